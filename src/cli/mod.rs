@@ -1,0 +1,98 @@
+//! The `kinelab` command: the only code that knows files and arguments.
+
+mod input;
+mod output;
+mod run;
+
+use crate::param::{reference, schema};
+use crate::scene::format::SceneSpec;
+use crate::{Error, Halt, World};
+use clap::{Parser, Subcommand};
+use input::Source;
+use serde_json::json;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// A physics simulation lab with an honest energy ledger
+#[derive(Parser)]
+#[command(name = "kinelab", version, after_help = "Exit status: 0 for success, 2 for bad input, 3 for a run that diverged.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs a scene and prints snapshots of it
+    Run(run::Run),
+    /// Checks a scene, and prints how many bodies and springs it has
+    Check(Source),
+    /// Prints a scene as version 1 JSON
+    Convert(Source),
+    /// Lists the gallery's scenes
+    Gallery,
+    /// Prints the scene format as a JSON Schema
+    Schema {
+        /// Print it as the manual's reference page instead
+        #[arg(long)]
+        markdown: bool,
+    },
+}
+
+enum Failure {
+    Input(Error),
+    Halted(Halt),
+    Output(io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        Self::Halted(halt)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+pub fn main() -> ExitCode {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let outcome = execute(Arguments::parse().command, &mut out);
+    let (status, message) = match outcome.and(out.flush().map_err(Failure::from)) {
+        Ok(()) => return ExitCode::SUCCESS,
+        // The reader, such as `head`, has had enough.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Err(Failure::Output(error)) => (1, format!("the output could not be written: {error}")),
+        Err(Failure::Input(error)) => (2, error.to_string()),
+        Err(Failure::Halted(halt)) => (3, halt.to_string()),
+    };
+    eprintln!("error: {message}");
+    ExitCode::from(status)
+}
+
+fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
+    match command {
+        Command::Run(run) => run.execute(out)?,
+        Command::Check(source) => {
+            let world = World::new(&source.load()?)?;
+            writeln!(out, "{}", json!({ "bodies": world.model().free.end, "springs": world.model().springs.len() }))?;
+        }
+        Command::Convert(source) => write!(out, "{}", World::new(&source.load()?)?.scene().to_json())?,
+        Command::Gallery => {
+            for (name, text) in input::GALLERY {
+                writeln!(out, "{name:24}{}", crate::Scene::parse(text, name)?.spec.title)?;
+            }
+        }
+        Command::Schema { markdown: true } => write!(out, "{}", reference::reference(SceneSpec::RECORD))?,
+        Command::Schema { markdown: false } => write!(out, "{}", crate::scene::json::pretty(&schema::schema(SceneSpec::RECORD)))?,
+    }
+    Ok(())
+}

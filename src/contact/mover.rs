@@ -1,0 +1,117 @@
+//! A point on its way through one step.
+
+use crate::geometry::Ball;
+use crate::math::Vec3;
+
+/// The end of a list of pairs.
+pub(super) const NONE: u32 = u32::MAX;
+
+/// Between the ends of a step, a point follows the parabola that its change of velocity implies. That is exact under
+/// constant gravity for any method of second order. A first-order method's ends do not agree with its velocities, so
+/// the path's own `slope` is kept apart from the `velocity` that impulses act on.
+#[derive(Clone)]
+pub struct Mover {
+    pub slot: usize,
+    /// Where it ends the step, and how fast.
+    pub position: Vec3,
+    pub velocity: Vec3,
+    /// Whether contacts have changed those two.
+    pub changed: bool,
+    /// Zero for a fixed body.
+    pub(super) inverse_mass: f64,
+    pub(super) radius: f64,
+    pub(super) restitution: Option<f64>,
+    pub(super) start: Vec3,
+    pub(super) start_velocity: Vec3,
+    /// The mean acceleration that the integrator gave it.
+    pub(super) free_acceleration: Vec3,
+    /// The same, with what it rests on.
+    pub(super) acceleration: Vec3,
+    /// The rate of the path's position at the end of the step.
+    slope: Vec3,
+    /// All that it can touch has been paired with it, as long as it stays this near its start.
+    pub(super) reach: f64,
+    pub(super) first_pair: u32,
+    /// Whether it is in a resting pair.
+    pub(super) held: bool,
+}
+
+impl Mover {
+    /// `start` and `end` are each a position and a velocity.
+    #[inline]
+    pub fn new(slot: usize, start: (Vec3, Vec3), end: (Vec3, Vec3), dt: f64) -> Self {
+        let mut mover = Self {
+            slot,
+            position: end.0,
+            velocity: end.1,
+            changed: false,
+            inverse_mass: 0.0,
+            radius: 0.0,
+            restitution: None,
+            start: start.0,
+            start_velocity: start.1,
+            free_acceleration: Vec3::ZERO,
+            acceleration: Vec3::ZERO,
+            slope: Vec3::ZERO,
+            reach: 0.0,
+            first_pair: NONE,
+            held: false,
+        };
+        mover.fit_path(dt);
+        mover.free_acceleration = mover.acceleration;
+        mover.reach = mover.travel(0.0, dt);
+        mover
+    }
+
+    #[inline]
+    pub fn made_of(self, inverse_mass: f64, radius: f64, restitution: Option<f64>) -> Self {
+        Self { inverse_mass, radius, restitution, ..self }
+    }
+
+    /// Lays the path through the present ends of the step.
+    #[inline]
+    pub(super) fn fit_path(&mut self, dt: f64) {
+        let change = self.velocity - self.start_velocity;
+        self.acceleration = change * (1.0 / dt);
+        self.slope = (self.position - self.start) * (1.0 / dt) + change * 0.5;
+    }
+
+    /// These three take the time that is `left` until the end of the step.
+    #[inline]
+    pub(super) fn position_at(&self, left: f64) -> Vec3 {
+        self.position - (self.slope - self.acceleration * (0.5 * left)) * left
+    }
+
+    #[inline]
+    pub(super) fn slope_at(&self, left: f64) -> Vec3 {
+        self.slope - self.acceleration * left
+    }
+
+    #[inline]
+    pub(super) fn velocity_at(&self, left: f64) -> Vec3 {
+        self.velocity - self.acceleration * left
+    }
+
+    /// Changes the velocity at an instant, and so the rest of the path.
+    #[inline]
+    pub(super) fn kick(&mut self, change: Vec3, left: f64) {
+        self.velocity += change;
+        self.slope += change;
+        self.position += change * left;
+        self.changed = true;
+    }
+
+    /// A bound on how far from its start it gets, in the time that is left. The last term covers the parabola's bulge.
+    #[inline]
+    pub(super) fn travel(&self, left: f64, dt: f64) -> f64 {
+        let away = |position: Vec3| (position - self.start).length_squared();
+        let bulge = (self.acceleration.taxicab() + self.free_acceleration.taxicab()) * dt * dt / 2.0;
+        away(self.position).max(away(self.position_at(left))).sqrt() + bulge
+    }
+
+    /// Holds all that it can touch.
+    #[inline]
+    pub fn ball(&self) -> Ball {
+        Ball { centre: self.start, radius: self.radius + self.reach }
+    }
+}

@@ -1,0 +1,29 @@
+//! One triangle.
+
+use super::Solid;
+use crate::error::{Error, Result};
+use crate::geometry::{self, Bounds, Surface};
+use crate::math::Vec3;
+use crate::param::record;
+
+record! {
+    /// A thin triangle, which stops things on both sides and at its edges and vertices.
+    pub struct Triangle {
+        /// Its three corners.
+        vertices: [Vec3; 3], unit("m");
+    }
+}
+
+impl Solid for Triangle {
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        match geometry::Triangle::new(self.vertices) {
+            Some(triangle) => Ok(vec![Surface::Triangle(triangle)]),
+            None => Err(Error::at("vertices", "these lie on one line, so the triangle has no area. Move one of them.")),
+        }
+    }
+
+    fn bounds(&self) -> Option<Bounds> {
+        let [a, b, c] = self.vertices;
+        Some(Bounds { min: a.min(b).min(c), max: a.max(b).max(c) })
+    }
+}

@@ -1,0 +1,111 @@
+//! The obstacles of a scene, arranged so that the ones near a point are quick to find.
+
+use crate::geometry::{Ball, Bounds, Grid, Surface};
+use crate::math::{Real, Vec3};
+
+#[derive(Clone)]
+pub struct Wall {
+    pub surface: Surface,
+    pub restitution: Option<f64>,
+    /// The size of its coordinates, which sets how much rounding to expect.
+    pub(super) scale: f64,
+}
+
+#[derive(Clone)]
+pub struct Scenery {
+    pub walls: Vec<Wall>,
+    /// The walls without end, which no grid can hold.
+    planes: Vec<u32>,
+    triangles: Grid,
+    /// The space that the half-spaces along the axes leave open: a container's inside, or all that is above a floor.
+    open: Bounds,
+    /// Whether those are all the walls.
+    boxed: bool,
+}
+
+impl Scenery {
+    /// Takes each surface with its own restitution, if it has one.
+    pub fn new(surfaces: Vec<(Surface, Option<f64>)>) -> Self {
+        let (mut planes, mut triangles, mut walls) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut min, mut max) = (Bounds::EVERYTHING.min.to_array(), Bounds::EVERYTHING.max.to_array());
+        let mut boxed = true;
+        for (id, (surface, restitution)) in (0..).zip(surfaces) {
+            let scale = match surface {
+                Surface::HalfSpace(plane) | Surface::Sheet(plane) => {
+                    planes.push(id);
+                    plane.offset.abs()
+                }
+                Surface::Triangle(triangle) => {
+                    triangles.push((id, triangle.ball()));
+                    triangle.ball().centre.taxicab() + triangle.ball().radius
+                }
+            };
+            let axis = |normal: Vec3| Vec3::AXES.iter().position(|&axis| axis == normal);
+            match surface {
+                Surface::HalfSpace(plane) if let Some(k) = axis(plane.normal) => min[k] = min[k].max(plane.offset),
+                Surface::HalfSpace(plane) if let Some(k) = axis(-plane.normal) => max[k] = max[k].min(-plane.offset),
+                _ => boxed = false,
+            }
+            walls.push(Wall { surface, restitution, scale });
+        }
+        let mut grid = Grid::default();
+        grid.fill(triangles.into_iter());
+        Self { walls, planes, triangles: grid, open: Bounds { min: min.into(), max: max.into() }, boxed }
+    }
+
+    pub fn plane_count(&self) -> usize {
+        self.planes.len()
+    }
+
+    /// Visits the walls that a ball touches. `skin` widens it, as a fraction of the size of the coordinates.
+    #[inline]
+    pub fn touching(&self, ball: Ball, skin: f64, mut visit: impl FnMut(u32)) {
+        let radius = ball.radius + skin * (ball.centre.taxicab() + ball.radius);
+        let mut try_wall = |id: u32| {
+            let wall = &self.walls[id as usize];
+            if wall.surface.nearest(ball.centre).distance <= radius + skin * wall.scale {
+                visit(id);
+            }
+        };
+        self.planes.iter().copied().for_each(&mut try_wall);
+        self.triangles.touching(Ball { radius, ..ball }, try_wall);
+    }
+
+    /// Whether a suspect, which stays within this ball, is worth solving for.
+    #[inline]
+    pub fn may_stop(&self, ball: Ball, skin: f64) -> bool {
+        let mut near = self.boxed;
+        if !near {
+            self.touching(ball, skin, |_| near = true);
+        }
+        near
+    }
+
+    /// Visits each point, of those with no radius and these end positions, that may have touched a wall.
+    ///
+    /// In a box, only those that end on or beyond its faces have. They are few, so whole runs are ruled out at once.
+    pub fn suspects<R: Real>(&self, end: [&[R]; 3], mut visit: impl FnMut(usize)) {
+        const RUN: usize = 32;
+        if !self.boxed {
+            return (0..end[0].len()).for_each(visit);
+        }
+        let inset = |face: f64, inward: f64| {
+            R::of(if face.is_finite() { face + inward * (4.0 * R::EPSILON * face.abs() + 1e-12) } else { face })
+        };
+        let low = self.open.min.to_array().map(|face| inset(face, 1.0));
+        let high = self.open.max.to_array().map(|face| inset(face, -1.0));
+        let outside = |[x, y, z]: [R; 3]| {
+            (x <= low[0]) | (x >= high[0]) | (y <= low[1]) | (y >= high[1]) | (z <= low[2]) | (z >= high[2])
+        };
+        let mut try_each = |indices: std::ops::Range<usize>| {
+            indices.filter(|&index| outside(end.map(|column| column[index]))).for_each(&mut visit);
+        };
+        let [xs, ys, zs] = end.map(|column| column.as_chunks::<RUN>().0);
+        for (run, ((x, y), z)) in xs.iter().zip(ys).zip(zs).enumerate() {
+            if (0..RUN).fold(false, |any, i| any | outside([x[i], y[i], z[i]])) {
+                try_each(run * RUN..(run + 1) * RUN);
+            }
+        }
+        try_each(xs.len() * RUN..end[0].len());
+    }
+}

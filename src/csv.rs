@@ -1,0 +1,34 @@
+//! CSV that a spreadsheet reads as data, whatever text is in it.
+
+/// A cell of text. A spreadsheet would run one that starts like a formula, so that gets an apostrophe in front.
+pub fn text(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']) { "'" } else { "" };
+    if text.contains([',', ';', '"', '\n', '\r', '\t']) {
+        format!("\"{guard}{}\"", text.replace('"', "\"\""))
+    } else {
+        format!("{guard}{text}")
+    }
+}
+
+pub fn heading(name: &str, unit: &str) -> String {
+    if unit.is_empty() { text(name) } else { text(&format!("{name} ({unit})")) }
+}
+
+pub fn row(cells: impl Iterator<Item = String>) -> String {
+    cells.collect::<Vec<_>>().join(",")
+}
+
+/// The unit of the number at a path in a snapshot.
+pub fn unit_of(path: &str) -> &'static str {
+    let mut keys = path.split('.');
+    match if path.starts_with("bodies.") { keys.nth_back(1) } else { keys.next() }.unwrap_or_default() {
+        "time" => "s",
+        "energy" | "ledger" => "J",
+        "momentum" => "kg·m/s",
+        "angular_momentum" => "kg·m²/s",
+        "position" => "m",
+        "velocity" => "m/s",
+        "angular_velocity" => "rad/s",
+        _ => "",
+    }
+}

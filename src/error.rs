@@ -1,0 +1,97 @@
+//! What Kinelab says about bad input: the place, the cause and the likely fix.
+
+use std::fmt;
+
+/// A mistake in a scene, or a warning about one. Its text names the file, the line and the key where they are known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub(crate) file: Option<String>,
+    pub(crate) line: Option<usize>,
+    /// Keys and list positions with dots between, such as `springs.0.stiffness`. Empty for the whole scene.
+    pub(crate) path: String,
+    pub(crate) message: String,
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self::at("", message)
+    }
+
+    pub(crate) fn at(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { file: None, line: None, path: path.into(), message: message.into() }
+    }
+
+    pub(crate) fn on_line(line: usize, message: impl Into<String>) -> Self {
+        Self { line: Some(line), ..Self::new(message) }
+    }
+
+    /// The same error, seen from the list or record that holds its place.
+    pub(crate) fn within(mut self, parent: impl fmt::Display) -> Self {
+        self.path = if self.path.is_empty() { parent.to_string() } else { format!("{parent}.{}", self.path) };
+        self
+    }
+
+    pub(crate) fn in_file(mut self, file: &str) -> Self {
+        self.file = (!file.is_empty()).then(|| file.to_owned());
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{file}, line {line}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        if !self.path.is_empty() {
+            write!(f, "{}: ", excerpt(&self.path, 120))?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A user's text, cut short and without the control characters that would act on a terminal.
+fn excerpt(text: &str, length: usize) -> String {
+    let mut short: String = text.chars().take(length).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
+    if text.chars().nth(length).is_some() {
+        short.push('…');
+    }
+    short
+}
+
+/// A user's text in quotes, fit for a message.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", excerpt(text, 80))
+}
+
+/// A sentence that helps with a name that is not among `known`: the nearest one, or else the choices.
+pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const LISTED: usize = 16;
+    let known: Vec<&str> = known.into_iter().collect();
+    let given = excerpt(given, 80).to_lowercase();
+    let distance = |name: &str| {
+        let name = excerpt(name, 80).to_lowercase();
+        let abbreviates = given.len() >= 3 && name.len() >= 3 && (name.contains(&given) || given.contains(&name));
+        strsim::osa_distance(&given, &name).min(if abbreviates { given.len().div_ceil(3) } else { usize::MAX })
+    };
+    match known.iter().map(|name| (distance(name), *name)).min_by_key(|found| found.0) {
+        None => "There are none to choose from.".into(),
+        Some((edits, name)) if edits <= given.len().div_ceil(3) => format!("Did you mean {}?", quoted(name)),
+        Some(_) => {
+            let names: Vec<String> = known.iter().take(LISTED).map(|name| excerpt(name, 40)).collect();
+            format!("The choices are: {}{}", names.join(", "), if known.len() > LISTED { " and more." } else { "." })
+        }
+    }
+}
+
+/// A number to four figures, as a person would write it.
+pub(crate) fn figure(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
+}

@@ -1,0 +1,28 @@
+//! The resistance of still air or water.
+
+use super::{Flow, Law, Response, Stage};
+use crate::math::Real;
+use crate::param::record;
+use std::ops::Range;
+
+record! {
+    /// Resistance to motion: F = −(linear + quadratic·|v|)·v. It does not slow a spin.
+    pub struct Drag {
+        /// The part that grows with speed, as in syrup.
+        linear: f64 = 0, unit("kg/s"), min(0.0);
+        /// The part that grows with the square of speed, as in air.
+        quadratic: f64 = 0, unit("kg/m"), min(0.0);
+    }
+}
+
+impl<R: Real> Law<R> for Drag {
+    fn apply(&self, slots: Range<usize>, stage: &Stage<R>, response: &mut Response<R>) {
+        let (linear, quadratic) = (R::of(self.linear), R::of(self.quadratic));
+        for slot in slots {
+            let (_, velocity) = stage.motion(slot);
+            let force = -velocity * (linear + quadratic * velocity.length());
+            response.push(stage, slot, force);
+            response.power[Flow::Drag] -= force.dot(velocity).to_f64();
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Damped springs, which may be attached off centre.
+//!
+//! With d from the first attachment point to the second, u the second's velocity relative to the first, and n = d/|d|,
+//! the force on the first is
+//!
+//! ```text
+//! F = k·(|d| − L)·n + c·(u·n)·n     axial damping
+//! F = k·(|d| − L)·n + c·u           relative damping
+//! ```
+//!
+//! and −F on the second. The potential is ½·k·(|d| − L)².
+
+use super::{Flow, Response, Stage};
+use crate::look::SpringLook;
+use crate::math::{Real, Vec3};
+use crate::param::{Effect, choice, record};
+use crate::points::Points;
+
+choice! {
+    pub enum DampingMode {
+        Axial = "axial",
+        Relative = "relative",
+    }
+}
+
+record! {
+    /// A spring and a damper between two bodies.
+    pub struct SpringSpec {
+        /// A name for paths to use.
+        id: Option<String>, effect(Effect::Restart);
+        /// The ids of two bodies, or of a group's points such as `dust/3`.
+        between: [String; 2], effect(Effect::Restart);
+        /// The force for each metre of stretch.
+        stiffness: f64, unit("N/m"), min(0.0);
+        /// The length at which it is slack. The default is its length at the start.
+        rest_length: Option<f64>, unit("m"), min(0.0);
+        /// The force for each metre per second of its ends' relative speed.
+        damping: f64 = 0, unit("kg/s"), min(0.0);
+        /// Whether the damper resists motion along the spring only, or all relative motion of its ends.
+        damping_mode: DampingMode = "axial";
+        /// Where it is attached, from each body's centre in that body's frame. An off-centre pull turns a sphere.
+        offsets: [Vec3; 2] = [[0, 0, 0], [0, 0, 0]], unit("m");
+        /// How it is drawn.
+        look: SpringLook = {}, effect(Effect::Looks);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct End {
+    pub slot: usize,
+    pub offset: Vec3,
+    /// The body's place among the stage's rotors, if it is one.
+    pub rotor: Option<usize>,
+}
+
+impl End {
+    pub fn position<R: Real>(&self, points: &Points<R>) -> Vec3 {
+        let point = points.get(self.slot);
+        point.position + point.orientation.rotate(self.offset)
+    }
+
+    /// The attachment point's position and velocity, and its arm from the body's centre.
+    #[inline]
+    fn motion<R: Real>(&self, stage: &Stage<R>) -> [Vec3<R>; 3] {
+        let (position, velocity) = stage.motion(self.slot);
+        if self.offset == Vec3::ZERO {
+            return [position, velocity, Vec3::ZERO];
+        }
+        let (orientation, spin) = match self.rotor {
+            Some(rotor) => stage.rotors[rotor],
+            None => (stage.points.get(self.slot).orientation.cast(), Vec3::ZERO),
+        };
+        let arm = orientation.rotate(self.offset.cast());
+        [position + arm, velocity + spin.cross(arm), arm]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spring {
+    pub ends: [End; 2],
+    pub stiffness: f64,
+    pub rest_length: f64,
+    pub damping: f64,
+    pub mode: DampingMode,
+}
+
+impl Spring {
+    pub fn apply<R: Real>(&self, stage: &Stage<R>, response: &mut Response<R>) {
+        let [from, from_velocity, from_arm] = self.ends[0].motion(stage);
+        let [to, to_velocity, to_arm] = self.ends[1].motion(stage);
+        let (span, velocity) = (to - from, to_velocity - from_velocity);
+        // Ends that meet have no axis. They part along their relative velocity, so all of it is then axial.
+        let axis = span.direction();
+        let stretch = span - axis.unwrap_or(Vec3::ZERO) * R::of(self.rest_length);
+        let resisted = match (self.mode, axis) {
+            (DampingMode::Axial, Some(axis)) => axis * velocity.dot(axis),
+            _ => velocity,
+        };
+        let force = stretch * R::of(self.stiffness) + resisted * R::of(self.damping);
+        response.power[Flow::Damping] += self.damping * resisted.length_squared().to_f64();
+        for (end, arm, force) in [(&self.ends[0], from_arm, force), (&self.ends[1], to_arm, -force)] {
+            response.push(stage, end.slot, force);
+            if let Some(rotor) = end.rotor {
+                response.torque[rotor] += arm.cross(force);
+            }
+        }
+    }
+
+    pub fn length<R: Real>(&self, points: &Points<R>) -> f64 {
+        (self.ends[1].position(points) - self.ends[0].position(points)).length()
+    }
+
+    pub fn potential<R: Real>(&self, points: &Points<R>) -> f64 {
+        let stretch = self.length(points) - self.rest_length;
+        0.5 * self.stiffness * stretch * stretch
+    }
+}

@@ -1,0 +1,38 @@
+//! Groups: many points from a few numbers. Each kind has a file, with its parameters and how it becomes points.
+
+use crate::error::Result;
+use crate::geometry::Ball;
+use crate::integrate::Method;
+use crate::look::Look;
+use crate::math::Random;
+use crate::param::{Effect, record, registry};
+use crate::points::Point;
+
+pub trait Source {
+    /// How many points it makes. This is known before any is made, so that a scene too large is refused first.
+    fn count(&self) -> usize;
+
+    fn radius(&self) -> f64;
+
+    /// Hands each point to `add`, in order. `taken` are the spheres that the scene has so far.
+    fn make(&self, random: &mut Random, taken: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()>;
+}
+
+record! {
+    /// Every group has a `type`, the keys of that type, and these.
+    pub struct AnyGroup {
+        /// The group's name. Its points are named `id/0`, `id/1` and so on.
+        id: String, effect(Effect::Restart);
+        /// An integrator in place of the scene's, allowed where no force couples the group to the rest.
+        integrator: Option<Method>;
+        /// A restitution in place of the scene's.
+        restitution: Option<f64>, range(0.0, 1.0);
+        /// How its points are drawn.
+        look: Look = {}, effect(Effect::Looks);
+    }
+}
+
+registry! {
+    pub struct Group { common: AnyGroup, fn source[] -> dyn Source }
+    "scatter" => scatter::Scatter,
+}

@@ -1,0 +1,78 @@
+//! The explicit methods. A "kick" changes the velocities, and a "drift" the positions.
+
+use super::{Age, History, Phase, System};
+use crate::math::Real;
+
+/// First order. Both updates use the old state, so an oscillator gains energy at any step.
+pub fn euler<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
+    system.accelerate(&s.x, &s.v, &mut s.a);
+    s.x += &s.v * dt;
+    s.v += &s.a * dt;
+}
+
+/// First order, and symplectic: the drift uses the new velocity.
+pub fn euler_cromer<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
+    system.accelerate(&s.x, &s.v, &mut s.a);
+    s.v += &s.a * dt;
+    s.x += &s.v * dt;
+}
+
+/// Second order: Störmer's x′ = 2x − x₋ + a·dt², summed as a stride x − x₋ so that less is lost to rounding.
+///
+/// The velocity is reported at the new position's instant, as v′ = (x′ − x)/dt + a·dt/2. Read backwards, that gives
+/// the last stride from the velocity. Rebuilding it so at every step is what lets the method, which has no velocity of
+/// its own, feel an impact or a change of step.
+pub fn position_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, last: &mut History<R>, dt: f64) {
+    system.accelerate(&s.x, &s.v, &mut s.a);
+    let earlier_a = if last.age == Age::Empty { &s.a } else { &last.acceleration };
+    let stride = &mut s.change_x;
+    stride.set(&s.v * dt + earlier_a * (-dt * dt / 2.0));
+    *stride += &s.a * (dt * dt);
+    s.x += &*stride;
+    s.v.set(&*stride * (1.0 / dt) + &s.a * (dt / 2.0));
+    last.acceleration.copy_from(&s.a);
+    last.age = Age::Earlier;
+}
+
+/// Second order, and symplectic: kick, drift, kick. The closing kick's acceleration opens the next step.
+///
+/// That acceleration is evaluated with a predicted velocity. With the half-step's, damping would be first order.
+pub fn velocity_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, last: &mut History<R>, dt: f64) {
+    if last.age != Age::Present {
+        system.accelerate(&s.x, &s.v, &mut last.acceleration);
+    }
+    s.v += &last.acceleration * (dt / 2.0);
+    s.x += &s.v * dt;
+    s.trial_v.set(&s.v + &last.acceleration * (dt / 2.0));
+    system.accelerate(&s.x, &s.trial_v, &mut last.acceleration);
+    s.v += &last.acceleration * (dt / 2.0);
+    last.age = Age::Present;
+}
+
+/// Second order: the whole step is taken with the rates found half way.
+pub fn midpoint<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
+    system.accelerate(&s.x, &s.v, &mut s.a);
+    s.trial_x.set(&s.x + &s.v * (dt / 2.0));
+    s.trial_v.set(&s.v + &s.a * (dt / 2.0));
+    system.accelerate(&s.trial_x, &s.trial_v, &mut s.a);
+    s.x += &s.trial_v * dt;
+    s.v += &s.a * dt;
+}
+
+/// Fourth order: the classical Runge-Kutta method. Each stage evaluates every force at its own trial state, which it
+/// reaches from the start with the rates of the stage before.
+pub fn rk4<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
+    s.trial_v.copy_from(&s.v);
+    system.accelerate(&s.x, &s.v, &mut s.a);
+    s.change_x.set(&s.v * (dt / 6.0));
+    s.change_v.set(&s.a * (dt / 6.0));
+    for (reach, weight) in [(dt / 2.0, dt / 3.0), (dt / 2.0, dt / 3.0), (dt, dt / 6.0)] {
+        s.trial_x.set(&s.x + &s.trial_v * reach);
+        s.trial_v.set(&s.v + &s.a * reach);
+        system.accelerate(&s.trial_x, &s.trial_v, &mut s.a);
+        s.change_x += &s.trial_v * weight;
+        s.change_v += &s.a * weight;
+    }
+    s.x += &s.change_x;
+    s.v += &s.change_v;
+}

@@ -1,0 +1,46 @@
+//! Describes a control to the page, from the declaration of the parameter that it sets.
+
+use crate::error::Result;
+use crate::param::path::Segment;
+use crate::param::{Effect, Kind};
+use crate::scene::Scene;
+use crate::scene::format::Control;
+use serde_json::{Value, json};
+
+/// `opened` is the scene as it was loaded. A range that is left open is chosen from that, so it stays put.
+pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Value> {
+    let place = scene.control(control)?;
+    let field = place.field;
+    let mut name = field.key.replace('_', " ");
+    if let Some(Segment::Index(axis)) = place.segments.last() {
+        name = format!("{name} {}", ["x", "y", "z", "w"][*axis]);
+    }
+    let mut description = json!({
+        "id": control.id,
+        "path": control.path,
+        "label": control.label.clone().unwrap_or(name[..1].to_uppercase() + &name[1..]),
+        "help": field.help.replace('`', ""),
+        "unit": field.unit,
+        "value": place.value,
+        "restarts": place.effect() >= Effect::State,
+    });
+    match place.kind.present() {
+        Kind::Flag => description["kind"] = "flag".into(),
+        Kind::Choice(names) => (description["kind"], description["choices"]) = ("choice".into(), names.into()),
+        kind => {
+            let value = opened.place(&control.path).ok().and_then(|place| place.value.as_f64()).unwrap_or(0.0);
+            let size = if value == 0.0 { 1.0 } else { value.abs() };
+            let (low, high) = match field.positive {
+                true => (size / 10.0, size * 10.0),
+                false if field.max <= 1.0 => (field.min, field.max),
+                false => ((-2.0 * size).max(field.min), (2.0 * size).min(field.max)),
+            };
+            let min = control.min.unwrap_or(control.max.map_or(low, |max| if max > low { low } else { (max - size).max(field.min) }));
+            let max = control.max.unwrap_or(if high > min { high } else { min + size });
+            description["kind"] = if matches!(kind, Kind::Integer) { "integer" } else { "number" }.into();
+            (description["min"], description["max"]) = (min.into(), max.into());
+            description["log"] = (min > 0.0 && control.log.unwrap_or(max >= 99.0 * min)).into();
+        }
+    }
+    Ok(description)
+}

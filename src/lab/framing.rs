@@ -1,0 +1,95 @@
+//! How large a scene is, found by running its first seconds unseen. The camera, the grid and the arrows go by this.
+
+use super::legend;
+use crate::geometry::{Bounds, Surface};
+use crate::math::Vec3;
+use crate::scene::decorations::Figure;
+use crate::world::World;
+
+/// How far to look ahead, in seconds on the clock, and the most steps times points to spend on it.
+const LOOK_AHEAD: f64 = 4.0;
+const EFFORT: usize = 60_000;
+
+#[derive(Clone)]
+pub struct Framing {
+    pub bounds: Bounds,
+    /// The axis along which nothing moves, in a flat scene.
+    pub flat_axis: Option<usize>,
+    pub has_floor: bool,
+    pub top_speed: f64,
+    pub top_force: f64,
+}
+
+impl Framing {
+    pub fn of(world: &World) -> Self {
+        let (spec, model) = (&world.scene().spec, world.model());
+        let mut framing = Self { bounds: Bounds::EMPTY, flat_axis: None, has_floor: false, top_speed: 0.0, top_force: 0.0 };
+        let mut centres = Bounds::EMPTY;
+        let mut trial = World::restore(&world.save());
+        let effort = EFFORT / (model.free.end + model.springs.len()).max(8);
+        let steps = ((LOOK_AHEAD * spec.view.speed / model.dt) as usize).min(effort);
+        for step in 0..=steps {
+            // A run that is going wrong must not decide the picture.
+            if step > 0 && (trial.step().is_err() || trial.ledger().0.error.abs() > trial.energy_scale()) {
+                break;
+            }
+            for (index, member) in model.members.iter().enumerate() {
+                let size = legend::look(spec, index).size.unwrap_or(0.0);
+                for point in member.slots.clone().map(|slot| trial.point(slot)) {
+                    centres.include(point.position, 0.0);
+                    framing.bounds.include(point.position, point.radius.max(size));
+                    framing.top_speed = framing.top_speed.max(point.velocity.length());
+                }
+            }
+            if step % 16 == 0 {
+                trial.forces(|_, force| framing.top_force = framing.top_force.max(force.length()));
+            }
+        }
+        framing.include_scenery(world);
+
+        let (spread, size) = (centres.size().to_array(), framing.bounds.size().to_array());
+        let largest = size.into_iter().fold(0.0, f64::max);
+        framing.flat_axis = [2, 0].into_iter().find(|&axis| spread[axis] <= 1e-6 * largest && size[axis] <= 0.6 * largest);
+        if largest == 0.0 {
+            framing.bounds.include(framing.bounds.centre(), 1.0);
+        }
+        framing.bounds = spec.view.frame.filter(|frame| frame.size() != Vec3::ZERO).unwrap_or(framing.bounds);
+        framing
+    }
+
+    fn include_scenery(&mut self, world: &World) {
+        let spec = &world.scene().spec;
+        let visible = || spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible).map(|obstacle| obstacle.solid());
+        for bounds in visible().filter_map(|solid| solid.bounds()) {
+            self.bounds.include(bounds.min, 0.0);
+            self.bounds.include(bounds.max, 0.0);
+        }
+        for decoration in &spec.decorations {
+            match &decoration.figure {
+                Figure::Sphere(sphere) => self.bounds.include(sphere.position, sphere.radius),
+                Figure::Triangle(triangle) => triangle.vertices.iter().for_each(|&vertex| self.bounds.include(vertex, 0.0)),
+            }
+        }
+        for surface in visible().flat_map(|solid| solid.surfaces().unwrap_or_default()) {
+            if let Surface::HalfSpace(plane) | Surface::Sheet(plane) = surface
+                && plane.normal.y > 0.7
+            {
+                let centre = self.bounds.centre();
+                self.has_floor = true;
+                self.bounds.include(centre - plane.normal * plane.height(centre), 0.0);
+            }
+        }
+    }
+
+    /// The length of the frame's diagonal.
+    pub fn size(&self) -> f64 {
+        self.bounds.size().length()
+    }
+
+    /// The side of a square of the grid: 1, 2 or 5 times a power of ten, with a dozen or so across the frame.
+    pub fn grid_spacing(&self) -> f64 {
+        let wanted = self.size() / 20.0;
+        let decade = libm::pow(10.0, libm::floor(libm::log10(wanted)));
+        decade * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * decade >= wanted).unwrap_or(10.0)
+    }
+}

@@ -1,0 +1,60 @@
+//! Saved states along a run, in bounded memory. Any other moment is reached by stepping on from the one before it.
+
+use crate::world::{Saved, World};
+
+/// When the keyframes would pass either bound, every second one is dropped, and they come half as often.
+const MOST: usize = 128;
+const BYTES: usize = 24 << 20;
+
+pub struct Keyframe {
+    pub world: Saved,
+    pub time: f64,
+    /// How much of the command log had happened.
+    pub cursor: usize,
+    step: u64,
+}
+
+pub struct Keyframes {
+    /// The first is the start of the run.
+    frames: Vec<Keyframe>,
+    interval: u64,
+    capacity: usize,
+}
+
+impl Keyframes {
+    pub fn new(world: &World) -> Self {
+        let capacity = (BYTES / world.saved_bytes()).clamp(2, MOST);
+        let mut keyframes = Self { frames: Vec::new(), interval: 128, capacity };
+        keyframes.add(world, 0);
+        keyframes
+    }
+
+    pub fn is_due(&self, world: &World) -> bool {
+        let step = world.clock().steps;
+        step.is_multiple_of(self.interval) && self.frames.last().is_none_or(|last| last.step < step)
+    }
+
+    pub fn add(&mut self, world: &World, cursor: usize) {
+        if self.frames.len() == self.capacity {
+            self.interval *= 2;
+            self.frames.retain(|frame| frame.step.is_multiple_of(self.interval));
+        }
+        if self.is_due(world) {
+            self.frames.push(Keyframe { world: world.save(), time: world.time(), cursor, step: world.clock().steps });
+        }
+    }
+
+    /// The last at or before a time, or else the first.
+    pub fn latest(&self, time: f64) -> &Keyframe {
+        &self.frames[self.frames.partition_point(|frame| frame.time <= time).max(1) - 1]
+    }
+
+    pub fn forget_after(&mut self, step: u64) {
+        self.frames.retain(|frame| frame.step <= step);
+    }
+
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.frames.len()
+    }
+}

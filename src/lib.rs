@@ -1,0 +1,68 @@
+//! Kinelab is a physics simulation lab with an honest energy ledger. This crate is its engine: the same code runs in
+//! the web page and as the `kinelab` command, and gives the same bits in both.
+//!
+//! ```
+//! use kinelab::{Bodies, Scene, World};
+//!
+//! let text = r#"{ "version": 1, "gravity": [0, -9.81, 0], "bodies": [{ "id": "stone" }] }"#;
+//! let mut scene = Scene::parse(text, "stone.json")?;
+//! scene.set("solver.integrator", "rk4")?;
+//!
+//! let mut world = World::new(&scene)?;
+//! world.run_until(2.0)?;
+//!
+//! let snapshot = world.snapshot(Bodies::Named);
+//! assert!((snapshot.bodies[0].position[1] + 19.62).abs() < 1e-9);
+//! assert!(snapshot.energy.error.abs() < 1e-9);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+// The page and the command each use a part of the core. Builds with both look for what neither uses.
+#![cfg_attr(not(all(feature = "web", feature = "cli")), allow(dead_code))]
+
+// A module imports only from those above it, which tests/layers.rs checks.
+mod error;
+
+mod limits;
+
+mod csv;
+
+mod math;
+
+mod param;
+
+mod look;
+
+mod geometry;
+
+mod points;
+
+mod integrate;
+
+mod forces;
+
+mod contact;
+
+mod groups;
+
+mod scene;
+
+mod world;
+
+mod lab;
+
+#[cfg(feature = "render")]
+mod render;
+
+#[cfg(feature = "web")]
+mod web;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
+pub use error::Error;
+pub use scene::Scene;
+pub use world::snapshot::{Bodies, BodyState, Dissipated, Energy, Kinetic, Ledger, Potential, Snapshot, Supplied};
+pub use world::{Halt, World};

@@ -1,0 +1,22 @@
+//! Every limit on what a scene may ask for. Each is checked before the memory that it guards is allocated.
+
+/// Bytes in a scene file.
+pub const FILE_BYTES: usize = 16 << 20;
+/// Levels of nested lists, records or XML elements.
+pub const NESTING: usize = 32;
+/// Characters in a title, an id or any other text.
+pub const TEXT_LENGTH: usize = 2_000;
+/// The size of any number; a positive quantity must also be above its reciprocal. Products of a few stay finite.
+pub const MAGNITUDE: f64 = 1e50;
+/// Points in a scene, groups included.
+pub const POINTS: usize = 2_000_000;
+/// Spheres among them.
+pub const SPHERES: usize = 200_000;
+/// Items in `bodies`, `springs` or any other list.
+pub const LIST_ITEMS: usize = 100_000;
+/// Items in `groups` or `forces`.
+pub const GROUPS_OR_FORCES: usize = 256;
+/// Planes, each of which is tried against every sphere. A container has six.
+pub const PLANES: usize = 256;
+/// Pairs that are near enough to touch within one step.
+pub const NEAR_PAIRS: usize = 4_000_000;

@@ -1,0 +1,5 @@
+//! The `kinelab` command.
+
+fn main() -> std::process::ExitCode {
+    kinelab::cli::main()
+}

@@ -1,0 +1,134 @@
+//! A vector in space, in either precision.
+
+use super::Real;
+use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Vec3<R = f64> {
+    pub x: R,
+    pub y: R,
+    pub z: R,
+}
+
+impl<R: Real> Vec3<R> {
+    pub const ZERO: Self = Self::splat(R::ZERO);
+    pub const X: Self = Self::new(R::ONE, R::ZERO, R::ZERO);
+    pub const Y: Self = Self::new(R::ZERO, R::ONE, R::ZERO);
+    pub const Z: Self = Self::new(R::ZERO, R::ZERO, R::ONE);
+    pub const AXES: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    pub const fn new(x: R, y: R, z: R) -> Self {
+        Self { x, y, z }
+    }
+
+    pub const fn splat(value: R) -> Self {
+        Self::new(value, value, value)
+    }
+
+    pub fn to_array(self) -> [R; 3] {
+        [self.x, self.y, self.z]
+    }
+
+    /// The same vector in another precision.
+    pub fn cast<S: Real>(self) -> Vec3<S> {
+        Vec3::new(S::of(self.x.to_f64()), S::of(self.y.to_f64()), S::of(self.z.to_f64()))
+    }
+
+    pub fn zip(self, other: Self, combine: impl Fn(R, R) -> R) -> Self {
+        Self::new(combine(self.x, other.x), combine(self.y, other.y), combine(self.z, other.z))
+    }
+
+    pub fn min(self, other: Self) -> Self {
+        self.zip(other, |a, b| if b < a { b } else { a })
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        self.zip(other, |a, b| if b > a { b } else { a })
+    }
+
+    pub fn dot(self, other: Self) -> R {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    pub fn cross(self, o: Self) -> Self {
+        Self::new(self.y * o.z - self.z * o.y, self.z * o.x - self.x * o.z, self.x * o.y - self.y * o.x)
+    }
+
+    pub fn length_squared(self) -> R {
+        self.dot(self)
+    }
+
+    pub fn length(self) -> R {
+        self.length_squared().sqrt()
+    }
+
+    /// The unit vector along this one, which the zero vector lacks.
+    pub fn direction(self) -> Option<Self> {
+        let length = self.length();
+        (length > R::ZERO).then(|| self / length)
+    }
+
+    pub fn is_finite(self) -> bool {
+        self.to_array().iter().all(|component| component.to_f64().is_finite())
+    }
+}
+
+impl Vec3 {
+    /// The sum of the components' sizes: a bound on the length that needs no square root.
+    pub fn taxicab(self) -> f64 {
+        self.x.abs() + self.y.abs() + self.z.abs()
+    }
+}
+
+impl<R: Real> From<[R; 3]> for Vec3<R> {
+    fn from([x, y, z]: [R; 3]) -> Self {
+        Self::new(x, y, z)
+    }
+}
+
+impl<R: Real> Add for Vec3<R> {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        self.zip(other, R::add)
+    }
+}
+
+impl<R: Real> Sub for Vec3<R> {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        self.zip(other, R::sub)
+    }
+}
+
+impl<R: Real> Mul<R> for Vec3<R> {
+    type Output = Self;
+    fn mul(self, factor: R) -> Self {
+        self.zip(Self::splat(factor), R::mul)
+    }
+}
+
+impl<R: Real> Div<R> for Vec3<R> {
+    type Output = Self;
+    fn div(self, divisor: R) -> Self {
+        self.zip(Self::splat(divisor), R::div)
+    }
+}
+
+impl<R: Real> Neg for Vec3<R> {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self::new(-self.x, -self.y, -self.z)
+    }
+}
+
+impl<R: Real> AddAssign for Vec3<R> {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl<R: Real> SubAssign for Vec3<R> {
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}

@@ -1,0 +1,191 @@
+//! Holds a JSON value against its declaration, and tidies the spellings that can mean only one thing.
+
+use super::{Color, Family, Field, Kind};
+use crate::error::{Error, Result, figure, quoted, suggestion};
+use crate::limits;
+use serde_json::{Map, Value};
+
+/// Checks `value` as a `kind`, within the range of `field`. Keys and choices come out in their declared spelling,
+/// numbers in quotes as numbers, and members that are `null` are dropped.
+pub fn check(value: &mut Value, kind: Kind, field: &Field) -> Result<()> {
+    match kind {
+        Kind::Number | Kind::Integer => number(value, matches!(kind, Kind::Integer), field),
+        Kind::Flag => flag(value),
+        Kind::Text => text(value),
+        Kind::Color => color(value),
+        Kind::Choice(names) => choice(value, names.iter().copied()),
+        Kind::Optional(_) if value.is_null() => Ok(()),
+        Kind::Optional(inner) => check(value, *inner, field),
+        Kind::Tuple(item, length) => match value {
+            Value::Array(items) if items.len() == length => each(items, *item, field),
+            _ => Err(expected(&format!("a list of {length}, such as {}", example(kind)), value)),
+        },
+        Kind::List(item) => match value {
+            Value::Array(items) if items.len() > field.items => {
+                Err(Error::new(format!("this list has {} items, and the limit is {}.", items.len(), field.items)))
+            }
+            Value::Array(items) => each(items, *item, field),
+            _ => Err(expected("a list in [ ]", value)),
+        },
+        Kind::Record(record) => fields(members(value)?, &[record.fields]),
+        Kind::Family(family) => typed(value, family),
+    }
+}
+
+/// Reads a number as people type it, with a decimal comma where that cannot be a thousands separator.
+pub fn parse_number(text: &str) -> Result<f64> {
+    let plain = text.trim().replace('\u{2212}', "-");
+    let Some(number) = plain.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite()) else {
+        return Err(Error::new(format!("expected a number, such as 1.5 or 2e-3, but found {}.", quoted(text))));
+    };
+    if let Some((whole, fraction)) = plain.trim_start_matches(['-', '+']).split_once(',')
+        && (1..=3).contains(&whole.len())
+        && !whole.starts_with('0')
+        && fraction.len() == 3
+    {
+        let (decimal, thousands) = (plain.replace(',', "."), plain.replace(',', ""));
+        return Err(Error::new(format!("{} could mean {decimal} or {thousands}. Write one of those.", quoted(text))));
+    }
+    Ok(number)
+}
+
+fn number(value: &mut Value, whole: bool, field: &Field) -> Result<()> {
+    if let Value::String(text) = value {
+        *value = parse_number(text)?.into();
+    }
+    let number = value.as_f64().ok_or_else(|| expected("a number", value))?;
+    let unit = if field.unit.is_empty() { String::new() } else { format!(" {}", field.unit) };
+    let rule = if field.positive && number <= 0.0 {
+        "greater than 0".into()
+    } else if number < field.min {
+        format!("at least {}{unit}", figure(field.min))
+    } else if number > field.max {
+        format!("at most {}{unit}", if whole { field.max.to_string() } else { figure(field.max) })
+    } else if whole && number.fract() != 0.0 {
+        "a whole number".into()
+    } else {
+        if whole {
+            *value = (number as u64).into();
+        }
+        return Ok(());
+    };
+    Err(Error::new(format!("this must be {rule}, but is {value}.")))
+}
+
+fn flag(value: &mut Value) -> Result<()> {
+    if let Some(flag) = value.as_str().and_then(|text| text.trim().to_lowercase().parse::<bool>().ok()) {
+        *value = flag.into();
+    }
+    if value.is_boolean() { Ok(()) } else { Err(expected("true or false", value)) }
+}
+
+fn text(value: &mut Value) -> Result<()> {
+    if value.is_number() {
+        *value = value.to_string().into();
+    }
+    let length = value.as_str().ok_or_else(|| expected("text in quotes", value))?.chars().count();
+    if length > limits::TEXT_LENGTH {
+        return Err(Error::new(format!("this has {length} characters, and the limit is {}.", limits::TEXT_LENGTH)));
+    }
+    Ok(())
+}
+
+fn color(value: &mut Value) -> Result<()> {
+    if let Value::Array(channels) = value {
+        each(channels, Kind::Number, &Field::new("", "", Kind::Number).range(0.0, 1.0))?;
+    }
+    match (Color::from_value(value), value.as_str()) {
+        (Some(_), _) => Ok(()),
+        (None, Some(name)) if !name.starts_with('#') => {
+            let hint = suggestion(name, Color::NAMED.iter().map(|(name, _)| *name));
+            Err(Error::new(format!("there is no colour {}. {hint}", quoted(name))))
+        }
+        (None, _) => Err(expected("a colour, such as \"blue\", \"#1b7fc4\" or [0.1, 0.5, 0.8]", value)),
+    }
+}
+
+/// Whether two names differ only in case and in how their words are joined: `restLength` and `rest_length`.
+pub(super) fn same_name(a: &str, b: &str) -> bool {
+    let letters = |c: &char| !matches!(c, '_' | '-' | ' ');
+    let lower = |c: char| c.to_ascii_lowercase();
+    a.chars().filter(letters).map(lower).eq(b.chars().filter(letters).map(lower))
+}
+
+fn choice<'a>(value: &mut Value, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+    let Some(given) = value.as_str() else {
+        return Err(expected(&format!("one of {}", names.map(quoted).collect::<Vec<_>>().join(", ")), value));
+    };
+    match names.clone().find(|name| same_name(name, given)) {
+        Some(name) => *value = name.into(),
+        None => return Err(Error::new(format!("{} is not known. {}", quoted(given), suggestion(given, names)))),
+    }
+    Ok(())
+}
+
+fn each(items: &mut [Value], kind: Kind, field: &Field) -> Result<()> {
+    items.iter_mut().enumerate().try_for_each(|(index, item)| check(item, kind, field).map_err(|e| e.within(index)))
+}
+
+fn members(value: &mut Value) -> Result<&mut Map<String, Value>> {
+    match value {
+        Value::Object(members) => Ok(members),
+        _ => Err(expected("keys and values in { }", value)),
+    }
+}
+
+fn typed(value: &mut Value, family: &Family) -> Result<()> {
+    const TYPE: &[Field] = &[Field::new("type", "", Kind::Text)];
+    let names = family.types.iter().map(|(name, _)| *name);
+    let members = members(value)?;
+    let Some((key, name)) = members.iter_mut().find(|(key, _)| same_name(key, "type")) else {
+        return Err(Error::new(format!("\"type\" is missing. It is one of: {}.", names.collect::<Vec<_>>().join(", "))));
+    };
+    choice(name, names).map_err(|error| error.within(key))?;
+    let own = family.types.iter().find(|(known, _)| name == known).map_or(&[][..], |(_, record)| record.fields);
+    fields(members, &[TYPE, own, family.common.fields])
+}
+
+fn fields(members: &mut Map<String, Value>, declared: &[&[Field]]) -> Result<()> {
+    let declared = || declared.iter().copied().flatten();
+    for (key, mut value) in std::mem::take(members) {
+        // Editors find a file's schema through this key, and JSON has no other place for it.
+        if key == "$schema" {
+            continue;
+        }
+        let Some(field) = declared().find(|f| f.key == key).or_else(|| declared().find(|f| same_name(f.key, &key)))
+        else {
+            let hint = suggestion(&key, declared().map(|field| field.key));
+            return Err(Error::at(&key, format!("the key {} is not known here. {hint}", quoted(&key))));
+        };
+        if value.is_null() {
+            continue;
+        }
+        check(&mut value, field.kind, field).map_err(|error| error.within(&key))?;
+        if members.insert(field.key.into(), value).is_some() {
+            return Err(Error::at(&key, format!("\"{}\" is given twice. Remove one.", field.key)));
+        }
+    }
+    match declared().find(|field| field.required() && !members.contains_key(field.key)) {
+        Some(field) => Err(Error::new(format!("\"{}\" is missing. {}", field.key, field.help))),
+        None => Ok(()),
+    }
+}
+
+fn example(kind: Kind) -> String {
+    match kind {
+        Kind::Tuple(item, length) => format!("[{}]", vec![example(*item); length].join(", ")),
+        Kind::Text => "\"name\"".into(),
+        Kind::Record(_) => "{ }".into(),
+        _ => "0".into(),
+    }
+}
+
+fn expected(what: &str, found: &Value) -> Error {
+    let found = match found {
+        Value::String(text) => quoted(text),
+        Value::Array(items) => format!("a list of {}", items.len()),
+        Value::Object(_) => "keys and values in { }".into(),
+        other => other.to_string(),
+    };
+    Error::new(format!("expected {what}, but found {found}."))
+}

@@ -1,0 +1,199 @@
+//! Declaring a parameter once. The checks, the sliders, the JSON Schema and the reference page all read the same
+//! declaration.
+//!
+//! A scene is read in two passes. [`check`] holds a JSON value against a [`Kind`] and gives every message about a key,
+//! a type or a range. [`Param::read`] then turns the checked value into Rust types, and cannot fail.
+
+mod check;
+mod color;
+mod declare;
+pub mod path;
+#[cfg(feature = "cli")]
+pub mod reference;
+#[cfg(feature = "cli")]
+pub mod schema;
+
+pub use check::{check, parse_number};
+pub use color::Color;
+pub(crate) use declare::{choice, record, registry};
+
+use crate::limits;
+use crate::math::Vec3;
+use serde_json::Value;
+
+/// The shape of a value in a scene.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Number,
+    Integer,
+    Flag,
+    Text,
+    Color,
+    Choice(&'static [&'static str]),
+    /// A list of exactly this length, such as a vector.
+    Tuple(&'static Kind, usize),
+    List(&'static Kind),
+    Optional(&'static Kind),
+    Record(&'static Record),
+    Family(&'static Family),
+}
+
+pub struct Record {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub fields: &'static [Field],
+}
+
+/// Records told apart by their `type`, with some fields in common.
+pub struct Family {
+    pub common: &'static Record,
+    pub types: &'static [(&'static str, &'static Record)],
+}
+
+impl Family {
+    pub fn record(&self, item: &Value) -> Option<&'static Record> {
+        self.types.iter().find(|(name, _)| item["type"] == *name).map(|(_, record)| *record)
+    }
+}
+
+impl Kind {
+    /// The kind of the value, where one is given.
+    pub fn present(self) -> Self {
+        if let Self::Optional(inner) = self { *inner } else { self }
+    }
+
+    /// Whether it is a record, or a list of them.
+    pub fn has_parts(self) -> bool {
+        matches!(self.present(), Self::Record(_) | Self::Family(_) | Self::List(Self::Record(_) | Self::Family(_)))
+    }
+}
+
+/// What changing a parameter does to a run, from the least upsetting to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// The physics does not notice.
+    Looks,
+    /// The run goes on under the new value.
+    Law,
+    /// A starting value of a body, which can also be set in the present state.
+    State,
+    /// The run starts again.
+    Restart,
+}
+
+/// One parameter.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub key: &'static str,
+    pub help: &'static str,
+    pub kind: Kind,
+    pub default: Option<fn() -> Value>,
+    pub unit: &'static str,
+    /// The range of a number, or of each number in a vector.
+    pub min: f64,
+    pub max: f64,
+    /// Whether zero is out of range too.
+    pub positive: bool,
+    /// The longest that a list may be.
+    pub items: usize,
+    /// `None` leaves it to the fields inside this one, and at last to [`Effect::Law`].
+    pub effect: Option<Effect>,
+}
+
+impl Field {
+    pub const fn new(key: &'static str, help: &'static str, kind: Kind) -> Self {
+        let (min, max, items) = (-limits::MAGNITUDE, limits::MAGNITUDE, limits::LIST_ITEMS);
+        Self { key, help, kind, default: None, unit: "", min, max, positive: false, items, effect: None }
+    }
+
+    pub const fn or(self, default: fn() -> Value) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub const fn unit(self, unit: &'static str) -> Self {
+        Self { unit, ..self }
+    }
+
+    pub const fn min(self, min: f64) -> Self {
+        Self { min, ..self }
+    }
+
+    pub const fn range(self, min: f64, max: f64) -> Self {
+        Self { min, max, ..self }
+    }
+
+    pub const fn positive(self) -> Self {
+        Self { positive: true, min: 1.0 / limits::MAGNITUDE, ..self }
+    }
+
+    pub const fn items(self, items: usize) -> Self {
+        Self { items, ..self }
+    }
+
+    pub const fn effect(self, effect: Effect) -> Self {
+        Self { effect: Some(effect), ..self }
+    }
+
+    pub fn required(&self) -> bool {
+        self.default.is_none() && !matches!(self.kind, Kind::Optional(_))
+    }
+
+    /// This field's value in a checked record.
+    pub fn read<T: Param>(&self, record: &Value) -> T {
+        match (record.get(self.key), self.default) {
+            (Some(value), _) => T::read(value),
+            (None, Some(default)) => T::read(&default()),
+            (None, None) => T::read(&Value::Null),
+        }
+    }
+}
+
+/// A Rust type that a scene can hold.
+pub trait Param {
+    const KIND: Kind;
+
+    /// Reads a value that has passed [`check`] against [`Self::KIND`].
+    fn read(value: &Value) -> Self;
+}
+
+macro_rules! params {
+    ($($type:ty: $kind:expr, $read:expr;)*) => {$(
+        impl Param for $type {
+            const KIND: Kind = $kind;
+            fn read(value: &Value) -> Self {
+                let read: fn(&Value) -> Self = $read;
+                read(value)
+            }
+        }
+    )*};
+}
+
+params! {
+    f64: Kind::Number, |value| value.as_f64().unwrap_or_default();
+    u64: Kind::Integer, |value| f64::read(value) as u64;
+    bool: Kind::Flag, |value| value.as_bool().unwrap_or_default();
+    String: Kind::Text, |value| value.as_str().unwrap_or_default().to_owned();
+    Color: Kind::Color, |value| Color::from_value(value).unwrap_or_default();
+    Vec3: <[f64; 3]>::KIND, |value| <[f64; 3]>::read(value).into();
+}
+
+impl<T: Param, const N: usize> Param for [T; N] {
+    const KIND: Kind = Kind::Tuple(&T::KIND, N);
+    fn read(value: &Value) -> Self {
+        std::array::from_fn(|index| T::read(&value[index]))
+    }
+}
+
+impl<T: Param> Param for Vec<T> {
+    const KIND: Kind = Kind::List(&T::KIND);
+    fn read(value: &Value) -> Self {
+        value.as_array().into_iter().flatten().map(T::read).collect()
+    }
+}
+
+impl<T: Param> Param for Option<T> {
+    const KIND: Kind = Kind::Optional(&T::KIND);
+    fn read(value: &Value) -> Self {
+        (!value.is_null()).then(|| T::read(value))
+    }
+}

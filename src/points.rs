@@ -1,0 +1,141 @@
+//! The one store of points, as a structure of arrays. A rigid sphere is a point with a radius, an orientation and a
+//! spin. A point's place in the arrays is its slot, which is never its name.
+
+use crate::math::{Quat, Real, Vec3};
+
+/// One array for each axis.
+#[derive(Clone, Default)]
+pub struct Columns<R>(pub [Vec<R>; 3]);
+
+impl<R: Real> Columns<R> {
+    fn zeros(length: usize) -> Self {
+        Self(std::array::from_fn(|_| vec![R::ZERO; length]))
+    }
+
+    #[inline]
+    pub fn get(&self, slot: usize) -> Vec3<R> {
+        Vec3::new(self.0[0][slot], self.0[1][slot], self.0[2][slot])
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: usize, value: Vec3<R>) {
+        [self.0[0][slot], self.0[1][slot], self.0[2][slot]] = value.to_array();
+    }
+}
+
+/// A copy of one point's entries.
+#[derive(Clone, Copy, Debug)]
+pub struct Point {
+    pub position: Vec3,
+    pub velocity: Vec3,
+    pub orientation: Quat,
+    /// The angular velocity, in the world's frame.
+    pub spin: Vec3,
+    pub mass: f64,
+    pub radius: f64,
+}
+
+impl Point {
+    pub const AT_REST: Self = Self {
+        position: Vec3::ZERO,
+        velocity: Vec3::ZERO,
+        orientation: Quat::IDENTITY,
+        spin: Vec3::ZERO,
+        mass: 1.0,
+        radius: 0.0,
+    };
+
+    /// The moment of inertia of a solid sphere, which is the same about every axis.
+    pub fn inertia(&self) -> f64 {
+        0.4 * self.mass * self.radius * self.radius
+    }
+
+    pub fn momentum(&self) -> Vec3 {
+        self.velocity * self.mass
+    }
+
+    /// About the origin.
+    pub fn angular_momentum(&self) -> Vec3 {
+        self.position.cross(self.momentum()) + self.spin * self.inertia()
+    }
+
+    /// Of its centre's motion, and of its spin.
+    pub fn kinetic_energy(&self) -> (f64, f64) {
+        (0.5 * self.mass * self.velocity.length_squared(), 0.5 * self.inertia() * self.spin.length_squared())
+    }
+
+    /// The numbers that a step changes.
+    pub fn motion(&self) -> impl Iterator<Item = f64> {
+        let vectors = [self.position, self.velocity, self.spin];
+        vectors.into_iter().flat_map(Vec3::to_array).chain(self.orientation.to_array())
+    }
+}
+
+#[derive(Clone)]
+pub struct Points<R> {
+    pub position: Columns<R>,
+    pub velocity: Columns<R>,
+    pub mass: Vec<R>,
+    /// These three are empty in a scene of plain points.
+    pub radius: Vec<R>,
+    pub orientation: Vec<Quat<R>>,
+    pub spin: Columns<R>,
+}
+
+impl<R: Real> Points<R> {
+    /// `rigid` says whether any of them will have a radius or an orientation.
+    pub fn new(count: usize, rigid: bool) -> Self {
+        let rigid = if rigid { count } else { 0 };
+        Self {
+            position: Columns::zeros(count),
+            velocity: Columns::zeros(count),
+            mass: vec![R::ONE; count],
+            radius: vec![R::ZERO; rigid],
+            orientation: vec![Quat::IDENTITY; rigid],
+            spin: Columns::zeros(rigid),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.mass.len()
+    }
+
+    pub fn is_rigid(&self) -> bool {
+        !self.radius.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, slot: usize) -> Point {
+        let mut point = Point {
+            position: self.position.get(slot).cast(),
+            velocity: self.velocity.get(slot).cast(),
+            mass: self.mass[slot].to_f64(),
+            ..Point::AT_REST
+        };
+        if self.is_rigid() {
+            point.radius = self.radius[slot].to_f64();
+            point.orientation = self.orientation[slot].cast();
+            point.spin = self.spin.get(slot).cast();
+        }
+        point
+    }
+
+    pub fn set(&mut self, slot: usize, point: Point) {
+        self.position.set(slot, point.position.cast());
+        self.velocity.set(slot, point.velocity.cast());
+        self.mass[slot] = R::of(point.mass);
+        if self.is_rigid() {
+            self.radius[slot] = R::of(point.radius);
+            self.orientation[slot] = point.orientation.cast();
+            self.spin.set(slot, point.spin.cast());
+        }
+    }
+
+    /// Takes over what steps change from another state of the same points, without allocating.
+    pub fn copy_motion_from(&mut self, other: &Self) {
+        self.position.0.clone_from(&other.position.0);
+        self.velocity.0.clone_from(&other.velocity.0);
+        self.spin.0.clone_from(&other.spin.0);
+        self.orientation.clone_from(&other.orientation);
+    }
+}

@@ -1,0 +1,59 @@
+//! Things that are only drawn.
+
+use crate::look::SurfaceLook;
+use crate::math::Vec3;
+use crate::param::{Family, Kind, Param, record};
+use serde_json::Value;
+
+record! {
+    /// Every decoration has a `type`, the keys of that type, and these.
+    pub struct AnyDecoration {
+        /// A name for paths to use.
+        id: Option<String>;
+        /// How it is drawn.
+        look: SurfaceLook = {};
+    }
+
+    /// A sphere, or an ellipsoid.
+    pub struct DrawnSphere {
+        /// Where its centre is.
+        position: Vec3 = [0, 0, 0], unit("m");
+        /// Its radius.
+        radius: f64 = 1, unit("m"), min(0.0);
+        /// A quaternion `[x, y, z, w]`, of any length.
+        orientation: [f64; 4] = [0, 0, 0, 1];
+        /// Stretches it along its own axes.
+        scale: Vec3 = [1, 1, 1];
+    }
+
+    /// A triangle.
+    pub struct DrawnTriangle {
+        /// Its three corners.
+        vertices: [Vec3; 3], unit("m");
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Figure {
+    Sphere(DrawnSphere),
+    Triangle(DrawnTriangle),
+}
+
+#[derive(Clone, Debug)]
+pub struct Decoration {
+    pub common: AnyDecoration,
+    pub figure: Figure,
+}
+
+impl Param for Decoration {
+    const KIND: Kind = Kind::Family(&Family {
+        common: AnyDecoration::RECORD,
+        types: &[("sphere", DrawnSphere::RECORD), ("triangle", DrawnTriangle::RECORD)],
+    });
+
+    fn read(value: &Value) -> Self {
+        let figure =
+            if value["type"] == "sphere" { Figure::Sphere(Param::read(value)) } else { Figure::Triangle(Param::read(value)) };
+        Self { common: Param::read(value), figure }
+    }
+}

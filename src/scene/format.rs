@@ -1,0 +1,137 @@
+//! The scene format: what a person writes. Forces, obstacles, groups and springs declare their own parts of it.
+
+use super::view::View;
+use crate::contact::Contact;
+use crate::contact::obstacles::Obstacle;
+use crate::forces::Force;
+use crate::forces::spring::SpringSpec;
+use crate::groups::Group;
+use crate::integrate::Method;
+use crate::limits;
+use crate::look::{Look, Material};
+use crate::math::Vec3;
+use crate::param::{Effect, Field, Param, choice, record};
+
+use super::decorations::Decoration;
+
+/// The newest version of the format that this release reads.
+pub const VERSION: u64 = 1;
+
+/// A whole scene, as the field that paths start from.
+pub const ROOT: &Field = &Field::new("scene", "", SceneSpec::KIND);
+
+choice! {
+    pub enum Precision {
+        F64 = "f64",
+        F32 = "f32",
+    }
+}
+
+record! {
+    /// A scene, in SI units with y up. The defaults are the textbook world: no gravity, and nothing dissipates.
+    pub struct SceneSpec {
+        /// The version of the format, which is 1.
+        version: u64, range(1.0, VERSION as f64), effect(Effect::Looks);
+        /// Its name, as plain text.
+        title: String = "", effect(Effect::Looks);
+        /// A line on what to look for, as plain text.
+        description: String = "", effect(Effect::Looks);
+        /// All randomness comes from this.
+        seed: u64 = 1, range(0.0, 9_007_199_254_740_991.0), effect(Effect::Restart);
+        /// The acceleration of free fall. Its potential is zero at the origin.
+        gravity: Vec3 = [0, 0, 0], unit("m/s²");
+        /// How time is stepped.
+        solver: Solver = {};
+        /// What happens when things touch.
+        contact: Contact = {};
+        /// Points and solid spheres.
+        bodies: Vec<Body> = [];
+        /// Springs between them.
+        springs: Vec<SpringSpec> = [];
+        /// What they bounce off.
+        obstacles: Vec<Obstacle> = [];
+        /// Forces besides gravity and springs.
+        forces: Vec<Force> = [], items(limits::GROUPS_OR_FORCES);
+        /// Many points from a few numbers.
+        groups: Vec<Group> = [], items(limits::GROUPS_OR_FORCES);
+        /// The sliders that readers get.
+        controls: Vec<Control> = [], items(64), effect(Effect::Looks);
+        /// The graphs that readers get, besides the energy's.
+        plots: Vec<Plot> = [], items(16), effect(Effect::Looks);
+        /// The camera, the lights and what else is shown.
+        view: View = {}, effect(Effect::Looks);
+        /// Materials for looks to name.
+        materials: Vec<Material> = [], items(1024), effect(Effect::Looks);
+        /// Things that are drawn, and that nothing collides with.
+        decorations: Vec<Decoration> = [], effect(Effect::Looks);
+    }
+
+    /// How time is stepped.
+    pub struct Solver {
+        /// The method of integration.
+        integrator: Method = "velocity-verlet";
+        /// The step.
+        dt: f64 = (1.0 / 240.0), unit("s"), positive();
+        /// `f32` is quicker for large scenes, and keeps about 7 digits in place of 16.
+        precision: Precision = "f64", effect(Effect::Restart);
+    }
+
+    /// A point, or a solid sphere if it has a radius.
+    pub struct Body {
+        /// The name that springs, forces and paths use for it.
+        id: Option<String>, effect(Effect::Restart);
+        /// Its mass.
+        mass: f64 = 1, unit("kg"), positive();
+        /// With a radius it is a sphere of inertia 2/5·m·r². Points do not collide with each other.
+        radius: f64 = 0, unit("m"), min(0.0);
+        /// Where its centre is.
+        position: Vec3 = [0, 0, 0], unit("m"), effect(Effect::State);
+        /// How its centre moves.
+        velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::State);
+        /// A quaternion `[x, y, z, w]`, of any length.
+        orientation: [f64; 4] = [0, 0, 0, 1], effect(Effect::State);
+        /// A sphere's spin, in the world's frame.
+        angular_velocity: Vec3 = [0, 0, 0], unit("rad/s"), effect(Effect::State);
+        /// A fixed body never moves, and has no energy or momentum of its own.
+        fixed: bool = false;
+        /// An integrator in place of the scene's, allowed where no force couples the body to the rest.
+        integrator: Option<Method>;
+        /// A restitution in place of the scene's.
+        restitution: Option<f64>, range(0.0, 1.0);
+        /// How it is drawn.
+        look: Look = {}, effect(Effect::Looks);
+    }
+
+    /// A slider on a number of the scene, a menu on a choice, or a tick box.
+    pub struct Control {
+        /// A name for paths and figures to use.
+        id: Option<String>;
+        /// The value that it sets, such as `springs.0.stiffness`, `gravity.y` or `solver.integrator`.
+        path: String;
+        /// Its name. The default is the key.
+        label: Option<String>;
+        /// The value at a slider's left end. The default is chosen from the present value.
+        min: Option<f64>;
+        /// The value at its right end.
+        max: Option<f64>;
+        /// Whether it is logarithmic. The default is yes where the ends are positive and two decades or more apart.
+        log: Option<bool>;
+    }
+
+    /// A graph of some [quantities](scenes.md#quantities) over time.
+    pub struct Plot {
+        /// A name for paths and figures to use.
+        id: Option<String>;
+        /// Its heading.
+        title: String = "";
+        /// The quantity of each line, such as `bodies.bob.position.y`.
+        y: Vec<String>, items(8);
+    }
+}
+
+impl Body {
+    /// Its id, or else its path.
+    pub fn name(&self, index: usize) -> String {
+        self.id.clone().unwrap_or_else(|| format!("bodies.{index}"))
+    }
+}

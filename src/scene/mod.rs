@@ -1,0 +1,150 @@
+//! Scenes: reading them in either format, checking them, and changing them by path.
+
+mod course;
+pub mod decorations;
+pub mod format;
+pub mod json;
+mod rules;
+mod text;
+pub mod view;
+
+use crate::error::{Error, Result};
+use crate::param::path::Place;
+use crate::param::{Effect, Param, check};
+use format::{ROOT, SceneSpec, VERSION};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// A checked scene: what a person wrote, before anything runs. Cloning one is cheap.
+#[derive(Clone)]
+pub struct Scene {
+    /// As written, apart from spelling. Defaults are not filled in.
+    document: Arc<Value>,
+    pub(crate) spec: Arc<SceneSpec>,
+    origin: Arc<Origin>,
+}
+
+/// Where a scene came from, so that a message can name the file and the line.
+#[derive(Default)]
+struct Origin {
+    file: String,
+    lines: Lines,
+    warnings: Vec<Error>,
+}
+
+#[derive(Default)]
+enum Lines {
+    #[default]
+    Unknown,
+    /// The text, which is searched only when there is something to report.
+    Json(String),
+    /// The line of each path's element in a course file.
+    Listed(Vec<(String, usize)>),
+}
+
+impl Origin {
+    fn locate(&self, mut error: Error) -> Error {
+        error.line = error.line.or_else(|| match &self.lines {
+            Lines::Unknown => None,
+            Lines::Json(text) => json::line_of(text, &error.path),
+            Lines::Listed(lines) => {
+                let path = format!("{}.", error.path);
+                lines.iter().find(|(item, _)| path.starts_with(&format!("{item}."))).map(|(_, line)| *line)
+            }
+        });
+        error.in_file(&self.file)
+    }
+}
+
+impl Scene {
+    /// Reads the contents of a JSON scene or a course `.scene` file. `name` is what messages call it.
+    pub fn parse(contents: impl AsRef<[u8]>, name: &str) -> Result<Self> {
+        let in_file = |error: Error| error.in_file(name);
+        let text = text::decode(contents.as_ref()).map_err(in_file)?;
+        let (document, lines, warnings) = if text.trim_start().starts_with('<') {
+            let import = course::import(&text, name).map_err(in_file)?;
+            (import.document, Lines::Listed(import.lines), import.warnings)
+        } else {
+            (json::parse(&text).map_err(in_file)?, Lines::Json(text), Vec::new())
+        };
+        Self::checked(document, Arc::new(Origin { file: name.into(), lines, warnings }))
+    }
+
+    fn checked(mut document: Value, origin: Arc<Origin>) -> Result<Self> {
+        let mut read = || {
+            if let Some(version) = document["version"].as_f64().filter(|version| *version > VERSION as f64) {
+                let message = format!(
+                    "this scene has format version {version}, and this Kinelab reads up to {VERSION}. \
+                     Open it in a newer Kinelab."
+                );
+                return Err(Error::at("version", message));
+            }
+            check(&mut document, ROOT.kind, ROOT)?;
+            let spec = SceneSpec::read(&document);
+            rules::check(&spec, &document).map(|()| spec)
+        };
+        let spec = Arc::new(read().map_err(|error| origin.locate(error))?);
+        Ok(Self { document: Arc::new(document), spec, origin })
+    }
+
+    /// Changes one value, as `--set` does. `path` has dots between keys and list positions or ids, such as
+    /// `bodies.bob.mass`, and `json` is the new value. After an error the scene is as it was.
+    pub fn set(&mut self, path: &str, json: &str) -> Result<()> {
+        *self = self.with(path, json::parse_loosely(json).map_err(|error| error.within(path))?)?.0;
+        Ok(())
+    }
+
+    /// The scene with one value changed, and where that is.
+    pub(crate) fn with(&self, path: &str, mut value: Value) -> Result<(Self, Place)> {
+        let place = self.place(path)?;
+        if !value.is_null() {
+            check(&mut value, place.kind, place.field).map_err(|error| error.within(path))?;
+        }
+        let mut document = Value::clone(&self.document);
+        place.write(&mut document, value);
+        // The file's lines no longer say where things are, once a list has been replaced.
+        let origin = if place.effect() == Effect::Restart && place.kind.has_parts() {
+            Arc::new(Origin { file: self.origin.file.clone(), ..Origin::default() })
+        } else {
+            self.origin.clone()
+        };
+        Ok((Self::checked(document, origin)?, place))
+    }
+
+    pub(crate) fn place(&self, path: &str) -> Result<Place> {
+        Place::find(&self.document, ROOT, path)
+    }
+
+    /// Checks a control against this scene, and finds what it sets.
+    pub(crate) fn control(&self, control: &format::Control) -> Result<Place> {
+        rules::control(control, &self.document)
+    }
+
+    pub(crate) fn document(&self) -> &Value {
+        &self.document
+    }
+
+    /// The scene as version 1 JSON, laid out for reading.
+    pub fn to_json(&self) -> String {
+        json::pretty(&self.document)
+    }
+
+    /// What is odd about the scene but does not stop it from running.
+    pub fn warnings(&self) -> Vec<Error> {
+        const SHOWN: usize = 20;
+        let all = self.origin.warnings.iter().cloned().chain(rules::warnings(&self.spec));
+        all.take(SHOWN).map(|warning| self.locate(warning)).collect()
+    }
+
+    /// Adds the file and the line to a message about this scene.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        self.origin.locate(error)
+    }
+
+    /// A warning that the texture of this material could not be used.
+    pub(crate) fn missing_texture(&self, material: usize, reason: &str) -> Error {
+        let file = crate::error::quoted(self.spec.materials[material].texture.as_deref().unwrap_or_default());
+        let message = format!("the texture {file} {reason}, so the material is drawn plain.");
+        self.locate(Error::at(format!("materials.{material}.texture"), message))
+    }
+}

@@ -1,0 +1,111 @@
+//! The checks that span more than one key. Those that need the points themselves are made as the world is built.
+
+use super::format::{Control, ROOT, SceneSpec};
+use crate::error::{Error, Result, quoted, suggestion};
+use crate::limits;
+use crate::math::{Quat, Vec3};
+use crate::param::Kind;
+use crate::param::path::Place;
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
+    unique_ids(document, &["bodies", "groups"])?;
+    for list in ["springs", "obstacles", "forces", "controls", "plots", "materials", "decorations"] {
+        unique_ids(document, &[list])?;
+    }
+    sizes(spec)?;
+    materials(spec, document)?;
+    for (index, body) in spec.bodies.iter().enumerate() {
+        if Quat::normalized(body.orientation).is_none() {
+            let message = "a quaternion of zeros is no orientation. An unturned body has [0, 0, 0, 1].";
+            return Err(Error::at(format!("bodies.{index}.orientation"), message));
+        }
+    }
+    for (index, slider) in spec.controls.iter().enumerate() {
+        control(slider, document).map_err(|error| error.within(format!("controls.{index}")))?;
+    }
+    if let Some(camera) = &spec.view.camera
+        && camera.position == camera.target
+    {
+        return Err(Error::at("view.camera.target", "the camera is at its own target. Move one of them."));
+    }
+    if spec.view.direction == Some(Vec3::ZERO) {
+        return Err(Error::at("view.direction", "a direction cannot be zero. Face-on is [0, 0, 1]."));
+    }
+    spec.view.frame.map_or(Ok(()), |frame| frame.check().map_err(|error| error.within("view.frame")))
+}
+
+fn items<'a>(document: &'a Value, list: &'a str) -> impl Iterator<Item = (String, &'a Value)> {
+    document[list].as_array().into_iter().flatten().enumerate().map(move |(index, item)| (format!("{list}.{index}"), item))
+}
+
+fn unique_ids(document: &Value, lists: &[&str]) -> Result<()> {
+    let mut seen = BTreeMap::new();
+    for (path, item) in lists.iter().flat_map(|list| items(document, list)) {
+        let Some(id) = item["id"].as_str() else { continue };
+        let message = match seen.insert(id, path.clone()) {
+            _ if id.trim().is_empty() => "an id cannot be empty. Give it a name.".into(),
+            Some(first) => format!("the id {} is already used by {first}. Give each its own.", quoted(id)),
+            None => continue,
+        };
+        return Err(Error::at(format!("{path}.id"), message));
+    }
+    Ok(())
+}
+
+fn sizes(spec: &SceneSpec) -> Result<()> {
+    let (mut points, mut spheres) = (spec.bodies.len(), spec.bodies.iter().filter(|body| body.radius > 0.0).count());
+    for (index, group) in spec.groups.iter().enumerate() {
+        points += group.source().count();
+        spheres += if group.source().radius() > 0.0 { group.source().count() } else { 0 };
+        for (count, limit, what) in [(points, limits::POINTS, "points"), (spheres, limits::SPHERES, "spheres")] {
+            if count > limit {
+                let message = format!("this brings the scene to {count} {what}, and the limit is {limit}. Lower the count.");
+                return Err(Error::at(format!("groups.{index}.count"), message));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn materials(spec: &SceneSpec, document: &Value) -> Result<()> {
+    let known = || spec.materials.iter().map(|material| material.id.as_str());
+    for (path, item) in ["bodies", "groups", "obstacles", "decorations"].into_iter().flat_map(|list| items(document, list)) {
+        if let Some(name) = item["look"]["material"].as_str().filter(|name| !known().any(|id| id == *name)) {
+            let message = format!("no material has the id {}. {}", quoted(name), suggestion(name, known()));
+            return Err(Error::at(format!("{path}.look.material"), message));
+        }
+    }
+    Ok(())
+}
+
+/// Checks a control, and finds what it sets.
+pub fn control(control: &Control, document: &Value) -> Result<Place> {
+    let place = Place::find(document, ROOT, &control.path).map_err(|error| Error::at("path", error.message))?;
+    if !matches!(place.kind.present(), Kind::Number | Kind::Integer | Kind::Choice(_) | Kind::Flag) {
+        let message = format!("{} is not one number or choice. For a vector, add .x, .y or .z.", quoted(&control.path));
+        return Err(Error::at("path", message));
+    }
+    for (key, end) in [("min", control.min), ("max", control.max)] {
+        end.map_or(Ok(()), |end| crate::param::check(&mut end.into(), place.kind, place.field)).map_err(|e| e.within(key))?;
+    }
+    match (control.min, control.max) {
+        (Some(min), Some(max)) if min >= max => Err(Error::at("max", "\"max\" must be above \"min\".")),
+        (Some(min), _) if min <= 0.0 && control.log == Some(true) => Err(Error::at("min", "a logarithmic slider must start above 0.")),
+        _ => Ok(place),
+    }
+}
+
+/// Values that will have no effect, which is seldom what was meant.
+pub fn warnings(spec: &SceneSpec) -> impl Iterator<Item = Error> {
+    spec.bodies.iter().enumerate().filter_map(|(index, body)| {
+        let (key, message) = match (body.velocity != Vec3::ZERO, body.angular_velocity != Vec3::ZERO) {
+            (true, _) if body.fixed => ("velocity", "a fixed body never moves, so this is ignored."),
+            (_, true) if body.fixed => ("angular_velocity", "a fixed body never turns, so this is ignored."),
+            (_, true) if body.radius == 0.0 => ("angular_velocity", "a point cannot spin, so this is ignored. Give it a radius."),
+            _ => return None,
+        };
+        Some(Error::at(format!("bodies.{index}.{key}"), message))
+    })
+}

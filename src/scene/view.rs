@@ -1,0 +1,58 @@
+//! The part of a scene that says how to look at it.
+
+use crate::geometry::Bounds;
+use crate::math::Vec3;
+use crate::param::{Color, record};
+
+/// The most lights that a scene may have.
+pub const LIGHTS: usize = 4;
+
+record! {
+    /// The camera, the lights and what else is shown. With none of it, the scene frames and lights itself.
+    pub struct View {
+        /// A camera in place of the automatic one.
+        camera: Option<CameraSpec>;
+        /// The box that the automatic camera keeps in view. The default holds the first seconds of the run.
+        frame: Option<Bounds>;
+        /// The way from the scene to the automatic camera. The default is face-on for a flat scene, else from above.
+        direction: Option<Vec3>;
+        /// Simulated seconds for each second on the clock.
+        speed: f64 = 1, positive();
+        /// Whether each body's velocity is drawn as an arrow.
+        velocity_arrows: bool = false;
+        /// Whether the sum of the forces on each body, contacts aside, is drawn as an arrow.
+        force_arrows: bool = false;
+        /// Whether a ruled floor or backdrop gives the scale.
+        grid: bool = true;
+        /// A background in place of the theme's.
+        background: Option<Color>;
+        /// Light that reaches everything, in a scene that has its own `lights`.
+        ambient: Color = "#333333";
+        /// Lights in place of the built-in ones. The first casts the shadows.
+        lights: Vec<Light> = [], items(LIGHTS);
+    }
+
+    /// A camera at a given place.
+    pub struct CameraSpec {
+        /// Where it is.
+        position: Vec3, unit("m");
+        /// What it looks at and orbits.
+        target: Vec3 = [0, 0, 0], unit("m");
+        /// Which way is up in the picture.
+        up: Vec3 = [0, 1, 0];
+        /// The angle of view from top to bottom.
+        fov: f64 = 0.6, unit("rad"), range(0.01, 3.0);
+    }
+
+    /// A point of light.
+    pub struct Light {
+        /// A name for paths to use.
+        id: Option<String>;
+        /// Where it is.
+        position: Vec3, unit("m");
+        /// Its colour.
+        color: Color = "white";
+        /// At distance d its light is divided by a + b·d + c·d², for these `[a, b, c]`.
+        attenuation: [f64; 3] = [1, 0, 0], min(0.0);
+    }
+}

@@ -1,0 +1,65 @@
+//! Changes a value while a run goes on. The changed scene is compiled afresh, and takes over the motion of the old.
+
+use super::compile::{compile, point_of, restrained};
+use super::ledger::{self, Books};
+use super::model::Model;
+use super::run::Run;
+use super::state::State;
+use crate::error::Result;
+use crate::forces::Flow;
+use crate::math::{Real, Vec3};
+use crate::param::path::{Place, Segment};
+use crate::points::Point;
+use crate::scene::format::SceneSpec;
+
+/// `place` is what changed between the two scenes, which have the same members.
+pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, place: &Place) -> Result<(Model, Run<R>)> {
+    let (mut model, mut points) = compile::<R>(spec)?;
+    // A spring that took its length from the start keeps it, even if the start has now been moved.
+    for ((spring, before), declared) in model.springs.iter_mut().zip(&old.springs).zip(&spec.springs) {
+        spring.rest_length = declared.rest_length.unwrap_or(before.rest_length);
+    }
+    let mut hand = None;
+    for (index, (member, before)) in model.members.iter().zip(&old.members).enumerate() {
+        for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()) {
+            let Point { mass, radius, .. } = points.get(slot);
+            let mut point = Point { mass, radius, ..state.points.get(old_slot) };
+            if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] = place.segments[..]
+                && (list.key, body) == ("bodies", index)
+            {
+                set_motion(&mut point, point_of(&spec.bodies[body]), field.key, component);
+            }
+            points.set(slot, restrained(point, member));
+            if let Some(held) = state.hand.filter(|hand| hand.slot == old_slot) {
+                hand = Some(crate::forces::hand::Hand { slot, ..held });
+            }
+        }
+    }
+
+    let fresh = Books::open(spec, &model, &points);
+    let mut books = Books { scale: state.books.scale.max(fresh.scale), mass: fresh.mass, ..state.books };
+    books.flows[Flow::Edits] += fresh.opening - ledger::take(old, &state.points, &books.flows).balance(0.0).total;
+    let histories = vec![Default::default(); model.parts.len()];
+    let mut clock = state.clock;
+    if model.dt != old.dt {
+        clock.mark(clock.time);
+    }
+    Ok((model, Run::resume(State { points, histories, loads: Vec::new(), hand, clock, books })))
+}
+
+/// Sets a starting value, or one component of it, in the present state.
+fn set_motion(point: &mut Point, start: Point, key: &str, component: &[Segment]) {
+    let (present, start) = match key {
+        "position" => (&mut point.position, start.position),
+        "velocity" => (&mut point.velocity, start.velocity),
+        "angular_velocity" => (&mut point.spin, start.spin),
+        "orientation" => return point.orientation = start.orientation,
+        _ => return,
+    };
+    let mut values = present.to_array();
+    match *component {
+        [Segment::Index(axis)] => values[axis] = start.to_array()[axis],
+        _ => values = start.to_array(),
+    }
+    *present = Vec3::from(values);
+}

@@ -1,0 +1,175 @@
+//! What a run reports. These names are the keys that `kinelab run` prints, and the page's `snapshot()` returns.
+
+use super::model::Model;
+use super::state::State;
+use crate::math::{Fingerprint, Real, Vec3};
+use serde::Serialize;
+
+/// The world at one instant.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// Simulated seconds since the start.
+    pub time: f64,
+    /// Steps taken.
+    pub steps: u64,
+    /// How many times the forces were evaluated. With several integrators, each step counts its costliest.
+    pub force_evaluations: u64,
+    /// How many points there are, fixed ones included.
+    pub points: usize,
+    /// Identifies the exact bits of every point's motion. It is comparable within one release.
+    pub hash: String,
+    /// The ledger's sums.
+    pub energy: Energy,
+    /// The ledger by kind and cause.
+    pub ledger: Ledger,
+    /// In kg·m/s.
+    pub momentum: [f64; 3],
+    /// About the origin, spin included, in kg·m²/s.
+    pub angular_momentum: [f64; 3],
+    /// The bodies that were asked for.
+    pub bodies: Vec<BodyState>,
+}
+
+/// In joules: total − (total at time 0) = supplied − dissipated + error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Energy {
+    /// Of motion.
+    pub kinetic: f64,
+    /// Of position.
+    pub potential: f64,
+    /// Kinetic plus potential.
+    pub total: f64,
+    /// What damping, drag and impacts have taken.
+    pub dissipated: f64,
+    /// What has been put in, less what has been taken out on purpose.
+    pub supplied: f64,
+    /// What the integrator and the contact solver have made or lost.
+    pub error: f64,
+}
+
+macro_rules! accounts {
+    ($($(#[doc = $help:literal])+ $name:ident { $($(#[doc = $key_help:literal])+ $key:ident: $type:ty,)+ })+) => {$(
+        $(#[doc = $help])+
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+        #[non_exhaustive]
+        pub struct $name { $($(#[doc = $key_help])+ pub $key: $type,)+ }
+    )+};
+}
+
+accounts! {
+    /// The parts that add up to each sum in [`Energy`].
+    Ledger {
+        /// By kind of motion.
+        kinetic: Kinetic,
+        /// By where it is stored.
+        potential: Potential,
+        /// By cause.
+        dissipated: Dissipated,
+        /// By source.
+        supplied: Supplied,
+    }
+    /// Kinetic energy, in joules.
+    Kinetic {
+        /// Of the centres' motion.
+        translation: f64,
+        /// Of the spheres' spin.
+        rotation: f64,
+    }
+    /// Potential energy, in joules.
+    Potential {
+        /// In uniform gravity, from zero at the origin.
+        gravity: f64,
+        /// In stretched and squeezed springs.
+        springs: f64,
+        /// In the forces that the scene lists.
+        fields: f64,
+    }
+    /// Energy taken, in joules.
+    Dissipated {
+        /// By the dampers of springs.
+        damping: f64,
+        /// By drag.
+        drag: f64,
+        /// By restitution and impact damping.
+        impacts: f64,
+    }
+    /// Energy put in, in joules.
+    Supplied {
+        /// By pulling bodies.
+        hand: f64,
+        /// By changing values during the run.
+        edits: f64,
+    }
+}
+
+/// One point's motion.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BodyState {
+    /// Its id, `group/number` for a point of a group, or `bodies.N` for a body without one.
+    pub id: String,
+    /// In m.
+    pub position: [f64; 3],
+    /// In m/s.
+    pub velocity: [f64; 3],
+    /// A unit quaternion `[x, y, z, w]`.
+    pub orientation: [f64; 4],
+    /// In the world's frame, in rad/s.
+    pub angular_velocity: [f64; 3],
+}
+
+/// Which points a [`Snapshot`] lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Bodies {
+    /// The scene's bodies, in order
+    #[default]
+    Named,
+    /// Those, and then the points of each group
+    All,
+    /// None
+    None,
+}
+
+pub fn body_state<R: Real>(state: &State<R>, id: String, slot: usize) -> BodyState {
+    let point = state.points.get(slot);
+    BodyState {
+        id,
+        position: point.position.to_array(),
+        velocity: point.velocity.to_array(),
+        orientation: point.orientation.to_array(),
+        angular_velocity: point.spin.to_array(),
+    }
+}
+
+pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapshot {
+    let (mut momentum, mut angular_momentum) = (Vec3::ZERO, Vec3::ZERO);
+    let (mut hash, mut bodies) = (Fingerprint::default(), Vec::new());
+    for member in &model.members {
+        for slot in member.slots.clone() {
+            let point = state.points.get(slot);
+            momentum += point.momentum();
+            angular_momentum += point.angular_momentum();
+            hash = point.motion().fold(hash, |hash, number| hash.with(number.to_bits()));
+            if listed == Bodies::All || (listed == Bodies::Named && !member.is_group) {
+                bodies.push(body_state(state, member.point_name(slot), slot));
+            }
+        }
+    }
+    let ledger = super::ledger::take(model, &state.points, &state.books.flows);
+    Snapshot {
+        time: state.clock.time,
+        steps: state.clock.steps,
+        force_evaluations: state.clock.force_evaluations,
+        points: state.points.len(),
+        hash: hash.to_hex(),
+        energy: ledger.balance(state.books.opening),
+        ledger,
+        momentum: momentum.to_array(),
+        angular_momentum: angular_momentum.to_array(),
+        bodies,
+    }
+}

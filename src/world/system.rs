@@ -1,0 +1,128 @@
+//! One part of the world as the equation x″ = a(x, v) that the integrators see.
+//!
+//! Its coordinates are, in order: every point's x, then y, then z; three for each rotor's turn; and one for each flow
+//! of energy. A flow's "acceleration" is its power, so its "velocity" after a step is the energy that flowed. That way
+//! the ledger is integrated by the same method as the motion, and to the same order.
+
+use super::model::{Model, Part};
+use super::rotation::Turn;
+use crate::forces::hand::Hand;
+use crate::forces::{Flows, Response, Stage, gravity};
+use crate::integrate::{History, Phase, System, Vector};
+use crate::math::{Quat, Real, Vec3};
+use crate::points::Points;
+
+/// Room for each rotor's trial orientation and spin, and for the torque on it.
+#[derive(Default)]
+pub struct Rotors<R> {
+    motion: Vec<(Quat<R>, Vec3<R>)>,
+    torque: Vec<Vec3<R>>,
+}
+
+pub struct PartSystem<'a, R> {
+    pub model: &'a Model,
+    pub part: &'a Part,
+    pub points: &'a Points<R>,
+    pub hand: Option<Hand>,
+    pub rotors: &'a mut Rotors<R>,
+    pub evaluations: u64,
+}
+
+impl Part {
+    fn turn_at(&self, rotor: usize) -> usize {
+        3 * (self.slots.len() + rotor)
+    }
+
+    fn flows_at(&self) -> usize {
+        self.turn_at(self.rotors.len())
+    }
+
+    /// The three axes of the points.
+    pub fn columns<'a, R>(&self, coordinates: &'a [R]) -> [&'a [R]; 3] {
+        let count = self.slots.len();
+        [0, 1, 2].map(|axis| &coordinates[axis * count..][..count])
+    }
+
+    fn turn<R: Real>(&self, coordinates: &[R], rotor: usize) -> Vec3 {
+        let at = self.turn_at(rotor);
+        Vec3::new(coordinates[at], coordinates[at + 1], coordinates[at + 2]).cast()
+    }
+
+    fn set_turn<R: Real>(&self, coordinates: &mut [R], rotor: usize, value: Vec3) {
+        coordinates[self.turn_at(rotor)..][..3].copy_from_slice(&value.cast().to_array());
+    }
+
+    /// Copies the part out of the store, at the start of a step.
+    pub fn load<R: Real>(&self, points: &Points<R>, phase: &mut Phase<R>) {
+        for (vector, columns) in [(&mut phase.x, &points.position), (&mut phase.v, &points.velocity)] {
+            vector.resize(self.flows_at() + Flows::COUNT);
+            for (own, column) in vector.chunks_exact_mut(self.slots.len()).zip(&columns.0) {
+                own.copy_from_slice(&column[self.slots.clone()]);
+            }
+            vector[self.turn_at(0)..].fill(R::ZERO);
+        }
+        for (rotor, &slot) in self.rotors.iter().enumerate() {
+            self.set_turn(&mut phase.v, rotor, points.spin.get(slot).cast());
+        }
+    }
+
+    /// Copies it back at the end, and adds the energy that flowed.
+    pub fn store<R: Real>(&self, phase: &Phase<R>, history: &mut History<R>, points: &mut Points<R>, flows: &mut Flows) {
+        for (vector, columns) in [(&phase.x, &mut points.position), (&phase.v, &mut points.velocity)] {
+            for (own, column) in self.columns(vector).into_iter().zip(&mut columns.0) {
+                column[self.slots.clone()].copy_from_slice(own);
+            }
+        }
+        for (rotor, &slot) in self.rotors.iter().enumerate() {
+            let angle = self.turn(&phase.x, rotor);
+            let turn = Turn::new(angle);
+            points.orientation[slot] = points.orientation[slot].cast().turned(angle).cast();
+            points.spin.set(slot, turn.spin(self.turn(&phase.v, rotor)).cast());
+            // The next step measures its turn from the new orientation, and what is remembered must follow.
+            if !history.acceleration.is_empty() {
+                let carried = turn.spin(self.turn(&history.acceleration, rotor));
+                self.set_turn(&mut history.acceleration, rotor, carried);
+            }
+        }
+        flows.0.iter_mut().zip(&phase.v[self.flows_at()..]).for_each(|(total, flow)| *total += flow.to_f64());
+    }
+}
+
+impl<R: Real> System<R> for PartSystem<'_, R> {
+    fn accelerate(&mut self, x: &Vector<R>, v: &Vector<R>, a: &mut Vector<R>) {
+        let Self { model, part, points, .. } = *self;
+        let Rotors { motion, torque } = &mut *self.rotors;
+        self.evaluations += 1;
+        motion.clear();
+        motion.extend(part.rotors.iter().enumerate().map(|(rotor, &slot)| {
+            let angle = part.turn(x, rotor);
+            (points.orientation[slot].cast().turned(angle).cast(), Turn::new(angle).spin(part.turn(v, rotor)).cast())
+        }));
+        torque.clear();
+        torque.resize(part.rotors.len(), Vec3::ZERO);
+
+        a.resize(x.len());
+        let mut columns = a.chunks_exact_mut(part.slots.len());
+        let acceleration = [(); 3].map(|()| columns.next().expect("the coordinates start with three axes"));
+        let stage = Stage { slots: part.slots.clone(), position: part.columns(x), velocity: part.columns(v), rotors: motion, points };
+        let mut response = Response { acceleration, torque, power: Flows::default() };
+        gravity::apply(model.gravity, &mut response);
+        for &spring in &part.springs {
+            model.springs[spring].apply(&stage, &mut response);
+        }
+        for (force, acts_on) in &model.forces {
+            let shared = acts_on.iter().map(|slots| slots.start.max(part.slots.start)..slots.end.min(part.slots.end));
+            shared.filter(|slots| !slots.is_empty()).for_each(|slots| force.law().apply(slots, &stage, &mut response));
+        }
+        if let Some(hand) = self.hand {
+            hand.apply(&stage, &mut response);
+        }
+
+        let power = response.power;
+        for (rotor, &slot) in part.rotors.iter().enumerate() {
+            let angular = torque[rotor].cast() / points.get(slot).inertia();
+            part.set_turn(a, rotor, Turn::new(part.turn(x, rotor)).acceleration(part.turn(v, rotor), angular));
+        }
+        a[part.flows_at()..].copy_from_slice(&power.0.map(R::of));
+    }
+}
