@@ -33,7 +33,8 @@ impl Source {
         let mut scene = self.read()?;
         for change in &self.set {
             let Some((path, value)) = change.split_once('=') else {
-                return Err(Error::new(format!("{} has no \"=\". Write it as bodies.bob.mass=2.", quoted(change))).in_file("--set"));
+                return Err(Error::new(format!("{} has no \"=\". Write it as bodies.bob.mass=2.", quoted(change)))
+                    .in_file("--set"));
             };
             scene.set(path.trim(), value).map_err(|error| from_flag(error, "--set"))?;
         }
@@ -59,8 +60,13 @@ impl Source {
             (Ok(_), None) => Err(Error::new("this is a folder. Name a scene file in it.").in_file(&name)),
             (Err(error), None) if error.kind() == io::ErrorKind::NotFound => {
                 let is_bare = self.scene.extension().is_none() && self.scene.components().count() == 1;
-                let hint = if is_bare { suggestion(&name, GALLERY.iter().map(|(name, _)| *name)) } else { "Check the path.".into() };
-                Err(Error::new(format!("there is no such file, and no gallery scene of that name. {hint}")).in_file(&name))
+                let hint = if is_bare {
+                    suggestion(&name, GALLERY.iter().map(|(name, _)| *name))
+                } else {
+                    "Check the path.".into()
+                };
+                Err(Error::new(format!("there is no such file, and no gallery scene of that name. {hint}"))
+                    .in_file(&name))
             }
             (Err(error), None) => Err(Error::new(format!("the file cannot be opened: {error}.")).in_file(&name)),
         }

@@ -15,7 +15,11 @@ use std::process::ExitCode;
 
 /// A physics simulation lab with an honest energy ledger
 #[derive(Parser)]
-#[command(name = "kinelab", version, after_help = "Exit status: 0 for success, 2 for bad input, 3 for a run that diverged.")]
+#[command(
+    name = "kinelab",
+    version,
+    after_help = "Exit status: 0 for success, 2 for bad input, 3 for a run that diverged."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -92,7 +96,9 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
             }
         }
         Command::Schema { markdown: true } => write!(out, "{}", reference::reference(SceneSpec::RECORD))?,
-        Command::Schema { markdown: false } => write!(out, "{}", crate::scene::json::pretty(&schema::schema(SceneSpec::RECORD)))?,
+        Command::Schema { markdown: false } => {
+            write!(out, "{}", crate::scene::json::pretty(&schema::schema(SceneSpec::RECORD)))?
+        }
     }
     Ok(())
 }

@@ -32,7 +32,11 @@ impl<W: Write> Printer<W> {
                 let mut cells = Vec::new();
                 flatten("", &serde_json::to_value(snapshot)?, &mut cells);
                 if !self.started {
-                    writeln!(self.out, "{}", csv::row(cells.iter().map(|(path, _)| csv::heading(path, unit_of(path)))))?;
+                    writeln!(
+                        self.out,
+                        "{}",
+                        csv::row(cells.iter().map(|(path, _)| csv::heading(path, unit_of(path))))
+                    )?;
                 }
                 writeln!(self.out, "{}", csv::row(cells.into_iter().map(|(_, cell)| cell)))?;
             }
@@ -46,7 +50,9 @@ impl<W: Write> Printer<W> {
 fn flatten(path: &str, value: &Value, cells: &mut Vec<(String, String)>) {
     let mut inner = |name: &str, value| flatten(format!("{path}.{name}").trim_start_matches('.'), value, cells);
     match value {
-        Value::Object(members) => members.iter().filter(|(key, _)| *key != "id").for_each(|(key, value)| inner(key, value)),
+        Value::Object(members) => {
+            members.iter().filter(|(key, _)| *key != "id").for_each(|(key, value)| inner(key, value))
+        }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 inner(item["id"].as_str().unwrap_or_else(|| ["x", "y", "z", "w"][index]), item);

@@ -44,7 +44,9 @@ impl Run {
         let steps = self.time / dt;
         if steps > MOST_STEPS {
             let (steps, dt) = (figure(steps), figure(dt));
-            let message = format!("that is {steps} steps of {dt} s, and the limit is {MOST_STEPS:e}. Lower the time, or raise dt.");
+            let message = format!(
+                "that is {steps} steps of {dt} s, and the limit is {MOST_STEPS:e}. Lower the time, or raise dt."
+            );
             return Err(Error::new(message).in_file("--time").into());
         }
         let style = ProgressStyle::with_template("{wide_bar} {percent}%  {eta} left").expect("the template is valid");

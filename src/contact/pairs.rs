@@ -59,7 +59,8 @@ impl Workspace {
         let mut pair_with = |other: Other| {
             if let Other::Mover(second) = other {
                 let second_mover = &movers[second as usize];
-                if second as usize == id || !(solid || second_mover.radius > 0.0) || !second_mover.ball().touches(&ball) {
+                if second as usize == id || !(solid || second_mover.radius > 0.0) || !second_mover.ball().touches(&ball)
+                {
                     return;
                 }
             }

@@ -44,7 +44,17 @@ impl Hold {
     fn new(index: usize, pair: &Pair, movers: &[Mover], setting: &Setting) -> Self {
         let tolerance = pair.rounding + 1e-5 * fall(pair, movers, setting);
         let (normal, floor, parting) = (pair.side.normal, 0.0, 0.0);
-        Self { pair: index, normal, floor, shift: 0.0, impulse: 0.0, least_impulse: 0.0, parting, tolerance, touching: false }
+        Self {
+            pair: index,
+            normal,
+            floor,
+            shift: 0.0,
+            impulse: 0.0,
+            least_impulse: 0.0,
+            parting,
+            tolerance,
+            touching: false,
+        }
     }
 }
 
@@ -180,11 +190,13 @@ impl Workspace {
             let pair = &pairs[hold.pair];
             let end = pair.end_gap(movers, setting);
             hold.normal = end.normal;
-            hold.touching = pair.resting && (hold.shift > 0.0 || end.distance <= 0.02 * fall(pair, movers, setting) + pair.rounding);
+            hold.touching = pair.resting
+                && (hold.shift > 0.0 || end.distance <= 0.02 * fall(pair, movers, setting) + pair.rounding);
             hold.impulse = if hold.touching { hold.impulse.max(hold.least_impulse) } else { 0.0 };
             share(pair, movers, hold.normal * hold.impulse, |mover| &mut mover.velocity);
         }
-        let parting = |hold: &Hold, movers: &[Mover]| pairs[hold.pair].relative(movers, |m| m.velocity).dot(hold.normal);
+        let parting =
+            |hold: &Hold, movers: &[Mover]| pairs[hold.pair].relative(movers, |m| m.velocity).dot(hold.normal);
         for _ in 0..SWEEPS {
             let mut solved = true;
             for hold in holds.iter_mut().filter(|hold| hold.touching) {

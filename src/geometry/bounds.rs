@@ -36,9 +36,10 @@ impl Bounds {
     /// Checks that the corners are the right way round.
     pub fn check(&self) -> Result<()> {
         match (self.max - self.min).to_array().iter().position(|side| *side < 0.0) {
-            Some(axis) => {
-                Err(Error::at("max", format!("\"max\" is below \"min\" along {}. Swap the two.", ["x", "y", "z"][axis])))
-            }
+            Some(axis) => Err(Error::at(
+                "max",
+                format!("\"max\" is below \"min\" along {}. Swap the two.", ["x", "y", "z"][axis]),
+            )),
             None => Ok(()),
         }
     }

@@ -97,7 +97,8 @@ impl Level {
     fn bucket(&self, [x, y, z]: [i32; 3]) -> usize {
         // The powers of 1/1.3247… (the plastic number) spread the rows of any block of cells evenly.
         let stride = |fraction: f64| (fraction * f64::from(self.mask)) as u32 | 1;
-        let row = (y as u32).wrapping_mul(stride(0.754_877_666)).wrapping_add((z as u32).wrapping_mul(stride(0.569_840_291)));
+        let row =
+            (y as u32).wrapping_mul(stride(0.754_877_666)).wrapping_add((z as u32).wrapping_mul(stride(0.569_840_291)));
         (row.wrapping_add(x as u32) & self.mask) as usize
     }
 

@@ -62,9 +62,9 @@ impl Triangle {
 
     /// Whether a point lies over the face. `margin` widens the face, as a fraction of each edge's length.
     fn covers(&self, point: Vec3, margin: f64) -> bool {
-        self.edges().iter().all(|&(start, edge)| {
-            edge.cross(point - start).dot(self.plane.normal) >= -margin * edge.length_squared()
-        })
+        self.edges()
+            .iter()
+            .all(|&(start, edge)| edge.cross(point - start).dot(self.plane.normal) >= -margin * edge.length_squared())
     }
 
     fn nearest(&self, point: Vec3) -> Nearest {

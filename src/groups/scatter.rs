@@ -64,7 +64,8 @@ impl Scatter {
                 old.touching(*ball, |_| clear = false);
                 clear
             };
-            let tries = (0..(2 * self.count()).max(4096)).map(|_| Ball { centre: self.anywhere(random), radius: self.radius });
+            let tries =
+                (0..(2 * self.count()).max(4096)).map(|_| Ball { centre: self.anywhere(random), radius: self.radius });
             let tries: Vec<Ball> = tries.filter(is_clear).take(missing).collect();
             new.fill((0..).zip(tries.iter().copied()));
             let mut blocked = vec![false; tries.len()];

@@ -67,7 +67,15 @@ impl Camera {
         let turn = Quat::IDENTITY.turned(right * -orbit.pitch).turned(vertical * orbit.yaw);
         let elevation = libm::asin(back.dot(vertical).clamp(-1.0, 1.0));
         let (right, back) = (turn.rotate(right), turn.rotate(back));
-        Self { eye: target + orbit.pan + back * distance, right, up: back.cross(right), forward: -back, distance, spread, elevation }
+        Self {
+            eye: target + orbit.pan + back * distance,
+            right,
+            up: back.cross(right),
+            forward: -back,
+            distance,
+            spread,
+            elevation,
+        }
     }
 
     pub fn depth(&self, point: Vec3) -> f64 {

@@ -26,7 +26,9 @@ impl Command {
     pub fn apply(&self, world: &mut World) -> Result<()> {
         match self {
             Self::Set { path, value } => return world.set(path, value.clone()),
-            Self::Pull { point, target, rate } => world.pull(Some(Hand { slot: world.slot_of(point)?, target: *target, rate: *rate })),
+            Self::Pull { point, target, rate } => {
+                world.pull(Some(Hand { slot: world.slot_of(point)?, target: *target, rate: *rate }))
+            }
             Self::LetGo => world.pull(None),
         }
         Ok(())
@@ -45,7 +47,13 @@ pub fn check(log: &Log, world: &World) -> Result<()> {
             }
             _ => command.apply(&mut trial),
         };
-        check().map_err(|error| Error::new(format!("command {} of the replay cannot be followed: {}", index + 1, Error { file: None, line: None, ..error })))?;
+        check().map_err(|error| {
+            Error::new(format!(
+                "command {} of the replay cannot be followed: {}",
+                index + 1,
+                Error { file: None, line: None, ..error }
+            ))
+        })?;
     }
     Ok(())
 }

@@ -35,7 +35,9 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Valu
                 false if field.max <= 1.0 => (field.min, field.max),
                 false => ((-2.0 * size).max(field.min), (2.0 * size).min(field.max)),
             };
-            let min = control.min.unwrap_or(control.max.map_or(low, |max| if max > low { low } else { (max - size).max(field.min) }));
+            let min = control
+                .min
+                .unwrap_or(control.max.map_or(low, |max| if max > low { low } else { (max - size).max(field.min) }));
             let max = control.max.unwrap_or(if high > min { high } else { min + size });
             description["kind"] = if matches!(kind, Kind::Integer) { "integer" } else { "number" }.into();
             (description["min"], description["max"]) = (min.into(), max.into());

@@ -23,7 +23,8 @@ pub struct Framing {
 impl Framing {
     pub fn of(world: &World) -> Self {
         let (spec, model) = (&world.scene().spec, world.model());
-        let mut framing = Self { bounds: Bounds::EMPTY, flat_axis: None, has_floor: false, top_speed: 0.0, top_force: 0.0 };
+        let mut framing =
+            Self { bounds: Bounds::EMPTY, flat_axis: None, has_floor: false, top_speed: 0.0, top_force: 0.0 };
         let mut centres = Bounds::EMPTY;
         let mut trial = World::restore(&world.save());
         let effort = EFFORT / (model.free.end + model.springs.len()).max(8);
@@ -49,7 +50,8 @@ impl Framing {
 
         let (spread, size) = (centres.size().to_array(), framing.bounds.size().to_array());
         let largest = size.into_iter().fold(0.0, f64::max);
-        framing.flat_axis = [2, 0].into_iter().find(|&axis| spread[axis] <= 1e-6 * largest && size[axis] <= 0.6 * largest);
+        framing.flat_axis =
+            [2, 0].into_iter().find(|&axis| spread[axis] <= 1e-6 * largest && size[axis] <= 0.6 * largest);
         if largest == 0.0 {
             framing.bounds.include(framing.bounds.centre(), 1.0);
         }
@@ -59,7 +61,8 @@ impl Framing {
 
     fn include_scenery(&mut self, world: &World) {
         let spec = &world.scene().spec;
-        let visible = || spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible).map(|obstacle| obstacle.solid());
+        let visible =
+            || spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible).map(|obstacle| obstacle.solid());
         for bounds in visible().filter_map(|solid| solid.bounds()) {
             self.bounds.include(bounds.min, 0.0);
             self.bounds.include(bounds.max, 0.0);
@@ -67,7 +70,9 @@ impl Framing {
         for decoration in &spec.decorations {
             match &decoration.figure {
                 Figure::Sphere(sphere) => self.bounds.include(sphere.position, sphere.radius),
-                Figure::Triangle(triangle) => triangle.vertices.iter().for_each(|&vertex| self.bounds.include(vertex, 0.0)),
+                Figure::Triangle(triangle) => {
+                    triangle.vertices.iter().for_each(|&vertex| self.bounds.include(vertex, 0.0))
+                }
             }
         }
         for surface in visible().flat_map(|solid| solid.surfaces().unwrap_or_default()) {

@@ -32,7 +32,9 @@ pub fn member_color(spec: &SceneSpec, member: usize) -> Color {
         None => (spec.groups[member - spec.bodies.len()].common.integrator, false),
     };
     let given = look.color.or(material(spec, &look.material).map(|(_, material)| material.color));
-    given.or(own_method.map(method_color)).unwrap_or_else(|| if fixed { Color::named("grey") } else { Color::series(member) })
+    given
+        .or(own_method.map(method_color))
+        .unwrap_or_else(|| if fixed { Color::named("grey") } else { Color::series(member) })
 }
 
 /// The colour of a sum in the ledger, by its path.

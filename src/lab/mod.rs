@@ -13,6 +13,7 @@ pub mod recorder;
 #[cfg(test)]
 mod tests;
 pub mod trails;
+pub mod viewer;
 
 pub use command::{Command, Log};
 
@@ -310,7 +311,9 @@ impl Lab {
     /// How far behind the present step the picture is, as a fraction of a step.
     pub fn lag(&self) -> f64 {
         match self.goal {
-            Goal::Time(time) if !self.previous.is_empty() => (1.0 - (time - self.world.time()) / self.world.model().dt).clamp(0.0, 1.0),
+            Goal::Time(time) if !self.previous.is_empty() => {
+                (1.0 - (time - self.world.time()) / self.world.model().dt).clamp(0.0, 1.0)
+            }
             _ => 0.0,
         }
     }

@@ -5,8 +5,16 @@ use crate::world::World;
 use crate::world::quantity::{Quantity, plotted};
 
 /// What every run records, before the lines of its scene's plots.
-const ALWAYS: [&str; 8] =
-    ["steps", "time", "energy.kinetic", "energy.potential", "energy.total", "energy.dissipated", "energy.supplied", "energy.error"];
+const ALWAYS: [&str; 8] = [
+    "steps",
+    "time",
+    "energy.kinetic",
+    "energy.potential",
+    "energy.total",
+    "energy.dissipated",
+    "energy.supplied",
+    "energy.error",
+];
 /// At this many samples, every second one is dropped, and they come half as often.
 const MOST: usize = 8192;
 /// A graph shows this many of the latest samples.
@@ -26,7 +34,8 @@ pub fn stride(world: &World) -> u64 {
 
 impl Recorder {
     pub fn new(world: &World) -> Self {
-        let mut quantities: Vec<Quantity> = ALWAYS.iter().filter_map(|path| Quantity::parse(path, world.model()).ok()).collect();
+        let mut quantities: Vec<Quantity> =
+            ALWAYS.iter().filter_map(|path| Quantity::parse(path, world.model()).ok()).collect();
         for line in plotted(&world.scene().spec, world.model()).into_iter().flatten().flatten() {
             if !quantities.iter().any(|known| known.path == line.path) {
                 quantities.push(line);
@@ -57,7 +66,9 @@ impl Recorder {
 
     pub fn observe(&mut self, world: &World) {
         let (step, width) = (world.clock().steps, self.quantities.len());
-        if !step.is_multiple_of(stride(world) * self.thinning) || self.rows().next_back().is_some_and(|row| row[0] >= step as f64) {
+        if !step.is_multiple_of(stride(world) * self.thinning)
+            || self.rows().next_back().is_some_and(|row| row[0] >= step as f64)
+        {
             return;
         }
         if self.rows().len() == MOST {
@@ -82,7 +93,13 @@ impl Recorder {
     /// All the rows up to a step.
     pub fn to_csv(&self, step: u64) -> String {
         let header = csv::row(self.quantities.iter().map(|quantity| csv::heading(&quantity.path, quantity.unit())));
-        let cell = |number: &f64| if number.fract() == 0.0 && number.abs() < 1e15 { number.to_string() } else { serde_json::json!(number).to_string() };
+        let cell = |number: &f64| {
+            if number.fract() == 0.0 && number.abs() < 1e15 {
+                number.to_string()
+            } else {
+                serde_json::json!(number).to_string()
+            }
+        };
         let rows = self.rows().take(self.count_to(step)).map(|row| csv::row(row.iter().map(cell)));
         [header].into_iter().chain(rows).map(|line| line + "\n").collect()
     }

@@ -138,7 +138,10 @@ fn typed(value: &mut Value, family: &Family) -> Result<()> {
     let names = family.types.iter().map(|(name, _)| *name);
     let members = members(value)?;
     let Some((key, name)) = members.iter_mut().find(|(key, _)| same_name(key, "type")) else {
-        return Err(Error::new(format!("\"type\" is missing. It is one of: {}.", names.collect::<Vec<_>>().join(", "))));
+        return Err(Error::new(format!(
+            "\"type\" is missing. It is one of: {}.",
+            names.collect::<Vec<_>>().join(", ")
+        )));
     };
     choice(name, names).map_err(|error| error.within(key))?;
     let own = family.types.iter().find(|(known, _)| name == known).map_or(&[][..], |(_, record)| record.fields);

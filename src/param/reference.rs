@@ -22,7 +22,8 @@ pub fn reference(root: &'static Record) -> String {
             _ => Vec::new(),
         };
         for (heading, record) in sections {
-            page += &format!("\n{heading}\n\n{}\n\n| Key | Value | Default | Meaning |\n|---|---|---|---|\n", record.help);
+            page +=
+                &format!("\n{heading}\n\n{}\n\n| Key | Value | Default | Meaning |\n|---|---|---|---|\n", record.help);
             for field in record.fields {
                 page += &row(field);
                 let inner = innermost(field.kind);

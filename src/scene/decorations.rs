@@ -52,8 +52,11 @@ impl Param for Decoration {
     });
 
     fn read(value: &Value) -> Self {
-        let figure =
-            if value["type"] == "sphere" { Figure::Sphere(Param::read(value)) } else { Figure::Triangle(Param::read(value)) };
+        let figure = if value["type"] == "sphere" {
+            Figure::Sphere(Param::read(value))
+        } else {
+            Figure::Triangle(Param::read(value))
+        };
         Self { common: Param::read(value), figure }
     }
 }

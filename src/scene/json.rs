@@ -40,15 +40,25 @@ fn explain(error: &ParseError, text: &str) -> Error {
     let rest = text.get(error.range().start..).unwrap_or_default();
     let before = text.get(..error.range().start).unwrap_or_default();
     let digit = |c: char| c.is_ascii_digit();
-    let after_decimal_comma = rest.starts_with(digit) && before.strip_suffix(',').is_some_and(|text| text.ends_with(digit));
+    let after_decimal_comma =
+        rest.starts_with(digit) && before.strip_suffix(',').is_some_and(|text| text.ends_with(digit));
     let after_number = |rest: &str| rest.starts_with([',', '}', '\n']) || rest.starts_with(|c: char| c.is_whitespace());
-    let comma_before_it = before.trim_end().trim_end_matches(digit).strip_suffix(',').is_some_and(|text| text.ends_with(digit));
+    let comma_before_it =
+        before.trim_end().trim_end_matches(digit).strip_suffix(',').is_some_and(|text| text.ends_with(digit));
     let hint = match error.kind() {
-        _ if rest.starts_with(['“', '”', '‘', '’', '„']) => "Those are a word processor's curly quotes. Use straight ones.",
-        _ if after_decimal_comma || (comma_before_it && after_number(rest)) => "If that comma is a decimal sign, write a point.",
+        _ if rest.starts_with(['“', '”', '‘', '’', '„']) => {
+            "Those are a word processor's curly quotes. Use straight ones."
+        }
+        _ if after_decimal_comma || (comma_before_it && after_number(rest)) => {
+            "If that comma is a decimal sign, write a point."
+        }
         ParseErrorKind::ExpectedComma => "Put a comma between the two items.",
-        ParseErrorKind::UnexpectedWord => "Text goes in double quotes, and the only bare words are true, false and null.",
-        ParseErrorKind::UnterminatedArray | ParseErrorKind::UnterminatedObject => "A closing bracket is missing, or the file was cut short.",
+        ParseErrorKind::UnexpectedWord => {
+            "Text goes in double quotes, and the only bare words are true, false and null."
+        }
+        ParseErrorKind::UnterminatedArray | ParseErrorKind::UnterminatedObject => {
+            "A closing bracket is missing, or the file was cut short."
+        }
         _ => "Check the brackets, quotes and commas near there.",
     };
     let (cause, column) = (error.kind().to_string().to_lowercase(), error.column_display());
@@ -58,7 +68,10 @@ fn explain(error: &ParseError, text: &str) -> Error {
 fn convert(node: &Node, text: &str, depth: usize) -> Result<Value> {
     let fail = |start: usize, message: String| Error::on_line(LineIndex::new(text, 0).line(start), message);
     if depth > limits::NESTING {
-        return Err(fail(node.start(), format!("this is nested more than {} deep, which is the limit.", limits::NESTING)));
+        return Err(fail(
+            node.start(),
+            format!("this is nested more than {} deep, which is the limit.", limits::NESTING),
+        ));
     }
     Ok(match node {
         Node::NullKeyword(_) => Value::Null,
@@ -69,7 +82,9 @@ fn convert(node: &Node, text: &str, depth: usize) -> Result<Value> {
             (_, Ok(real)) if real.is_finite() => real.into(),
             _ => return Err(fail(node.start(), format!("the number {} is too large.", quoted(number.value)))),
         },
-        Node::Array(array) => array.elements.iter().map(|item| convert(item, text, depth + 1)).collect::<Result<_>>()?,
+        Node::Array(array) => {
+            array.elements.iter().map(|item| convert(item, text, depth + 1)).collect::<Result<_>>()?
+        }
         Node::Object(object) => {
             let mut members = Map::new();
             for member in &object.properties {
@@ -90,7 +105,9 @@ pub fn line_of(text: &str, path: &str) -> Option<usize> {
     let (mut node, mut start) = (&root, root.start());
     for name in path.split('.') {
         let inner = match node {
-            Node::Array(array) => name.parse().ok().and_then(|i: usize| array.elements.get(i)).map(|item| (item, item.start())),
+            Node::Array(array) => {
+                name.parse().ok().and_then(|i: usize| array.elements.get(i)).map(|item| (item, item.start()))
+            }
             Node::Object(object) => object.get(name).map(|member| (&member.value, member.start())),
             _ => None,
         };
@@ -112,7 +129,9 @@ fn write(out: &mut String, value: &Value, indent: Option<usize>) {
     const WIDTH: usize = 110;
     let (open, close, items): (_, _, Vec<(Option<&String>, &Value)>) = match value {
         Value::Array(items) if !items.is_empty() => ("[", "]", items.iter().map(|item| (None, item)).collect()),
-        Value::Object(members) if !members.is_empty() => ("{ ", " }", members.iter().map(|(k, v)| (Some(k), v)).collect()),
+        Value::Object(members) if !members.is_empty() => {
+            ("{ ", " }", members.iter().map(|(k, v)| (Some(k), v)).collect())
+        }
         _ => return out.push_str(&value.to_string()),
     };
     if let Some(1..) = indent {

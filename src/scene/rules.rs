@@ -37,7 +37,12 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
 }
 
 fn items<'a>(document: &'a Value, list: &'a str) -> impl Iterator<Item = (String, &'a Value)> {
-    document[list].as_array().into_iter().flatten().enumerate().map(move |(index, item)| (format!("{list}.{index}"), item))
+    document[list]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(move |(index, item)| (format!("{list}.{index}"), item))
 }
 
 fn unique_ids(document: &Value, lists: &[&str]) -> Result<()> {
@@ -61,7 +66,8 @@ fn sizes(spec: &SceneSpec) -> Result<()> {
         spheres += if group.source().radius() > 0.0 { group.source().count() } else { 0 };
         for (count, limit, what) in [(points, limits::POINTS, "points"), (spheres, limits::SPHERES, "spheres")] {
             if count > limit {
-                let message = format!("this brings the scene to {count} {what}, and the limit is {limit}. Lower the count.");
+                let message =
+                    format!("this brings the scene to {count} {what}, and the limit is {limit}. Lower the count.");
                 return Err(Error::at(format!("groups.{index}.count"), message));
             }
         }
@@ -71,7 +77,9 @@ fn sizes(spec: &SceneSpec) -> Result<()> {
 
 fn materials(spec: &SceneSpec, document: &Value) -> Result<()> {
     let known = || spec.materials.iter().map(|material| material.id.as_str());
-    for (path, item) in ["bodies", "groups", "obstacles", "decorations"].into_iter().flat_map(|list| items(document, list)) {
+    for (path, item) in
+        ["bodies", "groups", "obstacles", "decorations"].into_iter().flat_map(|list| items(document, list))
+    {
         if let Some(name) = item["look"]["material"].as_str().filter(|name| !known().any(|id| id == *name)) {
             let message = format!("no material has the id {}. {}", quoted(name), suggestion(name, known()));
             return Err(Error::at(format!("{path}.look.material"), message));
@@ -88,11 +96,14 @@ pub fn control(control: &Control, document: &Value) -> Result<Place> {
         return Err(Error::at("path", message));
     }
     for (key, end) in [("min", control.min), ("max", control.max)] {
-        end.map_or(Ok(()), |end| crate::param::check(&mut end.into(), place.kind, place.field)).map_err(|e| e.within(key))?;
+        end.map_or(Ok(()), |end| crate::param::check(&mut end.into(), place.kind, place.field))
+            .map_err(|e| e.within(key))?;
     }
     match (control.min, control.max) {
         (Some(min), Some(max)) if min >= max => Err(Error::at("max", "\"max\" must be above \"min\".")),
-        (Some(min), _) if min <= 0.0 && control.log == Some(true) => Err(Error::at("min", "a logarithmic slider must start above 0.")),
+        (Some(min), _) if min <= 0.0 && control.log == Some(true) => {
+            Err(Error::at("min", "a logarithmic slider must start above 0."))
+        }
         _ => Ok(place),
     }
 }
@@ -103,7 +114,9 @@ pub fn warnings(spec: &SceneSpec) -> impl Iterator<Item = Error> {
         let (key, message) = match (body.velocity != Vec3::ZERO, body.angular_velocity != Vec3::ZERO) {
             (true, _) if body.fixed => ("velocity", "a fixed body never moves, so this is ignored."),
             (_, true) if body.fixed => ("angular_velocity", "a fixed body never turns, so this is ignored."),
-            (_, true) if body.radius == 0.0 => ("angular_velocity", "a point cannot spin, so this is ignored. Give it a radius."),
+            (_, true) if body.radius == 0.0 => {
+                ("angular_velocity", "a point cannot spin, so this is ignored. Give it a radius.")
+            }
             _ => return None,
         };
         Some(Error::at(format!("bodies.{index}.{key}"), message))

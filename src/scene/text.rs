@@ -7,13 +7,19 @@ use crate::limits;
 pub fn decode(bytes: &[u8]) -> Result<String> {
     if bytes.len() > limits::FILE_BYTES {
         let limit = limits::FILE_BYTES >> 20;
-        return Err(Error::new(format!("the file is larger than the limit of {limit} MiB. Groups make many points from a few numbers.")));
+        return Err(Error::new(format!(
+            "the file is larger than the limit of {limit} MiB. Groups make many points from a few numbers."
+        )));
     }
     let text = match bytes {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return Err(Error::new("the file is in UTF-32. Save it as UTF-8.")),
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+            return Err(Error::new("the file is in UTF-32. Save it as UTF-8."));
+        }
         [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
         [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|&byte| windows_1252(byte)).collect(), str::to_owned),
+        _ => {
+            str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|&byte| windows_1252(byte)).collect(), str::to_owned)
+        }
     };
     // Old DOS tools end a file with Ctrl-Z, and some others pad it with zeros.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\u{1a}']);

@@ -24,7 +24,8 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, place: &P
         for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()) {
             let Point { mass, radius, .. } = points.get(slot);
             let mut point = Point { mass, radius, ..state.points.get(old_slot) };
-            if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] = place.segments[..]
+            if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =
+                place.segments[..]
                 && (list.key, body) == ("bodies", index)
             {
                 set_motion(&mut point, point_of(&spec.bodies[body]), field.key, component);

@@ -4,8 +4,8 @@ use super::model::{Member, Model, Part};
 use super::names::Names;
 use crate::contact::Scenery;
 use crate::error::{Error, Result, quoted};
-use crate::forces::spring::{End, Spring, SpringSpec};
 use crate::forces::Force;
+use crate::forces::spring::{End, Spring, SpringSpec};
 use crate::geometry::Ball;
 use crate::limits;
 use crate::math::{Quat, Random, Real, Vec3};
@@ -71,13 +71,18 @@ fn members(spec: &SceneSpec) -> Vec<Member> {
 fn links(spec: &SceneSpec, members: &[Member]) -> Result<Vec<[Link; 2]>> {
     let names = Names::new(members)?;
     let link = |between: &[String; 2]| {
-        let ends = [names.point(&between[0]).map_err(|e| e.within(0))?, names.point(&between[1]).map_err(|e| e.within(1))?];
+        let ends =
+            [names.point(&between[0]).map_err(|e| e.within(0))?, names.point(&between[1]).map_err(|e| e.within(1))?];
         let [first, second] = ends.map(|(member, _)| &members[member]);
         if ends[0] == ends[1] {
-            return Err(Error::new(format!("both ends are on {}. A spring joins two different bodies.", quoted(&between[0]))));
+            return Err(Error::new(format!(
+                "both ends are on {}. A spring joins two different bodies.",
+                quoted(&between[0])
+            )));
         }
         if !first.fixed && !second.fixed && first.method != second.method {
-            let [first, second] = [first, second].map(|member| format!("{} ({})", quoted(&member.name), member.method.name()));
+            let [first, second] =
+                [first, second].map(|member| format!("{} ({})", quoted(&member.name), member.method.name()));
             return Err(Error::new(format!(
                 "this spring couples {first} to {second}, and bodies that a force couples must share one integrator. \
                  Remove their own \"integrator\", or give both the same."
@@ -86,7 +91,9 @@ fn links(spec: &SceneSpec, members: &[Member]) -> Result<Vec<[Link; 2]>> {
         Ok(ends)
     };
     let springs = spec.springs.iter().enumerate();
-    springs.map(|(index, spring)| link(&spring.between).map_err(|e| e.within(format!("springs.{index}.between")))).collect()
+    springs
+        .map(|(index, spring)| link(&spring.between).map_err(|e| e.within(format!("springs.{index}.between"))))
+        .collect()
 }
 
 /// Gives each member its slots: fixed ones first, then by integrator, with those that springs hold kept together.
@@ -142,7 +149,8 @@ fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> 
     let mut spheres = Vec::new();
     for (index, member) in members.iter().enumerate() {
         let mut slots = member.slots.clone();
-        let mut add = |point: Point| points.set(slots.next().expect("a group makes its count"), restrained(point, member));
+        let mut add =
+            |point: Point| points.set(slots.next().expect("a group makes its count"), restrained(point, member));
         let path = if let Some(body) = spec.bodies.get(index) {
             add(point_of(body));
             format!("bodies.{index}")
@@ -155,7 +163,10 @@ fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> 
         for point in member.slots.clone().map(|slot| points.get(slot)) {
             let sizes = [point.mass, 1.0 / point.mass, point.radius];
             if !point.motion().chain(sizes).all(f64::is_finite) {
-                return Err(Error::at(path, "a number here is too large or too small for f32. Set solver.precision to \"f64\"."));
+                return Err(Error::at(
+                    path,
+                    "a number here is too large or too small for f32. Set solver.precision to \"f64\".",
+                ));
             }
             if point.radius > 0.0 {
                 spheres.push(Ball { centre: point.position, radius: point.radius });
@@ -166,16 +177,26 @@ fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> 
 }
 
 /// The springs, each also listed in the part that it moves.
-fn springs<R: Real>(spec: &SceneSpec, members: &[Member], links: &[[Link; 2]], points: &Points<R>, parts: &mut [Part]) -> Vec<Spring> {
+fn springs<R: Real>(
+    spec: &SceneSpec,
+    members: &[Member],
+    links: &[[Link; 2]],
+    points: &Points<R>,
+    parts: &mut [Part],
+) -> Vec<Spring> {
     let mut springs = Vec::with_capacity(links.len());
     for (declared, link) in spec.springs.iter().zip(links) {
-        let ends = [0, 1].map(|side| {
-            End { slot: members[link[side].0].slots.start + link[side].1, offset: declared.offsets[side], rotor: None }
+        let ends = [0, 1].map(|side| End {
+            slot: members[link[side].0].slots.start + link[side].1,
+            offset: declared.offsets[side],
+            rotor: None,
         });
         let SpringSpec { stiffness, damping, damping_mode: mode, .. } = *declared;
         let spring = Spring { ends, stiffness, rest_length: 0.0, damping, mode };
         if let Some(part) = parts.iter_mut().find(|part| ends.iter().any(|end| part.slots.contains(&end.slot))) {
-            let turns = |end: &&End| part.slots.contains(&end.slot) && end.offset != Vec3::ZERO && points.get(end.slot).radius > 0.0;
+            let turns = |end: &&End| {
+                part.slots.contains(&end.slot) && end.offset != Vec3::ZERO && points.get(end.slot).radius > 0.0
+            };
             part.rotors.extend(ends.iter().filter(turns).map(|end| end.slot));
             part.springs.push(springs.len());
         }
@@ -195,12 +216,15 @@ fn forces(spec: &SceneSpec, members: &[Member]) -> Result<Vec<(Force, Vec<Range<
     let names = Names::new(members)?;
     let mut forces = Vec::new();
     for (index, force) in spec.forces.iter().enumerate() {
-        let find = |(at, name): (usize, &String)| names.member(name).map_err(|e| e.within(format!("forces.{index}.acts_on.{at}")));
+        let find = |(at, name): (usize, &String)| {
+            names.member(name).map_err(|e| e.within(format!("forces.{index}.acts_on.{at}")))
+        };
         let chosen: Vec<usize> = match &force.common.acts_on {
             Some(ids) => ids.iter().enumerate().map(find).collect::<Result<_>>()?,
             None => (0..members.len()).collect(),
         };
-        let mut slots: Vec<_> = chosen.iter().map(|&m| &members[m]).filter(|m| !m.fixed).map(|m| m.slots.clone()).collect();
+        let mut slots: Vec<_> =
+            chosen.iter().map(|&m| &members[m]).filter(|m| !m.fixed).map(|m| m.slots.clone()).collect();
         slots.sort_by_key(|slots| (slots.start, slots.end));
         slots.dedup_by(|next, joined| {
             let meets = next.start <= joined.end;
@@ -221,7 +245,10 @@ fn scenery(spec: &SceneSpec) -> Result<Scenery> {
     let scenery = Scenery::new(surfaces);
     if scenery.plane_count() > limits::PLANES {
         let (count, limit) = (scenery.plane_count(), limits::PLANES);
-        return Err(Error::at("obstacles", format!("these make {count} planes, and the limit is {limit}. Use triangles for some.")));
+        return Err(Error::at(
+            "obstacles",
+            format!("these make {count} planes, and the limit is {limit}. Use triangles for some."),
+        ));
     }
     Ok(scenery)
 }

@@ -43,7 +43,11 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows) -> Ledger
     Ledger {
         kinetic,
         potential,
-        dissipated: Dissipated { damping: flows[Flow::Damping], drag: flows[Flow::Drag], impacts: flows[Flow::Impacts] },
+        dissipated: Dissipated {
+            damping: flows[Flow::Damping],
+            drag: flows[Flow::Drag],
+            impacts: flows[Flow::Impacts],
+        },
         supplied: Supplied { hand: flows[Flow::Hand], edits: flows[Flow::Edits] },
     }
 }
@@ -64,7 +68,12 @@ impl Books {
     pub fn open<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>) -> Self {
         let ledger = take(model, points, &Flows::default());
         let mass = points.mass[model.free.clone()].iter().map(|mass| mass.to_f64()).sum();
-        Self { flows: Flows::default(), opening: ledger.balance(0.0).total, scale: scale(spec, model, points, &ledger, mass), mass }
+        Self {
+            flows: Flows::default(),
+            opening: ledger.balance(0.0).total,
+            scale: scale(spec, model, points, &ledger, mass),
+            mass,
+        }
     }
 
     /// The energy scale at a later time. It has grown by what was supplied, and by what an endless fall can have given.
@@ -86,6 +95,7 @@ fn scale<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, ledger: &
     let planes = model.scenery.walls.iter().map(|wall| wall.surface.nearest(bounds.centre()).distance.abs());
     let size = Some(planes.fold(bounds.size().length(), f64::max)).filter(|size| *size > 0.0).unwrap_or(1.0);
     let stiffness: f64 = model.springs.iter().map(|spring| spring.stiffness).sum();
-    let stored = ledger.kinetic.translation + ledger.kinetic.rotation + ledger.potential.springs + ledger.potential.fields.abs();
+    let stored =
+        ledger.kinetic.translation + ledger.kinetic.rotation + ledger.potential.springs + ledger.potential.fields.abs();
     stored + mass * model.gravity.length() * size + 0.5 * stiffness * (0.01 * size) * (0.01 * size)
 }

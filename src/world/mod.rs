@@ -231,6 +231,11 @@ impl World {
         })
     }
 
+    /// The momentum, and the angular momentum about the origin.
+    pub(crate) fn momenta(&self) -> (Vec3, Vec3) {
+        either!(&self.run, run => snapshot::momenta(&run.state))
+    }
+
     /// The most energy that the scene could honestly have in motion.
     pub(crate) fn energy_scale(&self) -> f64 {
         either!(&self.run, run => run.state.books.scale)

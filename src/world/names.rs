@@ -11,11 +11,15 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(members: &'a [Member]) -> Result<Self> {
-        let names = Self { members, by_name: members.iter().enumerate().map(|(index, m)| (m.name.as_str(), index)).collect() };
+        let names =
+            Self { members, by_name: members.iter().enumerate().map(|(index, m)| (m.name.as_str(), index)).collect() };
         for (index, body) in members.iter().enumerate().filter(|(_, member)| !member.is_group) {
             if let Some((group, _)) = names.in_group(&body.name) {
                 let (id, group) = (quoted(&body.name), quoted(&members[group].name));
-                return Err(Error::at(format!("bodies.{index}.id"), format!("{id} is how the group {group} names its points. Choose another id.")));
+                return Err(Error::at(
+                    format!("bodies.{index}.id"),
+                    format!("{id} is how the group {group} names its points. Choose another id."),
+                ));
             }
         }
         Ok(names)

@@ -47,8 +47,20 @@ const PROPERTIES: &[Property] = &[
     Property { key: "velocity", unit: "m/s", is_vector: true, adds: false, of: |point, _| point.velocity },
     Property { key: "angular_velocity", unit: "rad/s", is_vector: true, adds: false, of: |point, _| point.spin },
     Property { key: "momentum", unit: "kg·m/s", is_vector: true, adds: true, of: |point, _| point.momentum() },
-    Property { key: "angular_momentum", unit: "kg·m²/s", is_vector: true, adds: true, of: |point, _| point.angular_momentum() },
-    Property { key: "speed", unit: "m/s", is_vector: false, adds: false, of: |point, _| Vec3::splat(point.velocity.length()) },
+    Property {
+        key: "angular_momentum",
+        unit: "kg·m²/s",
+        is_vector: true,
+        adds: true,
+        of: |point, _| point.angular_momentum(),
+    },
+    Property {
+        key: "speed",
+        unit: "m/s",
+        is_vector: false,
+        adds: false,
+        of: |point, _| Vec3::splat(point.velocity.length()),
+    },
     Property {
         key: "energy",
         unit: "J",
@@ -89,6 +101,17 @@ impl Quantity {
         if let Source::Points(member, ..) = self.source { member } else { None }
     }
 
+    /// A few words for it, such as "Velocity x".
+    pub fn name(&self) -> String {
+        let words = match self.source {
+            Source::Points(_, property, axis) if property.is_vector => {
+                format!("{} {}", property.key, ["x", "y", "z"][axis])
+            }
+            _ => self.path.rsplit('.').next().unwrap_or_default().to_owned(),
+        };
+        words[..1].to_uppercase() + &words[1..].replace('_', " ")
+    }
+
     pub fn unit(&self) -> &'static str {
         match self.source {
             Source::Time => "s",
@@ -107,7 +130,8 @@ impl Quantity {
             Source::Points(member, property, axis) => {
                 let model = world.model();
                 let slots = member.map_or(&model.free, |member| &model.members[member].slots);
-                let values = slots.clone().map(|slot| (property.of)(&world.point(slot), model.gravity).to_array()[axis]);
+                let values =
+                    slots.clone().map(|slot| (property.of)(&world.point(slot), model.gravity).to_array()[axis]);
                 values.fold(0.0, |sum, value| sum + value) / if property.adds { 1.0 } else { slots.len().max(1) as f64 }
             }
         }
@@ -130,7 +154,10 @@ fn of_points(path: &str, model: &Model) -> Result<Source> {
             return Ok(Source::Points(None, property, axis.unwrap_or(0)));
         }
         (Some(_), None) => suggestion(key, PROPERTIES.iter().map(|property| property.key)),
-        (None, _) => suggestion(path, ["time", "momentum.x", "bodies.ID.position.y"].into_iter().chain(ACCOUNTS.iter().map(|a| a.0))),
+        (None, _) => suggestion(
+            path,
+            ["time", "momentum.x", "bodies.ID.position.y"].into_iter().chain(ACCOUNTS.iter().map(|a| a.0)),
+        ),
     };
     Err(Error::new(format!("{} is not a quantity. {hint}", quoted(path))))
 }
@@ -139,7 +166,9 @@ fn of_points(path: &str, model: &Model) -> Result<Source> {
 pub fn plotted(spec: &SceneSpec, model: &Model) -> Result<Vec<Vec<Quantity>>> {
     let plots = spec.plots.iter().enumerate().map(|(plot, declared)| {
         let lines = declared.y.iter().enumerate();
-        lines.map(|(line, path)| Quantity::parse(path, model).map_err(|e| e.within(format!("plots.{plot}.y.{line}")))).collect()
+        lines
+            .map(|(line, path)| Quantity::parse(path, model).map_err(|e| e.within(format!("plots.{plot}.y.{line}"))))
+            .collect()
     });
     plots.collect()
 }

@@ -24,7 +24,8 @@ impl Turn {
         let z = angle.length_squared();
         let c = if z < 1.0 {
             // The closed forms cancel here. Eight terms of each series reach the last bit.
-            let series = |k: u32| (1..=8).rev().fold(1.0, |sum, n| 1.0 - z * sum / f64::from((2 * n + k) * (2 * n + k - 1)));
+            let series =
+                |k: u32| (1..=8).rev().fold(1.0, |sum, n| 1.0 - z * sum / f64::from((2 * n + k) * (2 * n + k - 1)));
             let (c4, c5) = (series(4) / 24.0, series(5) / 120.0);
             [0.5 - z * c4, 1.0 / 6.0 - z * c5, c4, c5]
         } else {

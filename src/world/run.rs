@@ -105,7 +105,9 @@ impl<R: Real> Run<R> {
             Some("its numbers grew too large to hold".into())
         } else if energy.error.abs() > DIVERGED * scale {
             let (error, scale) = (figure(energy.error), figure(scale));
-            Some(format!("its energy error reached {error} J, over a million times the {scale} J that the scene has to move with"))
+            Some(format!(
+                "its energy error reached {error} J, over a million times the {scale} J that the scene has to move with"
+            ))
         } else {
             None
         }

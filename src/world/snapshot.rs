@@ -145,14 +145,18 @@ pub fn body_state<R: Real>(state: &State<R>, id: String, slot: usize) -> BodySta
     }
 }
 
+/// The momentum, and the angular momentum about the origin.
+pub fn momenta<R: Real>(state: &State<R>) -> (Vec3, Vec3) {
+    let points = (0..state.points.len()).map(|slot| state.points.get(slot));
+    points.fold((Vec3::ZERO, Vec3::ZERO), |sums, point| (sums.0 + point.momentum(), sums.1 + point.angular_momentum()))
+}
+
 pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapshot {
-    let (mut momentum, mut angular_momentum) = (Vec3::ZERO, Vec3::ZERO);
+    let (momentum, angular_momentum) = momenta(state);
     let (mut hash, mut bodies) = (Fingerprint::default(), Vec::new());
     for member in &model.members {
         for slot in member.slots.clone() {
             let point = state.points.get(slot);
-            momentum += point.momentum();
-            angular_momentum += point.angular_momentum();
             hash = point.motion().fold(hash, |hash, number| hash.with(number.to_bits()));
             if listed == Bodies::All || (listed == Bodies::Named && !member.is_group) {
                 bodies.push(body_state(state, member.point_name(slot), slot));

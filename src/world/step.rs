@@ -62,13 +62,22 @@ fn mover<R: Real>(model: &Model, points: &Points<R>, slot: usize, end: (Vec3<R>,
     Mover::new(slot, start, (end.0.cast(), end.1.cast()), dt).made_of(inverse_mass, radius, model.restitution_at(slot))
 }
 
-fn gather_movers<R: Real>(model: &Model, part: &Part, points: &Points<R>, end: &Phase<R>, setting: &Setting, movers: &mut Vec<Mover>) {
+fn gather_movers<R: Real>(
+    model: &Model,
+    part: &Part,
+    points: &Points<R>,
+    end: &Phase<R>,
+    setting: &Setting,
+    movers: &mut Vec<Mover>,
+) {
     let (position, velocity) = (part.columns(&end.x), part.columns(&end.v));
     let mut gather = |index: usize| {
         let [position, velocity] = [position, velocity].map(|[x, y, z]| Vec3::new(x[index], y[index], z[index]));
         let mover = mover(model, points, part.slots.start + index, (position, velocity), setting.dt);
         // A point that has left the numbers behind is for the ledger to report.
-        if mover.ball().radius.is_finite() && (model.has_spheres || model.scenery.may_stop(mover.ball(), setting.skin())) {
+        if mover.ball().radius.is_finite()
+            && (model.has_spheres || model.scenery.may_stop(mover.ball(), setting.skin()))
+        {
             movers.push(mover);
         }
     };
@@ -93,7 +102,8 @@ pub fn forces<R: Real>(model: &Model, state: &State<R>, mut visit: impl FnMut(us
     let (mut phase, mut rotors, mut a) = (Phase::default(), Rotors::default(), Vector::default());
     for part in &model.parts {
         part.load(&state.points, &mut phase);
-        let mut system = PartSystem { model, part, points: &state.points, hand: state.hand, rotors: &mut rotors, evaluations: 0 };
+        let mut system =
+            PartSystem { model, part, points: &state.points, hand: state.hand, rotors: &mut rotors, evaluations: 0 };
         system.accelerate(&phase.x, &phase.v, &mut a);
         for (index, slot) in part.slots.clone().enumerate() {
             let acceleration = Vec3::from(part.columns(&a).map(|column| column[index]));

@@ -67,7 +67,13 @@ impl Part {
     }
 
     /// Copies it back at the end, and adds the energy that flowed.
-    pub fn store<R: Real>(&self, phase: &Phase<R>, history: &mut History<R>, points: &mut Points<R>, flows: &mut Flows) {
+    pub fn store<R: Real>(
+        &self,
+        phase: &Phase<R>,
+        history: &mut History<R>,
+        points: &mut Points<R>,
+        flows: &mut Flows,
+    ) {
         for (vector, columns) in [(&phase.x, &mut points.position), (&phase.v, &mut points.velocity)] {
             for (own, column) in self.columns(vector).into_iter().zip(&mut columns.0) {
                 column[self.slots.clone()].copy_from_slice(own);
@@ -104,7 +110,13 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         a.resize(x.len());
         let mut columns = a.chunks_exact_mut(part.slots.len());
         let acceleration = [(); 3].map(|()| columns.next().expect("the coordinates start with three axes"));
-        let stage = Stage { slots: part.slots.clone(), position: part.columns(x), velocity: part.columns(v), rotors: motion, points };
+        let stage = Stage {
+            slots: part.slots.clone(),
+            position: part.columns(x),
+            velocity: part.columns(v),
+            rotors: motion,
+            points,
+        };
         let mut response = Response { acceleration, torque, power: Flows::default() };
         gravity::apply(model.gravity, &mut response);
         for &spring in &part.springs {

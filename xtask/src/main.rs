@@ -1,1 +1,45 @@
-fn main(){}
+//! `cargo xtask`: builds, serves, tests and benchmarks Kinelab, and sets up what each of those needs.
+
+mod check;
+mod serve;
+mod shell;
+mod site;
+mod toolchain;
+mod wasm;
+
+use anyhow::{Result, bail};
+use shell::node;
+
+const USAGE: &str = "\
+cargo xtask serve [PORT]     builds the site and serves it, on port 8080 unless told otherwise
+cargo xtask build            writes the site to dist/
+cargo xtask test [ARGS]      runs the Rust tests, then the browser tests; with ARGS, only the browser tests they name
+cargo xtask lint             runs rustfmt, clippy, Biome and tsc
+cargo xtask bench [NAME]     runs the benchmarks, or those named, on the wasm that ships
+cargo xtask generate         rewrites the schema and the scene reference from the source
+cargo xtask pictures         redraws the gallery's thumbnails and the README's screenshot";
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments[..] {
+        ["build"] => site::build(),
+        ["serve"] => site::build().and_then(|()| serve::serve(None)),
+        ["serve", port] => site::build().and_then(|()| serve::serve(Some(port))),
+        ["test", ref filters @ ..] => check::test(filters),
+        ["lint"] => check::lint(),
+        ["bench", ref names @ ..] => {
+            site::build()?;
+            toolchain::browser()?;
+            shell::run(node("benches/main.js").args(names))
+        }
+        ["generate"] => site::generate(),
+        ["pictures"] => {
+            site::build()?;
+            toolchain::browser()?;
+            shell::run(&mut node("xtask/pictures.js"))
+        }
+        _ => bail!("that is not a task. They are:\n\n{USAGE}"),
+    }
+}

@@ -20,7 +20,9 @@ impl<'a> Importer<'a> {
             "texture": material.attribute("texture").filter(|path| !path.is_empty()).map(beside_scene),
         });
         if let Some(&index) = self.materials.get(name) {
-            self.import.warnings.push(material.error(format!("the name {} is used twice, and the last is taken.", quoted(name))));
+            self.import
+                .warnings
+                .push(material.error(format!("the name {} is used twice, and the last is taken.", quoted(name))));
             self.import.document["materials"][index] = item;
         } else {
             let index = self.push("materials", item, material);
@@ -44,12 +46,19 @@ impl<'a> Importer<'a> {
     }
 
     /// A triangle takes its own material, or else its first vertex's.
-    pub(super) fn triangle_look(&mut self, triangle: Element, corners: [Element; 3], turn: Quat, scale: Vec3) -> Result<Value> {
+    pub(super) fn triangle_look(
+        &mut self,
+        triangle: Element,
+        corners: [Element; 3],
+        turn: Quat,
+        scale: Vec3,
+    ) -> Result<Value> {
         let mut look = self.look(if triangle.attribute("material").is_some() { triangle } else { corners[0] });
         let (mut uv, mut normals) = (Vec::new(), Vec::new());
         for corner in corners {
             uv.push(corner.numbers("tex_coord", ["u", "v"])?.unwrap_or_default());
-            let normal = corner.vector("normal")?.and_then(|normal| turn.rotate(normal.zip(scale, |a, b| a / b)).direction());
+            let normal =
+                corner.vector("normal")?.and_then(|normal| turn.rotate(normal.zip(scale, |a, b| a / b)).direction());
             normals.extend(normal.filter(|normal| normal.is_finite()));
         }
         // Where all three corners agree the file has said nothing, and the drawing's own defaults look better.
@@ -67,7 +76,9 @@ impl<'a> Importer<'a> {
             let name = model.attribute("mesh").unwrap_or_default();
             let mesh = root.all("mesh").find(|mesh| mesh.attribute("name") == Some(name));
             let file = mesh.and_then(|mesh| mesh.attribute("filename")).unwrap_or(name);
-            self.import.warnings.push(model.error(format!("the mesh {} is not drawn: Kinelab reads no OBJ files.", quoted(file))));
+            self.import
+                .warnings
+                .push(model.error(format!("the mesh {} is not drawn: Kinelab reads no OBJ files.", quoted(file))));
         }
     }
 

@@ -46,7 +46,8 @@ pub fn import(text: &str, name: &str) -> Result<Import> {
         return Err(root.error("a course file's outermost element is <scene>. Is this the right file?"));
     }
     let stem = name.rsplit(['/', '\\']).next().and_then(|file| file.strip_suffix(".scene")).unwrap_or("Course scene");
-    let document = json!({ "version": 1, "title": stem.replace('_', " "), "solver": { "integrator": "rk4", "dt": STEP } });
+    let document =
+        json!({ "version": 1, "title": stem.replace('_', " "), "solver": { "integrator": "rk4", "dt": STEP } });
     let mut importer = Importer {
         import: Import { document, lines: Vec::new(), warnings: Vec::new() },
         holders: BTreeMap::new(),
@@ -117,7 +118,8 @@ impl<'a> Importer<'a> {
         let body = sphere.child("body");
         let source = |child: &str| body.filter(|body| body.child(child).is_some()).unwrap_or(sphere);
         let position = source("position").vector("position")?.unwrap_or(Vec3::ZERO);
-        let mut item = json!({ "radius": source("radius").required("radius", Element::scalar)?, "position": vector(position) });
+        let mut item =
+            json!({ "radius": source("radius").required("radius", Element::scalar)?, "position": vector(position) });
         if let Some(orientation) = source("orientation").orientation()? {
             item["orientation"] = json!(orientation.to_array());
         }
@@ -132,7 +134,9 @@ impl<'a> Importer<'a> {
         };
         self.allow(body, &["id", "mass", "velocity", "angular_velocity", "position", "radius", "orientation"]);
         if sphere.vector("scale")?.is_some_and(|scale| scale != Vec3::splat(1.0)) {
-            self.import.warnings.push(sphere.error("a sphere with a body is drawn as it collides, so <scale> is ignored."));
+            self.import
+                .warnings
+                .push(sphere.error("a sphere with a body is drawn as it collides, so <scale> is ignored."));
         }
         let id = format!("sphere-{}", self.count("bodies") + 1);
         let mut whole = json!({ "id": id, "mass": body.scalar("mass")? });
@@ -183,7 +187,8 @@ impl<'a> Importer<'a> {
 
     fn plane(&mut self, plane: Element) -> Result<()> {
         self.allow(plane, &["id", "position", "normal"]);
-        let (point, normal) = (plane.vector("position")?.unwrap_or(Vec3::ZERO), plane.required("normal", Element::vector)?);
+        let (point, normal) =
+            (plane.vector("position")?.unwrap_or(Vec3::ZERO), plane.required("normal", Element::vector)?);
         let look = json!({ "visible": false });
         let item = json!({ "type": "plane", "point": vector(point), "normal": vector(normal), "two_sided": true, "look": look });
         self.push("obstacles", item, plane);
@@ -200,12 +205,19 @@ impl<'a> Importer<'a> {
                 Some(Holder::Sphere(name)) => (name, offset),
                 Some(Holder::Still(position)) => {
                     let name = format!("anchor-{}", self.count("bodies") + 1);
-                    self.push("bodies", json!({ "id": name, "fixed": true, "position": vector(position + offset) }), spring);
+                    self.push(
+                        "bodies",
+                        json!({ "id": name, "fixed": true, "position": vector(position + offset) }),
+                        spring,
+                    );
                     (name, Vec3::ZERO)
                 }
                 None => {
                     let ids: Vec<String> = self.holders.keys().take(16).map(i64::to_string).collect();
-                    return Err(spring.error(format!("<{body}> names the id {id}, which no body has. The ids are: {}.", ids.join(", "))));
+                    return Err(spring.error(format!(
+                        "<{body}> names the id {id}, which no body has. The ids are: {}.",
+                        ids.join(", ")
+                    )));
                 }
             };
             between.push(name);

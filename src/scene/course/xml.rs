@@ -22,10 +22,15 @@ impl<'a> File<'a> {
         let document = Document::parse(body).map_err(|error| {
             let cause = error.to_string().replace(&format!(" at {}", error.pos()), "");
             let line = match error {
-                roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream => lines.line(body.trim_end().len()),
+                roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream => {
+                    lines.line(body.trim_end().len())
+                }
                 _ => error.pos().row as usize + skipped,
             };
-            Error::on_line(line, format!("this is not valid XML: {cause}. Check that each tag is closed, and each value is in quotes."))
+            Error::on_line(
+                line,
+                format!("this is not valid XML: {cause}. Check that each tag is closed, and each value is in quotes."),
+            )
         })?;
         Ok(Self { document, lines })
     }
@@ -41,7 +46,9 @@ fn check_nesting(text: &str, lines: &LineIndex) -> Result<()> {
     while let Some(found) = text[offset..].find('<') {
         offset += found;
         let tag = &text[offset..];
-        let skipped = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>"), ("<!", ">")].into_iter().find(|(open, _)| tag.starts_with(open));
+        let skipped = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>"), ("<!", ">")]
+            .into_iter()
+            .find(|(open, _)| tag.starts_with(open));
         let mut quote = None;
         let ends_tag = |c: char| {
             match quote {
@@ -51,7 +58,10 @@ fn check_nesting(text: &str, lines: &LineIndex) -> Result<()> {
             }
             quote.is_none() && c == '>'
         };
-        let end = skipped.map_or_else(|| tag.find(ends_tag), |(open, close)| tag[open.len()..].find(close).map(|at| at + open.len()));
+        let end = skipped.map_or_else(
+            || tag.find(ends_tag),
+            |(open, close)| tag[open.len()..].find(close).map(|at| at + open.len()),
+        );
         let Some(end) = end else { break };
         if tag.starts_with("</") {
             depth = depth.saturating_sub(1);
@@ -107,7 +117,9 @@ impl<'a> Element<'a> {
         let mut seen = vec![false; known.len()];
         let stray = |child: Self| match known.iter().position(|name| child.is(name)) {
             _ if repeatable.iter().any(|name| child.is(name)) => None,
-            Some(index) if std::mem::replace(&mut seen[index], true) => Some(child.error("this is given twice, and the first is used.")),
+            Some(index) if std::mem::replace(&mut seen[index], true) => {
+                Some(child.error("this is given twice, and the first is used."))
+            }
             Some(_) => None,
             None => {
                 let hint = suggestion(child.name(), known.iter().chain(repeatable).copied());
@@ -122,7 +134,8 @@ impl<'a> Element<'a> {
     }
 
     pub fn required_attribute(self, name: &str) -> Result<&'a str> {
-        self.attribute(name).ok_or_else(|| self.error(format!("the attribute {} is missing. Add {name}=\"…\".", quoted(name))))
+        self.attribute(name)
+            .ok_or_else(|| self.error(format!("the attribute {} is missing. Add {name}=\"…\".", quoted(name))))
     }
 
     /// The numbers in these attributes of the named child, if there is one.
@@ -145,7 +158,9 @@ impl<'a> Element<'a> {
 
     pub fn integer(self, child: &str) -> Result<Option<i64>> {
         match self.numbers(child, ["i"])? {
-            Some([value]) if value.fract() != 0.0 => Err(self.error(format!("<{child}> must be a whole number, but is {value}."))),
+            Some([value]) if value.fract() != 0.0 => {
+                Err(self.error(format!("<{child}> must be a whole number, but is {value}.")))
+            }
             value => Ok(value.map(|[value]| value as i64)),
         }
     }

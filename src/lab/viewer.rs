@@ -1,0 +1,173 @@
+//! A lab as one person sees and handles it: the camera, the pointer and the selection. None of it is in the run's state.
+
+use super::camera::{Camera, Orbit};
+use super::framing::Framing;
+use super::{Lab, legend};
+use crate::error::Result;
+use crate::look::Shape;
+use crate::math::Vec3;
+use crate::scene::Scene;
+use crate::world::World;
+use serde_json::Value;
+
+/// A point that the pointer is down on.
+struct Grip {
+    name: String,
+    depth: f64,
+    /// From the place under the pointer to the point's centre, so that taking hold does not move it.
+    offset: Vec3,
+}
+
+pub struct Viewer {
+    pub lab: Lab,
+    /// The scene as it was loaded.
+    pub opened: Scene,
+    pub framing: Framing,
+    pub orbit: Orbit,
+    /// The picture's width and height, in CSS pixels.
+    pub size: [f64; 2],
+    /// The name of the point whose numbers are shown.
+    pub selected: Option<String>,
+    grip: Option<Grip>,
+}
+
+impl Viewer {
+    pub fn new(scene: &Scene, size: [f64; 2]) -> Result<Self> {
+        let lab = Lab::new(scene)?;
+        let framing = Framing::of(lab.world());
+        Ok(Self { lab, opened: scene.clone(), framing, orbit: Orbit::default(), size, selected: None, grip: None })
+    }
+
+    /// Changes one value of the scene, as a slider would or else in the present state.
+    pub fn set(&mut self, path: &str, value: Value, as_slider: bool) -> Result<()> {
+        if as_slider { self.lab.slide(path, value) } else { self.lab.set(path, value) }?;
+        // The frame stays put while a value changes, so that runs can be compared. New parts may need a new one.
+        if path.starts_with("view.frame") || self.lab.world().scene().place(path)?.kind.has_parts() {
+            self.framing = Framing::of(&World::new(self.lab.world().scene())?);
+        }
+        Ok(())
+    }
+
+    pub fn camera(&self) -> Camera {
+        Camera::new(&self.lab.world().scene().spec.view, &self.framing, &self.orbit, self.size[0] / self.size[1])
+    }
+
+    /// The shape and the radius that a member's points are drawn with.
+    pub fn appearance(&self, index: usize) -> (Shape, f64) {
+        const MANY: usize = 3000;
+        let world = self.lab.world();
+        let (member, look) = (&world.model().members[index], legend::look(&world.scene().spec, index));
+        let is_dust = member.radius == 0.0 && member.slots.len() > MANY;
+        let fraction = if member.fixed || member.is_group || world.model().members.len() > 20 { 0.007 } else { 0.02 };
+        let radius =
+            if member.radius > 0.0 { member.radius } else { look.size.unwrap_or(fraction * self.framing.size()) };
+        (look.shape.unwrap_or(if is_dust { Shape::Point } else { Shape::Sphere }), radius)
+    }
+
+    /// From pixels, counted from the top left, to the camera's screen.
+    fn to_screen(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+        [2.0 * x / self.size[0] - 1.0, 1.0 - 2.0 * y / self.size[1]]
+    }
+
+    /// Where a point is in the picture, in pixels, unless it is behind the camera.
+    pub fn to_pixels(&self, camera: &Camera, point: Vec3) -> Option<[f64; 2]> {
+        let [x, y] = camera.project(point);
+        (camera.depth(point) > 0.0).then(|| [(x + 1.0) * self.size[0] / 2.0, (1.0 - y) * self.size[1] / 2.0])
+    }
+
+    /// The slot of the front free point under a pixel, or else of the nearest within `slop` pixels.
+    pub fn pick(&self, pixel: [f64; 2], slop: f64) -> Option<usize> {
+        let (camera, world, lag) = (self.camera(), self.lab.world(), self.lab.lag());
+        let mut best: Option<((f64, f64), usize)> = None;
+        for (index, member) in world.model().members.iter().enumerate() {
+            let (shape, radius) = self.appearance(index);
+            // In a cloud of dust every pixel is near a point, and a drag there is meant for the camera.
+            if member.fixed
+                || !legend::look(&world.scene().spec, index).visible
+                || (shape == Shape::Point && member.is_group)
+            {
+                continue;
+            }
+            let slop = if member.is_group { slop / 4.0 } else { slop };
+            for slot in member.slots.clone() {
+                let position = self.lab.shown(slot, lag).position;
+                let (Some([x, y]), depth) = (self.to_pixels(&camera, position), camera.depth(position)) else {
+                    continue;
+                };
+                let miss =
+                    libm::hypot(x - pixel[0], y - pixel[1]) - radius / (depth * camera.spread[1]) * self.size[1] / 2.0;
+                let rank = (miss.max(0.0), depth);
+                if miss <= slop && best.is_none_or(|(best, _)| rank < best) {
+                    best = Some((rank, slot));
+                }
+            }
+        }
+        best.map(|(_, slot)| slot)
+    }
+
+    /// Puts the pointer down, and says whether it is on a body.
+    pub fn press(&mut self, pixel: [f64; 2], slop: f64) -> bool {
+        let camera = self.camera();
+        self.grip = self.pick(pixel, slop).and_then(|slot| {
+            let position = self.lab.shown(slot, self.lab.lag()).position;
+            let depth = camera.depth(position);
+            Some(Grip {
+                name: self.lab.world().body(slot)?.id,
+                depth,
+                offset: position - camera.unproject(self.to_screen(pixel), depth),
+            })
+        });
+        self.grip.is_some()
+    }
+
+    /// Shows the numbers of the body that the pointer is down on, or of none.
+    pub fn select(&mut self) {
+        self.selected = self.grip.as_ref().map(|grip| grip.name.clone());
+    }
+
+    /// Selects the next or the previous free point, for those who have no pointer.
+    pub fn select_next(&mut self, by: i32) {
+        let (world, free) = (self.lab.world(), &self.lab.world().model().free);
+        let slot = match self.selected_slot() {
+            Some(slot) => slot.checked_add_signed(by as isize),
+            None if by > 0 => Some(free.start),
+            None => free.end.checked_sub(1),
+        };
+        self.selected = slot.filter(|slot| free.contains(slot)).and_then(|slot| world.body(slot)).map(|body| body.id);
+    }
+
+    pub fn selected_slot(&self) -> Option<usize> {
+        self.lab.world().slot_of(self.selected.as_ref()?).ok()
+    }
+
+    /// Pulls the held body toward a pixel, in the plane of the view.
+    pub fn drag(&mut self, pixel: [f64; 2]) {
+        let Some(Grip { name, depth, offset }) = &self.grip else { return };
+        let mut target = (self.camera().unproject(self.to_screen(pixel), *depth) + *offset).to_array();
+        // A flat problem seen face-on stays flat.
+        if let (Some(axis), Ok(slot)) = (self.framing.flat_axis, self.lab.world().slot_of(name))
+            && self.camera().forward.to_array()[axis].abs() > 0.95
+        {
+            target[axis] = self.lab.world().position(slot).to_array()[axis];
+        }
+        // Rounding to well under a pixel makes the numbers short, which keeps a replay's link short.
+        let decimals = (3.0 - libm::floor(libm::log10(self.framing.size()))).max(0.0) as usize;
+        let target = target.map(|x| format!("{x:.decimals$}").parse().unwrap_or(x));
+        // The body can be gone, if a slider made a new group meanwhile. There is then nothing to pull.
+        _ = self.lab.pull(name, target.into());
+    }
+
+    pub fn release(&mut self) {
+        self.grip = None;
+        self.lab.let_go();
+    }
+
+    pub fn turn(&mut self, yaw: f64, pitch: f64) {
+        self.orbit.turn(&self.camera(), yaw, pitch);
+    }
+
+    /// Slides the picture by some pixels.
+    pub fn pan(&mut self, [x, y]: [f64; 2]) {
+        self.orbit.slide(&self.camera(), [2.0 * x / self.size[0], -2.0 * y / self.size[1]]);
+    }
+}

@@ -1,0 +1,254 @@
+//! Draws pictures. It keeps nothing that belongs to one figure, so one renderer serves them all, and a new one can take
+//! over when a device is lost.
+
+use super::Image;
+use super::meshes::Meshes;
+use super::picture::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid};
+use super::pipelines::{DEPTH, Pipelines, SAMPLES};
+use std::ops::Range;
+use std::rc::{Rc, Weak};
+use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
+use wgpu::*;
+
+pub struct Renderer {
+    pub device: Device,
+    pub queue: Queue,
+    format: TextureFormat,
+    pipelines: Pipelines,
+    globals: (Buffer, BindGroup),
+    shadow_map: (TextureView, BindGroup),
+    mesh_vertices: Buffer,
+    mesh_indices: Buffer,
+    mesh_runs: Vec<(Mesh, Range<u32>)>,
+    /// The picture's triangles, solids, sheets and strokes.
+    streams: [Buffer; 4],
+    /// An image's texture goes when the last figure that holds the image does.
+    textures: Vec<(Weak<Image>, BindGroup)>,
+    white: Rc<Image>,
+    /// Multisampled colour and depth, of the target's size.
+    attachments: Option<[Texture; 2]>,
+}
+
+fn bind(device: &Device, layout: &BindGroupLayout, resources: &[BindingResource]) -> BindGroup {
+    let entries: Vec<_> = (0..)
+        .zip(resources)
+        .map(|(binding, resource)| BindGroupEntry { binding, resource: resource.clone() })
+        .collect();
+    device.create_bind_group(&BindGroupDescriptor { label: None, layout, entries: &entries })
+}
+
+fn flat_texture(width: u32, height: u32, format: TextureFormat, usage: TextureUsages) -> TextureDescriptor<'static> {
+    let size = Extent3d { width, height, depth_or_array_layers: 1 };
+    TextureDescriptor {
+        label: None,
+        size,
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    }
+}
+
+fn empty_buffer(device: &Device, size: usize, usage: BufferUsages) -> Buffer {
+    device.create_buffer(&BufferDescriptor {
+        label: None,
+        size: size as u64,
+        usage: usage | BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    })
+}
+
+fn cleared_depth(view: &TextureView, store: StoreOp) -> Option<RenderPassDepthStencilAttachment<'_>> {
+    Some(RenderPassDepthStencilAttachment {
+        view,
+        depth_ops: Some(Operations { load: LoadOp::Clear(1.0), store }),
+        stencil_ops: None,
+    })
+}
+
+const SMOOTH: FilterMode = FilterMode::Linear;
+
+impl Renderer {
+    /// `format` must not be an sRGB one: the shaders encode their own colours.
+    pub async fn new(adapter: &Adapter, format: TextureFormat) -> Result<Self, RequestDeviceError> {
+        let required_limits = Limits::downlevel_webgl2_defaults().using_resolution(adapter.limits());
+        let (device, queue) =
+            adapter.request_device(&DeviceDescriptor { required_limits, ..Default::default() }).await?;
+        let pipelines = Pipelines::new(&device, format);
+        let globals = empty_buffer(&device, size_of::<Globals>(), BufferUsages::UNIFORM);
+        let globals_group = bind(&device, &pipelines.globals_layout, &[globals.as_entire_binding()]);
+
+        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+        let shadow_map = device
+            .create_texture(&flat_texture(SHADOW_SIZE, SHADOW_SIZE, DEPTH, usage))
+            .create_view(&Default::default());
+        let compare = Some(CompareFunction::LessEqual);
+        let sampler = device.create_sampler(&SamplerDescriptor {
+            mag_filter: SMOOTH,
+            min_filter: SMOOTH,
+            compare,
+            ..Default::default()
+        });
+        let shadow_group = bind(
+            &device,
+            &pipelines.shadow_layout,
+            &[BindingResource::TextureView(&shadow_map), BindingResource::Sampler(&sampler)],
+        );
+
+        let meshes = Meshes::build();
+        let filled =
+            |contents, usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
+        Ok(Self {
+            mesh_vertices: filled(bytemuck::cast_slice(&meshes.vertices), BufferUsages::VERTEX),
+            mesh_indices: filled(bytemuck::cast_slice(&meshes.indices), BufferUsages::INDEX),
+            mesh_runs: meshes.runs,
+            streams: [(); 4].map(|()| empty_buffer(&device, 1 << 12, BufferUsages::VERTEX)),
+            textures: Vec::new(),
+            white: Rc::new(Image { width: 1, height: 1, levels: vec![vec![255; 4]] }),
+            attachments: None,
+            globals: (globals, globals_group),
+            shadow_map: (shadow_map, shadow_group),
+            device,
+            queue,
+            format,
+            pipelines,
+        })
+    }
+
+    /// Draws into the top left `size` pixels of the target.
+    pub fn draw(&mut self, picture: &Picture, target: &Texture, size: [u32; 2]) {
+        self.upload(picture);
+        let [color, depth] = self.attachments_for(target);
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+
+        if picture.globals.shadow_strength > 0.0 {
+            let depth_stencil_attachment = cleared_depth(&self.shadow_map.0, StoreOp::Store);
+            let mut pass =
+                encoder.begin_render_pass(&RenderPassDescriptor { depth_stencil_attachment, ..Default::default() });
+            pass.set_pipeline(&self.pipelines.shadows);
+            pass.set_bind_group(0, &self.globals.1, &[]);
+            picture
+                .batches
+                .iter()
+                .filter(|batch| batch.casts_shadow)
+                .for_each(|batch| self.draw_batch(&mut pass, batch));
+        }
+
+        let [r, g, b] = picture.background.map(f64::from);
+        let mut pass = encoder.begin_render_pass(&RenderPassDescriptor {
+            color_attachments: &[Some(RenderPassColorAttachment {
+                view: &color,
+                depth_slice: None,
+                resolve_target: Some(&target.create_view(&Default::default())),
+                ops: Operations { load: LoadOp::Clear(Color { r, g, b, a: 1.0 }), store: StoreOp::Discard },
+            })],
+            depth_stencil_attachment: cleared_depth(&depth, StoreOp::Discard),
+            ..Default::default()
+        });
+        pass.set_viewport(0.0, 0.0, size[0] as f32, size[1] as f32, 0.0, 1.0);
+        pass.set_scissor_rect(0, 0, size[0], size[1]);
+        pass.set_pipeline(&self.pipelines.solids);
+        pass.set_bind_group(0, &self.globals.1, &[]);
+        pass.set_bind_group(1, &self.shadow_map.1, &[]);
+        for batch in &picture.batches {
+            pass.set_bind_group(2, self.texture(batch.texture.as_ref().unwrap_or(&self.white)), &[]);
+            self.draw_batch(&mut pass, batch);
+        }
+        let [_, _, sheets, strokes] = &self.streams;
+        let strips = [
+            (&self.pipelines.sheets, sheets, picture.sheets.len()),
+            (&self.pipelines.strokes, strokes, picture.strokes.len()),
+        ];
+        for (pipeline, buffer, count) in strips.into_iter().filter(|strip| strip.2 > 0) {
+            pass.set_pipeline(pipeline);
+            pass.set_vertex_buffer(0, buffer.slice(..));
+            pass.draw(0..4, 0..count as u32);
+        }
+        drop(pass);
+        self.queue.submit([encoder.finish()]);
+    }
+
+    fn draw_batch(&self, pass: &mut RenderPass, batch: &Batch) {
+        let [triangles, solids, ..] = &self.streams;
+        // WebGL2 cannot start a draw at a later instance, so the buffer is bound from there.
+        pass.set_vertex_buffer(1, solids.slice(u64::from(batch.solids.start) * size_of::<Solid>() as u64..));
+        let copies = 0..batch.solids.len() as u32;
+        if let Mesh::Triangles(run) = &batch.mesh {
+            pass.set_vertex_buffer(0, triangles.slice(..));
+            pass.draw(run.clone(), copies);
+        } else if let Some((_, run)) = self.mesh_runs.iter().find(|(mesh, _)| *mesh == batch.mesh) {
+            pass.set_vertex_buffer(0, self.mesh_vertices.slice(..));
+            pass.set_index_buffer(self.mesh_indices.slice(..), IndexFormat::Uint32);
+            pass.draw_indexed(run.clone(), 0, copies);
+        }
+    }
+
+    fn upload(&mut self, picture: &Picture) {
+        use bytemuck::cast_slice as bytes;
+        self.queue.write_buffer(&self.globals.0, 0, bytemuck::bytes_of(&picture.globals));
+        let contents: [&[u8]; 4] =
+            [bytes(&picture.triangles), bytes(&picture.solids), bytes(&picture.sheets), bytes(&picture.strokes)];
+        for (buffer, contents) in self.streams.iter_mut().zip(contents).filter(|(_, contents)| !contents.is_empty()) {
+            if buffer.size() < contents.len() as u64 {
+                buffer.destroy();
+                *buffer = empty_buffer(&self.device, contents.len().next_power_of_two(), BufferUsages::VERTEX);
+            }
+            self.queue.write_buffer(buffer, 0, contents);
+        }
+        self.textures.retain(|(image, _)| image.strong_count() > 0);
+        for image in picture.batches.iter().filter_map(|batch| batch.texture.as_ref()).chain([&self.white]) {
+            if self.texture(image).is_none() {
+                self.textures.push((Rc::downgrade(image), self.upload_image(image)));
+            }
+        }
+    }
+
+    fn texture(&self, image: &Rc<Image>) -> Option<&BindGroup> {
+        self.textures.iter().find(|(known, _)| known.as_ptr() == Rc::as_ptr(image)).map(|(_, group)| group)
+    }
+
+    fn upload_image(&self, image: &Image) -> BindGroup {
+        let shape =
+            flat_texture(image.width, image.height, TextureFormat::Rgba8UnormSrgb, TextureUsages::TEXTURE_BINDING);
+        let shape = TextureDescriptor { mip_level_count: image.levels.len() as u32, ..shape };
+        let texture = self.device.create_texture_with_data(
+            &self.queue,
+            &shape,
+            TextureDataOrder::MipMajor,
+            &image.levels.concat(),
+        );
+        let sampler = self.device.create_sampler(&SamplerDescriptor {
+            address_mode_u: AddressMode::Repeat,
+            address_mode_v: AddressMode::Repeat,
+            mag_filter: SMOOTH,
+            min_filter: SMOOTH,
+            mipmap_filter: MipmapFilterMode::Linear,
+            ..Default::default()
+        });
+        let view = texture.create_view(&Default::default());
+        bind(
+            &self.device,
+            &self.pipelines.texture_layout,
+            &[BindingResource::TextureView(&view), BindingResource::Sampler(&sampler)],
+        )
+    }
+
+    fn attachments_for(&mut self, target: &Texture) -> [TextureView; 2] {
+        // A browser frees a texture only when it collects garbage, and these are large.
+        self.attachments
+            .take_if(|[color, _]| color.size() != target.size())
+            .iter()
+            .flatten()
+            .for_each(Texture::destroy);
+        let attachments = self.attachments.get_or_insert_with(|| {
+            [self.format, DEPTH].map(|format| {
+                let shape = flat_texture(target.width(), target.height(), format, TextureUsages::RENDER_ATTACHMENT);
+                self.device.create_texture(&TextureDescriptor { sample_count: SAMPLES, ..shape })
+            })
+        });
+        attachments.each_ref().map(|texture| texture.create_view(&Default::default()))
+    }
+}

@@ -1,0 +1,123 @@
+//! Sets the stage: turns what a viewer sees of a lab into a [`Picture`].
+
+mod bodies;
+mod lighting;
+mod scenery;
+
+use super::Image;
+use super::picture::{Mesh, Picture, Solid, Stroke};
+use crate::lab::legend;
+use crate::lab::viewer::Viewer;
+use crate::math::{Quat, Vec3};
+use crate::param::Color;
+use crate::scene::format::SceneSpec;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// Images, by the path that a material names.
+pub type Textures = BTreeMap<String, Rc<Image>>;
+
+pub struct Settings<'a> {
+    pub dark: bool,
+    pub shadows: bool,
+    /// Device pixels in a CSS pixel.
+    pub pixel_ratio: f64,
+    pub textures: &'a Textures,
+}
+
+struct Stage<'a> {
+    viewer: &'a Viewer,
+    spec: &'a SceneSpec,
+    settings: &'a Settings<'a>,
+    picture: &'a mut Picture,
+    /// The frame's centre and size, which are the picture's origin and unit.
+    origin: Vec3,
+    unit: f64,
+    background: Color,
+    /// A colour that stands out against the background.
+    ink: Color,
+}
+
+/// The colour behind a scene.
+pub fn background(spec: &SceneSpec, dark: bool) -> Color {
+    spec.view.background.unwrap_or(Color::hex(if dark { 0x171b22 } else { 0xf7f6f2 }))
+}
+
+pub fn is_dark(Color([r, g, b]): Color) -> bool {
+    0.3 * r + 0.6 * g + 0.1 * b < 0.5
+}
+
+pub fn set(picture: &mut Picture, viewer: &Viewer, settings: &Settings) {
+    let spec = &viewer.lab.world().scene().spec;
+    let background = background(spec, settings.dark);
+    let ink = Color::hex(if is_dark(background) { 0xc4cddc } else { 0x2c3545 });
+    picture.clear();
+    picture.background = background.0;
+    let (origin, unit) = (viewer.framing.bounds.centre(), viewer.framing.size());
+    let mut stage = Stage { viewer, spec, settings, picture, origin, unit, background, ink };
+    stage.camera_and_lights();
+    stage.grid();
+    stage.obstacles();
+    stage.decorations();
+    stage.trails();
+    stage.springs();
+    stage.points();
+    stage.arrows();
+    stage.hand_and_selection();
+}
+
+fn rgba(color: Color, alpha: f32) -> [u8; 4] {
+    let [r, g, b] = color.to_bytes();
+    [r, g, b, (alpha * 255.0 + 0.5) as u8]
+}
+
+/// A solid of this colour, at the origin, with a soft sheen.
+fn plain(color: Color) -> Solid {
+    Solid {
+        position: [0.0; 3],
+        thickness: 0.0,
+        rotation: [0.0, 0.0, 0.0, 1.0],
+        scale: [1.0; 3],
+        shininess: 48.0,
+        color: rgba(color, 0.0),
+        ambient: rgba(color, 0.0),
+        specular: [110; 4],
+    }
+}
+
+impl<'a> Stage<'a> {
+    #[inline]
+    fn place(&self, point: Vec3) -> [f32; 3] {
+        ((point - self.origin) / self.unit).cast().to_array()
+    }
+
+    fn length(&self, metres: f64) -> f32 {
+        (metres / self.unit) as f32
+    }
+
+    /// A solid in the named material, if there is one, with its texture. `color` replaces the material's own.
+    fn finish(&self, color: Color, material: &Option<String>) -> (Solid, Option<&'a Rc<Image>>) {
+        let Some((_, material)) = legend::material(self.spec, material) else { return (plain(color), None) };
+        let solid = Solid {
+            shininess: material.shininess as f32,
+            ambient: rgba(material.ambient.unwrap_or(color), 0.0),
+            specular: rgba(material.specular, 0.0),
+            ..plain(color)
+        };
+        (solid, material.texture.as_ref().and_then(|path| self.settings.textures.get(path)))
+    }
+
+    #[inline]
+    fn stroke(&mut self, from: Vec3, to: Vec3, width: f32, color: [u8; 4]) {
+        self.picture.strokes.push(Stroke { from: self.place(from), width, to: self.place(to), color });
+    }
+
+    /// Lays a mesh that runs along y from one point to another.
+    fn lay(&mut self, mesh: Mesh, from: Vec3, to: Vec3, radius: f64, solid: Solid) {
+        let Some(axis) = (to - from).direction() else { return };
+        let half_way = Quat::normalized([axis.z, 0.0, -axis.x, 1.0 + axis.y]).filter(|_| axis.y > -0.999_999_9);
+        let rotation = half_way.map_or([1.0, 0.0, 0.0, 0.0], |turn| turn.cast().to_array());
+        let scale = [radius, (to - from).length(), radius].map(|side| self.length(side));
+        self.picture.add(mesh, None, true, Solid { position: self.place(from), rotation, scale, ..solid });
+    }
+}

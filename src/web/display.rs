@@ -1,0 +1,105 @@
+//! One hidden canvas and one device, which draw every figure. Browsers allow only a few graphics contexts in a page, so
+//! each figure has a plain 2D canvas that its picture is copied into.
+
+use crate::render::Renderer;
+use crate::render::picture::Picture;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use wasm_bindgen::prelude::*;
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
+
+#[wasm_bindgen]
+extern "C" {
+    type GlContext;
+
+    #[wasm_bindgen(method, js_name = isContextLost)]
+    fn is_context_lost(this: &GlContext) -> bool;
+}
+
+pub struct Display {
+    canvas: HtmlCanvasElement,
+    surface: wgpu::Surface<'static>,
+    configuration: wgpu::SurfaceConfiguration,
+    renderer: Renderer,
+    lost: Arc<AtomicBool>,
+    /// wgpu does not report a lost WebGL context, so it is asked directly.
+    gl: Option<GlContext>,
+}
+
+#[cfg(target_arch = "wasm32")]
+fn surface_on(instance: &wgpu::Instance, canvas: &HtmlCanvasElement) -> Option<wgpu::Surface<'static>> {
+    instance.create_surface(wgpu::SurfaceTarget::Canvas(canvas.clone())).ok()
+}
+
+/// Only a browser has canvases. This lets the module be checked natively.
+#[cfg(not(target_arch = "wasm32"))]
+fn surface_on(_: &wgpu::Instance, _: &HtmlCanvasElement) -> Option<wgpu::Surface<'static>> {
+    None
+}
+
+impl Display {
+    pub const NAME: &str = if cfg!(feature = "webgl") { "webgl2" } else { "webgpu" };
+
+    pub async fn open() -> Option<Self> {
+        let canvas: HtmlCanvasElement = web_sys::window()?.document()?.create_element("canvas").ok()?.unchecked_into();
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+        let surface = surface_on(&instance, &canvas)?;
+        let options = wgpu::RequestAdapterOptions { compatible_surface: Some(&surface), ..Default::default() };
+        let adapter = instance.request_adapter(&options).await.ok()?;
+        let format = surface.get_capabilities(&adapter).formats.into_iter().find(|format| !format.has_srgb_suffix())?;
+        let configuration = wgpu::SurfaceConfiguration { format, ..surface.get_default_config(&adapter, 1, 1)? };
+        let renderer = Renderer::new(&adapter, format).await.ok()?;
+        surface.configure(&renderer.device, &configuration);
+
+        let lost = Arc::new(AtomicBool::new(false));
+        let flag = lost.clone();
+        renderer.device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::Relaxed));
+        // The default is to panic, which would take every figure's run with it.
+        renderer.device.on_uncaptured_error(Arc::new(|error| web_sys::console::error_1(&error.to_string().into())));
+        let gl =
+            if cfg!(feature = "webgl") { canvas.get_context("webgl2").ok()?.map(JsCast::unchecked_into) } else { None };
+        Some(Self { canvas, surface, configuration, renderer, lost, gl })
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Relaxed) || self.gl.as_ref().is_some_and(GlContext::is_context_lost)
+    }
+
+    /// The longest side that a picture can have.
+    pub fn limit(&self) -> u32 {
+        self.renderer.device.limits().max_texture_dimension_2d
+    }
+
+    /// Makes the canvas large enough for `size`. It shrinks only when it is far too large, since resizing is slow.
+    pub fn fit(&mut self, [width, height]: [u32; 2]) {
+        let (wide, high) = (self.configuration.width, self.configuration.height);
+        if width > wide || height > high || 2 * width * height < wide * high {
+            (self.configuration.width, self.configuration.height) = (width, height);
+            self.surface.configure(&self.renderer.device, &self.configuration);
+        }
+    }
+
+    /// Draws a picture of `size` pixels, which must fit, over the whole of a figure's canvas. Says whether it could.
+    pub fn show(&mut self, picture: &Picture, size: [u32; 2], onto: &CanvasRenderingContext2d, full: [u32; 2]) -> bool {
+        use wgpu::CurrentSurfaceTexture::{Suboptimal, Success};
+        let (Success(frame) | Suboptimal(frame)) = self.surface.get_current_texture() else {
+            self.lost.store(true, Ordering::Relaxed);
+            return false;
+        };
+        self.renderer.draw(picture, &frame.texture, size);
+        self.renderer.queue.present(frame);
+        let ([width, height], [full_width, full_height]) = (size.map(f64::from), full.map(f64::from));
+        onto.draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
+            &self.canvas,
+            0.0,
+            0.0,
+            width,
+            height,
+            0.0,
+            0.0,
+            full_width,
+            full_height,
+        )
+        .is_ok()
+    }
+}

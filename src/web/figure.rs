@@ -1,0 +1,350 @@
+//! One figure, as the page sees it: commands in, and small readouts out.
+
+use super::pace::{LONGEST_FRAME, Pace};
+use super::{engine, now, readouts};
+use crate::error::{Error, Result};
+use crate::lab::camera::Orbit;
+use crate::lab::controls;
+use crate::lab::viewer::Viewer;
+use crate::param::{Field, Param, check};
+use crate::render::Image;
+use crate::render::stage::Textures;
+use crate::scene::format::Control;
+use crate::scene::{Scene, json};
+use crate::world::quantity::Quantity;
+use crate::world::snapshot::Bodies;
+use std::cell::RefCell;
+use std::rc::Rc;
+use wasm_bindgen::prelude::*;
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
+
+pub struct Canvas {
+    element: HtmlCanvasElement,
+    context: CanvasRenderingContext2d,
+    /// Called after each frame that drew the figure.
+    listener: js_sys::Function,
+}
+
+impl Canvas {
+    pub fn context_sized(&self, [width, height]: [u32; 2]) -> &CanvasRenderingContext2d {
+        if [self.element.width(), self.element.height()] != [width, height] {
+            self.element.set_width(width);
+            self.element.set_height(height);
+        }
+        &self.context
+    }
+}
+
+/// What the engine knows of a figure. A simulation needs no canvas.
+#[derive(Default)]
+pub struct Screen {
+    pub viewer: Option<Viewer>,
+    pub canvas: Option<Canvas>,
+    pub textures: Textures,
+    pub playing: bool,
+    pub dark: bool,
+    /// Whether the canvas shows something other than the present.
+    pub stale: bool,
+    pub pace: Pace,
+    visible: bool,
+    speed: f64,
+    /// In CSS pixels, and the device pixels in one of those.
+    size: [f64; 2],
+    pixel_ratio: f64,
+    /// When the last frame was, while it plays in view.
+    last_frame: Option<f64>,
+}
+
+impl Screen {
+    pub fn is_showing(&self) -> bool {
+        self.visible && self.viewer.is_some() && self.canvas.is_some()
+    }
+
+    pub fn pixels(&self) -> [u32; 2] {
+        self.size.map(|side| ((side * self.pixel_ratio).round() as u32).clamp(1, 8192))
+    }
+
+    pub fn listener(&self) -> Option<js_sys::Function> {
+        self.canvas.as_ref().map(|canvas| canvas.listener.clone())
+    }
+
+    /// Lets the run follow the clock to a frame's time, if it is playing, and returns the seconds since the last.
+    pub fn tick(&mut self, time: f64, deadline: f64) -> Option<f64> {
+        let lab = &mut self.viewer.as_mut().filter(|_| self.playing)?.lab;
+        self.stale = true;
+        let elapsed = (time - self.last_frame.replace(time)?) / 1000.0;
+        let (rate, before, counted) =
+            (self.speed * lab.world().scene().spec.view.speed, lab.world().time(), elapsed.min(LONGEST_FRAME));
+        lab.allow(counted * rate);
+        let mut gained = counted;
+        if !lab.work(true, || now() > deadline) {
+            lab.stand_still();
+            gained = (lab.world().time() - before) / rate;
+        }
+        self.pace.observe(elapsed, (elapsed - gained).max(0.0));
+        self.playing = lab.halt().is_none();
+        Some(elapsed)
+    }
+}
+
+#[wasm_bindgen]
+pub struct Figure(Rc<RefCell<Screen>>);
+
+impl Default for Figure {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Figure {
+    /// Changes something that shows, and has it drawn.
+    pub(super) fn change<T>(&self, change: impl FnOnce(&mut Screen) -> T) -> T {
+        let screen = &mut *self.0.borrow_mut();
+        let outcome = change(screen);
+        screen.stale = true;
+        if screen.is_showing() {
+            engine::wake();
+        }
+        outcome
+    }
+
+    fn act<T>(&self, action: impl FnOnce(&mut Viewer) -> Result<T>) -> Result<T> {
+        self.change(|screen| action(screen.viewer.as_mut().ok_or_else(nothing_loaded)?))
+    }
+
+    /// A gesture, which does nothing before a scene is loaded.
+    fn gesture(&self, gesture: impl FnOnce(&mut Viewer)) {
+        self.change(|screen| screen.viewer.as_mut().map(gesture));
+    }
+
+    pub(super) fn read<T>(&self, read: impl FnOnce(&Viewer, &Screen) -> Result<T>) -> Result<T> {
+        let screen = self.0.borrow();
+        read(screen.viewer.as_ref().ok_or_else(nothing_loaded)?, &screen)
+    }
+
+    /// Shows a new viewer in place of the old. If it cannot be made, the old one stays.
+    pub(super) fn open(&self, make: impl FnOnce([f64; 2]) -> Result<Viewer>) -> Result<()> {
+        self.change(|screen| {
+            screen.viewer = Some(make(screen.size)?);
+            (screen.textures, screen.pace, screen.last_frame) = Default::default();
+            Ok(())
+        })
+    }
+}
+
+fn nothing_loaded() -> Error {
+    Error::new("No scene is loaded yet.")
+}
+
+/// Loading, and the canvas.
+#[wasm_bindgen]
+impl Figure {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self(Rc::new(RefCell::new(Screen { speed: 1.0, size: [640.0, 400.0], pixel_ratio: 1.0, ..Screen::default() })))
+    }
+
+    pub fn attach(&self, element: HtmlCanvasElement, listener: js_sys::Function) -> Result<(), JsValue> {
+        let context = element.get_context("2d")?.ok_or("The canvas has no 2D context.")?.unchecked_into();
+        engine::register(&self.0);
+        self.change(|screen| screen.canvas = Some(Canvas { element, context, listener }));
+        Ok(())
+    }
+
+    pub fn load(&self, contents: &[u8], name: &str) -> Result<()> {
+        self.open(|size| Viewer::new(&Scene::parse(contents, name)?, size))
+    }
+
+    #[wasm_bindgen(js_name = setTexture)]
+    pub fn set_texture(&self, path: String, width: u32, height: u32, pixels: Vec<u8>) {
+        self.change(|screen| {
+            screen.textures.extend(Image::new(width, height, pixels).map(|image| (path, Rc::new(image))))
+        });
+    }
+
+    /// The warning for a material whose texture the page could not get.
+    #[wasm_bindgen(js_name = textureWarning)]
+    pub fn texture_warning(&self, material: usize, reason: &str) -> Result<String> {
+        self.read(|viewer, _| Ok(viewer.lab.world().scene().missing_texture(material, reason).to_string()))
+    }
+
+    pub fn resize(&self, width: f64, height: f64, pixel_ratio: f64) {
+        self.change(|screen| {
+            (screen.size, screen.pixel_ratio) = ([width.max(1.0), height.max(1.0)], pixel_ratio);
+            screen.viewer.iter_mut().for_each(|viewer| viewer.size = screen.size);
+        });
+    }
+
+    /// Out of view a figure neither runs nor draws, and it does not catch up afterwards.
+    #[wasm_bindgen(js_name = setVisible)]
+    pub fn set_visible(&self, visible: bool) {
+        self.change(|screen| (screen.visible, screen.last_frame) = (visible, None));
+    }
+
+    #[wasm_bindgen(js_name = setDark)]
+    pub fn set_dark(&self, dark: bool) {
+        self.change(|screen| screen.dark = dark);
+    }
+
+    #[wasm_bindgen(js_name = drawNow)]
+    pub fn draw_now(&self) {
+        engine::draw_now(&mut self.0.borrow_mut());
+    }
+}
+
+/// Time, and changes to the scene.
+#[wasm_bindgen]
+impl Figure {
+    #[wasm_bindgen(js_name = setPlaying)]
+    pub fn set_playing(&self, playing: bool) {
+        self.change(|screen| {
+            if screen.playing != playing {
+                (screen.playing, screen.pace, screen.last_frame) = (playing, Pace::default(), None);
+                screen.viewer.iter_mut().for_each(|viewer| viewer.lab.stand_still());
+            }
+        });
+    }
+
+    #[wasm_bindgen(js_name = setSpeed)]
+    pub fn set_speed(&self, speed: f64) {
+        self.change(|screen| screen.speed = speed);
+    }
+
+    pub fn reset(&self) -> Result<()> {
+        self.act(|viewer| viewer.lab.reset())
+    }
+
+    /// These three set a goal, which `work` then reaches.
+    pub fn allow(&self, seconds: f64) {
+        self.gesture(|viewer| viewer.lab.allow(seconds));
+    }
+
+    #[wasm_bindgen(js_name = allowOneStep)]
+    pub fn allow_one_step(&self) {
+        self.gesture(|viewer| viewer.lab.allow_one_step());
+    }
+
+    pub fn seek(&self, time: f64) {
+        self.gesture(|viewer| viewer.lab.seek(time));
+    }
+
+    /// Steps for at most about this long, and says whether the goal was reached.
+    pub fn work(&self, milliseconds: f64) -> Result<bool> {
+        let deadline = now() + milliseconds;
+        self.act(|viewer| {
+            let done = viewer.lab.work(false, || now() > deadline);
+            if done {
+                viewer.lab.audit();
+            }
+            Ok(done)
+        })
+    }
+
+    /// `value` is JSON. With `as_slider`, a starting value starts the run again.
+    pub fn set(&self, path: &str, value: &str, as_slider: bool) -> Result<()> {
+        let value = json::parse_loosely(value).map_err(|error| error.within(path))?;
+        self.act(|viewer| viewer.set(path, value, as_slider))
+    }
+}
+
+/// The pointer and the camera. Places are in CSS pixels from the top left.
+#[wasm_bindgen]
+impl Figure {
+    #[wasm_bindgen(js_name = isOverBody)]
+    pub fn is_over_body(&self, x: f64, y: f64, slop: f64) -> bool {
+        self.read(|viewer, _| Ok(viewer.pick([x, y], slop).is_some())).unwrap_or(false)
+    }
+
+    pub fn press(&self, x: f64, y: f64, slop: f64) -> bool {
+        self.act(|viewer| Ok(viewer.press([x, y], slop))).unwrap_or(false)
+    }
+
+    pub fn select(&self) {
+        self.gesture(Viewer::select);
+    }
+
+    #[wasm_bindgen(js_name = selectNext)]
+    pub fn select_next(&self, by: i32) {
+        self.gesture(|viewer| viewer.select_next(by));
+    }
+
+    pub fn drag(&self, x: f64, y: f64) {
+        self.gesture(|viewer| viewer.drag([x, y]));
+    }
+
+    pub fn release(&self) {
+        self.gesture(Viewer::release);
+    }
+
+    pub fn turn(&self, yaw: f64, pitch: f64) {
+        self.gesture(|viewer| viewer.turn(yaw, pitch));
+    }
+
+    pub fn pan(&self, x: f64, y: f64) {
+        self.gesture(|viewer| viewer.pan([x, y]));
+    }
+
+    pub fn zoom(&self, factor: f64) {
+        self.gesture(|viewer| viewer.orbit.scale(factor));
+    }
+
+    pub fn home(&self) {
+        self.gesture(|viewer| viewer.orbit = Orbit::default());
+    }
+}
+
+/// Readouts. The text ones are JSON, with the types in www/engine/readouts.ts.
+#[wasm_bindgen]
+impl Figure {
+    /// What changes only with the scene.
+    pub fn about(&self) -> Result<String> {
+        self.read(|viewer, screen| Ok(readouts::about(viewer, screen.dark).to_string()))
+    }
+
+    /// What changes from frame to frame.
+    pub fn status(&self) -> Result<String> {
+        self.read(|viewer, screen| Ok(readouts::status(viewer, screen).to_string()))
+    }
+
+    /// The rows that the graphs show, with a number for each of the columns that `about` lists.
+    pub fn samples(&self) -> Result<Vec<f64>> {
+        self.read(|viewer, _| Ok(viewer.lab.recorder.window(viewer.lab.world().clock().steps).to_vec()))
+    }
+
+    pub fn csv(&self) -> Result<String> {
+        self.read(|viewer, _| Ok(viewer.lab.recorder.to_csv(viewer.lab.world().clock().steps)))
+    }
+
+    pub fn source(&self) -> Result<String> {
+        self.read(|viewer, _| Ok(viewer.lab.world().scene().to_json()))
+    }
+
+    /// Describes a control, given as a scene would write it.
+    pub fn control(&self, declaration: &str) -> Result<String> {
+        let mut declaration = json::parse(declaration)?;
+        check(&mut declaration, Control::KIND, &Field::new("", "", Control::KIND))?;
+        let control = Control::read(&declaration);
+        self.read(|viewer, _| Ok(controls::describe(&control, viewer.lab.world().scene(), &viewer.opened)?.to_string()))
+    }
+
+    /// The value and the unit of a quantity.
+    pub fn measure(&self, path: &str) -> Result<String> {
+        self.read(|viewer, _| {
+            let world = viewer.lab.world();
+            let quantity = Quantity::parse(path, world.model())?;
+            Ok(serde_json::json!({ "value": quantity.measure(world, &world.ledger()), "unit": quantity.unit() })
+                .to_string())
+        })
+    }
+
+    pub fn snapshot(&self, bodies: &str) -> Result<String> {
+        let bodies = match bodies {
+            "named" => Bodies::Named,
+            "all" => Bodies::All,
+            "none" => Bodies::None,
+            _ => return Err(Error::at("bodies", "this must be \"named\", \"all\" or \"none\".")),
+        };
+        self.0.borrow_mut().viewer.iter_mut().for_each(|viewer| viewer.lab.audit());
+        self.read(|viewer, _| Ok(serde_json::json!(viewer.lab.world().snapshot(bodies)).to_string()))
+    }
+}

@@ -1,0 +1,45 @@
+//! The wasm module: the only code that knows wasm-bindgen.
+//!
+//! The boundary is narrow. The page sends commands to a [`figure::Figure`] and reads small JSON readouts from it. One
+//! [`engine`] runs the frame loop and the device for every figure.
+
+mod display;
+mod engine;
+mod figure;
+mod pace;
+mod readouts;
+mod sketch;
+
+use crate::error::Error;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    /// Milliseconds on a steady clock.
+    #[wasm_bindgen(js_namespace = performance)]
+    fn now() -> f64;
+}
+
+#[wasm_bindgen(start)]
+fn start() {
+    console_error_panic_hook::set_once();
+}
+
+/// A seed from the browser's own randomness, short enough to type.
+#[wasm_bindgen(js_name = newSeed)]
+pub fn new_seed() -> Result<u32, JsError> {
+    let bits = getrandom::u32().map_err(|error| JsError::new(&error.to_string()))?;
+    Ok(bits % 1_000_000)
+}
+
+/// The most bytes that a scene file may have.
+#[wasm_bindgen(js_name = fileLimit)]
+pub fn file_limit() -> usize {
+    crate::limits::FILE_BYTES
+}
+
+impl From<Error> for JsValue {
+    fn from(error: Error) -> Self {
+        js_sys::Error::new(&error.to_string()).into()
+    }
+}

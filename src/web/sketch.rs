@@ -1,0 +1,127 @@
+//! A plain 2D drawing of a picture, for browsers with neither WebGPU nor WebGL2.
+
+use crate::render::picture::{Mesh, Picture, Sheet, Solid};
+use glam::{Mat4, Quat, Vec2, Vec3};
+use web_sys::CanvasRenderingContext2d as Context;
+
+/// A 2D canvas takes each shape by a call of its own, so only this many solids and strokes are drawn.
+const MOST: usize = 20_000;
+
+struct Pen<'a> {
+    context: &'a Context,
+    camera: Mat4,
+    size: Vec2,
+}
+
+fn css([r, g, b, _]: [u8; 4], alpha: u8) -> String {
+    format!("#{r:02x}{g:02x}{b:02x}{alpha:02x}")
+}
+
+pub fn draw(picture: &Picture, context: &Context, size: [u32; 2]) {
+    let pen = Pen {
+        context,
+        camera: Mat4::from_cols_array_2d(&picture.globals.camera),
+        size: Vec2::new(size[0] as f32, size[1] as f32),
+    };
+    let ratio = pen.size.x / picture.globals.size[0];
+    context.set_line_cap("round");
+    context.set_fill_style_str(&crate::param::Color(picture.background).to_css());
+    context.fill_rect(0.0, 0.0, size[0].into(), size[1].into());
+    picture.sheets.iter().for_each(|sheet| pen.sheet(sheet, picture.globals.eye.into(), ratio));
+
+    let mut solids = Vec::new();
+    for batch in &picture.batches {
+        let run = &picture.solids[batch.solids.start as usize..batch.solids.end as usize];
+        if let Mesh::Triangles(vertices) = &batch.mesh {
+            for corners in picture.triangles[vertices.start as usize..vertices.end as usize].chunks(3).take(MOST) {
+                pen.polygon(corners.iter().map(|corner| corner.position.into()), &css(run[0].color, 90));
+            }
+        } else {
+            solids.extend(run.iter().take(MOST - solids.len()).map(|solid| (&batch.mesh, solid)));
+        }
+    }
+    for stroke in picture.strokes.iter().take(MOST) {
+        pen.line(&[stroke.from.into(), stroke.to.into()], stroke.width * ratio, &css(stroke.color, stroke.color[3]));
+    }
+    solids.sort_by(|a, b| pen.depth(b.1.position.into()).total_cmp(&pen.depth(a.1.position.into())));
+    solids.into_iter().for_each(|(mesh, solid)| pen.solid(mesh, solid));
+}
+
+impl Pen<'_> {
+    fn depth(&self, point: Vec3) -> f32 {
+        self.camera.row(3).dot(point.extend(1.0))
+    }
+
+    /// How many pixels a length at a point spans.
+    fn pixels(&self, length: f32, at: Vec3) -> f32 {
+        length * self.camera.row(1).truncate().length() / self.depth(at) * self.size.y / 2.0
+    }
+
+    /// Starts a path through those of the points that are in front of the camera.
+    fn trace(&self, points: impl Iterator<Item = Vec3>) {
+        self.context.begin_path();
+        for point in points.filter(|&point| self.depth(point) > 1e-4) {
+            let pixel = (self.camera.project_point3(point).truncate() * Vec2::new(0.5, -0.5) + 0.5) * self.size;
+            self.context.line_to(pixel.x.into(), pixel.y.into());
+        }
+    }
+
+    fn polygon(&self, corners: impl Iterator<Item = Vec3>, color: &str) {
+        self.trace(corners);
+        self.context.set_fill_style_str(color);
+        self.context.fill();
+    }
+
+    /// A line with round ends. One that goes nowhere is a disc.
+    fn line(&self, points: &[Vec3], width: f32, color: &str) {
+        // A canvas drops a line of no length, so its last point is nudged by far less than a pixel.
+        let nudge = self.camera.row(0).truncate().normalize() * 1e-5;
+        self.trace(points.iter().copied().chain(points.last().map(|&last| last + nudge)));
+        self.context.set_line_width(width.max(0.1).into());
+        self.context.set_stroke_style_str(color);
+        self.context.stroke();
+    }
+
+    fn sheet(&self, sheet: &Sheet, eye: Vec3, ratio: f32) {
+        let [centre, u, v] = [sheet.centre, sheet.u, sheet.v].map(Vec3::from);
+        if u.cross(v).dot(eye - centre) <= 0.0 {
+            return;
+        }
+        self.polygon(
+            [-u - v, u - v, u + v, v - u].into_iter().map(|corner| centre + corner),
+            &css(sheet.color, sheet.color[3]),
+        );
+        for (along, across, middle, half) in
+            [(u, v, sheet.grid[0], sheet.grid[2]), (v, u, sheet.grid[1], sheet.grid[3])]
+        {
+            for rule in ((middle - half).ceil() as i32..=(middle + half).floor() as i32).take(200) {
+                let through = centre + along * (rule as f32 - middle) / half;
+                self.line(&[through - across, through, through + across], ratio, &css(sheet.ink, sheet.ink[3] / 2));
+            }
+        }
+    }
+
+    fn solid(&self, mesh: &Mesh, solid: &Solid) {
+        let (position, color) = (Vec3::from(solid.position), css(solid.color, 255));
+        let place = |local: Vec3| position + Quat::from_array(solid.rotation) * (local * Vec3::from(solid.scale));
+        let diameter = 2.0 * self.pixels(solid.scale[0], position);
+        let sideways =
+            (place(Vec3::Y) - position).cross(self.camera.row(3).truncate()).normalize_or_zero() * solid.scale[0];
+        match mesh {
+            Mesh::Coil => {
+                let swing = |turn: u8| if (3..=21).contains(&turn) { f32::from(turn % 2) * 2.0 - 1.0 } else { 0.0 };
+                let zigzag: Vec<Vec3> =
+                    (0..=24).map(|turn| place(Vec3::Y * f32::from(turn) / 24.0) + sideways * swing(turn)).collect();
+                self.line(&zigzag, 2.0 * self.pixels(solid.thickness, position), &color);
+            }
+            Mesh::Cylinder => self.line(&[position, place(Vec3::Y)], diameter, &color),
+            Mesh::Cone => self.polygon([position - sideways, position + sideways, place(Vec3::Y)].into_iter(), &color),
+            _ => {
+                self.line(&[position], diameter, &color);
+                if solid.color[3] > 0 {
+                    self.line(&[position, place(Vec3::new(0.55, 0.55, 0.3))], diameter / 10.0, "#ffffffb0");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The tests and the linters.
+
+use crate::shell::{cargo, npx, run, target_dir};
+use crate::toolchain::{self, WasmRust};
+use crate::{site, wasm};
+use anyhow::Result;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub fn test(filters: &[&str]) -> Result<()> {
+    if filters.is_empty() {
+        run(cargo().args(["test", "--features", "native-render"]))?;
+    }
+    run(cargo().args(["build", "--release"]))?;
+    site::build()?;
+    toolchain::browser()?;
+    let command = std::path::absolute(target_dir().join("release/kinelab"))?;
+    run(npx("playwright").args(["test", "--config", "tests/browser"]).args(filters).env("KINELAB", command))
+}
+
+pub fn lint() -> Result<()> {
+    // `cargo fmt` does not find the files that a registry brings in.
+    let mut files = vec![PathBuf::from("build.rs")];
+    ["src", "tests", "xtask"].into_iter().try_for_each(|folder| rust_files(Path::new(folder), &mut files))?;
+    run(Command::new("rustfmt").args(["--edition", "2024", "--check"]).args(files))?;
+
+    let strictly = ["--", "--deny", "warnings"];
+    run(cargo().args(["clippy", "--workspace", "--all-targets", "--features", "native-render,web"]).args(strictly))?;
+    let rust = WasmRust::find()?;
+    for back_end in wasm::BACK_ENDS {
+        run(rust.cargo("clippy", back_end)?.args(strictly))?;
+    }
+    site::bindings()?;
+    run(npx("biome").args(["ci", "--error-on-warnings"]))?;
+    run(npx("tsc").arg("--noEmit"))
+}
+
+fn rust_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            rust_files(&path, files)?;
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
+        }
+    }
+    Ok(())
+}

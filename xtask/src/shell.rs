@@ -1,0 +1,55 @@
+//! Runs other programs.
+
+use anyhow::{Context, Result, ensure};
+use std::env;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+fn name(command: &Command) -> String {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
+}
+
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("`{}` could not start. Is it installed?", name(command)))?;
+    ensure!(status.success(), "`{}` failed", name(command));
+    Ok(())
+}
+
+/// What a program prints.
+pub fn read(command: &mut Command) -> Result<String> {
+    let output =
+        command.stderr(Stdio::inherit()).output().with_context(|| format!("`{}` could not start", name(command)))?;
+    ensure!(output.status.success(), "`{}` failed", name(command));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+pub fn is_installed(program: &str) -> bool {
+    Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success())
+}
+
+pub fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+pub fn npm() -> Command {
+    Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
+}
+
+/// A program from an installed npm package.
+pub fn npx(program: &str) -> Command {
+    let mut command = npm();
+    command.args(["exec", "--no", "--", program]);
+    command
+}
+
+pub fn node(script: &str) -> Command {
+    let mut command = Command::new("node");
+    command.arg(script);
+    command
+}
+
+/// Where Cargo puts what it builds.
+pub fn target_dir() -> PathBuf {
+    env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from)
+}

@@ -1,0 +1,78 @@
+//! Puts the static site together in dist/.
+
+use crate::shell::{cargo, npx, read, run};
+use crate::toolchain::{self, WasmRust};
+use crate::wasm;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use std::fs;
+use std::path::Path;
+
+pub const SCHEMA: &str = "docs/scene.schema.json";
+
+pub fn build() -> Result<()> {
+    let modules = bindings()?;
+    let dist = Path::new("dist");
+    if dist.exists() {
+        fs::remove_dir_all(dist)?;
+    }
+    copy_folder(Path::new("scenes"), &dist.join("scenes"))?;
+    fs::write(dist.join("gallery.json"), gallery()?.to_string())?;
+    for file in
+        modules.iter().map(|module| module.as_path()).chain(["index.html", SCHEMA, "www/icon.svg"].map(Path::new))
+    {
+        fs::copy(file, dist.join(file.file_name().context("a file has a name")?))?;
+    }
+    let bundle = ["www/kinelab.ts", "--bundle", "--format=esm", "--target=es2022", "--minify", "--loader:.css=text"];
+    run(npx("esbuild").args(bundle).args(["--outfile=dist/kinelab.js", "--log-level=warning"]))?;
+    eprintln!("The site is in dist/.");
+    Ok(())
+}
+
+/// Writes what the page's source imports from www/generated/, and returns the wasm modules.
+pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
+    toolchain::packages()?;
+    fs::create_dir_all("www/generated")?;
+    run(npx("json2ts").args([SCHEMA, "www/generated/scene.ts"]))?;
+    let rust = WasmRust::find()?;
+    wasm::BACK_ENDS.iter().map(|back_end| wasm::build(&rust, back_end)).collect()
+}
+
+pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            copy_folder(&entry.path(), &to.join(entry.file_name()))?;
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+/// The scene list: scenes/topics.txt, with each scene's title and description.
+fn gallery() -> Result<Value> {
+    let (mut scenes, mut topic) = (Vec::new(), "");
+    let list = fs::read_to_string("scenes/topics.txt")?;
+    for line in list.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        if let Some(heading) = line.strip_suffix(':') {
+            topic = heading;
+            continue;
+        }
+        let file = format!("scenes/{line}.json");
+        let scene: Value = serde_json::from_slice(&fs::read(&file).context(file.clone())?).context(file)?;
+        scenes.push(
+            json!({ "name": line, "topic": topic, "title": scene["title"], "description": scene["description"] }),
+        );
+    }
+    Ok(scenes.into())
+}
+
+/// Rewrites the files that come from the parameters' declarations. A test checks that they are up to date.
+pub fn generate() -> Result<()> {
+    for (file, flags) in [(SCHEMA, &[][..]), ("docs/scene-reference.md", &["--markdown"])] {
+        fs::write(file, read(cargo().args(["run", "--quiet", "--release", "--", "schema"]).args(flags))?)?;
+    }
+    Ok(())
+}
