@@ -33,6 +33,11 @@ impl Error {
         self
     }
 
+    /// The same error, where the mistake is in a flag or a link and not on a line of the scene's file.
+    pub(crate) fn given_in(self, source: &str) -> Self {
+        Self { line: None, ..self }.in_file(source)
+    }
+
     pub(crate) fn in_file(mut self, file: &str) -> Self {
         self.file = (!file.is_empty()).then(|| file.to_owned());
         self

@@ -52,6 +52,8 @@ mod world;
 
 mod lab;
 
+mod share;
+
 #[cfg(feature = "render")]
 mod render;
 

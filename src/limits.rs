@@ -20,3 +20,13 @@ pub const GROUPS_OR_FORCES: usize = 256;
 pub const PLANES: usize = 256;
 /// Pairs that are near enough to touch within one step.
 pub const NEAR_PAIRS: usize = 4_000_000;
+/// Steps in one run of the command, or in a replay. More would take days, and are surely a slip.
+pub const STEPS: u64 = 1_000_000_000_000;
+/// Characters in a link.
+pub const LINK_LENGTH: usize = 500_000;
+/// Bytes that a link's scene or replay unpacks to.
+pub const UNPACKED_BYTES: usize = 4 << 20;
+/// Values that a link sets.
+pub const LINK_CHANGES: usize = 256;
+/// The work of a replay's commands: their number times the size of the scene, which each change compiles again.
+pub const REPLAY_WORK: usize = 50_000_000;

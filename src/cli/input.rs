@@ -1,6 +1,8 @@
 //! Finds the scene that the arguments name, and applies their changes to it.
 
 use crate::error::{Error, Result, quoted, suggestion};
+use crate::scene::json::parse_loosely;
+use crate::share::{Link, Source, not_in_gallery};
 use crate::{Scene, limits};
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,8 +12,8 @@ use std::path::{Path, PathBuf};
 pub const GALLERY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/gallery.rs"));
 
 #[derive(clap::Args)]
-pub struct Source {
-    /// A JSON file, a course .scene file, a gallery scene's name, or - for standard input
+pub struct Input {
+    /// A JSON file, a course .scene file, a gallery scene's name, a link, or - for standard input
     scene: PathBuf,
     /// The step, in seconds
     #[arg(long, allow_hyphen_values = true)]
@@ -27,69 +29,117 @@ pub struct Source {
     set: Vec<String>,
 }
 
-impl Source {
+pub struct Loaded {
+    pub scene: Scene,
+    /// Before the link's and the arguments' changes.
+    pub original: Scene,
+    /// What was named, as a link. It is empty for a file.
+    pub link: Link,
+}
+
+impl Input {
     /// Reads the scene, and prints its warnings.
-    pub fn load(&self) -> Result<Scene> {
-        let mut scene = self.read()?;
+    pub fn load(&self) -> Result<Loaded> {
+        let (original, link) = self.read()?;
+        let mut scene = link.applied_to(&original)?;
+        let mut changes = Vec::new();
         for change in &self.set {
-            let Some((path, value)) = change.split_once('=') else {
-                return Err(Error::new(format!("{} has no \"=\". Write it as bodies.bob.mass=2.", quoted(change)))
-                    .in_file("--set"));
-            };
-            scene.set(path.trim(), value).map_err(|error| from_flag(error, "--set"))?;
+            let unsplit = || Error::new(format!("{} has no \"=\". Write it as bodies.bob.mass=2.", quoted(change)));
+            let (path, value) = change.split_once('=').ok_or_else(unsplit).map_err(|error| error.given_in("--set"))?;
+            changes.push((
+                path.trim().to_owned(),
+                parse_loosely(value).map_err(|error| error.within(path).given_in("--set"))?,
+            ));
         }
+        scene = scene.with_all(&changes).map_err(|error| error.given_in("--set"))?;
         for (key, value) in [("dt", &self.dt), ("integrator", &self.integrator), ("precision", &self.precision)] {
             if let Some(value) = value {
-                scene.set(&format!("solver.{key}"), value).map_err(|error| from_flag(error, &format!("--{key}")))?;
+                scene.set(&format!("solver.{key}"), value).map_err(|error| error.given_in(&format!("--{key}")))?;
             }
         }
-        for warning in scene.warnings().into_iter().chain(self.missing_textures(&scene)) {
-            eprintln!("warning: {warning}");
-        }
-        Ok(scene)
+        let missing = self.textures(&scene).filter(|(.., file)| !file.is_file());
+        let warnings = scene
+            .warnings()
+            .into_iter()
+            .chain(missing.map(|(index, ..)| scene.missing_texture(index, "was not found")));
+        warnings
+            .map(|warning| warning.to_string())
+            .chain(link.warnings.clone())
+            .for_each(|warning| eprintln!("warning: {warning}"));
+        Ok(Loaded { scene, original, link })
     }
 
-    fn read(&self) -> Result<Scene> {
+    /// The site that a link was to, if the scene was given as one.
+    pub fn address(&self) -> Option<&str> {
+        self.scene.to_str()?.split_once('#').map(|(address, _)| address).filter(|address| address.starts_with("http"))
+    }
+
+    pub fn is_file(&self, canonical: &Path) -> bool {
+        self.scene.canonicalize().is_ok_and(|scene| scene == canonical)
+    }
+
+    fn read(&self) -> Result<(Scene, Link)> {
         let name = self.scene.to_string_lossy();
-        if name == "-" {
-            return parse(io::stdin(), "standard input");
-        }
-        match (File::open(&self.scene), GALLERY.iter().find(|(known, _)| *known == name)) {
-            (Ok(file), _) if !self.scene.is_dir() => parse(file, &name),
-            (_, Some((name, text))) => Scene::parse(text, name),
-            (Ok(_), None) => Err(Error::new("this is a folder. Name a scene file in it.").in_file(&name)),
-            (Err(error), None) if error.kind() == io::ErrorKind::NotFound => {
-                let is_bare = self.scene.extension().is_none() && self.scene.components().count() == 1;
-                let hint = if is_bare {
-                    suggestion(&name, GALLERY.iter().map(|(name, _)| *name))
-                } else {
-                    "Check the path.".into()
-                };
-                Err(Error::new(format!("there is no such file, and no gallery scene of that name. {hint}"))
-                    .in_file(&name))
+        let is_bare = self.scene.extension().is_none() && self.scene.components().count() == 1;
+        let link = match File::open(&self.scene) {
+            _ if name == "-" => return read_stream(io::stdin(), "standard input"),
+            Ok(file) if !self.scene.is_dir() => return read_stream(file, &name),
+            _ if name.contains('#') => Link::parse(&name)?,
+            _ if name.contains("://") => Link { source: Some(Source::Hosted(name.into())), ..Link::default() },
+            _ if gallery_names().any(|known| known == name) => {
+                Link { source: Some(Source::Gallery(name.into())), ..Link::default() }
             }
-            (Err(error), None) => Err(Error::new(format!("the file cannot be opened: {error}.")).in_file(&name)),
-        }
+            Ok(_) => return Err(Error::new("this is a folder. Name a scene file in it.").in_file(&name)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                let hint = if is_bare { suggestion(&name, gallery_names()) } else { "Check the path.".into() };
+                return Err(Error::new(format!("there is no such file, and no gallery scene of that name. {hint}"))
+                    .in_file(&name));
+            }
+            Err(error) => return Err(Error::new(format!("the file cannot be opened: {error}.")).in_file(&name)),
+        };
+        Ok((scene_of(&link)?, link))
     }
 
-    fn missing_textures(&self, scene: &Scene) -> Vec<Error> {
-        let Some(folder) = self.scene.parent().filter(|_| self.scene.is_file()) else { return Vec::new() };
-        let is_missing = |texture: &String| !folder.join(Path::new(texture)).is_file();
+    /// Each texture's material, its path in the scene and its file, for a scene that is in a folder.
+    pub fn textures<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = (usize, &'a str, PathBuf)> {
+        let folder = self.scene.parent().filter(|_| self.scene.is_file());
         let materials = scene.spec.materials.iter().enumerate();
-        let missing = materials.filter(|(_, material)| material.texture.as_ref().is_some_and(is_missing));
-        missing.map(|(index, _)| scene.missing_texture(index, "was not found")).collect()
+        materials.filter_map(move |(index, material)| {
+            material.texture.as_deref().zip(folder).map(|(path, folder)| (index, path, folder.join(path)))
+        })
     }
 }
 
-/// The mistake is in the flag, and not on a line of the file.
-fn from_flag(error: Error, flag: &str) -> Error {
-    Error { line: None, ..error }.in_file(flag)
+fn gallery_names() -> impl Iterator<Item = &'static str> {
+    GALLERY.iter().map(|(name, _)| *name)
 }
 
-fn parse(source: impl Read, name: &str) -> Result<Scene> {
+fn scene_of(link: &Link) -> Result<Scene> {
+    match &link.source {
+        Some(Source::Data(text)) => Scene::parse(text, "link"),
+        Some(Source::Gallery(name)) => match GALLERY.iter().find(|(known, _)| known == name) {
+            Some((_, text)) => Scene::parse(text, name),
+            None => Err(not_in_gallery(name, gallery_names())),
+        },
+        Some(Source::Hosted(address)) => Err(Error::new(format!(
+            "This scene is hosted at {}, and the command fetches nothing. Download it, and name the file.",
+            quoted(address)
+        ))),
+        None => Err(Error::new(
+            "This link names no scene. It needs scene= or data= after the #, and may have been cut off.",
+        )),
+    }
+}
+
+/// A stream holds a scene, or else a link that was too long for an argument.
+fn read_stream(source: impl Read, name: &str) -> Result<(Scene, Link)> {
     let mut bytes = Vec::new();
-    match source.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes) {
-        Ok(_) => Scene::parse(bytes, name),
-        Err(error) => Err(Error::new(format!("the file cannot be read: {error}.")).in_file(name)),
+    if let Err(error) = source.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes) {
+        return Err(Error::new(format!("the file cannot be read: {error}.")).in_file(name));
     }
+    if bytes.starts_with(b"http") {
+        let link = Link::parse(&String::from_utf8_lossy(&bytes))?;
+        return Ok((scene_of(&link)?, link));
+    }
+    Ok((Scene::parse(bytes, name)?, Link::default()))
 }

@@ -3,12 +3,13 @@
 mod input;
 mod output;
 mod run;
+mod share;
 
 use crate::param::{reference, schema};
 use crate::scene::format::SceneSpec;
 use crate::{Error, Halt, World};
 use clap::{Parser, Subcommand};
-use input::Source;
+use input::Input;
 use serde_json::json;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -30,9 +31,13 @@ enum Command {
     /// Runs a scene and prints snapshots of it
     Run(run::Run),
     /// Checks a scene, and prints how many bodies and springs it has
-    Check(Source),
+    Check(Input),
     /// Prints a scene as version 1 JSON
-    Convert(Source),
+    Convert(Input),
+    /// Prints a link to a scene
+    Link(share::Shared),
+    /// Writes a scene as one HTML file that works offline
+    Export(share::Exported),
     /// Lists the gallery's scenes
     Gallery,
     /// Prints the scene format as a JSON Schema
@@ -85,11 +90,13 @@ pub fn main() -> ExitCode {
 fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
     match command {
         Command::Run(run) => run.execute(out)?,
-        Command::Check(source) => {
-            let world = World::new(&source.load()?)?;
+        Command::Check(input) => {
+            let world = World::new(&input.load()?.scene)?;
             writeln!(out, "{}", json!({ "bodies": world.model().free.end, "springs": world.model().springs.len() }))?;
         }
-        Command::Convert(source) => write!(out, "{}", World::new(&source.load()?)?.scene().to_json())?,
+        Command::Convert(input) => write!(out, "{}", World::new(&input.load()?.scene)?.scene().to_json())?,
+        Command::Link(shared) => shared.print_link(out)?,
+        Command::Export(exported) => exported.write()?,
         Command::Gallery => {
             for (name, text) in input::GALLERY {
                 writeln!(out, "{name:24}{}", crate::Scene::parse(text, name)?.spec.title)?;

@@ -1,24 +1,23 @@
 //! `kinelab run`.
 
 use super::Failure;
-use super::input::Source;
+use super::input::Input;
 use super::output::{Format, Printer};
 use crate::error::{Error, figure};
+use crate::lab::check_log;
 use crate::param::parse_number;
-use crate::{Bodies, World};
+use crate::share::Replay;
+use crate::{Bodies, World, limits};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::Write;
-
-/// More steps than this would take days, so the step or the time is surely a slip.
-const MOST_STEPS: f64 = 1e12;
 
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
-    source: Source,
-    /// How long to run, in simulated seconds
+    input: Input,
+    /// How long to run, in simulated seconds. A replay link runs to its own end without this
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = |text: &str| seconds(text, true))]
-    time: f64,
+    time: Option<f64>,
     /// Also print a snapshot at the start, and after each multiple of this many seconds
     #[arg(long, value_name = "S", allow_hyphen_values = true, value_parser = |text: &str| seconds(text, false))]
     every: Option<f64>,
@@ -39,37 +38,63 @@ fn seconds(text: &str, zero_allowed: bool) -> Result<f64, String> {
 
 impl Run {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
-        let mut world = World::new(&self.source.load()?)?;
-        let dt = world.model().dt;
-        let steps = self.time / dt;
-        if steps > MOST_STEPS {
-            let (steps, dt) = (figure(steps), figure(dt));
-            let message = format!(
-                "that is {steps} steps of {dt} s, and the limit is {MOST_STEPS:e}. Lower the time, or raise dt."
-            );
-            return Err(Error::new(message).in_file("--time").into());
-        }
-        let style = ProgressStyle::with_template("{wide_bar} {percent}%  {eta} left").expect("the template is valid");
-        let progress = ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-        let mut printer = Printer::new(self.format, out);
-        let mut print = |world: &World| progress.suspend(|| printer.print(&world.snapshot(self.bodies)));
+        let loaded = self.input.load()?;
+        let (mut world, mut replay) = (World::new(&loaded.scene)?, loaded.link.replay);
+        let steps = self.steps(&world, replay.as_ref())?;
+        let mut log = replay.as_mut().map(|replay| std::mem::take(&mut replay.log)).unwrap_or_default();
+        check_log(&log, &world)?;
+        log.reverse();
 
-        // How many multiples of `every` a time has reached. The sliver allows for rounding in a step that lands on one.
-        let reached = |time: f64| self.every.map(|every| ((time + 1e-9 * dt) / every).floor());
-        let mut printed = reached(0.0);
-        if self.every.is_some() && self.time > 0.0 {
-            print(&world)?;
-        }
-        while world.step_toward(self.time)? {
-            if reached(world.time()) != printed {
-                printed = reached(world.time());
+        let style = ProgressStyle::with_template("{wide_bar} {percent}%  {eta} left").expect("the template is valid");
+        let progress = ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear);
+        let mut printer = Printer::new(self.format, out);
+        let (mut printed, mut more) = (None, self.time.map_or(steps > 0, |time| time > 0.0));
+        loop {
+            let step = world.clock().steps;
+            while let Some((_, command)) = log.pop_if(|(due, _)| *due <= step) {
                 world.audit()?;
-                print(&world)?;
+                command.apply(&mut world)?;
             }
-            if world.clock().steps.is_multiple_of(16) {
-                progress.set_position(world.clock().steps);
+            if let Some(mismatch) =
+                replay.take_if(|replay| replay.steps == step).and_then(|replay| replay.mismatch(&world))
+            {
+                progress.suspend(|| eprintln!("warning: {mismatch}"));
+            }
+            // How many multiples of `every` have been reached. The sliver allows for rounding in a step that lands on one.
+            let reached = self.every.map(|every| ((world.time() + 1e-9 * world.model().dt) / every).floor());
+            if !more || reached != printed {
+                printed = reached;
+                world.audit()?;
+                progress.suspend(|| printer.print(&world.snapshot(self.bodies)))?;
+            }
+            if !more {
+                return Ok(());
+            }
+            more = match self.time {
+                Some(time) => world.step_toward(time)?,
+                None => world.step().map(|()| step + 1 < steps)?,
+            };
+            if step.is_multiple_of(16) {
+                progress.set_position(step);
             }
         }
-        Ok(print(&world)?)
+    }
+
+    /// About how many steps the run has.
+    fn steps(&self, world: &World, replay: Option<&Replay>) -> Result<u64, Error> {
+        let Some(time) = self.time else {
+            return replay
+                .map(|replay| replay.steps)
+                .ok_or_else(|| Error::new("say how long to run, such as --time 10."));
+        };
+        let (steps, dt) = (time / world.model().dt, figure(world.model().dt));
+        if steps > limits::STEPS as f64 {
+            let (steps, limit) = (figure(steps), figure(limits::STEPS as f64));
+            return Err(Error::new(format!(
+                "that is {steps} steps of {dt} s, and the limit is {limit}. Lower the time, or raise dt."
+            ))
+            .in_file("--time"));
+        }
+        Ok(steps as u64)
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::forces::hand::Hand;
+use crate::limits;
 use crate::math::Vec3;
 use crate::param::Effect;
 use crate::world::World;
@@ -36,24 +37,35 @@ impl Command {
 }
 
 /// Checks a log from outside against the world that it starts from, without running it.
-pub fn check(log: &Log, world: &World) -> Result<()> {
+pub fn check_log(log: &Log, world: &World) -> Result<()> {
+    if log.is_empty() {
+        return Ok(());
+    }
+    let spec = &world.scene().spec;
+    let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
+    let cost = |command: &Command| {
+        if let Command::Set { .. } = command { 1000 + 50 * items + world.model().free.end } else { 10 + items }
+    };
+    if log.iter().fold(0_usize, |work, (_, command)| work.saturating_add(cost(command))) > limits::REPLAY_WORK {
+        return Err(Error::new(format!(
+            "This replay has {} commands, which is too many for a scene of this size.",
+            log.len()
+        )));
+    }
     let mut trial = World::restore(&world.save());
-    let mut latest = 0;
-    for (index, (step, command)) in log.iter().enumerate() {
-        let mut check = || match command {
-            _ if *step < std::mem::replace(&mut latest, *step) => Err(Error::new("it is out of order.")),
-            Command::Set { path, .. } if trial.scene().place(path)?.effect() == Effect::Restart => {
-                Err(Error::at(path, "this cannot change during a run."))
+    for (index, (_, command)) in log.iter().enumerate() {
+        let outcome = match command {
+            Command::Set { path, .. }
+                if trial
+                    .scene()
+                    .place(path)
+                    .is_ok_and(|place| !matches!(place.effect(), Effect::Law | Effect::State)) =>
+            {
+                Err(Error::at(path, "this cannot change during a replay."))
             }
             _ => command.apply(&mut trial),
         };
-        check().map_err(|error| {
-            Error::new(format!(
-                "command {} of the replay cannot be followed: {}",
-                index + 1,
-                Error { file: None, line: None, ..error }
-            ))
-        })?;
+        outcome.map_err(|error| error.given_in(&format!("command {} of the replay", index + 1)))?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ mod tests;
 pub mod trails;
 pub mod viewer;
 
-pub use command::{Command, Log};
+pub use command::{Command, Log, check_log};
 
 use crate::error::Result;
 use crate::math::Vec3;
@@ -85,12 +85,17 @@ impl Lab {
         lab
     }
 
-    /// Sets out to run a log again, up to a step.
-    pub fn replay(&mut self, log: Log, steps: u64) -> Result<()> {
-        command::check(&log, &self.world)?;
-        (self.log, self.goal) = (log, Goal::Step(steps));
+    /// Gives a run that has not begun a log to follow.
+    pub fn replay(&mut self, log: Log) -> Result<()> {
+        check_log(&log, &self.world)?;
+        self.log = log;
         self.apply_due();
         Ok(())
+    }
+
+    /// Whether this is the run's whole log, what has happened and what is to come.
+    pub fn follows(&self, log: &Log) -> bool {
+        self.log == *log
     }
 
     pub fn world(&self) -> &World {
@@ -130,7 +135,7 @@ impl Lab {
         if effect == Effect::Looks {
             self.restyle(path, value)
         } else if effect == Effect::Restart || self.world.clock().steps == 0 {
-            self.begin(World::new(&self.world.scene().with(path, value)?.0)?);
+            self.begin(World::new(&self.world.scene().with(path, value)?)?);
             Ok(())
         } else {
             self.command(Command::Set { path: path.into(), value })
@@ -142,14 +147,14 @@ impl Lab {
         if self.world.scene().place(path)?.effect() < Effect::State {
             return self.set(path, value);
         }
-        let (world, ghosts) = (World::new(&self.world.scene().with(path, value)?.0)?, self.trails.to_ghosts());
+        let (world, ghosts) = (World::new(&self.world.scene().with(path, value)?)?, self.trails.to_ghosts());
         self.begin(world);
         self.trails.ghosts = ghosts;
         Ok(())
     }
 
     fn restyle(&mut self, path: &str, value: Value) -> Result<()> {
-        let start = self.start.with(path, value.clone())?.0;
+        let start = self.start.with(path, value.clone())?;
         self.world.set(path, value.clone())?;
         self.start = start;
         self.restyles.retain(|(earlier, _)| earlier != path);
@@ -236,8 +241,8 @@ impl Lab {
         self.goal = Goal::Time(if let Goal::Time(time) = self.goal { time } else { self.world.time() } + seconds);
     }
 
-    pub fn allow_one_step(&mut self) {
-        self.goal = Goal::Step(self.world.clock().steps + 1);
+    pub fn allow_to_step(&mut self, step: u64) {
+        self.goal = Goal::Step(step);
     }
 
     /// Drops any time that is still owed, and draws the present step as it is.

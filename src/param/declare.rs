@@ -12,6 +12,7 @@ macro_rules! record {
     )+) => {$(
         $(#[doc = $help])+
         #[derive(Clone, Debug)]
+        #[allow(dead_code, reason = "paths read some keys, such as ids, from the document")]
         pub struct $name {$(
             $(#[doc = $field_help])+
             pub $key: $type,

@@ -9,8 +9,8 @@ mod text;
 pub mod view;
 
 use crate::error::{Error, Result};
-use crate::param::path::Place;
-use crate::param::{Effect, Param, check};
+use crate::param::path::{Place, Segment};
+use crate::param::{Param, check};
 use format::{ROOT, SceneSpec, VERSION};
 use serde_json::Value;
 use std::sync::Arc;
@@ -25,16 +25,13 @@ pub struct Scene {
 }
 
 /// Where a scene came from, so that a message can name the file and the line.
-#[derive(Default)]
 struct Origin {
     file: String,
     lines: Lines,
     warnings: Vec<Error>,
 }
 
-#[derive(Default)]
 enum Lines {
-    #[default]
     Unknown,
     /// The text, which is searched only when there is something to report.
     Json(String),
@@ -90,25 +87,38 @@ impl Scene {
     /// Changes one value, as `--set` does. `path` has dots between keys and list positions or ids, such as
     /// `bodies.bob.mass`, and `json` is the new value. After an error the scene is as it was.
     pub fn set(&mut self, path: &str, json: &str) -> Result<()> {
-        *self = self.with(path, json::parse_loosely(json).map_err(|error| error.within(path))?)?.0;
+        *self = self.with(path, json::parse_loosely(json).map_err(|error| error.within(path))?)?;
         Ok(())
     }
 
-    /// The scene with one value changed, and where that is.
-    pub(crate) fn with(&self, path: &str, mut value: Value) -> Result<(Self, Place)> {
-        let place = self.place(path)?;
-        if !value.is_null() {
-            check(&mut value, place.kind, place.field).map_err(|error| error.within(path))?;
+    /// The scene with one value changed.
+    pub(crate) fn with(&self, path: &str, value: Value) -> Result<Self> {
+        self.with_all(&[(path.into(), value)])
+    }
+
+    /// The scene with several values changed. The rules that span keys need hold only after the last.
+    pub(crate) fn with_all(&self, changes: &[(String, Value)]) -> Result<Self> {
+        if changes.is_empty() {
+            return Ok(self.clone());
         }
-        let mut document = Value::clone(&self.document);
-        place.write(&mut document, value);
-        // The file's lines no longer say where things are, once a list has been replaced.
-        let origin = if place.effect() == Effect::Restart && place.kind.has_parts() {
-            Arc::new(Origin { file: self.origin.file.clone(), ..Origin::default() })
-        } else {
-            self.origin.clone()
-        };
-        Ok((Self::checked(document, origin)?, place))
+        let (mut document, mut origin) = (Value::clone(&self.document), self.origin.clone());
+        for (path, value) in changes {
+            let (place, mut value) = (Place::find(&document, ROOT, path)?, value.clone());
+            // A null takes a key away, so that its default holds again.
+            if !value.is_null() || !matches!(place.segments.last(), Some(Segment::Key(_))) {
+                check(&mut value, place.kind, place.field).map_err(|error| error.within(path))?;
+            }
+            place.write(&mut document, value);
+            // The file's lines no longer say where things are, once a list has been replaced.
+            if place.kind.has_parts() {
+                origin = Arc::new(Origin {
+                    file: origin.file.clone(),
+                    lines: Lines::Unknown,
+                    warnings: origin.warnings.clone(),
+                });
+            }
+        }
+        Self::checked(document, origin)
     }
 
     pub(crate) fn place(&self, path: &str) -> Result<Place> {

@@ -1,6 +1,7 @@
 //! One figure, as the page sees it: commands in, and small readouts out.
 
 use super::pace::{LONGEST_FRAME, Pace};
+use super::sharing::Provenance;
 use super::{engine, now, readouts};
 use crate::error::{Error, Result};
 use crate::lab::camera::Orbit;
@@ -10,7 +11,7 @@ use crate::param::{Field, Param, check};
 use crate::render::Image;
 use crate::render::stage::Textures;
 use crate::scene::format::Control;
-use crate::scene::{Scene, json};
+use crate::scene::json;
 use crate::world::quantity::Quantity;
 use crate::world::snapshot::Bodies;
 use std::cell::RefCell;
@@ -40,6 +41,7 @@ impl Canvas {
 pub struct Screen {
     pub viewer: Option<Viewer>,
     pub canvas: Option<Canvas>,
+    pub provenance: Provenance,
     pub textures: Textures,
     pub playing: bool,
     pub dark: bool,
@@ -122,10 +124,16 @@ impl Figure {
         read(screen.viewer.as_ref().ok_or_else(nothing_loaded)?, &screen)
     }
 
+    /// Makes sure that what is read next is a good state.
+    pub(super) fn audit(&self) {
+        self.0.borrow_mut().viewer.iter_mut().for_each(|viewer| viewer.lab.audit());
+    }
+
     /// Shows a new viewer in place of the old. If it cannot be made, the old one stays.
-    pub(super) fn open(&self, make: impl FnOnce([f64; 2]) -> Result<Viewer>) -> Result<()> {
+    pub(super) fn open(&self, make: impl FnOnce([f64; 2]) -> Result<(Viewer, Provenance)>) -> Result<()> {
         self.change(|screen| {
-            screen.viewer = Some(make(screen.size)?);
+            let (viewer, provenance) = make(screen.size)?;
+            (screen.viewer, screen.provenance) = (Some(viewer), provenance);
             (screen.textures, screen.pace, screen.last_frame) = Default::default();
             Ok(())
         })
@@ -136,7 +144,7 @@ fn nothing_loaded() -> Error {
     Error::new("No scene is loaded yet.")
 }
 
-/// Loading, and the canvas.
+/// The canvas.
 #[wasm_bindgen]
 impl Figure {
     #[wasm_bindgen(constructor)]
@@ -149,10 +157,6 @@ impl Figure {
         engine::register(&self.0);
         self.change(|screen| screen.canvas = Some(Canvas { element, context, listener }));
         Ok(())
-    }
-
-    pub fn load(&self, contents: &[u8], name: &str) -> Result<()> {
-        self.open(|size| Viewer::new(&Scene::parse(contents, name)?, size))
     }
 
     #[wasm_bindgen(js_name = setTexture)]
@@ -221,7 +225,7 @@ impl Figure {
 
     #[wasm_bindgen(js_name = allowOneStep)]
     pub fn allow_one_step(&self) {
-        self.gesture(|viewer| viewer.lab.allow_one_step());
+        self.gesture(|viewer| viewer.lab.allow_to_step(viewer.lab.world().clock().steps + 1));
     }
 
     pub fn seek(&self, time: f64) {
@@ -344,7 +348,7 @@ impl Figure {
             "none" => Bodies::None,
             _ => return Err(Error::at("bodies", "this must be \"named\", \"all\" or \"none\".")),
         };
-        self.0.borrow_mut().viewer.iter_mut().for_each(|viewer| viewer.lab.audit());
+        self.audit();
         self.read(|viewer, _| Ok(serde_json::json!(viewer.lab.world().snapshot(bodies)).to_string()))
     }
 }

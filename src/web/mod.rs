@@ -8,6 +8,7 @@ mod engine;
 mod figure;
 mod pace;
 mod readouts;
+mod sharing;
 mod sketch;
 
 use crate::error::Error;

@@ -136,7 +136,7 @@ impl World {
 
     /// Changes one value of the scene. The world must have been audited. After an error nothing has changed.
     pub(crate) fn set(&mut self, path: &str, value: Value) -> Result<()> {
-        let (scene, place) = self.scene.with(path, value)?;
+        let (place, scene) = (self.scene.place(path)?, self.scene.with(path, value)?);
         let locate = |error: Error| scene.locate(error);
         match (place.effect(), &self.run) {
             (Effect::Looks, _) => _ = quantity::plotted(&scene.spec, &self.model).map_err(locate)?,

@@ -24,7 +24,8 @@ pub fn build() -> Result<()> {
         fs::copy(file, dist.join(file.file_name().context("a file has a name")?))?;
     }
     let bundle = ["www/kinelab.ts", "--bundle", "--format=esm", "--target=es2022", "--minify", "--loader:.css=text"];
-    run(npx("esbuild").args(bundle).args(["--outfile=dist/kinelab.js", "--log-level=warning"]))?;
+    let address = format!("--define:PUBLIC_ADDRESS={}", json!(std::env::var("KINELAB_URL").unwrap_or_default()));
+    run(npx("esbuild").args(bundle).arg(address).args(["--outfile=dist/kinelab.js", "--log-level=warning"]))?;
     eprintln!("The site is in dist/.");
     Ok(())
 }

@@ -1,0 +1,122 @@
+//! `kinelab link` and `kinelab export`.
+
+use super::Failure;
+use super::input::{Input, Loaded};
+use crate::World;
+use crate::error::{Error, Result, quoted};
+use crate::share::Link;
+use crate::share::export::{Export, MODULES, SCRIPT};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+/// Where `cargo xtask serve` puts the site.
+const LOCAL: &str = "http://localhost:8080/";
+
+#[derive(clap::Args)]
+pub struct Shared {
+    #[command(flatten)]
+    input: Input,
+    /// The public address of the Kinelab site
+    #[arg(long, value_name = "URL", env = "KINELAB_URL")]
+    base: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Exported {
+    #[command(flatten)]
+    shared: Shared,
+    /// The HTML file to write
+    #[arg(short, long, value_name = "FILE.html")]
+    output: PathBuf,
+    /// The folder that `cargo xtask build` wrote, or a copy of it [default: the nearest dist/]
+    #[arg(long, value_name = "DIR", env = "KINELAB_WEB")]
+    web: Option<PathBuf>,
+}
+
+impl Shared {
+    /// With `may_refer`, the link may name a gallery scene and not hold it.
+    fn link(&self, may_refer: bool) -> Result<(Link, Loaded)> {
+        let loaded = self.input.load()?;
+        World::new(&loaded.scene)?;
+        let origin = loaded.link.source.as_ref().filter(|_| may_refer).map(|source| (source, &loaded.original));
+        let Link { orbit, replay, page, .. } = loaded.link.clone();
+        Ok((Link { orbit, replay, page, ..Link::to(&loaded.scene, origin) }, loaded))
+    }
+
+    fn base(&self) -> Result<Option<&str>> {
+        let Some(base) = self.base.as_deref().filter(|base| !base.is_empty()) else { return Ok(None) };
+        if !base.starts_with("https://") && !base.starts_with("http://") {
+            let message = format!("{} is not a web address. Write it as https://example.edu/kinelab/.", quoted(base));
+            return Err(Error::new(message).in_file("--base"));
+        }
+        Ok(base.split('#').next())
+    }
+
+    pub(super) fn print_link(&self, out: &mut impl Write) -> Result<(), Failure> {
+        let (base, (link, loaded)) = (self.base()?, self.link(true)?);
+        let base = base.or(self.input.address()).unwrap_or_else(|| {
+            eprintln!(
+                "warning: this link opens only on a machine that runs `cargo xtask serve`. Publish dist/ on any web \
+                 server, and give its address with --base or in KINELAB_URL."
+            );
+            LOCAL
+        });
+        link.cautions(&loaded.scene).iter().for_each(|caution| eprintln!("warning: {caution}"));
+        Ok(writeln!(out, "{base}#{}", link.fragment())?)
+    }
+}
+
+impl Exported {
+    pub(super) fn write(&self) -> Result<(), Failure> {
+        let (base, (link, loaded)) = (self.shared.base()?, self.shared.link(false)?);
+        let web = self.web_folder()?;
+        let read = |name: &str| {
+            let path = web.join(name);
+            let message = |error| {
+                format!("this cannot be read: {error}. Is {} a folder that `cargo xtask build` wrote?", web.display())
+            };
+            fs::read(&path).map_err(|error| Error::new(message(error)).in_file(&path.to_string_lossy()))
+        };
+        let mut assets = MODULES.iter().map(|&name| Ok((name.to_owned(), read(name)?))).collect::<Result<Vec<_>>>()?;
+        for (material, path, file) in self.shared.input.textures(&loaded.scene).filter(|(.., file)| file.is_file()) {
+            // A scene from someone else could name any file of the user's, which must not end up in a shared page.
+            match read_image(&file) {
+                Some(bytes) => assets.push((format!("texture:{path}"), bytes)),
+                None => eprintln!(
+                    "warning: {}",
+                    loaded.scene.missing_texture(material, "is not a PNG or JPEG image of a usable size")
+                ),
+            }
+        }
+        let script = String::from_utf8_lossy(&read(SCRIPT)?).into_owned();
+        let html =
+            Export { title: &loaded.scene.spec.title, link: &link, base, script: &script, assets: &assets }.to_html();
+        if fs::canonicalize(&self.output).is_ok_and(|output| self.shared.input.is_file(&output)) {
+            return Err(Error::new("this is the scene itself, which would be lost. Name another file.")
+                .in_file("--output")
+                .into());
+        }
+        let fail =
+            |error| Error::new(format!("the file cannot be written: {error}.")).in_file(&self.output.to_string_lossy());
+        Ok(fs::write(&self.output, html).map_err(fail)?)
+    }
+
+    /// The folder that was named, or else a dist/ beside or above the command or the working folder.
+    fn web_folder(&self) -> Result<PathBuf> {
+        let starts = [env::current_exe(), env::current_dir()].into_iter().flatten().collect::<Vec<_>>();
+        let mut nearby = starts.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join("dist"));
+        self.web.clone().or_else(|| nearby.find(|folder| folder.join(MODULES[0]).is_file())).ok_or_else(|| {
+            Error::new(
+                "the web files were not found. Run `cargo xtask build` in Kinelab's source, or unpack its npm package, \
+                 and name the folder that holds kinelab.js with --web or in KINELAB_WEB.",
+            )
+        })
+    }
+}
+
+fn read_image(file: &Path) -> Option<Vec<u8>> {
+    let fits = fs::metadata(file).ok()?.len() <= crate::limits::FILE_BYTES as u64;
+    fits.then(|| fs::read(file).ok())?
+        .filter(|bytes| bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8\xff"))
+}

@@ -1,0 +1,53 @@
+//! One HTML file that holds a scene and all of Kinelab, and works offline from `file://`.
+
+use super::Link;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+
+/// The site's script, and the other files that an export needs.
+pub const SCRIPT: &str = "kinelab.js";
+pub const MODULES: [&str; 2] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm"];
+
+pub struct Export<'a> {
+    pub title: &'a str,
+    /// It must hold its scene as data.
+    pub link: &'a Link,
+    /// The public address that links shared from the file are to use.
+    pub base: Option<&'a str>,
+    pub script: &'a str,
+    /// The modules by their names, and each texture as `texture:PATH`. The page's resolver looks for these first.
+    pub assets: &'a [(String, Vec<u8>)],
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+impl Export<'_> {
+    pub fn to_html(&self) -> String {
+        let title = escape(if self.title.is_empty() { "Kinelab" } else { self.title });
+        let link = escape(&self.link.fragment());
+        let base = self.base.map_or(String::new(), |base| format!(" base=\"{}\"", escape(base)));
+        // These can stand only in the script's strings and patterns, where the escapes mean the same.
+        let script = self.script.replace("</script", "\\x3C/script").replace("<!--", "\\x3C!--");
+        let assets: String = self.assets.iter().map(|(name, bytes)| asset(name, bytes)).collect();
+        format!(
+            r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>html, body {{ height: 100%; margin: 0 }}</style>
+<kinelab-figure page link="{link}"{base}>This simulation needs JavaScript.</kinelab-figure>
+{assets}<script type="module" data-kinelab-script>{script}</script>
+</html>
+"#
+        )
+    }
+}
+
+fn asset(name: &str, bytes: &[u8]) -> String {
+    let data = BASE64.encode(miniz_oxide::deflate::compress_to_vec_zlib(bytes, 6));
+    format!("<script type=\"application/octet-stream\" data-kinelab-asset=\"{}\">{data}</script>\n", escape(name))
+}

@@ -1,0 +1,12 @@
+//! How a scene travels: as a link, or as one HTML file.
+
+mod changes;
+pub mod export;
+mod link;
+mod packed;
+mod replay;
+#[cfg(test)]
+mod tests;
+
+pub use link::{Link, Source, not_in_gallery};
+pub use replay::Replay;

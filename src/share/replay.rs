@@ -1,0 +1,84 @@
+//! A recorded run: the commands that were given, how far it went, and the state that it must end in.
+//!
+//! As text it is `{"steps": N, "hash": "…", "log": […]}`. Each command in the log is a list that starts with the steps
+//! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]` or `[n, "let-go"]`.
+
+use crate::error::{Error, Result};
+use crate::lab::{Command, Lab, Log};
+use crate::limits;
+use crate::math::Vec3;
+use crate::world::World;
+use crate::world::snapshot::Bodies;
+use serde_json::{Value, json};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Replay {
+    pub log: Log,
+    pub steps: u64,
+    pub hash: String,
+}
+
+impl Replay {
+    /// The run so far.
+    pub fn of(lab: &Lab) -> Self {
+        let (world, mut log) = (lab.world(), lab.history().1.to_vec());
+        let steps = world.clock().steps;
+        log.extend(world.hand().map(|_| (steps, Command::LetGo)));
+        Self { log, steps, hash: world.snapshot(Bodies::None).hash }
+    }
+
+    /// What to tell the user, if a world that has followed the replay has not ended where the recorded one did.
+    pub fn mismatch(&self, world: &World) -> Option<String> {
+        let hash = world.snapshot(Bodies::None).hash;
+        (hash != self.hash).then(|| {
+            format!(
+                "This replay ended in the state {hash}, and was recorded with {}. This release of Kinelab computes \
+                 differently, or the scene has changed, so the run may not be quite the one that was shared.",
+                self.hash
+            )
+        })
+    }
+
+    pub(super) fn to_text(&self) -> String {
+        let mut last = 0;
+        let entries = self.log.iter().map(|(step, command)| {
+            let since = step - std::mem::replace(&mut last, *step);
+            match command {
+                Command::Set { path, value } => json!([since, "set", path, value]),
+                Command::Pull { point, target, rate } => {
+                    json!([since, "pull", point, rate, target.x, target.y, target.z])
+                }
+                Command::LetGo => json!([since, "let-go"]),
+            }
+        });
+        json!({ "steps": self.steps, "hash": self.hash, "log": entries.collect::<Value>() }).to_string()
+    }
+
+    pub(super) fn from_text(text: &str) -> Result<Self> {
+        let read = || {
+            let replay = crate::scene::json::parse(text).ok()?;
+            let steps = replay["steps"].as_u64().filter(|steps| *steps <= limits::STEPS)?;
+            let hash = replay["hash"]
+                .as_str()
+                .filter(|hash| hash.len() == 16 && hash.bytes().all(|c| c.is_ascii_hexdigit()))?;
+            let mut step = 0_u64;
+            let log = replay["log"].as_array()?.iter().map(|entry| {
+                step = step.checked_add(entry[0].as_u64()?).filter(|step| *step <= steps)?;
+                let number = |index: usize| entry[index].as_f64().filter(|number| number.abs() <= limits::MAGNITUDE);
+                let command = match entry[1].as_str()? {
+                    "set" => Command::Set { path: entry[2].as_str()?.into(), value: entry.get(3)?.clone() },
+                    "pull" => {
+                        let (rate, target) =
+                            (number(3).filter(|rate| *rate > 0.0)?, Vec3::new(number(4)?, number(5)?, number(6)?));
+                        Command::Pull { point: entry[2].as_str()?.into(), target, rate }
+                    }
+                    "let-go" => Command::LetGo,
+                    _ => return None,
+                };
+                Some((step, command))
+            });
+            Some(Self { log: log.collect::<Option<_>>()?, steps, hash: hash.into() })
+        };
+        read().ok_or_else(|| Error::new("This link's replay cannot be read. It may come from a newer Kinelab."))
+    }
+}

@@ -1,0 +1,117 @@
+//! A figure's links and exports.
+
+use super::figure::Figure;
+use crate::error::{Error, Result};
+use crate::lab::viewer::Viewer;
+use crate::scene::{Scene, json};
+use crate::share::export::Export;
+use crate::share::{Link, Replay, Source};
+use serde_json::json;
+use wasm_bindgen::prelude::*;
+
+/// How the scene in a figure came to be there.
+#[derive(Default)]
+pub struct Provenance {
+    /// The gallery or hosted scene that links can name, before any changes.
+    origin: Option<(Source, Scene)>,
+    replay: Option<Replay>,
+}
+
+/// The message for a name that the gallery lacks. `known` has a space between the names that it has.
+#[wasm_bindgen(js_name = notInGallery)]
+pub fn not_in_gallery(name: &str, known: &str) -> String {
+    crate::share::not_in_gallery(name, known.split(' ')).to_string()
+}
+
+#[wasm_bindgen]
+impl Figure {
+    /// Opens a link's fragment, and returns its warnings as JSON. `contents` is the scene that it names, which the page
+    /// has fetched, or the scene to change if it names none. A replay is only begun: `work` runs it.
+    pub fn load(&self, fragment: &str, contents: &[u8], name: &str) -> Result<String> {
+        let link = Link::parse(&format!("#{fragment}"))?;
+        let original = match &link.source {
+            Some(Source::Data(text)) => Scene::parse(text, "link")?,
+            _ => Scene::parse(contents, name)?,
+        };
+        let scene = link.applied_to(&original)?;
+        self.open(|size| {
+            let mut viewer = Viewer::new(&scene, size)?;
+            viewer.orbit = link.orbit;
+            if let Some(replay) = &link.replay {
+                viewer.lab.replay(replay.log.clone())?;
+            }
+            Ok((viewer, Provenance { origin: link.source.map(|source| (source, original)), replay: link.replay }))
+        })?;
+        Ok(json!(link.warnings).to_string())
+    }
+
+    /// The steps in the replay that was opened, if one was.
+    #[wasm_bindgen(js_name = replaySteps)]
+    pub fn replay_steps(&self) -> Result<Option<f64>> {
+        self.read(|_, screen| Ok(screen.provenance.replay.as_ref().map(|replay| replay.steps as f64)))
+    }
+
+    /// Sets out for the end of that replay, which `work` then reaches.
+    #[wasm_bindgen(js_name = finishReplay)]
+    pub fn finish_replay(&self) {
+        self.change(|screen| {
+            if let (Some(viewer), Some(replay)) = (&mut screen.viewer, &screen.provenance.replay) {
+                viewer.lab.allow_to_step(replay.steps);
+            }
+        });
+    }
+
+    /// Whether the run is still that replay's, with nothing new done to it.
+    #[wasm_bindgen(js_name = isOnReplay)]
+    pub fn is_on_replay(&self) -> bool {
+        let is_on = |viewer: &Viewer, replay: &Replay| viewer.lab.follows(&replay.log);
+        self.read(|viewer, screen| Ok(screen.provenance.replay.as_ref().is_some_and(|replay| is_on(viewer, replay))))
+            .unwrap_or(false)
+    }
+
+    /// What to tell the user, if that replay has not ended as it was recorded.
+    #[wasm_bindgen(js_name = replayMismatch)]
+    pub fn replay_mismatch(&self) -> Result<Option<String>> {
+        self.read(|viewer, screen| {
+            Ok(screen.provenance.replay.as_ref().and_then(|replay| replay.mismatch(viewer.lab.world())))
+        })
+    }
+
+    /// The fragment of a link to what is shown, and its cautions, as JSON. `page` is a fragment of the page's own keys.
+    pub fn link(&self, page: &str, with_replay: bool) -> Result<String> {
+        let (link, scene) = self.make_link(page, with_replay, true)?;
+        Ok(json!({ "fragment": link.fragment(), "cautions": link.cautions(&scene) }).to_string())
+    }
+
+    /// One HTML file. `names` is a JSON list, with a name for each of the `assets`.
+    #[wasm_bindgen(js_name = exportHtml)]
+    pub fn export_html(
+        &self,
+        page: &str,
+        with_replay: bool,
+        base: Option<String>,
+        script: &str,
+        names: &str,
+        assets: Vec<js_sys::Uint8Array>,
+    ) -> Result<String> {
+        let (link, scene) = self.make_link(page, with_replay, false)?;
+        let names = json::parse(names)?;
+        let named =
+            assets.iter().enumerate().map(|(index, bytes)| Some((names[index].as_str()?.to_owned(), bytes.to_vec())));
+        let assets: Vec<_> = named.collect::<Option<_>>().ok_or_else(|| Error::new("Each asset needs a name."))?;
+        Ok(Export { title: &scene.spec.title, link: &link, base: base.as_deref(), script, assets: &assets }.to_html())
+    }
+}
+
+impl Figure {
+    fn make_link(&self, page: &str, with_replay: bool, may_refer: bool) -> Result<(Link, Scene)> {
+        self.audit();
+        self.read(|viewer, screen| {
+            let scene = if with_replay { viewer.lab.history().0 } else { viewer.lab.world().scene() };
+            let origin =
+                screen.provenance.origin.as_ref().filter(|_| may_refer).map(|(source, original)| (source, original));
+            let (replay, page) = (with_replay.then(|| Replay::of(&viewer.lab)), Link::parse(page)?.page);
+            Ok((Link { orbit: viewer.orbit, replay, page, ..Link::to(scene, origin) }, scene.clone()))
+        })
+    }
+}

@@ -1,0 +1,71 @@
+// Chooses a back end, and loads its wasm module once for all the figures on a page.
+
+import * as webgl from "../generated/webgl";
+import * as webgpu from "../generated/webgpu";
+import { type Asset, asset } from "./assets";
+
+export type Engine = Pick<typeof webgpu, "Figure" | "renderer" | "newSeed" | "fileLimit" | "notInGallery">;
+export type Core = webgpu.Figure;
+
+/** The smallest module that uses SIMD: one function, which returns a splat of zero. */
+const SIMD_PROBE = [
+  0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 8, 1, 6, 0, 65, 0, 253, 15, 11,
+];
+const TOO_OLD =
+  "This browser is too old for Kinelab, which needs WebAssembly with SIMD: Chrome 99, Firefox 114, Safari 16.4 or later.";
+
+let loading: Promise<Engine> | undefined;
+
+export function loadEngine(): Promise<Engine> {
+  loading ??= choose();
+  // A failure may be the network's, so the next figure tries again.
+  loading.catch(() => {
+    loading = undefined;
+  });
+  return loading;
+}
+
+async function choose(): Promise<Engine> {
+  if (typeof WebAssembly !== "object" || !WebAssembly.validate(new Uint8Array(SIMD_PROBE))) throw new Error(TOO_OLD);
+  if (await hasWebGpu()) {
+    await start(webgpu, "kinelab-webgpu.wasm");
+    await webgpu.openDisplay();
+    if (webgpu.renderer() !== "none") return webgpu;
+  }
+  if (hasWebGl()) {
+    await start(webgl, "kinelab-webgl.wasm");
+    await webgl.openDisplay();
+    return webgl as unknown as Engine;
+  }
+  // With nothing to draw through, the smaller module will do.
+  await start(webgpu, "kinelab-webgpu.wasm");
+  return webgpu;
+}
+
+async function hasWebGpu(): Promise<boolean> {
+  const { gpu } = navigator as { gpu?: { requestAdapter(): Promise<unknown> } };
+  return Boolean(await gpu?.requestAdapter().catch(() => null));
+}
+
+function hasWebGl(): boolean {
+  const context = document.createElement("canvas").getContext("webgl2");
+  context?.getExtension("WEBGL_lose_context")?.loseContext();
+  return Boolean(context);
+}
+
+async function start(bindings: typeof webgpu | typeof webgl, name: Asset): Promise<void> {
+  const response = await asset(name);
+  try {
+    // Streaming needs the right media type, which many servers get wrong.
+    const module = await (response.headers.get("content-type") === "application/wasm"
+      ? WebAssembly.compileStreaming(response)
+      : WebAssembly.compile(await response.arrayBuffer()));
+    await bindings.default({ module_or_path: module });
+  } catch (error) {
+    throw new Error(
+      /security|CSP|unsafe-eval/i.test(String(error))
+        ? "This page's content security policy does not let Kinelab run. Add 'wasm-unsafe-eval' to its script-src."
+        : `Kinelab's engine could not start (${error}). The download may be damaged, or this browser too old.`,
+    );
+  }
+}

@@ -1,0 +1,263 @@
+// <kinelab-figure>: its attributes, methods and events. The full page is one of these too.
+
+import { gallery } from "../engine/assets";
+import type { Renderer, Snapshot } from "../engine/readouts";
+import type { Scene } from "../generated/scene";
+import { publicAddress } from "../share/address";
+import { Layout } from "../ui/layout";
+import {
+  fragmentOf,
+  join,
+  keysOf,
+  namesScene,
+  type Presentation,
+  pair,
+  readPresentation,
+  writePresentation,
+} from "./fragment";
+import { Page } from "./page";
+import { simulations } from "./registry";
+import { Simulation } from "./simulation";
+import { fromText, type SceneFile } from "./sources";
+
+/** Each event bubbles, and has this as its `detail`. */
+export interface FigureEvents {
+  "kinelab-load": { title: string };
+  "kinelab-error": { message: string };
+  "kinelab-change": null;
+  "kinelab-play": null;
+  "kinelab-pause": null;
+  "kinelab-time": { time: number };
+  "kinelab-halt": { message: string };
+}
+
+const SOURCE_ATTRIBUTES = ["scene", "src", "link"];
+const SOLVER_ATTRIBUTES = ["integrator", "dt"];
+
+export class KinelabFigure extends HTMLElement {
+  static readonly observedAttributes: string[] = [
+    ...SOURCE_ATTRIBUTES,
+    ...SOLVER_ATTRIBUTES,
+    "paused",
+    "ui",
+    "theme",
+    "speed",
+    "controls",
+    "plots",
+  ];
+
+  readonly #simulation = new Simulation();
+  readonly #layout: Layout;
+  /** What the link that is open says. The attributes' say comes second on the full page, and first elsewhere. */
+  #linked: Presentation = {};
+  #ready?: Promise<void>;
+  /** What `load` was last given, to show again if the element is removed and put back. */
+  #file?: SceneFile;
+  #connection?: AbortController;
+
+  constructor() {
+    super();
+    simulations.set(this, this.#simulation);
+    this.#layout = new Layout(this, this.#simulation, {
+      presentation: () => this.#presentation(),
+      open: (fragment, file) =>
+        this.#open(
+          join(fragment, writePresentation({ ...this.#linked, paused: false, controls: undefined, plots: undefined })),
+          file,
+        ),
+    });
+    this.#announce();
+  }
+
+  /** Settles when the scene is loaded. It rejects with the message that the user sees. */
+  get ready(): Promise<void> {
+    return this.#ready ?? this.#openDeclared();
+  }
+
+  get renderer(): Renderer {
+    return (this.#simulation.engine?.renderer() ?? "none") as Renderer;
+  }
+
+  get paused(): boolean {
+    return !this.#simulation.wantsToPlay || Boolean(this.#simulation.status?.halt);
+  }
+
+  set paused(paused: boolean) {
+    this.#started().setPlaying(!paused);
+  }
+
+  /** Shows a scene object, or the text of a file in either format. If that fails, the old scene stays. */
+  load(scene: Scene | string): Promise<void> {
+    const file = fromText(typeof scene === "string" ? scene : (JSON.stringify(scene) ?? ""), "");
+    const paused = this.#ready ? !this.#simulation.wantsToPlay : undefined;
+    return this.#open(writePresentation(this.#linked), file, paused).then(() => {
+      this.#file = file;
+    });
+  }
+
+  play(): void {
+    this.paused = false;
+  }
+
+  pause(): void {
+    this.paused = true;
+  }
+
+  /** Goes back to time 0, keeping what was set. */
+  reset(): Promise<void> {
+    const outcome = this.#started().enqueue(() => this.#simulation.reset());
+    outcome.catch(() => undefined);
+    return outcome;
+  }
+
+  /** Takes this long in whole steps, and carries any remainder to the next call. It rejects if the run halts. */
+  async advance(seconds: number): Promise<void> {
+    await this.#started().enqueue(() => this.#simulation.advance(timeOf(seconds)));
+  }
+
+  /** Pauses at a time that the run has already reached. */
+  async seek(time: number): Promise<void> {
+    await this.#started().enqueue(() => this.#simulation.seek(timeOf(time)));
+  }
+
+  snapshot(options?: { bodies?: "named" | "all" | "none" }): Promise<Snapshot> {
+    return this.#started().enqueue(() => this.#simulation.snapshot(String(options?.bodies ?? "named")));
+  }
+
+  /** Changes one value of the running scene. A position or a velocity is set in the present state. */
+  set(path: string, value: unknown): Promise<void> {
+    return this.#started().enqueue(() => this.#simulation.set(String(path), value));
+  }
+
+  /** The link to what is shown. With `replay`, it runs again to this very moment. */
+  link(options?: { replay?: boolean }): Promise<string> {
+    return this.#started().enqueue(() => {
+      const { controls, plots, theme } = this.#presentation();
+      const page = writePresentation({ ui: this.#linked.ui, controls, plots, theme, speed: this.#simulation.speed });
+      return `${publicAddress(this)}#${this.#simulation.link(page, options?.replay === true).fragment}`;
+    });
+  }
+
+  connectedCallback(): void {
+    if (this.#connection) return;
+    this.#connection = new AbortController();
+    const { signal } = this.#connection;
+    this.#layout.connect(signal);
+    if (this.hasAttribute("page")) {
+      new Page(this, this.#simulation, { open: () => this.#openDeclared(), linked: () => this.#linked }, signal);
+    }
+    // A script that has just made the element may be about to set its attributes, or to call `load`.
+    queueMicrotask(() => this.isConnected && this.#started());
+  }
+
+  disconnectedCallback(): void {
+    // An element that is only being moved is back by then, and keeps its run.
+    queueMicrotask(() => {
+      if (this.isConnected) return;
+      this.#connection?.abort();
+      this.#simulation.close();
+      this.#connection = this.#ready = undefined;
+    });
+  }
+
+  attributeChangedCallback(name: string, before: string | null, value: string | null): void {
+    if (before === value || !this.#ready) return;
+    if (SOURCE_ATTRIBUTES.includes(name) || (SOLVER_ATTRIBUTES.includes(name) && value === null)) {
+      this.#file = SOURCE_ATTRIBUTES.includes(name) ? undefined : this.#file;
+      this.#openDeclared();
+    } else if (SOLVER_ATTRIBUTES.includes(name)) {
+      this.set(`solver.${name}`, value).catch((error: unknown) => this.#simulation.report(error));
+    } else if (name === "paused") {
+      this.paused = this.#presentation().paused ?? false;
+    } else {
+      if (name === "speed") this.#simulation.setSpeed(this.#presentation().speed ?? 1);
+      this.#layout.arrange();
+    }
+  }
+
+  #started(): Simulation {
+    this.#ready ??= this.#openDeclared();
+    return this.#simulation;
+  }
+
+  #presentation(): Presentation {
+    const declared = readPresentation((name) => this.getAttribute(name));
+    return this.hasAttribute("page") ? { ui: "full", ...declared, ...this.#linked } : { ...this.#linked, ...declared };
+  }
+
+  /** Opens what the address bar, the attributes or the element's content say. */
+  #openDeclared(): Promise<void> {
+    const attributes = (names: string[]): string => join(...names.map((name) => pair(name, this.getAttribute(name))));
+    const address = this.hasAttribute("page") ? location.hash.slice(1) : "";
+    const declared = join(
+      fragmentOf(this.getAttribute("link") ?? ""),
+      attributes(["scene", "src", ...SOLVER_ATTRIBUTES]),
+    );
+    const fragment = namesScene(address)
+      ? address
+      : join(this.#file ? attributes(SOLVER_ATTRIBUTES) : declared, address);
+    if (namesScene(fragment)) return this.#open(fragment);
+    if (this.#file) return this.#open(fragment, this.#file);
+    if (this.hasAttribute("page") || this.getAttribute("ui") === "full") {
+      return this.#open(
+        fragment,
+        undefined,
+        undefined,
+        gallery().then(([first]) => join(pair("scene", first?.name ?? null), fragment)),
+      );
+    }
+    return this.#open(fragment, this.#content());
+  }
+
+  /** The scene written inside the element, or else an empty one. */
+  async #content(): Promise<SceneFile> {
+    if (document.readyState === "loading") {
+      await new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve, { once: true }));
+    }
+    const text = this.querySelector('script[type="application/json"]')?.textContent;
+    return fromText(text ?? '{ "version": 1 }', "inline scene");
+  }
+
+  /** `completed` is the fragment with a scene added, where it has to be looked up. */
+  #open(
+    fragment: string,
+    file?: SceneFile | Promise<SceneFile>,
+    paused?: boolean,
+    completed?: Promise<string>,
+  ): Promise<void> {
+    const keys = keysOf(fragment);
+    this.#linked = readPresentation((key) => keys.get(key));
+    const presentation = this.#presentation();
+    const isStill = presentation.paused || matchMedia("(prefers-reduced-motion: reduce)").matches;
+    this.#simulation.speed = presentation.speed ?? 1;
+    this.#layout.opening(fragment);
+    this.#ready = this.#simulation.open(completed ?? fragment, paused ?? isStill, file);
+    // The figure shows the error itself, so a page need not listen for it.
+    this.#ready.catch((error: Error) => this.#send("kinelab-error", { message: error.message }));
+    return this.#ready;
+  }
+
+  #send<Type extends keyof FigureEvents>(type: Type, detail: FigureEvents[Type]): void {
+    this.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
+  }
+
+  #announce(): void {
+    const simulation = this.#simulation;
+    let last = simulation.status;
+    simulation.on("load", () => this.#send("kinelab-load", { title: simulation.about?.title ?? "" }));
+    simulation.on("change", () => this.#send("kinelab-change", null));
+    simulation.on("status", () => {
+      const [before, now] = [last, simulation.status];
+      last = now;
+      if (!now) return;
+      if (now.time !== before?.time) this.#send("kinelab-time", { time: now.time });
+      if (now.playing !== (before?.playing ?? false)) this.#send(now.playing ? "kinelab-play" : "kinelab-pause", null);
+      if (now.halt && now.halt !== before?.halt) this.#send("kinelab-halt", { message: now.halt });
+    });
+  }
+}
+
+function timeOf(seconds: unknown): number {
+  if (typeof seconds === "number" && seconds >= 0 && Number.isFinite(seconds)) return seconds;
+  throw new Error(`A time must be a number of seconds from 0 up, but this is ${String(seconds).slice(0, 40)}.`);
+}

@@ -1,0 +1,120 @@
+// What a figure does when it is the whole page: keeps the address bar up to date, and answers the page that frames it.
+
+import type { KinelabFigure } from "./element";
+import { keysOf, type Presentation, writePresentation } from "./fragment";
+import { messageOf, type Simulation } from "./simulation";
+
+const COMMANDS = ["load", "play", "pause", "reset", "advance", "seek", "snapshot", "set", "link"] as const;
+const PROPERTIES = ["ready", "renderer", "paused"] as const;
+const EVENTS = ["load", "error", "change", "play", "pause", "time", "halt"];
+
+/** Browsers refuse to rewrite the address more than a few times a second. */
+const DELAY = 350;
+
+export const isFramed = (): boolean => window.parent !== window;
+
+export interface PageOwner {
+  open(): Promise<void>;
+  linked(): Presentation;
+}
+
+export class Page {
+  private timer?: number;
+  /** Whether the scene being loaded is the one that the address already names. */
+  private following = true;
+  /** The link to the scene as the address opened it. Until that changes, the address stays as it was typed. */
+  private opened = "";
+
+  constructor(
+    private readonly figure: KinelabFigure,
+    private readonly simulation: Simulation,
+    private readonly owner: PageOwner,
+    signal: AbortSignal,
+  ) {
+    const followAddress = (): void => {
+      clearTimeout(this.timer);
+      this.following = true;
+      owner.open();
+    };
+    addEventListener("hashchange", followAddress, { signal });
+    const stops = [
+      simulation.on("load", () => this.loaded()),
+      simulation.on("change", () => this.schedule()),
+      simulation.on("view", () => this.schedule()),
+      simulation.on("settled", () => this.following && this.settle()),
+    ];
+    signal.addEventListener("abort", () => {
+      clearTimeout(this.timer);
+      for (const stop of stops) stop();
+    });
+    if (isFramed()) this.answerParent(signal);
+  }
+
+  private fragment(): string {
+    const { ui, theme, controls, plots, paused } = this.owner.linked();
+    const page = { ui, theme, controls, plots, speed: this.simulation.speed, paused };
+    return this.simulation.link(writePresentation(page), false).fragment;
+  }
+
+  private loaded(): void {
+    const title = this.simulation.about?.title;
+    document.title = title ? `${title} · Kinelab` : "Kinelab";
+    // In a frame, a new entry would take over the Back button of the page around it.
+    if (!this.following) this.write(isFramed() ? "replaceState" : "pushState");
+  }
+
+  private settle(): void {
+    this.following = false;
+    this.opened = this.simulation.about ? this.fragment() : "";
+  }
+
+  private schedule(): void {
+    clearTimeout(this.timer);
+    // Stepping through a replay changes the scene too, and its link stays until the reader does something new.
+    const isReplaying = keysOf(location.hash).has("replay") && this.simulation.core?.isOnReplay();
+    if (this.following || isReplaying) return;
+    this.timer = setTimeout(() => this.fragment() !== this.opened && this.write("replaceState"), DELAY);
+  }
+
+  private write(method: "pushState" | "replaceState"): void {
+    this.opened = this.fragment();
+    try {
+      history[method](null, "", `${location.href.split("#")[0]}#${this.opened}`);
+    } catch {
+      // Some sandboxes do not allow it. The Share button still has the link.
+    }
+  }
+
+  /** A command is `{ kinelab: name, args, id }`. Events go to the parent once it has sent one. */
+  private answerParent(signal: AbortSignal): void {
+    let origin: string | undefined;
+    const send = (message: object): void => {
+      if (origin) parent.postMessage(message, origin);
+    };
+    const answer = async ({ source, data, origin: from }: MessageEvent): Promise<void> => {
+      if (source !== parent || typeof data?.kinelab !== "string") return;
+      origin = from === "null" ? "*" : from;
+      try {
+        send({ kinelab: "reply", id: data.id, result: await this.perform(data.kinelab, data.args ?? []) });
+      } catch (error) {
+        send({ kinelab: "reply", id: data.id, error: messageOf(error) });
+      }
+    };
+    addEventListener("message", answer, { signal });
+    for (const type of EVENTS) {
+      const forward = (event: Event): void =>
+        send({ kinelab: "event", type: event.type, detail: (event as CustomEvent).detail });
+      this.figure.addEventListener(`kinelab-${type}`, forward, { signal });
+    }
+    // This says nothing but that commands will now be heard.
+    parent.postMessage({ kinelab: "hello" }, "*");
+  }
+
+  private perform(name: string, args: unknown): unknown {
+    const [command, property] = [COMMANDS.find((known) => known === name), PROPERTIES.find((known) => known === name)];
+    if (!Array.isArray(args)) throw new Error("args must be a list.");
+    if (command) return Reflect.apply(this.figure[command], this.figure, args);
+    if (property) return this.figure[property];
+    throw new Error(`"${name.slice(0, 40)}" is not a command. They are: ${[...COMMANDS, ...PROPERTIES].join(", ")}.`);
+  }
+}

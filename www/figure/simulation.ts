@@ -1,0 +1,292 @@
+// One figure's run, as the rest of the page uses it. It wraps the engine's figure, and knows nothing of the DOM.
+
+import { type Core, type Engine, loadEngine } from "../engine/loader";
+import type { About, Control, ControlSpec, Snapshot, Status } from "../engine/readouts";
+import { fromLink, loadTexture, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
+
+/**
+ * - `core`: the engine has loaded, and its figure exists.
+ * - `load`: another scene is shown.
+ * - `settled`: the latest load is over, well or badly, with its textures and its replay.
+ * - `change`: a value of the scene may have changed.
+ * - `status`: time has moved, or the run has started or stopped.
+ * - `notice`: the error, the warnings or the progress have changed.
+ * - `view`: the camera has moved.
+ */
+export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view";
+
+/** Long work gives way to the page this often, in milliseconds. */
+const SLICE = 20;
+
+/** Lets the page handle its events. Timers would be held back in a hidden tab, and messages are not. */
+function breathe(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = (): void => resolve(port1.close());
+    port2.postMessage(0);
+  });
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export class Simulation {
+  engine?: Engine;
+  core?: Core;
+  about?: About;
+  status?: Status;
+  error = "";
+  /** How far a replay has been worked out, from 0 to 1, while that goes on. */
+  progress?: number;
+  /** What the user last asked for. A run that has halted is not playing, but starts again when it is reset. */
+  wantsToPlay = false;
+  speed = 1;
+  /** The file of each texture that was found, by its path. */
+  readonly textures = new Map<string, Blob>();
+
+  private readonly listeners = new Map<Topic, Set<() => void>>();
+  private linkWarnings: string[] = [];
+  private textureWarnings: string[] = [];
+  private textureSource?: TextureSource;
+  /** Commands wait here for the load and the commands before them. */
+  private queue: Promise<unknown> = Promise.resolve();
+  /** These count the loads, and the pieces of long work, so that each can tell when it has been overtaken. */
+  private loads = 0;
+  private works = 0;
+  private working = false;
+
+  /** Returns the function that stops listening. */
+  on(topic: Topic, listener: () => void): () => void {
+    const listeners = this.listeners.get(topic) ?? new Set();
+    this.listeners.set(topic, listeners.add(listener));
+    return () => listeners.delete(listener);
+  }
+
+  emit(topic: Topic): void {
+    for (const listener of this.listeners.get(topic) ?? []) listener();
+  }
+
+  get warnings(): string[] {
+    return [...this.linkWarnings, ...(this.about?.warnings ?? []), ...this.textureWarnings];
+  }
+
+  report(error: unknown): void {
+    const message = messageOf(error);
+    if (message === this.error) return;
+    this.error = message;
+    this.emit("notice");
+  }
+
+  /** Shows the scene that a fragment names, or `file` with the fragment's changes. If that fails, the old one stays. */
+  open(fragment: string | Promise<string>, paused: boolean, file?: SceneFile | Promise<SceneFile>): Promise<void> {
+    const load = ++this.loads;
+    const isLatest = (): boolean => load === this.loads;
+    this.wantsToPlay = !paused;
+    const opening = this.openNow(fragment, file, isLatest).catch((error: unknown) => {
+      if (isLatest()) this.report(error);
+      throw error;
+    });
+    this.queue = opening.catch(() => undefined).then(() => isLatest() && this.emit("settled"));
+    return opening;
+  }
+
+  private async openNow(
+    link: string | Promise<string>,
+    given: SceneFile | Promise<SceneFile> | undefined,
+    isLatest: () => boolean,
+  ): Promise<void> {
+    // The scene and the engine are fetched side by side.
+    const resolved = Promise.resolve(link).then(withAbsoluteSource);
+    const [engine, fragment, file] = await Promise.all([loadEngine(), resolved, given ?? resolved.then(fromLink)]);
+    if (!isLatest()) return;
+    if (!this.core) {
+      [this.engine, this.core] = [engine, new engine.Figure()];
+      this.emit("core");
+    }
+    const core = this.core;
+    this.linkWarnings = JSON.parse(core.load(fragment, file.contents, file.name));
+    this.stopWork();
+    const steps = core.replaySteps();
+    [this.error, this.textureWarnings, this.textureSource] = ["", [], file.textures];
+    this.wantsToPlay &&= steps === undefined;
+    this.textures.clear();
+    core.setSpeed(this.speed);
+    this.refresh("load");
+    await this.findTextures();
+    if (steps !== undefined && isLatest()) await this.replay(steps);
+    if (isLatest()) this.follow();
+  }
+
+  private async replay(steps: number): Promise<void> {
+    const done = await this.work(
+      (core) => core.finishReplay(),
+      () => {
+        this.progress = (this.status?.steps ?? 0) / steps;
+        this.emit("notice");
+      },
+    );
+    const mismatch = done && this.core?.replayMismatch();
+    if (mismatch) this.linkWarnings.push(mismatch);
+    this.progress = undefined;
+    this.emit("notice");
+  }
+
+  /** Loads the textures that are still missing, from the scene's own place or else from `extra`. */
+  async findTextures(extra?: TextureSource): Promise<void> {
+    const [load, own] = [this.loads, this.textureSource];
+    const core = (): Core | undefined => (load === this.loads ? this.core : undefined);
+    const source: TextureSource = async (path) => (await extra?.(path)) ?? own?.(path);
+    const wanted = (this.about?.textures ?? []).filter(({ path }) => !this.textures.has(path));
+    const warnings: string[] = [];
+    for (const texture of wanted) {
+      const outcome = this.textures.get(texture.path) ?? (await loadTexture(core, texture, source));
+      if (!core()) return;
+      if (typeof outcome === "string") warnings.push(outcome);
+      else if (outcome) this.textures.set(texture.path, outcome);
+    }
+    this.textureWarnings = warnings;
+    this.emit("notice");
+  }
+
+  /** Reads the engine's readouts again, and tells those who listen. `news` says that the scene's part is out of date. */
+  refresh(news?: "load" | "change"): void {
+    if (!this.core || (!this.about && news !== "load")) return;
+    const revision = this.status?.revision;
+    this.status = JSON.parse(this.core.status());
+    if (news || this.status?.revision !== revision) {
+      this.about = JSON.parse(this.core.about());
+      if (news === "load") this.emit("load");
+      this.emit("change");
+    }
+    this.emit("status");
+  }
+
+  private loaded(): Core {
+    if (this.core && this.about) return this.core;
+    throw new Error(this.error || "No scene is loaded.");
+  }
+
+  /** Does something once all that was asked before it is done. */
+  enqueue<T>(action: (core: Core) => T | Promise<T>): Promise<T> {
+    const outcome = this.queue.then(() => action(this.loaded()));
+    this.queue = outcome.catch(() => undefined);
+    return outcome;
+  }
+
+  /** Does something at once for the user, who sees any error in the figure. Returns whether it went well. */
+  attempt(action: (core: Core) => void): boolean {
+    try {
+      action(this.loaded());
+      this.report("");
+      return true;
+    } catch (error) {
+      this.report(error);
+      return false;
+    } finally {
+      this.follow();
+    }
+  }
+
+  /** Makes the engine play or not, as the user wants. */
+  private follow(): void {
+    if (!this.working) this.core?.setPlaying(this.wantsToPlay);
+    this.refresh();
+  }
+
+  private stopWork(): void {
+    this.works++;
+    this.working = false;
+    this.core?.setPlaying(false);
+  }
+
+  /** Sets a goal and steps to it in slices. Returns false if other work took over first. */
+  private async work(begin: (core: Core) => void, onSlice?: () => void): Promise<boolean> {
+    this.stopWork();
+    const work = this.works;
+    this.working = true;
+    begin(this.loaded());
+    while (!this.loaded().work(SLICE)) {
+      this.refresh();
+      onSlice?.();
+      await breathe();
+      if (work !== this.works) return false;
+    }
+    this.working = false;
+    this.follow();
+    return true;
+  }
+
+  setPlaying(playing: boolean): void {
+    this.wantsToPlay = playing;
+    this.follow();
+  }
+
+  /** What the play button does. From a halt there is nowhere to go but back to the start. */
+  toggle(): void {
+    const wasPlaying = this.working || this.status?.playing === true;
+    if (this.status?.halt) this.reset();
+    this.stopWork();
+    this.setPlaying(!wasPlaying);
+  }
+
+  setSpeed(speed: number): void {
+    this.speed = speed;
+    this.core?.setSpeed(speed);
+    this.emit("view");
+  }
+
+  reset(): void {
+    this.stopWork();
+    this.attempt((core) => core.reset());
+  }
+
+  step(): void {
+    this.wantsToPlay = false;
+    if (this.about) this.work((core) => core.allowOneStep());
+  }
+
+  async seek(time: number): Promise<void> {
+    this.wantsToPlay = false;
+    if (this.about) await this.work((core) => core.seek(time));
+  }
+
+  async advance(seconds: number): Promise<void> {
+    await this.work((core) => core.allow(seconds));
+    if (this.status?.halt) throw new Error(this.status.halt);
+  }
+
+  /** Sets a value in the present state, and throws if it cannot. */
+  async set(path: string, value: unknown): Promise<void> {
+    const exact = (_: string, part: unknown): unknown =>
+      typeof part === "number" && !Number.isFinite(part) ? String(part) : part;
+    this.loaded().set(path, JSON.stringify(value ?? null, exact), false);
+    this.follow();
+    if (path.startsWith("materials")) await this.findTextures();
+  }
+
+  /** What a control does. */
+  slide(path: string, value: number | string | boolean): boolean {
+    return this.attempt((core) => core.set(path, JSON.stringify(value), true));
+  }
+
+  control(spec: ControlSpec): Control {
+    return JSON.parse(this.loaded().control(JSON.stringify(spec)));
+  }
+
+  snapshot(bodies: string): Snapshot {
+    return JSON.parse(this.loaded().snapshot(bodies));
+  }
+
+  /** `page` is a fragment of the page's own keys. */
+  link(page: string, replay: boolean): { fragment: string; cautions: string[] } {
+    return JSON.parse(this.loaded().link(page, replay));
+  }
+
+  /** Gives the engine its memory back. The simulation can be opened again. */
+  close(): void {
+    this.loads++;
+    this.stopWork();
+    this.core?.free();
+    this.core = this.about = this.status = undefined;
+    this.textures.clear();
+  }
+}

@@ -1,0 +1,76 @@
+// What the elements that stand inside a sentence share: finding their figure, and following it.
+
+import { simulations } from "../figure/registry";
+import { messageOf, type Simulation, type Topic } from "../figure/simulation";
+import inline from "../styles/inline.css";
+import { h, styleSheet } from "../ui/dom";
+
+let sheet: CSSStyleSheet | undefined;
+
+export abstract class Companion extends HTMLElement {
+  readonly #shadow = this.attachShadow({ mode: "open" });
+  #stop?: () => void;
+
+  /** When it has to be shown again. */
+  protected abstract readonly topic: Topic;
+
+  /** Returns what to show, and may return the same node as before. It throws what is wrong with the attributes. */
+  protected abstract render(simulation: Simulation, isFresh: boolean): Node;
+
+  connectedCallback(): void {
+    sheet ??= styleSheet(inline);
+    this.#shadow.adoptedStyleSheets = [sheet];
+    // Until there is a number, whatever the author wrote inside stands in for it.
+    this.#shadow.replaceChildren(h("slot"));
+    if (document.readyState === "loading")
+      document.addEventListener("DOMContentLoaded", () => this.#bind(), { once: true });
+    else queueMicrotask(() => this.#bind());
+  }
+
+  disconnectedCallback(): void {
+    this.#stop?.();
+    this.#stop = undefined;
+  }
+
+  attributeChangedCallback(): void {
+    if (this.#stop) this.#bind();
+  }
+
+  /** The figure that `for` names, or else the next in the page, or else the last. */
+  #figure(): Element | null | undefined {
+    const [root, id] = [this.getRootNode() as Document | ShadowRoot, this.getAttribute("for")];
+    if (id) return root.getElementById(id);
+    const figures = [...root.querySelectorAll("kinelab-figure")];
+    return (
+      figures.find((figure) => this.compareDocumentPosition(figure) & Node.DOCUMENT_POSITION_FOLLOWING) ??
+      figures.at(-1)
+    );
+  }
+
+  #bind(): void {
+    this.#stop?.();
+    if (!this.isConnected) return;
+    const figure = this.#figure();
+    const simulation = figure && simulations.get(figure);
+    let isFresh = true;
+    const update = (): void => {
+      try {
+        if (!simulation) throw new Error("there is no such figure. Give a kinelab-figure an id, and name it in for.");
+        if (!simulation.about) return;
+        const node = this.render(simulation, isFresh);
+        if (node !== this.#shadow.firstChild) this.#shadow.replaceChildren(node);
+        isFresh = false;
+      } catch (error) {
+        this.#shadow.replaceChildren(h("span", { class: "mistake" }, `[${this.localName}: ${messageOf(error)}]`));
+      }
+    };
+    const reloaded = (): void => {
+      isFresh = true;
+    };
+    const stops = [simulation?.on("load", reloaded), simulation?.on(this.topic, update)];
+    this.#stop = (): void => {
+      for (const stop of stops) stop?.();
+    };
+    update();
+  }
+}

@@ -1,0 +1,40 @@
+// <kinelab-slider path="springs.0.stiffness" min="1" max="100">: a control inside a sentence.
+
+import type { Control } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import { type ControlView, controlView } from "../ui/control";
+import { Companion } from "./companion";
+
+export class KinelabSlider extends Companion {
+  static readonly observedAttributes: string[] = ["for", "path", "label", "min", "max", "log"];
+
+  protected readonly topic = "change";
+  #view?: ControlView;
+
+  protected render(simulation: Simulation, isFresh: boolean): Node {
+    const control = this.#control(simulation);
+    const set = (value: number | string | boolean): boolean => {
+      const wasTaken = simulation.slide(control.path, value);
+      if (wasTaken && this.hasAttribute("restart")) simulation.reset();
+      return wasTaken;
+    };
+    if (isFresh || !this.#view) this.#view = controlView(control, set);
+    this.#view.update(control);
+    return this.#view.element;
+  }
+
+  /** What the attributes leave out comes from the scene's own control on that path, if it has one. */
+  #control(simulation: Simulation): Control {
+    const [path = "", label, min, max, log] = ["path", "label", "min", "max", "log"].map(
+      (name) => this.getAttribute(name) ?? undefined,
+    );
+    const own = simulation.about?.controls.find((control) => control.path === path);
+    const range = own && "min" in own && !min && !max ? { min: own.min, max: own.max, log: own.log } : { min, max };
+    return simulation.control({
+      path,
+      label: label ?? own?.label,
+      ...range,
+      ...(log === undefined ? {} : { log: log !== "false" }),
+    });
+  }
+}

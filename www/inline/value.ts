@@ -1,0 +1,37 @@
+// <kinelab-value path="energy.total">: a live number inside a sentence.
+
+import type { Simulation } from "../figure/simulation";
+import { h, setText } from "../ui/dom";
+import { figures, withUnit } from "../ui/numbers";
+import { Companion } from "./companion";
+
+export class KinelabValue extends Companion {
+  static readonly observedAttributes: string[] = ["for", "path", "digits"];
+
+  protected readonly topic = "status";
+  readonly #text = h("span", { class: "value" });
+
+  protected render(simulation: Simulation): Node {
+    const { value, unit } = measure(simulation, this.getAttribute("path") ?? "");
+    const digits = Math.min(Math.max(Math.round(Number(this.getAttribute("digits"))) || 3, 1), 15);
+    const isCount = unit === "" && Number.isInteger(value);
+    setText(
+      this.#text,
+      withUnit(typeof value === "number" && !isCount ? figures(value, digits) : String(value ?? ""), unit),
+    );
+    return this.#text;
+  }
+}
+
+/** A quantity of the run, or else a value of the scene. */
+function measure(simulation: Simulation, path: string): { value: unknown; unit: string } {
+  try {
+    return JSON.parse(simulation.core?.measure(path) ?? "");
+  } catch (notMeasured) {
+    try {
+      return simulation.control({ path });
+    } catch {
+      throw notMeasured;
+    }
+  }
+}

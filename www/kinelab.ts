@@ -1,0 +1,25 @@
+// The one script that a page needs. It defines the elements, which load the engine when the first is used.
+
+import { KinelabFigure } from "./figure/element";
+import { KinelabSlider } from "./inline/slider";
+import { KinelabValue } from "./inline/value";
+
+export type { BodyState, Energy, Ledger, Renderer, Snapshot } from "./engine/readouts";
+export type { FigureEvents } from "./figure/element";
+export type { Scene } from "./generated/scene";
+export { KinelabFigure, KinelabSlider, KinelabValue };
+
+declare global {
+  interface HTMLElementTagNameMap {
+    "kinelab-figure": KinelabFigure;
+    "kinelab-slider": KinelabSlider;
+    "kinelab-value": KinelabValue;
+  }
+}
+
+// Notes that are pieced together often bring the script more than once.
+if (!customElements.get("kinelab-figure")) {
+  customElements.define("kinelab-figure", KinelabFigure);
+  customElements.define("kinelab-slider", KinelabSlider);
+  customElements.define("kinelab-value", KinelabValue);
+}

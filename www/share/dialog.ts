@@ -1,0 +1,244 @@
+// The Share dialog: the link and its QR code, snippets with a preview, and the files to save.
+
+import { encode } from "uqr";
+import type { About } from "../engine/readouts";
+import { type Presentation, type Ui, writePresentation } from "../figure/fragment";
+import { messageOf, type Simulation } from "../figure/simulation";
+import { button, type Child, dialog, h, setChildren, setText, svg } from "../ui/dom";
+import { clock } from "../ui/numbers";
+import { allPlots, controlName, plotName } from "../ui/panel";
+import type { Stage } from "../ui/stage";
+import { isPrivate, publicAddress } from "./address";
+import * as files from "./exports";
+import { SNIPPETS } from "./snippets";
+
+const HOW_TO_PUBLISH =
+  "These links open only on this computer. To give them to others, put the dist folder on any web server, or turn on " +
+  "GitHub Pages, and share from there. To share from here, set KINELAB_URL to that address before cargo xtask serve.";
+/** The most characters that a QR code holds. */
+const QR_CAPACITY = 2900;
+
+function qrCode(link: string): Child {
+  if (link.length > QR_CAPACITY) return h("p", { class: "hint" }, "This link is too long for a QR code.");
+  const { data, size } = encode(link, { ecc: link.length < 300 ? "M" : "L", border: 4 });
+  const modules = data.flatMap((row, y) => row.flatMap((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : [])));
+  const frame = {
+    viewBox: `0 0 ${size} ${size}`,
+    role: "img",
+    "aria-label": "QR code of the link",
+    "shape-rendering": "crispEdges",
+  };
+  return svg(
+    "svg",
+    frame,
+    svg("rect", { width: size, height: size, fill: "#fff" }),
+    svg("path", { d: modules.join("") }),
+  );
+}
+
+/** A sandbox may refuse the clipboard. The text is then left selected, to be copied by hand. */
+function copyButton(field: HTMLInputElement | HTMLTextAreaElement, label: string): HTMLElement {
+  const copy = async (): Promise<void> => {
+    field.select();
+    const copied = await navigator.clipboard?.writeText(field.value).then(
+      () => true,
+      () => false,
+    );
+    setText(element, copied ? "Copied" : "Press Ctrl+C");
+    setTimeout(() => setText(element, label), 2500);
+  };
+  const element = button({ class: "accent", "aria-live": "polite" }, copy, label);
+  return element;
+}
+
+function tickBox(label: string, checked: boolean, value = ""): [HTMLElement, HTMLInputElement] {
+  const box = h("input", { type: "checkbox", checked, value });
+  return [h("label", { class: "flag" }, box, label), box];
+}
+
+/** Tick boxes for names. `read` gives nothing while the ticks are the scene's own, which keeps the link short. */
+function chooser(
+  legend: string,
+  options: [string, string][],
+  own: string[],
+  chosen = own,
+): { element: HTMLElement; read(): string[] | undefined } {
+  const all = new Map([
+    ...options,
+    ...chosen.filter((name) => !options.some(([known]) => known === name)).map((name) => [name, name] as const),
+  ]);
+  const boxes = [...all].map(([name, label]) => tickBox(label, chosen.includes(name), name));
+  const read = (): string[] | undefined => {
+    const names = boxes.flatMap(([, box]) => (box.checked ? box.value : []));
+    return names.length === own.length && names.every((name) => own.includes(name)) ? undefined : names;
+  };
+  return { element: h("fieldset", {}, h("legend", {}, legend), ...boxes.map(([label]) => label)), read };
+}
+
+class Share {
+  private readonly address: string;
+  private readonly link = h("input", { type: "text", readonly: true, "aria-label": "Link" });
+  private readonly qr = button({ class: "qr", title: "Show it large" }, () => this.qr.classList.toggle("large"));
+  private readonly cautions = h("div", { role: "status" });
+  private readonly snippet = h("textarea", { readonly: true, rows: 4, "aria-label": "Snippet" });
+  private readonly kind = h(
+    "select",
+    { "aria-label": "Kind of notes" },
+    ...Object.keys(SNIPPETS).map((name) => h("option", {}, name)),
+  );
+  private readonly ui = h("select", { "aria-label": "What surrounds the picture" });
+  private readonly preview = h("div", { class: "preview" });
+  private readonly replay: [HTMLElement, HTMLInputElement];
+  private readonly paused = tickBox("Start paused", false);
+  private readonly controls;
+  private readonly plots;
+
+  constructor(
+    host: HTMLElement,
+    private readonly simulation: Simulation,
+    private readonly stage: Stage,
+    private readonly about: About,
+    private readonly shown: Presentation,
+  ) {
+    this.address = publicAddress(host);
+    this.replay = tickBox(`Replay this run exactly, up to ${clock(simulation.status?.time ?? 0)}`, false);
+    const uis = { figure: "Figure", canvas: "Picture alone", full: "Full page" };
+    this.ui.append(...Object.entries(uis).map(([value, label]) => h("option", { value }, label)));
+    const controls = about.controls.map((control): [string, string] => [controlName(control), control.label]);
+    this.controls = chooser(
+      "Controls",
+      [["integrator", "Integrator"], ["dt", "Step"], ...controls],
+      about.controls.map(controlName),
+      shown.controls,
+    );
+    const plots = allPlots(about).map((plot, index): [string, string] => [
+      plotName(plot, index),
+      plot.title || plotName(plot, index),
+    ]);
+    this.plots = chooser("Plots", [...plots, ["ledger", "Ledger"]], about.plots.map(plotName), shown.plots);
+  }
+
+  content(): Child[] {
+    const options = h("div", { class: "line" }, this.replay[0], this.paused[0]);
+    const warning = isPrivate(this.address) && h("p", { class: "caution" }, HOW_TO_PUBLISH);
+    const link = h(
+      "div",
+      {},
+      h("div", { class: "line" }, this.link, copyButton(this.link, "Copy link")),
+      options,
+      warning,
+      this.cautions,
+    );
+    const choices = h("div", { class: "line" }, this.kind, this.ui, copyButton(this.snippet, "Copy snippet"));
+    return [
+      h("section", { class: "link" }, link, this.qr),
+      h("section", {}, h("h3", {}, "Save"), this.saveButtons()),
+      h(
+        "section",
+        {},
+        h("h3", {}, "Embed"),
+        choices,
+        this.controls.element,
+        this.plots.element,
+        this.snippet,
+        this.preview,
+      ),
+    ];
+  }
+
+  private keys(embedded: boolean): string {
+    const { theme, controls, plots } = this.shown;
+    const common = { theme, speed: this.simulation.speed, paused: this.paused[1].checked };
+    const own = { ui: this.ui.value as Ui, controls: this.controls.read(), plots: this.plots.read() };
+    return writePresentation(embedded ? { ...common, ...own } : { ...common, controls, plots });
+  }
+
+  update(): void {
+    const { address, simulation } = this;
+    const { fragment, cautions } = simulation.link(this.keys(false), this.replay[1].checked);
+    this.link.value = `${address}#${fragment}`;
+    setChildren(this.qr, [qrCode(this.link.value)]);
+    setChildren(
+      this.cautions,
+      cautions.map((caution) => h("p", { class: "caution" }, caution)),
+    );
+
+    const embedded = simulation.link(this.keys(true), this.replay[1].checked).fragment;
+    const height = this.ui.value === "full" ? 680 : 460;
+    this.snippet.value =
+      SNIPPETS[this.kind.value]?.({ address, fragment: embedded, title: this.about.title || "Simulation", height }) ??
+      "";
+    if (this.preview.firstElementChild?.getAttribute("link") !== embedded) {
+      const figure = h("kinelab-figure", { link: embedded });
+      // The preview is no part of the page, whose own listeners should not hear from it.
+      for (const type of ["load", "error", "change", "play", "pause", "time", "halt"]) {
+        figure.addEventListener(`kinelab-${type}`, (event) => event.stopPropagation());
+      }
+      setChildren(this.preview, [figure]);
+    }
+  }
+
+  private saveButtons(): HTMLElement {
+    const { simulation, stage, about } = this;
+    const problem = h("p", { class: "mistake", role: "alert" });
+    const saver = (
+      label: string,
+      extension: string,
+      make: () => Blob | Promise<Blob>,
+      name = about.title,
+    ): HTMLElement => {
+      const save = async (): Promise<void> => {
+        element.disabled = true;
+        setText(problem, "");
+        try {
+          files.download(await make(), name, extension);
+        } catch (error) {
+          setText(problem, messageOf(error));
+        }
+        element.disabled = false;
+      };
+      const element = button({ class: "plain" }, save, label);
+      return element;
+    };
+    const base = isPrivate(this.address) ? undefined : this.address;
+    return h(
+      "div",
+      { class: "line" },
+      saver("Offline page (HTML)", "html", () =>
+        files.page(simulation, this.keys(false), this.replay[1].checked, base),
+      ),
+      saver("Picture (PNG)", "png", () => files.picture(stage)),
+      saver(`${files.CLIP_SECONDS} s clip (WebM)`, "webm", () => files.clip(stage, simulation)),
+      saver("Data (CSV)", "csv", () => files.data(simulation)),
+      saver("Scene (JSON)", "json", () => files.scene(simulation)),
+      ...allPlots(about).map((spec) =>
+        saver(
+          `${spec.title || "Plot"} (SVG)`,
+          "svg",
+          () => files.plot(spec, simulation),
+          `${about.title} ${spec.title}`,
+        ),
+      ),
+      problem,
+    );
+  }
+}
+
+export function shareDialog(
+  host: HTMLElement,
+  simulation: Simulation,
+  stage: Stage,
+  shown: Presentation,
+): HTMLDialogElement | undefined {
+  if (!simulation.about) return undefined;
+  // The run waits, so that a replay and a picture are of the moment that was chosen.
+  const wasPlaying = simulation.wantsToPlay;
+  simulation.setPlaying(false);
+  const share = new Share(host, simulation, stage, simulation.about, shown);
+  const element = dialog("Share", ...share.content());
+  element.classList.add("share");
+  element.addEventListener("change", () => share.update());
+  element.addEventListener("close", () => simulation.setPlaying(wasPlaying));
+  share.update();
+  return element;
+}

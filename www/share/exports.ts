@@ -1,0 +1,78 @@
+// The files that a figure can be saved as.
+
+import { type Asset, asset, script } from "../engine/assets";
+import type { PlotSpec } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import { h } from "../ui/dom";
+import { samplesOf } from "../ui/panel";
+import { drawPlot } from "../ui/plot";
+import type { Stage } from "../ui/stage";
+
+/** How long a clip is, in seconds on the clock. */
+export const CLIP_SECONDS = 6;
+
+export function download(file: Blob, title: string, extension: string): void {
+  const name =
+    title
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join("-")
+      .slice(0, 60) || "kinelab";
+  const href = URL.createObjectURL(file);
+  h("a", { href, download: `${name}.${extension}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function picture(stage: Stage): Promise<Blob> {
+  stage.drawNow();
+  return new Promise((resolve, reject) => {
+    stage.canvas.toBlob((file) => (file ? resolve(file) : reject(new Error("The picture could not be saved."))));
+  });
+}
+
+/** Plays the run on from where it is, and records it. */
+export async function clip(stage: Stage, simulation: Simulation): Promise<Blob> {
+  const mimeType = "video/webm";
+  if (typeof MediaRecorder === "undefined" || !MediaRecorder.isTypeSupported(mimeType)) {
+    throw new Error("This browser cannot record WebM. Chrome, Edge and Firefox can.");
+  }
+  const [stream, wasPlaying] = [stage.canvas.captureStream(30), simulation.wantsToPlay];
+  const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 6e6 });
+  const recorded = new Promise<Blob>((resolve) =>
+    recorder.addEventListener("dataavailable", ({ data }) => resolve(data)),
+  );
+  recorder.start();
+  simulation.setPlaying(true);
+  await new Promise((resolve) => setTimeout(resolve, 1000 * CLIP_SECONDS));
+  recorder.stop();
+  for (const track of stream.getTracks()) track.stop();
+  simulation.setPlaying(wasPlaying);
+  return recorded;
+}
+
+/** In black on nothing, whatever the theme, since it is bound for paper. */
+export function plot(spec: PlotSpec, simulation: Simulation): Blob {
+  const drawing = drawPlot(spec, samplesOf(simulation), { width: 640, height: 360, fontSize: 14, ink: "#111111" });
+  // XML has no way to hold these characters, which a title could.
+  const text = new XMLSerializer().serializeToString(drawing).replace(/[\p{Cc}\ufffe\uffff]/gu, " ");
+  return new Blob([text], { type: "image/svg+xml" });
+}
+
+/** The byte order mark tells a spreadsheet that the units are in UTF-8. */
+export const data = (simulation: Simulation): Blob =>
+  new Blob(["\ufeff", simulation.core?.csv() ?? ""], { type: "text/csv" });
+
+export const scene = (simulation: Simulation): Blob =>
+  new Blob([simulation.core?.source() ?? ""], { type: "application/json" });
+
+/** One HTML file that works offline. `keys` is a fragment of the page's own keys. */
+export async function page(simulation: Simulation, keys: string, replay: boolean, base?: string): Promise<Blob> {
+  const modules: Asset[] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm"];
+  const names = [...modules, ...[...simulation.textures.keys()].map((path) => `texture:${path}`)];
+  const files = [...(await Promise.all(modules.map(asset))), ...simulation.textures.values()];
+  const contents = await Promise.all(files.map(async (file) => new Uint8Array(await file.arrayBuffer())));
+  const own = await script();
+  return new Blob([simulation.core?.exportHtml(keys, replay, base, own, JSON.stringify(names), contents) ?? ""], {
+    type: "text/html",
+  });
+}

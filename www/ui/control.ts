@@ -1,0 +1,107 @@
+// One control: a slider with a field for an exact number, a menu, or a tick box. The engine says which, and its range.
+
+import type { Control, NumberControl } from "../engine/readouts";
+import { h, swatch } from "./dom";
+
+type Value = number | string | boolean;
+
+export interface ControlView {
+  element: HTMLElement;
+  update(control: Control): void;
+}
+
+const NAMES: Record<string, string> = {
+  euler: "Euler",
+  "euler-cromer": "Euler-Cromer",
+  "position-verlet": "Position Verlet",
+  "velocity-verlet": "Velocity Verlet",
+  midpoint: "Midpoint",
+  rk4: "RK4",
+};
+
+/** The notches along a slider. */
+const NOTCHES = 200;
+
+/** `set` returns whether the value was taken. `colors` has a dot for each choice that has a colour. */
+export function controlView(
+  control: Control,
+  set: (value: Value) => boolean,
+  colors: Record<string, string> = {},
+): ControlView {
+  const label = h("span", { class: "name" }, control.label);
+  if (control.kind === "flag") {
+    const box = h("input", { type: "checkbox" });
+    box.addEventListener("change", () => set(box.checked));
+    const update = ({ value }: Control): void => {
+      box.checked = value === true;
+    };
+    return { element: h("label", { class: "control flag", title: control.help }, box, label), update };
+  }
+  if (control.kind === "choice") {
+    const menu = h(
+      "select",
+      { "aria-label": control.label },
+      ...control.choices.map((value) => h("option", { value }, NAMES[value] ?? value)),
+    );
+    const dot = swatch("transparent");
+    let current = control.value ?? "";
+    menu.addEventListener("change", () => {
+      if (!set(menu.value)) menu.value = current;
+    });
+    const update = ({ value }: Control): void => {
+      current = menu.value = String(value ?? "");
+      dot.style.background = colors[current] ?? "transparent";
+    };
+    return { element: h("label", { class: "control choice", title: control.help }, label, dot, menu), update };
+  }
+  return slider(control, label, set);
+}
+
+function slider(control: NumberControl, label: HTMLElement, set: (value: Value) => boolean): ControlView {
+  const { min, max, log, kind } = control;
+  const [warp, unwarp] = log ? [Math.log, Math.exp] : [Number, Number];
+  const notches = kind === "integer" && !log ? Math.min(NOTCHES, max - min) : NOTCHES;
+  const range = h("input", { type: "range", min: 0, max: notches, "aria-label": control.label });
+  const field = h("input", {
+    type: "text",
+    class: "exact",
+    autocomplete: "off",
+    "aria-label": `${control.label}, exact value`,
+  });
+  let shown = "";
+
+  /** The value at a notch, with no more digits than tell it from its neighbours. */
+  const valueAt = (notch: number): number => {
+    if (notch <= 0 || notch >= notches) return notch <= 0 ? min : max;
+    const at = (place: number): number => unwarp(warp(min) + ((warp(max) - warp(min)) * place) / notches);
+    const grain = 10 ** Math.floor(Math.log10(at(notch + 1) - at(notch)));
+    return kind === "integer" ? Math.round(at(notch)) : Number((Math.round(at(notch) / grain) * grain).toPrecision(12));
+  };
+  range.addEventListener("input", () => set(valueAt(range.valueAsNumber)));
+  // The engine reads the text, so that it takes a decimal comma and explains a mistake as it does in a file.
+  field.addEventListener("change", () => {
+    if (!set(field.value)) field.value = shown;
+  });
+
+  const update = ({ value }: Control): void => {
+    const number = typeof value === "number" ? value : min;
+    const text = typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "";
+    if (text !== shown || !field.matches(":focus")) field.value = text;
+    shown = text;
+    const fraction = Math.min(Math.max((warp(Math.max(number, min)) - warp(min)) / (warp(max) - warp(min)), 0), 1);
+    if (valueAt(range.valueAsNumber) !== number) range.value = String(Math.round(fraction * notches));
+    range.setAttribute("aria-valuetext", `${text} ${control.unit}`);
+  };
+  const title = control.restarts ? `${control.help} Changing it starts the run again.` : control.help;
+  return {
+    element: h(
+      "span",
+      { class: "control number", title },
+      label,
+      field,
+      h("span", { class: "unit" }, control.unit),
+      range,
+    ),
+    update,
+  };
+}

@@ -1,0 +1,91 @@
+// The mouse and the fingers, on the picture.
+
+import type { Simulation } from "../figure/simulation";
+
+/** A press that moves less than this many pixels is a tap. */
+const TAP = 4;
+/** Radians of orbit for a pixel of drag. */
+const TURN = 0.006;
+
+type Point = [number, number];
+type Mode = "orbit" | "pan" | "zoom" | "pull";
+
+/** `ownsScroll` says whether the figure is all there is, so that a wheel or a swipe cannot be meant for a page. */
+export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulation, ownsScroll: () => boolean): void {
+  const pointers = new Map<number, Point>();
+  let mode: Mode = "orbit";
+  /** Where the press was, until it has moved too far to be a tap. */
+  let tap: Point | undefined;
+
+  // A slide deck scales its slides, so the screen's pixels are not the canvas's.
+  const placeOf = ({ clientX, clientY }: MouseEvent): Point => {
+    const { left, top, width, height } = canvas.getBoundingClientRect();
+    return [((clientX - left) * canvas.clientWidth) / width, ((clientY - top) * canvas.clientHeight) / height];
+  };
+  const slopOf = (event: PointerEvent): number => (event.pointerType === "touch" ? 20 : 6);
+
+  canvas.addEventListener("pointerdown", (event) => {
+    const place = placeOf(event);
+    pointers.set(event.pointerId, place);
+    canvas.setPointerCapture(event.pointerId);
+    event.stopPropagation();
+    simulation.core?.release();
+    tap = pointers.size === 1 && event.button === 0 ? place : undefined;
+    if (pointers.size > 1 || event.button === 1 || event.shiftKey) mode = "pan";
+    else if (event.button === 2) mode = "zoom";
+    else mode = simulation.core?.press(...place, slopOf(event)) ? "pull" : "orbit";
+  });
+
+  canvas.addEventListener("pointermove", (event) => {
+    const { core } = simulation;
+    const [last, place] = [pointers.get(event.pointerId), placeOf(event)];
+    if (!last) {
+      canvas.classList.toggle("over-body", core?.isOverBody(...place, slopOf(event)) === true);
+      return;
+    }
+    if (!core || (tap && Math.hypot(place[0] - tap[0], place[1] - tap[1]) < TAP)) return;
+    // A pull is a force, and a force needs time to act.
+    if (tap && mode === "pull" && !simulation.wantsToPlay) simulation.setPlaying(true);
+    tap = undefined;
+    pointers.set(event.pointerId, place);
+    const [x, y] = [place[0] - last[0], place[1] - last[1]];
+    const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
+    if (other) {
+      const apart = (from: Point): number => Math.max(Math.hypot(from[0] - other[0], from[1] - other[1]), 1);
+      core.zoom(apart(last) / apart(place));
+      core.pan(x / 2, y / 2);
+    } else if (mode === "pull") core.drag(...place);
+    else if (mode === "pan") core.pan(x, y);
+    else if (mode === "zoom") core.zoom(Math.exp(0.006 * y));
+    else core.turn(-TURN * x, TURN * y);
+    if (mode !== "pull") simulation.emit("view");
+  });
+
+  // Capture ends however the press does: outside the frame, or taken over by the page's scrolling.
+  const end = (event: PointerEvent): void => {
+    if (!pointers.delete(event.pointerId)) return;
+    if (tap && event.type === "pointerup") simulation.core?.select();
+    simulation.core?.release();
+  };
+  for (const type of ["pointerup", "pointercancel", "lostpointercapture"] as const) canvas.addEventListener(type, end);
+
+  // One finger scrolls the page, unless it is on a body. Two are always for the camera.
+  const keepTouch = (event: TouchEvent): void => {
+    if ((mode === "pull" || event.touches.length > 1) && event.cancelable) event.preventDefault();
+    event.stopPropagation();
+  };
+  canvas.addEventListener("touchstart", keepTouch, { passive: false });
+
+  const wheel = (event: WheelEvent): void => {
+    // A pinch on a trackpad arrives as a wheel with Ctrl.
+    if (!ownsScroll() && !event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
+    simulation.core?.zoom(Math.exp(Math.min(Math.max(pixels * (event.ctrlKey ? 0.01 : 0.0015), -0.25), 0.25)));
+    simulation.emit("view");
+  };
+  canvas.addEventListener("wheel", wheel, { passive: false });
+  canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+  // A middle press would start the browser's own scrolling.
+  canvas.addEventListener("mousedown", (event) => event.button === 1 && event.preventDefault());
+}

@@ -1,0 +1,29 @@
+// The icons, as strokes on a 24 × 24 grid.
+
+import { button, svg } from "./dom";
+
+const PATHS = {
+  play: "M8 5.5v13l10.5-6.5z",
+  pause: "M7.5 5.5h2.5v13H7.5zM14 5.5h2.5v13H14z",
+  step: "M6.5 6.5v11l8.5-5.5zM18 6v12",
+  reset: "M5 12a7 7 0 1 0 2.3-5.2M6.5 3.5v4h4",
+  home: "M12 3v3.5M12 17.5V21M3 12h3.5M17.5 12H21M12 6.5a5.5 5.5 0 1 0 0 11a5.5 5.5 0 0 0 0-11",
+  expand: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  share: "M12 15V4M8 7.5l4-4l4 4M5 12v7.5h14V12",
+  help: "M9 9.3a3 3 0 1 1 4.3 2.7c-.9.5-1.3 1.1-1.3 2.2M12 18v.1",
+  logo: "M2.5 4c4.5 0 6.5 9 7.5 17c.7-7 3-11.5 7-12M19 6a3 3 0 1 0 0 6a3 3 0 0 0 0-6",
+};
+export type Icon = keyof typeof PATHS;
+
+export function icon(name: Icon): SVGElement {
+  return svg(
+    "svg",
+    { viewBox: "0 0 24 24", class: `glyph ${name}`, "aria-hidden": "true" },
+    svg("path", { d: PATHS[name] }),
+  );
+}
+
+export function iconButton(name: Icon, label: string, onClick: () => void): HTMLButtonElement {
+  return button({ class: "icon", "aria-label": label, title: label }, onClick, icon(name));
+}

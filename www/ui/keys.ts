@@ -1,0 +1,84 @@
+// The keyboard, and the sheet that lists it.
+
+import type { Simulation } from "../figure/simulation";
+import { dialog, h } from "./dom";
+
+const HELP: [string, string][] = [
+  ["Space", "Play or pause"],
+  [".", "Take one step"],
+  ["R", "Reset"],
+  ["W A S D", "Orbit. On the full page, the arrows do too"],
+  ["Shift + those", "Pan"],
+  ["+ −", "Zoom"],
+  ["0", "Put the camera back"],
+  ["[ ]", "Show a body's numbers"],
+  ["F", "Full screen"],
+  ["Esc", "Give the keys back to the page"],
+  ["Drag", "Orbit, or pull a body"],
+  ["Shift-drag, two fingers", "Pan"],
+  ["Wheel, pinch, right-drag", "Zoom. In a page of notes, hold Ctrl with the wheel"],
+];
+
+export function helpDialog(): HTMLDialogElement {
+  return dialog(
+    "Keys and gestures",
+    h("dl", { class: "keys" }, ...HELP.flatMap(([keys, action]) => [h("dt", {}, keys), h("dd", {}, action)])),
+  );
+}
+
+const DIRECTIONS: Record<string, [number, number]> = { a: [-1, 0], d: [1, 0], w: [0, 1], s: [0, -1] };
+const ARROWS: Record<string, string> = { arrowleft: "a", arrowright: "d", arrowup: "w", arrowdown: "s" };
+
+export interface KeyActions {
+  /** Whether the figure is all there is, so that the arrows cannot be meant for a page or a slide deck. */
+  ownsArrows(): boolean;
+  help(): void;
+  fullScreen(): void;
+}
+
+/** Keys reach `root` only while the focus is in it. Those that it uses go no further, and all others do. */
+export function listenForKeys(root: HTMLElement, simulation: Simulation, actions: KeyActions): void {
+  const camera = (move: (core: NonNullable<Simulation["core"]>) => void) => (): void => {
+    if (simulation.core) move(simulation.core);
+    simulation.emit("view");
+  };
+  const commands: Record<string, () => void> = {
+    " ": () => simulation.toggle(),
+    ".": () => simulation.step(),
+    r: () => simulation.reset(),
+    f: actions.fullScreen,
+    "?": actions.help,
+    "+": camera((core) => core.zoom(1 / 1.15)),
+    "=": camera((core) => core.zoom(1 / 1.15)),
+    "-": camera((core) => core.zoom(1.15)),
+    "0": camera((core) => core.home()),
+    "]": () => simulation.core?.selectNext(1),
+    "[": () => simulation.core?.selectNext(-1),
+  };
+
+  root.addEventListener("keydown", (event) => {
+    const target = event.target as HTMLElement;
+    const key = event.key.toLowerCase();
+    if (key === "escape" && !target.closest("dialog")) target.blur();
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    // From outside the shadow root a slide deck cannot see that a field has the focus, and would act on its keys too.
+    const isTyping = target.closest("dialog, select, textarea, input:not([type=range], [type=checkbox])");
+    const isPressing = /^( |enter)$/.test(key) && target.closest("button, a, summary, [type=checkbox]");
+    const isSliding = /^(arrow|home|end)/.test(key) && target.closest("input, pre, nav");
+    if (isTyping || isPressing || isSliding) return event.stopPropagation();
+
+    const direction = DIRECTIONS[(actions.ownsArrows() && !target.closest(".panel") && ARROWS[key]) || key];
+    const orbit =
+      direction &&
+      camera((core) =>
+        event.shiftKey
+          ? core.pan(-24 * direction[0], 24 * direction[1])
+          : core.turn(0.1 * direction[0], 0.1 * direction[1]),
+      );
+    const command = orbit ?? commands[key];
+    if (!command) return;
+    event.preventDefault();
+    event.stopPropagation();
+    command();
+  });
+}

@@ -1,0 +1,203 @@
+// Puts a figure's parts together in its shadow root, as much of them as its `ui` asks for.
+
+import { gallery, isExported } from "../engine/assets";
+import { droppedFiles, FilePool } from "../figure/files";
+import { keysOf, type Presentation, pair } from "../figure/fragment";
+import { isFramed } from "../figure/page";
+import type { Simulation } from "../figure/simulation";
+import type { SceneFile } from "../figure/sources";
+import { shareDialog } from "../share/dialog";
+import base from "../styles/base.css";
+import dialogs from "../styles/dialogs.css";
+import layout from "../styles/layout.css";
+import panel from "../styles/panel.css";
+import stage from "../styles/stage.css";
+import { button, h, setChildren, setText, styleSheet } from "./dom";
+import { icon, iconButton } from "./icons";
+import { helpDialog, listenForKeys } from "./keys";
+import { Panel } from "./panel";
+import { SceneList } from "./scene-list";
+import { Stage } from "./stage";
+import { transport } from "./transport";
+
+export interface LayoutOwner {
+  presentation(): Presentation;
+  open(fragment: string, file?: Promise<SceneFile>): Promise<void>;
+}
+
+let sheet: CSSStyleSheet | undefined;
+
+export class Layout {
+  private readonly root = h("div", { class: "root", tabindex: -1 });
+  private readonly title = h("h1");
+  private readonly description = h("p");
+  private readonly edition = h("p", { class: "hint" });
+  private readonly stage: Stage;
+  private readonly panel: Panel;
+  private readonly files = new FilePool();
+  private readonly darkSystem = matchMedia("(prefers-color-scheme: dark)");
+  private list?: SceneList;
+  /** The gallery name or the file path of the scene that is being opened. */
+  private chosen = "";
+
+  constructor(
+    private readonly host: HTMLElement,
+    private readonly simulation: Simulation,
+    private readonly owner: LayoutOwner,
+  ) {
+    const actions = {
+      ownsScroll: (): boolean => this.isAlone(),
+      ownsArrows: (): boolean => this.isAlone(),
+      fullScreen: (): void => this.toggleFullScreen(),
+      help: (): void => this.show(helpDialog()),
+      resized: (): void => this.panel.redraw(),
+    };
+    this.stage = new Stage(simulation, actions);
+    this.panel = new Panel(simulation, owner.presentation);
+    const menu = iconButton("menu", "Scenes", () => this.root.classList.toggle("drawer-open"));
+    const share = button({ class: "accent" }, () => this.share(), icon("share"), "Share");
+    const heading = h("div", { class: "heading" }, this.title, this.description, this.edition);
+    const header = h(
+      "header",
+      { class: "top" },
+      menu,
+      heading,
+      iconButton("help", "Keys and gestures", actions.help),
+      share,
+    );
+    const scrim = h("div", { class: "scrim" });
+    scrim.addEventListener("click", () => this.root.classList.remove("drawer-open"));
+    this.root.append(header, this.stage.element, transport(simulation), this.panel.element, scrim);
+
+    sheet ??= styleSheet(base, layout, stage, panel, dialogs);
+    const shadow = host.attachShadow({ mode: "open" });
+    shadow.adoptedStyleSheets = [sheet];
+    shadow.append(h("div", { class: "frame" }, this.root));
+    listenForKeys(this.root, simulation, actions);
+    this.listenForDrops();
+    // After a click, the next Space or arrow is meant for the figure or the slides, and not for the control clicked.
+    this.root.addEventListener("click", ({ target, detail }) => {
+      const control = (target as Element).closest(
+        this.isAlone() ? ".transport button, .tools button, .list button" : "button, [type=range]",
+      );
+      if (control && detail > 0 && !this.root.querySelector("dialog")) this.stage.canvas.focus({ preventScroll: true });
+    });
+    simulation.on("core", () => this.arrange());
+    simulation.on("load", () => this.loaded());
+    simulation.on("change", () => {
+      setText(this.title, simulation.about?.title || "Untitled scene");
+      setText(this.description, simulation.about?.description ?? "");
+    });
+  }
+
+  connect(signal: AbortSignal): void {
+    this.stage.connect(signal);
+    this.darkSystem.addEventListener("change", () => this.arrange(), { signal });
+    this.host.addEventListener("fullscreenchange", () => this.arrange(), { signal });
+    addEventListener("beforeprint", () => this.panel.draw(), { signal });
+    this.arrange();
+  }
+
+  opening(fragment: string): void {
+    this.chosen = keysOf(fragment).get("scene") ?? "";
+    this.arrange();
+  }
+
+  /** Brings the layout and the theme in line with what the attributes and the link ask for. */
+  arrange(): void {
+    const { ui = "figure", theme = this.darkSystem.matches ? "dark" : "light" } = this.owner.presentation();
+    const hasList = ui === "full" && !isExported();
+    Object.assign(this.root.dataset, { ui, theme });
+    this.root.classList.toggle("has-list", hasList);
+    this.root.classList.toggle("alone", this.isAlone());
+    this.root.classList.toggle(
+      "fills",
+      this.host.hasAttribute("page") || ui === "full" || this.host.matches(":fullscreen"),
+    );
+    if (hasList && !this.list) {
+      this.list = new SceneList({
+        openScene: (name) => this.owner.open(pair("scene", name)),
+        openFile: (path) => this.openFile(path),
+        addFiles: (files) => this.addFiles(files),
+      });
+      this.root.prepend(this.list.element);
+    }
+    this.list?.setTheme(theme);
+    this.simulation.core?.setDark(theme === "dark");
+    this.simulation.refresh("change");
+  }
+
+  /** Whether there is nothing around the figure to scroll or to page through. */
+  private isAlone(): boolean {
+    return this.host.matches(":fullscreen") || (this.host.hasAttribute("page") && !isFramed());
+  }
+
+  private toggleFullScreen(): void {
+    (this.host.matches(":fullscreen") ? document.exitFullscreen() : this.host.requestFullscreen?.())?.catch(() =>
+      this.simulation.report('This page does not allow full screen. In a frame, it needs allow="fullscreen".'),
+    );
+  }
+
+  private show(dialog?: HTMLDialogElement): void {
+    if (dialog) this.root.appendChild(dialog).showModal();
+  }
+
+  private share(): void {
+    this.show(shareDialog(this.host, this.simulation, this.stage, this.owner.presentation()));
+  }
+
+  private async loaded(): Promise<void> {
+    this.root.classList.remove("drawer-open");
+    setChildren(this.edition, []);
+    if (!this.list) return;
+    const chosen = this.chosen;
+    const entries = await gallery().catch(() => []);
+    const title = this.simulation.about?.title;
+    this.list.mark(chosen || (entries[0]?.title === title ? (entries[0]?.name ?? "") : ""));
+    // A released scene never changes. A better one is added beside it, as NAME-v2, and takes its place in the list.
+    const stem = (name: string): string => name.replace(/-v\d+$/, "");
+    const newer = entries.find(({ name }) => name !== chosen && stem(name) === stem(chosen));
+    const open = newer && button({ class: "plain" }, () => this.owner.open(pair("scene", newer.name)), "Open it");
+    if (open)
+      setChildren(this.edition, ["This is the scene as it was linked. The gallery has a newer edition. ", open]);
+  }
+
+  private openFile(path: string): void {
+    this.owner.open("", this.files.scene(path));
+    this.chosen = path;
+  }
+
+  private addFiles(files: Map<string, File>): void {
+    const scenes = this.files.add(files);
+    const [first] = scenes;
+    if (first) {
+      this.list?.setFiles(scenes);
+      this.openFile(first);
+    } else if (this.simulation.about?.textures.some(({ path }) => this.files.image(path))) {
+      this.simulation.findTextures(async (path) => this.files.image(path));
+    } else if (files.size > 0) {
+      this.simulation.report(
+        "There is no scene among those files. Choose a .json or a .scene file, with any images that it uses.",
+      );
+    }
+  }
+
+  private listenForDrops(): void {
+    const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") === true;
+    this.root.addEventListener("dragover", (event) => {
+      if (!hasFiles(event)) return;
+      event.preventDefault();
+      this.root.classList.add("dropping");
+    });
+    this.root.addEventListener("dragleave", () => this.root.classList.remove("dropping"));
+    this.root.addEventListener("drop", (event) => {
+      if (!event.dataTransfer || !hasFiles(event)) return;
+      event.preventDefault();
+      this.root.classList.remove("dropping");
+      droppedFiles(event.dataTransfer).then(
+        (files) => this.addFiles(files),
+        () => this.simulation.report("Those files could not be read. Try the Open files button."),
+      );
+    });
+  }
+}

@@ -1,0 +1,83 @@
+// The energy ledger, as numbers and bars.
+
+import type { About, Energy, Ledger, Status } from "../engine/readouts";
+import { h, setText } from "./dom";
+import { figures, vector, withUnit } from "./numbers";
+
+const ROWS: [keyof Energy, string, string][] = [
+  ["kinetic", "Kinetic", "The energy of motion."],
+  ["potential", "Potential", "The energy stored in height and in springs."],
+  ["total", "Total", "Kinetic plus potential."],
+  ["dissipated", "Dissipated", "What damping, drag and impacts have taken, each measured from its own forces."],
+  ["supplied", "Supplied", "What you have put in, by pulling on a body or by changing a value."],
+  ["error", "Numerical error", "The change in the total that nothing above explains. Nature's is zero."],
+];
+
+export class LedgerView {
+  readonly element = h("section", { class: "ledger", "aria-label": "Energy ledger" }, h("h3", {}, "Energy"));
+  private readonly rows;
+  private readonly momentum = h("span", { class: "value" });
+  private readonly angularMomentum = h("span", { class: "value" });
+  /** The lowest and highest that any bar has been in this run. A scale that kept changing would hide the changes. */
+  private span: [number, number] = [0, 0];
+  /** The parts that have been anything but zero, which stay listed so that the rows keep still. */
+  private readonly seen = new Set<string>();
+  private time = 0;
+
+  constructor(about: About) {
+    this.rows = ROWS.map(([key, name, help]) => {
+      const [bar, value, parts] = [
+        h("span", { class: "bar" }),
+        h("span", { class: "value" }),
+        h("span", { class: "parts" }),
+      ];
+      bar.style.background = about.energies.find((line) => line.path === `energy.${key}`)?.color ?? "";
+      this.element.append(
+        h(
+          "div",
+          { class: `row ${key}`, title: help },
+          h("span", {}, name),
+          h("span", { class: "track" }, bar),
+          value,
+          parts,
+        ),
+      );
+      return { key, bar, value, parts };
+    });
+    this.element.append(
+      h("div", { class: "row vector" }, h("span", {}, "Momentum"), this.momentum),
+      h(
+        "div",
+        { class: "row vector", title: "About the origin, spin included." },
+        h("span", {}, "Angular"),
+        this.angularMomentum,
+      ),
+    );
+  }
+
+  update({ energy, ledger, time, momentum, angularMomentum }: Status): void {
+    if (time < this.time || time === 0) {
+      this.span = [0, 0];
+      this.seen.clear();
+    }
+    this.time = time;
+    const values = Object.values(energy);
+    const [low, high] = [Math.min(this.span[0], ...values), Math.max(this.span[1], ...values)];
+    const percent = (amount: number): string => `${(100 * amount) / (high - low || 1)}%`;
+    this.span = [low, high];
+    for (const { key, bar, value, parts } of this.rows) {
+      bar.style.left = percent(Math.min(energy[key], 0) - low);
+      bar.style.width = percent(Math.abs(energy[key]));
+      setText(value, withUnit(figures(energy[key]), "J"));
+      const all = key in ledger ? Object.entries(ledger[key as keyof Ledger]) : [];
+      for (const [name, amount] of all) if (amount !== 0) this.seen.add(name);
+      const listed = all.filter(([name]) => this.seen.has(name));
+      setText(
+        parts,
+        listed.length > 1 ? listed.map(([name, amount]) => `${name} ${figures(amount, 3)}`).join("  ·  ") : "",
+      );
+    }
+    setText(this.momentum, vector(momentum, "kg·m/s"));
+    setText(this.angularMomentum, vector(angularMomentum, "kg·m²/s"));
+  }
+}

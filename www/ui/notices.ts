@@ -1,0 +1,53 @@
+// Errors, warnings and the like, over the picture.
+
+import type { Simulation } from "../figure/simulation";
+import { button, type Child, h, setChildren } from "./dom";
+
+const NO_BACK_END =
+  "This browser offers neither WebGPU nor WebGL2, so the scene is drawn plainly in 2D. The physics and the plots are the same.";
+
+export function notices(simulation: Simulation): HTMLElement {
+  const element = h("div", { class: "notices" });
+  const dismissed = new Set<string>();
+  let shown = "";
+
+  const notice = (kind: string, messages: string[], action?: Child): Child => {
+    const left = messages.filter((message) => message && !dismissed.has(message));
+    const dismiss = (): void => {
+      for (const message of left) dismissed.add(message);
+      if (kind === "error") simulation.report("");
+      update();
+    };
+    const text = h("div", { class: "text" }, ...left.map((message) => h("p", {}, message)), action);
+    const close = simulation.about && button({ class: "icon", "aria-label": "Dismiss" }, dismiss, "×");
+    return (
+      left.length > 0 &&
+      h("div", { class: `notice ${kind}`, role: kind === "warning" ? "status" : "alert" }, text, close)
+    );
+  };
+
+  const update = (): void => {
+    const { error, progress, about, engine } = simulation;
+    const halt = simulation.status?.halt ?? "";
+    const warnings = [...simulation.warnings, about && engine?.renderer() === "none" ? NO_BACK_END : ""];
+    // What was dismissed is shown again if it goes away and then comes back.
+    for (const message of dismissed) if (![error, halt, ...warnings].includes(message)) dismissed.delete(message);
+    const state = JSON.stringify([error, halt, warnings, progress, dismissed.size]);
+    if (state === shown) return;
+    shown = state;
+    setChildren(element, [
+      notice("error", [error]),
+      notice(
+        "halt",
+        [halt],
+        button({ class: "plain" }, () => simulation.reset(), "Start again"),
+      ),
+      notice("warning", warnings),
+      progress !== undefined &&
+        h("label", { class: "notice" }, "Replaying the run ", h("progress", { value: progress })),
+    ]);
+  };
+  simulation.on("notice", update);
+  simulation.on("status", update);
+  return element;
+}

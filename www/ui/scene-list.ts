@@ -1,0 +1,91 @@
+// The gallery by topic, with a search, and the user's own files.
+
+import { type GalleryEntry, gallery, siteAddress, thumbnailAddress } from "../engine/assets";
+import { pickedFiles } from "../figure/files";
+import { button, type Child, h, setChildren } from "./dom";
+import { icon } from "./icons";
+
+export interface ListActions {
+  openScene(name: string): void;
+  openFile(path: string): void;
+  addFiles(files: Map<string, File>): void;
+}
+
+export class SceneList {
+  readonly element: HTMLElement;
+  private readonly search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search the scenes" });
+  private readonly list = h("div", { class: "list" });
+  private entries: GalleryEntry[] = [];
+  private files: string[] = [];
+  private current = "";
+  private theme = "light";
+
+  constructor(private readonly actions: ListActions) {
+    const picker = (label: string, isFolder: boolean): Child[] => {
+      const input = h("input", { type: "file", multiple: true, webkitdirectory: isFolder, hidden: true });
+      input.addEventListener("change", () => {
+        actions.addFiles(pickedFiles(input.files));
+        input.value = "";
+      });
+      return [button({ class: "plain" }, () => input.click(), label), input];
+    };
+    const chapter = h(
+      "a",
+      { href: `${siteAddress()}notes/why-simulations-explode.html` },
+      "Read: Why simulations explode",
+    );
+    const foot = h("footer", {}, ...picker("Open files", false), ...picker("Folder", true), chapter);
+    const brand = h("div", { class: "brand" }, icon("logo"), "Kinelab");
+    this.element = h("nav", { class: "scenes", "aria-label": "Scenes" }, brand, this.search, this.list, foot);
+    this.search.addEventListener("input", () => this.fill());
+    gallery().then(
+      (entries) => {
+        this.entries = entries;
+        this.fill();
+      },
+      () => setChildren(this.list, [h("p", { class: "hint" }, "The list of scenes could not be loaded.")]),
+    );
+  }
+
+  setTheme(theme: string): void {
+    if (theme === this.theme) return;
+    this.theme = theme;
+    this.fill();
+  }
+
+  setFiles(paths: string[]): void {
+    this.files = paths;
+    this.fill();
+  }
+
+  /** Marks a gallery scene's name, or a file's path. */
+  mark(current: string): void {
+    this.current = current;
+    for (const item of this.list.querySelectorAll("button"))
+      item.setAttribute("aria-current", String(item.value === current));
+  }
+
+  private fill(): void {
+    const words = this.search.value.toLowerCase().split(/\s+/);
+    const matches = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
+    const files = this.files
+      .filter(matches)
+      .map((path) => button({ value: path }, () => this.actions.openFile(path), path.split("/").at(-1)));
+    const found = this.entries.filter((entry) => matches(Object.values(entry).join(" ")));
+    const scenes = found.flatMap(({ name, topic, title, description }, index) => {
+      const thumbnail = h("img", {
+        loading: "lazy",
+        src: thumbnailAddress(`${name}-${this.theme}`).href,
+        alt: "",
+        width: 64,
+        height: 42,
+      });
+      const item = button({ value: name, title: description }, () => this.actions.openScene(name), thumbnail, title);
+      return [topic !== found[index - 1]?.topic && h("h2", {}, topic), item];
+    });
+    const nothing =
+      found.length + files.length === 0 && this.search.value !== "" && h("p", { class: "hint" }, "No scene matches.");
+    setChildren(this.list, [files.length > 0 && h("h2", {}, "Your files"), ...files, ...scenes, nothing]);
+    this.mark(this.current);
+  }
+}

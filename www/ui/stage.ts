@@ -1,0 +1,129 @@
+// The picture, and what is written over it. It tells the engine its size, and whether anyone can see it.
+
+import type { Simulation } from "../figure/simulation";
+import { h, setChildren, setText, swatch, throttled } from "./dom";
+import { listenForGestures } from "./gestures";
+import { iconButton } from "./icons";
+import { notices } from "./notices";
+import { brief, figures, vector, withUnit } from "./numbers";
+
+export interface StageActions {
+  ownsScroll(): boolean;
+  fullScreen(): void;
+  /** Called when the picture's size has changed, or it is about to be printed. */
+  resized(): void;
+}
+
+export class Stage {
+  readonly canvas = h("canvas", { width: 1, height: 1, tabindex: 0, role: "img", "aria-label": "Simulation" });
+  readonly element: HTMLElement;
+  private readonly legend = h("ul", { class: "legend" });
+  private readonly scale = h("span", { class: "scale" });
+  private readonly pace = h("span", { class: "pace", hidden: true });
+  private readonly body = h("dl", { class: "body", hidden: true });
+  private inView = false;
+
+  constructor(
+    private readonly simulation: Simulation,
+    private readonly actions: StageActions,
+  ) {
+    const home = (): void => {
+      simulation.core?.home();
+      simulation.emit("view");
+    };
+    const fullScreen = document.fullscreenEnabled && iconButton("expand", "Full screen", actions.fullScreen);
+    const tools = h("div", { class: "tools" }, iconButton("home", "Put the camera back", home), fullScreen);
+    const foot = h("div", { class: "foot" }, this.scale, this.pace);
+    this.element = h("div", { class: "stage" }, this.canvas, this.legend, tools, foot, this.body, notices(simulation));
+    listenForGestures(this.canvas, simulation, actions.ownsScroll);
+    simulation.on("core", () => {
+      simulation.core?.attach(this.canvas, () => simulation.refresh());
+      this.resize();
+      this.showOrHide();
+    });
+    simulation.on("change", () => this.describe());
+    simulation.on(
+      "status",
+      throttled(100, () => this.report()),
+    );
+  }
+
+  connect(signal: AbortSignal): void {
+    const size = new ResizeObserver(() => this.resize());
+    const view = new IntersectionObserver((entries) => {
+      this.inView = entries.at(-1)?.isIntersecting === true;
+      this.resize();
+      this.showOrHide();
+    });
+    size.observe(this.element);
+    view.observe(this.element);
+    addEventListener("resize", () => this.inView && requestAnimationFrame(() => this.resize()), { signal });
+    document.addEventListener("visibilitychange", () => this.showOrHide(), { signal });
+    // A figure that was never scrolled to has no picture yet.
+    addEventListener("beforeprint", () => this.drawNow(), { signal });
+    addEventListener("afterprint", () => this.showOrHide(), { signal });
+    signal.addEventListener("abort", () => {
+      size.disconnect();
+      view.disconnect();
+      this.inView = false;
+      this.showOrHide();
+    });
+  }
+
+  drawNow(): void {
+    this.resize();
+    this.simulation.core?.drawNow();
+  }
+
+  private resize(): void {
+    const { clientWidth, clientHeight } = this.element;
+    if (clientWidth === 0) return;
+    // A slide deck scales its slides up, and the picture should stay sharp. Past two pixels to one, few eyes can tell.
+    const magnified = this.element.getBoundingClientRect().width / clientWidth;
+    this.simulation.core?.resize(clientWidth, clientHeight, Math.min(Math.max(devicePixelRatio * magnified, 0.5), 2));
+    this.actions.resized();
+  }
+
+  private showOrHide(): void {
+    this.simulation.core?.setVisible(this.inView && !document.hidden);
+    // The pixels are most of a figure's memory.
+    if (!this.inView) this.canvas.width = this.canvas.height = 1;
+  }
+
+  private describe(): void {
+    const { about } = this.simulation;
+    if (!about) return;
+    this.element.style.background = about.background;
+    this.element.dataset.tone = about.isDark ? "dark" : "light";
+    const count = (amount: number, one: string, many: string): string => `${amount} ${amount === 1 ? one : many}`;
+    const contents = `${count(about.points, "body", "bodies")} and ${count(about.springs, "spring", "springs")}`;
+    this.canvas.setAttribute("aria-label", `${about.title || "Simulation"}, with ${contents}. ${about.description}`);
+    setChildren(
+      this.legend,
+      about.legend.map(({ label, color }) => h("li", {}, swatch(color), label)),
+    );
+    setText(this.scale, about.grid ? `Grid ${withUnit(brief(about.grid), "m")}` : "");
+  }
+
+  private report(): void {
+    const { status } = this.simulation;
+    if (!status) return;
+    this.pace.hidden = !status.playing || status.pace > 0.9;
+    setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.pace, 2)}% of the speed`);
+    const { selected } = status;
+    this.body.hidden = !selected;
+    if (!selected) return;
+    const rows = [
+      ["Body", selected.id],
+      ["Mass", withUnit(brief(selected.mass, 4), "kg")],
+      ["Position", vector(selected.position, "m")],
+      ["Velocity", vector(selected.velocity, "m/s")],
+      ["Speed", withUnit(figures(Math.hypot(...selected.velocity), 3), "m/s")],
+      ...(selected.radius > 0 ? [["Spin", vector(selected.angular_velocity, "rad/s")]] : []),
+    ];
+    setChildren(
+      this.body,
+      rows.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+    );
+  }
+}
