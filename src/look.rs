@@ -21,7 +21,7 @@ choice! {
 record! {
     /// How a body, or each point of a group, is drawn.
     pub struct Look {
-        /// Without one, a body with its own integrator takes that integrator's colour.
+        /// In a scene that mixes integrators, the default is the colour of its integrator.
         color: Option<Color>;
         /// The id of a material.
         material: Option<String>;
@@ -31,7 +31,7 @@ record! {
         size: Option<f64>, unit("m"), positive();
         /// How far back its trail reaches.
         trail: f64 = 0, unit("s"), min(0.0);
-        /// Its name in the legend.
+        /// Its name in the legend and in plots. In a scene that mixes integrators, the default is its integrator's.
         label: Option<String>;
         /// Whether it is drawn.
         visible: bool = true;

@@ -2,6 +2,7 @@
 //! spin. A point's place in the arrays is its slot, which is never its name.
 
 use crate::math::{Quat, Real, Vec3};
+use std::ops::Range;
 
 /// One array for each axis.
 #[derive(Clone, Default)]
@@ -15,6 +16,13 @@ impl<R: Real> Columns<R> {
     #[inline]
     pub fn get(&self, slot: usize) -> Vec3<R> {
         Vec3::new(self.0[0][slot], self.0[1][slot], self.0[2][slot])
+    }
+
+    #[inline]
+    pub fn iter(&self, slots: Range<usize>) -> impl Iterator<Item = Vec3<R>> {
+        let [x, y, z] = &self.0;
+        let (x, y, z) = (&x[slots.clone()], &y[slots.clone()], &z[slots]);
+        x.iter().zip(y).zip(z).map(|((&x, &y), &z)| Vec3::new(x, y, z))
     }
 
     #[inline]
@@ -46,10 +54,12 @@ impl Point {
     };
 
     /// The moment of inertia of a solid sphere, which is the same about every axis.
+    #[inline]
     pub fn inertia(&self) -> f64 {
         0.4 * self.mass * self.radius * self.radius
     }
 
+    #[inline]
     pub fn momentum(&self) -> Vec3 {
         self.velocity * self.mass
     }
@@ -60,6 +70,7 @@ impl Point {
     }
 
     /// Of its centre's motion, and of its spin.
+    #[inline]
     pub fn kinetic_energy(&self) -> (f64, f64) {
         (0.5 * self.mass * self.velocity.length_squared(), 0.5 * self.inertia() * self.spin.length_squared())
     }
@@ -100,6 +111,7 @@ impl<R: Real> Points<R> {
         self.mass.len()
     }
 
+    #[inline]
     pub fn is_rigid(&self) -> bool {
         !self.radius.is_empty()
     }

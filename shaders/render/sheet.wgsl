@@ -45,7 +45,9 @@ fn fragment(in: Fragment) -> @location(0) vec4f {
     let ink = in.ink.a * max(0.5 * rules(in.grid), rules(in.grid / 5.0));
     let position = in.position_fade.xyz;
     let towards_light = globals.lights[0].position.xyz - position * globals.lights[0].position.w;
-    let shadow = 0.3 * (1.0 - sunlight(position, in.normal, 7.0)) * step(0.0, dot(in.normal, towards_light));
+    // Light that only grazes a wall would draw each shadow out into a long smear.
+    let facing = smoothstep(0.3, 0.6, dot(in.normal, normalize(towards_light)));
+    let shadow = 0.22 * facing * (1.0 - sunlight(position, in.normal, 6.0));
 
     // Three layers, each over the last, with their colours multiplied by their alphas.
     var layers = vec4f(in.color.rgb, 1.0) * in.color.a;

@@ -88,7 +88,7 @@ fn fragment(in: Fragment) -> @location(0) vec4f {
     // A shiny surface mirrors a bright sky over a dark floor, the more at a glancing angle and the less colour it has.
     let horizon = mix(0.03, 0.55, smoothstep(-0.2, 0.7, reflect(-to_eye, normal).y));
     let metal = 1.0 - max(in.color.r, max(in.color.g, in.color.b));
-    light += specular * horizon * mix(metal * metal, 1.0, pow(1.0 - saturate(dot(normal, to_eye)), 4.0));
+    light += specular * horizon * mix(metal * metal, 0.5, pow(1.0 - saturate(dot(normal, to_eye)), 4.0));
 
     let shadow = sunlight(in.position, normal, 2.5);
     for (var index = 0; index < 4; index++) {

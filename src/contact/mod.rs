@@ -18,7 +18,7 @@ mod pairs;
 mod rest;
 mod scenery;
 
-pub use mover::Mover;
+pub use mover::{Matter, Mover};
 pub use rest::Load;
 pub use scenery::Scenery;
 

@@ -36,18 +36,25 @@ pub struct Mover {
     pub(super) held: bool,
 }
 
+/// What a mover is made of.
+pub struct Matter {
+    pub inverse_mass: f64,
+    pub radius: f64,
+    pub restitution: Option<f64>,
+}
+
 impl Mover {
     /// `start` and `end` are each a position and a velocity.
-    #[inline]
-    pub fn new(slot: usize, start: (Vec3, Vec3), end: (Vec3, Vec3), dt: f64) -> Self {
+    #[inline(always)]
+    pub fn new(slot: usize, start: (Vec3, Vec3), end: (Vec3, Vec3), dt: f64, matter: Matter) -> Self {
         let mut mover = Self {
             slot,
             position: end.0,
             velocity: end.1,
             changed: false,
-            inverse_mass: 0.0,
-            radius: 0.0,
-            restitution: None,
+            inverse_mass: matter.inverse_mass,
+            radius: matter.radius,
+            restitution: matter.restitution,
             start: start.0,
             start_velocity: start.1,
             free_acceleration: Vec3::ZERO,
@@ -61,11 +68,6 @@ impl Mover {
         mover.free_acceleration = mover.acceleration;
         mover.reach = mover.travel(0.0, dt);
         mover
-    }
-
-    #[inline]
-    pub fn made_of(self, inverse_mass: f64, radius: f64, restitution: Option<f64>) -> Self {
-        Self { inverse_mass, radius, restitution, ..self }
     }
 
     /// Lays the path through the present ends of the step.

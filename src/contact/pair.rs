@@ -40,6 +40,7 @@ pub struct Pair {
 impl Setting<'_> {
     /// A point has this much radius against a wall with no thickness, as a fraction of the size of the coordinates.
     /// With none, rounding could put it on either side.
+    #[inline]
     pub fn skin(&self) -> f64 {
         (16.0 * self.epsilon).max(1e-10)
     }
@@ -109,7 +110,7 @@ impl Pair {
     }
 
     /// The gap and the normal at a relative position.
-    #[inline]
+    #[inline(always)]
     pub fn gap(&self, position: Vec3, setting: &Setting) -> Nearest {
         let nearest = match self.other {
             Other::Wall(wall) => setting.scenery.walls[wall as usize].surface.nearest(position),
@@ -131,6 +132,14 @@ impl Pair {
             Other::Wall(wall) => setting.scenery.walls[wall as usize].surface.is_crossed(self.anchor, position),
             Other::Mover(_) => position.dot(self.side.normal) < 0.0,
         }
+    }
+
+    /// Whether a straight move goes through a wall with no thickness, or so deep into it that rounding might.
+    pub fn is_through(&self, from: Vec3, to: Vec3, setting: &Setting) -> bool {
+        let Other::Wall(wall) = self.other else { return false };
+        let surface = &setting.scenery.walls[wall as usize].surface;
+        let is_deep = || surface.nearest(to).distance < surface.nearest(from).distance.min(self.clearance / 2.0);
+        surface.is_thin() && (surface.is_crossed(from, to) || is_deep())
     }
 
     /// The gap at the end of the step. A pair that has sunk right through counts as deep, and not as clear.
@@ -157,10 +166,20 @@ impl Pair {
         }
         let noise = 4.0 * setting.epsilon * self.sum(movers, |mover| mover.velocity.taxicab());
         // A little over one step's worth, since exactly that much is common and must not hang on rounding.
-        acceleration.max(0.0) * setting.dt * 1.01 + noise
+        (acceleration.max(0.0) * setting.dt * 1.01).max(self.sustained_speed(movers, normal, setting)) + noise
+    }
+
+    /// Euler's method gives a hop more energy the longer it lasts, so an inelastic ball would hop for ever at the speed
+    /// 2e/(1 − e²)·a·dt, where that balances the loss. Its path lags its velocity by ½·a·dt, which is how it is known.
+    /// Hops of more than ten steps' worth are left to show, as the method's error.
+    #[inline]
+    fn sustained_speed(&self, movers: &[Mover], normal: Vec3, setting: &Setting) -> f64 {
+        let (e, lag) = (self.rebound(setting), self.relative(movers, |mover| mover.velocity - mover.slope_at(0.0)));
+        if e < 1.0 { -2.0 * lag.dot(normal) * (1.0 + 2.0 * e / (1.0 - e * e)).min(10.0) } else { 0.0 }
     }
 
     /// The fraction of its speed of approach that an impact gives back.
+    #[inline]
     pub fn rebound(&self, setting: &Setting) -> f64 {
         self.restitution * (1.0 - setting.contact.impact_damping)
     }

@@ -1,7 +1,7 @@
 //! Resting contact.
 //!
-//! A resting pair is a one-sided constraint, solved in the two stages of Andersen's RATTLE. First a steady force along
-//! the starting normal keeps the pair from closing its gap. Then an impulse along the final normal takes away what is
+//! A resting pair is a one-sided constraint, solved in the two stages of Andersen's RATTLE. First an opening impulse along
+//! the starting normal keeps the pair from closing its gap. Then a closing one along the final normal takes away what is
 //! left of its approach. Between them the two stages leave a ball still under any integrator, and keep the energy of
 //! one that slides over a curved surface. Each stage is solved by projected Gauss-Seidel, from the last step's answer.
 
@@ -18,7 +18,7 @@ const SWEEPS: usize = 24;
 pub struct Load {
     /// The pair, by its slots.
     key: (u32, Other),
-    steady: f64,
+    opening: f64,
     closing: f64,
 }
 
@@ -64,6 +64,7 @@ fn fall(pair: &Pair, movers: &[Mover], setting: &Setting) -> f64 {
     pair.sum(movers, |mover| mover.free_acceleration.taxicab()) * setting.dt * setting.dt
 }
 
+#[inline]
 fn key(pair: &Pair, movers: &[Mover]) -> (u32, Other) {
     let slot = |id: u32| movers[id as usize].slot as u32;
     (slot(pair.mover), if let Other::Mover(second) = pair.other { Other::Mover(slot(second)) } else { pair.other })
@@ -94,7 +95,7 @@ impl Workspace {
             pair.resting = pair.start_gap + parting * dt <= fall(pair, movers, setting) + pair.rounding
                 && -parting <= pair.resting_speed(movers, pair.side.normal, setting);
             if pair.resting {
-                let (shift, impulse) = load.map_or((0.0, 0.0), |load| (load.steady * dt * dt / 2.0, load.closing * dt));
+                let (shift, impulse) = load.map_or((0.0, 0.0), |load| (load.opening * dt * dt, load.closing * dt));
                 // An overlap is kept for now. Removing it by force would launch the pair.
                 let floor = pair.start_gap.min(0.0);
                 holds.push(Hold { floor, shift, impulse, parting, ..Hold::new(index, pair, movers, setting) });
@@ -105,8 +106,8 @@ impl Workspace {
         }
         self.solve_positions(setting);
         for hold in &mut self.holds {
-            // The steady force that moves a mass by this much in a step also gives it this impulse.
-            let impulse = 2.0 * hold.shift / dt;
+            // An opening impulse of this size moves a mass by that much in a step.
+            let impulse = hold.shift / dt;
             share(&self.pairs[hold.pair], &mut self.movers, hold.normal * impulse, |mover| &mut mover.velocity);
             hold.least_impulse = -impulse;
         }
@@ -120,10 +121,10 @@ impl Workspace {
         loads.clear();
         for (index, pair) in self.pairs.iter().enumerate() {
             let hold = holds.next_if(|hold| hold.pair == index);
-            let (steady, closing) = hold.map_or((0.0, 0.0), |hold| (2.0 * hold.shift / (dt * dt), hold.impulse / dt));
+            let (opening, closing) = hold.map_or((0.0, 0.0), |hold| (hold.shift / (dt * dt), hold.impulse / dt));
             let came_to_rest = pair.resting && hold.is_none();
-            if steady > 0.0 || closing > 0.0 || came_to_rest || (pair.hits > 0 && pair.rebound(setting) < 1.0) {
-                loads.push(Load { key: key(pair, &self.movers), steady, closing });
+            if opening > 0.0 || closing > 0.0 || came_to_rest || (pair.hits > 0 && pair.rebound(setting) < 1.0) {
+                loads.push(Load { key: key(pair, &self.movers), opening, closing });
             }
         }
         loads.sort_unstable_by_key(|load| load.key);
@@ -223,11 +224,13 @@ impl Workspace {
             let end = pair.end_gap(movers, setting);
             share(pair, movers, end.normal * (-end.distance.min(0.0) * pair.mass), |mover| &mut mover.position);
         }
-        // In a sharp corner one wall's push can be through the other. The start of the step is on the right side of both.
+        // In a sharp corner one wall's push can be through the other. One straight line from the start of the step
+        // cannot leave a closed shell unnoticed, and the start is on the right side of everything.
         for pair in walls() {
             let mover = &mut movers[pair.mover as usize];
-            if pair.has_crossed(mover.position, setting) {
+            if pair.is_through(mover.start, mover.position, setting) {
                 mover.position = mover.start;
+                mover.changed = true;
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The obstacles of a scene, arranged so that the ones near a point are quick to find.
 
 use crate::geometry::{Ball, Bounds, Grid, Surface};
-use crate::math::{Real, Vec3};
+use crate::math::{Real, Vec3, lanes};
 
 #[derive(Clone)]
 pub struct Wall {
@@ -83,29 +83,24 @@ impl Scenery {
 
     /// Visits each point, of those with no radius and these end positions, that may have touched a wall.
     ///
-    /// In a box, only those that end on or beyond its faces have. They are few, so whole runs are ruled out at once.
+    /// In a box, only those that end on or beyond its faces have. They are few, so whole blocks are ruled out at once.
     pub fn suspects<R: Real>(&self, end: [&[R]; 3], mut visit: impl FnMut(usize)) {
-        const RUN: usize = 32;
         if !self.boxed {
             return (0..end[0].len()).for_each(visit);
         }
         let inset = |face: f64, inward: f64| {
             R::of(if face.is_finite() { face + inward * (4.0 * R::EPSILON * face.abs() + 1e-12) } else { face })
         };
-        let low = self.open.min.to_array().map(|face| inset(face, 1.0));
-        let high = self.open.max.to_array().map(|face| inset(face, -1.0));
-        let outside = |[x, y, z]: [R; 3]| {
-            (x <= low[0]) | (x >= high[0]) | (y <= low[1]) | (y >= high[1]) | (z <= low[2]) | (z >= high[2])
-        };
-        let mut try_each = |indices: std::ops::Range<usize>| {
-            indices.filter(|&index| outside(end.map(|column| column[index]))).for_each(&mut visit);
-        };
-        let [xs, ys, zs] = end.map(|column| column.as_chunks::<RUN>().0);
-        for (run, ((x, y), z)) in xs.iter().zip(ys).zip(zs).enumerate() {
-            if (0..RUN).fold(false, |any, i| any | outside([x[i], y[i], z[i]])) {
-                try_each(run * RUN..(run + 1) * RUN);
+        let low = self.open.min.to_array().map(|face| inset(face, 1.0).splat());
+        let high = self.open.max.to_array().map(|face| inset(face, -1.0).splat());
+        let ([x, y, z], count) = (end, end[0].len());
+        for first in (0..count).step_by(R::LANES) {
+            let mut outside =
+                R::outside([lanes::load(x, first), lanes::load(y, first), lanes::load(z, first)], &low, &high);
+            while outside != 0 && first + (outside.trailing_zeros() as usize) < count {
+                visit(first + outside.trailing_zeros() as usize);
+                outside &= outside - 1;
             }
         }
-        try_each(xs.len() * RUN..end[0].len());
     }
 }

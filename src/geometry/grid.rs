@@ -87,6 +87,7 @@ impl Grid {
 }
 
 impl Level {
+    #[inline]
     fn cell(&self, point: Vec3) -> [i32; 3] {
         // Far points share the outermost cells, which is slower but still right.
         const EDGE: f64 = (1 << 29) as f64;
@@ -94,6 +95,7 @@ impl Level {
     }
 
     /// Being linear, this keeps neighbouring rows a fixed distance apart in the table, which suits the cache.
+    #[inline]
     fn bucket(&self, [x, y, z]: [i32; 3]) -> usize {
         // The powers of 1/1.3247… (the plastic number) spread the rows of any block of cells evenly.
         let stride = |fraction: f64| (fraction * f64::from(self.mask)) as u32 | 1;

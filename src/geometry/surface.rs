@@ -29,6 +29,7 @@ impl Plane {
         self.normal.dot(point) - self.offset
     }
 
+    #[inline]
     fn nearest_side(&self, point: Vec3) -> Nearest {
         let height = self.height(point);
         Nearest { distance: height.abs(), normal: if height < 0.0 { -self.normal } else { self.normal } }
@@ -67,6 +68,7 @@ impl Triangle {
             .all(|&(start, edge)| edge.cross(point - start).dot(self.plane.normal) >= -margin * edge.length_squared())
     }
 
+    #[inline(never)]
     fn nearest(&self, point: Vec3) -> Nearest {
         let face = self.plane.nearest_side(point);
         if self.covers(point, 0.0) {
@@ -98,7 +100,7 @@ pub enum Surface {
 }
 
 impl Surface {
-    #[inline]
+    #[inline(always)]
     pub fn nearest(&self, point: Vec3) -> Nearest {
         match self {
             Self::HalfSpace(plane) => Nearest { distance: plane.height(point), normal: plane.normal },
@@ -107,11 +109,13 @@ impl Surface {
         }
     }
 
+    #[inline]
     pub fn is_thin(&self) -> bool {
         !matches!(self, Self::HalfSpace(_))
     }
 
     /// Whether a straight move comes out on the far side of a surface that has no thickness.
+    #[inline]
     pub fn is_crossed(&self, from: Vec3, to: Vec3) -> bool {
         match self {
             Self::HalfSpace(_) => false,

@@ -34,18 +34,23 @@ pub fn position_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, la
     last.age = Age::Earlier;
 }
 
-/// Second order, and symplectic: kick, drift, kick. The closing kick's acceleration opens the next step.
+/// Second order, and symplectic: x′ = x + v·dt + ½·a·dt² and v′ = v + ½·(a + a′)·dt. Each step's a′ is the next one's a.
 ///
-/// That acceleration is evaluated with a predicted velocity. With the half-step's, damping would be first order.
+/// Where a′ depends on the velocity it is evaluated with the prediction v + a·dt. With any less, damping is first order.
 pub fn velocity_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, last: &mut History<R>, dt: f64) {
-    if last.age != Age::Present {
-        system.accelerate(&s.x, &s.v, &mut last.acceleration);
+    match last.age {
+        Age::Present => s.a.copy_from(&last.acceleration),
+        _ => system.accelerate(&s.x, &s.v, &mut s.a),
     }
-    s.v += &last.acceleration * (dt / 2.0);
-    s.x += &s.v * dt;
-    s.trial_v.set(&s.v + &last.acceleration * (dt / 2.0));
-    system.accelerate(&s.x, &s.trial_v, &mut last.acceleration);
-    s.v += &last.acceleration * (dt / 2.0);
+    s.x += &s.v * dt + &s.a * (dt * dt / 2.0);
+    let predicted = if system.feels_velocity() {
+        s.trial_v.set(&s.v + &s.a * dt);
+        &s.trial_v
+    } else {
+        &s.v
+    };
+    system.accelerate(&s.x, predicted, &mut last.acceleration);
+    s.v += (&s.a + &last.acceleration) * (dt / 2.0);
     last.age = Age::Present;
 }
 

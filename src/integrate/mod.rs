@@ -20,14 +20,17 @@ choice! {
 }
 
 /// The right-hand side of x″ = a(x, v).
-pub trait System<R> {
+pub trait System<R: Real> {
     /// Sets all of `a`, and sizes it to match.
     fn accelerate(&mut self, x: &Vector<R>, v: &Vector<R>, a: &mut Vector<R>);
+
+    /// False only if `a` does not depend on `v`.
+    fn feels_velocity(&self) -> bool;
 }
 
 /// The coordinates and their rates, which a step advances in place, with the room that it needs.
 #[derive(Default)]
-pub struct Phase<R> {
+pub struct Phase<R: Real> {
     pub x: Vector<R>,
     pub v: Vector<R>,
     a: Vector<R>,
@@ -41,7 +44,7 @@ pub struct Phase<R> {
 
 /// The last acceleration that a Verlet method evaluated, which it uses again in its next step.
 #[derive(Clone, Default)]
-pub struct History<R> {
+pub struct History<R: Real> {
     pub acceleration: Vector<R>,
     age: Age,
 }
@@ -71,6 +74,18 @@ impl<R: Real> History<R> {
 }
 
 impl Method {
+    /// Its name in a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Euler => "Euler",
+            Self::EulerCromer => "Euler-Cromer",
+            Self::PositionVerlet => "Position Verlet",
+            Self::VelocityVerlet => "Velocity Verlet",
+            Self::Midpoint => "Midpoint",
+            Self::Rk4 => "RK4",
+        }
+    }
+
     pub fn step<R: Real>(self, system: &mut dyn System<R>, phase: &mut Phase<R>, history: &mut History<R>, dt: f64) {
         match self {
             Self::Euler => explicit::euler(system, phase, dt),

@@ -1,88 +1,127 @@
 //! Whole-array arithmetic, so that an integrator can be written as its textbook formula.
 //!
 //! `&v * dt + &a * b` computes nothing by itself. It builds a recipe, which [`Vector::set`] or `+=` runs in one loop
-//! with no temporary arrays. The compiler turns that loop into SIMD.
+//! over blocks of SIMD lanes, with no temporary arrays.
 
 use crate::math::Real;
 use std::ops::{Add, AddAssign, Deref, DerefMut, Mul};
 
-/// One number for each coordinate of a system.
-#[derive(Clone, Default)]
-pub struct Vector<R>(Vec<R>);
+/// One number for each coordinate of a system. The last block is padded with zeros.
+#[derive(Clone)]
+pub struct Vector<R: Real> {
+    blocks: Vec<R::Lanes>,
+    length: usize,
+}
+
+impl<R: Real> Default for Vector<R> {
+    fn default() -> Self {
+        Self { blocks: Vec::new(), length: 0 }
+    }
+}
 
 impl<R: Real> Vector<R> {
+    #[inline]
     pub fn resize(&mut self, length: usize) {
-        self.0.resize(length, R::ZERO);
+        if length != self.length {
+            self.blocks.resize(length.div_ceil(R::LANES), R::ZERO.splat());
+            bytemuck::cast_slice_mut(&mut self.blocks)[length..].fill(R::ZERO);
+            self.length = length;
+        }
     }
 
     pub fn copy_from(&mut self, other: &Self) {
-        self.0.clone_from(&other.0);
+        self.blocks.clone_from(&other.blocks);
+        self.length = other.length;
     }
 
-    pub fn set(&mut self, recipe: Recipe<impl Values<R>>) {
+    #[inline(never)]
+    pub fn set(&mut self, recipe: Recipe<impl Blocks<R>>) {
         self.resize(recipe.0.length());
-        self.0.iter_mut().zip(recipe.0.values()).for_each(|(slot, value)| *slot = value);
+        self.blocks.iter_mut().zip(recipe.0.blocks()).for_each(|(slot, block)| *slot = block);
     }
 }
 
-impl<R> Deref for Vector<R> {
+impl<R: Real> Deref for Vector<R> {
     type Target = [R];
+    #[inline]
     fn deref(&self) -> &[R] {
-        &self.0
+        &bytemuck::cast_slice(&self.blocks)[..self.length]
     }
 }
 
-impl<R> DerefMut for Vector<R> {
+impl<R: Real> DerefMut for Vector<R> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [R] {
-        &mut self.0
+        &mut bytemuck::cast_slice_mut(&mut self.blocks)[..self.length]
     }
 }
 
-pub trait Values<R> {
+pub trait Blocks<R: Real> {
     fn length(&self) -> usize;
-    fn values(self) -> impl Iterator<Item = R>;
+    fn blocks(self) -> impl Iterator<Item = R::Lanes>;
 }
 
-pub struct Recipe<V>(V);
-pub struct Scaled<'a, R>(&'a [R], R);
+pub struct Recipe<B>(B);
+pub struct Scaled<B>(B, f64);
 pub struct Sum<A, B>(A, B);
 
-impl<R: Real> Values<R> for &[R] {
+impl<R: Real> Blocks<R> for &Vector<R> {
+    #[inline]
     fn length(&self) -> usize {
-        self.len()
+        self.length
     }
-    fn values(self) -> impl Iterator<Item = R> {
-        self.iter().copied()
+    #[inline]
+    fn blocks(self) -> impl Iterator<Item = R::Lanes> {
+        self.blocks.iter().copied()
     }
 }
 
-impl<R: Real> Values<R> for Scaled<'_, R> {
-    fn length(&self) -> usize {
-        self.0.len()
-    }
-    fn values(self) -> impl Iterator<Item = R> {
-        self.0.iter().map(move |&value| value * self.1)
-    }
-}
-
-impl<R: Real, A: Values<R>, B: Values<R>> Values<R> for Sum<A, B> {
+impl<R: Real, B: Blocks<R>> Blocks<R> for Scaled<B> {
+    #[inline]
     fn length(&self) -> usize {
         self.0.length()
     }
-    fn values(self) -> impl Iterator<Item = R> {
-        self.0.values().zip(self.1.values()).map(|(a, b)| a + b)
+    #[inline]
+    fn blocks(self) -> impl Iterator<Item = R::Lanes> {
+        let factor = R::of(self.1).splat();
+        self.0.blocks().map(move |block| block * factor)
     }
 }
 
-impl<'a, R: Real> Mul<f64> for &'a Vector<R> {
-    type Output = Recipe<Scaled<'a, R>>;
+impl<R: Real, A: Blocks<R>, B: Blocks<R>> Blocks<R> for Sum<A, B> {
+    #[inline]
+    fn length(&self) -> usize {
+        self.0.length()
+    }
+    #[inline]
+    fn blocks(self) -> impl Iterator<Item = R::Lanes> {
+        self.0.blocks().zip(self.1.blocks()).map(|(a, b)| a + b)
+    }
+}
+
+impl<R: Real> Mul<f64> for &Vector<R> {
+    type Output = Recipe<Scaled<Self>>;
     fn mul(self, factor: f64) -> Self::Output {
-        Recipe(Scaled(self, R::of(factor)))
+        Recipe(Scaled(self, factor))
     }
 }
 
-impl<'a, R, B> Add<Recipe<B>> for &'a Vector<R> {
-    type Output = Recipe<Sum<&'a [R], B>>;
+impl<B> Mul<f64> for Recipe<B> {
+    type Output = Recipe<Scaled<B>>;
+    fn mul(self, factor: f64) -> Self::Output {
+        Recipe(Scaled(self.0, factor))
+    }
+}
+
+impl<R: Real> Add for &Vector<R> {
+    type Output = Recipe<Sum<Self, Self>>;
+    fn add(self, other: Self) -> Self::Output {
+        Recipe(Sum(self, other))
+    }
+}
+
+impl<R: Real, B> Add<Recipe<B>> for &Vector<R> {
+    type Output = Recipe<Sum<Self, B>>;
     fn add(self, other: Recipe<B>) -> Self::Output {
         Recipe(Sum(self, other.0))
     }
@@ -95,14 +134,16 @@ impl<A, B> Add<Recipe<B>> for Recipe<A> {
     }
 }
 
-impl<R: Real, V: Values<R>> AddAssign<Recipe<V>> for Vector<R> {
-    fn add_assign(&mut self, recipe: Recipe<V>) {
-        self.0.iter_mut().zip(recipe.0.values()).for_each(|(slot, value)| *slot += value);
+impl<R: Real, B: Blocks<R>> AddAssign<Recipe<B>> for Vector<R> {
+    // One copy of each loop serves all the integrators, which keeps the wasm small.
+    #[inline(never)]
+    fn add_assign(&mut self, recipe: Recipe<B>) {
+        self.blocks.iter_mut().zip(recipe.0.blocks()).for_each(|(slot, block)| *slot = *slot + block);
     }
 }
 
 impl<R: Real> AddAssign<&Self> for Vector<R> {
     fn add_assign(&mut self, other: &Self) {
-        *self += Recipe(&other[..]);
+        *self += Recipe(other);
     }
 }

@@ -51,7 +51,7 @@ impl Camera {
                 (camera.target, back, camera.up.direction().unwrap_or(Vec3::Y), half_height, Some(back.length()))
             }
             None => {
-                let lift = if framing.has_floor { 0.14 } else { 0.0 };
+                let lift = if framing.has_floor && !framing.is_enclosed { 0.14 } else { 0.0 };
                 let face_on = framing.flat_axis.map(|axis| Vec3::AXES[axis] + Vec3::Y * lift);
                 let half_height = if face_on.is_some() { 0.14 } else { 0.26 } * (1.0 / aspect).max(1.0);
                 let back = view.direction.or(face_on).unwrap_or(Vec3::new(0.5, 0.36, 1.0));

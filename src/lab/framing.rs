@@ -1,6 +1,7 @@
 //! How large a scene is, found by running its first seconds unseen. The camera, the grid and the arrows go by this.
 
 use super::legend;
+use crate::contact::obstacles::Solid;
 use crate::geometry::{Bounds, Surface};
 use crate::math::Vec3;
 use crate::scene::decorations::Figure;
@@ -15,7 +16,9 @@ pub struct Framing {
     pub bounds: Bounds,
     /// The axis along which nothing moves, in a flat scene.
     pub flat_axis: Option<usize>,
+    /// Whether something is drawn under the scene, and whether that is a closed box.
     pub has_floor: bool,
+    pub is_enclosed: bool,
     pub top_speed: f64,
     pub top_force: f64,
 }
@@ -23,8 +26,14 @@ pub struct Framing {
 impl Framing {
     pub fn of(world: &World) -> Self {
         let (spec, model) = (&world.scene().spec, world.model());
-        let mut framing =
-            Self { bounds: Bounds::EMPTY, flat_axis: None, has_floor: false, top_speed: 0.0, top_force: 0.0 };
+        let mut framing = Self {
+            bounds: Bounds::EMPTY,
+            flat_axis: None,
+            has_floor: false,
+            is_enclosed: false,
+            top_speed: 0.0,
+            top_force: 0.0,
+        };
         let mut centres = Bounds::EMPTY;
         let mut trial = World::restore(&world.save());
         let effort = EFFORT / (model.free.end + model.springs.len()).max(8);
@@ -52,6 +61,11 @@ impl Framing {
         let largest = size.into_iter().fold(0.0, f64::max);
         framing.flat_axis =
             [2, 0].into_iter().find(|&axis| spread[axis] <= 1e-6 * largest && size[axis] <= 0.6 * largest);
+        // A scene that chooses to be seen at an angle is staged in three dimensions.
+        let is_oblique = |axis: usize| {
+            spec.view.direction.and_then(Vec3::direction).is_some_and(|back| back.to_array()[axis] < 0.98)
+        };
+        framing.flat_axis = framing.flat_axis.filter(|&axis| !is_oblique(axis));
         if largest == 0.0 {
             framing.bounds.include(framing.bounds.centre(), 1.0);
         }
@@ -63,12 +77,17 @@ impl Framing {
         let spec = &world.scene().spec;
         let visible =
             || spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible).map(|obstacle| obstacle.solid());
+        let is_box = |solid: &dyn Solid| {
+            solid.bounds().is_some() && solid.surfaces().is_ok_and(|all| !all.iter().any(Surface::is_thin))
+        };
+        self.is_enclosed = visible().any(is_box);
         for bounds in visible().filter_map(|solid| solid.bounds()) {
             self.bounds.include(bounds.min, 0.0);
             self.bounds.include(bounds.max, 0.0);
         }
         for decoration in &spec.decorations {
             match &decoration.figure {
+                Figure::Rod(rod) => [rod.from, rod.to].into_iter().for_each(|end| self.bounds.include(end, rod.radius)),
                 Figure::Sphere(sphere) => self.bounds.include(sphere.position, sphere.radius),
                 Figure::Triangle(triangle) => {
                     triangle.vertices.iter().for_each(|&vertex| self.bounds.include(vertex, 0.0))

@@ -5,6 +5,9 @@ use crate::look::{Look, Material};
 use crate::param::Color;
 use crate::scene::format::SceneSpec;
 
+/// The most entries in a legend.
+pub const NAMED: usize = 12;
+
 /// A body's or a group's look, by its place among the members.
 pub fn look(spec: &SceneSpec, member: usize) -> &Look {
     spec.bodies.get(member).map_or_else(|| &spec.groups[member - spec.bodies.len()].common.look, |body| &body.look)
@@ -25,16 +28,31 @@ pub fn method_color(method: Method) -> Color {
     })
 }
 
+/// The integrator that a member goes by, which it does only in a scene that mixes them.
+fn known_by_method(spec: &SceneSpec, member: usize) -> Option<Method> {
+    let own = match spec.bodies.get(member) {
+        Some(body) if body.fixed => return None,
+        Some(body) => body.integrator,
+        None => spec.groups[member - spec.bodies.len()].common.integrator,
+    };
+    own.or((spec.bodies.len() <= NAMED && mixes_methods(spec)).then_some(spec.solver.integrator))
+}
+
+pub fn mixes_methods(spec: &SceneSpec) -> bool {
+    spec.groups.iter().any(|group| group.common.integrator.is_some())
+        || spec.bodies.iter().any(|body| body.integrator.is_some())
+}
+
+pub fn member_label(spec: &SceneSpec, member: usize) -> Option<&str> {
+    look(spec, member).label.as_deref().or(known_by_method(spec, member).map(Method::title))
+}
+
 pub fn member_color(spec: &SceneSpec, member: usize) -> Color {
     let look = look(spec, member);
-    let (own_method, fixed) = match spec.bodies.get(member) {
-        Some(body) => (body.integrator, body.fixed),
-        None => (spec.groups[member - spec.bodies.len()].common.integrator, false),
-    };
     let given = look.color.or(material(spec, &look.material).map(|(_, material)| material.color));
-    given
-        .or(own_method.map(method_color))
-        .unwrap_or_else(|| if fixed { Color::named("grey") } else { Color::series(member) })
+    let is_fixed = spec.bodies.get(member).is_some_and(|body| body.fixed);
+    let plain = if is_fixed { Color::NEUTRAL } else { Color::series(member) };
+    given.or_else(|| known_by_method(spec, member).map(method_color)).unwrap_or(plain)
 }
 
 /// The colour of a sum in the ledger, by its path.

@@ -3,6 +3,7 @@
 //! Only `+ − × ÷` and `sqrt`, which IEEE 754 defines exactly, come from the hardware. Transcendental functions come
 //! from `libm`, and nothing uses `mul_add`.
 
+pub mod lanes;
 mod quat;
 mod random;
 mod real;

@@ -11,14 +11,17 @@ pub struct Quat<R = f64> {
 impl<R: Real> Quat<R> {
     pub const IDENTITY: Self = Self { vector: Vec3::ZERO, scalar: R::ONE };
 
+    #[inline]
     pub fn to_array(self) -> [R; 4] {
         [self.vector.x, self.vector.y, self.vector.z, self.scalar]
     }
 
+    #[inline]
     pub fn cast<S: Real>(self) -> Quat<S> {
         Quat { vector: self.vector.cast(), scalar: S::of(self.scalar.to_f64()) }
     }
 
+    #[inline]
     pub fn rotate(self, point: Vec3<R>) -> Vec3<R> {
         let twist = self.vector.cross(point) * R::of(2.0);
         point + twist * self.scalar + self.vector.cross(twist)

@@ -1,11 +1,12 @@
 //! One source for two precisions.
 
+use bytemuck::Pod;
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 /// `f32` or `f64`. A scene chooses between them at run time.
 pub trait Real:
-    Copy
+    Pod
     + Debug
     + Default
     + PartialOrd
@@ -25,18 +26,50 @@ pub trait Real:
     /// The spacing of numbers near 1.
     const EPSILON: f64;
 
+    /// A cache line of these numbers, which is four of wasm's SIMD registers. A loop over such blocks spends little of
+    /// its time on being a loop.
+    type Lanes: Pod + Add<Output = Self::Lanes> + Mul<Output = Self::Lanes> + Send + Sync;
+    const LANES: usize = size_of::<Self::Lanes>() / size_of::<Self>();
+
+    fn splat(self) -> Self::Lanes;
+    /// These two take a slice of exactly [`Self::LANES`] numbers, with any alignment.
+    fn load(numbers: &[Self]) -> Self::Lanes;
+    fn store(block: Self::Lanes, numbers: &mut [Self]);
+    /// A bit for each lane that is not strictly between the two bounds on every axis.
+    fn outside(points: [Self::Lanes; 3], low: &[Self::Lanes; 3], high: &[Self::Lanes; 3]) -> u32;
+
     fn of(value: f64) -> Self;
     fn to_f64(self) -> f64;
     fn sqrt(self) -> Self;
 }
 
 macro_rules! real {
-    ($type:ty) => {
+    ($type:ty, $lanes:ty) => {
         impl Real for $type {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
             const EPSILON: f64 = <$type>::EPSILON as f64;
 
+            type Lanes = $lanes;
+
+            #[inline]
+            fn splat(self) -> $lanes {
+                <$lanes>::splat(self)
+            }
+            #[inline]
+            fn load(numbers: &[Self]) -> $lanes {
+                <$lanes>::from_array(numbers.as_chunks().0[0])
+            }
+            #[inline]
+            fn store(block: $lanes, numbers: &mut [Self]) {
+                numbers.as_chunks_mut().0[0] = block.to_array();
+            }
+            #[inline]
+            fn outside(points: [$lanes; 3], low: &[$lanes; 3], high: &[$lanes; 3]) -> u32 {
+                let along = |axis: usize| points[axis].simd_le(low[axis]) | points[axis].simd_ge(high[axis]);
+                let outside = along(0) | along(1) | along(2);
+                if outside.any() { outside.to_bitmask() } else { 0 }
+            }
             #[inline]
             fn of(value: f64) -> Self {
                 value as Self
@@ -53,5 +86,5 @@ macro_rules! real {
     };
 }
 
-real!(f32);
-real!(f64);
+real!(f32, wide::f32x16);
+real!(f64, wide::f64x8);

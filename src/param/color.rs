@@ -7,6 +7,8 @@ use serde_json::Value;
 pub struct Color(pub [f32; 3]);
 
 impl Color {
+    pub const NEUTRAL: Self = Self::hex(0x8b93a1);
+
     /// The first seven follow Okabe and Ito's palette, which colour-blind readers can tell apart.
     pub const NAMED: &[(&str, Self)] = &[
         ("blue", Self::hex(0x1b7fc4)),
@@ -16,8 +18,8 @@ impl Color {
         ("purple", Self::hex(0xcc79a7)),
         ("sky", Self::hex(0x56b4e9)),
         ("yellow", Self::hex(0xf0e442)),
-        ("grey", Self::hex(0x8b93a1)),
-        ("gray", Self::hex(0x8b93a1)),
+        ("grey", Self::NEUTRAL),
+        ("gray", Self::NEUTRAL),
         ("white", Self::hex(0xffffff)),
         ("black", Self::hex(0x000000)),
     ];

@@ -58,10 +58,10 @@ impl Meshes {
     }
 }
 
-/// The direction at this fraction of a turn about y. Half a turn faces +z, so a texture's middle faces the front.
+/// The direction at this fraction of a turn about y. Half a turn faces −z, where course files expect a texture's middle.
 fn around(fraction: f32) -> Vec3 {
     let (sine, cosine) = libm::sincosf(fraction * TAU);
-    Vec3::new(-sine, 0.0, -cosine)
+    Vec3::new(sine, 0.0, cosine)
 }
 
 fn sphere(at: Vec2) -> (Vec3, Vec3) {

@@ -11,4 +11,5 @@ pub mod stage;
 mod tests;
 
 pub use image::Image;
+#[cfg(any(test, feature = "web"))]
 pub use renderer::Renderer;

@@ -37,7 +37,12 @@ fn bind(device: &Device, layout: &BindGroupLayout, resources: &[BindingResource]
     device.create_bind_group(&BindGroupDescriptor { label: None, layout, entries: &entries })
 }
 
-fn flat_texture(width: u32, height: u32, format: TextureFormat, usage: TextureUsages) -> TextureDescriptor<'static> {
+pub(super) fn flat_texture(
+    width: u32,
+    height: u32,
+    format: TextureFormat,
+    usage: TextureUsages,
+) -> TextureDescriptor<'static> {
     let size = Extent3d { width, height, depth_or_array_layers: 1 };
     TextureDescriptor {
         label: None,

@@ -1,1 +1,98 @@
+//! Draws on this machine's own adapter, and looks at the pixels.
 
+use super::picture::Picture;
+use super::stage::{self, Settings, Textures};
+use super::{Image, Renderer};
+use crate::Scene;
+use crate::lab::viewer::Viewer;
+use crate::math::Vec3;
+use std::rc::Rc;
+use wgpu::*;
+
+const SIZE: u32 = 192;
+
+struct Photo {
+    viewer: Viewer,
+    pixels: Vec<u8>,
+}
+
+impl Photo {
+    fn take(renderer: &mut Renderer, scene: &str, shadows: bool, textures: &Textures) -> Self {
+        let viewer = Viewer::new(&Scene::parse(scene, "").unwrap(), [SIZE.into(); 2]).unwrap();
+        let mut picture = Picture::default();
+        stage::set(&mut picture, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures });
+        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
+        let target = renderer.device.create_texture(&super::renderer::flat_texture(
+            SIZE,
+            SIZE,
+            TextureFormat::Rgba8Unorm,
+            usage,
+        ));
+        renderer.draw(&picture, &target, [SIZE; 2]);
+
+        let usage = BufferUsages::COPY_DST | BufferUsages::MAP_READ;
+        let buffer = renderer.device.create_buffer(&BufferDescriptor {
+            label: None,
+            size: (4 * SIZE * SIZE).into(),
+            usage,
+            mapped_at_creation: false,
+        });
+        let mut encoder = renderer.device.create_command_encoder(&Default::default());
+        let layout = TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * SIZE), rows_per_image: None };
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            TexelCopyBufferInfo { buffer: &buffer, layout },
+            target.size(),
+        );
+        renderer.queue.submit([encoder.finish()]);
+        buffer.map_async(MapMode::Read, .., Result::unwrap);
+        renderer.device.poll(PollType::wait_indefinitely()).unwrap();
+        let pixels = buffer.get_mapped_range(..).unwrap().to_vec();
+        Self { viewer, pixels }
+    }
+
+    /// The colour where a point of the scene is drawn.
+    fn at(&self, point: [f64; 3]) -> [i32; 3] {
+        let [x, y] = self.viewer.to_pixels(&self.viewer.camera(), Vec3::from(point)).unwrap();
+        [0, 1, 2].map(|channel| self.pixels[4 * (y as usize * SIZE as usize + x as usize) + channel].into())
+    }
+}
+
+fn renderer() -> Renderer {
+    let instance = Instance::new(InstanceDescriptor::new_without_display_handle_from_env());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default()));
+    let adapter = adapter.expect("there is no graphics adapter. On Debian or Ubuntu, install mesa-vulkan-drivers");
+    println!("Drawing with {}", adapter.get_info().name);
+    pollster::block_on(Renderer::new(&adapter, TextureFormat::Rgba8Unorm)).unwrap()
+}
+
+#[test]
+fn shapes_textures_and_shadows_are_drawn_where_the_camera_says() {
+    let (renderer, none) = (&mut renderer(), &Textures::new());
+    let shapes = r##"{ version: 1, view: { grid: false, background: "#204060" }, bodies: [
+        { position: [-2, 0, 0], look: { shape: "sphere", size: 0.5, color: "#f00" } },
+        { position: [0, 0, 0], look: { shape: "cube", size: 0.5, color: "#0f0" } },
+        { position: [2, 0, 0], look: { shape: "point", color: "#fff" } },
+    ] }"##;
+    let photo = Photo::take(renderer, shapes, true, none);
+    let ([red, green, _], [cube_red, cube_green, _]) = (photo.at([-2.0, 0.0, 0.0]), photo.at([0.0; 3]));
+    assert!(red > green + 100 && cube_green > cube_red + 100);
+    assert!(photo.at([2.0, 0.0, 0.0]).iter().all(|&channel| channel > 220));
+    // A cube fills the corner that a sphere leaves empty.
+    assert!(photo.at([0.36, 0.36, 0.0])[1] > 150);
+    assert_eq!(photo.at([-2.45, 0.45, 0.0]), [0x20, 0x40, 0x60]);
+
+    let textured = r#"{ version: 1, view: { direction: [0, 0, 1] }, materials: [{ id: "m", texture: "t", specular: "black" }], decorations: [
+        { type: "triangle", vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0]], look: { material: "m", uv: [[0, 0], [1, 0], [0, 1]] } },
+    ] }"#;
+    let red_over_blue = Image::new(1, 2, vec![255, 0, 0, 255, 0, 0, 255, 255]).unwrap();
+    let photo = Photo::take(renderer, textured, true, &Textures::from([("t".into(), Rc::new(red_over_blue))]));
+    let ([top_red, _, top_blue], [low_red, _, low_blue]) = (photo.at([0.1, 0.75, 0.0]), photo.at([0.1, 0.25, 0.0]));
+    assert!(top_red > top_blue + 100 && low_blue > low_red + 100);
+
+    let hovering = r#"{ version: 1, obstacles: [{ type: "plane" }], bodies: [{ radius: 1, position: [0, 3, 0] }],
+        view: { direction: [0, 0.5, 1], grid: false, lights: [{ position: [0, 12, 0] }] } }"#;
+    let [shaded, plain] = [true, false].map(|shadows| Photo::take(renderer, hovering, shadows, none));
+    assert!(shaded.at([0.0; 3])[0] < plain.at([0.0; 3])[0] - 25);
+    assert_eq!(shaded.at([2.0, 0.0, 0.0]), plain.at([2.0, 0.0, 0.0]));
+}

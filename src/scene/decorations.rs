@@ -26,6 +26,16 @@ record! {
         scale: Vec3 = [1, 1, 1];
     }
 
+    /// A rod with round ends.
+    pub struct DrawnRod {
+        /// One end.
+        from: Vec3, unit("m");
+        /// The other.
+        to: Vec3, unit("m");
+        /// Half its thickness.
+        radius: f64, unit("m"), positive();
+    }
+
     /// A triangle.
     pub struct DrawnTriangle {
         /// Its three corners.
@@ -36,6 +46,7 @@ record! {
 #[derive(Clone, Debug)]
 pub enum Figure {
     Sphere(DrawnSphere),
+    Rod(DrawnRod),
     Triangle(DrawnTriangle),
 }
 
@@ -48,14 +59,14 @@ pub struct Decoration {
 impl Param for Decoration {
     const KIND: Kind = Kind::Family(&Family {
         common: AnyDecoration::RECORD,
-        types: &[("sphere", DrawnSphere::RECORD), ("triangle", DrawnTriangle::RECORD)],
+        types: &[("sphere", DrawnSphere::RECORD), ("rod", DrawnRod::RECORD), ("triangle", DrawnTriangle::RECORD)],
     });
 
     fn read(value: &Value) -> Self {
-        let figure = if value["type"] == "sphere" {
-            Figure::Sphere(Param::read(value))
-        } else {
-            Figure::Triangle(Param::read(value))
+        let figure = match value["type"].as_str() {
+            Some("sphere") => Figure::Sphere(Param::read(value)),
+            Some("rod") => Figure::Rod(Param::read(value)),
+            _ => Figure::Triangle(Param::read(value)),
         };
         Self { common: Param::read(value), figure }
     }

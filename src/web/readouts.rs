@@ -26,8 +26,9 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
     let quantities = &viewer.lab.recorder.quantities;
     let energies: Vec<Quantity> =
         quantities.iter().filter(|found| found.path.starts_with("energy.")).cloned().collect();
-    let methods =
-        Method::ALL.iter().map(|method| (method.name().to_owned(), legend::method_color(*method).to_css().into()));
+    let methods = Method::ALL.iter().map(|method| {
+        (method.name().to_owned(), json!({ "label": method.title(), "color": legend::method_color(*method).to_css() }))
+    });
     json!({
         "title": spec.title,
         "description": spec.description,
@@ -38,8 +39,8 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         "isDark": stage::is_dark(background),
         "grid": spec.view.grid.then(|| viewer.framing.grid_spacing()),
         "legend": key(spec, model),
-        "methodColors": Value::Object(methods.collect()),
-        "ownMethods": spec.bodies.iter().map(|body| body.integrator).chain(spec.groups.iter().map(|group| group.common.integrator)).flatten().count(),
+        "methods": Value::Object(methods.collect()),
+        "mixesMethods": legend::mixes_methods(spec),
         "controls": spec.controls.iter().filter_map(|control| controls::describe(control, scene, &viewer.opened).ok()).collect::<Value>(),
         "energies": lines(&energies, spec, model),
         "plots": plots.collect::<Value>(),
@@ -52,11 +53,11 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
 /// The colours in the picture that have names.
 fn key(spec: &SceneSpec, model: &Model) -> Value {
     let members = (0..model.members.len())
-        .filter_map(|member| Some((legend::look(spec, member).label.as_deref()?, legend::member_color(spec, member))));
+        .filter_map(|member| Some((legend::member_label(spec, member)?, legend::member_color(spec, member))));
     let velocity = spec.view.velocity_arrows.then(|| ("Velocity", legend::velocity_color()));
     let force = spec.view.force_arrows.then(|| ("Force", legend::force_color()));
     members
-        .take(12)
+        .take(legend::NAMED)
         .chain(velocity)
         .chain(force)
         .map(|(label, color)| json!({ "label": label, "color": color.to_css() }))
@@ -69,8 +70,14 @@ fn lines(quantities: &[Quantity], spec: &SceneSpec, model: &Model) -> Value {
         let is_alone = quantities.iter().filter(|other| other.member() == quantity.member()).count() == 1;
         let (label, color) = match quantity.member() {
             Some(member) if is_alone => {
-                let label = legend::look(spec, member).label.as_ref().unwrap_or(&model.members[member].name);
-                (label.clone(), legend::member_color(spec, member))
+                let label = legend::member_label(spec, member).unwrap_or(&model.members[member].name);
+                // Lines of one colour could not be told apart.
+                let color = legend::member_color(spec, member);
+                let is_shared = quantities
+                    .iter()
+                    .filter_map(Quantity::member)
+                    .any(|other| other != member && legend::member_color(spec, other) == color);
+                (label.to_owned(), if is_shared && !legend::mixes_methods(spec) { Color::series(index) } else { color })
             }
             _ => (quantity.name(), legend::energy_color(&quantity.path).unwrap_or(Color::series(index))),
         };

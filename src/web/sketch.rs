@@ -43,7 +43,7 @@ pub fn draw(picture: &Picture, context: &Context, size: [u32; 2]) {
     for stroke in picture.strokes.iter().take(MOST) {
         pen.line(&[stroke.from.into(), stroke.to.into()], stroke.width * ratio, &css(stroke.color, stroke.color[3]));
     }
-    solids.sort_by(|a, b| pen.depth(b.1.position.into()).total_cmp(&pen.depth(a.1.position.into())));
+    solids.sort_unstable_by(|a, b| pen.depth(b.1.position.into()).total_cmp(&pen.depth(a.1.position.into())));
     solids.into_iter().for_each(|(mesh, solid)| pen.solid(mesh, solid));
 }
 

@@ -14,7 +14,7 @@ use crate::scene::format::{Body, SceneSpec};
 use std::ops::Range;
 
 /// Points that nothing couples are stepped this many at a time, so that all the stages of a step work in the cache.
-const TILE: usize = 512;
+const TILE: usize = 1024;
 
 /// A point, as its member and its number within that.
 type Link = (usize, usize);
@@ -27,7 +27,7 @@ pub fn compile<R: Real>(spec: &SceneSpec) -> Result<(Model, Points<R>)> {
     let count = points.len();
     let free = parts.first().map_or(count, |part| part.slots.start)..count;
     let mut restitutions: Vec<_> = members.iter().filter_map(|m| Some((m.slots.clone(), m.restitution?))).collect();
-    restitutions.sort_by_key(|(slots, _)| (slots.start, slots.end));
+    restitutions.sort_unstable_by_key(|(slots, _)| (slots.start, slots.end));
     let model = Model {
         springs: springs(spec, &members, &links, &points, &mut parts),
         forces: forces(spec, &members)?,
@@ -102,7 +102,7 @@ fn lay_out(members: &mut [Member], links: &[[Link; 2]]) -> Vec<Part> {
     links.iter().flatten().for_each(|&(member, _)| sprung[member] = true);
     let keys: Vec<_> = members.iter().zip(sprung).map(|(m, sprung)| (!m.fixed).then_some((m.method, sprung))).collect();
     let mut order: Vec<usize> = (0..members.len()).collect();
-    order.sort_by_key(|&member| keys[member]);
+    order.sort_unstable_by_key(|&member| (keys[member], member));
 
     let (mut parts, mut next) = (Vec::new(), 0);
     for alike in order.chunk_by(|&a, &b| keys[a] == keys[b]) {
@@ -225,7 +225,7 @@ fn forces(spec: &SceneSpec, members: &[Member]) -> Result<Vec<(Force, Vec<Range<
         };
         let mut slots: Vec<_> =
             chosen.iter().map(|&m| &members[m]).filter(|m| !m.fixed).map(|m| m.slots.clone()).collect();
-        slots.sort_by_key(|slots| (slots.start, slots.end));
+        slots.sort_unstable_by_key(|slots| (slots.start, slots.end));
         slots.dedup_by(|next, joined| {
             let meets = next.start <= joined.end;
             joined.end = if meets { next.end } else { joined.end };

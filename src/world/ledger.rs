@@ -8,7 +8,7 @@ use super::snapshot::{Dissipated, Energy, Kinetic, Ledger, Potential, Supplied};
 use crate::forces::{Flow, Flows, gravity};
 use crate::geometry::Bounds;
 use crate::math::Real;
-use crate::points::Points;
+use crate::points::{Point, Points};
 use crate::scene::format::SceneSpec;
 
 /// What a run has to remember for its ledger.
@@ -26,11 +26,15 @@ pub struct Books {
 
 pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows) -> Ledger {
     let (mut kinetic, mut potential) = (Kinetic::default(), Potential::default());
-    for point in model.free.clone().map(|slot| points.get(slot)) {
-        let (translation, rotation) = point.kinetic_energy();
-        kinetic.translation += translation;
-        kinetic.rotation += rotation;
+    let (position, velocity) = (points.position.iter(model.free.clone()), points.velocity.iter(model.free.clone()));
+    for ((position, velocity), mass) in position.zip(velocity).zip(&points.mass[model.free.clone()]) {
+        let point =
+            Point { position: position.cast(), velocity: velocity.cast(), mass: mass.to_f64(), ..Point::AT_REST };
+        kinetic.translation += point.kinetic_energy().0;
         potential.gravity += gravity::potential(model.gravity, &point);
+    }
+    for slot in model.free.start..points.radius.len() {
+        kinetic.rotation += points.get(slot).kinetic_energy().1;
     }
     for spring in &model.springs {
         potential.springs += spring.potential(points);

@@ -68,6 +68,7 @@ impl Model {
         self.members.iter().position(|member| member.slots.contains(&slot))
     }
 
+    #[inline]
     pub fn part_at(&self, slot: usize) -> usize {
         self.parts.partition_point(|part| part.slots.end <= slot)
     }

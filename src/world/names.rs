@@ -11,8 +11,8 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(members: &'a [Member]) -> Result<Self> {
-        let names =
-            Self { members, by_name: members.iter().enumerate().map(|(index, m)| (m.name.as_str(), index)).collect() };
+        let mut names = Self { members, by_name: BTreeMap::new() };
+        names.by_name.extend(members.iter().map(|member| member.name.as_str()).zip(0..));
         for (index, body) in members.iter().enumerate().filter(|(_, member)| !member.is_group) {
             if let Some((group, _)) = names.in_group(&body.name) {
                 let (id, group) = (quoted(&body.name), quoted(&members[group].name));

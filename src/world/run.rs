@@ -26,7 +26,7 @@ impl fmt::Display for Halt {
 
 impl std::error::Error for Halt {}
 
-pub struct Run<R> {
+pub struct Run<R: Real> {
     pub state: State<R>,
     /// The state at the last audit.
     good: State<R>,

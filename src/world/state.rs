@@ -30,7 +30,7 @@ impl Clock {
 }
 
 #[derive(Clone)]
-pub struct State<R> {
+pub struct State<R: Real> {
     pub points: Points<R>,
     /// One for each part.
     pub histories: Vec<History<R>>,

@@ -3,7 +3,7 @@
 use super::model::{Model, Part};
 use super::state::State;
 use super::system::{PartSystem, Rotors};
-use crate::contact::{self, Crowded, Mover, Setting};
+use crate::contact::{self, Crowded, Matter, Mover, Setting};
 use crate::forces::Flow;
 use crate::integrate::{Phase, System, Vector};
 use crate::math::{Real, Vec3};
@@ -11,7 +11,7 @@ use crate::points::Points;
 
 /// The room that a step works in. It grows to what the scene needs, after which a step allocates nothing.
 #[derive(Default)]
-pub struct Scratch<R> {
+pub struct Scratch<R: Real> {
     phase: Phase<R>,
     rotors: Rotors<R>,
     contacts: contact::Workspace,
@@ -59,7 +59,8 @@ fn mover<R: Real>(model: &Model, points: &Points<R>, slot: usize, end: (Vec3<R>,
     let start = (points.position.get(slot).cast(), points.velocity.get(slot).cast());
     let inverse_mass = if slot < model.free.start { 0.0 } else { 1.0 / points.mass[slot].to_f64() };
     let radius = points.radius.get(slot).map_or(0.0, |radius| radius.to_f64());
-    Mover::new(slot, start, (end.0.cast(), end.1.cast()), dt).made_of(inverse_mass, radius, model.restitution_at(slot))
+    let matter = Matter { inverse_mass, radius, restitution: model.restitution_at(slot) };
+    Mover::new(slot, start, (end.0.cast(), end.1.cast()), dt, matter)
 }
 
 fn gather_movers<R: Real>(

@@ -29,15 +29,18 @@ pub struct PartSystem<'a, R> {
 }
 
 impl Part {
+    #[inline]
     fn turn_at(&self, rotor: usize) -> usize {
         3 * (self.slots.len() + rotor)
     }
 
+    #[inline]
     fn flows_at(&self) -> usize {
         self.turn_at(self.rotors.len())
     }
 
     /// The three axes of the points.
+    #[inline]
     pub fn columns<'a, R>(&self, coordinates: &'a [R]) -> [&'a [R]; 3] {
         let count = self.slots.len();
         [0, 1, 2].map(|axis| &coordinates[axis * count..][..count])
@@ -95,6 +98,11 @@ impl Part {
 }
 
 impl<R: Real> System<R> for PartSystem<'_, R> {
+    fn feels_velocity(&self) -> bool {
+        let is_damped = self.part.springs.iter().any(|&spring| self.model.springs[spring].damping > 0.0);
+        is_damped || !self.part.rotors.is_empty() || !self.model.forces.is_empty() || self.hand.is_some()
+    }
+
     fn accelerate(&mut self, x: &Vector<R>, v: &Vector<R>, a: &mut Vector<R>) {
         let Self { model, part, points, .. } = *self;
         let Rotors { motion, torque } = &mut *self.rotors;

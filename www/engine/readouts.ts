@@ -75,10 +75,14 @@ export type Control =
   | (AnyControl & { kind: "choice"; value: string | null; choices: string[] })
   | (AnyControl & { kind: "flag"; value: boolean });
 
-export interface Line {
-  path: string;
+/** What a colour stands for. */
+export interface Key {
   label: string;
   color: string;
+}
+
+export interface Line extends Key {
+  path: string;
   unit: string;
 }
 
@@ -99,10 +103,11 @@ export interface About {
   isDark: boolean;
   /** The side of a square of the grid, in metres. */
   grid: number | null;
-  legend: { label: string; color: string }[];
-  methodColors: Record<string, string>;
-  /** How many bodies and groups have an integrator of their own. */
-  ownMethods: number;
+  legend: Key[];
+  /** Each integrator, by the name that scenes use. */
+  methods: Record<string, Key>;
+  /** Whether any body or group has an integrator of its own. */
+  mixesMethods: boolean;
   controls: Control[];
   energies: Line[];
   plots: PlotSpec[];

@@ -11,10 +11,10 @@ export abstract class Companion extends HTMLElement {
   readonly #shadow = this.attachShadow({ mode: "open" });
   #stop?: () => void;
 
-  /** When it has to be shown again. */
+  /** When it has to be shown again. @internal */
   protected abstract readonly topic: Topic;
 
-  /** Returns what to show, and may return the same node as before. It throws what is wrong with the attributes. */
+  /** Returns what to show, and may return the same node as before. It throws what is wrong with the attributes. @internal */
   protected abstract render(simulation: Simulation, isFresh: boolean): Node;
 
   connectedCallback(): void {

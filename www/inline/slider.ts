@@ -8,9 +8,11 @@ import { Companion } from "./companion";
 export class KinelabSlider extends Companion {
   static readonly observedAttributes: string[] = ["for", "path", "label", "min", "max", "log"];
 
+  /** @internal */
   protected readonly topic = "change";
   #view?: ControlView;
 
+  /** @internal */
   protected render(simulation: Simulation, isFresh: boolean): Node {
     const control = this.#control(simulation);
     const set = (value: number | string | boolean): boolean => {
@@ -18,7 +20,7 @@ export class KinelabSlider extends Companion {
       if (wasTaken && this.hasAttribute("restart")) simulation.reset();
       return wasTaken;
     };
-    if (isFresh || !this.#view) this.#view = controlView(control, set);
+    if (isFresh || !this.#view) this.#view = controlView(control, set, simulation.about?.methods);
     this.#view.update(control);
     return this.#view.element;
   }

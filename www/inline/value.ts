@@ -8,9 +8,11 @@ import { Companion } from "./companion";
 export class KinelabValue extends Companion {
   static readonly observedAttributes: string[] = ["for", "path", "digits"];
 
+  /** @internal */
   protected readonly topic = "status";
   readonly #text = h("span", { class: "value" });
 
+  /** @internal */
   protected render(simulation: Simulation): Node {
     const { value, unit } = measure(simulation, this.getAttribute("path") ?? "");
     const digits = Math.min(Math.max(Math.round(Number(this.getAttribute("digits"))) || 3, 1), 15);

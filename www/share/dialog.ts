@@ -236,7 +236,7 @@ export function shareDialog(
   simulation.setPlaying(false);
   const share = new Share(host, simulation, stage, simulation.about, shown);
   const element = dialog("Share", ...share.content());
-  element.classList.add("share");
+  element.classList.add("wide");
   element.addEventListener("change", () => share.update());
   element.addEventListener("close", () => simulation.setPlaying(wasPlaying));
   share.update();

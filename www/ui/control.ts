@@ -1,6 +1,6 @@
 // One control: a slider with a field for an exact number, a menu, or a tick box. The engine says which, and its range.
 
-import type { Control, NumberControl } from "../engine/readouts";
+import type { Control, Key, NumberControl } from "../engine/readouts";
 import { h, swatch } from "./dom";
 
 type Value = number | string | boolean;
@@ -10,23 +10,14 @@ export interface ControlView {
   update(control: Control): void;
 }
 
-const NAMES: Record<string, string> = {
-  euler: "Euler",
-  "euler-cromer": "Euler-Cromer",
-  "position-verlet": "Position Verlet",
-  "velocity-verlet": "Velocity Verlet",
-  midpoint: "Midpoint",
-  rk4: "RK4",
-};
-
 /** The notches along a slider. */
 const NOTCHES = 200;
 
-/** `set` returns whether the value was taken. `colors` has a dot for each choice that has a colour. */
+/** `set` returns whether the value was taken. `keys` has the name and the colour of each choice that has them. */
 export function controlView(
   control: Control,
   set: (value: Value) => boolean,
-  colors: Record<string, string> = {},
+  keys: Record<string, Key> = {},
 ): ControlView {
   const label = h("span", { class: "name" }, control.label);
   if (control.kind === "flag") {
@@ -41,7 +32,7 @@ export function controlView(
     const menu = h(
       "select",
       { "aria-label": control.label },
-      ...control.choices.map((value) => h("option", { value }, NAMES[value] ?? value)),
+      ...control.choices.map((value) => h("option", { value }, keys[value]?.label ?? value)),
     );
     const dot = swatch("transparent");
     let current = control.value ?? "";
@@ -50,7 +41,7 @@ export function controlView(
     });
     const update = ({ value }: Control): void => {
       current = menu.value = String(value ?? "");
-      dot.style.background = colors[current] ?? "transparent";
+      dot.style.background = keys[current]?.color ?? "transparent";
     };
     return { element: h("label", { class: "control choice", title: control.help }, label, dot, menu), update };
   }

@@ -26,8 +26,8 @@ export function brief(value: number, digits = 6): string {
     .replace(/\.(?=×|$)/, "");
 }
 
-/** A narrow space that does not break keeps the unit with its number. */
-export const withUnit = (number: string, unit: string): string => (unit ? `${number}\u202f${unit}` : number);
+/** A space that does not break keeps the unit with its number. */
+export const withUnit = (number: string, unit: string): string => (unit ? `${number}\u00a0${unit}` : number);
 
 /** Components that are only rounding beside the largest are shown as zero. */
 export function vector(components: number[], unit: string, noise = 0): string {

@@ -99,9 +99,9 @@ export class Panel {
     const inputs = controls.map((name) => {
       try {
         const control = this.control(name, about);
-        const view = controlView(control, (value) => simulation.slide(control.path, value), about.methodColors);
+        const view = controlView(control, (value) => simulation.slide(control.path, value), about.methods);
         this.controls.push({ name, view });
-        if (control.path !== "solver.integrator" || about.ownMethods === 0) return view.element;
+        if (control.path !== "solver.integrator" || !about.mixesMethods) return view.element;
         return h(
           "div",
           { class: "whole" },

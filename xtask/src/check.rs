@@ -2,7 +2,7 @@
 
 use crate::shell::{cargo, npx, run, target_dir};
 use crate::toolchain::{self, WasmRust};
-use crate::{site, wasm};
+use crate::{package, site, wasm};
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,10 +13,21 @@ pub fn test(filters: &[&str]) -> Result<()> {
         run(cargo().args(["test", "--features", "native-render"]))?;
     }
     run(cargo().args(["build", "--release"]))?;
-    site::build()?;
+    // The tests expect a site that has not been told its public address.
+    site::build_for("")?;
     toolchain::browser()?;
-    let command = std::path::absolute(target_dir().join("release/kinelab"))?;
-    run(npx("playwright").args(["test", "--config", "tests/browser"]).args(filters).env("KINELAB", command))
+    let mut playwright = npx("playwright");
+    playwright.env("KINELAB", std::path::absolute(target_dir().join("release/kinelab"))?);
+    playwright.env("KINELAB_PACKAGE", package::pack()?);
+    run(playwright.args(["test", "--config", "tests/browser", "--grep-invert", "@quarto"]).args(filters))
+}
+
+/// This one is apart from the others because Rust and Node alone cannot install Quarto.
+pub fn quarto() -> Result<()> {
+    site::build_for("")?;
+    toolchain::browser()?;
+    let quarto = serde_json::json!(toolchain::quarto()?).to_string();
+    run(npx("playwright").args(["test", "--config", "tests/browser", "--grep", "@quarto"]).env("QUARTO", quarto))
 }
 
 pub fn lint() -> Result<()> {

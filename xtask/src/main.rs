@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, serves, tests and benchmarks Kinelab, and sets up what each of those needs.
 
 mod check;
+mod package;
 mod serve;
 mod shell;
 mod site;
@@ -14,8 +15,10 @@ const USAGE: &str = "\
 cargo xtask serve [PORT]     builds the site and serves it, on port 8080 unless told otherwise
 cargo xtask build            writes the site to dist/
 cargo xtask test [ARGS]      runs the Rust tests, then the browser tests; with ARGS, only the browser tests they name
+cargo xtask test-quarto      runs the one browser test that needs Quarto
 cargo xtask lint             runs rustfmt, clippy, Biome and tsc
 cargo xtask bench [NAME]     runs the benchmarks, or those named, on the wasm that ships
+cargo xtask pack             writes the npm package to target/kinelab-VERSION.tgz
 cargo xtask generate         rewrites the schema and the scene reference from the source
 cargo xtask pictures         redraws the gallery's thumbnails and the README's screenshot";
 
@@ -28,12 +31,14 @@ fn main() -> Result<()> {
         ["serve"] => site::build().and_then(|()| serve::serve(None)),
         ["serve", port] => site::build().and_then(|()| serve::serve(Some(port))),
         ["test", ref filters @ ..] => check::test(filters),
+        ["test-quarto"] => check::quarto(),
         ["lint"] => check::lint(),
         ["bench", ref names @ ..] => {
             site::build()?;
             toolchain::browser()?;
             shell::run(node("benches/main.js").args(names))
         }
+        ["pack"] => site::build().and_then(|()| package::pack()).map(|file| println!("{}", file.display())),
         ["generate"] => site::generate(),
         ["pictures"] => {
             site::build()?;

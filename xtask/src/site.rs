@@ -11,12 +11,18 @@ use std::path::Path;
 pub const SCHEMA: &str = "docs/scene.schema.json";
 
 pub fn build() -> Result<()> {
+    build_for(&std::env::var("KINELAB_URL").unwrap_or_default())
+}
+
+/// `address` is where shared links are to point. If it is empty, they point to wherever the site is.
+pub fn build_for(address: &str) -> Result<()> {
     let modules = bindings()?;
     let dist = Path::new("dist");
     if dist.exists() {
         fs::remove_dir_all(dist)?;
     }
     copy_folder(Path::new("scenes"), &dist.join("scenes"))?;
+    copy_folder(Path::new("notes"), &dist.join("notes"))?;
     fs::write(dist.join("gallery.json"), gallery()?.to_string())?;
     for file in
         modules.iter().map(|module| module.as_path()).chain(["index.html", SCHEMA, "www/icon.svg"].map(Path::new))
@@ -24,7 +30,7 @@ pub fn build() -> Result<()> {
         fs::copy(file, dist.join(file.file_name().context("a file has a name")?))?;
     }
     let bundle = ["www/kinelab.ts", "--bundle", "--format=esm", "--target=es2022", "--minify", "--loader:.css=text"];
-    let address = format!("--define:PUBLIC_ADDRESS={}", json!(std::env::var("KINELAB_URL").unwrap_or_default()));
+    let address = format!("--define:PUBLIC_ADDRESS={}", json!(address));
     run(npx("esbuild").args(bundle).arg(address).args(["--outfile=dist/kinelab.js", "--log-level=warning"]))?;
     eprintln!("The site is in dist/.");
     Ok(())

@@ -37,11 +37,7 @@ impl WasmRust {
             bail!("Rust's {WASM} target is missing. Install rustup, run `rustup target add {WASM}`, and try again.");
         }
         eprintln!("rustup could not add {WASM}, so Rust {CONDA_RUST} is taken from conda-forge.");
-        let packages = [format!("rust={CONDA_RUST}"), format!("rust-std-{WASM}={CONDA_RUST}")];
-        run(Command::new("micromamba")
-            .args(["create", "-y", "-q", "-c", "conda-forge", "-p"])
-            .arg(&prefix)
-            .args(packages))?;
+        conda_install(&prefix, &[&format!("rust={CONDA_RUST}"), &format!("rust-std-{WASM}={CONDA_RUST}")])?;
         Ok(Self::Conda(prefix))
     }
 
@@ -91,4 +87,20 @@ pub fn browser() -> Result<()> {
             .context("no Chromium was found. Install one, or name it in CHROMIUM")?;
     }
     Ok(())
+}
+
+fn conda_install(prefix: &Path, packages: &[&str]) -> Result<()> {
+    run(Command::new("micromamba").args(["create", "-y", "-q", "-c", "conda-forge", "-p"]).arg(prefix).args(packages))
+}
+
+/// The words that start Quarto: the machine's own, or else conda-forge's.
+pub fn quarto() -> Result<Vec<String>> {
+    if is_installed("quarto") {
+        return Ok(vec!["quarto".into()]);
+    }
+    let prefix = cache()?.join("quarto");
+    if !prefix.join("bin/quarto").exists() {
+        conda_install(&prefix, &["quarto"]).context("Quarto is missing. Install it, or install micromamba")?;
+    }
+    Ok(["micromamba", "run", "-p", &prefix.to_string_lossy(), "quarto"].map(String::from).into())
 }

@@ -12,7 +12,9 @@ pub const BACK_ENDS: [&str; 2] = ["webgpu", "webgl"];
 
 /// Returns the optimised module. Its bindings are beside it, where the page's source imports them from.
 pub fn build(rust: &WasmRust, back_end: &str) -> Result<PathBuf> {
-    run(rust.cargo("rustc", back_end)?.args(["--crate-type", "cdylib", "--profile", "web"]))?;
+    // Little is inlined but what asks to be. The physics asks, and the rest comes out a tenth smaller.
+    let less_inlining = ["--", "-C", "llvm-args=-inline-threshold=25"];
+    run(rust.cargo("rustc", back_end)?.args(["--crate-type", "cdylib", "--profile", "web"]).args(less_inlining))?;
     let compiled = rust.target_dir().join(WASM).join("web/kinelab.wasm");
     let folder = Path::new("www/generated");
     let (source, optimised) =

@@ -37,7 +37,7 @@ impl Stage<'_> {
         if view.lights.is_empty() {
             // A flat scene is lit from the front, so that its shadows fall on the backdrop close behind each thing.
             let key = match self.viewer.framing.flat_axis {
-                Some(axis) => Vec3::AXES[axis] + Vec3::Y * 0.8 - Vec3::Y.cross(Vec3::AXES[axis]) * 0.45,
+                Some(axis) => Vec3::AXES[axis] + Vec3::Y * 0.55 - Vec3::Y.cross(Vec3::AXES[axis]) * 0.3,
                 None => Vec3::new(-0.18, 1.0, 0.3),
             };
             globals.lights[0] = sun(key, 0.8);
@@ -50,6 +50,10 @@ impl Stage<'_> {
                 let attenuation =
                     [constant, linear * self.unit, quadratic * self.unit * self.unit, 0.0].map(|term| term as f32);
                 *light = Light { position: [x, y, z, 1.0], color: [r, g, b, 0.0], attenuation };
+            }
+            // A faint light from the camera keeps what the scene's own lights miss from being one flat colour.
+            if let Some(spare) = globals.lights.get_mut(view.lights.len()) {
+                *spare = sun(Vec3::Y * 0.5 + camera.right * 0.5 - camera.forward, 0.4);
             }
             let [r, g, b] = view.ambient.0;
             (globals.sky, globals.ground) = ([r, g, b, 0.0], [r, g, b, 0.0]);

@@ -15,7 +15,8 @@ const EXTENT: f64 = 1.15;
 impl Stage<'_> {
     /// The plane behind a flat scene, if it has a grid.
     fn backdrop(&self) -> Option<Plane> {
-        let normal = Vec3::AXES[self.viewer.framing.flat_axis.filter(|_| self.spec.view.grid)?];
+        let normal = Vec3::AXES
+            [self.viewer.framing.flat_axis.filter(|_| self.spec.view.grid && !self.viewer.framing.is_enclosed)?];
         Some(Plane { normal, offset: normal.dot(self.viewer.framing.bounds.min) - 0.004 * self.unit })
     }
 
@@ -122,10 +123,17 @@ impl Stage<'_> {
     pub(super) fn decorations(&mut self) {
         for decoration in self.spec.decorations.iter().filter(|decoration| decoration.common.look.visible) {
             let look = &decoration.common.look;
+            let (solid, texture) = self.finish(self.surface_finish(look), &look.material);
             match &decoration.figure {
                 Figure::Triangle(triangle) => self.triangle(triangle.vertices, look),
+                Figure::Rod(rod) => {
+                    self.lay(Mesh::Cylinder, rod.from, rod.to, rod.radius, solid);
+                    for end in [rod.from, rod.to] {
+                        let cap = Solid { position: self.place(end), scale: [self.length(rod.radius); 3], ..solid };
+                        self.picture.add(Mesh::CoarseSphere, None, true, cap);
+                    }
+                }
                 Figure::Sphere(sphere) => {
-                    let (solid, texture) = self.finish(self.surface_finish(look), &look.material);
                     let solid = Solid {
                         position: self.place(sphere.position),
                         rotation: Quat::normalized(sphere.orientation).unwrap_or(Quat::IDENTITY).cast().to_array(),

@@ -45,7 +45,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// A triangle takes its own material, or else its first vertex's.
+    /// A triangle takes its first vertex's material, or else its own. Files that give both mean the vertex's.
     pub(super) fn triangle_look(
         &mut self,
         triangle: Element,
@@ -53,7 +53,7 @@ impl<'a> Importer<'a> {
         turn: Quat,
         scale: Vec3,
     ) -> Result<Value> {
-        let mut look = self.look(if triangle.attribute("material").is_some() { triangle } else { corners[0] });
+        let mut look = self.look(if corners[0].attribute("material").is_some() { corners[0] } else { triangle });
         let (mut uv, mut normals) = (Vec::new(), Vec::new());
         for corner in corners {
             uv.push(corner.numbers("tex_coord", ["u", "v"])?.unwrap_or_default());

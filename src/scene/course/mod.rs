@@ -56,7 +56,7 @@ pub fn import(text: &str, name: &str) -> Result<Import> {
         middle: (Vec3::ZERO, 0.0),
     };
     importer.read(root)?;
-    importer.import.warnings.sort_by_key(|warning| warning.line);
+    importer.import.warnings.sort_unstable_by_key(|warning| warning.line);
     Ok(importer.import)
 }
 

@@ -1,0 +1,22 @@
+// Runs the benchmarks that the arguments name, or all of them, and prints a table. docs/performance.md has the method.
+
+import { cpus } from "node:os";
+import { any, measureMemory } from "./any.js";
+import { box } from "./box.js";
+import { figures } from "./figures.js";
+import { firstLoad } from "./first-load.js";
+
+const BENCHMARKS = { box, any, "first-load": firstLoad, figures };
+const names = process.argv.slice(2);
+
+if (names[0] === "--memory") {
+  console.log(await measureMemory(names[1], Number(names[2])));
+} else {
+  const unknown = names.find((name) => !(name in BENCHMARKS));
+  if (unknown) throw new Error(`There is no benchmark "${unknown}". They are: ${Object.keys(BENCHMARKS).join(", ")}.`);
+  console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.versions.node}\n`);
+  console.log("| Workload | Measured | Target | Met |\n|---|---|---|---|");
+  for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
+    for (const row of await BENCHMARKS[name]()) console.log(`| ${Object.values(row).join(" | ")} |`);
+  }
+}

@@ -1,0 +1,47 @@
+// What the benchmarks share: the wasm that ships, fair timing, and the table.
+
+import { readFile } from "node:fs/promises";
+import * as engine from "../www/generated/webgpu.js";
+
+export const MODULE = process.env.KINELAB_WASM ?? "dist/kinelab-webgpu.wasm";
+
+export async function loadEngine() {
+  const { memory } = await engine.default({ module_or_path: await readFile(MODULE) });
+  return { memory, Figure: engine.Figure };
+}
+
+/** A scene in a figure, as the page runs it: with its ledger, its plots' samples and its keyframes. */
+export function open({ Figure }, scene) {
+  const figure = new Figure();
+  figure.load("", new TextEncoder().encode(JSON.stringify({ version: 1, ...scene })), "benchmark");
+  return {
+    run(steps) {
+      figure.allow(steps * scene.solver.dt);
+      while (!figure.work(20));
+    },
+    snapshot: (bodies) => JSON.parse(figure.snapshot(bodies)),
+    free: () => figure.free(),
+  };
+}
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** The median milliseconds of each task. They take turns, so that a noisy machine slows all alike. */
+export function race(tasks, { warmUps = 2, rounds = 9 } = {}) {
+  const times = tasks.map(() => []);
+  for (let round = 0; round < warmUps + rounds; round++) {
+    for (const [index, task] of tasks.entries()) {
+      const start = performance.now();
+      task();
+      if (round >= warmUps) times[index].push(performance.now() - start);
+    }
+  }
+  return times.map(median);
+}
+
+/** A quick answer that is wrong fails the benchmark. A missed target is only reported. */
+export function verify(isRight, message) {
+  if (!isRight) throw new Error(message);
+}
+
+export const row = (workload, measured, target, met) => ({ workload, measured, target, met: met ? "yes" : "NO" });

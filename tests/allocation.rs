@@ -1,0 +1,51 @@
+//! A steady step allocates nothing.
+
+use kinelab::{Scene, World};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every call is passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn steady_steps_allocate_nothing() {
+    for name in [
+        "particles-in-a-box",
+        "bouncing-ball",
+        "spring-rotation",
+        "spring-bridge",
+        "newtons-cradle",
+        "collision-stress",
+    ] {
+        for integrator in ["position-verlet", "velocity-verlet", "rk4"] {
+            let mut scene = Scene::parse(std::fs::read(format!("scenes/{name}.json")).unwrap(), name).unwrap();
+            scene.set("solver.integrator", integrator).unwrap();
+            let fresh = ALLOCATIONS.get();
+            let mut world = World::new(&scene).unwrap();
+            // By then the scene has had its busiest step, and a bouncing ball is at rest.
+            world.run_until(10.0).unwrap();
+            let warm = ALLOCATIONS.get();
+            assert!(warm > fresh, "the count works");
+            (0..500).for_each(|_| world.step().unwrap());
+            assert_eq!(ALLOCATIONS.get(), warm, "{name} under {integrator}");
+        }
+    }
+}

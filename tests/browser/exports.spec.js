@@ -1,0 +1,103 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { PNG } from "pngjs";
+import { COLORS, call, expect, find, kinelab, pixels, plainImage, ready, test } from "./support/test.js";
+
+const TITLE = '</title></script><script>window.sprung = 1</script><!-- "&';
+const SCENE = {
+  version: 1,
+  title: TITLE,
+  gravity: [0, -1, 0],
+  materials: [{ id: "skin", texture: "skin.png" }],
+  bodies: [{ id: "=cmd", radius: 1, look: { material: "skin" } }],
+  plots: [{ title: "<Height>", y: ["bodies.=cmd.position.y"] }],
+  view: { frame: { min: [-1, -2, -1], max: [1, 1, 1] } },
+};
+const SKIN = PNG.sync.write(plainImage([255, 0, 255]));
+
+async function save(page, button, info) {
+  const download = page.waitForEvent("download", { timeout: 120_000 });
+  await page.getByRole("button", { name: button }).click();
+  const path = info.outputPath((await download).suggestedFilename());
+  await (await download).saveAs(path);
+  return path;
+}
+
+async function expectWorksOffline(page, path, backEnd) {
+  const asked = [];
+  await page.context().setOffline(true);
+  page.on("request", (request) => asked.push(request.url()));
+  await page.goto(`${pathToFileURL(path).href}#paused=1`);
+  const figure = await ready(page);
+  expect(await figure.evaluate((element) => [element.renderer, window.sprung])).toEqual([backEnd, undefined]);
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(TITLE);
+  expect(find(await pixels(figure), COLORS.magenta).count).toBeGreaterThan(2000);
+  await call(figure, "advance", 1);
+  expect(await call(figure, "snapshot")).toEqual(JSON.parse(kinelab(["run", "-", "--time=1"], JSON.stringify(SCENE))));
+  expect(asked.filter((url) => !url.startsWith("data:") && !url.startsWith(pathToFileURL(path).href))).toEqual([]);
+}
+
+test("the command's export works offline from file://, textures and all @both", async ({ page, backEnd }, info) => {
+  mkdirSync(info.outputPath(), { recursive: true });
+  writeFileSync(info.outputPath("ball.json"), JSON.stringify(SCENE));
+  writeFileSync(info.outputPath("skin.png"), SKIN);
+  kinelab(["export", info.outputPath("ball.json"), "-o", info.outputPath("ball.html")]);
+  await expectWorksOffline(page, info.outputPath("ball.html"), backEnd);
+});
+
+test("the page's export does too, and can itself export", async ({ page, open, site, backEnd }, info) => {
+  Object.assign(site.files, { "/ball.json": JSON.stringify(SCENE), "/skin.png": SKIN });
+  await open("src=ball.json&paused=1");
+  for (let generation = 0; generation < 2; generation++) {
+    await page.getByRole("button", { name: "Share" }).click();
+    const path = await save(page, "Offline page", info);
+    await page.goto("about:blank");
+    await expectWorksOffline(page, path, backEnd);
+  }
+});
+
+test("the picture, a clip, a plot and the data can be saved", async ({ page, open, site }, info) => {
+  Object.assign(site.files, { "/ball.json": JSON.stringify(SCENE), "/skin.png": SKIN });
+  const figure = await open("src=ball.json&paused=1&speed=0.1");
+  await call(figure, "advance", 1);
+  await page.getByRole("button", { name: "Share" }).click();
+  expect(find(PNG.sync.read(readFileSync(await save(page, "PNG", info))), COLORS.magenta).count).toBeGreaterThan(2000);
+
+  const rows = readFileSync(await save(page, "CSV", info), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => line.split(","));
+  expect([rows[0][1], rows[0][2], rows[0].at(-1)]).toEqual([
+    "time (s)",
+    "energy.kinetic (J)",
+    "bodies.=cmd.position.y (m)",
+  ]);
+  expect(rows).toHaveLength(62);
+  for (const row of rows.slice(1)) expect(Number(row.at(-1))).toBeCloseTo(-0.5 * row[1] ** 2, 10);
+
+  const drawing = await page.evaluate(
+    (text) => {
+      const root = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
+      return [root.localName, root.querySelector("text").textContent, root.querySelector("polyline").points.length];
+    },
+    readFileSync(await save(page, "<Height> (SVG)", info), "utf8"),
+  );
+  expect(drawing).toEqual(["svg", "<Height> (m)", 61]);
+
+  const clip = readFileSync(await save(page, "WebM", info)).toString("base64");
+  const frame = await page.evaluate(async (data) => {
+    const video = Object.assign(document.createElement("video"), {
+      muted: true,
+      src: `data:video/webm;base64,${data}`,
+    });
+    await video.play();
+    await new Promise((resolve) => video.addEventListener("timeupdate", () => video.currentTime > 1 && resolve()));
+    const canvas = Object.assign(document.createElement("canvas"), {
+      width: video.videoWidth,
+      height: video.videoHeight,
+    });
+    canvas.getContext("2d").drawImage(video, 0, 0);
+    return canvas.toDataURL().split(",")[1];
+  }, clip);
+  expect(find(PNG.sync.read(Buffer.from(frame, "base64")), COLORS.magenta).count).toBeGreaterThan(2000);
+});

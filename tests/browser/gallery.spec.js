@@ -1,0 +1,59 @@
+import { readFileSync } from "node:fs";
+import Ajv from "ajv/dist/2020.js";
+import { launch } from "./support/chromium.js";
+import { COLORS, call, difference, expect, find, GALLERY, kinelab, pixels, ready, test } from "./support/test.js";
+
+const viewport = { width: 480, height: 320 };
+test.use({ viewport });
+
+test("every scene draws, and moves @both @none", async ({ open, site, backEnd }) => {
+  for (const name of GALLERY) {
+    const figure = await open(`scene=${name}&ui=canvas&paused=1`);
+    expect(await figure.evaluate((element) => element.renderer)).toBe(backEnd);
+    const start = await pixels(figure);
+    await call(figure, "advance", 2);
+    const isSteel = (r, _, b) => r < 150 && b < 170;
+    expect(find(start, name === "newtons-cradle" ? isSteel : COLORS.any).count, name).toBeGreaterThan(15);
+    expect(difference(start, await pixels(figure)), name).toBeGreaterThan(0.001);
+  }
+  const modules = site.requests.map(({ path }) => path).filter((path) => path.endsWith(".wasm"));
+  expect(modules).toEqual([backEnd === "webgl2" ? "/kinelab-webgl.wasm" : "/kinelab-webgpu.wasm"]);
+});
+
+test("the page's snapshot is the command's, to the bit, in every scene and precision @both", async ({ open }) => {
+  for (const [name, precision] of GALLERY.flatMap((name) => ["f64", "f32"].map((precision) => [name, precision]))) {
+    const figure = await open(`scene=${name}&ui=canvas&paused=1&set.solver.precision=${precision}`);
+    const time = name === "stiff-spring" ? 2 : 6;
+    await call(figure, "advance", time);
+    const expected = JSON.parse(kinelab(["run", name, `--time=${time}`, `--precision=${precision}`, "--bodies=all"]));
+    expect(await call(figure, "snapshot", { bodies: "all" }), name).toEqual(expected);
+  }
+});
+
+test("the two back ends look alike, in both themes", async ({ page, site }) => {
+  const browser = await launch("webgpu");
+  const pages = [page, await browser.newPage({ viewport })];
+  for (const [index, name] of GALLERY.entries()) {
+    const [renderers, pictures] = [[], []];
+    for (const each of pages) {
+      await each.goto(`${site.url}#scene=${name}&ui=canvas&paused=1&theme=${index % 2 ? "dark" : "light"}`);
+      const figure = await ready(each);
+      await call(figure, "advance", 1);
+      renderers.push(await figure.evaluate((element) => element.renderer));
+      pictures.push(await pixels(figure));
+    }
+    expect(renderers).toEqual(["webgl2", "webgpu"]);
+    // Only the edges may differ, where the two place their samples differently.
+    expect(difference(...pictures), name).toBeLessThan(0.03);
+  }
+  await browser.close();
+});
+
+test("the schema accepts every scene, and refuses a wrong key", () => {
+  const validate = new Ajv().compile(JSON.parse(readFileSync("dist/scene.schema.json", "utf8")));
+  for (const name of [...GALLERY, "tests/fixtures/ramp.scene"]) {
+    expect(validate(JSON.parse(kinelab(["convert", name]))) || validate.errors, name).toBe(true);
+  }
+  expect(validate({ version: 1, bodies: [{ mas: 1 }] })).toBe(false);
+  expect(validate({ version: 1, bodies: [{ mass: 0 }] })).toBe(false);
+});

@@ -1,0 +1,213 @@
+// The places where course notes live.
+
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { COLORS, call, expect, find, kinelab, pixels, ready, test, timeOf } from "./support/test.js";
+
+/** A recipe from the manual, for a site at this address. */
+function recipe(heading, site) {
+  const section = readFileSync("docs/embedding.md", "utf8").split(`### ${heading}\n`)[1];
+  return section.match(/^(`{3,})\w*\n([\s\S]*?)^\1$/m)[2].replaceAll("https://example.edu/kinelab/", site.url);
+}
+
+async function expectRunning(scope) {
+  const figure = await ready(scope);
+  await figure.scrollIntoViewIfNeeded();
+  await expect.poll(() => timeOf(figure)).toBeGreaterThan(0.1);
+  await call(figure, "pause");
+  expect(find(await pixels(figure), COLORS.any).count).toBeGreaterThan(50);
+  return figure;
+}
+
+test("plain HTML, with the script on another origin", async ({ page, site, host }) => {
+  await page.goto((await host({ files: { "/index.html": recipe("Plain HTML", site) } })).url);
+  await expectRunning(page);
+  await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d J$/);
+});
+
+test("a learning platform's sandboxed frame on another origin, in each ui @both", async ({ page, site, host }) => {
+  for (const [ui, lists, transports] of [
+    ["figure", 0, 1],
+    ["canvas", 0, 0],
+    ["full", 1, 1],
+  ]) {
+    const frame = recipe("A learning platform", site)
+      .replace("<iframe", '<iframe sandbox="allow-scripts"')
+      .replace("ui=figure", `ui=${ui}`);
+    await page.goto((await host({ files: { "/index.html": `<!doctype html>${frame}` } })).url);
+    const scope = page.frameLocator("iframe");
+    await expectRunning(scope);
+    await expect(scope.getByRole("navigation")).toHaveCount(lists);
+    await expect(scope.getByRole("group", { name: "Playback" })).toHaveCount(transports);
+  }
+});
+
+test("a frame takes the element's commands by postMessage, and passes the wheel to its page", async ({
+  page,
+  site,
+  host,
+}) => {
+  const html = `<!doctype html>${recipe("Driving a frame", site).replace("<iframe", '<iframe sandbox="allow-scripts"')}<div style="height: 2000px"></div>`;
+  const logged = page.waitForEvent("console", (message) => message.type() === "log");
+  await page.goto((await host({ files: { "/index.html": html } })).url);
+  const expected = JSON.parse(kinelab(["run", "spring", "--time=5", "--set=bodies.bob.mass=2"]));
+  expect(Number((await logged).text())).toBe(expected.energy.total);
+  const replies = await page.evaluate(async () => {
+    const heard = [];
+    addEventListener("message", ({ data }) => heard.push(data));
+    for (const [id, message] of [
+      { kinelab: "reset" },
+      { kinelab: "renderer" },
+      { kinelab: "remove" },
+      { kinelab: "set", args: ["mass", 1] },
+    ].entries()) {
+      frames[0].postMessage({ ...message, id }, "*");
+    }
+    while (heard.filter(({ kinelab }) => kinelab === "reply").length < 4)
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    return heard;
+  });
+  expect(replies).toEqual(
+    expect.arrayContaining([
+      { kinelab: "event", type: "kinelab-time", detail: { time: 0 } },
+      { kinelab: "reply", id: 1, result: "webgl2" },
+      { kinelab: "reply", id: 2, error: expect.stringContaining("is not a command") },
+      { kinelab: "reply", id: 3, error: expect.stringContaining('"mass" is not known') },
+    ]),
+  );
+  await page.mouse.move(100, 100);
+  await page.mouse.wheel(0, 60);
+  await expect.poll(() => page.evaluate(() => scrollY)).toBe(60);
+});
+
+test("a page that cannot load its script says why", async ({ page, host, expectedErrors }) => {
+  expectedErrors.push(/CORS|ERR_FAILED/);
+  const closed = await host();
+  await page.goto(
+    (await host({ files: { "/index.html": `<iframe sandbox="allow-scripts" src="${closed.url}"></iframe>` } })).url,
+  );
+  await expect(page.frameLocator("iframe").locator("body")).toContainText(
+    "must send the header Access-Control-Allow-Origin",
+  );
+  await page.goto(pathToFileURL(resolve("dist/index.html")).href);
+  await expect(page.locator("body")).toContainText("Serve this folder");
+});
+
+test("a strict content security policy @both", async ({ page, host, expectedErrors }) => {
+  const files = {
+    "/strict.html":
+      '<!doctype html><script type="module" src="kinelab.js"></script><kinelab-figure scene="spring" ui="full"></kinelab-figure>',
+  };
+  const policy = recipe("A strict content security policy", { url: "" })
+    .replace("Content-Security-Policy: ", "")
+    .trim();
+  await page.goto(`${(await host({ files, headers: { "Content-Security-Policy": policy } })).url}strict.html`);
+  await expectRunning(page);
+  await page.getByRole("button", { name: "Share" }).click();
+  await expect(page.getByRole("img", { name: "QR code" })).toBeVisible();
+
+  expectedErrors.push(/WebAssembly/);
+  await page.goto(
+    `${(await host({ files, headers: { "Content-Security-Policy": policy.replace("'wasm-unsafe-eval'", "") } })).url}strict.html`,
+  );
+  await expect(page.getByRole("alert")).toContainText("Add 'wasm-unsafe-eval'");
+});
+
+test("a sub-folder, on a server that sends the wrong type for wasm", async ({ page, host }) => {
+  const server = await host({ folders: { "/~physics/week 3/": "dist" }, types: { ".wasm": "text/plain" } });
+  const asked = [];
+  page.on("request", (request) => asked.push(request.url()));
+  await page.goto(`${server.url}~physics/week 3/#scene=spring`);
+  const figure = await expectRunning(page);
+  expect(await call(figure, "link")).toBe(`${server.url}~physics/week%203/#scene=spring`);
+  expect(asked.filter((url) => !url.startsWith(`${server.url}~physics/week%203/`))).toEqual([]);
+});
+
+test("reveal.js keeps its keys, and a figure runs only on its own slide", async ({ page, site, host }) => {
+  const html = `<!doctype html><link rel="stylesheet" href="reveal/reveal.css"><div class="reveal"><div class="slides">
+    <section>Before</section>${recipe("reveal.js", site)}<section>After</section></div></div>
+    <script src="reveal/reveal.js"></script><script>Reveal.initialize({ transition: "none" })</script>`;
+  await page.goto(
+    (await host({ folders: { "/reveal/": "node_modules/reveal.js/dist" }, files: { "/index.html": html } })).url,
+  );
+  const [figure, slide] = [await ready(page), () => page.evaluate(() => window.Reveal.getIndices().h)];
+  await page.waitForTimeout(600);
+  expect(await timeOf(figure)).toBe(0);
+  await page.keyboard.press("Space");
+  await expectRunning(page);
+  await figure.getByRole("slider", { name: "Stiffness" }).click();
+  const stiffness = await figure.getByRole("textbox", { name: "Stiffness" }).inputValue();
+  for (const [key, expected] of [
+    ["ArrowRight", 2],
+    ["ArrowLeft", 1],
+    ["PageDown", 2],
+    ["PageUp", 1],
+  ]) {
+    await page.keyboard.press(key);
+    expect(await slide(), key).toBe(expected);
+  }
+  await expect(figure.getByRole("textbox", { name: "Stiffness" })).toHaveValue(stiffness);
+  await figure.locator("canvas").click({ position: { x: 30, y: 150 } });
+  await page.keyboard.press("Space");
+  expect([await slide(), await figure.evaluate((element) => element.paused)]).toEqual([1, false]);
+  await page.keyboard.press("ArrowRight");
+  await page.waitForTimeout(600);
+  const left = await timeOf(figure);
+  await page.waitForTimeout(600);
+  expect([await slide(), await timeOf(figure)]).toEqual([2, left]);
+});
+
+test("a Quarto build, with and without embed-resources @quarto", async ({ page, site, host }, info) => {
+  const [program, ...words] = JSON.parse(process.env.QUARTO);
+  mkdirSync(info.outputPath(), { recursive: true });
+  writeFileSync(info.outputPath("notes.qmd"), recipe("Quarto", site));
+  for (const embed of [false, true]) {
+    execFileSync(program, [...words, "render", "notes.qmd", "--quiet", "-M", `embed-resources:${embed}`], {
+      cwd: info.outputPath(),
+    });
+    await page.goto(`${(await host({ folders: { "/": info.outputPath() } })).url}notes.html`);
+    await expectRunning(page);
+    await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d J$/);
+  }
+});
+
+test("the npm package shows a figure, and its types check a program", async ({ page, host }, info) => {
+  const folder = info.outputPath("node_modules/kinelab");
+  mkdirSync(folder, { recursive: true });
+  execFileSync("tar", ["-xzf", process.env.KINELAB_PACKAGE, "--strip-components=1", "-C", folder]);
+  const html =
+    '<script type="module" src="node_modules/kinelab/kinelab.js"></script><kinelab-figure scene="spring"></kinelab-figure>';
+  await page.goto((await host({ folders: { "/": info.outputPath() }, files: { "/index.html": html } })).url);
+  await expectRunning(page);
+
+  const mistake = "\n// @ts-expect-error\nfigure.load({ version: 1, bodies: [{ mas: 1 }] });\n";
+  writeFileSync(info.outputPath("main.ts"), recipe("npm", { url: "" }) + mistake);
+  const compilerOptions = { strict: true, noEmit: true, target: "es2022", module: "preserve", types: [] };
+  writeFileSync(info.outputPath("tsconfig.json"), JSON.stringify({ compilerOptions, files: ["main.ts"] }));
+  execFileSync("npm", ["exec", "--no", "--", "tsc", "--project", info.outputPath()], { stdio: "inherit" });
+});
+
+test("the chapter has six live figures, with controls in its prose", async ({ page, site }) => {
+  await page.goto(`${site.url}notes/why-simulations-explode.html`);
+  await ready(page);
+  await expect(page.locator("kinelab-figure")).toHaveCount(6);
+  for (const figure of await page.locator("figure").all()) await expectRunning(figure);
+  await expect(page.locator(".mistake")).toHaveCount(0);
+
+  // What the text says will happen, does.
+  const outcome = async (id, value) => {
+    await page.locator(`kinelab-slider[for=${id}]`).getByRole("textbox").fill(value);
+    await page.keyboard.press("Enter");
+    return call(page.locator(`#${id}`), "advance", 100).then(
+      () => "runs",
+      () => "halts",
+    );
+  };
+  expect([await outcome("cliff", "0.199"), await outcome("cliff", "0.201")]).toEqual(["runs", "halts"]);
+  expect([await outcome("bridge", "0.008"), await outcome("bridge", "0.016")]).toEqual(["runs", "halts"]);
+  await call(page.locator("#hidden"), "advance", 100);
+  const { total, dissipated } = (await call(page.locator("#hidden"), "snapshot")).energy;
+  expect([Math.abs(total - 0.5) < 0.06, dissipated > 4]).toEqual([true, true]);
+});

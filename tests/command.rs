@@ -1,0 +1,128 @@
+//! The `kinelab` command, run as a user runs it.
+
+use serde_json::Value;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+struct Outcome {
+    status: i32,
+    out: String,
+    messages: String,
+}
+
+fn kinelab(arguments: &str, input: &str) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kinelab"));
+    command
+        .args(arguments.split(' '))
+        .env_remove("KINELAB_URL")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let [out, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Outcome { status: output.status.code().unwrap(), out, messages }
+}
+
+fn printed(arguments: &str) -> String {
+    let outcome = kinelab(arguments, "");
+    assert_eq!((outcome.status, outcome.messages.as_str()), (0, ""), "{arguments}");
+    outcome.out
+}
+
+fn snapshots(arguments: &str) -> Vec<Value> {
+    printed(arguments).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn samples_come_at_the_start_after_each_multiple_and_at_the_end() {
+    let times = |flags: &str| -> Vec<f64> {
+        snapshots(&format!("run spring {flags}"))
+            .iter()
+            .map(|line| (line["time"].as_f64().unwrap() * 1e9).round() / 1e9)
+            .collect()
+    };
+    assert_eq!(times("--time 0.75 --every 0.25"), [0.0, 0.3, 0.5, 0.75]);
+    assert_eq!(times("--time 0.6 --every 0.3"), [0.0, 0.3, 0.6]);
+    assert_eq!(times("--time 0.2 --every 0.001"), [0.0, 0.1, 0.2]);
+    assert_eq!(times("--time 0 --every 1"), [0.0]);
+    assert_eq!(
+        snapshots("run collision --time=3.001 --every=0.07").pop(),
+        snapshots("run collision --time 3.001").pop()
+    );
+}
+
+#[test]
+fn flags_change_the_scene_by_id_or_position() {
+    let end = &snapshots(
+        "run spring --time 1 --integrator rk4 --dt 0.001 --set bodies.bob.mass=2 --set springs.0.stiffness=8",
+    )[0];
+    assert!((end["bodies"][1]["position"][0].as_f64().unwrap() - 2_f64.cos()).abs() < 1e-10);
+    let listed = |which: &str| {
+        snapshots(&format!("run particles-in-a-box --time 0 --bodies {which}"))[0]["bodies"].as_array().unwrap().len()
+    };
+    assert_eq!((listed("named"), listed("all")), (0, 450));
+    assert_eq!(printed("check newtons-cradle"), "{\"bodies\":15,\"springs\":10}\n");
+}
+
+#[test]
+fn exit_status_tells_bad_input_from_divergence() {
+    for (arguments, status, word) in [
+        ("run stiff-spring --time 100", 3, "dt"),
+        ("run sprng --time 1", 2, "Did you mean \"spring\"?"),
+        ("run spring", 2, "--time"),
+        ("run spring --time -1", 2, "at least 0"),
+        ("run spring --time 1 --dt -1", 2, "--dt: solver.dt"),
+        ("run spring --time 1e30", 2, "limit"),
+        ("run spring --time 1 --set bodies.bob.mas=1", 2, "Did you mean \"mass\"?"),
+        ("run #src=https://example.edu/a.json --time 1", 2, "fetches nothing"),
+        ("check src", 2, "folder"),
+        ("export spring -o unwritten.html --web src", 2, "cargo xtask build"),
+    ] {
+        let outcome = kinelab(arguments, "");
+        assert!(
+            outcome.status == status && outcome.out.is_empty() && outcome.messages.contains(word),
+            "{arguments}: {}",
+            outcome.messages
+        );
+    }
+}
+
+#[test]
+fn csv_has_units_in_its_header_and_keeps_ids_as_text() {
+    let scene = r#"{ version: 1, bodies: [{ id: "=1+1,\"x\"", velocity: [2, 0, 0] }] }"#;
+    let out = kinelab("run - --time 1 --every 1 --dt 0.5 --format csv", scene).out;
+    let lines: Vec<&str> = out.lines().collect();
+    assert!(
+        lines[0].starts_with("time (s),steps,") && lines[0].contains(",\"bodies.=1+1,\"\"x\"\".position.x (m)\","),
+        "{}",
+        lines[0]
+    );
+    assert!(lines.len() == 3 && lines[2].starts_with("1.0,2,"));
+}
+
+#[test]
+fn links_run_as_the_scenes_that_they_were_made_from() {
+    assert_eq!(
+        printed("link spring --dt 0.05 --base https://example.edu/k/"),
+        "https://example.edu/k/#scene=spring&dt=0.05\n"
+    );
+    for scene in ["spring --integrator euler", "scenes/collision-stress.json"] {
+        let link = printed(&format!("link {scene} --base https://example.edu/"));
+        let expected = printed(&format!("run {scene} --time 1"));
+        assert_eq!(printed(&format!("run {} --time 1", link.trim())), expected);
+        assert_eq!(kinelab("run - --time 1", &link).out, expected);
+    }
+    assert!(kinelab("link spring", "").messages.contains("Publish dist/"));
+}
+
+#[test]
+fn generated_docs_are_up_to_date() {
+    for (arguments, file) in [("schema", "docs/scene.schema.json"), ("schema --markdown", "docs/scene-reference.md")] {
+        assert!(
+            printed(arguments) == std::fs::read_to_string(file).unwrap(),
+            "{file} is out of date: run `cargo xtask generate`"
+        );
+    }
+}

@@ -1,0 +1,112 @@
+use crate::support::*;
+use serde_json::{Value, json};
+
+fn sphere(id: &str, x: f64, speed: f64, mass: f64) -> Value {
+    json!({ "id": id, "radius": 0.5, "mass": mass, "position": [x, 0, 0], "velocity": [speed, 0, 0] })
+}
+
+#[test]
+fn elastic_ball_is_where_the_closed_form_puts_it_after_a_hundred_bounces() {
+    let scene = json!({ "gravity": [0, -G, 0], "bodies": [{ "id": "ball", "radius": 0.2, "position": [0, 1.2, 0] }], "obstacles": [floor()] });
+    let period = 2.0 * (2.0 / G).sqrt();
+    for (integrator, _) in &INTEGRATORS[2..] {
+        let end = run(with_solver(scene.clone(), integrator, 1.0 / 50.0), 100.25 * period);
+        near(body(&end, "ball").position[1], 0.2 + 0.75, 1e-7);
+    }
+}
+
+#[test]
+fn spheres_that_touch_and_part_do_not_collide() {
+    let end = run(json!({ "bodies": [sphere("a", 0.0, -1.0, 1.0), sphere("b", 1.0, 2.0, 1.0)] }), 1.0);
+    assert_eq!([body(&end, "a").velocity[0], body(&end, "b").velocity[0]], [-1.0, 2.0]);
+}
+
+#[test]
+fn own_restitutions_beat_the_default_and_the_smaller_wins() {
+    for (ball, wall, expected) in
+        [(None, None, 0.5), (Some(0.9), None, 0.9), (None, Some(0.8), 0.8), (Some(0.9), Some(0.7), 0.7)]
+    {
+        let scene = json!({
+            "contact": { "restitution": 0.5 },
+            "bodies": [{ "id": "ball", "position": [0, 1, 0], "velocity": [0, -2, 0], "restitution": ball }],
+            "obstacles": [{ "type": "plane", "restitution": wall }],
+        });
+        near(body(&run(scene, 1.0), "ball").velocity[1], 2.0 * expected, 1e-12);
+    }
+}
+
+#[test]
+fn impact_damping_scales_the_whole_velocity_and_leaves_spin() {
+    let ball = json!({ "id": "ball", "radius": 0.5, "position": [0, 1, 0], "velocity": [3, -4, 0], "angular_velocity": [0, 0, 2] });
+    let end = run(json!({ "contact": { "impact_damping": 0.25 }, "bodies": [ball], "obstacles": [floor()] }), 1.0);
+    close(body(&end, "ball").velocity, [2.25, 3.0, 0.0], 1e-12);
+    close(body(&end, "ball").angular_velocity, [0.0, 0.0, 2.0], 0.0);
+    near(end.energy.dissipated, 12.5 * (1.0 - 0.75 * 0.75), 1e-12);
+}
+
+#[test]
+fn knock_passes_down_a_spaced_row_within_one_step() {
+    // Each sphere is sent far beyond what was searched for it at the start of the step.
+    let row: Vec<Value> =
+        (0..40).map(|i| sphere(&i.to_string(), 1.5 * f64::from(i), if i == 0 { 30.0 } else { 0.0 }, 1.0)).collect();
+    let end = run(json!({ "solver": { "dt": 1 }, "bodies": row }), 1.0);
+    assert!(end.bodies[..39].iter().all(|sphere| sphere.velocity[0].abs() < 1e-9));
+    near(end.bodies[39].position[0], 1.5 * 39.0 + 30.0 - 0.5 * 39.0, 1e-9);
+}
+
+#[test]
+fn heavy_sphere_is_turned_back_by_a_light_one_and_a_wall() {
+    // Galperin's billiard. Each pair of impacts turns the point (√M·V, √m·v) by twice θ = arctan √(m/M), and there
+    // are 314 impacts in all, many of them within one step.
+    let wall = json!({ "type": "plane", "normal": [1, 0, 0] });
+    let end = run(
+        json!({ "bodies": [sphere("light", 1.0, 0.0, 1.0), sphere("heavy", 3.0, -1.0, 1e4)], "obstacles": [wall] }),
+        10.0,
+    );
+    let turned = 314.0 * 0.01_f64.atan();
+    close(
+        [body(&end, "heavy").velocity[0], body(&end, "light").velocity[0]],
+        [-turned.cos(), 100.0 * turned.sin()],
+        1e-8,
+    );
+}
+
+#[test]
+fn points_pass_through_points_and_bounce_off_spheres() {
+    let point = |id: &str, x: f64, speed: f64| json!({ "id": id, "position": [x, 0, 0], "velocity": [speed, 0, 0] });
+    let bodies = json!([point("a", 0.0, 1.0), point("b", 1.0, -1.0), { "id": "post", "fixed": true, "radius": 1, "position": [3, 0, 0] }]);
+    let end = run(json!({ "bodies": bodies }), 3.0);
+    close(
+        [body(&end, "a").position[0], body(&end, "b").position[0], body(&end, "post").position[0]],
+        [1.0, -2.0, 3.0],
+        1e-9,
+    );
+}
+
+#[test]
+fn triangle_reflects_about_the_normal_at_its_face_edge_and_vertex() {
+    let triangle = json!({ "type": "triangle", "vertices": [[0, 0, 0], [0, 0, -4], [-4, 0, 0]] });
+    // A centre 0.3 outside meets the rim with the normal 0.6 outward and 0.8 up, from either side.
+    for ([x, z], [out_x, out_z]) in [([-1.0, -1.0], [0.0, 0.0]), ([0.3, -2.0], [1.0, 0.0]), ([0.18, 0.24], [0.6, 0.8])]
+    {
+        for side in [1.0, -1.0] {
+            let ball = json!({ "id": "ball", "radius": 0.5, "position": [x, side, z], "velocity": [0, -side, 0] });
+            let expected = if out_x == 0.0 { [0.0, side, 0.0] } else { [0.96 * out_x, 0.28 * side, 0.96 * out_z] };
+            close(
+                body(&run(json!({ "bodies": [ball], "obstacles": [triangle] }), 2.0), "ball").velocity,
+                expected,
+                1e-9,
+            );
+        }
+    }
+}
+
+#[test]
+fn sphere_rattles_many_times_a_step_in_a_container() {
+    let container = json!({ "type": "container", "min": [-1, -1, -1], "max": [1, 1, 1] });
+    let end = run(
+        json!({ "solver": { "dt": 0.1 }, "bodies": [sphere("a", 0.0, 1000.25, 1.0)], "obstacles": [container] }),
+        1.0,
+    );
+    close([body(&end, "a").position[0], body(&end, "a").velocity[0]], [0.25, 1000.25], 1e-8);
+}

@@ -1,0 +1,42 @@
+// Redraws the gallery's thumbnails and the README's screenshot from the built site.
+
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { launch } from "../tests/browser/support/chromium.js";
+import { serve } from "../tests/browser/support/server.js";
+
+/** Seconds on the clock into each scene, by when it shows what it is about. */
+const MOMENT = 2.9;
+
+const site = await serve({ folders: { "/scenes/thumbnails/": "scenes/thumbnails", "/": "dist" } });
+const browser = await launch("webgpu");
+const figure = (page) => page.locator("kinelab-figure");
+
+async function show(page, fragment, seconds) {
+  await page.goto("about:blank");
+  await page.goto(`${site.url}#${fragment}&paused=1`);
+  // One scene is there to diverge.
+  await figure(page).evaluate((element, time) => element.advance(time).catch(() => element.reset()), seconds);
+  await page.waitForTimeout(600);
+}
+
+await mkdir("scenes/thumbnails", { recursive: true });
+const small = await browser.newPage({ viewport: { width: 384, height: 252 } });
+for (const { name } of JSON.parse(await readFile("dist/gallery.json", "utf8"))) {
+  const speed = JSON.parse(await readFile(`scenes/${name}.json`, "utf8")).view?.speed ?? 1;
+  for (const theme of ["light", "dark"]) {
+    await show(small, `scene=${name}&ui=canvas&theme=${theme}`, MOMENT * speed);
+    const data = await small.locator("canvas").evaluate(async (canvas) => {
+      const image = await createImageBitmap(canvas, { resizeWidth: 192, resizeHeight: 126, resizeQuality: "high" });
+      const copy = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
+      copy.getContext("2d").drawImage(image, 0, 0);
+      return copy.toDataURL("image/webp", 0.7);
+    });
+    await writeFile(`scenes/thumbnails/${name}-${theme}.webp`, Buffer.from(data.split(",")[1], "base64"));
+  }
+}
+
+const large = await browser.newPage({ viewport: { width: 1440, height: 860 } });
+await show(large, "scene=particles-in-a-box", 24);
+await large.screenshot({ path: "docs/screenshot.png" });
+await browser.close();
+site.close();
