@@ -48,6 +48,7 @@ fn mistakes_in_json_name_the_line_the_path_and_the_fix() {
     refuses(JSON, "\"bob\"], \"s", "\"hook\"], \"s", &["two different bodies"]);
     refuses(JSON, "0.5", "0", &["line 7", "bodies.1.mass", "greater than 0"]);
     refuses(JSON, "0.5", "1e999", &["line 7", "too large"]);
+    refuses(JSON, "0.5", "NaN", &["line 7", "must be finite"]);
     refuses(JSON, "0.5", "0,5", &["line 7", "decimal"]);
     refuses(JSON, "0.5", "\"1,500\"", &["could mean 1.500 or 1500"]);
     refuses(JSON, "0.5,", "0.5", &["line 7", "comma"]);
@@ -81,7 +82,8 @@ fn mistakes_in_json_name_the_line_the_path_and_the_fix() {
 #[test]
 fn mistakes_in_a_course_file_name_the_line_and_the_element() {
     refuses(COURSE, "<mass v=\"2\"/>", "<mass v=\"two\"/>", &["line 12", "<mass>", "two"]);
-    refuses(COURSE, "<mass v=\"2\"/>", "<mass v=\"-2\"/>", &["line 9", "mass", "greater than 0"]);
+    refuses(COURSE, "<mass v=\"2\"/>", "<mass v=\"-2\"/>", &["line 9", "<mass>", "greater than 0"]);
+    refuses(COURSE, "v=\"0.1\"", "v=\"1.5\"", &["line 7", "<collision_damping>", "at most 1"]);
     refuses(COURSE, "<radius v=\".5\"/>", "", &["line 9", "<radius> is missing"]);
     refuses(COURSE, "<vertex name=\"c\"/>", "<vertex name=\"d\"/>", &["line 22", "no vertex"]);
     refuses(COURSE, "<body2 i=\"7\"/>", "<body2 i=\"8\"/>", &["line 26", "id 8"]);
@@ -148,6 +150,15 @@ fn course_file_means_what_its_format_says() {
     let warnings: Vec<String> = scene.warnings().iter().map(ToString::to_string).collect();
     assert!(warnings.len() == 2 && warnings[0].contains("<fog>") && warnings[1].contains("teapot.obj"), "{warnings:?}");
     assert_eq!(after(1.0, scene.to_json()), after(1.0, COURSE));
+}
+
+#[test]
+fn body_that_starts_outside_its_container_gets_a_warning() {
+    let warnings = Scene::parse(JSON.replace("0.3, -1", "5, -1"), "").unwrap().warnings();
+    assert_eq!(
+        warnings[0].to_string(),
+        "line 7: bodies.1.position: this starts 3.1 m into the solid side of obstacles.0, and is pushed out."
+    );
 }
 
 #[test]

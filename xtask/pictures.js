@@ -6,6 +6,7 @@ import { serve } from "../tests/browser/support/server.js";
 
 /** Seconds on the clock into each scene, by when it shows what it is about. */
 const MOMENT = 2.9;
+const MOMENTS = { "stiff-spring": 0, "damped-spring": 1.2, "bouncing-ball": 4.3 };
 
 const site = await serve({ folders: { "/scenes/thumbnails/": "scenes/thumbnails", "/": "dist" } });
 const browser = await launch("webgpu");
@@ -14,8 +15,7 @@ const figure = (page) => page.locator("kinelab-figure");
 async function show(page, fragment, seconds) {
   await page.goto("about:blank");
   await page.goto(`${site.url}#${fragment}&paused=1`);
-  // One scene is there to diverge.
-  await figure(page).evaluate((element, time) => element.advance(time).catch(() => element.reset()), seconds);
+  await figure(page).evaluate((element, time) => element.advance(time), seconds);
   await page.waitForTimeout(600);
 }
 
@@ -24,7 +24,7 @@ const small = await browser.newPage({ viewport: { width: 384, height: 252 } });
 for (const { name } of JSON.parse(await readFile("dist/gallery.json", "utf8"))) {
   const speed = JSON.parse(await readFile(`scenes/${name}.json`, "utf8")).view?.speed ?? 1;
   for (const theme of ["light", "dark"]) {
-    await show(small, `scene=${name}&ui=canvas&theme=${theme}`, MOMENT * speed);
+    await show(small, `scene=${name}&ui=canvas&theme=${theme}`, (MOMENTS[name] ?? MOMENT) * speed);
     const data = await small.locator("canvas").evaluate(async (canvas) => {
       const image = await createImageBitmap(canvas, { resizeWidth: 192, resizeHeight: 126, resizeQuality: "high" });
       const copy = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });

@@ -103,7 +103,7 @@ fn first_touch(pair: &Pair, movers: &[Mover], mut time: f64, setting: &Setting) 
 #[inline]
 fn strike(pair: &mut Pair, movers: &mut [Mover], left: f64, setting: &Setting, allowed: bool) -> Option<f64> {
     let position = pair.relative(movers, |mover| mover.position_at(left));
-    let normal = pair.gap(position, setting).normal;
+    let normal = pair.level(position, setting).unwrap_or_else(|| pair.gap(position, setting)).normal;
     let approach = -pair.relative(movers, |mover| mover.velocity_at(left)).dot(normal);
     let worn_out = f64::from(pair.hits) >= (8.0 / (1.0 - pair.rebound(setting))).min(ELASTIC_HITS);
     // A resting pair may have sunk through by now. It keeps the anchor that says which side it belongs on.

@@ -2,7 +2,7 @@
 
 use super::mover::NONE;
 use super::{Mover, Setting};
-use crate::geometry::Nearest;
+use crate::geometry::{Nearest, Surface};
 use crate::math::Vec3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,9 +120,22 @@ impl Pair {
         Nearest { distance: nearest.distance - self.clearance, ..nearest }
     }
 
+    /// The gap and the normal to a triangle's whole plane, while the mover is not below the level of its face. Such a
+    /// mover can meet only the face, or graze an edge, so that it slides over the seams of a flat floor unhindered.
+    #[inline]
+    pub fn level(&self, position: Vec3, setting: &Setting) -> Option<Nearest> {
+        let Other::Wall(wall) = self.other else { return None };
+        let wall = &setting.scenery.walls[wall as usize];
+        let Surface::Triangle(triangle) = &wall.surface else { return None };
+        let face = triangle.plane.nearest_side(position);
+        let slop = 1e-6 * self.clearance + setting.skin() * (position.taxicab() + wall.scale);
+        Some(Nearest { distance: face.distance - self.clearance, ..face }).filter(|face| face.distance >= -slop)
+    }
+
     #[inline]
     pub fn anchor_at(&mut self, position: Vec3, setting: &Setting) {
-        (self.anchor, self.side) = (position, self.gap(position, setting));
+        (self.anchor, self.side) =
+            (position, self.level(position, setting).unwrap_or_else(|| self.gap(position, setting)));
     }
 
     /// Whether a relative position is on the far side of the other, as seen from the anchor.
@@ -153,6 +166,13 @@ impl Pair {
         }
     }
 
+    #[inline]
+    pub fn end_normal(&self, movers: &[Mover], setting: &Setting) -> Vec3 {
+        let end = self.relative(movers, |mover| mover.position);
+        let level = self.level(end, setting).filter(|face| face.normal.dot(self.side.normal) > 0.0);
+        level.unwrap_or_else(|| self.end_gap(movers, setting)).normal
+    }
+
     /// The speed of approach below which it rests instead of bouncing: what its acceleration adds in one step.
     ///
     /// Being no fixed speed, this lets slow balls swap velocities wherever nothing presses them together. Two balls in
@@ -164,7 +184,11 @@ impl Pair {
         if self.pressed {
             acceleration = acceleration.max(self.sum(movers, |mover| mover.free_acceleration.length()));
         }
-        let noise = 4.0 * setting.epsilon * self.sum(movers, |mover| mover.velocity.taxicab());
+        let mut noise = 4.0 * setting.epsilon * self.sum(movers, |mover| mover.velocity.taxicab());
+        if let Other::Mover(_) = self.other {
+            // Spheres that only graze are found touching a hair early, when they still seem to approach.
+            noise += 1e-5 * self.relative(movers, |mover| mover.velocity).taxicab();
+        }
         // A little over one step's worth, since exactly that much is common and must not hang on rounding.
         (acceleration.max(0.0) * setting.dt * 1.01).max(self.sustained_speed(movers, normal, setting)) + noise
     }

@@ -3,6 +3,7 @@
 use super::mover::NONE;
 use super::pair::{Other, Pair};
 use super::{Crowded, Mover, Setting, Workspace};
+use crate::geometry::{Ball, Surface, Triangle};
 use crate::limits;
 
 /// Reach to spare, so that most impacts leave a mover within what was searched.
@@ -21,6 +22,9 @@ impl Workspace {
         let typical = if count == 0 { 0.0 } else { sphere_travel().sum::<f64>() / count as f64 };
         for mover in movers.iter_mut().filter(|mover| mover.inverse_mass > 0.0) {
             mover.reach = SPARE * mover.reach + typical + PUSH * mover.radius;
+            if !setting.scenery.boxed {
+                choose_side(mover, setting);
+            }
         }
 
         let balls = |solid: bool| {
@@ -80,6 +84,24 @@ impl Workspace {
         }
         if pairs.len() >= limits::NEAR_PAIRS { Err(Crowded) } else { Ok(()) }
     }
+}
+
+/// A mover that starts exactly in a wall with no thickness is put on the side that it is leaving by, or else on the
+/// side that can hold it up.
+fn choose_side(mover: &mut Mover, setting: &Setting) {
+    setting.scenery.touching(Ball { centre: mover.start, radius: 0.0 }, setting.skin() / 16.0, |wall| {
+        let wall = &setting.scenery.walls[wall as usize];
+        let (Surface::Sheet(plane) | Surface::Triangle(Triangle { plane, .. })) = wall.surface else { return };
+        let scale = mover.start.taxicab() + wall.scale + mover.reach;
+        // Its neighbour in a mesh may already have moved it.
+        if plane.height(mover.start).abs() <= setting.skin() * scale / 16.0 {
+            let leaving = Some(mover.start_velocity.dot(plane.normal))
+                .filter(|speed| speed.abs() > 1e-9 * mover.start_velocity.taxicab());
+            let side = leaving.unwrap_or(-mover.free_acceleration.dot(plane.normal));
+            let nudge = plane.normal * (setting.skin() * scale).copysign(side);
+            (mover.start, mover.position, mover.changed) = (mover.start + nudge, mover.position + nudge, true);
+        }
+    });
 }
 
 /// The pair after this one in a mover's list.

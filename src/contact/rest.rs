@@ -10,8 +10,11 @@ use super::pairs::PUSH;
 use super::{Mover, Setting, Workspace};
 use crate::math::Vec3;
 
-/// A lone contact needs two sweeps. A pile uses them all, and goes on in the next step from where it got to.
-const SWEEPS: usize = 24;
+/// The most sweeps over this many pairs. A lone contact needs two, and a heavy ball on a light one about as many as
+/// their masses' ratio. A pile uses them all, and goes on in the next step from where it got to.
+fn sweeps(pairs: usize) -> usize {
+    (10_000 / pairs.max(1)).max(24)
+}
 
 /// What a pair carried in the last step, as forces. It is part of a run's state.
 #[derive(Clone, Copy)]
@@ -25,6 +28,7 @@ pub struct Load {
 /// One pair in the solver.
 pub(super) struct Hold {
     pair: usize,
+    /// For positions it is the anchor's normal, along which a push is sure to open the gap. For velocities it is the end's.
     normal: Vec3,
     /// The gap that it must not end below.
     floor: f64,
@@ -147,13 +151,12 @@ impl Workspace {
             if !pair.resting {
                 pair.anchor_at(pair.relative(movers, |mover| mover.position), setting);
             }
-            let normal = pair.end_gap(movers, setting).normal;
             let floor = match pair.other {
                 Other::Mover(_) => (pair.start_gap + PUSH * pair.sum(movers, |mover| mover.radius)).min(0.0),
                 Other::Wall(_) => 0.0,
             };
-            let parting = pair.relative(movers, |mover| mover.velocity).dot(normal);
-            holds.push(Hold { normal, floor, parting, ..Hold::new(index, pair, movers, setting) });
+            let parting = pair.relative(movers, |mover| mover.velocity).dot(pair.end_normal(movers, setting));
+            holds.push(Hold { floor, parting, ..Hold::new(index, pair, movers, setting) });
         }
         if holds.is_empty() {
             return 0.0;
@@ -168,7 +171,7 @@ impl Workspace {
         for hold in holds.iter() {
             share(&pairs[hold.pair], movers, hold.normal * hold.shift, |mover| &mut mover.position);
         }
-        for _ in 0..SWEEPS {
+        for _ in 0..sweeps(holds.len()) {
             let mut solved = true;
             for hold in holds.iter_mut() {
                 let pair = &pairs[hold.pair];
@@ -190,15 +193,15 @@ impl Workspace {
         for hold in holds.iter_mut() {
             let pair = &pairs[hold.pair];
             let end = pair.end_gap(movers, setting);
-            hold.normal = end.normal;
-            hold.touching = pair.resting
-                && (hold.shift > 0.0 || end.distance <= 0.02 * fall(pair, movers, setting) + pair.rounding);
+            hold.normal = pair.end_normal(movers, setting);
+            let is_near = end.distance <= 0.02 * fall(pair, movers, setting) + pair.rounding;
+            hold.touching = hold.shift > 0.0 || (pair.resting && is_near);
             hold.impulse = if hold.touching { hold.impulse.max(hold.least_impulse) } else { 0.0 };
             share(pair, movers, hold.normal * hold.impulse, |mover| &mut mover.velocity);
         }
         let parting =
             |hold: &Hold, movers: &[Mover]| pairs[hold.pair].relative(movers, |m| m.velocity).dot(hold.normal);
-        for _ in 0..SWEEPS {
+        for _ in 0..sweeps(holds.len()) {
             let mut solved = true;
             for hold in holds.iter_mut().filter(|hold| hold.touching) {
                 let pair = &pairs[hold.pair];

@@ -20,7 +20,7 @@ pub struct Scenery {
     /// The space that the half-spaces along the axes leave open: a container's inside, or all that is above a floor.
     open: Bounds,
     /// Whether those are all the walls.
-    boxed: bool,
+    pub(super) boxed: bool,
 }
 
 impl Scenery {

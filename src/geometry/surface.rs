@@ -30,7 +30,7 @@ impl Plane {
     }
 
     #[inline]
-    fn nearest_side(&self, point: Vec3) -> Nearest {
+    pub fn nearest_side(&self, point: Vec3) -> Nearest {
         let height = self.height(point);
         Nearest { distance: height.abs(), normal: if height < 0.0 { -self.normal } else { self.normal } }
     }

@@ -93,9 +93,9 @@ impl Lab {
         Ok(())
     }
 
-    /// Whether this is the run's whole log, what has happened and what is to come.
-    pub fn follows(&self, log: &Log) -> bool {
-        self.log == *log
+    /// Whether this is the run's start, and its whole log: what has happened and what is to come.
+    pub fn follows(&self, start: &Scene, log: &Log) -> bool {
+        self.start.is(start) && self.log == *log
     }
 
     pub fn world(&self) -> &World {

@@ -154,7 +154,6 @@ impl Renderer {
             ..Default::default()
         });
         pass.set_viewport(0.0, 0.0, size[0] as f32, size[1] as f32, 0.0, 1.0);
-        pass.set_scissor_rect(0, 0, size[0], size[1]);
         pass.set_pipeline(&self.pipelines.solids);
         pass.set_bind_group(0, &self.globals.1, &[]);
         pass.set_bind_group(1, &self.shadow_map.1, &[]);

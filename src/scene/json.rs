@@ -52,6 +52,10 @@ fn explain(error: &ParseError, text: &str) -> Error {
         _ if after_decimal_comma || (comma_before_it && after_number(rest)) => {
             "If that comma is a decimal sign, write a point."
         }
+        _ if rest.starts_with("```") => "Remove the Markdown fence around the scene.",
+        _ if rest.starts_with("NaN") || rest.trim_start_matches('-').starts_with("Infinity") => {
+            "A number must be finite."
+        }
         ParseErrorKind::ExpectedComma => "Put a comma between the two items.",
         ParseErrorKind::UnexpectedWord => {
             "Text goes in double quotes, and the only bare words are true, false and null."

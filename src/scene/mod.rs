@@ -49,6 +49,9 @@ impl Origin {
                 lines.iter().find(|(item, _)| path.starts_with(&format!("{item}."))).map(|(_, line)| *line)
             }
         });
+        if matches!(self.lines, Lines::Listed(_)) && error.line.is_some() && !error.path.is_empty() {
+            error.path = course::element_of(&error.path);
+        }
         error.in_file(&self.file)
     }
 }
@@ -128,6 +131,11 @@ impl Scene {
     /// Checks a control against this scene, and finds what it sets.
     pub(crate) fn control(&self, control: &format::Control) -> Result<Place> {
         rules::control(control, &self.document)
+    }
+
+    /// Whether this is that very scene, with nothing set since.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.document, &other.document)
     }
 
     pub(crate) fn document(&self) -> &Value {

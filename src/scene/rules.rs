@@ -1,7 +1,7 @@
 //! The checks that span more than one key. Those that need the points themselves are made as the world is built.
 
 use super::format::{Control, ROOT, SceneSpec};
-use crate::error::{Error, Result, quoted, suggestion};
+use crate::error::{Error, Result, figure, quoted, suggestion};
 use crate::limits;
 use crate::math::{Quat, Vec3};
 use crate::param::Kind;
@@ -108,15 +108,29 @@ pub fn control(control: &Control, document: &Value) -> Result<Place> {
     }
 }
 
-/// Values that will have no effect, which is seldom what was meant.
+/// What is allowed, but is seldom what was meant.
 pub fn warnings(spec: &SceneSpec) -> impl Iterator<Item = Error> {
-    spec.bodies.iter().enumerate().filter_map(|(index, body)| {
-        let (key, message) = match (body.velocity != Vec3::ZERO, body.angular_velocity != Vec3::ZERO) {
-            (true, _) if body.fixed => ("velocity", "a fixed body never moves, so this is ignored."),
-            (_, true) if body.fixed => ("angular_velocity", "a fixed body never turns, so this is ignored."),
-            (_, true) if body.radius == 0.0 => {
-                ("angular_velocity", "a point cannot spin, so this is ignored. Give it a radius.")
+    let surfaces = spec.obstacles.iter().enumerate().flat_map(|(index, obstacle)| {
+        obstacle.solid().surfaces().into_iter().flatten().map(move |surface| (index, surface))
+    });
+    let solids: Vec<_> = surfaces.filter(|(_, surface)| !surface.is_thin()).take(limits::PLANES).collect();
+    spec.bodies.iter().enumerate().filter_map(move |(index, body)| {
+        let mut depths =
+            solids.iter().map(|(obstacle, surface)| (obstacle, body.radius - surface.nearest(body.position).distance));
+        let buried = depths.find(|(_, depth)| *depth > 0.01 * body.radius + 1e-9 * body.position.taxicab());
+        let (key, message) = match (body.velocity != Vec3::ZERO, body.angular_velocity != Vec3::ZERO, buried) {
+            (true, ..) if body.fixed => ("velocity", "a fixed body never moves, so this is ignored.".into()),
+            (_, true, _) if body.fixed => ("angular_velocity", "a fixed body never turns, so this is ignored.".into()),
+            (_, true, _) if body.radius == 0.0 => {
+                ("angular_velocity", "a point cannot spin, so this is ignored. Give it a radius.".into())
             }
+            (.., Some((obstacle, depth))) if !body.fixed => (
+                "position",
+                format!(
+                    "this starts {} m into the solid side of obstacles.{obstacle}, and is pushed out.",
+                    figure(depth)
+                ),
+            ),
             _ => return None,
         };
         Some(Error::at(format!("bodies.{index}.{key}"), message))

@@ -64,7 +64,7 @@ impl Figure {
     /// Whether the run is still that replay's, with nothing new done to it.
     #[wasm_bindgen(js_name = isOnReplay)]
     pub fn is_on_replay(&self) -> bool {
-        let is_on = |viewer: &Viewer, replay: &Replay| viewer.lab.follows(&replay.log);
+        let is_on = |viewer: &Viewer, replay: &Replay| viewer.lab.follows(&viewer.opened, &replay.log);
         self.read(|viewer, screen| Ok(screen.provenance.replay.as_ref().is_some_and(|replay| is_on(viewer, replay))))
             .unwrap_or(false)
     }

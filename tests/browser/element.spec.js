@@ -226,8 +226,8 @@ test("figures print as pictures, even those never scrolled to", async ({ page, n
     await ready(page).then(() => call(figure, "snapshot"));
   const { width } = await page.locator("canvas").first().boundingBox();
   const pdf = (await page.pdf()).toString("latin1");
-  const widths = [...pdf.matchAll(/\/Subtype \/Image\s+\/Width (\d+)[^>]*DeviceRGB/g)].map((match) => Number(match[1]));
-  expect(widths.filter((found) => Math.abs(found - width) <= 1 || found > 300).length).toBeGreaterThanOrEqual(2);
+  const widths = [...pdf.matchAll(/\/Subtype \/Image\s+\/Width (\d+)/g)].map((match) => Number(match[1]));
+  expect(widths.filter((found) => Math.abs(found - width) <= 1).length).toBeGreaterThanOrEqual(2);
   await page.emulateMedia({ media: "print" });
   await expect(page.getByRole("button")).toHaveCount(0);
 });
@@ -250,4 +250,38 @@ test("text from a scene stays text", async ({ page, open }) => {
   await expect(page.getByRole("textbox", { name: "Snippet" })).not.toHaveValue(/<img/);
   await expect(page.locator("#trap")).toHaveCount(0);
   expect(await page.evaluate(() => window.sprung)).toBeUndefined();
+});
+
+test("loads wait their turn among the other calls", async ({ page, notes }) => {
+  await notes('<kinelab-figure scene="spring" ui="canvas" paused></kinelab-figure>');
+  const outcomes = await (await ready(page)).evaluate((figure, scene) => {
+    const calls = [
+      figure.advance(20_000),
+      figure.snapshot(),
+      figure.load("nonsense"),
+      figure.load(scene),
+      figure.snapshot(),
+    ];
+    return Promise.all(
+      calls.map((outcome) =>
+        outcome.then(
+          (value) => value?.steps ?? "done",
+          () => "refused",
+        ),
+      ),
+    );
+  }, FALL);
+  expect(outcomes).toEqual(["done", 200_000, "refused", "done", 0]);
+});
+
+test("figures of different sizes draw side by side as they do alone @both", async ({ page, notes }) => {
+  const small =
+    '<kinelab-figure scene="rotation" ui="canvas" paused style="width: 300px; height: 160px; --kinelab-height: 0"></kinelab-figure>';
+  await notes(small);
+  const alone = await pixels(await ready(page));
+  await notes(`${small}<kinelab-figure scene="spring" ui="canvas" paused></kinelab-figure>`);
+  await ready(page).then(() => pixels(page.locator("kinelab-figure").last()));
+  const figure = await ready(page);
+  await call(figure, "reset");
+  expect(difference(alone, await pixels(figure))).toBeLessThan(0.001);
 });

@@ -74,7 +74,7 @@ test("a missing or broken texture is a warning, and the image can follow later",
 });
 
 test("a bad file gets the command's own message, and the scene stays", async ({ page, open }, info) => {
-  const figure = await open("scene=spring&paused=1");
+  const figure = await open("scene=spring&paused=1&speed=4&plots=error");
   await call(figure, "advance", 1);
   const before = await call(figure, "snapshot");
   const texts = [
@@ -95,6 +95,8 @@ test("a bad file gets the command's own message, and the scene stays", async ({ 
     await drop(page, path);
     await expect(page.getByRole("alert").locator("p")).toHaveText(message);
     expect(await call(figure, "snapshot")).toEqual(before);
+    expect(await figure.evaluate((element) => element.paused)).toBe(true);
+    expect(await call(figure, "link")).toContain("#scene=spring&speed=4&plots=error");
   }
   await pick(page, file("wide.json", Buffer.from('\ufeff{ "version": 1, "title": "Größe" }', "utf16le")));
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Größe");

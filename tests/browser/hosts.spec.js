@@ -24,7 +24,7 @@ async function expectRunning(scope) {
 test("plain HTML, with the script on another origin", async ({ page, site, host }) => {
   await page.goto((await host({ files: { "/index.html": recipe("Plain HTML", site) } })).url);
   await expectRunning(page);
-  await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d J$/);
+  await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d\sJ$/);
 });
 
 test("a learning platform's sandboxed frame on another origin, in each ui @both", async ({ page, site, host }) => {
@@ -169,7 +169,7 @@ test("a Quarto build, with and without embed-resources @quarto", async ({ page, 
     });
     await page.goto(`${(await host({ folders: { "/": info.outputPath() } })).url}notes.html`);
     await expectRunning(page);
-    await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d J$/);
+    await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d\sJ$/);
   }
 });
 

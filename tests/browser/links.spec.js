@@ -104,6 +104,8 @@ test("a replay that ends in another state than it was recorded with says so", as
   const figure = await open(`scene=spring&replay=${pack('{"steps":30,"hash":"0000000000000000","log":[]}')}`);
   expect((await call(figure, "snapshot")).steps).toBe(30);
   await expect(page.getByRole("status")).toContainText("computes differently");
+  await page.getByRole("slider", { name: "Starting position" }).press("End");
+  await expect(page).toHaveURL(/#scene=spring&set.bodies.bob.position.x=1.2$/);
 });
 
 test("a link shows the edition that it was made with, after the gallery has a better one", async ({ page, site }) => {

@@ -106,3 +106,49 @@ fn thousands_of_spheres_at_one_place_stop_the_run_with_a_message() {
     let halt = world(json!({ "bodies": vec![json!({ "radius": 1 }); 3000] })).step().unwrap_err();
     assert!(halt.to_string().contains("further apart"), "{halt}");
 }
+
+#[test]
+fn sliding_things_do_not_feel_the_seam_of_a_flat_floor() {
+    let halves = [[[-9, 0, -9], [9, 0, -9], [9, 0, 9]], [[-9, 0, -9], [-9, 0, 9], [12, 0, 12]]];
+    let floor = halves.map(|vertices| json!({ "type": "triangle", "vertices": vertices }));
+    for (radius, gravity) in [(0.5, G), (0.1, G), (0.001, G), (0.0, G), (0.5, 0.0)] {
+        // The seam is met at several places within a step, and from both sides.
+        for (start, speed) in [(-2.0, 5.0), (-2.004, 5.0), (-2.013, 5.0), (2.019, -5.0)] {
+            let ball =
+                json!({ "id": "ball", "radius": radius, "position": [start, radius, 0], "velocity": [speed, 0, 0] });
+            let end = run(
+                json!({ "gravity": [0, -gravity, 0], "contact": { "impact_damping": 0.2 }, "bodies": [ball], "obstacles": floor }),
+                1.0,
+            );
+            close(body(&end, "ball").velocity, [speed, 0.0, 0.0], 1e-6);
+            close(body(&end, "ball").position, [start + speed, radius, 0.0], 1e-6);
+        }
+    }
+}
+
+#[test]
+fn heavy_ball_comes_to_rest_on_a_light_one() {
+    for (mass, restitution) in [(30.0, 0.5), (100.0, 0.0), (1000.0, 0.0), (1000.0, 0.5)] {
+        let bodies = json!([{ "id": "a", "radius": 0.5, "position": [0, 0.5, 0] }, { "id": "b", "radius": 0.5, "mass": mass, "position": [0, 2.5, 0] }]);
+        let end = run(
+            json!({ "gravity": [0, -G, 0], "contact": { "restitution": restitution }, "bodies": bodies, "obstacles": [floor()] }),
+            5.0,
+        );
+        close([body(&end, "a").position[1], body(&end, "b").position[1]], [0.5, 1.5], 1e-3);
+        near(end.energy.dissipated, mass * G, 0.03 * mass * G);
+    }
+}
+
+#[test]
+fn point_that_starts_in_a_triangle_leaves_it_or_rests_on_it_whatever_the_winding() {
+    for vertices in [[[-9, 0, -9], [9, 0, -9], [9, 0, 9]], [[9, 0, -9], [-9, 0, -9], [9, 0, 9]]] {
+        for (speed, height) in [(5.0, 2.5 - G / 8.0), (0.0, 0.0), (-5.0, -2.5 - G / 8.0)] {
+            let point = json!({ "id": "point", "position": [2, 0, 0], "velocity": [0, speed, 0] });
+            let end = run(
+                json!({ "gravity": [0, -G, 0], "bodies": [point], "obstacles": [{ "type": "triangle", "vertices": vertices }] }),
+                0.5,
+            );
+            near(body(&end, "point").position[1], height, 1e-7);
+        }
+    }
+}

@@ -110,3 +110,11 @@ fn sphere_rattles_many_times_a_step_in_a_container() {
     );
     close([body(&end, "a").position[0], body(&end, "a").velocity[0]], [0.25, 1000.25], 1e-8);
 }
+
+#[test]
+fn exact_graze_is_no_impact() {
+    let passing = json!({ "id": "a", "radius": 0.5, "position": [-2, 1, 0], "velocity": [1, 0, 0] });
+    let end =
+        run(json!({ "contact": { "impact_damping": 0.2 }, "bodies": [passing, sphere("b", 0.0, 0.0, 1.0)] }), 4.0);
+    close(body(&end, "a").velocity, [1.0, 0.0, 0.0], 1e-6);
+}

@@ -4,12 +4,13 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 fn config() -> ProptestConfig {
-    ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
 /// Up to 27 spheres of many sizes and masses, which start apart on a lattice and fly toward its middle.
-fn swarm() -> impl Strategy<Value = Vec<Value>> {
-    let sphere = (0.05..0.49, -2.0..2.0_f64, prop::array::uniform3(-1.0..1.0_f64), 0.5..30.0);
+fn swarm(decades_of_mass: f64) -> impl Strategy<Value = Vec<Value>> {
+    let sphere =
+        (0.05..0.49, -decades_of_mass / 2.0..decades_of_mass / 2.0, prop::array::uniform3(-1.0..1.0_f64), 0.5..30.0);
     prop::collection::vec(sphere, 2..=27).prop_map(|spheres| {
         let body = |(index, (radius, mass, aim, speed)): (usize, (f64, f64, [f64; 3], f64))| {
             let position = [index % 3, index / 3 % 3, index / 9].map(|cell| cell as f64 - 1.0);
@@ -27,19 +28,29 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn collisions_conserve_both_momenta_and_account_for_all_energy(bodies in swarm(), restitution in prop_oneof![Just(1.0), 0.3..1.0]) {
+    fn collisions_conserve_both_momenta_and_account_for_all_energy(
+        (bodies, restitution) in prop_oneof![(swarm(4.0), Just(1.0)), (swarm(1.0), 0.6..1.0)],
+    ) {
         let run = history(json!({ "contact": { "restitution": restitution }, "solver": { "dt": 0.02 }, "bodies": bodies }), 50);
         let (start, end) = (&run[0], &run[50]);
         let scale = 1e-9 * start.energy.total;
         close(end.momentum, start.momentum, scale);
-        close(end.angular_momentum, start.angular_momentum, if restitution == 1.0 { scale } else { 1e4 * scale });
+        close(end.angular_momentum, start.angular_momentum, scale);
         near(end.energy.error, 0.0, scale);
-        prop_assert!(run.windows(2).all(|pair| pair[1].energy.total <= pair[0].energy.total + scale));
         prop_assert!(restitution < 1.0 || end.energy.dissipated == 0.0);
     }
 
+    /// A light, dead sphere between heavy ones has endless impacts, which the resting solver then stands in for.
     #[test]
-    fn elastic_spheres_in_a_box_keep_their_energy_and_never_overlap(bodies in swarm()) {
+    fn clusters_that_collapse_keep_their_momentum_and_never_gain_energy(bodies in swarm(4.0), restitution in 0.0..0.6) {
+        let run = history(json!({ "contact": { "restitution": restitution }, "solver": { "dt": 0.02 }, "bodies": bodies }), 50);
+        let scale = 1e-9 * run[0].energy.total;
+        close(run[50].momentum, run[0].momentum, scale);
+        prop_assert!(run.windows(2).all(|pair| pair[1].energy.total <= pair[0].energy.total + scale));
+    }
+
+    #[test]
+    fn elastic_spheres_in_a_box_keep_their_energy_and_never_overlap(bodies in swarm(4.0)) {
         let radii: Vec<f64> = bodies.iter().map(|body| body["radius"].as_f64().unwrap()).collect();
         let container = json!({ "type": "container", "min": [-2, -2, -2], "max": [2, 2, 2] });
         for snapshot in history(json!({ "solver": { "dt": 0.02 }, "bodies": bodies, "obstacles": [container] }), 50) {

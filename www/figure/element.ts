@@ -17,7 +17,7 @@ import {
 } from "./fragment";
 import { Page } from "./page";
 import { simulations } from "./registry";
-import { Simulation } from "./simulation";
+import { type Request, Simulation } from "./simulation";
 import { fromText, type SceneFile } from "./sources";
 
 /** Each event bubbles, and has this as its `detail`. */
@@ -60,11 +60,10 @@ export class KinelabFigure extends HTMLElement {
     simulations.set(this, this.#simulation);
     this.#layout = new Layout(this, this.#simulation, {
       presentation: () => this.#presentation(),
-      open: (fragment, file) =>
-        this.#open(
-          join(fragment, writePresentation({ ...this.#linked, paused: false, controls: undefined, plots: undefined })),
-          file,
-        ),
+      open: (fragment, file) => {
+        const { ui, theme } = this.#linked;
+        return this.#open(join(fragment, writePresentation({ ui, theme })), { file });
+      },
     });
     this.#announce();
   }
@@ -90,9 +89,10 @@ export class KinelabFigure extends HTMLElement {
   load(scene: Scene | string): Promise<void> {
     const file = fromText(typeof scene === "string" ? scene : (JSON.stringify(scene) ?? ""), "");
     const paused = this.#ready ? !this.#simulation.wantsToPlay : undefined;
-    return this.#open(writePresentation(this.#linked), file, paused).then(() => {
+    const keep = (): void => {
       this.#file = file;
-    });
+    };
+    return this.#open(writePresentation(this.#linked), { file, paused, inTurn: true, accepted: keep });
   }
 
   play(): void {
@@ -180,9 +180,9 @@ export class KinelabFigure extends HTMLElement {
     return this.#simulation;
   }
 
-  #presentation(): Presentation {
+  #presentation(linked = this.#linked): Presentation {
     const declared = readPresentation((name) => this.getAttribute(name));
-    return this.hasAttribute("page") ? { ui: "full", ...declared, ...this.#linked } : { ...this.#linked, ...declared };
+    return this.hasAttribute("page") ? { ui: "full", ...declared, ...linked } : { ...linked, ...declared };
   }
 
   /** Opens what the address bar, the attributes or the element's content say. */
@@ -197,16 +197,12 @@ export class KinelabFigure extends HTMLElement {
       ? address
       : join(this.#file ? attributes(SOLVER_ATTRIBUTES) : declared, address);
     if (namesScene(fragment)) return this.#open(fragment);
-    if (this.#file) return this.#open(fragment, this.#file);
+    if (this.#file) return this.#open(fragment, { file: this.#file });
     if (this.hasAttribute("page") || this.getAttribute("ui") === "full") {
-      return this.#open(
-        fragment,
-        undefined,
-        undefined,
-        gallery().then(([first]) => join(pair("scene", first?.name ?? null), fragment)),
-      );
+      const withFirstScene = gallery().then(([first]) => join(pair("scene", first?.name ?? null), fragment));
+      return this.#open(fragment, { fragment: withFirstScene });
     }
-    return this.#open(fragment, this.#content());
+    return this.#open(fragment, { file: this.#content() });
   }
 
   /** The scene written inside the element, or else an empty one. */
@@ -218,20 +214,23 @@ export class KinelabFigure extends HTMLElement {
     return fromText(text ?? '{ "version": 1 }', "inline scene");
   }
 
-  /** `completed` is the fragment with a scene added, where it has to be looked up. */
-  #open(
-    fragment: string,
-    file?: SceneFile | Promise<SceneFile>,
-    paused?: boolean,
-    completed?: Promise<string>,
-  ): Promise<void> {
+  #open(fragment: string, request: Partial<Request> = {}): Promise<void> {
     const keys = keysOf(fragment);
-    this.#linked = readPresentation((key) => keys.get(key));
-    const presentation = this.#presentation();
-    const isStill = presentation.paused || matchMedia("(prefers-reduced-motion: reduce)").matches;
-    this.#simulation.speed = presentation.speed ?? 1;
-    this.#layout.opening(fragment);
-    this.#ready = this.#simulation.open(completed ?? fragment, paused ?? isStill, file);
+    const linked = readPresentation((key) => keys.get(key));
+    const presentation = this.#presentation(linked);
+    const paused = request.paused ?? (presentation.paused || matchMedia("(prefers-reduced-motion: reduce)").matches);
+    const present = (): void => {
+      this.#linked = linked;
+      this.#layout.opening(fragment);
+    };
+    const accepted = (): void => {
+      present();
+      if (!request.inTurn || !this.#simulation.about) this.#simulation.speed = presentation.speed ?? 1;
+      request.accepted?.();
+    };
+    // With no scene to keep, the layout need not wait.
+    if (!this.#simulation.about) present();
+    this.#ready = this.#simulation.open({ fragment, ...request, paused, accepted });
     // The figure shows the error itself, so a page need not listen for it.
     this.#ready.catch((error: Error) => this.#send("kinelab-error", { message: error.message }));
     return this.#ready;

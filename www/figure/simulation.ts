@@ -15,6 +15,17 @@ import { fromLink, loadTexture, type SceneFile, type TextureSource, withAbsolute
  */
 export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view";
 
+export interface Request {
+  /** A link's fragment. Without a `file` it must name a scene. */
+  fragment: string | Promise<string>;
+  file?: SceneFile | Promise<SceneFile>;
+  paused: boolean;
+  /** Whether it waits for what was asked before it. Otherwise it overtakes all of that. */
+  inTurn?: boolean;
+  /** Called once the scene has proved good, just before it is shown. */
+  accepted(): void;
+}
+
 /** Long work gives way to the page this often, in milliseconds. */
 const SLICE = 20;
 
@@ -49,8 +60,11 @@ export class Simulation {
   private textureSource?: TextureSource;
   /** Commands wait here for the load and the commands before them. */
   private queue: Promise<unknown> = Promise.resolve();
-  /** These count the loads, and the pieces of long work, so that each can tell when it has been overtaken. */
-  private loads = 0;
+  private latest?: Promise<void>;
+  private playOnLoad = false;
+  /** These count, so that a load, a scene's textures and a piece of long work can each tell when it is out of date. */
+  private overtakes = 0;
+  private scenes = 0;
   private works = 0;
   private working = false;
 
@@ -76,44 +90,56 @@ export class Simulation {
     this.emit("notice");
   }
 
-  /** Shows the scene that a fragment names, or `file` with the fragment's changes. If that fails, the old one stays. */
-  open(fragment: string | Promise<string>, paused: boolean, file?: SceneFile | Promise<SceneFile>): Promise<void> {
-    const load = ++this.loads;
-    const isLatest = (): boolean => load === this.loads;
-    this.wantsToPlay = !paused;
-    const opening = this.openNow(fragment, file, isLatest).catch((error: unknown) => {
-      if (isLatest()) this.report(error);
-      throw error;
-    });
-    this.queue = opening.catch(() => undefined).then(() => isLatest() && this.emit("settled"));
+  /** Shows another scene. If that fails, the old one stays just as it was. */
+  open(request: Request): Promise<void> {
+    const overtakes = request.inTurn ? this.overtakes : ++this.overtakes;
+    const isWanted = (): boolean => overtakes === this.overtakes;
+    this.playOnLoad = !request.paused;
+    if (!this.about) this.wantsToPlay = this.playOnLoad;
+    const turn = request.inTurn ? this.queue : Promise.resolve();
+    const opening: Promise<void> = turn
+      .then(() => this.openNow(request, isWanted))
+      .then(
+        () => isWanted(),
+        (error: unknown) => {
+          if (!isWanted()) return false;
+          this.report(error);
+          throw error;
+        },
+      )
+      // Whoever waited for a load that was overtaken gets the outcome of the one that overtook it.
+      .then((wasShown) => (wasShown || this.latest === opening ? undefined : this.latest));
+    if (!request.inTurn) this.latest = opening;
+    this.queue = opening.catch(() => undefined).then(() => isWanted() && this.emit("settled"));
     return opening;
   }
 
-  private async openNow(
-    link: string | Promise<string>,
-    given: SceneFile | Promise<SceneFile> | undefined,
-    isLatest: () => boolean,
-  ): Promise<void> {
+  private async openNow(request: Request, isWanted: () => boolean): Promise<void> {
     // The scene and the engine are fetched side by side.
-    const resolved = Promise.resolve(link).then(withAbsoluteSource);
-    const [engine, fragment, file] = await Promise.all([loadEngine(), resolved, given ?? resolved.then(fromLink)]);
-    if (!isLatest()) return;
+    const resolved = Promise.resolve(request.fragment).then(withAbsoluteSource);
+    const [engine, fragment, file] = await Promise.all([
+      loadEngine(),
+      resolved,
+      request.file ?? resolved.then(fromLink),
+    ]);
+    if (!isWanted()) return;
     if (!this.core) {
       [this.engine, this.core] = [engine, new engine.Figure()];
       this.emit("core");
     }
     const core = this.core;
     this.linkWarnings = JSON.parse(core.load(fragment, file.contents, file.name));
+    const [scene, steps] = [++this.scenes, core.replaySteps()];
     this.stopWork();
-    const steps = core.replaySteps();
     [this.error, this.textureWarnings, this.textureSource] = ["", [], file.textures];
-    this.wantsToPlay &&= steps === undefined;
+    this.wantsToPlay = this.playOnLoad && steps === undefined;
     this.textures.clear();
+    request.accepted();
     core.setSpeed(this.speed);
     this.refresh("load");
     await this.findTextures();
-    if (steps !== undefined && isLatest()) await this.replay(steps);
-    if (isLatest()) this.follow();
+    if (steps !== undefined && scene === this.scenes) await this.replay(steps);
+    if (scene === this.scenes) this.follow();
   }
 
   private async replay(steps: number): Promise<void> {
@@ -132,8 +158,8 @@ export class Simulation {
 
   /** Loads the textures that are still missing, from the scene's own place or else from `extra`. */
   async findTextures(extra?: TextureSource): Promise<void> {
-    const [load, own] = [this.loads, this.textureSource];
-    const core = (): Core | undefined => (load === this.loads ? this.core : undefined);
+    const [scene, own] = [this.scenes, this.textureSource];
+    const core = (): Core | undefined => (scene === this.scenes ? this.core : undefined);
     const source: TextureSource = async (path) => (await extra?.(path)) ?? own?.(path);
     const wanted = (this.about?.textures ?? []).filter(({ path }) => !this.textures.has(path));
     const warnings: string[] = [];
@@ -216,7 +242,7 @@ export class Simulation {
   }
 
   setPlaying(playing: boolean): void {
-    this.wantsToPlay = playing;
+    this.wantsToPlay = this.playOnLoad = playing;
     this.follow();
   }
 
@@ -250,7 +276,8 @@ export class Simulation {
   }
 
   async advance(seconds: number): Promise<void> {
-    await this.work((core) => core.allow(seconds));
+    const done = await this.work((core) => core.allow(seconds));
+    if (!done) throw new Error("The run was paused, reset or replaced before it had advanced that far.");
     if (this.status?.halt) throw new Error(this.status.halt);
   }
 
@@ -283,7 +310,9 @@ export class Simulation {
 
   /** Gives the engine its memory back. The simulation can be opened again. */
   close(): void {
-    this.loads++;
+    this.overtakes++;
+    this.scenes++;
+    this.latest = undefined;
     this.stopWork();
     this.core?.free();
     this.core = this.about = this.status = undefined;

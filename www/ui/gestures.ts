@@ -86,6 +86,6 @@ export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulat
   };
   canvas.addEventListener("wheel", wheel, { passive: false });
   canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-  // A middle press would start the browser's own scrolling.
-  canvas.addEventListener("mousedown", (event) => event.button === 1 && event.preventDefault());
+  // A middle press would start the browser's own scrolling, and one with Shift would select the page's text.
+  canvas.addEventListener("mousedown", (event) => (event.button === 1 || event.shiftKey) && event.preventDefault());
 }

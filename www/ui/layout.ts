@@ -37,7 +37,7 @@ export class Layout {
   private readonly files = new FilePool();
   private readonly darkSystem = matchMedia("(prefers-color-scheme: dark)");
   private list?: SceneList;
-  /** The gallery name or the file path of the scene that is being opened. */
+  /** The name of the scene that is open, if it is from the gallery. */
   private chosen = "";
 
   constructor(
@@ -100,11 +100,16 @@ export class Layout {
 
   opening(fragment: string): void {
     this.chosen = keysOf(fragment).get("scene") ?? "";
-    this.arrange();
+    this.dress();
   }
 
-  /** Brings the layout and the theme in line with what the attributes and the link ask for. */
+  /** Brings everything in line with what the attributes and the link ask for. */
   arrange(): void {
+    this.dress();
+    this.simulation.refresh("change");
+  }
+
+  private dress(): void {
     const { ui = "figure", theme = this.darkSystem.matches ? "dark" : "light" } = this.owner.presentation();
     const hasList = ui === "full" && !isExported();
     Object.assign(this.root.dataset, { ui, theme });
@@ -124,7 +129,6 @@ export class Layout {
     }
     this.list?.setTheme(theme);
     this.simulation.core?.setDark(theme === "dark");
-    this.simulation.refresh("change");
   }
 
   /** Whether there is nothing around the figure to scroll or to page through. */
@@ -163,8 +167,10 @@ export class Layout {
   }
 
   private openFile(path: string): void {
-    this.owner.open("", this.files.scene(path));
-    this.chosen = path;
+    this.owner.open("", this.files.scene(path)).then(
+      () => this.list?.mark(path),
+      () => undefined,
+    );
   }
 
   private addFiles(files: Map<string, File>): void {

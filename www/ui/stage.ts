@@ -6,6 +6,7 @@ import { listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
 import { notices } from "./notices";
 import { brief, figures, vector, withUnit } from "./numbers";
+import { watchVisibility } from "./visibility";
 
 export interface StageActions {
   ownsScroll(): boolean;
@@ -50,13 +51,12 @@ export class Stage {
 
   connect(signal: AbortSignal): void {
     const size = new ResizeObserver(() => this.resize());
-    const view = new IntersectionObserver((entries) => {
-      this.inView = entries.at(-1)?.isIntersecting === true;
+    watchVisibility(this.element, signal, (inView) => {
+      this.inView = inView;
       this.resize();
       this.showOrHide();
     });
     size.observe(this.element);
-    view.observe(this.element);
     addEventListener("resize", () => this.inView && requestAnimationFrame(() => this.resize()), { signal });
     document.addEventListener("visibilitychange", () => this.showOrHide(), { signal });
     // A figure that was never scrolled to has no picture yet.
@@ -64,7 +64,6 @@ export class Stage {
     addEventListener("afterprint", () => this.showOrHide(), { signal });
     signal.addEventListener("abort", () => {
       size.disconnect();
-      view.disconnect();
       this.inView = false;
       this.showOrHide();
     });

@@ -10,6 +10,7 @@ mod wasm;
 
 use anyhow::{Result, bail};
 use shell::node;
+use std::process::ExitCode;
 
 const USAGE: &str = "\
 cargo xtask serve [PORT]     builds the site and serves it, on port 8080 unless told otherwise
@@ -22,7 +23,17 @@ cargo xtask pack             writes the npm package to target/kinelab-VERSION.tg
 cargo xtask generate         rewrites the schema and the scene reference from the source
 cargo xtask pictures         redraws the gallery's thumbnails and the README's screenshot";
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    task().map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn task() -> Result<()> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();

@@ -41,9 +41,9 @@ impl WasmRust {
         Ok(Self::Conda(prefix))
     }
 
-    /// Two compilers that shared a folder would rebuild each other's work.
-    pub fn target_dir(&self) -> PathBuf {
-        shell::target_dir().join(if matches!(self, Self::Own) { "wasm" } else { "wasm-conda" })
+    /// Two compilers, or two modules of one name, that shared a folder would rebuild each other's work.
+    pub fn target_dir(&self, back_end: &str) -> PathBuf {
+        shell::target_dir().join(format!("{back_end}{}", if matches!(self, Self::Own) { "" } else { "-conda" }))
     }
 
     /// A Cargo command for the module with this back end.
@@ -57,7 +57,7 @@ impl WasmRust {
             command.env_remove("CARGO").env_remove("RUSTUP_TOOLCHAIN").env_remove("LD_LIBRARY_PATH");
             command.env("RUSTC", prefix.join("bin/rustc"));
         }
-        command.env("CARGO_TARGET_DIR", self.target_dir());
+        command.env("CARGO_TARGET_DIR", self.target_dir(back_end));
         command.args([subcommand, "--lib", "--target", WASM, "--no-default-features", "--features", back_end]);
         Ok(command)
     }

@@ -15,7 +15,7 @@ pub fn build(rust: &WasmRust, back_end: &str) -> Result<PathBuf> {
     // Little is inlined but what asks to be. The physics asks, and the rest comes out a tenth smaller.
     let less_inlining = ["--", "-C", "llvm-args=-inline-threshold=25"];
     run(rust.cargo("rustc", back_end)?.args(["--crate-type", "cdylib", "--profile", "web"]).args(less_inlining))?;
-    let compiled = rust.target_dir().join(WASM).join("web/kinelab.wasm");
+    let compiled = rust.target_dir(back_end).join(WASM).join("web/kinelab.wasm");
     let folder = Path::new("www/generated");
     let (source, optimised) =
         (folder.join(format!("{back_end}.source.wasm")), folder.join(format!("kinelab-{back_end}.wasm")));

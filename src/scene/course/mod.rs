@@ -40,7 +40,8 @@ struct Importer<'a> {
 }
 
 pub fn import(text: &str, name: &str) -> Result<Import> {
-    let file = xml::File::parse(text)?;
+    let text = xml::without_comments(text);
+    let file = xml::File::parse(&text)?;
     let root = file.root();
     if !root.is("scene") {
         return Err(root.error("a course file's outermost element is <scene>. Is this the right file?"));
@@ -58,6 +59,18 @@ pub fn import(text: &str, name: &str) -> Result<Import> {
     importer.read(root)?;
     importer.import.warnings.sort_unstable_by_key(|warning| warning.line);
     Ok(importer.import)
+}
+
+/// The element that the value at a path came from, for a message to name.
+pub fn element_of(path: &str) -> String {
+    let key = path.split('.').rfind(|key| key.parse::<usize>().is_err()).unwrap_or_default();
+    let renamed = [
+        ("impact_damping", "collision_damping"),
+        ("stiffness", "constant"),
+        ("rest_length", "equilibrium"),
+        ("between", "spring"),
+    ];
+    format!("<{}>", renamed.iter().find(|(ours, _)| *ours == key).map_or(key, |(_, theirs)| theirs))
 }
 
 fn vector(value: Vec3) -> Value {

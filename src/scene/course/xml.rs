@@ -40,15 +40,26 @@ impl<'a> File<'a> {
     }
 }
 
+/// The text with only the line ends of its comments left. XML forbids two dashes in a comment, and people rule them off.
+pub fn without_comments(text: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), text);
+    while let Some((before, (comment, after))) =
+        rest.split_once("<!--").and_then(|(before, open)| Some((before, open.split_once("-->")?)))
+    {
+        kept.extend([before].into_iter().chain(comment.matches('\n')));
+        rest = after;
+    }
+    kept + rest
+}
+
 /// The parser recurses, so depth is measured first.
 fn check_nesting(text: &str, lines: &LineIndex) -> Result<()> {
     let (mut depth, mut offset) = (0_usize, 0);
     while let Some(found) = text[offset..].find('<') {
         offset += found;
         let tag = &text[offset..];
-        let skipped = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>"), ("<!", ">")]
-            .into_iter()
-            .find(|(open, _)| tag.starts_with(open));
+        let skipped =
+            [("<![CDATA[", "]]>"), ("<?", "?>"), ("<!", ">")].into_iter().find(|(open, _)| tag.starts_with(open));
         let mut quote = None;
         let ends_tag = |c: char| {
             match quote {

@@ -86,7 +86,16 @@ export async function pixels(figure) {
   const canvas = figure.locator("canvas").first();
   await canvas.scrollIntoViewIfNeeded();
   await frames(figure, 3);
-  return PNG.sync.read(await canvas.screenshot({ style: ".legend, .tools, .foot, .notices { visibility: hidden }" }));
+  const overlays = figure.locator(".legend, .tools, .foot, .notices");
+  const show = (visibility) =>
+    overlays.evaluateAll(
+      (all, visibility) => all.map(({ style }) => style.setProperty("visibility", visibility)),
+      visibility,
+    );
+  await show("hidden");
+  const screenshot = await canvas.screenshot({ caret: "initial" });
+  await show("");
+  return PNG.sync.read(screenshot);
 }
 
 export const COLORS = {
