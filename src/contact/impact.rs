@@ -21,7 +21,8 @@ impl Workspace {
     /// Returns the energy that the impacts took.
     pub(super) fn run_impacts(&mut self, setting: &Setting) -> Result<f64, Crowded> {
         self.events.clear();
-        for id in 0..self.movers.len() {
+        // Resting contacts may have bent a path out of its reach.
+        for id in 0..if self.holds.is_empty() { 0 } else { self.movers.len() } {
             if self.movers[id].changed {
                 self.keep_in_reach(id, setting, setting.dt)?;
             }

@@ -22,7 +22,7 @@ pub use mover::{Matter, Mover};
 pub use rest::Load;
 pub use scenery::Scenery;
 
-use crate::geometry::Grid;
+use crate::geometry::{Ball, Grid};
 use crate::param::record;
 use pair::Pair;
 
@@ -47,6 +47,9 @@ pub struct Workspace {
     pairs: Vec<Pair>,
     spheres: Grid,
     points: Grid,
+    /// What those two are filled from, and the pairs that they find, as two ids in one number.
+    balls: [Vec<(u32, Ball)>; 2],
+    found: Vec<u64>,
     /// The movers whose reach has grown since the grids were filled.
     widened: Vec<u32>,
     holds: Vec<rest::Hold>,

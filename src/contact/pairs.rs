@@ -13,41 +13,56 @@ pub(super) const PUSH: f64 = 0.05;
 
 impl Workspace {
     pub(super) fn find_pairs(&mut self, setting: &Setting) -> Result<(), Crowded> {
-        let Self { movers, pairs, spheres, points, .. } = self;
+        let Self { movers, pairs, spheres, points, balls, found, .. } = self;
         pairs.clear();
         self.widened.clear();
+        balls.iter_mut().for_each(Vec::clear);
         // A sphere at rest may be struck by a typical one, and then goes about as far.
-        let sphere_travel = || movers.iter().filter(|mover| mover.radius > 0.0).map(|mover| mover.reach);
-        let count = sphere_travel().count();
-        let typical = if count == 0 { 0.0 } else { sphere_travel().sum::<f64>() / count as f64 };
-        for mover in movers.iter_mut().filter(|mover| mover.inverse_mass > 0.0) {
-            mover.reach = SPARE * mover.reach + typical + PUSH * mover.radius;
-            if !setting.scenery.boxed {
-                choose_side(mover, setting);
-            }
-        }
+        let sphere_travel = movers.iter().filter(|mover| mover.radius > 0.0).map(|mover| mover.reach);
+        let (count, total) = sphere_travel.fold((0.0, 0.0), |(count, total), travel| (count + 1.0, total + travel));
+        let typical = if count > 0.0 { total / count } else { 0.0 };
 
-        let balls = |solid: bool| {
-            let all = (0..).zip(movers.iter()).filter(move |(_, mover)| count > 0 && (mover.radius > 0.0) == solid);
-            all.map(|(id, mover)| (id, mover.ball()))
-        };
-        spheres.fill(balls(true));
-        points.fill(balls(false));
-        spheres.pairs(|a, b| add(pairs, movers, a, Other::Mover(b), setting, setting.dt));
+        // Movers are large, so each is visited once here, and the grids work from a compact list.
         for id in 0..movers.len() as u32 {
-            let Mover { radius, inverse_mass, .. } = movers[id as usize];
-            let ball = movers[id as usize].ball();
-            let mut pair_with = |other| _ = add(pairs, movers, id, other, setting, setting.dt);
-            if radius == 0.0 {
-                spheres.touching(ball, |sphere| pair_with(Other::Mover(sphere)));
+            let mover = &mut movers[id as usize];
+            let is_free = mover.inverse_mass > 0.0;
+            if is_free {
+                mover.reach = SPARE * mover.reach + typical + PUSH * mover.radius;
+                if !setting.scenery.boxed {
+                    choose_side(mover, setting);
+                }
             }
-            if inverse_mass > 0.0 {
-                setting.scenery.touching(ball, setting.skin(), |wall| pair_with(Other::Wall(wall)));
+            let ball = mover.ball();
+            if count > 0.0 {
+                balls[usize::from(mover.radius == 0.0)].push((id, ball));
             }
-            if pairs.len() >= limits::NEAR_PAIRS {
-                return Err(Crowded);
+            if is_free {
+                setting.scenery.touching(ball, setting.skin(), |wall| {
+                    add(pairs, movers, id, Other::Wall(wall), setting, setting.dt)
+                });
             }
         }
+        spheres.fill(balls[0].iter().copied());
+        points.fill(balls[1].iter().copied());
+
+        found.clear();
+        let mut note = |a: u32, b: u32| {
+            let has_room = found.len() < limits::NEAR_PAIRS;
+            found.extend(has_room.then_some(u64::from(a.min(b)) << 32 | u64::from(a.max(b))));
+            has_room
+        };
+        spheres.pairs(&mut note);
+        for &(point, ball) in &balls[1] {
+            spheres.touching(ball, |sphere| _ = note(point, sphere));
+        }
+        if pairs.len() + found.len() >= limits::NEAR_PAIRS {
+            return Err(Crowded);
+        }
+        // In the movers' order, every later pass over the pairs walks through memory and does not jump about in it.
+        found.sort_unstable();
+        found
+            .iter()
+            .for_each(|&ids| add(pairs, movers, (ids >> 32) as u32, Other::Mover(ids as u32), setting, setting.dt));
         Ok(())
     }
 
@@ -115,9 +130,9 @@ fn pairs_of(id: usize, movers: &[Mover], pairs: &[Pair]) -> impl Iterator<Item =
     std::iter::successors(index(movers[id].first_pair), move |&pair| index(next_pair(id, &pairs[pair])))
 }
 
-/// Adds a pair to the lists of its movers. Returns whether there is room for more.
+/// Adds a pair to the lists of its movers, if there is room for it.
 #[inline]
-fn add(pairs: &mut Vec<Pair>, movers: &mut [Mover], id: u32, other: Other, setting: &Setting, left: f64) -> bool {
+fn add(pairs: &mut Vec<Pair>, movers: &mut [Mover], id: u32, other: Other, setting: &Setting, left: f64) {
     let (id, other) = match other {
         Other::Mover(second) => (id.min(second), Other::Mover(id.max(second))),
         Other::Wall(_) => (id, other),
@@ -130,5 +145,4 @@ fn add(pairs: &mut Vec<Pair>, movers: &mut [Mover], id: u32, other: Other, setti
         }
         pairs.push(pair);
     }
-    pairs.len() < limits::NEAR_PAIRS
 }

@@ -91,7 +91,8 @@ impl Level {
     fn cell(&self, point: Vec3) -> [i32; 3] {
         // Far points share the outermost cells, which is slower but still right.
         const EDGE: f64 = (1 << 29) as f64;
-        point.to_array().map(|x| ((x * self.cells_per_metre).clamp(-EDGE, EDGE) + EDGE) as i32)
+        let along = |x: f64| ((x * self.cells_per_metre).clamp(-EDGE, EDGE) + EDGE) as i32;
+        [along(point.x), along(point.y), along(point.z)]
     }
 
     /// Being linear, this keeps neighbouring rows a fixed distance apart in the table, which suits the cache.
@@ -105,7 +106,7 @@ impl Level {
     }
 
     fn sort(&mut self, unsorted: &mut Vec<Entry>) {
-        let buckets = (4 * self.entries.len()).next_power_of_two();
+        let buckets = (2 * self.entries.len()).next_power_of_two();
         self.mask = buckets as u32 - 1;
         self.cells_per_metre = 0.5 / self.largest.max(f64::MIN_POSITIVE);
         self.starts.clear();
@@ -138,7 +139,8 @@ impl Level {
         }
         let reach = Vec3::splat(ball.radius + self.largest);
         let (low, high) = (self.cell(ball.centre - reach), self.cell(ball.centre + reach));
-        let [across, up, deep] = [0, 1, 2].map(|axis| (high[axis] - low[axis]).max(0) as usize + 1);
+        let span = |axis: usize| (high[axis] - low[axis]).max(0) as usize + 1;
+        let (across, up, deep) = (span(0), span(1), span(2));
         if across.saturating_mul(up).saturating_mul(deep) > self.entries.len() {
             return try_all();
         }

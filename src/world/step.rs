@@ -73,8 +73,8 @@ fn gather_movers<R: Real>(
 ) {
     let (position, velocity) = (part.columns(&end.x), part.columns(&end.v));
     let mut gather = |index: usize| {
-        let [position, velocity] = [position, velocity].map(|[x, y, z]| Vec3::new(x[index], y[index], z[index]));
-        let mover = mover(model, points, part.slots.start + index, (position, velocity), setting.dt);
+        let read = |[x, y, z]: [&[R]; 3]| Vec3::new(x[index], y[index], z[index]);
+        let mover = mover(model, points, part.slots.start + index, (read(position), read(velocity)), setting.dt);
         // A point that has left the numbers behind is for the ledger to report.
         if mover.ball().radius.is_finite()
             && (model.has_spheres || model.scenery.may_stop(mover.ball(), setting.skin()))

@@ -164,7 +164,10 @@ class Share {
     );
 
     const embedded = simulation.link(this.keys(true), this.replay[1].checked).fragment;
-    const height = this.ui.value === "full" ? 680 : 460;
+    // A frame cannot grow to fit, so it is given room for each control and each plot.
+    const rows =
+      50 * (this.controls.read() ?? this.about.controls).length + 160 * (this.plots.read() ?? this.about.plots).length;
+    const height = { full: 680, figure: Math.max(460, rows + 30) }[this.ui.value] ?? 460;
     this.snippet.value =
       SNIPPETS[this.kind.value]?.({ address, fragment: embedded, title: this.about.title || "Simulation", height }) ??
       "";

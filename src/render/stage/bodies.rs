@@ -55,10 +55,10 @@ impl Stage<'_> {
             let [from, to] = ends.map(|(point, offset)| point.position + point.orientation.rotate(offset));
             let default = if springs.len() <= COILS { SpringShape::Coil } else { SpringShape::Line };
             if declared.look.shape.unwrap_or(default) == SpringShape::Line {
-                // Full colour is a strain of a fifth.
+                // The colour is half way at a strain of 1%, so that it shows in stiff structures and soft ones alike.
                 let strain = ((to - from).length() / spring.rest_length.max(1e-9 * self.unit) - 1.0) as f32;
-                let by_strain =
-                    steel.mix(Color::named(if strain > 0.0 { "red" } else { "blue" }), (5.0 * strain.abs()).min(1.0));
+                let by_strain = steel
+                    .mix(Color::named(if strain > 0.0 { "red" } else { "blue" }), 1.0 - 0.01 / (0.01 + strain.abs()));
                 self.stroke(from, to, 2.0, rgba(declared.look.color.unwrap_or(by_strain), 1.0));
                 continue;
             }
