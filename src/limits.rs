@@ -1,4 +1,4 @@
-//! Every limit on what a scene may ask for. Each is checked before the memory that it guards is allocated.
+//! The limits on what a scene may ask for. A file is measured before it is parsed, and a count before it is acted on.
 
 /// Bytes in a scene file.
 pub const FILE_BYTES: usize = 16 << 20;

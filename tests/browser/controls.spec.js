@@ -195,11 +195,13 @@ test("simulated time follows the clock alike at 30, 60 and 165 Hz, and a hidden 
   for (const result of results) expect(result).toEqual(results[0]);
 });
 
-test("with reduced motion it starts paused", async ({ page, open }) => {
+test("with reduced motion it starts paused, and even the picture alone can be played", async ({ page, open }) => {
   await page.emulateMedia({ reducedMotion: "reduce" });
-  const figure = await open("scene=spring");
+  const figure = await open("scene=spring&ui=canvas");
   await frames(figure, 20);
   expect(await timeOf(figure)).toBe(0);
+  await page.getByRole("button", { name: "Play" }).click();
+  await expect.poll(() => timeOf(figure)).toBeGreaterThan(0);
 });
 
 test.describe("on a phone", () => {

@@ -11,8 +11,7 @@ export type Core = webgpu.Figure;
 const SIMD_PROBE = [
   0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 8, 1, 6, 0, 65, 0, 253, 15, 11,
 ];
-const TOO_OLD =
-  "This browser is too old for Kinelab, which needs WebAssembly with SIMD: Chrome 99, Firefox 114, Safari 16.4 or later.";
+const TOO_OLD = "This browser is too old for Kinelab, which needs WebAssembly with SIMD. Update it, or try another.";
 
 let loading: Promise<Engine> | undefined;
 

@@ -6,6 +6,7 @@ import { listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
 import { notices } from "./notices";
 import { brief, figures, vector, withUnit } from "./numbers";
+import { playButton } from "./transport";
 import { watchVisibility } from "./visibility";
 
 export interface StageActions {
@@ -33,7 +34,9 @@ export class Stage {
       simulation.emit("view");
     };
     const fullScreen = document.fullscreenEnabled && iconButton("expand", "Full screen", actions.fullScreen);
-    const tools = h("div", { class: "tools" }, iconButton("home", "Put the camera back", home), fullScreen);
+    // The picture alone has no transport, and with reduced motion it starts paused.
+    const play = h("span", { class: "lone" }, playButton(simulation));
+    const tools = h("div", { class: "tools" }, play, iconButton("home", "Put the camera back", home), fullScreen);
     const foot = h("div", { class: "foot" }, this.scale, this.pace);
     this.element = h("div", { class: "stage" }, this.canvas, this.legend, tools, foot, this.body, notices(simulation));
     listenForGestures(this.canvas, simulation, actions.ownsScroll);

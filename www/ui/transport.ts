@@ -8,8 +8,19 @@ import { clock } from "./numbers";
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 10];
 const NOTCHES = 1000;
 
-export function transport(simulation: Simulation): HTMLElement {
+export function playButton(simulation: Simulation): HTMLElement {
   const play = iconButton("play", "Play", () => simulation.toggle());
+  simulation.on("status", () => {
+    const [name, label] = simulation.status?.playing ? (["pause", "Pause"] as const) : (["play", "Play"] as const);
+    if (play.title === label) return;
+    play.title = label;
+    play.setAttribute("aria-label", label);
+    play.replaceChildren(icon(name));
+  });
+  return play;
+}
+
+export function transport(simulation: Simulation): HTMLElement {
   const slider = h("input", { type: "range", min: 0, max: NOTCHES, value: NOTCHES, "aria-label": "Time" });
   const time = h("span", { class: "time", role: "timer" }, clock(0));
   const speed = h("select", { "aria-label": "Speed", title: "Speed" });
@@ -36,19 +47,13 @@ export function transport(simulation: Simulation): HTMLElement {
   simulation.on("status", () => {
     const { status } = simulation;
     if (!status) return;
-    const label = status.playing ? "Pause" : "Play";
-    if (play.title !== label) {
-      play.title = label;
-      play.setAttribute("aria-label", label);
-      play.replaceChildren(icon(status.playing ? "pause" : "play"));
-    }
     setText(time, clock(status.time));
     if (seeks === 0)
       slider.value = String(status.frontier > 0 ? Math.round((NOTCHES * status.time) / status.frontier) : 0);
     if (!status.playing) slider.setAttribute("aria-valuetext", clock(status.time));
   });
   const buttons = [
-    play,
+    playButton(simulation),
     iconButton("step", "Step", () => simulation.step()),
     iconButton("reset", "Reset", () => simulation.reset()),
   ];
