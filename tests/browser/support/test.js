@@ -93,6 +93,8 @@ export async function pixels(figure) {
       visibility,
     );
   await show("hidden");
+  // The focus ring is blue, and would be taken for a body.
+  await canvas.evaluate(({ style }) => style.setProperty("outline", "none"));
   const screenshot = await canvas.screenshot({ caret: "initial" });
   await show("");
   return PNG.sync.read(screenshot);
