@@ -30,6 +30,8 @@ mod csv;
 
 mod math;
 
+mod formula;
+
 mod param;
 
 mod look;

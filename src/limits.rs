@@ -20,6 +20,8 @@ pub const GROUPS_OR_FORCES: usize = 256;
 pub const PLANES: usize = 256;
 /// Pairs that are near enough to touch within one step.
 pub const NEAR_PAIRS: usize = 4_000_000;
+/// Points whose gravitation is summed directly. One step of more would hold up a page for seconds.
+pub const DIRECT_GRAVITATION: usize = 50_000;
 /// Steps in one run of the command, or in a replay. More would take days, and are surely a slip.
 pub const STEPS: u64 = 1_000_000_000_000;
 /// Characters in a link.
@@ -30,3 +32,10 @@ pub const UNPACKED_BYTES: usize = 4 << 20;
 pub const LINK_CHANGES: usize = 256;
 /// The work of a replay's commands: their number times the size of the scene, which each change compiles again.
 pub const REPLAY_WORK: usize = 50_000_000;
+/// Characters in a formula, or in one step of a typed integrator. Its brackets may nest [`NESTING`] deep.
+pub const FORMULA_LENGTH: usize = 500;
+/// Steps in a typed integrator, and the force evaluations among them.
+pub const TYPED_STEPS: usize = 64;
+pub const TYPED_EVALUATIONS: usize = 32;
+/// Runs beside a scene's own, in a comparison.
+pub const COMPARED_RUNS: usize = 7;

@@ -143,6 +143,19 @@ impl<R: Real> Points<R> {
         }
     }
 
+    #[inline]
+    pub fn set_motion(&mut self, slot: usize, position: Vec3, velocity: Vec3) {
+        self.position.set(slot, position.cast());
+        self.velocity.set(slot, velocity.cast());
+    }
+
+    /// The same points in f64.
+    pub fn widened(&self) -> Points<f64> {
+        let mut wide = Points::new(self.len(), self.is_rigid());
+        (0..self.len()).for_each(|slot| wide.set(slot, self.get(slot)));
+        wide
+    }
+
     /// Takes over what steps change from another state of the same points, without allocating.
     pub fn copy_motion_from(&mut self, other: &Self) {
         self.position.0.clone_from(&other.position.0);

@@ -34,8 +34,14 @@ fn steady_steps_allocate_nothing() {
         "spring-bridge",
         "newtons-cradle",
         "collision-stress",
+        "figure-eight",
+        "resonance",
     ] {
-        for integrator in ["position-verlet", "velocity-verlet", "rk4"] {
+        let typed = r#"{ "steps": ["v += a(x, v) * dt", "x += v * dt"] }"#;
+        let others = ["implicit-euler", "dormand-prince", typed]
+            .into_iter()
+            .filter(|_| ["figure-eight", "resonance"].contains(&name));
+        for integrator in ["position-verlet", "velocity-verlet", "rk4"].into_iter().chain(others) {
             let mut scene = Scene::parse(std::fs::read(format!("scenes/{name}.json")).unwrap(), name).unwrap();
             scene.set("solver.integrator", integrator).unwrap();
             let fresh = ALLOCATIONS.get();

@@ -63,7 +63,7 @@ fn flags_change_the_scene_by_id_or_position() {
         snapshots(&format!("run particles-in-a-box --time 0 --bodies {which}"))[0]["bodies"].as_array().unwrap().len()
     };
     assert_eq!((listed("named"), listed("all")), (0, 450));
-    assert_eq!(printed("check newtons-cradle"), "{\"bodies\":15,\"springs\":10}\n");
+    assert_eq!(printed("check stiff-spring"), "{\"bodies\":2,\"springs\":1,\"stable_dt\":0.2}\n");
 }
 
 #[test]
@@ -125,4 +125,40 @@ fn generated_docs_are_up_to_date() {
             "{file} is out of date: run `cargo xtask generate`"
         );
     }
+}
+
+#[test]
+fn divergence_is_explained_in_the_scenes_numbers() {
+    // At ω·dt = 20, Euler-Cromer's factor is the larger root of g² + 398·g + 1 = 0.
+    let outcome = kinelab("run stiff-spring --time 100", "");
+    assert_eq!(outcome.status, 3);
+    for words in ["period of 0.6283 s", "steps under 0.2 s", "multiplies it by 398"] {
+        assert!(outcome.messages.contains(words), "{}", outcome.messages);
+    }
+}
+
+#[test]
+fn study_prints_a_line_for_each_integrator_and_warns_of_a_meaningless_fit() {
+    let lines = snapshots("study bug-rk4 --time 2");
+    let order = |name: &str| lines.iter().find(|line| line["integrator"] == name).unwrap()["order"].as_f64().unwrap();
+    assert_eq!((lines.len(), order("rk4").round(), order("Suspect RK4").round()), (11, 4.0, 1.0));
+    let runs = lines[0]["runs"].as_array().unwrap();
+    assert!(runs.iter().all(|run| run["force_evaluations"].as_f64() == Some(2.0 / run["dt"].as_f64().unwrap())));
+
+    let exact = kinelab("study rotation --time 1", "");
+    assert!(exact.status == 0 && exact.messages.contains("Round-off") && exact.out.contains("\"order\":null"));
+    assert_eq!(kinelab("study spring --time 0", "").status, 2);
+}
+
+#[test]
+fn run_ends_at_its_stop_with_its_measurements() {
+    let csv = printed("run launch-angle --time 60 --every 2 --format csv --bodies none --set forces.air.quadratic=0");
+    let rows: Vec<Vec<&str>> = csv.lines().map(|line| line.split(',').collect()).collect();
+    let column = |name: &str| {
+        rows[1..].iter().map(|row| row[rows[0].iter().position(|own| *own == name).unwrap()]).collect::<Vec<_>>()
+    };
+    assert_eq!(column("stopped"), ["false", "false", "false", "true"]);
+    let ranges = column("measurements.range");
+    assert_eq!(ranges[..3], ["", "", ""]);
+    assert!((ranges[3].parse::<f64>().unwrap() - 900.0 * 110_f64.to_radians().sin() / 9.81).abs() < 1e-9);
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 /// The text of a module's files, less its tests and comments.
 fn source(path: &Path) -> String {
-    if path.is_dir() {
+    if path.is_dir() && !path.ends_with("tests") {
         return fs::read_dir(path).unwrap().map(|entry| source(&entry.unwrap().path())).collect();
     }
     let text = if path.ends_with("tests.rs") { String::new() } else { fs::read_to_string(path).unwrap_or_default() };

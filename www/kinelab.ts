@@ -5,7 +5,7 @@ import { KinelabSlider } from "./inline/slider";
 import { KinelabValue } from "./inline/value";
 
 export type { BodyState, Energy, Ledger, Renderer, Snapshot } from "./engine/readouts";
-export type { FigureEvents } from "./figure/element";
+export type { FigureEvents } from "./figure/events";
 export type { Scene } from "./generated/scene";
 export { KinelabFigure, KinelabSlider, KinelabValue };
 

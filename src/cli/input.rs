@@ -18,7 +18,8 @@ pub struct Input {
     /// The step, in seconds
     #[arg(long, allow_hyphen_values = true)]
     dt: Option<String>,
-    /// The integrator: euler, euler-cromer, position-verlet, velocity-verlet, midpoint or rk4
+    /// The integrator: euler, euler-cromer, position-verlet, velocity-verlet, midpoint, rk4, yoshida4, implicit-euler,
+    /// crank-nicolson or dormand-prince
     #[arg(long, value_name = "NAME")]
     integrator: Option<String>,
     /// The precision

@@ -4,11 +4,14 @@ mod input;
 mod output;
 mod run;
 mod share;
+mod study;
 
-use crate::param::{reference, schema};
+use crate::lab::stability::Stability;
+use crate::param::{parse_number, reference, schema};
 use crate::scene::format::SceneSpec;
 use crate::{Error, Halt, World};
 use clap::{Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use input::Input;
 use serde_json::json;
 use std::io::{self, Write};
@@ -30,7 +33,9 @@ struct Arguments {
 enum Command {
     /// Runs a scene and prints snapshots of it
     Run(run::Run),
-    /// Checks a scene, and prints how many bodies and springs it has
+    /// Measures each integrator's order of convergence on a scene
+    Study(study::StudyArguments),
+    /// Checks a scene, and prints how many bodies and springs it has and its largest stable step
     Check(Input),
     /// Prints a scene as version 1 JSON
     Convert(Input),
@@ -50,7 +55,7 @@ enum Command {
 
 enum Failure {
     Input(Error),
-    Halted(Halt),
+    Halted(String),
     Output(io::Error),
 }
 
@@ -62,7 +67,7 @@ impl From<Error> for Failure {
 
 impl From<Halt> for Failure {
     fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
+        Self::Halted(halt.to_string())
     }
 }
 
@@ -81,7 +86,7 @@ pub fn main() -> ExitCode {
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
         Err(Failure::Output(error)) => (1, format!("the output could not be written: {error}")),
         Err(Failure::Input(error)) => (2, error.to_string()),
-        Err(Failure::Halted(halt)) => (3, halt.to_string()),
+        Err(Failure::Halted(message)) => (3, message),
     };
     eprintln!("error: {message}");
     ExitCode::from(status)
@@ -90,9 +95,15 @@ pub fn main() -> ExitCode {
 fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
     match command {
         Command::Run(run) => run.execute(out)?,
+        Command::Study(study) => study.execute(out)?,
         Command::Check(input) => {
             let world = World::new(&input.load()?.scene)?;
-            writeln!(out, "{}", json!({ "bodies": world.model().free.end, "springs": world.model().springs.len() }))?;
+            let (model, stable_dt) = (world.model(), stability(&world).limit().map(|limit| limit.dt));
+            writeln!(
+                out,
+                "{}",
+                json!({ "bodies": model.free.end, "springs": model.springs.len(), "stable_dt": stable_dt })
+            )?;
         }
         Command::Convert(input) => write!(out, "{}", World::new(&input.load()?.scene)?.scene().to_json())?,
         Command::Link(shared) => shared.print_link(out)?,
@@ -108,4 +119,22 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+fn seconds(text: &str, zero_allowed: bool) -> Result<f64, String> {
+    match parse_number(text).map_err(|error| error.message)? {
+        seconds if seconds > 0.0 || (zero_allowed && seconds == 0.0) => Ok(seconds.abs()),
+        _ => Err(format!("this must be {} seconds.", if zero_allowed { "at least 0" } else { "more than 0" })),
+    }
+}
+
+fn progress_bar(length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent}%  {eta} left").expect("the template is valid");
+    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+fn stability(start: &World) -> Stability {
+    let mut stability = Stability::begin(start);
+    stability.work(|| false);
+    stability
 }

@@ -59,6 +59,7 @@ fn flatten(path: &str, value: &Value, cells: &mut Vec<(String, String)>) {
             }
         }
         Value::String(text) => cells.push((path.into(), csv::text(text))),
+        Value::Null => cells.push((path.into(), String::new())),
         number => cells.push((path.into(), number.to_string())),
     }
 }

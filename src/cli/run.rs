@@ -1,14 +1,12 @@
 //! `kinelab run`.
 
-use super::Failure;
 use super::input::Input;
 use super::output::{Format, Printer};
+use super::{Failure, progress_bar, seconds, stability};
 use crate::error::{Error, figure};
 use crate::lab::check_log;
-use crate::param::parse_number;
 use crate::share::Replay;
-use crate::{Bodies, World, limits};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use crate::{Bodies, Halt, World, limits};
 use std::io::Write;
 
 #[derive(clap::Args)]
@@ -29,13 +27,6 @@ pub struct Run {
     format: Format,
 }
 
-fn seconds(text: &str, zero_allowed: bool) -> Result<f64, String> {
-    match parse_number(text).map_err(|error| error.message)? {
-        seconds if seconds > 0.0 || (zero_allowed && seconds == 0.0) => Ok(seconds.abs()),
-        _ => Err(format!("this must be {} seconds.", if zero_allowed { "at least 0" } else { "more than 0" })),
-    }
-}
-
 impl Run {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
         let loaded = self.input.load()?;
@@ -44,15 +35,18 @@ impl Run {
         let mut log = replay.as_mut().map(|replay| std::mem::take(&mut replay.log)).unwrap_or_default();
         check_log(&log, &world)?;
         log.reverse();
+        let explained = |halt: Halt, world: &World| {
+            let explanation = World::new(world.scene()).ok().and_then(|start| stability(&start).explain(&halt));
+            Failure::Halted(explanation.map_or(halt.to_string(), |explanation| format!("{halt}\n{explanation}")))
+        };
 
-        let style = ProgressStyle::with_template("{wide_bar} {percent}%  {eta} left").expect("the template is valid");
-        let progress = ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear);
+        let progress = progress_bar(steps);
         let mut printer = Printer::new(self.format, out);
         let (mut printed, mut more) = (None, self.time.map_or(steps > 0, |time| time > 0.0));
         loop {
             let step = world.clock().steps;
             while let Some((_, command)) = log.pop_if(|(due, _)| *due <= step) {
-                world.audit()?;
+                world.audit().map_err(|halt| explained(halt, &world))?;
                 command.apply(&mut world)?;
             }
             if let Some(mismatch) =
@@ -64,18 +58,19 @@ impl Run {
             let reached = self.every.map(|every| ((world.time() + 1e-9 * world.model().dt) / every).floor());
             if !more || reached != printed {
                 printed = reached;
-                world.audit()?;
+                world.audit().map_err(|halt| explained(halt, &world))?;
                 progress.suspend(|| printer.print(&world.snapshot(self.bodies)))?;
             }
             if !more {
                 return Ok(());
             }
-            more = match self.time {
-                Some(time) => world.step_toward(time)?,
-                None => world.step().map(|()| step + 1 < steps)?,
+            let outcome = match self.time {
+                Some(time) => world.step_toward(time),
+                None => world.step().map(|()| step + 1 < steps && !world.clock().has_stopped),
             };
+            more = outcome.map_err(|halt| explained(halt, &world))?;
             if step.is_multiple_of(16) {
-                progress.set_position(step);
+                progress.set_position(self.time.map_or(step, |_| (world.time() / world.model().dt) as u64));
             }
         }
     }

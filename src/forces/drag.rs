@@ -1,9 +1,8 @@
 //! The resistance of still air or water.
 
-use super::{Flow, Law, Response, Stage};
+use super::{Flow, Law, Reach, Response, Stage};
 use crate::math::Real;
 use crate::param::record;
-use std::ops::Range;
 
 record! {
     /// Resistance to motion: F = −(linear + quadratic·|v|)·v. It does not slow a spin.
@@ -16,9 +15,9 @@ record! {
 }
 
 impl<R: Real> Law<R> for Drag {
-    fn apply(&self, slots: Range<usize>, stage: &Stage<R>, response: &mut Response<R>) {
+    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
         let (linear, quadratic) = (R::of(self.linear), R::of(self.quadratic));
-        for slot in slots {
+        for slot in stage.within(reach).flatten() {
             let (_, velocity) = stage.motion(slot);
             let force = -velocity * (linear + quadratic * velocity.length());
             response.push(stage, slot, force);

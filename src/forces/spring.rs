@@ -14,7 +14,7 @@ use super::{Flow, Response, Stage};
 use crate::look::SpringLook;
 use crate::math::{Real, Vec3};
 use crate::param::{Effect, choice, record};
-use crate::points::Points;
+use crate::points::{Point, Points};
 
 choice! {
     pub enum DampingMode {
@@ -54,24 +54,19 @@ pub struct End {
 }
 
 impl End {
-    pub fn position<R: Real>(&self, points: &Points<R>) -> Vec3 {
-        let point = points.get(self.slot);
+    /// Where it is, given its body.
+    pub fn on(&self, point: &Point) -> Vec3 {
         point.position + point.orientation.rotate(self.offset)
     }
 
-    /// The attachment point's position and velocity, and its arm from the body's centre.
-    #[inline]
-    fn motion<R: Real>(&self, stage: &Stage<R>) -> [Vec3<R>; 3] {
-        let (position, velocity) = stage.motion(self.slot);
-        if self.offset == Vec3::ZERO {
-            return [position, velocity, Vec3::ZERO];
-        }
+    /// The attachment point's arm from the body's centre, and its velocity about that.
+    fn arm<R: Real>(&self, stage: &Stage<R>) -> (Vec3<R>, Vec3<R>) {
         let (orientation, spin) = match self.rotor {
             Some(rotor) => stage.rotors[rotor],
             None => (stage.points.get(self.slot).orientation.cast(), Vec3::ZERO),
         };
         let arm = orientation.rotate(self.offset.cast());
-        [position + arm, velocity + spin.cross(arm), arm]
+        (arm, spin.cross(arm))
     }
 }
 
@@ -85,10 +80,31 @@ pub struct Spring {
 }
 
 impl Spring {
+    #[inline(always)]
     pub fn apply<R: Real>(&self, stage: &Stage<R>, response: &mut Response<R>) {
-        let [from, from_velocity, from_arm] = self.ends[0].motion(stage);
-        let [to, to_velocity, to_arm] = self.ends[1].motion(stage);
-        let (span, velocity) = (to - from, to_velocity - from_velocity);
+        let [first, second] = &self.ends;
+        let ((from, from_velocity), (to, to_velocity)) = (stage.motion(first.slot), stage.motion(second.slot));
+        let force = if first.offset == Vec3::ZERO && second.offset == Vec3::ZERO {
+            self.force(to - from, to_velocity - from_velocity, response)
+        } else {
+            let arms = [first.arm(stage), second.arm(stage)];
+            let force = self.force(
+                (to + arms[1].0) - (from + arms[0].0),
+                (to_velocity + arms[1].1) - (from_velocity + arms[0].1),
+                response,
+            );
+            for ((end, (arm, _)), force) in self.ends.iter().zip(arms).zip([force, -force]) {
+                end.rotor.into_iter().for_each(|rotor| response.torque[rotor] += arm.cross(force));
+            }
+            force
+        };
+        response.push(stage, first.slot, force);
+        response.push(stage, second.slot, -force);
+    }
+
+    /// On the first end, given the second's position and velocity relative to it.
+    #[inline(always)]
+    fn force<R: Real>(&self, span: Vec3<R>, velocity: Vec3<R>, response: &mut Response<R>) -> Vec3<R> {
         // Ends that meet have no axis. They part along their relative velocity, so all of it is then axial.
         let axis = span.direction();
         let stretch = span - axis.unwrap_or(Vec3::ZERO) * R::of(self.rest_length);
@@ -96,18 +112,13 @@ impl Spring {
             (DampingMode::Axial, Some(axis)) => axis * velocity.dot(axis),
             _ => velocity,
         };
-        let force = stretch * R::of(self.stiffness) + resisted * R::of(self.damping);
         response.power[Flow::Damping] += self.damping * resisted.length_squared().to_f64();
-        for (end, arm, force) in [(&self.ends[0], from_arm, force), (&self.ends[1], to_arm, -force)] {
-            response.push(stage, end.slot, force);
-            if let Some(rotor) = end.rotor {
-                response.torque[rotor] += arm.cross(force);
-            }
-        }
+        stretch * R::of(self.stiffness) + resisted * R::of(self.damping)
     }
 
     pub fn length<R: Real>(&self, points: &Points<R>) -> f64 {
-        (self.ends[1].position(points) - self.ends[0].position(points)).length()
+        let [from, to] = self.ends.map(|end| end.on(&points.get(end.slot)));
+        (to - from).length()
     }
 
     pub fn potential<R: Real>(&self, points: &Points<R>) -> f64 {

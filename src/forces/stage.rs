@@ -1,5 +1,6 @@
 //! What a force sees at one stage of a step, and what it gives back.
 
+use super::Reach;
 use crate::math::{Quat, Real, Vec3};
 use crate::points::Points;
 use std::ops::{Index, IndexMut, Range};
@@ -13,6 +14,8 @@ pub enum Flow {
     Drag,
     /// Taken by impacts.
     Impacts,
+    /// Supplied by the forces that a scene types.
+    Driving,
     /// Supplied by pulling a body.
     Hand,
     /// Supplied by changing a parameter during a run.
@@ -48,13 +51,28 @@ pub struct Stage<'a, R> {
     pub velocity: [&'a [R]; 3],
     /// The orientation and spin of each rotor: a sphere that something can turn.
     pub rotors: &'a [(Quat<R>, Vec3<R>)],
-    /// The store, for masses and for the bodies that never move.
+    /// The store as the step found it, for masses and for the bodies that never move.
     pub points: &'a Points<R>,
+    pub time: f64,
 }
 
-impl<R: Real> Stage<'_, R> {
-    /// The position and velocity of a point that is in this stage, or else fixed.
+impl<'a, R: Real> Stage<'a, R> {
+    /// All the points as they are in the store, with no rotors.
+    pub fn of(points: &'a Points<R>, time: f64) -> Self {
+        let [position, velocity] =
+            [&points.position, &points.velocity].map(|columns| columns.0.each_ref().map(Vec::as_slice));
+        Self { slots: 0..points.len(), position, velocity, rotors: &[], points, time }
+    }
+
+    /// The runs of slots that are both in this stage and in a force's reach.
     #[inline]
+    pub fn within(&self, reach: &Reach) -> impl Iterator<Item = Range<usize>> {
+        let shared = reach.free.iter().map(|slots| slots.start.max(self.slots.start)..slots.end.min(self.slots.end));
+        shared.filter(|slots| !slots.is_empty())
+    }
+
+    /// The position and velocity of a point that is in this stage, or else fixed.
+    #[inline(always)]
     pub fn motion(&self, slot: usize) -> (Vec3<R>, Vec3<R>) {
         if !self.slots.contains(&slot) {
             return (self.points.position.get(slot), Vec3::ZERO);
@@ -74,13 +92,18 @@ pub struct Response<'a, R> {
 
 impl<R: Real> Response<'_, R> {
     /// Applies a force to a point's centre. A fixed body takes it without moving.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, stage: &Stage<R>, slot: usize, force: Vec3<R>) {
+        self.accelerate(stage, slot, force / stage.points.mass[slot]);
+    }
+
+    #[inline(always)]
+    pub fn accelerate(&mut self, stage: &Stage<R>, slot: usize, acceleration: Vec3<R>) {
         if stage.slots.contains(&slot) {
-            let acceleration = force / stage.points.mass[slot];
-            for (column, component) in self.acceleration.iter_mut().zip(acceleration.to_array()) {
-                column[slot - stage.slots.start] += component;
-            }
+            let ([x, y, z], index) = (&mut self.acceleration, slot - stage.slots.start);
+            x[index] += acceleration.x;
+            y[index] += acceleration.y;
+            z[index] += acceleration.z;
         }
     }
 }

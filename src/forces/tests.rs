@@ -15,6 +15,9 @@ fn every_force() -> Vec<Value> {
             force[field.key] = match field.kind.present() {
                 Kind::Number => json!(0.4 + 0.3 * index as f64),
                 Kind::Tuple(Kind::Number, 3) => json!([0.2, -0.3, 0.1]),
+                Kind::Formula(_) => json!("m * x * y / (1 + r) + sin(z + t)"),
+                // A typed force has no potential, so this one vanishes at rest.
+                Kind::Tuple(Kind::Formula(_), 3) => json!(["vy * x", "-vx", "m * speed * cos(t)"]),
                 _ => Value::Null,
             };
         }
@@ -30,6 +33,7 @@ fn cases() -> Vec<Value> {
     };
     let built_in = [
         json!({ "gravity": [1.0, -9.0, 2.0] }),
+        json!({ "forces": [{ "type": "gravitation", "constant": 2, "sum": "barnes-hut" }] }),
         spring(0.0, 0.0, "axial"),
         spring(1.3, 0.6, "axial"),
         spring(4.0, 0.6, "relative"),

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::geometry::Ball;
-use crate::integrate::Method;
+use crate::integrate::Integrator;
 use crate::look::Look;
 use crate::math::Random;
 use crate::param::{Effect, record, registry};
@@ -24,7 +24,7 @@ record! {
         /// The group's name. Its points are named `id/0`, `id/1` and so on.
         id: String, effect(Effect::Restart);
         /// An integrator in place of the scene's, allowed where no force couples the group to the rest.
-        integrator: Option<Method>;
+        integrator: Option<Integrator>;
         /// A restitution in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
         /// How its points are drawn.
@@ -35,4 +35,5 @@ record! {
 registry! {
     pub struct Group { common: AnyGroup, fn source[] -> dyn Source }
     "scatter" => scatter::Scatter,
+    "disc" => disc::Disc,
 }

@@ -1,6 +1,6 @@
 //! The explicit methods. A "kick" changes the velocities, and a "drift" the positions.
 
-use super::{Age, History, Phase, System};
+use super::{Age, History, Phase, System, Vector};
 use crate::math::Real;
 
 /// First order. Both updates use the old state, so an oscillator gains energy at any step.
@@ -80,4 +80,33 @@ pub fn rk4<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
     }
     s.x += &s.change_x;
     s.v += &s.change_v;
+}
+
+/// Fourth order, and symplectic (Yoshida, 1990): three leapfrog steps, of which the middle one goes backward in time so
+/// that their leading errors cancel. w₁ = 1/(2 − ∛2).
+pub fn yoshida4<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
+    const W1: f64 = 1.351_207_191_959_657_8;
+    for h in [W1 * dt, (1.0 - 2.0 * W1) * dt, W1 * dt] {
+        s.x += &s.v * (h / 2.0);
+        mid_kick(system, [&s.x, &s.v], h, &mut s.trial_v, &mut s.a);
+        s.v += &s.a * h;
+        s.x += &s.v * (h / 2.0);
+    }
+}
+
+/// The acceleration half way through a kick of length h. Errors cancel only between steps that are the same backward in
+/// time, which a kick against drag is not if it uses the velocity from before it. Three corrections are enough for
+/// fourth order.
+pub fn mid_kick<R: Real>(
+    system: &mut dyn System<R>,
+    [x, v]: [&Vector<R>; 2],
+    h: f64,
+    trial: &mut Vector<R>,
+    a: &mut Vector<R>,
+) {
+    system.accelerate(x, v, a);
+    for _ in 0..if system.feels_velocity() { 3 } else { 0 } {
+        trial.set(v + &*a * (h / 2.0));
+        system.accelerate(x, trial, a);
+    }
 }

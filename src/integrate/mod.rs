@@ -1,23 +1,21 @@
-//! The integrators. They see only x″ = a(x, v) over whole arrays, and know nothing of what the coordinates stand for.
+//! The integrators. They see only x″ = a(x, v) over whole arrays.
 
+mod adaptive;
+mod catalogue;
 mod explicit;
+mod implicit;
+mod newton;
+pub mod stability;
+mod stepper;
+mod typed;
 mod vector;
 
+pub use catalogue::Method;
+pub use stepper::{Integrator, Stepper};
+pub use typed::Frame;
 pub use vector::Vector;
 
 use crate::math::Real;
-use crate::param::choice;
-
-choice! {
-    pub enum Method {
-        Euler = "euler",
-        EulerCromer = "euler-cromer",
-        PositionVerlet = "position-verlet",
-        VelocityVerlet = "velocity-verlet",
-        Midpoint = "midpoint",
-        Rk4 = "rk4",
-    }
-}
 
 /// The right-hand side of x″ = a(x, v).
 pub trait System<R: Real> {
@@ -26,7 +24,57 @@ pub trait System<R: Real> {
 
     /// False only if `a` does not depend on `v`.
     fn feels_velocity(&self) -> bool;
+
+    fn layout(&self) -> Layout;
+
+    /// The mass or the moment of inertia that goes with a moving coordinate.
+    fn inertia(&self, coordinate: usize) -> f64;
+
+    /// Lends the same system in f64.
+    fn in_f64(&mut self, borrower: &mut dyn FnMut(&mut dyn System<f64>));
 }
+
+/// What a system's coordinates are. In order:
+///
+/// - every point's x, then every y, then every z;
+/// - three for each rotor's turn;
+/// - the clock, which is the time since the step began. Its rate is 1, so each stage of any method sees its own time;
+/// - tallies, on which nothing depends. A tally's "acceleration" is a power, so its "velocity" after a step is an
+///   energy, integrated by the same method as the motion and to the same order.
+#[derive(Clone, Copy, Default)]
+pub struct Layout {
+    pub points: usize,
+    pub rotors: usize,
+}
+
+impl Layout {
+    /// How many coordinates the points and rotors have, which is also the place of the clock.
+    #[inline]
+    pub fn moving(self) -> usize {
+        3 * (self.points + self.rotors)
+    }
+
+    #[inline]
+    pub fn tallies(self) -> usize {
+        self.moving() + 1
+    }
+}
+
+/// What a step is asked for.
+#[derive(Clone, Copy)]
+pub struct Request {
+    /// When it begins.
+    pub time: f64,
+    pub dt: f64,
+    /// For an adaptive method's error, and an implicit one's equations.
+    pub tolerance: f64,
+    /// The most force evaluations to spend on solving those.
+    pub patience: u64,
+}
+
+/// An implicit method's equations could not be solved.
+#[derive(Clone, Copy, Debug)]
+pub struct Unsolved;
 
 /// The coordinates and their rates, which a step advances in place, with the room that it needs.
 #[derive(Default)]
@@ -40,13 +88,30 @@ pub struct Phase<R: Real> {
     /// Weighted sums over the stages of a step.
     change_x: Vector<R>,
     change_v: Vector<R>,
+    /// The velocity and the acceleration of each stage, for a method that keeps them all.
+    stages: [[Vector<R>; 2]; 7],
+    wide: Wide,
 }
 
-/// The last acceleration that a Verlet method evaluated, which it uses again in its next step.
+/// Room for the implicit and the typed methods. They take a step in f64 whatever it is then stored in, since the
+/// differences of forces that Newton's method takes would be mostly rounding in f32.
+#[derive(Default)]
+struct Wide {
+    x: Vector<f64>,
+    v: Vector<f64>,
+    newton: newton::Newton,
+    sheet: typed::Sheet,
+}
+
+/// What a method keeps from one step for the next.
 #[derive(Clone, Default)]
 pub struct History<R: Real> {
+    /// The last acceleration that it evaluated.
     pub acceleration: Vector<R>,
     age: Age,
+    /// The values that a typed method asks for with `previous`, and the step that it took.
+    kept: Vec<f64>,
+    dt: f64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -55,7 +120,7 @@ enum Age {
     Empty,
     /// It was right at an earlier instant.
     Earlier,
-    /// It is the acceleration of the present state.
+    /// It belongs to the present state.
     Present,
 }
 
@@ -69,31 +134,7 @@ impl<R: Real> History<R> {
 
     pub fn copy_from(&mut self, other: &Self) {
         self.acceleration.copy_from(&other.acceleration);
-        self.age = other.age;
-    }
-}
-
-impl Method {
-    /// Its name in a sentence.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Euler => "Euler",
-            Self::EulerCromer => "Euler-Cromer",
-            Self::PositionVerlet => "Position Verlet",
-            Self::VelocityVerlet => "Velocity Verlet",
-            Self::Midpoint => "Midpoint",
-            Self::Rk4 => "RK4",
-        }
-    }
-
-    pub fn step<R: Real>(self, system: &mut dyn System<R>, phase: &mut Phase<R>, history: &mut History<R>, dt: f64) {
-        match self {
-            Self::Euler => explicit::euler(system, phase, dt),
-            Self::EulerCromer => explicit::euler_cromer(system, phase, dt),
-            Self::PositionVerlet => explicit::position_verlet(system, phase, history, dt),
-            Self::VelocityVerlet => explicit::velocity_verlet(system, phase, history, dt),
-            Self::Midpoint => explicit::midpoint(system, phase, dt),
-            Self::Rk4 => explicit::rk4(system, phase, dt),
-        }
+        self.kept.clone_from(&other.kept);
+        (self.age, self.dt) = (other.age, other.dt);
     }
 }

@@ -34,10 +34,29 @@ impl<R: Real> Vector<R> {
         self.length = other.length;
     }
 
+    /// Becomes a vector of either precision.
+    pub fn cast_from<S: Real>(&mut self, other: &Vector<S>) {
+        self.resize(other.length);
+        self.iter_mut().zip(other.iter()).for_each(|(own, other)| *own = R::of(other.to_f64()));
+    }
+
     #[inline(never)]
     pub fn set(&mut self, recipe: Recipe<impl Blocks<R>>) {
         self.resize(recipe.0.length());
         self.blocks.iter_mut().zip(recipe.0.blocks()).for_each(|(slot, block)| *slot = block);
+    }
+}
+
+impl Vector<f64> {
+    /// The sum of the three vectors' products.
+    pub fn weighted_dot(&self, other: &Self, weights: &Self) -> f64 {
+        let blocks = self.blocks.iter().zip(&other.blocks).zip(&weights.blocks);
+        blocks.fold(Real::splat(0.0_f64), |sum, ((&a, &b), &weight)| sum + a * b * weight).to_array().iter().sum()
+    }
+
+    /// The size of its largest number.
+    pub fn largest(&self) -> f64 {
+        self.iter().fold(0.0, |most, number| if number.abs() > most { number.abs() } else { most })
     }
 }
 

@@ -44,7 +44,7 @@ pub fn check_log(log: &Log, world: &World) -> Result<()> {
     let spec = &world.scene().spec;
     let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
     let cost = |command: &Command| {
-        if let Command::Set { .. } = command { 1000 + 50 * items + world.model().free.end } else { 10 + items }
+        if let Command::Set { .. } = command { 1000 + 50 * items + world.model().effort } else { 10 + items }
     };
     if log.iter().fold(0_usize, |work, (_, command)| work.saturating_add(cost(command))) > limits::REPLAY_WORK {
         return Err(Error::new(format!(
@@ -52,14 +52,11 @@ pub fn check_log(log: &Log, world: &World) -> Result<()> {
             log.len()
         )));
     }
-    let mut trial = World::restore(&world.save());
+    let mut trial = world.fork();
     for (index, (_, command)) in log.iter().enumerate() {
         let outcome = match command {
             Command::Set { path, .. }
-                if trial
-                    .scene()
-                    .place(path)
-                    .is_ok_and(|place| !matches!(place.effect(), Effect::Law | Effect::State)) =>
+                if trial.scene().effect(path).is_ok_and(|effect| !matches!(effect, Effect::Law | Effect::State)) =>
             {
                 Err(Error::at(path, "this cannot change during a replay."))
             }

@@ -15,20 +15,32 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Valu
     if let Some(Segment::Index(axis)) = place.segments.last() {
         name = format!("{name} {}", ["x", "y", "z", "w"][*axis]);
     }
+    let mut unit = field.unit;
+    if let [Segment::Key(list), Segment::Index(index), _] = place.segments[..]
+        && list.key == "parameters"
+    {
+        (name, unit) = (scene.spec.parameters[index].id.replace('_', " "), &scene.spec.parameters[index].unit);
+    }
+    // A parameter's name may be a symbol, whose case matters.
+    if name.len() > 2 && name.is_char_boundary(1) {
+        name = name[..1].to_uppercase() + &name[1..];
+    }
     let mut description = json!({
         "id": control.id,
         "path": control.path,
-        "label": control.label.clone().unwrap_or(name[..1].to_uppercase() + &name[1..]),
+        "label": control.label.clone().unwrap_or(name),
         "help": field.help.replace('`', ""),
-        "unit": field.unit,
+        "unit": unit,
         "value": place.value,
-        "restarts": place.effect() >= Effect::State,
+        "restarts": scene.effect(&control.path)? >= Effect::State,
     });
     match place.kind.present() {
         Kind::Flag => description["kind"] = "flag".into(),
-        Kind::Choice(names) => (description["kind"], description["choices"]) = ("choice".into(), names.into()),
+        Kind::Choice(names) | Kind::Either(&Kind::Choice(names), _) => {
+            (description["kind"], description["choices"]) = ("choice".into(), names.into())
+        }
         kind => {
-            let value = opened.place(&control.path).ok().and_then(|place| place.value.as_f64()).unwrap_or(0.0);
+            let value = opened.control(control).ok().and_then(|place| place.value.as_f64()).unwrap_or(0.0);
             let size = if value == 0.0 { 1.0 } else { value.abs() };
             let (low, high) = match field.positive {
                 true => (size / 10.0, size * 10.0),

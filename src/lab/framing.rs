@@ -35,8 +35,8 @@ impl Framing {
             top_force: 0.0,
         };
         let mut centres = Bounds::EMPTY;
-        let mut trial = World::restore(&world.save());
-        let effort = EFFORT / (model.free.end + model.springs.len()).max(8);
+        let mut trial = world.fork();
+        let effort = EFFORT / model.effort.max(8);
         let steps = ((LOOK_AHEAD * spec.view.speed / model.dt) as usize).min(effort);
         for step in 0..=steps {
             // A run that is going wrong must not decide the picture.

@@ -1,6 +1,9 @@
 //! Which colour and name each thing has, so that the picture, the legend and the plots agree.
 
-use crate::integrate::Method;
+use super::Lab;
+use super::rival::Role;
+use crate::error::figure;
+use crate::integrate::{Integrator, Method};
 use crate::look::{Look, Material};
 use crate::param::Color;
 use crate::scene::format::SceneSpec;
@@ -17,25 +20,49 @@ pub fn material<'a>(spec: &'a SceneSpec, id: &Option<String>) -> Option<(usize, 
     spec.materials.iter().enumerate().find(|(_, material)| Some(&material.id) == id.as_ref())
 }
 
-pub fn method_color(method: Method) -> Color {
-    Color::named(match method {
-        Method::Euler => "red",
-        Method::EulerCromer => "green",
-        Method::PositionVerlet => "blue",
-        Method::VelocityVerlet => "sky",
-        Method::Midpoint => "orange",
-        Method::Rk4 => "purple",
-    })
+pub fn method_color(integrator: &Integrator) -> Color {
+    match integrator.method() {
+        Some(Method::Euler) => Color::named("red"),
+        Some(Method::EulerCromer) => Color::named("green"),
+        Some(Method::PositionVerlet) => Color::named("blue"),
+        Some(Method::VelocityVerlet) => Color::named("sky"),
+        Some(Method::Midpoint) => Color::named("orange"),
+        Some(Method::Rk4) => Color::named("purple"),
+        // The palette has run out. These differ from it, and from each other, in lightness as well as hue.
+        Some(Method::Yoshida4) => Color::hex(0x999933),
+        Some(Method::ImplicitEuler) => Color::hex(0x6f5bd0),
+        Some(Method::CrankNicolson) => Color::hex(0x44aa99),
+        Some(Method::DormandPrince) => Color::hex(0xa0693c),
+        None => Color::hex(0xee3377),
+    }
+}
+
+/// The name and the colour of each of a lab's tracks. Runs of one integrator go by their steps, and take other colours.
+pub fn runs(lab: &Lab) -> Vec<(String, Color)> {
+    let runs: Vec<_> = lab.roles().zip(lab.tracks().map(|track| &track.world.scene().spec.solver)).collect();
+    let steps_differ = runs.iter().any(|(role, solver)| *role == Role::Compared && solver.dt != runs[0].1.dt);
+    let own_colors: Vec<Color> = runs.iter().map(|(_, solver)| method_color(&solver.integrator)).collect();
+    let mut spare = (0..6).map(Color::series).filter(|color| !own_colors.contains(color));
+    let key = |(index, (role, solver)): (usize, &(Role, &crate::scene::format::Solver))| match role {
+        Role::Exact => ("Exact".into(), Color::NEUTRAL),
+        Role::Reference => ("Reference".into(), Color::NEUTRAL),
+        Role::Compared => {
+            let (title, is_taken) = (solver.integrator.title(), own_colors[..index].contains(&own_colors[index]));
+            let label = if steps_differ { format!("{title}, {} s", figure(solver.dt)) } else { title.into() };
+            (label, is_taken.then(|| spare.next()).flatten().unwrap_or(own_colors[index]))
+        }
+    };
+    runs.iter().enumerate().map(key).collect()
 }
 
 /// The integrator that a member goes by, which it does only in a scene that mixes them.
-fn known_by_method(spec: &SceneSpec, member: usize) -> Option<Method> {
+fn known_by_method(spec: &SceneSpec, member: usize) -> Option<&Integrator> {
     let own = match spec.bodies.get(member) {
         Some(body) if body.fixed => return None,
-        Some(body) => body.integrator,
-        None => spec.groups[member - spec.bodies.len()].common.integrator,
+        Some(body) => body.integrator.as_ref(),
+        None => spec.groups[member - spec.bodies.len()].common.integrator.as_ref(),
     };
-    own.or((spec.bodies.len() <= NAMED && mixes_methods(spec)).then_some(spec.solver.integrator))
+    own.or((spec.bodies.len() <= NAMED && mixes_methods(spec)).then_some(&spec.solver.integrator))
 }
 
 pub fn mixes_methods(spec: &SceneSpec) -> bool {
@@ -44,7 +71,7 @@ pub fn mixes_methods(spec: &SceneSpec) -> bool {
 }
 
 pub fn member_label(spec: &SceneSpec, member: usize) -> Option<&str> {
-    look(spec, member).label.as_deref().or(known_by_method(spec, member).map(Method::title))
+    look(spec, member).label.as_deref().or(known_by_method(spec, member).map(Integrator::title))
 }
 
 pub fn member_color(spec: &SceneSpec, member: usize) -> Color {

@@ -10,10 +10,15 @@ pub mod framing;
 mod keyframes;
 pub mod legend;
 pub mod recorder;
+pub mod rival;
+pub mod stability;
+pub mod study;
 #[cfg(test)]
 mod tests;
+pub mod track;
 pub mod trails;
 pub mod viewer;
+pub mod walk;
 
 pub use command::{Command, Log, check_log};
 
@@ -23,10 +28,10 @@ use crate::param::Effect;
 use crate::points::Point;
 use crate::scene::Scene;
 use crate::world::{Halt, World};
-use keyframes::Keyframes;
 use recorder::Recorder;
+use rival::{Rival, Role};
 use serde_json::Value;
-use trails::Trails;
+use track::Track;
 
 #[derive(Clone, Copy)]
 enum Goal {
@@ -38,57 +43,46 @@ enum Goal {
 pub struct Lab {
     /// The scene at time 0.
     start: Scene,
-    world: World,
+    /// The scene's own run. Its cursor divides the log into what has happened and a future that was gone back from.
+    pub track: Track,
+    pub rivals: Vec<Rival>,
     log: Log,
-    /// How much of the log has happened. The rest is a future that was gone back from.
-    cursor: usize,
-    keyframes: Keyframes,
+    /// The time of each command that the run has reached.
+    instants: Vec<f64>,
     /// Changes to looks, which stay as they are when time goes back.
     restyles: Vec<(String, Value)>,
     goal: Goal,
     /// The latest time that the run has reached.
     frontier: f64,
-    halt: Option<Halt>,
     /// Whether the user has hold of a body now, and not just in the log.
     holding: bool,
-    /// The positions one step ago, while drawing is between two steps.
-    previous: Vec<Vec3>,
     /// Counts the changes to the scene, so that a page knows when to read it again.
     revision: u32,
-    pub recorder: Recorder,
-    pub trails: Trails,
 }
 
 impl Lab {
     pub fn new(scene: &Scene) -> Result<Self> {
-        Ok(Self::around(World::new(scene)?))
-    }
-
-    fn around(world: World) -> Self {
         let mut lab = Self {
-            start: world.scene().clone(),
+            start: scene.clone(),
+            track: Track::new(World::new(scene)?),
+            rivals: Rival::compared(scene)?,
             log: Log::new(),
-            cursor: 0,
-            keyframes: Keyframes::new(&world),
+            instants: Vec::new(),
             restyles: Vec::new(),
             goal: Goal::Time(0.0),
             frontier: 0.0,
-            halt: None,
             holding: false,
-            previous: Vec::new(),
             revision: 0,
-            recorder: Recorder::new(&world),
-            trails: Trails::new(&world),
-            world,
         };
-        lab.observe();
-        lab
+        lab.find_truth();
+        Ok(lab)
     }
 
     /// Gives a run that has not begun a log to follow.
     pub fn replay(&mut self, log: Log) -> Result<()> {
-        check_log(&log, &self.world)?;
+        check_log(&log, self.world())?;
         self.log = log;
+        self.find_truth();
         self.apply_due();
         Ok(())
     }
@@ -99,16 +93,30 @@ impl Lab {
     }
 
     pub fn world(&self) -> &World {
-        &self.world
+        &self.track.world
+    }
+
+    /// The scene's own run, and then its rivals.
+    pub fn tracks(&self) -> impl Iterator<Item = &Track> {
+        [&self.track].into_iter().chain(self.rivals.iter().map(|rival| &rival.track))
+    }
+
+    /// What each of those is for.
+    pub fn roles(&self) -> impl Iterator<Item = Role> {
+        [Role::Compared].into_iter().chain(self.rivals.iter().map(|rival| rival.role))
+    }
+
+    fn tracks_mut(&mut self) -> impl Iterator<Item = &mut Track> {
+        [&mut self.track].into_iter().chain(self.rivals.iter_mut().map(|rival| &mut rival.track))
     }
 
     /// The scene at time 0, and the commands that lead from it to the present.
     pub fn history(&self) -> (&Scene, &[(u64, Command)]) {
-        (&self.start, &self.log[..self.cursor])
+        (&self.start, &self.log[..self.track.cursor])
     }
 
     pub fn halt(&self) -> Option<&Halt> {
-        self.halt.as_ref()
+        self.track.halt.as_ref()
     }
 
     pub fn frontier(&self) -> f64 {
@@ -121,54 +129,66 @@ impl Lab {
 
     /// Goes back to time 0, keeping what was set.
     pub fn reset(&mut self) -> Result<()> {
-        self.begin(World::new(self.world.scene())?);
-        Ok(())
+        self.restart_with(&[])
     }
 
-    fn begin(&mut self, world: World) {
-        *self = Self { revision: self.revision + 1, ..Self::around(world) };
+    /// The same, with some more values set. After an error nothing has changed.
+    pub fn restart_with(&mut self, changes: &[(String, Value)]) -> Result<()> {
+        *self = Self { revision: self.revision + 1, ..Self::new(&self.world().scene().with_all(changes)?)? };
+        Ok(())
     }
 
     /// Changes one value of the scene. After an error nothing has changed.
     pub fn set(&mut self, path: &str, value: Value) -> Result<()> {
-        let effect = self.world.scene().place(path)?.effect();
-        if effect == Effect::Looks {
-            self.restyle(path, value)
-        } else if effect == Effect::Restart || self.world.clock().steps == 0 {
-            self.begin(World::new(&self.world.scene().with(path, value)?)?);
-            Ok(())
-        } else {
-            self.command(Command::Set { path: path.into(), value })
+        // A comparison of solvers is fair only from the start.
+        let is_unfair = path.starts_with("solver") && self.rivals.iter().any(|rival| rival.role == Role::Compared);
+        match self.world().scene().effect(path)? {
+            Effect::Looks => self.restyle(path, value),
+            effect if effect == Effect::Restart || is_unfair || self.world().clock().steps == 0 => {
+                self.restart_with(&[(path.into(), value)])
+            }
+            _ => self.command(Command::Set { path: path.into(), value }),
         }
     }
 
-    /// What a slider does: as [`Self::set`], but a starting value starts the run again, beside its last trail.
+    /// What a slider does: as [`Self::set`], but a starting value starts the run again, beside its last trail. So does
+    /// any value once the run has met its `stop`.
     pub fn slide(&mut self, path: &str, value: Value) -> Result<()> {
-        if self.world.scene().place(path)?.effect() < Effect::State {
+        let restarts_from = if self.world().clock().has_stopped { Effect::Law } else { Effect::State };
+        if self.world().scene().effect(path)? < restarts_from {
             return self.set(path, value);
         }
-        let (world, ghosts) = (World::new(&self.world.scene().with(path, value)?)?, self.trails.to_ghosts());
-        self.begin(world);
-        self.trails.ghosts = ghosts;
+        let ghosts = self.track.trails.to_ghosts();
+        self.restart_with(&[(path.into(), value)])?;
+        self.track.trails.ghosts = ghosts;
         Ok(())
     }
 
     fn restyle(&mut self, path: &str, value: Value) -> Result<()> {
         let start = self.start.with(path, value.clone())?;
-        self.world.set(path, value.clone())?;
+        self.tracks_mut().try_for_each(|track| track.restyle(path, value.clone()))?;
         self.start = start;
         self.restyles.retain(|(earlier, _)| earlier != path);
         self.restyles.push((path.into(), value));
-        self.recorder.follow(&self.world);
-        self.trails.follow(&self.world);
+        if path.contains("reference") || path.contains("exact") {
+            self.find_truth();
+        }
         self.revision += 1;
         Ok(())
+    }
+
+    /// Starts the true motion afresh, if the scene asks for it. It then catches up.
+    fn find_truth(&mut self) {
+        self.rivals.retain(|rival| rival.role == Role::Compared);
+        let truth = self.start.spec.compare.reference.then(|| Rival::truth(&self.start, self.log.is_empty()));
+        self.rivals.extend(truth.into_iter().flatten());
     }
 
     /// Pulls a point toward a target, from now until it is let go.
     pub fn pull(&mut self, point: &str, target: Vec3) -> Result<()> {
         // Quick enough to follow a hand, and slow enough for every integrator to stay stable.
-        let rate = (16.0 / self.world.scene().spec.view.speed).min(0.3 / self.world.model().dt);
+        let longest = self.tracks().map(|track| track.world.model().dt).fold(0.0, f64::max);
+        let rate = (16.0 / self.world().scene().spec.view.speed).min(0.3 / longest);
         self.command(Command::Pull { point: point.into(), target, rate })?;
         self.holding = true;
         Ok(())
@@ -181,64 +201,70 @@ impl Lab {
 
     /// Does something new, which ends any future that was gone back from.
     fn command(&mut self, command: Command) -> Result<()> {
-        let audit = self.world.audit();
-        self.note(audit);
-        command.apply(&mut self.world)?;
-        let now = self.world.clock().steps;
-        self.log.truncate(self.cursor);
+        self.audit();
+        command.apply(&mut self.track.world)?;
+        let now = self.world().clock().steps;
+        self.log.truncate(self.track.cursor);
         // Of two pulls within one step, only the second does anything.
         self.log.pop_if(|(step, last)| *step == now && last.is_pull() && command.is_pull());
-        self.changed_by(&command);
+        let past = self.log.len();
+        for track in self.tracks_mut() {
+            track.cursor = track.cursor.min(past);
+            track.forget_future();
+        }
+        self.instants.truncate(past);
+        self.has_happened(&command);
         self.log.push((now, command));
-        (self.cursor, self.frontier, self.halt) = (self.log.len(), self.world.time(), None);
-        self.keyframes.forget_after(now);
-        self.recorder.forget_after(now);
+        (self.frontier, self.track.halt) = (self.world().time(), None);
+        if self.rivals.iter().any(|rival| rival.role == Role::Exact) {
+            self.find_truth();
+            self.revision += 1;
+        }
         Ok(())
     }
 
-    fn changed_by(&mut self, command: &Command) {
+    fn has_happened(&mut self, command: &Command) {
+        if self.instants.len() == self.track.cursor {
+            self.instants.push(self.world().time());
+        }
+        self.track.cursor += 1;
         if let Command::Set { .. } = command {
-            self.previous.clear();
+            self.track.previous.clear();
             self.revision += 1;
         }
     }
 
     fn apply_due(&mut self) {
-        let now = self.world.clock().steps;
-        while let Some((_, command)) = self.log.get(self.cursor).filter(|(step, _)| *step <= now) {
+        let now = self.world().clock().steps;
+        while let Some((_, command)) = self.log.get(self.track.cursor).filter(|(step, _)| *step <= now) {
             let command = command.clone();
-            let audit = self.world.audit();
-            self.note(audit);
+            self.audit();
             // Each command in a log has been applied or checked before, so none fails here.
-            _ = command.apply(&mut self.world);
-            self.changed_by(&command);
-            self.cursor += 1;
+            _ = command.apply(&mut self.track.world);
+            self.has_happened(&command);
         }
-        if self.cursor == self.log.len() && !self.holding && self.world.hand().is_some() {
+        if self.track.cursor == self.log.len() && !self.holding && self.world().hand().is_some() {
             _ = self.command(Command::LetGo);
         }
     }
 
-    fn note(&mut self, outcome: Result<(), Halt>) {
-        if let Err(halt) = outcome {
-            let now = self.world.clock().steps;
-            self.halt = Some(halt);
-            self.frontier = self.world.time();
-            self.recorder.forget_after(now);
-            self.trails.forget_after(now);
+    /// Makes sure that what is reported next is a good state.
+    pub fn audit(&mut self) {
+        self.tracks_mut().for_each(Track::audit);
+        self.note_progress();
+    }
+
+    fn note_progress(&mut self) {
+        self.frontier = self.frontier.max(self.world().time());
+        if self.track.is_over() {
+            self.frontier = self.world().time();
             self.stand_still();
         }
     }
 
-    fn observe(&mut self) {
-        self.frontier = self.frontier.max(self.world.time());
-        self.recorder.observe(&self.world);
-        self.trails.observe(&self.world);
-    }
-
     /// Asks for more time, which [`Self::work`] then steps through.
     pub fn allow(&mut self, seconds: f64) {
-        self.goal = Goal::Time(if let Goal::Time(time) = self.goal { time } else { self.world.time() } + seconds);
+        self.goal = Goal::Time(if let Goal::Time(time) = self.goal { time } else { self.world().time() } + seconds);
     }
 
     pub fn allow_to_step(&mut self, step: u64) {
@@ -247,90 +273,96 @@ impl Lab {
 
     /// Drops any time that is still owed, and draws the present step as it is.
     pub fn stand_still(&mut self) {
-        self.goal = Goal::Time(self.world.time());
-        self.previous.clear();
+        self.goal = Goal::Time(self.world().time());
+        self.track.previous.clear();
     }
 
     /// Sets out for an earlier time, or back toward the frontier.
     pub fn seek(&mut self, time: f64) {
         let time = time.clamp(0.0, self.frontier);
-        // Starting a trail's length earlier draws the trail again on the way.
-        let keyframe = self.keyframes.latest(time - self.trails.longest());
-        if time < self.world.time() || keyframe.time > self.world.time() {
-            (self.world, self.cursor) = (World::restore(&keyframe.world), keyframe.cursor);
-            for (path, value) in &self.restyles {
-                _ = self.world.set(path, value.clone());
-            }
-            (self.halt, self.holding, self.revision) = (None, false, self.revision + 1);
-            self.trails = Trails::new(&self.world);
-            self.observe();
+        // The run stops up to a step short of the time, and its rivals must not be ahead of it.
+        for rival in &mut self.rivals {
+            rival.track.rewind(time - self.track.world.model().dt, &self.restyles);
+        }
+        if self.track.rewind(time, &self.restyles) {
+            (self.holding, self.revision) = (false, self.revision + 1);
             self.apply_due();
         }
-        self.previous.clear();
         self.goal = Goal::Time(time);
+    }
+
+    /// Sets out for the present from the very start, so that a plot that is new gets its past.
+    pub fn rerun(&mut self) {
+        let now = self.world().clock().steps;
+        self.seek(0.0);
+        for track in self.tracks_mut() {
+            track.recorder = Recorder::new(&track.world);
+            track.recorder.observe(&track.world);
+        }
+        self.goal = Goal::Step(now);
     }
 
     fn step_is_due(&self) -> bool {
         match self.goal {
-            _ if self.halt.is_some() => false,
-            Goal::Time(time) => self.world.step_fits(time),
-            Goal::Step(step) => self.world.clock().steps < step,
+            _ if self.track.is_over() => false,
+            Goal::Time(time) => self.world().step_fits(time),
+            Goal::Step(step) => self.world().clock().steps < step,
         }
     }
 
-    /// Steps toward the goal until it is reached, the run halts, or `must_yield` says so. Returns whether it is done.
+    /// Steps toward the goal until it is reached, the run is over, or `must_yield` says so. Returns whether it is done.
     /// With `smooth`, drawing then moves evenly between the last two steps.
     pub fn work(&mut self, smooth: bool, mut must_yield: impl FnMut() -> bool) -> bool {
         // Reading the time can cost more than a small scene's step.
-        let points = self.world.model().free.end as u64;
-        let between_looks = (64 / points.max(1)).max(1);
-        while self.step_is_due() {
-            self.previous.clear();
-            if let (true, Goal::Time(time)) = (smooth, self.goal)
-                && !self.world.step_fits(time - self.world.model().dt)
-            {
-                self.previous.extend((0..points as usize).map(|slot| self.world.position(slot)));
+        let (between_looks, mut steps) = ((64 / self.world().model().effort.max(1)).max(1), 0_usize);
+        let mut must_yield = || {
+            steps += 1;
+            steps > 1 && steps.is_multiple_of(between_looks) && must_yield()
+        };
+        loop {
+            if !self.catch_up(&mut must_yield) {
+                return false;
+            } else if !self.step_is_due() {
+                return true;
+            } else if must_yield() {
+                return false;
             }
-            let mut outcome = self.world.step();
-            if outcome.is_ok() && self.keyframes.is_due(&self.world) {
-                outcome = self.world.audit().inspect(|()| self.keyframes.add(&self.world, self.cursor));
-            }
-            self.note(outcome);
-            if self.halt.is_none() {
-                self.observe();
+            let dt = self.world().model().dt;
+            self.track.step(smooth && matches!(self.goal, Goal::Time(time) if !self.world().step_fits(time - dt)));
+            self.note_progress();
+            if self.halt().is_none() {
                 self.apply_due();
             }
-            if self.world.clock().steps.is_multiple_of(between_looks) && self.step_is_due() && must_yield() {
-                return false;
+        }
+    }
+
+    /// Brings the rivals to the time that is shown, unless `must_yield` says so first. Returns whether they are there.
+    pub fn catch_up(&mut self, must_yield: &mut dyn FnMut() -> bool) -> bool {
+        let (time, commands) = (self.shown_time(), &self.log[..self.track.cursor]);
+        for rival in &mut self.rivals {
+            while rival.is_behind(time) {
+                if must_yield() {
+                    return false;
+                }
+                rival.step(time, commands, &self.instants);
             }
         }
         true
     }
 
-    /// Makes sure that what is reported next is a good state.
-    pub fn audit(&mut self) {
-        let audit = self.world.audit();
-        self.note(audit);
-    }
-
-    /// How far behind the present step the picture is, as a fraction of a step.
-    pub fn lag(&self) -> f64 {
+    /// The instant that the picture shows, which is up to a step behind the run.
+    pub fn shown_time(&self) -> f64 {
+        let world = self.world();
         match self.goal {
-            Goal::Time(time) if !self.previous.is_empty() => {
-                (1.0 - (time - self.world.time()) / self.world.model().dt).clamp(0.0, 1.0)
+            Goal::Time(goal) if !self.track.previous.is_empty() => {
+                world.time() - world.clock().dt * (1.0 - (goal - world.time()) / world.next_step()).clamp(0.0, 1.0)
             }
-            _ => 0.0,
+            _ => world.time(),
         }
     }
 
-    /// A point as it is drawn, given the [`Self::lag`].
-    #[inline]
-    pub fn shown(&self, slot: usize, lag: f64) -> Point {
-        let mut point = self.world.point(slot);
-        if lag > 0.0 {
-            point.position += (self.previous[slot] - point.position) * lag;
-            point.orientation = point.orientation.turned(point.spin * (-lag * self.world.model().dt));
-        }
-        point
+    /// A point of the scene's own run, as it is drawn.
+    pub fn shown(&self, slot: usize) -> Point {
+        self.track.shown(slot, self.track.lag(self.shown_time()))
     }
 }

@@ -5,9 +5,10 @@ use crate::world::World;
 use crate::world::quantity::{Quantity, plotted};
 
 /// What every run records, before the lines of its scene's plots.
-const ALWAYS: [&str; 8] = [
+const ALWAYS: [&str; 9] = [
     "steps",
     "time",
+    "dt",
     "energy.kinetic",
     "energy.potential",
     "energy.total",
@@ -17,8 +18,9 @@ const ALWAYS: [&str; 8] = [
 ];
 /// At this many samples, every second one is dropped, and they come half as often.
 const MOST: usize = 8192;
-/// A graph shows this many of the latest samples.
-const WINDOW: usize = 900;
+/// A graph shows at most this many samples, and unless it is of the whole run, this many seconds on the clock.
+const SHOWN: usize = 1200;
+const RECENT: f64 = 15.0;
 
 pub struct Recorder {
     pub quantities: Vec<Quantity>,
@@ -27,9 +29,19 @@ pub struct Recorder {
     thinning: u64,
 }
 
-/// The steps between samples: about 60 a second on the clock. Going by steps keeps them apart from the frame rate.
-pub fn stride(world: &World) -> u64 {
-    ((world.scene().spec.view.speed / 60.0 / world.model().dt).round() as u64).clamp(1, 1 << 32)
+/// Whether a world is at one of the instants that are sampled, where those are to be this many seconds on the clock
+/// apart. Going by steps keeps them apart from the frame rate.
+pub fn is_sampled(world: &World, seconds: f64) -> bool {
+    let (clock, interval) = (world.clock(), seconds * world.scene().spec.view.speed);
+    if world.model().has_variable_step() {
+        // Where steps are short much is happening, so some are sampled however little time they take.
+        let count = |time: f64| (time / interval + 1e-6).floor();
+        let busy = (480.0 * seconds) as u64;
+        return clock.has_stopped
+            || count(clock.time) != count(clock.time - clock.dt)
+            || clock.steps.is_multiple_of(busy.max(1));
+    }
+    clock.has_stopped || clock.steps.is_multiple_of(((interval / world.model().dt).round() as u64).clamp(1, 1 << 32))
 }
 
 impl Recorder {
@@ -42,7 +54,7 @@ impl Recorder {
             }
         }
         // A sample costs as much as several steps of plain points.
-        let thinning = (world.model().free.len() as u64 / 4096).clamp(1, 16).next_power_of_two();
+        let thinning = (world.model().effort as u64 / 4096).clamp(1, 16).next_power_of_two();
         Self { quantities, samples: Vec::new(), thinning }
     }
 
@@ -66,7 +78,7 @@ impl Recorder {
 
     pub fn observe(&mut self, world: &World) {
         let (step, width) = (world.clock().steps, self.quantities.len());
-        if !step.is_multiple_of(stride(world) * self.thinning)
+        if !is_sampled(world, self.thinning as f64 / 60.0)
             || self.rows().next_back().is_some_and(|row| row[0] >= step as f64)
         {
             return;
@@ -76,25 +88,32 @@ impl Recorder {
             self.samples.truncate(MOST / 2 * width);
             self.thinning *= 2;
         }
-        let books = world.ledger();
-        self.samples.extend(self.quantities.iter().map(|quantity| quantity.measure(world, &books)));
+        self.samples.extend(self.quantities.iter().map(|quantity| world.measure(quantity)));
     }
 
     pub fn forget_after(&mut self, step: u64) {
         self.samples.truncate(self.count_to(step) * self.quantities.len());
     }
 
-    /// The rows that a graph shows at a step.
-    pub fn window(&self, step: u64) -> &[f64] {
-        let (end, width) = (self.count_to(step), self.quantities.len());
-        &self.samples[end.saturating_sub(WINDOW) * width..end * width]
+    /// The rows that a graph shows of a world's run, one after another. `now` is the time at its right edge.
+    pub fn window(&self, world: &World, now: f64, whole_run: bool) -> Vec<f64> {
+        let since = if whole_run { 0.0 } else { now - RECENT * world.scene().spec.view.speed };
+        let (end, width) = (self.count_to(world.clock().steps), self.quantities.len());
+        let start = end - self.rows().take(end).rev().take_while(|row| row[1] >= since).count();
+        // Keeping the same rows from one frame to the next stops a line from shimmering.
+        let every = (end - start).div_ceil(SHOWN).next_power_of_two();
+        let rows = (start..end).filter(|row| row.is_multiple_of(every) || row + 1 == end);
+        rows.flat_map(|row| &self.samples[row * width..][..width]).copied().collect()
     }
 
-    /// All the rows up to a step.
-    pub fn to_csv(&self, step: u64) -> String {
-        let header = csv::row(self.quantities.iter().map(|quantity| csv::heading(&quantity.path, quantity.unit())));
+    /// All the rows up to a world's present.
+    pub fn to_csv(&self, world: &World) -> String {
+        let heading = |quantity: &Quantity| csv::heading(&quantity.path, quantity.unit(world.model()));
+        let (header, step) = (csv::row(self.quantities.iter().map(heading)), world.clock().steps);
         let cell = |number: &f64| {
-            if number.fract() == 0.0 && number.abs() < 1e15 {
+            if !number.is_finite() {
+                String::new()
+            } else if number.fract() == 0.0 && number.abs() < 1e15 {
                 number.to_string()
             } else {
                 serde_json::json!(number).to_string()

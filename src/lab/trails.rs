@@ -1,7 +1,7 @@
 //! Where the bodies that ask for a trail have been.
 
 use super::legend;
-use super::recorder::stride;
+use super::recorder::is_sampled;
 use crate::math::Vec3;
 use crate::world::World;
 use std::collections::VecDeque;
@@ -57,7 +57,7 @@ impl Trails {
     pub fn observe(&mut self, world: &World) {
         let (step, time) = (world.clock().steps, world.time());
         // Twice as often as the plots, so that bounces keep their corners.
-        if self.live.is_empty() || !step.is_multiple_of(stride(world).div_ceil(2)) {
+        if self.live.is_empty() || !is_sampled(world, 1.0 / 120.0) {
             return;
         }
         for Trail { member, number, seconds, samples } in &mut self.live {

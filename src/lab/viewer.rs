@@ -2,11 +2,14 @@
 
 use super::camera::{Camera, Orbit};
 use super::framing::Framing;
+use super::rival::Role;
+use super::walk::Walk;
 use super::{Lab, legend};
 use crate::error::Result;
 use crate::look::Shape;
 use crate::math::Vec3;
 use crate::scene::Scene;
+use crate::scene::experiment::Arrangement;
 use crate::world::World;
 use serde_json::Value;
 
@@ -16,6 +19,8 @@ struct Grip {
     depth: f64,
     /// From the place under the pointer to the point's centre, so that taking hold does not move it.
     offset: Vec3,
+    /// The top left pixel of the picture that it is held in.
+    corner: [f64; 2],
 }
 
 pub struct Viewer {
@@ -24,32 +29,73 @@ pub struct Viewer {
     pub opened: Scene,
     pub framing: Framing,
     pub orbit: Orbit,
-    /// The picture's width and height, in CSS pixels.
-    pub size: [f64; 2],
+    /// The canvas's width and height, in CSS pixels.
+    pub canvas: [f64; 2],
+    pub walk: Option<Walk>,
     /// The name of the point whose numbers are shown.
     pub selected: Option<String>,
     grip: Option<Grip>,
 }
 
 impl Viewer {
-    pub fn new(scene: &Scene, size: [f64; 2]) -> Result<Self> {
+    pub fn new(scene: &Scene, canvas: [f64; 2]) -> Result<Self> {
         let lab = Lab::new(scene)?;
         let framing = Framing::of(lab.world());
-        Ok(Self { lab, opened: scene.clone(), framing, orbit: Orbit::default(), size, selected: None, grip: None })
+        Ok(Self {
+            lab,
+            opened: scene.clone(),
+            framing,
+            orbit: Orbit::default(),
+            canvas,
+            walk: None,
+            selected: None,
+            grip: None,
+        })
     }
 
     /// Changes one value of the scene, as a slider would or else in the present state.
     pub fn set(&mut self, path: &str, value: Value, as_slider: bool) -> Result<()> {
         if as_slider { self.lab.slide(path, value) } else { self.lab.set(path, value) }?;
         // The frame stays put while a value changes, so that runs can be compared. New parts may need a new one.
-        if path.starts_with("view.frame") || self.lab.world().scene().place(path)?.kind.has_parts() {
+        let is_new_part = self.lab.world().scene().place(path)?.kind.has_parts()
+            && !path.starts_with("plots")
+            && !path.starts_with("compare");
+        if path.starts_with("view.frame") || is_new_part {
             self.framing = Framing::of(&World::new(self.lab.world().scene())?);
         }
         Ok(())
     }
 
+    /// How many pictures there are: one for each run that is compared side by side.
+    pub fn panes(&self) -> usize {
+        let is_split = self.lab.world().scene().spec.compare.layout == Arrangement::SideBySide;
+        1 + self.lab.rivals.iter().filter(|rival| is_split && rival.role == Role::Compared).count()
+    }
+
+    /// The columns and the rows of them that show the scene largest.
+    pub fn grid(&self) -> [usize; 2] {
+        let (panes, sides) = (self.panes(), self.framing.bounds.size());
+        let aspect = (sides.x.max(sides.z) / sides.y.max(0.3 * sides.z)).clamp(0.5, 2.5);
+        let height =
+            |[columns, rows]: [usize; 2]| (self.canvas[0] / columns as f64 / aspect).min(self.canvas[1] / rows as f64);
+        let grids = (1..=panes).map(|columns| [columns, panes.div_ceil(columns)]);
+        grids.fold([1, panes], |best, grid| if height(grid) > height(best) { grid } else { best })
+    }
+
+    /// One picture's width and height, in CSS pixels.
+    pub fn size(&self) -> [f64; 2] {
+        let grid = self.grid();
+        [0, 1].map(|side| self.canvas[side] / grid[side] as f64)
+    }
+
     pub fn camera(&self) -> Camera {
-        Camera::new(&self.lab.world().scene().spec.view, &self.framing, &self.orbit, self.size[0] / self.size[1])
+        let [width, height] = self.size();
+        Camera::new(&self.lab.world().scene().spec.view, &self.framing, &self.orbit, width / height)
+    }
+
+    /// The step that is being walked through, unless the run has moved on.
+    pub fn walk(&self) -> Option<&Walk> {
+        self.walk.as_ref().filter(|walk| walk.is_current(&self.lab))
     }
 
     /// The shape and the radius that a member's points are drawn with.
@@ -64,20 +110,23 @@ impl Viewer {
         (look.shape.unwrap_or(if is_dust { Shape::Point } else { Shape::Sphere }), radius)
     }
 
-    /// From pixels, counted from the top left, to the camera's screen.
-    fn to_screen(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        [2.0 * x / self.size[0] - 1.0, 1.0 - 2.0 * y / self.size[1]]
+    /// The top left pixel of the picture that a pixel is in.
+    fn corner(&self, pixel: [f64; 2]) -> [f64; 2] {
+        let (size, grid) = (self.size(), self.grid());
+        [0, 1].map(|side| (pixel[side] / size[side]).floor().clamp(0.0, grid[side] as f64 - 1.0) * size[side])
     }
 
-    /// Where a point is in the picture, in pixels, unless it is behind the camera.
-    pub fn to_pixels(&self, camera: &Camera, point: Vec3) -> Option<[f64; 2]> {
-        let [x, y] = camera.project(point);
-        (camera.depth(point) > 0.0).then(|| [(x + 1.0) * self.size[0] / 2.0, (1.0 - y) * self.size[1] / 2.0])
+    /// From pixels, counted from the top left, to the camera's screen.
+    fn to_screen(&self, pixel: [f64; 2], corner: [f64; 2]) -> [f64; 2] {
+        let [x, y] = [0, 1].map(|side| pixel[side] - corner[side]);
+        let [width, height] = self.size();
+        [2.0 * x / width - 1.0, 1.0 - 2.0 * y / height]
     }
 
     /// The slot of the front free point under a pixel, or else of the nearest within `slop` pixels.
     pub fn pick(&self, pixel: [f64; 2], slop: f64) -> Option<usize> {
-        let (camera, world, lag) = (self.camera(), self.lab.world(), self.lab.lag());
+        let (camera, world, lag) = (self.camera(), self.lab.world(), self.lab.track.lag(self.lab.shown_time()));
+        let ([width, height], [x, y]) = (self.size(), self.to_screen(pixel, self.corner(pixel)));
         let mut best: Option<((f64, f64), usize)> = None;
         for (index, member) in world.model().members.iter().enumerate() {
             let (shape, radius) = self.appearance(index);
@@ -90,14 +139,12 @@ impl Viewer {
             }
             let slop = if member.is_group { slop / 4.0 } else { slop };
             for slot in member.slots.clone() {
-                let position = self.lab.shown(slot, lag).position;
-                let (Some([x, y]), depth) = (self.to_pixels(&camera, position), camera.depth(position)) else {
-                    continue;
-                };
-                let miss =
-                    libm::hypot(x - pixel[0], y - pixel[1]) - radius / (depth * camera.spread[1]) * self.size[1] / 2.0;
+                let position = self.lab.track.shown(slot, lag).position;
+                let ([own_x, own_y], depth) = (camera.project(position), camera.depth(position));
+                let miss = libm::hypot((own_x - x) * width, (own_y - y) * height) / 2.0
+                    - radius / (depth * camera.spread[1]) * height / 2.0;
                 let rank = (miss.max(0.0), depth);
-                if miss <= slop && best.is_none_or(|(best, _)| rank < best) {
+                if depth > 0.0 && miss <= slop && best.is_none_or(|(best, _)| rank < best) {
                     best = Some((rank, slot));
                 }
             }
@@ -107,14 +154,15 @@ impl Viewer {
 
     /// Puts the pointer down, and says whether it is on a body.
     pub fn press(&mut self, pixel: [f64; 2], slop: f64) -> bool {
-        let camera = self.camera();
+        let (camera, corner) = (self.camera(), self.corner(pixel));
         self.grip = self.pick(pixel, slop).and_then(|slot| {
-            let position = self.lab.shown(slot, self.lab.lag()).position;
+            let position = self.lab.shown(slot).position;
             let depth = camera.depth(position);
             Some(Grip {
                 name: self.lab.world().body(slot)?.id,
                 depth,
-                offset: position - camera.unproject(self.to_screen(pixel), depth),
+                offset: position - camera.unproject(self.to_screen(pixel, corner), depth),
+                corner,
             })
         });
         self.grip.is_some()
@@ -142,8 +190,8 @@ impl Viewer {
 
     /// Pulls the held body toward a pixel, in the plane of the view.
     pub fn drag(&mut self, pixel: [f64; 2]) {
-        let Some(Grip { name, depth, offset }) = &self.grip else { return };
-        let mut target = (self.camera().unproject(self.to_screen(pixel), *depth) + *offset).to_array();
+        let Some(Grip { name, depth, offset, corner }) = &self.grip else { return };
+        let mut target = (self.camera().unproject(self.to_screen(pixel, *corner), *depth) + *offset).to_array();
         // A flat problem seen face-on stays flat.
         if let (Some(axis), Ok(slot)) = (self.framing.flat_axis, self.lab.world().slot_of(name))
             && self.camera().forward.to_array()[axis].abs() > 0.95
@@ -168,6 +216,6 @@ impl Viewer {
 
     /// Slides the picture by some pixels.
     pub fn pan(&mut self, [x, y]: [f64; 2]) {
-        self.orbit.slide(&self.camera(), [2.0 * x / self.size[0], -2.0 * y / self.size[1]]);
+        self.orbit.slide(&self.camera(), [2.0 * x / self.size()[0], -2.0 * y / self.size()[1]]);
     }
 }

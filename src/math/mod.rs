@@ -3,6 +3,7 @@
 //! Only `+ − × ÷` and `sqrt`, which IEEE 754 defines exactly, come from the hardware. Transcendental functions come
 //! from `libm`, and nothing uses `mul_add`.
 
+pub mod eigen;
 pub mod lanes;
 mod quat;
 mod random;
@@ -11,5 +12,11 @@ mod vec3;
 
 pub use quat::Quat;
 pub use random::{Fingerprint, Random};
-pub use real::Real;
+pub use real::{Real, Register};
 pub use vec3::Vec3;
+
+/// Sorts by the number, and then by the tag. One copy of the algorithm keeps the wasm small.
+#[inline(never)]
+pub fn sort(items: &mut [(f64, usize)]) {
+    items.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+}

@@ -48,6 +48,11 @@ impl Random {
         low + (high - low) * unit
     }
 
+    /// A normal deviate with unit variance, by Box and Muller's transform.
+    pub fn normal(&mut self) -> f64 {
+        (-2.0 * libm::log(self.uniform(1.0, 0.0))).sqrt() * libm::cos(self.uniform(0.0, std::f64::consts::TAU))
+    }
+
     /// A point spread evenly over a box.
     pub fn in_box(&mut self, min: super::Vec3, max: super::Vec3) -> super::Vec3 {
         super::Vec3::new(self.uniform(min.x, max.x), self.uniform(min.y, max.y), self.uniform(min.z, max.z))

@@ -31,6 +31,9 @@ pub trait Real:
     type Lanes: Pod + Add<Output = Self::Lanes> + Mul<Output = Self::Lanes> + Send + Sync;
     const LANES: usize = size_of::<Self::Lanes>() / size_of::<Self>();
 
+    /// One of wasm's SIMD registers, for loops with so much in them that a whole cache line would not fit.
+    type Register: Register<Self>;
+
     fn splat(self) -> Self::Lanes;
     /// These two take a slice of exactly [`Self::LANES`] numbers, with any alignment.
     fn load(numbers: &[Self]) -> Self::Lanes;
@@ -43,14 +46,52 @@ pub trait Real:
     fn sqrt(self) -> Self;
 }
 
+pub trait Register<R>:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    const WIDTH: usize = size_of::<Self>() / size_of::<R>();
+
+    fn all(value: R) -> Self;
+    /// These two take a slice of exactly [`Self::WIDTH`] numbers.
+    fn read(numbers: &[R]) -> Self;
+    fn write(self, numbers: &mut [R]);
+    fn root(self) -> Self;
+    /// The lanes added up in order, which is the same on every target.
+    fn sum(self) -> R;
+}
+
 macro_rules! real {
-    ($type:ty, $lanes:ty) => {
+    ($type:ty, $lanes:ty, $register:ty) => {
+        impl Register<$type> for $register {
+            #[inline(always)]
+            fn all(value: $type) -> Self {
+                Self::splat(value)
+            }
+            #[inline(always)]
+            fn read(numbers: &[$type]) -> Self {
+                Self::from_array(numbers.as_chunks().0[0])
+            }
+            #[inline(always)]
+            fn write(self, numbers: &mut [$type]) {
+                numbers.as_chunks_mut().0[0] = self.to_array();
+            }
+            #[inline(always)]
+            fn root(self) -> Self {
+                self.sqrt()
+            }
+            #[inline(always)]
+            fn sum(self) -> $type {
+                self.to_array().iter().sum()
+            }
+        }
+
         impl Real for $type {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
             const EPSILON: f64 = <$type>::EPSILON as f64;
 
             type Lanes = $lanes;
+            type Register = $register;
 
             #[inline]
             fn splat(self) -> $lanes {
@@ -86,5 +127,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, wide::f32x16);
-real!(f64, wide::f64x8);
+real!(f32, wide::f32x16, wide::f32x4);
+real!(f64, wide::f64x8, wide::f64x2);

@@ -1,34 +1,45 @@
 //! Holds a JSON value against its declaration, and tidies the spellings that can mean only one thing.
 
-use super::{Color, Family, Field, Kind};
+use super::{Color, Family, Field, FormulaParser, Kind};
 use crate::error::{Error, Result, figure, quoted, suggestion};
+use crate::formula::{Formula, Parameters, syntax};
 use crate::limits;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+
+/// What to do with the formulas in a value.
+pub enum Formulas<'a> {
+    /// Leave them as written, and note here whether there are any.
+    Found(&'a mut bool),
+    /// Work them out: a number's to its value, and any other to what [`read_formula`] reads.
+    WorkedOut(&'a Parameters),
+}
 
 /// Checks `value` as a `kind`, within the range of `field`. Keys and choices come out in their declared spelling,
 /// numbers in quotes as numbers, and members that are `null` are dropped.
-pub fn check(value: &mut Value, kind: Kind, field: &Field) -> Result<()> {
+pub fn check(value: &mut Value, kind: Kind, field: &Field, formulas: &mut Formulas) -> Result<()> {
     match kind {
-        Kind::Number | Kind::Integer => number(value, matches!(kind, Kind::Integer), field),
+        Kind::Number | Kind::Integer => number(value, matches!(kind, Kind::Integer), field, formulas),
+        Kind::Formula(parse) => formula(value, parse, formulas),
+        Kind::Either(..) => check(value, kind.of(value), field, formulas),
         Kind::Flag => flag(value),
         Kind::Text => text(value),
         Kind::Color => color(value),
         Kind::Choice(names) => choice(value, names.iter().copied()),
         Kind::Optional(_) if value.is_null() => Ok(()),
-        Kind::Optional(inner) => check(value, *inner, field),
+        Kind::Optional(inner) => check(value, *inner, field, formulas),
         Kind::Tuple(item, length) => match value {
-            Value::Array(items) if items.len() == length => each(items, *item, field),
+            Value::Array(items) if items.len() == length => each(items, *item, field, formulas),
             _ => Err(expected(&format!("a list of {length}, such as {}", example(kind)), value)),
         },
         Kind::List(item) => match value {
             Value::Array(items) if items.len() > field.items => {
                 Err(Error::new(format!("this list has {} items, and the limit is {}.", items.len(), field.items)))
             }
-            Value::Array(items) => each(items, *item, field),
+            Value::Array(items) => each(items, *item, field, formulas),
             _ => Err(expected("a list in [ ]", value)),
         },
-        Kind::Record(record) => fields(members(value)?, &[record.fields]),
-        Kind::Family(family) => typed(value, family),
+        Kind::Record(record) => fields(members(value)?, &[record.fields], formulas),
+        Kind::Family(family) => typed(value, family, formulas),
     }
 }
 
@@ -49,9 +60,50 @@ pub fn parse_number(text: &str) -> Result<f64> {
     Ok(number)
 }
 
-fn number(value: &mut Value, whole: bool, field: &Field) -> Result<()> {
-    if let Value::String(text) = value {
-        *value = parse_number(text)?.into();
+fn work_out(text: &str, parameters: &Parameters, not_a_number: Error) -> Result<f64> {
+    match parameters.evaluate(text) {
+        Ok(number) if number.is_finite() => Ok(number),
+        Ok(_) => Err(Error::new(format!(
+            "{} has no finite value. Look for a division by 0, or a root of less.",
+            quoted(text)
+        ))),
+        Err(_) if parameters.0.is_empty() && !text.contains(['*', '/', '+', '^', '(']) => Err(not_a_number),
+        Err(error) => Err(error),
+    }
+}
+
+fn formula(value: &mut Value, parse: FormulaParser, formulas: &mut Formulas) -> Result<()> {
+    let mut written = value.clone();
+    text(&mut written).map_err(|_| expected("a formula in quotes", value))?;
+    let written = written.as_str().unwrap_or_default();
+    match formulas {
+        Formulas::Found(found) => **found = true,
+        Formulas::WorkedOut(parameters) => {
+            parse(written, parameters)?;
+            let used: Vec<_> = parameters.0.iter().filter(|(name, _)| syntax::mentions(written, name)).collect();
+            *value = json!([written, used]);
+        }
+    }
+    Ok(())
+}
+
+/// Reads a formula that [`check`] has worked out, which is its text with the parameters that it uses.
+pub fn read_formula(value: &Value, parse: FormulaParser) -> Formula {
+    let pair = |pair: &Value| Some((pair[0].as_str()?.to_owned(), pair[1].as_f64()?));
+    let parameters = Parameters(value[1].as_array().into_iter().flatten().filter_map(pair).collect());
+    parse(value[0].as_str().unwrap_or("0"), &parameters).expect("the formula was checked")
+}
+
+fn number(value: &mut Value, whole: bool, field: &Field, formulas: &mut Formulas) -> Result<()> {
+    if let Value::String(written) = value {
+        *value = match (parse_number(written), formulas) {
+            (Ok(number), _) => number.into(),
+            (Err(error), Formulas::WorkedOut(parameters)) => work_out(written, parameters, error)?.into(),
+            (Err(_), Formulas::Found(found)) => {
+                **found = true;
+                return text(value);
+            }
+        };
     }
     let number = value.as_f64().ok_or_else(|| expected("a number", value))?;
     let unit = if field.unit.is_empty() { String::new() } else { format!(" {}", field.unit) };
@@ -92,7 +144,8 @@ fn text(value: &mut Value) -> Result<()> {
 
 fn color(value: &mut Value) -> Result<()> {
     if let Value::Array(channels) = value {
-        each(channels, Kind::Number, &Field::new("", "", Kind::Number).range(0.0, 1.0))?;
+        let channel = Field::new("", "", Kind::Number).range(0.0, 1.0);
+        each(channels, Kind::Number, &channel, &mut Formulas::WorkedOut(&Parameters::default()))?;
     }
     match (Color::from_value(value), value.as_str()) {
         (Some(_), _) => Ok(()),
@@ -122,8 +175,11 @@ fn choice<'a>(value: &mut Value, names: impl Iterator<Item = &'a str> + Clone) -
     Ok(())
 }
 
-fn each(items: &mut [Value], kind: Kind, field: &Field) -> Result<()> {
-    items.iter_mut().enumerate().try_for_each(|(index, item)| check(item, kind, field).map_err(|e| e.within(index)))
+fn each(items: &mut [Value], kind: Kind, field: &Field, formulas: &mut Formulas) -> Result<()> {
+    items
+        .iter_mut()
+        .enumerate()
+        .try_for_each(|(index, item)| check(item, kind, field, formulas).map_err(|e| e.within(index)))
 }
 
 fn members(value: &mut Value) -> Result<&mut Map<String, Value>> {
@@ -133,7 +189,7 @@ fn members(value: &mut Value) -> Result<&mut Map<String, Value>> {
     }
 }
 
-fn typed(value: &mut Value, family: &Family) -> Result<()> {
+fn typed(value: &mut Value, family: &Family, formulas: &mut Formulas) -> Result<()> {
     const TYPE: &[Field] = &[Field::new("type", "", Kind::Text)];
     let names = family.types.iter().map(|(name, _)| *name);
     let members = members(value)?;
@@ -145,10 +201,10 @@ fn typed(value: &mut Value, family: &Family) -> Result<()> {
     };
     choice(name, names).map_err(|error| error.within(key))?;
     let own = family.types.iter().find(|(known, _)| name == known).map_or(&[][..], |(_, record)| record.fields);
-    fields(members, &[TYPE, own, family.common.fields])
+    fields(members, &[TYPE, own, family.common.fields], formulas)
 }
 
-fn fields(members: &mut Map<String, Value>, declared: &[&[Field]]) -> Result<()> {
+fn fields(members: &mut Map<String, Value>, declared: &[&[Field]], formulas: &mut Formulas) -> Result<()> {
     let declared = || declared.iter().copied().flatten();
     for (key, mut value) in std::mem::take(members) {
         // Editors find a file's schema through this key, and JSON has no other place for it.
@@ -163,7 +219,7 @@ fn fields(members: &mut Map<String, Value>, declared: &[&[Field]]) -> Result<()>
         if value.is_null() {
             continue;
         }
-        check(&mut value, field.kind, field).map_err(|error| error.within(&key))?;
+        check(&mut value, field.kind, field, formulas).map_err(|error| error.within(&key))?;
         if members.insert(field.key.into(), value).is_some() {
             return Err(Error::at(&key, format!("\"{}\" is given twice. Remove one.", field.key)));
         }
@@ -178,6 +234,7 @@ fn example(kind: Kind) -> String {
     match kind {
         Kind::Tuple(item, length) => format!("[{}]", vec![example(*item); length].join(", ")),
         Kind::Text => "\"name\"".into(),
+        Kind::Formula(_) => "\"0\"".into(),
         Kind::Record(_) => "{ }".into(),
         _ => "0".into(),
     }

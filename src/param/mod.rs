@@ -1,8 +1,9 @@
 //! Declaring a parameter once. The checks, the sliders, the JSON Schema and the reference page all read the same
 //! declaration.
 //!
-//! A scene is read in two passes. [`check`] holds a JSON value against a [`Kind`] and gives every message about a key,
-//! a type or a range. [`Param::read`] then turns the checked value into Rust types, and cannot fail.
+//! [`check`] holds a JSON value against a [`Kind`] and gives every message about a key, a type or a range. A scene with
+//! formulas goes through it twice: once as written, and once as a copy whose formulas are worked out.
+//! [`Param::read`] then turns the checked value into Rust types, and cannot fail.
 
 mod check;
 mod color;
@@ -13,10 +14,12 @@ pub mod reference;
 #[cfg(feature = "cli")]
 pub mod schema;
 
-pub use check::{check, parse_number};
+pub use check::{Formulas, check, parse_number, read_formula};
 pub use color::Color;
 pub(crate) use declare::{choice, record, registry};
 
+use crate::error::Result;
+use crate::formula::{Formula, Parameters};
 use crate::limits;
 use crate::math::Vec3;
 use serde_json::Value;
@@ -29,6 +32,8 @@ pub enum Kind {
     Flag,
     Text,
     Color,
+    /// Text that this function reads.
+    Formula(FormulaParser),
     Choice(&'static [&'static str]),
     /// A list of exactly this length, such as a vector.
     Tuple(&'static Kind, usize),
@@ -36,7 +41,11 @@ pub enum Kind {
     Optional(&'static Kind),
     Record(&'static Record),
     Family(&'static Family),
+    /// The second for keys and values in `{ }`, and the first for anything else.
+    Either(&'static Kind, &'static Kind),
 }
+
+pub type FormulaParser = fn(&str, &Parameters) -> Result<Formula>;
 
 pub struct Record {
     pub name: &'static str,
@@ -60,6 +69,15 @@ impl Kind {
     /// The kind of the value, where one is given.
     pub fn present(self) -> Self {
         if let Self::Optional(inner) = self { *inner } else { self }
+    }
+
+    /// The kind that a value is to be read as.
+    pub fn of(self, value: &Value) -> Self {
+        match self.present() {
+            Self::Either(_, record) if value.is_object() => *record,
+            Self::Either(plain, _) => *plain,
+            kind => kind,
+        }
     }
 
     /// Whether it is a record, or a list of them.

@@ -33,7 +33,7 @@ impl Place {
 
     fn descend(&mut self, value: &Value, path: &str) -> Result<(), String> {
         let mut name = path.split('.').next().unwrap_or_default();
-        let segment = match self.kind.present() {
+        let segment = match self.kind.of(value) {
             Kind::Record(record) => key(record.fields.iter(), name)?,
             Kind::Family(family) => {
                 key(family.record(value).into_iter().chain([family.common]).flat_map(|record| record.fields), name)?

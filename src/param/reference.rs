@@ -38,7 +38,7 @@ pub fn reference(root: &'static Record) -> String {
 
 fn innermost(kind: Kind) -> Kind {
     match kind {
-        Kind::Tuple(inner, _) | Kind::List(inner) | Kind::Optional(inner) => innermost(*inner),
+        Kind::Tuple(inner, _) | Kind::List(inner) | Kind::Optional(inner) | Kind::Either(_, inner) => innermost(*inner),
         _ => kind,
     }
 }
@@ -75,6 +75,8 @@ fn noun(kind: Kind) -> String {
         Kind::Flag => "`true` or `false`".into(),
         Kind::Text => "text".into(),
         Kind::Color => "colour".into(),
+        Kind::Formula(_) => "formula".into(),
+        Kind::Either(plain, record) => format!("{}, or {}", noun(*plain), noun(*record)),
         Kind::Choice(names) => format!("`{}`", names.join("`, `")),
         Kind::Tuple(Kind::Number, 3) => "vector".into(),
         Kind::Tuple(item, length) => format!("{length} × {}", noun(*item)),

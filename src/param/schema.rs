@@ -49,8 +49,13 @@ fn define(record: &Record, typed: Option<(&str, &Record)>, definitions: &mut Map
 fn describe(kind: Kind, field: &Field, definitions: &mut Map<String, Value>) -> Value {
     let list = |items: Value, min: usize, max: usize| json!({ "type": "array", "items": items, "minItems": min, "maxItems": max });
     match kind {
-        Kind::Number => json!({ "type": "number", "minimum": field.min, "maximum": field.max }),
-        Kind::Integer => json!({ "type": "integer", "minimum": field.min, "maximum": field.max }),
+        // Text in place of a number is a formula of the parameters.
+        Kind::Number => json!({ "type": ["number", "string"], "minimum": field.min, "maximum": field.max }),
+        Kind::Integer => json!({ "type": ["integer", "string"], "minimum": field.min, "maximum": field.max }),
+        Kind::Formula(_) => json!({ "type": ["string", "number"], "maxLength": limits::FORMULA_LENGTH }),
+        Kind::Either(plain, record) => {
+            json!({ "anyOf": [describe(*plain, field, definitions), describe(*record, field, definitions)] })
+        }
         Kind::Flag => json!({ "type": "boolean" }),
         Kind::Text => json!({ "type": "string", "maxLength": limits::TEXT_LENGTH }),
         Kind::Color => {

@@ -20,7 +20,7 @@ impl Photo {
     fn take(renderer: &mut Renderer, scene: &str, shadows: bool, textures: &Textures) -> Self {
         let viewer = Viewer::new(&Scene::parse(scene, "").unwrap(), [SIZE.into(); 2]).unwrap();
         let mut picture = Picture::default();
-        stage::set(&mut picture, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures });
+        stage::set(&mut picture, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures }, 0);
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         let target = renderer.device.create_texture(&super::renderer::flat_texture(
             SIZE,
@@ -53,7 +53,8 @@ impl Photo {
 
     /// The colour where a point of the scene is drawn.
     fn at(&self, point: [f64; 3]) -> [i32; 3] {
-        let [x, y] = self.viewer.to_pixels(&self.viewer.camera(), Vec3::from(point)).unwrap();
+        let ([x, y], [width, height]) = (self.viewer.camera().project(Vec3::from(point)), self.viewer.size());
+        let [x, y] = [(x + 1.0) * width / 2.0, (1.0 - y) * height / 2.0];
         [0, 1, 2].map(|channel| self.pixels[4 * (y as usize * SIZE as usize + x as usize) + channel].into())
     }
 }

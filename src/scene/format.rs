@@ -1,12 +1,14 @@
 //! The scene format: what a person writes. Forces, obstacles, groups and springs declare their own parts of it.
 
+use super::experiment::{Compare, Exact, Measurement};
 use super::view::View;
 use crate::contact::Contact;
 use crate::contact::obstacles::Obstacle;
 use crate::forces::Force;
 use crate::forces::spring::SpringSpec;
+use crate::formula::Parameters;
 use crate::groups::Group;
-use crate::integrate::Method;
+use crate::integrate::Integrator;
 use crate::limits;
 use crate::look::{Look, Material};
 use crate::math::Vec3;
@@ -36,6 +38,10 @@ record! {
         title: String = "", effect(Effect::Looks);
         /// A line on what to look for, as plain text.
         description: String = "", effect(Effect::Looks);
+        /// The answer to a question that the description asks. It stays hidden until the reader asks for it.
+        answer: String = "", effect(Effect::Looks);
+        /// Named numbers. Any number in the scene may be a [formula](formulas.md) of them, in quotes.
+        parameters: Vec<Parameter> = [], items(256);
         /// All randomness comes from this.
         seed: u64 = 1, range(0.0, 9_007_199_254_740_991.0), effect(Effect::Restart);
         /// The acceleration of free fall. Its potential is zero at the origin.
@@ -54,6 +60,12 @@ record! {
         forces: Vec<Force> = [], items(limits::GROUPS_OR_FORCES);
         /// Many points from a few numbers.
         groups: Vec<Group> = [], items(limits::GROUPS_OR_FORCES);
+        /// Numbers that the run measures, such as a period or a range.
+        measurements: Vec<Measurement> = [], items(16), effect(Effect::Restart);
+        /// A [condition](formulas.md#measurements), such as `ball.y < 0`. The run ends at the instant when it becomes true.
+        stop: Option<String>, effect(Effect::Restart);
+        /// Other runs of this scene, to show beside its own.
+        compare: Compare = {};
         /// The sliders that readers get.
         controls: Vec<Control> = [], items(64), effect(Effect::Looks);
         /// The graphs that readers get, besides the energy's.
@@ -66,12 +78,26 @@ record! {
         decorations: Vec<Decoration> = [], effect(Effect::Looks);
     }
 
+    /// A named number.
+    pub struct Parameter {
+        /// Its name in formulas.
+        id: String, effect(Effect::Restart);
+        /// A number, or a formula of the parameters before it.
+        value: f64;
+        /// The unit that its slider shows. Nothing is converted.
+        unit: String = "", effect(Effect::Looks);
+    }
+
     /// How time is stepped.
     pub struct Solver {
         /// The method of integration.
-        integrator: Method = "velocity-verlet";
-        /// The step.
+        integrator: Integrator = "velocity-verlet";
+        /// The step. A method that chooses its own steps goes no further than this.
         dt: f64 = (1.0 / 240.0), unit("s"), positive();
+        /// The error that `dormand-prince` allows in a step, relative to 1 + |value|, and how closely an implicit method solves its equations.
+        tolerance: f64 = 1e-8, positive();
+        /// A step is taken again in halves while its energy error is more than this fraction of the scene's energy scale.
+        energy_tolerance: Option<f64>, positive();
         /// `f32` is quicker for large scenes, and keeps about 7 digits in place of 16.
         precision: Precision = "f64", effect(Effect::Restart);
     }
@@ -95,9 +121,11 @@ record! {
         /// A fixed body never moves, and has no energy or momentum of its own.
         fixed: bool = false;
         /// An integrator in place of the scene's, allowed where no force couples the body to the rest.
-        integrator: Option<Method>;
+        integrator: Option<Integrator>;
         /// A restitution in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
+        /// Its x, y and z as formulas of `t`, where the motion is known. Plots can show this beside the run.
+        exact: Option<[Exact; 3]>, unit("m"), effect(Effect::Looks);
         /// How it is drawn.
         look: Look = {}, effect(Effect::Looks);
     }
@@ -118,14 +146,28 @@ record! {
         log: Option<bool>;
     }
 
-    /// A graph of some [quantities](scenes.md#quantities) over time.
+    /// A graph of some [quantities](scenes.md#quantities), against time or against another.
     pub struct Plot {
         /// A name for paths and figures to use.
         id: Option<String>;
         /// Its heading.
         title: String = "";
-        /// The quantity of each line, such as `bodies.bob.position.y`.
+        /// The quantity of each line, such as `bodies.bob.position.y`, or a formula of quantities.
         y: Vec<String>, items(8);
+        /// The quantity along the bottom.
+        x: String = "time";
+        /// Whether the bottom axis is logarithmic.
+        log_x: bool = false;
+        /// Whether the side axis is. It then shows the size of each value.
+        log_y: bool = false;
+        /// Whether it shows the whole run, and not only the last 15 seconds or so on the clock.
+        whole_run: bool = false;
+    }
+}
+
+impl SceneSpec {
+    pub fn parameter_values(&self) -> Parameters {
+        Parameters(self.parameters.iter().map(|parameter| (parameter.id.clone(), parameter.value)).collect())
     }
 }
 

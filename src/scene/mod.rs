@@ -2,15 +2,17 @@
 
 mod course;
 pub mod decorations;
+pub mod experiment;
 pub mod format;
 pub mod json;
+mod parameters;
 mod rules;
 mod text;
 pub mod view;
 
 use crate::error::{Error, Result};
 use crate::param::path::{Place, Segment};
-use crate::param::{Param, check};
+use crate::param::{Effect, Formulas, Param, check};
 use format::{ROOT, SceneSpec, VERSION};
 use serde_json::Value;
 use std::sync::Arc;
@@ -20,6 +22,8 @@ use std::sync::Arc;
 pub struct Scene {
     /// As written, apart from spelling. Defaults are not filled in.
     document: Arc<Value>,
+    /// The same, with its formulas worked out.
+    worked_out: Arc<Value>,
     pub(crate) spec: Arc<SceneSpec>,
     origin: Arc<Origin>,
 }
@@ -71,7 +75,7 @@ impl Scene {
     }
 
     fn checked(mut document: Value, origin: Arc<Origin>) -> Result<Self> {
-        let mut read = || {
+        let read = || {
             if let Some(version) = document["version"].as_f64().filter(|version| *version > VERSION as f64) {
                 let message = format!(
                     "this scene has format version {version}, and this Kinelab reads up to {VERSION}. \
@@ -79,12 +83,18 @@ impl Scene {
                 );
                 return Err(Error::at("version", message));
             }
-            check(&mut document, ROOT.kind, ROOT)?;
-            let spec = SceneSpec::read(&document);
-            rules::check(&spec, &document).map(|()| spec)
+            let mut has_formulas = false;
+            check(&mut document, ROOT.kind, ROOT, &mut Formulas::Found(&mut has_formulas))?;
+            let (parameters, document) = (parameters::read(&document)?, Arc::new(document));
+            let mut worked_out = document.clone();
+            if has_formulas {
+                check(Arc::make_mut(&mut worked_out), ROOT.kind, ROOT, &mut Formulas::WorkedOut(&parameters))?;
+            }
+            let spec = Arc::new(SceneSpec::read(&worked_out));
+            rules::check(&spec, &worked_out)?;
+            Ok(Self { document, worked_out, spec, origin: origin.clone() })
         };
-        let spec = Arc::new(read().map_err(|error| origin.locate(error))?);
-        Ok(Self { document: Arc::new(document), spec, origin })
+        read().map_err(|error| origin.locate(error))
     }
 
     /// Changes one value, as `--set` does. `path` has dots between keys and list positions or ids, such as
@@ -109,7 +119,15 @@ impl Scene {
             let (place, mut value) = (Place::find(&document, ROOT, path)?, value.clone());
             // A null takes a key away, so that its default holds again.
             if !value.is_null() || !matches!(place.segments.last(), Some(Segment::Key(_))) {
-                check(&mut value, place.kind, place.field).map_err(|error| error.within(path))?;
+                let within = |error: Error| error.within(path);
+                let mut has_formulas = false;
+                check(&mut value, place.kind, place.field, &mut Formulas::Found(&mut has_formulas)).map_err(within)?;
+                // A mistake in this value must not be blamed on the line of the file that it replaces.
+                if let (true, 1, false) = (has_formulas, changes.len(), path.starts_with("parameters")) {
+                    let parameters = self.spec.parameter_values();
+                    check(&mut value.clone(), place.kind, place.field, &mut Formulas::WorkedOut(&parameters))
+                        .map_err(within)?;
+                }
             }
             place.write(&mut document, value);
             // The file's lines no longer say where things are, once a list has been replaced.
@@ -128,9 +146,21 @@ impl Scene {
         Place::find(&self.document, ROOT, path)
     }
 
+    /// The places that a change at this path changes: itself, and any formula that depends on it.
+    pub(crate) fn affected(&self, path: &str) -> Result<Vec<Place>> {
+        let place = self.place(path)?;
+        let users = parameters::users(&place, &self.spec, &self.document, &self.worked_out);
+        Ok([place].into_iter().chain(users.iter().filter_map(|path| self.place(path).ok())).collect())
+    }
+
+    /// What a change at this path does to a run.
+    pub(crate) fn effect(&self, path: &str) -> Result<Effect> {
+        Ok(self.affected(path)?.iter().map(Place::effect).fold(Effect::Looks, Effect::max))
+    }
+
     /// Checks a control against this scene, and finds what it sets.
     pub(crate) fn control(&self, control: &format::Control) -> Result<Place> {
-        rules::control(control, &self.document)
+        rules::control(control, &self.worked_out)
     }
 
     /// Whether this is that very scene, with nothing set since.

@@ -4,14 +4,14 @@ use super::format::{Control, ROOT, SceneSpec};
 use crate::error::{Error, Result, figure, quoted, suggestion};
 use crate::limits;
 use crate::math::{Quat, Vec3};
-use crate::param::Kind;
 use crate::param::path::Place;
+use crate::param::{Formulas, Kind, check as check_value};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
 pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     unique_ids(document, &["bodies", "groups"])?;
-    for list in ["springs", "obstacles", "forces", "controls", "plots", "materials", "decorations"] {
+    for list in ["springs", "obstacles", "forces", "measurements", "controls", "plots", "materials", "decorations"] {
         unique_ids(document, &[list])?;
     }
     sizes(spec)?;
@@ -24,6 +24,10 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     }
     for (index, slider) in spec.controls.iter().enumerate() {
         control(slider, document).map_err(|error| error.within(format!("controls.{index}")))?;
+    }
+    for (index, run) in spec.compare.runs.iter().enumerate() {
+        let compiled = run.integrator.as_ref().map(|integrator| integrator.compile(&spec.parameter_values()));
+        compiled.transpose().map_err(|error| error.within(format!("compare.runs.{index}.integrator")))?;
     }
     if let Some(camera) = &spec.view.camera
         && camera.position == camera.target
@@ -91,13 +95,15 @@ fn materials(spec: &SceneSpec, document: &Value) -> Result<()> {
 /// Checks a control, and finds what it sets.
 pub fn control(control: &Control, document: &Value) -> Result<Place> {
     let place = Place::find(document, ROOT, &control.path).map_err(|error| Error::at("path", error.message))?;
-    if !matches!(place.kind.present(), Kind::Number | Kind::Integer | Kind::Choice(_) | Kind::Flag) {
+    if !matches!(place.kind.present(), Kind::Number | Kind::Integer | Kind::Choice(_) | Kind::Either(..) | Kind::Flag) {
         let message = format!("{} is not one number or choice. For a vector, add .x, .y or .z.", quoted(&control.path));
         return Err(Error::at("path", message));
     }
     for (key, end) in [("min", control.min), ("max", control.max)] {
-        end.map_or(Ok(()), |end| crate::param::check(&mut end.into(), place.kind, place.field))
-            .map_err(|e| e.within(key))?;
+        end.map_or(Ok(()), |end| {
+            check_value(&mut end.into(), place.kind, place.field, &mut Formulas::Found(&mut false))
+        })
+        .map_err(|e| e.within(key))?;
     }
     match (control.min, control.max) {
         (Some(min), Some(max)) if min >= max => Err(Error::at("max", "\"max\" must be above \"min\".")),

@@ -2,10 +2,21 @@
 
 use crate::geometry::Bounds;
 use crate::math::Vec3;
-use crate::param::{Color, record};
+use crate::param::{Color, choice, record};
 
 /// The most lights that a scene may have.
 pub const LIGHTS: usize = 4;
+
+choice! {
+    /// The tabs of the full page's panel.
+    pub enum Tool {
+        Plots = "plots",
+        Compare = "compare",
+        Study = "study",
+        Stability = "stability",
+        Explain = "explain",
+    }
+}
 
 record! {
     /// The camera, the lights and what else is shown. With none of it, the scene frames and lights itself.
@@ -24,6 +35,8 @@ record! {
         force_arrows: bool = false;
         /// Whether a ruled floor or backdrop gives the scale.
         grid: bool = true;
+        /// The tab that the full page opens on.
+        tool: Tool = "plots";
         /// A background in place of the theme's.
         background: Option<Color>;
         /// Light that reaches everything, in a scene that has its own `lights`.

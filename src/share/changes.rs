@@ -37,13 +37,14 @@ fn compare(kind: Kind, before: &Value, after: &Value, path: &str, changes: &mut 
             compare(field.kind, before, after, &inner(field.key), changes);
         }
     };
-    match (kind.present(), before, after) {
+    match (kind.of(before), before, after) {
         (Kind::Record(record), Value::Object(_), Value::Object(_)) => fields(&mut record.fields.iter()),
         (Kind::Family(family), ..) if before["type"] == after["type"] => {
             fields(&mut family.record(before).into_iter().chain([family.common]).flat_map(|record| record.fields));
         }
         (Kind::Tuple(item, _) | Kind::List(item), Value::Array(old), Value::Array(new))
-            if old.iter().map(|item| &item["id"]).eq(new.iter().map(|item| &item["id"])) =>
+            // A comparison reads best whole.
+            if path != "compare.runs" && old.iter().map(|item| &item["id"]).eq(new.iter().map(|item| &item["id"])) =>
         {
             for (index, (before, after)) in old.iter().zip(new).enumerate() {
                 let axis = matches!(kind.present(), Kind::Tuple(Kind::Number, 3)).then(|| ["x", "y", "z"][index]);

@@ -14,7 +14,8 @@ use serde_json::Value;
 
 /// The keys that only the page reads.
 const PAGE_KEYS: [&str; 6] = ["ui", "theme", "paused", "speed", "controls", "plots"];
-const OWN_KEYS: [&str; 7] = ["scene", "src", "data", "integrator", "dt", "camera", "replay"];
+const OWN_KEYS: [&str; 8] = ["scene", "src", "data", "integrator", "dt", "compare", "camera", "replay"];
+const COMPARED: &str = "compare.runs";
 /// What is escaped. The rest survives Markdown, mail and chat as it is.
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b',').remove(b':').remove(b'/');
@@ -96,6 +97,10 @@ impl Link {
             "data" => Source::Data(unpack(&value)?),
             "integrator" | "dt" => return change(&format!("solver.{key}")),
             _ if let Some(path) = key.strip_prefix("set.") => return change(path),
+            "compare" => {
+                self.changes.push((COMPARED.into(), read_runs(&value)));
+                return Ok(());
+            }
             "camera" => return read_orbit(&value).map(|orbit| self.orbit = orbit),
             "replay" => return Replay::from_text(&unpack(&value)?).map(|replay| self.replay = Some(replay)),
             _ => {
@@ -135,7 +140,8 @@ impl Link {
         }
         for (path, value) in &self.changes {
             let key = path.strip_prefix("solver.").filter(|key| OWN_KEYS.contains(key));
-            pairs.push((key.map_or_else(|| format!("set.{path}"), str::to_owned), bare(value)));
+            let runs = (path == COMPARED).then(|| write_runs(value)).flatten().map(|runs| ("compare".into(), runs));
+            pairs.push(runs.unwrap_or_else(|| (key.map_or_else(|| format!("set.{path}"), str::to_owned), bare(value))));
         }
         if self.orbit != Orbit::default() {
             pairs.push(("camera".into(), write_orbit(&self.orbit)));
@@ -196,6 +202,31 @@ fn bare(value: &Value) -> String {
     } else {
         written
     }
+}
+
+/// `euler,rk4:0.01,:0.5` is three runs, each an integrator, a step or both. `none` is no runs.
+fn read_runs(text: &str) -> Value {
+    let run = |text: &str| {
+        let (integrator, dt) = text.split_once(':').unwrap_or((text, ""));
+        let given = [("integrator", integrator), ("dt", dt)].into_iter().filter(|(_, text)| !text.is_empty());
+        Value::Object(given.map(|(key, text)| (key.into(), text.into())).collect())
+    };
+    text.split([',', ' ']).filter(|text| !text.is_empty() && *text != "none").map(run).collect()
+}
+
+/// The reverse, where no run has a typed integrator or a formula.
+fn write_runs(runs: &Value) -> Option<String> {
+    let run = |run: &Value| {
+        let integrator = run.get("integrator").map_or(Some(""), Value::as_str)?;
+        match run.get("dt") {
+            None if !integrator.is_empty() => Some(integrator.to_owned()),
+            dt => {
+                Some(format!("{integrator}:{}", dt.map_or(Some(String::new()), |dt| dt.is_number().then(|| bare(dt)))?))
+            }
+        }
+    };
+    let runs = runs.as_array()?.iter().map(run).collect::<Option<Vec<_>>>()?;
+    Some(if runs.is_empty() { "none".into() } else { runs.join(",") })
 }
 
 /// `yaw,pitch,zoom,x,y,z`: angles in degrees, and the pan in metres. The last four may be left out.

@@ -1,6 +1,6 @@
 //! How a scene travels: as a link, or as one HTML file.
 
-mod changes;
+pub mod changes;
 pub mod export;
 mod link;
 mod packed;

@@ -79,8 +79,8 @@ impl Display {
         }
     }
 
-    /// Draws a picture of `size` pixels, which must fit, over the whole of a figure's canvas. Says whether it could.
-    pub fn show(&mut self, picture: &Picture, size: [u32; 2], onto: &CanvasRenderingContext2d, full: [u32; 2]) -> bool {
+    /// Draws a picture of `size` pixels, which must fit, into an area of a figure's canvas. Says whether it could.
+    pub fn show(&mut self, picture: &Picture, size: [u32; 2], onto: &CanvasRenderingContext2d, area: [u32; 4]) -> bool {
         use wgpu::CurrentSurfaceTexture::{Suboptimal, Success};
         let (Success(frame) | Suboptimal(frame)) = self.surface.get_current_texture() else {
             self.lost.store(true, Ordering::Relaxed);
@@ -88,15 +88,15 @@ impl Display {
         };
         self.renderer.draw(picture, &frame.texture, size);
         self.renderer.queue.present(frame);
-        let ([width, height], [full_width, full_height]) = (size.map(f64::from), full.map(f64::from));
+        let ([width, height], [left, top, full_width, full_height]) = (size.map(f64::from), area.map(f64::from));
         onto.draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
             &self.canvas,
             0.0,
             0.0,
             width,
             height,
-            0.0,
-            0.0,
+            left,
+            top,
             full_width,
             full_height,
         )

@@ -4,6 +4,7 @@ use super::display::Display;
 use super::figure::Screen;
 use super::pace::{LONGEST_FRAME, Quality};
 use super::{now, sketch};
+use crate::lab::viewer::Viewer;
 use crate::render::picture::Picture;
 use crate::render::stage::{self, Settings};
 use std::cell::{Cell, RefCell};
@@ -127,9 +128,10 @@ impl Engine {
         }
     }
 
-    /// How many pixels to draw a figure with.
+    /// How many pixels to draw each of a figure's pictures with.
     fn size_of(&self, screen: &Screen, quality: &Quality) -> [u32; 2] {
-        let full = screen.pixels();
+        let (grid, whole) = (screen.viewer.as_ref().map_or([1, 1], Viewer::grid), screen.pixels());
+        let full = [0, 1].map(|side| whole[side].div_ceil(grid[side] as u32));
         let limit = self.display.as_ref().map_or(u32::MAX, Display::limit);
         let scale = quality.resolution().min(f64::from(limit) / f64::from(full[0].max(full[1])));
         full.map(|side| ((f64::from(side) * scale) as u32).max(1))
@@ -140,21 +142,28 @@ impl Engine {
         let (size, full) = (self.size_of(screen, quality), screen.pixels());
         // While a lost device is replaced, the last picture stays.
         let (Some(viewer), Some(canvas), false) = (&screen.viewer, &screen.canvas, self.reopening) else { return };
-        let pixel_ratio = f64::from(size[0]) / viewer.size[0];
+        let pixel_ratio = f64::from(size[0]) / viewer.size()[0];
         let settings =
             Settings { dark: screen.dark, shadows: quality.shadows(), pixel_ratio, textures: &screen.textures };
-        stage::set(&mut self.picture, viewer, &settings);
-        let context = canvas.context_sized(full);
-        screen.stale = match &mut self.display {
-            Some(display) => {
-                display.fit([size[0].max(room[0]), size[1].max(room[1])]);
-                !display.show(&self.picture, size, context, full)
+        let (context, [columns, rows]) = (canvas.context_sized(full), viewer.grid().map(|count| count as u32));
+        let [width, height] = [full[0].div_ceil(columns), full[1].div_ceil(rows)];
+        screen.stale = false;
+        for pane in 0..columns * rows {
+            let area = [pane % columns * width, pane / columns * height, width, height];
+            if pane as usize >= viewer.panes() {
+                context.set_fill_style_str(&crate::param::Color(self.picture.background).to_css());
+                context.fill_rect(area[0].into(), area[1].into(), width.into(), height.into());
+                continue;
             }
-            None => {
-                sketch::draw(&self.picture, context, full);
-                false
+            stage::set(&mut self.picture, viewer, &settings, pane as usize);
+            match &mut self.display {
+                Some(display) => {
+                    display.fit([size[0].max(room[0]), size[1].max(room[1])]);
+                    screen.stale |= !display.show(&self.picture, size, context, area);
+                }
+                None => sketch::draw(&self.picture, context, area),
             }
-        };
+        }
         // The picture must not keep a removed figure's textures alive.
         self.picture.clear();
         if screen.stale {

@@ -2,12 +2,14 @@
 
 use super::pace::{LONGEST_FRAME, Pace};
 use super::sharing::Provenance;
+use super::tools::Tools;
 use super::{engine, now, readouts};
 use crate::error::{Error, Result};
+use crate::formula::Parameters;
 use crate::lab::camera::Orbit;
 use crate::lab::controls;
 use crate::lab::viewer::Viewer;
-use crate::param::{Field, Param, check};
+use crate::param::{Field, Formulas, Param, check};
 use crate::render::Image;
 use crate::render::stage::Textures;
 use crate::scene::format::Control;
@@ -48,6 +50,7 @@ pub struct Screen {
     /// Whether the canvas shows something other than the present.
     pub stale: bool,
     pub pace: Pace,
+    tools: Tools,
     visible: bool,
     speed: f64,
     /// In CSS pixels, and the device pixels in one of those.
@@ -72,8 +75,14 @@ impl Screen {
 
     /// Lets the run follow the clock to a frame's time, if it is playing, and returns the seconds since the last.
     pub fn tick(&mut self, time: f64, deadline: f64) -> Option<f64> {
-        let lab = &mut self.viewer.as_mut().filter(|_| self.playing)?.lab;
-        self.stale = true;
+        let lab = &mut self.viewer.as_mut()?.lab;
+        self.stale |= self.playing || lab.rivals.iter().any(|rival| rival.is_behind(lab.shown_time()));
+        if !self.playing {
+            if !lab.catch_up(&mut || now() > deadline) {
+                engine::wake();
+            }
+            return None;
+        }
         let elapsed = (time - self.last_frame.replace(time)?) / 1000.0;
         let (rate, before, counted) =
             (self.speed * lab.world().scene().spec.view.speed, lab.world().time(), elapsed.min(LONGEST_FRAME));
@@ -84,7 +93,7 @@ impl Screen {
             gained = (lab.world().time() - before) / rate;
         }
         self.pace.observe(elapsed, (elapsed - gained).max(0.0));
-        self.playing = lab.halt().is_none();
+        self.playing = !lab.track.is_over();
         Some(elapsed)
     }
 }
@@ -110,7 +119,12 @@ impl Figure {
         outcome
     }
 
-    fn act<T>(&self, action: impl FnOnce(&mut Viewer) -> Result<T>) -> Result<T> {
+    pub(super) fn with_tools<T>(&self, work: impl FnOnce(&Viewer, &mut Tools) -> Result<T>) -> Result<T> {
+        let Screen { viewer, tools, .. } = &mut *self.0.borrow_mut();
+        work(viewer.as_ref().ok_or_else(nothing_loaded)?, tools)
+    }
+
+    pub(super) fn act<T>(&self, action: impl FnOnce(&mut Viewer) -> Result<T>) -> Result<T> {
         self.change(|screen| action(screen.viewer.as_mut().ok_or_else(nothing_loaded)?))
     }
 
@@ -134,7 +148,7 @@ impl Figure {
         self.change(|screen| {
             let (viewer, provenance) = make(screen.size)?;
             (screen.viewer, screen.provenance) = (Some(viewer), provenance);
-            (screen.textures, screen.pace, screen.last_frame) = Default::default();
+            (screen.textures, screen.pace, screen.last_frame, screen.tools) = Default::default();
             Ok(())
         })
     }
@@ -175,7 +189,7 @@ impl Figure {
     pub fn resize(&self, width: f64, height: f64, pixel_ratio: f64) {
         self.change(|screen| {
             (screen.size, screen.pixel_ratio) = ([width.max(1.0), height.max(1.0)], pixel_ratio);
-            screen.viewer.iter_mut().for_each(|viewer| viewer.size = screen.size);
+            screen.viewer.iter_mut().for_each(|viewer| viewer.canvas = screen.size);
         });
     }
 
@@ -218,7 +232,13 @@ impl Figure {
         self.act(|viewer| viewer.lab.reset())
     }
 
-    /// These three set a goal, which `work` then reaches.
+    /// Goes back to time 0 with a value set, which is JSON.
+    #[wasm_bindgen(js_name = restartWith)]
+    pub fn restart_with(&self, path: &str, value: &str) -> Result<()> {
+        self.act(|viewer| viewer.lab.restart_with(&[(path.into(), json::parse(value)?)]))
+    }
+
+    /// These four set a goal, which `work` then reaches.
     pub fn allow(&self, seconds: f64) {
         self.gesture(|viewer| viewer.lab.allow(seconds));
     }
@@ -230,6 +250,10 @@ impl Figure {
 
     pub fn seek(&self, time: f64) {
         self.gesture(|viewer| viewer.lab.seek(time));
+    }
+
+    pub fn rerun(&self) {
+        self.gesture(|viewer| viewer.lab.rerun());
     }
 
     /// Steps for at most about this long, and says whether the goal was reached.
@@ -310,13 +334,26 @@ impl Figure {
         self.read(|viewer, screen| Ok(readouts::status(viewer, screen).to_string()))
     }
 
-    /// The rows that the graphs show, with a number for each of the columns that `about` lists.
-    pub fn samples(&self) -> Result<Vec<f64>> {
-        self.read(|viewer, _| Ok(viewer.lab.recorder.window(viewer.lab.world().clock().steps).to_vec()))
+    /// The ledger and the momenta, which in a large scene cost as much as a step.
+    pub fn readings(&self) -> Result<String> {
+        self.read(|viewer, _| Ok(readouts::readings(&viewer.lab).to_string()))
+    }
+
+    /// The rows that a graph shows of one run, with a number for each of the columns that `about` lists.
+    pub fn samples(&self, run: usize, whole_run: bool) -> Result<Vec<f64>> {
+        self.read(|Viewer { lab, .. }, _| {
+            let track = lab.tracks().nth(run).unwrap_or(&lab.track);
+            Ok(track.recorder.window(&track.world, lab.world().time(), whole_run))
+        })
     }
 
     pub fn csv(&self) -> Result<String> {
-        self.read(|viewer, _| Ok(viewer.lab.recorder.to_csv(viewer.lab.world().clock().steps)))
+        self.read(|viewer, _| Ok(viewer.lab.track.recorder.to_csv(viewer.lab.world())))
+    }
+
+    /// A value of the scene as it is written, or its default.
+    pub fn value(&self, path: &str) -> Result<String> {
+        self.read(|viewer, _| Ok(viewer.lab.world().scene().place(path)?.value.to_string()))
     }
 
     pub fn source(&self) -> Result<String> {
@@ -326,7 +363,12 @@ impl Figure {
     /// Describes a control, given as a scene would write it.
     pub fn control(&self, declaration: &str) -> Result<String> {
         let mut declaration = json::parse(declaration)?;
-        check(&mut declaration, Control::KIND, &Field::new("", "", Control::KIND))?;
+        check(
+            &mut declaration,
+            Control::KIND,
+            &Field::new("", "", Control::KIND),
+            &mut Formulas::WorkedOut(&Parameters::default()),
+        )?;
         let control = Control::read(&declaration);
         self.read(|viewer, _| Ok(controls::describe(&control, viewer.lab.world().scene(), &viewer.opened)?.to_string()))
     }
@@ -336,7 +378,7 @@ impl Figure {
         self.read(|viewer, _| {
             let world = viewer.lab.world();
             let quantity = Quantity::parse(path, world.model())?;
-            Ok(serde_json::json!({ "value": quantity.measure(world, &world.ledger()), "unit": quantity.unit() })
+            Ok(serde_json::json!({ "value": world.measure(&quantity), "unit": quantity.unit(world.model()) })
                 .to_string())
         })
     }

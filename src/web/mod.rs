@@ -10,6 +10,7 @@ mod pace;
 mod readouts;
 mod sharing;
 mod sketch;
+mod tools;
 
 use crate::error::Error;
 use wasm_bindgen::prelude::*;

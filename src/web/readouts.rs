@@ -1,14 +1,15 @@
 //! What the page shows beside the picture. www/engine/readouts.ts has the same shapes.
 
 use super::figure::Screen;
-use crate::integrate::Method;
+use crate::integrate::{Integrator, Method};
+use crate::lab::rival::Role;
 use crate::lab::viewer::Viewer;
-use crate::lab::{controls, legend};
+use crate::lab::{Lab, controls, legend};
 use crate::param::Color;
 use crate::render::stage;
 use crate::scene::format::SceneSpec;
 use crate::world::model::Model;
-use crate::world::quantity::{Quantity, plotted};
+use crate::world::quantity::{Quantity, paths, plotted};
 use serde_json::{Value, json};
 
 pub fn about(viewer: &Viewer, dark: bool) -> Value {
@@ -20,18 +21,39 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         .iter()
         .enumerate()
         .filter_map(|(material, found)| Some(json!({ "material": material, "path": found.texture.as_ref()? })));
-    let plots = spec.plots.iter().zip(plotted(spec, model).unwrap_or_default()).map(
-        |(plot, quantities)| json!({ "id": plot.id, "title": plot.title, "lines": lines(&quantities, spec, model) }),
-    );
-    let quantities = &viewer.lab.recorder.quantities;
-    let energies: Vec<Quantity> =
-        quantities.iter().filter(|found| found.path.starts_with("energy.")).cloned().collect();
-    let methods = Method::ALL.iter().map(|method| {
-        (method.name().to_owned(), json!({ "label": method.title(), "color": legend::method_color(*method).to_css() }))
+    let plots = spec.plots.iter().zip(plotted(spec, model).unwrap_or_default()).map(|(plot, quantities)| {
+        let mut described =
+            json!({ "id": plot.id, "title": plot.title, "lines": lines(&quantities[1..], spec, model) });
+        described["x"] = line(&quantities[0], &quantities[0].name(model), Color::NEUTRAL, model);
+        (described["logX"], described["logY"], described["wholeRun"]) =
+            (plot.log_x.into(), plot.log_y.into(), plot.whole_run.into());
+        described
     });
+    let quantities = &viewer.lab.track.recorder.quantities;
+    let energies: Vec<Quantity> =
+        quantities.iter().filter(|found| legend::energy_color(&found.path).is_some()).take(6).cloned().collect();
+    let methods = Method::ALL.iter().map(|method| {
+        (method.name().to_owned(), key_of(method.facts().title, legend::method_color(&Integrator::BuiltIn(*method))))
+    });
+    let runs = legend::runs(&viewer.lab).into_iter().zip(viewer.lab.tracks().zip(viewer.lab.roles())).map(
+        |((label, color), (track, role))| {
+            let mut run = key_of(&label, color);
+            (run["isTruth"], run["dt"]) = ((role != Role::Compared).into(), track.world.model().dt.into());
+            run
+        },
+    );
     json!({
         "title": spec.title,
         "description": spec.description,
+        "answer": spec.answer,
+        "tool": spec.view.tool.name(),
+        "speed": spec.view.speed,
+        "integrator": integrator(&spec.solver.integrator),
+        "isAdaptive": model.is_adaptive,
+        "hasVariableStep": model.has_variable_step(),
+        "runs": runs.collect::<Value>(),
+        "quantities": paths(model),
+        "measurements": model.watch.gauges.iter().map(|gauge| json!([gauge.label, gauge.unit])).collect::<Value>(),
         "points": model.free.end,
         "springs": model.springs.len(),
         "isRandom": !spec.groups.is_empty(),
@@ -50,23 +72,38 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
     })
 }
 
+pub fn key_of(label: &str, color: Color) -> Value {
+    json!({ "label": label, "color": color.to_css() })
+}
+
+fn integrator(integrator: &Integrator) -> Value {
+    let mut described = key_of(integrator.title(), legend::method_color(integrator));
+    described["steps"] = integrator.steps().into();
+    if let Some(facts) = integrator.method().map(Method::facts) {
+        described["facts"] = json!({ "order": facts.order, "symplectic": facts.symplectic, "summary": facts.summary, "equations": facts.equations });
+    }
+    described
+}
+
+fn line(quantity: &Quantity, label: &str, color: Color, model: &Model) -> Value {
+    let mut line = key_of(label, color);
+    (line["path"], line["unit"]) = (quantity.path.as_str().into(), quantity.unit(model).into());
+    line["isOfMotion"] = quantity.is_of_motion().into();
+    line
+}
+
 /// The colours in the picture that have names.
 fn key(spec: &SceneSpec, model: &Model) -> Value {
     let members = (0..model.members.len())
         .filter_map(|member| Some((legend::member_label(spec, member)?, legend::member_color(spec, member))));
     let velocity = spec.view.velocity_arrows.then(|| ("Velocity", legend::velocity_color()));
     let force = spec.view.force_arrows.then(|| ("Force", legend::force_color()));
-    members
-        .take(legend::NAMED)
-        .chain(velocity)
-        .chain(force)
-        .map(|(label, color)| json!({ "label": label, "color": color.to_css() }))
-        .collect()
+    members.take(legend::NAMED).chain(velocity).chain(force).map(|(label, color)| key_of(label, color)).collect()
 }
 
 /// Lines that each belong to another body go by its name and colour. Others go by what they measure.
 fn lines(quantities: &[Quantity], spec: &SceneSpec, model: &Model) -> Value {
-    let line = |(index, quantity): (usize, &Quantity)| {
+    let described = |(index, quantity): (usize, &Quantity)| {
         let is_alone = quantities.iter().filter(|other| other.member() == quantity.member()).count() == 1;
         let (label, color) = match quantity.member() {
             Some(member) if is_alone => {
@@ -79,34 +116,51 @@ fn lines(quantities: &[Quantity], spec: &SceneSpec, model: &Model) -> Value {
                     .any(|other| other != member && legend::member_color(spec, other) == color);
                 (label.to_owned(), if is_shared && !legend::mixes_methods(spec) { Color::series(index) } else { color })
             }
-            _ => (quantity.name(), legend::energy_color(&quantity.path).unwrap_or(Color::series(index))),
+            _ => (quantity.name(model), legend::energy_color(&quantity.path).unwrap_or(Color::series(index))),
         };
-        json!({ "path": quantity.path, "label": label, "color": color.to_css(), "unit": quantity.unit() })
+        line(quantity, &label, color, model)
     };
-    quantities.iter().enumerate().map(line).collect()
+    quantities.iter().enumerate().map(described).collect()
 }
 
 pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
     let (lab, world) = (&viewer.lab, viewer.lab.world());
-    let (energy, ledger) = world.ledger();
     let selected = viewer.selected_slot().and_then(|slot| {
         let (mut body, point) = (json!(world.body(slot)?), world.point(slot));
         (body["mass"], body["radius"]) = (point.mass.into(), point.radius.into());
         Some(body)
     });
-    let (momentum, angular_momentum) = world.momenta();
+    let walk = viewer.walk().map(|walk| {
+        json!({ "index": walk.index, "count": walk.frames.len(), "line": walk.frames[walk.index].line, "magnification": walk.magnification })
+    });
+    let run = |track: &crate::lab::track::Track| {
+        let (world, halt) = (&track.world, track.halt.as_ref().map(ToString::to_string));
+        let measured: Value = world.readings().iter().map(|reading| reading.value).collect();
+        json!({ "halt": halt, "time": world.time(), "evaluations": world.clock().force_evaluations, "measured": measured })
+    };
     json!({
         "revision": lab.revision(),
         "playing": screen.playing,
         "pace": screen.pace.fraction(),
         "halt": lab.halt().map(ToString::to_string),
+        "stopped": world.clock().has_stopped,
         "time": world.time(),
         "steps": world.clock().steps,
         "frontier": lab.frontier(),
+        "selected": selected,
+        "runs": lab.tracks().map(run).collect::<Value>(),
+        "panes": (viewer.panes() > 1).then(|| viewer.grid()),
+        "walk": walk,
+    })
+}
+
+pub fn readings(lab: &Lab) -> Value {
+    let ((energy, ledger), (momentum, angular_momentum)) = (lab.world().ledger(), lab.world().momenta());
+    json!({
         "energy": energy,
         "ledger": ledger,
         "momentum": momentum.to_array(),
         "angularMomentum": angular_momentum.to_array(),
-        "selected": selected,
+        "errors": lab.tracks().map(|track| track.world.ledger().0.error).collect::<Value>(),
     })
 }

@@ -17,7 +17,19 @@ fn css([r, g, b, _]: [u8; 4], alpha: u8) -> String {
     format!("#{r:02x}{g:02x}{b:02x}{alpha:02x}")
 }
 
-pub fn draw(picture: &Picture, context: &Context, size: [u32; 2]) {
+/// `area` is the left, top, width and height of the part of the canvas to fill.
+pub fn draw(picture: &Picture, context: &Context, area: [u32; 4]) {
+    let [left, top, width, height] = area.map(f64::from);
+    context.save();
+    _ = context.translate(left, top);
+    context.begin_path();
+    context.rect(0.0, 0.0, width, height);
+    context.clip();
+    fill(picture, context, [area[2], area[3]]);
+    context.restore();
+}
+
+fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
     let pen = Pen {
         context,
         camera: Mat4::from_cols_array_2d(&picture.globals.camera),

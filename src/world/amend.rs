@@ -1,7 +1,7 @@
 //! Changes a value while a run goes on. The changed scene is compiled afresh, and takes over the motion of the old.
 
 use super::compile::{compile, point_of, restrained};
-use super::ledger::{self, Books};
+use super::ledger::Books;
 use super::model::Model;
 use super::run::Run;
 use super::state::State;
@@ -12,8 +12,8 @@ use crate::param::path::{Place, Segment};
 use crate::points::Point;
 use crate::scene::format::SceneSpec;
 
-/// `place` is what changed between the two scenes, which have the same members.
-pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, place: &Place) -> Result<(Model, Run<R>)> {
+/// `places` are what changed between the two scenes, which have the same members.
+pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &[Place]) -> Result<(Model, Run<R>)> {
     let (mut model, mut points) = compile::<R>(spec)?;
     // A spring that took its length from the start keeps it, even if the start has now been moved.
     for ((spring, before), declared) in model.springs.iter_mut().zip(&old.springs).zip(&spec.springs) {
@@ -24,11 +24,13 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, place: &P
         for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()) {
             let Point { mass, radius, .. } = points.get(slot);
             let mut point = Point { mass, radius, ..state.points.get(old_slot) };
-            if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =
-                place.segments[..]
-                && (list.key, body) == ("bodies", index)
-            {
-                set_motion(&mut point, point_of(&spec.bodies[body]), field.key, component);
+            for place in places {
+                if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =
+                    place.segments[..]
+                    && (list.key, body) == ("bodies", index)
+                {
+                    set_motion(&mut point, point_of(&spec.bodies[body]), field.key, component);
+                }
             }
             points.set(slot, restrained(point, member));
             if let Some(held) = state.hand.filter(|hand| hand.slot == old_slot) {
@@ -37,15 +39,12 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, place: &P
         }
     }
 
-    let fresh = Books::open(spec, &model, &points);
-    let mut books = Books { scale: state.books.scale.max(fresh.scale), mass: fresh.mass, ..state.books };
-    books.flows[Flow::Edits] += fresh.opening - ledger::take(old, &state.points, &books.flows).balance(0.0).total;
-    let histories = vec![Default::default(); model.parts.len()];
-    let mut clock = state.clock;
-    if model.dt != old.dt {
-        clock.mark(clock.time);
-    }
-    Ok((model, Run::resume(State { points, histories, loads: Vec::new(), hand, clock, books })))
+    let fresh = Books::open(spec, &model, &points, state.clock.time)?;
+    let mut books = Books { scale: state.books.scale.max(fresh.scale), push: fresh.push, ..state.books };
+    books.flows[Flow::Edits] += fresh.opening - state.books(old).0.total;
+    let (clock, readings) = (state.clock, state.readings.clone());
+    let run = Run::resume(State { hand, clock, readings, ..State::new(&model, points, books) });
+    Ok((model, run))
 }
 
 /// Sets a starting value, or one component of it, in the present state.

@@ -1,17 +1,19 @@
 //! Compiles a scene into a model and the points at the start.
 
+use super::measure::Watch;
 use super::model::{Member, Model, Part};
 use super::names::Names;
 use crate::contact::Scenery;
 use crate::error::{Error, Result, quoted};
-use crate::forces::Force;
 use crate::forces::spring::{End, Spring, SpringSpec};
+use crate::forces::{Force, Reach};
+use crate::formula::Parameters;
 use crate::geometry::Ball;
+use crate::integrate::{Integrator, Stepper};
 use crate::limits;
-use crate::math::{Quat, Random, Real, Vec3};
+use crate::math::{Quat, Random, Real, Vec3, sort};
 use crate::points::{Point, Points};
 use crate::scene::format::{Body, SceneSpec};
-use std::ops::Range;
 
 /// Points that nothing couples are stepped this many at a time, so that all the stages of a step work in the cache.
 const TILE: usize = 1024;
@@ -20,75 +22,134 @@ const TILE: usize = 1024;
 type Link = (usize, usize);
 
 pub fn compile<R: Real>(spec: &SceneSpec) -> Result<(Model, Points<R>)> {
-    let mut members = members(spec);
-    let links = links(spec, &members)?;
-    let mut parts = lay_out(&mut members, &links);
-    let points = populate(spec, &members)?;
-    let count = points.len();
-    let free = parts.first().map_or(count, |part| part.slots.start)..count;
-    let mut restitutions: Vec<_> = members.iter().filter_map(|m| Some((m.slots.clone(), m.restitution?))).collect();
-    restitutions.sort_unstable_by_key(|(slots, _)| (slots.start, slots.end));
-    let model = Model {
-        springs: springs(spec, &members, &links, &points, &mut parts),
-        forces: forces(spec, &members)?,
-        scenery: scenery(spec)?,
-        has_spheres: members.iter().any(|member| member.radius > 0.0),
-        gravity: spec.gravity,
-        contact: spec.contact.clone(),
-        dt: spec.solver.dt,
-        members,
-        free,
-        parts,
-        restitutions,
-    };
+    let mut model = outline(spec)?;
+    let points = populate(spec, &model.members)?;
+    attach_springs(spec, &mut model, &|slot| points.get(slot));
+    model.watch = Watch::new(spec, &mut model)?;
     Ok((model, points))
 }
 
-/// The members with the right number of slots each, which [`lay_out`] then moves to their places.
-fn members(spec: &SceneSpec) -> Vec<Member> {
-    let bodies = spec.bodies.iter().enumerate().map(|(index, body)| Member {
-        name: body.name(index),
-        slots: 0..1,
-        is_group: false,
-        fixed: body.fixed,
-        method: body.integrator.unwrap_or(spec.solver.integrator),
-        radius: body.radius,
-        restitution: body.restitution,
-    });
-    let groups = spec.groups.iter().map(|group| Member {
-        name: group.common.id.clone(),
-        slots: 0..group.source().count(),
-        is_group: true,
-        fixed: false,
-        method: group.common.integrator.unwrap_or(spec.solver.integrator),
-        radius: group.source().radius(),
-        restitution: group.common.restitution,
-    });
-    bodies.chain(groups).collect()
+/// All of the model that does not depend on where the points are.
+fn outline(spec: &SceneSpec) -> Result<Model> {
+    let parameters = spec.parameter_values();
+    let (mut members, steppers) = members(spec, &parameters)?;
+    let (links, chosen) = (links(spec, &members, &steppers)?, acted_on(spec, &members, &steppers)?);
+    let mut coupled = vec![false; members.len()];
+    links.iter().flatten().for_each(|&(member, _)| coupled[member] = true);
+    for (_, members) in spec.forces.iter().zip(&chosen).filter(|(force, _)| force.nature().couples) {
+        members.iter().for_each(|&member| coupled[member] = true);
+    }
+    let mut parts = lay_out(&mut members, &coupled);
+    let count = members.iter().map(|member| member.slots.len()).sum();
+    let (mut forces, mut effort) = (Vec::new(), count + 3 * links.len());
+    for (index, (force, chosen)) in spec.forces.iter().zip(&chosen).enumerate() {
+        let reach = reach(&members, chosen);
+        effort += force.law::<f64>().effort(reach.count()).map_err(|error| error.within(format!("forces.{index}")))?;
+        for part in parts.iter_mut().filter(|_| !force.nature().is_conservative) {
+            part.is_conservative &=
+                !reach.free.iter().any(|slots| slots.start < part.slots.end && part.slots.start < slots.end);
+        }
+        forces.push((force.clone(), reach));
+    }
+    let spring = |(declared, link): (&SpringSpec, &[Link; 2])| {
+        let end = |side: usize| End {
+            slot: members[link[side].0].slots.start + link[side].1,
+            offset: declared.offsets[side],
+            rotor: None,
+        };
+        let SpringSpec { stiffness, damping, damping_mode: mode, .. } = *declared;
+        Spring { ends: [0, 1].map(end), stiffness, rest_length: 0.0, damping, mode }
+    };
+    let own_restitution = |member: usize| Some((members[member].slots.clone(), members[member].restitution?));
+    Ok(Model {
+        springs: spec.springs.iter().zip(&links).map(spring).collect(),
+        restitutions: by_slot(&members, 0..members.len()).into_iter().filter_map(own_restitution).collect(),
+        scenery: scenery(spec)?,
+        has_spheres: members.iter().any(|member| member.radius > 0.0),
+        free: parts.first().map_or(count, |part| part.slots.start)..count,
+        gravity: spec.gravity,
+        contact: spec.contact.clone(),
+        dt: spec.solver.dt,
+        tolerance: spec.solver.tolerance,
+        energy_tolerance: spec.solver.energy_tolerance,
+        is_adaptive: parts.iter().any(|part| steppers[part.stepper].is_adaptive()),
+        watch: Watch::default(),
+        solution: None,
+        members,
+        parts,
+        forces,
+        steppers,
+        effort,
+        parameters,
+    })
+}
+
+/// The members with the right number of slots each, which [`lay_out`] then moves to their places, and their integrators.
+fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Vec<Stepper>)> {
+    let mut steppers =
+        vec![spec.solver.integrator.compile(parameters).map_err(|error| error.within("solver.integrator"))?];
+    let mut stepper = |own: &Option<Integrator>, list: &str, index: usize| {
+        let Some(own) = own else { return Ok(0) };
+        if let Some(known) = steppers.iter().position(|stepper| stepper.integrator == *own) {
+            return Ok(known);
+        }
+        steppers.push(own.compile(parameters).map_err(|error| error.within(format!("{list}.{index}.integrator")))?);
+        Ok(steppers.len() - 1)
+    };
+    let mut members = Vec::new();
+    for (index, body) in spec.bodies.iter().enumerate() {
+        members.push(Member {
+            name: body.name(index),
+            slots: 0..1,
+            is_group: false,
+            fixed: body.fixed,
+            stepper: stepper(&body.integrator, "bodies", index)?,
+            radius: body.radius,
+            restitution: body.restitution,
+        });
+    }
+    for (index, group) in spec.groups.iter().enumerate() {
+        members.push(Member {
+            name: group.common.id.clone(),
+            slots: 0..group.source().count(),
+            is_group: true,
+            fixed: false,
+            stepper: stepper(&group.common.integrator, "groups", index)?,
+            radius: group.source().radius(),
+            restitution: group.common.restitution,
+        });
+    }
+    Ok((members, steppers))
+}
+
+/// Checks that the free ones among some members, which `what` couples, have one integrator.
+fn share_a_stepper<'a>(members: impl Iterator<Item = &'a Member>, steppers: &[Stepper], what: &str) -> Result<()> {
+    let mut free = members.filter(|member| !member.fixed);
+    let Some(pair) = free.next().and_then(|first| Some([first, free.find(|other| other.stepper != first.stepper)?]))
+    else {
+        return Ok(());
+    };
+    let [first, second] =
+        pair.map(|member| format!("{} ({})", quoted(&member.name), steppers[member.stepper].integrator.name()));
+    Err(Error::new(format!(
+        "this {what} couples {first} to {second}, and bodies that a force couples must share one integrator. \
+         Remove their own \"integrator\", or give both the same."
+    )))
 }
 
 /// The two points of each spring.
-fn links(spec: &SceneSpec, members: &[Member]) -> Result<Vec<[Link; 2]>> {
+fn links(spec: &SceneSpec, members: &[Member], steppers: &[Stepper]) -> Result<Vec<[Link; 2]>> {
     let names = Names::new(members)?;
     let link = |between: &[String; 2]| {
         let ends =
             [names.point(&between[0]).map_err(|e| e.within(0))?, names.point(&between[1]).map_err(|e| e.within(1))?];
-        let [first, second] = ends.map(|(member, _)| &members[member]);
         if ends[0] == ends[1] {
             return Err(Error::new(format!(
                 "both ends are on {}. A spring joins two different bodies.",
                 quoted(&between[0])
             )));
         }
-        if !first.fixed && !second.fixed && first.method != second.method {
-            let [first, second] =
-                [first, second].map(|member| format!("{} ({})", quoted(&member.name), member.method.name()));
-            return Err(Error::new(format!(
-                "this spring couples {first} to {second}, and bodies that a force couples must share one integrator. \
-                 Remove their own \"integrator\", or give both the same."
-            )));
-        }
-        Ok(ends)
+        share_a_stepper(ends.iter().map(|(member, _)| &members[*member]), steppers, "spring").map(|()| ends)
     };
     let springs = spec.springs.iter().enumerate();
     springs
@@ -96,25 +157,72 @@ fn links(spec: &SceneSpec, members: &[Member]) -> Result<Vec<[Link; 2]>> {
         .collect()
 }
 
-/// Gives each member its slots: fixed ones first, then by integrator, with those that springs hold kept together.
-fn lay_out(members: &mut [Member], links: &[[Link; 2]]) -> Vec<Part> {
-    let mut sprung = vec![false; members.len()];
-    links.iter().flatten().for_each(|&(member, _)| sprung[member] = true);
-    let keys: Vec<_> = members.iter().zip(sprung).map(|(m, sprung)| (!m.fixed).then_some((m.method, sprung))).collect();
-    let mut order: Vec<usize> = (0..members.len()).collect();
-    order.sort_unstable_by_key(|&member| (keys[member], member));
+/// The members that each force acts on.
+fn acted_on(spec: &SceneSpec, members: &[Member], steppers: &[Stepper]) -> Result<Vec<Vec<usize>>> {
+    let names = Names::new(members)?;
+    let chosen = |force: &Force| {
+        let find = |(at, name): (usize, &String)| names.member(name).map_err(|e| e.within(format!("acts_on.{at}")));
+        let chosen: Vec<usize> = match &force.common.acts_on {
+            Some(ids) => ids.iter().enumerate().map(find).collect::<Result<_>>()?,
+            None => (0..members.len()).collect(),
+        };
+        let coupled = chosen.iter().filter(|_| force.nature().couples).map(|&member| &members[member]);
+        share_a_stepper(coupled, steppers, "force").map(|()| chosen)
+    };
+    let forces = spec.forces.iter().enumerate();
+    forces.map(|(index, force)| chosen(force).map_err(|error: Error| error.within(format!("forces.{index}")))).collect()
+}
+
+/// Those of some members that have points, once each and in order of their slots.
+fn by_slot(members: &[Member], chosen: impl Iterator<Item = usize>) -> Vec<usize> {
+    let having = chosen.filter(|&member| !members[member].slots.is_empty());
+    let mut order: Vec<_> = having.map(|member| (members[member].slots.start as f64, member)).collect();
+    sort(&mut order);
+    order.dedup();
+    order.into_iter().map(|(_, member)| member).collect()
+}
+
+fn reach(members: &[Member], chosen: &[usize]) -> Reach {
+    let mut reach = Reach::default();
+    for Member { slots, fixed, .. } in
+        by_slot(members, chosen.iter().copied()).into_iter().map(|member| &members[member])
+    {
+        let runs = if *fixed { &mut reach.fixed } else { &mut reach.free };
+        match runs.last_mut() {
+            Some(last) if last.end == slots.start => last.end = slots.end,
+            _ => runs.push(slots.clone()),
+        }
+    }
+    reach
+}
+
+/// Gives each member its slots: fixed ones first, then by integrator, with those that forces couple kept together.
+fn lay_out(members: &mut [Member], coupled: &[bool]) -> Vec<Part> {
+    let rank = |(member, &coupled): (&Member, &bool)| {
+        if member.fixed { -1.0 } else { (2 * member.stepper + usize::from(coupled)) as f64 }
+    };
+    let mut order: Vec<(f64, usize)> = members.iter().zip(coupled).map(rank).zip(0..).collect();
+    sort(&mut order);
 
     let (mut parts, mut next) = (Vec::new(), 0);
-    for alike in order.chunk_by(|&a, &b| keys[a] == keys[b]) {
+    for alike in order.chunk_by(|a, b| a.0 == b.0) {
         let first = next;
-        for &member in alike {
+        for &(_, member) in alike {
             members[member].slots = next..next + members[member].slots.len();
             next = members[member].slots.end;
         }
-        if let Some((method, sprung)) = keys[alike[0]] {
-            let size = if sprung { next - first } else { TILE };
-            let tiles = (first..next).step_by(size).map(|start| start..(start + size).min(next));
-            parts.extend(tiles.map(|slots| Part { slots, method, springs: Vec::new(), rotors: Vec::new() }));
+        let (Member { fixed, stepper, .. }, is_coupled) = (&members[alike[0].1], coupled[alike[0].1]);
+        let size = if is_coupled { (next - first).max(1) } else { TILE };
+        for start in (first..next).step_by(size).filter(|_| !fixed) {
+            let slots = start..(start + size).min(next);
+            parts.push(Part {
+                slots,
+                stepper: *stepper,
+                is_coupled,
+                is_conservative: true,
+                springs: Vec::new(),
+                rotors: Vec::new(),
+            });
         }
     }
     parts
@@ -176,64 +284,28 @@ fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> 
     Ok(points)
 }
 
-/// The springs, each also listed in the part that it moves.
-fn springs<R: Real>(
-    spec: &SceneSpec,
-    members: &[Member],
-    links: &[[Link; 2]],
-    points: &Points<R>,
-    parts: &mut [Part],
-) -> Vec<Spring> {
-    let mut springs = Vec::with_capacity(links.len());
-    for (declared, link) in spec.springs.iter().zip(links) {
-        let ends = [0, 1].map(|side| End {
-            slot: members[link[side].0].slots.start + link[side].1,
-            offset: declared.offsets[side],
-            rotor: None,
-        });
-        let SpringSpec { stiffness, damping, damping_mode: mode, .. } = *declared;
-        let spring = Spring { ends, stiffness, rest_length: 0.0, damping, mode };
-        if let Some(part) = parts.iter_mut().find(|part| ends.iter().any(|end| part.slots.contains(&end.slot))) {
-            let turns = |end: &&End| {
-                part.slots.contains(&end.slot) && end.offset != Vec3::ZERO && points.get(end.slot).radius > 0.0
-            };
-            part.rotors.extend(ends.iter().filter(turns).map(|end| end.slot));
-            part.springs.push(springs.len());
+/// Gives the springs their lengths, and lists each in the part that it moves.
+fn attach_springs(spec: &SceneSpec, Model { springs, parts, .. }: &mut Model, point: &dyn Fn(usize) -> Point) {
+    let mut turned = Vec::new();
+    for (index, (spring, declared)) in springs.iter_mut().zip(&spec.springs).enumerate() {
+        let [from, to] = spring.ends.map(|end| end.on(&point(end.slot)));
+        spring.rest_length = declared.rest_length.unwrap_or((to - from).length());
+        if let Some(part) = parts.iter_mut().find(|part| spring.ends.iter().any(|end| part.slots.contains(&end.slot))) {
+            let turns =
+                |end: &&End| part.slots.contains(&end.slot) && end.offset != Vec3::ZERO && point(end.slot).radius > 0.0;
+            turned.extend(spring.ends.iter().filter(turns).map(|end| (0.0, end.slot)));
+            part.springs.push(index);
+            part.is_conservative &= spring.damping == 0.0;
         }
-        springs.push(Spring { rest_length: declared.rest_length.unwrap_or_else(|| spring.length(points)), ..spring });
     }
-    for part in parts {
-        part.rotors.sort_unstable();
-        part.rotors.dedup();
+    sort(&mut turned);
+    turned.dedup();
+    for part in parts.iter_mut().filter(|part| part.is_coupled) {
+        part.rotors = turned.iter().map(|(_, slot)| *slot).filter(|slot| part.slots.contains(slot)).collect();
         for &spring in &part.springs {
             springs[spring].ends.iter_mut().for_each(|end| end.rotor = part.rotors.binary_search(&end.slot).ok());
         }
     }
-    springs
-}
-
-fn forces(spec: &SceneSpec, members: &[Member]) -> Result<Vec<(Force, Vec<Range<usize>>)>> {
-    let names = Names::new(members)?;
-    let mut forces = Vec::new();
-    for (index, force) in spec.forces.iter().enumerate() {
-        let find = |(at, name): (usize, &String)| {
-            names.member(name).map_err(|e| e.within(format!("forces.{index}.acts_on.{at}")))
-        };
-        let chosen: Vec<usize> = match &force.common.acts_on {
-            Some(ids) => ids.iter().enumerate().map(find).collect::<Result<_>>()?,
-            None => (0..members.len()).collect(),
-        };
-        let mut slots: Vec<_> =
-            chosen.iter().map(|&m| &members[m]).filter(|m| !m.fixed).map(|m| m.slots.clone()).collect();
-        slots.sort_unstable_by_key(|slots| (slots.start, slots.end));
-        slots.dedup_by(|next, joined| {
-            let meets = next.start <= joined.end;
-            joined.end = if meets { next.end } else { joined.end };
-            meets
-        });
-        forces.push((force.clone(), slots));
-    }
-    Ok(forces)
 }
 
 fn scenery(spec: &SceneSpec) -> Result<Scenery> {

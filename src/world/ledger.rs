@@ -5,9 +5,11 @@
 
 use super::model::Model;
 use super::snapshot::{Dissipated, Energy, Kinetic, Ledger, Potential, Supplied};
-use crate::forces::{Flow, Flows, gravity};
+use super::step;
+use crate::error::{Error, Result};
+use crate::forces::{Flow, Flows, Suspicion, gravity};
 use crate::geometry::Bounds;
-use crate::math::Real;
+use crate::math::{Real, Vec3};
 use crate::points::{Point, Points};
 use crate::scene::format::SceneSpec;
 
@@ -18,13 +20,14 @@ pub struct Books {
     pub flows: Flows,
     /// The total energy at time 0.
     pub opening: f64,
-    /// See [`scale`].
+    /// The most energy that the scene could honestly have in motion: what it holds, and the work of gravity and of any
+    /// typed forces across its whole size.
     pub scale: f64,
-    /// The mass of all that moves.
-    pub mass: f64,
+    /// Σ F²/m of the forces that can push on for ever. In a time t they can give ½·t² times this.
+    pub push: f64,
 }
 
-pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows) -> Ledger {
+pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64) -> Ledger {
     let (mut kinetic, mut potential) = (Kinetic::default(), Potential::default());
     let (position, velocity) = (points.position.iter(model.free.clone()), points.velocity.iter(model.free.clone()));
     for ((position, velocity), mass) in position.zip(velocity).zip(&points.mass[model.free.clone()]) {
@@ -39,10 +42,8 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows) -> Ledger
     for spring in &model.springs {
         potential.springs += spring.potential(points);
     }
-    for (force, acts_on) in &model.forces {
-        for slots in acts_on {
-            potential.fields += force.law().potential(slots.clone(), points);
-        }
+    for (force, reach) in &model.forces {
+        potential.fields += force.law().potential(reach, points, time);
     }
     Ledger {
         kinetic,
@@ -52,7 +53,7 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows) -> Ledger
             drag: flows[Flow::Drag],
             impacts: flows[Flow::Impacts],
         },
-        supplied: Supplied { hand: flows[Flow::Hand], edits: flows[Flow::Edits] },
+        supplied: Supplied { driving: flows[Flow::Driving], hand: flows[Flow::Hand], edits: flows[Flow::Edits] },
     }
 }
 
@@ -62,34 +63,67 @@ impl Ledger {
         let kinetic = self.kinetic.translation + self.kinetic.rotation;
         let potential = self.potential.gravity + self.potential.springs + self.potential.fields;
         let dissipated = self.dissipated.damping + self.dissipated.drag + self.dissipated.impacts;
-        let supplied = self.supplied.hand + self.supplied.edits;
+        let supplied = self.supplied.driving + self.supplied.hand + self.supplied.edits;
         let total = kinetic + potential;
         Energy { kinetic, potential, total, dissipated, supplied, error: total - opening - supplied + dissipated }
     }
 }
 
 impl Books {
-    pub fn open<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>) -> Self {
-        let ledger = take(model, points, &Flows::default());
-        let mass = points.mass[model.free.clone()].iter().map(|mass| mass.to_f64()).sum();
-        Self {
-            flows: Flows::default(),
-            opening: ledger.balance(0.0).total,
-            scale: scale(spec, model, points, &ledger, mass),
-            mass,
+    /// Opens the books at a time, unless a force has no finite value then.
+    pub fn open<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, time: f64) -> Result<Self> {
+        let ledger = take(model, points, &Flows::default(), time);
+        let opening = ledger.balance(0.0).total;
+        let mass: f64 = points.mass[model.free.clone()].iter().map(|mass| mass.to_f64()).sum();
+        let push_after = |steps: f64| {
+            let mut push = 0.0;
+            let add = &mut |slot: usize, force: Vec3| push += force.length_squared() / points.mass[slot].to_f64();
+            step::forces(model, points, None, time + steps * model.dt, add);
+            push
+        };
+        // A driving force may well start from zero, so it is looked at some way ahead too.
+        let is_driven = model.forces.iter().any(|(force, _)| force.nature().drives);
+        let now = if is_driven { push_after(0.0) } else { 0.0 };
+        if !(opening + now).is_finite()
+            && let Some((index, suspicion)) = suspicion(model, points, time)
+        {
+            return Err(Error::at(format!("forces.{index}"), format!("{suspicion}.")));
         }
+        let later = [7.0, 100.0, 1500.0].into_iter().filter(|_| is_driven).map(push_after);
+        let driven = later.filter(|push| push.is_finite()).fold(now, f64::max);
+
+        let (size, stored) = extent(spec, model, points, &ledger);
+        let push = driven + mass * model.gravity.length_squared();
+        let mut scale = stored + (mass * push).sqrt() * size;
+        if scale == 0.0 && is_driven {
+            scale = mass * (size / (1000.0 * model.dt)).powi(2);
+        }
+        Ok(Self { flows: Flows::default(), opening, scale, push })
     }
 
-    /// The energy scale at a later time. It has grown by what was supplied, and by what an endless fall can have given.
-    pub fn scale_at(&self, model: &Model, energy: &Energy, time: f64) -> f64 {
-        let fall = 0.5 * self.mass * model.gravity.length_squared() * time * time;
-        self.scale + self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs() + fall.min(energy.kinetic)
+    /// The energy scale at a later time. It has grown by what was supplied, and by what an endless push can have given.
+    pub fn scale_at(&self, energy: &Energy, time: f64) -> f64 {
+        // A typed force's work grows with any explosion that it drives, so only a trace of it can count.
+        let supplied =
+            self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs() + 1e-8 * self.flows[Flow::Driving].abs();
+        self.scale + supplied + (0.5 * self.push * time * time).min(energy.kinetic)
     }
 }
 
-/// The most energy that a scene could honestly have in motion: its kinetic and spring energy, the work of gravity
-/// across its whole size (1 m if it has none), and the energy of stretching each spring by 1% of that size.
-fn scale<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, ledger: &Ledger, mass: f64) -> f64 {
+/// A force that could blow up in this state, and a sentence without its full stop that says where. Formulas come first,
+/// since they speak only when they have.
+pub fn suspicion<R: Real>(model: &Model, points: &Points<R>, time: f64) -> Option<(usize, String)> {
+    let among =
+        |drives: bool| model.forces.iter().enumerate().filter(move |(_, (force, _))| force.nature().drives == drives);
+    among(true).chain(among(false)).find_map(|(index, (force, reach))| {
+        let Suspicion { slots, predicate } = force.law().suspicion(reach, points, time)?;
+        Some((index, format!("{} {predicate}", model.names_of(&slots))))
+    })
+}
+
+/// A scene's size (1 m if it has none), and the energy that it holds: kinetic, in springs and in fields, with that of
+/// stretching each spring by 1% of the size.
+fn extent<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, ledger: &Ledger) -> (f64, f64) {
     let mut bounds = Bounds::EMPTY;
     (0..points.len()).map(|slot| points.get(slot)).for_each(|point| bounds.include(point.position, point.radius));
     for obstacle in spec.obstacles.iter().filter_map(|obstacle| obstacle.solid().bounds()) {
@@ -101,5 +135,5 @@ fn scale<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, ledger: &
     let stiffness: f64 = model.springs.iter().map(|spring| spring.stiffness).sum();
     let stored =
         ledger.kinetic.translation + ledger.kinetic.rotation + ledger.potential.springs + ledger.potential.fields.abs();
-    stored + mass * model.gravity.length() * size + 0.5 * stiffness * (0.01 * size) * (0.01 * size)
+    (size, stored + 0.5 * stiffness * (0.01 * size) * (0.01 * size))
 }

@@ -2,8 +2,12 @@
 
 mod amend;
 mod compile;
+mod exact;
+mod halt;
 mod ledger;
+pub mod measure;
 pub mod model;
+pub mod modes;
 mod names;
 pub mod quantity;
 mod rotation;
@@ -11,19 +15,23 @@ mod run;
 pub mod snapshot;
 mod state;
 mod step;
+mod stride;
 mod system;
 
-pub use run::Halt;
+pub(crate) use halt::Cause;
+pub use halt::Halt;
 
 use crate::error::{Error, Result};
 use crate::forces::hand::Hand;
-use crate::math::{Real, Vec3};
+use crate::integrate::Frame;
+use crate::math::{Random, Real, Vec3};
 use crate::param::Effect;
 use crate::points::Point;
 use crate::scene::Scene;
 use crate::scene::format::Precision;
 use ledger::Books;
 use model::Model;
+use quantity::Quantity;
 use run::Run;
 use serde_json::Value;
 use snapshot::{Bodies, BodyState, Energy, Ledger, Snapshot};
@@ -71,16 +79,18 @@ impl World {
     /// The scene at time 0.
     pub fn new(scene: &Scene) -> Result<Self> {
         fn start<R: Real>(scene: &Scene, any: fn(Box<Run<R>>) -> AnyRun) -> Result<World> {
-            let (model, points) = compile::compile::<R>(&scene.spec).map_err(|error| scene.locate(error))?;
-            quantity::plotted(&scene.spec, &model).map_err(|error| scene.locate(error))?;
-            let books = Books::open(&scene.spec, &model, &points);
-            let run = any(Box::new(Run::start(&model, points, books)));
-            Ok(World { scene: scene.clone(), model: Arc::new(model), run })
+            let (model, points) = compile::compile::<R>(&scene.spec)?;
+            quantity::plotted(&scene.spec, &model)?;
+            let books = Books::open(&scene.spec, &model, &points, 0.0)?;
+            let mut state = State::new(&model, points, books);
+            measure::observe(&model, &mut state);
+            Ok(World { scene: scene.clone(), model: Arc::new(model), run: any(Box::new(Run::resume(state))) })
         }
-        match scene.spec.solver.precision {
+        let world = match scene.spec.solver.precision {
             Precision::F32 => start(scene, AnyRun::F32),
             Precision::F64 => start(scene, AnyRun::F64),
-        }
+        };
+        world.map_err(|error| scene.locate(error))
     }
 
     /// Simulated seconds since the start.
@@ -88,13 +98,13 @@ impl World {
         self.clock().time
     }
 
-    /// Takes one step of the scene's `dt`. A large scene may notice that it has diverged some steps later, and then
-    /// goes back to its last good state.
+    /// Takes one step: the scene's `dt`, or a part of it where the step varies. A large scene may notice that it has
+    /// diverged some steps later, and then goes back to its last good state. A run that has met its `stop` stays as it is.
     pub fn step(&mut self) -> Result<(), Halt> {
         either!(&mut self.run, run => run.advance(&self.model, self.model.dt))
     }
 
-    /// Runs to exactly this time, shortening the last step if it must.
+    /// Runs to exactly this time, shortening the last step if it must, or until the scene's `stop` is met.
     pub fn run_until(&mut self, time: f64) -> Result<(), Halt> {
         while self.step_toward(time)? {}
         Ok(())
@@ -107,25 +117,22 @@ impl World {
 
     /// Takes the next step on the way to `end`, and says whether there are more.
     pub(crate) fn step_toward(&mut self, end: f64) -> Result<bool, Halt> {
-        let dt = self.model.dt;
-        let whole = self.step_fits(end);
-        if whole {
+        let (dt, sliver) = (self.model.dt, self.model.dt * SLIVER);
+        let left = end - self.time();
+        if left >= self.clock().stride.rest(dt) - sliver && left > sliver {
             self.step()?;
+        } else if left > sliver {
+            self.audit()?;
+            either!(&mut self.run, run => run.advance_by_at_most(&self.model, left))?;
         }
         let left = end - self.time();
-        if whole && left > dt * SLIVER {
+        if left > sliver && !self.clock().has_stopped {
             return Ok(true);
         }
         self.audit()?;
-        either!(&mut self.run, run => {
-            if left > dt * SLIVER {
-                run.advance(&self.model, left)?;
-                run.audit(&self.model, left)?;
-            }
-            if left >= -dt * SLIVER {
-                run.state.clock.mark(end);
-            }
-        });
+        if left.abs() <= sliver {
+            either!(&mut self.run, run => run.state.clock.mark(end));
+        }
         self.audit().map(|()| false)
     }
 
@@ -136,17 +143,18 @@ impl World {
 
     /// Changes one value of the scene. The world must have been audited. After an error nothing has changed.
     pub(crate) fn set(&mut self, path: &str, value: Value) -> Result<()> {
-        let (place, scene) = (self.scene.place(path)?, self.scene.with(path, value)?);
+        let (effect, places, scene) =
+            (self.scene.effect(path)?, self.scene.affected(path)?, self.scene.with(path, value)?);
         let locate = |error: Error| scene.locate(error);
-        match (place.effect(), &self.run) {
+        match (effect, &self.run) {
             (Effect::Looks, _) => _ = quantity::plotted(&scene.spec, &self.model).map_err(locate)?,
             (Effect::Restart, _) => *self = Self::new(&scene)?,
             (_, AnyRun::F32(run)) => {
-                let (model, run) = amend::amend(&self.model, &run.state, &scene.spec, &place).map_err(locate)?;
+                let (model, run) = amend::amend(&self.model, &run.state, &scene.spec, &places).map_err(locate)?;
                 (self.model, self.run) = (Arc::new(model), AnyRun::F32(Box::new(run)));
             }
             (_, AnyRun::F64(run)) => {
-                let (model, run) = amend::amend(&self.model, &run.state, &scene.spec, &place).map_err(locate)?;
+                let (model, run) = amend::amend(&self.model, &run.state, &scene.spec, &places).map_err(locate)?;
                 (self.model, self.run) = (Arc::new(model), AnyRun::F64(Box::new(run)));
             }
         }
@@ -182,9 +190,37 @@ impl World {
         Self { scene: saved.scene.clone(), model: saved.model.clone(), run }
     }
 
+    pub(crate) fn fork(&self) -> Self {
+        Self::restore(&self.save())
+    }
+
+    /// This world at its start, following its bodies' `exact` formulas, if they all have some and those fit its forces.
+    pub(crate) fn solved(&self) -> Option<Self> {
+        let solution =
+            either!(&self.run, run => exact::Solution::of(&self.scene.spec, &self.model, run.state.points.widened()))?;
+        let model =
+            Model { solution: Some(solution), is_adaptive: false, energy_tolerance: None, ..Model::clone(&self.model) };
+        Some(Self { model: Arc::new(model), ..self.fork() })
+    }
+
+    /// Moves each free point at random, by up to this much along each axis.
+    pub(crate) fn nudge(&mut self, by: Vec3) {
+        let mut random = Random::new(0, "nudge");
+        for slot in self.model.free.clone() {
+            let point = self.point(slot);
+            either!(&mut self.run, run => run.state.points.set_motion(slot, point.position + random.in_box(-by, by), point.velocity));
+        }
+        either!(&mut self.run, run => **run = Run::resume(run.state.clone()));
+    }
+
+    /// The longest that the next step can be.
+    pub(crate) fn next_step(&self) -> f64 {
+        self.clock().stride.next(&self.model, self.model.dt)
+    }
+
     /// Whether a whole step fits before `end`.
     pub(crate) fn step_fits(&self, end: f64) -> bool {
-        end - self.time() >= self.model.dt * (1.0 - SLIVER)
+        end - self.time() >= self.next_step() - self.model.dt * SLIVER
     }
 
     pub(crate) fn hand(&self) -> Option<Hand> {
@@ -225,10 +261,25 @@ impl World {
     }
 
     pub(crate) fn ledger(&self) -> (Energy, Ledger) {
-        either!(&self.run, run => {
-            let ledger = ledger::take(&self.model, &run.state.points, &run.state.books.flows);
-            (ledger.balance(run.state.books.opening), ledger)
-        })
+        either!(&self.run, run => run.state.books(&self.model))
+    }
+
+    pub(crate) fn measure(&self, quantity: &Quantity) -> f64 {
+        either!(&self.run, run => quantity.measure(&self.model, &run.state))
+    }
+
+    pub(crate) fn readings(&self) -> &[measure::Reading] {
+        either!(&self.run, run => &run.state.readings)
+    }
+
+    /// The search for the modes of small motions about the present state.
+    pub(crate) fn modes(&self) -> modes::Search {
+        modes::Search::new(self.model.clone(), either!(&self.run, run => run.state.points.widened()), self.time())
+    }
+
+    /// What each statement of the next step would do to some slots of one part.
+    pub(crate) fn walk(&self, slots: &[usize]) -> Option<Vec<Frame>> {
+        either!(&self.run, run => step::walk(&self.model, &run.state, slots, self.next_step()))
     }
 
     /// The momentum, and the angular momentum about the origin.
@@ -242,7 +293,7 @@ impl World {
     }
 
     /// Visits each free point's slot with the sum of the forces on it, contacts aside.
-    pub(crate) fn forces(&self, visit: impl FnMut(usize, Vec3)) {
-        either!(&self.run, run => step::forces(&self.model, &run.state, visit))
+    pub(crate) fn forces(&self, mut visit: impl FnMut(usize, Vec3)) {
+        either!(&self.run, run => step::forces(&self.model, &run.state.points, run.state.hand, self.time(), &mut visit))
     }
 }

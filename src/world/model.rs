@@ -1,9 +1,12 @@
 //! The model: a scene compiled into what the solver reads. Nothing in it changes during a step.
 
+use super::exact::Solution;
+use super::measure::Watch;
 use crate::contact::{Contact, Scenery};
-use crate::forces::Force;
 use crate::forces::spring::Spring;
-use crate::integrate::Method;
+use crate::forces::{Force, Reach};
+use crate::formula::Parameters;
+use crate::integrate::{Layout, Stepper};
 use crate::math::Vec3;
 use std::ops::Range;
 
@@ -14,7 +17,8 @@ pub struct Member {
     pub slots: Range<usize>,
     pub is_group: bool,
     pub fixed: bool,
-    pub method: Method,
+    /// Its place in [`Model::steppers`].
+    pub stepper: usize,
     pub radius: f64,
     pub restitution: Option<f64>,
 }
@@ -29,7 +33,11 @@ impl Member {
 #[derive(Clone)]
 pub struct Part {
     pub slots: Range<usize>,
-    pub method: Method,
+    /// Its place in [`Model::steppers`].
+    pub stepper: usize,
+    /// Whether its points pull on each other, and whether all the forces on them have a potential.
+    pub is_coupled: bool,
+    pub is_conservative: bool,
     /// Places in [`Model::springs`].
     pub springs: Vec<usize>,
     /// The slots of the spheres that a force can turn, in order.
@@ -37,6 +45,11 @@ pub struct Part {
 }
 
 impl Part {
+    #[inline]
+    pub fn layout(&self) -> Layout {
+        Layout { points: self.slots.len(), rotors: self.rotors.len() }
+    }
+
     pub fn turns(&self, slot: usize) -> bool {
         self.rotors.binary_search(&slot).is_ok()
     }
@@ -53,17 +66,38 @@ pub struct Model {
     pub gravity: Vec3,
     /// In the scene's order.
     pub springs: Vec<Spring>,
-    /// Each with the free slots that it acts on.
-    pub forces: Vec<(Force, Vec<Range<usize>>)>,
+    pub forces: Vec<(Force, Reach)>,
     pub scenery: Scenery,
     pub contact: Contact,
     /// The members that have a restitution of their own, in order of their slots.
     pub restitutions: Vec<(Range<usize>, f64)>,
     pub has_spheres: bool,
+    /// The scene's integrator, and then any others that members have.
+    pub steppers: Vec<Stepper>,
     pub dt: f64,
+    pub tolerance: f64,
+    pub energy_tolerance: Option<f64>,
+    /// Whether a method that measures its error moves anything.
+    pub is_adaptive: bool,
+    /// About what one evaluation of the forces costs, in units of a simple force on one point.
+    pub effort: usize,
+    pub parameters: Parameters,
+    pub watch: Watch,
+    /// Formulas that the bodies follow, in place of any integrator.
+    pub solution: Option<Solution>,
 }
 
 impl Model {
+    pub fn has_variable_step(&self) -> bool {
+        self.is_adaptive || self.energy_tolerance.is_some()
+    }
+
+    /// The names of some points, in quotes and as the subject of a sentence.
+    pub fn names_of(&self, slots: &[usize]) -> String {
+        let name = |&slot: &usize| Some(crate::error::quoted(&self.members[self.member_at(slot)?].point_name(slot)));
+        slots.iter().filter_map(name).collect::<Vec<_>>().join(" and ")
+    }
+
     pub fn member_at(&self, slot: usize) -> Option<usize> {
         self.members.iter().position(|member| member.slots.contains(&slot))
     }

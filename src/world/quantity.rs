@@ -1,14 +1,25 @@
-//! Single numbers of a run, by path, for plots and for live values in a page.
+//! Single numbers of a run, by path or as a formula of paths: for plots, measurements and live values in a page.
 
-use super::World;
 use super::model::Model;
 use super::names::Names;
 use super::snapshot::{Energy, Ledger};
+use super::state::{Clock, State};
 use crate::error::{Error, Result, quoted, suggestion};
 use crate::forces::gravity;
-use crate::math::Vec3;
+use crate::formula::{Formula, Graph, Program, Scope, Term};
+use crate::math::{Real, Vec3};
 use crate::points::Point;
 use crate::scene::format::SceneSpec;
+
+/// Each with its name, its unit and how it is read.
+type Dial = (&'static str, &'static str, &'static str, fn(&Clock) -> f64);
+
+const DIALS: &[Dial] = &[
+    ("time", "Time", "s", |clock| clock.time),
+    ("steps", "Steps", "", |clock| clock.steps as f64),
+    ("dt", "Step", "s", |clock| if clock.steps == 0 { f64::NAN } else { clock.dt }),
+    ("force_evaluations", "Force evaluations", "", |clock| clock.force_evaluations as f64),
+];
 
 type Account = fn(&Energy, &Ledger) -> f64;
 
@@ -27,6 +38,7 @@ const ACCOUNTS: &[(&str, Account)] = &[
     ("ledger.dissipated.damping", |_, ledger| ledger.dissipated.damping),
     ("ledger.dissipated.drag", |_, ledger| ledger.dissipated.drag),
     ("ledger.dissipated.impacts", |_, ledger| ledger.dissipated.impacts),
+    ("ledger.supplied.driving", |_, ledger| ledger.supplied.driving),
     ("ledger.supplied.hand", |_, ledger| ledger.supplied.hand),
     ("ledger.supplied.edits", |_, ledger| ledger.supplied.edits),
 ];
@@ -72,77 +84,173 @@ const PROPERTIES: &[Property] = &[
 
 #[derive(Clone, Copy)]
 enum Source {
-    Time,
-    Steps,
+    Clock(&'static Dial),
     Account(Account),
     /// One axis of a property of a member, or of everything.
     Points(Option<usize>, Property, usize),
+    Measurement(usize),
 }
 
 #[derive(Clone)]
 pub struct Quantity {
+    /// As it was written.
     pub path: String,
-    source: Source,
+    sources: Vec<Source>,
+    /// The formula of those, unless it is just the one.
+    program: Option<Program>,
+}
+
+/// The names in a formula of quantities.
+struct Paths<'a> {
+    model: &'a Model,
+    sources: Vec<Source>,
+}
+
+impl Scope for Paths<'_> {
+    fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String> {
+        let mut input = |path: &str| {
+            self.sources.push(source(path, self.model)?);
+            Ok::<_, Error>(graph.input(self.sources.len() - 1))
+        };
+        let error = match input(name) {
+            Ok(node) => return Ok(Some(Term::Number(node))),
+            Err(error) => error,
+        };
+        match ["x", "y", "z"].map(|axis| input(&format!("{name}.{axis}"))) {
+            [Ok(x), Ok(y), Ok(z)] => Ok(Some(Term::Vector([x, y, z]))),
+            _ if name.contains('.') => Err(error.message),
+            _ => Ok(None),
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        let bodies = self.model.members.iter().take(8).map(|member| format!("{}.x", member.name));
+        let measured = self.model.watch.gauges.iter().map(|gauge| gauge.id.clone());
+        ["t", "energy.total"].map(String::from).into_iter().chain(measured).chain(bodies).collect()
+    }
 }
 
 impl Quantity {
-    pub fn parse(path: &str, model: &Model) -> Result<Self> {
-        let source = match ACCOUNTS.iter().find(|(known, _)| *known == path) {
-            Some((_, account)) => Source::Account(*account),
-            None if path == "time" => Source::Time,
-            None if path == "steps" => Source::Steps,
-            None => of_points(path, model)?,
+    pub fn parse(text: &str, model: &Model) -> Result<Self> {
+        let (sources, program) = match source(text, model) {
+            Ok(source) if model.parameters.get(text).is_none() => (vec![source], None),
+            Err(error)
+                if text.starts_with(char::is_alphabetic)
+                    && text.contains('.')
+                    && !text.contains([' ', '*', '/', '+', '-', '^', '(', '<', '>', '=', '²']) =>
+            {
+                return Err(error);
+            }
+            _ => {
+                let mut paths = Paths { model, sources: Vec::new() };
+                let program = Formula::in_scope(text, &mut paths, &model.parameters)?.program();
+                (paths.sources, Some(program))
+            }
         };
-        Ok(Self { path: path.into(), source })
+        Ok(Self { path: text.into(), sources, program })
+    }
+
+    fn source(&self) -> Option<Source> {
+        self.sources.first().copied().filter(|_| self.program.is_none())
     }
 
     /// The body or the group that it belongs to.
     pub fn member(&self) -> Option<usize> {
-        if let Source::Points(member, ..) = self.source { member } else { None }
+        if let Some(Source::Points(member, ..)) = self.source() { member } else { None }
+    }
+
+    /// Whether it is a property of the motion alone, which any way of computing that motion would agree on.
+    pub fn is_of_motion(&self) -> bool {
+        self.sources.iter().all(|source| matches!(source, Source::Points(..) | Source::Clock(("time", ..))))
     }
 
     /// A few words for it, such as "Velocity x".
-    pub fn name(&self) -> String {
-        let words = match self.source {
-            Source::Points(_, property, axis) if property.is_vector => {
+    pub fn name(&self, model: &Model) -> String {
+        let words = match self.source() {
+            None => return self.path.clone(),
+            Some(Source::Clock(dial)) => return dial.1.into(),
+            Some(Source::Measurement(index)) => return model.watch.gauges[index].label.clone(),
+            Some(Source::Points(_, property, axis)) if property.is_vector => {
                 format!("{} {}", property.key, ["x", "y", "z"][axis])
             }
-            _ => self.path.rsplit('.').next().unwrap_or_default().to_owned(),
+            Some(_) => self.path.rsplit('.').next().unwrap_or_default().to_owned(),
         };
         words[..1].to_uppercase() + &words[1..].replace('_', " ")
     }
 
-    pub fn unit(&self) -> &'static str {
-        match self.source {
-            Source::Time => "s",
-            Source::Steps => "",
-            Source::Account(_) => "J",
-            Source::Points(_, property, _) => property.unit,
+    pub fn unit<'a>(&self, model: &'a Model) -> &'a str {
+        match self.source() {
+            None => "",
+            Some(Source::Clock(dial)) => dial.2,
+            Some(Source::Account(_)) => "J",
+            Some(Source::Points(_, property, _)) => property.unit,
+            Some(Source::Measurement(index)) => &model.watch.gauges[index].unit,
         }
     }
 
-    /// `books` is the world's ledger, which is costly enough to share among several quantities.
-    pub fn measure(&self, world: &World, books: &(Energy, Ledger)) -> f64 {
-        match self.source {
-            Source::Time => world.time(),
-            Source::Steps => world.clock().steps as f64,
-            Source::Account(account) => account(&books.0, &books.1),
+    pub(super) fn measure<R: Real>(&self, model: &Model, state: &State<R>) -> f64 {
+        let read = |input: usize| match self.sources[input] {
+            Source::Clock(dial) => dial.3(&state.clock),
+            Source::Measurement(index) => state.readings[index].value.unwrap_or(f64::NAN),
+            Source::Account(account) => {
+                let (energy, ledger) = state.books(model);
+                account(&energy, &ledger)
+            }
             Source::Points(member, property, axis) => {
-                let model = world.model();
                 let slots = member.map_or(&model.free, |member| &model.members[member].slots);
                 let values =
-                    slots.clone().map(|slot| (property.of)(&world.point(slot), model.gravity).to_array()[axis]);
+                    slots.clone().map(|slot| (property.of)(&state.points.get(slot), model.gravity).to_array()[axis]);
                 values.fold(0.0, |sum, value| sum + value) / if property.adds { 1.0 } else { slots.len().max(1) as f64 }
             }
-        }
+        };
+        self.program.as_ref().map_or_else(|| read(0), |program| program.values::<1>(&read)[0])
     }
 }
 
-fn of_points(path: &str, model: &Model) -> Result<Source> {
+/// Every path that a scene has, for a reader to choose from. Only its first members are listed.
+pub fn paths(model: &Model) -> Vec<String> {
+    let mut paths: Vec<String> = model.watch.gauges.iter().map(|gauge| gauge.id.clone()).collect();
+    for member in model.members.iter().filter(|member| !member.fixed).take(12) {
+        paths.extend(["x", "y", "z", "vx", "vy", "vz", "speed", "energy"].map(|key| format!("{}.{key}", member.name)));
+    }
+    paths.extend(
+        ["momentum", "angular_momentum"].iter().flat_map(|key| ["x", "y", "z"].map(|axis| format!("{key}.{axis}"))),
+    );
+    paths.extend(DIALS.iter().map(|dial| dial.0).chain(ACCOUNTS.iter().map(|account| account.0)).map(String::from));
+    paths
+}
+
+fn source(path: &str, model: &Model) -> Result<Source> {
+    let id = path.strip_prefix("measurements.").unwrap_or(path);
+    if let Some(index) = model.watch.gauges.iter().position(|gauge| gauge.id == id) {
+        Ok(Source::Measurement(index))
+    } else if let Some(dial) = DIALS.iter().find(|dial| dial.0 == if path == "t" { "time" } else { path }) {
+        Ok(Source::Clock(dial))
+    } else if let Some((_, account)) = ACCOUNTS.iter().find(|(known, _)| *known == path) {
+        Ok(Source::Account(*account))
+    } else {
+        of_points(path, model)
+    }
+}
+
+fn of_points<'a>(path: &'a str, model: &Model) -> Result<Source> {
     let (front, last) = path.rsplit_once('.').unwrap_or(("", path));
-    let axis = ["x", "y", "z", "0", "1", "2"].iter().position(|axis| *axis == last).map(|index| index % 3);
-    let (owner, key) = if axis.is_some() { front.rsplit_once('.').unwrap_or(("", front)) } else { (front, last) };
-    let member = owner.strip_prefix("bodies.").or(owner.strip_prefix("groups."));
+    let axis = ["x", "y", "z", "0", "1", "2", "vx", "vy", "vz"].iter().position(|axis| *axis == last);
+    let (mut owner, mut key) =
+        if axis.is_some() { front.rsplit_once('.').unwrap_or(("", front)) } else { (front, last) };
+    let named = |owner: &'a str| {
+        let bare = model.members.iter().any(|member| member.name == owner).then_some(owner);
+        owner.strip_prefix("bodies.").or(owner.strip_prefix("groups.")).or(bare)
+    };
+    // `bob.x` and `bob.vx` are short for a position and a velocity.
+    let is_short = !PROPERTIES.iter().any(|property| property.key == key)
+        && model.members.iter().any(|member| named(front) == Some(&member.name));
+    match axis {
+        Some(axis) if is_short => (owner, key) = (front, if axis < 6 { "position" } else { "velocity" }),
+        Some(6..) => key = last,
+        _ => {}
+    }
+    let (member, axis) = (named(owner), axis.map(|index| index % 3));
     let property = PROPERTIES.iter().find(|property| property.key == key);
     let hint = match (member, property) {
         (_, Some(property)) if property.is_vector && axis.is_none() => "It is a vector, so add .x, .y or .z.".into(),
@@ -153,22 +261,25 @@ fn of_points(path: &str, model: &Model) -> Result<Source> {
         (None, Some(&property)) if owner.is_empty() && property.is_vector && property.adds => {
             return Ok(Source::Points(None, property, axis.unwrap_or(0)));
         }
-        (Some(_), None) => suggestion(key, PROPERTIES.iter().map(|property| property.key)),
-        (None, _) => suggestion(
-            path,
-            ["time", "momentum.x", "bodies.ID.position.y"].into_iter().chain(ACCOUNTS.iter().map(|a| a.0)),
-        ),
+        (Some(_), None) => {
+            suggestion(key, PROPERTIES.iter().map(|property| property.key).chain(["x", "y", "z", "vx", "vy", "vz"]))
+        }
+        (None, _) => {
+            let known = paths(model);
+            let own = path.strip_prefix("bodies.").or(path.strip_prefix("groups.")).unwrap_or(path);
+            suggestion(own, known.iter().map(String::as_str))
+        }
     };
     Err(Error::new(format!("{} is not a quantity. {hint}", quoted(path))))
 }
 
-/// The lines of each of a scene's plots.
+/// For each of a scene's plots, the quantity along the bottom and then that of each line.
 pub fn plotted(spec: &SceneSpec, model: &Model) -> Result<Vec<Vec<Quantity>>> {
     let plots = spec.plots.iter().enumerate().map(|(plot, declared)| {
-        let lines = declared.y.iter().enumerate();
-        lines
-            .map(|(line, path)| Quantity::parse(path, model).map_err(|e| e.within(format!("plots.{plot}.y.{line}"))))
-            .collect()
+        let key =
+            |index: usize| if index == 0 { format!("plots.{plot}.x") } else { format!("plots.{plot}.y.{}", index - 1) };
+        let paths = [&declared.x].into_iter().chain(&declared.y).enumerate();
+        paths.map(|(index, path)| Quantity::parse(path, model).map_err(|error| error.within(key(index)))).collect()
     });
     plots.collect()
 }

@@ -1,57 +1,99 @@
 //! A run in one precision: takes steps, audits them, and stops at the last good state when they go wrong.
 
-use super::ledger::{self, Books};
+use super::halt::{Cause, Halt};
+use super::measure;
 use super::model::Model;
-use super::state::{Clock, State};
-use super::step::{self, Scratch};
-use crate::error::figure;
+use super::state::State;
+use super::step::{self, Scratch, Trouble};
 use crate::forces::hand::Hand;
-use crate::limits;
 use crate::math::Real;
-use crate::points::Points;
-use std::fmt;
 
 /// A run has diverged once its energy error is this many times its energy scale.
 const DIVERGED: f64 = 1e6;
 
-/// Why a run could not go on. The world is left at its last good state.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Halt(String);
-
-impl fmt::Display for Halt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Halt {}
-
 pub struct Run<R: Real> {
     pub state: State<R>,
     /// The state at the last audit.
-    good: State<R>,
+    pub(super) good: State<R>,
     scratch: Scratch<R>,
 }
 
 impl<R: Real> Run<R> {
-    pub fn start(model: &Model, points: Points<R>, books: Books) -> Self {
-        let histories = vec![Default::default(); model.parts.len()];
-        Self::resume(State { points, histories, loads: Vec::new(), hand: None, clock: Clock::default(), books })
-    }
-
     pub fn resume(state: State<R>) -> Self {
         Self { good: state.clone(), state, scratch: Scratch::default() }
     }
 
-    /// Takes a step. All the steps between two audits must have one size.
+    /// Takes a step of `dt`, or the next part of one. All the steps between two audits must have one `dt`.
     pub fn advance(&mut self, model: &Model, dt: f64) -> Result<(), Halt> {
+        if model.has_variable_step() || model.watch.is_active() {
+            return self.advance_with_care(model, dt);
+        }
         // An audit costs as much as several steps of plain points, so a large scene has them less often.
-        let interval = (self.state.points.len() as u64 / 256).clamp(1, 256);
-        match step::step(model, &mut self.state, &mut self.scratch, dt) {
-            Ok(()) if self.unaudited() < interval => Ok(()),
-            Ok(()) => self.audit(model, dt),
+        let interval = (model.effort as u64 / 256).clamp(1, 256);
+        match self.step(model, dt) {
+            Ok(_) if self.unaudited() < interval => Ok(()),
+            Ok(_) => self.audit(model, dt),
+            Err(trouble) if self.unaudited() == 0 => Err(self.halt(model, trouble.into(), dt)),
             Err(_) => self.replay(model, dt, self.unaudited() + 1),
         }
+    }
+
+    /// The same, where less than a whole `dt` is left. The run must have been audited.
+    pub fn advance_by_at_most(&mut self, model: &Model, left: f64) -> Result<(), Halt> {
+        self.state.clock.stride.abandon();
+        self.advance(model, left)?;
+        self.audit(model, left)
+    }
+
+    fn step(&mut self, model: &Model, dt: f64) -> Result<f64, Trouble> {
+        step::step(model, &mut self.state, &mut self.scratch, dt)
+    }
+
+    /// Takes the last step again with another length.
+    pub(super) fn retake(&mut self, model: &Model, dt: f64) -> Result<f64, Trouble> {
+        self.state.copy_from(&self.good);
+        self.step(model, dt)
+    }
+
+    /// Audits each step, so that it can be taken back: to be tried shorter, or to find an instant within it.
+    fn advance_with_care(&mut self, model: &Model, length: f64) -> Result<(), Halt> {
+        if self.state.clock.has_stopped {
+            return Ok(());
+        }
+        let (mut stride, mut wasted) = (self.state.clock.stride, 0);
+        stride.begin(self.state.clock.time, length);
+        let (dt, error) = loop {
+            let dt = stride.next(model, length);
+            let outcome = if wasted == 0 { self.step(model, dt) } else { self.retake(model, dt) };
+            let fault = outcome.map_or_else(|trouble| Some(trouble.into()), |_| self.fault(model));
+            let error = outcome.unwrap_or(0.0);
+            let may_halve = model.has_variable_step() && stride.can_halve(dt);
+            match fault {
+                _ if error > 1.0 => {}
+                Some(cause) if !may_halve => return Err(self.halt(model, cause, length)),
+                Some(_) => {}
+                None if may_halve && self.breaks_energy_tolerance(model) => {}
+                None => break (dt, error),
+            }
+            wasted += (self.state.clock.force_evaluations - self.good.clock.force_evaluations).max(1);
+            stride.refuse(dt, error).map_err(|_| self.halt(model, Cause::Shrunk(dt), dt))?;
+        };
+        let end = stride.accept(model, dt, error).map_err(|_| self.halt(model, Cause::Shrunk(dt), dt))?;
+        measure::watch(model, self, dt).map_err(|trouble| self.halt(model, trouble.into(), dt))?;
+        let clock = &mut self.state.clock;
+        (clock.stride, clock.force_evaluations) = (stride, clock.force_evaluations + wasted);
+        if let Some(time) = end.filter(|_| model.has_variable_step() && !clock.has_stopped) {
+            clock.mark(time);
+        }
+        self.good.copy_from(&self.state);
+        Ok(())
+    }
+
+    fn breaks_energy_tolerance(&self, model: &Model) -> bool {
+        model.energy_tolerance.is_some_and(|tolerance| {
+            let (before, after) = (self.good.books(model).0, self.state.books(model).0);
+            (after.error - before.error).abs() > tolerance * self.good.books.scale_at(&before, self.good.clock.time)
+        })
     }
 
     pub fn pull(&mut self, model: &Model, hand: Option<Hand>) {
@@ -80,36 +122,28 @@ impl<R: Real> Run<R> {
     fn replay(&mut self, model: &Model, dt: f64, steps: u64) -> Result<(), Halt> {
         self.state.copy_from(&self.good);
         for _ in 0..steps {
-            let fault = match step::step(model, &mut self.state, &mut self.scratch, dt) {
-                Ok(()) => self.fault(model).map(|cause| ("diverged", cause, "Try a smaller dt than")),
-                Err(_) => {
-                    let cause = format!("more than {} pairs were near enough to touch", limits::NEAR_PAIRS);
-                    Some(("stopped", cause, "Start the spheres further apart, or try a smaller dt than"))
-                }
-            };
-            if let Some((verb, cause, advice)) = fault {
-                self.state.copy_from(&self.good);
-                let (step, time, dt) = (self.state.clock.steps + 1, figure(self.state.clock.time), figure(dt));
-                return Err(Halt(format!("The run {verb} in step {step}, after {time} s: {cause}. {advice} {dt} s.")));
+            if let Some(cause) = self.step(model, dt).map_or_else(|trouble| Some(trouble.into()), |_| self.fault(model))
+            {
+                return Err(self.halt(model, cause, dt));
             }
             self.good.copy_from(&self.state);
         }
         Ok(())
     }
 
-    fn fault(&self, model: &Model) -> Option<String> {
-        let State { points, books, clock, .. } = &self.state;
-        let energy = ledger::take(model, points, &books.flows).balance(books.opening);
-        let scale = books.scale_at(model, &energy, clock.time);
-        if !energy.error.is_finite() {
-            Some("its numbers grew too large to hold".into())
-        } else if energy.error.abs() > DIVERGED * scale {
-            let (error, scale) = (figure(energy.error), figure(scale));
-            Some(format!(
-                "its energy error reached {error} J, over a million times the {scale} J that the scene has to move with"
-            ))
+    #[cold]
+    fn halt(&mut self, model: &Model, cause: Cause, dt: f64) -> Halt {
+        self.state.copy_from(&self.good);
+        Halt::new(cause, model, &self.state, dt)
+    }
+
+    fn fault(&self, model: &Model) -> Option<Cause> {
+        let (energy, _) = self.state.books(model);
+        let scale = self.state.books.scale_at(&energy, self.state.clock.time);
+        if energy.error.is_finite() {
+            (energy.error.abs() > DIVERGED * scale).then_some(Cause::Diverged(energy.error, scale))
         } else {
-            None
+            Some(Cause::NotFinite)
         }
     }
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 pub struct Snapshot {
     /// Simulated seconds since the start.
     pub time: f64,
-    /// Steps taken.
+    /// Steps taken. Those that were tried and taken back do not count.
     pub steps: u64,
     /// How many times the forces were evaluated. With several integrators, each step counts its costliest.
     pub force_evaluations: u64,
@@ -27,8 +27,18 @@ pub struct Snapshot {
     pub momentum: [f64; 3],
     /// About the origin, spin included, in kg·m²/s.
     pub angular_momentum: [f64; 3],
+    /// Each of the scene's measurements by its id, with no value until it has been taken.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    pub measurements: Vec<(String, Option<f64>)>,
+    /// Whether the run has met its condition, in a scene that has a `stop`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<bool>,
     /// The bodies that were asked for.
     pub bodies: Vec<BodyState>,
+}
+
+fn as_map<S: serde::Serializer>(pairs: &[(String, Option<f64>)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(id, value)| (id, value)))
 }
 
 /// In joules: total − (total at time 0) = supplied − dissipated + error.
@@ -97,6 +107,8 @@ accounts! {
     }
     /// Energy put in, in joules.
     Supplied {
+        /// By the forces that the scene types.
+        driving: f64,
         /// By pulling bodies.
         hand: f64,
         /// By changing values during the run.
@@ -163,14 +175,16 @@ pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapsho
             }
         }
     }
-    let ledger = super::ledger::take(model, &state.points, &state.books.flows);
+    let ((energy, ledger), gauges) = (state.books(model), model.watch.gauges.iter().zip(&state.readings));
     Snapshot {
         time: state.clock.time,
         steps: state.clock.steps,
         force_evaluations: state.clock.force_evaluations,
         points: state.points.len(),
         hash: hash.to_hex(),
-        energy: ledger.balance(state.books.opening),
+        measurements: gauges.map(|(gauge, reading)| (gauge.id.clone(), reading.value)).collect(),
+        stopped: model.watch.stop.is_some().then_some(state.clock.has_stopped),
+        energy,
         ledger,
         momentum: momentum.to_array(),
         angular_momentum: angular_momentum.to_array(),

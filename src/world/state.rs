@@ -1,17 +1,29 @@
 //! The state: all that a step can change. A copy of it is a complete snapshot of a run.
 
-use super::ledger::Books;
+use super::ledger::{self, Books};
+use super::measure::Reading;
+use super::model::Model;
+use super::snapshot::{Energy, Ledger};
+use super::stride::Stride;
 use crate::contact::Load;
 use crate::forces::hand::Hand;
 use crate::integrate::History;
 use crate::math::Real;
 use crate::points::Points;
+use std::sync::OnceLock;
 
 #[derive(Clone, Copy, Default)]
 pub struct Clock {
     pub steps: u64,
     pub force_evaluations: u64,
     pub time: f64,
+    /// The size of the last step.
+    pub dt: f64,
+    pub stride: Stride,
+    /// Whether anything has hit or rested on anything so far.
+    pub has_touched: bool,
+    /// Whether the run has met the scene's `stop`.
+    pub has_stopped: bool,
     /// The step and the time since which the step has had its present size. Counting from there, and not adding up
     /// steps, keeps rounding out of the time.
     epoch: (u64, f64),
@@ -19,11 +31,14 @@ pub struct Clock {
 
 impl Clock {
     pub fn tick(&mut self, dt: f64) {
-        self.steps += 1;
+        if dt != self.dt {
+            self.mark(self.time);
+        }
+        (self.steps, self.dt) = (self.steps + 1, dt);
         self.time = self.epoch.1 + (self.steps - self.epoch.0) as f64 * dt;
     }
 
-    /// Says what time it is, before the size of the step changes.
+    /// Says what time it is, where that is known better than the steps add up to.
     pub fn mark(&mut self, time: f64) {
         (self.time, self.epoch) = (time, (self.steps, time));
     }
@@ -38,14 +53,37 @@ pub struct State<R: Real> {
     pub hand: Option<Hand>,
     pub clock: Clock,
     pub books: Books,
+    /// One for each measurement, and last one for the `stop`.
+    pub readings: Vec<Reading>,
+    /// Taken when it is first asked for, since a potential can cost as much as a step.
+    pub ledger: OnceLock<Ledger>,
 }
 
 impl<R: Real> State<R> {
+    pub fn new(model: &Model, points: Points<R>, books: Books) -> Self {
+        Self {
+            points,
+            histories: vec![History::default(); model.parts.len()],
+            loads: Vec::new(),
+            hand: None,
+            clock: Clock::default(),
+            books,
+            readings: vec![Reading::default(); model.watch.gauges.len() + 1],
+            ledger: OnceLock::new(),
+        }
+    }
+
+    pub fn books(&self, model: &Model) -> (Energy, Ledger) {
+        let ledger = self.ledger.get_or_init(|| ledger::take(model, &self.points, &self.books.flows, self.clock.time));
+        (ledger.balance(self.books.opening), *ledger)
+    }
+
     /// Becomes another state of the same model, without allocating.
     pub fn copy_from(&mut self, other: &Self) {
         self.points.copy_motion_from(&other.points);
         self.histories.iter_mut().zip(&other.histories).for_each(|(own, other)| own.copy_from(other));
         self.loads.clone_from(&other.loads);
-        (self.hand, self.clock, self.books) = (other.hand, other.clock, other.books);
+        self.readings.clone_from(&other.readings);
+        (self.hand, self.clock, self.books, self.ledger) = (other.hand, other.clock, other.books, other.ledger.clone());
     }
 }

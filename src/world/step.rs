@@ -2,10 +2,11 @@
 
 use super::model::{Model, Part};
 use super::state::State;
-use super::system::{PartSystem, Rotors};
-use crate::contact::{self, Crowded, Matter, Mover, Setting};
+use super::system::{PartSystem, Room};
+use crate::contact::{self, Matter, Mover, Setting};
 use crate::forces::Flow;
-use crate::integrate::{Phase, System, Vector};
+use crate::forces::hand::Hand;
+use crate::integrate::{Frame, Phase, Request, System, Vector};
 use crate::math::{Real, Vec3};
 use crate::points::Points;
 
@@ -13,13 +14,35 @@ use crate::points::Points;
 #[derive(Default)]
 pub struct Scratch<R: Real> {
     phase: Phase<R>,
-    rotors: Rotors<R>,
+    room: Room<R>,
     contacts: contact::Workspace,
 }
 
-pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<R>, dt: f64) -> Result<(), Crowded> {
-    let State { points, histories, loads, hand, clock, books } = state;
-    let Scratch { phase, rotors, contacts } = scratch;
+/// Why a step could not be finished.
+#[derive(Clone, Copy)]
+pub enum Trouble {
+    Crowded,
+    Unsolved,
+}
+
+fn request(model: &Model, time: f64, dt: f64) -> Request {
+    // No search may hold up a page for more than a second or two.
+    let patience = (100_000_000 / model.effort.max(1) as u64).clamp(100, 20_000);
+    Request { time, dt, tolerance: model.tolerance, patience }
+}
+
+/// Returns the error that an adaptive method measured, as a multiple of its tolerance.
+pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<R>, dt: f64) -> Result<f64, Trouble> {
+    state.ledger.take();
+    let State { points, histories, loads, hand, clock, books, .. } = state;
+    if let Some(solution) = &model.solution {
+        clock.tick(dt);
+        solution
+            .bodies_at(clock.time)
+            .for_each(|(slot, [position, velocity, _])| points.set_motion(slot, position, velocity));
+        return Ok(0.0);
+    }
+    let Scratch { phase, room, contacts } = scratch;
     let setting = Setting { scenery: &model.scenery, contact: &model.contact, dt, epsilon: R::EPSILON };
 
     contacts.movers.clear();
@@ -29,28 +52,33 @@ pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<
     }
 
     // Integrate each part as if nothing were in its way, and note the points for which something may be.
-    let mut evaluations = 0;
+    let (request, mut evaluations, mut error) = (request(model, clock.time, dt), 0, 0.0_f64);
     for (part, history) in model.parts.iter().zip(histories.iter_mut()) {
         part.load(points, phase);
-        let mut system = PartSystem { model, part, points, hand: *hand, rotors, evaluations: 0 };
-        part.method.step(&mut system, phase, history, dt);
+        let mut system = PartSystem { model, part, points, hand: *hand, time: clock.time, room, evaluations: 0 };
+        let stepper = &model.steppers[part.stepper];
+        let outcome = stepper.step(&mut system, phase, history, request);
+        clock.force_evaluations += system.evaluations.saturating_sub(evaluations);
         evaluations = evaluations.max(system.evaluations);
+        error = error.max(outcome.map_err(|_| Trouble::Unsolved)?);
+        if system.has_flows() {
+            stepper.tally(&mut system, phase, dt);
+        }
         gather_movers(model, part, points, phase, &setting, &mut contacts.movers);
         spin_freely(part, points, dt);
         part.store(phase, history, points, &mut books.flows);
     }
 
     // Correct those points' paths for what they hit or rest on.
-    books.flows[Flow::Impacts] += contacts.resolve(&setting, loads)?;
+    books.flows[Flow::Impacts] += contacts.resolve(&setting, loads).map_err(|_| Trouble::Crowded)?;
     for mover in contacts.movers.iter().filter(|mover| mover.changed) {
-        points.position.set(mover.slot, mover.position.cast());
-        points.velocity.set(mover.slot, mover.velocity.cast());
+        points.set_motion(mover.slot, mover.position, mover.velocity);
         histories[model.part_at(mover.slot)].outdate();
+        clock.has_touched = true;
     }
 
-    clock.force_evaluations += evaluations;
     clock.tick(dt);
-    Ok(())
+    Ok(error)
 }
 
 /// The point in a slot, on its way from where the store has it to `end`.
@@ -99,16 +127,38 @@ fn spin_freely<R: Real>(part: &Part, points: &mut Points<R>, dt: f64) {
 }
 
 /// Visits each free point's slot with the sum of the forces on it, contacts aside.
-pub fn forces<R: Real>(model: &Model, state: &State<R>, mut visit: impl FnMut(usize, Vec3)) {
-    let (mut phase, mut rotors, mut a) = (Phase::default(), Rotors::default(), Vector::default());
+pub fn forces<R: Real>(
+    model: &Model,
+    points: &Points<R>,
+    hand: Option<Hand>,
+    time: f64,
+    visit: &mut dyn FnMut(usize, Vec3),
+) {
+    let (mut phase, mut room, mut a) = (Phase::default(), Room::default(), Vector::default());
     for part in &model.parts {
-        part.load(&state.points, &mut phase);
-        let mut system =
-            PartSystem { model, part, points: &state.points, hand: state.hand, rotors: &mut rotors, evaluations: 0 };
-        system.accelerate(&phase.x, &phase.v, &mut a);
+        part.load(points, &mut phase);
+        PartSystem { model, part, points, hand, time, room: &mut room, evaluations: 0 }
+            .accelerate(&phase.x, &phase.v, &mut a);
         for (index, slot) in part.slots.clone().enumerate() {
             let acceleration = Vec3::from(part.columns(&a).map(|column| column[index]));
-            visit(slot, acceleration.cast() * state.points.mass[slot].to_f64());
+            visit(slot, acceleration.cast() * points.mass[slot].to_f64());
         }
     }
+}
+
+/// What each statement of the next step would do to some slots of one part, contacts aside.
+pub fn walk<R: Real>(model: &Model, state: &State<R>, slots: &[usize], dt: f64) -> Option<Vec<Frame>> {
+    let index = model.part_at(*slots.first()?);
+    let (part, State { points, hand, clock, .. }) = (&model.parts[index], state);
+    let (mut phase, room) = (Phase::default(), &mut Room::default());
+    part.load(points, &mut phase);
+    let mut system = PartSystem { model, part, points, hand: *hand, time: clock.time, room, evaluations: 0 };
+    let rows: Vec<usize> = slots.iter().map(|slot| slot - part.slots.start).collect();
+    model.steppers[part.stepper].walk(
+        &mut system,
+        &mut phase,
+        &state.histories[index],
+        request(model, clock.time, dt),
+        &rows,
+    )
 }

@@ -1,22 +1,21 @@
 //! One part of the world as the equation x″ = a(x, v) that the integrators see.
-//!
-//! Its coordinates are, in order: every point's x, then y, then z; three for each rotor's turn; and one for each flow
-//! of energy. A flow's "acceleration" is its power, so its "velocity" after a step is the energy that flowed. That way
-//! the ledger is integrated by the same method as the motion, and to the same order.
+//! Its coordinates are those of a [`Layout`], with a tally for each flow of energy.
 
 use super::model::{Model, Part};
 use super::rotation::Turn;
 use crate::forces::hand::Hand;
 use crate::forces::{Flows, Response, Stage, gravity};
-use crate::integrate::{History, Phase, System, Vector};
+use crate::integrate::{History, Layout, Phase, System, Vector};
 use crate::math::{Quat, Real, Vec3};
 use crate::points::Points;
 
-/// Room for each rotor's trial orientation and spin, and for the torque on it.
 #[derive(Default)]
-pub struct Rotors<R> {
+pub struct Room<R> {
+    /// Each rotor's trial orientation and spin, and the torque on it.
     motion: Vec<(Quat<R>, Vec3<R>)>,
     torque: Vec<Vec3<R>>,
+    /// For the same system in f64.
+    wide: Option<Box<(Points<f64>, Room<f64>)>>,
 }
 
 pub struct PartSystem<'a, R> {
@@ -24,7 +23,9 @@ pub struct PartSystem<'a, R> {
     pub part: &'a Part,
     pub points: &'a Points<R>,
     pub hand: Option<Hand>,
-    pub rotors: &'a mut Rotors<R>,
+    /// When the step begins.
+    pub time: f64,
+    pub room: &'a mut Room<R>,
     pub evaluations: u64,
 }
 
@@ -36,7 +37,7 @@ impl Part {
 
     #[inline]
     fn flows_at(&self) -> usize {
-        self.turn_at(self.rotors.len())
+        self.layout().tallies()
     }
 
     /// The three axes of the points.
@@ -64,6 +65,7 @@ impl Part {
             }
             vector[self.turn_at(0)..].fill(R::ZERO);
         }
+        phase.v[self.layout().moving()] = R::ONE;
         for (rotor, &slot) in self.rotors.iter().enumerate() {
             self.set_turn(&mut phase.v, rotor, points.spin.get(slot).cast());
         }
@@ -97,15 +99,43 @@ impl Part {
     }
 }
 
+impl<R> PartSystem<'_, R> {
+    /// Whether any energy enters or leaves through its forces.
+    pub fn has_flows(&self) -> bool {
+        !self.part.is_conservative || self.hand.is_some()
+    }
+}
+
 impl<R: Real> System<R> for PartSystem<'_, R> {
     fn feels_velocity(&self) -> bool {
-        let is_damped = self.part.springs.iter().any(|&spring| self.model.springs[spring].damping > 0.0);
-        is_damped || !self.part.rotors.is_empty() || !self.model.forces.is_empty() || self.hand.is_some()
+        self.has_flows() || !self.part.rotors.is_empty()
+    }
+
+    fn layout(&self) -> Layout {
+        self.part.layout()
+    }
+
+    fn inertia(&self, coordinate: usize) -> f64 {
+        let Part { slots, rotors, .. } = self.part;
+        match coordinate.checked_sub(3 * slots.len()) {
+            Some(turn) => self.points.get(rotors[turn / 3]).inertia(),
+            None => self.points.mass[slots.start + coordinate % slots.len()].to_f64(),
+        }
+    }
+
+    fn in_f64(&mut self, borrower: &mut dyn FnMut(&mut dyn System<f64>)) {
+        let Self { model, part, hand, time, .. } = *self;
+        let (points, room) =
+            &mut **self.room.wide.get_or_insert_with(|| Box::new((self.points.widened(), Room::default())));
+        part.slots.clone().for_each(|slot| points.set(slot, self.points.get(slot)));
+        let mut system = PartSystem { model, part, points, hand, time, room, evaluations: 0 };
+        borrower(&mut system);
+        self.evaluations += system.evaluations;
     }
 
     fn accelerate(&mut self, x: &Vector<R>, v: &Vector<R>, a: &mut Vector<R>) {
         let Self { model, part, points, .. } = *self;
-        let Rotors { motion, torque } = &mut *self.rotors;
+        let Room { motion, torque, .. } = &mut *self.room;
         self.evaluations += 1;
         motion.clear();
         motion.extend(part.rotors.iter().enumerate().map(|(rotor, &slot)| {
@@ -124,15 +154,15 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             velocity: part.columns(v),
             rotors: motion,
             points,
+            time: self.time + x[part.layout().moving()].to_f64(),
         };
         let mut response = Response { acceleration, torque, power: Flows::default() };
         gravity::apply(model.gravity, &mut response);
         for &spring in &part.springs {
             model.springs[spring].apply(&stage, &mut response);
         }
-        for (force, acts_on) in &model.forces {
-            let shared = acts_on.iter().map(|slots| slots.start.max(part.slots.start)..slots.end.min(part.slots.end));
-            shared.filter(|slots| !slots.is_empty()).for_each(|slots| force.law().apply(slots, &stage, &mut response));
+        for (force, reach) in &model.forces {
+            force.law().apply(reach, &stage, &mut response);
         }
         if let Some(hand) = self.hand {
             hand.apply(&stage, &mut response);
@@ -143,6 +173,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             let angular = torque[rotor].cast() / points.get(slot).inertia();
             part.set_turn(a, rotor, Turn::new(part.turn(x, rotor)).acceleration(part.turn(v, rotor), angular));
         }
+        a[part.layout().moving()] = R::ZERO;
         a[part.flows_at()..].copy_from_slice(&power.0.map(R::of));
     }
 }

@@ -9,7 +9,7 @@ fn sphere(id: &str, x: f64, speed: f64, mass: f64) -> Value {
 fn elastic_ball_is_where_the_closed_form_puts_it_after_a_hundred_bounces() {
     let scene = json!({ "gravity": [0, -G, 0], "bodies": [{ "id": "ball", "radius": 0.2, "position": [0, 1.2, 0] }], "obstacles": [floor()] });
     let period = 2.0 * (2.0 / G).sqrt();
-    for (integrator, _) in &INTEGRATORS[2..] {
+    for &(integrator, _) in &INTEGRATORS[2..8] {
         let end = run(with_solver(scene.clone(), integrator, 1.0 / 50.0), 100.25 * period);
         near(body(&end, "ball").position[1], 0.2 + 0.75, 1e-7);
     }

@@ -85,9 +85,10 @@ fn position_verlet_follows_stormers_recurrence() {
 
 #[test]
 fn each_integrator_costs_its_textbook_number_of_force_evaluations() {
-    let costs = INTEGRATORS
-        .map(|(integrator, _)| run(with_solver(oscillator(1.0, 0.1), integrator, 0.1), 10.0).force_evaluations);
-    assert_eq!(costs, [100, 100, 100, 101, 200, 400]);
+    let cost = |(integrator, _): &(&str, f64)| {
+        run(with_solver(oscillator(1.0, 0.0), *integrator, 0.1), 10.0).force_evaluations
+    };
+    assert_eq!(INTEGRATORS[..7].iter().map(cost).collect::<Vec<_>>(), [100, 100, 100, 101, 200, 400, 300]);
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Physics with known answers, through the library's public interface.
 
 mod contacts;
+mod formulas;
+mod gravitation;
 mod impacts;
 mod integrators;
 mod ledger;
+mod methods;
 mod properties;
 mod support;

@@ -2,25 +2,54 @@ use kinelab::{Bodies, BodyState, Scene, Snapshot, World};
 use serde_json::{Value, json};
 
 pub const G: f64 = 9.81;
-pub const INTEGRATORS: [(&str, f64); 6] = [
+/// Those with a fixed step, and their orders.
+pub const INTEGRATORS: [(&str, f64); 9] = [
     ("euler", 1.0),
     ("euler-cromer", 1.0),
     ("position-verlet", 2.0),
     ("velocity-verlet", 2.0),
     ("midpoint", 2.0),
     ("rk4", 4.0),
+    ("yoshida4", 4.0),
+    ("crank-nicolson", 2.0),
+    ("implicit-euler", 1.0),
 ];
 
 pub fn floor() -> Value {
     json!({ "type": "plane", "point": [0, 0, 0], "normal": [0, 1, 0] })
 }
 
-pub fn world(mut scene: Value) -> World {
+fn open(mut scene: Value) -> Result<World, kinelab::Error> {
     scene["version"] = 1.into();
-    World::new(&Scene::parse(scene.to_string(), "test").unwrap()).unwrap()
+    World::new(&Scene::parse(scene.to_string(), "test")?)
 }
 
-pub fn with_solver(mut scene: Value, integrator: &str, dt: f64) -> Value {
+pub fn world(scene: Value) -> World {
+    open(scene).unwrap()
+}
+
+pub fn gallery(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(format!("scenes/{name}.json")).unwrap()).unwrap()
+}
+
+/// Checks that a scene is refused, or halts within a time, with all these words in its message.
+#[track_caller]
+pub fn fails(scene: Value, time: f64, words: &[&str]) {
+    let outcome = open(scene).map_err(|error| error.to_string());
+    let message = outcome.and_then(|mut world| world.run_until(time).map_err(|halt| halt.to_string())).unwrap_err();
+    assert!(words.iter().all(|word| message.contains(word)), "{words:?} in {message}");
+}
+
+/// A planet with a period of 2π and an energy of −½, at its closest to a fixed sun.
+pub fn kepler(eccentricity: f64) -> Value {
+    let (near, far) = (1.0 - eccentricity, 1.0 + eccentricity);
+    json!({
+        "bodies": [{ "id": "sun", "fixed": true }, { "id": "planet", "position": [near, 0, 0], "velocity": [0, (far / near).sqrt(), 0] }],
+        "forces": [{ "type": "gravitation", "constant": 1 }],
+    })
+}
+
+pub fn with_solver(mut scene: Value, integrator: impl Into<Value>, dt: f64) -> Value {
     (scene["solver"]["integrator"], scene["solver"]["dt"]) = (integrator.into(), dt.into());
     scene
 }

@@ -18,7 +18,7 @@ export interface Ledger {
   kinetic: { translation: number; rotation: number };
   potential: { gravity: number; springs: number; fields: number };
   dissipated: { damping: number; drag: number; impacts: number };
-  supplied: { hand: number; edits: number };
+  supplied: { driving: number; hand: number; edits: number };
 }
 
 export interface BodyState {
@@ -40,6 +40,9 @@ export interface Snapshot {
   ledger: Ledger;
   momentum: Vector;
   angular_momentum: Vector;
+  /** These two are there only in a scene that has `measurements`, or a `stop`. */
+  measurements?: Record<string, number | null>;
+  stopped?: boolean;
   bodies: BodyState[];
 }
 
@@ -72,7 +75,7 @@ export interface NumberControl extends AnyControl {
 
 export type Control =
   | NumberControl
-  | (AnyControl & { kind: "choice"; value: string | null; choices: string[] })
+  | (AnyControl & { kind: "choice"; value: string | { name?: string } | null; choices: string[] })
   | (AnyControl & { kind: "flag"; value: boolean });
 
 /** What a colour stands for. */
@@ -84,18 +87,49 @@ export interface Key {
 export interface Line extends Key {
   path: string;
   unit: string;
+  /** Whether the true motion has a value for it. */
+  isOfMotion: boolean;
+}
+
+export interface Run extends Key {
+  /** Whether it is the exact solution or the reference. */
+  isTruth: boolean;
+  dt: number;
+}
+
+export interface Integrator extends Key {
+  steps: string[];
+  /** A typed one has none. */
+  facts?: { order: number; symplectic: boolean; summary: string; equations: string[] };
 }
 
 export interface PlotSpec {
   id: string | null;
   title: string;
+  x: Line;
   lines: Line[];
+  logX: boolean;
+  logY: boolean;
+  wholeRun: boolean;
 }
 
 /** What changes only with the scene. */
 export interface About {
   title: string;
   description: string;
+  answer: string;
+  /** The tab that the full page shows. */
+  tool: string;
+  /** Simulated seconds for each second on the clock. */
+  speed: number;
+  integrator: Integrator;
+  isAdaptive: boolean;
+  hasVariableStep: boolean;
+  /** The scene's own run, and then those that it is compared with. */
+  runs: Run[];
+  /** Paths that a plot can show. */
+  quantities: string[];
+  measurements: [label: string, unit: string][];
   points: number;
   springs: number;
   isRandom: boolean;
@@ -128,9 +162,44 @@ export interface Status {
   steps: number;
   /** The latest time that the run has reached. */
   frontier: number;
+  /** Whether the run has met its scene's `stop`. */
+  stopped: boolean;
+  selected: (BodyState & { mass: number; radius: number }) | null;
+  runs: { halt: string | null; time: number; evaluations: number; measured: (number | null)[] }[];
+  /** The columns and the rows, where runs are side by side. */
+  panes: [number, number] | null;
+  /** The statement of the next step that the picture shows. */
+  walk: { index: number; count: number; line: number; magnification: number } | null;
+}
+
+export interface Readings {
   energy: Energy;
   ledger: Ledger;
   momentum: Vector;
   angularMomentum: Vector;
-  selected: (BodyState & { mass: number; radius: number }) | null;
+  /** The energy error of each run. */
+  errors: number[];
+}
+
+export interface StabilityReport {
+  /** The largest stable step. */
+  limit: number | null;
+  /** The fastest first, each with its two λ and the factor by which a step multiplies it. */
+  modes: { rates: [number, number][]; growth: number }[];
+  /** These two are for a run that has halted. */
+  explanation: string | null;
+  remedies: string[];
+}
+
+export interface StudySeries {
+  key: Key;
+  order: number | null;
+  caveat: string | null;
+  runs: { dt: number; error: number; force_evaluations: number; fitted: boolean }[];
+}
+
+export interface StudyReport {
+  isOver: boolean;
+  progress: number;
+  series: StudySeries[];
 }

@@ -5,6 +5,7 @@ import type { Renderer, Snapshot } from "../engine/readouts";
 import type { Scene } from "../generated/scene";
 import { publicAddress } from "../share/address";
 import { Layout } from "../ui/layout";
+import type { FigureEvents } from "./events";
 import {
   fragmentOf,
   join,
@@ -20,17 +21,6 @@ import { simulations } from "./registry";
 import { type Request, Simulation } from "./simulation";
 import { fromText, type SceneFile } from "./sources";
 
-/** Each event bubbles, and has this as its `detail`. */
-export interface FigureEvents {
-  "kinelab-load": { title: string };
-  "kinelab-error": { message: string };
-  "kinelab-change": null;
-  "kinelab-play": null;
-  "kinelab-pause": null;
-  "kinelab-time": { time: number };
-  "kinelab-halt": { message: string };
-}
-
 const SOURCE_ATTRIBUTES = ["scene", "src", "link"];
 const SOLVER_ATTRIBUTES = ["integrator", "dt"];
 
@@ -38,6 +28,7 @@ export class KinelabFigure extends HTMLElement {
   static readonly observedAttributes: string[] = [
     ...SOURCE_ATTRIBUTES,
     ...SOLVER_ATTRIBUTES,
+    "compare",
     "paused",
     "ui",
     "theme",
@@ -78,7 +69,7 @@ export class KinelabFigure extends HTMLElement {
   }
 
   get paused(): boolean {
-    return !this.#simulation.wantsToPlay || Boolean(this.#simulation.status?.halt);
+    return !this.#simulation.wantsToPlay || Boolean(this.#simulation.status?.halt || this.#simulation.status?.stopped);
   }
 
   set paused(paused: boolean) {
@@ -162,7 +153,11 @@ export class KinelabFigure extends HTMLElement {
 
   attributeChangedCallback(name: string, before: string | null, value: string | null): void {
     if (before === value || !this.#ready) return;
-    if (SOURCE_ATTRIBUTES.includes(name) || (SOLVER_ATTRIBUTES.includes(name) && value === null)) {
+    if (
+      SOURCE_ATTRIBUTES.includes(name) ||
+      name === "compare" ||
+      (SOLVER_ATTRIBUTES.includes(name) && value === null)
+    ) {
       this.#file = SOURCE_ATTRIBUTES.includes(name) ? undefined : this.#file;
       this.#openDeclared();
     } else if (SOLVER_ATTRIBUTES.includes(name)) {
@@ -191,11 +186,11 @@ export class KinelabFigure extends HTMLElement {
     const address = this.hasAttribute("page") ? location.hash.slice(1) : "";
     const declared = join(
       fragmentOf(this.getAttribute("link") ?? ""),
-      attributes(["scene", "src", ...SOLVER_ATTRIBUTES]),
+      attributes(["scene", "src", ...SOLVER_ATTRIBUTES, "compare"]),
     );
     const fragment = namesScene(address)
       ? address
-      : join(this.#file ? attributes(SOLVER_ATTRIBUTES) : declared, address);
+      : join(this.#file ? attributes([...SOLVER_ATTRIBUTES, "compare"]) : declared, address);
     if (namesScene(fragment)) return this.#open(fragment);
     if (this.#file) return this.#open(fragment, { file: this.#file });
     if (this.hasAttribute("page") || this.getAttribute("ui") === "full") {
@@ -252,6 +247,7 @@ export class KinelabFigure extends HTMLElement {
       if (now.time !== before?.time) this.#send("kinelab-time", { time: now.time });
       if (now.playing !== (before?.playing ?? false)) this.#send(now.playing ? "kinelab-play" : "kinelab-pause", null);
       if (now.halt && now.halt !== before?.halt) this.#send("kinelab-halt", { message: now.halt });
+      if (now.stopped && !before?.stopped) this.#send("kinelab-stop", { time: now.time });
     });
   }
 }

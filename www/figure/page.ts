@@ -1,12 +1,12 @@
 // What a figure does when it is the whole page: keeps the address bar up to date, and answers the page that frames it.
 
 import type { KinelabFigure } from "./element";
+import { EVENTS } from "./events";
 import { keysOf, type Presentation, writePresentation } from "./fragment";
 import { messageOf, type Simulation } from "./simulation";
 
 const COMMANDS = ["load", "play", "pause", "reset", "advance", "seek", "snapshot", "set", "link"] as const;
 const PROPERTIES = ["ready", "renderer", "paused"] as const;
-const EVENTS = ["load", "error", "change", "play", "pause", "time", "halt"];
 
 /** Browsers refuse to rewrite the address more than a few times a second. */
 const DELAY = 350;
@@ -104,7 +104,7 @@ export class Page {
     for (const type of EVENTS) {
       const forward = (event: Event): void =>
         send({ kinelab: "event", type: event.type, detail: (event as CustomEvent).detail });
-      this.figure.addEventListener(`kinelab-${type}`, forward, { signal });
+      this.figure.addEventListener(type, forward, { signal });
     }
     // This says nothing but that commands will now be heard.
     parent.postMessage({ kinelab: "hello" }, "*");

@@ -1,7 +1,7 @@
 // One figure's run, as the rest of the page uses it. It wraps the engine's figure, and knows nothing of the DOM.
 
 import { type Core, type Engine, loadEngine } from "../engine/loader";
-import type { About, Control, ControlSpec, Snapshot, Status } from "../engine/readouts";
+import type { About, Control, ControlSpec, Snapshot, StabilityReport, Status } from "../engine/readouts";
 import { fromLink, loadTexture, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
 
 /**
@@ -12,8 +12,9 @@ import { fromLink, loadTexture, type SceneFile, type TextureSource, withAbsolute
  * - `status`: time has moved, or the run has started or stopped.
  * - `notice`: the error, the warnings or the progress have changed.
  * - `view`: the camera has moved.
+ * - `analysis`: the scene's stability, which was asked for, is now known.
  */
-export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view";
+export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view" | "analysis";
 
 export interface Request {
   /** A link's fragment. Without a `file` it must name a scene. */
@@ -27,10 +28,10 @@ export interface Request {
 }
 
 /** Long work gives way to the page this often, in milliseconds. */
-const SLICE = 20;
+export const SLICE = 20;
 
 /** Lets the page handle its events. Timers would be held back in a hidden tab, and messages are not. */
-function breathe(): Promise<void> {
+export function breathe(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = (): void => resolve(port1.close());
@@ -67,6 +68,8 @@ export class Simulation {
   private scenes = 0;
   private works = 0;
   private working = false;
+  /** The stability of the scene as it is, or `null` while that is being worked out. */
+  private analysis?: StabilityReport | null;
 
   /** Returns the function that stops listening. */
   on(topic: Topic, listener: () => void): () => void {
@@ -176,14 +179,39 @@ export class Simulation {
   /** Reads the engine's readouts again, and tells those who listen. `news` says that the scene's part is out of date. */
   refresh(news?: "load" | "change"): void {
     if (!this.core || (!this.about && news !== "load")) return;
-    const revision = this.status?.revision;
+    const before = this.status;
     this.status = JSON.parse(this.core.status());
-    if (news || this.status?.revision !== revision) {
+    const isChanged = news || this.status?.revision !== before?.revision;
+    if (this.analysis && (isChanged || this.status?.halt !== before?.halt)) this.analysis = undefined;
+    if (isChanged) {
       this.about = JSON.parse(this.core.about());
       if (news === "load") this.emit("load");
       this.emit("change");
     }
     this.emit("status");
+  }
+
+  /** Nothing until it is known. Asking starts the search, which a large scene spreads over many frames. */
+  stability(): StabilityReport | undefined {
+    if (this.analysis === undefined) {
+      this.analysis = null;
+      this.analyse();
+    }
+    return this.analysis ?? undefined;
+  }
+
+  private async analyse(): Promise<void> {
+    let report: string | undefined;
+    try {
+      while (!report) {
+        await new Promise((resolve) => setTimeout(resolve, SLICE));
+        report = this.loaded().stability(SLICE);
+      }
+    } catch {
+      // The figure was closed, or what was set during the run leaves the scene with no valid start.
+    }
+    this.analysis = report ? JSON.parse(report) : undefined;
+    if (report) this.emit("analysis");
   }
 
   private loaded(): Core {
@@ -246,10 +274,10 @@ export class Simulation {
     this.follow();
   }
 
-  /** What the play button does. From a halt there is nowhere to go but back to the start. */
+  /** What the play button does. From the end of a run there is nowhere to go but back to the start. */
   toggle(): void {
     const wasPlaying = this.working || this.status?.playing === true;
-    if (this.status?.halt) this.reset();
+    if (this.status?.halt || this.status?.stopped) this.reset();
     this.stopWork();
     this.setPlaying(!wasPlaying);
   }
@@ -268,6 +296,25 @@ export class Simulation {
   step(): void {
     this.wantsToPlay = false;
     if (this.about) this.work((core) => core.allowOneStep());
+  }
+
+  /** Pauses, and shows one statement of the next step in the picture, or none. */
+  walk(index?: number): void {
+    this.stopWork();
+    this.wantsToPlay = false;
+    this.attempt((core) => core.walk(index));
+  }
+
+  /** Runs to the present again, so that a new plot has its past. */
+  rerun(): void {
+    this.work((core) => core.rerun());
+  }
+
+  /** Starts again with a value set, and throws if it cannot be. */
+  restartWith(path: string, value: unknown): void {
+    this.loaded().restartWith(path, JSON.stringify(value));
+    this.stopWork();
+    this.setPlaying(true);
   }
 
   async seek(time: number): Promise<void> {
@@ -291,8 +338,19 @@ export class Simulation {
   }
 
   /** What a control does. */
-  slide(path: string, value: number | string | boolean): boolean {
+  slide(path: string, value: unknown): boolean {
     return this.attempt((core) => core.set(path, JSON.stringify(value), true));
+  }
+
+  /** A value of the scene as it is written, or its default. */
+  value<T>(path: string): T {
+    return JSON.parse(this.loaded().value(path));
+  }
+
+  /** Moves the camera. */
+  look(move: (core: Core) => void): void {
+    if (this.core) move(this.core);
+    this.emit("view");
   }
 
   control(spec: ControlSpec): Control {

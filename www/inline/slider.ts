@@ -15,7 +15,7 @@ export class KinelabSlider extends Companion {
   /** @internal */
   protected render(simulation: Simulation, isFresh: boolean): Node {
     const control = this.#control(simulation);
-    const set = (value: number | string | boolean): boolean => {
+    const set = (value: unknown): boolean => {
       const wasTaken = simulation.slide(control.path, value);
       if (wasTaken && this.hasAttribute("restart")) simulation.reset();
       return wasTaken;

@@ -19,7 +19,7 @@ export class KinelabValue extends Companion {
     const isCount = unit === "" && Number.isInteger(value);
     setText(
       this.#text,
-      withUnit(typeof value === "number" && !isCount ? figures(value, digits) : String(value ?? ""), unit),
+      withUnit(typeof value === "number" && !isCount ? figures(value, digits) : String(value ?? "–"), unit),
     );
     return this.#text;
   }

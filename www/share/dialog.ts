@@ -2,11 +2,14 @@
 
 import { encode } from "uqr";
 import type { About } from "../engine/readouts";
+import { EVENTS } from "../figure/events";
 import { type Presentation, type Ui, writePresentation } from "../figure/fragment";
 import { messageOf, type Simulation } from "../figure/simulation";
+import { allPlots, plotName } from "../plots/recorded";
+import { controlName } from "../ui/controls";
 import { button, type Child, dialog, h, setChildren, setText, svg } from "../ui/dom";
 import { clock } from "../ui/numbers";
-import { allPlots, controlName, plotName } from "../ui/panel";
+import { ownReadouts, TOOLS, titleOf } from "../ui/panel";
 import type { Stage } from "../ui/stage";
 import { isPrivate, publicAddress } from "./address";
 import * as files from "./exports";
@@ -115,7 +118,12 @@ class Share {
       plotName(plot, index),
       plot.title || plotName(plot, index),
     ]);
-    this.plots = chooser("Plots", [...plots, ["ledger", "Ledger"]], about.plots.map(plotName), shown.plots);
+    this.plots = chooser(
+      "Plots",
+      [...plots, ...Object.keys(TOOLS).map((name): [string, string] => [name, titleOf(name)])],
+      ownReadouts(about),
+      shown.plots,
+    );
   }
 
   content(): Child[] {
@@ -166,7 +174,8 @@ class Share {
     const embedded = simulation.link(this.keys(true), this.replay[1].checked).fragment;
     // A frame cannot grow to fit, so it is given room for each control and each plot.
     const rows =
-      50 * (this.controls.read() ?? this.about.controls).length + 160 * (this.plots.read() ?? this.about.plots).length;
+      50 * (this.controls.read() ?? this.about.controls).length +
+      160 * (this.plots.read() ?? ownReadouts(this.about)).length;
     const height = { full: 680, figure: Math.max(460, rows + 30) }[this.ui.value] ?? 460;
     this.snippet.value =
       SNIPPETS[this.kind.value]?.({ address, fragment: embedded, title: this.about.title || "Simulation", height }) ??
@@ -174,9 +183,7 @@ class Share {
     if (this.preview.firstElementChild?.getAttribute("link") !== embedded) {
       const figure = h("kinelab-figure", { link: embedded });
       // The preview is no part of the page, whose own listeners should not hear from it.
-      for (const type of ["load", "error", "change", "play", "pause", "time", "halt"]) {
-        figure.addEventListener(`kinelab-${type}`, (event) => event.stopPropagation());
-      }
+      for (const type of EVENTS) figure.addEventListener(type, (event) => event.stopPropagation());
       setChildren(this.preview, [figure]);
     }
   }

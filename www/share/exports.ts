@@ -3,9 +3,9 @@
 import { type Asset, asset, script } from "../engine/assets";
 import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
+import { drawChart } from "../plots/chart";
+import { chartOf } from "../plots/recorded";
 import { h } from "../ui/dom";
-import { samplesOf } from "../ui/panel";
-import { drawPlot } from "../ui/plot";
 import type { Stage } from "../ui/stage";
 
 /** How long a clip is, in seconds on the clock. */
@@ -52,7 +52,7 @@ export async function clip(stage: Stage, simulation: Simulation): Promise<Blob> 
 
 /** In black on nothing, whatever the theme, since it is bound for paper. */
 export function plot(spec: PlotSpec, simulation: Simulation): Blob {
-  const drawing = drawPlot(spec, samplesOf(simulation), { width: 640, height: 360, fontSize: 14, ink: "#111111" });
+  const drawing = drawChart(chartOf(spec, simulation), { width: 640, height: 360, fontSize: 14, ink: "#111111" });
   // XML has no way to hold these characters, which a title could.
   const text = new XMLSerializer().serializeToString(drawing).replace(/[\p{Cc}\ufffe\uffff]/gu, " ");
   return new Blob([text], { type: "image/svg+xml" });

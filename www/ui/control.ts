@@ -1,13 +1,13 @@
 // One control: a slider with a field for an exact number, a menu, or a tick box. The engine says which, and its range.
 
 import type { Control, Key, NumberControl } from "../engine/readouts";
-import { h, swatch } from "./dom";
-
-type Value = number | string | boolean;
+import { h, setText, swatch } from "./dom";
 
 export interface ControlView {
   element: HTMLElement;
   update(control: Control): void;
+  /** On a slider, shows a value beyond which it is not safe to go, and says so. */
+  mark?(limit: number | null, words: string): void;
 }
 
 /** The notches along a slider. */
@@ -16,7 +16,7 @@ const NOTCHES = 200;
 /** `set` returns whether the value was taken. `keys` has the name and the colour of each choice that has them. */
 export function controlView(
   control: Control,
-  set: (value: Value) => boolean,
+  set: (value: unknown) => boolean,
   keys: Record<string, Key> = {},
 ): ControlView {
   const label = h("span", { class: "name" }, control.label);
@@ -35,12 +35,18 @@ export function controlView(
       ...control.choices.map((value) => h("option", { value }, keys[value]?.label ?? value)),
     );
     const dot = swatch("transparent");
-    let current = control.value ?? "";
+    let current = "";
+    // A typed integrator stays on the menu, so that trying another does not lose it.
+    const typed = { option: h("option", { value: "typed" }), value: {} };
     menu.addEventListener("change", () => {
-      if (!set(menu.value)) menu.value = current;
+      if (!set(menu.value === typed.option.value ? typed.value : menu.value)) menu.value = current;
     });
     const update = ({ value }: Control): void => {
-      current = menu.value = String(value ?? "");
+      if (typeof value === "object" && value) {
+        typed.value = value;
+        setText(menu.appendChild(typed.option), value.name ?? "Your own");
+      }
+      current = menu.value = value === typed.value ? typed.option.value : String(value ?? "");
       dot.style.background = keys[current]?.color ?? "transparent";
     };
     return { element: h("label", { class: "control choice", title: control.help }, label, dot, menu), update };
@@ -48,8 +54,9 @@ export function controlView(
   return slider(control, label, set);
 }
 
-function slider(control: NumberControl, label: HTMLElement, set: (value: Value) => boolean): ControlView {
-  const { min, max, log, kind } = control;
+function slider(control: NumberControl, label: HTMLElement, set: (value: unknown) => boolean): ControlView {
+  const { min, log, kind } = control;
+  let { max } = control;
   const [warp, unwarp] = log ? [Math.log, Math.exp] : [Number, Number];
   const notches = kind === "integer" && !log ? Math.min(NOTCHES, max - min) : NOTCHES;
   const range = h("input", { type: "range", min: 0, max: notches, "aria-label": control.label });
@@ -68,6 +75,8 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: Value) 
     const grain = 10 ** Math.floor(Math.log10(at(notch + 1) - at(notch)));
     return kind === "integer" ? Math.round(at(notch)) : Number((Math.round(at(notch) / grain) * grain).toPrecision(12));
   };
+  const fractionAt = (value: number): number =>
+    Math.min((warp(Math.max(value, min)) - warp(min)) / (warp(max) - warp(min)), 1);
   range.addEventListener("input", () => set(valueAt(range.valueAsNumber)));
   // The engine reads the text, so that it takes a decimal comma and explains a mistake as it does in a file.
   field.addEventListener("change", () => {
@@ -79,20 +88,19 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: Value) 
     const text = typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "";
     if (text !== shown || !field.matches(":focus")) field.value = text;
     shown = text;
-    const fraction = Math.min(Math.max((warp(Math.max(number, min)) - warp(min)) / (warp(max) - warp(min)), 0), 1);
-    if (valueAt(range.valueAsNumber) !== number) range.value = String(Math.round(fraction * notches));
+    if (valueAt(range.valueAsNumber) !== number) range.value = String(Math.round(fractionAt(number) * notches));
     range.setAttribute("aria-valuetext", `${text} ${control.unit}`);
   };
-  const title = control.restarts ? `${control.help} Changing it starts the run again.` : control.help;
-  return {
-    element: h(
-      "span",
-      { class: "control number", title },
-      label,
-      field,
-      h("span", { class: "unit" }, control.unit),
-      range,
-    ),
-    update,
+  const [beyond, caption] = [h("span", { class: "beyond" }), h("span", { class: "caption" })];
+  const zone = h("span", { class: "zone", hidden: true }, beyond, caption);
+  const mark = (limit: number | null, words: string): void => {
+    // The slider grows to reach a limit that is not far off, since crossing it is the lesson.
+    if (limit && log && limit < 100 * control.max) max = Math.max(max, Number((2 * limit).toPrecision(1)));
+    beyond.style.width = `${100 - 100 * fractionAt(limit ?? max)}%`;
+    zone.hidden = false;
+    setText(caption, words);
   };
+  const title = control.restarts ? `${control.help} Changing it starts the run again.` : control.help;
+  const unit = h("span", { class: "unit" }, control.unit);
+  return { element: h("span", { class: "control number", title }, label, field, unit, range, zone), update, mark };
 }

@@ -49,8 +49,18 @@ export function swatch(color: string): HTMLElement {
   return element;
 }
 
+/** A name after the dot of its colour. */
+export const keyed = ({ label, color }: { label: string; color: string }): HTMLElement =>
+  h("span", { class: "keyed" }, swatch(color), label);
+
+/** One of the engine's messages. Any lines after its first show a formula, with a mark under the mistake. */
+export function message(text: string): HTMLElement {
+  const [first, ...rest] = text.split("\n");
+  return h("div", { class: "message" }, h("p", {}, first), rest.length > 0 && h("pre", {}, rest.join("\n")));
+}
+
 /** Calls `action` at most once in each interval, and always once more after the last request. */
-export function throttled(milliseconds: number, action: () => void): () => void {
+export function throttled(milliseconds: () => number, action: () => void): () => void {
   let [waiting, wanted] = [false, false];
   const request = (): void => {
     wanted = waiting;
@@ -59,7 +69,7 @@ export function throttled(milliseconds: number, action: () => void): () => void 
     setTimeout(() => {
       waiting = false;
       if (wanted) request();
-    }, milliseconds);
+    }, milliseconds());
     action();
   };
   return request;

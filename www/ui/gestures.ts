@@ -81,8 +81,9 @@ export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulat
     if (!ownsScroll() && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
-    simulation.core?.zoom(Math.exp(Math.min(Math.max(pixels * (event.ctrlKey ? 0.01 : 0.0015), -0.25), 0.25)));
-    simulation.emit("view");
+    simulation.look((core) =>
+      core.zoom(Math.exp(Math.min(Math.max(pixels * (event.ctrlKey ? 0.01 : 0.0015), -0.25), 0.25))),
+    );
   };
   canvas.addEventListener("wheel", wheel, { passive: false });
   canvas.addEventListener("contextmenu", (event) => event.preventDefault());

@@ -1,5 +1,6 @@
 // The keyboard, and the sheet that lists it.
 
+import type { Core } from "../engine/loader";
 import type { Simulation } from "../figure/simulation";
 import { dialog, h } from "./dom";
 
@@ -38,10 +39,7 @@ export interface KeyActions {
 
 /** Keys reach `root` only while the focus is in it. Those that it uses go no further, and all others do. */
 export function listenForKeys(root: HTMLElement, simulation: Simulation, actions: KeyActions): void {
-  const camera = (move: (core: NonNullable<Simulation["core"]>) => void) => (): void => {
-    if (simulation.core) move(simulation.core);
-    simulation.emit("view");
-  };
+  const camera = (move: (core: Core) => void) => (): void => simulation.look(move);
   const commands: Record<string, () => void> = {
     " ": () => simulation.toggle(),
     ".": () => simulation.step(),

@@ -12,6 +12,7 @@ import dialogs from "../styles/dialogs.css";
 import layout from "../styles/layout.css";
 import panel from "../styles/panel.css";
 import stage from "../styles/stage.css";
+import tools from "../styles/tools.css";
 import { button, h, setChildren, setText, styleSheet } from "./dom";
 import { icon, iconButton } from "./icons";
 import { helpDialog, listenForKeys } from "./keys";
@@ -69,7 +70,7 @@ export class Layout {
     scrim.addEventListener("click", () => this.root.classList.remove("drawer-open"));
     this.root.append(header, this.stage.element, transport(simulation), this.panel.element, scrim);
 
-    sheet ??= styleSheet(base, layout, stage, panel, dialogs);
+    sheet ??= styleSheet(base, layout, stage, panel, tools, dialogs);
     const shadow = host.attachShadow({ mode: "open" });
     shadow.adoptedStyleSheets = [sheet];
     shadow.append(h("div", { class: "frame" }, this.root));

@@ -1,19 +1,21 @@
 // The energy ledger, as numbers and bars.
 
-import type { About, Energy, Ledger, Status } from "../engine/readouts";
+import type { About, Energy, Ledger, Readings } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import type { Tool } from "../tools/tool";
 import { h, setText } from "./dom";
 import { figures, vector, withUnit } from "./numbers";
 
 const ROWS: [keyof Energy, string, string][] = [
   ["kinetic", "Kinetic", "The energy of motion."],
-  ["potential", "Potential", "The energy stored in height and in springs."],
+  ["potential", "Potential", "The energy stored in height, in springs and in fields."],
   ["total", "Total", "Kinetic plus potential."],
   ["dissipated", "Dissipated", "What damping, drag and impacts have taken, each measured from its own forces."],
-  ["supplied", "Supplied", "What you have put in, by pulling on a body or by changing a value."],
+  ["supplied", "Supplied", "What driving forces have put in, and you, by pulling on a body or changing a value."],
   ["error", "Numerical error", "The change in the total that nothing above explains. Nature's is zero."],
 ];
 
-export class LedgerView {
+class LedgerView {
   readonly element = h("section", { class: "ledger", "aria-label": "Energy ledger" }, h("h3", {}, "Energy"));
   private readonly rows;
   private readonly momentum = h("span", { class: "value" });
@@ -24,14 +26,14 @@ export class LedgerView {
   private readonly seen = new Set<string>();
   private time = 0;
 
-  constructor(about: About) {
+  constructor(about?: About) {
     this.rows = ROWS.map(([key, name, help]) => {
       const [bar, value, parts] = [
         h("span", { class: "bar" }),
         h("span", { class: "value" }),
         h("span", { class: "parts" }),
       ];
-      bar.style.background = about.energies.find((line) => line.path === `energy.${key}`)?.color ?? "";
+      bar.style.background = about?.energies.find((line) => line.path === `energy.${key}`)?.color ?? "";
       this.element.append(
         h(
           "div",
@@ -55,7 +57,7 @@ export class LedgerView {
     );
   }
 
-  update({ energy, ledger, time, momentum, angularMomentum }: Status): void {
+  update(time: number, { energy, ledger, momentum, angularMomentum }: Readings): void {
     if (time < this.time || time === 0) {
       this.span = [0, 0];
       this.seen.clear();
@@ -80,4 +82,9 @@ export class LedgerView {
     setText(this.momentum, vector(momentum, "kg·m/s"));
     setText(this.angularMomentum, vector(angularMomentum, "kg·m²/s"));
   }
+}
+
+export function ledger({ about }: Simulation): Tool {
+  const view = new LedgerView(about);
+  return { element: view.element, draw: ({ time }, readings) => view.update(time, readings()) };
 }

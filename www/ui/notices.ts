@@ -1,7 +1,7 @@
 // Errors, warnings and the like, over the picture.
 
 import type { Simulation } from "../figure/simulation";
-import { button, type Child, h, setChildren } from "./dom";
+import { button, type Child, h, message, setChildren } from "./dom";
 
 const NO_BACK_END =
   "This browser offers neither WebGPU nor WebGL2, so the scene is drawn plainly in 2D. The physics and the plots are the same.";
@@ -11,14 +11,14 @@ export function notices(simulation: Simulation): HTMLElement {
   const dismissed = new Set<string>();
   let shown = "";
 
-  const notice = (kind: string, messages: string[], action?: Child): Child => {
-    const left = messages.filter((message) => message && !dismissed.has(message));
+  const notice = (kind: string, messages: string[], ...more: Child[]): Child => {
+    const left = messages.filter((text) => text && !dismissed.has(text));
     const dismiss = (): void => {
-      for (const message of left) dismissed.add(message);
+      for (const text of left) dismissed.add(text);
       if (kind === "error") simulation.report("");
       update();
     };
-    const text = h("div", { class: "text" }, ...left.map((message) => h("p", {}, message)), action);
+    const text = h("div", { class: "text" }, ...left.map(message), ...more);
     const close = simulation.about && button({ class: "icon", "aria-label": "Dismiss" }, dismiss, "×");
     return (
       left.length > 0 &&
@@ -31,8 +31,9 @@ export function notices(simulation: Simulation): HTMLElement {
     const halt = simulation.status?.halt ?? "";
     const warnings = [...simulation.warnings, about && engine?.renderer() === "none" ? NO_BACK_END : ""];
     // What was dismissed is shown again if it goes away and then comes back.
-    for (const message of dismissed) if (![error, halt, ...warnings].includes(message)) dismissed.delete(message);
-    const state = JSON.stringify([error, halt, warnings, progress, dismissed.size]);
+    for (const text of dismissed) if (![error, halt, ...warnings].includes(text)) dismissed.delete(text);
+    const { explanation, remedies = [] } = (halt && simulation.stability()) || {};
+    const state = JSON.stringify([error, halt, warnings, progress, dismissed.size, explanation, remedies]);
     if (state === shown) return;
     shown = state;
     setChildren(element, [
@@ -40,7 +41,15 @@ export function notices(simulation: Simulation): HTMLElement {
       notice(
         "halt",
         [halt],
-        button({ class: "plain" }, () => simulation.reset(), "Start again"),
+        explanation && h("p", { class: "explanation" }, explanation),
+        h(
+          "div",
+          { class: "remedies" },
+          ...remedies.map((label, index) =>
+            button({ class: "accent" }, () => simulation.attempt((core) => core.remedy(index)), label),
+          ),
+          button({ class: "plain" }, () => simulation.reset(), "Start again"),
+        ),
       ),
       notice("warning", warnings),
       progress !== undefined &&
@@ -49,5 +58,6 @@ export function notices(simulation: Simulation): HTMLElement {
   };
   simulation.on("notice", update);
   simulation.on("status", update);
+  simulation.on("analysis", update);
   return element;
 }

@@ -12,11 +12,13 @@ export function figures(value: number, digits = 4): string {
   if (size >= 1e-3 && size < 1e6)
     return withMinus(size >= 10 ** digits ? value.toFixed(0) : rounded.toPrecision(digits));
   const [mantissa = "", exponent = ""] = value.toExponential(Math.min(digits, 3) - 1).split("e");
-  const power = exponent
-    .replace("+", "")
+  return `${withMinus(mantissa)}×${powerOfTen(Number(exponent))}`;
+}
+
+export function powerOfTen(power: number): string {
+  return `10${String(power)
     .replace("-", "⁻")
-    .replace(/\d/g, (digit) => SUPERSCRIPTS[Number(digit)] ?? "");
-  return `${withMinus(mantissa)}×10${power}`;
+    .replace(/\d/g, (digit) => SUPERSCRIPTS[Number(digit)] ?? "")}`;
 }
 
 /** The same, without the zeros at the end. */
@@ -35,6 +37,21 @@ export function vector(components: number[], unit: string, noise = 0): string {
   return withUnit(`(${components.map((value) => figures(Math.abs(value) < least ? 0 : value, 3)).join(", ")})`, unit);
 }
 
+/** The unit that suits a time, and the seconds in it. A year is the Julian one. */
+export function timeUnit(seconds: number): [string, number] {
+  return seconds >= 3e7 ? ["years", 31_557_600] : seconds >= 2e5 ? ["days", 86_400] : ["s", 1];
+}
+
+export function duration(seconds: number): string {
+  const [unit, per] = timeUnit(seconds);
+  return withUnit(brief(seconds / per, 3), unit);
+}
+
 export function clock(seconds: number): string {
-  return withUnit(seconds === 0 || (seconds >= 0.01 && seconds < 1e5) ? seconds.toFixed(2) : figures(seconds, 2), "s");
+  const [unit, per] = timeUnit(seconds);
+  const count = seconds / per;
+  return withUnit(
+    count === 0 || (count >= 0.01 && count < 1e5) ? count.toFixed(per > 1 ? 1 : 2) : figures(count, 2),
+    unit,
+  );
 }

@@ -1,156 +1,151 @@
-// The controls and the readouts beside the picture.
+// The panel beside the picture. The full page has its tools in tabs, and a figure has those that it asks for.
 
-import type { About, Control, ControlSpec, PlotSpec } from "../engine/readouts";
+import type { About, Readings } from "../engine/readouts";
 import type { Presentation } from "../figure/fragment";
-import { messageOf, type Simulation } from "../figure/simulation";
-import { type ControlView, controlView } from "./control";
-import { button, h, setChildren, setText, throttled } from "./dom";
-import { LedgerView } from "./ledger";
-import { PlotView, type Samples } from "./plot";
+import type { Simulation } from "../figure/simulation";
+import { allPlots, plotName } from "../plots/recorded";
+import { plotView } from "../plots/view";
+import { compare } from "../tools/compare";
+import { explain } from "../tools/explain";
+import { answer, measurements, newPlot, source } from "../tools/readouts";
+import { stability } from "../tools/stability";
+import { study } from "../tools/study";
+import type { Tool } from "../tools/tool";
+import { allControls, controlName, controls, findControl } from "./controls";
+import { button, h, throttled } from "./dom";
+import { ledger } from "./ledger";
 
-/** The controls that every scene has. */
-const BUILT_IN: Record<string, ControlSpec> = {
-  integrator: { id: "integrator", path: "solver.integrator" },
-  dt: { id: "dt", path: "solver.dt", label: "Step" },
-  "velocity-arrows": { id: "velocity-arrows", path: "view.velocity_arrows" },
-  "force-arrows": { id: "force-arrows", path: "view.force_arrows" },
+/** What a figure can ask for among its plots, besides plots. The last four are the full page's other tabs. */
+export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
+  ledger,
+  measurements,
+  compare,
+  study,
+  stability,
+  explain,
 };
+const TABS = ["plots", "compare", "study", "stability", "explain"];
 
-/** The name by which a figure or a link asks for a control or a plot. */
-export const controlName = (control: Control): string => control.id ?? control.path;
-export const plotName = (plot: PlotSpec, index: number): string => plot.id ?? String(index);
+export const titleOf = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 
-/** The scene's plots, and those that every scene has. */
-export function allPlots(about: About): PlotSpec[] {
-  const isError = ({ path }: { path: string }): boolean => path === "energy.error";
-  const builtIn = [
-    { id: "energy", title: "Energy", lines: about.energies.filter((line) => !isError(line)) },
-    { id: "error", title: "Numerical error", lines: about.energies.filter(isError) },
-  ];
-  return [...about.plots, ...builtIn.filter(({ id }) => !about.plots.some((plot) => plot.id === id))];
-}
-
-export function samplesOf({ core, about }: Simulation): Samples {
-  return { numbers: core?.samples() ?? new Float64Array(), columns: about?.columns ?? [] };
-}
+/** What a figure shows unless it chooses. */
+export const ownReadouts = (about: About): string[] => [
+  ...(about.measurements.length > 0 ? ["measurements"] : []),
+  ...about.plots.map(plotName),
+];
 
 export class Panel {
   readonly element = h("aside", { class: "panel", "aria-label": "Controls and readouts" });
-  private controls: { name: string; view: ControlView }[] = [];
-  private plots: PlotView[] = [];
-  private ledger?: LedgerView;
-  private source?: HTMLDetailsElement;
-  /** What the panel was built for. It is built again only when this changes, so a slider in use stays. */
-  private plan = "";
-  readonly redraw = throttled(50, () => this.draw());
+  /** Parts are kept for as long as they fit the scene, so that a slider in use, a draft or a study stays. */
+  private readonly made = new Map<string, Tool>();
+  private shown: Tool[] = [];
+  private readonly tabs = TABS.map((name) =>
+    button({ role: "tab" }, () => this.simulation.slide("view.tool", name), titleOf(name)),
+  );
+  private readonly tabList = h("div", { class: "tabs", role: "tablist", "aria-label": "Tools" }, ...this.tabs);
+  /** How long the last drawing took, in milliseconds. A large scene's ledger is slow, and is then read less often. */
+  private cost = 0;
+  readonly redraw = throttled(
+    () => Math.min(Math.max(50, 12 * this.cost), 1000),
+    () => this.draw(),
+  );
 
   constructor(
     private readonly simulation: Simulation,
     private readonly presentation: () => Presentation,
   ) {
-    simulation.on("load", () => {
-      this.plan = "";
-    });
+    simulation.on("load", () => this.made.clear());
     simulation.on("change", () => this.arrange());
+    simulation.on("analysis", () => this.arrange());
     simulation.on("status", this.redraw);
   }
 
-  /** One of the scene's controls by its id or its path, a built-in one, or else one made for a path. */
-  private control(name: string, about: About): Control {
-    const own = about.controls.find((control) => control.id === name || control.path === name);
-    if (own) return own;
-    const spec = (Object.hasOwn(BUILT_IN, name) && BUILT_IN[name]) || { path: name };
-    const control = this.simulation.control(spec);
-    // A lesson about the step needs to go far below the scene's own, as well as above it.
-    return control.kind === "number" && name === "dt" ? { ...control, min: control.min / 10 } : control;
+  private part(key: unknown[], make: () => Tool): Tool {
+    const name = JSON.stringify(key);
+    const tool = this.made.get(name) ?? make();
+    this.made.set(name, tool);
+    return tool;
+  }
+
+  private readout(name: string, about: About, isFull: boolean): Tool {
+    const known = allPlots(about).map(plotName);
+    const plot = allPlots(about)[known.indexOf(name)];
+    return this.part([name, plot && [known.indexOf(name), about.plots.length, plot.x.path, isFull]], () => {
+      const chart = plotView(name, this.simulation, isFull);
+      if (chart) return { element: chart.element, charts: [chart] };
+      const mistake = `There is no plot "${name}". The choices are: ${[...known, ...Object.keys(TOOLS)].join(", ")}.`;
+      return (
+        (Object.hasOwn(TOOLS, name) && TOOLS[name]?.(this.simulation)) || {
+          element: h("p", { class: "mistake" }, mistake),
+        }
+      );
+    });
+  }
+
+  private parts(about: About): Tool[] {
+    const [{ simulation }, { ui, ...chosen }] = [this, this.presentation()];
+    if (ui === "canvas") return [];
+    const isFull = ui === "full";
+    const names = chosen.controls ?? (isFull ? allControls(about) : about.controls.map(controlName));
+    const shape = (name: string): unknown => {
+      try {
+        return { ...findControl(name, simulation), value: 0 };
+      } catch {
+        return name;
+      }
+    };
+    const top = [
+      ...(names.length > 0 || isFull
+        ? [
+            this.part([names.map(shape), isFull, about.mixesMethods], () =>
+              controls(names, simulation, isFull && about.isRandom),
+            ),
+          ]
+        : []),
+      ...(about.answer ? [this.part(["answer", 0], answer)] : []),
+    ];
+    const readouts = (names: string[]): Tool[] => [...new Set(names)].map((name) => this.readout(name, about, isFull));
+    if (!isFull) return [...top, ...readouts(chosen.plots ?? ownReadouts(about))];
+
+    for (const [index, tab] of this.tabs.entries())
+      tab.setAttribute("aria-selected", String(TABS[index] === about.tool));
+    const usual = [...ownReadouts(about), ...(about.hasVariableStep ? ["step"] : []), "ledger", "energy", "error"];
+    const extras = (): Tool[] =>
+      [newPlot, source].map((make, index) => this.part(["extra", index], () => make(simulation)));
+    const tab = about.tool === "plots" ? [...readouts(chosen.plots ?? usual), ...extras()] : readouts([about.tool]);
+    return [...top, { element: this.tabList }, ...tab];
   }
 
   arrange(): void {
     const { about } = this.simulation;
     if (!about) return;
-    const { ui, ...chosen } = this.presentation();
-    const [own, ownPlots] = [about.controls.map(controlName), about.plots.map(plotName)];
-    const extra = (names: string[]): string[] =>
-      names.filter((name) => !about.controls.some(({ path }) => path === BUILT_IN[name]?.path));
-    const controls =
-      chosen.controls ??
-      (ui === "full" ? [...extra(["integrator", "dt"]), ...own, ...extra(["velocity-arrows", "force-arrows"])] : own);
-    const plots = chosen.plots ?? (ui === "full" ? [...new Set([...ownPlots, "ledger", "energy", "error"])] : ownPlots);
-    const plan = JSON.stringify([
-      ui,
-      controls,
-      plots,
-      about.plots,
-      about.controls.map((control) => ({ ...control, value: 0 })),
-    ]);
-    if (plan !== this.plan) {
-      this.plan = plan;
-      this.build(about, ui === "canvas" ? [] : controls, ui === "canvas" ? [] : plots, ui === "full");
-    }
-    for (const { name, view } of this.controls) view.update(this.control(name, about));
-    this.showSource();
+    this.shown = this.parts(about);
+    this.place(this.shown.map(({ element }) => element));
+    for (const tool of this.shown) tool.update?.(about);
+    this.element.hidden = this.shown.length === 0;
     this.redraw();
   }
 
-  private build(about: About, controls: string[], plots: string[], isFull: boolean): void {
-    const { simulation } = this;
-    const mistake = (message: string): HTMLElement => h("p", { class: "mistake" }, message);
-    [this.controls, this.plots, this.ledger] = [[], [], undefined];
-    const inputs = controls.map((name) => {
-      try {
-        const control = this.control(name, about);
-        const view = controlView(control, (value) => simulation.slide(control.path, value), about.methods);
-        this.controls.push({ name, view });
-        if (control.path !== "solver.integrator" || !about.mixesMethods) return view.element;
-        return h(
-          "div",
-          { class: "whole" },
-          view.element,
-          h("p", { class: "hint" }, "Bodies that have their own integrator keep it."),
-        );
-      } catch (error) {
-        return mistake(`There is no control "${name}": ${messageOf(error)}`);
-      }
-    });
-    if (isFull && about.isRandom) {
-      inputs.push(
-        button({ class: "plain" }, () => simulation.slide("seed", simulation.engine?.newSeed() ?? 1), "New seed"),
-      );
+  /** Leaves in place what is already there, which would otherwise lose the focus or the pointer. */
+  private place(elements: HTMLElement[]): void {
+    for (const child of [...this.element.children]) if (!elements.includes(child as HTMLElement)) child.remove();
+    for (const [index, element] of elements.entries()) {
+      if (this.element.children[index] !== element)
+        this.element.insertBefore(element, this.element.children[index] ?? null);
     }
-    const known = allPlots(about);
-    const readouts = plots.map((name) => {
-      const spec = known.find((plot, index) => plotName(plot, index) === name);
-      if (spec) return this.plots[this.plots.push(new PlotView(spec)) - 1]?.element;
-      if (name !== "ledger")
-        return mistake(
-          `There is no plot "${name}". The choices are: ${[...known.map(plotName), "ledger"].join(", ")}.`,
-        );
-      this.ledger = new LedgerView(about);
-      return this.ledger.element;
-    });
-    this.source = isFull
-      ? h("details", { class: "source" }, h("summary", {}, "Source"), h("pre", { tabindex: 0 }))
-      : undefined;
-    this.source?.addEventListener("toggle", () => this.showSource());
-    setChildren(this.element, [
-      inputs.length > 0 && h("section", { class: "controls" }, ...inputs),
-      ...readouts,
-      this.source,
-    ]);
-    this.element.hidden = this.element.childElementCount === 0;
-  }
-
-  private showSource(): void {
-    const text = this.source?.open && this.source.lastElementChild;
-    if (text) setText(text, this.simulation.core?.source() ?? "");
   }
 
   draw(): void {
-    const { status } = this.simulation;
-    if (!status) return;
-    const canvases = this.plots.map((plot) => [plot, plot.measure()] as const);
-    const samples = canvases.length > 0 && samplesOf(this.simulation);
-    for (const [plot, canvas] of canvases) if (samples) plot.draw(samples, canvas);
-    this.ledger?.update(status);
+    const [{ status, core }, start] = [this.simulation, performance.now()];
+    if (!status || !core) return;
+    const canvases = this.shown.flatMap(({ charts = [] }) => charts).map((chart) => [chart, chart.measure()] as const);
+    for (const [chart, canvas] of canvases) chart.draw(canvas);
+    let readings: Readings | undefined;
+    const read = (): Readings => {
+      readings ??= JSON.parse(core.readings()) as Readings;
+      return readings;
+    };
+    for (const tool of this.shown) tool.draw?.(status, read);
+    this.cost = status.playing ? performance.now() - start : 0;
   }
 }

@@ -1,11 +1,11 @@
 // The picture, and what is written over it. It tells the engine its size, and whether anyone can see it.
 
 import type { Simulation } from "../figure/simulation";
-import { h, setChildren, setText, swatch, throttled } from "./dom";
+import { h, keyed, setChildren, setText, throttled } from "./dom";
 import { listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
 import { notices } from "./notices";
-import { brief, figures, vector, withUnit } from "./numbers";
+import { brief, clock, figures, vector, withUnit } from "./numbers";
 import { playButton } from "./transport";
 import { watchVisibility } from "./visibility";
 
@@ -20,25 +20,35 @@ export class Stage {
   readonly canvas = h("canvas", { width: 1, height: 1, tabindex: 0, role: "img", "aria-label": "Simulation" });
   readonly element: HTMLElement;
   private readonly legend = h("ul", { class: "legend" });
+  private readonly panes = h("div", { class: "panes" });
   private readonly scale = h("span", { class: "scale" });
   private readonly pace = h("span", { class: "pace", hidden: true });
   private readonly body = h("dl", { class: "body", hidden: true });
   private inView = false;
+  /** What the legend was last made for. */
+  private named = "";
 
   constructor(
     private readonly simulation: Simulation,
     private readonly actions: StageActions,
   ) {
-    const home = (): void => {
-      simulation.core?.home();
-      simulation.emit("view");
-    };
+    const home = (): void => simulation.look((core) => core.home());
     const fullScreen = document.fullscreenEnabled && iconButton("expand", "Full screen", actions.fullScreen);
     // The picture alone has no transport, and with reduced motion it starts paused.
     const play = h("span", { class: "lone" }, playButton(simulation));
     const tools = h("div", { class: "tools" }, play, iconButton("home", "Put the camera back", home), fullScreen);
     const foot = h("div", { class: "foot" }, this.scale, this.pace);
-    this.element = h("div", { class: "stage" }, this.canvas, this.legend, tools, foot, this.body, notices(simulation));
+    this.element = h(
+      "div",
+      { class: "stage" },
+      this.canvas,
+      this.panes,
+      this.legend,
+      tools,
+      foot,
+      this.body,
+      notices(simulation),
+    );
     listenForGestures(this.canvas, simulation, actions.ownsScroll);
     simulation.on("core", () => {
       simulation.core?.attach(this.canvas, () => simulation.refresh());
@@ -48,7 +58,10 @@ export class Stage {
     simulation.on("change", () => this.describe());
     simulation.on(
       "status",
-      throttled(100, () => this.report()),
+      throttled(
+        () => 100,
+        () => this.report(),
+      ),
     );
   }
 
@@ -100,16 +113,36 @@ export class Stage {
     const count = (amount: number, one: string, many: string): string => `${amount} ${amount === 1 ? one : many}`;
     const contents = `${count(about.points, "body", "bodies")} and ${count(about.springs, "spring", "springs")}`;
     this.canvas.setAttribute("aria-label", `${about.title || "Simulation"}, with ${contents}. ${about.description}`);
+    this.named = "";
+    this.name();
+    setText(this.scale, about.grid ? `Grid ${withUnit(brief(about.grid), "m")}` : "");
+  }
+
+  /** Says what the colours stand for: in the legend, or over each picture where runs are side by side. */
+  private name(): void {
+    const { about, status } = this.simulation;
+    const state = JSON.stringify([status?.panes, status?.runs.map(({ halt }) => halt)]);
+    if (!about || !status || state === this.named) return;
+    this.named = state;
+    const runs = about.runs.map((run, index) => {
+      const { halt, time = 0 } = status.runs[index] ?? {};
+      return halt ? { ...run, label: `${run.label}, failed at ${clock(time)}` } : run;
+    });
+    const [compared, truths] = [runs.filter(({ isTruth }) => !isTruth), runs.filter(({ isTruth }) => isTruth)];
+    const keys = compared.length === 1 ? about.legend : status.panes ? [] : compared;
     setChildren(
       this.legend,
-      about.legend.map(({ label, color }) => h("li", {}, swatch(color), label)),
+      [...keys, ...truths].map((key) => h("li", {}, keyed(key))),
     );
-    setText(this.scale, about.grid ? `Grid ${withUnit(brief(about.grid), "m")}` : "");
+    setChildren(this.panes, status.panes ? compared.map((key) => h("div", {}, keyed(key))) : []);
+    const [columns, rows] = status.panes ?? [1, 1];
+    this.panes.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / repeat(${columns}, minmax(0, 1fr))`;
   }
 
   private report(): void {
     const { status } = this.simulation;
     if (!status) return;
+    this.name();
     this.pace.hidden = !status.playing || status.pace > 0.9;
     setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.pace, 2)}% of the speed`);
     const { selected } = status;

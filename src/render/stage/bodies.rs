@@ -1,32 +1,54 @@
 //! What moves: points, springs, trails, arrows and the user's hand.
 
+use super::cast::Actor;
 use super::{Stage, is_dark, plain, rgba};
 use crate::lab::legend;
+use crate::lab::rival::Role;
+use crate::lab::track::Track;
 use crate::lab::trails::Trail;
 use crate::look::{Shape, SpringShape};
 use crate::math::Vec3;
 use crate::param::Color;
 use crate::render::picture::{Mesh, Solid};
 
-/// Past these counts, springs are lines, spheres have fewer faces, and the rest of the points get no arrows.
+/// Past these counts, springs are lines, spheres have fewer faces, outlines are grey bodies, and the rest of the points get no arrows.
 const COILS: usize = 24;
 const FINE_SPHERES: usize = 150;
+const RINGS: usize = 200;
 const ARROWS: usize = 1000;
 
 impl Stage<'_> {
-    pub(super) fn points(&mut self) {
-        let (lab, lag) = (&self.viewer.lab, self.viewer.lab.lag());
-        let model = lab.world().model();
-        for (index, member) in
-            model.members.iter().enumerate().filter(|(index, _)| legend::look(self.spec, *index).visible)
-        {
-            let (look, color) = (legend::look(self.spec, index), legend::member_color(self.spec, index));
+    fn tint_of(&self, actor: &Actor, member: usize) -> Color {
+        let is_fixed = actor.track.world.model().members[member].fixed;
+        actor.tint.filter(|_| !is_fixed).unwrap_or_else(|| legend::member_color(self.spec, member))
+    }
+
+    pub(super) fn points(&mut self, actor: &Actor) {
+        let model = actor.track.world.model();
+        for (index, member) in model.members.iter().enumerate() {
+            let (look, color) = (legend::look(self.spec, index), self.tint_of(actor, index));
+            if !look.visible || (member.fixed && actor.rank > 0) {
+                continue;
+            }
             let (shape, radius) = self.viewer.appearance(index);
-            let points = member.slots.clone().map(|slot| lab.shown(slot, lag));
+            let points = member.slots.clone().map(|slot| actor.shown(slot));
+            // The true motion is an outline, which a run that follows it well sits inside.
+            if actor.role != Role::Compared && model.free.len() <= RINGS {
+                points.for_each(|point| self.ring(point.position, radius, color.mix(self.ink, 0.3)));
+                continue;
+            }
+            // Ghosts are a little smaller, so that those in one place do not flicker through each other.
+            let radius = radius * (1.0 - 0.04 * actor.rank as f64);
             let mesh = match shape {
                 Shape::Point => {
-                    let width = if member.slots.len() > 3000 { 2.5 } else { 5.0 };
-                    points.for_each(|point| self.stroke(point.position, point.position, width, rgba(color, 0.9)));
+                    let (width, opacity) = if member.slots.len() <= 3000 {
+                        (5.0, 0.9)
+                    } else if is_dark(self.background) {
+                        (1.6, 0.6)
+                    } else {
+                        (2.5, 0.9)
+                    };
+                    points.for_each(|point| self.stroke(point.position, point.position, width, rgba(color, opacity)));
                     continue;
                 }
                 Shape::Cube => Mesh::Cube,
@@ -46,13 +68,18 @@ impl Stage<'_> {
         }
     }
 
-    pub(super) fn springs(&mut self) {
-        let (lab, lag) = (&self.viewer.lab, self.viewer.lab.lag());
-        let springs = &lab.world().model().springs;
+    pub(super) fn springs(&mut self, actor: &Actor) {
+        let springs = &actor.track.world.model().springs;
         let steel = Color::hex(if is_dark(self.background) { 0xaeb7c6 } else { 0x7d8696 });
         for (spring, declared) in springs.iter().zip(&self.spec.springs).filter(|(_, declared)| declared.look.visible) {
-            let ends = spring.ends.map(|end| (lab.shown(end.slot, lag), end.offset));
+            let ends = spring.ends.map(|end| (actor.shown(end.slot), end.offset));
             let [from, to] = ends.map(|(point, offset)| point.position + point.orientation.rotate(offset));
+            if let Some(tint) = actor.tint.filter(|_| actor.rank > 0) {
+                if actor.role == Role::Compared {
+                    self.stroke(from, to, 1.2, rgba(tint, 0.55));
+                }
+                continue;
+            }
             let default = if springs.len() <= COILS { SpringShape::Coil } else { SpringShape::Line };
             if declared.look.shape.unwrap_or(default) == SpringShape::Line {
                 // The colour is half way at a strain of 1%, so that it shows in stiff structures and soft ones alike.
@@ -76,23 +103,19 @@ impl Stage<'_> {
         }
     }
 
-    pub(super) fn trails(&mut self) {
-        let (lab, lag) = (&self.viewer.lab, self.viewer.lab.lag());
-        let members = &lab.world().model().members;
-        for ghost in lab.trails.ghosts.iter().filter(|ghost| ghost.member < members.len()) {
+    pub(super) fn trails(&mut self, actor: &Actor) {
+        let Track { world, trails, .. } = actor.track;
+        let members = &world.model().members;
+        for ghost in trails.ghosts.iter().filter(|ghost| ghost.member < members.len()) {
             let path = ghost.samples.iter().map(|sample| sample.position);
-            self.polyline(path, |_| 0.35, legend::member_color(self.spec, ghost.member).mix(self.ink, 0.5), 1.5);
+            self.polyline(path, |_| 0.35, self.tint_of(actor, ghost.member).mix(self.ink, 0.5), 1.5);
         }
-        for Trail { member, number, samples, .. } in &lab.trails.live {
-            let behind = samples.iter().filter(|sample| sample.step < lab.world().clock().steps);
-            let head = lab.shown(members[*member].slots.start + number, lag).position;
+        for Trail { member, number, samples, .. } in &trails.live {
+            let behind = samples.iter().filter(|sample| sample.step < world.clock().steps);
+            let head = actor.shown(members[*member].slots.start + number).position;
             let opacity = |index: usize| 0.85 * (0.15 + 2.0 * index as f32 / samples.len() as f32).min(1.0);
-            self.polyline(
-                behind.map(|sample| sample.position).chain([head]),
-                opacity,
-                legend::member_color(self.spec, *member),
-                2.0,
-            );
+            let (color, width) = (self.tint_of(actor, *member), if actor.role == Role::Compared { 2.0 } else { 1.0 });
+            self.polyline(behind.map(|sample| sample.position).chain([head]), opacity, color, width);
         }
     }
 
@@ -111,30 +134,33 @@ impl Stage<'_> {
         }
     }
 
-    pub(super) fn arrows(&mut self) {
-        let (lab, framing, view) = (&self.viewer.lab, &self.viewer.framing, &self.spec.view);
-        let shown = lab.world().model().free.clone().take(ARROWS);
-        // The longest arrow of the first seconds spans a sixth of the frame.
-        let scaled = |value: Vec3, top: f64| value * (self.unit / 6.0 / if top > 0.0 { top } else { 1.0 });
+    pub(super) fn arrows(&mut self, actor: &Actor) {
+        let (world, framing, view) = (&actor.track.world, &self.viewer.framing, &self.spec.view);
         let mut arrows = Vec::new();
-        if view.velocity_arrows {
-            arrows.extend(shown.clone().map(|slot| {
-                (slot, scaled(lab.world().point(slot).velocity, framing.top_speed), legend::velocity_color())
-            }));
+        let mut add = |slot: usize, value: Vec3, top: f64, color: Color| {
+            if let Some(axis) = value.direction().filter(|_| slot < world.model().free.start + ARROWS) {
+                // It starts at the body's surface, so that a short one is not hidden inside.
+                let radius = world.model().member_at(slot).map_or(0.0, |member| self.viewer.appearance(member).1);
+                // The longest arrow of the first seconds spans a sixth of the frame.
+                let arrow = value * (self.unit / 6.0 / if top > 0.0 { top } else { 1.0 });
+                arrows.push((actor.shown(slot).position + axis * (0.95 * radius), arrow, color));
+            }
+        };
+        for slot in world.model().free.clone().take(if view.velocity_arrows { ARROWS } else { 0 }) {
+            add(slot, world.point(slot).velocity, framing.top_speed, legend::velocity_color());
         }
         if view.force_arrows {
-            let end = lab.world().model().free.start + shown.len();
-            lab.world().forces(|slot, force| {
-                arrows.extend((slot < end).then(|| (slot, scaled(force, framing.top_force), legend::force_color())))
-            });
+            world.forces(|slot, force| add(slot, force, framing.top_force, legend::force_color()));
         }
-        let (width, lag) = (self.unit * if arrows.len() > 50 { 0.0012 } else { 0.003 }, lab.lag());
+        self.draw_arrows(&arrows);
+    }
+
+    /// Each is a tail, the way from there to its tip, and a colour.
+    pub(super) fn draw_arrows(&mut self, arrows: &[(Vec3, Vec3, Color)]) {
+        let width = self.unit * if arrows.len() > 50 { 0.0012 } else { 0.003 };
         for mesh in [Mesh::Cylinder, Mesh::Cone] {
-            for &(slot, arrow, color) in arrows.iter().filter(|(_, arrow, _)| arrow.length() > width) {
-                // It starts at the body's surface, so that a short one is not hidden inside.
+            for &(tail, arrow, color) in arrows.iter().filter(|(_, arrow, _)| arrow.length() > width) {
                 let (length, axis) = (arrow.length().min(self.unit), arrow / arrow.length());
-                let radius = lab.world().model().member_at(slot).map_or(0.0, |member| self.viewer.appearance(member).1);
-                let tail = lab.shown(slot, lag).position + axis * (0.95 * radius);
                 let head = (7.0 * width).min(length);
                 let neck = tail + axis * (length - head);
                 match mesh {
@@ -145,25 +171,29 @@ impl Stage<'_> {
         }
     }
 
-    pub(super) fn hand_and_selection(&mut self) {
-        let (lab, lag) = (&self.viewer.lab, self.viewer.lab.lag());
-        let color = rgba(legend::energy_color("energy.supplied").unwrap_or_default(), 1.0);
-        if let Some(hand) = lab.world().hand() {
-            self.stroke(lab.shown(hand.slot, lag).position, hand.target, 2.5, color);
+    /// A circle that faces the camera, just clear of a body.
+    fn ring(&mut self, centre: Vec3, radius: f64, color: Color) {
+        let (camera, radius) = (self.viewer.camera(), 1.15 * radius + 0.006 * self.unit);
+        let turns = (0..=48).map(|step| libm::sincos(f64::from(step) * std::f64::consts::TAU / 48.0));
+        self.polyline(
+            turns.map(|(sine, cosine)| centre + (camera.right * cosine + camera.up * sine) * radius),
+            |_| 0.8,
+            color,
+            1.5,
+        );
+    }
+
+    pub(super) fn hand_and_selection(&mut self, actor: &Actor) {
+        let (world, color) =
+            (&actor.track.world, rgba(legend::energy_color("energy.supplied").unwrap_or_default(), 1.0));
+        if let Some(hand) = world.hand() {
+            self.stroke(actor.shown(hand.slot).position, hand.target, 2.5, color);
             self.stroke(hand.target, hand.target, 9.0, color);
         }
-        if let Some(slot) = self.viewer.selected_slot()
-            && let Some(member) = lab.world().model().member_at(slot)
+        if let Some(slot) = self.viewer.selected.as_ref().and_then(|name| world.slot_of(name).ok())
+            && let Some(member) = world.model().member_at(slot)
         {
-            let (camera, centre) = (self.viewer.camera(), lab.shown(slot, lag).position);
-            let radius = 1.15 * self.viewer.appearance(member).1 + 0.006 * self.unit;
-            let ring = (0..=48).map(|step| libm::sincos(f64::from(step) * std::f64::consts::TAU / 48.0));
-            self.polyline(
-                ring.map(|(sine, cosine)| centre + (camera.right * cosine + camera.up * sine) * radius),
-                |_| 0.8,
-                self.ink,
-                1.5,
-            );
+            self.ring(actor.shown(slot).position, self.viewer.appearance(member).1, self.ink);
         }
     }
 }

@@ -29,7 +29,7 @@ impl Stage<'_> {
                 .to_cols_array_2d(),
             eye,
             shadow_strength: if self.settings.shadows { 1.0 } else { 0.0 },
-            size: self.viewer.size.map(|side| side as f32),
+            size: self.viewer.size().map(|side| side as f32),
             pixel_ratio: self.settings.pixel_ratio as f32,
             ..Globals::default()
         };

@@ -1,8 +1,10 @@
 //! Sets the stage: turns what a viewer sees of a lab into a [`Picture`].
 
 mod bodies;
+mod cast;
 mod lighting;
 mod scenery;
+mod walk;
 
 use super::Image;
 use super::picture::{Mesh, Picture, Solid, Stroke};
@@ -47,7 +49,8 @@ pub fn is_dark(Color([r, g, b]): Color) -> bool {
     0.3 * r + 0.6 * g + 0.1 * b < 0.5
 }
 
-pub fn set(picture: &mut Picture, viewer: &Viewer, settings: &Settings) {
+/// `pane` says which picture, where runs are side by side.
+pub fn set(picture: &mut Picture, viewer: &Viewer, settings: &Settings, pane: usize) {
     let spec = &viewer.lab.world().scene().spec;
     let background = background(spec, settings.dark);
     let ink = Color::hex(if is_dark(background) { 0xc4cddc } else { 0x2c3545 });
@@ -59,11 +62,18 @@ pub fn set(picture: &mut Picture, viewer: &Viewer, settings: &Settings) {
     stage.grid();
     stage.obstacles();
     stage.decorations();
-    stage.trails();
-    stage.springs();
-    stage.points();
-    stage.arrows();
-    stage.hand_and_selection();
+    let actors = cast::cast(viewer, pane);
+    // The scene's own run goes last, so that its lines lie on top.
+    for actor in actors.iter().rev() {
+        stage.trails(actor);
+        stage.springs(actor);
+        stage.points(actor);
+    }
+    match viewer.walk().filter(|_| pane == 0) {
+        Some(walk) => stage.walk(walk),
+        None => stage.arrows(&actors[0]),
+    }
+    stage.hand_and_selection(&actors[0]);
 }
 
 fn rgba(color: Color, alpha: f32) -> [u8; 4] {

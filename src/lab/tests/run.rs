@@ -1,6 +1,6 @@
-use super::viewer::Viewer;
-use super::*;
 use crate::Bodies;
+use crate::lab::viewer::Viewer;
+use crate::lab::*;
 use serde_json::json;
 
 const SCENE: &str = r#"{
@@ -63,7 +63,7 @@ fn drawing_moves_evenly_between_steps() {
     for frame in 1..=12 {
         lab.allow(0.25);
         lab.work(true, || false);
-        assert!((lab.shown(0, lab.lag()).position.x - 0.5 * f64::from(frame)).abs() < 1e-12);
+        assert!((lab.shown(0).position.x - 0.5 * f64::from(frame)).abs() < 1e-12);
     }
 }
 
@@ -115,7 +115,7 @@ fn slider_on_a_starting_value_restarts_beside_the_last_trail() {
     run(&mut lab, 1.0);
     for x in [0.1, 0.2] {
         lab.slide("bodies.bob.position.x", json!(x)).unwrap();
-        assert_eq!((lab.world().time(), lab.trails.ghosts[0].samples[0].position.x), (0.0, 0.5));
+        assert_eq!((lab.world().time(), lab.track.trails.ghosts[0].samples[0].position.x), (0.0, 0.5));
     }
 }
 
@@ -167,8 +167,8 @@ fn an_hour_keeps_a_bounded_number_of_keyframes_and_samples() {
     let mut lab = lab();
     lab.set("solver.dt", json!(1.0 / 60.0)).unwrap();
     run(&mut lab, 3600.0);
-    assert!((64..=128).contains(&lab.keyframes.len()));
-    assert!((4096..=8193).contains(&lab.recorder.to_csv(u64::MAX).lines().count()));
+    assert!((64..=128).contains(&lab.track.keyframes.len()));
+    assert!((4096..=8193).contains(&lab.track.recorder.to_csv(lab.world()).lines().count()));
 }
 
 #[test]

@@ -1,0 +1,59 @@
+//! The operations on plain numbers. A condition is 1 where it holds, and 0 where it does not.
+
+macro_rules! operations {
+    ($name:ident($($argument:ident),+) { $($variant:ident $text:literal => $value:expr,)+ }) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum $name { $($variant),+ }
+
+        impl $name {
+            /// Each with the name of its function, which is empty for an operator.
+            pub const ALL: &[(&str, Self)] = &[$(($text, Self::$variant)),+];
+
+            pub fn of(self, $($argument: f64),+) -> f64 {
+                match self { $(Self::$variant => $value),+ }
+            }
+        }
+    };
+}
+
+operations! {
+    Unary(a) {
+        Sqrt "sqrt" => a.sqrt(),
+        Exp "exp" => libm::exp(a),
+        Ln "ln" => libm::log(a),
+        Sin "sin" => libm::sin(a),
+        Cos "cos" => libm::cos(a),
+        Tan "tan" => libm::tan(a),
+        Asin "asin" => libm::asin(a),
+        Acos "acos" => libm::acos(a),
+        Atan "atan" => libm::atan(a),
+        Sinh "sinh" => libm::sinh(a),
+        Cosh "cosh" => libm::cosh(a),
+        Tanh "tanh" => libm::tanh(a),
+        Abs "abs" => a.abs(),
+        Sign "sign" => f64::from(a > 0.0) - f64::from(a < 0.0),
+        Floor "floor" => libm::floor(a),
+    }
+}
+
+operations! {
+    Binary(a, b) {
+        Add "" => a + b,
+        Subtract "" => a - b,
+        Multiply "" => a * b,
+        Divide "" => a / b,
+        Power "pow" => libm::pow(a, b),
+        Less "" => f64::from(a < b),
+        AtMost "" => f64::from(a <= b),
+        Greater "" => f64::from(a > b),
+        AtLeast "" => f64::from(a >= b),
+        Equal "" => f64::from(a == b),
+        Unequal "" => f64::from(a != b),
+        And "" => f64::from(a != 0.0 && b != 0.0),
+        Or "" => f64::from(a != 0.0 || b != 0.0),
+        Min "min" => if b < a { b } else { a },
+        Max "max" => if b > a { b } else { a },
+        Atan2 "atan2" => libm::atan2(a, b),
+        Mod "mod" => a - b * libm::floor(a / b),
+    }
+}

@@ -1,0 +1,249 @@
+//! Gives a tree's names their meaning, and turns its vectors into three plain numbers each.
+
+use super::Parameters;
+use super::functions::{Binary, Unary};
+use super::graph::{Graph, Node};
+use super::syntax::{Form, Mistake, Parsed, Tree, mistake};
+use crate::error::{quoted, suggestion};
+use std::f64::consts::{E, PI};
+
+const CONSTANTS: [(&str, f64); 4] = [("pi", PI), ("π", PI), ("e", E), ("deg", PI / 180.0)];
+/// The functions that are made of others, with how many arguments each takes.
+const COMPOSITES: [(&str, usize); 6] = [("if", 3), ("hypot", 2), ("length", 1), ("dot", 2), ("cross", 2), ("vec", 3)];
+/// How words that people try begin, with what they are called here.
+const SPELLINGS: [(&str, &str); 9] = [
+    ("pos", "x"),
+    ("vel", "v"),
+    ("acc", "a"),
+    ("force", "F"),
+    ("mass", "m"),
+    ("time", "t"),
+    ("step", "dt"),
+    ("log", "ln"),
+    ("norm", "length"),
+];
+
+#[derive(Clone, Copy)]
+pub enum Term {
+    Number(Node),
+    Vector([Node; 3]),
+}
+
+impl Term {
+    /// Its three components. A number stands for itself on each axis.
+    pub fn axes(self) -> [Node; 3] {
+        match self {
+            Self::Number(node) => [node; 3],
+            Self::Vector(nodes) => nodes,
+        }
+    }
+
+    pub fn is_vector(self) -> bool {
+        matches!(self, Self::Vector(_))
+    }
+
+    /// A term of the same shape.
+    pub fn like(self, mut axis: impl FnMut(usize) -> Node) -> Self {
+        if self.is_vector() { Self::Vector([0, 1, 2].map(axis)) } else { Self::Number(axis(0)) }
+    }
+}
+
+/// What names mean in one kind of formula, besides the parameters, the constants and the functions.
+pub trait Scope {
+    fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String>;
+
+    /// Those to suggest.
+    fn names(&self) -> Vec<String>;
+
+    /// The functions of its own, with how many arguments each takes.
+    fn functions(&self) -> &'static [(&'static str, usize)] {
+        &[]
+    }
+
+    /// Calls one of those.
+    fn call(&mut self, _name: &str, _arguments: &[Tree], _graph: &mut Graph, _parameters: &Parameters) -> Parsed<Term> {
+        unreachable!("it has no functions")
+    }
+}
+
+pub struct Lowering<'a> {
+    pub graph: &'a mut Graph,
+    pub scope: &'a mut dyn Scope,
+    pub parameters: &'a Parameters,
+}
+
+fn unknown<'a>(column: usize, what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Mistake {
+    let is_known = |spelling: &str| known.clone().any(|known| known == spelling);
+    let hint = match SPELLINGS.iter().find(|(start, own)| name.to_lowercase().starts_with(start) && is_known(own)) {
+        Some((_, spelling)) => format!("Did you mean {}?", quoted(spelling)),
+        None => suggestion(name, known),
+    };
+    Mistake { column, message: format!("the {what} {} is not known. {hint}", quoted(name)) }
+}
+
+impl Lowering<'_> {
+    pub fn number(&mut self, tree: &Tree) -> Parsed<Node> {
+        match self.term(tree)? {
+            Term::Number(node) => Ok(node),
+            Term::Vector(_) => {
+                mistake(tree.column, "this is a vector, where one number is needed. Take .x, .y, .z or length( ).")
+            }
+        }
+    }
+
+    pub fn vector(&mut self, tree: &Tree) -> Parsed<[Node; 3]> {
+        match self.term(tree)? {
+            Term::Vector(nodes) => Ok(nodes),
+            Term::Number(zero) if self.graph.number_at(zero) == Some(0.0) => Ok([zero; 3]),
+            Term::Number(_) => {
+                mistake(tree.column, "this is one number, where a vector is needed. Write vec(x, y, z).")
+            }
+        }
+    }
+
+    pub fn term(&mut self, tree: &Tree) -> Parsed<Term> {
+        match &tree.form {
+            Form::Number(number) => Ok(Term::Number(self.graph.number(*number))),
+            Form::Name(name) => self.name(tree.column, name),
+            Form::Component(vector, axis) => Ok(Term::Number(self.vector(vector)?[*axis])),
+            Form::Call(name, arguments) => self.call(tree.column, name, arguments),
+            Form::Operation(operator, operands) => {
+                let (left, right) = (self.term(&operands[0])?, self.term(&operands[1])?);
+                self.operate(tree.column, *operator, left, right)
+            }
+        }
+    }
+
+    pub fn operate(&mut self, column: usize, operator: Binary, left: Term, right: Term) -> Parsed<Term> {
+        use Binary::{Add, Divide, Multiply, Subtract};
+        let is_zero = |term: Term| self.graph.number_at(term.axes()[0]) == Some(0.0) && !term.is_vector();
+        let shape = match (operator, left.is_vector(), right.is_vector()) {
+            (_, false, false) | (Add | Subtract, true, true) | (Multiply | Divide, true, false) => left,
+            (Multiply, false, true) => right,
+            (Add | Subtract, ..) if is_zero(left) => right,
+            (Add | Subtract, ..) if is_zero(right) => left,
+            (Add | Subtract, ..) => {
+                return mistake(
+                    column,
+                    "a number and a vector cannot be added. Use one component, such as v.y, or vec(x, y, z).",
+                );
+            }
+            (Multiply, ..) => return mistake(column, "two vectors are multiplied by dot(a, b) or cross(a, b)."),
+            _ => return mistake(column, "this needs numbers, and has a vector. Take .x, .y, .z or length( )."),
+        };
+        Ok(shape.like(|axis| self.graph.binary(operator, left.axes()[axis], right.axes()[axis])))
+    }
+
+    /// A parameter comes first, so that a name that a later release adds cannot change what a scene means.
+    pub fn name(&mut self, column: usize, name: &str) -> Parsed<Term> {
+        if let Some(value) = self.parameters.get(name) {
+            return Ok(Term::Number(self.graph.number(value)));
+        }
+        let mut find = |name: &str| self.scope.find(name, self.graph).map_err(|message| Mistake { column, message });
+        if let Some(term) = find(name)? {
+            return Ok(term);
+        }
+        if let Some((vector, axis)) = name.rsplit_once('.')
+            && let Some(Term::Vector(nodes)) = find(vector)?
+        {
+            return match ["x", "y", "z"].iter().position(|known| *known == axis) {
+                Some(axis) => Ok(Term::Number(nodes[axis])),
+                None => mistake(column + vector.chars().count() + 1, "a vector's components are x, y and z."),
+            };
+        }
+        if let Some((_, value)) = CONSTANTS.iter().find(|(known, _)| *known == name) {
+            return Ok(Term::Number(self.graph.number(*value)));
+        }
+        if let Some((_, count)) = self.functions().find(|(known, _)| *known == name) {
+            return mistake(column, format!("{name} is a function. Give it its {count} arguments in ( )."));
+        }
+        let own = self.scope.names();
+        let functions = self.scope.functions().iter().map(|(name, _)| *name);
+        let known = self.parameters.names().chain(own.iter().map(String::as_str)).chain(functions).chain(["pi"]);
+        Err(unknown(column, "name", name, known.collect::<Vec<_>>().into_iter()))
+    }
+
+    fn functions(&self) -> impl Iterator<Item = (&'static str, usize)> + Clone + use<> {
+        let unary = Unary::ALL.iter().map(|(name, _)| (*name, 1));
+        let binary = Binary::ALL.iter().map(|(name, _)| (*name, 2)).filter(|(name, _)| !name.is_empty());
+        self.scope.functions().iter().copied().chain(unary).chain(binary).chain(COMPOSITES)
+    }
+
+    fn call(&mut self, column: usize, name: &str, arguments: &[Tree]) -> Parsed<Term> {
+        match self.functions().find(|(known, _)| *known == name) {
+            None if self.name(column, name).is_ok() => {
+                return mistake(column, format!("{} is not a function. A product needs a *.", quoted(name)));
+            }
+            None => return Err(unknown(column, "function", name, self.functions().map(|(name, _)| name))),
+            Some((_, count)) if count != arguments.len() => {
+                let plural = if count == 1 { "" } else { "s" };
+                return mistake(column, format!("{name} takes {count} argument{plural}, but has {}.", arguments.len()));
+            }
+            Some(_) if self.scope.functions().iter().any(|(known, _)| *known == name) => {
+                return self.scope.call(name, arguments, self.graph, self.parameters);
+            }
+            Some(_) => {}
+        }
+        if let Some((_, function)) = Unary::ALL.iter().find(|(known, _)| *known == name) {
+            let a = self.number(&arguments[0])?;
+            return Ok(Term::Number(self.graph.unary(*function, a)));
+        }
+        if let Some((_, function)) = Binary::ALL.iter().find(|(known, _)| *known == name) {
+            let (a, b) = (self.number(&arguments[0])?, self.number(&arguments[1])?);
+            return Ok(Term::Number(self.graph.binary(*function, a, b)));
+        }
+        self.composite(name, arguments)
+    }
+
+    fn composite(&mut self, name: &str, arguments: &[Tree]) -> Parsed<Term> {
+        Ok(match (name, arguments) {
+            ("if", [condition, then, otherwise]) => {
+                let (condition, first) = (self.number(condition)?, self.term(then)?);
+                let second = if first.is_vector() {
+                    Term::Vector(self.vector(otherwise)?)
+                } else {
+                    Term::Number(self.number(otherwise)?)
+                };
+                first.like(|axis| self.graph.select(condition, first.axes()[axis], second.axes()[axis]))
+            }
+            ("vec", [x, y, z]) => {
+                let components = Term::Vector([self.number(x)?, self.number(y)?, self.number(z)?]);
+                // A scope may hold vectors that are not in space, to which one that is must add nothing.
+                match self.scope.find(Self::IN_SPACE, self.graph) {
+                    Ok(Some(factor)) => self.operate(0, Binary::Multiply, components, factor)?,
+                    _ => components,
+                }
+            }
+            ("cross", [a, b]) => {
+                let (a, b) = (self.vector(a)?, self.vector(b)?);
+                Term::Vector([(1, 2), (2, 0), (0, 1)].map(|(i, j)| {
+                    let [first, second] =
+                        [(i, j), (j, i)].map(|(i, j)| self.graph.binary(Binary::Multiply, a[i], b[j]));
+                    self.graph.binary(Binary::Subtract, first, second)
+                }))
+            }
+            ("dot", [a, b]) => {
+                let (a, b) = (self.vector(a)?, self.vector(b)?);
+                Term::Number(self.dot(&a, &b))
+            }
+            _ => {
+                let sides = match arguments {
+                    [a, b] => vec![self.number(a)?, self.number(b)?],
+                    _ => self.vector(&arguments[0])?.to_vec(),
+                };
+                let squared = self.dot(&sides, &sides);
+                Term::Number(self.graph.unary(Unary::Sqrt, squared))
+            }
+        })
+    }
+
+    /// The name, which no formula can spell, of a number that is 0 in the rows that are not points in space.
+    pub const IN_SPACE: &'static str = "in space";
+
+    fn dot(&mut self, a: &[Node], b: &[Node]) -> Node {
+        a.iter().zip(b).fold(self.graph.number(0.0), |sum, (&a, &b)| {
+            let product = self.graph.binary(Binary::Multiply, a, b);
+            self.graph.binary(Binary::Add, sum, product)
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! What users type: formulas, and the statements of their own integrators.
+//!
+//! [`syntax`] reads text into a tree. [`lower`] gives its names a meaning and turns it into a [`Graph`] of operations on
+//! plain numbers, which can also be differentiated. A [`Program`] is the part of a graph that some results need, and
+//! runs on whole arrays. Nothing in the language repeats, so a formula's cost is bounded by its length.
+
+mod functions;
+mod graph;
+mod lower;
+mod program;
+pub mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub use functions::{Binary, Unary};
+pub use graph::{Graph, Node};
+pub use lower::{Lowering, Scope, Term};
+pub use program::{Block, Program};
+
+use crate::error::Result;
+
+/// A scene's named numbers, in the order that it declares them.
+#[derive(Clone, Debug, Default)]
+pub struct Parameters(pub Vec<(String, f64)>);
+
+impl Parameters {
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.0.iter().find(|(known, _)| known == name).map(|(_, value)| *value)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The value of a formula of these alone.
+    pub fn evaluate(&self, text: &str) -> Result<f64> {
+        let formula = Formula::parse(text, &[], self)?;
+        Ok(formula.graph.number_at(formula.root).unwrap_or(f64::NAN))
+    }
+}
+
+/// One number, as a function of some variables. The graph's inputs are those variables, in order.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub graph: Graph,
+    pub root: Node,
+}
+
+struct Variables<'a>(&'a [&'a str]);
+
+impl Scope for Variables<'_> {
+    fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String> {
+        Ok(self.0.iter().position(|known| *known == name).map(|input| Term::Number(graph.input(input))))
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.iter().map(|name| (*name).into()).collect()
+    }
+}
+
+impl Formula {
+    pub fn parse(text: &str, variables: &[&str], parameters: &Parameters) -> Result<Self> {
+        Self::in_scope(text, &mut Variables(variables), parameters)
+    }
+
+    pub fn in_scope(text: &str, scope: &mut dyn Scope, parameters: &Parameters) -> Result<Self> {
+        let mut graph = Graph::default();
+        let root = syntax::expression(text)
+            .and_then(|tree| Lowering { graph: &mut graph, scope, parameters }.number(&tree))
+            .map_err(|mistake| mistake.shown_in(text))?;
+        Ok(Self { graph, root })
+    }
+
+    pub fn program(&self) -> Program {
+        self.graph.program(&[self.root])
+    }
+}

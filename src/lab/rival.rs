@@ -1,0 +1,119 @@
+//! The other runs of a comparison. Each follows the scene's own run through time, and gets its commands at the first
+//! step that ends at or after their instant.
+
+use super::Command;
+use super::track::Track;
+use crate::error::Result;
+use crate::integrate::Integrator;
+use crate::scene::Scene;
+use crate::scene::experiment::Equal;
+use crate::world::World;
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Compared,
+    /// A far more accurate run.
+    Reference,
+    /// The bodies' own formulas.
+    Exact,
+}
+
+pub struct Rival {
+    pub track: Track,
+    pub role: Role,
+}
+
+/// The scene with another solver, and with nothing compared. An integrator is for all its bodies, whatever their own.
+pub fn variant(scene: &Scene, integrator: Option<&Integrator>, solver: &[(&str, Value)]) -> Result<Scene> {
+    let mut changes: Vec<(String, Value)> =
+        solver.iter().map(|(key, value)| (format!("solver.{key}"), value.clone())).collect();
+    changes.push(("compare".into(), Value::Null));
+    if let Some(integrator) = integrator {
+        changes.push(("solver.integrator".into(), integrator.to_value()));
+        changes.extend(own_integrators(scene).map(|(path, _)| (path, Value::Null)));
+    }
+    scene.with_all(&changes)
+}
+
+/// The path and the value of each integrator that a body or a group has of its own.
+pub fn own_integrators(scene: &Scene) -> impl Iterator<Item = (String, &Integrator)> {
+    let bodies = scene.spec.bodies.iter().enumerate().filter_map(|(index, body)| {
+        let own = body.integrator.as_ref()?;
+        Some((format!("bodies.{}.integrator", body.id.clone().unwrap_or(index.to_string())), own))
+    });
+    let groups = scene.spec.groups.iter().map(|group| &group.common);
+    bodies
+        .chain(groups.filter_map(|group| Some((format!("groups.{}.integrator", group.id), group.integrator.as_ref()?))))
+}
+
+/// The force evaluations in a step. An implicit method's depend on the scene, so they are counted in a trial.
+fn cost(scene: &Scene) -> Result<f64> {
+    let mut trial = World::new(scene)?;
+    // The first step may have more to do than the rest.
+    let first = trial.step().map(|()| trial.clock());
+    let steps = (200_000 / trial.model().effort.max(1)).clamp(1, 32);
+    _ = (0..steps).try_for_each(|_| trial.step());
+    let (first, last) = (first.unwrap_or_default(), trial.clock());
+    Ok(((last.force_evaluations - first.force_evaluations) as f64 / (last.steps - first.steps) as f64).max(1.0))
+}
+
+impl Rival {
+    pub fn compared(scene: &Scene) -> Result<Vec<Self>> {
+        let (compare, dt) = (&scene.spec.compare, scene.spec.solver.dt);
+        let own_cost = (compare.equal == Equal::Cost && !compare.runs.is_empty()).then(|| cost(scene)).transpose()?;
+        let mut rivals = Vec::new();
+        for run in &compare.runs {
+            let at = |dt: f64| variant(scene, run.integrator.as_ref(), &[("dt", json!(dt))]);
+            let dt = match (run.dt, own_cost) {
+                (None, Some(own_cost)) => dt * cost(&at(dt)?)? / own_cost,
+                (own, _) => own.unwrap_or(dt),
+            };
+            rivals.push(Self { track: Track::new(World::new(&at(dt)?)?), role: Role::Compared });
+        }
+        Ok(rivals)
+    }
+
+    /// The true motion. Formulas cannot know what a user does, so they serve only a run that is left alone.
+    pub fn truth(scene: &Scene, is_left_alone: bool) -> Result<Self> {
+        let solver = &scene.spec.solver;
+        let is_large = World::new(scene)?.model().effort > 20_000;
+        let (method, dt) = if is_large {
+            ("rk4", solver.dt / 2.0)
+        } else {
+            ("dormand-prince", solver.dt.min(scene.spec.view.speed / 60.0) / 2.0)
+        };
+        let settings = [
+            ("dt", json!(dt)),
+            ("tolerance", json!((solver.tolerance / 100.0).clamp(1e-15, 1e-12))),
+            ("energy_tolerance", Value::Null),
+            ("precision", "f64".into()),
+        ];
+        let world = World::new(&variant(scene, Some(&crate::param::Param::read(&method.into())), &settings)?)?;
+        let (world, role) = match is_left_alone.then(|| world.solved()).flatten() {
+            Some(solved) => (solved, Role::Exact),
+            None => (world, Role::Reference),
+        };
+        Ok(Self { track: Track::new(world), role })
+    }
+
+    pub fn is_behind(&self, time: f64) -> bool {
+        !self.track.is_over() && time - self.track.world.time() > 1e-9 * self.track.world.model().dt
+    }
+
+    /// Takes a step toward a time. `commands` are those that have happened, with their instants.
+    pub(super) fn step(&mut self, time: f64, commands: &[(u64, Command)], instants: &[f64]) {
+        let track = &mut self.track;
+        while let Some((_, command)) = commands.get(track.cursor)
+            && instants[track.cursor] <= track.world.time() + 1e-9 * track.world.model().dt
+        {
+            track.audit();
+            // It has its own solver. And a change that its state cannot take leaves it as it was.
+            if !matches!(command, Command::Set { path, .. } if path.starts_with("solver")) {
+                _ = command.apply(&mut track.world);
+            }
+            track.cursor += 1;
+        }
+        track.step(!track.world.step_fits(time));
+    }
+}

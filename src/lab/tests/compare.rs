@@ -1,0 +1,119 @@
+use super::*;
+use crate::lab::rival::Role;
+use crate::lab::{Lab, legend};
+use crate::math::Vec3;
+use crate::{Bodies, World};
+
+fn compared(compare: Value) -> Lab {
+    let mut document = oscillator(1.0, 0.0);
+    (document["solver"], document["compare"]) = (json!({ "integrator": "euler", "dt": 0.01 }), compare);
+    Lab::new(&scene(document)).unwrap()
+}
+
+fn run(lab: &mut Lab, seconds: f64, frames: u32) {
+    for _ in 0..frames {
+        lab.allow(seconds / f64::from(frames));
+        while !lab.work(frames > 1, || true) {}
+    }
+    lab.stand_still();
+    lab.work(false, || false);
+}
+
+fn hashes(lab: &Lab) -> Vec<String> {
+    lab.tracks().map(|track| track.world.snapshot(Bodies::None).hash).collect()
+}
+
+#[test]
+fn compared_run_is_the_scene_run_alone_with_that_solver() {
+    let mut lab = compared(json!({ "runs": [{ "integrator": "rk4" }, { "dt": 0.25 }] }));
+    run(&mut lab, 2.0, 37);
+    for (rival, (key, value)) in
+        lab.rivals.iter().zip([("solver.integrator", json!("rk4")), ("solver.dt", json!(0.25))])
+    {
+        let mut alone = World::new(&lab.world().scene().with(key, value).unwrap()).unwrap();
+        alone.run_until(2.0).unwrap();
+        assert_eq!(rival.track.world.snapshot(Bodies::All), alone.snapshot(Bodies::All));
+    }
+    let keys = legend::runs(&lab);
+    assert_eq!(
+        keys.iter().map(|(label, _)| label).collect::<Vec<_>>(),
+        ["Euler, 0.01 s", "RK4, 0.01 s", "Euler, 0.25 s"]
+    );
+    assert!(keys[0].1 != keys[2].1);
+}
+
+#[test]
+fn equal_cost_gives_each_run_as_many_force_evaluations() {
+    let runs =
+        ["midpoint", "rk4", "yoshida4", "velocity-verlet", "crank-nicolson"].map(|name| json!({ "integrator": name }));
+    let mut lab = compared(json!({ "runs": runs, "equal": "cost" }));
+    run(&mut lab, 12.0, 1);
+    let costs: Vec<u64> = lab.tracks().map(|track| track.world.clock().force_evaluations).collect();
+    assert_eq!(costs[..5], [1200, 1200, 1200, 1200, 1201]);
+    assert!(costs[5].abs_diff(1200) < 120, "{costs:?}");
+}
+
+#[test]
+fn every_run_gets_the_commands_and_goes_back_to_the_bit() {
+    let mut lab =
+        compared(json!({ "runs": [{ "integrator": "rk4", "dt": 0.07 }, { "dt": 0.003 }], "reference": true }));
+    run(&mut lab, 1.0, 30);
+    lab.pull("bob", Vec3::Y).unwrap();
+    run(&mut lab, 2.0, 50);
+    lab.let_go();
+    lab.set("bodies.bob.mass", json!(2)).unwrap();
+    run(&mut lab, 1.0, 7);
+    let (moment, expected) = (lab.world().time(), hashes(&lab));
+    assert!(lab.tracks().all(|track| track.world.point(1).mass == 2.0 && track.world.position(1).y > 0.5));
+    run(&mut lab, 20.0, 1);
+    lab.seek(moment);
+    lab.work(false, || false);
+    assert_eq!(hashes(&lab), expected);
+
+    let mut replayed = Lab::new(lab.history().0).unwrap();
+    replayed.replay(lab.history().1.to_vec()).unwrap();
+    run(&mut replayed, moment, 1);
+    assert_eq!(hashes(&replayed), expected);
+}
+
+#[test]
+fn run_that_diverges_leaves_the_others_going() {
+    let mut lab = compared(json!({ "runs": [{ "dt": 3 }] }));
+    run(&mut lab, 60.0, 1);
+    assert!(lab.rivals[0].track.halt.is_some() && lab.halt().is_none() && lab.world().time() == 60.0);
+}
+
+#[test]
+fn exact_formulas_serve_only_while_they_are_true() {
+    let role = |lab: &Lab| lab.rivals.last().unwrap().role;
+    for name in ["resonance", "coupled-oscillators", "euler-spiral"] {
+        let scene = gallery(name).with("compare.reference", true.into()).unwrap();
+        let [mut exact, mut reference] =
+            [true, false].map(|is_left_alone| crate::lab::rival::Rival::truth(&scene, is_left_alone).unwrap());
+        assert!(exact.role == Role::Exact && reference.role == Role::Reference);
+        [&mut exact, &mut reference].iter_mut().for_each(|rival| rival.track.world.run_until(10.0).unwrap());
+        let slot = exact.track.world.model().free.start;
+        assert!((exact.track.world.position(slot) - reference.track.world.position(slot)).length() < 1e-10, "{name}");
+    }
+    let mut lab = Lab::new(&gallery("resonance")).unwrap();
+    lab.slide("parameters.omega.value", json!(2)).unwrap();
+    assert!(role(&lab) == Role::Exact);
+    run(&mut lab, 1.0, 1);
+    lab.slide("parameters.omega.value", json!(4)).unwrap();
+    assert!(role(&lab) == Role::Reference && lab.world().time() == 1.0);
+    lab.restart_with(&[("bodies.bob.mass".into(), json!(2))]).unwrap();
+    assert!(role(&lab) == Role::Reference);
+}
+
+#[test]
+fn slider_on_a_parameter_does_what_the_values_that_use_it_would() {
+    let mut lab = Lab::new(&gallery("coupled-oscillators")).unwrap();
+    run(&mut lab, 1.0, 1);
+    lab.slide("parameters.coupling.value", json!(9)).unwrap();
+    assert_eq!((lab.world().time(), lab.world().model().springs[1].stiffness), (1.0, 9.0));
+    let slot = lab.world().slot_of("left").unwrap();
+    lab.set("parameters.first.value", json!(0.3)).unwrap();
+    assert_eq!((lab.world().time(), lab.world().position(slot).x), (1.0, -1.0));
+    lab.slide("parameters.first.value", json!(0.3)).unwrap();
+    assert_eq!((lab.world().time(), lab.world().position(slot).x), (0.0, -1.0));
+}

@@ -1,0 +1,25 @@
+mod compare;
+mod explain;
+mod run;
+mod stability;
+mod study;
+
+use crate::Scene;
+use serde_json::{Value, json};
+
+fn scene(mut document: Value) -> Scene {
+    document["version"] = 1.into();
+    Scene::parse(document.to_string(), "").unwrap()
+}
+
+fn gallery(name: &str) -> Scene {
+    Scene::parse(std::fs::read(format!("scenes/{name}.json")).unwrap(), name).unwrap()
+}
+
+/// A unit mass on a spring of no length, released at x = 1.
+fn oscillator(stiffness: f64, damping: f64) -> Value {
+    json!({
+        "bodies": [{ "id": "pin", "fixed": true }, { "id": "bob", "position": [1, 0, 0] }],
+        "springs": [{ "between": ["pin", "bob"], "stiffness": stiffness, "rest_length": 0, "damping": damping }],
+    })
+}

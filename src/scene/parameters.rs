@@ -1,0 +1,79 @@
+//! A scene's named numbers, and the formulas that use them.
+
+use super::format::{Parameter, SceneSpec};
+use crate::error::{Error, Result, quoted};
+use crate::formula::{Parameters, syntax};
+use crate::param::path::{Place, Segment};
+use crate::param::{Formulas, check};
+use serde_json::Value;
+
+/// A parameter hides anything else of its name, and to hide these would be a trap.
+const RESERVED: [&str; 10] = ["x", "y", "z", "v", "vx", "vy", "vz", "t", "dt", "if"];
+
+/// Works out the parameters of a checked document, each from those before it.
+pub fn read(document: &Value) -> Result<Parameters> {
+    let mut parameters = Parameters::default();
+    for (index, declared) in document["parameters"].as_array().into_iter().flatten().enumerate() {
+        let (id, mut value) = (declared["id"].as_str().unwrap_or_default(), declared["value"].clone());
+        let objection = match id {
+            _ if !syntax::is_name(id) => {
+                Some("a formula could not spell. Use letters, digits and _, with a letter first")
+            }
+            _ if RESERVED.contains(&id) => Some("formulas already use. Choose another"),
+            _ => parameters.get(id).map(|_| "another parameter has. Give each its own"),
+        };
+        if let Some(objection) = objection {
+            return Err(Error::at(
+                format!("parameters.{index}.id"),
+                format!("{} is a name that {objection}.", quoted(id)),
+            ));
+        }
+        let field = &Parameter::RECORD.fields[1];
+        check(&mut value, field.kind, field, &mut Formulas::WorkedOut(&parameters))
+            .map_err(|error| error.within(format!("parameters.{index}.value")))?;
+        parameters.0.push((id.into(), value.as_f64().unwrap_or_default()));
+    }
+    Ok(parameters)
+}
+
+/// The paths of the formulas that depend on a place, if that is a parameter's value.
+pub fn users(place: &Place, spec: &SceneSpec, document: &Value, worked_out: &Value) -> Vec<String> {
+    let [Segment::Key(list), Segment::Index(changed), Segment::Key(key)] = place.segments[..] else {
+        return Vec::new();
+    };
+    if (list.key, key.key) != ("parameters", "value") {
+        return Vec::new();
+    }
+    let mut names = vec![spec.parameters[changed].id.as_str()];
+    let uses = |text: &str, names: &[&str]| names.iter().any(|name| syntax::mentions(text, name));
+    for (index, later) in spec.parameters.iter().enumerate().skip(changed + 1) {
+        if document["parameters"][index]["value"].as_str().is_some_and(|text| uses(text, &names)) {
+            names.push(&later.id);
+        }
+    }
+    let mut paths = Vec::new();
+    visit_formulas(document, worked_out, "", &mut |path, text| {
+        paths.extend(uses(text, &names).then(|| path[1..].to_owned()))
+    });
+    paths
+}
+
+/// A formula is text in the document that is text no longer once it is worked out.
+fn visit_formulas(written: &Value, worked_out: &Value, path: &str, visit: &mut dyn FnMut(&str, &str)) {
+    match written {
+        _ if written == worked_out => {}
+        Value::String(text) => visit(path, text),
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                let name = item["id"].as_str().map_or_else(|| index.to_string(), str::to_owned);
+                visit_formulas(item, &worked_out[index], &format!("{path}.{name}"), visit);
+            }
+        }
+        Value::Object(members) => {
+            members
+                .iter()
+                .for_each(|(key, member)| visit_formulas(member, &worked_out[key], &format!("{path}.{key}"), visit));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,92 @@
+//! Why a run could not go on, in words.
+
+use super::ledger;
+use super::model::Model;
+use super::state::State;
+use super::step::Trouble;
+use crate::error::figure;
+use crate::limits;
+use crate::math::Real;
+use std::fmt;
+
+/// Why a run could not go on. The world is left at its last good state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Halt {
+    pub(crate) cause: Cause,
+    message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    NotFinite,
+    /// The energy error, and the energy scale.
+    Diverged(f64, f64),
+    Unsolved,
+    /// The step got this small.
+    Shrunk(f64),
+    Crowded,
+}
+
+impl From<Trouble> for Cause {
+    fn from(trouble: Trouble) -> Self {
+        match trouble {
+            Trouble::Crowded => Self::Crowded,
+            Trouble::Unsolved => Self::Unsolved,
+        }
+    }
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Halt {}
+
+impl Halt {
+    /// `good` is the state before the step that failed, which was of `dt`.
+    pub(super) fn new<R: Real>(cause: Cause, model: &Model, good: &State<R>, dt: f64) -> Self {
+        let smaller = format!("a smaller dt than {} s", figure(dt));
+        let (verb, what, advice) = match cause {
+            Cause::NotFinite => ("diverged", "its numbers stopped being finite".into(), format!("Try {smaller}")),
+            Cause::Diverged(error, scale) => {
+                let (error, scale) = (figure(error), figure(scale));
+                let what = format!(
+                    "its energy error reached {error} J, over a million times the {scale} J that the scene has to move with"
+                );
+                ("diverged", what, format!("Try {smaller}"))
+            }
+            Cause::Unsolved => {
+                ("stopped", "Newton's method did not converge on the end of the step".into(), format!("Try {smaller}"))
+            }
+            Cause::Shrunk(step) => {
+                let what = format!("its step shrank to {} s, and was still too long for its tolerance", figure(step));
+                (
+                    "stopped",
+                    what,
+                    "A smaller dt will not help. Look for a force that jumps or has no bound, or loosen the tolerance"
+                        .into(),
+                )
+            }
+            Cause::Crowded => {
+                let what = format!("more than {} pairs were near enough to touch", limits::NEAR_PAIRS);
+                ("stopped", what, format!("Start the spheres further apart, or try {smaller}"))
+            }
+        };
+        let (step, time) = (good.clock.steps + 1, figure(good.clock.time));
+        let mut message = format!("The run {verb} in step {step}, after {time} s: {what}. {advice}.");
+        // The fault may lie where the points were heading, so they are looked at there too.
+        let mut ahead = good.points.widened();
+        for slot in model.free.clone() {
+            let point = ahead.get(slot);
+            ahead.set_motion(slot, point.position + point.velocity * dt, point.velocity);
+        }
+        let typed = ledger::suspicion(model, &ahead, good.clock.time + dt)
+            .filter(|(force, _)| model.forces[*force].0.nature().drives);
+        if let Some((force, suspicion)) = typed.or_else(|| ledger::suspicion(model, &good.points, good.clock.time)) {
+            message += &format!(" In forces.{force}, {suspicion}.");
+        }
+        Self { cause, message }
+    }
+}

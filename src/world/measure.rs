@@ -1,0 +1,136 @@
+//! A scene's measurements, and its condition for stopping.
+//!
+//! When a condition has become true during a step, the instant is found by taking that step again at other lengths, in
+//! a bisection. So a range or a period is as accurate as the integrator is, and not only as the step is short.
+
+use super::model::Model;
+use super::quantity::Quantity;
+use super::run::Run;
+use super::state::State;
+use super::step::Trouble;
+use crate::error::Result;
+use crate::math::Real;
+use crate::scene::experiment::Take;
+use crate::scene::format::SceneSpec;
+
+#[derive(Clone, Default)]
+pub struct Watch {
+    pub gauges: Vec<Gauge>,
+    pub stop: Option<Quantity>,
+}
+
+#[derive(Clone)]
+pub struct Gauge {
+    pub id: String,
+    pub label: String,
+    pub unit: String,
+    value: Quantity,
+    when: Option<Quantity>,
+    take: Take,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    pub value: Option<f64>,
+    sample: Option<f64>,
+    /// Whether the condition held after the last step.
+    held: bool,
+}
+
+impl Watch {
+    /// Each measurement may use those before it, which the model is given meanwhile.
+    pub fn new(spec: &SceneSpec, model: &mut Model) -> Result<Self> {
+        for (index, declared) in spec.measurements.iter().enumerate() {
+            let parse = |text: &String, key: &str| {
+                Quantity::parse(text, model).map_err(|error| error.within(format!("measurements.{index}.{key}")))
+            };
+            let gauge = Gauge {
+                id: declared.id.clone(),
+                label: declared.label.as_ref().unwrap_or(&declared.id).clone(),
+                unit: declared.unit.clone(),
+                value: parse(&declared.value, "value")?,
+                when: declared.when.as_ref().map(|text| parse(text, "when")).transpose()?,
+                take: declared.take,
+            };
+            model.watch.gauges.push(gauge);
+        }
+        let stop = spec.stop.as_ref().map(|text| Quantity::parse(text, model).map_err(|error| error.within("stop")));
+        Ok(Self { stop: stop.transpose()?, gauges: std::mem::take(&mut model.watch.gauges) })
+    }
+
+    pub fn is_active(&self) -> bool {
+        !self.gauges.is_empty() || self.stop.is_some()
+    }
+
+    /// One for each reading.
+    fn conditions(&self) -> impl Iterator<Item = Option<&Quantity>> {
+        self.gauges.iter().map(|gauge| gauge.when.as_ref()).chain([self.stop.as_ref()])
+    }
+}
+
+impl Reading {
+    fn add(&mut self, sample: f64, take: Take) {
+        if sample.is_finite() {
+            self.value = match take {
+                Take::Latest => Some(sample),
+                Take::First => self.value.or(Some(sample)),
+                Take::Change => self.sample.map(|before| sample - before),
+                Take::Max => Some(self.value.map_or(sample, |most| most.max(sample))),
+                Take::Min => Some(self.value.map_or(sample, |least| least.min(sample))),
+            };
+            self.sample = Some(sample);
+        }
+    }
+}
+
+fn holds<R: Real>(condition: &Quantity, model: &Model, state: &State<R>) -> bool {
+    condition.measure(model, state).abs() > 0.0
+}
+
+/// Takes the samples that need no condition, and notes which conditions hold.
+pub fn observe<R: Real>(model: &Model, state: &mut State<R>) {
+    for (index, condition) in model.watch.conditions().enumerate() {
+        match (condition, model.watch.gauges.get(index)) {
+            (Some(condition), _) => state.readings[index].held = holds(condition, model, state),
+            (None, Some(gauge)) => {
+                let sample = gauge.value.measure(model, state);
+                state.readings[index].add(sample, gauge.take);
+            }
+            (None, None) => {}
+        }
+    }
+}
+
+/// Looks back over the step of `dt` that a run has just taken, and shortens it if the run is to stop within it.
+pub(super) fn watch<R: Real>(model: &Model, run: &mut Run<R>, mut dt: f64) -> Result<(), Trouble> {
+    let has_risen = |condition: &&Quantity, index: usize, run: &Run<R>| {
+        !run.good.readings[index].held && holds(condition, model, &run.state)
+    };
+    let stop = model.watch.stop.as_ref().filter(|stop| has_risen(stop, model.watch.gauges.len(), run));
+    if let Some(stop) = stop {
+        dt = go_to_instant(stop, model, run, dt)?;
+    }
+    for (index, gauge) in model.watch.gauges.iter().enumerate() {
+        if let Some(when) = gauge.when.as_ref().filter(|when| has_risen(when, index, run)) {
+            go_to_instant(when, model, run, dt)?;
+            let sample = gauge.value.measure(model, &run.state);
+            run.good.readings[index].add(sample, gauge.take);
+            run.retake(model, dt)?;
+        }
+    }
+    observe(model, &mut run.state);
+    run.state.clock.has_stopped = stop.is_some();
+    Ok(())
+}
+
+/// Leaves the run at the first instant of its last step at which a condition holds, and returns how far in that is.
+fn go_to_instant<R: Real>(condition: &Quantity, model: &Model, run: &mut Run<R>, dt: f64) -> Result<f64, Trouble> {
+    let (mut before, mut after) = (0.0, dt);
+    // Each bisection is a whole step, so a large scene makes do with a thousandth of one.
+    for _ in 0..if model.effort < 10_000 { 40 } else { 10 } {
+        let middle = (before + after) / 2.0;
+        run.retake(model, middle)?;
+        *if holds(condition, model, &run.state) { &mut after } else { &mut before } = middle;
+    }
+    run.retake(model, after).map(|_| after)
+}

@@ -1,0 +1,68 @@
+// The plots of what a run has recorded, as charts.
+
+import type { About, Line, PlotSpec, Run } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import type { Chart, Curve } from "./chart";
+
+/** The name by which a figure or a link asks for a plot. */
+export const plotName = (plot: PlotSpec, index: number): string => plot.id ?? String(index);
+
+const TIME: Line = { path: "time", label: "Time", unit: "s", color: "", isOfMotion: true };
+
+/** The scene's plots, and those that every scene has. */
+export function allPlots(about: About): PlotSpec[] {
+  const isError = ({ path }: Line): boolean => path === "energy.error";
+  const plain = { x: TIME, logX: false, logY: false, wholeRun: false };
+  const isCompared = about.runs.filter((run) => !run.isTruth).length > 1;
+  const step = { ...TIME, path: "dt", label: "Step", color: about.integrator.color, isOfMotion: false };
+  const builtIn = [
+    ...(about.hasVariableStep ? [{ ...plain, id: "step", title: "Step", lines: [step], logY: true }] : []),
+    { ...plain, id: "energy", title: "Energy", lines: about.energies.filter((line) => !isError(line)) },
+    {
+      ...plain,
+      id: "error",
+      title: "Numerical error",
+      lines: about.energies.filter(isError),
+      logY: isCompared,
+      wholeRun: isCompared,
+    },
+  ];
+  return [...about.plots, ...builtIn.filter(({ id }) => !about.plots.some((plot) => plot.id === id))];
+}
+
+/** A plot of one line shows it for every run. One of several shows the scene's own run, over the true motion. */
+export function chartOf(spec: PlotSpec, { core, about }: Simulation): Chart {
+  const [columns = [], runs = []] = [about?.columns, about?.runs];
+  const curvesOf = (run: Run, index: number): Curve[] => {
+    const isShown = (line: Line): boolean =>
+      index === 0 || (run.isTruth ? line.isOfMotion && spec.x.isOfMotion : spec.lines.length === 1);
+    const lines = spec.lines.filter(isShown);
+    const numbers = lines.length > 0 ? (core?.samples(index, spec.wholeRun) ?? []) : [];
+    const column = ({ path }: Line): number[] => {
+      const at = columns.indexOf(path);
+      return Array.from(
+        { length: numbers.length / columns.length },
+        (_, row) => numbers[row * columns.length + at] ?? Number.NaN,
+      );
+    };
+    const byRun = run.isTruth || (spec.lines.length === 1 && runs.filter(({ isTruth }) => !isTruth).length > 1);
+    const curves = lines.map((line) => ({
+      ...line,
+      ...(byRun ? run : {}),
+      xs: column(spec.x),
+      ys: column(line),
+      dashed: run.isTruth,
+    }));
+    // Of the ledger's lines, those that stay at zero would only crowd the rest.
+    const busy = curves.filter(({ path, ys }) => !/^energy\.(?!total)/.test(path) || ys.some(Boolean));
+    return busy.length > 0 ? busy : curves;
+  };
+  const unit = [...new Set(spec.lines.map((line) => line.unit))].filter(Boolean).join(", ");
+  const title = spec.title || spec.lines.map((line) => line.label).join(", ");
+  return {
+    title,
+    x: { ...spec.x, log: spec.logX, isTime: ["time", "t"].includes(spec.x.path) },
+    y: { label: title, unit, log: spec.logY },
+    curves: runs.flatMap(curvesOf),
+  };
+}

@@ -1,0 +1,65 @@
+// One axis of a graph: the range that it shows, its ticks, and where a value falls on it.
+
+import { extent, ticks } from "d3-array";
+import { brief, powerOfTen, timeUnit } from "../ui/numbers";
+
+export interface Axis {
+  label: string;
+  unit: string;
+  /** A logarithmic axis shows each value's size, and leaves out zeros. */
+  log?: boolean;
+  isTime?: boolean;
+}
+
+/** A logarithmic axis goes this many decades below its top at most, which is all that f64 can mean. */
+const DECADES = 17;
+
+export class Scale {
+  readonly ticks: { at: number; text: string }[];
+  /** The unit of the ticks, and how many of the values' own make one. */
+  readonly unit: string;
+  readonly per: number;
+  private readonly low: number;
+  private readonly high: number;
+
+  /** It runs `from` one pixel `to` another, with about `gap` between ticks. */
+  constructor(
+    private readonly axis: Axis,
+    values: number[],
+    readonly from: number,
+    readonly to: number,
+    gap: number,
+  ) {
+    const [least = 0, most = 0] = extent(values.map((value) => this.warp(value)).filter(Number.isFinite));
+    const size = axis.log ? 1 : Math.max(-least, most);
+    const [low, high] = [axis.log ? Math.max(least, most - DECADES) : least, most];
+    // A line that is flat up to rounding is drawn flat, and not magnified into noise.
+    const margin = high - low > 1e-4 * size ? 0.07 * (high - low) : 0.1 * size || 1;
+    [this.low, this.high] =
+      axis.isTime && !axis.log ? [low, high > low ? high : low + 1] : [low - margin, high + margin];
+    [this.unit, this.per] = axis.isTime && !axis.log ? timeUnit(high) : [axis.unit, 1];
+
+    const count = Math.max(2, Math.floor(Math.abs(to - from) / gap));
+    const tick = (value: number, text = brief(value)): { at: number; text: string } => ({
+      at: this.place(value * this.per),
+      text,
+    });
+    if (axis.log && this.high - this.low > 1.5) {
+      const powers = ticks(this.low, this.high, Math.min(count, this.high - this.low)).filter(Number.isInteger);
+      this.ticks = powers.map((power) => tick(10 ** power, powerOfTen(power)));
+    } else {
+      const [start = 0, end = 1] = [this.low, this.high].map((end) => (axis.log ? 10 ** end : end / this.per));
+      this.ticks = ticks(start, end, count).map((value) => tick(value));
+    }
+  }
+
+  private warp(value: number): number {
+    return this.axis.log ? Math.log10(Math.abs(value)) : value;
+  }
+
+  /** It is no number where the value cannot be shown. */
+  place(value: number): number {
+    const fraction = (this.warp(value) - this.low) / (this.high - this.low);
+    return fraction >= -1e-9 ? this.from + (this.to - this.from) * fraction : Number.NaN;
+  }
+}

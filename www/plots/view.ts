@@ -1,0 +1,113 @@
+// A chart on the page: its size, its read-off cursor, and the buttons in its corner.
+
+import type { PlotSpec } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import { button, type Child, h } from "../ui/dom";
+import { type Canvas, type Chart, drawChart } from "./chart";
+import { allPlots, chartOf, plotName } from "./recorded";
+
+const KEYS: Record<string, [number, number]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+export class ChartView {
+  readonly element: HTMLElement;
+  private readonly paper = h("div", {
+    class: "paper",
+    tabindex: 0,
+    role: "group",
+    "aria-label": "Graph. Arrow keys move a cursor that reads values off it.",
+  });
+  private cursor?: [number, number];
+
+  constructor(
+    private readonly chart: () => Chart,
+    ...buttons: Child[]
+  ) {
+    this.element = h("div", { class: "plot" }, this.paper, h("div", { class: "corner" }, ...buttons));
+    const move = (cursor?: [number, number]): void => {
+      this.cursor = cursor;
+      this.draw(this.measure());
+    };
+    const point = ({ clientX, clientY }: PointerEvent): void => {
+      // A slide deck may have scaled the page.
+      const box = this.paper.getBoundingClientRect();
+      const scale = this.paper.clientWidth / box.width;
+      move([(clientX - box.left) * scale, (clientY - box.top) * scale]);
+    };
+    this.paper.addEventListener("pointermove", point);
+    this.paper.addEventListener("pointerdown", point);
+    // A finger that is lifted leaves the cursor there to be read.
+    this.paper.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && move());
+    this.paper.addEventListener("blur", () => move());
+    this.paper.addEventListener("keydown", (event) => {
+      const by = Object.hasOwn(KEYS, event.key) && KEYS[event.key];
+      if (!by) return;
+      event.preventDefault();
+      event.stopPropagation();
+      const { width, height } = this.measure();
+      const [x, y] = this.cursor ?? [width / 2, height / 2];
+      move([Math.min(Math.max(x + 4 * by[0], 0), width), Math.min(Math.max(y + 4 * by[1], 0), height)]);
+    });
+  }
+
+  /** Sizes are all read before any chart is drawn, so that the page is laid out once. */
+  measure(): Canvas {
+    const fontSize = 0.82 * Number.parseFloat(getComputedStyle(this.element).fontSize);
+    const { clientWidth: width, clientHeight: height } = this.paper;
+    return { width, height, fontSize, ink: "currentColor", cursor: this.cursor };
+  }
+
+  draw(canvas: Canvas): void {
+    if (canvas.width > 0) this.paper.replaceChildren(drawChart(this.chart(), canvas));
+  }
+}
+
+/** One of the recorded plots, by name. The switches on a scene's own plot change the scene, so that links keep them. */
+export function plotView(name: string, simulation: Simulation, mayRemove: boolean): ChartView | undefined {
+  const find = (): [PlotSpec | undefined, number] => {
+    const plots = simulation.about ? allPlots(simulation.about) : [];
+    const index = plots.findIndex((plot, index) => plotName(plot, index) === name);
+    return [plots[index], index];
+  };
+  const [first, index] = find();
+  if (!first) return undefined;
+  const [isOwn, chosen] = [index < (simulation.about?.plots.length ?? 0), {} as Partial<PlotSpec>];
+  const spec = (): PlotSpec => ({ ...(find()[0] ?? first), ...chosen });
+  const toggles = (
+    [
+      ["logX", "log_x", "log x"],
+      ["logY", "log_y", "log y"],
+      ["wholeRun", "whole_run", "whole run"],
+    ] as const
+  ).map(([flag, key, label]) => {
+    const flip = (): void => {
+      if (isOwn) simulation.slide(`plots.${name}.${key}`, !spec()[flag]);
+      else chosen[flag] = !spec()[flag];
+      view.draw(view.measure());
+    };
+    return { flag, element: button({}, flip, label) };
+  });
+  const remove = (): void => {
+    simulation.slide(
+      "plots",
+      simulation.value<unknown[]>("plots").filter((_, other) => other !== index),
+    );
+    simulation.rerun();
+  };
+  const chart = (): Chart => {
+    const now = spec();
+    for (const { flag, element } of toggles) element.setAttribute("aria-pressed", String(now[flag]));
+    return chartOf(now, simulation);
+  };
+  const view = new ChartView(
+    chart,
+    ...toggles.map(({ element }) => element),
+    isOwn && mayRemove && button({ "aria-label": "Remove this plot" }, remove, "×"),
+  );
+  view.element.classList.toggle("tall", first.x.path !== "time");
+  return view;
+}

@@ -1,0 +1,124 @@
+// Compare: other integrators or steps on the same scene, with what each has cost and lost.
+
+import type { About, Control, Readings, Status } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import type { ComparedRun } from "../generated/scene";
+import { plotView } from "../plots/view";
+import { controlView } from "../ui/control";
+import { button, h, keyed, setChildren, swatch } from "../ui/dom";
+import { brief, clock, figures } from "../ui/numbers";
+import { fillTable, type Tool } from "./tool";
+
+/** The engine's limit. */
+const MOST = 7;
+/** The methods that a new run takes, in turn. */
+const FAVOURITES = [
+  "euler",
+  "velocity-verlet",
+  "rk4",
+  "implicit-euler",
+  "euler-cromer",
+  "midpoint",
+  "yoshida4",
+  "crank-nicolson",
+] as const;
+
+/** Each is a value of the scene, with what a ticked and a clear box stand for. */
+const SWITCHES: [path: string, label: string, on: string | boolean, off: string | boolean][] = [
+  ["compare.equal", "Same number of force evaluations", "cost", "step"],
+  ["compare.layout", "Side by side", "side-by-side", "ghosts"],
+  ["compare.reference", "Show the true motion", true, false],
+];
+
+export function compare(simulation: Simulation): Tool {
+  const [editor, table] = [h("div", { class: "runs" }), h("table", { class: "scores" })];
+  const runs = (): ComparedRun[] => simulation.value("compare.runs");
+  const add = (): void => {
+    const taken = [simulation.value("solver.integrator"), ...runs().map((run) => run.integrator)];
+    simulation.slide("compare.runs", [...runs(), { integrator: FAVOURITES.find((name) => !taken.includes(name)) }]);
+  };
+  const adder = button({ class: "plain" }, add, "Add a run");
+  const switches = SWITCHES.map(([path, label, on, off]) => {
+    const control = (value: boolean): Control => ({
+      kind: "flag",
+      id: null,
+      path,
+      label,
+      help: "",
+      unit: "",
+      restarts: false,
+      value,
+    });
+    const view = controlView(control(false), (isOn) => simulation.slide(path, isOn ? on : off));
+    return { element: view.element, update: (): void => view.update(control(simulation.value(path) === on)) };
+  });
+
+  const row = (index: number): { element: HTMLElement; update(about: About): void } => {
+    const path = `compare.runs.${index}`;
+    const control = (): Control => {
+      const own = simulation.control({ path: `${path}.integrator`, label: `Integrator of run ${index + 2}` });
+      return own.kind === "choice" ? { ...own, value: own.value ?? simulation.value("solver.integrator") } : own;
+    };
+    const menu = controlView(
+      control(),
+      (value) => simulation.slide(`${path}.integrator`, value),
+      simulation.about?.methods,
+    );
+    const step = h("input", { type: "text", class: "exact", "aria-label": `Step of run ${index + 2}, in seconds` });
+    step.addEventListener("change", () => simulation.slide(`${path}.dt`, step.value.trim() || null));
+    const drop = (): boolean =>
+      simulation.slide(
+        "compare.runs",
+        runs().filter((_, other) => other !== index),
+      );
+    const [dot, remove] = [swatch(""), button({ class: "icon", "aria-label": `Remove run ${index + 2}` }, drop, "×")];
+    const update = (about: About): void => {
+      menu.update(control());
+      dot.style.background = about.runs[index + 1]?.color ?? "";
+      [step.value, step.placeholder] = [String(runs()[index]?.dt ?? ""), brief(about.runs[index + 1]?.dt ?? 0, 4)];
+    };
+    return { element: h("div", { class: "form" }, dot, menu.element, step, "s", remove), update };
+  };
+  let rows: ReturnType<typeof row>[] = [];
+  const update = (about: About): void => {
+    if (rows.length !== runs().length) {
+      rows = runs().map((_, index) => row(index));
+      setChildren(
+        editor,
+        rows.map(({ element }) => element),
+      );
+    }
+    adder.hidden = rows.length >= MOST;
+    for (const part of [...rows, ...switches]) part.update(about);
+  };
+
+  const draw = (status: Status, readings: () => Readings): void => {
+    const scores = (simulation.about?.runs ?? []).flatMap((key, index) => {
+      const run = status.runs[index];
+      if (!run || key.isTruth) return [];
+      const error = run.halt
+        ? h("span", { class: "mistake", title: run.halt }, `failed at ${clock(run.time)}`)
+        : figures(readings().errors[index] ?? 0, 3);
+      return [[keyed(key), run.evaluations.toLocaleString("en"), error]];
+    });
+    fillTable(table, ["Run", "Evaluations", "Energy error (J)"], scores);
+  };
+  const chart = plotView("error", simulation, false);
+  const hint = h(
+    "p",
+    { class: "hint" },
+    "Run other integrators or steps beside the one above. Each starts as it does.",
+  );
+  const options = h("div", { class: "switches" }, ...switches.map(({ element }) => element));
+  const element = h(
+    "section",
+    { class: "tool", "aria-label": "Compare" },
+    hint,
+    editor,
+    adder,
+    options,
+    table,
+    chart?.element,
+  );
+  return { element, charts: chart ? [chart] : [], update, draw };
+}

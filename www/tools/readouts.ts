@@ -1,0 +1,68 @@
+// The small parts of the panel: measurements, a hidden answer, the form for a new plot, and the source.
+
+import type { About, Status } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import { button, h, keyed, setText } from "../ui/dom";
+import { figures, withUnit } from "../ui/numbers";
+import { fillTable, type Tool } from "./tool";
+
+export function measurements(simulation: Simulation): Tool {
+  const table = h("table");
+  const draw = ({ runs }: Status): void => {
+    const { measurements = [], runs: keys = [] } = simulation.about ?? {};
+    const shown = keys.flatMap((key, run) => (key.isTruth ? [] : { key, values: runs[run]?.measured ?? [] }));
+    const rows = measurements.flatMap(([label, unit], index) =>
+      shown.map(({ key, values }) => {
+        const value = values[index];
+        return [
+          shown.length > 1 ? keyed({ ...key, label: `${label}, ${key.label}` }) : label,
+          typeof value === "number" ? withUnit(figures(value, 6), unit) : "not yet",
+        ];
+      }),
+    );
+    fillTable(table, [], rows);
+  };
+  return { element: h("section", { class: "measurements" }, h("h3", {}, "Measured"), table), draw };
+}
+
+export function answer(): Tool {
+  const text = h("p");
+  return {
+    element: h("details", { class: "answer" }, h("summary", {}, "Show the answer"), text),
+    update: (about) => setText(text, about.answer),
+  };
+}
+
+export function newPlot(simulation: Simulation): Tool {
+  const choices = h("datalist", { id: "quantities" });
+  const field = (label: string, value: string): HTMLInputElement =>
+    h("input", {
+      type: "text",
+      list: choices.id,
+      value,
+      placeholder: "A quantity or a formula",
+      "aria-label": label,
+      autocapitalize: "off",
+      spellcheck: "false",
+    });
+  const [y, x] = [field("Quantity to plot", ""), field("Quantity to plot it against", "time")];
+  const add = (): void => {
+    const plot = { y: [y.value.trim()], ...(x.value.trim() === "time" ? {} : { x: x.value.trim() }) };
+    if (simulation.slide("plots", [...simulation.value<unknown[]>("plots"), plot])) simulation.rerun();
+  };
+  for (const each of [y, x]) each.addEventListener("keydown", ({ key }) => key === "Enter" && add());
+  const update = ({ quantities }: About): void =>
+    choices.replaceChildren(...quantities.map((value) => h("option", { value })));
+  const form = h("div", { class: "form" }, y, "against", x, button({ class: "plain" }, add, "Add"), choices);
+  return { element: h("section", {}, h("h3", {}, "Plot something else"), form), update };
+}
+
+export function source(simulation: Simulation): Tool {
+  const text = h("pre", { tabindex: 0 });
+  const element = h("details", { class: "source" }, h("summary", {}, "Source"), text);
+  const update = (): void => {
+    if (element.open) setText(text, simulation.core?.source() ?? "");
+  };
+  element.addEventListener("toggle", update);
+  return { element, update };
+}

@@ -1,0 +1,128 @@
+// Stability: the integrator's region in the plane of λ·Δt, with the scene's modes on it.
+
+import { range } from "d3-array";
+import { contours } from "d3-contour";
+import type { About, StabilityReport } from "../engine/readouts";
+import type { Simulation } from "../figure/simulation";
+import { h, setChildren, setText, svg } from "../ui/dom";
+import { brief, duration, figures } from "../ui/numbers";
+import type { Tool } from "./tool";
+
+/** The plane is sampled on this many cells: left of the imaginary axis, right of it, and above the real one. */
+const [LEFT, RIGHT, ABOVE] = [44, 20, 32];
+const CELL = 5;
+/** Half the height of the plane that is shown. The first that holds the modes is taken. */
+const REACHES = [3.6, 8, 20];
+/** Growth by less than this in a step is rounding. */
+const NEUTRAL = 1 + 1e-9;
+
+/** What the step slider says of the largest stable step. */
+export function limitInWords({ limit }: StabilityReport, { isAdaptive }: About): string {
+  if (limit === null) return isAdaptive ? "The method shortens this step as it needs" : "Stable at any step";
+  return limit > 0 ? `Stable below ${duration(limit)}` : "No step is stable";
+}
+
+/** The outline of where a step does not grow a mode. */
+function region(simulation: Simulation, reach: number): string {
+  const columns = LEFT + RIGHT + 1;
+  const places = range(ABOVE + 1).flatMap((row) => range(columns).flatMap((column) => [column - LEFT, row]));
+  const upper = simulation.core?.growths(Float64Array.from(places, (cells) => (cells * reach) / ABOVE)) ?? [];
+  const margin = (row: number, column: number): number =>
+    NEUTRAL - Math.min(upper[Math.abs(row) * columns + column] ?? 9, 9);
+  const margins = range(-ABOVE, ABOVE + 1).flatMap((row) => range(columns).map((column) => margin(row, column)));
+  const { coordinates } = contours()
+    .size([columns, 2 * ABOVE + 1])
+    .contour(margins, 0);
+  const ring = (points: number[][]): string =>
+    `M${points.map((point) => point.map((at) => ((at - 0.5) * CELL).toFixed(1))).join("L")}Z`;
+  return coordinates.flat().map(ring).join("");
+}
+
+function plane(outline: string, reach: number, { modes }: StabilityReport, { integrator, runs }: About): SVGElement {
+  const [width, height, unit, dt] = [(LEFT + RIGHT) * CELL, 2 * ABOVE * CELL, (ABOVE * CELL) / reach, runs[0]?.dt ?? 0];
+  const [x, y] = [(re: number): number => LEFT * CELL + re * unit, (im: number): number => height / 2 - im * unit];
+  const text = (content: string, at: [number, number], anchor: string): SVGElement =>
+    svg("text", { x: at[0], y: at[1], "text-anchor": anchor, fill: "currentColor", opacity: 0.75 }, content);
+  const ticks = range(-4, 4).flatMap((count) => {
+    const value = count * Math.round(reach / 3.6);
+    return value === 0
+      ? []
+      : [
+          svg("path", {
+            d: `M${x(value)} ${y(0) - 3}v6M${x(0) - 3} ${y(value)}h6`,
+            stroke: "currentColor",
+            opacity: 0.5,
+          }),
+          text(brief(value), [x(value), y(0) + 15], "middle"),
+          text(`${brief(value)}i`, [x(0) + 7, y(value) + 4], "start"),
+        ];
+  });
+  // A mode that is off the plane sits at its edge.
+  const within = (at: number, size: number): number => Math.min(Math.max(at, 5), size - 5);
+  const dots = [...modes]
+    .reverse()
+    .flatMap(({ rates, growth }) =>
+      rates.map(([re, im]) =>
+        svg("circle", {
+          class: growth > NEUTRAL ? "grows" : "holds",
+          cx: within(x(re * dt), width),
+          cy: within(y(im * dt), height),
+          r: 4,
+        }),
+      ),
+    );
+  const label = `The stability region of ${integrator.label}, with the scene's modes`;
+  return svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label, "font-size": 11 },
+    svg("path", {
+      class: "region",
+      d: outline,
+      fill: integrator.color,
+      "fill-opacity": 0.22,
+      "fill-rule": "evenodd",
+      stroke: integrator.color,
+      "stroke-width": 1.5,
+    }),
+    svg("path", { d: `M0 ${y(0)}H${width}M${x(0)} 0V${height}`, stroke: "currentColor", opacity: 0.35 }),
+    ...ticks,
+    text("Re λΔt", [width - 4, y(0) - 7], "end"),
+    text("Im λΔt", [x(0) - 6, 13], "end"),
+    ...dots,
+  );
+}
+
+function verdict(report: StabilityReport, about: About): string {
+  const [fastest] = report.modes[0]?.rates ?? [];
+  if (!fastest) return "Nothing in this scene swings or is damped at its start, so it has no modes to go unstable.";
+  const [re, im] = fastest;
+  const mode =
+    im === 0
+      ? `dies away in ${duration(-1 / re)}`
+      : `swings with a period of ${duration((2 * Math.PI) / Math.abs(im))}`;
+  const worst = Math.max(...report.modes.map(({ growth }) => growth));
+  const gain = worst < 1.5 ? `by ${figures(100 * (worst - 1), 2)}%` : `${figures(worst, 3)} times`;
+  const outcome = worst > NEUTRAL ? `At this step a mode grows ${gain} in each step.` : "At this step none grows.";
+  return `The stiffest mode ${mode}. ${limitInWords(report, about)}. ${outcome}`;
+}
+
+export function stability(simulation: Simulation): Tool {
+  const [figure, text] = [h("div", { class: "plane" }), h("p", { role: "status" })];
+  let [drawn, outline] = ["", ""];
+  const update = (about: About): void => {
+    const report = simulation.stability();
+    setText(text, report ? verdict(report, about) : "Looking for the scene's modes…");
+    if (!report) return;
+    const extent = Math.hypot(...(report.modes[0]?.rates[0] ?? [0])) * (about.runs[0]?.dt ?? 0);
+    const reach = REACHES.find((reach) => 1.1 * extent < reach) ?? Math.max(...REACHES);
+    const wanted = JSON.stringify([about.integrator.steps, reach]);
+    if (wanted !== drawn) [drawn, outline] = [wanted, region(simulation, reach)];
+    setChildren(figure, [plane(outline, reach, report, about)]);
+  };
+  const hint =
+    "Each small motion about the start goes as exp(λt), and is a dot. The shaded region is where the integrator does not make it grow. Move the step to move the dots.";
+  return {
+    element: h("section", { class: "tool", "aria-label": "Stability" }, text, figure, h("p", { class: "hint" }, hint)),
+    update,
+  };
+}

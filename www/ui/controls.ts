@@ -1,0 +1,77 @@
+// The controls at the top of the panel: a scene's own, and those that every scene has.
+
+import type { About, Control, ControlSpec } from "../engine/readouts";
+import { messageOf, type Simulation } from "../figure/simulation";
+import { limitInWords } from "../tools/stability";
+import type { Tool } from "../tools/tool";
+import { type ControlView, controlView } from "./control";
+import { button, h } from "./dom";
+
+const BUILT_IN: Record<string, ControlSpec> = {
+  integrator: { id: "integrator", path: "solver.integrator" },
+  dt: { id: "dt", path: "solver.dt", label: "Step" },
+  "velocity-arrows": { id: "velocity-arrows", path: "view.velocity_arrows" },
+  "force-arrows": { id: "force-arrows", path: "view.force_arrows" },
+  reference: { id: "reference", path: "compare.reference", label: "True motion" },
+};
+
+/** The name by which a figure or a link asks for a control. */
+export const controlName = (control: Control): string => control.id ?? control.path;
+
+/** The names of those that the full page shows. */
+export function allControls(about: About): string[] {
+  const extra = (...names: string[]): string[] =>
+    names.filter((name) => !about.controls.some(({ path }) => path === BUILT_IN[name]?.path));
+  return [
+    ...extra("integrator", "dt"),
+    ...about.controls.map(controlName),
+    ...extra("velocity-arrows", "force-arrows"),
+  ];
+}
+
+/** One of the scene's controls by its id or its path, a built-in one, or else one made for a path. */
+export function findControl(name: string, simulation: Simulation): Control {
+  const own = simulation.about?.controls.find((control) => control.id === name || control.path === name);
+  if (own) return own;
+  const control = simulation.control((Object.hasOwn(BUILT_IN, name) && BUILT_IN[name]) || { path: name });
+  // A lesson about the step needs to go far below the scene's own, as well as above it.
+  return control.kind === "number" && name === "dt" ? { ...control, min: control.min / 10 } : control;
+}
+
+export function controls(names: string[], simulation: Simulation, offersSeed: boolean): Tool {
+  const views: { name: string; view: ControlView }[] = [];
+  const inputs = names.map((name) => {
+    try {
+      const control = findControl(name, simulation);
+      const view = controlView(control, (value) => simulation.slide(control.path, value), simulation.about?.methods);
+      views.push({ name, view });
+      if (control.path !== "solver.integrator" || !simulation.about?.mixesMethods) return view.element;
+      return h(
+        "div",
+        { class: "whole" },
+        view.element,
+        h("p", { class: "hint" }, "Bodies that have their own integrator keep it."),
+      );
+    } catch (error) {
+      return h("p", { class: "mistake" }, `There is no control "${name}": ${messageOf(error)}`);
+    }
+  });
+  const reseed = (): boolean => simulation.slide("seed", simulation.engine?.newSeed() ?? 1);
+  const update = (about: About): void => {
+    for (const { name, view } of views) {
+      const control = findControl(name, simulation);
+      const report = control.path === "solver.dt" && simulation.stability();
+      if (report) view.mark?.(report.limit, limitInWords(report, about));
+      view.update(control);
+    }
+  };
+  return {
+    element: h(
+      "section",
+      { class: "controls" },
+      ...inputs,
+      offersSeed && button({ class: "plain" }, reseed, "New seed"),
+    ),
+    update,
+  };
+}
