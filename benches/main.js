@@ -5,8 +5,10 @@ import { any, measureMemory } from "./any.js";
 import { box } from "./box.js";
 import { figures } from "./figures.js";
 import { firstLoad } from "./first-load.js";
+import { net } from "./net.js";
+import { stars, tree } from "./stars.js";
 
-const BENCHMARKS = { box, any, "first-load": firstLoad, figures };
+const BENCHMARKS = { box, stars, tree, net, any, "first-load": firstLoad, figures };
 const names = process.argv.slice(2);
 
 if (names[0] === "--memory") {

@@ -20,6 +20,7 @@ export function open({ Figure }, scene) {
       while (!figure.work(20));
     },
     snapshot: (bodies) => JSON.parse(figure.snapshot(bodies)),
+    stableStep: () => JSON.parse(figure.stability(Infinity)).limit,
     free: () => figure.free(),
   };
 }

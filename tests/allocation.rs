@@ -38,7 +38,7 @@ fn steady_steps_allocate_nothing() {
         "resonance",
     ] {
         let typed = r#"{ "steps": ["v += a(x, v) * dt", "x += v * dt"] }"#;
-        let others = ["implicit-euler", "dormand-prince", typed]
+        let others = ["crank-nicolson", "dormand-prince", typed]
             .into_iter()
             .filter(|_| ["figure-eight", "resonance"].contains(&name));
         for integrator in ["position-verlet", "velocity-verlet", "rk4"].into_iter().chain(others) {

@@ -1,13 +1,15 @@
-//! The manual's links lead somewhere, and its example scene runs.
+//! The manual's links lead somewhere, and its example scenes run.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 #[test]
-fn example_scene_runs() {
-    let page = fs::read_to_string("docs/scenes.md").unwrap();
-    let text = page.split("```json").nth(1).unwrap().split("```").next().unwrap();
-    kinelab::World::new(&kinelab::Scene::parse(text, "scenes.md").unwrap()).unwrap().run_until(1.0).unwrap();
+fn example_scenes_run() {
+    for name in ["docs/scenes.md", "docs/formulas.md", "docs/integrators.md"] {
+        let page = fs::read_to_string(name).unwrap();
+        let text = page.split("```json").nth(1).unwrap().split("```").next().unwrap();
+        kinelab::World::new(&kinelab::Scene::parse(text, name).unwrap()).unwrap().run_until(1.0).unwrap();
+    }
 }
 
 fn anchors(page: &Path) -> Vec<String> {

@@ -6,7 +6,19 @@ import { serve } from "../tests/browser/support/server.js";
 
 /** Seconds on the clock into each scene, by when it shows what it is about. */
 const MOMENT = 2.9;
-const MOMENTS = { "stiff-spring": 0, "damped-spring": 1.2, "bouncing-ball": 4.3 };
+const MOMENTS = {
+  "stiff-spring": 0,
+  "damped-spring": 1.2,
+  "bouncing-ball": 4.3,
+  "four-orbits": 16,
+  "euler-spiral": 11,
+  "bug-rk4": 9,
+  "bug-bounce": 11,
+  "elastic-pendulum": 9,
+  "outer-planets": 17,
+  pythagorean: 4,
+  galaxies: 9,
+};
 
 const site = await serve({ folders: { "/scenes/thumbnails/": "scenes/thumbnails", "/": "dist" } });
 const browser = await launch("webgpu");
@@ -36,7 +48,7 @@ for (const { name } of JSON.parse(await readFile("dist/gallery.json", "utf8"))) 
 }
 
 const large = await browser.newPage({ viewport: { width: 1440, height: 860 } });
-await show(large, "scene=particles-in-a-box", 24);
+await show(large, "scene=four-orbits", 54);
 await large.screenshot({ path: "docs/screenshot.png" });
 await browser.close();
 site.close();

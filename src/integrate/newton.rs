@@ -8,14 +8,14 @@
 //! for products J·p, and each is a finite difference of r, at the cost of one force evaluation. So it serves any force.
 //!
 //! Products of vectors are weighted by inertia. Where the forces have a potential, J is then symmetric and r points
-//! down an energy whose minimum is the solution. Going only downhill finds it even when springs buckle on the way.
+//! down an energy whose minimum is the solution. Going only downhill finds the nearest, even when springs buckle on the
+//! way. Whole corrections would get there sooner, but can leap to another minimum in which a net is tangled.
 
 use super::{System, Unsolved, Vector};
 
 /// How many earlier directions a new one is made conjugate to. One is enough for a symmetric J, and more cost little
 /// beside the forces when the system is small.
 const WINDOWS: std::ops::RangeInclusive<usize> = 1..=12;
-const CORRECTIONS: usize = 400;
 
 #[derive(Clone, Copy)]
 pub struct Equation {
@@ -70,7 +70,7 @@ impl Newton {
         self.trial[0].copy_from(&self.guess);
         self.evaluate(problem);
         let first = self.norm(&self.trial[2]);
-        for _ in 0..CORRECTIONS {
+        loop {
             self.guess.copy_from(&self.trial[0]);
             self.residual.copy_from(&self.trial[2]);
             self.trial[0].set(v + &self.guess * -1.0);
@@ -85,13 +85,12 @@ impl Newton {
                 return Ok(&self.guess);
             }
             if !size.is_finite() || self.evaluations > equation.patience {
-                break;
+                return Err(Unsolved);
             }
             // Far from the solution r is far from linear, and an exact correction would be wasted.
             self.find_correction(problem, (size * (size / first).sqrt().clamp(1e-4, 0.03)).max(allowed / 2.0));
             self.go_downhill(problem);
         }
-        Err(Unsolved)
     }
 
     fn dot(&self, a: &Vector<f64>, b: &Vector<f64>) -> f64 {

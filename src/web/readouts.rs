@@ -106,7 +106,7 @@ fn lines(quantities: &[Quantity], spec: &SceneSpec, model: &Model) -> Value {
     let described = |(index, quantity): (usize, &Quantity)| {
         let is_alone = quantities.iter().filter(|other| other.member() == quantity.member()).count() == 1;
         let (label, color) = match quantity.member() {
-            Some(member) if is_alone => {
+            Some(member) if is_alone && quantities.len() > 1 => {
                 let label = legend::member_label(spec, member).unwrap_or(&model.members[member].name);
                 // Lines of one colour could not be told apart.
                 let color = legend::member_color(spec, member);
@@ -116,6 +116,7 @@ fn lines(quantities: &[Quantity], spec: &SceneSpec, model: &Model) -> Value {
                     .any(|other| other != member && legend::member_color(spec, other) == color);
                 (label.to_owned(), if is_shared && !legend::mixes_methods(spec) { Color::series(index) } else { color })
             }
+            Some(member) if is_alone => (quantity.name(model), legend::member_color(spec, member)),
             _ => (quantity.name(model), legend::energy_color(&quantity.path).unwrap_or(Color::series(index))),
         };
         line(quantity, &label, color, model)

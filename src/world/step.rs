@@ -27,7 +27,7 @@ pub enum Trouble {
 
 fn request(model: &Model, time: f64, dt: f64) -> Request {
     // No search may hold up a page for more than a second or two.
-    let patience = (100_000_000 / model.effort.max(1) as u64).clamp(100, 20_000);
+    let patience = (200_000_000 / (model.effort as u64 + 500)).max(100);
     Request { time, dt, tolerance: model.tolerance, patience }
 }
 

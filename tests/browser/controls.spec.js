@@ -4,7 +4,7 @@ const bob = async (figure) => (await call(figure, "snapshot")).bodies[1];
 
 test("the page opens on a running scene, and the transport works @both", async ({ page, open }) => {
   const figure = await open("");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Particles in a box");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Four methods, one orbit");
   await expect.poll(() => timeOf(figure)).toBeGreaterThan(0.1);
   await page.getByRole("button", { name: "Mass on a spring" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Mass on a spring");

@@ -78,7 +78,11 @@ test("the picture, a clip, a plot and the data can be saved", async ({ page, ope
   const drawing = await page.evaluate(
     (text) => {
       const root = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
-      return [root.localName, root.querySelector("text").textContent, root.querySelector("polyline").points.length];
+      return [
+        root.localName,
+        root.querySelector("text").textContent,
+        root.querySelector(".curve").getAttribute("d").split("L").length,
+      ];
     },
     readFileSync(await save(page, "<Height> (SVG)", info), "utf8"),
   );

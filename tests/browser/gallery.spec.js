@@ -6,12 +6,19 @@ import { COLORS, call, difference, expect, find, GALLERY, kinelab, pixels, ready
 const viewport = { width: 480, height: 320 };
 test.use({ viewport });
 
+/** The simulated time that a scene plays in some seconds on the clock. The largest is given a few steps. */
+function played(name, seconds) {
+  return name === "galaxies"
+    ? 0.12
+    : seconds * (JSON.parse(readFileSync(`scenes/${name}.json`, "utf8")).view?.speed ?? 1);
+}
+
 test("every scene draws, and moves @both @none", async ({ open, site, backEnd }) => {
   for (const name of GALLERY) {
     const figure = await open(`scene=${name}&ui=canvas&paused=1`);
     expect(await figure.evaluate((element) => element.renderer)).toBe(backEnd);
     const start = await pixels(figure);
-    await call(figure, "advance", 2);
+    await call(figure, "advance", name === "stiff-spring" ? 2 : played(name, 1.3));
     const isSteel = (r, _, b) => r < 150 && b < 170;
     expect(find(start, name === "newtons-cradle" ? isSteel : COLORS.any).count, name).toBeGreaterThan(15);
     expect(difference(start, await pixels(figure)), name).toBeGreaterThan(0.001);
@@ -23,10 +30,32 @@ test("every scene draws, and moves @both @none", async ({ open, site, backEnd })
 test("the page's snapshot is the command's, to the bit, in every scene and precision @both", async ({ open }) => {
   for (const [name, precision] of GALLERY.flatMap((name) => ["f64", "f32"].map((precision) => [name, precision]))) {
     const figure = await open(`scene=${name}&ui=canvas&paused=1&set.solver.precision=${precision}`);
-    const time = name === "stiff-spring" ? 2 : 6;
-    await call(figure, "advance", time);
+    await call(figure, "advance", played(name, name === "stiff-spring" ? 2 : 5));
+    // The page takes whole steps, and the command must not be asked for a part of one more.
+    const reached = await call(figure, "snapshot", { bodies: "all" });
+    const time = reached.stopped ? 2 * reached.time : reached.time;
     const expected = JSON.parse(kinelab(["run", name, `--time=${time}`, `--precision=${precision}`, "--bodies=all"]));
-    expect(await call(figure, "snapshot", { bodies: "all" }), name).toEqual(expected);
+    expect(JSON.stringify(reached) === JSON.stringify(expected) ? expected.hash : reached, name).toEqual(expected.hash);
+    expect(reached.steps, name).toBeGreaterThan(0);
+  }
+});
+
+test("each kind of integrator gives the command's bits", async ({ open }) => {
+  const typed = encodeURIComponent(
+    JSON.stringify({ steps: ["v += a_end(x, v, dt / 2) * dt", "x += v * dt * exp(-t)"] }),
+  );
+  for (const solver of [
+    "implicit-euler",
+    "crank-nicolson",
+    "dormand-prince",
+    "midpoint&set.solver.energy_tolerance=1e-7",
+    typed,
+  ]) {
+    const figure = await open(`scene=spring-rotation&ui=canvas&paused=1&dt=0.05&integrator=${solver}`);
+    await call(figure, "advance", 3);
+    expect(await call(figure, "snapshot")).toEqual(
+      JSON.parse(kinelab(["run", await call(figure, "link"), "--time=3"])),
+    );
   }
 });
 
@@ -38,7 +67,7 @@ test("the two back ends look alike, in both themes", async ({ page, site }) => {
     for (const each of pages) {
       await each.goto(`${site.url}#scene=${name}&ui=canvas&paused=1&theme=${index % 2 ? "dark" : "light"}`);
       const figure = await ready(each);
-      await call(figure, "advance", 1);
+      await call(figure, "advance", played(name, 1));
       renderers.push(await figure.evaluate((element) => element.renderer));
       pictures.push(await pixels(figure));
     }

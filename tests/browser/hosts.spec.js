@@ -189,10 +189,10 @@ test("the npm package shows a figure, and its types check a program", async ({ p
   execFileSync("npm", ["exec", "--no", "--", "tsc", "--project", info.outputPath()], { stdio: "inherit" });
 });
 
-test("the chapter has six live figures, with controls in its prose", async ({ page, site }) => {
+test("the chapter has eight live figures, with controls in its prose", async ({ page, site }) => {
   await page.goto(`${site.url}notes/why-simulations-explode.html`);
   await ready(page);
-  await expect(page.locator("kinelab-figure")).toHaveCount(6);
+  await expect(page.locator("kinelab-figure")).toHaveCount(8);
   for (const figure of await page.locator("figure").all()) await expectRunning(figure);
   await expect(page.locator(".mistake")).toHaveCount(0);
 
@@ -207,6 +207,15 @@ test("the chapter has six live figures, with controls in its prose", async ({ pa
   };
   expect([await outcome("cliff", "0.199"), await outcome("cliff", "0.201")]).toEqual(["runs", "halts"]);
   expect([await outcome("bridge", "0.008"), await outcome("bridge", "0.016")]).toEqual(["runs", "halts"]);
+  await page.getByLabel("Same number of force evaluations").check();
+  await call(page.locator("#orbit"), "advance", 100);
+  const energyError = async (run) =>
+    Number(
+      (await page.locator(".scores tr", { hasText: run }).locator("td").last().innerText())
+        .replace("−", "-")
+        .replace(/failed.*/, "Infinity"),
+    );
+  await expect.poll(async () => Math.abs(await energyError("RK4"))).toBeGreaterThan(0.25);
   await call(page.locator("#hidden"), "advance", 100);
   const { total, dissipated } = (await call(page.locator("#hidden"), "snapshot")).energy;
   expect([Math.abs(total - 0.5) < 0.06, dissipated > 4]).toEqual([true, true]);

@@ -5,7 +5,7 @@ test("with neither back end the run and its plots go on, with a note on why @non
   await expect(page.getByRole("status")).toContainText("neither WebGPU nor WebGL2");
   await expect.poll(() => timeOf(figure)).toBeGreaterThan(1);
   expect(find(await pixels(figure), COLORS.orange).count).toBeGreaterThan(200);
-  await expect(page.locator(".plot polyline").first()).toHaveAttribute("points", /(\S+ ){30}/);
+  await expect(page.locator(".plot .curve").first()).toHaveAttribute("d", /(L[^L]+){30}/);
 });
 
 test("a browser without wasm SIMD is told that it is too old", async ({ page, site }) => {

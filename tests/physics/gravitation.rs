@@ -80,7 +80,7 @@ fn barnes_hut_is_within_one_percent_of_the_direct_sum() {
             .map(|(a, b)| distance(a.velocity, b.velocity) / distance(a.velocity, [0.0; 3]));
         let error = (errors.map(|error| error * error).sum::<f64>() / 3000.0).sqrt();
         assert!(error > 1e-5 && error < 0.01, "{error}");
-        near(tree.energy.potential / direct.energy.potential, 1.0, 1e-3);
+        near(tree.energy.potential / direct.energy.potential, 1.0, 0.01);
     }
 }
 

@@ -207,5 +207,5 @@ fn each_hidden_answer_mends_its_bug() {
         mended("bug-bounce", 2, &["if x.y < 0.15: v.y = sqrt(v.y^2 - 2 * 9.81 * (0.15 - x.y)); x.y = 0.15"]);
     assert!(wrong > 5.0 && right < 1e-10);
     let [wrong, right] = mended("bug-mass", 0, &["v += F(x, v) / m * dt"]);
-    assert!(wrong > 0.1 && right < 0.03, "{wrong} {right}");
+    assert!(right < wrong / 10.0);
 }

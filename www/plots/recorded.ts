@@ -59,9 +59,11 @@ export function chartOf(spec: PlotSpec, { core, about }: Simulation): Chart {
   };
   const unit = [...new Set(spec.lines.map((line) => line.unit))].filter(Boolean).join(", ");
   const title = spec.title || spec.lines.map((line) => line.label).join(", ");
+  const [{ label = "" } = {}, isTime] = [spec.lines[0], ["time", "t"].includes(spec.x.path)];
+  const needsName = !isTime && spec.lines.length === 1 && !title.toLowerCase().includes(label.toLowerCase());
   return {
-    title,
-    x: { ...spec.x, log: spec.logX, isTime: ["time", "t"].includes(spec.x.path) },
+    title: needsName ? `${title}: ${label}` : title,
+    x: { ...spec.x, log: spec.logX, isTime },
     y: { label: title, unit, log: spec.logY },
     curves: runs.flatMap(curvesOf),
   };

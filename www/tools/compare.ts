@@ -57,7 +57,9 @@ export function compare(simulation: Simulation): Tool {
     const path = `compare.runs.${index}`;
     const control = (): Control => {
       const own = simulation.control({ path: `${path}.integrator`, label: `Integrator of run ${index + 2}` });
-      return own.kind === "choice" ? { ...own, value: own.value ?? simulation.value("solver.integrator") } : own;
+      return own.kind === "choice"
+        ? { ...own, value: own.value ?? simulation.value<string>("solver.integrator") }
+        : own;
     };
     const menu = controlView(
       control(),
@@ -104,6 +106,7 @@ export function compare(simulation: Simulation): Tool {
     fillTable(table, ["Run", "Evaluations", "Energy error (J)"], scores);
   };
   const chart = plotView("error", simulation, false);
+  chart?.element.classList.add("tall");
   const hint = h(
     "p",
     { class: "hint" },

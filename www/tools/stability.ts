@@ -19,7 +19,7 @@ const NEUTRAL = 1 + 1e-9;
 /** What the step slider says of the largest stable step. */
 export function limitInWords({ limit }: StabilityReport, { isAdaptive }: About): string {
   if (limit === null) return isAdaptive ? "The method shortens this step as it needs" : "Stable at any step";
-  return limit > 0 ? `Stable below ${duration(limit)}` : "No step is stable";
+  return limit > 0 ? `At the start, stable below ${duration(limit)}` : "No step is stable";
 }
 
 /** The outline of where a step does not grow a mode. */
@@ -53,24 +53,22 @@ function plane(outline: string, reach: number, { modes }: StabilityReport, { int
             stroke: "currentColor",
             opacity: 0.5,
           }),
-          text(brief(value), [x(value), y(0) + 15], "middle"),
+          x(value) < width - 8 && x(value) > 8 && text(brief(value), [x(value), y(0) + 15], "middle"),
           text(`${brief(value)}i`, [x(0) + 7, y(value) + 4], "start"),
         ];
   });
   // A mode that is off the plane sits at its edge.
   const within = (at: number, size: number): number => Math.min(Math.max(at, 5), size - 5);
-  const dots = [...modes]
-    .reverse()
-    .flatMap(({ rates, growth }) =>
-      rates.map(([re, im]) =>
-        svg("circle", {
-          class: growth > NEUTRAL ? "grows" : "holds",
-          cx: within(x(re * dt), width),
-          cy: within(y(im * dt), height),
-          r: 4,
-        }),
-      ),
-    );
+  const dots = [...modes].reverse().flatMap(({ rates, growth }) =>
+    rates.map(([re, im]) =>
+      svg("circle", {
+        class: growth > NEUTRAL ? "grows" : "holds",
+        cx: within(x(re * dt), width),
+        cy: within(y(im * dt), height),
+        r: 4,
+      }),
+    ),
+  );
   const label = `The stability region of ${integrator.label}, with the scene's modes`;
   return svg(
     "svg",

@@ -63,7 +63,7 @@ pub struct Study {
     trial: Option<Trial>,
     /// The steps in the next trial.
     steps: u64,
-    /// How much of its budget the present task has spent.
+    /// The most that a run of the present task has cost, as a fraction of the budget.
     spent: f64,
     start: Sample,
     reference: Sample,
@@ -187,7 +187,7 @@ impl Study {
         let (model, clock) = (world.model(), world.clock());
         let effort = (model.effort * if model.has_spheres { 20 } else { 1 }).max(50) as f64;
         // A run that halted early stands for all the steps that it was to take.
-        self.spent = clock.force_evaluations.max(steps) as f64 * effort / BUDGET;
+        self.spent = self.spent.max(clock.force_evaluations.max(steps) as f64 * effort / BUDGET);
         let is_spent = self.spent > 1.0 && steps >= 64;
         self.steps = 2 * steps;
         // Every trial has one integrator for all its points, so all lay them out alike.
