@@ -79,9 +79,9 @@ pub(crate) fn quoted(text: &str) -> String {
 pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 16;
     let known: Vec<&str> = known.into_iter().collect();
-    let given = excerpt(given, 80).to_lowercase();
+    let given = excerpt(given, 80).to_ascii_lowercase();
     let distance = |name: &str| {
-        let name = excerpt(name, 80).to_lowercase();
+        let name = excerpt(name, 80).to_ascii_lowercase();
         let abbreviates = given.len() >= 3 && name.len() >= 3 && (name.contains(&given) || given.contains(&name));
         strsim::osa_distance(&given, &name).min(if abbreviates { given.len().div_ceil(3) } else { usize::MAX })
     };

@@ -19,7 +19,7 @@
 
 #![warn(missing_docs)]
 // The page and the command each use a part of the core. Builds with both look for what neither uses.
-#![cfg_attr(not(all(feature = "web", feature = "cli")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "web", feature = "importer", feature = "cli")), allow(dead_code, unused_imports))]
 
 // A module imports only from those above it, which tests/layers.rs checks.
 mod error;
@@ -61,6 +61,9 @@ mod render;
 
 #[cfg(feature = "web")]
 mod web;
+
+#[cfg(feature = "importer")]
+mod importer;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

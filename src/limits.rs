@@ -37,5 +37,7 @@ pub const FORMULA_LENGTH: usize = 500;
 /// Steps in a typed integrator, and the force evaluations among them.
 pub const TYPED_STEPS: usize = 64;
 pub const TYPED_EVALUATIONS: usize = 32;
+/// Measurements in a scene.
+pub const MEASUREMENTS: usize = 16;
 /// Runs beside a scene's own, in a comparison.
 pub const COMPARED_RUNS: usize = 7;

@@ -31,7 +31,10 @@ fn modules_import_only_from_those_above_them() {
                 "{module} imports crate::{name}"
             );
         }
-        assert!(*module == "web" || !text.contains("wasm_bindgen"), "{module} knows about the browser");
+        assert!(
+            ["web", "importer"].contains(module) || !text.contains("wasm_bindgen"),
+            "{module} knows about the browser"
+        );
         assert!(*module == "cli" || !text.contains("std::fs"), "{module} knows about files");
     }
 }

@@ -1,7 +1,7 @@
 //! The obstacles of a scene, arranged so that the ones near a point are quick to find.
 
 use crate::geometry::{Ball, Bounds, Grid, Surface};
-use crate::math::{Real, Vec3, lanes};
+use crate::math::{Real, Register, Vec3};
 
 #[derive(Clone)]
 pub struct Wall {
@@ -91,16 +91,27 @@ impl Scenery {
         let inset = |face: f64, inward: f64| {
             R::of(if face.is_finite() { face + inward * (4.0 * R::EPSILON * face.abs() + 1e-12) } else { face })
         };
-        let low = self.open.min.to_array().map(|face| inset(face, 1.0).splat());
-        let high = self.open.max.to_array().map(|face| inset(face, -1.0).splat());
-        let ([x, y, z], count) = (end, end[0].len());
-        for first in (0..count).step_by(R::LANES) {
-            let mut outside =
-                R::outside([lanes::load(x, first), lanes::load(y, first), lanes::load(z, first)], &low, &high);
-            while outside != 0 && first + (outside.trailing_zeros() as usize) < count {
+        let (low, high) = (
+            self.open.min.to_array().map(|face| inset(face, 1.0)),
+            self.open.max.to_array().map(|face| inset(face, -1.0)),
+        );
+        let ([x, y, z], width) = (end, R::Register::WIDTH);
+        let whole = x.len() - x.len() % width;
+        let (all, read) = (R::Register::all, R::Register::read);
+        let bounds = ([all(low[0]), all(low[1]), all(low[2])], [all(high[0]), all(high[1]), all(high[2])]);
+        let (y, z, mut first) = (&y[..whole], &z[..whole], 0);
+        while first + width <= whole {
+            let points =
+                [read(&x[first..first + width]), read(&y[first..first + width]), read(&z[first..first + width])];
+            let mut outside = R::Register::outside(points, bounds.0, bounds.1);
+            while outside != 0 {
                 visit(first + outside.trailing_zeros() as usize);
                 outside &= outside - 1;
             }
+            first += width;
         }
+        let is_outside =
+            |&index: &usize| (0..3).any(|axis| end[axis][index] <= low[axis] || end[axis][index] >= high[axis]);
+        (whole..x.len()).filter(is_outside).for_each(visit);
     }
 }

@@ -74,7 +74,8 @@ pub struct Lowering<'a> {
 
 fn unknown<'a>(column: usize, what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Mistake {
     let is_known = |spelling: &str| known.clone().any(|known| known == spelling);
-    let hint = match SPELLINGS.iter().find(|(start, own)| name.to_lowercase().starts_with(start) && is_known(own)) {
+    let hint = match SPELLINGS.iter().find(|(start, own)| name.to_ascii_lowercase().starts_with(start) && is_known(own))
+    {
         Some((_, spelling)) => format!("Did you mean {}?", quoted(spelling)),
         None => suggestion(name, known),
     };

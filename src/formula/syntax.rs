@@ -92,7 +92,9 @@ const LEVELS: &[&[(&str, Binary)]] = &[
 const COMPARISONS: usize = 2;
 
 fn is_in_name(c: char) -> bool {
-    c.is_alphabetic() || c.is_ascii_digit() || c == '_'
+    // Latin with its accents, Greek, Cyrillic, subscripts, and the scripts of East Asia.
+    let is_letter = matches!(c, 'À'..='ԯ' | '₀'..='₉' | '぀'..='힣') && !matches!(c, '×' | '÷');
+    c.is_ascii_alphanumeric() || c == '_' || is_letter
 }
 
 /// Whether a formula would read this as one name, with no dots.

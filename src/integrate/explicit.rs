@@ -39,7 +39,7 @@ pub fn position_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, la
 /// Where a′ depends on the velocity it is evaluated with the prediction v + a·dt. With any less, damping is first order.
 pub fn velocity_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, last: &mut History<R>, dt: f64) {
     match last.age {
-        Age::Present => s.a.copy_from(&last.acceleration),
+        Age::Present => std::mem::swap(&mut s.a, &mut last.acceleration),
         _ => system.accelerate(&s.x, &s.v, &mut s.a),
     }
     s.x += &s.v * dt + &s.a * (dt * dt / 2.0);

@@ -15,7 +15,7 @@ pub use stepper::{Integrator, Stepper};
 pub use typed::Frame;
 pub use vector::Vector;
 
-use crate::math::Real;
+use crate::math::{Real, Vec3};
 
 /// The right-hand side of x″ = a(x, v).
 pub trait System<R: Real> {
@@ -107,7 +107,7 @@ struct Wide {
 #[derive(Clone, Default)]
 pub struct History<R: Real> {
     /// The last acceleration that it evaluated.
-    pub acceleration: Vector<R>,
+    acceleration: Vector<R>,
     age: Age,
     /// The values that a typed method asks for with `previous`, and the step that it took.
     kept: Vec<f64>,
@@ -125,10 +125,25 @@ enum Age {
 }
 
 impl<R: Real> History<R> {
-    /// Notes that something other than the integrator, such as an impact, changed the state.
-    pub fn outdate(&mut self) {
-        if self.age == Age::Present {
+    /// Notes that something other than the integrator, such as an impact, changed the state. Under gravity alone
+    /// the acceleration is the same wherever that has put a point.
+    pub fn outdate(&mut self, falls_freely: bool) {
+        self.kept.clear();
+        if self.age == Age::Present && !falls_freely {
             self.age = Age::Earlier;
+        }
+    }
+
+    /// Carries all that is remembered of a rotor into other coordinates.
+    pub fn carry(&mut self, layout: Layout, rotor: usize, carry: impl Fn(Vec3) -> Vec3) {
+        let (row, rows) = (layout.points + rotor, layout.points + layout.rotors + 1);
+        if let Some(turn @ &mut [x, y, z]) = self.acceleration.get_mut(3 * row..3 * row + 3) {
+            turn.copy_from_slice(&carry(Vec3::new(x, y, z).cast()).cast().to_array());
+        }
+        for vector in self.kept.chunks_exact_mut(3 * rows) {
+            let places = [row, rows + row, 2 * rows + row];
+            [vector[places[0]], vector[places[1]], vector[places[2]]] =
+                carry(places.map(|place| vector[place]).into()).to_array();
         }
     }
 

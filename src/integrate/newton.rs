@@ -40,7 +40,7 @@ pub struct Newton {
     directions: Vec<(Vector<f64>, Vector<f64>, f64)>,
     /// A velocity that is being tried, with the position and the residual that go with it.
     trial: [Vector<f64>; 3],
-    /// The most that J has been seen to stretch a direction, which is also how much it magnifies rounding.
+    /// The most that J stretched a direction in the last correction, which is also how much it magnifies rounding.
     stiffness: f64,
     evaluations: u64,
 }
@@ -118,8 +118,11 @@ impl Newton {
         let window = (2048 / problem.x.len()).clamp(*WINDOWS.start(), *WINDOWS.end()) + 1;
         self.directions.resize_with(self.directions.len().max(window), Default::default);
         // A finite difference is at its best when it changes half of the digits.
+        let moving = problem.system.layout().moving();
+        let largest = |vector: &Vector<f64>| vector[..moving].iter().fold(0.0, |most, number| number.abs().max(most));
         let nudge = f64::EPSILON.sqrt()
-            * (problem.x.largest() / h.abs() + self.guess.largest() + self.residual.largest() / self.stiffness);
+            * (largest(problem.x) / h.abs() + largest(&self.guess) + largest(&self.residual) / self.stiffness);
+        self.stiffness = 1.0;
         let mass = self.inertia.iter().sum::<f64>();
         self.remainder.copy_from(&self.residual);
         self.correction.set(&self.residual * 0.0);

@@ -3,7 +3,7 @@
 //! is judged as a built-in one is.
 
 use super::{History, Layout, Phase, Request, Stepper, System, Vector};
-use crate::math::eigen::{Complex, eigenvalues};
+use crate::math::eigen::{Complex, balanced, eigenvalues};
 
 /// Growth by less than this in a step is rounding.
 const NEUTRAL: f64 = 1e-9;
@@ -84,11 +84,8 @@ impl<'a> Probe<'a> {
     }
 
     /// The factor by which each step multiplies the mode in the long run.
-    pub fn growth(&mut self, mode: Mode, dt: f64) -> f64 {
-        // With time in units of the mode's own, positions and velocities are of one size.
-        let speed = Some(mode.speed()).filter(|speed| *speed > 0.0).unwrap_or(1.0 / dt);
-        let mut mode = Mode { stiffness: mode.stiffness / (speed * speed), damping: mode.damping / speed, ..mode };
-        let request = Request { time: 0.0, dt: dt * speed, tolerance: 1e-15, patience: 200 };
+    pub fn growth(&mut self, mut mode: Mode, dt: f64) -> f64 {
+        let request = Request { time: 0.0, dt, tolerance: 1e-15, patience: 200 };
         let axes: &[usize] = if mode.stiffness.im == 0.0 && mode.damping.im == 0.0 { &[0] } else { &[0, 2] };
         let mut history = History::default();
         let mut step_from = |unit: Option<usize>| {
@@ -109,7 +106,9 @@ impl<'a> Probe<'a> {
             (0..rest.len()).map(row).collect::<Option<Vec<Vec<Complex>>>>()
         });
         let finite = matrix.filter(|matrix| matrix.iter().flatten().all(|entry| entry.re.abs() < 1e100));
-        finite.map_or(f64::INFINITY, |matrix| eigenvalues(matrix).iter().map(|value| value.norm()).fold(0.0, f64::max))
+        finite.map_or(f64::INFINITY, |matrix| {
+            eigenvalues(balanced(matrix)).iter().map(|value| value.norm()).fold(0.0, f64::max)
+        })
     }
 
     pub fn is_stable(&mut self, mode: Mode, dt: f64) -> bool {

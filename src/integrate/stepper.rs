@@ -171,11 +171,9 @@ fn run_typed<R: Real>(
     history: &mut History<R>,
     request: Request,
 ) -> Result<f64, Unsolved> {
-    // What was kept is in the coordinates and the step of its own time.
-    if history.age != super::Age::Present || history.dt != request.dt || system.layout().rotors > 0 {
+    if std::mem::replace(&mut history.dt, request.dt) != request.dt {
         history.kept.clear();
     }
-    (history.age, history.dt) = (super::Age::Present, request.dt);
     phase.change_x.copy_from(&phase.x);
     phase.change_v.copy_from(&phase.v);
     let mut error = 0.0;

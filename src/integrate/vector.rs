@@ -53,11 +53,6 @@ impl Vector<f64> {
         let blocks = self.blocks.iter().zip(&other.blocks).zip(&weights.blocks);
         blocks.fold(Real::splat(0.0_f64), |sum, ((&a, &b), &weight)| sum + a * b * weight).to_array().iter().sum()
     }
-
-    /// The size of its largest number.
-    pub fn largest(&self) -> f64 {
-        self.iter().fold(0.0, |most, number| if number.abs() > most { number.abs() } else { most })
-    }
 }
 
 impl<R: Real> Deref for Vector<R> {

@@ -23,7 +23,7 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Valu
     }
     // A parameter's name may be a symbol, whose case matters.
     if name.len() > 2 && name.is_char_boundary(1) {
-        name = name[..1].to_uppercase() + &name[1..];
+        name = name[..1].to_ascii_uppercase() + &name[1..];
     }
     let mut description = json!({
         "id": control.id,

@@ -78,7 +78,8 @@ impl Stability {
     pub fn growths(&self, places: impl Iterator<Item = Complex>) -> Vec<f64> {
         let (mut probe, mass) =
             (Probe::new(&self.steppers[0]), self.search.found.first().map_or(1.0, |(_, mode)| mode.mass));
-        places.map(|place| probe.growth(Mode::with_rate(place, mass), 1.0)).collect()
+        let dt = self.scene.spec.solver.dt;
+        places.map(|place| probe.growth(Mode::with_rate(place / dt, mass), dt)).collect()
     }
 
     /// What went wrong, in this scene's numbers, where its modes have a bearing on it.

@@ -40,6 +40,23 @@ fn largest(matrix: &Matrix) -> f64 {
     matrix.iter().flatten().map(|entry| entry.l1_norm()).fold(0.0, f64::max)
 }
 
+/// A matrix with the same eigenvalues, in which each row is about as large as its column (Osborne, 1960). Entries in
+/// very different units would otherwise drown each other in rounding.
+pub fn balanced(mut matrix: Matrix) -> Matrix {
+    for index in (0..matrix.len()).cycle().take(4 * matrix.len()) {
+        let others = || (0..matrix.len()).filter(|other| *other != index);
+        let row: f64 = others().map(|other| matrix[index][other].l1_norm()).sum();
+        let factor = (others().map(|other| matrix[other][index].l1_norm()).sum::<f64>() / row).sqrt();
+        for other in 0..if factor.is_normal() { matrix.len() } else { 0 } {
+            if other != index {
+                matrix[index][other] *= factor;
+                matrix[other][index] /= factor;
+            }
+        }
+    }
+    matrix
+}
+
 /// The QR algorithm, on the Hessenberg form and with Wilkinson's shift.
 pub fn eigenvalues(mut matrix: Matrix) -> Vec<Complex> {
     let negligible = f64::EPSILON * largest(&matrix);

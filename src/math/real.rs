@@ -35,11 +35,8 @@ pub trait Real:
     type Register: Register<Self>;
 
     fn splat(self) -> Self::Lanes;
-    /// These two take a slice of exactly [`Self::LANES`] numbers, with any alignment.
-    fn load(numbers: &[Self]) -> Self::Lanes;
+    /// This takes a slice of exactly [`Self::LANES`] numbers, with any alignment.
     fn store(block: Self::Lanes, numbers: &mut [Self]);
-    /// A bit for each lane that is not strictly between the two bounds on every axis.
-    fn outside(points: [Self::Lanes; 3], low: &[Self::Lanes; 3], high: &[Self::Lanes; 3]) -> u32;
 
     fn of(value: f64) -> Self;
     fn to_f64(self) -> f64;
@@ -56,6 +53,8 @@ pub trait Register<R>:
     fn read(numbers: &[R]) -> Self;
     fn write(self, numbers: &mut [R]);
     fn root(self) -> Self;
+    /// A bit for each lane that is not strictly between the two bounds on every axis.
+    fn outside(points: [Self; 3], low: [Self; 3], high: [Self; 3]) -> u32;
     /// The lanes added up in order, which is the same on every target.
     fn sum(self) -> R;
 }
@@ -80,6 +79,11 @@ macro_rules! real {
                 self.sqrt()
             }
             #[inline(always)]
+            fn outside([x, y, z]: [Self; 3], low: [Self; 3], high: [Self; 3]) -> u32 {
+                let below = x.simd_le(low[0]) | y.simd_le(low[1]) | z.simd_le(low[2]);
+                (below | x.simd_ge(high[0]) | y.simd_ge(high[1]) | z.simd_ge(high[2])).to_bitmask()
+            }
+            #[inline(always)]
             fn sum(self) -> $type {
                 self.to_array().iter().sum()
             }
@@ -93,23 +97,15 @@ macro_rules! real {
             type Lanes = $lanes;
             type Register = $register;
 
-            #[inline]
+            #[inline(always)]
             fn splat(self) -> $lanes {
-                <$lanes>::splat(self)
-            }
-            #[inline]
-            fn load(numbers: &[Self]) -> $lanes {
-                <$lanes>::from_array(numbers.as_chunks().0[0])
+                // The wide type's own is a loop, which stays one in code that is compiled for size.
+                let register = <$register>::splat(self);
+                bytemuck::cast([register, register, register, register])
             }
             #[inline]
             fn store(block: $lanes, numbers: &mut [Self]) {
                 numbers.as_chunks_mut().0[0] = block.to_array();
-            }
-            #[inline]
-            fn outside(points: [$lanes; 3], low: &[$lanes; 3], high: &[$lanes; 3]) -> u32 {
-                let along = |axis: usize| points[axis].simd_le(low[axis]) | points[axis].simd_ge(high[axis]);
-                let outside = along(0) | along(1) | along(2);
-                if outside.any() { outside.to_bitmask() } else { 0 }
             }
             #[inline]
             fn of(value: f64) -> Self {

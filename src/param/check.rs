@@ -125,7 +125,7 @@ fn number(value: &mut Value, whole: bool, field: &Field, formulas: &mut Formulas
 }
 
 fn flag(value: &mut Value) -> Result<()> {
-    if let Some(flag) = value.as_str().and_then(|text| text.trim().to_lowercase().parse::<bool>().ok()) {
+    if let Some(flag) = value.as_str().and_then(|text| text.trim().to_ascii_lowercase().parse::<bool>().ok()) {
         *value = flag.into();
     }
     if value.is_boolean() { Ok(()) } else { Err(expected("true or false", value)) }

@@ -21,7 +21,8 @@ macro_rules! record {
         impl $name {
             pub const RECORD: &'static $crate::param::Record = &$crate::param::Record {
                 name: stringify!($name),
-                help: concat!($($help),+).trim_ascii(),
+                // Only the schema and the reference read it, and the page has neither.
+                help: if cfg!(feature = "cli") { concat!($($help),+).trim_ascii() } else { "" },
                 fields: &[$(
                     $crate::param::Field::new(
                         stringify!($key),

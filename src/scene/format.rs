@@ -61,7 +61,7 @@ record! {
         /// Many points from a few numbers.
         groups: Vec<Group> = [], items(limits::GROUPS_OR_FORCES);
         /// Numbers that the run measures, such as a period or a range.
-        measurements: Vec<Measurement> = [], items(16), effect(Effect::Restart);
+        measurements: Vec<Measurement> = [], items(limits::MEASUREMENTS), effect(Effect::Restart);
         /// A [condition](formulas.md#measurements), such as `ball.y < 0`. The run ends at the instant when it becomes true.
         stop: Option<String>, effect(Effect::Restart);
         /// Other runs of this scene, to show beside its own.

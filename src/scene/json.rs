@@ -65,7 +65,7 @@ fn explain(error: &ParseError, text: &str) -> Error {
         }
         _ => "Check the brackets, quotes and commas near there.",
     };
-    let (cause, column) = (error.kind().to_string().to_lowercase(), error.column_display());
+    let (cause, column) = (error.kind().to_string().to_ascii_lowercase(), error.column_display());
     Error::on_line(error.line_display(), format!("this is not valid JSON at column {column}: {cause}. {hint}"))
 }
 

@@ -1,19 +1,22 @@
 //! Scenes: reading them in either format, checking them, and changing them by path.
 
-mod course;
+#[cfg(not(all(target_arch = "wasm32", feature = "web")))]
+pub mod course;
 pub mod decorations;
 pub mod experiment;
 pub mod format;
+pub mod import;
 pub mod json;
 mod parameters;
 mod rules;
-mod text;
+pub mod text;
 pub mod view;
 
 use crate::error::{Error, Result};
 use crate::param::path::{Place, Segment};
 use crate::param::{Effect, Formulas, Param, check};
 use format::{ROOT, SceneSpec, VERSION};
+use import::Import;
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -54,7 +57,7 @@ impl Origin {
             }
         });
         if matches!(self.lines, Lines::Listed(_)) && error.line.is_some() && !error.path.is_empty() {
-            error.path = course::element_of(&error.path);
+            error.path = import::element_of(&error.path);
         }
         error.in_file(&self.file)
     }
@@ -65,13 +68,16 @@ impl Scene {
     pub fn parse(contents: impl AsRef<[u8]>, name: &str) -> Result<Self> {
         let in_file = |error: Error| error.in_file(name);
         let text = text::decode(contents.as_ref()).map_err(in_file)?;
-        let (document, lines, warnings) = if text.trim_start().starts_with('<') {
-            let import = course::import(&text, name).map_err(in_file)?;
-            (import.document, Lines::Listed(import.lines), import.warnings)
-        } else {
-            (json::parse(&text).map_err(in_file)?, Lines::Json(text), Vec::new())
-        };
-        Self::checked(document, Arc::new(Origin { file: name.into(), lines, warnings }))
+        #[cfg(not(all(target_arch = "wasm32", feature = "web")))]
+        if import::is_course(&text) {
+            return Self::imported(course::import(&text, name).map_err(in_file)?, name);
+        }
+        let document = json::parse(&text).map_err(in_file)?;
+        Self::checked(document, Arc::new(Origin { file: name.into(), lines: Lines::Json(text), warnings: Vec::new() }))
+    }
+
+    pub(crate) fn imported(Import { document, lines, warnings }: Import, name: &str) -> Result<Self> {
+        Self::checked(document, Arc::new(Origin { file: name.into(), lines: Lines::Listed(lines), warnings }))
     }
 
     fn checked(mut document: Value, origin: Arc<Origin>) -> Result<Self> {

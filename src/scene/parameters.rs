@@ -28,6 +28,19 @@ pub fn read(document: &Value) -> Result<Parameters> {
                 format!("{} is a name that {objection}.", quoted(id)),
             ));
         }
+        let mut later = document["parameters"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .skip(index)
+            .filter_map(|later| later["id"].as_str());
+        if let Some(name) = later.find(|name| {
+            value.as_str().is_some_and(|text| syntax::mentions(text, name)) && parameters.evaluate(name).is_err()
+        }) {
+            let message =
+                format!("this uses {}, and a parameter can use only those before it. Move that one up.", quoted(name));
+            return Err(Error::at(format!("parameters.{index}.value"), message));
+        }
         let field = &Parameter::RECORD.fields[1];
         check(&mut value, field.kind, field, &mut Formulas::WorkedOut(&parameters))
             .map_err(|error| error.within(format!("parameters.{index}.value")))?;

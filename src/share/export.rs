@@ -6,7 +6,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 
 /// The site's script, and the other files that an export needs.
 pub const SCRIPT: &str = "kinelab.js";
-pub const MODULES: [&str; 2] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm"];
+pub const MODULES: [&str; 3] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm", "kinelab-importer.wasm"];
 
 pub struct Export<'a> {
     pub title: &'a str,

@@ -378,8 +378,7 @@ impl Figure {
         self.read(|viewer, _| {
             let world = viewer.lab.world();
             let quantity = Quantity::parse(path, world.model())?;
-            Ok(serde_json::json!({ "value": world.measure(&quantity), "unit": quantity.unit(world.model()) })
-                .to_string())
+            Ok(object!({ "value": world.measure(&quantity), "unit": quantity.unit(world.model()) }).to_string())
         })
     }
 

@@ -3,6 +3,13 @@
 //! The boundary is narrow. The page sends commands to a [`figure::Figure`] and reads small JSON readouts from it. One
 //! [`engine`] runs the frame loop and the device for every figure.
 
+/// As `json!`, for keys and values that convert to JSON by themselves. It compiles to a third as much.
+macro_rules! object {
+    ({ $($key:literal: $value:expr),* $(,)? }) => {
+        $crate::web::object_of(&[$($key),*], &mut [$(serde_json::Value::from($value)),*])
+    };
+}
+
 mod display;
 mod engine;
 mod figure;
@@ -13,6 +20,7 @@ mod sketch;
 mod tools;
 
 use crate::error::Error;
+use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -20,6 +28,13 @@ extern "C" {
     /// Milliseconds on a steady clock.
     #[wasm_bindgen(js_namespace = performance)]
     fn now() -> f64;
+}
+
+#[inline(never)]
+fn object_of(keys: &[&str], values: &mut [Value]) -> Value {
+    let mut object = serde_json::Map::new();
+    keys.iter().zip(values).for_each(|(key, value)| _ = object.insert((*key).into(), value.take()));
+    object.into()
 }
 
 #[wasm_bindgen(start)]

@@ -20,10 +20,10 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         .materials
         .iter()
         .enumerate()
-        .filter_map(|(material, found)| Some(json!({ "material": material, "path": found.texture.as_ref()? })));
+        .filter_map(|(material, found)| Some(object!({ "material": material, "path": found.texture.as_deref()? })));
     let plots = spec.plots.iter().zip(plotted(spec, model).unwrap_or_default()).map(|(plot, quantities)| {
         let mut described =
-            json!({ "id": plot.id, "title": plot.title, "lines": lines(&quantities[1..], spec, model) });
+            object!({ "id": plot.id.as_deref(), "title": plot.title.as_str(), "lines": lines(&quantities[1..], spec, model) });
         described["x"] = line(&quantities[0], &quantities[0].name(model), Color::NEUTRAL, model);
         (described["logX"], described["logY"], described["wholeRun"]) =
             (plot.log_x.into(), plot.log_y.into(), plot.whole_run.into());
@@ -42,10 +42,10 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
             run
         },
     );
-    json!({
-        "title": spec.title,
-        "description": spec.description,
-        "answer": spec.answer,
+    object!({
+        "title": spec.title.as_str(),
+        "description": spec.description.as_str(),
+        "answer": spec.answer.as_str(),
         "tool": spec.view.tool.name(),
         "speed": spec.view.speed,
         "integrator": integrator(&spec.solver.integrator),
@@ -73,14 +73,14 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
 }
 
 pub fn key_of(label: &str, color: Color) -> Value {
-    json!({ "label": label, "color": color.to_css() })
+    object!({ "label": label, "color": color.to_css() })
 }
 
 fn integrator(integrator: &Integrator) -> Value {
     let mut described = key_of(integrator.title(), legend::method_color(integrator));
     described["steps"] = integrator.steps().into();
     if let Some(facts) = integrator.method().map(Method::facts) {
-        described["facts"] = json!({ "order": facts.order, "symplectic": facts.symplectic, "summary": facts.summary, "equations": facts.equations });
+        described["facts"] = object!({ "order": facts.order, "symplectic": facts.symplectic, "summary": facts.summary, "equations": facts.equations });
     }
     described
 }
@@ -132,14 +132,14 @@ pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
         Some(body)
     });
     let walk = viewer.walk().map(|walk| {
-        json!({ "index": walk.index, "count": walk.frames.len(), "line": walk.frames[walk.index].line, "magnification": walk.magnification })
+        object!({ "index": walk.index, "count": walk.frames.len(), "line": walk.frames[walk.index].line, "magnification": walk.magnification })
     });
     let run = |track: &crate::lab::track::Track| {
         let (world, halt) = (&track.world, track.halt.as_ref().map(ToString::to_string));
         let measured: Value = world.readings().iter().map(|reading| reading.value).collect();
-        json!({ "halt": halt, "time": world.time(), "evaluations": world.clock().force_evaluations, "measured": measured })
+        object!({ "halt": halt, "time": world.time(), "evaluations": world.clock().force_evaluations, "measured": measured })
     };
-    json!({
+    object!({
         "revision": lab.revision(),
         "playing": screen.playing,
         "pace": screen.pace.fraction(),
@@ -157,9 +157,9 @@ pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
 
 pub fn readings(lab: &Lab) -> Value {
     let ((energy, ledger), (momentum, angular_momentum)) = (lab.world().ledger(), lab.world().momenta());
-    json!({
-        "energy": energy,
-        "ledger": ledger,
+    object!({
+        "energy": json!(energy),
+        "ledger": json!(ledger),
         "momentum": momentum.to_array(),
         "angularMomentum": angular_momentum.to_array(),
         "errors": lab.tracks().map(|track| track.world.ledger().0.error).collect::<Value>(),

@@ -3,7 +3,8 @@
 use super::figure::Figure;
 use crate::error::{Error, Result};
 use crate::lab::viewer::Viewer;
-use crate::scene::{Scene, json};
+use crate::scene::import::{Import, is_course};
+use crate::scene::{Scene, json, text};
 use crate::share::export::Export;
 use crate::share::{Link, Replay, Source};
 use serde_json::json;
@@ -23,14 +24,21 @@ pub fn not_in_gallery(name: &str, known: &str) -> String {
     crate::share::not_in_gallery(name, known.split(' ')).to_string()
 }
 
+#[wasm_bindgen(js_name = isCourseFile)]
+pub fn is_course_file(contents: &[u8]) -> bool {
+    text::decode(contents).is_ok_and(|text| is_course(&text))
+}
+
 #[wasm_bindgen]
 impl Figure {
     /// Opens a link's fragment, and returns its warnings as JSON. `contents` is the scene that it names, which the page
-    /// has fetched, or the scene to change if it names none. A replay is only begun: `work` runs it.
-    pub fn load(&self, fragment: &str, contents: &[u8], name: &str) -> Result<String> {
+    /// has fetched, or the scene to change if it names none. A course file also needs what the importer made of it.
+    /// A replay is only begun: `work` runs it.
+    pub fn load(&self, fragment: &str, contents: &[u8], name: &str, imported: Option<String>) -> Result<String> {
         let link = Link::parse(&format!("#{fragment}"))?;
-        let original = match &link.source {
-            Some(Source::Data(text)) => Scene::parse(text, "link")?,
+        let original = match (&link.source, imported) {
+            (Some(Source::Data(text)), _) => Scene::parse(text, "link")?,
+            (_, Some(imported)) => Scene::imported(Import::from_value(json::parse(&imported)?), name)?,
             _ => Scene::parse(contents, name)?,
         };
         let scene = link.applied_to(&original)?;
@@ -80,7 +88,7 @@ impl Figure {
     /// The fragment of a link to what is shown, and its cautions, as JSON. `page` is a fragment of the page's own keys.
     pub fn link(&self, page: &str, with_replay: bool) -> Result<String> {
         let (link, scene) = self.make_link(page, with_replay, true)?;
-        Ok(json!({ "fragment": link.fragment(), "cautions": link.cautions(&scene) }).to_string())
+        Ok(object!({ "fragment": link.fragment(), "cautions": link.cautions(&scene) }).to_string())
     }
 
     /// One HTML file. `names` is a JSON list, with a name for each of the `assets`.

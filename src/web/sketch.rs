@@ -55,8 +55,10 @@ fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
     for stroke in picture.strokes.iter().take(MOST) {
         pen.line(&[stroke.from.into(), stroke.to.into()], stroke.width * ratio, &css(stroke.color, stroke.color[3]));
     }
-    solids.sort_unstable_by(|a, b| pen.depth(b.1.position.into()).total_cmp(&pen.depth(a.1.position.into())));
-    solids.into_iter().for_each(|(mesh, solid)| pen.solid(mesh, solid));
+    let mut order: Vec<_> =
+        solids.iter().map(|(_, solid)| -f64::from(pen.depth(solid.position.into()))).zip(0..).collect();
+    crate::math::sort(&mut order);
+    order.into_iter().for_each(|(_, index)| pen.solid(solids[index].0, solids[index].1));
 }
 
 impl Pen<'_> {

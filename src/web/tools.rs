@@ -11,7 +11,7 @@ use crate::param::Effect;
 use crate::scene::Scene;
 use crate::share::changes;
 use crate::world::World;
-use serde_json::{Value, json};
+use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
 /// Work in progress, or done.
@@ -44,8 +44,8 @@ impl Figure {
                 return Ok(None);
             }
             let halt = viewer.lab.halt();
-            let mode = |(rates, growth): ([Complex; 2], f64)| json!({ "rates": rates.map(|rate| [rate.re, rate.im]), "growth": growth.min(f64::MAX) });
-            let report = json!({
+            let mode = |(rates, growth): ([Complex; 2], f64)| object!({ "rates": rates.map(|rate| [rate.re, rate.im]), "growth": growth.min(f64::MAX) });
+            let report = object!({
                 "limit": stability.limit().map(|limit| limit.dt),
                 "modes": stability.modes().into_iter().map(mode).collect::<Value>(),
                 "explanation": halt.and_then(|halt| stability.explain(halt)),
@@ -103,7 +103,7 @@ impl Figure {
                 );
                 line
             });
-            Ok(json!({ "isOver": is_over, "progress": study.progress(), "series": series.collect::<Value>() })
+            Ok(object!({ "isOver": is_over, "progress": study.progress(), "series": series.collect::<Value>() })
                 .to_string())
         })
     }

@@ -40,7 +40,8 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
     }
 
     let fresh = Books::open(spec, &model, &points, state.clock.time)?;
-    let mut books = Books { scale: state.books.scale.max(fresh.scale), push: fresh.push, ..state.books };
+    let mut books =
+        Books { scale: state.books.scale.max(fresh.scale), push: fresh.push, least: fresh.least, ..state.books };
     books.flows[Flow::Edits] += fresh.opening - state.books(old).0.total;
     let (clock, readings) = (state.clock, state.readings.clone());
     let run = Run::resume(State { hand, clock, readings, ..State::new(&model, points, books) });

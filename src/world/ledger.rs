@@ -25,6 +25,8 @@ pub struct Books {
     pub scale: f64,
     /// Σ F²/m of the forces that can push on for ever. In a time t they can give ½·t² times this.
     pub push: f64,
+    /// In a scene with typed forces, the energy of crossing it in a thousand steps. Otherwise 0.
+    pub least: f64,
 }
 
 pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64) -> Ledger {
@@ -94,19 +96,32 @@ impl Books {
 
         let (size, stored) = extent(spec, model, points, &ledger);
         let push = driven + mass * model.gravity.length_squared();
-        let mut scale = stored + (mass * push).sqrt() * size;
-        if scale == 0.0 && is_driven {
-            scale = mass * (size / (1000.0 * model.dt)).powi(2);
-        }
-        Ok(Self { flows: Flows::default(), opening, scale, push })
+        let least = if is_driven { mass * (size / (1000.0 * model.dt)).powi(2) } else { 0.0 };
+        Ok(Self { flows: Flows::default(), opening, scale: stored + (mass * push).sqrt() * size, push, least })
     }
 
     /// The energy scale at a later time. It has grown by what was supplied, and by what an endless push can have given.
     pub fn scale_at(&self, energy: &Energy, time: f64) -> f64 {
-        // A typed force's work grows with any explosion that it drives, so only a trace of it can count.
-        let supplied =
-            self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs() + 1e-8 * self.flows[Flow::Driving].abs();
+        let supplied = self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs();
         self.scale + supplied + (0.5 * self.push * time * time).min(energy.kinetic)
+    }
+
+    /// The scale that a run's whole error is held against. A typed force may lie in wait, and may then give any energy.
+    /// But its work also grows with an explosion that it drives, so only a trace of that can count.
+    pub fn divergence_scale(&self, energy: &Energy, time: f64) -> f64 {
+        let driven = if self.least > 0.0 {
+            self.least + 1e-7 * energy.kinetic.max(self.flows[Flow::Driving].abs())
+        } else {
+            0.0
+        };
+        self.scale_at(energy, time).max(driven)
+    }
+
+    /// The error that one step may make, given the ledger before and after it.
+    pub fn allowance(&self, tolerance: f64, epsilon: f64, [before, after]: [&Energy; 2], time: f64) -> f64 {
+        let driven = if self.least > 0.0 { before.kinetic.max(after.kinetic) } else { 0.0 };
+        let rounding = 4.0 * epsilon * (before.kinetic + before.potential.abs());
+        (tolerance * self.scale_at(before, time).max(driven)).max(rounding)
     }
 }
 

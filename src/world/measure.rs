@@ -9,6 +9,7 @@ use super::run::Run;
 use super::state::State;
 use super::step::Trouble;
 use crate::error::Result;
+use crate::limits;
 use crate::math::Real;
 use crate::scene::experiment::Take;
 use crate::scene::format::SceneSpec;
@@ -87,50 +88,63 @@ fn holds<R: Real>(condition: &Quantity, model: &Model, state: &State<R>) -> bool
     condition.measure(model, state).abs() > 0.0
 }
 
-/// Takes the samples that need no condition, and notes which conditions hold.
-pub fn observe<R: Real>(model: &Model, state: &mut State<R>) {
-    for (index, condition) in model.watch.conditions().enumerate() {
-        match (condition, model.watch.gauges.get(index)) {
-            (Some(condition), _) => state.readings[index].held = holds(condition, model, state),
-            (None, Some(gauge)) => {
-                let sample = gauge.value.measure(model, state);
-                state.readings[index].add(sample, gauge.take);
-            }
-            (None, None) => {}
-        }
+/// For each measurement whose condition came true in a step, how far in that was and the sample there.
+type Events = [Option<(f64, f64)>; limits::MEASUREMENTS];
+
+/// Brings the first `count` readings to a state that is `elapsed` into its step.
+fn read<R: Real>(model: &Model, state: &mut State<R>, events: &Events, elapsed: f64, count: usize) {
+    for (index, gauge) in model.watch.gauges.iter().enumerate().take(count) {
+        let sample = match (&gauge.when, events[index]) {
+            (None, _) => gauge.value.measure(model, state),
+            (_, Some((instant, sample))) if instant <= elapsed => sample,
+            _ => continue,
+        };
+        state.readings[index].add(sample, gauge.take);
     }
+}
+
+/// Brings all the readings to such a state, and notes which conditions hold there.
+fn conclude<R: Real>(model: &Model, state: &mut State<R>, events: &Events, elapsed: f64) {
+    read(model, state, events, elapsed, usize::MAX);
+    for (index, condition) in model.watch.conditions().enumerate() {
+        state.readings[index].held = condition.is_some_and(|condition| holds(condition, model, state));
+    }
+}
+
+pub fn begin<R: Real>(model: &Model, state: &mut State<R>) {
+    conclude(model, state, &Events::default(), 0.0);
 }
 
 /// Looks back over the step of `dt` that a run has just taken, and shortens it if the run is to stop within it.
 pub(super) fn watch<R: Real>(model: &Model, run: &mut Run<R>, mut dt: f64) -> Result<(), Trouble> {
-    let has_risen = |condition: &&Quantity, index: usize, run: &Run<R>| {
-        !run.good.readings[index].held && holds(condition, model, &run.state)
-    };
-    let stop = model.watch.stop.as_ref().filter(|stop| has_risen(stop, model.watch.gauges.len(), run));
-    if let Some(stop) = stop {
-        dt = go_to_instant(stop, model, run, dt)?;
-    }
-    for (index, gauge) in model.watch.gauges.iter().enumerate() {
-        if let Some(when) = gauge.when.as_ref().filter(|when| has_risen(when, index, run)) {
-            go_to_instant(when, model, run, dt)?;
-            let sample = gauge.value.measure(model, &run.state);
-            run.good.readings[index].add(sample, gauge.take);
-            run.retake(model, dt)?;
+    let mut events = Events::default();
+    for (index, condition) in model.watch.conditions().enumerate() {
+        let Some(condition) = condition.filter(|_| !run.good.readings[index].held) else { continue };
+        // A condition may use the measurements before it, as they would stand at each instant.
+        let holds_at = |run: &mut Run<R>, elapsed: f64| {
+            read(model, &mut run.state, &events, elapsed, index);
+            holds(condition, model, &run.state)
+        };
+        if holds_at(run, dt) {
+            let (mut before, mut after) = (0.0, dt);
+            // Each bisection is a whole step, so a large scene makes do with a thousandth of one.
+            for _ in 0..if model.effort < 10_000 { 40 } else { 10 } {
+                let middle = (before + after) / 2.0;
+                run.retake(model, middle)?;
+                *if holds_at(run, middle) { &mut after } else { &mut before } = middle;
+            }
+            run.retake(model, after)?;
+            holds_at(run, after);
+            match model.watch.gauges.get(index) {
+                Some(gauge) => {
+                    events[index] = Some((after, gauge.value.measure(model, &run.state)));
+                    run.retake(model, dt)?;
+                }
+                None => (dt, run.state.clock.has_stopped) = (after, true),
+            }
         }
+        run.state.readings.copy_from_slice(&run.good.readings);
     }
-    observe(model, &mut run.state);
-    run.state.clock.has_stopped = stop.is_some();
+    conclude(model, &mut run.state, &events, dt);
     Ok(())
-}
-
-/// Leaves the run at the first instant of its last step at which a condition holds, and returns how far in that is.
-fn go_to_instant<R: Real>(condition: &Quantity, model: &Model, run: &mut Run<R>, dt: f64) -> Result<f64, Trouble> {
-    let (mut before, mut after) = (0.0, dt);
-    // Each bisection is a whole step, so a large scene makes do with a thousandth of one.
-    for _ in 0..if model.effort < 10_000 { 40 } else { 10 } {
-        let middle = (before + after) / 2.0;
-        run.retake(model, middle)?;
-        *if holds(condition, model, &run.state) { &mut after } else { &mut before } = middle;
-    }
-    run.retake(model, after).map(|_| after)
 }

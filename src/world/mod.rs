@@ -83,7 +83,7 @@ impl World {
             quantity::plotted(&scene.spec, &model)?;
             let books = Books::open(&scene.spec, &model, &points, 0.0)?;
             let mut state = State::new(&model, points, books);
-            measure::observe(&model, &mut state);
+            measure::begin(&model, &mut state);
             Ok(World { scene: scene.clone(), model: Arc::new(model), run: any(Box::new(Run::resume(state))) })
         }
         let world = match scene.spec.solver.precision {

@@ -66,8 +66,12 @@ impl Search {
             bounds.include(point.position, point.radius);
             speed = speed.max(point.velocity.length());
         }
-        let size =
-            Some(bounds.size().length().max(1e-3 * bounds.centre().length())).filter(|size| *size > 0.0).unwrap_or(1.0);
+        let lengths =
+            model.springs.iter().filter(|spring| spring.rest_length > 0.0).map(|spring| spring.length(&points));
+        let shortest = lengths.filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
+        let size = Some(bounds.size().length().min(100.0 * shortest).max(1e-3 * bounds.centre().length()))
+            .filter(|size| *size > 0.0)
+            .unwrap_or(1.0);
         let sizes = [size, if speed > 0.0 { speed } else { size / (100.0 * model.dt) }];
         let setting = Setting { model, points, time, sizes };
 
@@ -192,7 +196,7 @@ impl Family {
         }
     }
 
-    /// Those that swing or die away. A motion that grows in nature is not the integrator's doing.
+    /// Those that swing or die away.
     fn modes(&self, still_axes: [bool; 4]) -> Vec<Mode> {
         let ([most_stiffness, most_damping], size) = (self.extremes(), self.basis.len());
         let unit = most_stiffness.sqrt().max(most_damping);
@@ -221,9 +225,12 @@ impl Family {
 
         let mass = self.coordinates.iter().map(|(root, _)| root * root).sum::<f64>() / self.coordinates.len() as f64;
         let mut modes = Vec::new();
-        for rate in
-            eigenvalues(first_order).into_iter().filter(|rate| rate.im >= -NOISE && rate.re <= 1e-4 * rate.norm())
-        {
+        for rate in eigenvalues(first_order).into_iter().filter(|rate| rate.im >= -NOISE) {
+            if rate.re > 1e-4 * rate.norm() {
+                // Its growth is not the integrator's doing. But if it swings as it grows, the step must follow the swing.
+                modes.extend((rate.im > 1e-3).then(|| (Mode::with_rate(Complex::I * rate.im * unit, mass), false)));
+                continue;
+            }
             let shape = null_vector(square(size, &|row, column| {
                 k[row][column] + c[row][column] * rate + rate * rate * f64::from(row == column)
             }));

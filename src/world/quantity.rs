@@ -135,7 +135,7 @@ impl Quantity {
         let (sources, program) = match source(text, model) {
             Ok(source) if model.parameters.get(text).is_none() => (vec![source], None),
             Err(error)
-                if text.starts_with(char::is_alphabetic)
+                if text.starts_with(|first: char| first.is_ascii_alphabetic())
                     && text.contains('.')
                     && !text.contains([' ', '*', '/', '+', '-', '^', '(', '<', '>', '=', '²']) =>
             {
@@ -175,7 +175,7 @@ impl Quantity {
             }
             Some(_) => self.path.rsplit('.').next().unwrap_or_default().to_owned(),
         };
-        words[..1].to_uppercase() + &words[1..].replace('_', " ")
+        words[..1].to_ascii_uppercase() + &words[1..].replace('_', " ")
     }
 
     pub fn unit<'a>(&self, model: &'a Model) -> &'a str {

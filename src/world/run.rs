@@ -92,14 +92,15 @@ impl<R: Real> Run<R> {
     fn breaks_energy_tolerance(&self, model: &Model) -> bool {
         model.energy_tolerance.is_some_and(|tolerance| {
             let (before, after) = (self.good.books(model).0, self.state.books(model).0);
-            (after.error - before.error).abs() > tolerance * self.good.books.scale_at(&before, self.good.clock.time)
+            (after.error - before.error).abs()
+                > self.good.books.allowance(tolerance, R::EPSILON, [&before, &after], self.good.clock.time)
         })
     }
 
     pub fn pull(&mut self, model: &Model, hand: Option<Hand>) {
         for state in [&mut self.state, &mut self.good] {
             for held in [state.hand, hand].into_iter().flatten().filter(|held| model.free.contains(&held.slot)) {
-                state.histories[model.part_at(held.slot)].outdate();
+                state.histories[model.part_at(held.slot)].outdate(false);
             }
             state.hand = hand;
         }
@@ -139,7 +140,7 @@ impl<R: Real> Run<R> {
 
     fn fault(&self, model: &Model) -> Option<Cause> {
         let (energy, _) = self.state.books(model);
-        let scale = self.state.books.scale_at(&energy, self.state.clock.time);
+        let scale = self.state.books.divergence_scale(&energy, self.state.clock.time);
         if energy.error.is_finite() {
             (energy.error.abs() > DIVERGED * scale).then_some(Cause::Diverged(energy.error, scale))
         } else {

@@ -71,9 +71,10 @@ pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<
 
     // Correct those points' paths for what they hit or rest on.
     books.flows[Flow::Impacts] += contacts.resolve(&setting, loads).map_err(|_| Trouble::Crowded)?;
+    let falls_freely = model.springs.is_empty() && model.forces.is_empty() && hand.is_none();
     for mover in contacts.movers.iter().filter(|mover| mover.changed) {
         points.set_motion(mover.slot, mover.position, mover.velocity);
-        histories[model.part_at(mover.slot)].outdate();
+        histories[model.part_at(mover.slot)].outdate(falls_freely);
         clock.has_touched = true;
     }
 
@@ -82,7 +83,7 @@ pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<
 }
 
 /// The point in a slot, on its way from where the store has it to `end`.
-#[inline]
+#[inline(always)]
 fn mover<R: Real>(model: &Model, points: &Points<R>, slot: usize, end: (Vec3<R>, Vec3<R>), dt: f64) -> Mover {
     let start = (points.position.get(slot).cast(), points.velocity.get(slot).cast());
     let inverse_mass = if slot < model.free.start { 0.0 } else { 1.0 / points.mass[slot].to_f64() };

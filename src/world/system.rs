@@ -90,10 +90,7 @@ impl Part {
             points.orientation[slot] = points.orientation[slot].cast().turned(angle).cast();
             points.spin.set(slot, turn.spin(self.turn(&phase.v, rotor)).cast());
             // The next step measures its turn from the new orientation, and what is remembered must follow.
-            if !history.acceleration.is_empty() {
-                let carried = turn.spin(self.turn(&history.acceleration, rotor));
-                self.set_turn(&mut history.acceleration, rotor, carried);
-            }
+            history.carry(self.layout(), rotor, |remembered| turn.spin(remembered));
         }
         flows.0.iter_mut().zip(&phase.v[self.flows_at()..]).for_each(|(total, flow)| *total += flow.to_f64());
     }

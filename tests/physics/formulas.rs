@@ -114,7 +114,7 @@ fn mistakes_in_formulas_name_their_place() {
         (with("solver", json!({ "dt": "-angle" })), &["solver.dt", "greater than 0"]),
         (
             with("parameters", json!([{ "id": "a", "value": "b" }, { "id": "b", "value": "a" }])),
-            &["parameters.0.value", "\"b\""],
+            &["parameters.0.value", "\"b\"", "before it"],
         ),
         (with("parameters", json!([{ "id": "t", "value": 1 }])), &["parameters.0.id", "already use"]),
         (with("parameters", json!([{ "id": "my k", "value": 1 }])), &["parameters.0.id", "letters"]),
@@ -135,4 +135,36 @@ fn mistakes_in_formulas_name_their_place() {
     ] {
         fails(scene, 5.0, words);
     }
+}
+
+#[test]
+fn stop_and_conditions_see_measurements_as_they_stand_at_each_instant() {
+    let mut scene = with_solver(oscillator(1.0, 0.0), "rk4", 0.01);
+    scene["measurements"] = json!([
+        { "id": "depth", "value": "-bob.x" },
+        { "id": "period", "value": "t", "when": "depth > 0", "take": "change" },
+    ]);
+    for (stop, time) in [("depth > 0.5", TAU / 3.0), ("period > 0", 1.25 * TAU)] {
+        scene["stop"] = stop.into();
+        near(run(scene.clone(), 20.0).time, time, 1e-8);
+    }
+}
+
+#[test]
+fn forces_that_start_from_next_to_nothing_are_no_divergence() {
+    let pulse = json!({ "type": "formula", "force": ["exp(-((t - 2) / 0.1)^2)", 0, 0] });
+    for integrator in ["euler", "velocity-verlet"] {
+        let end = run(with_solver(forced(pulse.clone()), integrator, 0.004), 25.0);
+        near(end.momentum[0], 0.1 * std::f64::consts::PI.sqrt(), 1e-10);
+    }
+    for energy in ["x^4 / 4 - x^2 / 2", "-x^2 / 2"] {
+        let mut hilltop = with_solver(forced(json!({ "type": "potential", "energy": energy })), "velocity-verlet", 0.1);
+        hilltop["bodies"][0]["position"] = json!([1e-12, 0, 0]);
+        assert_eq!(run(hilltop, 90.0).time, 90.0);
+    }
+    let mut stiff =
+        with_solver(forced(json!({ "type": "formula", "force": ["1 - 900 * x", 0, 0] })), "velocity-verlet", 0.1);
+    fails(stiff.clone(), 10.0, &["diverged", "energy error"]);
+    stiff["solver"]["energy_tolerance"] = 1e-5.into();
+    assert_eq!(run(stiff, 10.0).time, 10.0);
 }

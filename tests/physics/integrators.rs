@@ -25,6 +25,28 @@ fn tumbler(damping: f64) -> Value {
 }
 
 #[test]
+fn typed_methods_with_a_memory_keep_their_order_on_a_tumbling_sphere() {
+    let adams_bashforth =
+        ["k = a(x, v); u = v", "x += (3 * u - previous(u, u)) * dt / 2", "v += (3 * k - previous(k, k)) * dt / 2"];
+    let stormer = [
+        "k = a(x, v)",
+        "behind = previous(here, x - v * dt + k * dt^2 / 2)",
+        "here = x; x = 2 * x - behind + k * dt^2",
+        "v = (x - here) / dt + k * dt / 2",
+    ];
+    let truth = run(with_solver(tumbler(0.0), "rk4", 1e-3), 2.0);
+    for steps in [&adams_bashforth[..], &stormer] {
+        let error = |dt| {
+            distance(
+                body(&run(with_solver(tumbler(0.0), json!({ "steps": steps }), dt), 2.0), "ball").orientation,
+                body(&truth, "ball").orientation,
+            )
+        };
+        near((error(0.002) / error(0.001)).log2(), 2.0, 0.1);
+    }
+}
+
+#[test]
 fn orientation_and_spin_converge_at_the_order_of_the_integrator() {
     // There is no closed form, so the order comes from how the differences between halved steps shrink.
     for (integrator, order) in INTEGRATORS {

@@ -209,3 +209,10 @@ fn each_hidden_answer_mends_its_bug() {
     let [wrong, right] = mended("bug-mass", 0, &["v += F(x, v) / m * dt"]);
     assert!(right < wrong / 10.0);
 }
+
+#[test]
+fn energy_tolerance_below_round_off_asks_only_for_that() {
+    let mut scene = with_solver(kepler(0.5), "velocity-verlet", 0.01);
+    (scene["solver"]["precision"], scene["solver"]["energy_tolerance"]) = ("f32".into(), 1e-12.into());
+    assert!(run(scene, 1.0).steps < 1000);
+}

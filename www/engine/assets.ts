@@ -13,6 +13,7 @@ export interface GalleryEntry {
 const addresses = {
   "kinelab-webgpu.wasm": (): URL => new URL("./kinelab-webgpu.wasm", import.meta.url),
   "kinelab-webgl.wasm": (): URL => new URL("./kinelab-webgl.wasm", import.meta.url),
+  "kinelab-importer.wasm": (): URL => new URL("./kinelab-importer.wasm", import.meta.url),
   "gallery.json": (): URL => new URL("./gallery.json", import.meta.url),
 };
 export type Asset = keyof typeof addresses;

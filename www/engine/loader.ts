@@ -1,10 +1,14 @@
 // Chooses a back end, and loads its wasm module once for all the figures on a page.
 
+import * as importer from "../generated/importer";
 import * as webgl from "../generated/webgl";
 import * as webgpu from "../generated/webgpu";
 import { type Asset, asset } from "./assets";
 
-export type Engine = Pick<typeof webgpu, "Figure" | "renderer" | "newSeed" | "fileLimit" | "notInGallery">;
+export type Engine = Pick<
+  typeof webgpu,
+  "Figure" | "renderer" | "newSeed" | "fileLimit" | "notInGallery" | "isCourseFile"
+>;
 export type Core = webgpu.Figure;
 
 /** The smallest module that uses SIMD: one function, which returns a splat of zero. */
@@ -41,6 +45,15 @@ async function choose(): Promise<Engine> {
   return webgpu;
 }
 
+let hasImporter = false;
+
+/** What the importer makes of a course file. Its module is fetched for the first. */
+export async function importCourse(contents: Uint8Array, name: string): Promise<string> {
+  if (!hasImporter) await start(importer, "kinelab-importer.wasm");
+  hasImporter = true;
+  return importer.importCourse(contents, name);
+}
+
 async function hasWebGpu(): Promise<boolean> {
   const { gpu } = navigator as { gpu?: { requestAdapter(): Promise<unknown> } };
   return Boolean(await gpu?.requestAdapter().catch(() => null));
@@ -52,7 +65,7 @@ function hasWebGl(): boolean {
   return Boolean(context);
 }
 
-async function start(bindings: typeof webgpu | typeof webgl, name: Asset): Promise<void> {
+async function start(bindings: typeof webgpu | typeof webgl | typeof importer, name: Asset): Promise<void> {
   const response = await asset(name);
   try {
     // Streaming needs the right media type, which many servers get wrong.

@@ -1,6 +1,6 @@
 // One figure's run, as the rest of the page uses it. It wraps the engine's figure, and knows nothing of the DOM.
 
-import { type Core, type Engine, loadEngine } from "../engine/loader";
+import { type Core, type Engine, importCourse, loadEngine } from "../engine/loader";
 import type { About, Control, ControlSpec, Snapshot, StabilityReport, Status } from "../engine/readouts";
 import { fromLink, loadTexture, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
 
@@ -125,13 +125,14 @@ export class Simulation {
       resolved,
       request.file ?? resolved.then(fromLink),
     ]);
+    const imported = engine.isCourseFile(file.contents) ? await importCourse(file.contents, file.name) : undefined;
     if (!isWanted()) return;
     if (!this.core) {
       [this.engine, this.core] = [engine, new engine.Figure()];
       this.emit("core");
     }
     const core = this.core;
-    this.linkWarnings = JSON.parse(core.load(fragment, file.contents, file.name));
+    this.linkWarnings = JSON.parse(core.load(fragment, file.contents, file.name, imported));
     const [scene, steps] = [++this.scenes, core.replaySteps()];
     this.stopWork();
     [this.error, this.textureWarnings, this.textureSource] = ["", [], file.textures];

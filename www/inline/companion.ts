@@ -2,7 +2,7 @@
 
 import { simulations } from "../figure/registry";
 import { messageOf, type Simulation, type Topic } from "../figure/simulation";
-import inline from "../styles/inline.css";
+import inline from "../generated/inline.css";
 import { h, styleSheet } from "../ui/dom";
 
 let sheet: CSSStyleSheet | undefined;

@@ -67,7 +67,7 @@ export const scene = (simulation: Simulation): Blob =>
 
 /** One HTML file that works offline. `keys` is a fragment of the page's own keys. */
 export async function page(simulation: Simulation, keys: string, replay: boolean, base?: string): Promise<Blob> {
-  const modules: Asset[] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm"];
+  const modules: Asset[] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm", "kinelab-importer.wasm"];
   const names = [...modules, ...[...simulation.textures.keys()].map((path) => `texture:${path}`)];
   const files = [...(await Promise.all(modules.map(asset))), ...simulation.textures.values()];
   const contents = await Promise.all(files.map(async (file) => new Uint8Array(await file.arrayBuffer())));

@@ -113,7 +113,8 @@ export function stability(simulation: Simulation): Tool {
     if (!report) return;
     const extent = Math.hypot(...(report.modes[0]?.rates[0] ?? [0])) * (about.runs[0]?.dt ?? 0);
     const reach = REACHES.find((reach) => 1.1 * extent < reach) ?? Math.max(...REACHES);
-    const wanted = JSON.stringify([about.integrator.steps, reach]);
+    // A typed method's region may change with the step, if it has a constant with units in it.
+    const wanted = JSON.stringify([about.integrator.steps, reach, !about.integrator.facts && about.runs[0]?.dt]);
     if (wanted !== drawn) [drawn, outline] = [wanted, region(simulation, reach)];
     setChildren(figure, [plane(outline, reach, report, about)]);
   };

@@ -37,10 +37,12 @@ pub fn lint() -> Result<()> {
     run(Command::new("rustfmt").args(["--edition", "2024", "--check"]).args(files))?;
 
     let strictly = ["--", "--deny", "warnings"];
-    run(cargo().args(["clippy", "--workspace", "--all-targets", "--features", "native-render,web"]).args(strictly))?;
+    run(cargo()
+        .args(["clippy", "--workspace", "--all-targets", "--features", "native-render,web,importer"])
+        .args(strictly))?;
     let rust = WasmRust::find()?;
-    for back_end in wasm::BACK_ENDS {
-        run(rust.cargo("clippy", back_end)?.args(strictly))?;
+    for module in wasm::MODULES {
+        run(rust.cargo("clippy", module)?.args(strictly))?;
     }
     site::bindings()?;
     run(npx("biome").args(["ci", "--error-on-warnings"]))?;

@@ -26,6 +26,7 @@ pub fn pack() -> Result<PathBuf> {
         "kinelab",
         "engine/readouts",
         "figure/element",
+        "figure/events",
         "generated/scene",
         "inline/slider",
         "inline/value",

@@ -41,8 +41,11 @@ pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
     toolchain::packages()?;
     fs::create_dir_all("www/generated")?;
     run(npx("json2ts").args([SCHEMA, "www/generated/scene.ts"]))?;
+    let mut styles = npx("esbuild");
+    styles.args(["--minify", "--outdir=www/generated", "--log-level=warning"]);
+    run(styles.args(fs::read_dir("www/styles")?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?))?;
     let rust = WasmRust::find()?;
-    wasm::BACK_ENDS.iter().map(|back_end| wasm::build(&rust, back_end)).collect()
+    wasm::MODULES.iter().map(|name| wasm::build(&rust, name)).collect()
 }
 
 pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {

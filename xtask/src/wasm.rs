@@ -1,4 +1,4 @@
-//! Builds the two wasm modules, and the JavaScript that binds each.
+//! Builds the wasm modules, and the JavaScript that binds each.
 
 use crate::shell::{npx, run};
 use crate::toolchain::{WASM, WasmRust};
@@ -8,24 +8,44 @@ use std::path::{Path, PathBuf};
 use wasm_bindgen_cli_support::Bindgen;
 
 /// The Cargo feature of each. WebGL2 needs a shader compiler that is larger than all the rest, so it has its own module.
-pub const BACK_ENDS: [&str; 2] = ["webgpu", "webgl"];
+pub const MODULES: [&str; 3] = ["webgpu", "webgl", "importer"];
+
+/// Little is inlined but what asks to be. The physics asks, and the rest comes out far smaller.
+const INLINING: [&str; 3] = ["-inline-threshold=10", "-inlinehint-threshold=100", "-unroll-optsize-threshold=30"];
 
 /// Returns the optimised module. Its bindings are beside it, where the page's source imports them from.
-pub fn build(rust: &WasmRust, back_end: &str) -> Result<PathBuf> {
-    // Little is inlined but what asks to be. The physics asks, and the rest comes out a tenth smaller.
-    let less_inlining = ["--", "-C", "llvm-args=-inline-threshold=25"];
-    run(rust.cargo("rustc", back_end)?.args(["--crate-type", "cdylib", "--profile", "web"]).args(less_inlining))?;
-    let compiled = rust.target_dir(back_end).join(WASM).join("web/kinelab.wasm");
+pub fn build(rust: &WasmRust, name: &str) -> Result<PathBuf> {
+    let mut cargo = rust.cargo("rustc", name)?;
+    cargo.args(["--crate-type", "cdylib", "--profile", "web", "--"]);
+    run(cargo.args(INLINING.map(|flag| format!("-Cllvm-args={flag}"))))?;
+    let compiled = rust.target_dir(name).join(WASM).join("web/kinelab.wasm");
     let folder = Path::new("www/generated");
-    let (source, optimised) =
-        (folder.join(format!("{back_end}.source.wasm")), folder.join(format!("kinelab-{back_end}.wasm")));
+    let (source, optimised) = (folder.join(format!("{name}.source.wasm")), folder.join(format!("kinelab-{name}.wasm")));
     if optimised.exists() && fs::read(&source).ok() == Some(fs::read(&compiled)?) {
         return Ok(optimised);
     }
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(&compiled).out_name(back_end).web(true)?.typescript(true).omit_default_module_path(true);
-    bindgen.remove_name_section(true).remove_producers_section(true).generate(folder)?;
-    run(npx("wasm-opt").arg("-O1").arg(folder.join(format!("{back_end}_bg.wasm"))).arg("-o").arg(&optimised))?;
+    bindgen.input_path(&compiled).out_name(name).web(true)?.typescript(true).omit_default_module_path(true);
+    bindgen.remove_producers_section(true).generate(folder)?;
+    let bound = folder.join(format!("{name}_bg.wasm"));
+    shorten_imports(&bound, &folder.join(format!("{name}.js")))?;
+    // In order of their names, the f32 and f64 copies of a function are near enough for gzip to see that they are alike.
+    let passes = ["-Os", "--reorder-functions-by-name", "--strip-debug"];
+    run(npx("wasm-opt").args(passes).arg(bound).arg("-o").arg(&optimised))?;
     fs::copy(compiled, source)?;
     Ok(optimised)
+}
+
+/// The name of each import ends in a hash, which does not compress and stands in both files.
+fn shorten_imports(wasm: &Path, script: &Path) -> Result<()> {
+    let (mut module, mut text) = (walrus::Module::from_file(wasm)?, fs::read_to_string(script)?);
+    for (index, import) in module.imports.iter_mut().enumerate() {
+        let key = format!(" {}: function", import.name);
+        if text.matches(&import.name).count() == 1 && text.contains(&key) {
+            import.name = format!("i{index}");
+            text = text.replace(&key, &format!(" {}: function", import.name));
+        }
+    }
+    module.emit_wasm_file(wasm)?;
+    Ok(fs::write(script, text)?)
 }

@@ -88,14 +88,16 @@ pub fn pair_potentials<R: Real>(cloud: &mut Cloud) {
 }
 
 #[inline(always)]
-fn registers<R: Real>([x, y, z, mass]: [&[R]; 4]) -> impl Iterator<Item = (((&[R], &[R]), &[R]), &[R])> {
+fn registers<R: Real>([x, y, z, mass]: [&[R]; 4]) -> impl Iterator<Item = [&[R]; 4]> {
     let width = R::Register::WIDTH;
-    x.chunks_exact(width).zip(y.chunks_exact(width)).zip(z.chunks_exact(width)).zip(mass.chunks_exact(width))
+    let zipped =
+        x.chunks_exact(width).zip(y.chunks_exact(width)).zip(z.chunks_exact(width)).zip(mass.chunks_exact(width));
+    zipped.map(|(((x, y), z), mass)| [x, y, z, mass])
 }
 
 fn depth<R: Real>(target: &Target<R::Register>, sources: [&[R]; 4]) -> Vec3 {
     let mut sum = R::Register::all(R::ZERO);
-    for (((x, y), z), mass) in registers(sources) {
+    for [x, y, z, mass] in registers(sources) {
         sum = sum + R::Register::read(mass) / target.toward(x, y, z).1.root();
     }
     Vec3::X * sum.sum().to_f64()
@@ -103,7 +105,7 @@ fn depth<R: Real>(target: &Target<R::Register>, sources: [&[R]; 4]) -> Vec3 {
 
 fn pull<R: Real>(target: &Target<R::Register>, sources: [&[R]; 4]) -> Vec3 {
     let mut pull = [R::Register::all(R::ZERO); 3];
-    for (((x, y), z), mass) in registers(sources) {
+    for [x, y, z, mass] in registers(sources) {
         let ([dx, dy, dz], squared) = target.toward(x, y, z);
         let strength = R::Register::read(mass) / (squared * squared.root());
         pull = [pull[0] + dx * strength, pull[1] + dy * strength, pull[2] + dz * strength];

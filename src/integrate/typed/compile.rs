@@ -54,6 +54,11 @@ pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<P
         results.extend(errors.into_iter().flat_map(|error| error.unwrap_or(Term::Number(graph.number(0.0))).axes()));
     }
     let end = graph.program(&results);
+    let shifts = results[6..].iter().step_by(3).take(compiler.kept.len()).map(|&node| {
+        let slope = graph.derivative(node, X);
+        Some(graph.program(&[slope]).values::<1>(&|_| 0.0)[0]).filter(|shift| shift.is_finite()).unwrap_or(0.0)
+    });
+    let shifts = shifts.collect();
 
     // An evaluation whose result goes nowhere is not made. That is how `previous` saves one.
     let (mut calls, mut needed) = (compiler.calls, end.inputs().collect::<Vec<_>>());
@@ -65,7 +70,7 @@ pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<P
         }
     }
     let kept = compiler.kept.iter().map(|(_, column, _)| *column).collect();
-    Ok(Plan { calls, end, kept, is_adaptive, columns: compiler.columns, graph, marks })
+    Ok(Plan { calls, end, kept, shifts, is_adaptive, columns: compiler.columns, graph, marks })
 }
 
 fn differs_by_point(graph: &Graph, node: Node) -> bool {

@@ -33,6 +33,8 @@ struct Plan {
     end: Program,
     /// The first column of each vector that is kept for the next step.
     kept: Vec<usize>,
+    /// How far each of those moves when x does: 1 for a position, and 0 for a rate.
+    shifts: Vec<f64>,
     is_adaptive: bool,
     columns: usize,
     graph: Graph,
@@ -200,6 +202,11 @@ impl Typed {
         let (to_keep, errors) = rest.split_at(3 * plan.kept.len() * rows);
         kept.clear();
         kept.extend_from_slice(to_keep);
+        // The next step measures each rotor's turn from where this one ends.
+        for (column, cells) in kept.chunks_exact_mut(rows).enumerate() {
+            let turns = cells.iter_mut().zip(&state[column % 3 * rows..]).take(rows - 1).skip(sheet.layout.points);
+            turns.for_each(|(cell, turn)| *cell -= self.first.shifts[column / 3] * turn);
+        }
         let columns = errors.chunks_exact(rows).zip(state.chunks_exact(rows));
         Ok(columns.map(|(errors, values)| relative(&errors[..rows - 1], values)).fold(0.0, worse))
     }

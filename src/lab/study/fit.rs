@@ -4,6 +4,8 @@ use crate::error::figure;
 
 /// The order is the slope through this many of the finest runs that are clear of rounding.
 const FITTED: usize = 4;
+/// Two would lie on a line whatever they were.
+const FEWEST: usize = 3;
 /// A scene that magnifies a nudge by more than this is taken for chaotic. Orderly ones do so only in proportion to time.
 const CHAOTIC: f64 = 1e5;
 
@@ -67,20 +69,27 @@ pub fn is_enough(rungs: &[Rung], conditions: &Conditions) -> bool {
 }
 
 impl Fit {
-    pub fn of(rungs: &[Rung], conditions: &Conditions) -> Self {
+    /// `may_be_wrong` is for a typed method, in a study that is short enough for Euler's to converge.
+    pub fn of(rungs: &[Rung], conditions: &Conditions, may_be_wrong: bool) -> Self {
         let mut used = conditions.usable(rungs);
         // The coarsest may be too coarse for the leading term of the error to lead.
-        while used.len() > 2 + usize::from(used.end == rungs.len()) && slope(&rungs[used.clone()]).1 > 0.15 {
+        while used.len() > FEWEST && slope(&rungs[used.clone()]).1 > 0.15 {
             used.start += 1;
         }
-        let line = (used.len() >= 2).then(|| slope(&rungs[used.clone()]));
+        let line = (used.len() >= FEWEST).then(|| slope(&rungs[used.clone()]));
         let finest = rungs[..used.end].last().map_or(0.0, |rung| rung.error);
         let is_chaotic = conditions.magnification > CHAOTIC;
         // Impacts scatter the errors, and a few can then line up by chance.
-        let is_straight =
-            |wobble: f64| if conditions.has_impacts { wobble <= 0.05 && used.len() == FITTED } else { wobble <= 0.15 };
-        let order =
-            line.filter(|(slope, wobble)| is_straight(*wobble) && (finest < 0.1 || (slope.abs() < 0.1 && !is_chaotic)));
+        let is_straight = |slope: f64, wobble: f64| {
+            if conditions.has_impacts {
+                wobble <= 0.05 && used.len() == FITTED
+            } else {
+                wobble <= (0.06 * slope).max(0.15)
+            }
+        };
+        let is_telling =
+            |slope: f64| if slope < 0.1 { may_be_wrong && !is_chaotic && slope > -0.1 } else { finest < 0.1 };
+        let order = line.filter(|(slope, wobble)| is_straight(*slope, *wobble) && is_telling(*slope));
         let order = order.map(|(slope, _)| slope);
         let caveat = if rungs.is_empty() {
             Some("It diverged at every step that there was time to try. Shorten the time.".into())
@@ -91,8 +100,8 @@ impl Fit {
             ))
         } else if conditions.doubt > 1e-3 && !conditions.has_impacts {
             Some("Not even the reference settled, so there is nothing to measure errors from. Shorten the time.".into())
-        } else if used.len() < 2 && conditions.doubt < 1e-9 {
-            Some("Round-off: the error is no more than that at nearly every step, so there is no order to see.".into())
+        } else if order.is_none() && used.end < rungs.len() && conditions.doubt < 1e-9 {
+            Some("Round-off: the error is down to it before a slope can show, as when a method is exact or the motion has died away.".into())
         } else if conditions.has_impacts {
             Some(
                 "Impacts: each is placed within its step, and adds an error that need not follow the method's order."

@@ -215,7 +215,13 @@ impl Study {
                 }
                 if is_spent || fit::is_enough(&self.rungs, &self.conditions) {
                     let (integrator, rungs) = (self.entrants[index].clone(), std::mem::take(&mut self.rungs));
-                    self.series.push(Series { integrator, fit: Fit::of(&rungs, &self.conditions), rungs });
+                    let may_be_wrong = integrator.method().is_none()
+                        && self.series[0].rungs.last().is_some_and(|euler| euler.error < 0.1);
+                    self.series.push(Series {
+                        integrator,
+                        fit: Fit::of(&rungs, &self.conditions, may_be_wrong),
+                        rungs,
+                    });
                     (self.task, self.steps, self.spent) = (Task::Entrant(index + 1), 2, 0.0);
                 }
             }

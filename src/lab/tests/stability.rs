@@ -79,6 +79,24 @@ fn what_grows_in_nature_or_drifts_freely_sets_no_limit() {
 }
 
 #[test]
+fn swing_that_grows_in_nature_must_still_be_followed() {
+    let pumped = json!({ "bodies": [{ "position": [0.1, 0, 0] }], "forces": [{ "type": "formula", "force": ["0.1 * vx - 100 * x", 0, 0] }] });
+    check(pumped, "velocity-verlet", Some(0.2), 1e-4);
+}
+
+#[test]
+fn far_body_does_not_blur_a_short_spring() {
+    let bodies =
+        json!([{ "id": "pin", "fixed": true }, { "id": "bob", "position": [0.01, 0, 0] }, { "position": [1e5, 0, 0] }]);
+    check(
+        json!({ "bodies": bodies, "springs": [{ "between": ["pin", "bob"], "stiffness": 100 }] }),
+        "velocity-verlet",
+        Some(0.2),
+        1e-4,
+    );
+}
+
+#[test]
 fn force_that_turns_the_velocity_is_unstable_under_euler_cromer() {
     let magnet = json!({ "bodies": [{ "velocity": [1, 0, 0] }], "forces": [{ "type": "formula", "force": ["5 * vy", "-5 * vx", 0] }] });
     check(magnet.clone(), "euler-cromer", Some(0.0), 0.0);
@@ -102,6 +120,13 @@ fn typed_method_is_judged_by_its_own_steps() {
     // Two half steps of Euler-Cromer are stable twice as far as one whole one.
     let half = "v += a(x, v) * dt / 2; x += v * dt / 2";
     check(oscillator(100.0, 0.0), json!({ "steps": [half, half] }), Some(0.4), 1e-5);
+    // Its constants have units: this is Euler's method with a damping of 2 per second.
+    check(
+        oscillator(100.0, 0.0),
+        json!({ "steps": ["k = a(x, v) - 2 * v", "x += v * dt", "v += k * dt"] }),
+        Some(0.02),
+        1e-5,
+    );
     check(
         oscillator(100.0, 0.0),
         json!({ "steps": crate::integrate::Method::VelocityVerlet.facts().steps }),
@@ -113,7 +138,8 @@ fn typed_method_is_judged_by_its_own_steps() {
 #[test]
 fn region_of_a_runge_kutta_method_is_that_of_its_polynomial() {
     let places = [Complex::new(-1.0, 0.5), Complex::new(0.3, 2.0), Complex::new(-3.0, 1.5)];
-    let factors: [(&str, fn(Complex) -> Complex); 3] = [
+    type Factor = fn(Complex) -> Complex;
+    let factors: [(&str, Factor); 3] = [
         ("euler", |z| 1.0 + z),
         ("rk4", |z| 1.0 + z + z * z / 2.0 + z * z * z / 6.0 + z * z * z * z / 24.0),
         ("crank-nicolson", |z| (2.0 + z) / (2.0 - z)),

@@ -26,8 +26,10 @@ fn study_finds_the_order_that_each_method_claims() {
     ] {
         for Series { integrator, fit, .. } in studied(&scene, time) {
             let claimed = f64::from(integrator.method().unwrap().facts().order);
+            // Dormand and Prince made their fifth-order term so small that the sixth still shows at round-off.
+            let above = if claimed == 5.0 { 0.7 } else { 0.25 };
             assert!(
-                (fit.order.unwrap() - claimed).abs() < 0.25 && fit.caveat.is_none(),
+                (-0.25..above).contains(&(fit.order.unwrap() - claimed)) && fit.caveat.is_none(),
                 "{}: {:?}",
                 integrator.name(),
                 fit.order
@@ -68,4 +70,17 @@ fn chaos_and_impacts_are_named() {
 fn method_that_forgets_the_mass_does_not_converge() {
     let suspect = studied(&gallery("bug-mass"), 1.0).pop().unwrap();
     assert!(suspect.fit.order.unwrap().abs() < 0.01 && suspect.fit.caveat.unwrap().contains("does not fall"));
+}
+
+#[test]
+fn order_is_right_or_else_withheld_where_the_motion_dies_away() {
+    for (damping, time) in [(101.0, 2.0), (10.0, 20.0), (20.0, 10.0)] {
+        let mut document = oscillator(100.0, damping);
+        document["groups"] = json!([{ "type": "scatter", "id": "ballast", "count": 1000, "region": { "min": [0, 0, 0], "max": [1, 1, 1] } }]);
+        for Series { integrator, fit, .. } in studied(&scene(document), time) {
+            let claimed = f64::from(integrator.method().unwrap().facts().order);
+            let is_right = fit.order.map_or(fit.caveat.is_some(), |order| (order - claimed).abs() < 0.7);
+            assert!(is_right, "{} with a damping of {damping}: {:?}", integrator.name(), fit.order);
+        }
+    }
 }

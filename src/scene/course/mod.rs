@@ -3,7 +3,8 @@
 mod looks;
 mod xml;
 
-use crate::error::{Error, Result, suggestion};
+use super::import::Import;
+use crate::error::{Result, suggestion};
 use crate::geometry::Triangle;
 use crate::math::{Quat, Vec3};
 use serde_json::{Value, json};
@@ -12,13 +13,6 @@ use xml::Element;
 
 /// The files name no integrator or step. The assignment asks for RK4, and this step resolves its stiffest spring.
 const STEP: f64 = 1.0 / 480.0;
-
-pub struct Import {
-    pub document: Value,
-    /// The line that each item came from.
-    pub lines: Vec<(String, usize)>,
-    pub warnings: Vec<Error>,
-}
 
 /// What a spring can be attached to.
 #[derive(Clone)]
@@ -59,18 +53,6 @@ pub fn import(text: &str, name: &str) -> Result<Import> {
     importer.read(root)?;
     importer.import.warnings.sort_unstable_by_key(|warning| warning.line);
     Ok(importer.import)
-}
-
-/// The element that the value at a path came from, for a message to name.
-pub fn element_of(path: &str) -> String {
-    let key = path.split('.').rfind(|key| key.parse::<usize>().is_err()).unwrap_or_default();
-    let renamed = [
-        ("impact_damping", "collision_damping"),
-        ("stiffness", "constant"),
-        ("rest_length", "equilibrium"),
-        ("between", "spring"),
-    ];
-    format!("<{}>", renamed.iter().find(|(ours, _)| *ours == key).map_or(key, |(_, theirs)| theirs))
 }
 
 fn vector(value: Vec3) -> Value {
