@@ -33,7 +33,7 @@ export async function net() {
     const probe = open(engine, netScene(stiffness, { dt: FRAME }));
     const parts = Math.ceil(FRAME / (0.9 * probe.stableStep()));
     probe.free();
-    const implicit = open(engine, netScene(stiffness, { integrator: "implicit-euler", dt: FRAME, tolerance: 1e-4 }));
+    const implicit = open(engine, netScene(stiffness, { integrator: "implicit-euler", dt: FRAME }));
     const verlet = open(engine, netScene(stiffness, { dt: FRAME / parts }));
     const [own, peer] = race([() => implicit.run(1), () => verlet.run(parts)], { warmUps: 1, rounds: FRAMES - 1 });
 

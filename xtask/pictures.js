@@ -17,7 +17,7 @@ const MOMENTS = {
   "elastic-pendulum": 9,
   "outer-planets": 17,
   pythagorean: 4,
-  galaxies: 9,
+  galaxies: 7,
 };
 
 const site = await serve({ folders: { "/scenes/thumbnails/": "scenes/thumbnails", "/": "dist" } });

@@ -116,6 +116,12 @@ impl Spring {
         stretch * R::of(self.stiffness) + resisted * R::of(self.damping)
     }
 
+    /// Those of its ends, the lower first.
+    pub fn slots(&self) -> [usize; 2] {
+        let [first, second] = self.ends.map(|end| end.slot);
+        [first.min(second), first.max(second)]
+    }
+
     pub fn length<R: Real>(&self, points: &Points<R>) -> f64 {
         let [from, to] = self.ends.map(|end| end.on(&points.get(end.slot)));
         (to - from).length()

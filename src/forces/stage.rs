@@ -54,6 +54,8 @@ pub struct Stage<'a, R> {
     /// The store as the step found it, for masses and for the bodies that never move.
     pub points: &'a Points<R>,
     pub time: f64,
+    /// Whether differences will be taken between stages, so that an approximation must not jump from one to the next.
+    pub must_be_smooth: bool,
 }
 
 impl<'a, R: Real> Stage<'a, R> {
@@ -61,7 +63,7 @@ impl<'a, R: Real> Stage<'a, R> {
     pub fn of(points: &'a Points<R>, time: f64) -> Self {
         let [position, velocity] =
             [&points.position, &points.velocity].map(|columns| columns.0.each_ref().map(Vec::as_slice));
-        Self { slots: 0..points.len(), position, velocity, rotors: &[], points, time }
+        Self { slots: 0..points.len(), position, velocity, rotors: &[], points, time, must_be_smooth: false }
     }
 
     /// The runs of slots that are both in this stage and in a force's reach.

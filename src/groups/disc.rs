@@ -11,7 +11,7 @@ use crate::points::Point;
 use std::f64::consts::TAU;
 
 /// The radius of the disc, in lengths over which its density falls by e.
-const SCALE_LENGTHS: f64 = 3.0;
+const SCALE_LENGTHS: f64 = 5.0;
 
 record! {
     /// A disc of points that thins out exponentially, as a spiral galaxy does. Each starts at the speed of a circular orbit about all the mass nearer the centre.
@@ -24,7 +24,7 @@ record! {
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
         /// The axis that it turns about, anticlockwise.
         axis: Vec3 = [0, 1, 0], effect(Effect::Restart);
-        /// Its radius. The density falls by e over a third of this.
+        /// Its radius. The density falls by e over a fifth of this.
         radius: f64, unit("m"), positive(), effect(Effect::Restart);
         /// The spread of the points' heights above its plane.
         thickness: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart);

@@ -30,6 +30,15 @@ pub trait System<R: Real> {
     /// The mass or the moment of inertia that goes with a moving coordinate.
     fn inertia(&self, coordinate: usize) -> f64;
 
+    /// Gets ready to [`precondition`](Self::precondition) an implicit step of `h` that ends at `x`. Returns how many
+    /// times stiffer than inertia the equations are known to be.
+    fn prepare(&mut self, _x: &Vector<R>, _h: f64) -> f64 {
+        1.0
+    }
+
+    /// Turns a residual of that step into a rough correction. By default, that is the one for inertia alone.
+    fn precondition(&mut self, _residual: &mut [f64]) {}
+
     /// Lends the same system in f64.
     fn in_f64(&mut self, borrower: &mut dyn FnMut(&mut dyn System<f64>));
 }

@@ -6,6 +6,7 @@
 //!
 //! Newton's method solves J·d = r for a correction d, where J = −∂r/∂u. No matrix is formed: the linear solver asks only
 //! for products J·p, and each is a finite difference of r, at the cost of one force evaluation. So it serves any force.
+//! Its directions come from the system's own rough solution, which only sets how many it needs.
 //!
 //! Products of vectors are weighted by inertia. Where the forces have a potential, J is then symmetric and r points
 //! down an energy whose minimum is the solution. Going only downhill finds the nearest, even when springs buckle on the
@@ -122,20 +123,21 @@ impl Newton {
         let largest = |vector: &Vector<f64>| vector[..moving].iter().fold(0.0, |most, number| number.abs().max(most));
         let nudge = f64::EPSILON.sqrt()
             * (largest(problem.x) / h.abs() + largest(&self.guess) + largest(&self.residual) / self.stiffness);
-        self.stiffness = 1.0;
+        self.stiffness = problem.system.prepare(&self.trial[1], h);
         let mass = self.inertia.iter().sum::<f64>();
         self.remainder.copy_from(&self.residual);
         self.correction.set(&self.residual * 0.0);
         for count in 0..2 * problem.x.len() + 8 {
-            let size = self.norm(&self.remainder);
-            if size <= allowed || self.evaluations > patience {
+            if self.norm(&self.remainder) <= allowed || self.evaluations > patience {
                 return;
             }
-            let by = nudge * mass.sqrt() / size;
-            self.trial[0].set(&self.guess + &self.remainder * by);
-            self.evaluate(problem);
             let (mut p, mut product, _) = std::mem::take(&mut self.directions[count % window]);
             p.copy_from(&self.remainder);
+            problem.system.precondition(&mut p);
+            let size = self.norm(&p);
+            let by = nudge * mass.sqrt() / size;
+            self.trial[0].set(&self.guess + &p * by);
+            self.evaluate(problem);
             product.set((&self.residual + &self.trial[2] * -1.0) * (1.0 / by));
             self.stiffness = self.stiffness.max(self.norm(&product) / size);
             for earlier in count.saturating_sub(window - 1)..count {

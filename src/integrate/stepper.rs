@@ -93,6 +93,12 @@ impl Stepper {
         self.typed.as_ref().map_or(self.integrator.method() == Some(Method::DormandPrince), |typed| typed.is_adaptive())
     }
 
+    /// Whether it draws on differences between forces that are nearly the same: to solve equations, or to measure its error.
+    pub fn takes_differences(&self) -> bool {
+        let is_implicit = matches!(self.integrator.method(), Some(Method::ImplicitEuler | Method::CrankNicolson));
+        self.is_adaptive() || self.typed.as_ref().map_or(is_implicit, |typed| typed.is_implicit())
+    }
+
     /// Takes a step, and returns its error as a multiple of the tolerance, which is 0 for a method that cannot tell.
     pub fn step<R: Real>(
         &self,

@@ -287,7 +287,10 @@ fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> 
 /// Gives the springs their lengths, and lists each in the part that it moves.
 fn attach_springs(spec: &SceneSpec, Model { springs, parts, .. }: &mut Model, point: &dyn Fn(usize) -> Point) {
     let mut turned = Vec::new();
-    for (index, (spring, declared)) in springs.iter_mut().zip(&spec.springs).enumerate() {
+    let mut order: Vec<_> = springs.iter().map(|spring| spring.slots()[0] as f64).zip(0..).collect();
+    sort(&mut order);
+    for (_, index) in order {
+        let (spring, declared) = (&mut springs[index], &spec.springs[index]);
         let [from, to] = spring.ends.map(|end| end.on(&point(end.slot)));
         spring.rest_length = declared.rest_length.unwrap_or((to - from).length());
         if let Some(part) = parts.iter_mut().find(|part| spring.ends.iter().any(|end| part.slots.contains(&end.slot))) {

@@ -9,6 +9,7 @@ pub mod measure;
 pub mod model;
 pub mod modes;
 mod names;
+mod preconditioner;
 pub mod quantity;
 mod rotation;
 mod run;

@@ -38,7 +38,7 @@ pub struct Part {
     /// Whether its points pull on each other, and whether all the forces on them have a potential.
     pub is_coupled: bool,
     pub is_conservative: bool,
-    /// Places in [`Model::springs`].
+    /// Places in [`Model::springs`], in order of their lower slots.
     pub springs: Vec<usize>,
     /// The slots of the spheres that a force can turn, in order.
     pub rotors: Vec<usize>,

@@ -110,7 +110,7 @@ impl Search {
 
 impl Setting {
     fn system<'a>(&'a self, part: &'a Part, room: &'a mut Room<f64>) -> PartSystem<'a, f64> {
-        PartSystem { model: &self.model, part, points: &self.points, hand: None, time: self.time, room, evaluations: 0 }
+        PartSystem { must_be_smooth: true, ..PartSystem::new(&self.model, part, &self.points, None, self.time, room) }
     }
 
     /// K times a direction for `which` 0, and C times it for 1.

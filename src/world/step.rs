@@ -55,7 +55,7 @@ pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<
     let (request, mut evaluations, mut error) = (request(model, clock.time, dt), 0, 0.0_f64);
     for (part, history) in model.parts.iter().zip(histories.iter_mut()) {
         part.load(points, phase);
-        let mut system = PartSystem { model, part, points, hand: *hand, time: clock.time, room, evaluations: 0 };
+        let mut system = PartSystem::new(model, part, points, *hand, clock.time, room);
         let stepper = &model.steppers[part.stepper];
         let outcome = stepper.step(&mut system, phase, history, request);
         clock.force_evaluations += system.evaluations.saturating_sub(evaluations);
@@ -138,8 +138,7 @@ pub fn forces<R: Real>(
     let (mut phase, mut room, mut a) = (Phase::default(), Room::default(), Vector::default());
     for part in &model.parts {
         part.load(points, &mut phase);
-        PartSystem { model, part, points, hand, time, room: &mut room, evaluations: 0 }
-            .accelerate(&phase.x, &phase.v, &mut a);
+        PartSystem::new(model, part, points, hand, time, &mut room).accelerate(&phase.x, &phase.v, &mut a);
         for (index, slot) in part.slots.clone().enumerate() {
             let acceleration = Vec3::from(part.columns(&a).map(|column| column[index]));
             visit(slot, acceleration.cast() * points.mass[slot].to_f64());
@@ -153,7 +152,7 @@ pub fn walk<R: Real>(model: &Model, state: &State<R>, slots: &[usize], dt: f64) 
     let (part, State { points, hand, clock, .. }) = (&model.parts[index], state);
     let (mut phase, room) = (Phase::default(), &mut Room::default());
     part.load(points, &mut phase);
-    let mut system = PartSystem { model, part, points, hand: *hand, time: clock.time, room, evaluations: 0 };
+    let mut system = PartSystem::new(model, part, points, *hand, clock.time, room);
     let rows: Vec<usize> = slots.iter().map(|slot| slot - part.slots.start).collect();
     model.steppers[part.stepper].walk(
         &mut system,

@@ -2,6 +2,7 @@
 //! Its coordinates are those of a [`Layout`], with a tally for each flow of energy.
 
 use super::model::{Model, Part};
+use super::preconditioner::Preconditioner;
 use super::rotation::Turn;
 use crate::forces::hand::Hand;
 use crate::forces::{Flows, Response, Stage, gravity};
@@ -14,6 +15,7 @@ pub struct Room<R> {
     /// Each rotor's trial orientation and spin, and the torque on it.
     motion: Vec<(Quat<R>, Vec3<R>)>,
     torque: Vec<Vec3<R>>,
+    preconditioner: Preconditioner,
     /// For the same system in f64.
     wide: Option<Box<(Points<f64>, Room<f64>)>>,
 }
@@ -27,6 +29,7 @@ pub struct PartSystem<'a, R> {
     pub time: f64,
     pub room: &'a mut Room<R>,
     pub evaluations: u64,
+    pub must_be_smooth: bool,
 }
 
 impl Part {
@@ -96,7 +99,19 @@ impl Part {
     }
 }
 
-impl<R> PartSystem<'_, R> {
+impl<'a, R> PartSystem<'a, R> {
+    pub fn new(
+        model: &'a Model,
+        part: &'a Part,
+        points: &'a Points<R>,
+        hand: Option<Hand>,
+        time: f64,
+        room: &'a mut Room<R>,
+    ) -> Self {
+        let must_be_smooth = model.steppers[part.stepper].takes_differences();
+        Self { model, part, points, hand, time, room, evaluations: 0, must_be_smooth }
+    }
+
     /// Whether any energy enters or leaves through its forces.
     pub fn has_flows(&self) -> bool {
         !self.part.is_conservative || self.hand.is_some()
@@ -120,12 +135,32 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         }
     }
 
+    fn prepare(&mut self, x: &Vector<R>, h: f64) -> f64 {
+        let Self { model, part, points, .. } = *self;
+        let stage = Stage {
+            slots: part.slots.clone(),
+            position: part.columns(x),
+            velocity: part.columns(x),
+            ..Stage::of(points, 0.0)
+        };
+        self.room.preconditioner.prepare(
+            model,
+            part,
+            &|slot| (stage.motion(slot).0.cast(), points.mass[slot].to_f64()),
+            h,
+        )
+    }
+
+    fn precondition(&mut self, residual: &mut [f64]) {
+        self.room.preconditioner.apply(&mut residual[..self.part.turn_at(0)]);
+    }
+
     fn in_f64(&mut self, borrower: &mut dyn FnMut(&mut dyn System<f64>)) {
         let Self { model, part, hand, time, .. } = *self;
         let (points, room) =
             &mut **self.room.wide.get_or_insert_with(|| Box::new((self.points.widened(), Room::default())));
         part.slots.clone().for_each(|slot| points.set(slot, self.points.get(slot)));
-        let mut system = PartSystem { model, part, points, hand, time, room, evaluations: 0 };
+        let mut system = PartSystem::new(model, part, points, hand, time, room);
         borrower(&mut system);
         self.evaluations += system.evaluations;
     }
@@ -152,6 +187,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             rotors: motion,
             points,
             time: self.time + x[part.layout().moving()].to_f64(),
+            must_be_smooth: self.must_be_smooth,
         };
         let mut response = Response { acceleration, torque, power: Flows::default() };
         gravity::apply(model.gravity, &mut response);

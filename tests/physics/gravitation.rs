@@ -131,3 +131,14 @@ fn gravitation_refuses_what_it_cannot_mean() {
         0.0
     );
 }
+
+#[test]
+fn tree_keeps_the_energy_of_fast_turning_discs_to_its_one_percent() {
+    let mut scene = gallery("galaxies");
+    for disc in scene["groups"].as_array_mut().unwrap() {
+        (disc["count"], disc["mass"]) = (400.into(), 7.5e-4.into());
+    }
+    scene["forces"][0]["sum"] = "barnes-hut".into();
+    let energy = run(scene, 24.0).energy;
+    near(energy.error / energy.total, 0.0, 0.01);
+}

@@ -216,3 +216,19 @@ fn energy_tolerance_below_round_off_asks_only_for_that() {
     (scene["solver"]["precision"], scene["solver"]["energy_tolerance"]) = ("f32".into(), 1e-12.into());
     assert!(run(scene, 1.0).steps < 1000);
 }
+
+#[test]
+fn implicit_step_of_a_net_costs_about_the_same_at_any_stiffness() {
+    let cost = |stiffness: f64| {
+        let knot = |index: i32| json!({ "id": index, "fixed": index < 20, "mass": 0.001, "position": [0.05 * f64::from(index % 20), -0.05 * f64::from(index / 20), 0] });
+        let pairs = (20..400)
+            .flat_map(|index| [(index - 20, index), (index - 1, index)])
+            .filter(|(first, second)| second - first == 20 || second % 20 > 0);
+        let springs: Value = pairs.map(|pair| json!({ "between": pair, "stiffness": stiffness })).collect();
+        let net =
+            json!({ "gravity": [0.5, -G, 0], "bodies": (0..400).map(knot).collect::<Value>(), "springs": springs });
+        run(with_solver(net, "implicit-euler", 0.02), 0.1).force_evaluations
+    };
+    // Without a preconditioner it would grow as the root of the stiffness, which is thirtyfold.
+    assert!(cost(1e7) < 3 * cost(1e4));
+}

@@ -1,6 +1,6 @@
 // One axis of a graph: the range that it shows, its ticks, and where a value falls on it.
 
-import { extent, ticks } from "d3-array";
+import { extent, range, ticks } from "d3-array";
 import { brief, powerOfTen, timeUnit } from "../ui/numbers";
 
 export interface Axis {
@@ -45,7 +45,8 @@ export class Scale {
       text,
     });
     if (axis.log && this.high - this.low > 1.5) {
-      const powers = ticks(this.low, this.high, Math.min(count, this.high - this.low)).filter(Number.isInteger);
+      const stride = Math.ceil((this.high - this.low) / (count + 1));
+      const powers = range(Math.floor(this.high), this.low, -stride);
       this.ticks = powers.map((power) => tick(10 ** power, powerOfTen(power)));
     } else {
       const [start = 0, end = 1] = [this.low, this.high].map((end) => (axis.log ? 10 ** end : end / this.per));

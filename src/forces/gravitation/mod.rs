@@ -49,7 +49,8 @@ record! {
 struct Cloud {
     /// x, y and z, and then G·m/unit², which is an acceleration.
     sources: Vec<[f64; 4]>,
-    /// The same where the step began. Choosing clusters from there keeps the force smooth through the step.
+    /// The same where clusters are chosen. Choosing them where the step began keeps the force smooth through it, but a
+    /// cluster that has since been sheared is a worse one.
     anchors: Vec<[f64; 4]>,
     /// How many of them, from the first, are free.
     free: usize,
@@ -83,7 +84,9 @@ impl Gravitation {
         cloud.sources.extend(reach.slots().map(|slot| source(stage.motion(slot).0, slot)));
         cloud.anchors.clear();
         if !self.is_direct(cloud.sources.len()) {
-            cloud.anchors.extend(reach.slots().map(|slot| source(stage.points.position.get(slot), slot)));
+            let anchor =
+                |slot: usize| if stage.must_be_smooth { stage.points.position.get(slot) } else { stage.motion(slot).0 };
+            cloud.anchors.extend(reach.slots().map(|slot| source(anchor(slot), slot)));
         }
         cloud.free = reach.free.iter().map(|slots| slots.len()).sum();
         cloud.softening_squared = (self.softening / unit) * (self.softening / unit);

@@ -161,6 +161,10 @@ impl Typed {
         self.first.is_adaptive
     }
 
+    pub fn is_implicit(&self) -> bool {
+        self.first.calls.iter().any(|call| call.kind == CallKind::Implicit)
+    }
+
     fn plan(&self, is_first: bool) -> &Plan {
         if is_first { &self.first } else { &self.later }
     }

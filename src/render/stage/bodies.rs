@@ -44,7 +44,7 @@ impl Stage<'_> {
                     let (width, opacity) = if member.slots.len() <= 3000 {
                         (5.0, 0.9)
                     } else if is_dark(self.background) {
-                        (1.6, 0.6)
+                        (1.6, 0.45)
                     } else {
                         (2.5, 0.9)
                     };
