@@ -83,11 +83,15 @@ pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a st
     let distance = |name: &str| {
         let name = excerpt(name, 80).to_ascii_lowercase();
         let abbreviates = given.len() >= 3 && name.len() >= 3 && (name.contains(&given) || given.contains(&name));
-        strsim::osa_distance(&given, &name).min(if abbreviates { given.len().div_ceil(3) } else { usize::MAX })
+        strsim::osa_distance(&given, &name).min(if abbreviates {
+            given.chars().count().div_ceil(3)
+        } else {
+            usize::MAX
+        })
     };
     match known.iter().map(|name| (distance(name), *name)).min_by_key(|found| found.0) {
         None => "There are none to choose from.".into(),
-        Some((edits, name)) if edits <= given.len().div_ceil(3) => format!("Did you mean {}?", quoted(name)),
+        Some((edits, name)) if edits <= given.chars().count().div_ceil(3) => format!("Did you mean {}?", quoted(name)),
         Some(_) => {
             let names: Vec<String> = known.iter().take(LISTED).map(|name| excerpt(name, 40)).collect();
             format!("The choices are: {}{}", names.join(", "), if known.len() > LISTED { " and more." } else { "." })

@@ -8,13 +8,13 @@ use crate::world::quantity::{Quantity, plotted};
 const ALWAYS: [&str; 9] = [
     "steps",
     "time",
-    "dt",
     "energy.kinetic",
     "energy.potential",
     "energy.total",
     "energy.dissipated",
     "energy.supplied",
     "energy.error",
+    "dt",
 ];
 /// At this many samples, every second one is dropped, and they come half as often.
 const MOST: usize = 8192;

@@ -43,7 +43,10 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
     let mut books =
         Books { scale: state.books.scale.max(fresh.scale), push: fresh.push, least: fresh.least, ..state.books };
     books.flows[Flow::Edits] += fresh.opening - state.books(old).0.total;
-    let (clock, readings) = (state.clock, state.readings.clone());
+    let (mut clock, readings) = (state.clock, state.readings.clone());
+    if (model.dt, model.is_adaptive, model.has_variable_step()) != (old.dt, old.is_adaptive, old.has_variable_step()) {
+        clock.stride = Default::default();
+    }
     let run = Run::resume(State { hand, clock, readings, ..State::new(&model, points, books) });
     Ok((model, run))
 }

@@ -12,7 +12,9 @@ const VANISHING: f64 = 1e-14;
 
 #[derive(Clone, Copy, Default)]
 pub struct Stride {
-    start: f64,
+    /// When strides of this length began, and how many have. Counting, and not adding up, keeps rounding out of the time.
+    origin: f64,
+    count: f64,
     length: f64,
     /// The fraction of it that is behind. At 0 the next has not begun.
     done: f64,
@@ -34,8 +36,15 @@ impl Stride {
     /// Begins a stride, unless one is under way.
     pub fn begin(&mut self, time: f64, length: f64) {
         if self.done == 0.0 {
-            (self.start, self.length) = (time, length);
+            if (time, length) != (self.end(), self.length) {
+                (self.origin, self.count, self.length) = (time, 0.0, length);
+            }
+            self.count += 1.0;
         }
+    }
+
+    fn end(&self) -> f64 {
+        self.origin + self.count * self.length
     }
 
     pub fn abandon(&mut self) {
@@ -62,7 +71,7 @@ impl Stride {
     /// After a step that was not good enough. `error` is its error over the tolerance, and any other fault halves it.
     pub fn refuse(&mut self, step: f64, error: f64) -> Result<(), Shrunk> {
         self.allowed = step * if error > 1.0 { factor(error) } else { 0.5 };
-        if self.allowed > VANISHING * self.length.max(self.start) { Ok(()) } else { Err(Shrunk) }
+        if self.allowed > VANISHING * self.end() { Ok(()) } else { Err(Shrunk) }
     }
 
     /// After a good step. If that ends the stride, returns the time.
@@ -77,7 +86,7 @@ impl Stride {
         }
         let is_last = step >= self.rest(self.length) * (1.0 - SLIVER);
         self.done = if is_last { 0.0 } else { self.done + step / self.length };
-        Ok(is_last.then_some(self.start + self.length))
+        Ok(is_last.then_some(self.end()))
     }
 }
 

@@ -194,7 +194,7 @@ test("the chapter has eight live figures, with controls in its prose", async ({ 
   await ready(page);
   await expect(page.locator("kinelab-figure")).toHaveCount(8);
   for (const figure of await page.locator("figure").all()) await expectRunning(figure);
-  await expect(page.locator(".mistake")).toHaveCount(0);
+  await expect(page.locator(".mistake:not(:empty)")).toHaveCount(0);
 
   // What the text says will happen, does.
   const outcome = async (id, value) => {

@@ -51,7 +51,6 @@ test("a pull in any picture pulls every run", async ({ page, open }) => {
   await page.mouse.down();
   await page.mouse.move(other.x, other.y - 40, { steps: 3 });
   await call(figure, "advance", 2);
-  await page.mouse.up();
   expect(own.y - (await locate(figure, COLORS.green)).y).toBeGreaterThan(30);
   expect(other.y - (await locate(figure, isRed)).y).toBeGreaterThan(30);
 });
@@ -128,7 +127,7 @@ test("a study gives the command's orders, and can be cancelled", async ({ page, 
 
 test("the stable step is marked and drawn, and a diverged run is explained and rewound", async ({ page, open }) => {
   const figure = await open("scene=stiff-spring&integrator=rk4&dt=0.28&paused=1&set.view.tool=stability");
-  await expect(page.locator(".caption")).toHaveText(/stable below 0.283\ss/);
+  await expect(page.locator(".caption").first()).toHaveText(/stable below 0.283\ss/);
   const isInside = () =>
     page.locator(".plane svg").evaluate((svg) => {
       const { cx, cy } = svg.querySelector("circle");

@@ -105,12 +105,12 @@ function verdict(report: StabilityReport, about: About): string {
 }
 
 export function stability(simulation: Simulation): Tool {
-  const [figure, text] = [h("div", { class: "plane" }), h("p", { role: "status" })];
+  const [figure, text] = [h("div", { class: "plane" }), h("p", { role: "status" }, "Looking for the scene's modes…")];
   let [drawn, outline] = ["", ""];
   const update = (about: About): void => {
     const report = simulation.stability();
-    setText(text, report ? verdict(report, about) : "Looking for the scene's modes…");
     if (!report) return;
+    setText(text, verdict(report, about));
     const extent = Math.hypot(...(report.modes[0]?.rates[0] ?? [0])) * (about.runs[0]?.dt ?? 0);
     const reach = REACHES.find((reach) => 1.1 * extent < reach) ?? Math.max(...REACHES);
     // A typed method's region may change with the step, if it has a constant with units in it.

@@ -90,8 +90,13 @@ impl Study {
         }
         let mut entrants: Vec<Integrator> = Method::ALL.iter().map(|method| Integrator::BuiltIn(*method)).collect();
         let compared = scene.spec.compare.runs.iter().filter_map(|run| run.integrator.clone());
-        for own in World::new(scene)?.model().steppers.iter().map(|stepper| stepper.integrator.clone()).chain(compared)
-        {
+        let world = World::new(scene)?;
+        if world.model().free.is_empty() {
+            return Err(Error::new("Nothing in this scene can move, so there is nothing to study."));
+        }
+        // If one of two integrators fails to replace the bodies' own, this is where to hear of it.
+        entrants[..2].iter().try_for_each(|entrant| World::new(&variant(scene, Some(entrant), &[])?).map(drop))?;
+        for own in world.model().steppers.iter().map(|stepper| stepper.integrator.clone()).chain(compared) {
             if !entrants.contains(&own) {
                 entrants.push(own);
             }

@@ -184,3 +184,17 @@ fn camera_frames_the_scene_at_any_aspect_ratio() {
         assert_eq!(camera.forward, -Vec3::Z, "a flat problem opens face-on");
     }
 }
+
+#[test]
+fn change_of_method_within_a_stride_starts_whole_steps() {
+    let mut lab = lab();
+    for (path, value) in [("solver.dt", json!(0.5)), ("solver.integrator", json!("dormand-prince"))] {
+        lab.set(path, value).unwrap();
+    }
+    run(&mut lab, 0.2);
+    lab.set("solver.integrator", json!("implicit-euler")).unwrap();
+    let (time, steps) = (lab.world().time(), lab.world().clock().steps);
+    lab.stand_still();
+    run(&mut lab, 0.9);
+    assert_eq!((lab.world().time(), lab.world().clock().steps), (time + 0.5, steps + 1));
+}

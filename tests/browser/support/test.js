@@ -78,6 +78,7 @@ export function kinelab(args, input) {
     input,
     encoding: "utf8",
     stdio: "pipe",
+    maxBuffer: 64 << 20,
   });
 }
 
