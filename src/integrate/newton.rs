@@ -78,7 +78,9 @@ impl Newton {
             let rounding = self.norm(v)
                 + self.norm(&self.guess) * self.stiffness
                 + self.norm(x) / equation.h.abs() * (self.stiffness - 1.0);
-            let allowed = equation.tolerance * self.norm(&self.trial[0]) + f64::EPSILON * rounding;
+            // Beside a singularity J has no bound, and rounding could excuse any residual at all.
+            let excused = (f64::EPSILON * rounding).min(100.0 * first + 1e-6 * self.norm(v));
+            let allowed = equation.tolerance * self.norm(&self.trial[0]) + excused;
             let size = self.norm(&self.residual);
             if size <= allowed {
                 // The tallies take the powers of the solution.

@@ -133,10 +133,10 @@ test("the stable step is marked and drawn, and a diverged run is explained and r
       const { cx, cy } = svg.querySelector("circle");
       return svg.querySelector(".region").isPointInFill({ x: cx.baseVal.value, y: cy.baseVal.value });
     });
-  await expect(page.locator(".plane .holds")).toHaveCount(2);
+  await expect(page.locator(".plane .holds")).toHaveCount(6);
   expect(await isInside()).toBe(true);
   await call(figure, "set", "solver.dt", 0.3);
-  await expect(page.locator(".plane .grows")).toHaveCount(2);
+  await expect(page.locator(".plane .grows")).toHaveCount(6);
   expect(await isInside()).toBe(false);
 
   for (const [remedy, path, value] of [
