@@ -91,6 +91,30 @@ pub struct Points<R> {
     pub radius: Vec<R>,
     pub orientation: Vec<Quat<R>>,
     pub spin: Columns<R>,
+    /// The slots that each emitter is not using, in order. What they hold counts for nothing.
+    pub vacant: Vec<Range<usize>>,
+}
+
+/// The runs of some slots that are not vacant.
+pub struct Living<'a> {
+    pub slots: Range<usize>,
+    pub vacant: &'a [Range<usize>],
+}
+
+impl Iterator for Living<'_> {
+    type Item = Range<usize>;
+
+    fn next(&mut self) -> Option<Range<usize>> {
+        while !self.slots.is_empty() {
+            let gap = self.vacant.split_off_first().cloned().unwrap_or(usize::MAX..usize::MAX);
+            let run = self.slots.start..gap.start.min(self.slots.end);
+            self.slots.start = self.slots.start.max(gap.end);
+            if !run.is_empty() {
+                return Some(run);
+            }
+        }
+        None
+    }
 }
 
 impl<R: Real> Points<R> {
@@ -104,7 +128,18 @@ impl<R: Real> Points<R> {
             radius: vec![R::ZERO; rigid],
             orientation: vec![Quat::IDENTITY; rigid],
             spin: Columns::zeros(rigid),
+            vacant: Vec::new(),
         }
+    }
+
+    #[inline]
+    pub fn living(&self, slots: Range<usize>) -> Living<'_> {
+        Living { slots, vacant: &self.vacant }
+    }
+
+    /// How many points there are, which is fewer than the slots where some are vacant.
+    pub fn population(&self) -> usize {
+        self.len() - self.vacant.iter().map(Range::len).sum::<usize>()
     }
 
     pub fn len(&self) -> usize {
@@ -153,6 +188,7 @@ impl<R: Real> Points<R> {
     pub fn widened(&self) -> Points<f64> {
         let mut wide = Points::new(self.len(), self.is_rigid());
         (0..self.len()).for_each(|slot| wide.set(slot, self.get(slot)));
+        wide.vacant.clone_from(&self.vacant);
         wide
     }
 
@@ -162,5 +198,9 @@ impl<R: Real> Points<R> {
         self.velocity.0.clone_from(&other.velocity.0);
         self.spin.0.clone_from(&other.spin.0);
         self.orientation.clone_from(&other.orientation);
+        if !self.vacant.is_empty() {
+            self.mass.clone_from(&other.mass);
+            self.vacant.clone_from(&other.vacant);
+        }
     }
 }

@@ -8,7 +8,7 @@ record! {
     /// Resistance to motion: F = −(linear + quadratic·|v|)·v. It does not slow a spin.
     pub struct Drag {
         /// The part that grows with speed, as in syrup.
-        linear: f64 = 0, unit("kg/s"), min(0.0);
+        linear: f64 = 0, unit("kg/s"), min(0.0), example("0.2");
         /// The part that grows with the square of speed, as in air.
         quadratic: f64 = 0, unit("kg/m"), min(0.0);
     }

@@ -21,7 +21,7 @@ record! {
     /// A force given by [formulas](formulas.md#forces). The ledger shows its work as supplied.
     pub struct FormulaForce {
         /// Its three components, of `x`, `y`, `z`, `r`, `vx`, `vy`, `vz`, `speed`, the mass `m` and the time `t`.
-        force: [Component; 3], unit("N");
+        force: [Component; 3], unit("N"), example(r#"["-x", "0", "0"]"#);
         /// Whether it is a kind of drag, whose work the ledger shows as dissipated.
         dissipates: bool = false;
     }

@@ -1,9 +1,11 @@
 //! The forces. Each keeps its law beside its potential or its power, so that the ledger cannot drift from the motion.
 
+mod air;
 pub mod gravity;
 pub mod hand;
 pub mod spring;
 mod stage;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod typed;
@@ -12,22 +14,31 @@ pub use gravitation::NEWTONS_CONSTANT;
 pub use stage::{Flow, Flows, Response, Stage};
 
 use crate::error::Result;
-use crate::math::Real;
+use crate::math::{Random, Real, Vec3};
 use crate::param::{Effect, record, registry};
 use crate::points::Points;
 use std::ops::Range;
 
-/// The points that a force acts on, as runs of slots in order.
+/// A force's bearing on one scene. The points that it acts on are runs of slots in order, vacant ones included.
 #[derive(Clone, Default)]
 pub struct Reach {
     pub free: Vec<Range<usize>>,
     pub fixed: Vec<Range<usize>>,
+    /// The free ones that have a charge.
+    pub charges: Vec<(Range<usize>, f64)>,
+    /// What [`Law::draw`] gave.
+    pub drawn: Vec<f64>,
 }
 
 impl Reach {
-    /// The free ones, and then the fixed.
-    pub fn slots(&self) -> impl Iterator<Item = usize> {
-        self.free.iter().chain(&self.fixed).cloned().flatten()
+    /// The living that are free, and then the fixed.
+    pub fn slots<R: Real>(&self, points: &Points<R>) -> impl Iterator<Item = usize> {
+        self.free.iter().chain(&self.fixed).flat_map(|slots| points.living(slots.clone())).flatten()
+    }
+
+    pub fn charge_at(&self, slot: usize) -> f64 {
+        let next = self.charges.partition_point(|(slots, _)| slots.end <= slot);
+        self.charges.get(next).filter(|(slots, _)| slots.contains(&slot)).map_or(0.0, |(_, charge)| *charge)
     }
 
     pub fn count(&self) -> usize {
@@ -52,21 +63,49 @@ pub struct Suspicion {
     pub predicate: String,
 }
 
+/// Where a field is, for drawing it.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub centre: Vec3,
+    /// How far it is strong, unless that has no end.
+    pub reach: Option<f64>,
+    /// The way that it blows or points, or else zero.
+    pub direction: Vec3,
+    /// Positive if it attracts, and negative if it repels.
+    pub sign: f64,
+}
+
+impl Site {
+    #[inline]
+    fn new(centre: Vec3, reach: Option<f64>) -> Self {
+        Self { centre, reach, direction: Vec3::ZERO, sign: 0.0 }
+    }
+}
+
 /// A force that a scene lists under `forces`.
 pub trait Law<R: Real> {
     /// Adds the force's accelerations, and the power that no potential accounts for.
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>);
 
-    /// The potential energy, of a force that has one.
-    fn potential(&self, _reach: &Reach, _points: &Points<R>, _time: f64) -> f64 {
+    /// The potential energy that would go if the stage's points did, of a force that has one.
+    fn potential(&self, _reach: &Reach, _stage: &Stage<R>) -> f64 {
         0.0
+    }
+
+    /// Numbers that it draws once from the scene's seed.
+    fn draw(&self, _random: &mut Random) -> Vec<f64> {
+        Vec::new()
+    }
+
+    fn site(&self) -> Option<Site> {
+        None
     }
 
     fn nature(&self) -> Nature {
         Nature::default()
     }
 
-    /// The cost of applying it to this many points, in units of a simple force on one point. It may refuse that many.
+    /// The cost of applying it to this many points, in units of a simple force on one point. It may refuse that many, or itself.
     fn effort(&self, count: usize) -> Result<usize> {
         Ok(count)
     }
@@ -82,12 +121,18 @@ record! {
         /// A name for paths to use.
         id: Option<String>, effect(Effect::Restart);
         /// The ids of the bodies and groups that feel it. Without this, everything does.
-        acts_on: Option<Vec<String>>;
+        acts_on: Option<Vec<String>>, names(&["bodies", "groups"]);
     }
 }
 
 registry! {
     pub struct Force { common: AnyForce, fn law[R: Real] -> dyn Law<R> }
+    "gaussian-field" => gaussian::GaussianField,
+    "inverse-square" => inverse_square::InverseSquare,
+    "magnetic" => magnetic::Magnetic,
+    "wind" => wind::Wind,
+    "vortex" => vortex::Vortex,
+    "turbulence" => turbulence::Turbulence,
     "drag" => drag::Drag,
     "gravitation" => gravitation::Gravitation,
     "formula" => formula::FormulaForce,

@@ -28,7 +28,7 @@ record! {
     /// The force that goes with a potential energy, given as a [formula](formulas.md#forces).
     pub struct PotentialForce {
         /// The energy of one point, of `x`, `y`, `z`, `r`, its mass `m` and the time `t`.
-        energy: Landscape, unit("J");
+        energy: Landscape, unit("J"), example(r#""r^2""#);
     }
 }
 
@@ -45,11 +45,10 @@ impl<R: Real> Law<R> for PotentialForce {
         }
     }
 
-    fn potential(&self, reach: &Reach, points: &Points<R>, time: f64) -> f64 {
+    fn potential(&self, reach: &Reach, stage: &Stage<R>) -> f64 {
         let mut sum = 0.0;
-        for slots in &reach.free {
-            let add = &mut |block: crate::formula::Block| sum += block.result(0).iter().sum::<f64>();
-            typed::run(&self.energy.energy, slots.clone(), &Stage::of(points, time), add);
+        for slots in stage.within(reach) {
+            typed::run(&self.energy.energy, slots, stage, &mut |block| sum += block.result(0).iter().sum::<f64>());
         }
         sum
     }

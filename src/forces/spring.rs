@@ -29,9 +29,9 @@ record! {
         /// A name for paths to use.
         id: Option<String>, effect(Effect::Restart);
         /// The ids of two bodies, or of a group's points such as `dust/3`.
-        between: [String; 2], effect(Effect::Restart);
+        between: [String; 2], effect(Effect::Restart), names(&["bodies", "groups"]);
         /// The force for each metre of stretch.
-        stiffness: f64, unit("N/m"), min(0.0);
+        stiffness: f64, unit("N/m"), min(0.0), example("20");
         /// The length at which it is slack. The default is its length at the start.
         rest_length: Option<f64>, unit("m"), min(0.0);
         /// The force for each metre per second of its ends' relative speed.

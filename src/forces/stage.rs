@@ -2,7 +2,7 @@
 
 use super::Reach;
 use crate::math::{Quat, Real, Vec3};
-use crate::points::Points;
+use crate::points::{Living, Points};
 use std::ops::{Index, IndexMut, Range};
 
 /// A way in which energy enters or leaves the world.
@@ -14,8 +14,10 @@ pub enum Flow {
     Drag,
     /// Taken by impacts.
     Impacts,
-    /// Supplied by the forces that a scene types.
+    /// Supplied by moving air, and by the forces that a scene types.
     Driving,
+    /// Supplied by births, less what deaths took away.
+    Emitters,
     /// Supplied by pulling a body.
     Hand,
     /// Supplied by changing a parameter during a run.
@@ -61,16 +63,26 @@ pub struct Stage<'a, R> {
 impl<'a, R: Real> Stage<'a, R> {
     /// All the points as they are in the store, with no rotors.
     pub fn of(points: &'a Points<R>, time: f64) -> Self {
-        let [position, velocity] =
-            [&points.position, &points.velocity].map(|columns| columns.0.each_ref().map(Vec::as_slice));
-        Self { slots: 0..points.len(), position, velocity, rotors: &[], points, time, must_be_smooth: false }
+        Self::among(points, 0..points.len(), time)
     }
 
-    /// The runs of slots that are both in this stage and in a force's reach.
+    /// The same, for some of them.
+    pub fn among(points: &'a Points<R>, slots: Range<usize>, time: f64) -> Self {
+        let [position, velocity] = [&points.position, &points.velocity]
+            .map(|columns| columns.0.each_ref().map(|column| &column[slots.clone()]));
+        Self { slots, position, velocity, rotors: &[], points, time, must_be_smooth: false }
+    }
+
+    /// The runs of some slots that are in this stage, and not vacant.
+    #[inline]
+    pub fn living(&self, slots: &Range<usize>) -> Living<'a> {
+        self.points.living(slots.start.max(self.slots.start)..slots.end.min(self.slots.end))
+    }
+
+    /// Those of a force's reach.
     #[inline]
     pub fn within(&self, reach: &Reach) -> impl Iterator<Item = Range<usize>> {
-        let shared = reach.free.iter().map(|slots| slots.start.max(self.slots.start)..slots.end.min(self.slots.end));
-        shared.filter(|slots| !slots.is_empty())
+        reach.free.iter().flat_map(|slots| self.living(slots))
     }
 
     /// The position and velocity of a point that is in this stage, or else fixed.

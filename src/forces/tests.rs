@@ -13,6 +13,7 @@ fn every_force() -> Vec<Value> {
         let mut force = json!({ "type": name });
         for (index, field) in record.fields.iter().enumerate() {
             force[field.key] = match field.kind.present() {
+                Kind::Number if field.min >= 1.0 => Value::Null,
                 Kind::Number => json!(0.4 + 0.3 * index as f64),
                 Kind::Tuple(Kind::Number, 3) => json!([0.2, -0.3, 0.1]),
                 Kind::Formula(_) => json!("m * x * y / (1 + r) + sin(z + t)"),
@@ -48,7 +49,7 @@ fn world(case: &Value, seed: u64, moving: f64, nudge: (Vec3, Vec3)) -> World {
         let [position, orientation, velocity, spin] =
             [(); 4].map(|()| random.in_box(Vec3::splat(-0.5), Vec3::splat(0.5)));
         json!({
-            "id": id, "mass": 1.5, "radius": 0.3,
+            "id": id, "mass": 1.5, "radius": 0.3, "charge": 2,
             "position": (position + Vec3::X * centre + shift).to_array(),
             "orientation": Quat::IDENTITY.turned(orientation * 4.0).turned(turn).to_array(),
             "velocity": (velocity * moving).to_array(),
@@ -64,7 +65,9 @@ fn world(case: &Value, seed: u64, moving: f64, nudge: (Vec3, Vec3)) -> World {
 #[test]
 fn force_and_torque_at_rest_are_minus_the_gradient_of_the_potential() {
     const H: f64 = 1e-5;
-    for (case, seed) in cases().iter().flat_map(|case| (0..5).map(move |seed| (case, seed))) {
+    // Moving air pushes a point at rest, and its power accounts for that.
+    let is_still = |case: &&Value| case["forces"][0].get("drag").is_none();
+    for (case, seed) in cases().iter().filter(is_still).flat_map(|case| (0..5).map(move |seed| (case, seed))) {
         // One step of Euler's method from rest gives each velocity exactly its acceleration times dt.
         let mut released = world(case, seed, 0.0, (Vec3::ZERO, Vec3::ZERO));
         released.step().unwrap();

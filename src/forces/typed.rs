@@ -73,8 +73,9 @@ pub fn run<R: Real>(program: &Program, slots: Range<usize>, stage: &Stage<R>, wr
 /// The first point on which one of the programs has no finite result.
 pub fn suspicion<R: Real>(programs: &[&Program], reach: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
     let mut found = None;
-    for (program, slots) in programs.iter().flat_map(|program| reach.free.iter().map(move |slots| (program, slots))) {
-        run(program, slots.clone(), &Stage::of(points, time), &mut |block| {
+    let stage = &Stage::of(points, time);
+    for (program, slots) in programs.iter().flat_map(|program| stage.within(reach).map(move |slots| (program, slots))) {
+        run(program, slots, stage, &mut |block| {
             let row = (0..program.result_count())
                 .find_map(|index| block.result(index).iter().position(|value| !value.is_finite()));
             found = found.or(row.map(|row| block.rows.start + row));

@@ -8,9 +8,9 @@ record! {
     /// A box with its edges along the axes.
     pub struct Bounds {
         /// The corner with the lowest x, y and z.
-        min: Vec3, unit("m");
+        min: Vec3, unit("m"), place(), example("[-0.5, -0.5, -0.5]");
         /// The corner with the highest x, y and z.
-        max: Vec3, unit("m");
+        max: Vec3, unit("m"), place(), example("[0.5, 0.5, 0.5]");
     }
 }
 
@@ -23,6 +23,12 @@ impl Bounds {
     pub fn include(&mut self, centre: Vec3, radius: f64) {
         self.min = self.min.min(centre - Vec3::splat(radius));
         self.max = self.max.max(centre + Vec3::splat(radius));
+    }
+
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let gap = self.max.min(other.max) - self.min.max(other.min);
+        gap.x >= 0.0 && gap.y >= 0.0 && gap.z >= 0.0
     }
 
     pub fn size(&self) -> Vec3 {

@@ -1,6 +1,6 @@
 //! The convex, motionless shapes that obstacles are made of.
 
-use super::Ball;
+use super::{Ball, Bounds, Convex};
 use crate::math::Vec3;
 
 /// How a point lies to a shape.
@@ -97,6 +97,7 @@ pub enum Surface {
     /// A plane with no thickness, which stops things on both sides.
     Sheet(Plane),
     Triangle(Triangle),
+    Convex(Convex),
 }
 
 impl Surface {
@@ -106,19 +107,36 @@ impl Surface {
             Self::HalfSpace(plane) => Nearest { distance: plane.height(point), normal: plane.normal },
             Self::Sheet(plane) => plane.nearest_side(point),
             Self::Triangle(triangle) => triangle.nearest(point),
+            Self::Convex(convex) => convex.nearest(point),
         }
     }
 
     #[inline]
     pub fn is_thin(&self) -> bool {
-        !matches!(self, Self::HalfSpace(_))
+        matches!(self, Self::Sheet(_) | Self::Triangle(_))
     }
 
-    /// Whether a straight move comes out on the far side of a surface that has no thickness.
+    /// The box that holds it, unless it has no end.
+    pub fn bounds(&self) -> Option<Bounds> {
+        match *self {
+            Self::HalfSpace(_) | Self::Sheet(_) => None,
+            Self::Triangle(Triangle { vertices: [a, b, c], .. }) => {
+                Some(Bounds { min: a.min(b).min(c), max: a.max(b).max(c) })
+            }
+            Self::Convex(Convex { centre, orientation, half, .. }) => {
+                let edges = Vec3::AXES.map(|axis| orientation.rotate(axis * axis.dot(half)));
+                let reach = edges.iter().fold(Vec3::ZERO, |sum, &edge| sum + edge.max(-edge));
+                Some(Bounds { min: centre - reach, max: centre + reach })
+            }
+        }
+    }
+
+    /// Whether a straight move comes out on the far side.
     #[inline]
     pub fn is_crossed(&self, from: Vec3, to: Vec3) -> bool {
         match self {
             Self::HalfSpace(_) => false,
+            Self::Convex(convex) => convex.is_crossed(from, to),
             Self::Sheet(plane) => plane.crossing(from, to).is_some(),
             // The margin keeps rounding from opening a crack between two triangles that share an edge.
             Self::Triangle(triangle) => triangle.plane.crossing(from, to).is_some_and(|at| triangle.covers(at, 1e-12)),

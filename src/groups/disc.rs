@@ -17,15 +17,15 @@ record! {
     /// A disc of points that thins out exponentially, as a spiral galaxy does. Each starts at the speed of a circular orbit about all the mass nearer the centre.
     pub struct Disc {
         /// How many points there are.
-        count: u64, range(0.0, limits::POINTS as f64), effect(Effect::Restart);
+        count: u64, range(0.0, limits::POINTS as f64), effect(Effect::Restart), example("500"), heading("Emission");
         /// Its centre.
-        center: Vec3 = [0, 0, 0], unit("m"), effect(Effect::Restart);
+        center: Vec3 = [0, 0, 0], unit("m"), effect(Effect::Restart), place();
         /// How its centre moves.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
         /// The axis that it turns about, anticlockwise.
         axis: Vec3 = [0, 1, 0], effect(Effect::Restart);
         /// Its radius. The density falls by e over a fifth of this.
-        radius: f64, unit("m"), positive(), effect(Effect::Restart);
+        radius: f64, unit("m"), positive(), effect(Effect::Restart), example("1");
         /// The spread of the points' heights above its plane.
         thickness: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart);
         /// The mass of each.
@@ -56,7 +56,7 @@ impl Source for Disc {
     fn make(&self, random: &mut Random, _: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()> {
         let axis =
             self.axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))?;
-        let across = axis.cross(if axis.x.abs() < 0.9 { Vec3::X } else { Vec3::Y }).direction().unwrap_or(Vec3::Z);
+        let across = axis.across();
         for _ in 0..self.count {
             // The sum of two exponential deviates has the density s·exp(−s).
             let mut reaches =

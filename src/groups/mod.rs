@@ -1,5 +1,9 @@
 //! Groups: many points from a few numbers. Each kind has a file, with its parameters and how it becomes points.
 
+pub mod census;
+
+pub use emitter::{Emitter, Outlet};
+
 use crate::error::Result;
 use crate::geometry::Ball;
 use crate::integrate::Integrator;
@@ -16,6 +20,11 @@ pub trait Source {
 
     /// Hands each point to `add`, in order. `taken` are the spheres that the scene has so far.
     fn make(&self, random: &mut Random, taken: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()>;
+
+    /// What gives it more points as the run goes.
+    fn emitter(&self) -> Option<&Emitter> {
+        None
+    }
 }
 
 record! {
@@ -24,16 +33,19 @@ record! {
         /// The group's name. Its points are named `id/0`, `id/1` and so on.
         id: String, effect(Effect::Restart);
         /// An integrator in place of the scene's, allowed where no force couples the group to the rest.
-        integrator: Option<Integrator>;
+        integrator: Option<Integrator>, heading("Simulation");
         /// A restitution in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
+        /// The electric charge of each.
+        charge: f64 = 0, unit("C");
         /// How its points are drawn.
-        look: Look = {}, effect(Effect::Looks);
+        look: Look = {}, effect(Effect::Looks), heading("Rendering");
     }
 }
 
 registry! {
     pub struct Group { common: AnyGroup, fn source[] -> dyn Source }
+    "emitter" => emitter::Emitter,
     "scatter" => scatter::Scatter,
     "disc" => disc::Disc,
 }

@@ -12,7 +12,7 @@ record! {
     /// Points strewn at random through a box. Spheres start apart, from each other and from those before them.
     pub struct Scatter {
         /// How many points there are.
-        count: u64, range(0.0, limits::POINTS as f64), effect(Effect::Restart);
+        count: u64, range(0.0, limits::POINTS as f64), effect(Effect::Restart), example("100"), heading("Emission");
         /// The box that holds their centres.
         region: Bounds, effect(Effect::Restart);
         /// Each component of each velocity is uniform between minus and plus this.

@@ -123,7 +123,7 @@ pub struct History<R: Real> {
     dt: f64,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Age {
     #[default]
     Empty,
@@ -133,7 +133,31 @@ enum Age {
     Present,
 }
 
+/// What is remembered of one point.
+#[derive(Clone, Copy)]
+pub struct Row<R>([R; 3], Age);
+
 impl<R: Real> History<R> {
+    pub fn forget(&mut self) {
+        self.kept.clear();
+        self.age = Age::Empty;
+    }
+
+    pub fn row(&self, layout: Layout, point: usize) -> Row<R> {
+        let read = |axis: usize| self.acceleration.get(axis * layout.points + point).copied().unwrap_or_default();
+        Row([read(0), read(1), read(2)], self.age)
+    }
+
+    /// Makes way for another point, in a system of `length` coordinates. A typed method starts afresh, as after an impact.
+    pub fn set_row(&mut self, layout: Layout, length: usize, point: usize, Row(acceleration, age): Row<R>) {
+        self.kept.clear();
+        self.age = if self.age == Age::Empty { age } else { self.age.min(age) };
+        if age != Age::Empty {
+            self.acceleration.resize(length);
+            (0..3).for_each(|axis| self.acceleration[axis * layout.points + point] = acceleration[axis]);
+        }
+    }
+
     /// Notes that something other than the integrator, such as an impact, changed the state. Under gravity alone
     /// the acceleration is the same wherever that has put a point.
     pub fn outdate(&mut self, falls_freely: bool) {

@@ -16,7 +16,7 @@ pub struct Track {
     /// How much of the lab's log has happened to it.
     pub(super) cursor: usize,
     pub(super) keyframes: Keyframes,
-    /// The positions one step ago, while drawing is between two steps.
+    /// The positions of all but emitted points one step ago, while drawing is between two steps.
     pub(super) previous: Vec<Vec3>,
 }
 
@@ -42,7 +42,11 @@ impl Track {
     pub(super) fn step(&mut self, smooth: bool) {
         self.previous.clear();
         if smooth {
-            self.previous.extend((0..self.world.model().free.end).map(|slot| self.world.position(slot)));
+            let model = self.world.model();
+            let lasting = model.members.iter().filter(|member| member.nursery.is_none()).map(|member| member.slots.end);
+            // There is always one, to say that the step is smooth.
+            let count = lasting.max().unwrap_or(0).max(1).min(model.free.end);
+            self.previous.extend((0..count).map(|slot| self.world.position(slot)));
         }
         let mut outcome = self.world.step();
         if outcome.is_ok() && self.keyframes.is_due(&self.world) {
@@ -108,12 +112,12 @@ impl Track {
         }
     }
 
-    /// A point as it is drawn, given the [`Self::lag`].
+    /// A point that no emitter made, as it is drawn, given the [`Self::lag`].
     #[inline]
     pub fn shown(&self, slot: usize, lag: f64) -> Point {
         let mut point = self.world.point(slot);
-        if lag > 0.0 {
-            point.position += (self.previous[slot] - point.position) * lag;
+        if let Some(&previous) = self.previous.get(slot).filter(|_| lag > 0.0) {
+            point.position += (previous - point.position) * lag;
             point.orientation = point.orientation.turned(point.spin * (-lag * self.world.clock().dt));
         }
         point

@@ -25,7 +25,11 @@ impl Walk {
     pub fn new(lab: &Lab, selected: Option<usize>, size: f64) -> Option<Self> {
         let (world, model) = (lab.world(), lab.world().model());
         let own = |slot: &usize| model.parts.get(model.part_at(*slot)).is_some_and(|part| part.stepper == 0);
-        let first = || Some(model.parts.iter().find(|part| part.stepper == 0)?.slots.clone().take(POINTS).collect());
+        let first = || {
+            let mut living = (0..model.members.len()).flat_map(|member| world.living(member));
+            let part = model.part_at(living.clone().find(|slot| *slot >= model.free.start && own(slot))?);
+            Some(living.by_ref().filter(|slot| model.parts[part].slots.contains(slot)).take(POINTS).collect())
+        };
         let slots: Vec<usize> = selected.filter(own).map(|slot| vec![slot]).or_else(first)?;
         let (frames, dt) = (world.walk(&slots)?, world.next_step());
 

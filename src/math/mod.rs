@@ -12,7 +12,7 @@ mod vec3;
 
 pub use quat::Quat;
 pub use random::{Fingerprint, Random};
-pub use real::{Real, Register};
+pub use real::{Arithmetic, Real, Register};
 pub use vec3::Vec3;
 
 /// Sorts by the number, and then by the tag. One copy of the algorithm keeps the wasm small.

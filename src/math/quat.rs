@@ -36,6 +36,12 @@ impl Quat {
         (length > 0.0).then(|| Self { vector: vector / length, scalar: w / length })
     }
 
+    /// The shortest turn that takes y to a unit vector.
+    pub fn from_y_to(axis: Vec3) -> Self {
+        let half_way = Self::normalized([axis.z, 0.0, -axis.x, 1.0 + axis.y]).filter(|_| axis.y > -0.999_999_999_999);
+        half_way.unwrap_or(Self { vector: Vec3::X, scalar: 0.0 })
+    }
+
     /// This orientation, then a turn about the world axis `turn` by its length in radians.
     pub fn turned(self, turn: Vec3) -> Self {
         let Some(axis) = turn.direction() else { return self };

@@ -43,9 +43,12 @@ pub trait Real:
     fn sqrt(self) -> Self;
 }
 
-pub trait Register<R>:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
-{
+/// A number, or a register of them.
+pub trait Arithmetic: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {}
+
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>> Arithmetic for T {}
+
+pub trait Register<R>: Arithmetic {
     const WIDTH: usize = size_of::<Self>() / size_of::<R>();
 
     fn all(value: R) -> Self;
@@ -53,6 +56,10 @@ pub trait Register<R>:
     fn read(numbers: &[R]) -> Self;
     fn write(self, numbers: &mut [R]);
     fn root(self) -> Self;
+    /// 2ⁿ, where the last bits of this number are n.
+    fn two_to_the(self) -> Self;
+    /// Zero in the lanes where `value` is not below `limit`.
+    fn only_where_below(self, value: Self, limit: Self) -> Self;
     /// A bit for each lane that is not strictly between the two bounds on every axis.
     fn outside(points: [Self; 3], low: [Self; 3], high: [Self; 3]) -> u32;
     /// The lanes added up in order, which is the same on every target.
@@ -60,7 +67,7 @@ pub trait Register<R>:
 }
 
 macro_rules! real {
-    ($type:ty, $lanes:ty, $register:ty) => {
+    ($type:ty, $lanes:ty, $register:ty, $bits:ty) => {
         impl Register<$type> for $register {
             #[inline(always)]
             fn all(value: $type) -> Self {
@@ -77,6 +84,15 @@ macro_rules! real {
             #[inline(always)]
             fn root(self) -> Self {
                 self.sqrt()
+            }
+            #[inline(always)]
+            fn two_to_the(self) -> Self {
+                let [n, one]: [$bits; 2] = bytemuck::cast([self, Self::splat(1.0)]);
+                bytemuck::cast((n << (<$type>::MANTISSA_DIGITS - 1)) + one)
+            }
+            #[inline(always)]
+            fn only_where_below(self, value: Self, limit: Self) -> Self {
+                self & value.simd_lt(limit)
             }
             #[inline(always)]
             fn outside([x, y, z]: [Self; 3], low: [Self; 3], high: [Self; 3]) -> u32 {
@@ -123,5 +139,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, wide::f32x16, wide::f32x4);
-real!(f64, wide::f64x8, wide::f64x2);
+real!(f32, wide::f32x16, wide::f32x4, wide::u32x4);
+real!(f64, wide::f64x8, wide::f64x2, wide::u64x2);

@@ -1,6 +1,6 @@
-//! A vector in space, in either precision.
+//! A vector in space, in either precision, or a SIMD register of them.
 
-use super::Real;
+use super::{Arithmetic, Real};
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -10,13 +10,7 @@ pub struct Vec3<R = f64> {
     pub z: R,
 }
 
-impl<R: Real> Vec3<R> {
-    pub const ZERO: Self = Self::splat(R::ZERO);
-    pub const X: Self = Self::new(R::ONE, R::ZERO, R::ZERO);
-    pub const Y: Self = Self::new(R::ZERO, R::ONE, R::ZERO);
-    pub const Z: Self = Self::new(R::ZERO, R::ZERO, R::ONE);
-    pub const AXES: [Self; 3] = [Self::X, Self::Y, Self::Z];
-
+impl<R: Arithmetic> Vec3<R> {
     #[inline]
     pub const fn new(x: R, y: R, z: R) -> Self {
         Self { x, y, z }
@@ -28,29 +22,8 @@ impl<R: Real> Vec3<R> {
     }
 
     #[inline]
-    pub fn to_array(self) -> [R; 3] {
-        [self.x, self.y, self.z]
-    }
-
-    /// The same vector in another precision.
-    #[inline]
-    pub fn cast<S: Real>(self) -> Vec3<S> {
-        Vec3::new(S::of(self.x.to_f64()), S::of(self.y.to_f64()), S::of(self.z.to_f64()))
-    }
-
-    #[inline]
     pub fn zip(self, other: Self, combine: impl Fn(R, R) -> R) -> Self {
         Self::new(combine(self.x, other.x), combine(self.y, other.y), combine(self.z, other.z))
-    }
-
-    #[inline]
-    pub fn min(self, other: Self) -> Self {
-        self.zip(other, |a, b| if b < a { b } else { a })
-    }
-
-    #[inline]
-    pub fn max(self, other: Self) -> Self {
-        self.zip(other, |a, b| if b > a { b } else { a })
     }
 
     #[inline]
@@ -66,6 +39,35 @@ impl<R: Real> Vec3<R> {
     #[inline]
     pub fn length_squared(self) -> R {
         self.dot(self)
+    }
+}
+
+impl<R: Real> Vec3<R> {
+    pub const ZERO: Self = Self::splat(R::ZERO);
+    pub const X: Self = Self::new(R::ONE, R::ZERO, R::ZERO);
+    pub const Y: Self = Self::new(R::ZERO, R::ONE, R::ZERO);
+    pub const Z: Self = Self::new(R::ZERO, R::ZERO, R::ONE);
+    pub const AXES: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    #[inline]
+    pub fn to_array(self) -> [R; 3] {
+        [self.x, self.y, self.z]
+    }
+
+    /// The same vector in another precision.
+    #[inline]
+    pub fn cast<S: Real>(self) -> Vec3<S> {
+        Vec3::new(S::of(self.x.to_f64()), S::of(self.y.to_f64()), S::of(self.z.to_f64()))
+    }
+
+    #[inline]
+    pub fn min(self, other: Self) -> Self {
+        self.zip(other, |a, b| if b < a { b } else { a })
+    }
+
+    #[inline]
+    pub fn max(self, other: Self) -> Self {
+        self.zip(other, |a, b| if b > a { b } else { a })
     }
 
     #[inline]
@@ -87,6 +89,11 @@ impl<R: Real> Vec3<R> {
 }
 
 impl Vec3 {
+    /// A unit vector at right angles to this one, which must be a unit vector.
+    pub fn across(self) -> Self {
+        self.cross(if self.x.abs() < 0.9 { Self::X } else { Self::Y }).direction().unwrap_or(Self::Z)
+    }
+
     /// The sum of the components' sizes: a bound on the length that needs no square root.
     #[inline]
     pub fn taxicab(self) -> f64 {
@@ -101,7 +108,7 @@ impl<R: Real> From<[R; 3]> for Vec3<R> {
     }
 }
 
-impl<R: Real> Add for Vec3<R> {
+impl<R: Arithmetic> Add for Vec3<R> {
     type Output = Self;
     #[inline]
     fn add(self, other: Self) -> Self {
@@ -109,7 +116,7 @@ impl<R: Real> Add for Vec3<R> {
     }
 }
 
-impl<R: Real> Sub for Vec3<R> {
+impl<R: Arithmetic> Sub for Vec3<R> {
     type Output = Self;
     #[inline]
     fn sub(self, other: Self) -> Self {
@@ -117,7 +124,7 @@ impl<R: Real> Sub for Vec3<R> {
     }
 }
 
-impl<R: Real> Mul<R> for Vec3<R> {
+impl<R: Arithmetic> Mul<R> for Vec3<R> {
     type Output = Self;
     #[inline]
     fn mul(self, factor: R) -> Self {
@@ -125,7 +132,7 @@ impl<R: Real> Mul<R> for Vec3<R> {
     }
 }
 
-impl<R: Real> Div<R> for Vec3<R> {
+impl<R: Arithmetic> Div<R> for Vec3<R> {
     type Output = Self;
     #[inline]
     fn div(self, divisor: R) -> Self {

@@ -116,12 +116,38 @@ pub struct Field {
     pub items: usize,
     /// `None` leaves it to the fields inside this one, and at last to [`Effect::Law`].
     pub effect: Option<Effect>,
+    /// The rest is for the editor. This is the JSON that a new item starts with.
+    pub example: &'static str,
+    /// The name of a section that begins here.
+    pub heading: &'static str,
+    /// The lists whose ids it holds.
+    pub names: &'static [&'static str],
+    /// Whether it is a point in space, which moves when its item is moved.
+    pub is_place: bool,
 }
 
 impl Field {
     pub const fn new(key: &'static str, help: &'static str, kind: Kind) -> Self {
         let (min, max, items) = (-limits::MAGNITUDE, limits::MAGNITUDE, limits::LIST_ITEMS);
-        Self { key, help, kind, default: None, unit: "", min, max, positive: false, items, effect: None }
+        let (example, heading, names, is_place) = ("", "", &[], false);
+        let (default, unit, positive, effect) = (None, "", false, None);
+        Self { key, help, kind, default, unit, min, max, positive, items, effect, example, heading, names, is_place }
+    }
+
+    pub const fn example(self, example: &'static str) -> Self {
+        Self { example, ..self }
+    }
+
+    pub const fn heading(self, heading: &'static str) -> Self {
+        Self { heading, ..self }
+    }
+
+    pub const fn names(self, names: &'static [&'static str]) -> Self {
+        Self { names, ..self }
+    }
+
+    pub const fn place(self) -> Self {
+        Self { is_place: true, ..self }
     }
 
     pub const fn or(self, default: fn() -> Value) -> Self {

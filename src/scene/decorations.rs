@@ -17,9 +17,9 @@ record! {
     /// A sphere, or an ellipsoid.
     pub struct DrawnSphere {
         /// Where its centre is.
-        position: Vec3 = [0, 0, 0], unit("m");
+        position: Vec3 = [0, 0, 0], unit("m"), place();
         /// Its radius.
-        radius: f64 = 1, unit("m"), min(0.0);
+        radius: f64 = 1, unit("m"), min(0.0), example("0.3");
         /// A quaternion `[x, y, z, w]`, of any length.
         orientation: [f64; 4] = [0, 0, 0, 1];
         /// Stretches it along its own axes.
@@ -29,17 +29,17 @@ record! {
     /// A rod with round ends.
     pub struct DrawnRod {
         /// One end.
-        from: Vec3, unit("m");
+        from: Vec3, unit("m"), place(), example("[-1, 0, 0]");
         /// The other.
-        to: Vec3, unit("m");
+        to: Vec3, unit("m"), place(), example("[1, 0, 0]");
         /// Half its thickness.
-        radius: f64, unit("m"), positive();
+        radius: f64, unit("m"), positive(), example("0.03");
     }
 
     /// A triangle.
     pub struct DrawnTriangle {
         /// Its three corners.
-        vertices: [Vec3; 3], unit("m");
+        vertices: [Vec3; 3], unit("m"), place(), example("[[-1, 0, 0], [1, 0, 0], [0, 1, 0]]");
     }
 }
 

@@ -109,15 +109,17 @@ record! {
         /// Its mass.
         mass: f64 = 1, unit("kg"), positive();
         /// With a radius it is a sphere of inertia 2/5·m·r². Points do not collide with each other.
-        radius: f64 = 0, unit("m"), min(0.0);
+        radius: f64 = 0, unit("m"), min(0.0), example("0.15");
         /// Where its centre is.
-        position: Vec3 = [0, 0, 0], unit("m"), effect(Effect::State);
+        position: Vec3 = [0, 0, 0], unit("m"), effect(Effect::State), place();
         /// How its centre moves.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::State);
         /// A quaternion `[x, y, z, w]`, of any length.
         orientation: [f64; 4] = [0, 0, 0, 1], effect(Effect::State);
         /// A sphere's spin, in the world's frame.
         angular_velocity: Vec3 = [0, 0, 0], unit("rad/s"), effect(Effect::State);
+        /// Its electric charge.
+        charge: f64 = 0, unit("C");
         /// A fixed body never moves, and has no energy or momentum of its own.
         fixed: bool = false;
         /// An integrator in place of the scene's, allowed where no force couples the body to the rest.
@@ -127,7 +129,7 @@ record! {
         /// Its x, y and z as formulas of `t`, where the motion is known. Plots can show this beside the run.
         exact: Option<[Exact; 3]>, unit("m"), effect(Effect::Looks);
         /// How it is drawn.
-        look: Look = {}, effect(Effect::Looks);
+        look: Look = {}, effect(Effect::Looks), heading("Rendering");
     }
 
     /// A slider on a number of the scene, a menu on a choice, or a tick box.

@@ -120,7 +120,17 @@ pub fn warnings(spec: &SceneSpec) -> impl Iterator<Item = Error> {
         obstacle.solid().surfaces().into_iter().flatten().map(move |surface| (index, surface))
     });
     let solids: Vec<_> = surfaces.filter(|(_, surface)| !surface.is_thin()).take(limits::PLANES).collect();
-    spec.bodies.iter().enumerate().filter_map(move |(index, body)| {
+    let emitters = spec.groups.iter().enumerate().filter_map(|(index, group)| {
+        let emitter = group.source().emitter()?;
+        let (key, message) = match (emitter.is_stream(), emitter.rate, emitter.interval) {
+            (false, Some(_), _) => ("rate", "only a steady stream has a rate, so this is ignored. Use \"count\"."),
+            (true, _, Some(_)) => ("interval", "only bursts have an interval. Set \"timing\" to \"bursts\"."),
+            _ if group.common.look.trail > 0.0 => ("look.trail", "an emitter's points leave no trail. Try \"stretch\"."),
+            _ => return None,
+        };
+        Some(Error::at(format!("groups.{index}.{key}"), message))
+    });
+    let bodies = spec.bodies.iter().enumerate().filter_map(move |(index, body)| {
         let mut depths =
             solids.iter().map(|(obstacle, surface)| (obstacle, body.radius - surface.nearest(body.position).distance));
         let buried = depths.find(|(_, depth)| *depth > 0.01 * body.radius + 1e-9 * body.position.taxicab());
@@ -140,5 +150,6 @@ pub fn warnings(spec: &SceneSpec) -> impl Iterator<Item = Error> {
             _ => return None,
         };
         Some(Error::at(format!("bodies.{index}.{key}"), message))
-    })
+    });
+    bodies.chain(emitters)
 }

@@ -3,6 +3,7 @@
 use super::compile::{compile, point_of, restrained};
 use super::ledger::Books;
 use super::model::Model;
+use super::nursery::Nursery;
 use super::run::Run;
 use super::state::State;
 use crate::error::Result;
@@ -14,15 +15,22 @@ use crate::scene::format::SceneSpec;
 
 /// `places` are what changed between the two scenes, which have the same members.
 pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &[Place]) -> Result<(Model, Run<R>)> {
-    let (mut model, mut points) = compile::<R>(spec)?;
+    let living = |member: usize| state.points.living(old.members[member].slots.clone()).map(|run| run.len()).sum();
+    let (mut model, mut points) = compile::<R>(spec, &living)?;
     // A spring that took its length from the start keeps it, even if the start has now been moved.
     for ((spring, before), declared) in model.springs.iter_mut().zip(&old.springs).zip(&spec.springs) {
         spring.rest_length = declared.rest_length.unwrap_or(before.rest_length);
     }
-    let mut hand = None;
+    let (mut hand, mut broods) = (None, model.nurseries.iter().map(Nursery::brood).collect::<Vec<_>>());
     for (index, (member, before)) in model.members.iter().zip(&old.members).enumerate() {
-        for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()) {
-            let Point { mass, radius, .. } = points.get(slot);
+        if let Some((own, earlier)) = member.nursery.zip(before.nursery) {
+            let (nursery, earlier) = (&model.nurseries[own], (&old.nurseries[earlier], &state.broods[earlier]));
+            broods[own] = nursery.adopt(earlier, living(index), state.clock.time);
+            points.vacant[nursery.vacancy].start += living(index);
+        }
+        for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()).take(living(index)) {
+            // An emitted point keeps the mass that it was born with.
+            let Point { mass, radius, .. } = if member.nursery.is_some() { state.points.get(old_slot) } else { points.get(slot) };
             let mut point = Point { mass, radius, ..state.points.get(old_slot) };
             for place in places {
                 if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =
@@ -39,7 +47,7 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
         }
     }
 
-    let fresh = Books::open(spec, &model, &points, state.clock.time)?;
+    let fresh = Books::open(spec, &model, &mut points, state.clock.time)?;
     let mut books =
         Books { scale: state.books.scale.max(fresh.scale), push: fresh.push, least: fresh.least, ..state.books };
     books.flows[Flow::Edits] += fresh.opening - state.books(old).0.total;
@@ -47,7 +55,7 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
     if (model.dt, model.is_adaptive, model.has_variable_step()) != (old.dt, old.is_adaptive, old.has_variable_step()) {
         clock.stride = Default::default();
     }
-    let run = Run::resume(State { hand, clock, readings, ..State::new(&model, points, books) });
+    let run = Run::resume(State { hand, broods, clock, readings, ..State::new(&model, points, books) });
     Ok((model, run))
 }
 

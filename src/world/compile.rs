@@ -3,12 +3,14 @@
 use super::measure::Watch;
 use super::model::{Member, Model, Part};
 use super::names::Names;
+use super::nursery::Nursery;
 use crate::contact::Scenery;
 use crate::error::{Error, Result, quoted};
 use crate::forces::spring::{End, Spring, SpringSpec};
 use crate::forces::{Force, Reach};
 use crate::formula::Parameters;
 use crate::geometry::Ball;
+use crate::groups::census;
 use crate::integrate::{Integrator, Stepper};
 use crate::limits;
 use crate::math::{Quat, Random, Real, Vec3, sort};
@@ -16,23 +18,30 @@ use crate::points::{Point, Points};
 use crate::scene::format::{Body, SceneSpec};
 
 /// Points that nothing couples are stepped this many at a time, so that all the stages of a step work in the cache.
-const TILE: usize = 1024;
+pub const TILE: usize = 1024;
 
 /// A point, as its member and its number within that.
 type Link = (usize, usize);
 
-pub fn compile<R: Real>(spec: &SceneSpec) -> Result<(Model, Points<R>)> {
-    let mut model = outline(spec)?;
-    let points = populate(spec, &model.members)?;
+/// `survivors` gives the points that each member is to take over from a run under way.
+pub fn compile<R: Real>(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<(Model, Points<R>)> {
+    let mut model = outline(spec, survivors)?;
+    let points = populate(spec, &model)?;
     attach_springs(spec, &mut model, &|slot| points.get(slot));
     model.watch = Watch::new(spec, &mut model)?;
     Ok((model, points))
 }
 
 /// All of the model that does not depend on where the points are.
-fn outline(spec: &SceneSpec) -> Result<Model> {
+fn outline(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<Model> {
     let parameters = spec.parameter_values();
     let (mut members, steppers) = members(spec, &parameters)?;
+    let (bodies, lasting) = (spec.bodies.len(), members.iter().map(|member| member.slots.len()).sum());
+    let lineages = census::take(&spec.groups, spec.solver.dt, lasting, &|group| survivors(bodies + group))?;
+    for (index, lineage) in lineages.iter().enumerate() {
+        let member = &mut members[bodies + lineage.group];
+        (member.slots, member.nursery) = (0..lineage.room, Some(index));
+    }
     let (links, chosen) = (links(spec, &members, &steppers)?, acted_on(spec, &members, &steppers)?);
     let mut coupled = vec![false; members.len()];
     links.iter().flatten().for_each(|&(member, _)| coupled[member] = true);
@@ -41,9 +50,11 @@ fn outline(spec: &SceneSpec) -> Result<Model> {
     }
     let mut parts = lay_out(&mut members, &coupled);
     let count = members.iter().map(|member| member.slots.len()).sum();
-    let (mut forces, mut effort) = (Vec::new(), count + 3 * links.len());
+    let births: usize = lineages.iter().map(|lineage| lineage.births).sum();
+    let (mut forces, mut effort) = (Vec::new(), count + 3 * links.len() + 50 * births);
     for (index, (force, chosen)) in spec.forces.iter().zip(&chosen).enumerate() {
-        let reach = reach(&members, chosen);
+        let name = force.common.id.clone().unwrap_or(format!("forces.{index}"));
+        let reach = Reach { drawn: force.law::<f64>().draw(&mut Random::new(spec.seed, &name)), ..reach(&members, chosen) };
         effort += force.law::<f64>().effort(reach.count()).map_err(|error| error.within(format!("forces.{index}")))?;
         for part in parts.iter_mut().filter(|_| !force.nature().is_conservative) {
             part.is_conservative &=
@@ -64,6 +75,7 @@ fn outline(spec: &SceneSpec) -> Result<Model> {
     Ok(Model {
         springs: spec.springs.iter().zip(&links).map(spring).collect(),
         restitutions: by_slot(&members, 0..members.len()).into_iter().filter_map(own_restitution).collect(),
+        nurseries: nurseries(spec, &members, &lineages),
         scenery: scenery(spec)?,
         has_spheres: members.iter().any(|member| member.radius > 0.0),
         free: parts.first().map_or(count, |part| part.slots.start)..count,
@@ -106,6 +118,8 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             stepper: stepper(&body.integrator, "bodies", index)?,
             radius: body.radius,
             restitution: body.restitution,
+            charge: body.charge,
+            nursery: None,
         });
     }
     for (index, group) in spec.groups.iter().enumerate() {
@@ -117,9 +131,25 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             stepper: stepper(&group.common.integrator, "groups", index)?,
             radius: group.source().radius(),
             restitution: group.common.restitution,
+            charge: group.common.charge,
+            nursery: None,
         });
     }
     Ok((members, steppers))
+}
+
+fn nurseries(spec: &SceneSpec, members: &[Member], lineages: &[census::Lineage]) -> Vec<Nursery> {
+    let member = |lineage: &census::Lineage| spec.bodies.len() + lineage.group;
+    let rank = |lineage: &census::Lineage| (members[member(lineage)].slots.start, lineage.group);
+    let nursery = |(index, lineage): (usize, &census::Lineage)| Nursery {
+        slots: members[member(lineage)].slots.clone(),
+        vacancy: lineages.iter().filter(|other| rank(other) < rank(lineage)).count(),
+        emitter: lineage.emitter.clone(),
+        parent: lineage.parent,
+        has_children: lineages.iter().any(|other| other.parent == Some(index)),
+        random: Random::new(spec.seed, &members[member(lineage)].name),
+    };
+    lineages.iter().enumerate().map(nursery).collect()
 }
 
 /// Checks that the free ones among some members, which `what` couples, have one integrator.
@@ -184,9 +214,10 @@ fn by_slot(members: &[Member], chosen: impl Iterator<Item = usize>) -> Vec<usize
 
 fn reach(members: &[Member], chosen: &[usize]) -> Reach {
     let mut reach = Reach::default();
-    for Member { slots, fixed, .. } in
+    for Member { slots, fixed, charge, .. } in
         by_slot(members, chosen.iter().copied()).into_iter().map(|member| &members[member])
     {
+        reach.charges.extend((*charge != 0.0 && !fixed).then(|| (slots.clone(), *charge)));
         let runs = if *fixed { &mut reach.fixed } else { &mut reach.free };
         match runs.last_mut() {
             Some(last) if last.end == slots.start => last.end = slots.end,
@@ -196,10 +227,12 @@ fn reach(members: &[Member], chosen: &[usize]) -> Reach {
     reach
 }
 
-/// Gives each member its slots: fixed ones first, then by integrator, with those that forces couple kept together.
+/// Gives each member its slots: fixed ones first, then by integrator, with those that forces couple kept together, and
+/// other emitters last.
 fn lay_out(members: &mut [Member], coupled: &[bool]) -> Vec<Part> {
     let rank = |(member, &coupled): (&Member, &bool)| {
-        if member.fixed { -1.0 } else { (2 * member.stepper + usize::from(coupled)) as f64 }
+        let kind = if coupled { 1 } else { 2 * usize::from(member.nursery.is_some()) };
+        if member.fixed { -1.0 } else { (3 * member.stepper + kind) as f64 }
     };
     let mut order: Vec<(f64, usize)> = members.iter().zip(coupled).map(rank).zip(0..).collect();
     sort(&mut order);
@@ -250,7 +283,7 @@ pub fn restrained(mut point: Point, member: &Member) -> Point {
     point
 }
 
-fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> {
+fn populate<R: Real>(spec: &SceneSpec, Model { members, nurseries, dt, .. }: &Model) -> Result<Points<R>> {
     let turned = spec.bodies.iter().any(|body| point_of(body).orientation != Quat::IDENTITY);
     let count = members.iter().map(|member| member.slots.len()).sum();
     let mut points = Points::<R>::new(count, turned || members.iter().any(|member| member.radius > 0.0));
@@ -266,6 +299,11 @@ fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> 
             let (index, mut random) = (index - spec.bodies.len(), Random::new(spec.seed, &member.name));
             let path = format!("groups.{index}");
             spec.groups[index].source().make(&mut random, &spheres, &mut add).map_err(|error| error.within(&path))?;
+            // An emitter's slots hold samples of its points, which tell how lively the scene will be.
+            for (nursery, number) in member.nursery.iter().flat_map(|&own| std::iter::repeat(&nurseries[own]).zip(0..member.slots.len())) {
+                let (point, age) = (nursery.newborn(number as u32).0, dt * (number + 1) as f64 / member.slots.len() as f64);
+                add(Point { position: point.position + point.velocity * age, ..point });
+            }
             path
         };
         for point in member.slots.clone().map(|slot| points.get(slot)) {
@@ -281,6 +319,8 @@ fn populate<R: Real>(spec: &SceneSpec, members: &[Member]) -> Result<Points<R>> 
             }
         }
     }
+    points.vacant = vec![0..0; nurseries.len()];
+    nurseries.iter().for_each(|nursery| points.vacant[nursery.vacancy] = nursery.slots.clone());
     Ok(points)
 }
 

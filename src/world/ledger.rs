@@ -7,7 +7,7 @@ use super::model::Model;
 use super::snapshot::{Dissipated, Energy, Kinetic, Ledger, Potential, Supplied};
 use super::step;
 use crate::error::{Error, Result};
-use crate::forces::{Flow, Flows, Suspicion, gravity};
+use crate::forces::{Flow, Flows, Stage, Suspicion, gravity};
 use crate::geometry::Bounds;
 use crate::math::{Real, Vec3};
 use crate::points::{Point, Points};
@@ -31,12 +31,13 @@ pub struct Books {
 
 pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64) -> Ledger {
     let (mut kinetic, mut potential) = (Kinetic::default(), Potential::default());
-    let (position, velocity) = (points.position.iter(model.free.clone()), points.velocity.iter(model.free.clone()));
-    for ((position, velocity), mass) in position.zip(velocity).zip(&points.mass[model.free.clone()]) {
-        let point =
-            Point { position: position.cast(), velocity: velocity.cast(), mass: mass.to_f64(), ..Point::AT_REST };
-        kinetic.translation += point.kinetic_energy().0;
-        potential.gravity += gravity::potential(model.gravity, &point);
+    for slots in points.living(model.free.clone()) {
+        let (position, velocity) = (points.position.iter(slots.clone()), points.velocity.iter(slots.clone()));
+        for ((position, velocity), mass) in position.zip(velocity).zip(&points.mass[slots]) {
+            let point = Point { position: position.cast(), velocity: velocity.cast(), mass: mass.to_f64(), ..Point::AT_REST };
+            kinetic.translation += point.kinetic_energy().0;
+            potential.gravity += gravity::potential(model.gravity, &point);
+        }
     }
     for slot in model.free.start..points.radius.len() {
         kinetic.rotation += points.get(slot).kinetic_energy().1;
@@ -45,7 +46,7 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
         potential.springs += spring.potential(points);
     }
     for (force, reach) in &model.forces {
-        potential.fields += force.law().potential(reach, points, time);
+        potential.fields += force.law().potential(reach, &Stage::of(points, time));
     }
     Ledger {
         kinetic,
@@ -55,7 +56,7 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
             drag: flows[Flow::Drag],
             impacts: flows[Flow::Impacts],
         },
-        supplied: Supplied { driving: flows[Flow::Driving], hand: flows[Flow::Hand], edits: flows[Flow::Edits] },
+        supplied: Supplied { driving: flows[Flow::Driving], emitters: flows[Flow::Emitters], hand: flows[Flow::Hand], edits: flows[Flow::Edits] },
     }
 }
 
@@ -65,7 +66,7 @@ impl Ledger {
         let kinetic = self.kinetic.translation + self.kinetic.rotation;
         let potential = self.potential.gravity + self.potential.springs + self.potential.fields;
         let dissipated = self.dissipated.damping + self.dissipated.drag + self.dissipated.impacts;
-        let supplied = self.supplied.driving + self.supplied.hand + self.supplied.edits;
+        let supplied = self.supplied.driving + self.supplied.emitters + self.supplied.hand + self.supplied.edits;
         let total = kinetic + potential;
         Energy { kinetic, potential, total, dissipated, supplied, error: total - opening - supplied + dissipated }
     }
@@ -73,7 +74,18 @@ impl Ledger {
 
 impl Books {
     /// Opens the books at a time, unless a force has no finite value then.
-    pub fn open<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, time: f64) -> Result<Self> {
+    pub fn open<R: Real>(spec: &SceneSpec, model: &Model, points: &mut Points<R>, time: f64) -> Result<Self> {
+        // Vacant slots start with samples of the points to come, so the scale is that of emitters in full flow.
+        let vacant = std::mem::take(&mut points.vacant);
+        let mut books = Self::measure(spec, model, points, time)?;
+        points.vacant = vacant;
+        if !points.vacant.is_empty() {
+            books.opening = take(model, points, &Flows::default(), time).balance(0.0).total;
+        }
+        Ok(books)
+    }
+
+    fn measure<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, time: f64) -> Result<Self> {
         let ledger = take(model, points, &Flows::default(), time);
         let opening = ledger.balance(0.0).total;
         let mass: f64 = points.mass[model.free.clone()].iter().map(|mass| mass.to_f64()).sum();

@@ -9,6 +9,7 @@ pub mod measure;
 pub mod model;
 pub mod modes;
 mod names;
+pub mod nursery;
 mod preconditioner;
 pub mod quantity;
 mod rotation;
@@ -18,6 +19,7 @@ mod state;
 mod step;
 mod stride;
 mod system;
+mod turnover;
 
 pub(crate) use halt::Cause;
 pub use halt::Halt;
@@ -37,6 +39,7 @@ use run::Run;
 use serde_json::Value;
 use snapshot::{Bodies, BodyState, Energy, Ledger, Snapshot};
 use state::{Clock, State};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// What is left of a run is no step if it is under this fraction of one.
@@ -80,9 +83,9 @@ impl World {
     /// The scene at time 0.
     pub fn new(scene: &Scene) -> Result<Self> {
         fn start<R: Real>(scene: &Scene, any: fn(Box<Run<R>>) -> AnyRun) -> Result<World> {
-            let (model, points) = compile::compile::<R>(&scene.spec)?;
+            let (model, mut points) = compile::compile::<R>(&scene.spec, &|_| 0)?;
             quantity::plotted(&scene.spec, &model)?;
-            let books = Books::open(&scene.spec, &model, &points, 0.0)?;
+            let books = Books::open(&scene.spec, &model, &mut points, 0.0)?;
             let mut state = State::new(&model, points, books);
             measure::begin(&model, &mut state);
             Ok(World { scene: scene.clone(), model: Arc::new(model), run: any(Box::new(Run::resume(state))) })
@@ -170,7 +173,7 @@ impl World {
 
     /// About how much memory [`Self::save`] takes.
     pub(crate) fn saved_bytes(&self) -> usize {
-        let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 18 } else { 10 });
+        let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 18 } else { 10 }) + 2 * usize::from(!self.model.nurseries.is_empty());
         let size = if matches!(self.run, AnyRun::F32(_)) { 4 } else { 8 };
         1024 + self.model.free.end * numbers * size
     }
@@ -248,6 +251,31 @@ impl World {
     #[inline]
     pub(crate) fn position(&self, slot: usize) -> Vec3 {
         either!(&self.run, run => run.state.points.position.get(slot).cast())
+    }
+
+    /// The slots of a member's living points, which are one run.
+    pub(crate) fn living(&self, member: usize) -> Range<usize> {
+        let slots = self.model.members[member].slots.clone();
+        either!(&self.run, run => run.state.points.living(slots).next()).unwrap_or(0..0)
+    }
+
+    pub(crate) fn population(&self) -> usize {
+        either!(&self.run, run => run.state.points.population())
+    }
+
+    /// The slots of all the free points, in an order that two runs of one scene agree on.
+    pub(crate) fn roll(&self) -> Vec<usize> {
+        let free = self.model.members.iter().filter(|member| !member.fixed);
+        either!(&self.run, run => free.flat_map(|member| run.state.roll(member)).map(|(slot, _)| slot).collect())
+    }
+
+    /// An emitted point's age, and the low half of its number.
+    #[inline]
+    pub(crate) fn age(&self, nursery: usize, index: usize) -> (f64, u32) {
+        either!(&self.run, run => {
+            let brood = &run.state.broods[nursery];
+            (run.state.clock.time - brood.birth(index), brood.numbers[index])
+        })
     }
 
     /// The motion of the point in a slot, under its name.

@@ -2,6 +2,7 @@
 
 use super::exact::Solution;
 use super::measure::Watch;
+use super::nursery::Nursery;
 use crate::contact::{Contact, Scenery};
 use crate::forces::spring::Spring;
 use crate::forces::{Force, Reach};
@@ -21,11 +22,16 @@ pub struct Member {
     pub stepper: usize,
     pub radius: f64,
     pub restitution: Option<f64>,
+    pub charge: f64,
+    /// An emitter's place in [`Model::nurseries`].
+    pub nursery: Option<usize>,
 }
 
 impl Member {
+    /// A point of an emitter goes by the emitter's name here, since only the state knows its number.
     pub fn point_name(&self, slot: usize) -> String {
-        if self.is_group { format!("{}/{}", self.name, slot - self.slots.start) } else { self.name.clone() }
+        let is_numbered = self.is_group && self.nursery.is_none();
+        if is_numbered { format!("{}/{}", self.name, slot - self.slots.start) } else { self.name.clone() }
     }
 }
 
@@ -63,6 +69,8 @@ pub struct Model {
     pub free: Range<usize>,
     /// In order of their slots.
     pub parts: Vec<Part>,
+    /// Parents before their children.
+    pub nurseries: Vec<Nursery>,
     pub gravity: Vec3,
     /// In the scene's order.
     pub springs: Vec<Spring>,

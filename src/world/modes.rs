@@ -60,7 +60,9 @@ fn add(sum: &mut [f64], vector: &[f64], factor: f64) {
 }
 
 impl Search {
-    pub(super) fn new(model: Arc<Model>, points: Points<f64>, time: f64) -> Self {
+    pub(super) fn new(model: Arc<Model>, mut points: Points<f64>, time: f64) -> Self {
+        // At the start, vacant slots hold samples of the points to come.
+        points.vacant.clear();
         let (mut bounds, mut speed) = (Bounds::EMPTY, 0.0_f64);
         for point in (0..points.len()).map(|slot| points.get(slot)) {
             bounds.include(point.position, point.radius);

@@ -48,6 +48,9 @@ impl<'a> Names<'a> {
         let member = &self.members[index];
         let (group, count) = (quoted(&member.name), member.slots.len());
         match number {
+            _ if member.nursery.is_some() => {
+                Err(Error::new(format!("{group} is an emitter, whose points come and go. Nothing can hold on to one.")))
+            }
             None if member.is_group => {
                 let first = quoted(&member.point_name(member.slots.start));
                 Err(Error::new(format!("{group} is a group. Name one of its points, such as {first}.")))

@@ -39,6 +39,7 @@ const ACCOUNTS: &[(&str, Account)] = &[
     ("ledger.dissipated.drag", |_, ledger| ledger.dissipated.drag),
     ("ledger.dissipated.impacts", |_, ledger| ledger.dissipated.impacts),
     ("ledger.supplied.driving", |_, ledger| ledger.supplied.driving),
+    ("ledger.supplied.emitters", |_, ledger| ledger.supplied.emitters),
     ("ledger.supplied.hand", |_, ledger| ledger.supplied.hand),
     ("ledger.supplied.edits", |_, ledger| ledger.supplied.edits),
 ];
@@ -55,6 +56,7 @@ struct Property {
 }
 
 const PROPERTIES: &[Property] = &[
+    Property { key: "count", unit: "", is_vector: false, adds: true, of: |_, _| Vec3::splat(1.0) },
     Property { key: "position", unit: "m", is_vector: true, adds: false, of: |point, _| point.position },
     Property { key: "velocity", unit: "m/s", is_vector: true, adds: false, of: |point, _| point.velocity },
     Property { key: "angular_velocity", unit: "rad/s", is_vector: true, adds: false, of: |point, _| point.spin },
@@ -198,9 +200,10 @@ impl Quantity {
             }
             Source::Points(member, property, axis) => {
                 let slots = member.map_or(&model.free, |member| &model.members[member].slots);
-                let values =
-                    slots.clone().map(|slot| (property.of)(&state.points.get(slot), model.gravity).to_array()[axis]);
-                values.fold(0.0, |sum, value| sum + value) / if property.adds { 1.0 } else { slots.len().max(1) as f64 }
+                let value = |slot: usize| (property.of)(&state.points.get(slot), model.gravity).to_array()[axis];
+                let living = state.points.living(slots.clone()).flatten();
+                let (sum, count) = living.fold((0.0, 0.0_f64), |(sum, count), slot| (sum + value(slot), count + 1.0));
+                if property.adds { sum } else { sum / count.max(1.0) }
             }
         };
         self.program.as_ref().map_or_else(|| read(0), |program| program.values::<1>(&read)[0])
@@ -212,6 +215,7 @@ pub fn paths(model: &Model) -> Vec<String> {
     let mut paths: Vec<String> = model.watch.gauges.iter().map(|gauge| gauge.id.clone()).collect();
     for member in model.members.iter().filter(|member| !member.fixed).take(12) {
         paths.extend(["x", "y", "z", "vx", "vy", "vz", "speed", "energy"].map(|key| format!("{}.{key}", member.name)));
+        paths.extend(member.nursery.map(|_| format!("{}.count", member.name)));
     }
     paths.extend(
         ["momentum", "angular_momentum"].iter().flat_map(|key| ["x", "y", "z"].map(|axis| format!("{key}.{axis}"))),

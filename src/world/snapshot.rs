@@ -15,7 +15,7 @@ pub struct Snapshot {
     pub steps: u64,
     /// How many times the forces were evaluated. With several integrators, each step counts its costliest.
     pub force_evaluations: u64,
-    /// How many points there are, fixed ones included.
+    /// How many points are alive, fixed ones included.
     pub points: usize,
     /// Identifies the exact bits of every point's motion. It is comparable within one release.
     pub hash: String,
@@ -107,8 +107,10 @@ accounts! {
     }
     /// Energy put in, in joules.
     Supplied {
-        /// By the forces that the scene types.
+        /// By moving air, and by the forces that the scene types.
         driving: f64,
+        /// By births, less what deaths took away.
+        emitters: f64,
         /// By pulling bodies.
         hand: f64,
         /// By changing values during the run.
@@ -159,7 +161,7 @@ pub fn body_state<R: Real>(state: &State<R>, id: String, slot: usize) -> BodySta
 
 /// The momentum, and the angular momentum about the origin.
 pub fn momenta<R: Real>(state: &State<R>) -> (Vec3, Vec3) {
-    let points = (0..state.points.len()).map(|slot| state.points.get(slot));
+    let points = state.points.living(0..state.points.len()).flatten().map(|slot| state.points.get(slot));
     points.fold((Vec3::ZERO, Vec3::ZERO), |sums, point| (sums.0 + point.momentum(), sums.1 + point.angular_momentum()))
 }
 
@@ -167,11 +169,12 @@ pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapsho
     let (momentum, angular_momentum) = momenta(state);
     let (mut hash, mut bodies) = (Fingerprint::default(), Vec::new());
     for member in &model.members {
-        for slot in member.slots.clone() {
+        for (slot, number) in state.roll(member) {
             let point = state.points.get(slot);
             hash = point.motion().fold(hash, |hash, number| hash.with(number.to_bits()));
             if listed == Bodies::All || (listed == Bodies::Named && !member.is_group) {
-                bodies.push(body_state(state, member.point_name(slot), slot));
+                let id = if member.is_group { format!("{}/{number}", member.name) } else { member.name.clone() };
+ bodies.push(body_state(state, id, slot));
             }
         }
     }
@@ -180,7 +183,7 @@ pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapsho
         time: state.clock.time,
         steps: state.clock.steps,
         force_evaluations: state.clock.force_evaluations,
-        points: state.points.len(),
+        points: state.points.population(),
         hash: hash.to_hex(),
         measurements: gauges.map(|(gauge, reading)| (gauge.id.clone(), reading.value)).collect(),
         stopped: model.watch.stop.is_some().then_some(state.clock.has_stopped),

@@ -2,13 +2,14 @@
 
 use super::ledger::{self, Books};
 use super::measure::Reading;
-use super::model::Model;
+use super::model::{Member, Model};
+use super::nursery::{Brood, Nursery};
 use super::snapshot::{Energy, Ledger};
 use super::stride::Stride;
 use crate::contact::Load;
 use crate::forces::hand::Hand;
 use crate::integrate::History;
-use crate::math::Real;
+use crate::math::{Real, sort};
 use crate::points::Points;
 use std::sync::OnceLock;
 
@@ -49,6 +50,8 @@ pub struct State<R: Real> {
     pub points: Points<R>,
     /// One for each part.
     pub histories: Vec<History<R>>,
+    /// One for each nursery.
+    pub broods: Vec<Brood<R>>,
     pub loads: Vec<Load>,
     pub hand: Option<Hand>,
     pub clock: Clock,
@@ -64,6 +67,7 @@ impl<R: Real> State<R> {
         Self {
             points,
             histories: vec![History::default(); model.parts.len()],
+            broods: model.nurseries.iter().map(Nursery::brood).collect(),
             loads: Vec::new(),
             hand: None,
             clock: Clock::default(),
@@ -78,10 +82,23 @@ impl<R: Real> State<R> {
         (ledger.balance(self.books.opening), *ledger)
     }
 
+    /// The slots of a member's points in the order of their numbers, each with its number.
+    pub fn roll(&self, member: &Member) -> impl Iterator<Item = (usize, u64)> {
+        let (first, mut order) = (member.slots.start, Vec::new());
+        if let Some(nursery) = member.nursery {
+            let living = self.points.living(member.slots.clone()).flatten();
+            order.extend(living.map(|slot| (self.broods[nursery].number(slot - first) as f64, slot)));
+            sort(&mut order);
+        }
+        let lasting = if member.nursery.is_none() { member.slots.clone() } else { 0..0 };
+        lasting.zip(0..).chain(order.into_iter().map(|(number, slot)| (slot, number as u64)))
+    }
+
     /// Becomes another state of the same model, without allocating.
     pub fn copy_from(&mut self, other: &Self) {
         self.points.copy_motion_from(&other.points);
         self.histories.iter_mut().zip(&other.histories).for_each(|(own, other)| own.copy_from(other));
+        self.broods.iter_mut().zip(&other.broods).for_each(|(own, other)| own.copy_from(other));
         self.loads.clone_from(&other.loads);
         self.readings.clone_from(&other.readings);
         (self.hand, self.clock, self.books, self.ledger) = (other.hand, other.clock, other.books, other.ledger.clone());

@@ -3,10 +3,11 @@
 use super::model::{Model, Part};
 use super::state::State;
 use super::system::{PartSystem, Room};
+use super::turnover;
 use crate::contact::{self, Matter, Mover, Setting};
 use crate::forces::Flow;
 use crate::forces::hand::Hand;
-use crate::integrate::{Frame, Phase, Request, System, Vector};
+use crate::integrate::{Frame, History, Phase, Request, System, Vector};
 use crate::math::{Real, Vec3};
 use crate::points::Points;
 
@@ -15,7 +16,20 @@ use crate::points::Points;
 pub struct Scratch<R: Real> {
     phase: Phase<R>,
     room: Room<R>,
-    contacts: contact::Workspace,
+    pub(super) contacts: contact::Workspace,
+    /// For the contacts of points that are stepped alone, which carry nothing over.
+    loads: Vec<contact::Load>,
+    pub(super) turnover: turnover::Room<R>,
+}
+
+/// A step under way. The clock still shows its start.
+pub(super) struct Step<'a, R: Real> {
+    pub model: &'a Model,
+    pub state: &'a mut State<R>,
+    pub scratch: &'a mut Scratch<R>,
+    pub dt: f64,
+    /// The largest that an adaptive method has measured, as a multiple of its tolerance.
+    error: f64,
 }
 
 /// Why a step could not be finished.
@@ -34,52 +48,94 @@ fn request(model: &Model, time: f64, dt: f64) -> Request {
 /// Returns the error that an adaptive method measured, as a multiple of its tolerance.
 pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<R>, dt: f64) -> Result<f64, Trouble> {
     state.ledger.take();
-    let State { points, histories, loads, hand, clock, books, .. } = state;
     if let Some(solution) = &model.solution {
-        clock.tick(dt);
-        solution
-            .bodies_at(clock.time)
-            .for_each(|(slot, [position, velocity, _])| points.set_motion(slot, position, velocity));
+        state.clock.tick(dt);
+        for (slot, [position, velocity, _]) in solution.bodies_at(state.clock.time) {
+            state.points.set_motion(slot, position, velocity);
+        }
         return Ok(0.0);
     }
-    let Scratch { phase, room, contacts } = scratch;
-    let setting = Setting { scenery: &model.scenery, contact: &model.contact, dt, epsilon: R::EPSILON };
+    let mut step = Step { model, state, scratch, dt, error: 0.0 };
+    step.retire()?;
+    step.fly()?;
+    step.touch(dt, None)?;
+    step.beget()?;
+    step.state.clock.tick(dt);
+    Ok(step.error)
+}
 
-    contacts.movers.clear();
-    if model.has_spheres {
-        let still = |slot: usize| (points.position.get(slot), Vec3::ZERO);
-        contacts.movers.extend((0..model.free.start).map(|slot| mover(model, points, slot, still(slot), dt)));
+fn setting<R: Real>(model: &Model, dt: f64) -> Setting<'_> {
+    Setting { scenery: &model.scenery, contact: &model.contact, dt, epsilon: R::EPSILON }
+}
+
+impl<R: Real> Step<'_, R> {
+    /// Integrates each part as if nothing were in its way.
+    fn fly(&mut self) -> Result<(), Trouble> {
+        let (model, dt, points, movers) = (self.model, self.dt, &self.state.points, &mut self.scratch.contacts.movers);
+        movers.clear();
+        if model.has_spheres {
+            let still = |slot: usize| (points.position.get(slot), Vec3::ZERO);
+            movers.extend((0..model.free.start).map(|slot| mover(model, points, slot, still(slot), dt)));
+        }
+        let mut costliest = 0;
+        for (index, part) in model.parts.iter().enumerate() {
+            if self.state.points.living(part.slots.clone()).next().is_some() {
+                let mut history = std::mem::take(&mut self.state.histories[index]);
+                let outcome = self.integrate(part, &mut history, self.state.clock.time, dt, model.has_spheres);
+                self.state.histories[index] = history;
+                // A step that fails has still cost what it did.
+                self.state.clock.force_evaluations += self.scratch.room.evaluations.saturating_sub(costliest);
+                costliest = costliest.max(self.scratch.room.evaluations);
+                outcome?;
+            }
+        }
+        Ok(())
     }
 
-    // Integrate each part as if nothing were in its way, and note the points for which something may be.
-    let (request, mut evaluations, mut error) = (request(model, clock.time, dt), 0, 0.0_f64);
-    for (part, history) in model.parts.iter().zip(histories.iter_mut()) {
+    /// Integrates one, and notes the points for which something may be in the way.
+    pub(super) fn integrate(
+        &mut self,
+        part: &Part,
+        history: &mut History<R>,
+        time: f64,
+        dt: f64,
+        meets_spheres: bool,
+    ) -> Result<(), Trouble> {
+        let (model, State { points, hand, books, .. }) = (self.model, &mut *self.state);
+        let Scratch { phase, room, contacts, .. } = &mut *self.scratch;
         part.load(points, phase);
-        let mut system = PartSystem::new(model, part, points, *hand, clock.time, room);
-        let stepper = &model.steppers[part.stepper];
-        let outcome = stepper.step(&mut system, phase, history, request);
-        clock.force_evaluations += system.evaluations.saturating_sub(evaluations);
-        evaluations = evaluations.max(system.evaluations);
-        error = error.max(outcome.map_err(|_| Trouble::Unsolved)?);
+        let (mut system, stepper) = (PartSystem::new(model, part, points, *hand, time, room), &model.steppers[part.stepper]);
+        let outcome = stepper.step(&mut system, phase, history, request(model, time, dt));
+        system.room.evaluations = system.evaluations;
+        self.error = self.error.max(outcome.map_err(|_| Trouble::Unsolved)?);
         if system.has_flows() {
             stepper.tally(&mut system, phase, dt);
         }
-        gather_movers(model, part, points, phase, &setting, &mut contacts.movers);
+        gather_movers(model, part, points, phase, dt, meets_spheres, &mut contacts.movers);
         spin_freely(part, points, dt);
         part.store(phase, history, points, &mut books.flows);
+        Ok(())
     }
 
-    // Correct those points' paths for what they hit or rest on.
-    books.flows[Flow::Impacts] += contacts.resolve(&setting, loads).map_err(|_| Trouble::Crowded)?;
-    let falls_freely = model.springs.is_empty() && model.forces.is_empty() && hand.is_none();
-    for mover in contacts.movers.iter().filter(|mover| mover.changed) {
-        points.set_motion(mover.slot, mover.position, mover.velocity);
-        histories[model.part_at(mover.slot)].outdate(falls_freely);
-        clock.has_touched = true;
+    /// Corrects those points' paths for what they hit or rest on. Points that went alone have a history of their own.
+    pub(super) fn touch(&mut self, dt: f64, mut alone: Option<&mut History<R>>) -> Result<(), Trouble> {
+        let (model, Scratch { contacts, loads, .. }) = (self.model, &mut *self.scratch);
+        loads.clear();
+        let loads = if alone.is_some() { loads } else { &mut self.state.loads };
+        self.state.books.flows[Flow::Impacts] +=
+            contacts.resolve(&setting::<R>(model, dt), loads).map_err(|_| Trouble::Crowded)?;
+        let falls_freely = model.springs.is_empty() && model.forces.is_empty() && self.state.hand.is_none();
+        for index in 0..contacts.movers.len() {
+            let Mover { slot, position, velocity, changed: true, .. } = self.scratch.contacts.movers[index] else { continue };
+            if !model.nurseries.is_empty() && velocity != self.state.points.velocity.get(slot).cast() {
+                self.note_impact(slot);
+            }
+            self.state.points.set_motion(slot, position, velocity);
+            alone.as_deref_mut().unwrap_or(&mut self.state.histories[model.part_at(slot)]).outdate(falls_freely);
+            self.state.clock.has_touched = true;
+        }
+        Ok(())
     }
-
-    clock.tick(dt);
-    Ok(error)
 }
 
 /// The point in a slot, on its way from where the store has it to `end`.
@@ -97,24 +153,35 @@ fn gather_movers<R: Real>(
     part: &Part,
     points: &Points<R>,
     end: &Phase<R>,
-    setting: &Setting,
+    dt: f64,
+    meets_spheres: bool,
     movers: &mut Vec<Mover>,
 ) {
-    let (position, velocity) = (part.columns(&end.x), part.columns(&end.v));
-    let mut gather = |index: usize| {
-        let read = |[x, y, z]: [&[R]; 3]| Vec3::new(x[index], y[index], z[index]);
-        let mover = mover(model, points, part.slots.start + index, (read(position), read(velocity)), setting.dt);
+    let (position, velocity, scenery) = (part.columns(&end.x), part.columns(&end.v), &model.scenery);
+    let skin = setting::<R>(model, dt).skin();
+    let read = |[x, y, z]: [&[R]; 3], slot: usize| {
+        let row = slot - part.slots.start;
+        Vec3::new(x[row], y[row], z[row])
+    };
+    let mut gather = |slot: usize| {
+        let mover = mover(model, points, slot, (read(position, slot), read(velocity, slot)), dt);
         // A point that has left the numbers behind is for the ledger to report.
-        if mover.ball().radius.is_finite()
-            && (model.has_spheres || model.scenery.may_stop(mover.ball(), setting.skin()))
-        {
+        if mover.ball().radius.is_finite() && (meets_spheres || scenery.may_stop(mover.ball(), skin)) {
             movers.push(mover);
         }
     };
-    if model.has_spheres {
-        (0..part.slots.len()).for_each(gather);
-    } else if !model.scenery.walls.is_empty() {
-        model.scenery.suspects(position, &mut gather);
+    let may_touch = |&slot: &usize| {
+        let (from, to) = (points.position.get(slot).cast::<f64>(), read(position, slot).cast());
+        let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().taxicab() * dt;
+        !scenery.is_clear(from, to, bulge + 4.0 * skin * (from.taxicab() + 1.0))
+    };
+    for slots in points.living(part.slots.clone()).filter(|_| meets_spheres || !scenery.walls.is_empty()) {
+        if scenery.boxed && !meets_spheres {
+            let rows = slots.start - part.slots.start..slots.end - part.slots.start;
+            scenery.suspects(position.map(|column| &column[rows.clone()]), |row| gather(slots.start + row));
+        } else {
+            slots.filter(|slot| meets_spheres || may_touch(slot)).for_each(&mut gather);
+        }
     }
 }
 
@@ -139,8 +206,8 @@ pub fn forces<R: Real>(
     for part in &model.parts {
         part.load(points, &mut phase);
         PartSystem::new(model, part, points, hand, time, &mut room).accelerate(&phase.x, &phase.v, &mut a);
-        for (index, slot) in part.slots.clone().enumerate() {
-            let acceleration = Vec3::from(part.columns(&a).map(|column| column[index]));
+        for slot in points.living(part.slots.clone()).flatten() {
+            let acceleration = Vec3::from(part.columns(&a).map(|column| column[slot - part.slots.start]));
             visit(slot, acceleration.cast() * points.mass[slot].to_f64());
         }
     }

@@ -8,7 +8,7 @@ use crate::forces::hand::Hand;
 use crate::forces::{Flows, Response, Stage, gravity};
 use crate::integrate::{History, Layout, Phase, System, Vector};
 use crate::math::{Quat, Real, Vec3};
-use crate::points::Points;
+use crate::points::{Living, Points};
 
 #[derive(Default)]
 pub struct Room<R> {
@@ -16,6 +16,8 @@ pub struct Room<R> {
     motion: Vec<(Quat<R>, Vec3<R>)>,
     torque: Vec<Vec3<R>>,
     preconditioner: Preconditioner,
+    /// How many the last step in it took.
+    pub evaluations: u64,
     /// For the same system in f64.
     wide: Option<Box<(Points<f64>, Room<f64>)>>,
 }
@@ -43,6 +45,12 @@ impl Part {
         self.layout().tallies()
     }
 
+    /// How many coordinates it has.
+    #[inline]
+    pub fn length(&self) -> usize {
+        self.flows_at() + Flows::COUNT
+    }
+
     /// The three axes of the points.
     #[inline]
     pub fn columns<'a, R>(&self, coordinates: &'a [R]) -> [&'a [R]; 3] {
@@ -62,7 +70,7 @@ impl Part {
     /// Copies the part out of the store, at the start of a step.
     pub fn load<R: Real>(&self, points: &Points<R>, phase: &mut Phase<R>) {
         for (vector, columns) in [(&mut phase.x, &points.position), (&mut phase.v, &points.velocity)] {
-            vector.resize(self.flows_at() + Flows::COUNT);
+            vector.resize(self.length());
             for (own, column) in vector.chunks_exact_mut(self.slots.len()).zip(&columns.0) {
                 own.copy_from_slice(&column[self.slots.clone()]);
             }
@@ -82,9 +90,11 @@ impl Part {
         points: &mut Points<R>,
         flows: &mut Flows,
     ) {
-        for (vector, columns) in [(&phase.x, &mut points.position), (&phase.v, &mut points.velocity)] {
-            for (own, column) in self.columns(vector).into_iter().zip(&mut columns.0) {
-                column[self.slots.clone()].copy_from_slice(own);
+        for slots in (Living { slots: self.slots.clone(), vacant: &points.vacant }) {
+            for (vector, columns) in [(&phase.x, &mut points.position), (&phase.v, &mut points.velocity)] {
+                for (own, column) in self.columns(vector).into_iter().zip(&mut columns.0) {
+                    column[slots.clone()].copy_from_slice(&own[slots.start - self.slots.start..][..slots.len()]);
+                }
             }
         }
         for (rotor, &slot) in self.rotors.iter().enumerate() {
@@ -159,7 +169,10 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         let Self { model, part, hand, time, .. } = *self;
         let (points, room) =
             &mut **self.room.wide.get_or_insert_with(|| Box::new((self.points.widened(), Room::default())));
-        part.slots.clone().for_each(|slot| points.set(slot, self.points.get(slot)));
+        // A newborn is stepped apart from the points that it is coupled to.
+        let felt = if part.is_coupled { &model.parts[model.part_at(part.slots.start)] } else { part };
+        felt.slots.clone().for_each(|slot| points.set(slot, self.points.get(slot)));
+        points.vacant.clone_from(&self.points.vacant);
         let mut system = PartSystem::new(model, part, points, hand, time, room);
         borrower(&mut system);
         self.evaluations += system.evaluations;

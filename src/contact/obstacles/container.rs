@@ -10,9 +10,9 @@ record! {
     /// A closed box that keeps things inside.
     pub struct Container {
         /// The corner with the lowest x, y and z.
-        min: Vec3, unit("m");
+        min: Vec3, unit("m"), place(), example("[-2, -1.5, -1]");
         /// The corner with the highest x, y and z.
-        max: Vec3, unit("m");
+        max: Vec3, unit("m"), place(), example("[2, 1.5, 1]");
     }
 }
 

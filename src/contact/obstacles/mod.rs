@@ -1,7 +1,8 @@
 //! The obstacles that a scene can list. Each kind has a file, with its parameters and the surfaces that it is made of.
 
-use crate::error::Result;
-use crate::geometry::{Bounds, Surface};
+use crate::error::{Error, Result};
+use crate::geometry::{Bounds, Convex, Form, Surface};
+use crate::math::{Quat, Vec3};
 use crate::look::SurfaceLook;
 use crate::param::{Effect, record, registry};
 
@@ -9,7 +10,16 @@ pub trait Solid {
     fn surfaces(&self) -> Result<Vec<Surface>>;
 
     /// The box that holds it, unless it has no end.
-    fn bounds(&self) -> Option<Bounds>;
+    fn bounds(&self) -> Option<Bounds> {
+        self.surfaces().ok()?.first()?.bounds()
+    }
+}
+
+/// A round solid on its base.
+fn standing(form: Form, base: Vec3, axis: Vec3, radius: f64, height: f64) -> Result<Vec<Surface>> {
+    let axis = axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))?;
+    let (centre, half) = (base + axis * (height / 2.0), Vec3::new(radius, height / 2.0, radius));
+    Ok(vec![Surface::Convex(Convex { form, centre, orientation: Quat::from_y_to(axis), half })])
 }
 
 record! {
@@ -29,4 +39,8 @@ registry! {
     "plane" => plane::Plane,
     "triangle" => triangle::Triangle,
     "container" => container::Container,
+    "box" => cuboid::Cuboid,
+    "sphere" => sphere::Sphere,
+    "cone" => cone::Cone,
+    "cylinder" => cylinder::Cylinder,
 }

@@ -2,7 +2,7 @@
 
 use super::Solid;
 use crate::error::{Error, Result};
-use crate::geometry::{self, Bounds, Surface};
+use crate::geometry::{self, Surface};
 use crate::math::Vec3;
 use crate::param::record;
 
@@ -10,7 +10,7 @@ record! {
     /// A flat surface without end.
     pub struct Plane {
         /// Any point on it.
-        point: Vec3 = [0, 0, 0], unit("m");
+        point: Vec3 = [0, 0, 0], unit("m"), place(), example("[0, -1, 0]");
         /// The direction that it faces, of any length. It is solid behind.
         normal: Vec3 = [0, 1, 0];
         /// Makes it a thin sheet that stops things on both sides.
@@ -25,9 +25,5 @@ impl Solid for Plane {
         };
         let plane = geometry::Plane::through(self.point, normal);
         Ok(vec![if self.two_sided { Surface::Sheet(plane) } else { Surface::HalfSpace(plane) }])
-    }
-
-    fn bounds(&self) -> Option<Bounds> {
-        None
     }
 }

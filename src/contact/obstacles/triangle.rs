@@ -2,7 +2,7 @@
 
 use super::Solid;
 use crate::error::{Error, Result};
-use crate::geometry::{self, Bounds, Surface};
+use crate::geometry::{self, Surface};
 use crate::math::Vec3;
 use crate::param::record;
 
@@ -10,7 +10,7 @@ record! {
     /// A thin triangle, which stops things on both sides and at its edges and vertices.
     pub struct Triangle {
         /// Its three corners.
-        vertices: [Vec3; 3], unit("m");
+        vertices: [Vec3; 3], unit("m"), place(), example("[[-1, 0, -0.5], [0, 0, 1], [1, 0.5, -0.5]]");
     }
 }
 
@@ -20,10 +20,5 @@ impl Solid for Triangle {
             Some(triangle) => Ok(vec![Surface::Triangle(triangle)]),
             None => Err(Error::at("vertices", "these lie on one line, so the triangle has no area. Move one of them.")),
         }
-    }
-
-    fn bounds(&self) -> Option<Bounds> {
-        let [a, b, c] = self.vertices;
-        Some(Bounds { min: a.min(b).min(c), max: a.max(b).max(c) })
     }
 }

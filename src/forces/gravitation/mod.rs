@@ -33,9 +33,9 @@ record! {
     /// Every pair of the points that it acts on attract, with the potential −G·m₁·m₂/√(d² + softening²). Fixed bodies pull too.
     pub struct Gravitation {
         /// G.
-        constant: f64 = NEWTONS_CONSTANT, unit("m³/(kg·s²)");
+        constant: f64 = NEWTONS_CONSTANT, unit("m³/(kg·s²)"), example("1");
         /// The distance within which the pull stops growing.
-        softening: f64 = 0, unit("m"), min(0.0);
+        softening: f64 = 0, unit("m"), min(0.0), example("0.1");
         /// `direct` adds up every pair. `barnes-hut` takes a far cluster as one mass, and `auto` does so above 4096 points.
         sum: Sum = "auto";
         /// For Barnes-Hut, how wide a cluster may look and still count as one mass.
@@ -73,7 +73,7 @@ impl Gravitation {
     /// Returns the unit of length.
     fn gather<R: Real>(&self, cloud: &mut Cloud, reach: &Reach, stage: &Stage<R>) -> f64 {
         let mut bounds = Bounds::EMPTY;
-        reach.slots().for_each(|slot| bounds.include(stage.points.position.get(slot).cast(), 0.0));
+        reach.slots(stage.points).for_each(|slot| bounds.include(stage.points.position.get(slot).cast(), 0.0));
         let spread = bounds.size().taxicab() + self.softening;
         let unit = if spread.is_normal() { f64::from_bits(spread.to_bits() & f64::INFINITY.to_bits()) } else { 1.0 };
         let source = |position: Vec3<R>, slot: usize| {
@@ -81,24 +81,42 @@ impl Gravitation {
             [x, y, z, self.constant * stage.points.mass[slot].to_f64() / (unit * unit)]
         };
         cloud.sources.clear();
-        cloud.sources.extend(reach.slots().map(|slot| source(stage.motion(slot).0, slot)));
+        cloud.sources.extend(reach.slots(stage.points).map(|slot| source(stage.motion(slot).0, slot)));
         cloud.anchors.clear();
         if !self.is_direct(cloud.sources.len()) {
             let anchor =
                 |slot: usize| if stage.must_be_smooth { stage.points.position.get(slot) } else { stage.motion(slot).0 };
-            cloud.anchors.extend(reach.slots().map(|slot| source(anchor(slot), slot)));
+            cloud.anchors.extend(reach.slots(stage.points).map(|slot| source(anchor(slot), slot)));
         }
-        cloud.free = reach.free.iter().map(|slots| slots.len()).sum();
+        cloud.free = cloud.sources.len() - reach.fixed.iter().map(|slots| slots.len()).sum::<usize>();
         cloud.softening_squared = (self.softening / unit) * (self.softening / unit);
         cloud.results.resize(cloud.sources.len(), Vec3::ZERO);
         unit
+    }
+
+    /// Whether the stage lacks some of the points that it couples, as it does for one that is born or dies within a step.
+    fn is_partial<R: Real>(reach: &Reach, stage: &Stage<R>) -> bool {
+        reach.free.iter().any(|slots| slots.start < stage.slots.start || slots.end > stage.slots.end)
+    }
+
+    /// One point's acceleration, and its potential energy with all the others.
+    fn on_one<R: Real>(&self, slot: usize, reach: &Reach, stage: &Stage<R>) -> (Vec3, f64) {
+        let (place, mass) = (|slot: usize| stage.motion(slot).0.cast::<f64>(), |slot: usize| stage.points.mass[slot].to_f64());
+        reach.slots(stage.points).filter(|other| *other != slot).fold((Vec3::ZERO, 0.0), |(pull, energy), other| {
+            let toward = place(other) - place(slot);
+            let squared = toward.length_squared() + self.softening * self.softening;
+            let depth = self.constant * mass(other) / squared.sqrt();
+            (pull + toward * (depth / squared), energy - mass(slot) * depth)
+        })
     }
 }
 
 impl<R: Real> Law<R> for Gravitation {
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        // The points that it couples are all in one stage.
-        if stage.within(reach).next().is_none() {
+        if Self::is_partial(reach, stage) || stage.within(reach).next().is_none() {
+            for slot in stage.within(reach).flatten() {
+                response.accelerate(stage, slot, self.on_one(slot, reach, stage).0.cast());
+            }
             return;
         }
         ROOM.with_borrow_mut(|(cloud, tree)| {
@@ -108,18 +126,21 @@ impl<R: Real> Law<R> for Gravitation {
             } else {
                 tree.sum(cloud, self.opening_angle, sums::acceleration::<R>);
             }
-            reach
-                .slots()
+            reach.slots(stage.points)
                 .zip(&cloud.results)
                 .for_each(|(slot, result)| response.accelerate(stage, slot, result.cast()));
         });
     }
 
-    fn potential(&self, reach: &Reach, points: &Points<R>, time: f64) -> f64 {
+    fn potential(&self, reach: &Reach, stage: &Stage<R>) -> f64 {
+        if Self::is_partial(reach, stage) || stage.within(reach).next().is_none() {
+            return stage.within(reach).flatten().map(|slot| self.on_one(slot, reach, stage).1).sum();
+        }
+        let points = stage.points;
         ROOM.with_borrow_mut(|(cloud, tree)| {
-            let unit = self.gather(cloud, reach, &Stage::of(points, time));
+            let unit = self.gather(cloud, reach, stage);
             let energy = |cloud: &Cloud, skipped: usize| -> f64 {
-                let terms = reach.slots().skip(skipped).zip(&cloud.results[..cloud.free]);
+                let terms = reach.slots(points).skip(skipped).zip(&cloud.results[..cloud.free]);
                 -unit * terms.map(|(slot, result)| points.mass[slot].to_f64() * result.x).sum::<f64>()
             };
             if self.is_direct(cloud.sources.len()) {
@@ -160,7 +181,7 @@ impl<R: Real> Law<R> for Gravitation {
         // Two points are at least as far apart as they are along any one line. This one is askew, as no scene is.
         let place = |slot: usize| points.position.get(slot).cast::<f64>();
         let mut along: Vec<(f64, usize)> =
-            reach.slots().map(|slot| (place(slot).dot(Vec3::new(0.48, 0.6, 0.64)), slot)).collect();
+            reach.slots(points).map(|slot| (place(slot).dot(Vec3::new(0.48, 0.6, 0.64)), slot)).collect();
         crate::math::sort(&mut along);
         let (mut least, mut slots) = (f64::INFINITY, Vec::new());
         let is_fixed = |slot: usize| reach.free.first().is_none_or(|free| slot < free.start);

@@ -75,7 +75,7 @@ pub struct Study {
 }
 
 fn motion(world: &World) -> impl Iterator<Item = [Vec3; 2]> {
-    world.model().free.clone().map(|slot| world.point(slot)).map(|point| [point.position, point.velocity])
+    world.roll().into_iter().map(|slot| world.point(slot)).map(|point| [point.position, point.velocity])
 }
 
 fn root_mean_square(vectors: impl ExactSizeIterator<Item = Vec3>) -> f64 {
@@ -94,8 +94,9 @@ impl Study {
         if world.model().free.is_empty() {
             return Err(Error::new("Nothing in this scene can move, so there is nothing to study."));
         }
-        // If one of two integrators fails to replace the bodies' own, this is where to hear of it.
-        entrants[..2].iter().try_for_each(|entrant| World::new(&variant(scene, Some(entrant), &[])?).map(drop))?;
+        // If one of two integrators fails to replace the bodies' own, or the longest step fails, this is where to hear of it.
+        let longest = [("dt", json!(time / 2.0))];
+        entrants[..2].iter().try_for_each(|entrant| World::new(&variant(scene, Some(entrant), &longest)?).map(drop))?;
         for own in world.model().steppers.iter().map(|stepper| stepper.integrator.clone()).chain(compared) {
             if !entrants.contains(&own) {
                 entrants.push(own);
@@ -195,7 +196,6 @@ impl Study {
         self.spent = self.spent.max(clock.force_evaluations.max(steps) as f64 * effort / BUDGET);
         let is_spent = self.spent > 1.0 && steps >= 64;
         self.steps = 2 * steps;
-        // Every trial has one integrator for all its points, so all lay them out alike.
         sample.extend(motion(&world));
         match (self.task, halt) {
             (Task::Reference, Some(halt)) if is_spent => return Err(halt),
@@ -236,9 +236,9 @@ impl Study {
 
     /// Takes a finer run as the reference, and says whether a finer one still would be no better.
     fn refine_reference(&mut self, finer: Sample) -> bool {
-        let moved = root_mean_square(
-            finer.iter().enumerate().map(|(index, [x, _])| *x - self.start[index % self.start.len()][0]),
-        );
+        // Emitted points have no start, and are measured from the first of them.
+        let start = |index: usize| if 2 * self.start.len() == finer.len() { self.start[index % self.start.len()] } else { finer[0] };
+        let moved = root_mean_square(finer.iter().enumerate().map(|(index, [x, _])| *x - start(index)[0]));
         let moved = if moved > 0.0 { moved } else { 1.0 };
         self.sizes = [moved, root_mean_square(finer.iter().map(|[_, v]| *v)).max(moved / self.time)];
         let coarser = std::mem::replace(&mut self.reference, finer);

@@ -125,8 +125,7 @@ impl<'a> Stage<'a> {
     /// Lays a mesh that runs along y from one point to another.
     fn lay(&mut self, mesh: Mesh, from: Vec3, to: Vec3, radius: f64, solid: Solid) {
         let Some(axis) = (to - from).direction() else { return };
-        let half_way = Quat::normalized([axis.z, 0.0, -axis.x, 1.0 + axis.y]).filter(|_| axis.y > -0.999_999_9);
-        let rotation = half_way.map_or([1.0, 0.0, 0.0, 0.0], |turn| turn.cast().to_array());
+        let rotation = Quat::from_y_to(axis).cast().to_array();
         let scale = [radius, (to - from).length(), radius].map(|side| self.length(side));
         self.picture.add(mesh, None, true, Solid { position: self.place(from), rotation, scale, ..solid });
     }

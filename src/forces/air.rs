@@ -1,0 +1,40 @@
+//! Moving air, which drags each point toward its own velocity u:
+//!
+//! ```text
+//! F = m·c·(u − v)        c = drag·exp(−d²/reach²)
+//! ```
+//!
+//! The air supplies the power F·u, of which F·(u − v) is dissipated.
+
+use super::sweep::sweep;
+use super::{Flow, Nature, Reach, Response, Site, Stage};
+use crate::math::lanes::{constant, decay, vector};
+use crate::math::{Real, Vec3};
+
+pub const NATURE: Nature = Nature { couples: false, is_conservative: false, drives: true };
+
+/// `velocity` gives u at an offset from the site's centre.
+#[inline(always)]
+pub fn blow<R: Real>(
+    (drag, site): (f64, Site),
+    reach: &Reach,
+    stage: &Stage<R>,
+    response: &mut Response<R>,
+    velocity: impl Fn(Vec3<R::Register>) -> Vec3<R::Register>,
+) {
+    let (drag, centre) = (constant::<R>(drag), vector::<R>(site.centre));
+    let falloff = site.reach.map(|reach| constant::<R>(1.0 / (reach * reach)));
+    for slots in stage.within(reach) {
+        let [dissipated, supplied] = sweep(slots, stage, response, #[inline(always)] |points| {
+            let offset = points.position - centre;
+            let (air, mut grip) = (velocity(offset), drag);
+            if let Some(falloff) = falloff {
+                grip = grip * decay::<R>(offset.length_squared() * falloff);
+            }
+            let slip = air - points.velocity;
+            (slip * grip, [slip.length_squared() * grip * points.mass, slip.dot(air) * grip * points.mass])
+        });
+        response.power[Flow::Drag] += dissipated;
+        response.power[Flow::Driving] += supplied;
+    }
+}

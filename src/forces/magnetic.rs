@@ -1,0 +1,43 @@
+//! The Lorentz force of a magnetic field, F = q·v × B. It does no work, so it has neither a potential nor a power.
+
+use super::sweep::sweep;
+use super::{Law, Reach, Response, Site, Stage};
+use crate::math::lanes::{constant, decay, vector};
+use crate::math::{Real, Vec3};
+use crate::param::record;
+
+record! {
+    /// A magnetic field B, which pushes a point of charge q with F = q·v × B.
+    pub struct Magnetic {
+        /// B.
+        field: Vec3, unit("T"), example("[0, 0, 2]");
+        /// A point on the axis of a field that has a `reach`.
+        position: Vec3 = [0, 0, 0], unit("m"), place();
+        /// The distance from that axis at which the field has fallen by e. Without this it is uniform.
+        reach: Option<f64>, unit("m"), positive();
+    }
+}
+
+impl<R: Real> Law<R> for Magnetic {
+    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
+        let (centre, none) = (vector::<R>(self.position), constant::<R>(0.0));
+        // A field that changes only across its own direction has no divergence.
+        let axis = self.reach.zip(self.field.direction()).map(|(reach, axis)| vector::<R>(axis / reach));
+        for (charged, charge) in &reach.charges {
+            let field = vector::<R>(self.field * *charge);
+            for slots in stage.living(charged) {
+                sweep(slots, stage, response, #[inline(always)] |points| {
+                    let fraction = match axis {
+                        Some(axis) => decay::<R>((points.position - centre).cross(axis).length_squared()),
+                        None => constant::<R>(1.0),
+                    };
+                    (points.velocity.cross(field) * (fraction / points.mass), [none; 2])
+                });
+            }
+        }
+    }
+
+    fn site(&self) -> Option<Site> {
+        Some(Site { direction: self.field, ..Site::new(self.position, self.reach) })
+    }
+}
