@@ -8,6 +8,34 @@ choice! {
         Sphere = "sphere",
         Cube = "cube",
         Point = "point",
+        Sprite = "sprite",
+    }
+}
+
+choice! {
+    pub enum SpriteImage {
+        Dot = "dot",
+        Glow = "glow",
+        Star = "star",
+        Smoke = "smoke",
+        Flake = "flake",
+        Bubble = "bubble",
+    }
+}
+
+choice! {
+    pub enum Blend {
+        Alpha = "alpha",
+        Additive = "additive",
+    }
+}
+
+choice! {
+    pub enum Pattern {
+        Bricks = "bricks",
+        Planks = "planks",
+        Tiles = "tiles",
+        Rough = "rough",
     }
 }
 
@@ -24,11 +52,31 @@ record! {
         /// In a scene that mixes integrators, the default is the colour of its integrator.
         color: Option<Color>;
         /// The id of a material.
-        material: Option<String>;
-        /// A `point` is a dot of a few pixels at any distance. The default is a sphere, or a point in a large group.
+        material: Option<String>, names(&["materials"]);
+        /// A `point` is a dot of a few pixels at any distance. A `sprite` is a picture that faces the camera. The default is a sphere, or a point in a large group or an emitter.
         shape: Option<Shape>;
         /// The radius to draw a body with, where it has none of its own.
         size: Option<f64>, unit("m"), positive();
+        /// The built-in picture of a sprite, unless its material has a texture. Choosing one makes it a sprite.
+        sprite: Option<SpriteImage>;
+        /// Whether a sprite covers what is behind it, or adds its light.
+        blend: Blend = "alpha";
+        /// An emitted point's colours, spread evenly from birth to death.
+        colors: Vec<Color> = [], items(16);
+        /// Factors on its size, likewise.
+        sizes: Vec<f64> = [], min(0.0), items(16);
+        /// The opacities of a point or a sprite, likewise.
+        opacities: Vec<f64> = [], range(0.0, 1.0), items(16);
+        /// Each point's size differs at random by up to this fraction.
+        size_variation: f64 = 0, range(0.0, 1.0);
+        /// Draws a sprite out along its velocity, as a shutter that is open this long would.
+        stretch: f64 = 0, unit("s"), min(0.0);
+        /// Gives each sprite a random angle, and turns it at up to this rate.
+        spin: Option<f64>, unit("rad/s"), min(0.0);
+        /// How much darker a sprite is underneath, as a cloud is.
+        shading: f64 = 0, range(0.0, 1.0);
+        /// How much a sprite twinkles.
+        flicker: f64 = 0, range(0.0, 1.0);
         /// How far back its trail reaches.
         trail: f64 = 0, unit("s"), min(0.0);
         /// Its name in the legend and in plots. In a scene that mixes integrators, the default is its integrator's.
@@ -52,7 +100,7 @@ record! {
         /// Its colour.
         color: Option<Color>;
         /// The id of a material.
-        material: Option<String>;
+        material: Option<String>, names(&["materials"]);
         /// A triangle's texture coordinates at its three vertices, with v upward.
         uv: Option<[[f64; 2]; 3]>;
         /// A triangle's normals at its three vertices, for smooth shading.
@@ -75,5 +123,9 @@ record! {
         shininess: f64 = 48, range(0.0, 10_000.0);
         /// A PNG or JPEG file, relative to the scene, that multiplies the colours.
         texture: Option<String>;
+        /// A built-in texture, in place of a file.
+        pattern: Option<Pattern>;
+        /// The length that a texture covers on a wall. The default is a third of the frame.
+        texture_size: Option<f64>, unit("m"), positive();
     }
 }

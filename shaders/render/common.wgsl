@@ -13,6 +13,7 @@ struct Globals {
     shadow_strength: f32,
     sky: vec4f,
     ground: vec4f,
+    background: vec4f,
     size: vec2f,
     pixel_ratio: f32,
     shadow_texel: f32,

@@ -25,7 +25,7 @@ struct Fragment {
     @location(2) local: vec3f,
     @location(3) uv: vec2f,
     @location(4) color: vec4f,
-    @location(5) ambient: vec3f,
+    @location(5) ambient: vec4f,
     @location(6) specular_shininess: vec4f,
 }
 
@@ -55,7 +55,7 @@ fn vertex(vertex: Vertex, solid: Solid) -> Fragment {
         vertex.position,
         vec2f(vertex.uv.x, 1.0 - vertex.uv.y),
         vec4f(to_linear(solid.color.rgb), solid.color.a),
-        to_linear(solid.ambient.rgb),
+        vec4f(to_linear(solid.ambient.rgb), solid.ambient.a),
         vec4f(to_linear(solid.specular.rgb), solid.scale_shininess.w),
     );
 }
@@ -84,7 +84,7 @@ fn fragment(in: Fragment) -> @location(0) vec4f {
     let facing = cross(dpdx(in.position), dpdy(in.position));
     let normal = normalize(in.normal) * select(-1.0, 1.0, dot(facing, in.normal) * dot(facing, to_eye) >= 0.0);
 
-    var light = mix(in.ambient * texel, vec3f(0.95), pattern) * surroundings(normal);
+    var light = mix(in.ambient.rgb * texel, vec3f(0.95), pattern) * surroundings(normal);
     // A shiny surface mirrors a bright sky over a dark floor, the more at a glancing angle and the less colour it has.
     let horizon = mix(0.03, 0.55, smoothstep(-0.2, 0.7, reflect(-to_eye, normal).y));
     let metal = 1.0 - max(in.color.r, max(in.color.g, in.color.b));
@@ -101,5 +101,6 @@ fn fragment(in: Fragment) -> @location(0) vec4f {
         let reaching = to_linear(lamp.color.rgb) / falloff * select(1.0, shadow, index == 0);
         light += reaching * (color * facing_lamp + specular * highlight * min(8.0 * facing_lamp, 1.0));
     }
-    return vec4f(to_screen(light), 1.0);
+    let haze = in.ambient.a * smoothstep(0.45, 1.5, length(in.position));
+    return vec4f(mix(to_screen(light), globals.background.rgb, haze), 1.0);
 }

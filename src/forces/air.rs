@@ -25,15 +25,21 @@ pub fn blow<R: Real>(
     let (drag, centre) = (constant::<R>(drag), vector::<R>(site.centre));
     let falloff = site.reach.map(|reach| constant::<R>(1.0 / (reach * reach)));
     for slots in stage.within(reach) {
-        let [dissipated, supplied] = sweep(slots, stage, response, #[inline(always)] |points| {
-            let offset = points.position - centre;
-            let (air, mut grip) = (velocity(offset), drag);
-            if let Some(falloff) = falloff {
-                grip = grip * decay::<R>(offset.length_squared() * falloff);
-            }
-            let slip = air - points.velocity;
-            (slip * grip, [slip.length_squared() * grip * points.mass, slip.dot(air) * grip * points.mass])
-        });
+        let [dissipated, supplied] = sweep(
+            slots,
+            stage,
+            response,
+            #[inline(always)]
+            |points| {
+                let offset = points.position - centre;
+                let (air, mut grip) = (velocity(offset), drag);
+                if let Some(falloff) = falloff {
+                    grip = grip * decay::<R>(offset.length_squared() * falloff);
+                }
+                let slip = air - points.velocity;
+                (slip * grip, [slip.length_squared() * grip * points.mass, slip.dot(air) * grip * points.mass])
+            },
+        );
         response.power[Flow::Drag] += dissipated;
         response.power[Flow::Driving] += supplied;
     }

@@ -30,11 +30,20 @@ impl<R: Real> Law<R> for GaussianField {
         let (strength, falloff, hair) =
             (constant::<R>(self.strength), constant::<R>(1.0 / self.steepness), constant::<R>(hair));
         for slots in stage.within(reach) {
-            sweep(slots, stage, response, #[inline(always)] |points| {
-                let inward = centre - points.position;
-                let squared = inward.length_squared();
-                (inward * (strength * decay::<R>(squared * falloff) / ((squared + hair).root() * points.mass)), [none; 2])
-            });
+            sweep(
+                slots,
+                stage,
+                response,
+                #[inline(always)]
+                |points| {
+                    let inward = centre - points.position;
+                    let squared = inward.length_squared();
+                    (
+                        inward * (strength * decay::<R>(squared * falloff) / ((squared + hair).root() * points.mass)),
+                        [none; 2],
+                    )
+                },
+            );
         }
     }
 

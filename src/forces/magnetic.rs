@@ -26,13 +26,19 @@ impl<R: Real> Law<R> for Magnetic {
         for (charged, charge) in &reach.charges {
             let field = vector::<R>(self.field * *charge);
             for slots in stage.living(charged) {
-                sweep(slots, stage, response, #[inline(always)] |points| {
-                    let fraction = match axis {
-                        Some(axis) => decay::<R>((points.position - centre).cross(axis).length_squared()),
-                        None => constant::<R>(1.0),
-                    };
-                    (points.velocity.cross(field) * (fraction / points.mass), [none; 2])
-                });
+                sweep(
+                    slots,
+                    stage,
+                    response,
+                    #[inline(always)]
+                    |points| {
+                        let fraction = match axis {
+                            Some(axis) => decay::<R>((points.position - centre).cross(axis).length_squared()),
+                            None => constant::<R>(1.0),
+                        };
+                        (points.velocity.cross(field) * (fraction / points.mass), [none; 2])
+                    },
+                );
             }
         }
     }

@@ -25,7 +25,8 @@ pub fn sweep<R: Real>(
     in_registers(slots, stage, response, &|[x, y, z, vx, vy, vz, mass], [ax, ay, az]| {
         // Slices of one length need no checks in the loop.
         let (width, count) = (R::Register::WIDTH, x.len());
-        let (y, z, vx, vy, vz, mass) = (&y[..count], &z[..count], &vx[..count], &vy[..count], &vz[..count], &mass[..count]);
+        let (y, z, vx, vy, vz, mass) =
+            (&y[..count], &z[..count], &vx[..count], &vy[..count], &vz[..count], &mass[..count]);
         let (ax, ay, az) = (&mut ax[..count], &mut ay[..count], &mut az[..count]);
         let (mut first, mut sums) = (0, [R::Register::all(R::ZERO); 2]);
         while first + width <= count {
@@ -46,7 +47,12 @@ pub fn sweep<R: Real>(
 }
 
 #[inline(never)]
-fn in_registers<R: Real>(slots: Range<usize>, stage: &Stage<R>, response: &mut Response<R>, kernel: &Kernel<R>) -> [f64; 2] {
+fn in_registers<R: Real>(
+    slots: Range<usize>,
+    stage: &Stage<R>,
+    response: &mut Response<R>,
+    kernel: &Kernel<R>,
+) -> [f64; 2] {
     let (width, first) = (R::Register::WIDTH, slots.start - stage.slots.start);
     let (whole, end) = (first + slots.len() - slots.len() % width, first + slots.len());
     let ([x, y, z], [vx, vy, vz]) = (stage.position, stage.velocity);
@@ -54,7 +60,8 @@ fn in_registers<R: Real>(slots: Range<usize>, stage: &Stage<R>, response: &mut R
     let mut sums = [0.0; 2];
     if whole > first {
         let [ax, ay, az] = &mut response.acceleration;
-        sums = kernel(columns.map(|column| &column[first..whole]), [&mut ax[first..], &mut ay[first..], &mut az[first..]]);
+        sums =
+            kernel(columns.map(|column| &column[first..whole]), [&mut ax[first..], &mut ay[first..], &mut az[first..]]);
     }
     // Each point that is left over fills a register by itself.
     for row in whole..end {

@@ -73,14 +73,21 @@ impl<R: Real> Law<R> for Turbulence {
             *wave = [R::of(kx), R::of(ky), R::of(kz), R::of(ax), R::of(ay), R::of(az), R::of(phase - phase.floor())];
         }
         let (site, all) = (Site::new(self.position, self.reach), R::Register::all);
-        air::blow((self.drag, site), reach, stage, response, #[inline(always)] |offset| {
-            let mut sum = Vec3::splat(constant::<R>(0.0));
-            for &[kx, ky, kz, ax, ay, az, phase] in &waves[..drawn.len()] {
-                let turns = offset.dot(Vec3::new(all(kx), all(ky), all(kz))) + all(phase);
-                sum = sum + Vec3::new(all(ax), all(ay), all(az)) * wave::<R>(turns);
-            }
-            sum
-        });
+        air::blow(
+            (self.drag, site),
+            reach,
+            stage,
+            response,
+            #[inline(always)]
+            |offset| {
+                let mut sum = Vec3::splat(constant::<R>(0.0));
+                for &[kx, ky, kz, ax, ay, az, phase] in &waves[..drawn.len()] {
+                    let turns = offset.dot(Vec3::new(all(kx), all(ky), all(kz))) + all(phase);
+                    sum = sum + Vec3::new(all(ax), all(ay), all(az)) * wave::<R>(turns);
+                }
+                sum
+            },
+        );
     }
 
     fn nature(&self) -> Nature {

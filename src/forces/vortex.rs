@@ -40,15 +40,23 @@ impl<R: Real> Law<R> for Vortex {
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
         let axis = vector::<R>(self.axis.direction().unwrap_or(Vec3::Y));
         let [swirl, inflow, updraft, neck, flare] =
-            [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius, self.flare].map(constant::<R>);
+            [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius, self.flare]
+                .map(constant::<R>);
         let site = Site::new(self.position, self.reach);
-        air::blow((self.drag, site), reach, stage, response, #[inline(always)] |offset| {
-            let height = offset.dot(axis);
-            let (outward, widening) = (offset - axis * height, flare * height);
-            let core = (neck + widening * widening).root();
-            (axis.cross(outward) * swirl - outward * inflow + axis * (updraft * core))
-                * (core / (core * core + outward.length_squared()))
-        });
+        air::blow(
+            (self.drag, site),
+            reach,
+            stage,
+            response,
+            #[inline(always)]
+            |offset| {
+                let height = offset.dot(axis);
+                let (outward, widening) = (offset - axis * height, flare * height);
+                let core = (neck + widening * widening).root();
+                (axis.cross(outward) * swirl - outward * inflow + axis * (updraft * core))
+                    * (core / (core * core + outward.length_squared()))
+            },
+        );
     }
 
     fn nature(&self) -> Nature {
@@ -56,7 +64,10 @@ impl<R: Real> Law<R> for Vortex {
     }
 
     fn effort(&self, count: usize) -> Result<usize> {
-        self.axis.direction().map(|_| count).ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))
+        self.axis
+            .direction()
+            .map(|_| count)
+            .ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))
     }
 
     fn site(&self) -> Option<Site> {

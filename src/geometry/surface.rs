@@ -131,6 +131,19 @@ impl Surface {
         }
     }
 
+    /// How many times `ray` it is from a point outside it. Each stride goes to the plane that touches it where it is nearest.
+    pub fn meets(&self, from: Vec3, ray: Vec3) -> Option<f64> {
+        let (mut along, near_enough) = (0.0, 1e-6 * self.nearest(from).distance);
+        for _ in 0..64 {
+            let Nearest { distance, normal } = self.nearest(from + ray * along);
+            if distance <= near_enough || normal.dot(ray) >= 0.0 {
+                return (along > 0.0 && distance <= near_enough).then_some(along);
+            }
+            along -= distance / normal.dot(ray);
+        }
+        None
+    }
+
     /// Whether a straight move comes out on the far side.
     #[inline]
     pub fn is_crossed(&self, from: Vec3, to: Vec3) -> bool {

@@ -18,7 +18,12 @@ pub struct Lineage<'a> {
 }
 
 /// The emitters, with parents before their children. `others` is how many points the scene has besides theirs.
-pub fn take<'a>(groups: &'a [Group], dt: f64, others: usize, survivors: &dyn Fn(usize) -> usize) -> Result<Vec<Lineage<'a>>> {
+pub fn take<'a>(
+    groups: &'a [Group],
+    dt: f64,
+    others: usize,
+    survivors: &dyn Fn(usize) -> usize,
+) -> Result<Vec<Lineage<'a>>> {
     let emitters = || groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().emitter()?)));
     let (mut list, mut total) = (Vec::<Lineage>::new(), others as f64);
     while let Some((group, emitter, parent)) = emitters().find_map(|(group, emitter)| {
@@ -31,7 +36,8 @@ pub fn take<'a>(groups: &'a [Group], dt: f64, others: usize, survivors: &dyn Fn(
         let own = list.len() - 1;
         let (alive, births) = (born_within(&list, own, emitter.lifetimes()[1]), born_within(&list, own, dt));
         total += alive;
-        let (key, limit) = (if emitter.is_stream() && emitter.rate.is_some() { "rate" } else { "count" }, limits::POINTS);
+        let (key, limit) =
+            (if emitter.is_stream() && emitter.rate.is_some() { "rate" } else { "count" }, limits::POINTS);
         let message = if total > limit as f64 {
             let whose = if parent.is_some() { "this or its parent's, or a lifetime" } else { "this or the lifetime" };
             format!("this could bring the scene to {} points, and the limit is {limit}. Lower {whose}.", figure(total))
@@ -47,10 +53,13 @@ pub fn take<'a>(groups: &'a [Group], dt: f64, others: usize, survivors: &dyn Fn(
     let left = || emitters().filter(|(group, _)| list.iter().all(|known| known.group != *group));
     let parents = || left().filter_map(|(group, emitter)| Some((group, emitter.parent.as_deref()?)));
     let (group, message) = match (parents().find(|(_, parent)| ids().all(|id| id != *parent)), parents().next()) {
-        (Some((group, name)), _) => (group, format!("no emitter has the id {}. {}", quoted(name), suggestion(name, ids()))),
-        (_, Some((group, _))) => {
-            (group, "these parents go round in a circle, so the points would never end. Give one of them no parent.".into())
+        (Some((group, name)), _) => {
+            (group, format!("no emitter has the id {}. {}", quoted(name), suggestion(name, ids())))
         }
+        (_, Some((group, _))) => (
+            group,
+            "these parents go round in a circle, so the points would never end. Give one of them no parent.".into(),
+        ),
         _ => return Ok(list),
     };
     Err(Error::at(format!("groups.{group}.parent"), message))

@@ -44,7 +44,7 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Valu
             let size = if value == 0.0 { 1.0 } else { value.abs() };
             let (low, high) = match field.positive {
                 true => (size / 10.0, size * 10.0),
-                false if field.max <= 1.0 => (field.min, field.max),
+                false if field.max <= 4.0 => (field.min, field.max),
                 false => ((-2.0 * size).max(field.min), (2.0 * size).min(field.max)),
             };
             let min = control

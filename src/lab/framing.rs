@@ -23,6 +23,18 @@ pub struct Framing {
     pub top_force: f64,
 }
 
+/// A scene with emitters, where each has so few points that their whole lives can be afforded.
+fn thinned(world: &World) -> Option<World> {
+    let groups =
+        world.scene().spec.groups.iter().filter_map(|group| Some((&group.common.id, group.source().emitter()?)));
+    let thin = groups.map(|(id, emitter)| match emitter.is_stream() {
+        true => (format!("groups.{id}.rate"), emitter.frequency().min(24.0 / emitter.lifetime).into()),
+        false => (format!("groups.{id}.count"), emitter.count.min(8).into()),
+    });
+    let changes: Vec<_> = thin.collect();
+    (!changes.is_empty()).then(|| World::new(&world.scene().with_all(&changes).ok()?).ok())?
+}
+
 impl Framing {
     pub fn of(world: &World) -> Self {
         let (spec, model) = (&world.scene().spec, world.model());
@@ -35,17 +47,17 @@ impl Framing {
             top_force: 0.0,
         };
         let mut centres = Bounds::EMPTY;
-        let mut trial = world.fork();
-        let effort = EFFORT / model.effort.max(8);
+        let mut trial = thinned(world).unwrap_or_else(|| world.fork());
+        let effort = if model.nurseries.is_empty() { EFFORT } else { 8 * EFFORT } / trial.model().effort.max(8);
         let steps = ((LOOK_AHEAD * spec.view.speed / model.dt) as usize).min(effort);
         for step in 0..=steps {
             // A run that is going wrong must not decide the picture.
             if step > 0 && (trial.step().is_err() || trial.ledger().0.error.abs() > trial.energy_scale()) {
                 break;
             }
-            for (index, member) in model.members.iter().enumerate() {
+            for index in 0..model.members.len() {
                 let size = legend::look(spec, index).size.unwrap_or(0.0);
-                for point in member.slots.clone().map(|slot| trial.point(slot)) {
+                for point in trial.living(index).map(|slot| trial.point(slot)) {
                     centres.include(point.position, 0.0);
                     framing.bounds.include(point.position, point.radius.max(size));
                     framing.top_speed = framing.top_speed.max(point.velocity.length());
@@ -55,6 +67,9 @@ impl Framing {
                 trial.forces(|_, force| framing.top_force = framing.top_force.max(force.length()));
             }
         }
+        let sites = spec.forces.iter().filter_map(|force| force.law::<f64>().site()).map(|site| site.centre);
+        let sources = model.nurseries.iter().filter(|own| own.parent.is_none()).map(|own| own.emitter.position);
+        sites.chain(sources).for_each(|centre| framing.bounds.include(centre, 0.0));
         framing.include_scenery(world);
 
         let (spread, size) = (centres.size().to_array(), framing.bounds.size().to_array());
@@ -78,7 +93,8 @@ impl Framing {
         let visible =
             || spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible).map(|obstacle| obstacle.solid());
         let is_box = |solid: &dyn Solid| {
-            solid.bounds().is_some() && solid.surfaces().is_ok_and(|all| !all.iter().any(Surface::is_thin))
+            solid.bounds().is_some()
+                && solid.surfaces().is_ok_and(|all| !all.iter().any(|surface| surface.bounds().is_some()))
         };
         self.is_enclosed = visible().any(is_box);
         for bounds in visible().filter_map(|solid| solid.bounds()) {

@@ -23,10 +23,11 @@ pub struct Keyframes {
 
 impl Keyframes {
     pub fn new(world: &World) -> Self {
-        let capacity = (BYTES / world.saved_bytes()).clamp(2, MOST);
-        let mut keyframes = Self { frames: Vec::new(), interval: 128, capacity };
-        keyframes.add(world, 0);
-        keyframes
+        // The start of a large scene is not worth its share of the memory.
+        let (fitting, is_large) = (BYTES / world.saved_bytes(), world.saved_bytes() > BYTES / 4);
+        let start =
+            Keyframe { world: if is_large { world.save_start() } else { world.save() }, time: 0.0, cursor: 0, step: 0 };
+        Self { frames: vec![start], interval: 128, capacity: (fitting + usize::from(is_large)).min(MOST) }
     }
 
     pub fn is_due(&self, world: &World) -> bool {

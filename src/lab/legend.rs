@@ -76,7 +76,8 @@ pub fn member_label(spec: &SceneSpec, member: usize) -> Option<&str> {
 
 pub fn member_color(spec: &SceneSpec, member: usize) -> Color {
     let look = look(spec, member);
-    let given = look.color.or(material(spec, &look.material).map(|(_, material)| material.color));
+    let given = look.color.or(look.colors.get(look.colors.len() / 3).copied());
+    let given = given.or(material(spec, &look.material).map(|(_, material)| material.color));
     let is_fixed = spec.bodies.get(member).is_some_and(|body| body.fixed);
     let plain = if is_fixed { Color::NEUTRAL } else { Color::series(member) };
     given.or_else(|| known_by_method(spec, member).map(method_color)).unwrap_or(plain)

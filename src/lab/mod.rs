@@ -6,6 +6,7 @@
 pub mod camera;
 mod command;
 pub mod controls;
+pub mod design;
 pub mod framing;
 mod keyframes;
 pub mod legend;
@@ -26,7 +27,7 @@ use crate::error::Result;
 use crate::math::Vec3;
 use crate::param::Effect;
 use crate::points::Point;
-use crate::scene::Scene;
+use crate::scene::{Scene, changes};
 use crate::world::{Halt, World};
 use recorder::Recorder;
 use rival::{Rival, Role};
@@ -161,6 +162,30 @@ impl Lab {
         let ghosts = self.track.trails.to_ghosts();
         self.restart_with(&[(path.into(), value)])?;
         self.track.trails.ghosts = ghosts;
+        Ok(())
+    }
+
+    /// Becomes another scene. The run goes on if only its laws and looks differ, and else starts again. After an error
+    /// nothing has changed.
+    pub fn adopt(&mut self, scene: &Scene) -> Result<()> {
+        const FEW: usize = 16;
+        let changes = changes::between(self.world().scene(), scene);
+        let is_live =
+            |(path, _): &(String, Value)| self.world().scene().effect(path).is_ok_and(|effect| effect <= Effect::Law);
+        if changes.len() <= FEW && changes.iter().all(is_live) && !self.track.is_over() {
+            // One change fails whole, but of several the first could stand and the next fail.
+            if changes.len() > 1 {
+                World::new(scene)?;
+            }
+            if changes.into_iter().try_for_each(|(path, value)| self.set(&path, value)).is_ok()
+                && changes::between(self.world().scene(), scene).is_empty()
+            {
+                self.track.world.respell(scene);
+                self.revision += 1;
+                return Ok(());
+            }
+        }
+        *self = Self { revision: self.revision + 1, ..Self::new(scene)? };
         Ok(())
     }
 

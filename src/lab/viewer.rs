@@ -1,6 +1,7 @@
 //! A lab as one person sees and handles it: the camera, the pointer and the selection. None of it is in the run's state.
 
 use super::camera::{Camera, Orbit};
+use super::design::Design;
 use super::framing::Framing;
 use super::rival::Role;
 use super::walk::Walk;
@@ -34,6 +35,8 @@ pub struct Viewer {
     pub walk: Option<Walk>,
     /// The name of the point whose numbers are shown.
     pub selected: Option<String>,
+    /// There is none in render mode.
+    pub design: Option<Design>,
     grip: Option<Grip>,
 }
 
@@ -49,6 +52,7 @@ impl Viewer {
             canvas,
             walk: None,
             selected: None,
+            design: None,
             grip: None,
         })
     }
@@ -103,21 +107,25 @@ impl Viewer {
         const MANY: usize = 3000;
         let world = self.lab.world();
         let (member, look) = (&world.model().members[index], legend::look(&world.scene().spec, index));
-        let is_dust = member.radius == 0.0 && member.slots.len() > MANY;
+        let is_dust = member.nursery.is_some() || (member.radius == 0.0 && member.slots.len() > MANY);
         let fraction = if member.fixed || member.is_group || world.model().members.len() > 20 { 0.007 } else { 0.02 };
         let radius =
             if member.radius > 0.0 { member.radius } else { look.size.unwrap_or(fraction * self.framing.size()) };
-        (look.shape.unwrap_or(if is_dust { Shape::Point } else { Shape::Sphere }), radius)
+        let plain = if is_dust { Shape::Point } else { Shape::Sphere };
+        match look.shape.unwrap_or(look.sprite.map_or(plain, |_| Shape::Sprite)) {
+            Shape::Sprite if self.design.is_some() => (Shape::Point, radius),
+            shape => (shape, radius),
+        }
     }
 
     /// The top left pixel of the picture that a pixel is in.
-    fn corner(&self, pixel: [f64; 2]) -> [f64; 2] {
+    pub(super) fn corner(&self, pixel: [f64; 2]) -> [f64; 2] {
         let (size, grid) = (self.size(), self.grid());
         [0, 1].map(|side| (pixel[side] / size[side]).floor().clamp(0.0, grid[side] as f64 - 1.0) * size[side])
     }
 
     /// From pixels, counted from the top left, to the camera's screen.
-    fn to_screen(&self, pixel: [f64; 2], corner: [f64; 2]) -> [f64; 2] {
+    pub(super) fn to_screen(&self, pixel: [f64; 2], corner: [f64; 2]) -> [f64; 2] {
         let [x, y] = [0, 1].map(|side| pixel[side] - corner[side]);
         let [width, height] = self.size();
         [2.0 * x / width - 1.0, 1.0 - 2.0 * y / height]
@@ -133,7 +141,8 @@ impl Viewer {
             // In a cloud of dust every pixel is near a point, and a drag there is meant for the camera.
             if member.fixed
                 || !legend::look(&world.scene().spec, index).visible
-                || (shape == Shape::Point && member.is_group)
+                || member.nursery.is_some()
+                || (matches!(shape, Shape::Point | Shape::Sprite) && member.is_group)
             {
                 continue;
             }
@@ -155,7 +164,7 @@ impl Viewer {
     /// Puts the pointer down, and says whether it is on a body.
     pub fn press(&mut self, pixel: [f64; 2], slop: f64) -> bool {
         let (camera, corner) = (self.camera(), self.corner(pixel));
-        self.grip = self.pick(pixel, slop).and_then(|slot| {
+        self.grip = self.pick(pixel, slop).filter(|_| self.design.is_none()).and_then(|slot| {
             let position = self.lab.shown(slot).position;
             let depth = camera.depth(position);
             Some(Grip {
@@ -175,13 +184,15 @@ impl Viewer {
 
     /// Selects the next or the previous free point, for those who have no pointer.
     pub fn select_next(&mut self, by: i32) {
-        let (world, free) = (self.lab.world(), &self.lab.world().model().free);
-        let slot = match self.selected_slot() {
-            Some(slot) => slot.checked_add_signed(by as isize),
-            None if by > 0 => Some(free.start),
-            None => free.end.checked_sub(1),
+        let (world, model) = (self.lab.world(), self.lab.world().model());
+        let lasting = model.members.iter().filter(|member| !member.fixed && member.nursery.is_none());
+        let slots: Vec<usize> = lasting.flat_map(|member| member.slots.clone()).collect();
+        let place = match self.selected_slot().and_then(|slot| slots.iter().position(|known| *known == slot)) {
+            Some(place) => place.checked_add_signed(by as isize),
+            None if by > 0 => Some(0),
+            None => slots.len().checked_sub(1),
         };
-        self.selected = slot.filter(|slot| free.contains(slot)).and_then(|slot| world.body(slot)).map(|body| body.id);
+        self.selected = place.and_then(|place| world.body(*slots.get(place)?)).map(|body| body.id);
     }
 
     pub fn selected_slot(&self) -> Option<usize> {

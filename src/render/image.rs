@@ -26,9 +26,13 @@ impl Image {
                 let at = |(dx, dy): (u32, u32)| {
                     4 * ((2 * y + dy).min(high - 1) * wide + (2 * x + dx).min(wide - 1)) + channel
                 };
-                let sum: u32 =
-                    [(0, 0), (1, 0), (0, 1), (1, 1)].map(|corner| u32::from(above[at(corner) as usize])).iter().sum();
-                ((sum + 2) / 4) as u8
+                // What cannot be seen must not lend its colour to what can.
+                let weighted = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|corner| {
+                    let weight = if channel == 3 { 1 } else { 1 + u32::from(above[(at(corner) | 3) as usize]) };
+                    (weight * u32::from(above[at(corner) as usize]), weight)
+                });
+                let (sum, weight) = weighted.iter().fold((0, 0), |sums, own| (sums.0 + own.0, sums.1 + own.1));
+                ((sum + weight / 2) / weight) as u8
             };
             image.levels.push((0..4 * half_wide * half_high).map(mean).collect());
         }

@@ -28,11 +28,18 @@ impl Meshes {
         });
         meshes.add(Mesh::Coil, |meshes| meshes.patch(6, 240, coil));
         meshes.add(Mesh::Cylinder, |meshes| meshes.patch(12, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x))));
+        meshes.add(Mesh::Drum, |meshes| {
+            meshes.patch(48, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x)));
+            meshes.cap(0.0, -Vec3::Y);
+            meshes.cap(1.0, Vec3::Y);
+        });
         meshes.add(Mesh::Cone, |meshes| {
-            meshes.patch(16, 1, |at| {
-                (around(at.x) * (1.0 - at.y) + Vec3::Y * at.y, (around(at.x) + Vec3::Y).normalize())
+            meshes.patch(48, 2, |at| {
+                // A short last band keeps the normals, which all meet at the tip, from showing as streaks.
+                let height = (1.8 * at.y).min(1.0);
+                (around(at.x) * (1.0 - height) + Vec3::Y * height, (around(at.x) + Vec3::Y).normalize())
             });
-            meshes.patch(16, 1, |at| (around(at.x) * at.y, -Vec3::Y));
+            meshes.cap(0.0, -Vec3::Y);
         });
         meshes
     }
@@ -41,6 +48,15 @@ impl Meshes {
         let start = self.indices.len() as u32;
         build(self);
         self.runs.push((mesh, start..self.indices.len() as u32));
+    }
+
+    /// A disc across y, with a texture laid flat on it.
+    fn cap(&mut self, height: f32, normal: Vec3) {
+        let first = self.vertices.len();
+        self.patch(48, 1, |at| (around(at.x) * at.y + Vec3::Y * height, normal));
+        for Vertex { position: [x, _, z], uv, .. } in &mut self.vertices[first..] {
+            *uv = [(*x + 1.0) / 2.0, (*z + 1.0) / 2.0];
+        }
     }
 
     /// A grid of quads over the unit square. `surface` gives the position and the normal at each place in it.

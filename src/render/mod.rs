@@ -3,9 +3,11 @@
 
 mod image;
 mod meshes;
+mod paint;
 pub mod picture;
 mod pipelines;
 mod renderer;
+mod sprites;
 pub mod stage;
 #[cfg(all(test, feature = "native-render"))]
 mod tests;

@@ -3,6 +3,7 @@
 //! Lengths here are in units of the scene's frame, from its centre, so f32 serves an atom and a solar system alike.
 
 use super::Image;
+use super::sprites::Sprites;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use std::rc::Rc;
@@ -27,6 +28,7 @@ pub struct Solid {
     pub shininess: f32,
     /// Its alpha is the strength of the pattern that shows spin.
     pub color: [u8; 4],
+    /// With an alpha it fades into the background, far from the frame's centre.
     pub ambient: [u8; 4],
     pub specular: [u8; 4],
 }
@@ -39,6 +41,22 @@ pub struct Stroke {
     pub width: f32,
     pub to: [f32; 3],
     pub color: [u8; 4],
+}
+
+/// A picture that faces the camera.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Sprite {
+    pub position: [f32; 3],
+    pub radius: f32,
+    /// It is drawn out backward by this much.
+    pub streak: [f32; 3],
+    pub angle: f32,
+    pub color: [u8; 4],
+    /// How much it hides what is behind it. At 0 it only adds its light.
+    pub cover: u8,
+    pub shading: u8,
+    pub texture: u16,
 }
 
 /// A ruled rectangle that takes shadows, seen only from the side that `u × v` points to.
@@ -57,14 +75,16 @@ pub struct Sheet {
     pub ink: [u8; 4],
 }
 
-/// All but the triangles have a radius of 1. The last three run from 0 to 1 along y.
+/// All but the triangles have a radius of 1. The last four run from 0 to 1 along y.
 #[derive(Clone, PartialEq)]
 pub enum Mesh {
     Sphere,
     CoarseSphere,
     Cube,
     Coil,
+    /// A thin one, with open ends.
     Cylinder,
+    Drum,
     Cone,
     /// A run of [`Picture::triangles`].
     Triangles(Range<u32>),
@@ -99,6 +119,7 @@ pub struct Globals {
     /// Ambient light from above and from below.
     pub sky: [f32; 4],
     pub ground: [f32; 4],
+    pub background: [f32; 4],
     /// The picture's size in CSS pixels, and the device pixels in one of those.
     pub size: [f32; 2],
     pub pixel_ratio: f32,
@@ -120,6 +141,7 @@ pub struct Picture {
     pub batches: Vec<Batch>,
     pub sheets: Vec<Sheet>,
     pub strokes: Vec<Stroke>,
+    pub sprites: Sprites,
 }
 
 impl Picture {
@@ -129,6 +151,7 @@ impl Picture {
         self.batches.clear();
         self.sheets.clear();
         self.strokes.clear();
+        self.sprites.clear();
     }
 
     /// Adds a solid, to the last batch if that is alike.

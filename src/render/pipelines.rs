@@ -1,6 +1,6 @@
-//! The four pipelines, and the layouts of what they bind.
+//! The pipelines, and the layouts of what they bind.
 
-use super::picture::{Sheet, Solid, Stroke, Vertex};
+use super::picture::{Sheet, Solid, Sprite, Stroke, Vertex};
 use wgpu::*;
 
 pub const DEPTH: TextureFormat = TextureFormat::Depth24Plus;
@@ -29,6 +29,7 @@ pub struct Pipelines {
     pub solids: RenderPipeline,
     pub sheets: RenderPipeline,
     pub strokes: RenderPipeline,
+    pub sprites: RenderPipeline,
 }
 
 fn buffer<T>(step_mode: VertexStepMode, attributes: &[VertexAttribute]) -> Option<VertexBufferLayout<'_>> {
@@ -107,10 +108,11 @@ impl Pipelines {
         let solid = vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Unorm8x4, 7 => Unorm8x4, 8 => Unorm8x4];
         let sheet = vertex_attr_array![0 => Float32x4, 1 => Float32x3, 2 => Float32x3, 3 => Float32x4, 4 => Unorm8x4, 5 => Unorm8x4];
         let stroke = vertex_attr_array![0 => Float32x4, 1 => Float32x3, 2 => Unorm8x4];
+        let sprite = vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Unorm8x4, 3 => Unorm8x4];
         let meshes =
             [buffer::<Vertex>(VertexStepMode::Vertex, &vertex), buffer::<Solid>(VertexStepMode::Instance, &solid)];
-        let [solid_shader, sheet_shader, stroke_shader] =
-            [shader!("solid.wgsl"), shader!("sheet.wgsl"), shader!("stroke.wgsl")]
+        let [solid_shader, sheet_shader, stroke_shader, sprite_shader] =
+            [shader!("solid.wgsl"), shader!("sheet.wgsl"), shader!("stroke.wgsl"), shader!("sprite.wgsl")]
                 .map(|source| device.create_shader_module(source));
         Self {
             shadows: pipeline(&solid_shader, 1, &meshes, Finish::DepthOnly),
@@ -125,6 +127,12 @@ impl Pipelines {
                 &stroke_shader,
                 1,
                 &[buffer::<Stroke>(VertexStepMode::Instance, &stroke)],
+                Finish::Translucent(None),
+            ),
+            sprites: pipeline(
+                &sprite_shader,
+                3,
+                &[buffer::<Sprite>(VertexStepMode::Instance, &sprite)],
                 Finish::Translucent(None),
             ),
             globals_layout,

@@ -3,7 +3,7 @@
 
 use super::Image;
 use super::meshes::Meshes;
-use super::picture::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid};
+use super::picture::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid, Sprite};
 use super::pipelines::{DEPTH, Pipelines, SAMPLES};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
@@ -20,8 +20,8 @@ pub struct Renderer {
     mesh_vertices: Buffer,
     mesh_indices: Buffer,
     mesh_runs: Vec<(Mesh, Range<u32>)>,
-    /// The picture's triangles, solids, sheets and strokes.
-    streams: [Buffer; 4],
+    /// The picture's triangles, solids, sheets, strokes and sprites.
+    streams: [Buffer; 5],
     /// An image's texture goes when the last figure that holds the image does.
     textures: Vec<(Weak<Image>, BindGroup)>,
     white: Rc<Image>,
@@ -110,7 +110,7 @@ impl Renderer {
             mesh_vertices: filled(bytemuck::cast_slice(&meshes.vertices), BufferUsages::VERTEX),
             mesh_indices: filled(bytemuck::cast_slice(&meshes.indices), BufferUsages::INDEX),
             mesh_runs: meshes.runs,
-            streams: [(); 4].map(|()| empty_buffer(&device, 1 << 12, BufferUsages::VERTEX)),
+            streams: [(); 5].map(|()| empty_buffer(&device, 1 << 12, BufferUsages::VERTEX)),
             textures: Vec::new(),
             white: Rc::new(Image { width: 1, height: 1, levels: vec![vec![255; 4]] }),
             attachments: None,
@@ -161,7 +161,7 @@ impl Renderer {
             pass.set_bind_group(2, self.texture(batch.texture.as_ref().unwrap_or(&self.white)), &[]);
             self.draw_batch(&mut pass, batch);
         }
-        let [_, _, sheets, strokes] = &self.streams;
+        let [_, _, sheets, strokes, sprites] = &self.streams;
         let strips = [
             (&self.pipelines.sheets, sheets, picture.sheets.len()),
             (&self.pipelines.strokes, strokes, picture.strokes.len()),
@@ -170,6 +170,14 @@ impl Renderer {
             pass.set_pipeline(pipeline);
             pass.set_vertex_buffer(0, buffer.slice(..));
             pass.draw(0..4, 0..count as u32);
+        }
+        pass.set_pipeline(&self.pipelines.sprites);
+        let mut first = 0;
+        for alike in picture.sprites.list.chunk_by(|a, b| a.texture == b.texture) {
+            pass.set_bind_group(2, self.texture(&picture.sprites.textures[usize::from(alike[0].texture)]), &[]);
+            pass.set_vertex_buffer(0, sprites.slice((first * size_of::<Sprite>()) as u64..));
+            pass.draw(0..4, 0..alike.len() as u32);
+            first += alike.len();
         }
         drop(pass);
         self.queue.submit([encoder.finish()]);
@@ -193,8 +201,13 @@ impl Renderer {
     fn upload(&mut self, picture: &Picture) {
         use bytemuck::cast_slice as bytes;
         self.queue.write_buffer(&self.globals.0, 0, bytemuck::bytes_of(&picture.globals));
-        let contents: [&[u8]; 4] =
-            [bytes(&picture.triangles), bytes(&picture.solids), bytes(&picture.sheets), bytes(&picture.strokes)];
+        let contents: [&[u8]; 5] = [
+            bytes(&picture.triangles),
+            bytes(&picture.solids),
+            bytes(&picture.sheets),
+            bytes(&picture.strokes),
+            bytes(&picture.sprites.list),
+        ];
         for (buffer, contents) in self.streams.iter_mut().zip(contents).filter(|(_, contents)| !contents.is_empty()) {
             if buffer.size() < contents.len() as u64 {
                 buffer.destroy();
@@ -203,7 +216,8 @@ impl Renderer {
             self.queue.write_buffer(buffer, 0, contents);
         }
         self.textures.retain(|(image, _)| image.strong_count() > 0);
-        for image in picture.batches.iter().filter_map(|batch| batch.texture.as_ref()).chain([&self.white]) {
+        let of_solids = picture.batches.iter().filter_map(|batch| batch.texture.as_ref());
+        for image in of_solids.chain(&picture.sprites.textures).chain([&self.white]) {
             if self.texture(image).is_none() {
                 self.textures.push((Rc::downgrade(image), self.upload_image(image)));
             }

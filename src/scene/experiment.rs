@@ -40,7 +40,7 @@ record! {
         /// Its name for readers. The default is the id.
         label: Option<String>;
         /// A [formula of quantities](formulas.md#measurements), such as `ball.x`.
-        value: String;
+        value: String, example(r#""t""#);
         /// A condition, such as `ball.y < 0`. The instant is found within the step.
         when: Option<String>;
         /// Which sample to report. `change` is the latest less the one before, so the change of `t` is a period.

@@ -83,7 +83,7 @@ record! {
         /// Its name in formulas.
         id: String, effect(Effect::Restart);
         /// A number, or a formula of the parameters before it.
-        value: f64;
+        value: f64, example("1");
         /// The unit that its slider shows. Nothing is converted.
         unit: String = "", effect(Effect::Looks);
     }
@@ -137,7 +137,7 @@ record! {
         /// A name for paths and figures to use.
         id: Option<String>;
         /// The value that it sets, such as `springs.0.stiffness`, `gravity.y` or `solver.integrator`.
-        path: String;
+        path: String, example(r#""gravity.y""#);
         /// Its name. The default is the key.
         label: Option<String>;
         /// The value at a slider's left end. The default is chosen from the present value.
@@ -155,7 +155,7 @@ record! {
         /// Its heading.
         title: String = "";
         /// The quantity of each line, such as `bodies.bob.position.y`, or a formula of quantities.
-        y: Vec<String>, items(8);
+        y: Vec<String>, items(8), example(r#"["energy.kinetic"]"#);
         /// The quantity along the bottom.
         x: String = "time";
         /// Whether the bottom axis is logarithmic.

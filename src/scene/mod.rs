@@ -1,5 +1,6 @@
 //! Scenes: reading them in either format, checking them, and changing them by path.
 
+pub mod changes;
 #[cfg(not(all(target_arch = "wasm32", feature = "web")))]
 pub mod course;
 pub mod decorations;
@@ -178,6 +179,10 @@ impl Scene {
         &self.document
     }
 
+    pub(crate) fn worked_out(&self) -> &Value {
+        &self.worked_out
+    }
+
     /// The scene as version 1 JSON, laid out for reading.
     pub fn to_json(&self) -> String {
         json::pretty(&self.document)
@@ -186,7 +191,7 @@ impl Scene {
     /// What is odd about the scene but does not stop it from running.
     pub fn warnings(&self) -> Vec<Error> {
         const SHOWN: usize = 20;
-        let all = self.origin.warnings.iter().cloned().chain(rules::warnings(&self.spec));
+        let all = self.origin.warnings.iter().cloned().chain(rules::warnings(&self.spec, &self.document));
         all.take(SHOWN).map(|warning| self.locate(warning)).collect()
     }
 

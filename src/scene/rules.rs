@@ -115,7 +115,7 @@ pub fn control(control: &Control, document: &Value) -> Result<Place> {
 }
 
 /// What is allowed, but is seldom what was meant.
-pub fn warnings(spec: &SceneSpec) -> impl Iterator<Item = Error> {
+pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Error> {
     let surfaces = spec.obstacles.iter().enumerate().flat_map(|(index, obstacle)| {
         obstacle.solid().surfaces().into_iter().flatten().map(move |surface| (index, surface))
     });
@@ -124,8 +124,13 @@ pub fn warnings(spec: &SceneSpec) -> impl Iterator<Item = Error> {
         let emitter = group.source().emitter()?;
         let (key, message) = match (emitter.is_stream(), emitter.rate, emitter.interval) {
             (false, Some(_), _) => ("rate", "only a steady stream has a rate, so this is ignored. Use \"count\"."),
+            (true, Some(_), _) if document["groups"][index].get("count").is_some() => {
+                ("count", "a stream with a \"rate\" goes by that, so this is ignored. Remove one.")
+            }
             (true, _, Some(_)) => ("interval", "only bursts have an interval. Set \"timing\" to \"bursts\"."),
-            _ if group.common.look.trail > 0.0 => ("look.trail", "an emitter's points leave no trail. Try \"stretch\"."),
+            _ if group.common.look.trail > 0.0 => {
+                ("look.trail", "an emitter's points leave no trail. Try \"stretch\".")
+            }
             _ => return None,
         };
         Some(Error::at(format!("groups.{index}.{key}"), message))

@@ -33,6 +33,8 @@ record! {
         velocity_arrows: bool = false;
         /// Whether the sum of the forces on each body, contacts aside, is drawn as an arrow.
         force_arrows: bool = false;
+        /// Whether each field is drawn as a wireframe sphere, with its reach. The default is yes in design mode alone.
+        field_spheres: Option<bool>;
         /// Whether a ruled floor or backdrop gives the scale.
         grid: bool = true;
         /// The tab that the full page opens on.
@@ -48,7 +50,7 @@ record! {
     /// A camera at a given place.
     pub struct CameraSpec {
         /// Where it is.
-        position: Vec3, unit("m");
+        position: Vec3, unit("m"), example("[3, 2, 6]");
         /// What it looks at and orbits.
         target: Vec3 = [0, 0, 0], unit("m");
         /// Which way is up in the picture.
@@ -62,7 +64,7 @@ record! {
         /// A name for paths to use.
         id: Option<String>;
         /// Where it is.
-        position: Vec3, unit("m");
+        position: Vec3, unit("m"), example("[2, 4, 3]");
         /// Its colour.
         color: Color = "white";
         /// At distance d its light is divided by a + b·d + c·d², for these `[a, b, c]`.

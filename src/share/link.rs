@@ -1,6 +1,5 @@
 //! Links. All of a link's state is in its fragment, so no server sees it.
 
-use super::changes::{self, Changes};
 use super::packed::{pack, unpack};
 use super::replay::Replay;
 use crate::error::{Error, Result, quoted, suggestion};
@@ -8,6 +7,7 @@ use crate::lab::camera::Orbit;
 use crate::limits;
 use crate::math::Vec3;
 use crate::param::parse_number;
+use crate::scene::changes::{self, Changes};
 use crate::scene::{Scene, json};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;

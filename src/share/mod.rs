@@ -1,6 +1,5 @@
 //! How a scene travels: as a link, or as one HTML file.
 
-pub mod changes;
 pub mod export;
 mod link;
 mod packed;

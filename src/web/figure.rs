@@ -360,8 +360,8 @@ impl Figure {
         self.read(|viewer, _| Ok(viewer.lab.world().scene().to_json()))
     }
 
-    /// Describes a control, given as a scene would write it.
-    pub fn control(&self, declaration: &str) -> Result<String> {
+    /// Describes a control, given as a scene would write it. With `is_fresh`, its range is about the present value.
+    pub fn control(&self, declaration: &str, is_fresh: bool) -> Result<String> {
         let mut declaration = json::parse(declaration)?;
         check(
             &mut declaration,
@@ -370,7 +370,10 @@ impl Figure {
             &mut Formulas::WorkedOut(&Parameters::default()),
         )?;
         let control = Control::read(&declaration);
-        self.read(|viewer, _| Ok(controls::describe(&control, viewer.lab.world().scene(), &viewer.opened)?.to_string()))
+        self.read(|viewer, _| {
+            let scene = viewer.lab.world().scene();
+            Ok(controls::describe(&control, scene, if is_fresh { scene } else { &viewer.opened })?.to_string())
+        })
     }
 
     /// The value and the unit of a quantity.

@@ -10,6 +10,7 @@ macro_rules! object {
     };
 }
 
+mod design;
 mod display;
 mod engine;
 mod figure;

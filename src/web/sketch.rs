@@ -59,6 +59,11 @@ fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
         solids.iter().map(|(_, solid)| -f64::from(pen.depth(solid.position.into()))).zip(0..).collect();
     crate::math::sort(&mut order);
     order.into_iter().for_each(|(_, index)| pen.solid(solids[index].0, solids[index].1));
+    let sprites = &picture.sprites.list;
+    for sprite in sprites.iter().step_by(sprites.len() / MOST + 1) {
+        let [head, streak] = [sprite.position, sprite.streak].map(Vec3::from);
+        pen.line(&[head, head - streak], pen.pixels(sprite.radius, head), &css(sprite.color, sprite.color[3]));
+    }
 }
 
 impl Pen<'_> {
@@ -129,6 +134,20 @@ impl Pen<'_> {
                 self.line(&zigzag, 2.0 * self.pixels(solid.thickness, position), &color);
             }
             Mesh::Cylinder => self.line(&[position, place(Vec3::Y)], diameter, &color),
+            Mesh::Drum => {
+                let corners =
+                    [position - sideways, position + sideways, place(Vec3::Y) + sideways, place(Vec3::Y) - sideways];
+                self.polygon(corners.into_iter(), &color);
+            }
+            Mesh::Cube => {
+                for normal in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+                    let [u, v] = [Vec3::new(normal.z, normal.x, normal.y), Vec3::new(normal.y, normal.z, normal.x)];
+                    self.polygon(
+                        [u + v, u - v, -u - v, v - u].map(|corner| place(normal + corner)).into_iter(),
+                        &color,
+                    );
+                }
+            }
             Mesh::Cone => self.polygon([position - sideways, position + sideways, place(Vec3::Y)].into_iter(), &color),
             _ => {
                 self.line(&[position], diameter, &color);

@@ -9,7 +9,7 @@ use crate::lab::walk::Walk;
 use crate::math::eigen::Complex;
 use crate::param::Effect;
 use crate::scene::Scene;
-use crate::share::changes;
+use crate::scene::changes;
 use crate::world::World;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;

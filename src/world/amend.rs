@@ -30,7 +30,8 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
         }
         for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()).take(living(index)) {
             // An emitted point keeps the mass that it was born with.
-            let Point { mass, radius, .. } = if member.nursery.is_some() { state.points.get(old_slot) } else { points.get(slot) };
+            let Point { mass, radius, .. } =
+                if member.nursery.is_some() { state.points.get(old_slot) } else { points.get(slot) };
             let mut point = Point { mass, radius, ..state.points.get(old_slot) };
             for place in places {
                 if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =

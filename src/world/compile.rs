@@ -54,7 +54,8 @@ fn outline(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<Model
     let (mut forces, mut effort) = (Vec::new(), count + 3 * links.len() + 50 * births);
     for (index, (force, chosen)) in spec.forces.iter().zip(&chosen).enumerate() {
         let name = force.common.id.clone().unwrap_or(format!("forces.{index}"));
-        let reach = Reach { drawn: force.law::<f64>().draw(&mut Random::new(spec.seed, &name)), ..reach(&members, chosen) };
+        let reach =
+            Reach { drawn: force.law::<f64>().draw(&mut Random::new(spec.seed, &name)), ..reach(&members, chosen) };
         effort += force.law::<f64>().effort(reach.count()).map_err(|error| error.within(format!("forces.{index}")))?;
         for part in parts.iter_mut().filter(|_| !force.nature().is_conservative) {
             part.is_conservative &=
@@ -300,8 +301,11 @@ fn populate<R: Real>(spec: &SceneSpec, Model { members, nurseries, dt, .. }: &Mo
             let path = format!("groups.{index}");
             spec.groups[index].source().make(&mut random, &spheres, &mut add).map_err(|error| error.within(&path))?;
             // An emitter's slots hold samples of its points, which tell how lively the scene will be.
-            for (nursery, number) in member.nursery.iter().flat_map(|&own| std::iter::repeat(&nurseries[own]).zip(0..member.slots.len())) {
-                let (point, age) = (nursery.newborn(number as u32).0, dt * (number + 1) as f64 / member.slots.len() as f64);
+            for (nursery, number) in
+                member.nursery.iter().flat_map(|&own| std::iter::repeat(&nurseries[own]).zip(0..member.slots.len()))
+            {
+                let (point, age) =
+                    (nursery.newborn(number as u32).0, dt * (number + 1) as f64 / member.slots.len() as f64);
                 add(Point { position: point.position + point.velocity * age, ..point });
             }
             path

@@ -34,7 +34,8 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
     for slots in points.living(model.free.clone()) {
         let (position, velocity) = (points.position.iter(slots.clone()), points.velocity.iter(slots.clone()));
         for ((position, velocity), mass) in position.zip(velocity).zip(&points.mass[slots]) {
-            let point = Point { position: position.cast(), velocity: velocity.cast(), mass: mass.to_f64(), ..Point::AT_REST };
+            let point =
+                Point { position: position.cast(), velocity: velocity.cast(), mass: mass.to_f64(), ..Point::AT_REST };
             kinetic.translation += point.kinetic_energy().0;
             potential.gravity += gravity::potential(model.gravity, &point);
         }
@@ -56,7 +57,12 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
             drag: flows[Flow::Drag],
             impacts: flows[Flow::Impacts],
         },
-        supplied: Supplied { driving: flows[Flow::Driving], emitters: flows[Flow::Emitters], hand: flows[Flow::Hand], edits: flows[Flow::Edits] },
+        supplied: Supplied {
+            driving: flows[Flow::Driving],
+            emitters: flows[Flow::Emitters],
+            hand: flows[Flow::Hand],
+            edits: flows[Flow::Edits],
+        },
     }
 }
 

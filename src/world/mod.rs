@@ -67,6 +67,8 @@ pub struct Saved {
 enum AnyState {
     F32(State<f32>),
     F64(State<f64>),
+    /// That of time 0, which the scene gives again.
+    Start,
 }
 
 /// Does the same with a run of either precision.
@@ -166,6 +168,11 @@ impl World {
         Ok(())
     }
 
+    /// Takes a scene that means the same as its own, however it is written.
+    pub(crate) fn respell(&mut self, scene: &Scene) {
+        self.scene = scene.clone();
+    }
+
     /// Takes hold of a point, moves the hand, or lets go. The world must have been audited.
     pub(crate) fn pull(&mut self, hand: Option<Hand>) {
         either!(&mut self.run, run => run.pull(&self.model, hand));
@@ -173,7 +180,8 @@ impl World {
 
     /// About how much memory [`Self::save`] takes.
     pub(crate) fn saved_bytes(&self) -> usize {
-        let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 18 } else { 10 }) + 2 * usize::from(!self.model.nurseries.is_empty());
+        let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 18 } else { 10 })
+            + 2 * usize::from(!self.model.nurseries.is_empty());
         let size = if matches!(self.run, AnyRun::F32(_)) { 4 } else { 8 };
         1024 + self.model.free.end * numbers * size
     }
@@ -186,10 +194,16 @@ impl World {
         Saved { scene: self.scene.clone(), model: self.model.clone(), state }
     }
 
+    /// As [`Self::save`] for a world that has not begun, in no memory. Restoring it takes longer.
+    pub(crate) fn save_start(&self) -> Saved {
+        Saved { scene: self.scene.clone(), model: self.model.clone(), state: AnyState::Start }
+    }
+
     pub(crate) fn restore(saved: &Saved) -> Self {
         let run = match &saved.state {
             AnyState::F32(state) => AnyRun::F32(Box::new(Run::resume(state.clone()))),
             AnyState::F64(state) => AnyRun::F64(Box::new(Run::resume(state.clone()))),
+            AnyState::Start => return Self::new(&saved.scene).expect("the scene has been run"),
         };
         Self { scene: saved.scene.clone(), model: saved.model.clone(), run }
     }

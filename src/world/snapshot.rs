@@ -174,7 +174,7 @@ pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapsho
             hash = point.motion().fold(hash, |hash, number| hash.with(number.to_bits()));
             if listed == Bodies::All || (listed == Bodies::Named && !member.is_group) {
                 let id = if member.is_group { format!("{}/{number}", member.name) } else { member.name.clone() };
- bodies.push(body_state(state, id, slot));
+                bodies.push(body_state(state, id, slot));
             }
         }
     }

@@ -104,7 +104,8 @@ impl<R: Real> Step<'_, R> {
         let (model, State { points, hand, books, .. }) = (self.model, &mut *self.state);
         let Scratch { phase, room, contacts, .. } = &mut *self.scratch;
         part.load(points, phase);
-        let (mut system, stepper) = (PartSystem::new(model, part, points, *hand, time, room), &model.steppers[part.stepper]);
+        let (mut system, stepper) =
+            (PartSystem::new(model, part, points, *hand, time, room), &model.steppers[part.stepper]);
         let outcome = stepper.step(&mut system, phase, history, request(model, time, dt));
         system.room.evaluations = system.evaluations;
         self.error = self.error.max(outcome.map_err(|_| Trouble::Unsolved)?);
@@ -126,7 +127,9 @@ impl<R: Real> Step<'_, R> {
             contacts.resolve(&setting::<R>(model, dt), loads).map_err(|_| Trouble::Crowded)?;
         let falls_freely = model.springs.is_empty() && model.forces.is_empty() && self.state.hand.is_none();
         for index in 0..contacts.movers.len() {
-            let Mover { slot, position, velocity, changed: true, .. } = self.scratch.contacts.movers[index] else { continue };
+            let Mover { slot, position, velocity, changed: true, .. } = self.scratch.contacts.movers[index] else {
+                continue;
+            };
             if !model.nurseries.is_empty() && velocity != self.state.points.velocity.get(slot).cast() {
                 self.note_impact(slot);
             }

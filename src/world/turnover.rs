@@ -50,7 +50,9 @@ impl<R: Real> Step<'_, R> {
                 let is_due = |(born, &number): (&R, &u32)| {
                     born.to_f64() + shortest < limit && born.to_f64() + nursery.lifetime(number) < limit
                 };
-                let Some(found) = brood.born[..left].iter().zip(&brood.numbers[..left]).rposition(is_due) else { break };
+                let Some(found) = brood.born[..left].iter().zip(&brood.numbers[..left]).rposition(is_due) else {
+                    break;
+                };
                 let death = (brood.birth(found) + nursery.lifetime(brood.numbers[found])).max(now);
                 self.live_out(index, nursery.slots.start + found, now..if nursery.has_children { death } else { now })?;
                 left = found;
@@ -130,7 +132,8 @@ impl<R: Real> Step<'_, R> {
         *self.first_vacant(nursery) -= 1;
         let last = *self.first_vacant(nursery);
         if last != slot {
-            let (brood, [to, from]) = (&mut self.state.broods[index], [slot, last].map(|slot| slot - nursery.slots.start));
+            let (brood, [to, from]) =
+                (&mut self.state.broods[index], [slot, last].map(|slot| slot - nursery.slots.start));
             (brood.born[to], brood.numbers[to]) = (brood.born[from], brood.numbers[from]);
             self.state.points.set(slot, self.state.points.get(last));
             let part = model.part_at(last);

@@ -1,11 +1,6 @@
 use crate::support::*;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-
-fn config() -> ProptestConfig {
-    ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 /// Up to 27 spheres of many sizes and masses, which start apart on a lattice and fly toward its middle.
 fn swarm(decades_of_mass: f64) -> impl Strategy<Value = Vec<Value>> {
@@ -25,7 +20,7 @@ fn swarm(decades_of_mass: f64) -> impl Strategy<Value = Vec<Value>> {
 const CORNERS: [[f64; 3]; 4] = [[3.0, 3.0, 3.0], [3.0, -3.0, -3.0], [-3.0, 3.0, -3.0], [-3.0, -3.0, 3.0]];
 
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(seeded(128))]
 
     #[test]
     fn collisions_conserve_both_momenta_and_account_for_all_energy(

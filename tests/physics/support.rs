@@ -1,4 +1,5 @@
 use kinelab::{Bodies, BodyState, Scene, Snapshot, World};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 pub const G: f64 = 9.81;
@@ -14,6 +15,10 @@ pub const INTEGRATORS: [(&str, f64); 9] = [
     ("crank-nicolson", 2.0),
     ("implicit-euler", 1.0),
 ];
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 pub fn floor() -> Value {
     json!({ "type": "plane", "point": [0, 0, 0], "normal": [0, 1, 0] })

@@ -7,7 +7,7 @@ import { type Asset, asset } from "./assets";
 
 export type Engine = Pick<
   typeof webgpu,
-  "Figure" | "renderer" | "newSeed" | "fileLimit" | "notInGallery" | "isCourseFile"
+  "Figure" | "renderer" | "newSeed" | "fileLimit" | "notInGallery" | "isCourseFile" | "declarations"
 >;
 export type Core = webgpu.Figure;
 

@@ -18,7 +18,7 @@ export interface Ledger {
   kinetic: { translation: number; rotation: number };
   potential: { gravity: number; springs: number; fields: number };
   dissipated: { damping: number; drag: number; impacts: number };
-  supplied: { driving: number; hand: number; edits: number };
+  supplied: { driving: number; emitters: number; hand: number; edits: number };
 }
 
 export interface BodyState {
@@ -130,7 +130,11 @@ export interface About {
   /** Paths that a plot can show. */
   quantities: string[];
   measurements: [label: string, unit: string][];
+  /** Those that no emitter makes. */
   points: number;
+  emitters: number;
+  /** Whether the fields' spheres are drawn, in a scene that has fields. */
+  showsFields: boolean | null;
   springs: number;
   isRandom: boolean;
   background: string;
@@ -160,6 +164,8 @@ export interface Status {
   halt: string | null;
   time: number;
   steps: number;
+  /** How many points are alive. */
+  population: number;
   /** The latest time that the run has reached. */
   frontier: number;
   /** Whether the run has met its scene's `stop`. */

@@ -60,7 +60,7 @@ export class Page {
     const title = this.simulation.about?.title;
     document.title = title ? `${title} · Kinelab` : "Kinelab";
     // In a frame, a new entry would take over the Back button of the page around it.
-    if (!this.following) this.write(isFramed() ? "replaceState" : "pushState");
+    if (!this.following) this.write(isFramed() ? "replaceState" : "pushState", null);
   }
 
   private settle(): void {
@@ -73,13 +73,14 @@ export class Page {
     // Stepping through a replay changes the scene too, and its link stays until the reader does something new.
     const isReplaying = keysOf(location.hash).has("replay") && this.simulation.core?.isOnReplay();
     if (this.following || isReplaying) return;
-    this.timer = setTimeout(() => this.fragment() !== this.opened && this.write("replaceState"), DELAY);
+    this.timer = setTimeout(() => this.fragment() !== this.opened && this.write("replaceState", history.state), DELAY);
   }
 
-  private write(method: "pushState" | "replaceState"): void {
+  /** `state` says which draft the entry shows. */
+  private write(method: "pushState" | "replaceState", state: unknown): void {
     this.opened = this.fragment();
     try {
-      history[method](null, "", `${location.href.split("#")[0]}#${this.opened}`);
+      history[method](state, "", `${location.href.split("#")[0]}#${this.opened}`);
     } catch {
       // Some sandboxes do not allow it. The Share button still has the link.
     }

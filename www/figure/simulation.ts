@@ -13,8 +13,9 @@ import { fromLink, loadTexture, type SceneFile, type TextureSource, withAbsolute
  * - `notice`: the error, the warnings or the progress have changed.
  * - `view`: the camera has moved.
  * - `analysis`: the scene's stability, which was asked for, is now known.
+ * - `design`: design mode's scene, selection or tools have changed.
  */
-export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view" | "analysis";
+export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view" | "analysis" | "design";
 
 export interface Request {
   /** A link's fragment. Without a `file` it must name a scene. */
@@ -338,6 +339,23 @@ export class Simulation {
     if (path.startsWith("materials")) await this.findTextures();
   }
 
+  /** Becomes the scene of a text, and goes on running if it can. Returns any mistake, as JSON. */
+  edit(text: string): string | undefined {
+    const before = JSON.stringify(this.about?.textures);
+    const mistake = this.loaded().edit(text);
+    this.stopWork();
+    this.follow();
+    if (JSON.stringify(this.about?.textures) !== before) this.findTextures();
+    return mistake;
+  }
+
+  /** Takes a file as the texture of this path, for when a material names it. */
+  offerTexture(path: string, file: Blob): void {
+    const others = this.textureSource;
+    this.textureSource = async (wanted) => (wanted === path ? file : others?.(wanted));
+    this.textures.delete(path);
+  }
+
   /** What a control does. */
   slide(path: string, value: unknown): boolean {
     return this.attempt((core) => core.set(path, JSON.stringify(value), true));
@@ -354,8 +372,9 @@ export class Simulation {
     this.emit("view");
   }
 
-  control(spec: ControlSpec): Control {
-    return JSON.parse(this.loaded().control(JSON.stringify(spec)));
+  /** A range that is left open is about the value that the scene opened with, or with `isFresh` the present one. */
+  control(spec: ControlSpec, isFresh = false): Control {
+    return JSON.parse(this.loaded().control(JSON.stringify(spec), isFresh));
   }
 
   snapshot(bodies: string): Snapshot {

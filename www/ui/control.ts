@@ -5,7 +5,8 @@ import { h, setText, swatch } from "./dom";
 
 export interface ControlView {
   element: HTMLElement;
-  update(control: Control): void;
+  /** A slider shows the `formula` that its value comes from. */
+  update(control: Control, formula?: string): void;
   /** On a slider, shows a value beyond which it is not safe to go, and says so. */
   mark?(limit: number | null, words: string): void;
 }
@@ -13,11 +14,15 @@ export interface ControlView {
 /** The notches along a slider. */
 const NOTCHES = 200;
 
-/** `set` returns whether the value was taken. `keys` has the name and the colour of each choice that has them. */
+/**
+ * `set` returns whether the value was taken. `keys` has the name and the colour of each choice that has them.
+ * `name` is what a screen reader calls it.
+ */
 export function controlView(
   control: Control,
   set: (value: unknown) => boolean,
   keys: Record<string, Key> = {},
+  name = control.label,
 ): ControlView {
   const label = h("span", { class: "name" }, control.label);
   if (control.kind === "flag") {
@@ -31,7 +36,7 @@ export function controlView(
   if (control.kind === "choice") {
     const menu = h(
       "select",
-      { "aria-label": control.label },
+      { "aria-label": name },
       ...control.choices.map((value) => h("option", { value }, keys[value]?.label ?? value)),
     );
     const dot = swatch("transparent");
@@ -51,7 +56,7 @@ export function controlView(
     };
     return { element: h("label", { class: "control choice", title: control.help }, label, dot, menu), update };
   }
-  return slider(control, label, set);
+  return slider({ ...control, label: name }, label, set);
 }
 
 function slider(control: NumberControl, label: HTMLElement, set: (value: unknown) => boolean): ControlView {
@@ -83,9 +88,10 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
     if (!set(field.value)) field.value = shown;
   });
 
-  const update = ({ value }: Control): void => {
+  const update = ({ value }: Control, formula?: string): void => {
     const number = typeof value === "number" ? value : min;
-    const text = typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "";
+    const text =
+      formula ?? (typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "");
     if (text !== shown || !field.matches(":focus")) field.value = text;
     shown = text;
     if (valueAt(range.valueAsNumber) !== number) range.value = String(Math.round(fractionAt(number) * notches));

@@ -3,12 +3,21 @@
 import type { Simulation } from "../figure/simulation";
 
 /** A press that moves less than this many pixels is a tap. */
-const TAP = 4;
+export const TAP = 4;
 /** Radians of orbit for a pixel of drag. */
 const TURN = 0.006;
 
 type Point = [number, number];
 type Mode = "orbit" | "pan" | "zoom" | "pull";
+
+/** A slide deck scales its slides, so the screen's pixels are not the canvas's. */
+export function placeOn(canvas: HTMLCanvasElement, { clientX, clientY }: MouseEvent): Point {
+  const { left, top, width, height } = canvas.getBoundingClientRect();
+  return [((clientX - left) * canvas.clientWidth) / width, ((clientY - top) * canvas.clientHeight) / height];
+}
+
+/** How many pixels a press may miss by. */
+export const slopOf = (event: PointerEvent): number => (event.pointerType === "touch" ? 20 : 6);
 
 /** `ownsScroll` says whether the figure is all there is, so that a wheel or a swipe cannot be meant for a page. */
 export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulation, ownsScroll: () => boolean): void {
@@ -17,12 +26,7 @@ export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulat
   /** Where the press was, until it has moved too far to be a tap. */
   let tap: Point | undefined;
 
-  // A slide deck scales its slides, so the screen's pixels are not the canvas's.
-  const placeOf = ({ clientX, clientY }: MouseEvent): Point => {
-    const { left, top, width, height } = canvas.getBoundingClientRect();
-    return [((clientX - left) * canvas.clientWidth) / width, ((clientY - top) * canvas.clientHeight) / height];
-  };
-  const slopOf = (event: PointerEvent): number => (event.pointerType === "touch" ? 20 : 6);
+  const placeOf = (event: MouseEvent): Point => placeOn(canvas, event);
 
   canvas.addEventListener("pointerdown", (event) => {
     const place = placeOf(event);

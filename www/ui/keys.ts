@@ -14,6 +14,7 @@ const HELP: [string, string][] = [
   ["0", "Put the camera back"],
   ["[ ]", "Show a body's numbers"],
   ["F", "Full screen"],
+  ["Ctrl + Z, Y, D, and Delete", "In design mode: undo, redo, duplicate, delete"],
   ["Esc", "Give the keys back to the page"],
   ["Drag", "Orbit, or pull a body"],
   ["Shift-drag, two fingers", "Pan"],

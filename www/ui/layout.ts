@@ -1,12 +1,16 @@
 // Puts a figure's parts together in its shadow root, as much of them as its `ui` asks for.
 
+import { NEW_SCENE } from "../design/designer";
+import { type Draft, readDraft } from "../design/drafts";
+import { Studio } from "../design/studio";
 import { gallery, isExported } from "../engine/assets";
 import { droppedFiles, FilePool } from "../figure/files";
 import { keysOf, type Presentation, pair } from "../figure/fragment";
 import { isFramed } from "../figure/page";
 import type { Simulation } from "../figure/simulation";
-import type { SceneFile } from "../figure/sources";
+import { fromText, type SceneFile } from "../figure/sources";
 import base from "../generated/base.css";
+import design from "../generated/design.css";
 import dialogs from "../generated/dialogs.css";
 import layout from "../generated/layout.css";
 import panel from "../generated/panel.css";
@@ -37,7 +41,11 @@ export class Layout {
   private readonly panel: Panel;
   private readonly files = new FilePool();
   private readonly darkSystem = matchMedia("(prefers-color-scheme: dark)");
+  private readonly help: HTMLElement;
   private list?: SceneList;
+  private studio?: Studio;
+  /** The draft that the list and the address last showed. */
+  private draft = "";
   /** The name of the scene that is open, if it is from the gallery. */
   private chosen = "";
 
@@ -58,19 +66,13 @@ export class Layout {
     const menu = iconButton("menu", "Scenes", () => this.root.classList.toggle("drawer-open"));
     const share = button({ class: "accent" }, () => this.share(), icon("share"), "Share");
     const heading = h("div", { class: "heading" }, this.title, this.description, this.edition);
-    const header = h(
-      "header",
-      { class: "top" },
-      menu,
-      heading,
-      iconButton("help", "Keys and gestures", actions.help),
-      share,
-    );
+    this.help = iconButton("help", "Keys and gestures", actions.help);
+    const header = h("header", { class: "top" }, menu, heading, this.help, share);
     const scrim = h("div", { class: "scrim" });
     scrim.addEventListener("click", () => this.root.classList.remove("drawer-open"));
     this.root.append(header, this.stage.element, transport(simulation), this.panel.element, scrim);
 
-    sheet ??= styleSheet(base, layout, stage, panel, tools, dialogs);
+    sheet ??= styleSheet(base, layout, stage, panel, tools, dialogs, design);
     const shadow = host.attachShadow({ mode: "open" });
     shadow.adoptedStyleSheets = [sheet];
     shadow.append(h("div", { class: "frame" }, this.root));
@@ -124,12 +126,41 @@ export class Layout {
       this.list = new SceneList({
         openScene: (name) => this.owner.open(pair("scene", name)),
         openFile: (path) => this.openFile(path),
+        design: (draft) => this.design(draft),
         addFiles: (files) => this.addFiles(files),
       });
       this.root.prepend(this.list.element);
     }
+    if (ui === "full") this.studio ??= this.makeStudio();
+    else this.studio?.designer.setMode(false);
     this.list?.setTheme(theme);
     this.simulation.core?.setDark(theme === "dark");
+  }
+
+  private makeStudio(): Studio {
+    const studio = new Studio(this.simulation, this.root, this.stage);
+    const [{ designer }, isPage] = [studio, this.host.hasAttribute("page")];
+    this.help.after(studio.modes);
+    this.panel.element.after(studio.panel);
+    // The address may lag behind the last edit, or be unable to hold it, so a reload goes by the draft.
+    this.simulation.on("settled", () => {
+      const draft = isPage && !designer.draftId && readDraft(history.state?.draft);
+      if (draft && this.simulation.about) designer.resume(draft);
+      else if (draft) this.design(draft);
+    });
+    this.simulation.on("design", () => {
+      const shown = designer.draftId ? `${designer.draftId} ${this.simulation.about?.title}` : "";
+      if (shown === this.draft) return;
+      this.draft = shown;
+      this.list?.showDrafts(designer.draftId);
+      if (isPage && designer.isKept) history.replaceState({ draft: designer.draftId }, "");
+    });
+    return studio;
+  }
+
+  private design(draft?: Draft): void {
+    const begin = (): void => (draft ? this.studio?.designer.resume(draft) : this.studio?.designer.setMode(true));
+    this.owner.open("", Promise.resolve(fromText(NEW_SCENE, ""))).then(begin, () => undefined);
   }
 
   /** Whether there is nothing around the figure to scroll or to page through. */
@@ -158,7 +189,8 @@ export class Layout {
     const chosen = this.chosen;
     const entries = await gallery().catch(() => []);
     const title = this.simulation.about?.title;
-    this.list.mark(chosen || (entries[0]?.title === title ? (entries[0]?.name ?? "") : ""));
+    const first = entries[0]?.title === title ? entries[0]?.name : "";
+    this.list.mark(this.studio?.designer.draftId ?? (chosen || first) ?? "");
     // A released scene never changes. A better one is added beside it, as NAME-v2, and takes its place in the list.
     const stem = (name: string): string => name.replace(/-v\d+$/, "");
     const newer = entries.find(({ name }) => name !== chosen && stem(name) === stem(chosen));

@@ -11,7 +11,11 @@ const ROWS: [keyof Energy, string, string][] = [
   ["potential", "Potential", "The energy stored in height, in springs and in fields."],
   ["total", "Total", "Kinetic plus potential."],
   ["dissipated", "Dissipated", "What damping, drag and impacts have taken, each measured from its own forces."],
-  ["supplied", "Supplied", "What driving forces have put in, and you, by pulling on a body or changing a value."],
+  [
+    "supplied",
+    "Supplied",
+    "What emitters, moving air and driving forces have put in, and you, by pulling on a body or changing a value.",
+  ],
   ["error", "Numerical error", "The change in the total that nothing above explains. Nature's is zero."],
 ];
 

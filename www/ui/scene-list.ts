@@ -1,13 +1,16 @@
-// The gallery by topic, with a search, and the user's own files.
+// The gallery by topic, with a search, and the user's own files and drafts.
 
+import { allDrafts, type Draft, dropDraft } from "../design/drafts";
 import { type GalleryEntry, gallery, siteAddress, thumbnailAddress } from "../engine/assets";
 import { pickedFiles } from "../figure/files";
 import { button, type Child, h, setChildren } from "./dom";
-import { icon } from "./icons";
+import { icon, iconButton } from "./icons";
 
 export interface ListActions {
   openScene(name: string): void;
   openFile(path: string): void;
+  /** Without a draft, it opens an empty scene. */
+  design(draft?: Draft): void;
   addFiles(files: Map<string, File>): void;
 }
 
@@ -34,7 +37,8 @@ export class SceneList {
       { href: `${siteAddress()}notes/why-simulations-explode.html` },
       "Read: Why simulations explode",
     );
-    const foot = h("footer", {}, ...picker("Open files", false), ...picker("Folder", true), chapter);
+    const create = button({ class: "plain" }, () => actions.design(), "New");
+    const foot = h("footer", {}, create, ...picker("Open files", false), ...picker("Folder", true), chapter);
     const brand = h("div", { class: "brand" }, icon("logo"), "Kinelab");
     this.element = h("nav", { class: "scenes", "aria-label": "Scenes" }, brand, this.search, this.list, foot);
     this.search.addEventListener("input", () => this.fill());
@@ -61,8 +65,24 @@ export class SceneList {
   /** Marks a gallery scene's name, or a file's path. */
   mark(current: string): void {
     this.current = current;
-    for (const item of this.list.querySelectorAll("button"))
+    for (const item of this.list.querySelectorAll<HTMLButtonElement>("button[value]"))
       item.setAttribute("aria-current", String(item.value === current));
+  }
+
+  /** Shows the drafts as they are now, with one marked if it is open. */
+  showDrafts(current?: string): void {
+    this.current = current ?? this.current;
+    this.fill();
+  }
+
+  private draftEntry(draft: Draft): HTMLElement {
+    const [title, saved] = [draft.title || "Untitled scene", new Date(draft.saved).toLocaleString()];
+    const drop = (): void => {
+      if (confirm(`Delete the draft "${title}" for good?`)) dropDraft(draft.id);
+      this.fill();
+    };
+    const open = button({ value: draft.id, title: `Changed ${saved}` }, () => this.actions.design(draft), title);
+    return h("div", { class: "draft" }, open, iconButton("trash", `Delete the draft ${title}`, drop));
   }
 
   private fill(): void {
@@ -71,6 +91,9 @@ export class SceneList {
     const files = this.files
       .filter(matches)
       .map((path) => button({ value: path }, () => this.actions.openFile(path), path.split("/").at(-1)));
+    const drafts = allDrafts()
+      .filter(({ title }) => matches(title))
+      .map((draft) => this.draftEntry(draft));
     const found = this.entries.filter((entry) => matches(Object.values(entry).join(" ")));
     const scenes = found.flatMap(({ name, topic, title, description }, index) => {
       const thumbnail = h("img", {
@@ -84,8 +107,17 @@ export class SceneList {
       return [topic !== found[index - 1]?.topic && h("h2", {}, topic), item];
     });
     const nothing =
-      found.length + files.length === 0 && this.search.value !== "" && h("p", { class: "hint" }, "No scene matches.");
-    setChildren(this.list, [files.length > 0 && h("h2", {}, "Your files"), ...files, ...scenes, nothing]);
+      found.length + files.length + drafts.length === 0 &&
+      this.search.value !== "" &&
+      h("p", { class: "hint" }, "No scene matches.");
+    setChildren(this.list, [
+      drafts.length > 0 && h("h2", {}, "Your drafts"),
+      ...drafts,
+      files.length > 0 && h("h2", {}, "Your files"),
+      ...files,
+      ...scenes,
+      nothing,
+    ]);
     this.mark(this.current);
   }
 }

@@ -24,6 +24,9 @@ export class Stage {
   private readonly scale = h("span", { class: "scale" });
   private readonly pace = h("span", { class: "pace", hidden: true });
   private readonly body = h("dl", { class: "body", hidden: true });
+  private readonly fields = iconButton("field", "Show the fields", () =>
+    this.simulation.slide("view.field_spheres", !this.simulation.about?.showsFields),
+  );
   private inView = false;
   /** What the legend was last made for. */
   private named = "";
@@ -33,10 +36,18 @@ export class Stage {
     private readonly actions: StageActions,
   ) {
     const home = (): void => simulation.look((core) => core.home());
+    this.fields.hidden = true;
     const fullScreen = document.fullscreenEnabled && iconButton("expand", "Full screen", actions.fullScreen);
     // The picture alone has no transport, and with reduced motion it starts paused.
     const play = h("span", { class: "lone" }, playButton(simulation));
-    const tools = h("div", { class: "tools" }, play, iconButton("home", "Put the camera back", home), fullScreen);
+    const tools = h(
+      "div",
+      { class: "tools" },
+      play,
+      this.fields,
+      iconButton("home", "Put the camera back", home),
+      fullScreen,
+    );
     const foot = h("div", { class: "foot" }, this.scale, this.pace);
     this.element = h(
       "div",
@@ -109,13 +120,15 @@ export class Stage {
     const { about } = this.simulation;
     if (!about) return;
     this.element.style.background = about.background;
+    this.fields.hidden = about.showsFields === null;
+    this.fields.setAttribute("aria-pressed", String(about.showsFields));
     this.element.dataset.tone = about.isDark ? "dark" : "light";
     const count = (amount: number, one: string, many: string): string => `${amount} ${amount === 1 ? one : many}`;
-    const contents = `${count(about.points, "body", "bodies")} and ${count(about.springs, "spring", "springs")}`;
+    const emitters = about.emitters > 0 ? `${count(about.emitters, "emitter", "emitters")}, ` : "";
+    const contents = `${emitters}${count(about.points, "body", "bodies")} and ${count(about.springs, "spring", "springs")}`;
     this.canvas.setAttribute("aria-label", `${about.title || "Simulation"}, with ${contents}. ${about.description}`);
     this.named = "";
     this.name();
-    setText(this.scale, about.grid ? `Grid ${withUnit(brief(about.grid), "m")}` : "");
   }
 
   /** Says what the colours stand for: in the legend, or over each picture where runs are side by side. */
@@ -140,9 +153,12 @@ export class Stage {
   }
 
   private report(): void {
-    const { status } = this.simulation;
-    if (!status) return;
+    const { status, about } = this.simulation;
+    if (!status || !about) return;
     this.name();
+    const grid = about.grid && `Grid ${withUnit(brief(about.grid), "m")}`;
+    const points = about.emitters > 0 && `${status.population.toLocaleString("en")} points`;
+    setText(this.scale, [grid, points].filter(Boolean).join(" · "));
     this.pace.hidden = !status.playing || status.pace > 0.9;
     setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.pace, 2)}% of the speed`);
     const { selected } = status;

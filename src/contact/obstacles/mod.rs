@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Convex, Form, Surface};
-use crate::math::{Quat, Vec3};
 use crate::look::SurfaceLook;
+use crate::math::{Quat, Vec3};
 use crate::param::{Effect, record, registry};
 
 pub trait Solid {

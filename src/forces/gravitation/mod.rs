@@ -101,7 +101,8 @@ impl Gravitation {
 
     /// One point's acceleration, and its potential energy with all the others.
     fn on_one<R: Real>(&self, slot: usize, reach: &Reach, stage: &Stage<R>) -> (Vec3, f64) {
-        let (place, mass) = (|slot: usize| stage.motion(slot).0.cast::<f64>(), |slot: usize| stage.points.mass[slot].to_f64());
+        let (place, mass) =
+            (|slot: usize| stage.motion(slot).0.cast::<f64>(), |slot: usize| stage.points.mass[slot].to_f64());
         reach.slots(stage.points).filter(|other| *other != slot).fold((Vec3::ZERO, 0.0), |(pull, energy), other| {
             let toward = place(other) - place(slot);
             let squared = toward.length_squared() + self.softening * self.softening;
@@ -126,7 +127,8 @@ impl<R: Real> Law<R> for Gravitation {
             } else {
                 tree.sum(cloud, self.opening_angle, sums::acceleration::<R>);
             }
-            reach.slots(stage.points)
+            reach
+                .slots(stage.points)
                 .zip(&cloud.results)
                 .for_each(|(slot, result)| response.accelerate(stage, slot, result.cast()));
         });

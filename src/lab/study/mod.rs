@@ -237,7 +237,9 @@ impl Study {
     /// Takes a finer run as the reference, and says whether a finer one still would be no better.
     fn refine_reference(&mut self, finer: Sample) -> bool {
         // Emitted points have no start, and are measured from the first of them.
-        let start = |index: usize| if 2 * self.start.len() == finer.len() { self.start[index % self.start.len()] } else { finer[0] };
+        let start = |index: usize| {
+            if 2 * self.start.len() == finer.len() { self.start[index % self.start.len()] } else { finer[0] }
+        };
         let moved = root_mean_square(finer.iter().enumerate().map(|(index, [x, _])| *x - start(index)[0]));
         let moved = if moved > 0.0 { moved } else { 1.0 };
         self.sizes = [moved, root_mean_square(finer.iter().map(|[_, v]| *v)).max(moved / self.time)];

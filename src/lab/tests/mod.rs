@@ -1,4 +1,5 @@
 mod compare;
+mod design;
 mod explain;
 mod run;
 mod stability;

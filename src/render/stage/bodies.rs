@@ -1,6 +1,7 @@
 //! What moves: points, springs, trails, arrows and the user's hand.
 
 use super::cast::Actor;
+use super::particles::Particle;
 use super::{Stage, is_dark, plain, rgba};
 use crate::lab::legend;
 use crate::lab::rival::Role;
@@ -18,7 +19,7 @@ const RINGS: usize = 200;
 const ARROWS: usize = 1000;
 
 impl Stage<'_> {
-    fn tint_of(&self, actor: &Actor, member: usize) -> Color {
+    pub(super) fn tint_of(&self, actor: &Actor, member: usize) -> Color {
         let is_fixed = actor.track.world.model().members[member].fixed;
         actor.tint.filter(|_| !is_fixed).unwrap_or_else(|| legend::member_color(self.spec, member))
     }
@@ -31,24 +32,21 @@ impl Stage<'_> {
                 continue;
             }
             let (shape, radius) = self.viewer.appearance(index);
-            let points = member.slots.clone().map(|slot| actor.shown(slot));
             // The true motion is an outline, which a run that follows it well sits inside.
             if actor.role != Role::Compared && model.free.len() <= RINGS {
-                points.for_each(|point| self.ring(point.position, radius, color.mix(self.ink, 0.3)));
+                let color = color.mix(self.ink, 0.3);
+                self.each_particle(actor, index, &mut |stage, own| stage.ring(own.point.position, radius, color));
                 continue;
             }
             // Ghosts are a little smaller, so that those in one place do not flicker through each other.
             let radius = radius * (1.0 - 0.04 * actor.rank as f64);
             let mesh = match shape {
                 Shape::Point => {
-                    let (width, opacity) = if member.slots.len() <= 3000 {
-                        (5.0, 0.9)
-                    } else if is_dark(self.background) {
-                        (1.6, 0.45)
-                    } else {
-                        (2.5, 0.9)
-                    };
-                    points.for_each(|point| self.stroke(point.position, point.position, width, rgba(color, opacity)));
+                    self.dots(actor, index);
+                    continue;
+                }
+                Shape::Sprite => {
+                    self.sprites(actor, index, radius);
                     continue;
                 }
                 Shape::Cube => Mesh::Cube,
@@ -61,11 +59,30 @@ impl Stage<'_> {
             if member.radius > 0.0 && !member.fixed && shape == Shape::Sphere && texture.is_none() {
                 solid.color[3] = if look.material.is_some() { 12 } else { 70 };
             }
-            for point in points {
-                let (position, rotation) = (self.place(point.position), point.orientation.cast().to_array());
-                self.picture.add(mesh.clone(), texture, true, Solid { position, rotation, ..solid });
-            }
+            self.each_particle(actor, index, &mut |stage, Particle { point, color: [r, g, b, _], size, .. }| {
+                let (position, rotation) = (stage.place(point.position), point.orientation.cast().to_array());
+                let mut solid = Solid { position, rotation, scale: [solid.scale[0] * size as f32; 3], ..solid };
+                if !look.colors.is_empty() {
+                    (solid.color, solid.ambient) = ([r, g, b, solid.color[3]], [r, g, b, 0]);
+                }
+                stage.picture.add(mesh.clone(), texture.as_ref(), true, solid);
+            });
         }
+    }
+
+    fn dots(&mut self, actor: &Actor, index: usize) {
+        let member = &actor.track.world.model().members[index];
+        let (width, opacity) = match member.slots.len() {
+            ..=3000 if member.nursery.is_none() => (5.0, 0.9),
+            ..=3000 => (3.0, 0.9),
+            _ if is_dark(self.background) => (1.6, 0.45),
+            _ => (2.5, 0.9),
+        };
+        let is_plain = self.viewer.design.is_some();
+        self.each_particle(actor, index, &mut |stage, Particle { point, color: [r, g, b, alpha], size, .. }| {
+            let (alpha, size) = if is_plain { (255, 1.0) } else { ((f64::from(alpha) * opacity + 0.5) as u8, size) };
+            stage.stroke(point.position, point.position, (width * size) as f32, [r, g, b, alpha]);
+        });
     }
 
     pub(super) fn springs(&mut self, actor: &Actor) {
@@ -146,7 +163,10 @@ impl Stage<'_> {
                 arrows.push((actor.shown(slot).position + axis * (0.95 * radius), arrow, color));
             }
         };
-        for slot in world.model().free.clone().take(if view.velocity_arrows { ARROWS } else { 0 }) {
+        let living = (0..world.model().members.len()).flat_map(|member| world.living(member));
+        for slot in
+            living.filter(|slot| *slot >= world.model().free.start).take(if view.velocity_arrows { ARROWS } else { 0 })
+        {
             add(slot, world.point(slot).velocity, framing.top_speed, legend::velocity_color());
         }
         if view.force_arrows {
@@ -172,15 +192,9 @@ impl Stage<'_> {
     }
 
     /// A circle that faces the camera, just clear of a body.
-    fn ring(&mut self, centre: Vec3, radius: f64, color: Color) {
+    pub(super) fn ring(&mut self, centre: Vec3, radius: f64, color: Color) {
         let (camera, radius) = (self.viewer.camera(), 1.15 * radius + 0.006 * self.unit);
-        let turns = (0..=48).map(|step| libm::sincos(f64::from(step) * std::f64::consts::TAU / 48.0));
-        self.polyline(
-            turns.map(|(sine, cosine)| centre + (camera.right * cosine + camera.up * sine) * radius),
-            |_| 0.8,
-            color,
-            1.5,
-        );
+        self.circle(centre, radius, camera.forward, rgba(color, 0.8), 1.5);
     }
 
     pub(super) fn hand_and_selection(&mut self, actor: &Actor) {

@@ -10,7 +10,7 @@ use crate::points::Point;
 #[derive(Clone, Copy)]
 pub struct Actor<'a> {
     pub track: &'a Track,
-    lag: f64,
+    pub lag: f64,
     pub role: Role,
     /// Its colour in a comparison, which all that moves in it takes.
     pub tint: Option<Color>,

@@ -28,6 +28,7 @@ impl Stage<'_> {
             camera: (projection * look_to_mat4(eye.into(), direction(camera.forward), direction(camera.up)))
                 .to_cols_array_2d(),
             eye,
+            background: glam::Vec3::from(self.background.0).extend(1.0).into(),
             shadow_strength: if self.settings.shadows { 1.0 } else { 0.0 },
             size: self.viewer.size().map(|side| side as f32),
             pixel_ratio: self.settings.pixel_ratio as f32,

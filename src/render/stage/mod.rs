@@ -3,11 +3,13 @@
 mod bodies;
 mod cast;
 mod lighting;
+mod markers;
+mod particles;
 mod scenery;
 mod walk;
 
-use super::Image;
 use super::picture::{Mesh, Picture, Solid, Stroke};
+use super::{Image, paint};
 use crate::lab::legend;
 use crate::lab::viewer::Viewer;
 use crate::math::{Quat, Vec3};
@@ -74,6 +76,8 @@ pub fn set(picture: &mut Picture, viewer: &Viewer, settings: &Settings, pane: us
         None => stage.arrows(&actors[0]),
     }
     stage.hand_and_selection(&actors[0]);
+    stage.markers(&actors[0]);
+    stage.picture.sprites.sort(viewer.camera().forward.cast().to_array());
 }
 
 fn rgba(color: Color, alpha: f32) -> [u8; 4] {
@@ -95,7 +99,7 @@ fn plain(color: Color) -> Solid {
     }
 }
 
-impl<'a> Stage<'a> {
+impl Stage<'_> {
     #[inline]
     fn place(&self, point: Vec3) -> [f32; 3] {
         ((point - self.origin) / self.unit).cast().to_array()
@@ -105,8 +109,8 @@ impl<'a> Stage<'a> {
         (metres / self.unit) as f32
     }
 
-    /// A solid in the named material, if there is one, with its texture. `color` replaces the material's own.
-    fn finish(&self, color: Color, material: &Option<String>) -> (Solid, Option<&'a Rc<Image>>) {
+    /// A solid in the named material, if there is one, with its texture unless this is design mode. `color` replaces the material's own.
+    fn finish(&self, color: Color, material: &Option<String>) -> (Solid, Option<Rc<Image>>) {
         let Some((_, material)) = legend::material(self.spec, material) else { return (plain(color), None) };
         let solid = Solid {
             shininess: material.shininess as f32,
@@ -114,7 +118,8 @@ impl<'a> Stage<'a> {
             specular: rgba(material.specular, 0.0),
             ..plain(color)
         };
-        (solid, material.texture.as_ref().and_then(|path| self.settings.textures.get(path)))
+        let file = material.texture.as_ref().and_then(|path| self.settings.textures.get(path)).cloned();
+        (solid, file.or_else(|| material.pattern.map(paint::pattern)).filter(|_| self.viewer.design.is_none()))
     }
 
     #[inline]

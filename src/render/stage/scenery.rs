@@ -1,7 +1,7 @@
 //! What stands still: the grid, the obstacles and the decorations.
 
 use super::{Stage, is_dark, rgba};
-use crate::geometry::{Bounds, Plane, Surface};
+use crate::geometry::{Bounds, Convex, Form, Plane, Surface};
 use crate::lab::legend;
 use crate::look::SurfaceLook;
 use crate::math::{Quat, Vec3};
@@ -11,6 +11,18 @@ use crate::scene::decorations::Figure;
 
 /// How far a plane without end is drawn, in frames.
 const EXTENT: f64 = 1.15;
+const CORNERS: [(f64, f64); 4] = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
+
+/// What a triangle is part of.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Solid,
+    Loose,
+    /// It casts no shadow.
+    Wall,
+    /// It also fades into the distance.
+    Ground,
+}
 
 impl Stage<'_> {
     /// The plane behind a flat scene, if it has a grid.
@@ -34,20 +46,67 @@ impl Stage<'_> {
         }
     }
 
-    /// The part of a plane that is near the frame and, if the plane lies along the axes, `within` a box.
-    fn sheet(&mut self, plane: Plane, within: Bounds, fades: bool, color: [u8; 4]) {
+    /// The part of a plane that is within `reach` of the frame and, if the plane lies along the axes, `within` a box: two
+    /// directions in it, each with the middle and half the length of that part.
+    fn patch(&self, plane: Plane, within: Bounds, reach: f64) -> [(Vec3, f64, f64); 2] {
         let u = Vec3::Y.cross(plane.normal).direction().unwrap_or(Vec3::X);
-        let v = plane.normal.cross(u);
-        let spacing = self.viewer.framing.grid_spacing();
-        let reach = if fades { EXTENT * self.unit } else { f64::INFINITY };
-        let [(u_middle, u_half), (v_middle, v_half)] = [u, v].map(|side| {
+        [u, plane.normal.cross(u)].map(|side| {
             let (mut low, mut high) = (side.dot(self.origin) - reach, side.dot(self.origin) + reach);
             if let Some(axis) = side.to_array().iter().position(|component| component.abs() == 1.0) {
                 let [a, b] = [within.min, within.max].map(|corner| corner.to_array()[axis] * side.to_array()[axis]);
                 (low, high) = (low.max(a.min(b)), high.min(a.max(b)));
             }
-            ((low + high) / 2.0, ((high - low) / 2.0).max(0.0))
-        });
+            (side, (low + high) / 2.0, ((high - low) / 2.0).max(0.0))
+        })
+    }
+
+    /// A lit and textured wall. One that is solid behind is left out when seen from there, so that a room can be looked into.
+    fn wall(&mut self, surface: Surface, plane: Plane, within: Option<Bounds>, look: &SurfaceLook) {
+        if surface.is_thin() || plane.height(self.viewer.camera().eye) > 0.0 {
+            let reach = within.map_or(1.5 * self.unit, |_| f64::INFINITY);
+            let [u, v] = self.patch(plane, within.unwrap_or(Bounds::EVERYTHING), reach);
+            let corner = |(x, y)| plane.normal * plane.offset + u.0 * (u.1 + x * u.2) + v.0 * (v.1 + y * v.2);
+            self.quad(CORNERS.map(corner), look, if within.is_some() { Role::Wall } else { Role::Ground });
+        }
+    }
+
+    fn quad(&mut self, [a, b, c, d]: [Vec3; 4], look: &SurfaceLook, role: Role) {
+        [[a, b, c], [a, c, d]].into_iter().for_each(|half| self.triangle(half, look, role));
+    }
+
+    fn convex(&mut self, Convex { form, centre, orientation, half }: Convex, look: &SurfaceLook) {
+        let is_tiled = legend::material(self.spec, &look.material).is_some_and(|(_, own)| own.texture_size.is_some());
+        let (mesh, stands) = match form {
+            // A mesh has one copy of the texture on each face.
+            Form::Box if is_tiled => {
+                for normal in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+                    let u = Vec3::new(normal.z, normal.x, normal.y);
+                    let corner = |(x, y)| {
+                        centre + orientation.rotate((normal + u * x + normal.cross(u) * y).zip(half, |a, b| a * b))
+                    };
+                    self.quad(CORNERS.map(corner), look, Role::Solid);
+                }
+                return;
+            }
+            Form::Box => (Mesh::Cube, 0.0),
+            Form::Sphere => (Mesh::Sphere, 0.0),
+            Form::Cylinder => (Mesh::Drum, 1.0),
+            Form::Cone => (Mesh::Cone, 1.0),
+        };
+        let (solid, texture) = self.finish(self.surface_finish(look), &look.material);
+        let solid = Solid {
+            position: self.place(centre - orientation.rotate(Vec3::Y * (stands * half.y))),
+            rotation: orientation.cast().to_array(),
+            scale: [half.x, (1.0 + stands) * half.y, half.z].map(|side| self.length(side)),
+            ..solid
+        };
+        self.picture.add(mesh, texture.as_ref(), true, solid);
+    }
+
+    fn sheet(&mut self, plane: Plane, within: Bounds, fades: bool, color: [u8; 4]) {
+        let spacing = self.viewer.framing.grid_spacing();
+        let [(u, u_middle, u_half), (v, v_middle, v_half)] =
+            self.patch(plane, within, if fades { EXTENT * self.unit } else { f64::INFINITY });
         let squares = [u_middle / spacing % 5.0, v_middle / spacing % 5.0, u_half / spacing, v_half / spacing];
         self.picture.sheets.push(Sheet {
             centre: self.place(plane.normal * plane.offset + u * u_middle + v * v_middle),
@@ -75,29 +134,40 @@ impl Stage<'_> {
             for surface in obstacle.solid().surfaces().unwrap_or_default() {
                 let plane = match surface {
                     Surface::Triangle(triangle) => {
-                        self.triangle(triangle.vertices, look);
+                        self.triangle(triangle.vertices, look, Role::Loose);
+                        continue;
+                    }
+                    Surface::Convex(convex) => {
+                        self.convex(convex, look);
                         continue;
                     }
                     Surface::HalfSpace(plane) | Surface::Sheet(plane) => plane,
                 };
+                if self.finish(Color::NEUTRAL, &look.material).1.is_some() {
+                    self.wall(surface, plane, bounds, look);
+                    continue;
+                }
                 let shade = if plane.normal.y > 0.7 { 0.1 } else { 0.035 };
-                let color = rgba(self.color_of(look).unwrap_or(self.background.mix(self.ink, shade)), 0.9);
+                // A material's colour is meant to be multiplied by its texture.
+                let own = if self.viewer.design.is_some() { look.color } else { self.color_of(look) };
+                let color = rgba(own.unwrap_or(self.background.mix(self.ink, shade)), 0.9);
                 self.sheet(plane, bounds.unwrap_or(room), bounds.is_none(), color);
                 if surface.is_thin() {
                     self.sheet(Plane { normal: -plane.normal, offset: -plane.offset }, room, true, color);
-                } else if let Some(bounds) = bounds.filter(|_| plane.normal.to_array().contains(&1.0)) {
-                    self.edges_along(plane.normal, bounds);
+                } else if let Some(bounds) = bounds.filter(|_| plane.normal == Vec3::Y) {
+                    self.edges(bounds, rgba(self.ink, 0.35), 1.25);
                 }
             }
         }
     }
 
-    /// The four edges of a box that run along an axis.
-    fn edges_along(&mut self, axis: Vec3, bounds: Bounds) {
+    pub(super) fn edges(&mut self, bounds: Bounds, color: [u8; 4], width: f32) {
         let side = |axis: Vec3| axis * axis.dot(bounds.size());
-        let (first, second) = (side(Vec3::new(axis.z, axis.x, axis.y)), side(Vec3::new(axis.y, axis.z, axis.x)));
-        for start in [Vec3::ZERO, first, second, first + second].map(|offset| bounds.min + offset) {
-            self.stroke(start, start + side(axis), 1.25, rgba(self.ink, 0.35));
+        for axis in Vec3::AXES {
+            let (first, second) = (side(Vec3::new(axis.z, axis.x, axis.y)), side(Vec3::new(axis.y, axis.z, axis.x)));
+            for start in [Vec3::ZERO, first, second, first + second].map(|offset| bounds.min + offset) {
+                self.stroke(start, start + side(axis), width, color);
+            }
         }
     }
 
@@ -105,19 +175,23 @@ impl Stage<'_> {
         self.color_of(look).unwrap_or(Color::hex(if is_dark(self.background) { 0x6f7a8c } else { 0xb9bfc9 }))
     }
 
-    fn triangle(&mut self, vertices @ [a, b, c]: [Vec3; 3], look: &SurfaceLook) {
+    fn triangle(&mut self, vertices @ [a, b, c]: [Vec3; 3], look: &SurfaceLook, role: Role) {
         let Some(normal) = (b - a).cross(c - a).direction() else { return };
         // Without coordinates of its own a texture is laid flat along the axes, so that neighbours join up.
         let u = Vec3::Y.cross(normal).direction().unwrap_or(Vec3::X);
-        let laid_flat = |point: Vec3| [u, normal.cross(u)].map(|side| 3.0 * side.dot(point - self.origin) / self.unit);
+        let size = legend::material(self.spec, &look.material).and_then(|(_, material)| material.texture_size);
+        let (origin, size) = size.map_or((self.origin, self.unit / 3.0), |size| (Vec3::ZERO, size));
+        let laid_flat = |point: Vec3| [u, normal.cross(u)].map(|side| side.dot(point - origin) / size);
         let corners = [0, 1, 2].map(|corner| Vertex {
             position: self.place(vertices[corner]),
             normal: look.normals.and_then(|normals| normals[corner].direction()).unwrap_or(normal).cast().to_array(),
             uv: look.uv.map_or_else(|| laid_flat(vertices[corner]), |uv| uv[corner]).map(|value| value as f32),
         });
-        let (solid, texture) = self.finish(self.surface_finish(look), &look.material);
+        let (mut solid, texture) = self.finish(self.surface_finish(look), &look.material);
+        solid.ambient[3] = if role == Role::Ground { 255 } else { 0 };
         // A scene's own light may be outside a closed room, whose walls would then darken all of it.
-        self.picture.add_triangle(corners, texture, self.spec.view.lights.is_empty(), solid);
+        let casts_shadow = role == Role::Solid || (role == Role::Loose && self.spec.view.lights.is_empty());
+        self.picture.add_triangle(corners, texture.as_ref(), casts_shadow, solid);
     }
 
     pub(super) fn decorations(&mut self) {
@@ -125,7 +199,7 @@ impl Stage<'_> {
             let look = &decoration.common.look;
             let (solid, texture) = self.finish(self.surface_finish(look), &look.material);
             match &decoration.figure {
-                Figure::Triangle(triangle) => self.triangle(triangle.vertices, look),
+                Figure::Triangle(triangle) => self.triangle(triangle.vertices, look, Role::Loose),
                 Figure::Rod(rod) => {
                     self.lay(Mesh::Cylinder, rod.from, rod.to, rod.radius, solid);
                     for end in [rod.from, rod.to] {
@@ -140,7 +214,7 @@ impl Stage<'_> {
                         scale: sphere.scale.to_array().map(|stretch| self.length(stretch * sphere.radius)),
                         ..solid
                     };
-                    self.picture.add(Mesh::Sphere, texture, true, solid);
+                    self.picture.add(Mesh::Sphere, texture.as_ref(), true, solid);
                 }
             }
         }

@@ -1,8 +1,8 @@
 //! The changes that turn one scene into another, by paths that use ids.
 
+use super::Scene;
+use super::format::ROOT;
 use crate::param::{Field, Kind};
-use crate::scene::Scene;
-use crate::scene::format::ROOT;
 use serde_json::Value;
 
 pub type Changes = Vec<(String, Value)>;

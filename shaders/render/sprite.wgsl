@@ -1,0 +1,60 @@
+// Textured squares that face the camera: sparks, smoke, snow and spray.
+
+@group(2) @binding(0) var image: texture_2d<f32>;
+@group(2) @binding(1) var image_sampler: sampler;
+
+struct Sprite {
+    @location(0) position_radius: vec4f,
+    @location(1) streak_angle: vec4f,
+    @location(2) color: vec4f,
+    @location(3) cover_shading: vec4f,
+}
+
+struct Fragment {
+    @builtin(position) clip: vec4f,
+    @location(0) uv: vec2f,
+    @location(1) color: vec4f,
+    @location(2) cover: f32,
+}
+
+fn camera_row(row: i32) -> vec3f {
+    return vec3f(globals.camera[0][row], globals.camera[1][row], globals.camera[2][row]);
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, sprite: Sprite) -> Fragment {
+    let corner = corner_of(index);
+    let right = normalize(camera_row(0));
+    let up = normalize(camera_row(1));
+    let centre = sprite.position_radius.xyz - 0.5 * sprite.streak_angle.xyz;
+    let ray = centre - globals.eye;
+    let depth = max(dot(ray, camera_row(3)), 1e-6);
+
+    // One that is smaller than a pixel would flicker, so it is drawn larger and fainter.
+    let pixel = 2.0 * depth / (length(camera_row(1)) * globals.size.y * globals.pixel_ratio);
+    let radius = max(sprite.position_radius.w, 1.5 * pixel);
+    let shrunk = sprite.position_radius.w / radius;
+
+    let seen = sprite.streak_angle.xyz - ray * dot(sprite.streak_angle.xyz, camera_row(3)) / depth;
+    let streak = 0.5 * vec2f(dot(seen, right), dot(seen, up));
+    let turned = vec2f(cos(sprite.streak_angle.w), sin(sprite.streak_angle.w));
+    let along = select(turned, normalize(streak), length(streak) > 0.01 * radius);
+    let offset = along * corner.x * (radius + length(streak)) + vec2f(-along.y, along.x) * corner.y * radius;
+
+    // It takes the depth of its ball's near side, so that a floor does not cut it along a line.
+    let near = globals.camera * vec4f(centre - ray * min(radius / depth, 0.5), 1.0);
+    var clip = globals.camera * vec4f(centre + right * offset.x + up * offset.y, 1.0);
+    clip.z = near.z / near.w * clip.w;
+
+    let height = (offset.y * up.y) / (radius + length(streak));
+    let light = 1.0 - sprite.cover_shading.y * (0.5 - 0.7 * height);
+    let opacity = sprite.color.a * shrunk * mix(shrunk, 1.0, saturate(length(streak) / radius)) * smoothstep(1.0, 3.0, depth / radius);
+    return Fragment(clip, corner * vec2f(0.5, -0.5) + 0.5, vec4f(sprite.color.rgb * light, opacity), sprite.cover_shading.x);
+}
+
+@fragment
+fn fragment(in: Fragment) -> @location(0) vec4f {
+    let texel = textureSample(image, image_sampler, in.uv);
+    // The colour is multiplied by its opacity, so one that covers nothing simply adds its light.
+    return vec4f(saturate(in.color.rgb) * to_screen(texel.rgb), in.cover) * (texel.a * in.color.a);
+}

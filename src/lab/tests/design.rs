@@ -1,0 +1,80 @@
+use super::{gallery, scene};
+use crate::lab::Lab;
+use crate::math::Random;
+use crate::{Bodies, Scene, World};
+use serde_json::{Value, json};
+
+fn run(lab: &mut Lab, seconds: f64) -> crate::Snapshot {
+    lab.allow(seconds);
+    assert!(lab.work(false, || false));
+    lab.world().snapshot(Bodies::None)
+}
+
+fn stream() -> Value {
+    json!({
+        "groups": [{ "type": "emitter", "id": "jet", "count": 100, "lifetime": 1, "spread": 1 }],
+        "forces": [{ "type": "gaussian-field", "id": "well", "position": [1, 1, 0], "strength": 2, "steepness": 1 }],
+        "solver": { "integrator": "rk4" },
+    })
+}
+
+#[test]
+fn a_change_of_count_acts_on_the_running_scene_and_is_replayed() {
+    let mut lab = Lab::new(&scene(stream())).unwrap();
+    assert_eq!(run(&mut lab, 2.0).points, 100);
+    for (count, halfway) in [(400, 250), (20, 210), (0, 10), (60, 30)] {
+        let (mut changed, before) = (stream(), lab.world().time());
+        changed["groups"][0]["count"] = count.into();
+        changed["forces"][0]["strength"] = (count / 20).into();
+        lab.adopt(&scene(changed)).unwrap();
+        assert_eq!(lab.world().time(), before);
+        assert!(run(&mut lab, 0.5).points.abs_diff(halfway) <= 1);
+        let later = run(&mut lab, 1.0);
+        assert!(later.points.abs_diff(count) <= 1 && later.energy.error.abs() < 1e-2, "{later:?}");
+    }
+    let end = lab.world().snapshot(Bodies::None);
+    for time in [1.0, end.time] {
+        lab.seek(time);
+        assert!(lab.work(false, || false));
+    }
+    assert_eq!(lab.world().snapshot(Bodies::None), end);
+}
+
+/// Undo adopts the scenes that there were, in reverse.
+#[test]
+fn going_back_through_any_edits_gives_the_scene_and_the_run_that_there_were() {
+    let hash = |scene: &Scene| World::new(scene).map(|mut world| world.run_until(0.3).map(|()| world.snapshot(Bodies::None).hash));
+    for seed in 0..30 {
+        let (random, mut document) = (&mut Random::new(seed, "edits"), stream());
+        let (mut lab, mut past) = (Lab::new(&scene(stream())).unwrap(), Vec::new());
+        for _ in 0..8 {
+            let amount = random.uniform(0.1, 3.0);
+            match random.uniform(0.0, 7.0) as usize {
+                0 => document["groups"][0]["lifetime"] = amount.into(),
+                1 => document["groups"][0]["look"] = json!({ "sprite": "glow", "size": amount }),
+                2 => document["forces"] = json!([{ "type": "wind", "drag": amount, "acts_on": ["jet"] }]),
+                3 => document["bodies"] = json!([{ "id": "ball", "mass": amount }]),
+                4 => document["obstacles"] = json!([{ "type": "box", "center": [0, 1.0 + amount, 0] }]),
+                5 => document["solver"]["dt"] = (amount / 100.0).into(),
+                _ => document = stream(),
+            }
+            past.push(lab.world().scene().clone());
+            lab.adopt(&scene(document.clone())).unwrap();
+            run(&mut lab, 0.1);
+        }
+        for earlier in past.iter().rev() {
+            lab.adopt(earlier).unwrap();
+            assert_eq!(lab.world().scene().to_json(), earlier.to_json());
+        }
+        assert_eq!(hash(lab.world().scene()).unwrap().unwrap(), hash(&scene(stream())).unwrap().unwrap());
+    }
+}
+
+#[test]
+fn a_scene_that_cannot_run_changes_nothing() {
+    let mut lab = Lab::new(&gallery("spring")).unwrap();
+    let before = run(&mut lab, 1.0);
+    let inside = json!({ "bodies": [{ "radius": 2 }], "obstacles": [{ "type": "container", "min": [-1, -1, -1], "max": [1, 1, 1] }] });
+    assert!(lab.adopt(&scene(inside)).is_err());
+    assert_eq!(lab.world().snapshot(Bodies::None), before);
+}

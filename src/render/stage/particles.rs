@@ -1,0 +1,109 @@
+//! Points that change as they age, and sprites.
+
+use super::cast::Actor;
+use super::{Stage, rgba};
+use crate::lab::legend;
+use crate::look::{Blend, Look, SpriteImage};
+use crate::math::Vec3;
+use crate::param::Color;
+use crate::points::Point;
+use crate::render::paint;
+use crate::render::picture::Sprite;
+
+/// A life is drawn in this many steps.
+const STEPS: usize = 256;
+
+/// One point as it is to be drawn.
+pub(super) struct Particle {
+    pub point: Point,
+    pub color: [u8; 4],
+    /// A factor on its look's size.
+    pub size: f64,
+    age: f64,
+    number: u32,
+}
+
+impl Particle {
+    /// From −1 to 1, and its own for life. Multiples of an irrational number are spread evenly.
+    fn quirk(&self, which: usize) -> f64 {
+        let step = [0x9e37_79b9_u32, 0xc13f_a9a9, 0x91e1_0da5][which];
+        f64::from(self.number.wrapping_mul(step) as i32) / f64::from(i32::MAX)
+    }
+}
+
+/// The two values that a fraction of life lies between, where they are spread evenly over it, and how far along it is.
+fn between<T: Copy>(values: &[T], life: f64, default: T) -> (T, T, f64) {
+    let place = life * values.len().saturating_sub(1) as f64;
+    let first = values.get(place as usize).copied().unwrap_or(default);
+    (first, values.get(place as usize + 1).copied().unwrap_or(first), place.fract())
+}
+
+/// The colour and the size at a fraction of life.
+fn at_age(look: &Look, life: f64, color: Color, is_tinted: bool) -> ([u8; 4], f32) {
+    let number = |values: &[f64]| {
+        let (from, to, along) = between(values, life, 1.0);
+        (from + (to - from) * along) as f32
+    };
+    let (from, to, along) = between(if is_tinted { &[] } else { &look.colors }, life, color);
+    (rgba(from.mix(to, along as f32), number(&look.opacities)), number(&look.sizes))
+}
+
+impl Stage<'_> {
+    /// Visits a member's living points. Those that no emitter made stay as they were at birth.
+    pub(super) fn each_particle(&mut self, actor: &Actor, member: usize, visit: &mut dyn FnMut(&mut Self, Particle)) {
+        let (world, look) = (&actor.track.world, legend::look(self.spec, member));
+        let (nursery, color) = (world.model().members[member].nursery, self.tint_of(actor, member));
+        let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
+        let step = |step: usize| at_age(look, step as f64 / (STEPS - 1) as f64, color, is_tinted);
+        let aging: Vec<_> = nursery.iter().flat_map(|_| 0..STEPS).map(step).collect();
+        let life = if nursery.is_some() { &aging[..] } else { &[step(0)] };
+        let lag = actor.lag * world.clock().dt;
+        for (index, slot) in world.living(member).enumerate() {
+            let (point, age, number, fraction) = match nursery {
+                None => (actor.shown(slot), world.time() - lag, slot as u32, 0.0),
+                // Slots change hands, so an emitted point is traced back along its velocity.
+                Some(nursery) => {
+                    let (point, (age, number)) = (world.point(slot), world.age(nursery, index));
+                    let (position, age) = (point.position - point.velocity * lag, age - lag);
+                    (Point { position, ..point }, age, number, age / world.model().nurseries[nursery].lifetime(number))
+                }
+            };
+            if let Some(&(color, size)) = life.get((fraction * (STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0)
+            {
+                let mut particle = Particle { point, color, size: size.into(), age, number };
+                particle.size *= 1.0 + look.size_variation * particle.quirk(0);
+                visit(self, particle);
+            }
+        }
+    }
+
+    pub(super) fn sprites(&mut self, actor: &Actor, member: usize, radius: f64) {
+        let look = legend::look(self.spec, member);
+        let built_in = || paint::sprite(look.sprite.unwrap_or(SpriteImage::Dot));
+        let image = self.finish(Color::NEUTRAL, &look.material).1.unwrap_or_else(built_in);
+        let texture = self.picture.sprites.texture(image);
+        let (cover, shading) = (if look.blend == Blend::Alpha { 255 } else { 0 }, (255.0 * look.shading) as u8);
+        let pace = 1.0 / self.spec.view.speed;
+        self.each_particle(actor, member, &mut |stage, mut particle| {
+            if look.flicker > 0.0 {
+                let beat = (particle.age * pace * (7.0 + 3.0 * particle.quirk(2)) + 2.0 + particle.quirk(1)).fract();
+                particle.color[3] =
+                    (f64::from(particle.color[3]) * (1.0 - look.flicker * (2.0 * beat - 1.0).abs())) as u8;
+            }
+            // A streak reaches no further back than the point's birth.
+            let streak: Vec3 = particle.point.velocity * (look.stretch.min(particle.age) / stage.unit);
+            let turn = |spin: f64| std::f64::consts::PI * particle.quirk(1) + spin * particle.quirk(2) * particle.age;
+            let sprite = Sprite {
+                position: stage.place(particle.point.position),
+                radius: stage.length(radius * particle.size),
+                streak: streak.cast().to_array(),
+                angle: look.spin.map_or(0.0, turn) as f32,
+                color: particle.color,
+                cover,
+                shading,
+                texture,
+            };
+            stage.picture.sprites.list.push(sprite);
+        });
+    }
+}

@@ -1,0 +1,112 @@
+// The scene format as the engine declares it. All of the editor is made from this, and knows no force or group by name.
+
+export type Json = null | boolean | number | string | Json[] | Members;
+export type Members = { [key: string]: Json | undefined };
+/** Keys and list positions, from the top of a scene. */
+export type Path = (string | number)[];
+
+export interface Field {
+  key: string;
+  help: string;
+  shape: Shape;
+  unit: string;
+  /** The default. */
+  initial: Json;
+  isRequired: boolean;
+  /** JSON for a new item to start with, or nothing. */
+  example: string;
+  /** The name of a section that begins here. */
+  heading: string;
+  /** The lists whose ids it holds. */
+  names: string[];
+  /** Whether it moves when its item is moved. */
+  isPlace: boolean;
+}
+
+export type Shape =
+  | { kind: "number" | "flag" | "text" }
+  | { kind: "color"; named: [name: string, css: string][] }
+  | { kind: "choice"; choices: string[] }
+  | { kind: "either"; plain: Shape; record: Shape }
+  | { kind: "tuple"; item: Shape; length: number }
+  | { kind: "list"; item: Shape }
+  | { kind: "record"; fields: Field[] }
+  | { kind: "family"; fields: Field[]; types: { name: string; fields: Field[] }[] };
+
+/** The lists whose items can be in the picture. */
+export const LISTS = ["bodies", "springs", "groups", "forces", "obstacles", "decorations"];
+
+export const isMembers = (value: unknown): value is Members =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const membersOf = (value: unknown): Members => (isMembers(value) ? value : {});
+
+export const itemsOf = (scene: Members, list: string): Members[] =>
+  Array.isArray(scene[list]) ? (scene[list] as Members[]) : [];
+
+export const inWords = (key: string): string => key.charAt(0).toUpperCase() + key.slice(1).replace(/[_-]/g, " ");
+
+export const singular = (list: string): string => list.replace(/ies$/, "y").replace(/s$/, "");
+
+/** The keys that a value of this shape can have, given its `type`. */
+export function fieldsOf(shape: Shape, value: unknown): Field[] {
+  if (shape.kind === "either") return fieldsOf(shape.record, value);
+  if (shape.kind === "record") return shape.fields;
+  if (shape.kind !== "family") return [];
+  return [...(shape.types.find(({ name }) => name === membersOf(value).type)?.fields ?? []), ...shape.fields];
+}
+
+export interface Found {
+  shape: Shape;
+  /** The innermost on the way. */
+  field?: Field;
+  /** What is written there, or else the default. */
+  value: Json;
+  isWritten: boolean;
+}
+
+/** One step down from a value to a part of it. */
+export function descend({ shape, field, value, isWritten }: Found, step: string | number): Found | undefined {
+  if (typeof step === "number") {
+    const own = Array.isArray(value) ? value[step] : undefined;
+    return "item" in shape ? { shape: shape.item, field, value: own ?? null, isWritten } : undefined;
+  }
+  const [inner, own] = [fieldsOf(shape, value).find(({ key }) => key === step), membersOf(value)[step]];
+  return inner && { shape: inner.shape, field: inner, value: own ?? inner.initial, isWritten: own !== undefined };
+}
+
+/** A name that none of some items has. */
+export function freshId(stem: string, items: Members[]): string {
+  const [taken, plain] = [new Set(items.map(({ id }) => id)), stem.replace(/\d+$/, "").replaceAll("-", "_")];
+  for (let number = 1; ; number++) if (!taken.has(plain + number)) return plain + number;
+}
+
+/** A value to start with: the examples, and whatever else is required. `siblings` are the items that it joins. */
+export function starter(shape: Shape, type?: string, siblings: Members[] = []): Json {
+  switch (shape.kind) {
+    case "number":
+      return 1;
+    case "flag":
+      return false;
+    case "text":
+      return "0";
+    case "color":
+      return "white";
+    case "choice":
+      return shape.choices[0] ?? "";
+    case "either":
+      return starter(shape.plain);
+    case "tuple":
+      return Array.from({ length: shape.length }, () => starter(shape.item));
+    case "list":
+      return [];
+    default: {
+      const made: Members = type ? { type } : {};
+      for (const { key, example, isRequired, shape: inner } of fieldsOf(shape, made)) {
+        if (example) made[key] = JSON.parse(example);
+        else if (isRequired) made[key] = key === "id" ? freshId("item", siblings) : starter(inner);
+      }
+      return made;
+    }
+  }
+}

@@ -1,0 +1,210 @@
+// Design mode's pointer: selecting, and the handles that move an item, set its velocity and join two bodies.
+
+import type { Vector } from "../engine/readouts";
+import { type Child, setChildren, svg } from "../ui/dom";
+import { placeOn, slopOf, TAP } from "../ui/gestures";
+import { brief, withUnit } from "../ui/numbers";
+import type { Designer } from "./designer";
+import type { Item } from "./edits";
+import { AXES, add, minus, type Pixel, roundTo, type Sight, times } from "./sight";
+
+/** The length of an axis's handle, in pixels. */
+const ARM = 64;
+
+interface Hit extends Item {
+  /** Where it is, if a drag from here moves it. */
+  grip: Vector | null;
+}
+
+/** What a drag does as it goes, and at its end. */
+interface Drag {
+  move(to: Pixel): void;
+  end?(at: Pixel): void;
+}
+
+const apart = (a: Pixel, b: Pixel): number => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+function arrow(name: string, [x1, y1]: Pixel, [x2, y2]: Pixel, label: string): SVGElement {
+  const turn = (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI;
+  const transform = `translate(${x2} ${y2}) rotate(${turn})`;
+  return svg(
+    "g",
+    { class: name },
+    svg("line", { x1, y1, x2, y2 }),
+    svg("path", { d: "M-9 -6L5 0L-9 6z", transform }),
+    svg("text", { x: x2 + 10, y: y2 - 10 }, label),
+    svg("circle", { cx: x2, cy: y2, r: 14, "data-handle": name }),
+  );
+}
+
+export class Handles {
+  readonly element = svg("svg", { class: "handles", "aria-hidden": "true" });
+  /** Whether a drag from a body makes a spring, and does not move it. */
+  joins = false;
+  private hold?: ReturnType<Designer["handhold"]> & { velocity?: Vector };
+  /** The velocity's arrow is as long as the distance covered in this time. It stays the same during a drag. */
+  private seconds = 1;
+  private isDragging = false;
+  private tether?: [Pixel, Pixel];
+  private drawn = "";
+
+  constructor(
+    private readonly designer: Designer,
+    private readonly stage: HTMLElement,
+    private readonly canvas: HTMLCanvasElement,
+  ) {
+    stage.addEventListener("pointerdown", (event) => this.press(event), { capture: true });
+    designer.simulation.on("design", () => this.take());
+    designer.simulation.on("status", () => this.draw());
+  }
+
+  private take(): void {
+    const { selected, simulation, sight } = this.designer;
+    const hold = this.designer.handhold();
+    const velocity = hold && selected && this.designer.workedOut?.find([selected.list, selected.index, "velocity"]);
+    const isFixed = selected && this.designer.document?.items(selected.list)[selected.index]?.fixed;
+    this.hold = hold && { ...hold, velocity: isFixed ? undefined : (velocity?.value as Vector | undefined) };
+    if (!this.isDragging && sight) {
+      const speed = Math.hypot(...(this.hold?.velocity ?? []));
+      this.seconds = Math.min(0.5 * (simulation.about?.speed ?? 1), sight.size / 4 / speed);
+    }
+    this.draw();
+  }
+
+  private draw(): void {
+    const sight = this.designer.isOn ? this.designer.sight : undefined;
+    const state = JSON.stringify([sight, this.hold, this.tether, this.joins]);
+    if (state === this.drawn) return;
+    this.drawn = state;
+    const [[x1, y1] = [], [x2, y2] = []] = this.tether ?? [];
+    const isShown = sight && this.hold && !this.joins && sight.depth(this.hold.centre) > 0;
+    setChildren(this.element, [
+      this.tether && svg("line", { class: "tether", x1, y1, x2, y2 }),
+      ...(isShown && this.hold ? this.arrows(sight, this.hold.centre, this.hold.velocity) : []),
+    ]);
+  }
+
+  private arrows(sight: Sight, centre: Vector, velocity?: Vector): Child[] {
+    const at = sight.project(centre);
+    const axes = AXES.map((axis, index) => {
+      const tip = sight.project(add(centre, times(axis, ARM * sight.pixelAt(centre))));
+      return apart(at, tip) > ARM / 3 && arrow("xyz"[index] ?? "", at, tip, "xyz"[index] ?? "");
+    });
+    const hub = svg("circle", { class: "hub", cx: at[0], cy: at[1], r: 8, "data-handle": "hub" });
+    if (!velocity) return [...axes, hub];
+    // An arrow of no length could not be taken hold of.
+    const [tip, speed] = [sight.project(add(centre, times(velocity, this.seconds))), Math.hypot(...velocity)];
+    const isShort = apart(at, tip) < 20;
+    const end: Pixel = isShort ? [at[0] - 34, at[1] + 34] : tip;
+    const shown = arrow("velocity", at, end, isShort && speed === 0 ? "v" : withUnit(brief(speed, 3), "m/s"));
+    shown.classList.toggle("idle", isShort);
+    return [...axes, shown, hub];
+  }
+
+  private hit(pixel: Pixel, slop: number): Hit | undefined {
+    return JSON.parse(this.designer.simulation.core?.hit(...pixel, slop) ?? "null") ?? undefined;
+  }
+
+  private press(event: PointerEvent): void {
+    const { designer } = this;
+    const handle = (event.target as SVGElement).dataset.handle;
+    const sight = designer.isOn && (handle || event.target === this.canvas) && designer.sight;
+    if (!sight || event.button !== 0 || event.shiftKey || !event.isPrimary) return;
+    const from = placeOn(this.canvas, event);
+    const hit = handle ? undefined : this.hit(from, slopOf(event));
+    if (hit?.grip) designer.select(hit);
+    const drag =
+      hit?.grip && hit.list === "bodies" && this.joins
+        ? this.joining(hit.index, sight.project(hit.grip), slopOf(event))
+        : handle === "velocity"
+          ? this.aiming(sight)
+          : (handle || hit?.grip) && this.moving(sight, from, hit?.grip, "xyz".indexOf(handle ?? "hub"));
+    // Any other drag is for the camera.
+    if (drag) {
+      event.stopPropagation();
+      event.preventDefault();
+      this.stage.setPointerCapture(event.pointerId);
+      this.canvas.focus({ preventScroll: true });
+    }
+    const over = new AbortController();
+    const listen = (type: "pointermove" | "pointerup" | "pointercancel", action: (at: Pixel) => void): void =>
+      this.stage.addEventListener(
+        type,
+        (next) => next.pointerId === event.pointerId && action(placeOn(this.canvas, next)),
+        { signal: over.signal },
+      );
+    const finish = (): void => {
+      over.abort();
+      [this.isDragging, this.tether] = [false, undefined];
+      this.take();
+    };
+    listen("pointermove", (at) => {
+      if (!this.isDragging && apart(at, from) >= TAP && drag && designer.selected?.list === "bodies")
+        designer.holdStill();
+      this.isDragging ||= apart(at, from) >= TAP;
+      if (this.isDragging && drag) drag.move(at);
+    });
+    listen("pointerup", (at) => {
+      if (this.isDragging && drag) drag.end?.(at);
+      else if (!this.isDragging && !handle) designer.select(hit);
+      finish();
+    });
+    listen("pointercancel", finish);
+  }
+
+  /** Along one axis, or with none in the plane that faces the camera. `grip` is where the item is seen, if not at its start. */
+  private moving(sight: Sight, from: Pixel, grip: Vector | null | undefined, axis: number): Drag | undefined {
+    const [hold, before] = [this.hold, this.designer.document];
+    if (!hold || !before) return undefined;
+    const start = grip ?? hold.centre;
+    const travel = (to: Pixel): Vector => {
+      const along = AXES[axis];
+      if (!along) return sight.flattened(minus(sight.under(to, start), sight.under(from, start)));
+      const pace = sight.pixelAt(start);
+      const [[x1, y1], [x2, y2]] = [sight.project(start), sight.project(add(start, times(along, pace)))];
+      const paces = ((to[0] - from[0]) * (x2 - x1) + (to[1] - from[1]) * (y2 - y1)) / ((x2 - x1) ** 2 + (y2 - y1) ** 2);
+      return times(along, paces * pace);
+    };
+    const move = (to: Pixel): void => {
+      const step = this.designer.snaps ? sight.snap : 10 ** Math.floor(Math.log10(sight.pixelAt(start)));
+      const moves = (own: number): boolean => (axis < 0 ? own !== sight.depthAxis : own === axis);
+      const target = add(start, travel(to)).map((value, own) => (moves(own) ? roundTo(value, step) : value)) as Vector;
+      const by = minus(target, hold.centre).map((value) => (Math.abs(value) < 1e-9 * step ? 0 : value)) as Vector;
+      this.designer.edit((scene) => {
+        Object.assign(scene.scene, before.copy().scene);
+        scene.shift(hold.places, by);
+      });
+    };
+    return { move };
+  }
+
+  private aiming(sight: Sight): Drag | undefined {
+    const [{ centre, velocity } = {}, item] = [this.hold, this.designer.selected];
+    if (!centre || !velocity || !item) return undefined;
+    const pixel = sight.pixelAt(centre) / this.seconds;
+    const step = 10 ** Math.floor(Math.log10(pixel * (this.designer.snaps ? 30 : 1)));
+    const move = (to: Pixel): void => {
+      const aim = times(
+        minus(sight.under(to, centre), centre),
+        apart(to, sight.project(centre)) < 12 ? 0 : 1 / this.seconds,
+      );
+      const value = aim.map((own, axis) => (axis === sight.depthAxis ? (velocity[axis] ?? 0) : roundTo(own, step)));
+      this.designer.set([item.list, item.index, "velocity"], value);
+    };
+    return { move };
+  }
+
+  private joining(first: number, from: Pixel, slop: number): Drag {
+    return {
+      move: (to) => {
+        this.tether = [from, to];
+        this.draw();
+      },
+      end: (at) => {
+        const second = this.hit(at, 2 * slop);
+        if (second?.list === "bodies" && second.index !== first)
+          this.designer.edit((scene) => scene.join(first, second.index));
+      },
+    };
+  }
+}

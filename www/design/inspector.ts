@@ -1,0 +1,328 @@
+// The properties of what is selected. Each kind of value has one editor, so whatever the engine declares can be edited.
+
+import type { Control, NumberControl } from "../engine/readouts";
+import { controlView } from "../ui/control";
+import { button, type Child, h, setChildren, setText } from "../ui/dom";
+import { iconButton } from "../ui/icons";
+import { brief } from "../ui/numbers";
+import {
+  type Field,
+  type Found,
+  fieldsOf,
+  inWords,
+  type Json,
+  LISTS,
+  type Members,
+  type Path,
+  starter,
+} from "./declarations";
+import type { Designer } from "./designer";
+
+export interface View {
+  element: HTMLElement;
+  update(): void;
+}
+
+/** A menu of ids stops at this many. */
+const MOST_NAMES = 200;
+
+function group(element: HTMLElement, views: View[]): View {
+  element.append(...views.map((view) => view.element));
+  return {
+    element,
+    update: () => {
+      for (const view of views) view.update();
+    },
+  };
+}
+
+const fixed = (element: HTMLElement): View => ({ element, update: () => undefined });
+
+/** Made again whenever `signature` changes. Until then it stays, with the focus and the pointer. */
+export function dynamic(signature: () => unknown, make: () => View): View {
+  const element = h("div", { class: "contents" });
+  let [known, view]: [string?, View?] = [];
+  const update = (): void => {
+    if (known !== JSON.stringify(signature()) || !view) {
+      [known, view] = [JSON.stringify(signature()), make()];
+      setChildren(element, [view.element]);
+    }
+    view.update();
+  };
+  return { element, update };
+}
+
+/** Its content is made when it is first opened. */
+function folder(title: string, isOpen: boolean, make: () => View, gist?: () => string, ...more: Child[]): View {
+  const note = h("span", { class: "gist" });
+  const element = h("details", { open: isOpen }, h("summary", {}, h("span", {}, title), note, ...more));
+  let view: View | undefined;
+  const update = (): void => {
+    setText(note, gist?.() ?? "");
+    if (!element.open) return;
+    view ??= group(element, [make()]);
+    view.update();
+  };
+  element.addEventListener("toggle", () => element.isConnected && update());
+  return { element, update };
+}
+
+export class Inspector {
+  constructor(private readonly designer: Designer) {}
+
+  private find(path: Path): Found | undefined {
+    return this.designer.document?.find(path);
+  }
+
+  private value(path: Path): Json {
+    return this.find(path)?.value ?? null;
+  }
+
+  /** A record's keys, in the sections that they declare. */
+  record(path: Path): View {
+    const found = this.find(path);
+    const isListed = ({ key }: Field): boolean => path.length > 0 || !(LISTS.includes(key) || key === "version");
+    const fields = found ? fieldsOf(found.shape, found.value).filter(isListed) : [];
+    const sections: [string, Field[]][] = [["", fields.filter(({ key }) => key === "id")]];
+    for (const field of fields.filter(({ key }) => key !== "id")) {
+      if (field.heading) sections.push([field.heading, []]);
+      sections.at(-1)?.[1].push(field);
+    }
+    const editor = ({ key, heading, shape }: Field): View =>
+      heading && shape.kind === "record" ? this.record([...path, key]) : this.editor([...path, key], inWords(key));
+    const views = sections.map(([heading, own]) => {
+      const make = (): View => group(h("div", { class: "fields" }), own.map(editor));
+      const view = heading ? folder(heading, true, make) : make();
+      view.element.classList.toggle("section", heading !== "");
+      return view;
+    });
+    return group(h("div", { class: "fields" }), views);
+  }
+
+  /** `name` tells it from its neighbours, where its label alone would not. */
+  private editor(path: Path, label: string, name = label): View {
+    const { shape, field } = this.find(path) ?? {};
+    if (!shape || !field) return fixed(h("div"));
+    if (field.names.length > 0 && shape.kind !== "tuple") {
+      return shape.kind === "list" ? this.nameList(path, label, field) : this.nameMenu(path, label, field);
+    }
+    switch (shape.kind) {
+      case "text":
+        return this.text(path, label);
+      case "color":
+        return this.color(path, label, new Map(shape.named));
+      case "tuple":
+      case "list":
+      case "record":
+      case "family":
+        return dynamic(
+          () => this.value(path) === null,
+          () => (this.value(path) === null ? this.absent(path, label) : this.compound(path, label)),
+        );
+      default:
+        return this.control(path, label, name);
+    }
+  }
+
+  /** An editor, with the button that puts its default back or takes it out of its list. */
+  private row(path: Path, label: string, view: View, ...buttons: Child[]): View {
+    const clear = this.clearButton(path, label);
+    const element = h("div", { class: "property", title: this.find(path)?.field?.help.replaceAll("`", "") });
+    element.append(view.element, h("span", { class: "buttons" }, ...buttons, clear.element));
+    return {
+      element,
+      update: () => {
+        view.update();
+        clear.update();
+      },
+    };
+  }
+
+  private clearButton(path: Path, label: string): View {
+    const isItem = typeof path.at(-1) === "number";
+    const [list, index] = path;
+    const clear = (): unknown =>
+      isItem && path.length === 2
+        ? this.designer.remove({ list: String(list), index: Number(index) })
+        : this.designer.set(path, undefined);
+    const element = iconButton(isItem ? "trash" : "reset", `${isItem ? "Remove" : "Clear"} ${label}`, clear);
+    const update = (): void => {
+      const [found, around] = [this.find(path), this.find(path.slice(0, -1))];
+      element.hidden = isItem ? around?.shape.kind !== "list" : !found?.isWritten || found.field?.isRequired === true;
+    };
+    return { element, update };
+  }
+
+  private absent(path: Path, label: string): View {
+    const set = (): unknown => this.designer.set(path, starter(this.find(path)?.shape ?? { kind: "text" }));
+    const add = button({ class: "plain", "aria-label": `Set ${label}` }, set, "Set");
+    return this.row(path, label, fixed(h("div", { class: "choice" }, h("span", { class: "name" }, label), add)));
+  }
+
+  private compound(path: Path, label: string): View {
+    const { shape, field } = this.find(path) ?? {};
+    const items = (): Json[] => [this.value(path)].flat();
+    const parts = (): View => {
+      if (!shape || !("item" in shape)) return this.record(path);
+      const isVector = shape.kind === "tuple" && shape.length > 2 && !("item" in shape.item);
+      const editors = items().map((_, index) => {
+        const own = isVector ? ("xyzw"[index] ?? "") : String(index + 1);
+        return this.editor([...path, index], own, `${label} ${own}`);
+      });
+      const another = (): unknown => {
+        const last = "fields" in shape.item ? undefined : items().at(-1);
+        return this.designer.set(path, [...items(), last ?? starter(shape.item, undefined, items() as Members[])]);
+      };
+      const add = button({ class: "plain", "aria-label": `Add to ${label}` }, another, "Add");
+      return group(h("div", { class: "fields" }), shape.kind === "list" ? [...editors, fixed(add)] : editors);
+    };
+    const gist = (): string => {
+      const shown = items().flatMap((item) =>
+        typeof item === "object" ? [] : typeof item === "number" ? brief(item, 3) : item,
+      );
+      return shown.length > 0 ? `${shown.join(", ")} ${field?.unit}` : String((this.value(path) as Members).id ?? "");
+    };
+    const view = folder(label, false, () => dynamic(() => items().length, parts), gist);
+    return this.row(path, label, view);
+  }
+
+  private control(path: Path, label: string, name: string): View {
+    const { simulation } = this.designer;
+    const dotted = (): string => this.designer.document?.dotted(path) ?? "";
+    const describe = (): Control => ({ ...simulation.control({ path: dotted() }, true), label });
+    let control = describe();
+    // The range follows a value that has left it or has come to its end, though not while the slider is held.
+    const range = (): unknown => {
+      const [now, { min, max }] = [describe(), control as NumberControl];
+      const isOut = typeof now.value === "number" && (now.value < min || now.value > max);
+      const isAtEnd = (now.value === min || now.value === max) && !view.element.querySelector(":active, :focus");
+      control = isOut || isAtEnd ? now : ({ ...now, min, max, log: (control as NumberControl).log } as Control);
+      return "min" in control && [control.min, control.max];
+    };
+    const view = dynamic(range, () => {
+      const set = (value: unknown): boolean => this.designer.set(path, value === "" ? undefined : (value as Json));
+      const made = controlView(control, set, simulation.about?.methods, name);
+      const update = (): void => {
+        const written = this.value(path);
+        // A formula is shown as it was written.
+        made.update(control, typeof written === "string" ? written : undefined);
+      };
+      return { element: made.element, update };
+    });
+    const place = (): number =>
+      this.designer.document?.items("controls").findIndex((own) => own.path === dotted()) ?? -1;
+    const offer = (): void => {
+      const owner = LISTS.includes(String(path[0])) && dotted().split(".")[1];
+      const ends =
+        control.kind === "number" || control.kind === "integer" ? { min: control.min, max: control.max } : {};
+      const slider = { path: dotted(), label: owner ? `${name} of ${owner}` : name, ...ends };
+      const others = this.designer.document?.items("controls") ?? [];
+      this.designer.set(
+        ["controls"],
+        place() < 0 ? [...others, slider] : others.filter((_, index) => index !== place()),
+      );
+    };
+    const star = iconButton("slider", `Give readers a control for ${name}`, offer);
+    const update = (): void => {
+      view.update();
+      star.setAttribute("aria-pressed", String(place() >= 0));
+    };
+    return this.row(path, name, { element: view.element, update }, path[0] !== "controls" && star);
+  }
+
+  private labelled(path: Path, label: string, input: HTMLElement, update: () => void, ...buttons: Child[]): View {
+    const element = h("label", { class: "choice" }, h("span", { class: "name" }, label), input);
+    return this.row(path, label, { element, update }, ...buttons);
+  }
+
+  private text(path: Path, label: string): View {
+    const input = h("input", { type: "text", autocomplete: "off", spellcheck: "false" });
+    input.addEventListener("change", () => this.designer.set(path, input.value || undefined));
+    let shown: Json;
+    // What was typed stays while it is refused, so that it can be mended.
+    return this.labelled(path, label, input, () => {
+      if (shown !== this.value(path)) input.value = String(this.value(path) ?? "");
+      shown = this.value(path);
+    });
+  }
+
+  private color(path: Path, label: string, named: Map<string, string>): View {
+    const input = h("input", { type: "color" });
+    input.addEventListener("input", () => this.designer.set(path, input.value));
+    return this.labelled(path, label, input, () => {
+      const value = this.value(path) ?? "grey";
+      const byte = (channel: Json): string =>
+        Math.round(255 * Number(channel))
+          .toString(16)
+          .padStart(2, "0");
+      const text = Array.isArray(value) ? `#${value.map(byte).join("")}` : String(value).trim().toLowerCase();
+      input.value = named.get(text) ?? (text.length === 4 ? text.replace(/\w/g, "$&$&") : text);
+      input.classList.toggle("unset", this.value(path) === null);
+    });
+  }
+
+  private names({ names }: Field): string[] {
+    const scene = this.designer.document;
+    return names.flatMap((list) => scene?.items(list).map((_, index) => scene.nameOf({ list, index })) ?? []);
+  }
+
+  private nameMenu(path: Path, label: string, field: Field): View {
+    const menu = h("select");
+    menu.addEventListener("change", () => this.designer.set(path, menu.value || undefined));
+    const update = (): void => {
+      const now = String(this.value(path) ?? "");
+      const names = new Set([...(field.isRequired ? [] : [""]), ...this.names(field).slice(0, MOST_NAMES), now]);
+      if ([...names].join() !== [...menu.options].map(({ value }) => value).join())
+        setChildren(
+          menu,
+          [...names].map((value) => h("option", { value }, value || "none")),
+        );
+      menu.value = now;
+    };
+    return this.labelled(
+      path,
+      label,
+      menu,
+      update,
+      ...(field.names.includes("materials") ? this.imagePicker(path) : []),
+    );
+  }
+
+  /** Makes a material of an image file. */
+  private imagePicker(path: Path): Child[] {
+    const input = h("input", { type: "file", accept: "image/*", hidden: true });
+    input.addEventListener("change", () => {
+      const [file] = input.files ?? [];
+      if (!file) return;
+      this.designer.simulation.offerTexture(file.name, file);
+      this.designer.edit((scene) => {
+        const material = scene.add("materials", undefined);
+        scene.set(["materials", material.index, "texture"], file.name);
+        scene.set(path, scene.nameOf(material));
+      });
+      input.value = "";
+    });
+    return [iconButton("image", "Use an image of your own", () => input.click()), input];
+  }
+
+  /** A list that is not written means all of them. */
+  private nameList(path: Path, label: string, field: Field): View {
+    const chosen = (): Json[] => [this.value(path) ?? this.names(field)].flat();
+    const tick = (name: string): View => {
+      const box = h("input", { type: "checkbox" });
+      const others = (): Json[] => chosen().filter((other) => other !== name);
+      box.addEventListener("change", () => this.designer.set(path, box.checked ? [...others(), name] : others()));
+      const update = (): void => {
+        box.checked = chosen().includes(name);
+      };
+      return { element: h("label", { class: "flag" }, box, name), update };
+    };
+    const make = (): View =>
+      group(h("fieldset", {}, h("legend", {}, label)), this.names(field).slice(-MOST_NAMES).map(tick));
+    return this.row(
+      path,
+      label,
+      dynamic(() => this.names(field), make),
+    );
+  }
+}

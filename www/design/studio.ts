@@ -1,0 +1,245 @@
+// Design mode's parts on the page: the switch, the tools over the picture, and the panel.
+
+import type { Simulation } from "../figure/simulation";
+import * as files from "../share/exports";
+import { button, type Child, h, setChildren, setText, swatch } from "../ui/dom";
+import { icon, iconButton } from "../ui/icons";
+import type { Stage } from "../ui/stage";
+import { inWords, LISTS, membersOf, singular } from "./declarations";
+import { Designer } from "./designer";
+import type { Item } from "./edits";
+import { Handles } from "./handles";
+import { dynamic, Inspector, type View } from "./inspector";
+import { Source } from "./source";
+
+/** The outline lists this many of each kind, and whichever is selected. */
+const LISTED = 60;
+
+const press = (element: Element, isPressed: boolean, attribute = "aria-pressed"): void =>
+  element.setAttribute(attribute, String(isPressed));
+
+export class Studio {
+  readonly designer: Designer;
+  readonly panel = h("aside", { class: "panel studio", "aria-label": "Design" });
+  readonly modes: HTMLElement;
+  private readonly handles: Handles;
+  private readonly source: Source;
+  private readonly properties: View;
+  private readonly outline: View;
+  private readonly addMenu = h("details", { class: "add" }, h("summary", {}, icon("plus"), "Add"));
+  private readonly kept = h("span", { class: "hint", role: "status" });
+  /** Each button whose state depends on the design, with what brings it up to date. */
+  private readonly updates: (() => void)[] = [];
+  private showsSource = false;
+
+  constructor(
+    private readonly simulation: Simulation,
+    private readonly root: HTMLElement,
+    stage: Stage,
+  ) {
+    const designer = new Designer(simulation);
+    this.designer = designer;
+    this.handles = new Handles(designer, stage.element, stage.canvas);
+    this.source = new Source(designer);
+    const inspector = new Inspector(designer);
+    const item = (): Item | undefined => designer.selected;
+    this.properties = dynamic(
+      () => [item(), item() && designer.document?.items(item()?.list ?? "")[item()?.index ?? 0]?.type],
+      () => inspector.record(Object.values(item() ?? {})),
+    );
+    this.outline = dynamic(
+      () => this.entries(),
+      () => this.listOf(this.entries()),
+    );
+    const mode = (isOn: boolean): HTMLElement =>
+      this.toggle(
+        isOn ? "Design" : "Render",
+        () => designer.isOn === isOn,
+        () => designer.setMode(isOn),
+      );
+    this.modes = h("div", { class: "modes", role: "group", "aria-label": "Mode" }, mode(true), mode(false));
+    stage.element.append(this.handles.element, this.toolbar());
+    this.fillPanel();
+    this.listen();
+    simulation.on("design", () => this.update());
+    this.update();
+  }
+
+  private toggle(label: string, isPressed: () => boolean, action: () => void, title?: string): HTMLElement {
+    const act = (): void => {
+      action();
+      this.simulation.emit("design");
+    };
+    const element = button({ title }, act, label);
+    this.updates.push(() => press(element, isPressed()));
+    return element;
+  }
+
+  private toolbar(): HTMLElement {
+    const { designer, handles } = this;
+    const travels = [-1, 1].map((by) => {
+      const element = iconButton(by < 0 ? "undo" : "redo", by < 0 ? "Undo" : "Redo", () => designer.travel(by));
+      this.updates.push(() => element.toggleAttribute("disabled", !designer.history?.can(by)));
+      return element;
+    });
+    const flip = <Key extends string>(owner: Record<Key, boolean>, key: Key): [() => boolean, () => void] => [
+      () => owner[key],
+      () => Object.assign(owner, { [key]: !owner[key] }),
+    ];
+    return h(
+      "div",
+      { class: "toolbar", role: "toolbar", "aria-label": "Design tools" },
+      this.addMenu,
+      this.toggle("Join", ...flip(handles, "joins"), "Drag from one body to another to join them by a spring"),
+      this.toggle("Snap", ...flip(designer, "snaps"), "Move things by half squares of the grid"),
+      ...travels,
+    );
+  }
+
+  /** One button for each type that the engine declares. */
+  private fillAddMenu(): void {
+    const sections = LISTS.map((list) => {
+      const shape = this.designer.document?.find([list, 0])?.shape;
+      const types = shape?.kind === "family" ? shape.types.map(({ name }) => name) : [undefined];
+      const choose = (type?: string): void => {
+        [this.addMenu.open, this.handles.joins] = [false, false];
+        this.designer.add(list, type);
+      };
+      const one = singular(list);
+      const buttons = types.map((type) => button({ class: "plain" }, () => choose(type), inWords(type ?? one)));
+      return h("div", { role: "group", "aria-label": inWords(list) }, h("h3", {}, inWords(list)), ...buttons);
+    });
+    this.addMenu.append(h("div", { class: "menu" }, ...sections));
+  }
+
+  private fillPanel(): void {
+    const { designer, simulation } = this;
+    const tabs = ["Properties", "Source"].map((name, index) => {
+      const show = (): void => {
+        this.showsSource = index > 0;
+        this.update();
+      };
+      const tab = button({ role: "tab" }, show, name);
+      this.updates.push(() => press(tab, this.showsSource === index > 0, "aria-selected"));
+      return tab;
+    });
+    const save = (): void => files.download(files.scene(simulation), simulation.about?.title ?? "", "json");
+    const path = (): [string, number, string] => [
+      designer.selected?.list ?? "",
+      designer.selected?.index ?? 0,
+      "fixed",
+    ];
+    const isPinned = (): boolean => designer.document?.find(path())?.value === true;
+    const pin = this.toggle(
+      "Pin",
+      isPinned,
+      () => designer.set(path(), isPinned() ? undefined : true),
+      "Hold it where it is",
+    );
+    const title = h("h3");
+    const actions = [
+      button({ class: "plain" }, () => designer.duplicate(), "Duplicate"),
+      button({ class: "plain" }, () => designer.remove(), "Delete"),
+    ];
+    pin.classList.add("plain");
+    this.updates.push(() => {
+      const { selected, document } = designer;
+      const type = selected && (document?.items(selected.list)[selected.index]?.type ?? singular(selected.list));
+      setText(title, inWords(String(type ?? "scene")));
+      pin.hidden = !document?.find(path());
+      for (const action of actions) action.hidden = !selected;
+    });
+    const chosen = h(
+      "div",
+      { class: "chosen" },
+      h("div", { class: "actions" }, title, pin, ...actions),
+      this.properties.element,
+    );
+    const sheet = h("div", { class: "properties" }, this.outline.element, chosen);
+    this.updates.push(() => {
+      [sheet.hidden, this.source.element.hidden] = [this.showsSource, !this.showsSource];
+    });
+    this.panel.append(
+      h("div", { class: "tabs", role: "tablist", "aria-label": "Design" }, ...tabs),
+      sheet,
+      this.source.element,
+      h("footer", {}, this.kept, button({ class: "plain" }, save, "Save as a file")),
+    );
+  }
+
+  private entries(): (Item & { name: string; color?: string })[] {
+    const { document, selected } = this.designer;
+    return LISTS.flatMap((list) =>
+      (document?.items(list) ?? []).flatMap(({ id, type, look }, index) => {
+        const isListed = index < LISTED || (list === selected?.list && index === selected.index);
+        const color = membersOf(look).color;
+        const name = String(id ?? `${type ?? list} ${index}`);
+        return isListed ? { list, index, name, color: typeof color === "string" ? color : undefined } : [];
+      }),
+    );
+  }
+
+  private listOf(entries: (Item & { name: string; color?: string })[]): View {
+    const buttons: [HTMLElement, Item?][] = [];
+    const entry = (item: Item | undefined, ...content: Child[]): HTMLElement => {
+      const element = button({}, () => this.designer.select(item), ...content);
+      buttons.push([element, item]);
+      return element;
+    };
+    const element = h("div", { class: "outline", role: "group", "aria-label": "Contents" });
+    const rows = LISTS.flatMap((list) => {
+      const own = entries.filter((item) => item.list === list);
+      const chips = own.map((item) => entry(item, item.color?.startsWith("#") && swatch(item.color), item.name));
+      return own.length > 0 ? [h("span", { class: "hint" }, inWords(list)), h("div", {}, ...chips)] : [];
+    });
+    const start = entries.length === 0 && h("span", { class: "hint" }, "Press Add, over the picture.");
+    setChildren(element, [h("span"), h("div", {}, entry(undefined, "Scene"), start), ...rows]);
+    const update = (): void => {
+      const { selected } = this.designer;
+      for (const [own, item] of buttons) press(own, item?.list === selected?.list && item?.index === selected?.index);
+    };
+    return { element, update };
+  }
+
+  private listen(): void {
+    const { designer, root } = this;
+    // A gesture is one step to undo, however many changes it makes on the way.
+    const begin = (event: Event): void => {
+      if (event.target instanceof HTMLTextAreaElement) return;
+      this.source.flush();
+      if (!(event as KeyboardEvent).repeat) designer.history?.close();
+      if (event.type === "pointerdown" && !this.addMenu.contains(event.target as Node)) this.addMenu.open = false;
+    };
+    for (const type of ["pointerdown", "keydown", "focusout"]) root.addEventListener(type, begin, { capture: true });
+    root.addEventListener("keydown", (event) => {
+      if (!designer.isOn || (event.target as Element).closest("dialog, textarea, [type=text], [type=search]")) return;
+      const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
+      const command = {
+        "ctrl+z": () => designer.travel(event.shiftKey ? 1 : -1),
+        "ctrl+y": () => designer.travel(1),
+        "ctrl+d": () => designer.duplicate(),
+        delete: () => designer.remove(),
+        backspace: () => designer.remove(),
+      }[key];
+      if (!command) return;
+      event.preventDefault();
+      command();
+      // What had the focus may be gone, and the next key must still arrive.
+      if (!root.matches(":focus-within")) root.focus({ preventScroll: true });
+    });
+  }
+
+  private update(): void {
+    const { isOn, isKept } = this.designer;
+    this.root.classList.toggle("designing", isOn);
+    this.root.classList.toggle("joining", isOn && this.handles.joins);
+    this.panel.hidden = !isOn;
+    for (const update of this.updates) update();
+    if (!isOn) return;
+    if (this.addMenu.children.length === 1) this.fillAddMenu();
+    const notKept = "This browser cannot keep a draft. Save a file, or share a link.";
+    setText(this.kept, isKept === undefined ? "" : isKept ? "A draft is kept in this browser." : notKept);
+    if (this.showsSource) this.source.update();
+    else for (const view of [this.outline, this.properties]) view.update();
+  }
+}
