@@ -1,8 +1,7 @@
 // Any: ten times the points may take at most 15 times the time a step, and 11 times the memory.
 
-import { execFileSync } from "node:child_process";
 import { boxScene } from "./box.js";
-import { loadEngine, open, race, row, verify } from "./support.js";
+import { inFreshProcess, loadEngine, open, race, row, verify } from "./support.js";
 
 /** Elastic spheres that fill a twentieth of their box, whatever their number. */
 function gasScene(count) {
@@ -20,11 +19,6 @@ const WORKLOADS = {
   spheres: { scene: gasScene, steps: 8, drift: 1e-10 },
 };
 const COUNTS = [10_000, 100_000];
-
-/** Wasm memory never shrinks, so each size is measured in a process of its own. */
-function memoryOf(name, count) {
-  return Number(execFileSync(process.execPath, [process.argv[1], "--memory", name, count]));
-}
 
 /** The bytes that the wasm memory grows by, for a scene and its first steps. */
 export async function measureMemory(name, count) {
@@ -47,7 +41,7 @@ export async function any() {
       );
       run.free();
     }
-    const [small, large] = COUNTS.map((count) => memoryOf(name, count) / 2 ** 20);
+    const [small, large] = COUNTS.map((count) => inFreshProcess(measureMemory, name, count) / 2 ** 20);
     return [
       row(
         `Any, ${name}: time`,

@@ -1,6 +1,6 @@
 // Figures: the memory of thirty on a page beside that of one, and what is left after making and removing 200.
 
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { launch } from "../tests/browser/support/chromium.js";
 import { serve } from "../tests/browser/support/server.js";
 import { row, verify } from "./support.js";
@@ -62,12 +62,14 @@ const churn = (page, count, names) =>
   );
 
 export async function figures() {
-  const names = JSON.parse(await readFile("dist/gallery.json", "utf8")).map(({ name }) => name);
+  const names = JSON.parse(readFileSync("dist/gallery.json", "utf8")).map(({ name }) => name);
+  // What is measured is the cost of a figure, so those on the page have a few bodies and no groups of points.
+  const small = names.filter((name) => !JSON.parse(readFileSync(`scenes/${name}.json`, "utf8")).groups);
   const notes = (count) =>
     `<!doctype html><script type="module" src="kinelab.js"></script>${Array.from(
       { length: count },
       (_, index) =>
-        `<p style="height: 300px"></p><kinelab-figure scene="${names[index % names.length]}" paused></kinelab-figure>`,
+        `<p style="height: 300px"></p><kinelab-figure scene="${small[index % small.length]}" paused></kinelab-figure>`,
     ).join("")}`;
   const site = await serve({ files: { "/1.html": notes(1), "/30.html": notes(30) } });
   const browser = await launch("webgpu");

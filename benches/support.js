@@ -1,5 +1,6 @@
 // What the benchmarks share: the wasm that ships, fair timing, and the table.
 
+import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import * as engine from "../www/generated/webgpu.js";
 
@@ -27,8 +28,10 @@ export function open({ Figure }, scene) {
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
+export const mean = (values) => values.reduce((a, b) => a + b) / values.length;
+
 /** The median milliseconds of each task. They take turns, so that a noisy machine slows all alike. */
-export function race(tasks, { warmUps = 2, rounds = 9 } = {}) {
+export function race(tasks, { warmUps = 2, rounds = 9, pick = median } = {}) {
   const times = tasks.map(() => []);
   for (let round = 0; round < warmUps + rounds; round++) {
     for (const [index, task] of tasks.entries()) {
@@ -37,8 +40,12 @@ export function race(tasks, { warmUps = 2, rounds = 9 } = {}) {
       if (round >= warmUps) times[index].push(performance.now() - start);
     }
   }
-  return times.map(median);
+  return times.map(pick);
 }
+
+/** Wasm memory never shrinks, so each size is measured in a process of its own. `main.js` lists such measurements. */
+export const inFreshProcess = (measure, ...args) =>
+  JSON.parse(execFileSync(process.execPath, [process.argv[1], "--measure", measure.name, JSON.stringify(args)]));
 
 /** A quick answer that is wrong fails the benchmark. A missed target is only reported. */
 export function verify(isRight, message) {

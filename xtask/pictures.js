@@ -18,6 +18,11 @@ const MOMENTS = {
   "outer-planets": 17,
   pythagorean: 4,
   galaxies: 7,
+  fields: 6,
+  fireworks: 2.6,
+  cyclotron: 11,
+  "dust-devil": 6,
+  snowstorm: 5,
 };
 
 const site = await serve({ folders: { "/scenes/thumbnails/": "scenes/thumbnails", "/": "dist" } });

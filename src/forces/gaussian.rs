@@ -49,8 +49,15 @@ impl<R: Real> Law<R> for GaussianField {
 
     fn potential(&self, reach: &Reach, stage: &Stage<R>) -> f64 {
         let width = self.steepness.sqrt();
-        let distance = |slot: usize| (stage.motion(slot).0.cast() - self.position).length();
-        let sum: f64 = stage.within(reach).flatten().map(|slot| libm::erfc(distance(slot) / width)).sum();
+        let mut sum = 0.0;
+        for slots in stage.within(reach) {
+            let [x, y, z] = stage.position.map(|column| &column[slots.start - stage.slots.start..][..slots.len()]);
+            for ((&x, &y), &z) in x.iter().zip(y).zip(z) {
+                // Beyond six widths, the potential is less than the rounding of the well's depth.
+                let squared = (Vec3::new(x, y, z).cast() - self.position).length_squared() / self.steepness;
+                sum += if squared > 36.0 { 0.0 } else { libm::erfc(squared.sqrt()) };
+            }
+        }
         -self.strength * width * sum / std::f64::consts::FRAC_2_SQRT_PI
     }
 

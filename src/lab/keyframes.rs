@@ -23,16 +23,17 @@ pub struct Keyframes {
 
 impl Keyframes {
     pub fn new(world: &World) -> Self {
-        // The start of a large scene is not worth its share of the memory.
-        let (fitting, is_large) = (BYTES / world.saved_bytes(), world.saved_bytes() > BYTES / 4);
-        let start =
-            Keyframe { world: if is_large { world.save_start() } else { world.save() }, time: 0.0, cursor: 0, step: 0 };
-        Self { frames: vec![start], interval: 128, capacity: (fitting + usize::from(is_large)).min(MOST) }
+        // The few that would fit of a large scene would double its memory, and shorten no wait by much.
+        let fitting = BYTES / world.saved_bytes();
+        let (saved, capacity) = if fitting < 4 { (world.save_start(), 1) } else { (world.save(), fitting.min(MOST)) };
+        Self { frames: vec![Keyframe { world: saved, time: 0.0, cursor: 0, step: 0 }], interval: 128, capacity }
     }
 
     pub fn is_due(&self, world: &World) -> bool {
         let step = world.clock().steps;
-        step.is_multiple_of(self.interval) && self.frames.last().is_none_or(|last| last.step < step)
+        self.capacity > 1
+            && step.is_multiple_of(self.interval)
+            && self.frames.last().is_none_or(|last| last.step < step)
     }
 
     pub fn add(&mut self, world: &World, cursor: usize) {

@@ -67,11 +67,12 @@ pub trait Register<R>: Arithmetic {
 }
 
 macro_rules! real {
-    ($type:ty, $lanes:ty, $register:ty, $bits:ty) => {
+    ($type:ty, $lanes:ty, $register:ty, $bits:ty, $value:ident => $lanes_of:expr) => {
         impl Register<$type> for $register {
             #[inline(always)]
-            fn all(value: $type) -> Self {
-                Self::splat(value)
+            fn all($value: $type) -> Self {
+                // The wide type's own `splat` is a loop, which stays one in code that is compiled for size.
+                Self::from_array($lanes_of)
             }
             #[inline(always)]
             fn read(numbers: &[$type]) -> Self {
@@ -87,7 +88,7 @@ macro_rules! real {
             }
             #[inline(always)]
             fn two_to_the(self) -> Self {
-                let [n, one]: [$bits; 2] = bytemuck::cast([self, Self::splat(1.0)]);
+                let [n, one]: [$bits; 2] = bytemuck::cast([self, <Self as Register<$type>>::all(1.0)]);
                 bytemuck::cast((n << (<$type>::MANTISSA_DIGITS - 1)) + one)
             }
             #[inline(always)]
@@ -115,8 +116,7 @@ macro_rules! real {
 
             #[inline(always)]
             fn splat(self) -> $lanes {
-                // The wide type's own is a loop, which stays one in code that is compiled for size.
-                let register = <$register>::splat(self);
+                let register = <$register as Register<$type>>::all(self);
                 bytemuck::cast([register, register, register, register])
             }
             #[inline]
@@ -139,5 +139,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, wide::f32x16, wide::f32x4, wide::u32x4);
-real!(f64, wide::f64x8, wide::f64x2, wide::u64x2);
+real!(f32, wide::f32x16, wide::f32x4, wide::u32x4, x => [x, x, x, x]);
+real!(f64, wide::f64x8, wide::f64x2, wide::u64x2, x => [x, x]);

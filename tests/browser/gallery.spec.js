@@ -18,10 +18,11 @@ test("every scene draws, and moves @both @none", async ({ open, site, backEnd })
     const figure = await open(`scene=${name}&ui=canvas&paused=1`);
     expect(await figure.evaluate((element) => element.renderer)).toBe(backEnd);
     const start = await pixels(figure);
-    await call(figure, "advance", name === "stiff-spring" ? 2 : played(name, 1.3));
+    await call(figure, "advance", name === "stiff-spring" ? 2 : played(name, name === "fireworks" ? 2.2 : 1.3));
+    const later = await pixels(figure);
     const isSteel = (r, _, b) => r < 150 && b < 170;
-    expect(find(start, name === "newtons-cradle" ? isSteel : COLORS.any).count, name).toBeGreaterThan(15);
-    expect(difference(start, await pixels(figure)), name).toBeGreaterThan(0.001);
+    expect(find(later, name === "newtons-cradle" ? isSteel : COLORS.any).count, name).toBeGreaterThan(15);
+    expect(difference(start, later), name).toBeGreaterThan(0.001);
   }
   const modules = site.requests.map(({ path }) => path).filter((path) => path.endsWith(".wasm"));
   expect(modules).toEqual([backEnd === "webgl2" ? "/kinelab-webgl.wasm" : "/kinelab-webgpu.wasm"]);

@@ -21,9 +21,13 @@ fn count(snapshot: &Snapshot, group: &str) -> usize {
 fn each_shape_is_filled_evenly() {
     // The mean squares along the axes, of a uniform solid. The cone is a sector of a ball, of half-angle 60°.
     let sector = [2.4 * 5.0 / 24.0, 2.4 * 7.0 / 12.0, 2.4 * 5.0 / 24.0];
-    for (shape, squares) in
-        [("point", [0.0; 3]), ("sphere", [0.8; 3]), ("disc", [1.0, 0.0, 1.0]), ("box", [3.0, 0.75, 12.0]), ("cone", sector)]
-    {
+    for (shape, squares) in [
+        ("point", [0.0; 3]),
+        ("sphere", [0.8; 3]),
+        ("disc", [1.0, 0.0, 1.0]),
+        ("box", [3.0, 0.75, 12.0]),
+        ("cone", sector),
+    ] {
         let keys = json!({
             "timing": "bursts", "count": 40_000, "speed": 0, "shape": shape, "radius": 2, "size": [6, 3, 12], "spread": PI / 3.0,
         });
@@ -38,7 +42,8 @@ fn each_shape_is_filled_evenly() {
 #[test]
 fn random_ranges_are_uniform() {
     let vary = json!({ "speed": 0.5, "lifetime": 0.5, "mass": 0.3 });
-    let scene = alone(json!({ "timing": "bursts", "count": 20_000, "speed": 2, "lifetime": 1, "mass": 3, "vary": vary }));
+    let scene =
+        alone(json!({ "timing": "bursts", "count": 20_000, "speed": 2, "lifetime": 1, "mass": 3, "vary": vary }));
     let start = run(scene.clone(), 0.01);
     let speeds = || start.bodies.iter().map(|point| point.velocity[1]);
     near(speeds().fold(9.0, f64::min), 1.0, 0.002);
@@ -51,7 +56,8 @@ fn random_ranges_are_uniform() {
 
 #[test]
 fn bursts_keep_their_times() {
-    let scene = alone(json!({ "timing": "bursts", "count": 7, "start": 0.5, "interval": 1, "duration": 3, "lifetime": 1.5 }));
+    let scene =
+        alone(json!({ "timing": "bursts", "count": 7, "start": 0.5, "interval": 1, "duration": 3, "lifetime": 1.5 }));
     let counts = [0.4, 0.6, 1.6, 2.1, 2.6, 3.6, 4.1].map(|time| run(scene.clone(), time).points);
     assert_eq!(counts, [0, 7, 14, 7, 14, 7, 0]);
 }
@@ -78,7 +84,10 @@ fn a_stream_keeps_the_order_of_each_integrator() {
 #[test]
 fn children_start_where_and_when_their_parent_dies() {
     let groups = [
-        emitter("stars", json!({ "parent": "rocket", "count": 50, "speed": 3, "spread": PI, "lifetime": 5, "inherit": 0.5 })),
+        emitter(
+            "stars",
+            json!({ "parent": "rocket", "count": 50, "speed": 3, "spread": PI, "lifetime": 5, "inherit": 0.5 }),
+        ),
         emitter("rocket", json!({ "timing": "bursts", "count": 1, "speed": 20, "lifetime": 1.234 })),
     ];
     let end = run(with_solver(json!({ "gravity": [0, -G, 0], "groups": groups }), "velocity-verlet", 0.1), 2.0);
@@ -93,10 +102,14 @@ fn children_start_where_and_when_their_parent_dies() {
 #[test]
 fn a_drop_that_lands_dies_into_spray() {
     let groups = [
-        emitter("drop", json!({ "timing": "bursts", "count": 1, "speed": 0, "position": [0, 1, 0], "dies_on_impact": true })),
+        emitter(
+            "drop",
+            json!({ "timing": "bursts", "count": 1, "speed": 0, "position": [0, 1, 0], "dies_on_impact": true }),
+        ),
         emitter("spray", json!({ "parent": "drop", "count": 4, "speed": 0 })),
     ];
-    let scene = json!({ "gravity": [0, -2, 0], "obstacles": [floor()], "contact": { "restitution": 0 }, "groups": groups });
+    let scene =
+        json!({ "gravity": [0, -2, 0], "obstacles": [floor()], "contact": { "restitution": 0 }, "groups": groups });
     let [before, after] = [0.99, 1.02].map(|time| run(scene.clone(), time));
     assert_eq!([before.points, count(&after, "drop"), count(&after, "spray")], [1, 0, 4]);
     assert!(after.bodies.iter().all(|spray| spray.position[1].abs() < 1e-4));
@@ -104,7 +117,9 @@ fn a_drop_that_lands_dies_into_spray() {
 
 #[test]
 fn the_ledger_counts_births_and_deaths_in_every_field() {
-    let mut scene = alone(json!({ "count": 200, "speed": 2, "spread": 1, "lifetime": 0.7, "charge": 1, "vary": { "lifetime": 0.5 } }));
+    let mut scene = alone(
+        json!({ "count": 200, "speed": 2, "spread": 1, "lifetime": 0.7, "charge": 1, "vary": { "lifetime": 0.5 } }),
+    );
     scene["gravity"] = json!([0, -G, 0]);
     scene["forces"] = json!([
         { "type": "gaussian-field", "position": [2, 0, 0], "strength": 5, "steepness": 3 },
@@ -122,9 +137,17 @@ fn the_ledger_counts_births_and_deaths_in_every_field() {
 fn too_many_points_and_endless_chains_are_refused_by_name() {
     fails(alone(json!({ "rate": 1e9 })), 0.0, &["groups.0.rate", "limit"]);
     let child = |id: &str, parent: &str| emitter(id, json!({ "parent": parent, "count": 1000 }));
-    fails(json!({ "groups": [emitter("a", json!({})), child("b", "a"), child("c", "b")] }), 0.0, &[".count", "parent's"]);
+    fails(
+        json!({ "groups": [emitter("a", json!({})), child("b", "a"), child("c", "b")] }),
+        0.0,
+        &[".count", "parent's"],
+    );
     fails(json!({ "groups": [child("a", "b"), child("b", "a")] }), 0.0, &["groups.0.parent", "circle"]);
-    fails(json!({ "groups": [emitter("rocket", json!({})), child("b", "rockt")] }), 0.0, &["groups.1.parent", "\"rocket\""]);
+    fails(
+        json!({ "groups": [emitter("rocket", json!({})), child("b", "rockt")] }),
+        0.0,
+        &["groups.1.parent", "\"rocket\""],
+    );
     fails(alone(json!({ "direction": [0, 0, 0] })), 0.0, &["groups.0.direction"]);
 }
 

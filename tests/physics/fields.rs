@@ -51,7 +51,8 @@ fn turbulence_has_kolmogorovs_spectrum_and_the_speed_that_was_asked_for() {
             octaves[turns.ilog2() as usize - 2] += (re * re + im * im) / f64::from(1 << turns.ilog2());
         }
     }
-    let slope = octaves.iter().enumerate().map(|(index, power)| (index as f64 - 2.5) * power.log2()).sum::<f64>() / 17.5;
+    let slope =
+        octaves.iter().enumerate().map(|(index, power)| (index as f64 - 2.5) * power.log2()).sum::<f64>() / 17.5;
     near(slope, -5.0 / 3.0, 0.08);
     near(mean_square.sqrt(), 2.0, 0.2);
 }
@@ -115,6 +116,7 @@ fn a_fall_into_a_gaussian_field_gains_the_depth_of_its_well() {
         "forces": [{ "type": "gaussian-field", "strength": 5, "steepness": 2 }],
         "bodies": [{ "position": [-10, 0, 0], "velocity": [1, 0, 0] }],
     });
-    let fastest = history(with_solver(scene, "rk4", 1e-3), 10_000).iter().map(|at| at.energy.kinetic).fold(0.0, f64::max);
+    let fastest =
+        history(with_solver(scene, "rk4", 1e-3), 10_000).iter().map(|at| at.energy.kinetic).fold(0.0, f64::max);
     near(fastest, 0.5 + 5.0 * (PI * 2.0).sqrt() / 2.0, 0.02);
 }

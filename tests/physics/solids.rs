@@ -7,7 +7,9 @@ type Solid = (Value, fn([f64; 3]) -> f64);
 
 fn solids() -> [Solid; 4] {
     [
-        (json!({ "type": "box", "size": [2, 1, 2] }), |[x, y, z]| (x.abs() - 1.0).max(y.abs() - 0.5).max(z.abs() - 1.0)),
+        (json!({ "type": "box", "size": [2, 1, 2] }), |[x, y, z]| {
+            (x.abs() - 1.0).max(y.abs() - 0.5).max(z.abs() - 1.0)
+        }),
         (json!({ "type": "sphere", "radius": 1 }), |place| distance(place, [0.0; 3]) - 1.0),
         (json!({ "type": "cone", "radius": 1, "height": 1 }), |[x, y, z]| (x.hypot(z) + y - 1.0).max(-y)),
         (json!({ "type": "cylinder", "radius": 1, "height": 1 }), |[x, y, z]| (x.hypot(z) - 1.0).max(-y).max(y - 1.0)),
@@ -35,15 +37,18 @@ fn each_solid_reflects_about_its_normal() {
 }
 
 #[test]
-fn a_ball_comes_to_rest_on_a_flat_top() {
-    for (solid, top) in [(solids()[0].0.clone(), 0.5), (solids()[3].0.clone(), 1.0)] {
+fn a_ball_comes_to_rest_on_a_flat_top_as_on_a_floor() {
+    let dropped = |obstacle: Value| {
         let scene = json!({
             "gravity": [0, -G, 0], "contact": { "restitution": 0.4 },
-            "obstacles": [solid], "bodies": [{ "radius": 0.2, "position": [0.3, 2, 0.1] }],
+            "obstacles": [obstacle], "bodies": [{ "radius": 0.2, "position": [0.3, 2, 0.1] }],
         });
-        let end = run(scene, 4.0);
+        run(scene, 4.0)
+    };
+    for (solid, top) in [(solids()[0].0.clone(), 0.5), (solids()[3].0.clone(), 1.0)] {
+        let (end, on_floor) = (dropped(solid), dropped(json!({ "type": "plane", "point": [0, top, 0] })));
         close(end.bodies[0].position, [0.3, top + 0.2, 0.1], 1e-6);
-        near(end.ledger.dissipated.impacts, G * (1.8 - top), 1e-4);
+        near(end.ledger.dissipated.impacts, on_floor.ledger.dissipated.impacts, 1e-9);
     }
 }
 

@@ -275,7 +275,7 @@ export class Inspector {
       if ([...names].join() !== [...menu.options].map(({ value }) => value).join())
         setChildren(
           menu,
-          [...names].map((value) => h("option", { value }, value || "none")),
+          [...names].map((value) => h("option", { value }, value || "not set")),
         );
       menu.value = now;
     };

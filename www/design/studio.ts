@@ -192,7 +192,7 @@ export class Studio {
       const chips = own.map((item) => entry(item, item.color?.startsWith("#") && swatch(item.color), item.name));
       return own.length > 0 ? [h("span", { class: "hint" }, inWords(list)), h("div", {}, ...chips)] : [];
     });
-    const start = entries.length === 0 && h("span", { class: "hint" }, "Press Add, over the picture.");
+    const start = entries.length === 0 && h("span", { class: "hint" }, " Press Add, over the picture.");
     setChildren(element, [h("span"), h("div", {}, entry(undefined, "Scene"), start), ...rows]);
     const update = (): void => {
       const { selected } = this.designer;

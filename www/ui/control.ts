@@ -37,7 +37,7 @@ export function controlView(
     const menu = h(
       "select",
       { "aria-label": name },
-      ...control.choices.map((value) => h("option", { value }, keys[value]?.label ?? value)),
+      ...control.choices.map((value) => h("option", { value }, keys[value]?.label ?? (value || "not set"))),
     );
     const dot = swatch("transparent");
     let current = "";
@@ -68,6 +68,7 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   const field = h("input", {
     type: "text",
     class: "exact",
+    placeholder: "not set",
     autocomplete: "off",
     "aria-label": `${control.label}, exact value`,
   });

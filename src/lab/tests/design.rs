@@ -43,7 +43,9 @@ fn a_change_of_count_acts_on_the_running_scene_and_is_replayed() {
 /// Undo adopts the scenes that there were, in reverse.
 #[test]
 fn going_back_through_any_edits_gives_the_scene_and_the_run_that_there_were() {
-    let hash = |scene: &Scene| World::new(scene).map(|mut world| world.run_until(0.3).map(|()| world.snapshot(Bodies::None).hash));
+    let hash = |scene: &Scene| {
+        World::new(scene).map(|mut world| world.run_until(0.3).map(|()| world.snapshot(Bodies::None).hash))
+    };
     for seed in 0..30 {
         let (random, mut document) = (&mut Random::new(seed, "edits"), stream());
         let (mut lab, mut past) = (Lab::new(&scene(stream())).unwrap(), Vec::new());
@@ -74,7 +76,7 @@ fn going_back_through_any_edits_gives_the_scene_and_the_run_that_there_were() {
 fn a_scene_that_cannot_run_changes_nothing() {
     let mut lab = Lab::new(&gallery("spring")).unwrap();
     let before = run(&mut lab, 1.0);
-    let inside = json!({ "bodies": [{ "radius": 2 }], "obstacles": [{ "type": "container", "min": [-1, -1, -1], "max": [1, 1, 1] }] });
-    assert!(lab.adopt(&scene(inside)).is_err());
+    let coincident = json!({ "bodies": [{}, {}], "forces": [{ "type": "gravitation" }] });
+    assert!(lab.adopt(&scene(coincident)).is_err());
     assert_eq!(lab.world().snapshot(Bodies::None), before);
 }

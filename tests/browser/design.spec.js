@@ -1,0 +1,255 @@
+import { readFileSync } from "node:fs";
+import { PNG } from "pngjs";
+import { COLORS, call, drag, expect, find, kinelab, locate, pixels, plainImage, ready, test } from "./support/test.js";
+
+test.use({ viewport: { width: 1200, height: 760 } });
+
+/** What an author does with the mouse. */
+function author(page) {
+  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  const handle = async (name) => {
+    const { x, y, width, height } = await page.locator(`[data-handle=${name}]`).boundingBox();
+    return { x: x + width / 2, y: y + height / 2 };
+  };
+  return {
+    press,
+    handle,
+    pull: async (name, by) => drag(page, await handle(name), by),
+    async add(list, type) {
+      await page.locator(".add summary").click();
+      await page.locator(".add").getByRole("group", { name: list }).getByText(type, { exact: true }).click();
+    },
+    async slide(name, fraction) {
+      const slider = page.locator(".studio").getByRole("slider", { name, exact: true });
+      await slider.click({ position: { x: fraction * (await slider.boundingBox()).width, y: 8 } });
+    },
+  };
+}
+
+/** The scene that the figure's link opens. */
+const sceneOf = async (figure) => JSON.parse(kinelab(["convert", await call(figure, "link")]));
+
+async function begin(page, open) {
+  const figure = await open("scene=spring&paused=1");
+  await author(page).press("New");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("My scene");
+  return figure;
+}
+
+test("a scene built by mouse alone gives the same hash from its link @both", async ({ page, open, context }) => {
+  const [figure, { press, add, pull, handle, slide }] = [await begin(page, open), author(page)];
+  const places = [];
+  for (const by of [
+    [0, -150],
+    [-90, 60],
+    [120, -70],
+  ]) {
+    await add("Bodies", "Body");
+    await pull("hub", by);
+    places.push(await handle("hub"));
+  }
+  await pull("velocity", [90, -60]);
+  await page.mouse.click(places[0].x, places[0].y);
+  await press("Pin");
+  await press("Join");
+  for (const [index, from] of places.entries()) {
+    const to = places[(index + 1) % 3];
+    await drag(page, from, [to.x - from.x, to.y - from.y]);
+  }
+  await slide("Stiffness", 0.7);
+  await add("Groups", "Emitter");
+  await pull("y", [0, 90]);
+  await slide("Count", 0.3);
+  await add("Forces", "Gaussian field");
+  await slide("Strength", 0.8);
+  await press("Give readers a control for Strength");
+  for (const body of ["body2", "body3"]) await page.getByRole("checkbox", { name: body }).uncheck();
+
+  const scene = await sceneOf(figure);
+  expect(scene.bodies.map(({ fixed }) => fixed)).toEqual([true, undefined, undefined]);
+  expect(scene.springs.map(({ between }) => between.join())).toEqual(["body1,body2", "body2,body3", "body3,body1"]);
+  expect(scene.bodies.flatMap(({ position }) => position).every((at) => at % 0.25 === 0)).toBe(true);
+  expect(scene.bodies[2].velocity[0]).toBeGreaterThan(0);
+  expect(scene.forces[0].acts_on).toEqual(["body1", "emitter1"]);
+  expect(scene.groups[0].count).toBeLessThan(1000);
+
+  await press("Render");
+  await expect(page.getByRole("slider", { name: "Strength of gaussian_field1" })).toBeVisible();
+  await press("Share");
+  const link = await page.getByRole("dialog").getByRole("textbox").first().inputValue();
+  const reader = await context.newPage();
+  await reader.goto(link);
+  const ends = [];
+  for (const each of [figure, await ready(reader)]) {
+    for (const [method, ...args] of [["pause"], ["reset"], ["advance", 2]]) await call(each, method, ...args);
+    ends.push(await call(each, "snapshot"));
+  }
+  expect(ends[1]).toEqual(ends[0]);
+  expect(ends[0].points).toBe(3 + scene.groups[0].count);
+  expect(ends[0].ledger.potential.springs).toBeGreaterThan(0);
+  expect(JSON.parse(kinelab(["run", link, "--time=2"])).hash).toBe(ends[0].hash);
+});
+
+test("every type can be added, and runs", async ({ page, open }) => {
+  const figure = await begin(page, open);
+  const { add } = author(page);
+  await add("Bodies", "Body");
+  await add("Bodies", "Body");
+  const types = page.locator(".add .menu button");
+  const count = await types.count();
+  expect(count).toBeGreaterThan(20);
+  for (let index = 0; index < count; index++) {
+    await types.nth(index).dispatchEvent("click");
+    await expect(page.locator(".outline button"), await types.nth(index).textContent()).toHaveCount(4);
+    await call(figure, "advance", 0.1);
+    await page.getByRole("button", { name: "Undo" }).dispatchEvent("click");
+    await expect(page.locator(".outline button")).toHaveCount(3);
+  }
+});
+
+test("any sequence of edits, undone, restores the scene, and redone, restores the edits", async ({ page, open }) => {
+  for (const [seed, name] of ["spring-rotation", "newtons-cradle", "launch-angle", "fountain"].entries()) {
+    const figure = await open(`scene=${name}&paused=1`);
+    await author(page).press("Design");
+    const [before, edited, undone, redone, steps] = await figure.evaluate(async (element, seed) => {
+      const all = (selector) => [...element.shadowRoot.querySelectorAll(selector)].filter((own) => !own.hidden);
+      let state = seed + 1;
+      const pick = (list) => {
+        state = (state * 48271) % 2147483647;
+        return list[state % list.length];
+      };
+      const use = (control) => {
+        control?.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true }));
+        if (control?.matches("button, [type=checkbox]")) return control.click();
+        if (control?.options) control.value = pick([...control.options]).value;
+        else if (control) control.value = control.type === "range" ? pick([60, 90, 120]) : pick(["a", "b", "0.5"]);
+        for (const type of ["input", "change"]) control?.dispatchEvent(new Event(type, { bubbles: true }));
+      };
+      const source = () => {
+        use(all(".studio [role=tab]")[1]);
+        const text = all(".studio textarea")[0].value;
+        use(all(".studio [role=tab]")[0]);
+        return text;
+      };
+      const travel = (label) => {
+        let steps = 0;
+        for (const [button] = all(`[aria-label=${label}]`); !button.disabled; steps++) use(button);
+        return steps;
+      };
+      const before = source();
+      for (let turn = 0; turn < 40; turn++) {
+        use(pick(all(".outline button")));
+        const kind = pick([".add .menu button", ".actions button", ".chosen :is(input:not([type=color]), select)"]);
+        use(pick(all(kind)));
+      }
+      const [edited, steps, undone] = [source(), travel("Undo"), source()];
+      travel("Redo");
+      return [before, edited, undone, source(), steps];
+    }, seed);
+    expect(steps, name).toBeGreaterThan(15);
+    expect([undone, redone], name).toEqual([before, edited]);
+    expect(await sceneOf(figure), name).toEqual(JSON.parse(edited));
+  }
+});
+
+test("deleting a body takes its springs, and undo brings them back", async ({ page, open }) => {
+  const figure = await open("scene=coupled-oscillators&paused=1");
+  const before = await sceneOf(figure);
+  await author(page).press("Design");
+  const blue = await locate(figure, COLORS.blue);
+  await page.mouse.click(blue.x, blue.y);
+  const id = await page.getByRole("textbox", { name: "Id", exact: true }).inputValue();
+  await page.keyboard.press("Delete");
+  const after = await sceneOf(figure);
+  expect(after.bodies).toEqual(before.bodies.filter((body) => body.id !== id));
+  expect(after.springs).toEqual(before.springs.filter(({ between }) => !between.includes(id)));
+  expect(after.springs.length).toBe(before.springs.length - 2);
+  await page.keyboard.press("Control+z");
+  expect(await sceneOf(figure)).toEqual(before);
+});
+
+test("a slider acts on the running scene, and Render selects nothing", async ({ page, open }) => {
+  const figure = await open("scene=fields&paused=1");
+  const { press, slide } = author(page);
+  await call(figure, "advance", 1);
+  await press("Design");
+  await press("amber");
+  await expect(page.locator(".chosen .section > summary")).toHaveText(["Emission", "Simulation", "Rendering"]);
+  const before = await call(figure, "snapshot");
+  await slide("Speed", 0.2);
+  expect(await call(figure, "snapshot")).toMatchObject({ time: before.time, hash: before.hash });
+  await press("Render");
+  await press("Design");
+  await expect(page.getByRole("button", { name: "Scene", exact: true })).toHaveAttribute("aria-pressed", "true");
+});
+
+test("the source stays in step both ways, completes, and keeps text that is wrong", async ({ page, open }) => {
+  const figure = await begin(page, open);
+  await page.getByRole("tab", { name: "Source" }).click();
+  const source = page.getByRole("textbox", { name: "Source" });
+  await author(page).add("Bodies", "Body");
+  await expect(source).toHaveValue(/"id": "body1"/);
+
+  await source.fill('{ "version": 1, // mine\n"bodies": [{ "id": "a" }, { "id": "b", "velocity": [1, 0, 0], ');
+  await source.pressSequentially("mas");
+  await expect(page.getByRole("option").first()).toContainText("mass");
+  await source.press("Enter");
+  await source.pressSequentially("5 }] }");
+  await expect.poll(async () => (await call(figure, "snapshot")).momentum[0]).toBe(15);
+
+  const wrong = (await source.inputValue()).replace("mass", "mss");
+  await source.fill(wrong);
+  await expect(page.locator(".mistake")).toContainText(/Line 2.*bodies\.1\.mss.*"mass"/);
+  expect((await call(figure, "snapshot")).momentum[0]).toBe(15);
+
+  await page.waitForTimeout(500);
+  await page.reload();
+  await ready(page);
+  await page.getByRole("tab", { name: "Source" }).click();
+  await expect(source).toHaveValue(wrong);
+  expect((await call(figure, "snapshot")).momentum[0]).toBe(15);
+});
+
+test("a draft in the first format opens, and can be saved as a file", async ({ page, open }) => {
+  const draft = readFileSync("tests/fixtures/draft-1.json", "utf8");
+  await page.addInitScript((draft) => localStorage.setItem("kinelab-draft:first", draft), draft);
+  await open("scene=spring&paused=1");
+  await author(page).press("Two balls");
+  await expect(page.locator(".outline button")).toHaveText(["Scene", "a", "b"]);
+  const [download] = await Promise.all([page.waitForEvent("download"), author(page).press("Save as a file")]);
+  expect(JSON.parse(readFileSync(await download.path(), "utf8"))).toEqual(JSON.parse(JSON.parse(draft).scene));
+});
+
+test("where storage is forbidden, editing works and says that nothing is kept", async ({ page, open }) => {
+  await page.addInitScript(() =>
+    Object.defineProperty(window, "localStorage", {
+      get() {
+        throw new DOMException("No.", "SecurityError");
+      },
+    }),
+  );
+  const figure = await begin(page, open);
+  await author(page).add("Bodies", "Body");
+  await expect(page.getByText("This browser cannot keep a draft")).toBeVisible();
+  expect((await call(figure, "snapshot")).points).toBe(1);
+});
+
+test("a sprite takes an image of one's own, and a broken one warns @both", async ({ page, open }) => {
+  const figure = await begin(page, open);
+  const { add, press } = author(page);
+  await add("Groups", "Emitter");
+  await page.locator(".chosen").getByRole("combobox", { name: "Sprite" }).selectOption("dot");
+  await page.locator(".chosen [type=color]").fill("#ffffff");
+  const magenta = async (name, buffer) => {
+    await press("Design");
+    await press("emitter1");
+    await page.locator(".chosen [type=file]").setInputFiles({ name, mimeType: "image/png", buffer });
+    await press("Render");
+    await call(figure, "pause");
+    await call(figure, "advance", 1);
+    return find(await pixels(figure), COLORS.magenta).count;
+  };
+  expect(await magenta("petal.png", PNG.sync.write(plainImage([255, 0, 255])))).toBeGreaterThan(500);
+  expect(await magenta("torn.png", Buffer.from("no image"))).toBe(0);
+  await expect(page.locator(".notices")).toContainText("torn.png");
+});
