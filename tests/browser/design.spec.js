@@ -192,7 +192,7 @@ test("the source stays in step both ways, completes, and keeps text that is wron
 
   await source.fill('{ "version": 1, // mine\n"bodies": [{ "id": "a" }, { "id": "b", "velocity": [1, 0, 0], ');
   await source.pressSequentially("mas");
-  await expect(page.getByRole("option").first()).toContainText("mass");
+  await expect(page.getByRole("listbox").getByRole("option").first()).toContainText("mass");
   await source.press("Enter");
   await source.pressSequentially("5 }] }");
   await expect.poll(async () => (await call(figure, "snapshot")).momentum[0]).toBe(15);
