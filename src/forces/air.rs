@@ -11,7 +11,7 @@ use super::{Flow, Nature, Reach, Response, Site, Stage};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Vec3};
 
-pub const NATURE: Nature = Nature { couples: false, is_conservative: false, drives: true };
+pub const NATURE: Nature = Nature { couples: false, is_conservative: false, drives: true, needs_charge: false };
 
 /// `velocity` gives u at an offset from the site's centre.
 #[inline(always)]

@@ -64,7 +64,7 @@ impl<R: Real> Law<R> for InverseSquare {
     }
 
     fn nature(&self) -> Nature {
-        Nature { is_conservative: true, ..Nature::default() }
+        Nature { is_conservative: true, needs_charge: self.scales_with == Coupling::Charge, ..Nature::default() }
     }
 
     /// The nearest point, if nothing softens the force.

@@ -1,7 +1,7 @@
 //! The Lorentz force of a magnetic field, F = q·v × B. It does no work, so it has neither a potential nor a power.
 
 use super::sweep::sweep;
-use super::{Law, Reach, Response, Site, Stage};
+use super::{Law, Nature, Reach, Response, Site, Stage};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Vec3};
 use crate::param::record;
@@ -41,6 +41,10 @@ impl<R: Real> Law<R> for Magnetic {
                 );
             }
         }
+    }
+
+    fn nature(&self) -> Nature {
+        Nature { needs_charge: true, ..Nature::default() }
     }
 
     fn site(&self) -> Option<Site> {

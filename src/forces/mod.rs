@@ -55,6 +55,7 @@ pub struct Nature {
     pub is_conservative: bool,
     /// Nothing bounds the energy that it can supply.
     pub drives: bool,
+    pub needs_charge: bool,
 }
 
 /// What could make a force blow up: some points, and the rest of a sentence that begins with their names.

@@ -55,6 +55,7 @@ impl<R: Real> Law<R> for PotentialForce {
 
     fn nature(&self) -> Nature {
         Nature {
+            needs_charge: false,
             is_conservative: !self.energy.energy.inputs().any(|input| input == typed::TIME),
             drives: true,
             couples: false,

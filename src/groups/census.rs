@@ -36,6 +36,11 @@ pub fn take<'a>(
         let own = list.len() - 1;
         let (alive, births) = (born_within(&list, own, emitter.lifetimes()[1]), born_within(&list, own, dt));
         total += alive;
+        // Empty bursts take time too.
+        if parent.is_none() && !emitter.is_stream() && dt * emitter.frequency() > limits::POINTS as f64 {
+            let message = format!("this makes more than {} bursts in one step. Lengthen it.", limits::POINTS);
+            return Err(Error::at(format!("groups.{group}.interval"), message));
+        }
         let (key, limit) =
             (if emitter.is_stream() && emitter.rate.is_some() { "rate" } else { "count" }, limits::POINTS);
         let message = if total > limit as f64 {

@@ -32,9 +32,9 @@ record! {
     /// A source of points that live for a while. [Particles](particles.md) has the details.
     pub struct Emitter {
         /// How many are alive at once in a steady stream, or how many come in each burst or from each parent.
-        count: u64 = 1000, range(0.0, limits::POINTS as f64), heading("Emission");
+        count: u64 = 1000, range(0.0, limits::POINTS as f64), heading("Emission"), instead_of("rate");
         /// Births per second in a steady stream, in place of `count`.
-        rate: Option<f64>, unit("1/s"), min(0.0);
+        rate: Option<f64>, unit("1/s"), min(0.0), instead_of("count");
         /// The speed at birth.
         speed: f64 = 1, unit("m/s"), min(0.0), example("2");
         /// How long each lives.

@@ -158,6 +158,11 @@ impl<R: Real> History<R> {
         }
     }
 
+    /// The remembered rate of each tally.
+    pub fn tallies(&mut self, layout: Layout) -> &mut [R] {
+        self.acceleration.get_mut(layout.tallies()..).unwrap_or_default()
+    }
+
     /// Notes that something other than the integrator, such as an impact, changed the state. Under gravity alone
     /// the acceleration is the same wherever that has put a point.
     pub fn outdate(&mut self, falls_freely: bool) {

@@ -120,6 +120,8 @@ pub struct Field {
     pub example: &'static str,
     /// The name of a section that begins here.
     pub heading: &'static str,
+    /// A key beside it that an editor takes away when it sets this one.
+    pub instead_of: &'static str,
     /// The lists whose ids it holds.
     pub names: &'static [&'static str],
     /// Whether it is a point in space, which moves when its item is moved.
@@ -131,7 +133,23 @@ impl Field {
         let (min, max, items) = (-limits::MAGNITUDE, limits::MAGNITUDE, limits::LIST_ITEMS);
         let (example, heading, names, is_place) = ("", "", &[], false);
         let (default, unit, positive, effect) = (None, "", false, None);
-        Self { key, help, kind, default, unit, min, max, positive, items, effect, example, heading, names, is_place }
+        Self {
+            key,
+            help,
+            kind,
+            default,
+            unit,
+            min,
+            max,
+            positive,
+            items,
+            effect,
+            example,
+            heading,
+            instead_of: "",
+            names,
+            is_place,
+        }
     }
 
     pub const fn example(self, example: &'static str) -> Self {
@@ -140,6 +158,10 @@ impl Field {
 
     pub const fn heading(self, heading: &'static str) -> Self {
         Self { heading, ..self }
+    }
+
+    pub const fn instead_of(self, instead_of: &'static str) -> Self {
+        Self { instead_of, ..self }
     }
 
     pub const fn names(self, names: &'static [&'static str]) -> Self {

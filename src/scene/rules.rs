@@ -156,5 +156,10 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Erro
         };
         Some(Error::at(format!("bodies.{index}.{key}"), message))
     });
-    bodies.chain(emitters)
+    let charges = spec.bodies.iter().map(|body| body.charge).chain(spec.groups.iter().map(|group| group.common.charge));
+    let is_neutral = charges.map(f64::abs).sum::<f64>() == 0.0;
+    let idle = (0..spec.forces.len()).filter(move |&index| is_neutral && spec.forces[index].nature().needs_charge);
+    let idle =
+        idle.map(|index| Error::at(format!("forces.{index}"), "this acts on charges, and nothing has a \"charge\"."));
+    bodies.chain(emitters).chain(idle)
 }

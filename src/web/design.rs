@@ -29,6 +29,7 @@ fn fields(record: &Record) -> Value {
             "isRequired": field.required(),
             "example": field.example,
             "heading": field.heading,
+            "insteadOf": field.instead_of,
             "names": field.names,
             "isPlace": field.is_place,
         })
@@ -74,7 +75,9 @@ impl Figure {
 
     /// Makes the scene that of this text. If it cannot, nothing changes, and the mistake is returned as JSON.
     pub fn edit(&self, text: &str) -> Option<String> {
-        let error = self.act(|viewer| viewer.lab.adopt(&Scene::parse(text, "")?)).err()?;
+        // An edit in the picture comes on one line, and its warnings must have the lines that the source will show.
+        let laid_out = |scene: Scene| if text.contains('\n') { Ok(scene) } else { Scene::parse(scene.to_json(), "") };
+        let error = self.act(|viewer| viewer.lab.adopt(&laid_out(Scene::parse(text, "")?)?)).err()?;
         Some(object!({ "path": error.path, "line": error.line, "message": error.message }).to_string())
     }
 

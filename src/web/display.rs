@@ -53,7 +53,11 @@ impl Display {
 
         let lost = Arc::new(AtomicBool::new(false));
         let flag = lost.clone();
-        renderer.device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::Relaxed));
+        renderer.device.set_device_lost_callback(move |_, _| {
+            flag.store(true, Ordering::Relaxed);
+            // The news can come after a paused figure's last frame.
+            super::engine::wake();
+        });
         // The default is to panic, which would take every figure's run with it.
         renderer.device.on_uncaptured_error(Arc::new(|error| web_sys::console::error_1(&error.to_string().into())));
         let gl =

@@ -252,6 +252,13 @@ impl Family {
                 damping,
                 mass,
             };
+            // In sheared air, one that dies away can share its shape with one that grows.
+            let has_growing_twin = mode.rates().iter().any(|rate| rate.re > NOISE * rate.norm());
+            let mode = if has_growing_twin {
+                Mode::with_rate(Complex::new(rate.re.min(0.0), rate.im) * unit, mass)
+            } else {
+                mode
+            };
             if mode.speed() > 0.0 && damping.re >= 0.0 {
                 modes.push((mode, along(&still, 1.0).re > 0.99));
             }

@@ -5,8 +5,8 @@ use super::state::State;
 use super::system::{PartSystem, Room};
 use super::turnover;
 use crate::contact::{self, Matter, Mover, Setting};
-use crate::forces::Flow;
 use crate::forces::hand::Hand;
+use crate::forces::{Flow, Flows};
 use crate::integrate::{Frame, History, Phase, Request, System, Vector};
 use crate::math::{Real, Vec3};
 use crate::points::Points;
@@ -16,6 +16,7 @@ use crate::points::Points;
 pub struct Scratch<R: Real> {
     phase: Phase<R>,
     room: Room<R>,
+    rates: Vector<R>,
     pub(super) contacts: contact::Workspace,
     /// For the contacts of points that are stepped alone, which carry nothing over.
     loads: Vec<contact::Load>,
@@ -116,6 +117,18 @@ impl<R: Real> Step<'_, R> {
         spin_freely(part, points, dt);
         part.store(phase, history, points, &mut books.flows);
         Ok(())
+    }
+
+    /// The rates at which energy flows through a part's forces, as the step begins.
+    pub(super) fn power_of(&mut self, part: &Part) -> Flows {
+        let (Scratch { phase, room, rates, .. }, mut power) = (&mut *self.scratch, Flows::default());
+        if !part.is_conservative {
+            part.load(&self.state.points, phase);
+            let mut system = PartSystem::new(self.model, part, &self.state.points, None, self.state.clock.time, room);
+            system.accelerate(&phase.x, &phase.v, rates);
+            power.0.iter_mut().zip(&rates[part.layout().tallies()..]).for_each(|(own, rate)| *own = rate.to_f64());
+        }
+        power
     }
 
     /// Corrects those points' paths for what they hit or rest on. Points that went alone have a history of their own.

@@ -54,7 +54,10 @@ impl<R: Real> Step<'_, R> {
                     break;
                 };
                 let death = (brood.birth(found) + nursery.lifetime(brood.numbers[found])).max(now);
-                self.live_out(index, nursery.slots.start + found, now..if nursery.has_children { death } else { now })?;
+                let (slot, last) = (nursery.slots.start + found, *self.first_vacant(nursery) - 1);
+                self.move_power(slot, None);
+                self.move_power(last, Some(slot));
+                self.live_out(index, slot, now..if nursery.has_children { death } else { now })?;
                 left = found;
             }
         }
@@ -108,15 +111,33 @@ impl<R: Real> Step<'_, R> {
                 self.live_out(index, slot, time..time + lifetime)?;
             }
         }
-        let last = *self.first_vacant(nursery);
-        for start in (first..last).step_by(TILE) {
-            let slots = start..last.min(start + TILE);
+        let (mut start, last) = (first, *self.first_vacant(nursery));
+        while start < last {
+            let home = self.model.part_at(start);
+            let slots = start..last.min(self.model.parts[home].slots.end).min(start + TILE);
             let layout = self.go_alone(slots.clone(), time..end)?.layout();
-            for slot in slots {
+            for slot in slots.clone() {
                 self.remind(slot, self.scratch.turnover.history.row(layout, slot - start));
             }
+            let powers = self.state.histories[home].tallies(self.model.parts[home].layout());
+            powers.iter_mut().zip(self.scratch.turnover.history.tallies(layout)).for_each(|(sum, own)| *sum += *own);
+            start = slots.end;
         }
         Ok(())
+    }
+
+    /// The Verlet methods remember each part's powers from the step before. This takes a point's share of them along
+    /// to another slot, or else away.
+    fn move_power(&mut self, slot: usize, to: Option<usize>) {
+        let (model, from, to) = (self.model, self.model.part_at(slot), to.map(|slot| self.model.part_at(slot)));
+        if Some(from) == to || self.state.histories[from].tallies(model.parts[from].layout()).is_empty() {
+            return;
+        }
+        let power = self.power_of(&self.alone(slot..slot + 1));
+        for (part, sign) in [(from, -1.0)].into_iter().chain(to.map(|to| (to, 1.0))) {
+            let powers = self.state.histories[part].tallies(model.parts[part].layout());
+            powers.iter_mut().zip(power.0).for_each(|(sum, own)| *sum += R::of(sign * own));
+        }
     }
 
     /// Takes a point through the last of its life, and gives its slot to the last of the living.
@@ -150,10 +171,14 @@ impl<R: Real> Step<'_, R> {
         self.state.histories[index].set_row(part.layout(), part.length(), slot - part.slots.start, row);
     }
 
+    fn alone(&self, slots: Range<usize>) -> Part {
+        let home = &self.model.parts[self.model.part_at(slots.start)];
+        Part { slots, springs: Vec::new(), rotors: Vec::new(), ..*home }
+    }
+
     /// Steps some points of one emitter over a part of the step. They meet obstacles, but not spheres.
     fn go_alone(&mut self, slots: Range<usize>, span: Range<f64>) -> Result<Part, Trouble> {
-        let home = &self.model.parts[self.model.part_at(slots.start)];
-        let part = Part { slots, springs: Vec::new(), rotors: Vec::new(), ..*home };
+        let part = self.alone(slots);
         let (mut history, dt) = (std::mem::take(&mut self.scratch.turnover.history), span.end - span.start);
         history.forget();
         self.scratch.contacts.movers.clear();

@@ -168,6 +168,22 @@ test("deleting a body takes its springs, and undo brings them back", async ({ pa
   expect(await sceneOf(figure)).toEqual(before);
 });
 
+test("an emitter's copy feels its fields, its brood goes with it, and a count replaces a rate", async ({
+  page,
+  open,
+}) => {
+  const figure = await open("scene=fireworks&paused=1");
+  const { press, slide } = author(page);
+  for (const name of ["Design", "crimson", "Duplicate", "gold_rockets", "Delete", "crimson_rockets"]) await press(name);
+  const { groups, forces } = await sceneOf(figure);
+  expect(groups.map(({ id }) => id).filter((id) => /gold|crackle|haze/.test(id))).toEqual([]);
+  expect(forces[0].acts_on).toEqual(["crimson", "sapphire", "emerald", "crimson1"]);
+  await open("scene=fountain&paused=1");
+  for (const name of ["Design", "plume"]) await press(name);
+  await slide("Count", 0.7);
+  expect((await sceneOf(figure)).groups[0]).not.toHaveProperty("rate");
+});
+
 test("a slider acts on the running scene, and Render selects nothing", async ({ page, open }) => {
   const figure = await open("scene=fields&paused=1");
   const { press, slide } = author(page);
@@ -201,6 +217,9 @@ test("the source stays in step both ways, completes, and keeps text that is wron
   await source.fill(wrong);
   await expect(page.locator(".mistake")).toContainText(/Line 2.*bodies\.1\.mss.*"mass"/);
   expect((await call(figure, "snapshot")).momentum[0]).toBe(15);
+
+  await author(page).add("Bodies", "Body");
+  await expect(page.locator(".notices")).toContainText("The source has a mistake");
 
   await page.waitForTimeout(500);
   await page.reload();

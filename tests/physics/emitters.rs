@@ -134,6 +134,17 @@ fn the_ledger_counts_births_and_deaths_in_every_field() {
 }
 
 #[test]
+fn births_and_deaths_under_drag_keep_the_ledger_of_second_order() {
+    let mut scene =
+        alone(json!({ "rate": 3001, "speed": 5, "spread": 1, "lifetime": 0.5, "vary": { "lifetime": 0.5 } }));
+    scene["forces"] = json!([{ "type": "wind", "velocity": [1, 0, 0], "drag": 2 }]);
+    for integrator in ["velocity-verlet", "position-verlet", "midpoint"] {
+        let error = |dt: f64| run(with_solver(scene.clone(), integrator, dt), 2.0).energy.error;
+        near((error(0.01) / error(0.005)).log2(), 2.0, 0.15);
+    }
+}
+
+#[test]
 fn too_many_points_and_endless_chains_are_refused_by_name() {
     fails(alone(json!({ "rate": 1e9 })), 0.0, &["groups.0.rate", "limit"]);
     let child = |id: &str, parent: &str| emitter(id, json!({ "parent": parent, "count": 1000 }));
@@ -148,6 +159,7 @@ fn too_many_points_and_endless_chains_are_refused_by_name() {
         0.0,
         &["groups.1.parent", "\"rocket\""],
     );
+    fails(alone(json!({ "timing": "bursts", "interval": 1e-12, "count": 0 })), 0.0, &["groups.0.interval"]);
     fails(alone(json!({ "direction": [0, 0, 0] })), 0.0, &["groups.0.direction"]);
 }
 

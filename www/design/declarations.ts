@@ -17,6 +17,8 @@ export interface Field {
   example: string;
   /** The name of a section that begins here. */
   heading: string;
+  /** A key beside it that goes when it is set, or nothing. */
+  insteadOf: string;
   /** The lists whose ids it holds. */
   names: string[];
   /** Whether it moves when its item is moved. */

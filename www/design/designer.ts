@@ -114,7 +114,9 @@ export class Designer {
   /** Tries a change. What `change` returns is selected, and `mend` may answer a mistake with a further change. */
   edit(change: (scene: SceneDocument) => unknown, mend?: (scene: SceneDocument, path: Path) => boolean): boolean {
     const scene = this.document?.copy();
-    if (!scene) return false;
+    // Mending the text would otherwise take back all that was done meanwhile.
+    if (this.mistake) this.simulation.report("The source has a mistake. Mend it, or go back, in the Source tab.");
+    if (!scene || this.mistake) return false;
     const [made, attempt] = [change(scene), (): Mistake | undefined => this.adopt(JSON.stringify(scene.scene))];
     let mistake = attempt();
     while (mistake && mend?.(scene, mistake.path.split("."))) mistake = attempt();
@@ -134,6 +136,7 @@ export class Designer {
   /** Takes what is in the source tab. */
   type(text: string): void {
     this.mistake = this.adopt(text);
+    this.simulation.report("");
     this.note(text);
     this.select(this.selected);
   }

@@ -70,6 +70,8 @@ export class SceneDocument {
     const parent = this.find(around);
     if (!parent) return;
     const holder = parent.isWritten ? parent.value : structuredClone(parent.value ?? starter(parent.shape));
+    if (value !== undefined && typeof last === "string")
+      delete (holder as Members)[this.find(path)?.field?.insteadOf ?? ""];
     if (value !== undefined) (holder as Members)[last] = value;
     else if (Array.isArray(holder)) holder.splice(Number(last), 1);
     else delete (holder as Members)[last];
@@ -105,6 +107,12 @@ export class SceneDocument {
   duplicate({ list, index }: Item): Item {
     const twin = structuredClone(this.items(list)[index] ?? {});
     if (twin.id !== undefined) twin.id = this.freshId(String(twin.id), list);
+    // It feels what its original does.
+    for (const [path, { field, shape, value }] of [...this.leaves([])]) {
+      const isAmong = Array.isArray(value) && value.includes(this.nameOf({ list, index }));
+      if (twin.id && isAmong && shape.kind === "list" && field.names.includes(list))
+        this.set(path, [...value, twin.id]);
+    }
     return this.append(list, twin);
   }
 
@@ -153,21 +161,29 @@ export class SceneDocument {
     const isIt = (text: unknown): boolean =>
       text === name || (list === "groups" && String(text).startsWith(`${name}/`));
     const renamed = (text: Json): Json => (isIt(text) ? replacement + String(text).slice(name.length) : text);
-    const orphans: Item[] = [];
+    const orphans: [string, Members | undefined][] = [];
     for (const [path, { field, shape, value }] of [...this.leaves([])]) {
       if (!field.names.includes(list) || ![value].flat().some(isIt)) continue;
       if (replacement !== undefined) this.set(path, Array.isArray(value) ? value.map(renamed) : renamed(value));
-      else if (field.isRequired) orphans.push({ list: String(path[0]), index: Number(path[1]) });
+      else if (field.isRequired || path[0] === list)
+        orphans.push([String(path[0]), this.items(String(path[0]))[Number(path[1])]]);
       else
         this.set(path, shape.kind === "list" && Array.isArray(value) ? value.filter((text) => !isIt(text)) : undefined);
     }
-    for (const orphan of orphans.reverse()) this.remove(orphan);
+    for (const [own, orphan] of orphans) {
+      const index = this.items(own).indexOf(orphan ?? {});
+      if (index >= 0) this.remove({ list: own, index });
+    }
   }
 
   rename(item: Item, id: string): void {
     const [{ list, index }, name] = [item, this.nameOf(item)];
     this.replaceName(list, name, id);
     this.set([list, index, "id"], id);
+    for (const control of this.items("controls")) {
+      const [label, end] = [String(control.label), ` of ${name}`];
+      if (label.endsWith(end)) control.label = `${label.slice(0, -end.length)} of ${id}`;
+    }
     // Controls, plots and conditions name it in a path, or by itself before a dot.
     const escaped = name.replace(/\W/g, "\\$&");
     const mention = new RegExp(`(?<![\\w.])(${list}\\.${pool(list).length > 1 ? "|" : ""})${escaped}(?=\\.)`, "g");
@@ -180,7 +196,7 @@ export class SceneDocument {
     }
   }
 
-  /** Takes an item away, with its springs and its sliders. */
+  /** Takes an item away, with its springs, its brood and its sliders. */
   remove(item: Item): void {
     const [{ list, index }, own] = [item, `${this.dotted([item.list, item.index])}.`];
     const name = this.nameOf(item);

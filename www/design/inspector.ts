@@ -148,7 +148,9 @@ export class Inspector {
     const element = iconButton(isItem ? "trash" : "reset", `${isItem ? "Remove" : "Clear"} ${label}`, clear);
     const update = (): void => {
       const [found, around] = [this.find(path), this.find(path.slice(0, -1))];
-      element.hidden = isItem ? around?.shape.kind !== "list" : !found?.isWritten || found.field?.isRequired === true;
+      element.hidden = isItem
+        ? around?.shape.kind !== "list"
+        : !found?.isWritten || found.field?.isRequired === true || path.at(-1) === "id";
     };
     return { element, update };
   }
@@ -189,7 +191,12 @@ export class Inspector {
   private control(path: Path, label: string, name: string): View {
     const { simulation } = this.designer;
     const dotted = (): string => this.designer.document?.dotted(path) ?? "";
-    const describe = (): Control => ({ ...simulation.control({ path: dotted() }, true), label });
+    // One that is not set starts with the range of the key that it would replace.
+    const describe = (): Control => {
+      const other = this.value(path) ?? this.value([...path.slice(0, -1), this.find(path)?.field?.insteadOf ?? ""]);
+      const ends = this.value(path) === null && typeof other === "number" && other > 0 ? { max: 2 * other } : {};
+      return { ...simulation.control({ path: dotted(), ...ends }, true), label };
+    };
     let control = describe();
     // The range follows a value that has left it or has come to its end, though not while the slider is held.
     const range = (): unknown => {

@@ -161,7 +161,7 @@ impl<R: Real> Law<R> for Gravitation {
     }
 
     fn nature(&self) -> Nature {
-        Nature { couples: true, is_conservative: true, drives: false }
+        Nature { couples: true, is_conservative: true, ..Nature::default() }
     }
 
     fn effort(&self, count: usize) -> Result<usize> {

@@ -22,6 +22,16 @@ fn check(mut document: Value, integrator: impl Into<Value>, expected: Option<f64
 }
 
 #[test]
+fn growth_that_sheared_air_or_a_repeller_causes_is_not_the_methods() {
+    for name in ["fields", "fire", "clouds", "dust-devil"] {
+        let scene = super::gallery(name);
+        let mut stability = Stability::begin(&crate::World::new(&scene).unwrap());
+        stability.work(|| false);
+        assert!(stability.limit().unwrap().dt > scene.spec.solver.dt, "{name}");
+    }
+}
+
+#[test]
 fn undamped_oscillator_has_each_methods_textbook_limit() {
     for (integrator, radians) in [
         ("euler", Some(0.0)),

@@ -53,6 +53,10 @@ impl Stage<'_> {
     pub(super) fn each_particle(&mut self, actor: &Actor, member: usize, visit: &mut dyn FnMut(&mut Self, Particle)) {
         let (world, look) = (&actor.track.world, legend::look(self.spec, member));
         let (nursery, color) = (world.model().members[member].nursery, self.tint_of(actor, member));
+        // White is for an image to tint. Without that, a point would be lost on a pale background.
+        let is_bare = nursery.is_some() && look.color.is_none() && self.finish(color, &look.material).1.is_none();
+        let lacks_image = legend::material(self.spec, &look.material).is_some_and(|(_, own)| own.texture.is_some());
+        let color = if is_bare && lacks_image && actor.tint.is_none() { Color::series(member) } else { color };
         let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
         let step = |step: usize| at_age(look, step as f64 / (STEPS - 1) as f64, color, is_tinted);
         let aging: Vec<_> = nursery.iter().flat_map(|_| 0..STEPS).map(step).collect();
