@@ -79,7 +79,7 @@ fn wind_brings_a_point_to_its_own_speed_and_the_ledger_has_its_work() {
 #[test]
 fn a_charge_circles_at_the_cyclotron_radius_and_gains_nothing() {
     for (mass, charge, field, speed) in [(1.0, 1.0, 2.0, 3.0), (4.0, -0.5, 3.0, 1.5), (1e-3, 2e-3, -0.7, 10.0_f64)] {
-        let (radius, period) = (mass * speed / (charge * field), TAU * mass / (charge * field as f64).abs());
+        let (radius, period) = (mass * speed / (charge * field), TAU * mass / f64::abs(charge * field));
         let scene = json!({
             "forces": [{ "type": "magnetic", "field": [0, 0, field] }],
             "bodies": [{ "mass": mass, "charge": charge, "velocity": [speed, 0, 0.25] }, { "velocity": [1, 0, 0] }],
@@ -99,14 +99,14 @@ fn a_charge_circles_at_the_cyclotron_radius_and_gains_nothing() {
 /// Rutherford (1911): tan(θ/2) = k/(m·v²·b).
 #[test]
 fn an_inverse_square_field_scatters_by_rutherfords_angle() {
-    for miss in [0.5, 1.0, 3.0] {
+    for miss in [0.5, 1.0, 3.0_f64] {
         let scene = json!({
             "forces": [{ "type": "inverse-square", "strength": -2, "scales_with": "charge" }],
             "bodies": [{ "charge": 2, "position": [-1e5, miss, 0], "velocity": [2, 0, 0] }],
             "solver": { "tolerance": 1e-11 },
         });
         let [vx, vy, _] = run(with_solver(scene, "dormand-prince", 100.0), 1e5).bodies[0].velocity;
-        near(vy.atan2(vx), 2.0 * (4.0 / (4.0 * miss as f64)).atan(), 1e-4);
+        near(vy.atan2(vx), 2.0 * (4.0 / (4.0 * miss)).atan(), 1e-4);
     }
 }
 
