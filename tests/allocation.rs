@@ -48,8 +48,8 @@ fn steady_steps_allocate_nothing() {
             scene.set("solver.integrator", integrator).unwrap();
             let fresh = ALLOCATIONS.get();
             let mut world = World::new(&scene).unwrap();
-            // By then the scene has had its busiest step, and a bouncing ball is at rest.
-            world.run_until(10.0).unwrap();
+            // By then the scene has had its busiest step, a bouncing ball is at rest, and a point has died.
+            world.run_until(10.5).unwrap();
             let warm = ALLOCATIONS.get();
             assert!(warm > fresh, "the count works");
             (0..500).for_each(|_| world.step().unwrap());
