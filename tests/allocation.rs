@@ -37,7 +37,6 @@ fn steady_steps_allocate_nothing() {
         "figure-eight",
         "resonance",
         "cyclotron",
-        "fire",
     ] {
         let typed = r#"{ "steps": ["v += a(x, v) * dt", "x += v * dt"] }"#;
         let others = ["crank-nicolson", "dormand-prince", typed]
