@@ -6,14 +6,29 @@ import { box } from "./box.js";
 import { figures } from "./figures.js";
 import { firstLoad } from "./first-load.js";
 import { net } from "./net.js";
+import { pile, pileMemory, piles, threads } from "./pile.js";
 import { sparkMemory, sparks } from "./sparks.js";
 import { stars, tree } from "./stars.js";
+import { textbook } from "./textbook.js";
 
-const BENCHMARKS = { box, sparks, stars, tree, net, any, "first-load": firstLoad, figures };
+const BENCHMARKS = {
+  pile,
+  textbook,
+  piles,
+  threads,
+  box,
+  sparks,
+  stars,
+  tree,
+  net,
+  any,
+  "first-load": firstLoad,
+  figures,
+};
 const names = process.argv.slice(2);
 
 if (names[0] === "--measure") {
-  console.log(JSON.stringify(await { measureMemory, sparkMemory }[names[1]](...JSON.parse(names[2]))));
+  console.log(JSON.stringify(await { measureMemory, pileMemory, sparkMemory }[names[1]](...JSON.parse(names[2]))));
 } else {
   const unknown = names.find((name) => !(name in BENCHMARKS));
   if (unknown) throw new Error(`There is no benchmark "${unknown}". They are: ${Object.keys(BENCHMARKS).join(", ")}.`);

@@ -21,6 +21,7 @@ export function open({ Figure }, scene) {
       while (!figure.work(20));
     },
     snapshot: (bodies) => JSON.parse(figure.snapshot(bodies)),
+    bodies: () => JSON.parse(figure.snapshot("all")).bodies,
     stableStep: () => JSON.parse(figure.stability(Infinity)).limit,
     free: () => figure.free(),
   };

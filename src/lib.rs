@@ -28,6 +28,8 @@ mod limits;
 
 mod csv;
 
+mod threads;
+
 mod math;
 
 mod formula;

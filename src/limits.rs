@@ -41,3 +41,5 @@ pub const TYPED_EVALUATIONS: usize = 32;
 pub const MEASUREMENTS: usize = 16;
 /// Runs beside a scene's own, in a comparison.
 pub const COMPARED_RUNS: usize = 7;
+/// Triangles in all of a scene's meshes.
+pub const TRIANGLES: usize = 200_000;

@@ -61,7 +61,7 @@ record! {
         sprite: Option<SpriteImage>;
         /// Whether a sprite covers what is behind it, or adds its light.
         blend: Blend = "alpha";
-        /// An emitted point's colours, spread evenly from birth to death.
+        /// An emitted point's colours, spread evenly from birth to death. In another group they go from its first point to its last.
         colors: Vec<Color> = [], items(16);
         /// Factors on its size, likewise.
         sizes: Vec<f64> = [], min(0.0), items(16);
@@ -105,6 +105,8 @@ record! {
         uv: Option<[[f64; 2]; 3]>;
         /// A triangle's normals at its three vertices, for smooth shading.
         normals: Option<[crate::math::Vec3; 3]>;
+        /// Leaves out the half of a mesh or a tube that is toward the camera, so that the inside shows.
+        cutaway: bool = false;
         /// Whether it is drawn.
         visible: bool = true;
     }

@@ -13,7 +13,7 @@ impl<R: Real> Columns<R> {
         Self(std::array::from_fn(|_| vec![R::ZERO; length]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, slot: usize) -> Vec3<R> {
         Vec3::new(self.0[0][slot], self.0[1][slot], self.0[2][slot])
     }
@@ -25,7 +25,7 @@ impl<R: Real> Columns<R> {
         x.iter().zip(y).zip(z).map(|((&x, &y), &z)| Vec3::new(x, y, z))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, slot: usize, value: Vec3<R>) {
         [self.0[0][slot], self.0[1][slot], self.0[2][slot]] = value.to_array();
     }
@@ -41,6 +41,8 @@ pub struct Point {
     pub spin: Vec3,
     pub mass: f64,
     pub radius: f64,
+    /// The moment of inertia over m·r².
+    pub inertia_factor: f64,
 }
 
 impl Point {
@@ -51,12 +53,13 @@ impl Point {
         spin: Vec3::ZERO,
         mass: 1.0,
         radius: 0.0,
+        inertia_factor: 0.4,
     };
 
-    /// The moment of inertia of a solid sphere, which is the same about every axis.
+    /// The moment of inertia of a sphere, which is the same about every axis.
     #[inline]
     pub fn inertia(&self) -> f64 {
-        0.4 * self.mass * self.radius * self.radius
+        self.inertia_factor * self.mass * self.radius * self.radius
     }
 
     #[inline]
@@ -87,8 +90,9 @@ pub struct Points<R> {
     pub position: Columns<R>,
     pub velocity: Columns<R>,
     pub mass: Vec<R>,
-    /// These three are empty in a scene of plain points.
+    /// These four are empty in a scene of plain points.
     pub radius: Vec<R>,
+    pub inertia_factor: Vec<R>,
     pub orientation: Vec<Quat<R>>,
     pub spin: Columns<R>,
     /// The slots that each emitter is not using, in order. What they hold counts for nothing.
@@ -126,6 +130,7 @@ impl<R: Real> Points<R> {
             velocity: Columns::zeros(count),
             mass: vec![R::ONE; count],
             radius: vec![R::ZERO; rigid],
+            inertia_factor: vec![R::ONE; rigid],
             orientation: vec![Quat::IDENTITY; rigid],
             spin: Columns::zeros(rigid),
             vacant: Vec::new(),
@@ -161,6 +166,7 @@ impl<R: Real> Points<R> {
         };
         if self.is_rigid() {
             point.radius = self.radius[slot].to_f64();
+            point.inertia_factor = self.inertia_factor[slot].to_f64();
             point.orientation = self.orientation[slot].cast();
             point.spin = self.spin.get(slot).cast();
         }
@@ -173,6 +179,7 @@ impl<R: Real> Points<R> {
         self.mass[slot] = R::of(point.mass);
         if self.is_rigid() {
             self.radius[slot] = R::of(point.radius);
+            self.inertia_factor[slot] = R::of(point.inertia_factor);
             self.orientation[slot] = point.orientation.cast();
             self.spin.set(slot, point.spin.cast());
         }

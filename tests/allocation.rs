@@ -37,6 +37,7 @@ fn steady_steps_allocate_nothing() {
         "figure-eight",
         "resonance",
         "cyclotron",
+        "pool-break",
     ] {
         let typed = r#"{ "steps": ["v += a(x, v) * dt", "x += v * dt"] }"#;
         let others = ["crank-nicolson", "dormand-prince", typed]

@@ -162,3 +162,21 @@ fn run_ends_at_its_stop_with_its_measurements() {
     assert_eq!(ranges[..3], ["", "", ""]);
     assert!((ranges[3].parse::<f64>().unwrap() - 900.0 * 110_f64.to_radians().sin() / 9.81).abs() < 1e-9);
 }
+
+#[test]
+fn a_pile_has_the_same_bits_on_any_number_of_threads() {
+    let on = |threads: u32| printed(&format!("run sphere-pile --time 1.2 --bodies none --threads {threads}"));
+    let alone = on(1);
+    assert!([2, 5].into_iter().all(|threads| on(threads) == alone));
+    assert_eq!(kinelab("run spring --time 1 --threads 0", "").status, 2);
+}
+
+#[test]
+fn a_mesh_is_read_from_beside_its_scene_and_converted_into_it() {
+    let scene = "tests/fixtures/chute.json";
+    let end = &snapshots(&format!("run {scene} --time 1"))[0];
+    assert!((end["bodies"][0]["position"][1].as_f64().unwrap() - 1.25).abs() < 1e-9);
+    let converted = printed(&format!("convert {scene}"));
+    assert!(!converted.contains("chute.obj"));
+    assert_eq!(serde_json::from_str::<Value>(&kinelab("run - --time 1", &converted).out).unwrap(), *end);
+}

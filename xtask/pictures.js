@@ -23,6 +23,9 @@ const MOMENTS = {
   cyclotron: 11,
   "dust-devil": 6,
   snowstorm: 5,
+  "pool-break": 1,
+  "loop-the-loop": 3.2,
+  "galton-board": 30,
 };
 
 const site = await serve({ folders: { "/scenes/thumbnails/": "scenes/thumbnails", "/": "dist" } });

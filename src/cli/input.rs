@@ -42,6 +42,7 @@ impl Input {
     /// Reads the scene, and prints its warnings.
     pub fn load(&self) -> Result<Loaded> {
         let (original, link) = self.read()?;
+        let original = original.with_meshes(&|path| self.beside(path))?;
         let mut scene = link.applied_to(&original)?;
         let mut changes = Vec::new();
         for change in &self.set {
@@ -53,6 +54,7 @@ impl Input {
             ));
         }
         scene = scene.with_all(&changes).map_err(|error| error.given_in("--set"))?;
+        scene = scene.with_meshes(&|path| self.beside(path))?;
         for (key, value) in [("dt", &self.dt), ("integrator", &self.integrator), ("precision", &self.precision)] {
             if let Some(value) = value {
                 scene.set(&format!("solver.{key}"), value).map_err(|error| error.given_in(&format!("--{key}")))?;
@@ -68,6 +70,14 @@ impl Input {
             .chain(link.warnings.clone())
             .for_each(|warning| eprintln!("warning: {warning}"));
         Ok(Loaded { scene, original, link })
+    }
+
+    /// A file that a scene in a folder names.
+    fn beside(&self, path: &str) -> Option<Vec<u8>> {
+        let file =
+            Some(self.scene.parent().filter(|_| self.scene.is_file())?.join(path)).filter(|file| file.is_file())?;
+        let mut bytes = Vec::new();
+        File::open(file).ok()?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes).ok().map(|_| bytes)
     }
 
     /// The site that a link was to, if the scene was given as one.

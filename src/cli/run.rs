@@ -25,11 +25,19 @@ pub struct Run {
     /// A line of JSON or a row of CSV for each snapshot
     #[arg(long, value_enum, default_value = "json")]
     format: Format,
+    /// How many threads share the work on large piles. Any number gives the same bits. The default is one for each core
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: Option<u16>,
 }
 
 impl Run {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
         let loaded = self.input.load()?;
+        if self.threads != Some(1) {
+            // Where no thread can be started, this one does it all.
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+            _ = pool.use_current_thread().build_global();
+        }
         let (mut world, mut replay) = (World::new(&loaded.scene)?, loaded.link.replay);
         let steps = self.steps(&world, replay.as_ref())?;
         let mut log = replay.as_mut().map(|replay| std::mem::take(&mut replay.log)).unwrap_or_default();

@@ -1,77 +1,112 @@
-//! Impacts and resting contact.
+//! Impacts, friction and resting contact.
 //!
 //! The integrator takes its step as if nothing were in the way. That gives each point a path, which this module then
 //! corrects, the same way after any integrator:
 //!
-//! 1. [`pairs`] finds what is near enough to touch.
-//! 2. [`rest`] holds the pairs that rest on each other, which bends their paths.
+//! 1. [`pairs`] finds what is near enough to touch, and [`cluster`] which of that rests, and in how large a heap.
+//! 2. [`rest`] holds the small clusters exactly and [`crowd`] the large ones in sub-steps, which bends their paths.
 //! 3. [`impact`] resolves impacts on those paths, one pair at a time and in order of time.
 //! 4. [`rest`] stops the pairs that came to rest meanwhile, and pushes overlaps apart.
 //!
-//! Few points touch anything in a step, so those that might are copied out as [`Mover`]s and solved in f64.
+//! Few points touch anything in a step, so those that might are copied out as [`Mover`]s.
 
+mod cluster;
+mod crowd;
+mod friction;
 mod impact;
+mod load;
+mod material;
+mod motion;
 mod mover;
+mod neighbours;
 pub mod obstacles;
 mod pair;
 mod pairs;
 mod rest;
 mod scenery;
 
+pub use load::Load;
+pub(crate) use material::finish_of;
+pub use material::{Contact, Finish, Materials};
+pub use motion::{Motion, Passage, Pose};
 pub use mover::{Matter, Mover};
-pub use rest::Load;
 pub use scenery::Scenery;
 
 use crate::geometry::{Ball, Grid};
-use crate::param::record;
+use crate::math::Real;
 use pair::Pair;
-
-record! {
-    /// What happens when things touch.
-    pub struct Contact {
-        /// The speed of parting, as a fraction of the speed of approach. Where both sides set their own, the smaller counts.
-        restitution: f64 = 1, range(0.0, 1.0);
-        /// The fraction of its whole velocity that each body loses in an impact. Spin is left alone.
-        impact_damping: f64 = 0, range(0.0, 1.0);
-    }
-}
 
 /// More pairs are within reach of each other than [`crate::limits::NEAR_PAIRS`].
 pub struct Crowded;
 
-/// The room that the solver works in. It holds nothing from one step to the next but its memory.
+/// The energy that contacts moved in a step, each from its own impulses.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    /// Taken along the normals, and across them.
+    pub impacts: f64,
+    pub friction: f64,
+    /// Given by obstacles that move.
+    pub supplied: f64,
+}
+
+/// The room that the solver works in. Nothing that it keeps from one step to the next changes a result.
 #[derive(Default)]
 pub struct Workspace {
     /// In order of their slots.
     pub movers: Vec<Mover>,
+    /// All that each can touch as the step begins, and then all that it can in a crowd.
+    balls: Vec<Ball>,
     pairs: Vec<Pair>,
-    spheres: Grid,
+    /// Near spheres that cannot bounce. Most are in a crowd, and need no [`Pair`].
+    dead: Vec<[u32; 2]>,
+    /// Each mover's finish, unless it is too quick or too small for that.
+    calm: Vec<Option<u32>>,
+    spheres: neighbours::Neighbours,
     points: Grid,
-    /// What those two are filled from, and the pairs that they find, as two ids in one number.
-    balls: [Vec<(u32, Ball)>; 2],
-    found: Vec<u64>,
+    has_spheres: bool,
+    near: Vec<[u32; 2]>,
     /// The movers whose reach has grown since the grids were filled.
     widened: Vec<u32>,
+    clusters: cluster::Clusters,
+    index: load::Index,
+    /// The contacts of the movers that are in crowds.
+    links: Vec<crowd::Link>,
     holds: Vec<rest::Hold>,
     events: impact::Queue,
+    work: Work,
+}
+
+/// That room, with the part of it that is in the world's precision.
+#[derive(Default)]
+pub struct Solver<R: Real> {
+    pub space: Workspace,
+    crowd: crowd::Crowd<R>,
 }
 
 /// What one step's contacts depend on.
 pub struct Setting<'a> {
     pub scenery: &'a Scenery,
-    pub contact: &'a Contact,
+    /// One for each of the scenery's motions.
+    pub passages: &'a [Passage],
+    pub materials: &'a Materials,
     pub dt: f64,
     /// The spacing of the world's numbers near 1.
     pub epsilon: f64,
 }
 
-impl Workspace {
-    /// Corrects the movers' paths, and returns the energy that contacts took. `loads` carries over between steps.
-    pub fn resolve(&mut self, setting: &Setting, loads: &mut Vec<Load>) -> Result<f64, Crowded> {
-        self.find_pairs(setting)?;
-        let mut taken = self.hold_resting(setting, loads);
-        taken += self.run_impacts(setting)?;
-        self.remember_loads(setting, loads);
-        Ok(taken + self.settle(setting))
+impl<R: Real> Solver<R> {
+    /// Corrects the movers' paths. `loads` carries over between steps.
+    pub fn resolve(&mut self, setting: &Setting, loads: &mut Vec<Load>) -> Result<Work, Crowded> {
+        let Self { space, crowd } = self;
+        space.index.fill(loads);
+        space.find_pairs(setting)?;
+        space.find_clusters(setting);
+        space.hold_resting(setting, loads);
+        crowd.hold(space, setting, loads);
+        space.run_impacts(setting)?;
+        space.remember_loads(setting, loads);
+        crowd.remember_loads(loads);
+        space.settle(setting);
+        Ok(space.work)
     }
 }

@@ -1,7 +1,7 @@
 //! A point on its way through one step.
 
 use crate::geometry::Ball;
-use crate::math::Vec3;
+use crate::math::{Number, Vec3};
 
 /// The end of a list of pairs.
 pub(super) const NONE: u32 = u32::MAX;
@@ -15,14 +15,20 @@ pub struct Mover {
     /// Where it ends the step, and how fast.
     pub position: Vec3,
     pub velocity: Vec3,
-    /// Whether contacts have changed those two.
+    /// Its angular velocity at the end, and how far it has turned by then.
+    pub spin: Vec3,
+    pub turn: Vec3,
+    /// Whether contacts have changed any of those.
     pub changed: bool,
     /// Zero for a fixed body.
     pub(super) inverse_mass: f64,
     pub(super) radius: f64,
-    pub(super) restitution: Option<f64>,
+    /// Zero for a point too.
+    pub(super) inverse_inertia: f64,
+    pub(super) finish: u32,
     pub(super) start: Vec3,
     pub(super) start_velocity: Vec3,
+    pub start_spin: Vec3,
     /// The mean acceleration that the integrator gave it.
     pub(super) free_acceleration: Vec3,
     /// The same, with what it rests on.
@@ -34,13 +40,21 @@ pub struct Mover {
     pub(super) first_pair: u32,
     /// Whether it is in a resting pair.
     pub(super) held: bool,
+    pub(super) is_crowded: bool,
+    /// Whether it is jammed against another mover, and whether it has had an impact in this step.
+    pub(super) is_jammed: bool,
+    pub(super) was_struck: bool,
 }
 
 /// What a mover is made of.
+#[derive(Default)]
 pub struct Matter {
     pub inverse_mass: f64,
     pub radius: f64,
-    pub restitution: Option<f64>,
+    pub inverse_inertia: f64,
+    pub spin: Vec3,
+    /// The number that the [`super::Materials`] know its finish by.
+    pub finish: u32,
 }
 
 impl Mover {
@@ -54,7 +68,11 @@ impl Mover {
             changed: false,
             inverse_mass: matter.inverse_mass,
             radius: matter.radius,
-            restitution: matter.restitution,
+            inverse_inertia: matter.inverse_inertia,
+            finish: matter.finish,
+            start_spin: matter.spin,
+            spin: matter.spin,
+            turn: matter.spin * dt,
             start: start.0,
             start_velocity: start.1,
             free_acceleration: Vec3::ZERO,
@@ -63,6 +81,9 @@ impl Mover {
             reach: 0.0,
             first_pair: NONE,
             held: false,
+            is_crowded: false,
+            is_jammed: false,
+            was_struck: false,
         };
         mover.fit_path(dt);
         mover.free_acceleration = mover.acceleration;
@@ -70,8 +91,13 @@ impl Mover {
         mover
     }
 
+    /// For one that a torque has turned: its spin at the end of its free path.
+    pub fn spin_up(&mut self, spin: Vec3, dt: f64) {
+        (self.spin, self.turn) = (spin, (self.start_spin + spin) * (dt / 2.0));
+    }
+
     /// Lays the path through the present ends of the step.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fit_path(&mut self, dt: f64) {
         let change = self.velocity - self.start_velocity;
         self.acceleration = change * (1.0 / dt);
@@ -104,11 +130,11 @@ impl Mover {
     }
 
     /// A bound on how far from its start it gets, in the time that is left. The last term covers the parabola's bulge.
-    #[inline]
+    #[inline(always)]
     pub(super) fn travel(&self, left: f64, dt: f64) -> f64 {
         let away = |position: Vec3| (position - self.start).length_squared();
         let bulge = (self.acceleration.taxicab() + self.free_acceleration.taxicab()) * dt * dt / 2.0;
-        away(self.position).max(away(self.position_at(left))).sqrt() + bulge
+        away(self.position).larger(away(self.position_at(left))).sqrt() + bulge
     }
 
     /// Holds all that it can touch.

@@ -1,8 +1,11 @@
 //! Two things that may touch, and the measurements between them.
 
+use super::friction::Impulse;
+use super::load::WALL;
+use super::material::Bond;
 use super::mover::NONE;
-use super::{Mover, Setting};
-use crate::geometry::{Nearest, Surface};
+use super::{Mover, Passage, Setting};
+use crate::geometry::Nearest;
 use crate::math::Vec3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,7 +14,8 @@ pub enum Other {
     Wall(u32),
 }
 
-/// "Relative" here means the mover's value less the other's, and the normal points from the other to the mover.
+/// "Relative" here means the mover's value less the other's, and the normal points from the other to the mover. A
+/// "place" is where the mover is as seen from the other, which for a wall that moves is in the wall's own frame.
 #[derive(Clone)]
 pub struct Pair {
     pub mover: u32,
@@ -20,16 +24,24 @@ pub struct Pair {
     clearance: f64,
     /// Gaps smaller than this are rounding.
     pub rounding: f64,
-    pub restitution: f64,
+    pub bond: Bond,
+    /// The motion of its wall, or [`NONE`].
+    pub motion: u32,
+    /// How sharply its wall can curve toward it.
+    bend: f64,
     /// The reduced mass: the impulse that changes the relative velocity by 1 m/s.
     pub mass: f64,
-    /// The last relative position at which they were known to be on the right sides of each other, and how they lay.
+    /// The last place at which they were known to be on the right sides of each other, and how they lay.
     pub anchor: Vec3,
     pub side: Nearest,
     pub start_gap: f64,
     pub resting: bool,
-    /// Whether it carried a load or hit inelastically in the step before.
-    pub pressed: bool,
+    /// Whether it overlaps, or is still touching after an inelastic push.
+    pub is_jammed: bool,
+    /// Whether a crowd holds it.
+    pub is_linked: bool,
+    /// Its place among the last step's loads, if it carried one or hit inelastically then, and else [`NONE`].
+    pub load: u32,
     pub hits: u32,
     /// Counts the predictions of its next impact, so that outdated ones can be told.
     pub stamp: u32,
@@ -52,17 +64,23 @@ impl Pair {
     pub fn new(mover: u32, other: Other, movers: &[Mover], setting: &Setting, left: f64) -> Self {
         let first = &movers[mover as usize];
         let mut scale = first.start.taxicab() + first.radius + first.reach;
-        let (clearance, inverse_mass, restitution) = match other {
+        let (clearance, inverse_mass, finish, motion, bend) = match other {
             Other::Mover(second) => {
                 let second = &movers[second as usize];
                 scale += second.radius;
-                (first.radius + second.radius, second.inverse_mass, second.restitution)
+                (first.radius + second.radius, second.inverse_mass, second.finish, NONE, 0.0)
             }
             Other::Wall(wall) => {
                 let wall = &setting.scenery.walls[wall as usize];
                 scale += wall.scale;
                 let skin = if wall.surface.is_thin() { 0.5 * setting.skin() * scale } else { 0.0 };
-                (first.radius.max(skin), 0.0, wall.restitution)
+                (
+                    first.radius.max(skin),
+                    0.0,
+                    wall.finish,
+                    wall.motion,
+                    wall.surface.bend(first.radius + 2.0 * first.reach),
+                )
             }
         };
         let mut pair = Self {
@@ -70,22 +88,22 @@ impl Pair {
             other,
             clearance,
             rounding: scale * (2.0 * setting.epsilon).max(1e-13),
-            restitution: match (first.restitution, restitution) {
-                (Some(a), Some(b)) => a.min(b),
-                (a, b) => a.or(b).unwrap_or(setting.contact.restitution),
-            },
+            bond: setting.materials.bond(first.finish, finish),
+            motion,
+            bend,
             mass: 1.0 / (first.inverse_mass + inverse_mass),
             anchor: Vec3::ZERO,
             side: Nearest { distance: 0.0, normal: Vec3::Y },
             start_gap: 0.0,
             resting: false,
-            pressed: false,
+            is_jammed: false,
+            is_linked: false,
+            load: NONE,
             hits: 0,
             stamp: 0,
             next: [NONE; 2],
         };
-        let at_start = left == setting.dt;
-        pair.anchor_at(pair.relative(movers, |m| if at_start { m.start } else { m.position_at(left) }), setting);
+        pair.anchor_at(pair.place(movers, setting, left), setting);
         pair.start_gap = pair.side.distance;
         pair
     }
@@ -109,7 +127,107 @@ impl Pair {
         if let Other::Mover(second) = self.other { own + quantity(&movers[second as usize]) } else { own }
     }
 
-    /// The gap and the normal at a relative position.
+    #[inline]
+    pub fn key(&self, movers: &[Mover]) -> [u32; 2] {
+        let slot = |id: u32| movers[id as usize].slot as u32;
+        [
+            slot(self.mover),
+            match self.other {
+                Other::Mover(second) => slot(second),
+                Other::Wall(wall) => wall | WALL,
+            },
+        ]
+    }
+
+    #[inline(always)]
+    pub fn passage<'a>(&self, setting: &Setting<'a>) -> Option<&'a Passage> {
+        setting.passages.get(self.motion as usize)
+    }
+
+    #[inline(always)]
+    pub fn place(&self, movers: &[Mover], setting: &Setting, left: f64) -> Vec3 {
+        let at_start = left == setting.dt;
+        let position = self.relative(movers, |mover| if at_start { mover.start } else { mover.position_at(left) });
+        self.passage(setting).map_or(position, |passage| passage.pose(left).to_local(position))
+    }
+
+    /// A normal at a place, in the world's frame.
+    #[inline(always)]
+    pub fn outward(&self, normal: Vec3, setting: &Setting, left: f64) -> Vec3 {
+        self.passage(setting).map_or(normal, |passage| passage.pose(left).turn.rotate(normal))
+    }
+
+    /// The velocity of its wall, where the mover touches that.
+    #[inline(always)]
+    pub fn drift(&self, movers: &[Mover], normal: Vec3, setting: &Setting, left: f64) -> Vec3 {
+        let mover = &movers[self.mover as usize];
+        let centre = || if left == setting.dt { mover.start } else { mover.position_at(left) };
+        self.passage(setting).map_or(Vec3::ZERO, |passage| passage.velocity(centre() - normal * mover.radius, left))
+    }
+
+    #[inline(always)]
+    pub fn wall_spin(&self, setting: &Setting) -> Vec3 {
+        self.passage(setting).map_or(Vec3::ZERO, |passage| passage.spin)
+    }
+
+    #[inline(always)]
+    pub fn wall_acceleration(&self, setting: &Setting) -> Vec3 {
+        self.passage(setting).map_or(Vec3::ZERO, |passage| passage.path.acceleration)
+    }
+
+    /// A bound on the acceleration with which a wall that curves or turns can come to meet a mover of this speed.
+    #[inline(always)]
+    pub fn swerve(&self, movers: &[Mover], speed: impl Fn(&Mover) -> f64, setting: &Setting) -> f64 {
+        if self.motion == NONE && self.bend == 0.0 {
+            return 0.0;
+        }
+        let (mover, dt) = (&movers[self.mover as usize], setting.dt);
+        let Some(Passage { path, spin, .. }) = self.passage(setting) else { return self.bend * speed(mover).powi(2) };
+        let (spin, pull) = (spin.length(), (mover.acceleration - path.acceleration).length());
+        let speed = speed(mover) + path.velocity.length().max(path.start_velocity.length());
+        let arm = (mover.start - path.start).length() + mover.reach + path.reach;
+        spin * (2.0 * speed + spin * arm + pull * dt) + self.bend * (speed + spin * arm).powi(2)
+    }
+
+    /// What presses it together besides the forces on its movers.
+    #[inline(always)]
+    fn sway(&self, movers: &[Mover], setting: &Setting) -> f64 {
+        if self.motion == NONE && self.bend == 0.0 {
+            return 0.0;
+        }
+        // Turning presses only what goes round with the wall, however fast that is itself.
+        let (mover, normal) = (&movers[self.mover as usize], self.outward(self.side.normal, setting, setting.dt));
+        let along = super::friction::across(mover.start_velocity, normal).length();
+        along * (along * self.bend + 2.0 * self.wall_spin(setting).length()) + self.wall_acceleration(setting).length()
+    }
+
+    /// How far its accelerations can move it in a step.
+    #[inline]
+    pub fn fall(&self, movers: &[Mover], setting: &Setting) -> f64 {
+        (self.sum(movers, |mover| mover.free_acceleration.taxicab()) + self.sway(movers, setting))
+            * setting.dt
+            * setting.dt
+    }
+
+    /// The impulse that changes the slip by 1 m/s.
+    #[inline]
+    pub fn slip_mass(&self, movers: &[Mover]) -> f64 {
+        1.0 / self.sum(movers, |mover| mover.inverse_mass + mover.radius * mover.radius * mover.inverse_inertia)
+    }
+
+    #[inline]
+    pub fn rolling(&self, movers: &[Mover]) -> Option<(f64, f64)> {
+        let second = if let Other::Mover(second) = self.other { Some(&movers[second as usize]) } else { None };
+        rolling(self.bond.rolling_resistance, &movers[self.mover as usize], second)
+    }
+
+    /// An earlier impulse, less what its materials no longer give.
+    pub fn allowed(&self, impulse: Impulse, movers: &[Mover]) -> Impulse {
+        let grip = if self.bond.friction > 0.0 { impulse.grip } else { Vec3::ZERO };
+        Impulse { grip, roll: self.rolling(movers).map_or(Vec3::ZERO, |_| impulse.roll), ..impulse }
+    }
+
+    /// The gap and the normal at a place.
     #[inline(always)]
     pub fn gap(&self, position: Vec3, setting: &Setting) -> Nearest {
         let nearest = match self.other {
@@ -120,16 +238,24 @@ impl Pair {
         Nearest { distance: nearest.distance - self.clearance, ..nearest }
     }
 
-    /// The gap and the normal to a triangle's whole plane, while the mover is not below the level of its face. Such a
-    /// mover can meet only the face, or graze an edge, so that it slides over the seams of a flat floor unhindered.
+    /// The gap and the normal to the whole plane of a triangle, or the whole cylinder of a trough, while the mover is not
+    /// below the level of that face. Such a mover can meet only the face, or graze an edge, so it crosses seams unhindered.
     #[inline]
     pub fn level(&self, position: Vec3, setting: &Setting) -> Option<Nearest> {
         let Other::Wall(wall) = self.other else { return None };
         let wall = &setting.scenery.walls[wall as usize];
-        let Surface::Triangle(triangle) = &wall.surface else { return None };
-        let face = triangle.plane.nearest_side(position);
-        let slop = 1e-6 * self.clearance + setting.skin() * (position.taxicab() + wall.scale);
+        let face = wall.surface.whole_face(position)?;
+        // An edge this little above the level would lean the normal by under 2°, and is taken for a seam.
+        let slop = 5e-4 * self.clearance + setting.skin() * (position.taxicab() + wall.scale);
         Some(Nearest { distance: face.distance - self.clearance, ..face }).filter(|face| face.distance >= -slop)
+    }
+
+    /// Whether it ends the step beside the rim of a thin wall, and below the level of its face.
+    pub fn is_at_an_edge(&self, movers: &[Mover], setting: &Setting) -> bool {
+        let (Other::Wall(wall), end) = (self.other, self.place(movers, setting, 0.0)) else { return false };
+        let surface = &setting.scenery.walls[wall as usize].surface;
+        surface.whole_face(end).is_some_and(|face| face.distance < surface.nearest(end).distance)
+            && self.level(end, setting).is_none()
     }
 
     #[inline]
@@ -138,7 +264,7 @@ impl Pair {
             (position, self.level(position, setting).unwrap_or_else(|| self.gap(position, setting)));
     }
 
-    /// Whether a relative position is on the far side of the other, as seen from the anchor.
+    /// Whether a place is on the far side of the other, as seen from the anchor.
     #[inline]
     pub fn has_crossed(&self, position: Vec3, setting: &Setting) -> bool {
         match self.other {
@@ -155,22 +281,24 @@ impl Pair {
         surface.is_thin() && (surface.is_crossed(from, to) || is_deep())
     }
 
-    /// The gap at the end of the step. A pair that has sunk right through counts as deep, and not as clear.
+    /// The gap and the normal at the end of the step. A pair that has sunk right through counts as deep, and not as clear.
     #[inline]
     pub fn end_gap(&self, movers: &[Mover], setting: &Setting) -> Nearest {
-        let end = self.relative(movers, |mover| mover.position);
-        if self.has_crossed(end, setting) {
+        let end = self.place(movers, setting, 0.0);
+        let Nearest { distance, normal } = if self.has_crossed(end, setting) {
             Nearest { distance: self.side.distance + self.side.normal.dot(end - self.anchor), ..self.side }
         } else {
             self.gap(end, setting)
-        }
+        };
+        Nearest { distance, normal: self.outward(normal, setting, 0.0) }
     }
 
     #[inline]
     pub fn end_normal(&self, movers: &[Mover], setting: &Setting) -> Vec3 {
-        let end = self.relative(movers, |mover| mover.position);
-        let level = self.level(end, setting).filter(|face| face.normal.dot(self.side.normal) > 0.0);
-        level.unwrap_or_else(|| self.end_gap(movers, setting)).normal
+        let level = self
+            .level(self.place(movers, setting, 0.0), setting)
+            .filter(|face| face.normal.dot(self.side.normal) > 0.0);
+        level.map_or_else(|| self.end_gap(movers, setting).normal, |face| self.outward(face.normal, setting, 0.0))
     }
 
     /// The speed of approach below which it rests instead of bouncing: what its acceleration adds in one step.
@@ -181,7 +309,7 @@ impl Pair {
     pub fn resting_speed(&self, movers: &[Mover], normal: Vec3, setting: &Setting) -> f64 {
         let closing = |acceleration: fn(&Mover) -> Vec3| -self.relative(movers, acceleration).dot(normal);
         let mut acceleration = closing(|mover| mover.free_acceleration).max(closing(|mover| mover.acceleration));
-        if self.pressed {
+        if self.load != NONE {
             acceleration = acceleration.max(self.sum(movers, |mover| mover.free_acceleration.length()));
         }
         let mut noise = 4.0 * setting.epsilon * self.sum(movers, |mover| mover.velocity.taxicab());
@@ -190,7 +318,9 @@ impl Pair {
             noise += 1e-5 * self.relative(movers, |mover| mover.velocity).taxicab();
         }
         // A little over one step's worth, since exactly that much is common and must not hang on rounding.
-        (acceleration.max(0.0) * setting.dt * 1.01).max(self.sustained_speed(movers, normal, setting)) + noise
+        ((acceleration.max(0.0) + self.sway(movers, setting)) * setting.dt * 1.01)
+            .max(self.sustained_speed(movers, normal, setting))
+            + noise
     }
 
     /// Euler's method gives a hop more energy the longer it lasts, so an inelastic ball would hop for ever at the speed
@@ -205,6 +335,20 @@ impl Pair {
     /// The fraction of its speed of approach that an impact gives back.
     #[inline]
     pub fn rebound(&self, setting: &Setting) -> f64 {
-        self.restitution * (1.0 - setting.contact.impact_damping)
+        self.bond.restitution * (1.0 - setting.materials.impact_damping)
     }
+
+    #[inline]
+    pub fn is_dead(&self, setting: &Setting) -> bool {
+        self.bond.restitution == 0.0 && setting.materials.impact_damping == 0.0
+    }
+}
+
+/// Where two resist rolling: the most torque for each unit of normal force, and their reduced moment of inertia.
+#[inline]
+pub fn rolling(resistance: f64, first: &Mover, second: Option<&Mover>) -> Option<(f64, f64)> {
+    let (radius, ease) = second.map_or((first.radius, first.inverse_inertia), |second| {
+        (first.radius * second.radius / (first.radius + second.radius), first.inverse_inertia + second.inverse_inertia)
+    });
+    (resistance * radius * ease > 0.0).then(|| (resistance * radius, 1.0 / ease))
 }

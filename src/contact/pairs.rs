@@ -1,6 +1,7 @@
 //! Finds the pairs that may touch during a step, and finds more when an impact sends a mover out of its reach.
 
 use super::mover::NONE;
+use super::neighbours::key;
 use super::pair::{Other, Pair};
 use super::{Crowded, Mover, Setting, Workspace};
 use crate::geometry::{Ball, Surface, Triangle};
@@ -8,95 +9,127 @@ use crate::limits;
 
 /// Reach to spare, so that most impacts leave a mover within what was searched.
 const SPARE: f64 = 1.25;
-/// Overlapping spheres are pushed apart by at most this fraction of their radii in a step, which reach allows for.
+/// A sphere reaches this fraction of its radius further still.
+pub(super) const MARGIN: f64 = 0.02;
+/// Spheres are calm while they go less than this fraction of their radii in a step.
+const CALM: f64 = 0.05;
+/// Overlapping spheres are pushed apart by at most this fraction of their radii in a step.
 pub(super) const PUSH: f64 = 0.05;
 
 impl Workspace {
     pub(super) fn find_pairs(&mut self, setting: &Setting) -> Result<(), Crowded> {
-        let Self { movers, pairs, spheres, points, balls, found, .. } = self;
-        pairs.clear();
+        let Self { movers, pairs, dead, calm, spheres, points, balls, .. } = self;
+        self.work = Default::default();
         self.widened.clear();
-        balls.iter_mut().for_each(Vec::clear);
+        pairs.clear();
+        dead.clear();
+        calm.clear();
+        balls.clear();
         // A sphere at rest may be struck by a typical one, and then goes about as far.
-        let sphere_travel = movers.iter().filter(|mover| mover.radius > 0.0).map(|mover| mover.reach);
-        let (count, total) = sphere_travel.fold((0.0, 0.0), |(count, total), travel| (count + 1.0, total + travel));
-        let typical = if count > 0.0 { total / count } else { 0.0 };
+        let (mut count, mut travel, mut size) = (0.0, 0.0, 0.0);
+        for mover in movers.iter().filter(|mover| mover.radius > 0.0) {
+            (count, travel, size) = (count + 1.0, travel + mover.reach, size + mover.radius);
+        }
+        let typical = if count > 0.0 { travel / count } else { 0.0 };
 
-        // Movers are large, so each is visited once here, and the grids work from a compact list.
+        // Movers are large, so each is visited once here, and the search works from compact lists.
         for id in 0..movers.len() as u32 {
             let mover = &mut movers[id as usize];
             let is_free = mover.inverse_mass > 0.0;
+            calm.push((mover.reach < mover.radius).then_some(mover.finish));
             if is_free {
-                mover.reach = SPARE * mover.reach + typical + PUSH * mover.radius;
-                if !setting.scenery.boxed {
+                mover.reach = SPARE * mover.reach + typical + MARGIN * mover.radius;
+                if setting.scenery.has_thin_walls {
                     choose_side(mover, setting);
                 }
             }
             let ball = mover.ball();
-            if count > 0.0 {
-                balls[usize::from(mover.radius == 0.0)].push((id, ball));
-            }
+            balls.push(ball);
             if is_free {
-                setting.scenery.touching(ball, setting.skin(), |wall| {
-                    add(pairs, movers, id, Other::Wall(wall), setting, setting.dt)
-                });
+                setting.touching(ball, |wall| add(pairs, movers, id, Other::Wall(wall), setting, setting.dt));
             }
         }
-        spheres.fill(balls[0].iter().copied());
-        points.fill(balls[1].iter().copied());
-
-        found.clear();
-        let mut note = |a: u32, b: u32| {
-            let has_room = found.len() < limits::NEAR_PAIRS;
-            found.extend(has_room.then_some(u64::from(a.min(b)) << 32 | u64::from(a.max(b))));
-            has_room
-        };
-        spheres.pairs(&mut note);
-        for &(point, ball) in &balls[1] {
-            spheres.touching(ball, |sphere| _ = note(point, sphere));
-        }
-        if pairs.len() + found.len() >= limits::NEAR_PAIRS {
-            return Err(Crowded);
-        }
-        // In the movers' order, every later pass over the pairs walks through memory and does not jump about in it.
-        found.sort_unstable();
-        found
-            .iter()
-            .for_each(|&ids| add(pairs, movers, (ids >> 32) as u32, Other::Mover(ids as u32), setting, setting.dt));
-        Ok(())
-    }
-
-    /// Makes sure that a mover is paired with all that it can touch in the time that is `left`.
-    pub(super) fn keep_in_reach(&mut self, id: usize, setting: &Setting, left: f64) -> Result<(), Crowded> {
-        let travel = self.movers[id].travel(left, setting.dt);
-        if travel <= self.movers[id].reach {
+        self.has_spheres = count > 0.0;
+        if !self.has_spheres {
             return Ok(());
         }
-        let Self { movers, pairs, spheres, points, widened, .. } = self;
-        movers[id].reach = 2.0 * travel;
-        let (ball, solid) = (movers[id].ball(), movers[id].radius > 0.0);
-        let mut pair_with = |other: Other| {
-            if let Other::Mover(second) = other {
-                let second_mover = &movers[second as usize];
-                if second as usize == id || !(solid || second_mover.radius > 0.0) || !second_mover.ball().touches(&ball)
-                {
-                    return;
+
+        let (are_all, materials, mut near) =
+            (count == movers.len() as f64, setting.materials, std::mem::take(&mut self.near));
+        let is_sphere = |id: usize| are_all || movers[id].radius > 0.0;
+        near.clear();
+        spheres.pairs(balls, &is_sphere, travel < CALM * size, |ids @ [a, b]| {
+            let finishes = calm[a as usize].zip(calm[b as usize]).filter(|_| materials.impact_damping == 0.0);
+            let is_dead = finishes.is_some_and(|(a, b)| materials.bond(a, b).restitution == 0.0);
+            (if is_dead { &mut *dead } else { &mut near }).push(ids);
+        })?;
+        let others = (0..).zip(balls.iter().copied()).take(if are_all { 0 } else { usize::MAX });
+        let others = others.filter(|&(id, _)| !is_sphere(id as usize));
+        points.fill(others.clone());
+        for (point, ball) in others {
+            let first = near.len();
+            spheres.around(ball, |sphere| {
+                near.extend(
+                    (near.len() < limits::NEAR_PAIRS && balls[sphere as usize].touches(&ball))
+                        .then_some([point, sphere]),
+                );
+            });
+            near[first..].sort_unstable_by_key(|&pair| key(pair));
+        }
+        let has_room = pairs.len() + near.len() + dead.len() < limits::NEAR_PAIRS;
+        for &[a, b] in near.iter().filter(|_| has_room) {
+            add(pairs, movers, a, Other::Mover(b), setting, setting.dt);
+        }
+        self.near = near;
+        if has_room { Ok(()) } else { Err(Crowded) }
+    }
+
+    /// Makes sure that a mover is paired with all that it can touch in the time that is `left`. One that a crowd has
+    /// only jostled is left to meet other spheres in the next step, but one that is `struck` needs a pair with each.
+    pub(super) fn keep_in_reach(
+        &mut self,
+        id: usize,
+        is_struck: bool,
+        setting: &Setting,
+        left: f64,
+    ) -> Result<(), Crowded> {
+        let Self { movers, pairs, spheres, points, widened, near, .. } = self;
+        let mover = &mut movers[id];
+        let travel = mover.travel(left, setting.dt);
+        let lacks_pairs = mover.is_crowded && is_struck && !std::mem::replace(&mut mover.was_struck, true);
+        if travel <= mover.reach && !lacks_pairs {
+            return Ok(());
+        }
+        if travel > mover.reach {
+            mover.reach = 2.0 * travel;
+        }
+        let (ball, solid, meets_movers) = (mover.ball(), mover.radius > 0.0, is_struck || !mover.is_crowded);
+        near.clear();
+        if self.has_spheres && meets_movers {
+            let mut note = |second: u32| {
+                let other = &movers[second as usize];
+                if second as usize != id && (solid || other.radius > 0.0) && other.ball().touches(&ball) {
+                    near.push([0, second]);
                 }
+            };
+            spheres.around(ball, &mut note);
+            if solid {
+                points.touching(ball, &mut note);
             }
+            widened.iter().copied().for_each(note);
+            near.sort_unstable_by_key(|&pair| key(pair));
+        }
+        if self.has_spheres && movers[id].reach == 2.0 * travel {
+            widened.push(id as u32);
+        }
+        let mut pair_with = |other: Other| {
             let is_it = |pair: &Pair| pair.other == other || Other::Mover(pair.mover) == other;
             if !pairs_of(id, movers, pairs).any(|known| is_it(&pairs[known])) {
                 add(pairs, movers, id as u32, other, setting, left);
             }
         };
-        setting.scenery.touching(ball, setting.skin(), |wall| pair_with(Other::Wall(wall)));
-        if !spheres.is_empty() {
-            spheres.touching(ball, |second| pair_with(Other::Mover(second)));
-            if solid {
-                points.touching(ball, |second| pair_with(Other::Mover(second)));
-            }
-            widened.iter().for_each(|&second| pair_with(Other::Mover(second)));
-            widened.push(id as u32);
-        }
+        setting.touching(ball, |wall| pair_with(Other::Wall(wall)));
+        near.iter().for_each(|&[_, second]| pair_with(Other::Mover(second)));
         if pairs.len() >= limits::NEAR_PAIRS { Err(Crowded) } else { Ok(()) }
     }
 }
@@ -132,7 +165,7 @@ fn pairs_of(id: usize, movers: &[Mover], pairs: &[Pair]) -> impl Iterator<Item =
 
 /// Adds a pair to the lists of its movers, if there is room for it.
 #[inline]
-fn add(pairs: &mut Vec<Pair>, movers: &mut [Mover], id: u32, other: Other, setting: &Setting, left: f64) {
+pub(super) fn add(pairs: &mut Vec<Pair>, movers: &mut [Mover], id: u32, other: Other, setting: &Setting, left: f64) {
     let (id, other) = match other {
         Other::Mover(second) => (id.min(second), Other::Mover(id.max(second))),
         Other::Wall(_) => (id, other),

@@ -1,92 +1,148 @@
 //! The obstacles of a scene, arranged so that the ones near a point are quick to find.
 
-use crate::geometry::{Ball, Bounds, Grid, Surface};
+use super::mover::NONE;
+use super::{Motion, Setting};
+use crate::geometry::{Ball, Bounds, Nearest, Surface, Tree};
 use crate::math::{Real, Register, Vec3};
 
 #[derive(Clone)]
 pub struct Wall {
     pub surface: Surface,
-    pub restitution: Option<f64>,
+    pub(super) finish: u32,
+    /// Its place among the motions, or [`NONE`].
+    pub(super) motion: u32,
     /// The size of its coordinates, which sets how much rounding to expect.
     pub(super) scale: f64,
+}
+
+/// Walls that keep their places among each other.
+#[derive(Clone)]
+struct Fixture {
+    /// Those without end, which no tree can hold.
+    planes: Vec<u32>,
+    finite: Tree,
 }
 
 #[derive(Clone)]
 pub struct Scenery {
     pub walls: Vec<Wall>,
-    /// The walls without end, which no grid can hold.
-    planes: Vec<u32>,
-    finite: Grid,
-    /// Boxes that hold those in the grid: one each, or one for all where there are many.
-    clutter: Vec<Bounds>,
+    still: Fixture,
+    moving: Vec<Fixture>,
+    /// One for each of those, with its obstacle's place in the scene.
+    pub motions: Vec<(usize, Motion)>,
     /// The space that the half-spaces along the axes leave open: a container's inside, or all that is above a floor.
     open: Bounds,
     /// Whether those are all the walls.
     pub boxed: bool,
-    /// Whether they are all the walls without end.
+    /// Whether they are all the walls that move or have no end.
     has_plain_planes: bool,
+    pub(super) has_thin_walls: bool,
+}
+
+impl Fixture {
+    fn new<'a>(walls: impl Iterator<Item = (u32, &'a Wall)>) -> Self {
+        let (mut planes, mut boxes) = (Vec::new(), Vec::new());
+        for (id, wall) in walls {
+            match wall.surface.bounds() {
+                Some(bounds) => boxes.push((id, bounds)),
+                None => planes.push(id),
+            }
+        }
+        Self { planes, finite: Tree::new(&boxes) }
+    }
+}
+
+impl Setting<'_> {
+    /// Visits the walls that may touch a ball during the step.
+    #[inline]
+    pub fn touching(&self, ball: Ball, mut visit: impl FnMut(u32)) {
+        let scenery = self.scenery;
+        if !scenery.is_clear(
+            ball.centre,
+            ball.centre,
+            ball.radius + 4.0 * self.skin() * (ball.centre.taxicab() + ball.radius + 1.0),
+        ) {
+            scenery.touching(ball, self.skin(), &mut visit);
+            for (fixture, passage) in scenery.moving.iter().zip(self.passages) {
+                let radius = ball.radius + passage.travel(ball.centre, ball.radius);
+                let seen = Ball { centre: passage.pose(self.dt).to_local(ball.centre), radius };
+                scenery.search(fixture, seen, self.skin(), &mut visit);
+            }
+        }
+    }
 }
 
 impl Scenery {
-    /// Takes each surface with its own restitution, if it has one.
-    pub fn new(surfaces: Vec<(Surface, Option<f64>)>) -> Self {
-        let (mut planes, mut finite, mut walls) = (Vec::new(), Vec::new(), Vec::new());
+    /// Takes each obstacle's surfaces, the number of its finish, and its motion.
+    pub fn new(obstacles: Vec<(Vec<Surface>, u32, Option<Motion>)>) -> Self {
+        let (mut walls, mut moving, mut motions) = (Vec::new(), Vec::new(), Vec::new());
         let (mut min, mut max) = (Bounds::EVERYTHING.min.to_array(), Bounds::EVERYTHING.max.to_array());
         let (mut boxed, mut has_plain_planes) = (true, true);
-        let mut enlist = |id: u32, ball: Ball| {
-            finite.push((id, ball));
-            ball.centre.taxicab() + ball.radius
-        };
-        for (id, (surface, restitution)) in (0..).zip(surfaces) {
-            let scale = match surface {
-                Surface::HalfSpace(plane) | Surface::Sheet(plane) => {
-                    planes.push(id);
-                    plane.offset.abs()
+        for (index, (surfaces, finish, motion)) in obstacles.into_iter().enumerate() {
+            let (first, number) = (walls.len(), if motion.is_some() { motions.len() as u32 } else { NONE });
+            for surface in surfaces {
+                let axis = |normal: Vec3| Vec3::AXES.iter().position(|&axis| axis == normal && motion.is_none());
+                match surface {
+                    Surface::HalfSpace(plane) if let Some(k) = axis(plane.normal) => min[k] = min[k].max(plane.offset),
+                    Surface::HalfSpace(plane) if let Some(k) = axis(-plane.normal) => {
+                        max[k] = max[k].min(-plane.offset)
+                    }
+                    _ => {
+                        (boxed, has_plain_planes) =
+                            (false, has_plain_planes && surface.bounds().is_some() && motion.is_none())
+                    }
                 }
-                Surface::Triangle(triangle) => enlist(id, triangle.ball()),
-                Surface::Convex(convex) => enlist(id, convex.ball()),
-            };
-            let axis = |normal: Vec3| Vec3::AXES.iter().position(|&axis| axis == normal);
-            match surface {
-                Surface::HalfSpace(plane) if let Some(k) = axis(plane.normal) => min[k] = min[k].max(plane.offset),
-                Surface::HalfSpace(plane) if let Some(k) = axis(-plane.normal) => max[k] = max[k].min(-plane.offset),
-                _ => (boxed, has_plain_planes) = (false, has_plain_planes && surface.bounds().is_some()),
+                let scale = match (surface, surface.bounds()) {
+                    (Surface::HalfSpace(plane) | Surface::Sheet(plane), _) => plane.offset.abs(),
+                    (Surface::Trough(trough), _) => trough.centre.taxicab() + trough.radius + trough.half_length,
+                    (_, bounds) => {
+                        bounds.map_or(0.0, |bounds| bounds.centre().taxicab() + bounds.size().length() / 2.0)
+                    }
+                };
+                let scale = scale + motion.as_ref().map_or(0.0, |motion| motion.pivot.taxicab());
+                walls.push(Wall { surface, finish, motion: number, scale });
             }
-            walls.push(Wall { surface, restitution, scale });
+            if let Some(motion) = motion {
+                moving.push(Fixture::new((first as u32..).zip(&walls[first..])));
+                motions.push((index, motion));
+            }
         }
-        let mut grid = Grid::default();
-        grid.fill(finite.into_iter());
-        let mut clutter: Vec<Bounds> = walls.iter().filter_map(|wall| wall.surface.bounds()).collect();
-        if clutter.len() > 8 {
-            let both = |all: Bounds, one: &Bounds| Bounds { min: all.min.min(one.min), max: all.max.max(one.max) };
-            clutter = vec![clutter.iter().fold(Bounds::EMPTY, both)];
-        }
-        let open = Bounds { min: min.into(), max: max.into() };
-        Self { walls, planes, finite: grid, clutter, open, boxed, has_plain_planes }
+        let still = Fixture::new((0..).zip(&walls).filter(|(_, wall)| wall.motion == NONE));
+        let (open, has_thin_walls) =
+            (Bounds { min: min.into(), max: max.into() }, walls.iter().any(|wall| wall.surface.is_thin()));
+        Self { walls, still, moving, motions, open, boxed, has_plain_planes, has_thin_walls }
     }
 
     pub fn plane_count(&self) -> usize {
-        self.planes.len()
+        self.moving.iter().chain([&self.still]).map(|fixture| fixture.planes.len()).sum()
     }
 
-    /// Visits the walls that a ball touches. `skin` widens it, as a fraction of the size of the coordinates.
+    /// Visits the still walls that a ball touches. `skin` widens it, as a fraction of the size of the coordinates.
     #[inline]
-    pub fn touching(&self, ball: Ball, skin: f64, mut visit: impl FnMut(u32)) {
+    pub(super) fn touching(&self, ball: Ball, skin: f64, visit: impl FnMut(u32)) {
+        self.search(&self.still, ball, skin, visit);
+    }
+
+    #[inline]
+    fn search(&self, fixture: &Fixture, ball: Ball, skin: f64, mut visit: impl FnMut(u32)) {
         let radius = ball.radius + skin * (ball.centre.taxicab() + ball.radius);
         let mut try_wall = |id: u32| {
             let wall = &self.walls[id as usize];
-            if wall.surface.nearest(ball.centre).distance <= radius + skin * wall.scale {
+            let is_near = |nearest: Nearest| nearest.distance <= radius + skin * wall.scale;
+            if wall.surface.whole_face(ball.centre).is_none_or(is_near) && is_near(wall.surface.nearest(ball.centre)) {
                 visit(id);
             }
+            true
         };
-        self.planes.iter().copied().for_each(&mut try_wall);
-        self.finite.touching(Ball { radius, ..ball }, try_wall);
+        fixture.planes.iter().for_each(|&id| _ = try_wall(id));
+        let margin = Vec3::splat(radius + skin * fixture.finite.scale());
+        fixture.finite.overlapping(&Bounds { min: ball.centre - margin, max: ball.centre + margin }, try_wall);
     }
 
     /// Whether a suspect, which stays within this ball, is worth solving for.
     #[inline]
     pub fn may_stop(&self, ball: Ball, skin: f64) -> bool {
-        let mut near = self.boxed;
+        let mut near = self.boxed || !self.moving.is_empty();
         if !near {
             self.touching(ball, skin, |_| near = true);
         }
@@ -98,9 +154,14 @@ impl Scenery {
     pub fn is_clear(&self, from: Vec3, to: Vec3, margin: f64) -> bool {
         let path = Bounds { min: from.min(to) - Vec3::splat(margin), max: from.max(to) + Vec3::splat(margin) };
         let room = (path.min - self.open.min).min(self.open.max - path.max);
-        self.has_plain_planes
-            && (room.x > 0.0 && room.y > 0.0 && room.z > 0.0)
-            && !self.clutter.iter().any(|bounds| bounds.overlaps(&path))
+        let mut is_clear = self.has_plain_planes && room.x > 0.0 && room.y > 0.0 && room.z > 0.0;
+        if is_clear && !self.boxed {
+            self.still.finite.overlapping(&path, |_| {
+                is_clear = false;
+                false
+            });
+        }
+        is_clear
     }
 
     /// Visits each point, of those with no radius and these end positions, that may have touched a wall of a box.

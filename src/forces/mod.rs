@@ -8,7 +8,7 @@ mod stage;
 mod sweep;
 #[cfg(test)]
 mod tests;
-mod typed;
+pub mod typed;
 
 pub use gravitation::NEWTONS_CONSTANT;
 pub use stage::{Flow, Flows, Response, Stage};

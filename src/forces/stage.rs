@@ -14,6 +14,10 @@ pub enum Flow {
     Drag,
     /// Taken by impacts.
     Impacts,
+    /// Taken by sliding and by rolling resistance.
+    Friction,
+    /// Supplied by obstacles that move.
+    Obstacles,
     /// Supplied by moving air, and by the forces that a scene types.
     Driving,
     /// Supplied by births, less what deaths took away.

@@ -4,6 +4,7 @@ use super::{Reach, Stage, Suspicion};
 use crate::error::Result;
 use crate::formula::{Binary, Block, Formula, Graph, Parameters, Program, Scope, Term, Unary};
 use crate::math::Real;
+use crate::param::{Kind, Param, read_formula};
 use crate::points::Points;
 use std::ops::Range;
 
@@ -50,6 +51,17 @@ impl Scope for Motion {
 
 pub fn of_motion(text: &str, parameters: &Parameters) -> Result<Formula> {
     Formula::in_scope(text, &mut Motion { has_velocity: true }, parameters)
+}
+
+/// One number for each point.
+#[derive(Clone, Debug)]
+pub struct OfMotion(pub Program);
+
+impl Param for OfMotion {
+    const KIND: Kind = Kind::Formula(of_motion);
+    fn read(value: &serde_json::Value) -> Self {
+        Self(read_formula(value, of_motion).program())
+    }
 }
 
 pub fn of_position(text: &str, parameters: &Parameters) -> Result<Formula> {

@@ -55,5 +55,12 @@ operations! {
         Max "max" => if b > a { b } else { a },
         Atan2 "atan2" => libm::atan2(a, b),
         Mod "mod" => a - b * libm::floor(a / b),
+        Choose "choose" => choose(libm::round(a), libm::round(b)),
     }
+}
+
+/// The binomial coefficient. Any with more factors than these is too large for a number.
+fn choose(n: f64, k: f64) -> f64 {
+    let factors = (0..k.min(n - k).min(1100.0) as u32).map(f64::from);
+    if (0.0..=n).contains(&k) { factors.fold(1.0, |product, taken| product * (n - taken) / (taken + 1.0)) } else { 0.0 }
 }

@@ -46,6 +46,27 @@ pub struct Formula {
     pub root: Node,
 }
 
+/// A formula of time.
+#[derive(Clone, Debug)]
+pub struct Timed(Program);
+
+impl Timed {
+    pub fn parse(text: &str, parameters: &Parameters) -> Result<Formula> {
+        Formula::parse(text, &["t"], parameters)
+    }
+
+    pub fn new(Formula { mut graph, root }: Formula) -> Self {
+        let rate = graph.derivative(root, 0);
+        let second = graph.derivative(rate, 0);
+        Self(graph.program(&[root, rate, second]))
+    }
+
+    /// Its value, and its first two derivatives.
+    pub fn at(&self, time: f64) -> [f64; 3] {
+        self.0.values(&|_| time)
+    }
+}
+
 struct Variables<'a>(&'a [&'a str]);
 
 impl Scope for Variables<'_> {

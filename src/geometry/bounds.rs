@@ -25,10 +25,14 @@ impl Bounds {
         self.max = self.max.max(centre + Vec3::splat(radius));
     }
 
-    #[inline]
+    pub fn union(&self, other: &Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    #[inline(always)]
     pub fn overlaps(&self, other: &Self) -> bool {
-        let gap = self.max.min(other.max) - self.min.max(other.min);
-        gap.x >= 0.0 && gap.y >= 0.0 && gap.z >= 0.0
+        let is_below = |low: Vec3, high: Vec3| (low.x <= high.x) & (low.y <= high.y) & (low.z <= high.z);
+        is_below(self.min, other.max) & is_below(other.min, self.max)
     }
 
     pub fn size(&self) -> Vec3 {
@@ -58,7 +62,13 @@ pub struct Ball {
 }
 
 impl Ball {
-    #[inline]
+    #[inline(always)]
+    pub fn holds(&self, other: &Self) -> bool {
+        let room = self.radius - other.radius;
+        room >= 0.0 && (self.centre - other.centre).length_squared() <= 0.99 * room * room
+    }
+
+    #[inline(always)]
     pub fn touches(&self, other: &Self) -> bool {
         let reach = self.radius + other.radius;
         (self.centre - other.centre).length_squared() <= reach * reach

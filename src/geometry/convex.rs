@@ -1,6 +1,6 @@
 //! Solid boxes, spheres, cylinders and cones, by their exact signed distances.
 
-use super::{Ball, Nearest};
+use super::Nearest;
 use crate::math::{Quat, Vec3};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,13 +21,9 @@ pub struct Convex {
 }
 
 impl Convex {
-    pub fn ball(&self) -> Ball {
-        Ball { centre: self.centre, radius: if self.form == Form::Sphere { self.half.x } else { self.half.length() } }
-    }
-
     #[inline(never)]
     pub fn nearest(&self, point: Vec3) -> Nearest {
-        let local = Quat { vector: -self.orientation.vector, ..self.orientation }.rotate(point - self.centre);
+        let local = self.orientation.inverse().rotate(point - self.centre);
         let Vec3 { x: radius, y: height, .. } = self.half;
         let Nearest { distance, normal } = match self.form {
             Form::Box => to_box(local, self.half),

@@ -57,10 +57,6 @@ impl Grid {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.used == 0
-    }
-
     /// Visits the id of each ball that touches `ball`.
     pub fn touching(&self, ball: Ball, mut visit: impl FnMut(u32)) {
         for level in &self.levels[..self.used] {
@@ -68,11 +64,12 @@ impl Grid {
         }
     }
 
-    /// Visits each pair of balls that touch, once, until `visit` returns false.
-    pub fn pairs(&self, mut visit: impl FnMut(u32, u32) -> bool) {
+    /// Visits each pair of balls that touch, once, until `visit` returns false. A job is one share of that, out of so many.
+    pub fn pairs(&self, (job, jobs): (usize, usize), mut visit: impl FnMut(u32, u32) -> bool) {
         let mut wanted = true;
         for (depth, level) in self.levels[..self.used].iter().enumerate() {
-            for (index, entry) in level.entries.iter().enumerate() {
+            let [first, last] = [job, job + 1].map(|job| job * level.entries.len() / jobs);
+            for (index, entry) in (first..).zip(&level.entries[first..last]) {
                 let mut found = |other| wanted &= visit(entry.id, other);
                 level.search(entry.ball, index + 1, &mut found);
                 for coarser in &self.levels[..depth] {
@@ -186,7 +183,7 @@ mod tests {
             grid.fill((0..).zip(balls.iter().copied()));
 
             let mut found = Vec::new();
-            grid.pairs(|a, b| {
+            grid.pairs((0, 1), |a, b| {
                 found.push((a.min(b) as usize, a.max(b) as usize));
                 true
             });

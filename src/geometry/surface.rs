@@ -1,6 +1,6 @@
-//! The convex, motionless shapes that obstacles are made of.
+//! The shapes that obstacles are made of.
 
-use super::{Ball, Bounds, Convex};
+use super::{Bounds, Convex, Trough};
 use crate::math::Vec3;
 
 /// How a point lies to a shape.
@@ -82,12 +82,6 @@ impl Triangle {
         let away = shorter(shorter(ab, bc), ca);
         away.direction().map_or(face, |normal| Nearest { distance: away.length(), normal })
     }
-
-    pub fn ball(&self) -> Ball {
-        let [a, b, c] = self.vertices;
-        let centre = (a.min(b).min(c) + a.max(b).max(c)) / 2.0;
-        Ball { centre, radius: self.vertices.iter().map(|&vertex| (vertex - centre).length()).fold(0.0, f64::max) }
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +92,7 @@ pub enum Surface {
     Sheet(Plane),
     Triangle(Triangle),
     Convex(Convex),
+    Trough(Trough),
 }
 
 impl Surface {
@@ -108,18 +103,36 @@ impl Surface {
             Self::Sheet(plane) => plane.nearest_side(point),
             Self::Triangle(triangle) => triangle.nearest(point),
             Self::Convex(convex) => convex.nearest(point),
+            Self::Trough(trough) => trough.nearest(point),
         }
+    }
+
+    /// How a point lies to the endless face that a thin wall with a rim is cut from.
+    #[inline]
+    pub fn whole_face(&self, point: Vec3) -> Option<Nearest> {
+        match self {
+            Self::Triangle(triangle) => Some(triangle.plane.nearest_side(point)),
+            Self::Trough(trough) => Some(trough.nearest_side(point)),
+            _ => None,
+        }
+    }
+
+    /// The most that a path at up to this distance must curve to keep that distance, on a side that is hollow.
+    #[inline]
+    pub fn bend(&self, distance: f64) -> f64 {
+        if let Self::Trough(Trough { radius, .. }) = self { 1.0 / (radius - distance).max(0.1 * radius) } else { 0.0 }
     }
 
     #[inline]
     pub fn is_thin(&self) -> bool {
-        matches!(self, Self::Sheet(_) | Self::Triangle(_))
+        matches!(self, Self::Sheet(_) | Self::Triangle(_) | Self::Trough(_))
     }
 
     /// The box that holds it, unless it has no end.
     pub fn bounds(&self) -> Option<Bounds> {
         match *self {
             Self::HalfSpace(_) | Self::Sheet(_) => None,
+            Self::Trough(trough) => Some(trough.bounds()),
             Self::Triangle(Triangle { vertices: [a, b, c], .. }) => {
                 Some(Bounds { min: a.min(b).min(c), max: a.max(b).max(c) })
             }
@@ -136,6 +149,10 @@ impl Surface {
         let (mut along, near_enough) = (0.0, 1e-6 * self.nearest(from).distance);
         for _ in 0..64 {
             let Nearest { distance, normal } = self.nearest(from + ray * along);
+            if self.bend(0.0) > 0.0 && distance > 1e3 * near_enough {
+                along += distance / ray.length();
+                continue;
+            }
             if distance <= near_enough || normal.dot(ray) >= 0.0 {
                 return (along > 0.0 && distance <= near_enough).then_some(along);
             }
@@ -150,6 +167,7 @@ impl Surface {
         match self {
             Self::HalfSpace(_) => false,
             Self::Convex(convex) => convex.is_crossed(from, to),
+            Self::Trough(trough) => trough.is_crossed(from, to),
             Self::Sheet(plane) => plane.crossing(from, to).is_some(),
             // The margin keeps rounding from opening a crack between two triangles that share an edge.
             Self::Triangle(triangle) => triangle.plane.crossing(from, to).is_some_and(|at| triangle.covers(at, 1e-12)),

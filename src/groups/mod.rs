@@ -36,6 +36,12 @@ record! {
         integrator: Option<Integrator>, heading("Simulation");
         /// A restitution in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
+        /// A friction in place of the scene's.
+        friction: Option<f64>, min(0.0);
+        /// A rolling resistance in place of the scene's.
+        rolling_resistance: Option<f64>, range(0.0, 1.0);
+        /// A sphere's moment of inertia over m·r². It is 2/5 for a solid one, and 2/3 for a hollow one.
+        inertia_factor: f64 = 0.4, range(0.01, 1.0);
         /// The electric charge of each.
         charge: f64 = 0, unit("C");
         /// How its points are drawn.
@@ -47,5 +53,6 @@ registry! {
     pub struct Group { common: AnyGroup, fn source[] -> dyn Source }
     "emitter" => emitter::Emitter,
     "scatter" => scatter::Scatter,
+    "lattice" => lattice::Lattice,
     "disc" => disc::Disc,
 }

@@ -2,6 +2,8 @@
 
 use super::legend;
 use super::viewer::Viewer;
+use crate::contact::Pose;
+use crate::contact::obstacles::Solid;
 use crate::geometry::{Convex, Form, Surface, Triangle};
 use crate::math::{Quat, Vec3};
 use crate::param::{Color, choice};
@@ -135,11 +137,11 @@ impl Viewer {
             offer(1.0, beside(from, to, 0.008 * self.framing.size()), List::Springs, index, None);
         }
         for (index, obstacle) in spec.obstacles.iter().enumerate().filter(|(_, own)| own.common.look.visible) {
-            let bounds = obstacle.solid().bounds();
-            for depth in
-                obstacle.solid().surfaces().iter().flatten().filter_map(|surface| surface.meets(camera.eye, ray))
-            {
-                let at = camera.eye + ray * depth;
+            let pose = obstacle.common.motion.as_ref().map_or(Pose::STILL, |motion| motion.pose(world.time()));
+            let (bounds, eye, ray) =
+                (obstacle.solid().bounds(), pose.to_local(camera.eye), pose.turn.inverse().rotate(ray));
+            for depth in obstacle.solid().surfaces().iter().flatten().filter_map(|surface| surface.meets(eye, ray)) {
+                let at = eye + ray * depth;
                 if bounds.is_none_or(|bounds| (at.max(bounds.min).min(bounds.max) - at).length() < 1e-3 * depth) {
                     offer(3.0, (0.0, depth), List::Obstacles, index, None);
                 }
@@ -152,6 +154,7 @@ impl Viewer {
                     Some(beside(rod.from, rod.to, rod.radius)).map(|(miss, depth)| (miss - slop / 2.0, depth))
                 }
                 Figure::Triangle(triangle) => Triangle::new(triangle.vertices).map(Surface::Triangle).and_then(met),
+                Figure::Mesh(mesh) => mesh.surfaces().into_iter().flatten().find_map(met),
                 Figure::Sphere(sphere) => met(Surface::Convex(Convex {
                     form: Form::Sphere,
                     centre: sphere.position,

@@ -104,6 +104,7 @@ impl Framing {
         for decoration in &spec.decorations {
             match &decoration.figure {
                 Figure::Rod(rod) => [rod.from, rod.to].into_iter().for_each(|end| self.bounds.include(end, rod.radius)),
+                Figure::Mesh(mesh) => self.bounds = mesh.bounds().map_or(self.bounds, |own| self.bounds.union(&own)),
                 Figure::Sphere(sphere) => self.bounds.include(sphere.position, sphere.radius),
                 Figure::Triangle(triangle) => {
                     triangle.vertices.iter().for_each(|&vertex| self.bounds.include(vertex, 0.0))

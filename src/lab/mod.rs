@@ -7,6 +7,7 @@ pub mod camera;
 mod command;
 pub mod controls;
 pub mod design;
+pub mod diagram;
 pub mod framing;
 mod keyframes;
 pub mod legend;
@@ -163,6 +164,11 @@ impl Lab {
         self.restart_with(&[(path.into(), value)])?;
         self.track.trails.ghosts = ghosts;
         Ok(())
+    }
+
+    /// The instant that the picture shows.
+    pub fn drawn_time(&self) -> f64 {
+        self.world().time() - self.track.lag(self.shown_time()) * self.world().clock().dt
     }
 
     /// Becomes another scene. The run goes on if only its laws and looks differ, and else starts again. After an error

@@ -5,11 +5,13 @@
 
 pub mod eigen;
 pub mod lanes;
+mod quad;
 mod quat;
 mod random;
 mod real;
 mod vec3;
 
+pub use quad::{Number, Quad, fourfold, row, unrow};
 pub use quat::Quat;
 pub use random::{Fingerprint, Random};
 pub use real::{Arithmetic, Real, Register};

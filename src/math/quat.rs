@@ -22,6 +22,11 @@ impl<R: Real> Quat<R> {
     }
 
     #[inline]
+    pub fn inverse(self) -> Self {
+        Self { vector: -self.vector, ..self }
+    }
+
+    #[inline]
     pub fn rotate(self, point: Vec3<R>) -> Vec3<R> {
         let twist = self.vector.cross(point) * R::of(2.0);
         point + twist * self.scalar + self.vector.cross(twist)
@@ -30,6 +35,7 @@ impl<R: Real> Quat<R> {
 
 impl Quat {
     /// The unit quaternion along `[x, y, z, w]`, which four zeros lack.
+    #[inline]
     pub fn normalized([x, y, z, w]: [f64; 4]) -> Option<Self> {
         let vector = Vec3::new(x, y, z);
         let length = (vector.length_squared() + w * w).sqrt();
@@ -44,11 +50,27 @@ impl Quat {
 
     /// This orientation, then a turn about the world axis `turn` by its length in radians.
     pub fn turned(self, turn: Vec3) -> Self {
-        let Some(axis) = turn.direction() else { return self };
-        let (sine, scalar) = libm::sincos(turn.length() / 2.0);
-        let vector = axis * sine;
+        let square = turn.length_squared() / 4.0;
+        let (vector, scalar) = if square == 0.0 {
+            return self;
+        } else if square < 0.002 {
+            // Most turns are so small that these terms of the two series have all the digits.
+            let series = |[a, b, c]: [f64; 3]| 1.0 - square * a * (1.0 - square * b * (1.0 - square * c));
+            (turn * (0.5 * series([1.0 / 6.0, 1.0 / 20.0, 1.0 / 42.0])), series([0.5, 1.0 / 12.0, 1.0 / 30.0]))
+        } else {
+            let (sine, cosine) = libm::sincos(square.sqrt());
+            (turn * (sine / turn.length()), cosine)
+        };
+        self.then(Self { vector, scalar })
+    }
+
+    /// This turn, and then another.
+    #[inline(always)]
+    pub fn then(self, Self { vector, scalar }: Self) -> Self {
         let Vec3 { x, y, z } = self.vector * scalar + vector * self.scalar + vector.cross(self.vector);
         let w = scalar * self.scalar - vector.dot(self.vector);
-        Self::normalized([x, y, z, w]).unwrap_or(Self { vector: Vec3::new(x, y, z), scalar: w })
+        // The length is 1 up to rounding, so one of Newton's steps puts it right.
+        let (vector, factor) = (Vec3::new(x, y, z), 1.5 - 0.5 * (x * x + y * y + z * z + w * w));
+        Self { vector: vector * factor, scalar: w * factor }
     }
 }

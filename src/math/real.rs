@@ -7,6 +7,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 /// `f32` or `f64`. A scene chooses between them at run time.
 pub trait Real:
     Pod
+    + super::Number
     + Debug
     + Default
     + PartialOrd
@@ -33,6 +34,9 @@ pub trait Real:
 
     /// One of wasm's SIMD registers, for loops with so much in them that a whole cache line would not fit.
     type Register: Register<Self>;
+
+    /// Four of them, whatever the precision.
+    type Quad: super::Quad<Self>;
 
     fn splat(self) -> Self::Lanes;
     /// This takes a slice of exactly [`Self::LANES`] numbers, with any alignment.
@@ -67,7 +71,7 @@ pub trait Register<R>: Arithmetic {
 }
 
 macro_rules! real {
-    ($type:ty, $lanes:ty, $register:ty, $bits:ty, $value:ident => $lanes_of:expr) => {
+    ($type:ty, $lanes:ty, $register:ty, $quad:ty, $bits:ty, $value:ident => $lanes_of:expr) => {
         impl Register<$type> for $register {
             #[inline(always)]
             fn all($value: $type) -> Self {
@@ -113,6 +117,7 @@ macro_rules! real {
 
             type Lanes = $lanes;
             type Register = $register;
+            type Quad = $quad;
 
             #[inline(always)]
             fn splat(self) -> $lanes {
@@ -139,5 +144,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, wide::f32x16, wide::f32x4, wide::u32x4, x => [x, x, x, x]);
-real!(f64, wide::f64x8, wide::f64x2, wide::u64x2, x => [x, x]);
+real!(f32, wide::f32x16, wide::f32x4, wide::f32x4, wide::u32x4, x => [x, x, x, x]);
+real!(f64, wide::f64x8, wide::f64x2, wide::f64x4, wide::u64x2, x => [x, x]);

@@ -87,11 +87,12 @@ fn formula(value: &mut Value, parse: FormulaParser, formulas: &mut Formulas) -> 
     Ok(())
 }
 
-/// Reads a formula that [`check`] has worked out, which is its text with the parameters that it uses.
+/// Reads a formula that [`check`] has worked out, which is its text with the parameters that it uses. A default is
+/// its text alone.
 pub fn read_formula(value: &Value, parse: FormulaParser) -> Formula {
     let pair = |pair: &Value| Some((pair[0].as_str()?.to_owned(), pair[1].as_f64()?));
     let parameters = Parameters(value[1].as_array().into_iter().flatten().filter_map(pair).collect());
-    parse(value[0].as_str().unwrap_or("0"), &parameters).expect("the formula was checked")
+    parse(value[0].as_str().or(value.as_str()).unwrap_or("0"), &parameters).expect("the formula was checked")
 }
 
 fn number(value: &mut Value, whole: bool, field: &Field, formulas: &mut Formulas) -> Result<()> {

@@ -263,3 +263,10 @@ impl<T: Param> Param for Option<T> {
         (!value.is_null()).then(|| T::read(value))
     }
 }
+
+impl Param for crate::formula::Timed {
+    const KIND: Kind = Kind::Formula(Self::parse);
+    fn read(value: &Value) -> Self {
+        Self::new(read_formula(value, Self::parse))
+    }
+}

@@ -1,5 +1,6 @@
 //! Things that are only drawn.
 
+use crate::contact::obstacles::Mesh;
 use crate::look::SurfaceLook;
 use crate::math::Vec3;
 use crate::param::{Family, Kind, Param, record};
@@ -48,6 +49,7 @@ pub enum Figure {
     Sphere(DrawnSphere),
     Rod(DrawnRod),
     Triangle(DrawnTriangle),
+    Mesh(Mesh),
 }
 
 #[derive(Clone, Debug)]
@@ -59,13 +61,19 @@ pub struct Decoration {
 impl Param for Decoration {
     const KIND: Kind = Kind::Family(&Family {
         common: AnyDecoration::RECORD,
-        types: &[("sphere", DrawnSphere::RECORD), ("rod", DrawnRod::RECORD), ("triangle", DrawnTriangle::RECORD)],
+        types: &[
+            ("sphere", DrawnSphere::RECORD),
+            ("rod", DrawnRod::RECORD),
+            ("triangle", DrawnTriangle::RECORD),
+            ("mesh", Mesh::RECORD),
+        ],
     });
 
     fn read(value: &Value) -> Self {
         let figure = match value["type"].as_str() {
             Some("sphere") => Figure::Sphere(Param::read(value)),
             Some("rod") => Figure::Rod(Param::read(value)),
+            Some("mesh") => Figure::Mesh(Param::read(value)),
             _ => Figure::Triangle(Param::read(value)),
         };
         Self { common: Param::read(value), figure }

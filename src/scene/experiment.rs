@@ -1,11 +1,8 @@
 //! The part of a scene that makes an experiment of it: what is measured, and what the run is held against.
 
-use crate::error::Result;
-use crate::formula::{Formula, Parameters, Program};
 use crate::integrate::Integrator;
 use crate::limits;
-use crate::param::{Effect, Kind, Param, choice, read_formula, record};
-use serde_json::Value;
+use crate::param::{Effect, choice, record};
 
 choice! {
     /// Which of a measurement's samples is reported.
@@ -67,25 +64,5 @@ record! {
         integrator: Option<Integrator>;
         /// A step in place of the scene's.
         dt: Option<f64>, unit("s"), positive();
-    }
-}
-
-/// One coordinate as a formula of time. Its program gives the position, the velocity and the acceleration.
-#[derive(Clone, Debug)]
-pub struct Exact(pub Program);
-
-impl Exact {
-    fn parse(text: &str, parameters: &Parameters) -> Result<Formula> {
-        Formula::parse(text, &["t"], parameters)
-    }
-}
-
-impl Param for Exact {
-    const KIND: Kind = Kind::Formula(Self::parse);
-    fn read(value: &Value) -> Self {
-        let Formula { mut graph, root } = read_formula(value, Self::parse);
-        let velocity = graph.derivative(root, 0);
-        let acceleration = graph.derivative(velocity, 0);
-        Self(graph.program(&[root, velocity, acceleration]))
     }
 }

@@ -1,12 +1,13 @@
 //! The scene format: what a person writes. Forces, obstacles, groups and springs declare their own parts of it.
 
-use super::experiment::{Compare, Exact, Measurement};
+use super::experiment::{Compare, Measurement};
+use super::histogram::Histogram;
 use super::view::View;
 use crate::contact::Contact;
-use crate::contact::obstacles::Obstacle;
+use crate::contact::obstacles::{Mesh, Obstacle};
 use crate::forces::Force;
 use crate::forces::spring::SpringSpec;
-use crate::formula::Parameters;
+use crate::formula::{Parameters, Timed};
 use crate::groups::Group;
 use crate::integrate::Integrator;
 use crate::limits;
@@ -14,7 +15,7 @@ use crate::look::{Look, Material};
 use crate::math::Vec3;
 use crate::param::{Effect, Field, Param, choice, record};
 
-use super::decorations::Decoration;
+use super::decorations::{Decoration, Figure};
 
 /// The newest version of the format that this release reads.
 pub const VERSION: u64 = 1;
@@ -70,6 +71,8 @@ record! {
         controls: Vec<Control> = [], items(64), effect(Effect::Looks);
         /// The graphs that readers get, besides the energy's.
         plots: Vec<Plot> = [], items(16), effect(Effect::Looks);
+        /// The histograms that they get.
+        histograms: Vec<Histogram> = [], items(16), effect(Effect::Looks);
         /// The camera, the lights and what else is shown.
         view: View = {}, effect(Effect::Looks);
         /// Materials for looks to name.
@@ -108,7 +111,7 @@ record! {
         id: Option<String>, effect(Effect::Restart);
         /// Its mass.
         mass: f64 = 1, unit("kg"), positive();
-        /// With a radius it is a sphere of inertia 2/5·m·r². Points do not collide with each other.
+        /// With a radius it is a sphere. Points do not collide with each other.
         radius: f64 = 0, unit("m"), min(0.0), example("0.15");
         /// Where its centre is.
         position: Vec3 = [0, 0, 0], unit("m"), effect(Effect::State), place();
@@ -126,8 +129,14 @@ record! {
         integrator: Option<Integrator>;
         /// A restitution in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
+        /// A friction in place of the scene's.
+        friction: Option<f64>, min(0.0);
+        /// A rolling resistance in place of the scene's.
+        rolling_resistance: Option<f64>, range(0.0, 1.0);
+        /// A sphere's moment of inertia over m·r². It is 2/5 for a solid one, and 2/3 for a hollow one.
+        inertia_factor: f64 = 0.4, range(0.01, 1.0);
         /// Its x, y and z as formulas of `t`, where the motion is known. Plots can show this beside the run.
-        exact: Option<[Exact; 3]>, unit("m"), effect(Effect::Looks);
+        exact: Option<[Timed; 3]>, unit("m"), effect(Effect::Looks);
         /// How it is drawn.
         look: Look = {}, effect(Effect::Looks), heading("Rendering");
     }
@@ -168,6 +177,19 @@ record! {
 }
 
 impl SceneSpec {
+    /// Each with its path.
+    pub fn meshes(&self) -> impl Iterator<Item = (String, &Mesh)> {
+        let solid = self
+            .obstacles
+            .iter()
+            .zip(0..)
+            .filter_map(|(own, index): (_, usize)| Some((format!("obstacles.{index}"), own.solid().mesh()?)));
+        solid.chain(self.decorations.iter().enumerate().filter_map(|(index, own)| match &own.figure {
+            Figure::Mesh(mesh) => Some((format!("decorations.{index}"), mesh)),
+            _ => None,
+        }))
+    }
+
     pub fn parameter_values(&self) -> Parameters {
         Parameters(self.parameters.iter().map(|parameter| (parameter.id.clone(), parameter.value)).collect())
     }

@@ -42,6 +42,7 @@ pub fn element_of(path: &str) -> String {
         ("stiffness", "constant"),
         ("rest_length", "equilibrium"),
         ("between", "spring"),
+        ("file", "model"),
     ];
     format!("<{}>", renamed.iter().find(|(ours, _)| *ours == key).map_or(key, |(_, theirs)| theirs))
 }

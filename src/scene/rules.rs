@@ -11,11 +11,30 @@ use std::collections::BTreeMap;
 
 pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     unique_ids(document, &["bodies", "groups"])?;
-    for list in ["springs", "obstacles", "forces", "measurements", "controls", "plots", "materials", "decorations"] {
+    for list in [
+        "springs",
+        "obstacles",
+        "forces",
+        "measurements",
+        "controls",
+        "plots",
+        "histograms",
+        "materials",
+        "decorations",
+    ] {
         unique_ids(document, &[list])?;
     }
-    sizes(spec)?;
+    sizes(spec, document)?;
     materials(spec, document)?;
+    let mut faces = 0;
+    for (path, mesh) in spec.meshes() {
+        faces += mesh.faces.len();
+        mesh.check().and_then(|()| triangles(faces)).map_err(|error| error.within(path))?;
+    }
+    for (index, histogram) in spec.histograms.iter().enumerate() {
+        let groups = spec.groups.iter().map(|group| group.common.id.as_str());
+        histogram.check(groups).map_err(|error| error.within(format!("histograms.{index}")))?;
+    }
     for (index, body) in spec.bodies.iter().enumerate() {
         if Quat::normalized(body.orientation).is_none() {
             let message = "a quaternion of zeros is no orientation. An unturned body has [0, 0, 0, 1].";
@@ -38,6 +57,12 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
         return Err(Error::at("view.direction", "a direction cannot be zero. Face-on is [0, 0, 1]."));
     }
     spec.view.frame.map_or(Ok(()), |frame| frame.check().map_err(|error| error.within("view.frame")))
+}
+
+pub fn triangles(count: usize) -> Result<()> {
+    let message =
+        || format!("this brings the scene's meshes past the limit of {} triangles. Simplify one.", limits::TRIANGLES);
+    if count > limits::TRIANGLES { Err(Error::new(message())) } else { Ok(()) }
 }
 
 fn items<'a>(document: &'a Value, list: &'a str) -> impl Iterator<Item = (String, &'a Value)> {
@@ -63,16 +88,21 @@ fn unique_ids(document: &Value, lists: &[&str]) -> Result<()> {
     Ok(())
 }
 
-fn sizes(spec: &SceneSpec) -> Result<()> {
+fn sizes(spec: &SceneSpec, document: &Value) -> Result<()> {
     let (mut points, mut spheres) = (spec.bodies.len(), spec.bodies.iter().filter(|body| body.radius > 0.0).count());
     for (index, group) in spec.groups.iter().enumerate() {
         points += group.source().count();
         spheres += if group.source().radius() > 0.0 { group.source().count() } else { 0 };
         for (count, limit, what) in [(points, limits::POINTS, "points"), (spheres, limits::SPHERES, "spheres")] {
             if count > limit {
+                let (key, count) = if document["groups"][index]["nodes"].is_null() {
+                    ("count", count.to_string())
+                } else {
+                    ("nodes", "too many".into())
+                };
                 let message =
-                    format!("this brings the scene to {count} {what}, and the limit is {limit}. Lower the count.");
-                return Err(Error::at(format!("groups.{index}.count"), message));
+                    format!("this brings the scene to {count} {what}, and the limit is {limit}. Lower the {key}.");
+                return Err(Error::at(format!("groups.{index}.{key}"), message));
             }
         }
     }
@@ -117,7 +147,13 @@ pub fn control(control: &Control, document: &Value) -> Result<Place> {
 /// What is allowed, but is seldom what was meant.
 pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Error> {
     let surfaces = spec.obstacles.iter().enumerate().flat_map(|(index, obstacle)| {
-        obstacle.solid().surfaces().into_iter().flatten().map(move |surface| (index, surface))
+        let is_told = obstacle.common.motion.is_none() && obstacle.solid().mesh().is_none();
+        is_told
+            .then(|| obstacle.solid().surfaces().ok())
+            .flatten()
+            .into_iter()
+            .flatten()
+            .map(move |surface| (index, surface))
     });
     let solids: Vec<_> = surfaces.filter(|(_, surface)| !surface.is_thin()).take(limits::PLANES).collect();
     let emitters = spec.groups.iter().enumerate().filter_map(|(index, group)| {
@@ -161,5 +197,11 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Erro
     let idle = (0..spec.forces.len()).filter(move |&index| is_neutral && spec.forces[index].nature().needs_charge);
     let idle =
         idle.map(|index| Error::at(format!("forces.{index}"), "this acts on charges, and nothing has a \"charge\"."));
-    bodies.chain(emitters).chain(idle)
+    let unread = spec.meshes().filter(|(path, _)| path.starts_with("decorations")).filter_map(|(path, mesh)| {
+        Some(Error::at(
+            format!("{path}.file"),
+            format!("the mesh {} was not found, so it is not drawn.", quoted(mesh.file.as_ref()?)),
+        ))
+    });
+    bodies.chain(emitters).chain(idle).chain(unread)
 }

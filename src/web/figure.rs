@@ -45,6 +45,8 @@ pub struct Screen {
     pub canvas: Option<Canvas>,
     pub provenance: Provenance,
     pub textures: Textures,
+    /// The files that have been offered for the next scene's meshes.
+    pub meshes: Vec<(String, Option<Vec<u8>>)>,
     pub playing: bool,
     pub dark: bool,
     /// Whether the canvas shows something other than the present.
@@ -259,13 +261,12 @@ impl Figure {
     /// Steps for at most about this long, and says whether the goal was reached.
     pub fn work(&self, milliseconds: f64) -> Result<bool> {
         let deadline = now() + milliseconds;
-        self.act(|viewer| {
-            let done = viewer.lab.work(false, || now() > deadline);
-            if done {
-                viewer.lab.audit();
-            }
-            Ok(done)
-        })
+        // Only the end is drawn, since a picture of a large scene can cost many steps.
+        let done = self.0.borrow_mut().viewer.as_mut().ok_or_else(nothing_loaded)?.lab.work(false, || now() > deadline);
+        if done {
+            self.gesture(|viewer| viewer.lab.audit());
+        }
+        Ok(done)
     }
 
     /// `value` is JSON. With `as_slider`, a starting value starts the run again.
@@ -345,6 +346,10 @@ impl Figure {
             let track = lab.tracks().nth(run).unwrap_or(&lab.track);
             Ok(track.recorder.window(&track.world, lab.world().time(), whole_run))
         })
+    }
+
+    pub fn histogram(&self, index: usize) -> Result<Vec<f64>> {
+        self.read(|viewer, _| Ok(viewer.lab.world().histogram(index).concat()))
     }
 
     pub fn csv(&self) -> Result<String> {

@@ -2,12 +2,14 @@
 
 use super::figure::Screen;
 use crate::integrate::{Integrator, Method};
+use crate::lab::diagram::Arrow;
 use crate::lab::rival::Role;
 use crate::lab::viewer::Viewer;
 use crate::lab::{Lab, controls, legend};
 use crate::param::Color;
 use crate::render::stage;
 use crate::scene::format::SceneSpec;
+use crate::scene::histogram::Histogram;
 use crate::world::model::Model;
 use crate::world::quantity::{Quantity, paths, plotted};
 use serde_json::{Value, json};
@@ -68,10 +70,19 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         "controls": spec.controls.iter().filter_map(|control| controls::describe(control, scene, &viewer.opened).ok()).collect::<Value>(),
         "energies": lines(&energies, spec, model),
         "plots": plots.collect::<Value>(),
+        "histograms": spec.histograms.iter().map(histogram).collect::<Value>(),
         "columns": quantities.iter().map(|quantity| quantity.path.as_str()).collect::<Value>(),
         "textures": textures.collect::<Value>(),
         "warnings": scene.warnings().iter().map(ToString::to_string).collect::<Value>(),
     })
+}
+
+fn histogram(own: &Histogram) -> Value {
+    let line = |label: &str, color: &str| key_of(label, Color::named(color));
+    let lines =
+        [line("Count", "blue")].into_iter().chain(own.expected.as_ref().map(|_| line(&own.expected_label, "red")));
+    let x = object!({ "label": own.label.as_str(), "unit": own.unit.as_str() });
+    object!({ "id": own.id.as_str(), "title": own.title.as_str(), "x": x, "lines": lines.collect::<Value>() })
 }
 
 pub fn key_of(label: &str, color: Color) -> Value {
@@ -131,6 +142,12 @@ pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
     let selected = viewer.selected_slot().and_then(|slot| {
         let (mut body, point) = (json!(world.body(slot)?), world.point(slot));
         (body["mass"], body["radius"]) = (point.mass.into(), point.radius.into());
+        let arrow = |arrow: &Arrow| {
+            let mut described = key_of(&arrow.label, arrow.color);
+            (described["size"], described["ends"]) = (arrow.force.length().into(), arrow.ends.into());
+            described
+        };
+        body["forces"] = viewer.force_arrows().iter().map(arrow).collect();
         Some(body)
     });
     let walk = viewer.walk().map(|walk| {

@@ -7,7 +7,6 @@ use crate::scene::import::{Import, is_course};
 use crate::scene::{Scene, json, text};
 use crate::share::export::Export;
 use crate::share::{Link, Replay, Source};
-use serde_json::json;
 use wasm_bindgen::prelude::*;
 
 /// How the scene in a figure came to be there.
@@ -41,6 +40,14 @@ impl Figure {
             (_, Some(imported)) => Scene::imported(Import::from_value(json::parse(&imported)?), name)?,
             _ => Scene::parse(contents, name)?,
         };
+        let meshes = self.change(|screen| std::mem::take(&mut screen.meshes));
+        let offered = |file: &str| meshes.iter().find(|(known, _)| known == file);
+        let wanted: Vec<_> =
+            original.mesh_files().map(|(_, file)| file).filter(|file| offered(file).is_none()).collect();
+        if !wanted.is_empty() {
+            return Ok(object!({ "wanted": wanted }).to_string());
+        }
+        let original = original.with_meshes(&|file| offered(file)?.1.clone())?;
         let scene = link.applied_to(&original)?;
         self.open(|size| {
             let mut viewer = Viewer::new(&scene, size)?;
@@ -50,7 +57,13 @@ impl Figure {
             }
             Ok((viewer, Provenance { origin: link.source.map(|source| (source, original)), replay: link.replay }))
         })?;
-        Ok(json!(link.warnings).to_string())
+        Ok(object!({ "warnings": link.warnings }).to_string())
+    }
+
+    /// Where `load` has only said which mesh files it wants, this gives it one for its next try, or says that there is none.
+    #[wasm_bindgen(js_name = offerMesh)]
+    pub fn offer_mesh(&self, file: String, contents: Option<Vec<u8>>) {
+        self.change(|screen| screen.meshes.push((file, contents)));
     }
 
     /// The steps in the replay that was opened, if one was.

@@ -30,9 +30,9 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
         }
         for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()).take(living(index)) {
             // An emitted point keeps the mass that it was born with.
-            let Point { mass, radius, .. } =
+            let Point { mass, radius, inertia_factor, .. } =
                 if member.nursery.is_some() { state.points.get(old_slot) } else { points.get(slot) };
-            let mut point = Point { mass, radius, ..state.points.get(old_slot) };
+            let mut point = Point { mass, radius, inertia_factor, ..state.points.get(old_slot) };
             for place in places {
                 if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =
                     place.segments[..]

@@ -4,7 +4,7 @@ use super::measure::Watch;
 use super::model::{Member, Model, Part};
 use super::names::Names;
 use super::nursery::Nursery;
-use crate::contact::Scenery;
+use crate::contact::{Materials, Scenery, finish_of, obstacles};
 use crate::error::{Error, Result, quoted};
 use crate::forces::spring::{End, Spring, SpringSpec};
 use crate::forces::{Force, Reach};
@@ -72,16 +72,17 @@ fn outline(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<Model
         let SpringSpec { stiffness, damping, damping_mode: mode, .. } = *declared;
         Spring { ends: [0, 1].map(end), stiffness, rest_length: 0.0, damping, mode }
     };
-    let own_restitution = |member: usize| Some((members[member].slots.clone(), members[member].restitution?));
+    let mut materials = Materials::new(&spec.contact);
+    let finish = |member: usize| (members[member].slots.clone(), materials.number(members[member].finish));
     Ok(Model {
         springs: spec.springs.iter().zip(&links).map(spring).collect(),
-        restitutions: by_slot(&members, 0..members.len()).into_iter().filter_map(own_restitution).collect(),
+        finishes: by_slot(&members, 0..members.len()).into_iter().map(finish).filter(|(_, own)| *own > 0).collect(),
         nurseries: nurseries(spec, &members, &lineages),
-        scenery: scenery(spec)?,
+        scenery: scenery(spec, &mut materials)?,
         has_spheres: members.iter().any(|member| member.radius > 0.0),
         free: parts.first().map_or(count, |part| part.slots.start)..count,
         gravity: spec.gravity,
-        contact: spec.contact.clone(),
+        materials,
         dt: spec.solver.dt,
         tolerance: spec.solver.tolerance,
         energy_tolerance: spec.solver.energy_tolerance,
@@ -118,7 +119,8 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             fixed: body.fixed,
             stepper: stepper(&body.integrator, "bodies", index)?,
             radius: body.radius,
-            restitution: body.restitution,
+            finish: finish_of!(body),
+            inertia_factor: body.inertia_factor,
             charge: body.charge,
             nursery: None,
         });
@@ -131,7 +133,8 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             fixed: false,
             stepper: stepper(&group.common.integrator, "groups", index)?,
             radius: group.source().radius(),
-            restitution: group.common.restitution,
+            finish: finish_of!(group.common),
+            inertia_factor: group.common.inertia_factor,
             charge: group.common.charge,
             nursery: None,
         });
@@ -270,11 +273,13 @@ pub fn point_of(body: &Body) -> Point {
         spin: body.angular_velocity,
         mass: body.mass,
         radius: body.radius,
+        inertia_factor: body.inertia_factor,
     }
 }
 
-/// A point without the motion that its member cannot have.
+/// A point of its member's make, without the motion that that cannot have.
 pub fn restrained(mut point: Point, member: &Member) -> Point {
+    point.inertia_factor = member.inertia_factor;
     if member.fixed {
         point.velocity = Vec3::ZERO;
     }
@@ -355,13 +360,23 @@ fn attach_springs(spec: &SceneSpec, Model { springs, parts, .. }: &mut Model, po
     }
 }
 
-fn scenery(spec: &SceneSpec) -> Result<Scenery> {
-    let mut surfaces = Vec::new();
+fn scenery(spec: &SceneSpec, materials: &mut Materials) -> Result<Scenery> {
+    let mut all = Vec::new();
     for (index, obstacle) in spec.obstacles.iter().enumerate() {
-        let own = obstacle.solid().surfaces().map_err(|error| error.within(format!("obstacles.{index}")))?;
-        surfaces.extend(own.into_iter().map(|surface| (surface, obstacle.common.restitution)));
+        let (within, motion) = (|error: Error| error.within(format!("obstacles.{index}")), &obstacle.common.motion);
+        if let Some(motion) = motion {
+            obstacles::direction_of(motion.axis).map_err(|error| within(error.within("motion")))?;
+            let mistake =
+                || within(Error::at("motion", "this has no finite value, or no finite speed, in the first step."));
+            motion.passage(0.0, spec.solver.dt).ok_or_else(mistake)?;
+        }
+        all.push((
+            obstacle.solid().surfaces().map_err(within)?,
+            materials.number(finish_of!(obstacle.common)),
+            motion.clone(),
+        ));
     }
-    let scenery = Scenery::new(surfaces);
+    let scenery = Scenery::new(all);
     if scenery.plane_count() > limits::PLANES {
         let (count, limit) = (scenery.plane_count(), limits::PLANES);
         return Err(Error::at(

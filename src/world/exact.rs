@@ -3,14 +3,14 @@
 
 use super::model::Model;
 use super::step;
+use crate::formula::Timed;
 use crate::math::Vec3;
 use crate::points::Points;
-use crate::scene::experiment::Exact;
 use crate::scene::format::SceneSpec;
 
 /// The slot and the formulas of each free body.
 #[derive(Clone)]
-pub struct Solution(Vec<(usize, [Exact; 3])>);
+pub struct Solution(Vec<(usize, [Timed; 3])>);
 
 impl Solution {
     /// `points` are as they start.
@@ -48,7 +48,7 @@ impl Solution {
     /// Each body's slot, with its position, velocity and acceleration.
     pub fn bodies_at(&self, time: f64) -> impl Iterator<Item = (usize, [Vec3; 3])> {
         self.0.iter().map(move |(slot, formulas)| {
-            let [x, y, z] = formulas.each_ref().map(|formula| formula.0.values::<3>(&|_| time));
+            let [x, y, z] = formulas.each_ref().map(|formula| formula.at(time));
             (*slot, [0, 1, 2].map(|rate| Vec3::new(x[rate], y[rate], z[rate])))
         })
     }

@@ -5,6 +5,7 @@ use super::model::Model;
 use super::state::State;
 use super::step::Trouble;
 use crate::error::figure;
+use crate::geometry::Ball;
 use crate::limits;
 use crate::math::Real;
 use std::fmt;
@@ -25,12 +26,15 @@ pub enum Cause {
     /// The step got this small.
     Shrunk(f64),
     Crowded,
+    /// The motion of this obstacle had no finite value.
+    Derailed(usize),
 }
 
 impl From<Trouble> for Cause {
     fn from(trouble: Trouble) -> Self {
         match trouble {
             Trouble::Crowded => Self::Crowded,
+            Trouble::Derailed(obstacle) => Self::Derailed(obstacle),
             Trouble::Unsolved => Self::Unsolved,
         }
     }
@@ -43,6 +47,13 @@ impl fmt::Display for Halt {
 }
 
 impl std::error::Error for Halt {}
+
+/// Of a sample of the slots, the one that overlaps the most others.
+fn thickest<R: Real>(State { points, .. }: &State<R>) -> usize {
+    let ball = |slot: usize| Ball { centre: points.position.get(slot).cast(), radius: points.get(slot).radius };
+    let company = |slot: &usize| (0..points.len()).filter(|&other| ball(other).touches(&ball(*slot))).count();
+    (0..points.len()).step_by(points.len().div_ceil(32).max(1)).rev().max_by_key(company).unwrap_or(0)
+}
 
 impl Halt {
     /// `good` is the state before the step that failed, which was of `dt`.
@@ -69,8 +80,16 @@ impl Halt {
                         .into(),
                 )
             }
+            Cause::Derailed(obstacle) => {
+                let what = format!("obstacles.{obstacle}.motion has no finite value there");
+                ("stopped", what, "Look for a division by 0, or a root of less".into())
+            }
             Cause::Crowded => {
-                let what = format!("more than {} pairs were near enough to touch", limits::NEAR_PAIRS);
+                let what = format!(
+                    "more than {} pairs were near enough to touch, most of them about {}",
+                    limits::NEAR_PAIRS,
+                    model.names_of(&[thickest(good)])
+                );
                 ("stopped", what, format!("Start the spheres further apart, or try {smaller}"))
             }
         };

@@ -56,10 +56,12 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
             damping: flows[Flow::Damping],
             drag: flows[Flow::Drag],
             impacts: flows[Flow::Impacts],
+            friction: flows[Flow::Friction],
         },
         supplied: Supplied {
             driving: flows[Flow::Driving],
             emitters: flows[Flow::Emitters],
+            obstacles: flows[Flow::Obstacles],
             hand: flows[Flow::Hand],
             edits: flows[Flow::Edits],
         },
@@ -71,8 +73,13 @@ impl Ledger {
     pub(crate) fn balance(&self, opening: f64) -> Energy {
         let kinetic = self.kinetic.translation + self.kinetic.rotation;
         let potential = self.potential.gravity + self.potential.springs + self.potential.fields;
-        let dissipated = self.dissipated.damping + self.dissipated.drag + self.dissipated.impacts;
-        let supplied = self.supplied.driving + self.supplied.emitters + self.supplied.hand + self.supplied.edits;
+        let dissipated =
+            self.dissipated.damping + self.dissipated.drag + self.dissipated.impacts + self.dissipated.friction;
+        let supplied = self.supplied.driving
+            + self.supplied.emitters
+            + self.supplied.obstacles
+            + self.supplied.hand
+            + self.supplied.edits;
         let total = kinetic + potential;
         Energy { kinetic, potential, total, dissipated, supplied, error: total - opening - supplied + dissipated }
     }
@@ -120,7 +127,7 @@ impl Books {
 
     /// The energy scale at a later time. It has grown by what was supplied, and by what an endless push can have given.
     pub fn scale_at(&self, energy: &Energy, time: f64) -> f64 {
-        let supplied = self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs();
+        let supplied = self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs() + self.flows[Flow::Obstacles].abs();
         self.scale + supplied + (0.5 * self.push * time * time).min(energy.kinetic)
     }
 

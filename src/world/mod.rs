@@ -2,6 +2,7 @@
 
 mod amend;
 mod compile;
+pub mod diagram;
 mod exact;
 mod halt;
 mod ledger;
@@ -26,6 +27,8 @@ pub use halt::Halt;
 
 use crate::error::{Error, Result};
 use crate::forces::hand::Hand;
+use crate::forces::{Stage, typed};
+use crate::formula::Block;
 use crate::integrate::Frame;
 use crate::math::{Random, Real, Vec3};
 use crate::param::Effect;
@@ -180,10 +183,16 @@ impl World {
 
     /// About how much memory [`Self::save`] takes.
     pub(crate) fn saved_bytes(&self) -> usize {
-        let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 18 } else { 10 })
+        let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 19 } else { 10 })
             + 2 * usize::from(!self.model.nurseries.is_empty());
         let size = if matches!(self.run, AnyRun::F32(_)) { 4 } else { 8 };
-        1024 + self.model.free.end * numbers * size
+        // A pile has about three loads for each sphere.
+        let loads = if self.model.has_spheres && self.model.gravity != Vec3::ZERO {
+            3 * size_of::<crate::contact::Load>()
+        } else {
+            0
+        };
+        1024 + self.model.free.end * (numbers * size + loads)
     }
 
     pub(crate) fn save(&self) -> Saved {
@@ -333,6 +342,28 @@ impl World {
     /// The most energy that the scene could honestly have in motion.
     pub(crate) fn energy_scale(&self) -> f64 {
         either!(&self.run, run => run.state.books.scale)
+    }
+
+    pub(crate) fn forces_on(&self, slot: usize) -> Vec<(diagram::Origin, Vec3)> {
+        either!(&self.run, run => diagram::forces_on(&self.model, &run.state, slot))
+    }
+
+    /// The bins of one of the scene's histograms.
+    pub(crate) fn histogram(&self, index: usize) -> Vec<[f64; 3]> {
+        let Some(histogram) = self.scene.spec.histograms.get(index) else { return Vec::new() };
+        let is_counted =
+            |member: &model::Member| histogram.group.as_ref().map_or(!member.fixed, |name| *name == member.name);
+        let [values, conditions] = [&histogram.value, &histogram.when].map(|formula| {
+            let mut results = Vec::new();
+            for member in (0..self.model.members.len()).filter(|&member| is_counted(&self.model.members[member])) {
+                let write = &mut |block: Block| results.extend_from_slice(block.result(0));
+                either!(&self.run, run => typed::run(&formula.0, self.living(member), &Stage::of(&run.state.points, self.time()), write));
+            }
+            results
+        });
+        let met =
+            values.into_iter().zip(conditions).filter(|(value, condition)| *condition != 0.0 && value.is_finite());
+        histogram.count(&met.map(|(value, _)| value).collect::<Vec<_>>())
     }
 
     /// Visits each free point's slot with the sum of the forces on it, contacts aside.

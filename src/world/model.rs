@@ -3,7 +3,7 @@
 use super::exact::Solution;
 use super::measure::Watch;
 use super::nursery::Nursery;
-use crate::contact::{Contact, Scenery};
+use crate::contact::{Finish, Materials, Scenery};
 use crate::forces::spring::Spring;
 use crate::forces::{Force, Reach};
 use crate::formula::Parameters;
@@ -21,7 +21,8 @@ pub struct Member {
     /// Its place in [`Model::steppers`].
     pub stepper: usize,
     pub radius: f64,
-    pub restitution: Option<f64>,
+    pub finish: Finish,
+    pub inertia_factor: f64,
     pub charge: f64,
     /// An emitter's place in [`Model::nurseries`].
     pub nursery: Option<usize>,
@@ -76,9 +77,9 @@ pub struct Model {
     pub springs: Vec<Spring>,
     pub forces: Vec<(Force, Reach)>,
     pub scenery: Scenery,
-    pub contact: Contact,
-    /// The members that have a restitution of their own, in order of their slots.
-    pub restitutions: Vec<(Range<usize>, f64)>,
+    pub materials: Materials,
+    /// The members that have a finish of their own, with its number, in order of their slots.
+    pub finishes: Vec<(Range<usize>, u32)>,
     pub has_spheres: bool,
     /// The scene's integrator, and then any others that members have.
     pub steppers: Vec<Stepper>,
@@ -116,8 +117,8 @@ impl Model {
     }
 
     #[inline]
-    pub fn restitution_at(&self, slot: usize) -> Option<f64> {
-        let next = self.restitutions.partition_point(|(slots, _)| slots.end <= slot);
-        self.restitutions.get(next).filter(|(slots, _)| slots.contains(&slot)).map(|(_, restitution)| *restitution)
+    pub fn finish_at(&self, slot: usize) -> u32 {
+        let next = self.finishes.partition_point(|(slots, _)| slots.end <= slot);
+        self.finishes.get(next).filter(|(slots, _)| slots.contains(&slot)).map_or(0, |(_, finish)| *finish)
     }
 }

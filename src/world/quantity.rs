@@ -38,6 +38,8 @@ const ACCOUNTS: &[(&str, Account)] = &[
     ("ledger.dissipated.damping", |_, ledger| ledger.dissipated.damping),
     ("ledger.dissipated.drag", |_, ledger| ledger.dissipated.drag),
     ("ledger.dissipated.impacts", |_, ledger| ledger.dissipated.impacts),
+    ("ledger.dissipated.friction", |_, ledger| ledger.dissipated.friction),
+    ("ledger.supplied.obstacles", |_, ledger| ledger.supplied.obstacles),
     ("ledger.supplied.driving", |_, ledger| ledger.supplied.driving),
     ("ledger.supplied.emitters", |_, ledger| ledger.supplied.emitters),
     ("ledger.supplied.hand", |_, ledger| ledger.supplied.hand),

@@ -51,7 +51,7 @@ pub struct Energy {
     pub potential: f64,
     /// Kinetic plus potential.
     pub total: f64,
-    /// What damping, drag and impacts have taken.
+    /// What damping, drag, impacts and friction have taken.
     pub dissipated: f64,
     /// What has been put in, less what has been taken out on purpose.
     pub supplied: f64,
@@ -104,6 +104,8 @@ accounts! {
         drag: f64,
         /// By restitution and impact damping.
         impacts: f64,
+        /// By sliding, and by rolling resistance.
+        friction: f64,
     }
     /// Energy put in, in joules.
     Supplied {
@@ -111,6 +113,8 @@ accounts! {
         driving: f64,
         /// By births, less what deaths took away.
         emitters: f64,
+        /// By obstacles that move.
+        obstacles: f64,
         /// By pulling bodies.
         hand: f64,
         /// By changing values during the run.

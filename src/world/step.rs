@@ -17,7 +17,8 @@ pub struct Scratch<R: Real> {
     phase: Phase<R>,
     room: Room<R>,
     rates: Vector<R>,
-    pub(super) contacts: contact::Workspace,
+    pub(super) contacts: contact::Solver<R>,
+    passages: Vec<contact::Passage>,
     /// For the contacts of points that are stepped alone, which carry nothing over.
     loads: Vec<contact::Load>,
     pub(super) turnover: turnover::Room<R>,
@@ -38,6 +39,7 @@ pub(super) struct Step<'a, R: Real> {
 pub enum Trouble {
     Crowded,
     Unsolved,
+    Derailed(usize),
 }
 
 fn request(model: &Model, time: f64, dt: f64) -> Request {
@@ -59,20 +61,21 @@ pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<
     let mut step = Step { model, state, scratch, dt, error: 0.0 };
     step.retire()?;
     step.fly()?;
-    step.touch(dt, None)?;
+    step.touch(step.state.clock.time, dt, None)?;
     step.beget()?;
     step.state.clock.tick(dt);
     Ok(step.error)
 }
 
-fn setting<R: Real>(model: &Model, dt: f64) -> Setting<'_> {
-    Setting { scenery: &model.scenery, contact: &model.contact, dt, epsilon: R::EPSILON }
+fn setting<'a, R: Real>(model: &'a Model, passages: &'a [contact::Passage], dt: f64) -> Setting<'a> {
+    Setting { scenery: &model.scenery, passages, materials: &model.materials, dt, epsilon: R::EPSILON }
 }
 
 impl<R: Real> Step<'_, R> {
     /// Integrates each part as if nothing were in its way.
     fn fly(&mut self) -> Result<(), Trouble> {
-        let (model, dt, points, movers) = (self.model, self.dt, &self.state.points, &mut self.scratch.contacts.movers);
+        let (model, dt, points, movers) =
+            (self.model, self.dt, &self.state.points, &mut self.scratch.contacts.space.movers);
         movers.clear();
         if model.has_spheres {
             let still = |slot: usize| (points.position.get(slot), Vec3::ZERO);
@@ -113,9 +116,14 @@ impl<R: Real> Step<'_, R> {
         if system.has_flows() {
             stepper.tally(&mut system, phase, dt);
         }
-        gather_movers(model, part, points, phase, dt, meets_spheres, &mut contacts.movers);
-        spin_freely(part, points, dt);
+        let movers = &mut contacts.space.movers;
+        gather_movers(model, part, points, phase, dt, meets_spheres, movers);
         part.store(phase, history, points, &mut books.flows);
+        for &rotor in &part.rotors {
+            if let Ok(found) = movers.binary_search_by_key(&rotor, |mover| mover.slot) {
+                movers[found].spin_up(points.spin.get(rotor).cast(), dt);
+            }
+        }
         Ok(())
     }
 
@@ -132,26 +140,52 @@ impl<R: Real> Step<'_, R> {
     }
 
     /// Corrects those points' paths for what they hit or rest on. Points that went alone have a history of their own.
-    pub(super) fn touch(&mut self, dt: f64, mut alone: Option<&mut History<R>>) -> Result<(), Trouble> {
-        let (model, Scratch { contacts, loads, .. }) = (self.model, &mut *self.scratch);
+    pub(super) fn touch(&mut self, time: f64, dt: f64, mut alone: Option<&mut History<R>>) -> Result<(), Trouble> {
+        let (model, Scratch { contacts, loads, passages, .. }) = (self.model, &mut *self.scratch);
+        passages.clear();
+        for (obstacle, motion) in &model.scenery.motions {
+            passages.push(motion.passage(time, dt).ok_or(Trouble::Derailed(*obstacle))?);
+        }
         loads.clear();
         let loads = if alone.is_some() { loads } else { &mut self.state.loads };
-        self.state.books.flows[Flow::Impacts] +=
-            contacts.resolve(&setting::<R>(model, dt), loads).map_err(|_| Trouble::Crowded)?;
-        let falls_freely = model.springs.is_empty() && model.forces.is_empty() && self.state.hand.is_none();
-        for index in 0..contacts.movers.len() {
-            let Mover { slot, position, velocity, changed: true, .. } = self.scratch.contacts.movers[index] else {
-                continue;
-            };
-            if !model.nurseries.is_empty() && velocity != self.state.points.velocity.get(slot).cast() {
-                self.note_impact(slot);
-            }
-            self.state.points.set_motion(slot, position, velocity);
-            alone.as_deref_mut().unwrap_or(&mut self.state.histories[model.part_at(slot)]).outdate(falls_freely);
-            self.state.clock.has_touched = true;
+        let work = contacts.resolve(&setting::<R>(model, passages, dt), loads).map_err(|_| Trouble::Crowded)?;
+        for (flow, energy) in
+            [(Flow::Impacts, work.impacts), (Flow::Friction, work.friction), (Flow::Obstacles, work.supplied)]
+        {
+            self.state.books.flows[flow] += energy;
         }
+        let falls_freely = model.springs.is_empty() && model.forces.is_empty() && self.state.hand.is_none();
+        let (movers, mut part) = (std::mem::take(&mut contacts.space.movers), 0);
+        for mover in movers.iter().filter(|mover| mover.slot >= model.free.start) {
+            let Mover { slot, position, velocity, .. } = *mover;
+            if !model.parts[part].slots.contains(&slot) {
+                part = model.part_at(slot);
+            }
+            if model.has_spheres {
+                turn(mover, model.parts[part].turns(slot), &mut self.state.points, dt);
+            }
+            if mover.changed {
+                if !model.nurseries.is_empty() && velocity != self.state.points.velocity.get(slot).cast() {
+                    self.note_impact(slot);
+                }
+                self.state.points.set_motion(slot, position, velocity);
+                alone.as_deref_mut().unwrap_or(&mut self.state.histories[part]).outdate(falls_freely);
+                self.state.clock.has_touched = true;
+            }
+        }
+        self.scratch.contacts.space.movers = movers;
         Ok(())
     }
+}
+
+/// Turns a sphere. Without a torque its spin is constant between contacts, which every integrator would follow exactly. A
+/// rotor has already been turned by its own, and needs only what contacts have added.
+#[inline(always)]
+fn turn<R: Real>(mover: &Mover, is_rotor: bool, points: &mut Points<R>, dt: f64) {
+    let slot = mover.slot;
+    let done = if is_rotor { (mover.start_spin + points.spin.get(slot).cast()) * (dt / 2.0) } else { Vec3::ZERO };
+    points.orientation[slot] = points.orientation[slot].cast().turned(mover.turn - done).cast();
+    points.spin.set(slot, mover.spin.cast());
 }
 
 /// The point in a slot, on its way from where the store has it to `end`.
@@ -159,8 +193,11 @@ impl<R: Real> Step<'_, R> {
 fn mover<R: Real>(model: &Model, points: &Points<R>, slot: usize, end: (Vec3<R>, Vec3<R>), dt: f64) -> Mover {
     let start = (points.position.get(slot).cast(), points.velocity.get(slot).cast());
     let inverse_mass = if slot < model.free.start { 0.0 } else { 1.0 / points.mass[slot].to_f64() };
-    let radius = points.radius.get(slot).map_or(0.0, |radius| radius.to_f64());
-    let matter = Matter { inverse_mass, radius, restitution: model.restitution_at(slot) };
+    let mut matter = Matter { inverse_mass, finish: model.finish_at(slot), ..Matter::default() };
+    if let Some(radius) = points.radius.get(slot).map(|radius| radius.to_f64()).filter(|radius| *radius > 0.0) {
+        matter.inverse_inertia = inverse_mass / (points.inertia_factor[slot].to_f64() * radius * radius);
+        (matter.radius, matter.spin) = (radius, points.spin.get(slot).cast());
+    }
     Mover::new(slot, start, (end.0.cast(), end.1.cast()), dt, matter)
 }
 
@@ -174,7 +211,7 @@ fn gather_movers<R: Real>(
     movers: &mut Vec<Mover>,
 ) {
     let (position, velocity, scenery) = (part.columns(&end.x), part.columns(&end.v), &model.scenery);
-    let skin = setting::<R>(model, dt).skin();
+    let skin = setting::<R>(model, &[], dt).skin();
     let read = |[x, y, z]: [&[R]; 3], slot: usize| {
         let row = slot - part.slots.start;
         Vec3::new(x[row], y[row], z[row])
@@ -197,15 +234,6 @@ fn gather_movers<R: Real>(
             scenery.suspects(position.map(|column| &column[rows.clone()]), |row| gather(slots.start + row));
         } else {
             slots.filter(|slot| meets_spheres || may_touch(slot)).for_each(&mut gather);
-        }
-    }
-}
-
-/// Turns the spheres that feel no torque. Their spin is constant, which every integrator would follow exactly.
-fn spin_freely<R: Real>(part: &Part, points: &mut Points<R>, dt: f64) {
-    if points.is_rigid() {
-        for slot in part.slots.clone().filter(|&slot| points.spin.get(slot) != Vec3::ZERO && !part.turns(slot)) {
-            points.orientation[slot] = points.orientation[slot].cast().turned(points.spin.get(slot).cast() * dt).cast();
         }
     }
 }

@@ -181,10 +181,10 @@ impl<R: Real> Step<'_, R> {
         let part = self.alone(slots);
         let (mut history, dt) = (std::mem::take(&mut self.scratch.turnover.history), span.end - span.start);
         history.forget();
-        self.scratch.contacts.movers.clear();
+        self.scratch.contacts.space.movers.clear();
         self.integrate(&part, &mut history, span.start, dt, false)?;
-        if !self.scratch.contacts.movers.is_empty() {
-            self.touch(dt, Some(&mut history))?;
+        if !self.scratch.contacts.space.movers.is_empty() {
+            self.touch(span.start, dt, Some(&mut history))?;
         }
         self.scratch.turnover.history = history;
         Ok(part)

@@ -5,12 +5,15 @@ import { COLORS, call, difference, expect, find, GALLERY, kinelab, pixels, ready
 
 const viewport = { width: 480, height: 320 };
 test.use({ viewport });
+// Each goes through the whole gallery.
+test.slow();
 
-/** The simulated time that a scene plays in some seconds on the clock. The largest is given a few steps. */
+/** The simulated time that a scene plays in some seconds on the clock. The largest are given no more than this. */
+const LONGEST = { galaxies: 0.12, "sphere-pile": 1, hourglass: 1, "turning-drum": 1, snowstorm: 2, fields: 2 };
+
 function played(name, seconds) {
-  return name === "galaxies"
-    ? 0.12
-    : seconds * (JSON.parse(readFileSync(`scenes/${name}.json`, "utf8")).view?.speed ?? 1);
+  const speed = JSON.parse(readFileSync(`scenes/${name}.json`, "utf8")).view?.speed ?? 1;
+  return Math.min(seconds * speed, LONGEST[name] ?? Infinity);
 }
 
 test("every scene draws, and moves @both @none", async ({ open, site, backEnd }) => {

@@ -104,7 +104,7 @@ fn spheres_at_one_place_part_without_gaining_speed() {
 #[test]
 fn thousands_of_spheres_at_one_place_stop_the_run_with_a_message() {
     let halt = world(json!({ "bodies": vec![json!({ "radius": 1 }); 3000] })).step().unwrap_err();
-    assert!(halt.to_string().contains("further apart"), "{halt}");
+    assert!(halt.to_string().contains("further apart") && halt.to_string().contains("\"bodies.0\""), "{halt}");
 }
 
 #[test]

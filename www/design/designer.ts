@@ -223,7 +223,7 @@ export class Designer {
   remove(item = this.selected): void {
     const dropDependant = (scene: SceneDocument, [part, index]: Path): boolean => {
       const isDependant =
-        ["plots", "measurements", "controls", "stop"].includes(String(part)) && scene.scene[part ?? ""];
+        ["plots", "histograms", "measurements", "controls", "stop"].includes(String(part)) && scene.scene[part ?? ""];
       if (isDependant) scene.set(part === "stop" ? [part] : [String(part), Number(index)], undefined);
       return Boolean(isDependant);
     };

@@ -1,12 +1,13 @@
 // Design mode's pointer: selecting, and the handles that move an item, set its velocity and join two bodies.
 
 import type { Vector } from "../engine/readouts";
+import { arrow, type Pixel } from "../ui/arrow";
 import { type Child, setChildren, svg } from "../ui/dom";
 import { placeOn, slopOf, TAP } from "../ui/gestures";
 import { brief, withUnit } from "../ui/numbers";
 import type { Designer } from "./designer";
 import type { Item } from "./edits";
-import { AXES, add, minus, type Pixel, roundTo, type Sight, times } from "./sight";
+import { AXES, add, minus, roundTo, type Sight, times } from "./sight";
 
 /** The length of an axis's handle, in pixels. */
 const ARM = 64;
@@ -24,21 +25,13 @@ interface Drag {
 
 const apart = (a: Pixel, b: Pixel): number => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
-function arrow(name: string, [x1, y1]: Pixel, [x2, y2]: Pixel, label: string): SVGElement {
-  const turn = (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI;
-  const transform = `translate(${x2} ${y2}) rotate(${turn})`;
-  return svg(
-    "g",
-    { class: name },
-    svg("line", { x1, y1, x2, y2 }),
-    svg("path", { d: "M-9 -6L5 0L-9 6z", transform }),
-    svg("text", { x: x2 + 10, y: y2 - 10 }, label),
-    svg("circle", { cx: x2, cy: y2, r: 14, "data-handle": name }),
-  );
+function handle(name: string, from: Pixel, to: Pixel, label: string): SVGElement {
+  const grip = svg("circle", { cx: to[0], cy: to[1], r: 14, "data-handle": name });
+  return svg("g", { class: name }, arrow(from, to, label), grip);
 }
 
 export class Handles {
-  readonly element = svg("svg", { class: "handles", "aria-hidden": "true" });
+  readonly element = svg("svg", { class: "arrows handles", "aria-hidden": "true" });
   /** Whether a drag from a body makes a spring, and does not move it. */
   joins = false;
   private hold?: ReturnType<Designer["handhold"]> & { velocity?: Vector };
@@ -88,7 +81,7 @@ export class Handles {
     const at = sight.project(centre);
     const axes = AXES.map((axis, index) => {
       const tip = sight.project(add(centre, times(axis, ARM * sight.pixelAt(centre))));
-      return apart(at, tip) > ARM / 3 && arrow("xyz"[index] ?? "", at, tip, "xyz"[index] ?? "");
+      return apart(at, tip) > ARM / 3 && handle("xyz"[index] ?? "", at, tip, "xyz"[index] ?? "");
     });
     const hub = svg("circle", { class: "hub", cx: at[0], cy: at[1], r: 8, "data-handle": "hub" });
     if (!velocity) return [...axes, hub];
@@ -96,7 +89,7 @@ export class Handles {
     const [tip, speed] = [sight.project(add(centre, times(velocity, this.seconds))), Math.hypot(...velocity)];
     const isShort = apart(at, tip) < 20;
     const end: Pixel = isShort ? [at[0] - 34, at[1] + 34] : tip;
-    const shown = arrow("velocity", at, end, isShort && speed === 0 ? "v" : withUnit(brief(speed, 3), "m/s"));
+    const shown = handle("velocity", at, end, isShort && speed === 0 ? "v" : withUnit(brief(speed, 3), "m/s"));
     shown.classList.toggle("idle", isShort);
     return [...axes, shown, hub];
   }

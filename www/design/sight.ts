@@ -1,9 +1,8 @@
 // Between the picture's pixels and the scene's space.
 
 import type { Vector } from "../engine/readouts";
+import type { Pixel } from "../ui/arrow";
 import { tidy } from "./edits";
-
-export type Pixel = [number, number];
 
 export const add = (a: Vector, b: Vector): Vector => [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
 export const times = ([x, y, z]: Vector, factor: number): Vector => [x * factor, y * factor, z * factor];

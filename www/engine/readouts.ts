@@ -17,8 +17,8 @@ export interface Energy {
 export interface Ledger {
   kinetic: { translation: number; rotation: number };
   potential: { gravity: number; springs: number; fields: number };
-  dissipated: { damping: number; drag: number; impacts: number };
-  supplied: { driving: number; emitters: number; hand: number; edits: number };
+  dissipated: { damping: number; drag: number; impacts: number; friction: number };
+  supplied: { driving: number; emitters: number; obstacles: number; hand: number; edits: number };
 }
 
 export interface BodyState {
@@ -111,6 +111,15 @@ export interface PlotSpec {
   logX: boolean;
   logY: boolean;
   wholeRun: boolean;
+  /** Its place among the scene's histograms, if it is one. */
+  histogram?: number;
+}
+
+export interface ForceArrow extends Key {
+  /** In newtons. */
+  size: number;
+  /** Its tail and its tip, in pixels. */
+  ends: [[number, number], [number, number]];
 }
 
 /** What changes only with the scene. */
@@ -133,6 +142,7 @@ export interface About {
   /** Those that no emitter makes. */
   points: number;
   emitters: number;
+  obstacles: number;
   /** Whether the fields' spheres are drawn, in a scene that has fields. */
   showsFields: boolean | null;
   springs: number;
@@ -149,6 +159,7 @@ export interface About {
   controls: Control[];
   energies: Line[];
   plots: PlotSpec[];
+  histograms: (Pick<PlotSpec, "title" | "x" | "lines"> & { id: string })[];
   /** The path of each number in a row of samples. */
   columns: string[];
   textures: { material: number; path: string }[];
@@ -170,7 +181,7 @@ export interface Status {
   frontier: number;
   /** Whether the run has met its scene's `stop`. */
   stopped: boolean;
-  selected: (BodyState & { mass: number; radius: number }) | null;
+  selected: (BodyState & { mass: number; radius: number; forces: ForceArrow[] }) | null;
   runs: { halt: string | null; time: number; evaluations: number; measured: (number | null)[] }[];
   /** The columns and the rows, where runs are side by side. */
   panes: [number, number] | null;

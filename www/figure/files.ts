@@ -1,4 +1,4 @@
-// The files that a user picks or drops: scenes, and the images that they may need.
+// The files that a user picks or drops: scenes, and the images and meshes that they may need.
 
 import { loadEngine } from "../engine/loader";
 import type { SceneFile } from "./sources";
@@ -7,7 +7,7 @@ import type { SceneFile } from "./sources";
 const MOST = 2000;
 
 const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1).toLowerCase();
-const isImage = (path: string): boolean => /\.(png|jpe?g|webp|gif|bmp)$/i.test(path);
+const isAsset = (path: string): boolean => /\.(png|jpe?g|webp|gif|bmp|obj|mtl)$/i.test(path);
 
 /** Everything given so far, by its path. Images can come before or after the scene that uses them. */
 export class FilePool {
@@ -16,7 +16,7 @@ export class FilePool {
   /** Returns the paths of the scenes among the files. A file given by itself is tried whatever its name. */
   add(files: Map<string, File>): string[] {
     for (const [path, file] of files) this.files.set(path, file);
-    const others = [...files.keys()].filter((path) => !isImage(path)).sort();
+    const others = [...files.keys()].filter((path) => !isAsset(path)).sort();
     const scenes = others.filter((path) => /\.(jsonc?|scene|xml)$/i.test(path));
     return scenes.length > 0 || files.size > 1 ? scenes : others;
   }

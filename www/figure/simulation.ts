@@ -2,7 +2,7 @@
 
 import { type Core, type Engine, importCourse, loadEngine } from "../engine/loader";
 import type { About, Control, ControlSpec, Snapshot, StabilityReport, Status } from "../engine/readouts";
-import { fromLink, loadTexture, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
+import { fromLink, loadMeshes, loadTexture, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
 
 /**
  * - `core`: the engine has loaded, and its figure exists.
@@ -133,7 +133,16 @@ export class Simulation {
       this.emit("core");
     }
     const core = this.core;
-    this.linkWarnings = JSON.parse(core.load(fragment, file.contents, file.name, imported));
+    const load = (): { wanted?: string[]; warnings?: string[] } =>
+      JSON.parse(core.load(fragment, file.contents, file.name, imported));
+    let { wanted, warnings } = load();
+    if (wanted) {
+      const meshes = await loadMeshes(wanted, file.textures, engine.fileLimit());
+      if (!isWanted()) return;
+      for (const [path, contents] of meshes) core.offerMesh(path, contents);
+      ({ warnings } = load());
+    }
+    this.linkWarnings = warnings ?? [];
     const [scene, steps] = [++this.scenes, core.replaySteps()];
     this.stopWork();
     [this.error, this.textureWarnings, this.textureSource] = ["", [], file.textures];

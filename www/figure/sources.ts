@@ -1,4 +1,4 @@
-// Gets the scene that a link or a file names, and the textures that the scene names.
+// Gets the scene that a link or a file names, and the textures and meshes that the scene names.
 
 import { type Bytes, fetchForeign, gallery, galleryScene, inlined, sceneAddress } from "../engine/assets";
 import { type Core, loadEngine } from "../engine/loader";
@@ -53,6 +53,22 @@ export function withAbsoluteSource(fragment: string): string {
   } catch {
     throw new Error(`"${source.slice(0, 200)}" is not an address. Write it as https://example.edu/orbit.json.`);
   }
+}
+
+/** The contents of each mesh's file, or nothing where it is not found. Meshes are found as textures are. */
+export async function loadMeshes(
+  paths: string[],
+  source: TextureSource,
+  limit: number,
+): Promise<Map<string, Uint8Array | undefined>> {
+  const meshes = new Map<string, Uint8Array | undefined>();
+  for (const path of new Set(paths)) {
+    const contents = await source(path)
+      .then((file) => file?.slice(0, limit + 1).arrayBuffer())
+      .catch(() => undefined);
+    meshes.set(path, contents && new Uint8Array(contents));
+  }
+  return meshes;
 }
 
 /** A texture is scaled down to this many pixels a side. */

@@ -12,6 +12,8 @@ export interface Curve {
   dashed?: boolean;
   /** Marks each point, as filled or not. */
   dots?: boolean[];
+  /** Draws each point as a bar from zero, and no line. They must be evenly spaced. */
+  bars?: boolean;
 }
 
 export interface Chart {
@@ -66,7 +68,7 @@ class Drawing {
     const short = ({ label }: Curve): string => (label.length > 18 ? `${label.slice(0, 17)}…` : label);
     this.names = curves.length > 1 ? curves.map(short) : [];
     const foot = chart.x.isTime ? 1.7 : 2.9;
-    const [ys, xs] = [curves.flatMap(({ ys }) => ys), curves.flatMap(({ xs }) => xs)];
+    const [ys, xs] = [curves.flatMap(({ ys, bars }) => (bars ? [0, ...ys] : ys)), curves.flatMap(({ xs }) => xs)];
     this.y = new Scale(chart.y, ys, height - foot * fontSize, 2.2 * fontSize, 3 * fontSize);
     const left =
       room(
@@ -115,10 +117,18 @@ class Drawing {
     ];
   }
 
+  private bars(places: Place[], fill: string): SVGElement[] {
+    const base = this.chart.y.log ? this.y.from : this.y.place(0);
+    const width = 0.9 * ((places[1]?.[0] ?? this.x.to) - (places[0]?.[0] ?? 0));
+    const bar = ([x, y]: Place): string => (y < base ? `M${x - width / 2} ${base}V${y}h${width}V${base}z` : "");
+    return [svg("path", { class: "bars", d: places.map(bar).join(""), fill, opacity: 0.6 })];
+  }
+
   curves(): SVGElement[] {
     const { fontSize } = this.canvas;
-    return this.chart.curves.flatMap(({ color, dashed, dots }, index) => {
+    return this.chart.curves.flatMap(({ color, dashed, dots, bars }, index) => {
       const places = this.places[index] ?? [];
+      if (bars) return this.bars(places, color);
       const style = {
         fill: "none",
         stroke: color,

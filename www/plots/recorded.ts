@@ -16,6 +16,7 @@ export function allPlots(about: About): PlotSpec[] {
   const isCompared = about.runs.filter((run) => !run.isTruth).length > 1;
   const step = { ...TIME, path: "dt", label: "Step", color: about.integrator.color, isOfMotion: false };
   const builtIn = [
+    ...about.histograms.map((own, histogram) => ({ ...plain, ...own, histogram })),
     ...(about.hasVariableStep ? [{ ...plain, id: "step", title: "Step", lines: [step], logY: true }] : []),
     { ...plain, id: "energy", title: "Energy", lines: about.energies.filter((line) => !isError(line)) },
     {
@@ -30,8 +31,15 @@ export function allPlots(about: About): PlotSpec[] {
   return [...about.plots, ...builtIn.filter(({ id }) => !about.plots.some((plot) => plot.id === id))];
 }
 
+function histogramOf({ title, x, lines, logY }: PlotSpec, numbers: number[]): Chart {
+  const column = (place: number): number[] => numbers.filter((_, index) => index % 3 === place);
+  const curves = lines.map((line, index) => ({ ...line, xs: column(0), ys: column(index + 1), bars: index === 0 }));
+  return { title, x, y: { label: title, unit: "", log: logY }, curves };
+}
+
 /** A plot of one line shows it for every run. One of several shows the scene's own run, over the true motion. */
 export function chartOf(spec: PlotSpec, { core, about }: Simulation): Chart {
+  if (spec.histogram !== undefined) return histogramOf(spec, [...(core?.histogram(spec.histogram) ?? [])]);
   const [columns = [], runs = []] = [about?.columns, about?.runs];
   const curvesOf = (run: Run, index: number): Curve[] => {
     const isShown = (line: Line): boolean =>

@@ -105,7 +105,7 @@ export function plotView(name: string, simulation: Simulation, mayRemove: boolea
   };
   const view = new ChartView(
     chart,
-    ...toggles.map(({ element }) => element),
+    ...toggles.map(({ flag, element }) => (flag === "logY" || first.histogram === undefined) && element),
     isOwn && mayRemove && button({ "aria-label": "Remove this plot" }, remove, "×"),
   );
   view.element.classList.toggle("tall", first.x.path !== "time");

@@ -10,7 +10,11 @@ const ROWS: [keyof Energy, string, string][] = [
   ["kinetic", "Kinetic", "The energy of motion."],
   ["potential", "Potential", "The energy stored in height, in springs and in fields."],
   ["total", "Total", "Kinetic plus potential."],
-  ["dissipated", "Dissipated", "What damping, drag and impacts have taken, each measured from its own forces."],
+  [
+    "dissipated",
+    "Dissipated",
+    "What damping, drag, impacts and friction have taken, each measured from its own forces.",
+  ],
   [
     "supplied",
     "Supplied",

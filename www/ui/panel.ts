@@ -31,6 +31,7 @@ export const titleOf = (name: string): string => name.charAt(0).toUpperCase() + 
 /** What a figure shows unless it chooses. */
 export const ownReadouts = (about: About): string[] => [
   ...(about.measurements.length > 0 ? ["measurements"] : []),
+  ...about.histograms.map(({ id }) => id),
   ...about.plots.map(plotName),
 ];
 

@@ -1,7 +1,8 @@
 // The picture, and what is written over it. It tells the engine its size, and whether anyone can see it.
 
 import type { Simulation } from "../figure/simulation";
-import { h, keyed, setChildren, setText, throttled } from "./dom";
+import { arrow } from "./arrow";
+import { h, keyed, setChildren, setText, svg, throttled } from "./dom";
 import { listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
 import { notices } from "./notices";
@@ -24,6 +25,11 @@ export class Stage {
   private readonly scale = h("span", { class: "scale" });
   private readonly pace = h("span", { class: "pace", hidden: true });
   private readonly body = h("dl", { class: "body", hidden: true });
+  private readonly forces = svg("svg", {
+    class: "arrows forces",
+    role: "img",
+    "aria-label": "The forces on the selected body",
+  });
   private readonly fields = iconButton("field", "Show the fields", () =>
     this.simulation.slide("view.field_spheres", !this.simulation.about?.showsFields),
   );
@@ -53,6 +59,7 @@ export class Stage {
       "div",
       { class: "stage" },
       this.canvas,
+      this.forces,
       this.panes,
       this.legend,
       tools,
@@ -67,6 +74,7 @@ export class Stage {
       this.showOrHide();
     });
     simulation.on("change", () => this.describe());
+    simulation.on("status", () => this.drawForces());
     simulation.on(
       "status",
       throttled(
@@ -120,6 +128,7 @@ export class Stage {
     const { about } = this.simulation;
     if (!about) return;
     this.element.style.background = about.background;
+    this.element.style.setProperty("--behind", about.background);
     this.fields.hidden = about.showsFields === null;
     this.fields.setAttribute("aria-pressed", String(about.showsFields));
     this.element.dataset.tone = about.isDark ? "dark" : "light";
@@ -150,6 +159,14 @@ export class Stage {
     setChildren(this.panes, status.panes ? compared.map((key) => h("div", {}, keyed(key))) : []);
     const [columns, rows] = status.panes ?? [1, 1];
     this.panes.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / repeat(${columns}, minmax(0, 1fr))`;
+  }
+
+  private drawForces(): void {
+    const arrows = (this.simulation.status?.selected?.forces ?? []).map(({ label, color, size, ends }) =>
+      svg("g", { color }, arrow(...ends, `${label} ${withUnit(figures(size, 3), "N")}`)),
+    );
+    this.forces.style.display = arrows.length > 0 ? "" : "none";
+    setChildren(this.forces, arrows);
   }
 
   private report(): void {

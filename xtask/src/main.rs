@@ -47,6 +47,7 @@ fn task() -> Result<()> {
         ["bench", ref names @ ..] => {
             site::build()?;
             toolchain::browser()?;
+            shell::run(shell::cargo().args(["build", "--release"]))?;
             shell::run(node("benches/main.js").args(names))
         }
         ["pack"] => site::build().and_then(|()| package::pack()).map(|file| println!("{}", file.display())),

@@ -1,23 +1,34 @@
 //! The obstacles that a scene can list. Each kind has a file, with its parameters and the surfaces that it is made of.
 
+use super::Motion;
 use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Convex, Form, Surface};
 use crate::look::SurfaceLook;
 use crate::math::{Quat, Vec3};
 use crate::param::{Effect, record, registry};
 
+pub use mesh::Mesh;
+
 pub trait Solid {
     fn surfaces(&self) -> Result<Vec<Surface>>;
 
     /// The box that holds it, unless it has no end.
     fn bounds(&self) -> Option<Bounds> {
-        self.surfaces().ok()?.first()?.bounds()
+        self.surfaces().ok()?.iter().try_fold(Bounds::EMPTY, |all, surface| Some(all.union(&surface.bounds()?)))
     }
+
+    fn mesh(&self) -> Option<&Mesh> {
+        None
+    }
+}
+
+pub fn direction_of(axis: Vec3) -> Result<Vec3> {
+    axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))
 }
 
 /// A round solid on its base.
 fn standing(form: Form, base: Vec3, axis: Vec3, radius: f64, height: f64) -> Result<Vec<Surface>> {
-    let axis = axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))?;
+    let axis = direction_of(axis)?;
     let (centre, half) = (base + axis * (height / 2.0), Vec3::new(radius, height / 2.0, radius));
     Ok(vec![Surface::Convex(Convex { form, centre, orientation: Quat::from_y_to(axis), half })])
 }
@@ -29,6 +40,12 @@ record! {
         id: Option<String>, effect(Effect::Restart);
         /// A restitution in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
+        /// A friction in place of the scene's.
+        friction: Option<f64>, min(0.0);
+        /// A rolling resistance in place of the scene's.
+        rolling_resistance: Option<f64>, range(0.0, 1.0);
+        /// A path for it to follow.
+        motion: Option<Motion>, effect(Effect::Restart);
         /// How it is drawn.
         look: SurfaceLook = {}, effect(Effect::Looks);
     }
@@ -43,4 +60,6 @@ registry! {
     "sphere" => sphere::Sphere,
     "cone" => cone::Cone,
     "cylinder" => cylinder::Cylinder,
+    "mesh" => mesh::Mesh,
+    "tube" => tube::Tube,
 }

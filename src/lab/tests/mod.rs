@@ -1,6 +1,7 @@
 mod compare;
 mod design;
 mod explain;
+mod readouts;
 mod run;
 mod stability;
 mod study;

@@ -6,6 +6,7 @@ mod lighting;
 mod markers;
 mod particles;
 mod scenery;
+mod shells;
 mod walk;
 
 use super::picture::{Mesh, Picture, Solid, Stroke};

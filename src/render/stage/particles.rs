@@ -49,7 +49,7 @@ fn at_age(look: &Look, life: f64, color: Color, is_tinted: bool) -> ([u8; 4], f3
 }
 
 impl Stage<'_> {
-    /// Visits a member's living points. Those that no emitter made stay as they were at birth.
+    /// Visits a member's living points. In a group that no emitter made, a life is laid out along their numbers.
     pub(super) fn each_particle(&mut self, actor: &Actor, member: usize, visit: &mut dyn FnMut(&mut Self, Particle)) {
         let (world, look) = (&actor.track.world, legend::look(self.spec, member));
         let (nursery, color) = (world.model().members[member].nursery, self.tint_of(actor, member));
@@ -59,12 +59,18 @@ impl Stage<'_> {
         let color = if is_bare && lacks_image && actor.tint.is_none() { Color::series(member) } else { color };
         let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
         let step = |step: usize| at_age(look, step as f64 / (STEPS - 1) as f64, color, is_tinted);
-        let aging: Vec<_> = nursery.iter().flat_map(|_| 0..STEPS).map(step).collect();
-        let life = if nursery.is_some() { &aging[..] } else { &[step(0)] };
+        let (count, varies) = (world.living(member).len(), nursery.is_some() || look.colors.len() > 1);
+        let aging: Vec<_> = (0..if varies { STEPS } else { 0 }).map(step).collect();
+        let life = if varies { &aging[..] } else { &[step(0)] };
         let lag = actor.lag * world.clock().dt;
         for (index, slot) in world.living(member).enumerate() {
             let (point, age, number, fraction) = match nursery {
-                None => (actor.shown(slot), world.time() - lag, slot as u32, 0.0),
+                None => (
+                    actor.shown(slot),
+                    world.time() - lag,
+                    slot as u32,
+                    if varies { index as f64 / count as f64 } else { 0.0 },
+                ),
                 // Slots change hands, so an emitted point is traced back along its velocity.
                 Some(nursery) => {
                     let (point, (age, number)) = (world.point(slot), world.age(nursery, index));

@@ -1,28 +1,19 @@
-//! What stands still: the grid, the obstacles and the decorations.
+//! What nothing can push: the grid, the obstacles and the decorations.
 
+use super::shells::{Facet, Role};
 use super::{Stage, is_dark, rgba};
+use crate::contact::Pose;
 use crate::geometry::{Bounds, Convex, Form, Plane, Surface};
 use crate::lab::legend;
 use crate::look::SurfaceLook;
 use crate::math::{Quat, Vec3};
 use crate::param::Color;
-use crate::render::picture::{Mesh, Sheet, Solid, Vertex};
+use crate::render::picture::{Mesh, Sheet, Solid};
 use crate::scene::decorations::Figure;
 
 /// How far a plane without end is drawn, in frames.
 const EXTENT: f64 = 1.15;
 const CORNERS: [(f64, f64); 4] = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
-
-/// What a triangle is part of.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Solid,
-    Loose,
-    /// It casts no shadow.
-    Wall,
-    /// It also fades into the distance.
-    Ground,
-}
 
 impl Stage<'_> {
     /// The plane behind a flat scene, if it has a grid.
@@ -66,15 +57,32 @@ impl Stage<'_> {
             let reach = within.map_or(1.5 * self.unit, |_| f64::INFINITY);
             let [u, v] = self.patch(plane, within.unwrap_or(Bounds::EVERYTHING), reach);
             let corner = |(x, y)| plane.normal * plane.offset + u.0 * (u.1 + x * u.2) + v.0 * (v.1 + y * v.2);
-            self.quad(CORNERS.map(corner), look, if within.is_some() { Role::Wall } else { Role::Ground });
+            self.quad(CORNERS.map(corner), look, if within.is_some() { Role::Wall } else { Role::Ground }, Pose::STILL);
         }
     }
 
-    fn quad(&mut self, [a, b, c, d]: [Vec3; 4], look: &SurfaceLook, role: Role) {
-        [[a, b, c], [a, c, d]].into_iter().for_each(|half| self.triangle(half, look, role));
+    /// A side of a container that moves.
+    fn moving_wall(&mut self, plane: Plane, bounds: Bounds, look: &SurfaceLook, pose: Pose) {
+        let [u, v] = self.patch(plane, bounds, f64::INFINITY);
+        let corners = CORNERS.map(|(x, y)| plane.normal * plane.offset + u.0 * (u.1 + x * u.2) + v.0 * (v.1 + y * v.2));
+        if plane.height(pose.to_local(self.viewer.camera().eye)) > 0.0 {
+            self.quad(corners, look, Role::Wall, pose);
+        }
+        for side in 0..4 {
+            self.stroke(
+                pose.to_world(corners[side]),
+                pose.to_world(corners[(side + 1) % 4]),
+                1.25,
+                rgba(self.ink, 0.2),
+            );
+        }
     }
 
-    fn convex(&mut self, Convex { form, centre, orientation, half }: Convex, look: &SurfaceLook) {
+    fn quad(&mut self, [a, b, c, d]: [Vec3; 4], look: &SurfaceLook, role: Role, pose: Pose) {
+        self.shell(&mut [[a, b, c], [a, c, d]].into_iter().map(|half| Facet::of(half, look)), look, role, pose);
+    }
+
+    fn convex(&mut self, Convex { form, centre, orientation, half }: Convex, look: &SurfaceLook, pose: Pose) {
         let is_tiled = legend::material(self.spec, &look.material).is_some_and(|(_, own)| own.texture_size.is_some());
         let (mesh, stands) = match form {
             // A mesh has one copy of the texture on each face.
@@ -84,7 +92,7 @@ impl Stage<'_> {
                     let corner = |(x, y)| {
                         centre + orientation.rotate((normal + u * x + normal.cross(u) * y).zip(half, |a, b| a * b))
                     };
-                    self.quad(CORNERS.map(corner), look, Role::Solid);
+                    self.quad(CORNERS.map(corner), look, Role::Solid, pose);
                 }
                 return;
             }
@@ -95,8 +103,8 @@ impl Stage<'_> {
         };
         let (solid, texture) = self.finish(self.surface_finish(look), &look.material);
         let solid = Solid {
-            position: self.place(centre - orientation.rotate(Vec3::Y * (stands * half.y))),
-            rotation: orientation.cast().to_array(),
+            position: self.place(pose.to_world(centre - orientation.rotate(Vec3::Y * (stands * half.y)))),
+            rotation: orientation.then(pose.turn).cast().to_array(),
             scale: [half.x, (1.0 + stands) * half.y, half.z].map(|side| self.length(side)),
             ..solid
         };
@@ -131,18 +139,29 @@ impl Stage<'_> {
         }
         for obstacle in self.spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible) {
             let (look, bounds) = (&obstacle.common.look, obstacle.solid().bounds());
+            let motion = obstacle.common.motion.as_ref();
+            let pose = motion.map_or(Pose::STILL, |motion| motion.pose(self.viewer.lab.drawn_time()));
+            if let Some(mesh) = obstacle.solid().mesh() {
+                self.mesh(mesh, look, pose);
+                continue;
+            }
             for surface in obstacle.solid().surfaces().unwrap_or_default() {
-                let plane = match surface {
-                    Surface::Triangle(triangle) => {
-                        self.triangle(triangle.vertices, look, Role::Loose);
-                        continue;
+                let (Surface::HalfSpace(plane) | Surface::Sheet(plane)) = surface else {
+                    match surface {
+                        Surface::Triangle(triangle) => {
+                            self.shell(&mut [Facet::of(triangle.vertices, look)].into_iter(), look, Role::Loose, pose)
+                        }
+                        Surface::Convex(convex) => self.convex(convex, look, pose),
+                        Surface::Trough(trough) => self.trough(trough, look, pose),
+                        _ => {}
                     }
-                    Surface::Convex(convex) => {
-                        self.convex(convex, look);
-                        continue;
-                    }
-                    Surface::HalfSpace(plane) | Surface::Sheet(plane) => plane,
+                    continue;
                 };
+                if let Some(bounds) = bounds.filter(|_| motion.is_some()) {
+                    self.moving_wall(plane, bounds, look, pose);
+                    continue;
+                }
+                let plane = Plane::through(pose.to_world(plane.normal * plane.offset), pose.turn.rotate(plane.normal));
                 if self.finish(Color::NEUTRAL, &look.material).1.is_some() {
                     self.wall(surface, plane, bounds, look);
                     continue;
@@ -171,27 +190,8 @@ impl Stage<'_> {
         }
     }
 
-    fn surface_finish(&self, look: &SurfaceLook) -> Color {
+    pub(super) fn surface_finish(&self, look: &SurfaceLook) -> Color {
         self.color_of(look).unwrap_or(Color::hex(if is_dark(self.background) { 0x6f7a8c } else { 0xb9bfc9 }))
-    }
-
-    fn triangle(&mut self, vertices @ [a, b, c]: [Vec3; 3], look: &SurfaceLook, role: Role) {
-        let Some(normal) = (b - a).cross(c - a).direction() else { return };
-        // Without coordinates of its own a texture is laid flat along the axes, so that neighbours join up.
-        let u = Vec3::Y.cross(normal).direction().unwrap_or(Vec3::X);
-        let size = legend::material(self.spec, &look.material).and_then(|(_, material)| material.texture_size);
-        let (origin, size) = size.map_or((self.origin, self.unit / 3.0), |size| (Vec3::ZERO, size));
-        let laid_flat = |point: Vec3| [u, normal.cross(u)].map(|side| side.dot(point - origin) / size);
-        let corners = [0, 1, 2].map(|corner| Vertex {
-            position: self.place(vertices[corner]),
-            normal: look.normals.and_then(|normals| normals[corner].direction()).unwrap_or(normal).cast().to_array(),
-            uv: look.uv.map_or_else(|| laid_flat(vertices[corner]), |uv| uv[corner]).map(|value| value as f32),
-        });
-        let (mut solid, texture) = self.finish(self.surface_finish(look), &look.material);
-        solid.ambient[3] = if role == Role::Ground { 255 } else { 0 };
-        // A scene's own light may be outside a closed room, whose walls would then darken all of it.
-        let casts_shadow = role == Role::Solid || (role == Role::Loose && self.spec.view.lights.is_empty());
-        self.picture.add_triangle(corners, texture.as_ref(), casts_shadow, solid);
     }
 
     pub(super) fn decorations(&mut self) {
@@ -199,7 +199,10 @@ impl Stage<'_> {
             let look = &decoration.common.look;
             let (solid, texture) = self.finish(self.surface_finish(look), &look.material);
             match &decoration.figure {
-                Figure::Triangle(triangle) => self.triangle(triangle.vertices, look, Role::Loose),
+                Figure::Triangle(triangle) => {
+                    self.shell(&mut [Facet::of(triangle.vertices, look)].into_iter(), look, Role::Loose, Pose::STILL)
+                }
+                Figure::Mesh(mesh) => self.mesh(mesh, look, Pose::STILL),
                 Figure::Rod(rod) => {
                     self.lay(Mesh::Cylinder, rod.from, rod.to, rod.radius, solid);
                     for end in [rod.from, rod.to] {

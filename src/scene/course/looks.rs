@@ -71,15 +71,25 @@ impl<'a> Importer<'a> {
         Ok(look)
     }
 
-    pub(super) fn models(&mut self, root: Element) {
-        for model in root.all("model") {
-            let name = model.attribute("mesh").unwrap_or_default();
-            let mesh = root.all("mesh").find(|mesh| mesh.attribute("name") == Some(name));
-            let file = mesh.and_then(|mesh| mesh.attribute("filename")).unwrap_or(name);
-            self.import
-                .warnings
-                .push(model.error(format!("the mesh {} is not drawn: Kinelab reads no OBJ files.", quoted(file))));
-        }
+    pub(super) fn model(&mut self, model: Element, root: Element) -> Result<()> {
+        self.allow(model, &["position", "orientation", "scale"]);
+        let name = model.attribute("mesh").unwrap_or_default();
+        let mesh = root.all("mesh").filter(|mesh| mesh.attribute("name") == Some(name)).last();
+        let Some(file) = mesh.and_then(|mesh| mesh.attribute("filename")) else {
+            let message = format!("no <mesh> with a filename has the name {}, so this is not drawn.", quoted(name));
+            self.import.warnings.push(model.error(message));
+            return Ok(());
+        };
+        let item = json!({
+            "type": "mesh",
+            "file": beside_scene(file),
+            "position": model.vector("position")?.map(vector),
+            "orientation": model.orientation()?.map(Quat::to_array),
+            "scale": model.vector("scale")?.map(vector),
+            "look": self.look(model),
+        });
+        self.push("decorations", item, model);
+        Ok(())
     }
 
     pub(super) fn view(&mut self, root: Element) -> Result<()> {

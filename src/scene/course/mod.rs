@@ -80,7 +80,7 @@ impl<'a> Importer<'a> {
         root.all("triangle").try_for_each(|element| self.triangle(element))?;
         root.all("plane_body").try_for_each(|element| self.plane(element))?;
         root.all("spring").try_for_each(|element| self.spring(element))?;
-        self.models(root);
+        root.all("model").try_for_each(|element| self.model(element, root))?;
         self.view(root)
     }
 

@@ -87,7 +87,7 @@ export async function pixels(figure) {
   const canvas = figure.locator("canvas").first();
   await canvas.scrollIntoViewIfNeeded();
   await frames(figure, 3);
-  const overlays = figure.locator(".legend, .tools, .foot, .notices, .toolbar");
+  const overlays = figure.locator(".legend, .tools, .foot, .notices, .toolbar, .forces");
   const show = (visibility) =>
     overlays.evaluateAll(
       (all, visibility) => all.map(({ style }) => style.setProperty("visibility", visibility)),

@@ -1,0 +1,121 @@
+// Pile: the gallery's 4,096 spheres beside Rapier and Jolt, the same pile ten times larger, and on two native threads.
+
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { jolt, rapier } from "./peers.js";
+import { inFreshProcess, loadEngine, mean, open, race, row, verify } from "./support.js";
+
+const SCENE = JSON.parse(readFileSync("scenes/sphere-pile.json", "utf8"));
+const { radius, spacing } = SCENE.groups[0];
+
+/** The same pile, with this many spheres along each side of its floor. */
+function pileScene(side) {
+  const half = 9 + ((side - 16) * spacing) / 2;
+  const obstacles = [{ type: "container", min: [-half, 0, -half], max: [half, 20, half] }];
+  return { ...SCENE, groups: [{ ...SCENE.groups[0], nodes: [side, 16, side] }], obstacles };
+}
+
+/** The deepest overlap, with a wall or another sphere, over the radius; and the root-mean-square speed. */
+function stateOf(bodies, { obstacles: [{ min, max }] }) {
+  const sorted = bodies.map(({ position }) => position).sort((a, b) => a[0] - b[0]);
+  let deepest = 0;
+  for (const [index, [x, y, z]] of sorted.entries()) {
+    deepest = Math.max(deepest, ...[x, y, z].map((at, axis) => radius - Math.min(at - min[axis], max[axis] - at)));
+    for (let next = index + 1; next < sorted.length && sorted[next][0] - x < 2 * radius; next++) {
+      const [a, b, c] = sorted[next];
+      if (Math.abs(c - z) < 2 * radius) deepest = Math.max(deepest, 2 * radius - Math.hypot(a - x, b - y, c - z));
+    }
+  }
+  return {
+    overlap: deepest / radius,
+    speed: Math.sqrt(mean(bodies.map(({ velocity }) => Math.hypot(...velocity) ** 2))),
+  };
+}
+
+function settled(bodies, scene) {
+  const state = stateOf(bodies, scene);
+  verify(state.overlap < 0.02 && state.speed < 0.01, `Pile: it ends with ${JSON.stringify(state)}.`);
+}
+
+/** The mean milliseconds for each sixtieth of a second, over ten seconds in which the runs take turns. */
+function tenSeconds(runs, steps) {
+  const thirds = runs.map((run, index) => () => run.run(Math.round(1 / 3 / steps[index])));
+  return race(thirds, { warmUps: 0, rounds: 30, pick: mean }).map((time) => time / 20);
+}
+
+export async function pile() {
+  const engine = await loadEngine();
+  const ours = open(engine, SCENE);
+  // The peers keep their own default step, at which they already overlap more than is allowed.
+  const solver = { ...SCENE.solver, dt: 1 / 60 };
+  const scene = { ...SCENE, solver, bodies: ours.bodies().map(({ position }) => ({ position, radius })) };
+  const runs = [ours, open(engine, { ...SCENE, solver }), await rapier(scene), await jolt(scene)];
+  const times = tenSeconds(runs, [SCENE.solver.dt, solver.dt, solver.dt, solver.dt]);
+  for (const run of runs.slice(0, 2)) settled(run.bodies(), SCENE);
+  const [own, short, ...peers] = runs.map((run, index) => {
+    const { overlap, speed } = stateOf(run.bodies(), SCENE);
+    run.free();
+    return `${times[index].toFixed(1)} ms, overlap ${(100 * overlap).toFixed(1)}%, ${(1000 * speed).toFixed(1)} mm/s`;
+  });
+  const [ratio, atTheirStep] = times.map((time) => Math.min(times[2], times[3]) / time);
+  return [
+    row(
+      "Pile",
+      `${ratio.toFixed(1)}× (${own}; Rapier ${peers[0]}; Jolt ${peers[1]})`,
+      "8× the faster peer",
+      ratio >= 8,
+    ),
+    row("Pile, at the peers' step", `${atTheirStep.toFixed(1)}× (${short})`, "beside the same peers", true),
+  ];
+}
+
+export async function pileMemory(side) {
+  const engine = await loadEngine();
+  const before = engine.memory.buffer.byteLength;
+  open(engine, pileScene(side)).run(75);
+  return engine.memory.buffer.byteLength - before;
+}
+
+export async function piles() {
+  const [engine, sides] = [await loadEngine(), [16, 51]];
+  const runs = sides.map((side) => open(engine, pileScene(side)));
+  const [few, many] = tenSeconds(runs, [SCENE.solver.dt, SCENE.solver.dt]);
+  for (const [index, run] of runs.entries()) {
+    settled(run.bodies(), pileScene(sides[index]));
+    run.free();
+  }
+  const [small, large] = sides.map((side) => inFreshProcess(pileMemory, side) / 2 ** 20);
+  return [
+    row(
+      "Any, piles: time",
+      `${(many / few).toFixed(1)}× (${few.toFixed(1)} to ${many.toFixed(1)} ms)`,
+      "at most 15×",
+      many <= 15 * few,
+    ),
+    row(
+      "Any, piles: memory",
+      `${(large / small).toFixed(1)}× (${small.toFixed(1)} to ${large.toFixed(1)} MiB)`,
+      "at most 11×",
+      large <= 11 * small,
+    ),
+  ];
+}
+
+export function threads() {
+  return [16, 51].map((side) => {
+    const [input, hashes] = [JSON.stringify(pileScene(side)), new Set()];
+    const on = (count) => () => {
+      const command = ["run", "-", "--time=10", `--threads=${count}`, "--bodies=none"];
+      hashes.add(JSON.parse(execFileSync(process.env.KINELAB ?? "target/release/kinelab", command, { input })).hash);
+    };
+    const [one, two] = race([on(1), on(2)], { warmUps: 0, rounds: side > 16 ? 1 : 5 }).map((time) => time / 600);
+    verify(hashes.size === 1, "Threads: the runs ended differently.");
+    const measured = `${(one / two).toFixed(2)}× (${one.toFixed(2)} to ${two.toFixed(2)} ms)`;
+    return row(
+      `Two threads, ${(16 * side * side).toLocaleString("en")} spheres`,
+      measured,
+      "1.5× one",
+      one >= 1.5 * two,
+    );
+  });
+}

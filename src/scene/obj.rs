@@ -1,0 +1,214 @@
+//! Reads the shape in a Wavefront OBJ file. Its materials, groups and normals are passed over.
+
+use super::Scene;
+use crate::error::{Error, Result, quoted};
+use crate::limits;
+use crate::math::Vec3;
+use serde_json::Value;
+
+/// A polygon with more corners than this is refused, since dividing it takes the square of their number.
+const CORNERS: usize = 1000;
+
+#[derive(Default)]
+struct Obj {
+    vertices: Vec<Vec3>,
+    coordinates: Vec<[f64; 2]>,
+    /// Each corner is a vertex, and its texture coordinates if it has any.
+    faces: Vec<[(usize, Option<usize>); 3]>,
+}
+
+fn numbers<'a, const N: usize>(words: &mut impl Iterator<Item = &'a str>, least: usize) -> Result<[f64; N], String> {
+    let mut values = [0.0; N];
+    for (index, value) in values.iter_mut().enumerate() {
+        match words.next() {
+            // A file has no other use for a comma, so it can only be a decimal one.
+            Some(word) => {
+                let number =
+                    word.replace(',', ".").parse().ok().filter(|number: &f64| number.abs() <= limits::MAGNITUDE);
+                *value = number.ok_or_else(|| format!("{} is not a number that a scene can hold.", quoted(word)))?;
+            }
+            None if index < least => return Err(format!("this needs {least} numbers, and has {index}.")),
+            None => {}
+        }
+    }
+    Ok(values)
+}
+
+/// An index counts from 1, or if it is negative back from the last so far.
+fn index(word: &str, count: usize, what: &str) -> Result<usize, String> {
+    let number: i64 = word.parse().map_err(|_| format!("{} is not the number of a {what}.", quoted(word)))?;
+    let place = if number < 0 { count as i64 + number } else { number - 1 };
+    let mistake = || format!("there is no {what} {number}. There are {count} before this line, counted from 1.");
+    usize::try_from(place).ok().filter(|place| *place < count).ok_or_else(mistake)
+}
+
+impl Obj {
+    fn read(text: &str) -> Result<Self> {
+        let (mut obj, mut whole) = (Self::default(), String::new());
+        for (line, number) in text.lines().zip(1..) {
+            let line = line.split('#').next().unwrap_or_default().trim_end();
+            whole.push_str(line.strip_suffix('\\').unwrap_or(line));
+            whole.push(' ');
+            if !line.ends_with('\\') {
+                obj.statement(&whole).map_err(|message| Error { line: Some(number), ..Error::new(message) })?;
+                whole.clear();
+            }
+        }
+        if obj.faces.is_empty() { Err(Error::new("this has no faces. Is it an OBJ file?")) } else { Ok(obj) }
+    }
+
+    fn statement(&mut self, line: &str) -> Result<(), String> {
+        let mut words = line.split_whitespace();
+        match words.next() {
+            Some("v" | "V") => self.vertices.push(numbers(&mut words, 3)?.into()),
+            Some("vt" | "VT") => self.coordinates.push(numbers(&mut words, 1)?),
+            Some("f" | "F") => {
+                let corner = |word: &str| {
+                    let mut parts = word.split('/');
+                    let vertex = index(parts.next().unwrap_or_default(), self.vertices.len(), "vertex")?;
+                    // Some programs name texture coordinates that they have not written.
+                    Ok((vertex, parts.next().and_then(|part| index(part, self.coordinates.len(), "").ok())))
+                };
+                let corners = words.take(CORNERS + 1).map(corner).collect::<Result<Vec<_>, String>>()?;
+                if !(3..=CORNERS).contains(&corners.len()) {
+                    return Err(format!("a face must have from 3 to {CORNERS} corners."));
+                }
+                self.polygon(corners);
+            }
+            _ => {}
+        }
+        if self.vertices.len().max(self.coordinates.len() / 3).max(self.faces.len()) > limits::LIST_ITEMS {
+            return Err(format!(
+                "this is past the limit of {} vertices or triangles. Simplify the mesh.",
+                limits::LIST_ITEMS
+            ));
+        }
+        Ok(())
+    }
+
+    /// Clips ears, so that a polygon which is not convex keeps its notch.
+    fn polygon(&mut self, mut corners: Vec<(usize, Option<usize>)>) {
+        let at = |corner: (usize, Option<usize>)| self.vertices[corner.0];
+        let fan = corners.windows(2).map(|pair| (at(pair[0]) - at(corners[0])).cross(at(pair[1]) - at(corners[0])));
+        let (normal, mut next, mut tries) = (fan.fold(Vec3::ZERO, |sum, part| sum + part), 0, 0);
+        while corners.len() > 2 {
+            let ear = [0, 1, 2].map(|step| corners[(next + step) % corners.len()]);
+            let [a, b, c] = ear.map(at);
+            let is_left = |from: Vec3, to: Vec3, point: Vec3| (to - from).cross(point - from).dot(normal) >= 0.0;
+            let holds = |point: Vec3| {
+                ![a, b, c].contains(&point) && is_left(a, b, point) && is_left(b, c, point) && is_left(c, a, point)
+            };
+            // One that crosses itself has no ears, and is then simply fanned out.
+            if tries > 2 * CORNERS.min(corners.len())
+                || (is_left(a, b, c) && !corners.iter().any(|&other| holds(at(other))))
+            {
+                self.faces.push(ear);
+                corners.remove((next + 1) % corners.len());
+                tries = if tries > corners.len() { tries } else { 0 };
+            } else {
+                (next, tries) = (next + 1, tries + 1);
+            }
+        }
+    }
+
+    /// The keys of a mesh. A vertex that has several texture coordinates becomes several.
+    fn keys(mut self) -> [(&'static str, Value); 4] {
+        let (mut chosen, mut faces) = (vec![None; self.vertices.len()], Vec::new());
+        let mut twins = vec![None; self.vertices.len()];
+        for face in &self.faces {
+            faces.push(Value::from(face.map(|(mut vertex, own)| {
+                let own = own.map(|own| self.coordinates[own]);
+                while own.is_some()
+                    && chosen[vertex].is_some()
+                    && chosen[vertex] != own
+                    && chosen.len() < limits::LIST_ITEMS
+                {
+                    if twins[vertex].is_none() {
+                        twins[vertex] = Some(chosen.len());
+                        self.vertices.push(self.vertices[vertex]);
+                        chosen.push(None);
+                        twins.push(None);
+                    }
+                    vertex = twins[vertex].unwrap_or(vertex);
+                }
+                chosen[vertex] = chosen[vertex].or(own);
+                vertex
+            })));
+        }
+        let uv = chosen
+            .iter()
+            .any(Option::is_some)
+            .then(|| chosen.iter().map(|own| Value::from(own.unwrap_or_default())).collect());
+        let vertices = self.vertices.iter().map(|vertex| Value::from(vertex.to_array())).collect();
+        [("file", Value::Null), ("vertices", vertices), ("faces", faces.into()), ("uv", uv.unwrap_or(Value::Null))]
+    }
+}
+
+impl Scene {
+    /// The path and the file of each mesh that is still to be read.
+    pub(crate) fn mesh_files(&self) -> impl Iterator<Item = (String, &str)> {
+        self.spec.meshes().filter_map(|(path, mesh)| Some((path, mesh.file.as_deref()?)))
+    }
+
+    /// The scene with the contents of those files in their place, where `read` finds them.
+    pub(crate) fn with_meshes(&self, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<Self> {
+        let (mut changes, mut triangles) = (Vec::new(), 0);
+        for (path, file) in self.mesh_files() {
+            let Some(contents) = read(file) else { continue };
+            let obj = super::text::decode(&contents)
+                .and_then(|text| Obj::read(&text))
+                .map_err(|error| error.in_file(file))?;
+            triangles += obj.faces.len();
+            super::rules::triangles(triangles).map_err(|error| self.locate(error.within(&path)))?;
+            changes.extend(obj.keys().map(|(key, value)| (format!("{path}.{key}"), value)));
+        }
+        self.with_all(&changes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn area(text: &str) -> f64 {
+        let obj = Obj::read(text).unwrap();
+        let of = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a).length() / 2.0;
+        obj.faces.iter().map(|face| of(face.map(|corner| obj.vertices[corner.0]))).sum()
+    }
+
+    #[test]
+    fn polygons_keep_their_area_however_they_are_written() {
+        let square = "v 0 0 0\nv 2 0 0\nv 2,0 2 0\nv 0 2 0 1\nvt 0 0\nvn 0 0 1\n";
+        for face in [
+            "f 1 2 3 4",
+            "f -4 -3 -2 -1",
+            "f 4/1/1 3//1 2/1 1/9 # top",
+            "f 1 2 \\\n3 4",
+            "usemtl a\nf 1 2 3\nf 1 4 3\nf 1 1 2",
+        ] {
+            assert_eq!(area(&format!("{square}{face}")), 4.0, "{face}");
+        }
+        let ell = "v 0 0 0\nv 2 0 0\nv 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\n";
+        for first in 0..6 {
+            let corners: String = (0..6).map(|step| format!(" {}", (first + step) % 6 + 1)).collect();
+            assert_eq!(area(&format!("{ell}f{corners}")), 3.0);
+        }
+        assert!(area(&format!("{square}f 1 3 2 4")).is_finite());
+    }
+
+    #[test]
+    fn mistakes_name_their_line() {
+        for (text, line, words) in [
+            ("v 0 0 0\nv 1 0", Some(2), "needs 3 numbers"),
+            ("v 0 0 nan", Some(1), "\"nan\""),
+            ("v 0 0 0\n\nf 1 1 2", Some(3), "no vertex 2"),
+            ("v 0 0 0\nf 0 1 1", Some(2), "no vertex 0"),
+            ("v 0 0 0\nf 1 -2 1", Some(2), "no vertex -2"),
+            ("v 0 0 0\nf 1 1", Some(2), "from 3"),
+            ("<html>", None, "no faces"),
+        ] {
+            let error = Obj::read(text).err().unwrap();
+            assert!(error.line == line && error.message.contains(words), "{error}");
+        }
+    }
+}
