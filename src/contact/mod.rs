@@ -61,6 +61,8 @@ pub struct Workspace {
     dead: Vec<[u32; 2]>,
     /// Each mover's finish, unless it is too quick or too small for that.
     calm: Vec<Option<u32>>,
+    /// How many others each is deep inside.
+    burials: Vec<u8>,
     spheres: neighbours::Neighbours,
     points: Grid,
     has_spheres: bool,

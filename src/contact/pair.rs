@@ -115,7 +115,7 @@ impl Pair {
         [(self.mover as usize, 1.0)].into_iter().chain(second)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn relative(&self, movers: &[Mover], quantity: impl Fn(&Mover) -> Vec3) -> Vec3 {
         let own = quantity(&movers[self.mover as usize]);
         if let Other::Mover(second) = self.other { own - quantity(&movers[second as usize]) } else { own }
@@ -148,31 +148,32 @@ impl Pair {
     pub fn place(&self, movers: &[Mover], setting: &Setting, left: f64) -> Vec3 {
         let at_start = left == setting.dt;
         let position = self.relative(movers, |mover| if at_start { mover.start } else { mover.position_at(left) });
-        self.passage(setting).map_or(position, |passage| passage.pose(left).to_local(position))
+        if let Some(passage) = self.passage(setting) { passage.pose(left).to_local(position) } else { position }
     }
 
     /// A normal at a place, in the world's frame.
     #[inline(always)]
     pub fn outward(&self, normal: Vec3, setting: &Setting, left: f64) -> Vec3 {
-        self.passage(setting).map_or(normal, |passage| passage.pose(left).turn.rotate(normal))
+        if let Some(passage) = self.passage(setting) { passage.pose(left).turn.rotate(normal) } else { normal }
     }
 
     /// The velocity of its wall, where the mover touches that.
     #[inline(always)]
     pub fn drift(&self, movers: &[Mover], normal: Vec3, setting: &Setting, left: f64) -> Vec3 {
+        let Some(passage) = self.passage(setting) else { return Vec3::ZERO };
         let mover = &movers[self.mover as usize];
-        let centre = || if left == setting.dt { mover.start } else { mover.position_at(left) };
-        self.passage(setting).map_or(Vec3::ZERO, |passage| passage.velocity(centre() - normal * mover.radius, left))
+        let centre = if left == setting.dt { mover.start } else { mover.position_at(left) };
+        passage.velocity(centre - normal * mover.radius, left)
     }
 
     #[inline(always)]
     pub fn wall_spin(&self, setting: &Setting) -> Vec3 {
-        self.passage(setting).map_or(Vec3::ZERO, |passage| passage.spin)
+        if let Some(passage) = self.passage(setting) { passage.spin } else { Vec3::ZERO }
     }
 
     #[inline(always)]
     pub fn wall_acceleration(&self, setting: &Setting) -> Vec3 {
-        self.passage(setting).map_or(Vec3::ZERO, |passage| passage.path.acceleration)
+        if let Some(passage) = self.passage(setting) { passage.path.acceleration } else { Vec3::ZERO }
     }
 
     /// A bound on the acceleration with which a wall that curves or turns can come to meet a mover of this speed.

@@ -11,6 +11,8 @@ use crate::limits;
 const SPARE: f64 = 1.25;
 /// A sphere reaches this fraction of its radius further still.
 pub(super) const MARGIN: f64 = 0.02;
+/// A sphere that is deep inside this many others gets no more pairs until it is out, which bounds the memory that they take.
+const BURIED: u8 = 12;
 /// Spheres are calm while they go less than this fraction of their radii in a step.
 const CALM: f64 = 0.05;
 /// Overlapping spheres are pushed apart by at most this fraction of their radii in a step.
@@ -18,7 +20,7 @@ pub(super) const PUSH: f64 = 0.05;
 
 impl Workspace {
     pub(super) fn find_pairs(&mut self, setting: &Setting) -> Result<(), Crowded> {
-        let Self { movers, pairs, dead, calm, spheres, points, balls, .. } = self;
+        let Self { movers, pairs, dead, calm, spheres, points, balls, burials, .. } = self;
         self.work = Default::default();
         self.widened.clear();
         pairs.clear();
@@ -58,7 +60,22 @@ impl Workspace {
             (count == movers.len() as f64, setting.materials, std::mem::take(&mut self.near));
         let is_sphere = |id: usize| are_all || movers[id].radius > 0.0;
         near.clear();
+        burials.clear();
+        burials.resize(movers.len(), 0);
         spheres.pairs(balls, &is_sphere, travel < CALM * size, |ids @ [a, b]| {
+            let (first, second) = (a as usize, b as usize);
+            if burials[first] >= BURIED || burials[second] >= BURIED {
+                return;
+            }
+            let apart = (balls[first].centre - balls[second].centre).length_squared();
+            let is_deep = |clearance: f64| apart < 0.6 * clearance * clearance;
+            if is_deep(balls[first].radius + balls[second].radius)
+                && is_deep(movers[first].radius + movers[second].radius)
+            {
+                // Small ones within a large one do not bury it.
+                burials[first] += u8::from(2.0 * movers[second].radius > movers[first].radius);
+                burials[second] += u8::from(2.0 * movers[first].radius > movers[second].radius);
+            }
             let finishes = calm[a as usize].zip(calm[b as usize]).filter(|_| materials.impact_damping == 0.0);
             let is_dead = finishes.is_some_and(|(a, b)| materials.bond(a, b).restitution == 0.0);
             (if is_dead { &mut *dead } else { &mut near }).push(ids);

@@ -126,7 +126,13 @@ impl Scenery {
     #[inline]
     fn search(&self, fixture: &Fixture, ball: Ball, skin: f64, mut visit: impl FnMut(u32)) {
         let radius = ball.radius + skin * (ball.centre.taxicab() + ball.radius);
-        let mut try_wall = |id: u32| {
+        for &id in &fixture.planes {
+            let wall = &self.walls[id as usize];
+            if wall.surface.nearest(ball.centre).distance <= radius + skin * wall.scale {
+                visit(id);
+            }
+        }
+        let try_wall = |id: u32| {
             let wall = &self.walls[id as usize];
             let is_near = |nearest: Nearest| nearest.distance <= radius + skin * wall.scale;
             if wall.surface.whole_face(ball.centre).is_none_or(is_near) && is_near(wall.surface.nearest(ball.centre)) {
@@ -134,7 +140,6 @@ impl Scenery {
             }
             true
         };
-        fixture.planes.iter().for_each(|&id| _ = try_wall(id));
         let margin = Vec3::splat(radius + skin * fixture.finite.scale());
         fixture.finite.overlapping(&Bounds { min: ball.centre - margin, max: ball.centre + margin }, try_wall);
     }

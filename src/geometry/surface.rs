@@ -108,7 +108,7 @@ impl Surface {
     }
 
     /// How a point lies to the endless face that a thin wall with a rim is cut from.
-    #[inline]
+    #[inline(always)]
     pub fn whole_face(&self, point: Vec3) -> Option<Nearest> {
         match self {
             Self::Triangle(triangle) => Some(triangle.plane.nearest_side(point)),

@@ -155,9 +155,11 @@ impl Scene {
         let (mut changes, mut triangles) = (Vec::new(), 0);
         for (path, file) in self.mesh_files() {
             let Some(contents) = read(file) else { continue };
-            let obj = super::text::decode(&contents)
-                .and_then(|text| Obj::read(&text))
-                .map_err(|error| error.in_file(file))?;
+            let unreadable = || {
+                Error::new(format!("a mesh must be an OBJ file of text, of at most {} MiB.", limits::FILE_BYTES >> 20))
+            };
+            let text = super::text::decode(&contents).map_err(|_| unreadable());
+            let obj = text.and_then(|text| Obj::read(&text)).map_err(|error| error.in_file(file))?;
             triangles += obj.faces.len();
             super::rules::triangles(triangles).map_err(|error| self.locate(error.within(&path)))?;
             changes.extend(obj.keys().map(|(key, value)| (format!("{path}.{key}"), value)));

@@ -217,10 +217,12 @@ fn gather_movers<R: Real>(
         Vec3::new(x[row], y[row], z[row])
     };
     let mut gather = |slot: usize| {
-        let mover = mover(model, points, slot, (read(position, slot), read(velocity, slot)), dt);
+        // Movers are large, so each is made in its place, and taken away again if it is not needed.
+        movers.reserve(1);
+        let ball = movers.push_mut(mover(model, points, slot, (read(position, slot), read(velocity, slot)), dt)).ball();
         // A point that has left the numbers behind is for the ledger to report.
-        if mover.ball().radius.is_finite() && (meets_spheres || scenery.may_stop(mover.ball(), skin)) {
-            movers.push(mover);
+        if !ball.radius.is_finite() || !(meets_spheres || scenery.may_stop(ball, skin)) {
+            movers.pop();
         }
     };
     let may_touch = |&slot: &usize| {

@@ -198,3 +198,16 @@ fn change_of_method_within_a_stride_starts_whole_steps() {
     run(&mut lab, 0.9);
     assert_eq!((lab.world().time(), lab.world().clock().steps), (time + 0.5, steps + 1));
 }
+
+/// The search for neighbours is of another age after a rewind, which must not matter.
+#[test]
+fn a_pile_that_is_rewound_comes_to_the_same_bits() {
+    let mut lab = Lab::new(&super::gallery("turning-drum")).unwrap();
+    run(&mut lab, 2.0);
+    let (time, before) = (lab.world().time(), lab.world().snapshot(Bodies::None));
+    for goal in [1.0, 1.5, 0.9, time] {
+        lab.seek(goal);
+        assert!(lab.work(false, || false));
+    }
+    assert_eq!(lab.world().snapshot(Bodies::None), before);
+}
