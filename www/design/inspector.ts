@@ -279,7 +279,7 @@ export class Inspector {
     const update = (): void => {
       const now = String(this.value(path) ?? "");
       const names = new Set([...(field.isRequired ? [] : [""]), ...this.names(field).slice(0, MOST_NAMES), now]);
-      if ([...names].join() !== [...menu.options].map(({ value }) => value).join())
+      if (JSON.stringify([...names]) !== JSON.stringify([...menu.options].map(({ value }) => value)))
         setChildren(
           menu,
           [...names].map((value) => h("option", { value }, value || "not set")),
