@@ -72,7 +72,7 @@ test("the methods and events do what the manual says", async ({ page, notes }) =
       seen.halt = await figure.advance(100).catch((error) => error.message);
       return { ...seen, events: [...events].sort() };
     },
-    [FALL, readFileSync("tests/fixtures/ramp.scene", "utf8").replace(/ texture="[^"]*"/, "")],
+    [FALL, readFileSync("tests/fixtures/ramp.scene", "utf8").replace(/ texture="[^"]*"|<model .*?>/g, "")],
   );
   expect(seen).toEqual({
     whole: 2,
