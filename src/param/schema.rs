@@ -41,9 +41,13 @@ fn object(record: &Record, typed: Option<(&str, &Record)>, definitions: &mut Map
 }
 
 fn define(record: &Record, typed: Option<(&str, &Record)>, definitions: &mut Map<String, Value>) -> Value {
-    let definition = object(record, typed, definitions);
-    definitions.insert(record.name.into(), definition);
-    json!({ "$ref": format!("#/$defs/{}", record.name) })
+    let (own, mut name) = (object(record, typed, definitions), record.name.to_owned());
+    // One record can be in two families, whose common keys differ.
+    if let Some((_, common)) = typed.filter(|_| definitions.get(&name).is_some_and(|known| *known != own)) {
+        name += common.name.trim_start_matches("Any");
+    }
+    definitions.insert(name.clone(), own);
+    json!({ "$ref": format!("#/$defs/{name}") })
 }
 
 fn describe(kind: Kind, field: &Field, definitions: &mut Map<String, Value>) -> Value {
