@@ -8,11 +8,16 @@ import { inFreshProcess, loadEngine, mean, open, race, row, verify } from "./sup
 const SCENE = JSON.parse(readFileSync("scenes/sphere-pile.json", "utf8"));
 const { radius, spacing } = SCENE.groups[0];
 
-/** The same pile, with this many spheres along each side of its floor. */
-function pileScene(side) {
-  const half = 9 + ((side - 16) * spacing) / 2;
-  const obstacles = [{ type: "container", min: [-half, 0, -half], max: [half, 20, half] }];
-  return { ...SCENE, groups: [{ ...SCENE.groups[0], nodes: [side, 16, side] }], obstacles };
+/** The spheres along each side of the floor: the gallery's, and ten times as many in all. */
+const FLOORS = [
+  [16, 16],
+  [40, 64],
+];
+
+function pileScene([across, deep]) {
+  const [x, z] = [across, deep].map((count) => 9 + ((count - 16) * spacing) / 2);
+  const obstacles = [{ type: "container", min: [-x, 0, -z], max: [x, 20, z] }];
+  return { ...SCENE, groups: [{ ...SCENE.groups[0], nodes: [across, 16, deep] }], obstacles };
 }
 
 /** The deepest overlap, with a wall or another sphere, over the radius; and the root-mean-square speed. */
@@ -69,22 +74,22 @@ export async function pile() {
   ];
 }
 
-export async function pileMemory(side) {
+export async function pileMemory(floor) {
   const engine = await loadEngine();
   const before = engine.memory.buffer.byteLength;
-  open(engine, pileScene(side)).run(75);
+  open(engine, pileScene(floor)).run(75);
   return engine.memory.buffer.byteLength - before;
 }
 
 export async function piles() {
-  const [engine, sides] = [await loadEngine(), [16, 51]];
-  const runs = sides.map((side) => open(engine, pileScene(side)));
+  const engine = await loadEngine();
+  const runs = FLOORS.map((floor) => open(engine, pileScene(floor)));
   const [few, many] = tenSeconds(runs, [SCENE.solver.dt, SCENE.solver.dt]);
   for (const [index, run] of runs.entries()) {
-    settled(run.bodies(), pileScene(sides[index]));
+    settled(run.bodies(), pileScene(FLOORS[index]));
     run.free();
   }
-  const [small, large] = sides.map((side) => inFreshProcess(pileMemory, side) / 2 ** 20);
+  const [small, large] = FLOORS.map((floor) => inFreshProcess(pileMemory, floor) / 2 ** 20);
   return [
     row(
       "Any, piles: time",
@@ -102,17 +107,17 @@ export async function piles() {
 }
 
 export function threads() {
-  return [16, 51].map((side) => {
-    const [input, hashes] = [JSON.stringify(pileScene(side)), new Set()];
+  return FLOORS.map((floor) => {
+    const [input, hashes] = [JSON.stringify(pileScene(floor)), new Set()];
     const on = (count) => () => {
       const command = ["run", "-", "--time=10", `--threads=${count}`, "--bodies=none"];
       hashes.add(JSON.parse(execFileSync(process.env.KINELAB ?? "target/release/kinelab", command, { input })).hash);
     };
-    const [one, two] = race([on(1), on(2)], { warmUps: 0, rounds: side > 16 ? 1 : 5 }).map((time) => time / 600);
+    const [one, two] = race([on(1), on(2)], { warmUps: 0, rounds: floor[0] > 16 ? 1 : 5 }).map((time) => time / 600);
     verify(hashes.size === 1, "Threads: the runs ended differently.");
     const measured = `${(one / two).toFixed(2)}× (${one.toFixed(2)} to ${two.toFixed(2)} ms)`;
     return row(
-      `Two threads, ${(16 * side * side).toLocaleString("en")} spheres`,
+      `Two threads, ${(16 * floor[0] * floor[1]).toLocaleString("en")} spheres`,
       measured,
       "1.5× one",
       one >= 1.5 * two,
