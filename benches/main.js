@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { any, measureMemory } from "./any.js";
 import { box } from "./box.js";
+import { cloth } from "./cloth.js";
 import { figures } from "./figures.js";
 import { firstLoad } from "./first-load.js";
 import { net } from "./net.js";
@@ -16,6 +17,7 @@ const BENCHMARKS = {
   textbook,
   piles,
   threads,
+  cloth,
   box,
   sparks,
   stars,
