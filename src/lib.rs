@@ -46,6 +46,8 @@ mod integrate;
 
 mod forces;
 
+mod deform;
+
 mod contact;
 
 mod groups;

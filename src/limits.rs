@@ -12,6 +12,12 @@ pub const MAGNITUDE: f64 = 1e50;
 pub const POINTS: usize = 2_000_000;
 /// Spheres among them.
 pub const SPHERES: usize = 200_000;
+/// Points of ropes, strands, cloth, cubes and solids among them.
+pub const DEFORMABLE_POINTS: usize = 100_000;
+/// Rods, whose equations are solved all together.
+pub const RODS: usize = 400;
+/// Sub-steps in a step of XPBD.
+pub const SUBSTEPS: usize = 2_000;
 /// Items in `bodies`, `springs` or any other list.
 pub const LIST_ITEMS: usize = 100_000;
 /// Items in `groups` or `forces`.

@@ -36,6 +36,8 @@ choice! {
         Planks = "planks",
         Tiles = "tiles",
         Rough = "rough",
+        Checks = "checks",
+        Stripes = "stripes",
     }
 }
 
@@ -43,6 +45,7 @@ choice! {
     pub enum SpringShape {
         Coil = "coil",
         Line = "line",
+        Turn = "turn",
     }
 }
 
@@ -77,6 +80,12 @@ record! {
         shading: f64 = 0, range(0.0, 1.0);
         /// How much a sprite twinkles.
         flicker: f64 = 0, range(0.0, 1.0);
+        /// Whether the surface of a cloth, a cube or a solid is drawn, or the body of a rope or a strand.
+        surface: bool = true;
+        /// Whether its springs are, as lines that are red when stretched and blue when squeezed.
+        springs: bool = false;
+        /// Whether its points are.
+        points: bool = false;
         /// How far back its trail reaches.
         trail: f64 = 0, unit("s"), min(0.0);
         /// Its name in the legend and in plots. In a scene that mixes integrators, the default is its integrator's.
@@ -87,10 +96,22 @@ record! {
 
     /// How a spring is drawn.
     pub struct SpringLook {
-        /// The default is coils for a few springs and lines for many.
+        /// The default is coils for a few springs and lines for many. A `turn` is one turn of a coil, so that a chain of them makes one.
         shape: Option<SpringShape>;
+        /// The radius of a coil or a turn.
+        radius: Option<f64>, unit("m"), positive();
         /// Without one, a coil is steel, and a line is red when stretched and blue when squeezed.
         color: Option<Color>;
+        /// Whether it is drawn.
+        visible: bool = true;
+    }
+
+    /// How a rod is drawn.
+    pub struct RodLook {
+        /// The default is steel.
+        color: Option<Color>;
+        /// Its radius.
+        radius: Option<f64>, unit("m"), positive();
         /// Whether it is drawn.
         visible: bool = true;
     }

@@ -85,6 +85,26 @@ impl Point {
     }
 }
 
+/// What has happened to the springs and the elements that join the points. Both lists are empty where neither can matter.
+#[derive(Clone, Default)]
+pub struct Wear {
+    pub broken: Vec<bool>,
+    /// As XPBD last solved them, or else NaN.
+    pub strains: Vec<f64>,
+}
+
+impl Wear {
+    pub fn new(elements: usize) -> Self {
+        Self { broken: vec![false; elements], strains: vec![f64::NAN; elements] }
+    }
+
+    /// There is none where the positions tell it.
+    #[inline]
+    pub fn strain(&self, element: usize) -> Option<f64> {
+        self.strains.get(element).copied().filter(|strain| !strain.is_nan())
+    }
+}
+
 #[derive(Clone)]
 pub struct Points<R> {
     pub position: Columns<R>,
@@ -97,6 +117,7 @@ pub struct Points<R> {
     pub spin: Columns<R>,
     /// The slots that each emitter is not using, in order. What they hold counts for nothing.
     pub vacant: Vec<Range<usize>>,
+    pub wear: Wear,
 }
 
 /// The runs of some slots that are not vacant.
@@ -134,6 +155,7 @@ impl<R: Real> Points<R> {
             orientation: vec![Quat::IDENTITY; rigid],
             spin: Columns::zeros(rigid),
             vacant: Vec::new(),
+            wear: Wear::default(),
         }
     }
 
@@ -195,7 +217,7 @@ impl<R: Real> Points<R> {
     pub fn widened(&self) -> Points<f64> {
         let mut wide = Points::new(self.len(), self.is_rigid());
         (0..self.len()).for_each(|slot| wide.set(slot, self.get(slot)));
-        wide.vacant.clone_from(&self.vacant);
+        (wide.vacant, wide.wear) = (self.vacant.clone(), self.wear.clone());
         wide
     }
 
@@ -205,6 +227,8 @@ impl<R: Real> Points<R> {
         self.velocity.0.clone_from(&other.velocity.0);
         self.spin.0.clone_from(&other.spin.0);
         self.orientation.clone_from(&other.orientation);
+        self.wear.broken.clone_from(&other.wear.broken);
+        self.wear.strains.clone_from(&other.wear.strains);
         if !self.vacant.is_empty() {
             self.mass.clone_from(&other.mass);
             self.vacant.clone_from(&other.vacant);

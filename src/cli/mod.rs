@@ -102,7 +102,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
             writeln!(
                 out,
                 "{}",
-                json!({ "bodies": world.population(), "springs": model.springs.len(), "stable_dt": stable_dt })
+                json!({ "bodies": world.population(), "springs": model.spring_count(), "stable_dt": stable_dt })
             )?;
         }
         Command::Convert(input) => write!(out, "{}", World::new(&input.load()?.scene)?.scene().to_json())?,

@@ -8,7 +8,8 @@
 //! 3. [`impact`] resolves impacts on those paths, one pair at a time and in order of time.
 //! 4. [`rest`] stops the pairs that came to rest meanwhile, and pushes overlaps apart.
 //!
-//! Few points touch anything in a step, so those that might are copied out as [`Mover`]s.
+//! Few points touch anything in a step, so those that might are copied out as [`Mover`]s. Ropes, cloth and solids
+//! have a solver that suits them, in [`surfaces`].
 
 mod cluster;
 mod crowd;
@@ -24,6 +25,7 @@ mod pair;
 mod pairs;
 mod rest;
 mod scenery;
+pub mod surfaces;
 
 pub use load::Load;
 pub(crate) use material::finish_of;
@@ -32,6 +34,7 @@ pub use motion::{Motion, Passage, Pose};
 pub use mover::{Matter, Mover};
 pub use scenery::Scenery;
 
+use crate::forces::{Flow, Flows};
 use crate::geometry::{Ball, Grid};
 use crate::math::Real;
 use pair::Pair;
@@ -47,6 +50,14 @@ pub struct Work {
     pub friction: f64,
     /// Given by obstacles that move.
     pub supplied: f64,
+}
+
+impl Work {
+    pub fn book(self, flows: &mut Flows) {
+        flows[Flow::Impacts] += self.impacts;
+        flows[Flow::Friction] += self.friction;
+        flows[Flow::Obstacles] += self.supplied;
+    }
 }
 
 /// The room that the solver works in. Nothing that it keeps from one step to the next changes a result.

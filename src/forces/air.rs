@@ -11,7 +11,8 @@ use super::{Flow, Nature, Reach, Response, Site, Stage};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Vec3};
 
-pub const NATURE: Nature = Nature { couples: false, is_conservative: false, drives: true, needs_charge: false };
+pub const NATURE: Nature =
+    Nature { couples: false, is_conservative: false, drives: true, needs_charge: false, is_air: true };
 
 /// `velocity` gives u at an offset from the site's centre.
 #[inline(always)]
@@ -22,9 +23,11 @@ pub fn blow<R: Real>(
     response: &mut Response<R>,
     velocity: impl Fn(Vec3<R::Register>) -> Vec3<R::Register>,
 ) {
-    let (drag, centre) = (constant::<R>(drag), vector::<R>(site.centre));
+    let centre = vector::<R>(site.centre);
     let falloff = site.reach.map(|reach| constant::<R>(1.0 / (reach * reach)));
-    for slots in stage.within(reach) {
+    let (asks_for_air, none) = (stage.asks_for_air, constant::<R>(0.0));
+    let drag = constant::<R>(if asks_for_air { 1.0 } else { drag });
+    for slots in if asks_for_air { &reach.sails } else { &reach.free }.iter().flat_map(|slots| stage.living(slots)) {
         let [dissipated, supplied] = sweep(
             slots,
             stage,
@@ -35,6 +38,9 @@ pub fn blow<R: Real>(
                 let (air, mut grip) = (velocity(offset), drag);
                 if let Some(falloff) = falloff {
                     grip = grip * decay::<R>(offset.length_squared() * falloff);
+                }
+                if asks_for_air {
+                    return (air * grip, [none; 2]);
                 }
                 let slip = air - points.velocity;
                 (slip * grip, [slip.length_squared() * grip * points.mass, slip.dot(air) * grip * points.mass])

@@ -13,6 +13,9 @@ pub struct Hand {
 }
 
 impl Hand {
+    /// The most that its rate times a step can be, for every integrator to stay stable.
+    pub const QUICKEST: f64 = 0.3;
+
     pub fn apply<R: Real>(&self, stage: &Stage<R>, response: &mut Response<R>) {
         if !stage.slots.contains(&self.slot) {
             return;

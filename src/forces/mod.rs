@@ -24,6 +24,8 @@ use std::ops::Range;
 pub struct Reach {
     pub free: Vec<Range<usize>>,
     pub fixed: Vec<Range<usize>>,
+    /// Those of cloth, where moving air acts on the triangles and not on the points.
+    pub sails: Vec<Range<usize>>,
     /// The free ones that have a charge.
     pub charges: Vec<(Range<usize>, f64)>,
     /// What [`Law::draw`] gave.
@@ -42,7 +44,7 @@ impl Reach {
     }
 
     pub fn count(&self) -> usize {
-        self.free.iter().chain(&self.fixed).map(Range::len).sum()
+        self.free.iter().chain(&self.fixed).chain(&self.sails).map(Range::len).sum()
     }
 }
 
@@ -56,6 +58,7 @@ pub struct Nature {
     /// Nothing bounds the energy that it can supply.
     pub drives: bool,
     pub needs_charge: bool,
+    pub is_air: bool,
 }
 
 /// What could make a force blow up: some points, and the rest of a sentence that begins with their names.

@@ -55,6 +55,7 @@ impl<R: Real> Law<R> for PotentialForce {
 
     fn nature(&self) -> Nature {
         Nature {
+            is_air: false,
             needs_charge: false,
             is_conservative: !self.energy.energy.inputs().any(|input| input == typed::TIME),
             drives: true,

@@ -7,7 +7,8 @@
 //! so that the core turns as a solid does, and the air far from it as in a free vortex.
 
 use super::{Law, Nature, Reach, Response, Site, Stage, air};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::geometry::direction_of;
 use crate::math::lanes::{constant, vector};
 use crate::math::{Real, Register, Vec3};
 use crate::param::record;
@@ -64,10 +65,7 @@ impl<R: Real> Law<R> for Vortex {
     }
 
     fn effort(&self, count: usize) -> Result<usize> {
-        self.axis
-            .direction()
-            .map(|_| count)
-            .ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))
+        direction_of(self.axis).map(|_| count)
     }
 
     fn site(&self) -> Option<Site> {

@@ -3,7 +3,7 @@
 use super::Source;
 use crate::error::{Error, Result};
 use crate::forces::NEWTONS_CONSTANT;
-use crate::geometry::Ball;
+use crate::geometry::{Ball, direction_of};
 use crate::limits;
 use crate::math::{Random, Vec3};
 use crate::param::{Effect, record};
@@ -54,8 +54,7 @@ impl Source for Disc {
     }
 
     fn make(&self, random: &mut Random, _: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()> {
-        let axis =
-            self.axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))?;
+        let axis = direction_of(self.axis)?;
         let across = axis.across();
         for _ in 0..self.count {
             // The sum of two exponential deviates has the density s·exp(−s).

@@ -1,6 +1,7 @@
 //! Points or spheres in rows.
 
 use super::Source;
+use super::block::Block;
 use crate::error::Result;
 use crate::geometry::Ball;
 use crate::limits;
@@ -32,8 +33,11 @@ record! {
 
 impl Source for Lattice {
     fn count(&self) -> usize {
-        // Past the limit, any number will do.
-        self.nodes.iter().product::<u64>().min(1 << 23) as usize
+        Block(self.nodes.map(|count| count as usize)).count()
+    }
+
+    fn size_key(&self) -> &'static str {
+        "nodes"
     }
 
     fn radius(&self) -> f64 {

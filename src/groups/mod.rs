@@ -1,9 +1,12 @@
 //! Groups: many points from a few numbers. Each kind has a file, with its parameters and how it becomes points.
 
+mod block;
 pub mod census;
+mod thread;
 
 pub use emitter::{Emitter, Outlet};
 
+use crate::deform::Draft;
 use crate::error::Result;
 use crate::geometry::Ball;
 use crate::integrate::Integrator;
@@ -16,10 +19,28 @@ pub trait Source {
     /// How many points it makes. This is known before any is made, so that a scene too large is refused first.
     fn count(&self) -> usize;
 
-    fn radius(&self) -> f64;
+    /// The key to lower, where that is too many.
+    fn size_key(&self) -> &'static str {
+        "count"
+    }
+
+    fn radius(&self) -> f64 {
+        0.0
+    }
 
     /// Hands each point to `add`, in order. `taken` are the spheres that the scene has so far.
-    fn make(&self, random: &mut Random, taken: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()>;
+    fn make(&self, _random: &mut Random, _taken: &[Ball], _add: &mut dyn FnMut(Point)) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether its points are joined to each other. They then come from [`Self::draft`].
+    fn is_deformable(&self) -> bool {
+        false
+    }
+
+    fn draft(&self, _random: &mut Random) -> Result<Draft> {
+        Ok(Draft::default())
+    }
 
     /// What gives it more points as the run goes.
     fn emitter(&self) -> Option<&Emitter> {
@@ -55,4 +76,9 @@ registry! {
     "scatter" => scatter::Scatter,
     "lattice" => lattice::Lattice,
     "disc" => disc::Disc,
+    "rope" => rope::Rope,
+    "strands" => strands::Strands,
+    "cloth" => cloth::Cloth,
+    "cube" => cube::Cube,
+    "solid" => solid::SoftSolid,
 }

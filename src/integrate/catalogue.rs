@@ -14,6 +14,7 @@ choice! {
         ImplicitEuler = "implicit-euler",
         CrankNicolson = "crank-nicolson",
         DormandPrince = "dormand-prince",
+        Xpbd = "xpbd",
     }
 }
 
@@ -131,6 +132,18 @@ impl Method {
                 symplectic: false,
                 summary: "The force comes from where the step ends, which Newton's method finds. It never explodes, and damps all that swings.",
                 equations: &["v′ = v + a(x′, v′) Δt", "x′ = x + v′ Δt"],
+                steps: &["v += a_end(x, v, dt) * dt", "x += v * dt"],
+            },
+            Self::Xpbd => &Facts {
+                title: "XPBD",
+                order: 1,
+                symplectic: false,
+                summary: "In each sub-step the points move freely, and then each spring in turn pulls its own back. For one spring that is implicit Euler, whose steps are shown here.",
+                equations: &[
+                    "h = Δt/substeps,  x′ = x + (v + a h) h",
+                    "each spring:  f = C/(1/k + h² Σ |∇C|²/m),  x′ −= h² f ∇C/m",
+                    "v′ = (x′ − x)/h",
+                ],
                 steps: &["v += a_end(x, v, dt) * dt", "x += v * dt"],
             },
             Self::CrankNicolson => &Facts {

@@ -48,6 +48,10 @@ impl Integrator {
         if let Self::BuiltIn(method) = self { Some(*method) } else { None }
     }
 
+    pub fn is_xpbd(&self) -> bool {
+        self.method() == Some(Method::Xpbd)
+    }
+
     /// Its name in a sentence.
     pub fn title(&self) -> &str {
         match self {
@@ -117,7 +121,8 @@ impl Stepper {
             Some(Method::Rk4) => explicit::rk4(system, phase, dt),
             Some(Method::Yoshida4) => explicit::yoshida4(system, phase, dt),
             Some(Method::DormandPrince) => return Ok(adaptive::dormand_prince(system, phase, history, request)),
-            Some(Method::ImplicitEuler) => {
+            // XPBD needs the springs one by one, so the world steps it. On a system of one mode it is implicit Euler.
+            Some(Method::ImplicitEuler | Method::Xpbd) => {
                 in_f64(system, phase, &mut |system, wide| implicit::implicit_euler(system, wide, equation))?
             }
             Some(Method::CrankNicolson) => {

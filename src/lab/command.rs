@@ -1,5 +1,6 @@
 //! The things that a user can do to a running world.
 
+use crate::deform::Blade;
 use crate::error::{Error, Result};
 use crate::forces::hand::Hand;
 use crate::limits;
@@ -13,6 +14,7 @@ pub enum Command {
     Set { path: String, value: Value },
     Pull { point: String, target: Vec3, rate: f64 },
     LetGo,
+    Cut(Blade),
 }
 
 /// Each command with the number of steps that had been taken when it was given, in order.
@@ -31,6 +33,7 @@ impl Command {
                 world.pull(Some(Hand { slot: world.slot_of(point)?, target: *target, rate: *rate }))
             }
             Self::LetGo => world.pull(None),
+            Self::Cut(blade) => world.cut(*blade),
         }
         Ok(())
     }
@@ -43,8 +46,13 @@ pub fn check_log(log: &Log, world: &World) -> Result<()> {
     }
     let spec = &world.scene().spec;
     let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
-    let cost = |command: &Command| {
-        if let Command::Set { .. } = command { 1000 + 50 * items + world.model().effort } else { 10 + items }
+    let elements = world.wear().broken.len();
+    let cost = |command: &Command| match command {
+        Command::Set { .. } => {
+            1000 + 50 * (items + elements) + if elements > 0 { world.model().free.end } else { world.model().effort }
+        }
+        Command::Cut(_) => 10 + elements,
+        _ => 10 + items,
     };
     if log.iter().fold(0_usize, |work, (_, command)| work.saturating_add(cost(command))) > limits::REPLAY_WORK {
         return Err(Error::new(format!(

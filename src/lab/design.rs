@@ -14,6 +14,7 @@ choice! {
     pub enum List {
         Bodies = "bodies",
         Springs = "springs",
+        Rods = "rods",
         Groups = "groups",
         Forces = "forces",
         Obstacles = "obstacles",
@@ -118,7 +119,7 @@ impl Viewer {
         };
 
         for member in (0..model.members.len()).filter(|&member| legend::look(spec, member).visible) {
-            let radius = if model.members[member].nursery.is_some() { 0.0 } else { self.appearance(member).1 };
+            let radius = if model.members[member].nursery.is_some() { 0.0 } else { self.target_radius(member) };
             for position in world.living(member).map(|slot| world.position(slot)) {
                 match member.checked_sub(spec.bodies.len()) {
                     Some(group) => offer(2.0, outside(position, radius), List::Groups, group, None),
@@ -135,6 +136,10 @@ impl Viewer {
         for (index, spring) in model.springs.iter().enumerate() {
             let [from, to] = spring.ends.map(|end| end.on(&world.point(end.slot)));
             offer(1.0, beside(from, to, 0.008 * self.framing.size()), List::Springs, index, None);
+        }
+        for (index, rod) in model.rods.iter().enumerate() {
+            let [from, to] = rod.ends.map(|end| world.position(end));
+            offer(1.0, beside(from, to, 0.004 * self.framing.size()), List::Rods, index, None);
         }
         for (index, obstacle) in spec.obstacles.iter().enumerate().filter(|(_, own)| own.common.look.visible) {
             let pose = obstacle.common.motion.as_ref().map_or(Pose::STILL, |motion| motion.pose(world.time()));

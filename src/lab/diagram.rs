@@ -21,7 +21,7 @@ pub struct Arrow {
 impl Viewer {
     pub fn force_arrows(&self) -> Vec<Arrow> {
         let (world, camera, [width, height]) = (self.lab.world(), self.camera(), self.size());
-        let Some(slot) = self.selected_slot().filter(|slot| world.model().free.contains(slot)) else {
+        let Some(slot) = self.selected_slot().filter(|slot| !world.model().is_held(*slot)) else {
             return Vec::new();
         };
         let (centre, forces) =
@@ -45,6 +45,8 @@ impl Viewer {
                 Origin::Spring(index) => (named("springs", index, "spring"), "orange"),
                 Origin::Force(index) => (named("forces", index, ""), "sky"),
                 Origin::Hand => ("Your pull".into(), "purple"),
+                Origin::Rods => ("Rods".into(), "orange"),
+                Origin::Group => ("Its group".into(), "orange"),
                 Origin::Normal => ("Normal".into(), "green"),
                 Origin::Friction => ("Friction".into(), "red"),
             };

@@ -67,6 +67,13 @@ impl Framing {
                 trial.forces(|_, force| framing.top_force = framing.top_force.max(force.length()));
             }
         }
+        // There is time to run only the first moments of a large group, so one that hangs is given room to fall.
+        for (structure, down) in model.structures().zip(std::iter::from_fn(|| model.gravity.direction())) {
+            for piece in structure.pieces.iter().filter(|piece| piece.character.can_be_cut) {
+                let pins = model.pins.iter().filter(|slot| piece.rows.contains(&slot.wrapping_sub(structure.origin)));
+                pins.for_each(|&pin| framing.bounds.include(world.position(pin) + down * piece.character.size, 0.0));
+            }
+        }
         let sites = spec.forces.iter().filter_map(|force| force.law::<f64>().site()).map(|site| site.centre);
         let sources = model.nurseries.iter().filter(|own| own.parent.is_none()).map(|own| own.emitter.position);
         sites.chain(sources).for_each(|centre| framing.bounds.include(centre, 0.0));

@@ -24,7 +24,9 @@ pub mod walk;
 
 pub use command::{Command, Log, check_log};
 
+use crate::deform::Blade;
 use crate::error::Result;
+use crate::forces::hand::Hand;
 use crate::math::Vec3;
 use crate::param::Effect;
 use crate::points::Point;
@@ -217,12 +219,22 @@ impl Lab {
 
     /// Pulls a point toward a target, from now until it is let go.
     pub fn pull(&mut self, point: &str, target: Vec3) -> Result<()> {
-        // Quick enough to follow a hand, and slow enough for every integrator to stay stable.
-        let longest = self.tracks().map(|track| track.world.model().dt).fold(0.0, f64::max);
-        let rate = (16.0 / self.world().scene().spec.view.speed).min(0.3 / longest);
+        let substep = |track: &Track| {
+            let (model, slot) = (track.world.model(), track.world.slot_of(point).unwrap_or(0));
+            model.dt / model.parts.get(model.part_at(slot)).map_or(1.0, |part| part.substeps as f64)
+        };
+        // Quick enough to follow a hand, with all that hangs on the point, and slow enough to stay stable.
+        let (longest, heft) =
+            (self.tracks().map(substep).fold(0.0, f64::max), self.world().heft(self.world().slot_of(point)?));
+        let rate = (16.0 * heft.sqrt() / self.world().scene().spec.view.speed).min(Hand::QUICKEST / longest);
         self.command(Command::Pull { point: point.into(), target, rate })?;
         self.holding = true;
         Ok(())
+    }
+
+    /// Cuts whatever rope or cloth is in a blade's way.
+    pub fn cut(&mut self, blade: Blade) -> Result<()> {
+        if self.world().would_cut(blade) { self.command(Command::Cut(blade)) } else { Ok(()) }
     }
 
     pub fn let_go(&mut self) {

@@ -6,6 +6,7 @@ use super::framing::Framing;
 use super::rival::Role;
 use super::walk::Walk;
 use super::{Lab, legend};
+use crate::deform::Blade;
 use crate::error::Result;
 use crate::look::Shape;
 use crate::math::Vec3;
@@ -109,13 +110,26 @@ impl Viewer {
         let (member, look) = (&world.model().members[index], legend::look(&world.scene().spec, index));
         let is_dust = member.nursery.is_some() || (member.radius == 0.0 && member.slots.len() > MANY);
         let fraction = if member.fixed || member.is_group || world.model().members.len() > 20 { 0.007 } else { 0.02 };
-        let radius =
-            if member.radius > 0.0 { member.radius } else { look.size.unwrap_or(fraction * self.framing.size()) };
+        let most = world.model().piece(index).map_or(f64::INFINITY, |(_, piece)| 0.25 * piece.character.spacing);
+        let radius = if member.radius > 0.0 {
+            member.radius
+        } else {
+            look.size.unwrap_or((fraction * self.framing.size()).min(most))
+        };
         let plain = if is_dust { Shape::Point } else { Shape::Sphere };
         match look.shape.unwrap_or(look.sprite.map_or(plain, |_| Shape::Sprite)) {
             Shape::Sprite if self.design.is_some() => (Shape::Point, radius),
             shape => (shape, radius),
         }
+    }
+
+    /// How near to one of them a press must be. Anywhere on a rope or a surface is near enough to one.
+    pub(super) fn target_radius(&self, index: usize) -> f64 {
+        self.lab
+            .world()
+            .model()
+            .piece(index)
+            .map_or(self.appearance(index).1, |(_, piece)| 0.7 * piece.character.spacing)
     }
 
     /// The top left pixel of the picture that a pixel is in.
@@ -137,17 +151,17 @@ impl Viewer {
         let ([width, height], [x, y]) = (self.size(), self.to_screen(pixel, self.corner(pixel)));
         let mut best: Option<((f64, f64), usize)> = None;
         for (index, member) in world.model().members.iter().enumerate() {
-            let (shape, radius) = self.appearance(index);
+            let (shape, radius) = (self.appearance(index).0, self.target_radius(index));
             // In a cloud of dust every pixel is near a point, and a drag there is meant for the camera.
             if member.fixed
                 || !legend::look(&world.scene().spec, index).visible
                 || member.nursery.is_some()
-                || (matches!(shape, Shape::Point | Shape::Sprite) && member.is_group)
+                || (matches!(shape, Shape::Point | Shape::Sprite) && member.is_group && !member.is_deformable)
             {
                 continue;
             }
-            let slop = if member.is_group { slop / 4.0 } else { slop };
-            for slot in member.slots.clone() {
+            let slop = if member.is_group && !member.is_deformable { slop / 4.0 } else { slop };
+            for slot in member.slots.clone().filter(|&slot| !world.model().is_held(slot)) {
                 let position = self.lab.track.shown(slot, lag).position;
                 let ([own_x, own_y], depth) = (camera.project(position), camera.depth(position));
                 let miss = libm::hypot((own_x - x) * width, (own_y - y) * height) / 2.0
@@ -209,11 +223,35 @@ impl Viewer {
         {
             target[axis] = self.lab.world().position(slot).to_array()[axis];
         }
-        // Rounding to well under a pixel makes the numbers short, which keeps a replay's link short.
-        let decimals = (3.0 - libm::floor(libm::log10(self.framing.size()))).max(0.0) as usize;
-        let target = target.map(|x| format!("{x:.decimals$}").parse().unwrap_or(x));
+        let target = self.shortened(target.into());
         // The body can be gone, if a slider made a new group meanwhile. There is then nothing to pull.
-        _ = self.lab.pull(name, target.into());
+        _ = self.lab.pull(name, target);
+    }
+
+    /// Cuts the rope and cloth under a stroke from one pixel to another, at any depth.
+    pub fn cut(&mut self, stroke: [[f64; 2]; 2]) {
+        let (camera, corner) = (self.camera(), self.corner(stroke[0]));
+        let through =
+            stroke.map(|pixel| self.shortened(camera.unproject(self.to_screen(pixel, corner), camera.distance)));
+        _ = self.lab.cut(Blade { apex: self.shortened(camera.eye), through });
+    }
+
+    /// Cuts a cross beside the selected point, for those who have no pointer.
+    pub fn cut_at_selection(&mut self) {
+        let Some(slot) = self.selected_slot() else { return };
+        let (model, camera) = (self.lab.world().model(), self.camera());
+        let Some((_, piece)) = model.member_at(slot).and_then(|member| model.piece(member)) else { return };
+        let (reach, place) = (piece.character.spacing, self.lab.world().position(slot));
+        let middle = place + (camera.right + camera.up) * (0.3 * reach);
+        for arm in [camera.right * reach, camera.up * reach] {
+            _ = self.lab.cut(Blade { apex: camera.eye, through: [middle - arm, middle + arm] });
+        }
+    }
+
+    /// Rounding to well under a pixel makes the numbers short, which keeps a replay's link short.
+    fn shortened(&self, place: Vec3) -> Vec3 {
+        let decimals = (3.0 - libm::floor(libm::log10(self.framing.size()))).max(0.0) as usize;
+        place.to_array().map(|x| format!("{x:.decimals$}").parse().unwrap_or(x)).into()
     }
 
     pub fn release(&mut self) {

@@ -28,6 +28,13 @@ impl Meshes {
         });
         meshes.add(Mesh::Coil, |meshes| meshes.patch(6, 240, coil));
         meshes.add(Mesh::Cylinder, |meshes| meshes.patch(12, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x))));
+        meshes.add(Mesh::Prism, |meshes| meshes.patch(3, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x))));
+        meshes.add(Mesh::Turn, |meshes| {
+            meshes.patch(6, 32, |at| {
+                let (outward, (sine, cosine)) = (around(at.y), libm::sincosf(at.x * TAU));
+                (outward + Vec3::Y * at.y, outward * cosine - Vec3::Y * sine)
+            })
+        });
         meshes.add(Mesh::Drum, |meshes| {
             meshes.patch(48, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x)));
             meshes.cap(0.0, -Vec3::Y);

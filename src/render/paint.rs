@@ -113,6 +113,12 @@ pub fn pattern(pattern: Pattern) -> Rc<Image> {
                 Color::hex(0x77787a)
                     .mix(lit(Color::hex(0xd9d8d4), 0.84 + 0.14 * own + 0.08 * noise(x, y, 8.0, 8.0)), face)
             }
+            Pattern::Checks | Pattern::Stripes => {
+                // Bands of dyed thread, which are darker where they cross.
+                let band = |at: f64, count: f64| ramp(0.23, 0.27, ((at * count).fract() - 0.5).abs());
+                let dye = if pattern == Pattern::Checks { (band(x, 8.0) + band(y, 8.0)) / 2.0 } else { band(y, 3.0) };
+                lit(Color::hex(0xffffff), 1.0 - 0.45 * dye + 0.03 * noise(x, y, 32.0, 32.0))
+            }
             Pattern::Rough => {
                 lit(Color::hex(0xffffff), 0.86 + 0.1 * noise(x, y, 4.0, 4.0) + 0.07 * noise(x, y, 24.0, 24.0))
             }

@@ -75,7 +75,7 @@ pub struct Sheet {
     pub ink: [u8; 4],
 }
 
-/// All but the triangles have a radius of 1. The last four run from 0 to 1 along y.
+/// All but the triangles have a radius of 1. From the coil on, they run from 0 to 1 along y.
 #[derive(Clone, PartialEq)]
 pub enum Mesh {
     Sphere,
@@ -84,6 +84,10 @@ pub enum Mesh {
     Coil,
     /// A thin one, with open ends.
     Cylinder,
+    /// The same with three sides, for those that are a pixel or two wide.
+    Prism,
+    /// One turn of a wide coil.
+    Turn,
     Drum,
     Cone,
     /// A run of [`Picture::triangles`].

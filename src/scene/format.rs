@@ -5,6 +5,7 @@ use super::histogram::Histogram;
 use super::view::View;
 use crate::contact::Contact;
 use crate::contact::obstacles::{Mesh, Obstacle};
+use crate::deform::rods::RodSpec;
 use crate::forces::Force;
 use crate::forces::spring::SpringSpec;
 use crate::formula::{Parameters, Timed};
@@ -55,6 +56,8 @@ record! {
         bodies: Vec<Body> = [];
         /// Springs between them.
         springs: Vec<SpringSpec> = [];
+        /// Rigid rods between them.
+        rods: Vec<RodSpec> = [], items(limits::RODS);
         /// What they bounce off.
         obstacles: Vec<Obstacle> = [];
         /// Forces besides gravity and springs.
@@ -101,6 +104,8 @@ record! {
         tolerance: f64 = 1e-8, positive();
         /// A step is taken again in halves while its energy error is more than this fraction of the scene's energy scale.
         energy_tolerance: Option<f64>, positive();
+        /// How many sub-steps `xpbd` takes in each step. The default is [enough](deformables.md#xpbd) for the scene.
+        substeps: Option<u64>, range(1.0, limits::SUBSTEPS as f64), example("20");
         /// `f32` is quicker for large scenes, and keeps about 7 digits in place of 16.
         precision: Precision = "f64", effect(Effect::Restart);
     }

@@ -2,8 +2,11 @@
 
 use super::format::{Control, ROOT, SceneSpec};
 use crate::error::{Error, Result, figure, quoted, suggestion};
+use crate::geometry::rotation_of;
+use crate::groups::Group;
+use crate::integrate::Integrator;
 use crate::limits;
-use crate::math::{Quat, Vec3};
+use crate::math::Vec3;
 use crate::param::path::Place;
 use crate::param::{Formulas, Kind, check as check_value};
 use serde_json::Value;
@@ -13,6 +16,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     unique_ids(document, &["bodies", "groups"])?;
     for list in [
         "springs",
+        "rods",
         "obstacles",
         "forces",
         "measurements",
@@ -24,7 +28,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     ] {
         unique_ids(document, &[list])?;
     }
-    sizes(spec, document)?;
+    sizes(spec)?;
     materials(spec, document)?;
     let mut faces = 0;
     for (path, mesh) in spec.meshes() {
@@ -36,10 +40,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
         histogram.check(groups).map_err(|error| error.within(format!("histograms.{index}")))?;
     }
     for (index, body) in spec.bodies.iter().enumerate() {
-        if Quat::normalized(body.orientation).is_none() {
-            let message = "a quaternion of zeros is no orientation. An unturned body has [0, 0, 0, 1].";
-            return Err(Error::at(format!("bodies.{index}.orientation"), message));
-        }
+        rotation_of(body.orientation).map_err(|error| error.within(format!("bodies.{index}")))?;
     }
     for (index, slider) in spec.controls.iter().enumerate() {
         control(slider, document).map_err(|error| error.within(format!("controls.{index}")))?;
@@ -88,18 +89,19 @@ fn unique_ids(document: &Value, lists: &[&str]) -> Result<()> {
     Ok(())
 }
 
-fn sizes(spec: &SceneSpec, document: &Value) -> Result<()> {
-    let (mut points, mut spheres) = (spec.bodies.len(), spec.bodies.iter().filter(|body| body.radius > 0.0).count());
-    for (index, group) in spec.groups.iter().enumerate() {
-        points += group.source().count();
-        spheres += if group.source().radius() > 0.0 { group.source().count() } else { 0 };
-        for (count, limit, what) in [(points, limits::POINTS, "points"), (spheres, limits::SPHERES, "spheres")] {
-            if count > limit {
-                let (key, count) = if document["groups"][index]["nodes"].is_null() {
-                    ("count", count.to_string())
-                } else {
-                    ("nodes", "too many".into())
-                };
+fn sizes(spec: &SceneSpec) -> Result<()> {
+    let spheres = spec.bodies.iter().filter(|body| body.radius > 0.0).count();
+    let mut totals = [
+        (spec.bodies.len(), limits::POINTS, "points"),
+        (spheres, limits::SPHERES, "spheres"),
+        (0, limits::DEFORMABLE_POINTS, "points of ropes, strands, cloth and solids"),
+    ];
+    for (index, source) in spec.groups.iter().map(Group::source).enumerate() {
+        let (key, counts) = (source.size_key(), [true, source.radius() > 0.0, source.is_deformable()]);
+        for ((total, limit, what), _) in totals.iter_mut().zip(counts).filter(|(_, counts)| *counts).rev() {
+            *total = total.saturating_add(source.count());
+            if total > limit {
+                let count = if *total < 1 << 30 { total.to_string() } else { "over a billion".into() };
                 let message =
                     format!("this brings the scene to {count} {what}, and the limit is {limit}. Lower the {key}.");
                 return Err(Error::at(format!("groups.{index}.{key}"), message));
@@ -203,5 +205,18 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Erro
             format!("the mesh {} was not found, so it is not drawn.", quoted(mesh.file.as_ref()?)),
         ))
     });
-    bodies.chain(emitters).chain(idle).chain(unread)
+    bodies.chain(emitters).chain(idle).chain(unread).chain(strangers(spec))
+}
+
+/// Deformable groups collide within the steps of their integrator, so only with what shares it.
+fn strangers(spec: &SceneSpec) -> Option<Error> {
+    let solid = |group: &&Group| group.source().is_deformable() || group.source().radius() > 0.0;
+    let groups = spec.groups.iter().filter(solid).map(|group| (group.common.id.clone(), &group.common.integrator));
+    let spheres = spec.bodies.iter().enumerate().filter(|(_, body)| body.radius > 0.0 && !body.fixed);
+    let mut others = groups.chain(spheres.map(|(index, body)| (body.name(index), &body.integrator)));
+    let (index, first) = spec.groups.iter().enumerate().find(|(_, group)| group.source().is_deformable())?;
+    let used = |own: &'_ Option<Integrator>| own.clone().unwrap_or(spec.solver.integrator.clone());
+    let (other, _) = others.find(|(_, own)| used(own) != used(&first.common.integrator))?;
+    let message = format!("this has another integrator than {}, so the two pass through each other.", quoted(&other));
+    Some(Error::at(format!("groups.{index}"), message))
 }

@@ -1,8 +1,10 @@
 //! A recorded run: the commands that were given, how far it went, and the state that it must end in.
 //!
 //! As text it is `{"steps": N, "hash": "…", "log": […]}`. Each command in the log is a list that starts with the steps
-//! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]` or `[n, "let-go"]`.
+//! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]`, `[n, "let-go"]`, or
+//! `[n, "cut", …]` with the x, y and z of a blade's apex and then of a point on each of its two rays.
 
+use crate::deform::Blade;
 use crate::error::{Error, Result};
 use crate::lab::{Command, Lab, Log};
 use crate::limits;
@@ -49,6 +51,9 @@ impl Replay {
                     json!([since, "pull", point, rate, target.x, target.y, target.z])
                 }
                 Command::LetGo => json!([since, "let-go"]),
+                Command::Cut(Blade { apex, through: [from, to] }) => {
+                    json!([since, "cut", apex.x, apex.y, apex.z, from.x, from.y, from.z, to.x, to.y, to.z])
+                }
             }
         });
         json!({ "steps": self.steps, "hash": self.hash, "log": entries.collect::<Value>() }).to_string()
@@ -65,14 +70,15 @@ impl Replay {
             let log = replay["log"].as_array()?.iter().map(|entry| {
                 step = step.checked_add(entry[0].as_u64()?).filter(|step| *step <= steps)?;
                 let number = |index: usize| entry[index].as_f64().filter(|number| number.abs() <= limits::MAGNITUDE);
+                let place = |first: usize| Some(Vec3::new(number(first)?, number(first + 1)?, number(first + 2)?));
                 let command = match entry[1].as_str()? {
                     "set" => Command::Set { path: entry[2].as_str()?.into(), value: entry.get(3)?.clone() },
                     "pull" => {
-                        let (rate, target) =
-                            (number(3).filter(|rate| *rate > 0.0)?, Vec3::new(number(4)?, number(5)?, number(6)?));
+                        let (rate, target) = (number(3).filter(|rate| *rate > 0.0)?, place(4)?);
                         Command::Pull { point: entry[2].as_str()?.into(), target, rate }
                     }
                     "let-go" => Command::LetGo,
+                    "cut" => Command::Cut(Blade { apex: place(2)?, through: [place(5)?, place(8)?] }),
                     _ => return None,
                 };
                 Some((step, command))

@@ -301,6 +301,15 @@ impl Figure {
         self.gesture(|viewer| viewer.drag([x, y]));
     }
 
+    pub fn cut(&self, from_x: f64, from_y: f64, to_x: f64, to_y: f64) {
+        self.gesture(|viewer| viewer.cut([[from_x, from_y], [to_x, to_y]]));
+    }
+
+    #[wasm_bindgen(js_name = cutAtSelection)]
+    pub fn cut_at_selection(&self) {
+        self.gesture(Viewer::cut_at_selection);
+    }
+
     pub fn release(&self) {
         self.gesture(Viewer::release);
     }

@@ -1,6 +1,7 @@
 //! Changes a value while a run goes on. The changed scene is compiled afresh, and takes over the motion of the old.
 
 use super::compile::{compile, point_of, restrained};
+use super::joints;
 use super::ledger::Books;
 use super::model::Model;
 use super::nursery::Nursery;
@@ -9,18 +10,15 @@ use super::state::State;
 use crate::error::Result;
 use crate::forces::Flow;
 use crate::math::{Real, Vec3};
+use crate::param::Effect;
 use crate::param::path::{Place, Segment};
-use crate::points::Point;
+use crate::points::{Point, Points, Wear};
 use crate::scene::format::SceneSpec;
 
 /// `places` are what changed between the two scenes, which have the same members.
 pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &[Place]) -> Result<(Model, Run<R>)> {
     let living = |member: usize| state.points.living(old.members[member].slots.clone()).map(|run| run.len()).sum();
-    let (mut model, mut points) = compile::<R>(spec, &living)?;
-    // A spring that took its length from the start keeps it, even if the start has now been moved.
-    for ((spring, before), declared) in model.springs.iter_mut().zip(&old.springs).zip(&spec.springs) {
-        spring.rest_length = declared.rest_length.unwrap_or(before.rest_length);
-    }
+    let (model, mut points) = compile::<R>(spec, &living, Some(old))?;
     let (mut hand, mut broods) = (None, model.nurseries.iter().map(Nursery::brood).collect::<Vec<_>>());
     for (index, (member, before)) in model.members.iter().zip(&old.members).enumerate() {
         if let Some((own, earlier)) = member.nursery.zip(before.nursery) {
@@ -30,9 +28,9 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
         }
         for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()).take(living(index)) {
             // An emitted point keeps the mass that it was born with.
-            let Point { mass, radius, inertia_factor, .. } =
+            let Point { mass, radius, .. } =
                 if member.nursery.is_some() { state.points.get(old_slot) } else { points.get(slot) };
-            let mut point = Point { mass, radius, inertia_factor, ..state.points.get(old_slot) };
+            let mut point = Point { mass, radius, ..state.points.get(old_slot) };
             for place in places {
                 if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =
                     place.segments[..]
@@ -48,6 +46,9 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
         }
     }
 
+    joints::restrain(&model, &mut points)?;
+    carry_wear(old, &state.points.wear, &model, &mut points, places);
+
     let fresh = Books::open(spec, &model, &mut points, state.clock.time)?;
     let mut books =
         Books { scale: state.books.scale.max(fresh.scale), push: fresh.push, least: fresh.least, ..state.books };
@@ -58,6 +59,29 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
     }
     let run = Run::resume(State { hand, broods, clock, readings, ..State::new(&model, points, books) });
     Ok((model, run))
+}
+
+/// What was torn stays torn. The strains that XPBD found still hold, unless a body has been moved or the elements differ.
+fn carry_wear<R: Real>(old: &Model, wear: &Wear, model: &Model, points: &mut Points<R>, places: &[Place]) {
+    let pieces = || old.structures().flat_map(|own| own.pieces.iter().map(move |piece| (own, piece)));
+    for structure in model.structures() {
+        let mut was_broken = vec![false; structure.links.len()];
+        for piece in structure.pieces.iter().filter(|piece| piece.character.can_be_cut) {
+            let before = pieces().filter(|(_, before)| before.member == piece.member);
+            let broken =
+                before.flat_map(|(own, before)| before.links.clone().map(|link| wear.broken[own.link_id(link)]));
+            was_broken[piece.links.clone()].iter_mut().zip(broken).for_each(|(own, broken)| *own = broken);
+        }
+        structure.sever(points, &|_, link| was_broken[link]);
+    }
+    let layout = |model: &Model| {
+        let parts = model.parts.iter().filter(|part| part.is_coupled);
+        parts.map(|part| (part.slots.clone(), model.steppers[part.stepper].integrator.is_xpbd())).collect::<Vec<_>>()
+    };
+    let is_alike = wear.strains.len() == points.wear.strains.len() && layout(old) == layout(model);
+    if is_alike && places.iter().all(|place| place.effect() < Effect::State) {
+        points.wear.strains.clone_from(&wear.strains);
+    }
 }
 
 /// Sets a starting value, or one component of it, in the present state.

@@ -1,21 +1,26 @@
 //! Compiles a scene into a model and the points at the start.
 
+use super::joints::{self, Joints};
 use super::measure::Watch;
 use super::model::{Member, Model, Part};
 use super::names::Names;
 use super::nursery::Nursery;
-use crate::contact::{Materials, Scenery, finish_of, obstacles};
+use crate::contact::{Materials, Scenery, finish_of};
+use crate::deform::Draft;
+use crate::deform::rods::Rod;
 use crate::error::{Error, Result, quoted};
 use crate::forces::spring::{End, Spring, SpringSpec};
 use crate::forces::{Force, Reach};
 use crate::formula::Parameters;
-use crate::geometry::Ball;
+use crate::geometry::{Ball, direction_of};
 use crate::groups::census;
 use crate::integrate::{Integrator, Stepper};
 use crate::limits;
 use crate::math::{Quat, Random, Real, Vec3, sort};
 use crate::points::{Point, Points};
 use crate::scene::format::{Body, SceneSpec};
+use std::ops::Range;
+use std::sync::Arc;
 
 /// Points that nothing couples are stepped this many at a time, so that all the stages of a step work in the cache.
 pub const TILE: usize = 1024;
@@ -23,17 +28,24 @@ pub const TILE: usize = 1024;
 /// A point, as its member and its number within that.
 type Link = (usize, usize);
 
-/// `survivors` gives the points that each member is to take over from a run under way.
-pub fn compile<R: Real>(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<(Model, Points<R>)> {
-    let mut model = outline(spec, survivors)?;
-    let points = populate(spec, &model)?;
-    attach_springs(spec, &mut model, &|slot| points.get(slot));
+/// In a run under way, `survivors` gives the points that each member is to take over, and `earlier` is the model so far.
+pub fn compile<R: Real>(
+    spec: &SceneSpec,
+    survivors: &dyn Fn(usize) -> usize,
+    earlier: Option<&Model>,
+) -> Result<(Model, Points<R>)> {
+    let drafts = joints::drafts(spec)?;
+    let mut model = outline(spec, &drafts, survivors)?;
+    let mut points = populate(spec, &model, &drafts)?;
+    take_lengths(spec, &mut model, earlier, &|slot| points.get(slot))?;
+    attach_springs(&mut model, &|slot| points.get(slot));
+    joints::join(spec, &mut model, &drafts, &mut points);
     model.watch = Watch::new(spec, &mut model)?;
     Ok((model, points))
 }
 
 /// All of the model that does not depend on where the points are.
-fn outline(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<Model> {
+fn outline(spec: &SceneSpec, drafts: &[Draft], survivors: &dyn Fn(usize) -> usize) -> Result<Model> {
     let parameters = spec.parameter_values();
     let (mut members, steppers) = members(spec, &parameters)?;
     let (bodies, lasting) = (spec.bodies.len(), members.iter().map(|member| member.slots.len()).sum());
@@ -42,24 +54,36 @@ fn outline(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<Model
         let member = &mut members[bodies + lineage.group];
         (member.slots, member.nursery) = (0..lineage.room, Some(index));
     }
-    let (links, chosen) = (links(spec, &members, &steppers)?, acted_on(spec, &members, &steppers)?);
-    let mut coupled = vec![false; members.len()];
-    links.iter().flatten().for_each(|&(member, _)| coupled[member] = true);
+    let rods = links("rod", spec.rods.iter().map(|rod| &rod.between), &members, &steppers)?;
+    let links = links("spring", spec.springs.iter().map(|spring| &spring.between), &members, &steppers)?;
+    let chosen = acted_on(spec, &members, &steppers)?;
+    // A deformable group meets spheres within its step, so they are stepped with it.
+    let deforming: Vec<usize> =
+        members.iter().filter(|member| member.is_deformable).map(|member| member.stepper).collect();
+    let is_met = |member: &Member| member.is_deformable || (member.radius > 0.0 && deforming.contains(&member.stepper));
+    let mut coupled: Vec<bool> = members.iter().map(is_met).collect();
+    links.iter().chain(&rods).flatten().for_each(|&(member, _)| coupled[member] = true);
     for (_, members) in spec.forces.iter().zip(&chosen).filter(|(force, _)| force.nature().couples) {
         members.iter().for_each(|&member| coupled[member] = true);
     }
-    let mut parts = lay_out(&mut members, &coupled);
+    let unjointed = Arc::default();
+    let mut parts = lay_out(&mut members, &coupled, &unjointed);
     let count = members.iter().map(|member| member.slots.len()).sum();
     let births: usize = lineages.iter().map(|lineage| lineage.births).sum();
     let (mut forces, mut effort) = (Vec::new(), count + 3 * links.len() + 50 * births);
     for (index, (force, chosen)) in spec.forces.iter().zip(&chosen).enumerate() {
         let name = force.common.id.clone().unwrap_or(format!("forces.{index}"));
-        let reach =
-            Reach { drawn: force.law::<f64>().draw(&mut Random::new(spec.seed, &name)), ..reach(&members, chosen) };
+        let reach = Reach {
+            drawn: force.law::<f64>().draw(&mut Random::new(spec.seed, &name)),
+            ..reach(&members, drafts, chosen, force.nature().is_air)
+        };
         effort += force.law::<f64>().effort(reach.count()).map_err(|error| error.within(format!("forces.{index}")))?;
         for part in parts.iter_mut().filter(|_| !force.nature().is_conservative) {
-            part.is_conservative &=
-                !reach.free.iter().any(|slots| slots.start < part.slots.end && part.slots.start < slots.end);
+            part.is_conservative &= !reach
+                .free
+                .iter()
+                .chain(&reach.sails)
+                .any(|slots| slots.start < part.slots.end && part.slots.start < slots.end);
         }
         forces.push((force.clone(), reach));
     }
@@ -72,10 +96,19 @@ fn outline(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<Model
         let SpringSpec { stiffness, damping, damping_mode: mode, .. } = *declared;
         Spring { ends: [0, 1].map(end), stiffness, rest_length: 0.0, damping, mode }
     };
+    let rod = |link: &[Link; 2]| Rod {
+        ends: link.map(|(member, number)| members[member].slots.start + number),
+        length: 0.0,
+        weights: [0.0; 2],
+    };
+    let pins =
+        |member: usize| drafts[member].pins.iter().map(|pin| members[member].slots.start + pin).collect::<Vec<_>>();
     let mut materials = Materials::new(&spec.contact);
     let finish = |member: usize| (members[member].slots.clone(), materials.number(members[member].finish));
     Ok(Model {
         springs: spec.springs.iter().zip(&links).map(spring).collect(),
+        rods: rods.iter().map(rod).collect(),
+        pins: by_slot(&members, 0..members.len()).into_iter().flat_map(pins).collect(),
         finishes: by_slot(&members, 0..members.len()).into_iter().map(finish).filter(|(_, own)| *own > 0).collect(),
         nurseries: nurseries(spec, &members, &lineages),
         scenery: scenery(spec, &mut materials)?,
@@ -89,6 +122,7 @@ fn outline(spec: &SceneSpec, survivors: &dyn Fn(usize) -> usize) -> Result<Model
         is_adaptive: parts.iter().any(|part| steppers[part.stepper].is_adaptive()),
         watch: Watch::default(),
         solution: None,
+        unjointed,
         members,
         parts,
         forces,
@@ -116,6 +150,7 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             name: body.name(index),
             slots: 0..1,
             is_group: false,
+            is_deformable: false,
             fixed: body.fixed,
             stepper: stepper(&body.integrator, "bodies", index)?,
             radius: body.radius,
@@ -130,6 +165,7 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             name: group.common.id.clone(),
             slots: 0..group.source().count(),
             is_group: true,
+            is_deformable: group.source().is_deformable(),
             fixed: false,
             stepper: stepper(&group.common.integrator, "groups", index)?,
             radius: group.source().radius(),
@@ -171,23 +207,28 @@ fn share_a_stepper<'a>(members: impl Iterator<Item = &'a Member>, steppers: &[St
     )))
 }
 
-/// The two points of each spring.
-fn links(spec: &SceneSpec, members: &[Member], steppers: &[Stepper]) -> Result<Vec<[Link; 2]>> {
+/// The two points of each spring, or of each rod, as `what` says.
+fn links<'a>(
+    what: &str,
+    betweens: impl Iterator<Item = &'a [String; 2]>,
+    members: &[Member],
+    steppers: &[Stepper],
+) -> Result<Vec<[Link; 2]>> {
     let names = Names::new(members)?;
     let link = |between: &[String; 2]| {
         let ends =
             [names.point(&between[0]).map_err(|e| e.within(0))?, names.point(&between[1]).map_err(|e| e.within(1))?];
         if ends[0] == ends[1] {
             return Err(Error::new(format!(
-                "both ends are on {}. A spring joins two different bodies.",
+                "both ends are on {}. A {what} joins two different bodies.",
                 quoted(&between[0])
             )));
         }
-        share_a_stepper(ends.iter().map(|(member, _)| &members[*member]), steppers, "spring").map(|()| ends)
+        share_a_stepper(ends.iter().map(|(member, _)| &members[*member]), steppers, what).map(|()| ends)
     };
-    let springs = spec.springs.iter().enumerate();
-    springs
-        .map(|(index, spring)| link(&spring.between).map_err(|e| e.within(format!("springs.{index}.between"))))
+    betweens
+        .enumerate()
+        .map(|(index, between)| link(between).map_err(|e| e.within(format!("{what}s.{index}.between"))))
         .collect()
 }
 
@@ -216,33 +257,42 @@ fn by_slot(members: &[Member], chosen: impl Iterator<Item = usize>) -> Vec<usize
     order.into_iter().map(|(_, member)| member).collect()
 }
 
-fn reach(members: &[Member], chosen: &[usize]) -> Reach {
-    let mut reach = Reach::default();
-    for Member { slots, fixed, charge, .. } in
-        by_slot(members, chosen.iter().copied()).into_iter().map(|member| &members[member])
-    {
-        reach.charges.extend((*charge != 0.0 && !fixed).then(|| (slots.clone(), *charge)));
-        let runs = if *fixed { &mut reach.fixed } else { &mut reach.free };
+fn reach(members: &[Member], drafts: &[Draft], chosen: &[usize], is_air: bool) -> Reach {
+    fn add(runs: &mut Vec<Range<usize>>, slots: Range<usize>) {
         match runs.last_mut() {
             Some(last) if last.end == slots.start => last.end = slots.end,
-            _ => runs.push(slots.clone()),
+            _ => runs.extend((!slots.is_empty()).then_some(slots)),
+        }
+    }
+    let mut reach = Reach::default();
+    for member in by_slot(members, chosen.iter().copied()) {
+        let (Member { slots, fixed, charge, .. }, mut next) = (&members[member], members[member].slots.start);
+        if *fixed || (is_air && drafts[member].character.air_density.is_some()) {
+            add(if *fixed { &mut reach.fixed } else { &mut reach.sails }, slots.clone());
+            continue;
+        }
+        for pin in drafts[member].pins.iter().map(|pin| slots.start + pin).chain([slots.end]) {
+            add(&mut reach.free, next..pin);
+            add(&mut reach.fixed, pin..slots.end.min(pin + 1));
+            reach.charges.extend((*charge != 0.0 && next < pin).then_some((next..pin, *charge)));
+            next = pin + 1;
         }
     }
     reach
 }
 
 /// Gives each member its slots: fixed ones first, then by integrator, with those that forces couple kept together, and
-/// other emitters last.
-fn lay_out(members: &mut [Member], coupled: &[bool]) -> Vec<Part> {
+/// other emitters last. Deformable groups come last of those that are coupled.
+fn lay_out(members: &mut [Member], coupled: &[bool], unjointed: &Arc<Joints>) -> Vec<Part> {
     let rank = |(member, &coupled): (&Member, &bool)| {
         let kind = if coupled { 1 } else { 2 * usize::from(member.nursery.is_some()) };
-        if member.fixed { -1.0 } else { (3 * member.stepper + kind) as f64 }
+        if member.fixed { -1.0 } else { (3 * member.stepper + kind) as f64 + 0.5 * f64::from(member.is_deformable) }
     };
     let mut order: Vec<(f64, usize)> = members.iter().zip(coupled).map(rank).zip(0..).collect();
     sort(&mut order);
 
     let (mut parts, mut next) = (Vec::new(), 0);
-    for alike in order.chunk_by(|a, b| a.0 == b.0) {
+    for alike in order.chunk_by(|a, b| a.0.floor() == b.0.floor()) {
         let first = next;
         for &(_, member) in alike {
             members[member].slots = next..next + members[member].slots.len();
@@ -259,6 +309,9 @@ fn lay_out(members: &mut [Member], coupled: &[bool]) -> Vec<Part> {
                 is_conservative: true,
                 springs: Vec::new(),
                 rotors: Vec::new(),
+                joints: unjointed.clone(),
+                has_rods: false,
+                substeps: 1,
             });
         }
     }
@@ -273,7 +326,7 @@ pub fn point_of(body: &Body) -> Point {
         spin: body.angular_velocity,
         mass: body.mass,
         radius: body.radius,
-        inertia_factor: body.inertia_factor,
+        ..Point::AT_REST
     }
 }
 
@@ -289,7 +342,11 @@ pub fn restrained(mut point: Point, member: &Member) -> Point {
     point
 }
 
-fn populate<R: Real>(spec: &SceneSpec, Model { members, nurseries, dt, .. }: &Model) -> Result<Points<R>> {
+fn populate<R: Real>(
+    spec: &SceneSpec,
+    Model { members, nurseries, dt, .. }: &Model,
+    drafts: &[Draft],
+) -> Result<Points<R>> {
     let turned = spec.bodies.iter().any(|body| point_of(body).orientation != Quat::IDENTITY);
     let count = members.iter().map(|member| member.slots.len()).sum();
     let mut points = Points::<R>::new(count, turned || members.iter().any(|member| member.radius > 0.0));
@@ -305,6 +362,7 @@ fn populate<R: Real>(spec: &SceneSpec, Model { members, nurseries, dt, .. }: &Mo
             let (index, mut random) = (index - spec.bodies.len(), Random::new(spec.seed, &member.name));
             let path = format!("groups.{index}");
             spec.groups[index].source().make(&mut random, &spheres, &mut add).map_err(|error| error.within(&path))?;
+            drafts[spec.bodies.len() + index].points.iter().copied().for_each(&mut add);
             // An emitter's slots hold samples of its points, which tell how lively the scene will be.
             for (nursery, number) in
                 member.nursery.iter().flat_map(|&own| std::iter::repeat(&nurseries[own]).zip(0..member.slots.len()))
@@ -333,15 +391,40 @@ fn populate<R: Real>(spec: &SceneSpec, Model { members, nurseries, dt, .. }: &Mo
     Ok(points)
 }
 
-/// Gives the springs their lengths, and lists each in the part that it moves.
-fn attach_springs(spec: &SceneSpec, Model { springs, parts, .. }: &mut Model, point: &dyn Fn(usize) -> Point) {
+/// A spring or a rod that is given no length takes it from the start, and keeps it even if the start is moved later.
+fn take_lengths(
+    spec: &SceneSpec,
+    model: &mut Model,
+    earlier: Option<&Model>,
+    point: &dyn Fn(usize) -> Point,
+) -> Result<()> {
+    for (index, (spring, declared)) in model.springs.iter_mut().zip(&spec.springs).enumerate() {
+        let ([from, to], kept) =
+            (spring.ends.map(|end| end.on(&point(end.slot))), earlier.and_then(|old| old.springs.get(index)));
+        spring.rest_length = declared.rest_length.or(kept.map(|kept| kept.rest_length)).unwrap_or((to - from).length());
+    }
+    for (index, declared) in spec.rods.iter().enumerate() {
+        let (ends, kept) = (model.rods[index].ends, earlier.and_then(|old| old.rods.get(index)));
+        let span = point(ends[1]).position - point(ends[0]).position;
+        let length = declared.length.or(kept.map(|kept| kept.length)).unwrap_or(span.length());
+        if length == 0.0 {
+            let message =
+                "both ends start in one place, so it has no length. Move one, or join them with a stiff spring.";
+            return Err(Error::at(format!("rods.{index}.between"), message));
+        }
+        model.rods[index] =
+            Rod { ends, length, weights: ends.map(|end| f64::from(!model.is_held(end)) / point(end).mass) };
+    }
+    Ok(())
+}
+
+/// Lists each spring in the part that it moves.
+fn attach_springs(Model { springs, parts, .. }: &mut Model, point: &dyn Fn(usize) -> Point) {
     let mut turned = Vec::new();
     let mut order: Vec<_> = springs.iter().map(|spring| spring.slots()[0] as f64).zip(0..).collect();
     sort(&mut order);
     for (_, index) in order {
-        let (spring, declared) = (&mut springs[index], &spec.springs[index]);
-        let [from, to] = spring.ends.map(|end| end.on(&point(end.slot)));
-        spring.rest_length = declared.rest_length.unwrap_or((to - from).length());
+        let spring = &springs[index];
         if let Some(part) = parts.iter_mut().find(|part| spring.ends.iter().any(|end| part.slots.contains(&end.slot))) {
             let turns =
                 |end: &&End| part.slots.contains(&end.slot) && end.offset != Vec3::ZERO && point(end.slot).radius > 0.0;
@@ -354,9 +437,6 @@ fn attach_springs(spec: &SceneSpec, Model { springs, parts, .. }: &mut Model, po
     turned.dedup();
     for part in parts.iter_mut().filter(|part| part.is_coupled) {
         part.rotors = turned.iter().map(|(_, slot)| *slot).filter(|slot| part.slots.contains(slot)).collect();
-        for &spring in &part.springs {
-            springs[spring].ends.iter_mut().for_each(|end| end.rotor = part.rotors.binary_search(&end.slot).ok());
-        }
     }
 }
 
@@ -365,7 +445,7 @@ fn scenery(spec: &SceneSpec, materials: &mut Materials) -> Result<Scenery> {
     for (index, obstacle) in spec.obstacles.iter().enumerate() {
         let (within, motion) = (|error: Error| error.within(format!("obstacles.{index}")), &obstacle.common.motion);
         if let Some(motion) = motion {
-            obstacles::direction_of(motion.axis).map_err(|error| within(error.within("motion")))?;
+            direction_of(motion.axis).map_err(|error| within(error.within("motion")))?;
             let mistake =
                 || within(Error::at("motion", "this has no finite value, or no finite speed, in the first step."));
             motion.passage(0.0, spec.solver.dt).ok_or_else(mistake)?;

@@ -13,6 +13,9 @@ pub enum Origin {
     Spring(usize),
     Force(usize),
     Hand,
+    /// All that the rods, or the rest of its own group, add to the others.
+    Rods,
+    Group,
     /// What a resting contact gave, on average, over the last step.
     Normal,
     Friction,
@@ -45,6 +48,17 @@ pub fn forces_on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Vec<(
         forces.push((Origin::Force(index), alone(&|stage, response| force.law().apply(reach, stage, response))));
     }
     forces.extend(state.hand.map(|hand| (Origin::Hand, alone(&|stage, response| hand.apply(stage, response)))));
+    let part = &model.parts[model.part_at(slot)];
+    // Under XPBD a group's forces cannot be told from where its points are.
+    let has_rest =
+        if slot < part.loose_end() { part.has_rods } else { !model.steppers[part.stepper].integrator.is_xpbd() };
+    if has_rest {
+        let mut rest = forces.iter().fold(Vec3::ZERO, |sum, (_, force)| sum - *force);
+        super::step::forces(model, points, state.hand, state.clock.time, &mut |own, force| {
+            rest += force * f64::from(own == slot)
+        });
+        forces.push((if slot < part.loose_end() { Origin::Rods } else { Origin::Group }, rest));
+    }
     let inverse_mass = |slot: usize| if model.free.contains(&slot) { 1.0 / points.mass[slot].to_f64() } else { 0.0 };
     for [normal, friction] in state.loads.iter().filter_map(|load| load.forces_on(slot, inverse_mass)) {
         forces.extend([(Origin::Normal, normal), (Origin::Friction, friction)]);

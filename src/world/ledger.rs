@@ -3,7 +3,7 @@
 //! Nothing in it is a remainder except the numerical error. Each damper, drag, impact, pull and edit reports the energy
 //! that it moved, from its own forces or impulses, and the error is what those do not explain.
 
-use super::model::Model;
+use super::model::{Model, Part};
 use super::snapshot::{Dissipated, Energy, Kinetic, Ledger, Potential, Supplied};
 use super::step;
 use crate::error::{Error, Result};
@@ -43,9 +43,13 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
     for slot in model.free.start..points.radius.len() {
         kinetic.rotation += points.get(slot).kinetic_energy().1;
     }
-    for spring in &model.springs {
-        potential.springs += spring.potential(points);
+    potential.gravity -=
+        model.pins.iter().map(|&slot| gravity::potential(model.gravity, &points.get(slot))).sum::<f64>();
+    for (index, spring) in model.springs.iter().enumerate() {
+        let solved = points.wear.strain(index).map(|strain| 0.5 * spring.stiffness * strain * strain);
+        potential.springs += solved.unwrap_or_else(|| spring.potential(points));
     }
+    model.structures().for_each(|structure| potential.springs += structure.potential(points));
     for (force, reach) in &model.forces {
         potential.fields += force.law().potential(reach, &Stage::of(points, time));
     }
@@ -57,6 +61,7 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
             drag: flows[Flow::Drag],
             impacts: flows[Flow::Impacts],
             friction: flows[Flow::Friction],
+            tearing: flows[Flow::Tearing],
         },
         supplied: Supplied {
             driving: flows[Flow::Driving],
@@ -73,8 +78,8 @@ impl Ledger {
     pub(crate) fn balance(&self, opening: f64) -> Energy {
         let kinetic = self.kinetic.translation + self.kinetic.rotation;
         let potential = self.potential.gravity + self.potential.springs + self.potential.fields;
-        let dissipated =
-            self.dissipated.damping + self.dissipated.drag + self.dissipated.impacts + self.dissipated.friction;
+        let Dissipated { damping, drag, impacts, friction, tearing } = self.dissipated;
+        let dissipated = damping + drag + impacts + friction + tearing;
         let supplied = self.supplied.driving
             + self.supplied.emitters
             + self.supplied.obstacles
@@ -175,5 +180,12 @@ fn extent<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, ledger: 
     let stiffness: f64 = model.springs.iter().map(|spring| spring.stiffness).sum();
     let stored =
         ledger.kinetic.translation + ledger.kinetic.rotation + ledger.potential.springs + ledger.potential.fields.abs();
-    (size, stored + 0.5 * stiffness * (0.01 * size) * (0.01 * size))
+    // What cannot stretch counts instead as crossing the scene in a thousand steps.
+    let crossing = |part: &Part| {
+        0.5 * part.slots.clone().map(|slot| points.get(slot).mass).sum::<f64>() * (size / (1000.0 * model.dt)).powi(2)
+    };
+    let slight = |part: &Part| if part.has_rods { f64::INFINITY } else { part.joints.structure.slight_energy() };
+    let jointed: f64 =
+        model.parts.iter().filter(|part| slight(part) > 0.0).map(|part| slight(part).min(crossing(part))).sum();
+    (size, stored + jointed + 0.5 * stiffness * (0.01 * size) * (0.01 * size))
 }

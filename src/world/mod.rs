@@ -5,6 +5,8 @@ mod compile;
 pub mod diagram;
 mod exact;
 mod halt;
+mod histogram;
+pub mod joints;
 mod ledger;
 pub mod measure;
 pub mod model;
@@ -12,6 +14,7 @@ pub mod modes;
 mod names;
 pub mod nursery;
 mod preconditioner;
+mod press;
 pub mod quantity;
 mod rotation;
 mod run;
@@ -19,20 +22,21 @@ pub mod snapshot;
 mod state;
 mod step;
 mod stride;
+mod substeps;
 mod system;
 mod turnover;
+mod xpbd;
 
 pub(crate) use halt::Cause;
 pub use halt::Halt;
 
+use crate::deform::Blade;
 use crate::error::{Error, Result};
 use crate::forces::hand::Hand;
-use crate::forces::{Stage, typed};
-use crate::formula::Block;
 use crate::integrate::Frame;
 use crate::math::{Random, Real, Vec3};
 use crate::param::Effect;
-use crate::points::Point;
+use crate::points::{Point, Wear};
 use crate::scene::Scene;
 use crate::scene::format::Precision;
 use ledger::Books;
@@ -88,7 +92,8 @@ impl World {
     /// The scene at time 0.
     pub fn new(scene: &Scene) -> Result<Self> {
         fn start<R: Real>(scene: &Scene, any: fn(Box<Run<R>>) -> AnyRun) -> Result<World> {
-            let (model, mut points) = compile::compile::<R>(&scene.spec, &|_| 0)?;
+            let (model, mut points) = compile::compile::<R>(&scene.spec, &|_| 0, None)?;
+            joints::restrain(&model, &mut points)?;
             quantity::plotted(&scene.spec, &model)?;
             let books = Books::open(&scene.spec, &model, &mut points, 0.0)?;
             let mut state = State::new(&model, points, books);
@@ -181,6 +186,29 @@ impl World {
         either!(&mut self.run, run => run.pull(&self.model, hand));
     }
 
+    /// Whether a blade would cut anything.
+    pub(crate) fn would_cut(&self, blade: Blade) -> bool {
+        either!(&self.run, run => self.model.structures().any(|own| own.crossed(&run.state.points, blade).next().is_some()))
+    }
+
+    /// The world must have been audited.
+    pub(crate) fn cut(&mut self, blade: Blade) {
+        either!(&mut self.run, run => run.cut(&self.model, blade));
+    }
+
+    /// How many times its own mass a pull on a point has to move.
+    pub(crate) fn heft(&self, slot: usize) -> f64 {
+        let Some((structure, piece)) = self.model.member_at(slot).and_then(|member| self.model.piece(member)) else {
+            return 1.0;
+        };
+        let mass: f64 = piece.rows.clone().map(|row| self.point(structure.origin + row).mass).sum();
+        mass / if piece.faces.is_empty() { piece.character.bearers } else { 1.0 } / self.point(slot).mass
+    }
+
+    pub(crate) fn wear(&self) -> &Wear {
+        either!(&self.run, run => &run.state.points.wear)
+    }
+
     /// About how much memory [`Self::save`] takes.
     pub(crate) fn saved_bytes(&self) -> usize {
         let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 19 } else { 10 })
@@ -192,7 +220,7 @@ impl World {
         } else {
             0
         };
-        1024 + self.model.free.end * (numbers * size + loads)
+        1024 + self.model.free.end * (numbers * size + loads) + 9 * self.wear().broken.len()
     }
 
     pub(crate) fn save(&self) -> Saved {
@@ -233,7 +261,7 @@ impl World {
     /// Moves each free point at random, by up to this much along each axis.
     pub(crate) fn nudge(&mut self, by: Vec3) {
         let mut random = Random::new(0, "nudge");
-        for slot in self.model.free.clone() {
+        for slot in self.model.free.clone().filter(|&slot| !self.model.is_held(slot)) {
             let point = self.point(slot);
             either!(&mut self.run, run => run.state.points.set_motion(slot, point.position + random.in_box(-by, by), point.velocity));
         }
@@ -351,19 +379,7 @@ impl World {
     /// The bins of one of the scene's histograms.
     pub(crate) fn histogram(&self, index: usize) -> Vec<[f64; 3]> {
         let Some(histogram) = self.scene.spec.histograms.get(index) else { return Vec::new() };
-        let is_counted =
-            |member: &model::Member| histogram.group.as_ref().map_or(!member.fixed, |name| *name == member.name);
-        let [values, conditions] = [&histogram.value, &histogram.when].map(|formula| {
-            let mut results = Vec::new();
-            for member in (0..self.model.members.len()).filter(|&member| is_counted(&self.model.members[member])) {
-                let write = &mut |block: Block| results.extend_from_slice(block.result(0));
-                either!(&self.run, run => typed::run(&formula.0, self.living(member), &Stage::of(&run.state.points, self.time()), write));
-            }
-            results
-        });
-        let met =
-            values.into_iter().zip(conditions).filter(|(value, condition)| *condition != 0.0 && value.is_finite());
-        histogram.count(&met.map(|(value, _)| value).collect::<Vec<_>>())
+        either!(&self.run, run => histogram::bins(histogram, &self.model, &run.state))
     }
 
     /// Visits each free point's slot with the sum of the forces on it, contacts aside.

@@ -1,15 +1,19 @@
 //! The model: a scene compiled into what the solver reads. Nothing in it changes during a step.
 
 use super::exact::Solution;
+use super::joints::Joints;
 use super::measure::Watch;
 use super::nursery::Nursery;
 use crate::contact::{Finish, Materials, Scenery};
+use crate::deform::rods::Rod;
+use crate::deform::{Piece, Structure};
 use crate::forces::spring::Spring;
 use crate::forces::{Force, Reach};
 use crate::formula::Parameters;
 use crate::integrate::{Layout, Stepper};
 use crate::math::Vec3;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A body or a group.
 #[derive(Clone)]
@@ -17,6 +21,7 @@ pub struct Member {
     pub name: String,
     pub slots: Range<usize>,
     pub is_group: bool,
+    pub is_deformable: bool,
     pub fixed: bool,
     /// Its place in [`Model::steppers`].
     pub stepper: usize,
@@ -49,9 +54,18 @@ pub struct Part {
     pub springs: Vec<usize>,
     /// The slots of the spheres that a force can turn, in order.
     pub rotors: Vec<usize>,
+    pub joints: Arc<Joints>,
+    pub has_rods: bool,
+    /// It is 1 for any integrator but XPBD.
+    pub substeps: usize,
 }
 
 impl Part {
+    /// Where the slots of its deformable groups begin.
+    pub fn loose_end(&self) -> usize {
+        self.joints.structure.pieces.first().map_or(self.slots.end, |piece| self.slots.start + piece.rows.start)
+    }
+
     #[inline]
     pub fn layout(&self) -> Layout {
         Layout { points: self.slots.len(), rotors: self.rotors.len() }
@@ -75,6 +89,11 @@ pub struct Model {
     pub gravity: Vec3,
     /// In the scene's order.
     pub springs: Vec<Spring>,
+    pub rods: Vec<Rod>,
+    /// The slots of the points of groups that never move, in order.
+    pub pins: Vec<usize>,
+    /// Those of a part with no joints.
+    pub unjointed: Arc<Joints>,
     pub forces: Vec<(Force, Reach)>,
     pub scenery: Scenery,
     pub materials: Materials,
@@ -105,6 +124,28 @@ impl Model {
     pub fn names_of(&self, slots: &[usize]) -> String {
         let name = |&slot: &usize| Some(crate::error::quoted(&self.members[self.member_at(slot)?].point_name(slot)));
         slots.iter().filter_map(name).collect::<Vec<_>>().join(" and ")
+    }
+
+    /// Whether a slot is that of a fixed body or of a pinned point.
+    #[inline]
+    pub fn is_held(&self, slot: usize) -> bool {
+        slot < self.free.start || self.pins.binary_search(&slot).is_ok()
+    }
+
+    pub fn structures(&self) -> impl Iterator<Item = &Structure> {
+        self.parts.iter().filter(|part| part.joints.deforms()).map(|part| &part.joints.structure)
+    }
+
+    /// A deformable member's share of its structure.
+    pub fn piece(&self, member: usize) -> Option<(&Structure, &Piece)> {
+        let part =
+            self.members[member].is_deformable.then(|| &self.parts[self.part_at(self.members[member].slots.start)])?;
+        Some(&part.joints.structure).zip(part.joints.structure.pieces.iter().find(|piece| piece.member == member))
+    }
+
+    /// The scene's springs, and those of its groups.
+    pub fn spring_count(&self) -> usize {
+        self.springs.len() + self.structures().flat_map(|own| &own.links).filter(|link| link.stiffness > 0.0).count()
     }
 
     pub fn member_at(&self, slot: usize) -> Option<usize> {

@@ -43,6 +43,8 @@ struct Family {
     parts: Vec<usize>,
     /// For each coordinate of those parts: the root of its mass, and its axis, or 3 for a turn.
     coordinates: Vec<(f64, usize)>,
+    /// Those of them that cannot move.
+    pinned: Vec<usize>,
     /// Orthonormal vectors, each with K and C times it.
     basis: Vec<[Vec<f64>; 3]>,
 }
@@ -70,7 +72,8 @@ impl Search {
         }
         let lengths =
             model.springs.iter().filter(|spring| spring.rest_length > 0.0).map(|spring| spring.length(&points));
-        let shortest = lengths.filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
+        let spacings = model.structures().flat_map(|own| &own.pieces).map(|piece| piece.character.spacing);
+        let shortest = lengths.chain(spacings).filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
         let size = Some(bounds.size().length().min(100.0 * shortest).max(1e-3 * bounds.centre().length()))
             .filter(|size| *size > 0.0)
             .unwrap_or(1.0);
@@ -86,6 +89,9 @@ impl Search {
                 let room = &mut Room::default();
                 let (system, family) = (setting.system(part, room), &mut families[part.stepper]);
                 let coordinate = |index: usize| (system.inertia(index).sqrt(), (index / part.slots.len()).min(3));
+                let (first, rows) =
+                    (family.coordinates.len(), part.joints.pins.iter().map(|slot| slot - part.slots.start));
+                family.pinned.extend(rows.flat_map(|row| [0, 1, 2].map(|axis| first + axis * part.slots.len() + row)));
                 family.parts.push(index);
                 family.coordinates.extend((0..part.layout().moving()).map(coordinate));
             }
@@ -97,7 +103,7 @@ impl Search {
     /// Does a little more, and says whether the search is over.
     pub fn work(&mut self) -> bool {
         let Some(family) = self.families.last_mut() else { return true };
-        let size = family.coordinates.len();
+        let size = family.coordinates.len() - family.pinned.len();
         if family.basis.len() < size.min(if size.max(self.setting.model.effort) <= 30_000 { 48 } else { 12 }) {
             let direction = family.next_direction(&mut self.random);
             let [stiffness, damping] = [0, 1].map(|which| self.setting.response(family, &direction, which));
@@ -186,6 +192,7 @@ impl Family {
             let mut vector = candidate
                 .take()
                 .unwrap_or_else(|| self.coordinates.iter().map(|_| random.uniform(-1.0, 1.0)).collect());
+            self.pinned.iter().for_each(|&coordinate| vector[coordinate] = 0.0);
             let before = norm(&vector);
             for [known, ..] in self.basis.iter().chain(&self.basis) {
                 let share = dot(known, &vector);

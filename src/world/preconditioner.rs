@@ -9,10 +9,13 @@
 //!
 //! Points are eliminated in order, as in Cholesky's method, but the new couplings that this would make are left out.
 //! For a chain there are none, so the solution is exact. Each pivot stays positive definite, whatever the springs.
+//! Rods carry a pull where this knows nothing of it, so a part with any goes without.
 
 use super::model::{Model, Part};
-use crate::forces::spring::DampingMode;
-use crate::math::Vec3;
+use crate::deform::Link;
+use crate::forces::spring::{DampingMode, End, Spring};
+use crate::math::{Vec3, sort};
+use crate::points::Wear;
 
 /// A symmetric matrix, as its rows.
 #[derive(Clone, Copy)]
@@ -42,18 +45,32 @@ pub struct Preconditioner {
     pivots: Vec<(f64, Block)>,
     /// The two points and the block of each spring between free points, in order of the first.
     couplings: Vec<(usize, usize, Block)>,
+    order: Vec<(f64, usize)>,
     solution: Vec<Vec3>,
 }
 
 impl Preconditioner {
     /// `point` gives the position and the mass in any slot. Returns how many times its inertia the stiffest point's springs are.
-    pub fn prepare(&mut self, model: &Model, part: &Part, point: &dyn Fn(usize) -> (Vec3, f64), h: f64) -> f64 {
-        let Self { pivots, couplings, .. } = self;
+    pub fn prepare(
+        &mut self,
+        model: &Model,
+        part: &Part,
+        wear: &Wear,
+        point: &dyn Fn(usize) -> (Vec3, f64),
+        h: f64,
+    ) -> f64 {
+        let Self { pivots, couplings, order, .. } = self;
         pivots.clear();
         couplings.clear();
-        let slots = part.slots.clone().filter(|_| !part.springs.is_empty());
+        let structure = &part.joints.structure;
+        let slots = part.slots.clone().filter(|_| !part.has_rods && part.springs.len() + structure.links.len() > 0);
         pivots.extend(slots.map(|slot| (point(slot).1, Block::new(0.0, Vec3::ZERO, point(slot).1))));
-        for spring in part.springs.iter().map(|&spring| &model.springs[spring]) {
+        let whole = structure.links.iter().enumerate().filter(|(index, _)| !wear.broken[structure.link_id(*index)]);
+        let links = whole.map(|(_, &Link { ends, stiffness, rest_length, damping, .. })| {
+            let ends = ends.map(|row| End { slot: structure.origin + row as usize, offset: Vec3::ZERO, rotor: None });
+            Spring { ends, stiffness, rest_length, damping, mode: DampingMode::Axial }
+        });
+        for spring in part.springs.iter().map(|&spring| model.springs[spring]).chain(links).filter(|_| !part.has_rods) {
             let [first, second] = spring.slots();
             let span = point(second).0 - point(first).0;
             let (stiffness, damping) = (h * h * spring.stiffness, h.abs() * spring.damping);
@@ -61,12 +78,19 @@ impl Preconditioner {
                 stiffness * (1.0 - spring.rest_length / span.length()).max(f64::from(spring.rest_length == 0.0));
             let across = across + if spring.mode == DampingMode::Relative { damping } else { 0.0 };
             let block = Block::new(stiffness + damping - across, span.direction().unwrap_or(Vec3::ZERO), across);
-            // A fixed end comes before the part.
-            let [first, second] = [first, second].map(|slot| slot.checked_sub(part.slots.start));
+            let [first, second] = [first, second].map(|slot| (!model.is_held(slot)).then(|| slot - part.slots.start));
             for end in [first, second].into_iter().flatten() {
                 (0..3).for_each(|row| pivots[end].1.0[row] += block.0[row]);
             }
             couplings.extend(first.zip(second).map(|(first, second)| (first, second, block)));
+        }
+        if part.joints.deforms() {
+            order.clear();
+            order.extend(couplings.iter().map(|(first, ..)| *first as f64).zip(0..));
+            sort(order);
+            couplings.extend_from_within(..);
+            order.iter().enumerate().for_each(|(place, &(_, from))| couplings[place] = couplings[order.len() + from]);
+            couplings.truncate(order.len());
         }
         let stiffest = pivots.iter().map(|(mass, Block([a, b, c]))| (a.x + b.y + c.z) / mass - 2.0).fold(1.0, f64::max);
         let mut coupled = couplings.iter().peekable();
@@ -82,7 +106,7 @@ impl Preconditioner {
 
     /// Turns a residual in the points' velocities into a correction of them.
     pub fn apply(&mut self, coordinates: &mut [f64]) {
-        let (Self { pivots, couplings, solution }, count) = (&mut *self, coordinates.len() / 3);
+        let (Self { pivots, couplings, solution, .. }, count) = (&mut *self, coordinates.len() / 3);
         solution.clear();
         let residual =
             |index: usize| Vec3::new(coordinates[index], coordinates[count + index], coordinates[2 * count + index]);

@@ -39,6 +39,7 @@ const ACCOUNTS: &[(&str, Account)] = &[
     ("ledger.dissipated.drag", |_, ledger| ledger.dissipated.drag),
     ("ledger.dissipated.impacts", |_, ledger| ledger.dissipated.impacts),
     ("ledger.dissipated.friction", |_, ledger| ledger.dissipated.friction),
+    ("ledger.dissipated.tearing", |_, ledger| ledger.dissipated.tearing),
     ("ledger.supplied.obstacles", |_, ledger| ledger.supplied.obstacles),
     ("ledger.supplied.driving", |_, ledger| ledger.supplied.driving),
     ("ledger.supplied.emitters", |_, ledger| ledger.supplied.emitters),
@@ -203,7 +204,8 @@ impl Quantity {
             Source::Points(member, property, axis) => {
                 let slots = member.map_or(&model.free, |member| &model.members[member].slots);
                 let value = |slot: usize| (property.of)(&state.points.get(slot), model.gravity).to_array()[axis];
-                let living = state.points.living(slots.clone()).flatten();
+                let counts = |slot: &usize| property.key != "energy" || model.pins.binary_search(slot).is_err();
+                let living = state.points.living(slots.clone()).flatten().filter(counts);
                 let (sum, count) = living.fold((0.0, 0.0_f64), |(sum, count), slot| (sum + value(slot), count + 1.0));
                 if property.adds { sum } else { sum / count.max(1.0) }
             }

@@ -5,6 +5,8 @@ use super::measure;
 use super::model::Model;
 use super::state::State;
 use super::step::{self, Scratch, Trouble};
+use crate::deform::Blade;
+use crate::forces::Flow;
 use crate::forces::hand::Hand;
 use crate::math::Real;
 
@@ -104,6 +106,17 @@ impl<R: Real> Run<R> {
             }
             state.hand = hand;
         }
+    }
+
+    pub fn cut(&mut self, model: &Model, blade: Blade) {
+        for (part, history) in
+            model.parts.iter().zip(&mut self.state.histories).filter(|(part, _)| part.joints.deforms())
+        {
+            self.state.books.flows[Flow::Tearing] += part.joints.structure.cut(&mut self.state.points, blade);
+            history.outdate(false);
+        }
+        self.state.ledger.take();
+        self.good.copy_from(&self.state);
     }
 
     fn unaudited(&self) -> u64 {

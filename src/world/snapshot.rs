@@ -51,7 +51,7 @@ pub struct Energy {
     pub potential: f64,
     /// Kinetic plus potential.
     pub total: f64,
-    /// What damping, drag, impacts and friction have taken.
+    /// What damping, drag, impacts, friction and tearing have taken.
     pub dissipated: f64,
     /// What has been put in, less what has been taken out on purpose.
     pub supplied: f64,
@@ -91,14 +91,14 @@ accounts! {
     Potential {
         /// In uniform gravity, from zero at the origin.
         gravity: f64,
-        /// In stretched and squeezed springs.
+        /// In springs, ropes, cloth and solids.
         springs: f64,
         /// In the forces that the scene lists.
         fields: f64,
     }
     /// Energy taken, in joules.
     Dissipated {
-        /// By the dampers of springs.
+        /// By the dampers of springs, ropes, cloth and solids.
         damping: f64,
         /// By drag.
         drag: f64,
@@ -106,6 +106,8 @@ accounts! {
         impacts: f64,
         /// By sliding, and by rolling resistance.
         friction: f64,
+        /// By tearing and cutting, which release what was stored there.
+        tearing: f64,
     }
     /// Energy put in, in joules.
     Supplied {

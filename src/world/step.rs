@@ -3,7 +3,9 @@
 use super::model::{Model, Part};
 use super::state::State;
 use super::system::{PartSystem, Room};
-use super::turnover;
+use super::xpbd::Xpbd;
+use super::{joints, turnover};
+use crate::contact::surfaces::Surfaces;
 use crate::contact::{self, Matter, Mover, Setting};
 use crate::forces::hand::Hand;
 use crate::forces::{Flow, Flows};
@@ -18,6 +20,8 @@ pub struct Scratch<R: Real> {
     room: Room<R>,
     rates: Vector<R>,
     pub(super) contacts: contact::Solver<R>,
+    surfaces: Surfaces,
+    xpbd: Xpbd<R>,
     passages: Vec<contact::Passage>,
     /// For the contacts of points that are stepped alone, which carry nothing over.
     loads: Vec<contact::Load>,
@@ -62,6 +66,7 @@ pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<
     step.retire()?;
     step.fly()?;
     step.touch(step.state.clock.time, dt, None)?;
+    step.tidy();
     step.beget()?;
     step.state.clock.tick(dt);
     Ok(step.error)
@@ -105,16 +110,34 @@ impl<R: Real> Step<'_, R> {
         dt: f64,
         meets_spheres: bool,
     ) -> Result<(), Trouble> {
-        let (model, State { points, hand, books, .. }) = (self.model, &mut *self.state);
-        let Scratch { phase, room, contacts, .. } = &mut *self.scratch;
+        let can_be_pressed = part.can_be_pressed(self.model);
+        if can_be_pressed {
+            self.move_obstacles(time, dt)?;
+        }
+        let (model, State { points, hand, books, clock, .. }) = (self.model, &mut *self.state);
+        let Scratch { phase, room, contacts, surfaces, xpbd, passages, .. } = &mut *self.scratch;
         part.load(points, phase);
         let (mut system, stepper) =
             (PartSystem::new(model, part, points, *hand, time, room), &model.steppers[part.stepper]);
-        let outcome = stepper.step(&mut system, phase, history, request(model, time, dt));
-        system.room.evaluations = system.evaluations;
-        self.error = self.error.max(outcome.map_err(|_| Trouble::Unsolved)?);
-        if system.has_flows() {
-            stepper.tally(&mut system, phase, dt);
+        let setting = &setting::<R>(model, passages, dt);
+        if stepper.integrator.is_xpbd() {
+            xpbd.step(&mut system, phase, setting, surfaces);
+            room.evaluations = part.substeps as u64;
+            xpbd.finish(part, points);
+            books.flows.0.iter_mut().zip(xpbd.flows.0).for_each(|(total, flow)| *total += flow);
+            clock.has_touched |= xpbd.has_touched;
+        } else {
+            let outcome = stepper.step(&mut system, phase, history, request(model, time, dt));
+            system.room.evaluations = system.evaluations;
+            self.error = self.error.max(outcome.map_err(|_| Trouble::Unsolved)?);
+            if system.has_flows() {
+                stepper.tally(&mut system, phase, dt);
+            }
+            if let Some(work) = can_be_pressed.then(|| part.press(model, points, phase, setting, surfaces)).flatten() {
+                work.book(&mut books.flows);
+                history.outdate(false);
+                clock.has_touched = true;
+            }
         }
         let movers = &mut contacts.space.movers;
         gather_movers(model, part, points, phase, dt, meets_spheres, movers);
@@ -139,22 +162,38 @@ impl<R: Real> Step<'_, R> {
         power
     }
 
+    fn move_obstacles(&mut self, time: f64, dt: f64) -> Result<(), Trouble> {
+        self.scratch.passages.clear();
+        for (obstacle, motion) in &self.model.scenery.motions {
+            self.scratch.passages.push(motion.passage(time, dt).ok_or(Trouble::Derailed(*obstacle))?);
+        }
+        Ok(())
+    }
+
+    /// Tears what is overloaded, and brings the rods back to their lengths.
+    fn tidy(&mut self) {
+        let State { points, histories, books, .. } = &mut *self.state;
+        for (part, history) in self.model.parts.iter().zip(histories).filter(|(part, _)| part.is_coupled) {
+            if let Some(released) = part.joints.structure.tear(points) {
+                books.flows[Flow::Tearing] += released;
+                history.outdate(false);
+            }
+            if part.has_rods && !self.model.steppers[part.stepper].integrator.is_xpbd() {
+                joints::fit_rods(&part.joints.truss, points, &mut self.scratch.room.rods, 4);
+            }
+        }
+    }
+
     /// Corrects those points' paths for what they hit or rest on. Points that went alone have a history of their own.
     pub(super) fn touch(&mut self, time: f64, dt: f64, mut alone: Option<&mut History<R>>) -> Result<(), Trouble> {
+        self.move_obstacles(time, dt)?;
         let (model, Scratch { contacts, loads, passages, .. }) = (self.model, &mut *self.scratch);
-        passages.clear();
-        for (obstacle, motion) in &model.scenery.motions {
-            passages.push(motion.passage(time, dt).ok_or(Trouble::Derailed(*obstacle))?);
-        }
         loads.clear();
         let loads = if alone.is_some() { loads } else { &mut self.state.loads };
         let work = contacts.resolve(&setting::<R>(model, passages, dt), loads).map_err(|_| Trouble::Crowded)?;
-        for (flow, energy) in
-            [(Flow::Impacts, work.impacts), (Flow::Friction, work.friction), (Flow::Obstacles, work.supplied)]
-        {
-            self.state.books.flows[flow] += energy;
-        }
-        let falls_freely = model.springs.is_empty() && model.forces.is_empty() && self.state.hand.is_none();
+        work.book(&mut self.state.books.flows);
+        let falls_freely =
+            model.springs.is_empty() && model.rods.is_empty() && model.forces.is_empty() && self.state.hand.is_none();
         let (movers, mut part) = (std::mem::take(&mut contacts.space.movers), 0);
         for mover in movers.iter().filter(|mover| mover.slot >= model.free.start) {
             let Mover { slot, position, velocity, .. } = *mover;
@@ -230,7 +269,9 @@ fn gather_movers<R: Real>(
         let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().taxicab() * dt;
         !scenery.is_clear(from, to, bulge + 4.0 * skin * (from.taxicab() + 1.0))
     };
-    for slots in points.living(part.slots.clone()).filter(|_| meets_spheres || !scenery.walls.is_empty()) {
+    for slots in
+        points.living(part.slots.start..part.loose_end()).filter(|_| meets_spheres || !scenery.walls.is_empty())
+    {
         if scenery.boxed && !meets_spheres {
             let rows = slots.start - part.slots.start..slots.end - part.slots.start;
             scenery.suspects(position.map(|column| &column[rows.clone()]), |row| gather(slots.start + row));

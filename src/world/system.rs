@@ -4,6 +4,7 @@
 use super::model::{Model, Part};
 use super::preconditioner::Preconditioner;
 use super::rotation::Turn;
+use crate::deform;
 use crate::forces::hand::Hand;
 use crate::forces::{Flows, Response, Stage, gravity};
 use crate::integrate::{History, Layout, Phase, System, Vector};
@@ -11,18 +12,22 @@ use crate::math::{Quat, Real, Vec3};
 use crate::points::{Living, Points};
 
 #[derive(Default)]
-pub struct Room<R> {
+pub struct Room<R: Real> {
     /// Each rotor's trial orientation and spin, and the torque on it.
     motion: Vec<(Quat<R>, Vec3<R>)>,
     torque: Vec<Vec3<R>>,
     preconditioner: Preconditioner,
+    elements: deform::forces::Room<R>,
+    pub rods: deform::rods::Room,
+    /// The velocity of moving air at each point, along each axis.
+    air: [Vec<R>; 3],
     /// How many the last step in it took.
     pub evaluations: u64,
     /// For the same system in f64.
     wide: Option<Box<(Points<f64>, Room<f64>)>>,
 }
 
-pub struct PartSystem<'a, R> {
+pub struct PartSystem<'a, R: Real> {
     pub model: &'a Model,
     pub part: &'a Part,
     pub points: &'a Points<R>,
@@ -32,6 +37,8 @@ pub struct PartSystem<'a, R> {
     pub room: &'a mut Room<R>,
     pub evaluations: u64,
     pub must_be_smooth: bool,
+    /// Where XPBD sees to all that joins the points, its sub-step. The system then has only the forces from outside.
+    pub substep: Option<f64>,
 }
 
 impl Part {
@@ -58,12 +65,25 @@ impl Part {
         [0, 1, 2].map(|axis| &coordinates[axis * count..][..count])
     }
 
-    fn turn<R: Real>(&self, coordinates: &[R], rotor: usize) -> Vec3 {
+    /// One point's three coordinates.
+    #[inline]
+    pub fn read<R: Real>(&self, coordinates: &[R], row: usize) -> Vec3 {
+        let count = self.slots.len();
+        Vec3::new(coordinates[row], coordinates[count + row], coordinates[2 * count + row]).cast()
+    }
+
+    #[inline]
+    pub fn write<R: Real>(&self, coordinates: &mut [R], row: usize, value: Vec3) {
+        let count = self.slots.len();
+        [coordinates[row], coordinates[count + row], coordinates[2 * count + row]] = value.cast().to_array();
+    }
+
+    pub fn turn<R: Real>(&self, coordinates: &[R], rotor: usize) -> Vec3 {
         let at = self.turn_at(rotor);
         Vec3::new(coordinates[at], coordinates[at + 1], coordinates[at + 2]).cast()
     }
 
-    fn set_turn<R: Real>(&self, coordinates: &mut [R], rotor: usize, value: Vec3) {
+    pub fn set_turn<R: Real>(&self, coordinates: &mut [R], rotor: usize, value: Vec3) {
         coordinates[self.turn_at(rotor)..][..3].copy_from_slice(&value.cast().to_array());
     }
 
@@ -109,7 +129,7 @@ impl Part {
     }
 }
 
-impl<'a, R> PartSystem<'a, R> {
+impl<'a, R: Real> PartSystem<'a, R> {
     pub fn new(
         model: &'a Model,
         part: &'a Part,
@@ -119,7 +139,16 @@ impl<'a, R> PartSystem<'a, R> {
         room: &'a mut Room<R>,
     ) -> Self {
         let must_be_smooth = model.steppers[part.stepper].takes_differences();
-        Self { model, part, points, hand, time, room, evaluations: 0, must_be_smooth }
+        Self { model, part, points, hand, time, room, evaluations: 0, must_be_smooth, substep: None }
+    }
+
+    pub fn constrain(&mut self, substep: f64) {
+        self.substep = Some(substep);
+        self.hand = self.hand.map(|hand| Hand { rate: hand.rate.min(Hand::QUICKEST / substep), ..hand });
+    }
+
+    pub fn feels_more_than_gravity(&self) -> bool {
+        !self.model.forces.is_empty() || self.hand.is_some_and(|hand| self.part.slots.contains(&hand.slot))
     }
 
     /// Whether any energy enters or leaves through its forces.
@@ -130,7 +159,7 @@ impl<'a, R> PartSystem<'a, R> {
 
 impl<R: Real> System<R> for PartSystem<'_, R> {
     fn feels_velocity(&self) -> bool {
-        self.has_flows() || !self.part.rotors.is_empty()
+        self.has_flows() || !self.part.rotors.is_empty() || self.part.has_rods
     }
 
     fn layout(&self) -> Layout {
@@ -156,6 +185,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         self.room.preconditioner.prepare(
             model,
             part,
+            &points.wear,
             &|slot| (stage.motion(slot).0.cast(), points.mass[slot].to_f64()),
             h,
         )
@@ -173,6 +203,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         let felt = if part.is_coupled { &model.parts[model.part_at(part.slots.start)] } else { part };
         felt.slots.clone().for_each(|slot| points.set(slot, self.points.get(slot)));
         points.vacant.clone_from(&self.points.vacant);
+        points.wear.broken.clone_from(&self.points.wear.broken);
         let mut system = PartSystem::new(model, part, points, hand, time, room);
         borrower(&mut system);
         self.evaluations += system.evaluations;
@@ -180,7 +211,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
 
     fn accelerate(&mut self, x: &Vector<R>, v: &Vector<R>, a: &mut Vector<R>) {
         let Self { model, part, points, .. } = *self;
-        let Room { motion, torque, .. } = &mut *self.room;
+        let Room { motion, torque, elements, rods, air, .. } = &mut *self.room;
         self.evaluations += 1;
         motion.clear();
         motion.extend(part.rotors.iter().enumerate().map(|(rotor, &slot)| {
@@ -201,17 +232,36 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             points,
             time: self.time + x[part.layout().moving()].to_f64(),
             must_be_smooth: self.must_be_smooth,
+            asks_for_air: false,
         };
         let mut response = Response { acceleration, torque, power: Flows::default() };
         gravity::apply(model.gravity, &mut response);
-        for &spring in &part.springs {
-            model.springs[spring].apply(&stage, &mut response);
+        if self.substep.is_none() {
+            part.springs.iter().for_each(|&spring| model.springs[spring].apply(&stage, &mut response));
+            if part.joints.deforms() {
+                part.joints.structure.apply(&stage, &mut response, elements);
+            }
+        }
+        if part.joints.deforms() && gauge_air(model, &stage, air) {
+            part.joints.structure.catch_wind(
+                air.each_ref().map(|column| &column[..]),
+                self.substep.unwrap_or(0.0),
+                &stage,
+                &mut response,
+            );
         }
         for (force, reach) in &model.forces {
             force.law().apply(reach, &stage, &mut response);
         }
         if let Some(hand) = self.hand {
             hand.apply(&stage, &mut response);
+        }
+
+        for &pin in &part.joints.pins {
+            response.acceleration.iter_mut().for_each(|column| column[pin - part.slots.start] = R::ZERO);
+        }
+        if part.has_rods && self.substep.is_none() {
+            part.joints.truss.apply(&stage, &mut response, rods);
         }
 
         let power = response.power;
@@ -222,4 +272,23 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         a[part.layout().moving()] = R::ZERO;
         a[part.flows_at()..].copy_from_slice(&power.0.map(R::of));
     }
+}
+
+/// Finds the velocity of moving air at the sails, and says whether any blows there.
+fn gauge_air<R: Real>(model: &Model, stage: &Stage<R>, air: &mut [Vec<R>; 3]) -> bool {
+    let mut winds = model.forces.iter().filter(|(_, reach)| !reach.sails.is_empty()).peekable();
+    if winds.peek().is_none() {
+        return false;
+    }
+    let acceleration = air.each_mut().map(|column| {
+        column.clear();
+        column.resize(stage.slots.len(), R::ZERO);
+        &mut column[..]
+    });
+    let (stage, mut response) = (
+        Stage { asks_for_air: true, slots: stage.slots.clone(), ..*stage },
+        Response { acceleration, torque: &mut [], power: Flows::default() },
+    );
+    winds.for_each(|(force, reach)| force.law().apply(reach, &stage, &mut response));
+    true
 }

@@ -173,7 +173,14 @@ impl<R: Real> Step<'_, R> {
 
     fn alone(&self, slots: Range<usize>) -> Part {
         let home = &self.model.parts[self.model.part_at(slots.start)];
-        Part { slots, springs: Vec::new(), rotors: Vec::new(), ..*home }
+        Part {
+            slots,
+            springs: Vec::new(),
+            rotors: Vec::new(),
+            joints: self.model.unjointed.clone(),
+            has_rods: false,
+            ..*home
+        }
     }
 
     /// Steps some points of one emitter over a part of the step. They meet obstacles, but not spheres.

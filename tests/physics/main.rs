@@ -1,6 +1,7 @@
 //! Physics with known answers, through the library's public interface.
 
 mod contacts;
+mod deformables;
 mod emitters;
 mod fields;
 mod formulas;
@@ -12,5 +13,7 @@ mod ledger;
 mod methods;
 mod piles;
 mod properties;
+mod rods;
 mod solids;
 mod support;
+mod surfaces;

@@ -105,3 +105,11 @@ pub fn damped_motion(stiffness: f64, damping: f64, time: f64) -> [f64; 2] {
     let (decay, (sine, cosine)) = ((-rate * time).exp(), (frequency * time).sin_cos());
     [decay * (cosine + rate / frequency * sine), -decay * stiffness / frequency * sine]
 }
+
+pub fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+pub fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+}

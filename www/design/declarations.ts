@@ -36,7 +36,7 @@ export type Shape =
   | { kind: "family"; fields: Field[]; types: { name: string; fields: Field[] }[] };
 
 /** The lists whose items can be in the picture. */
-export const LISTS = ["bodies", "springs", "groups", "forces", "obstacles", "decorations"];
+export const LISTS = ["bodies", "springs", "rods", "groups", "forces", "obstacles", "decorations"];
 
 export const isMembers = (value: unknown): value is Members =>
   typeof value === "object" && value !== null && !Array.isArray(value);

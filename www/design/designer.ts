@@ -2,7 +2,7 @@
 
 import type { Vector } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
-import type { Json, Path, Shape } from "./declarations";
+import { type Json, type Path, type Shape, singular } from "./declarations";
 import { type Draft, saveDraft } from "./drafts";
 import { type Item, SceneDocument } from "./edits";
 import { History, type State } from "./history";
@@ -185,8 +185,9 @@ export class Designer {
     const [sight, bodies] = [this.sight, this.document?.items("bodies").length ?? 0];
     if (!sight) return;
     const first = this.selected?.list === "bodies" ? this.selected.index : bodies - 1;
-    if (list === "springs" && bodies < 2) this.simulation.report("A spring joins two bodies. Add those first.");
-    else if (list === "springs") this.edit((scene) => scene.join(first, (first + bodies - 1) % bodies));
+    const joins = list === "springs" || list === "rods";
+    if (joins && bodies < 2) this.simulation.report(`A ${singular(list)} joins two bodies. Add those first.`);
+    else if (joins) this.edit((scene) => scene.join(first, (first + bodies - 1) % bodies, list));
     else {
       this.edit((scene) => {
         const item = scene.add(list, type, 10 ** Math.round(Math.log10(sight.size / 7)));

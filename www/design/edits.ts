@@ -116,16 +116,16 @@ export class SceneDocument {
     return this.append(list, twin);
   }
 
-  /** Joins two bodies, which get ids if they have none. */
-  join(first: number, second: number): Item {
-    const spring = this.add("springs", undefined);
+  /** Joins two bodies by a spring or a rod. They get ids if they have none. */
+  join(first: number, second: number, list = "springs"): Item {
+    const joint = this.add(list, undefined);
     const ids = [first, second].map((index) => {
       if (this.items("bodies")[index]?.id === undefined)
         this.rename({ list: "bodies", index }, this.freshId("body", "bodies"));
       return this.nameOf({ list: "bodies", index });
     });
-    this.set(["springs", spring.index, "between"], ids);
-    return spring;
+    this.set([list, joint.index, "between"], ids);
+    return joint;
   }
 
   /** Each key under a path that has no keys of its own, with what is there. */
@@ -213,7 +213,7 @@ export class SceneDocument {
     // So must a body that has no id, and goes by its position.
     for (const [later, { id }] of list === "bodies" ? this.items(list).entries() : []) {
       const before = `bodies.${later + 1}`;
-      if (later >= index && id === undefined && JSON.stringify(this.scene.springs ?? []).includes(`"${before}"`)) {
+      if (later >= index && id === undefined && JSON.stringify([this.scene.springs, this.scene.rods]).includes(`"${before}"`)) {
         this.replaceName(list, before, `bodies.${later}`);
       }
     }

@@ -17,7 +17,7 @@ export interface Energy {
 export interface Ledger {
   kinetic: { translation: number; rotation: number };
   potential: { gravity: number; springs: number; fields: number };
-  dissipated: { damping: number; drag: number; impacts: number; friction: number };
+  dissipated: { damping: number; drag: number; impacts: number; friction: number; tearing: number };
   supplied: { driving: number; emitters: number; obstacles: number; hand: number; edits: number };
 }
 
@@ -146,6 +146,7 @@ export interface About {
   /** Whether the fields' spheres are drawn, in a scene that has fields. */
   showsFields: boolean | null;
   springs: number;
+  canBeCut: boolean;
   isRandom: boolean;
   background: string;
   isDark: boolean;

@@ -8,7 +8,7 @@ export const TAP = 4;
 const TURN = 0.006;
 
 type Point = [number, number];
-type Mode = "orbit" | "pan" | "zoom" | "pull";
+type Mode = "orbit" | "pan" | "zoom" | "pull" | "cut";
 
 /** A slide deck scales its slides, so the screen's pixels are not the canvas's. */
 export function placeOn(canvas: HTMLCanvasElement, { clientX, clientY }: MouseEvent): Point {
@@ -19,8 +19,13 @@ export function placeOn(canvas: HTMLCanvasElement, { clientX, clientY }: MouseEv
 /** How many pixels a press may miss by. */
 export const slopOf = (event: PointerEvent): number => (event.pointerType === "touch" ? 20 : 6);
 
-/** `ownsScroll` says whether the figure is all there is, so that a wheel or a swipe cannot be meant for a page. */
-export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulation, ownsScroll: () => boolean): void {
+export interface Circumstances {
+  /** Whether the figure is all there is, so that a wheel or a swipe cannot be meant for a page. */
+  ownsScroll(): boolean;
+  hasScissors(): boolean;
+}
+
+export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulation, { ownsScroll, hasScissors }: Circumstances): void {
   const pointers = new Map<number, Point>();
   let mode: Mode = "orbit";
   /** Where the press was, until it has moved too far to be a tap. */
@@ -37,6 +42,7 @@ export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulat
     tap = pointers.size === 1 && event.button === 0 ? place : undefined;
     if (pointers.size > 1 || event.button === 1 || event.shiftKey) mode = "pan";
     else if (event.button === 2) mode = "zoom";
+    else if (simulation.about?.canBeCut && (hasScissors() || event.altKey)) mode = "cut";
     else mode = simulation.core?.press(...place, slopOf(event)) ? "pull" : "orbit";
   });
 
@@ -59,10 +65,11 @@ export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulat
       core.zoom(apart(last) / apart(place));
       core.pan(x / 2, y / 2);
     } else if (mode === "pull") core.drag(...place);
+    else if (mode === "cut") core.cut(...last, ...place);
     else if (mode === "pan") core.pan(x, y);
     else if (mode === "zoom") core.zoom(Math.exp(0.006 * y));
     else core.turn(-TURN * x, TURN * y);
-    if (mode !== "pull") simulation.emit("view");
+    if (mode !== "pull" && mode !== "cut") simulation.emit("view");
   });
 
   // Capture ends however the press does: outside the frame, or taken over by the page's scrolling.
@@ -75,7 +82,7 @@ export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulat
 
   // One finger scrolls the page, unless it is on a body. Two are always for the camera.
   const keepTouch = (event: TouchEvent): void => {
-    if ((mode === "pull" || event.touches.length > 1) && event.cancelable) event.preventDefault();
+    if ((mode === "pull" || mode === "cut" || event.touches.length > 1) && event.cancelable) event.preventDefault();
     event.stopPropagation();
   };
   canvas.addEventListener("touchstart", keepTouch, { passive: false });

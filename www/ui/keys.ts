@@ -13,10 +13,12 @@ const HELP: [string, string][] = [
   ["+ −", "Zoom"],
   ["0", "Put the camera back"],
   ["[ ]", "Show a body's numbers"],
+  ["X", "Cut a rope or a cloth beside that point"],
   ["F", "Full screen"],
   ["Ctrl + Z, Y, D, and Delete", "In design mode: undo, redo, duplicate, delete"],
   ["Esc", "Give the keys back to the page"],
   ["Drag", "Orbit, or pull a body"],
+  ["Alt-drag", "Cut a rope or a cloth, as the scissors do"],
   ["Shift-drag, two fingers", "Pan"],
   ["Wheel, pinch, right-drag", "Zoom. In a page of notes, hold Ctrl with the wheel"],
 ];
@@ -51,6 +53,7 @@ export function listenForKeys(root: HTMLElement, simulation: Simulation, actions
     "=": camera((core) => core.zoom(1 / 1.15)),
     "-": camera((core) => core.zoom(1.15)),
     "0": camera((core) => core.home()),
+    x: () => simulation.core?.cutAtSelection(),
     "]": () => simulation.core?.selectNext(1),
     "[": () => simulation.core?.selectNext(-1),
   };

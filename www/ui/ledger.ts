@@ -8,12 +8,12 @@ import { figures, vector, withUnit } from "./numbers";
 
 const ROWS: [keyof Energy, string, string][] = [
   ["kinetic", "Kinetic", "The energy of motion."],
-  ["potential", "Potential", "The energy stored in height, in springs and in fields."],
+  ["potential", "Potential", "The energy stored in height, in springs and other elastic things, and in fields."],
   ["total", "Total", "Kinetic plus potential."],
   [
     "dissipated",
     "Dissipated",
-    "What damping, drag, impacts and friction have taken, each measured from its own forces.",
+    "What damping, drag, impacts, friction and tearing have taken, each measured from its own forces.",
   ],
   [
     "supplied",

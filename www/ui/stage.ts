@@ -33,6 +33,8 @@ export class Stage {
   private readonly fields = iconButton("field", "Show the fields", () =>
     this.simulation.slide("view.field_spheres", !this.simulation.about?.showsFields),
   );
+  private readonly scissors = iconButton("scissors", "Cut by dragging", () => this.holdScissors(!this.hasScissors));
+  private hasScissors = false;
   private inView = false;
   /** What the legend was last made for. */
   private named = "";
@@ -42,7 +44,7 @@ export class Stage {
     private readonly actions: StageActions,
   ) {
     const home = (): void => simulation.look((core) => core.home());
-    this.fields.hidden = true;
+    this.fields.hidden = this.scissors.hidden = true;
     const fullScreen = document.fullscreenEnabled && iconButton("expand", "Full screen", actions.fullScreen);
     // The picture alone has no transport, and with reduced motion it starts paused.
     const play = h("span", { class: "lone" }, playButton(simulation));
@@ -51,6 +53,7 @@ export class Stage {
       { class: "tools" },
       play,
       this.fields,
+      this.scissors,
       iconButton("home", "Put the camera back", home),
       fullScreen,
     );
@@ -67,7 +70,7 @@ export class Stage {
       this.body,
       notices(simulation),
     );
-    listenForGestures(this.canvas, simulation, actions.ownsScroll);
+    listenForGestures(this.canvas, simulation, { ownsScroll: actions.ownsScroll, hasScissors: () => this.hasScissors });
     simulation.on("core", () => {
       simulation.core?.attach(this.canvas, () => simulation.refresh());
       this.resize();
@@ -109,6 +112,12 @@ export class Stage {
     this.simulation.core?.drawNow();
   }
 
+  private holdScissors(isHeld: boolean): void {
+    this.hasScissors = isHeld;
+    this.scissors.setAttribute("aria-pressed", String(isHeld));
+    this.canvas.classList.toggle("cutting", isHeld);
+  }
+
   private resize(): void {
     const { clientWidth, clientHeight } = this.element;
     if (clientWidth === 0) return;
@@ -131,6 +140,8 @@ export class Stage {
     this.element.style.setProperty("--behind", about.background);
     this.fields.hidden = about.showsFields === null;
     this.fields.setAttribute("aria-pressed", String(about.showsFields));
+    this.scissors.hidden = !about.canBeCut;
+    this.holdScissors(this.hasScissors && about.canBeCut);
     this.element.dataset.tone = about.isDark ? "dark" : "light";
     const count = (amount: number, one: string, many: string): string => `${amount} ${amount === 1 ? one : many}`;
     const emitters = about.emitters > 0 ? `${count(about.emitters, "emitter", "emitters")}, ` : "";

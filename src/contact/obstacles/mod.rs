@@ -1,8 +1,8 @@
 //! The obstacles that a scene can list. Each kind has a file, with its parameters and the surfaces that it is made of.
 
 use super::Motion;
-use crate::error::{Error, Result};
-use crate::geometry::{Bounds, Convex, Form, Surface};
+use crate::error::Result;
+use crate::geometry::{Bounds, Convex, Form, Surface, direction_of};
 use crate::look::SurfaceLook;
 use crate::math::{Quat, Vec3};
 use crate::param::{Effect, record, registry};
@@ -20,10 +20,6 @@ pub trait Solid {
     fn mesh(&self) -> Option<&Mesh> {
         None
     }
-}
-
-pub fn direction_of(axis: Vec3) -> Result<Vec3> {
-    axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))
 }
 
 /// A round solid on its base.

@@ -2,7 +2,7 @@
 
 use super::Solid;
 use crate::error::{Error, Result};
-use crate::geometry::{Surface, Trough};
+use crate::geometry::{Surface, Trough, direction_of};
 use crate::math::Vec3;
 use crate::param::record;
 use std::f64::consts::{FRAC_PI_2, TAU};
@@ -25,7 +25,7 @@ record! {
 
 impl Solid for Tube {
     fn surfaces(&self) -> Result<Vec<Surface>> {
-        let axis = super::direction_of(self.axis)?;
+        let axis = direction_of(self.axis)?;
         let [from, to] = self.arc.unwrap_or([0.0, TAU]);
         if to <= from {
             return Err(Error::at("arc", "an arc must end at a larger angle than it begins at."));

@@ -31,6 +31,12 @@ impl Stage<'_> {
             if !look.visible || (member.fixed && actor.rank > 0) {
                 continue;
             }
+            if let Some((structure, piece)) = model.piece(index) {
+                self.deformable(actor, structure, piece);
+                if !look.points || actor.rank > 0 {
+                    continue;
+                }
+            }
             let (shape, radius) = self.viewer.appearance(index);
             // The true motion is an outline, which a run that follows it well sits inside.
             if actor.role != Role::Compared && model.free.len() <= RINGS {
@@ -85,9 +91,33 @@ impl Stage<'_> {
         });
     }
 
+    fn steel(&self) -> Color {
+        Color::hex(if is_dark(self.background) { 0xaeb7c6 } else { 0x7d8696 })
+    }
+
+    /// The colour is half way at a strain of 1%, so that it shows in stiff structures and soft ones alike.
+    pub(super) fn strain_color(&self, length: f64, rest_length: f64) -> Color {
+        let strain = (length / rest_length.max(1e-9 * self.unit) - 1.0) as f32;
+        self.steel().mix(Color::named(if strain > 0.0 { "red" } else { "blue" }), 1.0 - 0.01 / (0.01 + strain.abs()))
+    }
+
+    pub(super) fn rods(&mut self, actor: &Actor) {
+        for (rod, declared) in
+            actor.track.world.model().rods.iter().zip(&self.spec.rods).filter(|(_, own)| own.look.visible)
+        {
+            let [from, to] = rod.ends.map(|end| actor.shown(end).position);
+            match actor.tint.filter(|_| actor.rank > 0) {
+                Some(tint) => self.stroke(from, to, 1.2, rgba(tint, 0.55)),
+                None => {
+                    let solid = Solid { specular: [170; 4], ..plain(declared.look.color.unwrap_or(self.steel())) };
+                    self.lay(Mesh::Cylinder, from, to, declared.look.radius.unwrap_or(0.003 * self.unit), solid);
+                }
+            }
+        }
+    }
+
     pub(super) fn springs(&mut self, actor: &Actor) {
         let springs = &actor.track.world.model().springs;
-        let steel = Color::hex(if is_dark(self.background) { 0xaeb7c6 } else { 0x7d8696 });
         for (spring, declared) in springs.iter().zip(&self.spec.springs).filter(|(_, declared)| declared.look.visible) {
             let ends = spring.ends.map(|end| (actor.shown(end.slot), end.offset));
             let [from, to] = ends.map(|(point, offset)| point.position + point.orientation.rotate(offset));
@@ -98,25 +128,29 @@ impl Stage<'_> {
                 continue;
             }
             let default = if springs.len() <= COILS { SpringShape::Coil } else { SpringShape::Line };
-            if declared.look.shape.unwrap_or(default) == SpringShape::Line {
-                // The colour is half way at a strain of 1%, so that it shows in stiff structures and soft ones alike.
-                let strain = ((to - from).length() / spring.rest_length.max(1e-9 * self.unit) - 1.0) as f32;
-                let by_strain = steel
-                    .mix(Color::named(if strain > 0.0 { "red" } else { "blue" }), 1.0 - 0.01 / (0.01 + strain.abs()));
+            let shape = declared.look.shape.unwrap_or(default);
+            if shape == SpringShape::Line {
+                let by_strain = self.strain_color((to - from).length(), spring.rest_length);
                 self.stroke(from, to, 2.0, rgba(declared.look.color.unwrap_or(by_strain), 1.0));
                 continue;
             }
             // The part of a coil inside a sphere would be hidden, and its turns wasted.
             let (span, axis) = ((to - from).length(), (to - from).direction().unwrap_or(Vec3::ZERO));
-            let [inset_from, inset_to] = ends
-                .map(|(point, offset)| if offset == Vec3::ZERO { (0.95 * point.radius).min(0.4 * span) } else { 0.0 });
-            let radius = 0.011 * self.unit;
+            let [inset_from, inset_to] = ends.map(|(point, offset)| {
+                if offset == Vec3::ZERO && shape == SpringShape::Coil {
+                    (0.95 * point.radius).min(0.4 * span)
+                } else {
+                    0.0
+                }
+            });
+            let radius = declared.look.radius.unwrap_or(0.011 * self.unit);
+            let (mesh, gauge) = if shape == SpringShape::Turn { (Mesh::Turn, 0.06) } else { (Mesh::Coil, 0.17) };
             let wire = Solid {
-                thickness: self.length(0.17 * radius),
+                thickness: self.length(gauge * radius),
                 specular: [170; 4],
-                ..plain(declared.look.color.unwrap_or(steel))
+                ..plain(declared.look.color.unwrap_or(self.steel()))
             };
-            self.lay(Mesh::Coil, from + axis * inset_from, to - axis * inset_to, radius, wire);
+            self.lay(mesh, from + axis * inset_from, to - axis * inset_to, radius, wire);
         }
     }
 

@@ -74,6 +74,10 @@ impl Stage<'_> {
                 let [from, to] = spring.ends.map(|end| end.on(&actor.shown(end.slot)));
                 self.stroke(from, to, 14.0, rgba(color, 0.4));
             }
+            List::Rods if let Some(rod) = model.rods.get(index) => {
+                let [from, to] = rod.ends.map(|end| actor.shown(end).position);
+                self.stroke(from, to, 14.0, rgba(color, 0.4));
+            }
             List::Obstacles
                 if let Some(bounds) = self.spec.obstacles.get(index).and_then(|own| own.solid().bounds()) =>
             {

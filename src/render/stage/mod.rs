@@ -2,6 +2,7 @@
 
 mod bodies;
 mod cast;
+mod deformables;
 mod lighting;
 mod markers;
 mod particles;
@@ -70,6 +71,7 @@ pub fn set(picture: &mut Picture, viewer: &Viewer, settings: &Settings, pane: us
     for actor in actors.iter().rev() {
         stage.trails(actor);
         stage.springs(actor);
+        stage.rods(actor);
         stage.points(actor);
     }
     match viewer.walk().filter(|_| pane == 0) {

@@ -39,7 +39,7 @@ fn between<T: Copy>(values: &[T], life: f64, default: T) -> (T, T, f64) {
 }
 
 /// The colour and the size at a fraction of life.
-fn at_age(look: &Look, life: f64, color: Color, is_tinted: bool) -> ([u8; 4], f32) {
+pub(super) fn at_age(look: &Look, life: f64, color: Color, is_tinted: bool) -> ([u8; 4], f32) {
     let number = |values: &[f64]| {
         let (from, to, along) = between(values, life, 1.0);
         (from + (to - from) * along) as f32
