@@ -5,12 +5,25 @@
 //! so that the four of a batch share no point.
 
 use super::elements::{Cell, Law, Link, RIGID, Shape};
-use crate::math::{Quad, Real, Vec3, sort};
+use crate::math::{Quad, Real, Vec3, fourfold, sort};
 use crate::threads;
 use std::ops::Range;
 
 /// The least rows in a band. With fewer, handing it to a thread costs more than it saves.
 const WIDTH: usize = 2048;
+
+/// An expression for each of four lanes. Code that is compiled for size would keep a loop, or call a closure.
+macro_rules! lanes {
+    ($lane:ident => $value:expr) => {
+        lanes!($lane => $value; 0, 1, 2, 3)
+    };
+    ($lane:ident => $value:expr; $($number:literal),+) => {
+        [$({
+            let $lane: usize = $number;
+            $value
+        }),+]
+    };
+}
 
 /// Up to four elements. The other lanes repeat the first, and must be given no effect.
 #[derive(Clone, Copy)]
@@ -159,32 +172,44 @@ impl<const N: usize> Batch<N> {
     /// 1 in the lanes of elements that are whole, and else 0. `broken` begins at the first element of their kind.
     #[inline(always)]
     pub fn whole<R: Real>(&self, broken: &[bool]) -> R::Quad {
-        let lane =
-            |lane: usize| if lane < self.count && !broken[self.elements[lane] as usize] { R::ONE } else { R::ZERO };
-        Quad::from_lanes([lane(0), lane(1), lane(2), lane(3)])
+        Quad::from_lanes(
+            lanes!(lane => if lane < self.count && !broken[self.elements[lane] as usize] { R::ONE } else { R::ZERO }),
+        )
     }
 
-    /// How a corner's rows differ from those of the first.
+    /// From one corner's rows to another's.
     #[inline(always)]
-    pub fn offset<R: Real>(&self, rows: &[R::Quad], corner: usize) -> Vec3<R::Quad> {
-        let (from, to) = (&self.rows[0], &self.rows[corner]);
-        let lane = |lane: usize| rows[to[lane] as usize] - rows[from[lane] as usize];
-        let [x, y, z, _] = Quad::<R>::transposed([lane(0), lane(1), lane(2), lane(3)]);
+    pub fn span<R: Real>(&self, rows: &[R::Quad], from: usize, to: usize) -> Vec3<R::Quad> {
+        let (from, to) = (self.rows[from], self.rows[to]);
+        let [x, y, z, _] = Quad::<R>::transposed(lanes!(lane => rows[to[lane] as usize] - rows[from[lane] as usize]));
         Vec3::new(x, y, z)
     }
 
     #[inline(always)]
     pub fn add<R: Real>(&self, rows: &mut [R::Quad], corner: usize, change: Vec3<R::Quad>) {
-        let (own, [a, b, c, d]) =
-            (&self.rows[corner], Quad::<R>::transposed([change.x, change.y, change.z, Default::default()]));
-        let mut add = |lane: usize, change: R::Quad| {
-            let row = &mut rows[own[lane] as usize];
-            *row = *row + change;
-        };
-        add(0, a);
-        add(1, b);
-        add(2, c);
-        add(3, d);
+        let (own, change) =
+            (self.rows[corner], Quad::<R>::transposed([change.x, change.y, change.z, Default::default()]));
+        lanes!(lane => rows[own[lane] as usize] = rows[own[lane] as usize] + change[lane]);
+    }
+
+    /// Adds a pull times its weight to one corner, and takes it times its weight from another.
+    #[inline(always)]
+    pub fn draw_together<R: Real>(
+        &self,
+        rows: &mut [R::Quad],
+        [first, second]: [(usize, &R::Quad); 2],
+        pull: Vec3<R::Quad>,
+    ) {
+        let (from, to, pull) = (
+            self.rows[first.0],
+            self.rows[second.0],
+            Quad::<R>::transposed([pull.x, pull.y, pull.z, Default::default()]),
+        );
+        let (own, other) = (first.1.lanes(), second.1.lanes());
+        lanes!(lane => {
+            rows[from[lane] as usize] = rows[from[lane] as usize] + pull[lane] * fourfold(own[lane]);
+            rows[to[lane] as usize] = rows[to[lane] as usize] - pull[lane] * fourfold(other[lane]);
+        });
     }
 }
 

@@ -56,12 +56,12 @@ fn links<R: Real>(
     let mut power = R::Quad::default();
     // What cannot stretch has no law of force. A world with such links only asks for forces in order to show them.
     for own in band.links.iter().filter(|own| own.stiffness[0] < RIGID) {
-        let (batch, span) = (&own.batch, own.batch.offset::<R>(position, 1));
+        let (batch, span) = (&own.batch, own.batch.span::<R>(position, 0, 1));
         let (length, whole) = (size(span.length_squared()), batch.whole::<R>(broken));
         let axis = span * (R::Quad::constant(1.0) / length);
         let mut tension = narrowed::<R>(&own.stiffness) * (length - narrowed::<R>(&own.rest_length));
         if own.damping != [0.0; 4] {
-            let rate = batch.offset::<R>(velocity, 1).dot(axis);
+            let rate = batch.span::<R>(velocity, 0, 1).dot(axis);
             let resistance = narrowed::<R>(&own.damping) * rate;
             (tension, power) = (tension + resistance, power + resistance * rate * whole);
         }
@@ -73,8 +73,10 @@ fn links<R: Real>(
 
 fn cells<R: Real>(band: &Band, broken: &[bool], position: &[R::Quad], force: &mut [R::Quad]) {
     for own in &band.cells {
-        let (batch, offset) = (&own.batch, |corner: usize| own.batch.offset::<R>(position, corner));
-        let (strain, [a, b, c]) = own.law.strain(&narrowed_shape::<R>(&own.shape), [offset(1), offset(2), offset(3)]);
+        let batch = &own.batch;
+        let offsets =
+            [batch.span::<R>(position, 0, 1), batch.span::<R>(position, 0, 2), batch.span::<R>(position, 0, 3)];
+        let (strain, [a, b, c]) = own.law.strain(&narrowed_shape::<R>(&own.shape), offsets);
         let stress = narrowed::<R>(&own.stiffness) * strain * batch.whole::<R>(broken);
         let pull = R::Quad::default() - stress;
         batch.add::<R>(force, 0, (a + b + c) * stress);

@@ -23,7 +23,7 @@ struct Links<R: Real> {
     /// At the start of the step.
     span: Vec3<R::Quad>,
     rest_length: R::Quad,
-    /// h²·w at the first end, and minus that at the second.
+    /// h²·w at each end.
     weights: [R::Quad; 2],
     /// With K = k + c/h: 1/K, then the force for each unit of strain, c/h, and c/(h·K).
     compliance: R::Quad,
@@ -78,9 +78,9 @@ impl<R: Real> Sweep<R> {
                 let is_loose = (first + second) / (first + second).larger(R::Quad::constant(1e-30));
                 Links {
                     batch,
-                    span: batch.offset::<R>(start, 1),
+                    span: batch.span::<R>(start, 0, 1),
                     rest_length: narrowed::<R>(&own.rest_length),
-                    weights: [first, R::Quad::default() - second],
+                    weights: [first, second],
                     compliance,
                     gain: whole * is_loose / (compliance + first + second),
                     resistance,
@@ -94,7 +94,7 @@ impl<R: Real> Sweep<R> {
                 Cells {
                     batch,
                     law: own.law,
-                    offsets: [batch.offset::<R>(start, 1), batch.offset::<R>(start, 2), batch.offset::<R>(start, 3)],
+                    offsets: [batch.span::<R>(start, 0, 1), batch.span::<R>(start, 0, 2), batch.span::<R>(start, 0, 3)],
                     weights: [weigh(&rows[0]), weigh(&rows[1]), weigh(&rows[2]), weigh(&rows[3])],
                     compliance: one / narrowed::<R>(&own.stiffness),
                     whole: batch.whole::<R>(&broken[structure.cell_id(0)..]),
@@ -108,7 +108,9 @@ impl<R: Real> Sweep<R> {
     /// Returns the energy that the dampers took.
     pub fn run(&mut self, structure: &Structure, moved: &mut [R::Quad]) -> f64 {
         structure.plan.visit(&mut self.0, moved, &|_: &Band, job, moved| {
-            cells(&mut job.cells, moved);
+            let count = job.cells.partition_point(|own| own.law == Law::Shear);
+            shears(&mut job.cells[..count], moved);
+            cells(&mut job.cells[count..], moved);
             if job.is_damped {
                 links::<R, true>(&mut job.links, moved)
             } else {
@@ -139,7 +141,7 @@ impl<R: Real> Sweep<R> {
 fn links<R: Real, const DAMPED: bool>(batches: &mut [Links<R>], moved: &mut [R::Quad]) -> f64 {
     let mut heat = R::Quad::default();
     for own in batches {
-        let span = own.span + own.batch.offset::<R>(moved, 1);
+        let span = own.span + own.batch.span::<R>(moved, 0, 1);
         let length = size(span.length_squared());
         let remembered = if DAMPED { own.memory * own.strain } else { Default::default() };
         let force = own.gain * (length - own.rest_length - remembered);
@@ -148,9 +150,7 @@ fn links<R: Real, const DAMPED: bool>(batches: &mut [Links<R>], moved: &mut [R::
             heat = heat + own.resistance * (strain - own.strain) * (strain - own.strain);
         }
         own.strain = strain;
-        let pull = span * (force / length);
-        own.batch.add::<R>(moved, 0, pull * own.weights[0]);
-        own.batch.add::<R>(moved, 1, pull * own.weights[1]);
+        own.batch.draw_together::<R>(moved, [(0, &own.weights[0]), (1, &own.weights[1])], span * (force / length));
     }
     total::<R>(heat)
 }
@@ -158,16 +158,35 @@ fn links<R: Real, const DAMPED: bool>(batches: &mut [Links<R>], moved: &mut [R::
 #[inline(never)]
 fn cells<R: Real>(batches: &mut [Cells<R>], moved: &mut [R::Quad]) {
     for own in batches {
-        let offset = |corner: usize| own.offsets[corner - 1] + own.batch.offset::<R>(moved, corner);
-        let (strain, [a, b, c]) = own.law.strain(&own.shape, [offset(1), offset(2), offset(3)]);
-        let (sum, [w, wa, wb, wc]) = (a + b + c, own.weights);
-        let ease = w * sum.dot(sum) + wa * a.dot(a) + wb * b.dot(b) + wc * c.dot(c);
-        let force = strain * own.whole / (own.compliance + ease);
+        let (batch, [w, wa, wb, wc]) = (&own.batch, own.weights);
+        let (a, b, c) = (batch.span::<R>(moved, 0, 1), batch.span::<R>(moved, 0, 2), batch.span::<R>(moved, 0, 3));
+        let (strain, [a, b, c]) =
+            own.law.strain(&own.shape, [own.offsets[0] + a, own.offsets[1] + b, own.offsets[2] + c]);
+        let sum = a + b + c;
+        let force =
+            strain * own.whole / (own.compliance + w * sum.dot(sum) + wa * a.dot(a) + wb * b.dot(b) + wc * c.dot(c));
         let pull = R::Quad::default() - force;
         own.strain = force * own.compliance;
-        own.batch.add::<R>(moved, 0, sum * (w * force));
-        own.batch.add::<R>(moved, 1, a * (wa * pull));
-        own.batch.add::<R>(moved, 2, b * (wb * pull));
-        own.batch.add::<R>(moved, 3, c * (wc * pull));
+        batch.add::<R>(moved, 0, sum * (w * force));
+        batch.add::<R>(moved, 1, a * (wa * pull));
+        batch.add::<R>(moved, 2, b * (wb * pull));
+        batch.add::<R>(moved, 3, c * (wc * pull));
+    }
+}
+
+/// The same for shear, which is most of a cloth's work. It sees only the two diagonals, and acts along them as links do.
+#[inline(never)]
+fn shears<R: Real>(batches: &mut [Cells<R>], moved: &mut [R::Quad]) {
+    for own in batches {
+        let (batch, [w, wa, wb, wc]) = (&own.batch, &own.weights);
+        let (rising, falling) = (
+            own.offsets[2] + batch.span::<R>(moved, 0, 3),
+            own.offsets[0] - own.offsets[1] + batch.span::<R>(moved, 2, 1),
+        );
+        let (strain, [_, b, c]) = Law::Shear.strain(&own.shape, [falling, Vec3::splat(Default::default()), rising]);
+        let force = strain * own.whole / (own.compliance + (*w + *wc) * c.dot(c) + (*wa + *wb) * b.dot(b));
+        own.strain = force * own.compliance;
+        batch.draw_together::<R>(moved, [(0, w), (3, wc)], c * force);
+        batch.draw_together::<R>(moved, [(1, wa), (2, wb)], b * force);
     }
 }

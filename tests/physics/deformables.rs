@@ -38,7 +38,8 @@ fn solid_that_is_crushed_flat_or_inside_out_recovers_its_volume() {
                 "youngs_modulus": 1e5, "drag": 12,
             });
             let end = run(with_solver(json!({ "groups": [solid] }), integrator, dt), 2.0);
-            let across = |step: usize| [0, 1, 2].map(|axis| place(&end, 13 + step)[axis] - place(&end, 13 - step)[axis]);
+            let across =
+                |step: usize| [0, 1, 2].map(|axis| place(&end, 13 + step)[axis] - place(&end, 13 - step)[axis]);
             near(dot(across(1), cross(across(3), across(9))), 1.0, 0.01);
             near(end.energy.potential, 0.0, 0.01);
         }

@@ -19,7 +19,7 @@ fn period() -> f64 {
 
 #[test]
 fn pendulum_from_ninety_degrees_has_the_elliptic_period() {
-    for (integrator, dt, tolerance) in [("rk4", 0.005, 1e-7), ("velocity-verlet", 0.001, 1e-4), ("xpbd", 0.002, 3e-3)] {
+    for (integrator, dt, tolerance) in [("rk4", 0.005, 1e-7), ("velocity-verlet", 0.001, 1e-4), ("xpbd", 5e-4, 3e-3)] {
         let mut scene = with_solver(pendulum(), integrator, dt);
         scene["measurements"] = json!([{ "id": "period", "value": "t", "when": "bob.x < 0", "take": "change" }]);
         near(run(scene, 3.2).measurements[0].1.unwrap(), period(), tolerance);
@@ -48,8 +48,10 @@ fn double_pendulum_keeps_its_energy_under_rk4() {
 #[test]
 fn frame_with_a_rod_to_spare_spins_as_a_rigid_body() {
     let corners = [[1, 0], [0, 1], [-1, 0], [0, -1]];
-    let bodies: Vec<_> = corners.iter().map(|&[x, y]| json!({ "position": [x, y, 0], "velocity": [-y, x, 0] })).collect();
-    let rods = [[0, 1], [1, 2], [2, 3], [3, 0], [0, 2], [1, 3]].map(|ends| json!({ "between": ends.map(|end| format!("bodies.{end}")) }));
+    let bodies: Vec<_> =
+        corners.iter().map(|&[x, y]| json!({ "position": [x, y, 0], "velocity": [-y, x, 0] })).collect();
+    let rods = [[0, 1], [1, 2], [2, 3], [3, 0], [0, 2], [1, 3]]
+        .map(|ends| json!({ "between": ends.map(|end| format!("bodies.{end}")) }));
     let end = run(with_solver(json!({ "bodies": bodies, "rods": rods }), "rk4", 0.01), 2.0);
     close(end.bodies[0].position, [2.0_f64.cos(), 2.0_f64.sin(), 0.0], 1e-6);
 }
@@ -94,5 +96,9 @@ fn ball_hangs_on_a_rope_that_is_tied_at_its_centre() {
         "forces": [{ "type": "drag", "linear": 20, "acts_on": ["ball"] }],
     });
     let stretch = 2.1 * G / 400.0;
-    close(body(&run(with_solver(scene, "xpbd", 1.0 / 60.0), 2.0), "ball").position, [0.0, -1.0 - stretch, 0.0], 0.03 * stretch);
+    close(
+        body(&run(with_solver(scene, "xpbd", 1.0 / 60.0), 2.0), "ball").position,
+        [0.0, -1.0 - stretch, 0.0],
+        0.03 * stretch,
+    );
 }

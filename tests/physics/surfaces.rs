@@ -16,7 +16,11 @@ fn middle(snapshot: &Snapshot, group: &str) -> [f64; 3] {
 }
 
 /// The triangles of a grid of points, by their numbers, cut as `is_rising` says.
-fn grid(side: usize, number: impl Fn(usize, usize) -> usize, is_rising: impl Fn(usize, usize) -> bool) -> Vec<[usize; 3]> {
+fn grid(
+    side: usize,
+    number: impl Fn(usize, usize) -> usize,
+    is_rising: impl Fn(usize, usize) -> bool,
+) -> Vec<[usize; 3]> {
     let squares = (0..side - 1).flat_map(|i| (0..side - 1).map(move |j| (i, j)));
     let halves = |(i, j): (usize, usize)| {
         let [a, b, c, d] = [number(i, j), number(i + 1, j), number(i + 1, j + 1), number(i, j + 1)];
@@ -29,9 +33,16 @@ fn grid(side: usize, number: impl Fn(usize, usize) -> usize, is_rising: impl Fn(
 fn shells(cubes: usize, side: usize) -> Vec<[usize; 3]> {
     let face = |(cube, axis, end): (usize, u32, usize)| {
         let [own, u, v] = [0, 1, 2].map(|turn| side.pow((axis + turn) % 3));
-        grid(side, |i, j| cube * side.pow(3) + end * own + i * u + j * v, |i, j| (2 * i + 2 < side) == (2 * j + 2 < side))
+        grid(
+            side,
+            |i, j| cube * side.pow(3) + end * own + i * u + j * v,
+            |i, j| (2 * i + 2 < side) == (2 * j + 2 < side),
+        )
     };
-    (0..cubes).flat_map(|cube| (0..3).flat_map(move |axis| [0, side - 1].map(|end| (cube, axis, end)))).flat_map(face).collect()
+    (0..cubes)
+        .flat_map(|cube| (0..3).flat_map(move |axis| [0, side - 1].map(|end| (cube, axis, end))))
+        .flat_map(face)
+        .collect()
 }
 
 /// How many times an edge passes through a triangle that it does not touch at a corner.
@@ -43,14 +54,26 @@ fn crossings(snapshot: &Snapshot, triangles: &[[usize; 3]]) -> usize {
     };
     let pierces = |[p, q]: [usize; 2], [a, b, c]: [usize; 3]| {
         let around = [[a, b], [b, c], [c, a]].map(|[from, to]| volume(p, [q, from, to]));
-        volume(p, [a, b, c]) * volume(q, [a, b, c]) < -1e-24 && (around.iter().all(|&turn| turn > 0.0) || around.iter().all(|&turn| turn < 0.0))
+        volume(p, [a, b, c]) * volume(q, [a, b, c]) < -1e-24
+            && (around.iter().all(|&turn| turn > 0.0) || around.iter().all(|&turn| turn < 0.0))
     };
-    let reach = 2.0 * triangles.iter().map(|&[a, b, c]| distance(place(a), place(b)).max(distance(place(a), place(c)))).fold(0.0, f64::max);
+    let reach = 2.0
+        * triangles
+            .iter()
+            .map(|&[a, b, c]| distance(place(a), place(b)).max(distance(place(a), place(c))))
+            .fold(0.0, f64::max);
     let firsts: Vec<_> = triangles.iter().map(|own| place(own[0])).collect();
     let mut count = 0;
     for (&[a, b, c], first) in triangles.iter().zip(&firsts) {
-        for (other, _) in triangles.iter().zip(&firsts).filter(|(_, at)| (at[0] - first[0]).abs() < reach && distance(**at, *first) < reach) {
-            count += [[a, b], [b, c], [c, a]].iter().filter(|edge| !edge.iter().any(|end| other.contains(end)) && pierces(**edge, *other)).count();
+        for (other, _) in triangles
+            .iter()
+            .zip(&firsts)
+            .filter(|(_, at)| (at[0] - first[0]).abs() < reach && distance(**at, *first) < reach)
+        {
+            count += [[a, b], [b, c], [c, a]]
+                .iter()
+                .filter(|edge| !edge.iter().any(|end| other.contains(end)) && pierces(**edge, *other))
+                .count();
         }
     }
     count
@@ -63,11 +86,14 @@ fn no_edge_passes_through_a_triangle_after_a_drape() {
         let mut scene = gallery("drape");
         scene["contact"]["friction"] = friction.into();
         let cloth = &mut scene["groups"][0];
-        (cloth["nodes"], cloth["self_collision"], cloth["origin"][0]) = (json!([23, 23]), self_collision.into(), (-0.6).into());
+        (cloth["nodes"], cloth["self_collision"], cloth["origin"][0]) =
+            (json!([23, 23]), self_collision.into(), (-0.6).into());
         let end = run(scene, 2.5);
         let count = crossings(&end, &grid(23, |i, j| 23 * j + i, |i, j| (i + j) % 2 == 0));
         assert_eq!(count == 0, self_collision, "{count} crossings at a friction of {friction}");
-        assert!(end.bodies.iter().all(|body| body.position[1] > 0.0 && distance(body.position, [0.0, 0.45, 0.0]) > 0.28));
+        assert!(
+            end.bodies.iter().all(|body| body.position[1] > 0.0 && distance(body.position, [0.0, 0.45, 0.0]) > 0.28)
+        );
     }
 }
 
@@ -76,7 +102,8 @@ fn three_cubes_stack_with_no_edge_through_a_triangle() {
     for (integrator, dt) in SOLVERS {
         // Exactly in line and touching, and then turned and dropped.
         for (gap, turn) in [(0.0, 0.0), (0.3, 0.2)] {
-            let mut groups = [0, 1, 2].map(|level| cube(["a", "b", "c"][level], [0.0, 0.5 + (1.0 + gap) * level as f64, 0.0]));
+            let mut groups =
+                [0, 1, 2].map(|level| cube(["a", "b", "c"][level], [0.0, 0.5 + (1.0 + gap) * level as f64, 0.0]));
             groups[1]["orientation"] = json!([0, turn, 0, 1]);
             let scene = json!({ "gravity": [0, -G, 0], "contact": { "restitution": 0, "friction": 0.6 }, "obstacles": [floor()], "groups": groups });
             let end = run(with_solver(scene, integrator, dt), 3.0);
@@ -120,7 +147,10 @@ fn ball_and_cloth_share_their_momentum() {
         let end = run(with_solver(scene, integrator, dt), 0.4);
         close(end.momentum, [0.3, -3.0, 0.0], 1e-9);
         // The ball is smaller than the mesh, so only the triangles can have caught it.
-        assert!(body(&end, "ball").velocity[1] > -2.2 && body(&end, "ball").angular_velocity != [0.0; 3], "{integrator}");
+        assert!(
+            body(&end, "ball").velocity[1] > -2.2 && body(&end, "ball").angular_velocity != [0.0; 3],
+            "{integrator}"
+        );
         assert!(end.energy.error < 0.05, "{integrator}: {:?}", end.energy);
     }
 }

@@ -119,7 +119,8 @@ impl Touch {
         }
         let velocity = self.velocity(specks, &blow.meeting, |speck| speck.velocity);
         let approach = -velocity.dot(normal);
-        let rebound = self.bond.restitution * approach.min(-blow.before.dot(normal)).positive_part();
+        // Other contacts may have taken most of that speed already.
+        let rebound = self.bond.restitution * (1.25 * approach).min(-blow.before.dot(normal)).positive_part();
         // Where it can, the velocity changes in step with the position, so that what holds still has none. XPBD's sweep
         // leaves small overlaps, which count as approach, but never for so much as to add energy.
         let most = if moment.lag == moment.length { 2.0 * approach } else { approach };
