@@ -1,6 +1,6 @@
 //! The tests and the linters.
 
-use crate::shell::{cargo, npx, run, target_dir};
+use crate::shell::{Job, cargo, npx, run, target_dir, together};
 use crate::toolchain::{self, WasmRust};
 use crate::{package, site, wasm};
 use anyhow::Result;
@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub fn test(filters: &[&str]) -> Result<()> {
-    if filters.is_empty() {
-        run(cargo().args(["test", "--features", "native-render"]))?;
-    }
-    run(cargo().args(["build", "--release"]))?;
+    let rust_tests = || match filters {
+        [] => run(cargo().args(["test", "--features", "native-render"])),
+        _ => Ok(()),
+    };
+    let command = || run(cargo().args(["build", "--release"]));
     // The tests expect a site that has not been told its public address.
-    site::build_for("")?;
+    together([&rust_tests as Job, &command, &|| site::build_for("")])?;
     toolchain::browser()?;
     let mut playwright = npx("playwright");
     playwright.env("KINELAB", std::path::absolute(target_dir().join("release/kinelab"))?);
@@ -37,16 +38,19 @@ pub fn lint() -> Result<()> {
     run(Command::new("rustfmt").args(["--edition", "2024", "--check"]).args(files))?;
 
     let strictly = ["--", "--deny", "warnings"];
-    run(cargo()
-        .args(["clippy", "--workspace", "--all-targets", "--features", "native-render,web,importer"])
-        .args(strictly))?;
     let rust = WasmRust::find()?;
-    for module in wasm::MODULES {
-        run(rust.cargo("clippy", module)?.args(strictly))?;
-    }
-    site::bindings()?;
-    run(npx("biome").args(["ci", "--error-on-warnings"]))?;
-    run(npx("tsc").arg("--noEmit"))
+    let clippy = || {
+        let features = ["--features", "native-render,web,importer"];
+        run(cargo().args(["clippy", "--workspace", "--all-targets"]).args(features).args(strictly))?;
+        // Checking links nothing, so here the modules can share a folder and their dependencies.
+        wasm::MODULES.iter().try_for_each(|module| run(rust.cargo("clippy", module, "lint")?.args(strictly)))
+    };
+    let page = || {
+        site::bindings()?;
+        run(npx("biome").args(["ci", "--error-on-warnings"]))?;
+        run(npx("tsc").arg("--noEmit"))
+    };
+    together([&clippy as Job, &page]).map(drop)
 }
 
 fn rust_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {

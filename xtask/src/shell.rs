@@ -1,9 +1,9 @@
 //! Runs other programs.
 
 use anyhow::{Context, Result, ensure};
-use std::env;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::{env, panic, thread};
 
 fn name(command: &Command) -> String {
     let words = [command.get_program()].into_iter().chain(command.get_args());
@@ -23,6 +23,17 @@ pub fn read(command: &mut Command) -> Result<String> {
     ensure!(output.status.success(), "`{}` failed", name(command));
     Ok(String::from_utf8(output.stdout)?)
 }
+
+/// Runs jobs side by side, since a compiler spends much of its time on one core. All finish, even if one fails.
+pub fn together<T: Send>(jobs: impl IntoIterator<Item = impl FnOnce() -> Result<T> + Send>) -> Result<Vec<T>> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = jobs.into_iter().map(|job| scope.spawn(job)).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))).collect()
+    })
+}
+
+/// Lets jobs of different types be run [`together`].
+pub type Job<'a> = &'a (dyn Fn() -> Result<()> + Sync);
 
 pub fn is_installed(program: &str) -> bool {
     Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success())

@@ -1,6 +1,6 @@
 //! Puts the static site together in dist/.
 
-use crate::shell::{cargo, npx, read, run};
+use crate::shell::{cargo, npx, read, run, together};
 use crate::toolchain::{self, WasmRust};
 use crate::wasm;
 use anyhow::{Context, Result};
@@ -44,8 +44,8 @@ pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
     let mut styles = npx("esbuild");
     styles.args(["--minify", "--outdir=www/generated", "--log-level=warning"]);
     run(styles.args(fs::read_dir("www/styles")?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?))?;
-    let rust = WasmRust::find()?;
-    wasm::MODULES.iter().map(|name| wasm::build(&rust, name)).collect()
+    let rust = &WasmRust::find()?;
+    together(wasm::MODULES.map(|name| move || wasm::build(rust, name)))
 }
 
 pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {

@@ -42,12 +42,12 @@ impl WasmRust {
     }
 
     /// Two compilers, or two modules of one name, that shared a folder would rebuild each other's work.
-    pub fn target_dir(&self, module: &str) -> PathBuf {
-        shell::target_dir().join(format!("{module}{}", if matches!(self, Self::Own) { "" } else { "-conda" }))
+    pub fn target_dir(&self, folder: &str) -> PathBuf {
+        shell::target_dir().join(format!("{folder}{}", if matches!(self, Self::Own) { "" } else { "-conda" }))
     }
 
-    /// A Cargo command for the module with this feature.
-    pub fn cargo(&self, subcommand: &str, module: &str) -> Result<Command> {
+    /// A Cargo command for the module with this feature, which works in the [`Self::target_dir`] of `folder`.
+    pub fn cargo(&self, subcommand: &str, module: &str, folder: &str) -> Result<Command> {
         let mut command = shell::cargo();
         if let Self::Conda(prefix) = self {
             let path = env::var_os("PATH").unwrap_or_default();
@@ -57,7 +57,7 @@ impl WasmRust {
             command.env_remove("CARGO").env_remove("RUSTUP_TOOLCHAIN").env_remove("LD_LIBRARY_PATH");
             command.env("RUSTC", prefix.join("bin/rustc"));
         }
-        command.env("CARGO_TARGET_DIR", self.target_dir(module));
+        command.env("CARGO_TARGET_DIR", self.target_dir(folder));
         command.args([subcommand, "--lib", "--target", WASM, "--no-default-features", "--features", module]);
         Ok(command)
     }

@@ -15,7 +15,7 @@ const INLINING: [&str; 3] = ["-inline-threshold=10", "-inlinehint-threshold=100"
 
 /// Returns the optimised module. Its bindings are beside it, where the page's source imports them from.
 pub fn build(rust: &WasmRust, name: &str) -> Result<PathBuf> {
-    let mut cargo = rust.cargo("rustc", name)?;
+    let mut cargo = rust.cargo("rustc", name, name)?;
     cargo.args(["--crate-type", "cdylib", "--profile", "web", "--"]);
     run(cargo.args(INLINING.map(|flag| format!("-Cllvm-args={flag}"))))?;
     let compiled = rust.target_dir(name).join(WASM).join("web/kinelab.wasm");
