@@ -3,17 +3,25 @@ import { launchOptions } from "./support/chromium.js";
 
 process.chdir(join(import.meta.dirname, "../.."));
 
+/** Text and plots are painted far sooner by the CPU than through a software GPU. The gallery's pictures go without these. */
+const PAINTING = ["--disable-gpu-rasterization", "--disable-accelerated-2d-canvas"];
+
 /** A test runs on WebGL2, which starts quickest, unless its title says otherwise. */
-const project = (backEnd, filters) => ({
-  name: backEnd,
-  use: { backEnd, launchOptions: launchOptions(backEnd) },
-  ...filters,
-});
+function project(backEnd, filters) {
+  const { executablePath, args } = launchOptions(backEnd);
+  return {
+    name: backEnd,
+    use: { backEnd, launchOptions: { executablePath, args: [...args, ...PAINTING] } },
+    ...filters,
+  };
+}
 
 export default {
   outputDir: "../../test-results",
   reporter: "list",
-  workers: 1,
+  // One leaves a core idle while it waits for a page. A software GPU takes every core, so more than two gain little.
+  workers: 2,
+  fullyParallel: true,
   // Drawing in software is slow, and slower still on a busy machine.
   timeout: 180_000,
   expect: { timeout: 20_000 },

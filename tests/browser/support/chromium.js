@@ -6,9 +6,13 @@ import { chromium } from "@playwright/test";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
+function onPath(names) {
+  const paths = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  return paths.find((path) => existsSync(path));
+}
+
 export function findChromium() {
-  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
-  return process.env.CHROMIUM || [...onPath, chromium.executablePath()].find((path) => existsSync(path));
+  return process.env.CHROMIUM || onPath(NAMES) || [chromium.executablePath()].find((path) => existsSync(path));
 }
 
 const QUIET = [
@@ -34,10 +38,14 @@ const BACK_ENDS = {
   none: ["--disable-3d-apis"],
 };
 
+const options = (backEnd, executablePath) => ({ executablePath, args: [...QUIET, ...BACK_ENDS[backEnd]] });
+
+/** For the tests. The headless shell is the same engine, and opens a page a second sooner for having no window to build. */
 export function launchOptions(backEnd) {
-  return { executablePath: findChromium(), args: [...QUIET, ...BACK_ENDS[backEnd]] };
+  return options(backEnd, process.env.CHROMIUM || onPath(["chromium-headless-shell"]) || findChromium());
 }
 
-export const launch = (backEnd) => chromium.launch(launchOptions(backEnd));
+/** The whole browser, as readers have it. */
+export const launch = (backEnd) => chromium.launch(options(backEnd, findChromium()));
 
 if (process.argv[1]?.endsWith("chromium.js")) console.log(findChromium() ?? "");

@@ -8,6 +8,14 @@ import { serve } from "./server.js";
 
 export { expect };
 
+/** A list that grows with each error on the console of any of a context's pages. */
+export function errorsOf(context) {
+  const errors = [];
+  context.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  context.on("weberror", (error) => errors.push(String(error.error().stack)));
+  return errors;
+}
+
 export const test = base.extend({
   backEnd: ["webgl2", { option: true }],
 
@@ -23,9 +31,7 @@ export const test = base.extend({
   /** The patterns of the console errors that a test brings about on purpose. */
   expectedErrors: [
     async ({ context }, use) => {
-      const [errors, expected] = [[], []];
-      context.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-      context.on("weberror", (error) => errors.push(String(error.error().stack)));
+      const [errors, expected] = [errorsOf(context), []];
       await use(expected);
       expect(errors.filter((error) => !expected.some((pattern) => pattern.test(error)))).toEqual([]);
     },
@@ -82,22 +88,31 @@ export function kinelab(args, input) {
   });
 }
 
-/** What is on the screen where the picture is, without what is written over it. */
+const OVERLAYS = ".legend, .tools, .foot, .notices, .toolbar, .forces";
+
+/**
+ * What is on the screen where the picture is, without what is written over it. It makes few calls to the page, since each
+ * waits for a frame while a scene plays.
+ */
 export async function pixels(figure) {
-  const canvas = figure.locator("canvas").first();
-  await canvas.scrollIntoViewIfNeeded();
-  await frames(figure, 3);
-  const overlays = figure.locator(".legend, .tools, .foot, .notices, .toolbar, .forces");
-  const show = (visibility) =>
-    overlays.evaluateAll(
-      (all, visibility) => all.map(({ style }) => style.setProperty("visibility", visibility)),
-      visibility,
-    );
-  await show("hidden");
-  // The focus ring is blue, and would be taken for a body.
-  await canvas.evaluate(({ style }) => style.setProperty("outline", "none"));
-  const screenshot = await canvas.screenshot({ caret: "initial" });
-  await show("");
+  const handle = await figure.locator("canvas").first().elementHandle();
+  await handle.evaluate(async (canvas, overlays) => {
+    canvas.scrollIntoViewIfNeeded();
+    // A frame to find that it is in view, one to draw it, and two for the picture to reach the screen.
+    for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+    for (const { style } of canvas.getRootNode().querySelectorAll(overlays)) {
+      style.visibility = "hidden";
+    }
+    // The focus ring is blue, and would be taken for a body.
+    canvas.style.outline = "none";
+  }, OVERLAYS);
+  const { x, y, width, height } = await handle.boundingBox();
+  const [left, top] = [Math.floor(x), Math.floor(y)];
+  const clip = { x: left, y: top, width: Math.ceil(x + width) - left, height: Math.ceil(y + height) - top };
+  const screenshot = await figure.page().screenshot({ clip, caret: "initial" });
+  await handle.evaluate((canvas, overlays) => {
+    for (const { style } of canvas.getRootNode().querySelectorAll(overlays)) style.visibility = "";
+  }, OVERLAYS);
   return PNG.sync.read(screenshot);
 }
 
@@ -113,8 +128,10 @@ export const COLORS = {
 export function find({ data, width }, isColor) {
   let [count, x, y] = [0, 0, 0];
   for (let index = 0; index < data.length / 4; index++) {
-    if (isColor(...data.subarray(4 * index, 4 * index + 3)))
-      [count, x, y] = [count + 1, x + (index % width), y + Math.floor(index / width)];
+    if (!isColor(data[4 * index], data[4 * index + 1], data[4 * index + 2])) continue;
+    count++;
+    x += index % width;
+    y += Math.floor(index / width);
   }
   return { count, x: x / count, y: y / count };
 }
@@ -122,9 +139,10 @@ export function find({ data, width }, isColor) {
 /** The fraction of the pixels that differ visibly. */
 export function difference(first, second) {
   expect([first.width, first.height]).toEqual([second.width, second.height]);
+  const differs = (index) => Math.abs(first.data[index] - second.data[index]) > 12;
   let count = 0;
   for (let index = 0; index < first.data.length; index += 4) {
-    count += [0, 1, 2].some((channel) => Math.abs(first.data[index + channel] - second.data[index + channel]) > 12);
+    if (differs(index) || differs(index + 1) || differs(index + 2)) count++;
   }
   return count / (first.width * first.height);
 }
