@@ -1,12 +1,47 @@
 import { readFileSync } from "node:fs";
+import { chromium } from "@playwright/test";
 import Ajv from "ajv/dist/2020.js";
-import { launch } from "./support/chromium.js";
-import { COLORS, call, difference, expect, find, GALLERY, kinelab, pixels, ready, test } from "./support/test.js";
+import { launchOptions } from "./support/chromium.js";
+import {
+  test as base,
+  COLORS,
+  call,
+  difference,
+  errorsOf,
+  expect,
+  find,
+  GALLERY,
+  kinelab,
+  pixels,
+  ready,
+} from "./support/test.js";
 
 const viewport = { width: 480, height: 320 };
+
+const test = base.extend({
+  /** Starts a browser on each of some back ends, so that one walk through the gallery serves them all. */
+  browsers: async ({ host }, use, info) => {
+    info.setTimeout(info.timeout + 15_000 * GALLERY.length);
+    const started = [];
+    async function start(backEnd) {
+      const [site, browser] = [await host(), await chromium.launch(launchOptions(backEnd))];
+      const page = await browser.newPage({ viewport });
+      started.push({ browser, errors: errorsOf(page.context()) });
+      // Only the fragment changes, so the engine is loaded once.
+      const open = async (fragment) => {
+        await page.goto(`${site.url}#${fragment}&ui=canvas&paused=1`);
+        const figure = await ready(page);
+        expect(await figure.evaluate((element) => element.renderer)).toBe(backEnd);
+        return figure;
+      };
+      return { backEnd, site, open };
+    }
+    await use((...backEnds) => Promise.all(backEnds.map(start)));
+    for (const { browser } of started) await browser.close();
+    expect(started.flatMap(({ errors }) => errors)).toEqual([]);
+  },
+});
 test.use({ viewport });
-// Each goes through the whole gallery.
-test.slow();
 
 /** The simulated time that a scene plays in some seconds on the clock. The largest are given no more than this. */
 const LONGEST = { galaxies: 0.12, "sphere-pile": 1, hourglass: 1, "turning-drum": 1, snowstorm: 2, fields: 2 };
@@ -16,35 +51,87 @@ function played(name, seconds) {
   return Math.min(seconds * speed, LONGEST[name] ?? Infinity);
 }
 
-test("every scene draws, and moves @both @none", async ({ open, site, backEnd }) => {
-  for (const name of GALLERY) {
-    const figure = await open(`scene=${name}&ui=canvas&paused=1`);
-    expect(await figure.evaluate((element) => element.renderer)).toBe(backEnd);
-    const start = await pixels(figure);
-    await call(figure, "advance", name === "stiff-spring" ? 2 : played(name, name === "fireworks" ? 2.2 : 1.3));
-    const later = await pixels(figure);
-    const isSteel = (r, _, b) => r < 150 && b < 170;
-    expect(
-      find(name === "stiff-spring" ? start : later, name === "newtons-cradle" ? isSteel : COLORS.any).count,
-      name,
-    ).toBeGreaterThan(15);
-    expect(difference(start, later), name).toBeGreaterThan(0.001);
+/** A figure that cannot be seen is not drawn. */
+const hide = (figure) => call(figure, "setAttribute", "style", "display: none");
+
+/** Visits every scene, and prints which took longest: those are the ones to put in `LONGEST`. */
+async function walk(purpose, visit) {
+  const times = [];
+  for (const [index, name] of GALLERY.entries()) {
+    const start = performance.now();
+    await visit(name, index);
+    times.push({ name, seconds: (performance.now() - start) / 1000 });
   }
-  const modules = site.requests.map(({ path }) => path).filter((path) => path.endsWith(".wasm"));
-  expect(modules).toEqual([backEnd === "webgl2" ? "/kinelab-webgl.wasm" : "/kinelab-webgpu.wasm"]);
+  const slowest = times.sort((a, b) => b.seconds - a.seconds).slice(0, 6);
+  console.log(
+    `Slowest ${purpose}: ${slowest.map(({ name, seconds }) => `${name} ${seconds.toFixed(1)} s`).join(", ")}`,
+  );
+}
+
+test("every scene draws and moves on each back end, and the two that shade look alike in both themes", async ({
+  browsers,
+}) => {
+  const all = await browsers("webgl2", "webgpu", "none");
+  const isSteel = (r, _, b) => r < 150 && b < 170;
+  let darkened = 0;
+  await walk("to draw", async (name, index) => {
+    const pictures = { light: [], dark: [] };
+    for (const { backEnd, open } of all) {
+      const [figure, label] = [await open(`scene=${name}`), `${name} on ${backEnd}`];
+      await figure.evaluate((element) => ["theme", "style"].map((name) => element.removeAttribute(name)));
+      const start = await pixels(figure);
+      await call(figure, "advance", name === "stiff-spring" ? 2 : played(name, name === "fireworks" ? 2.2 : 1.3));
+      const later = await pixels(figure);
+      expect(
+        find(name === "stiff-spring" ? start : later, name === "newtons-cradle" ? isSteel : COLORS.any).count,
+        label,
+      ).toBeGreaterThan(15);
+      expect(difference(start, later), label).toBeGreaterThan(0.001);
+      if (backEnd === "none") continue;
+      pictures.light.push(later);
+      if (index % 2 === 0) continue;
+      await call(figure, "setAttribute", "theme", "dark");
+      pictures.dark.push(await pixels(figure));
+      // Or it would be drawn once more, on its way back to the light.
+      await hide(figure);
+    }
+    for (const [theme, pair] of Object.entries(pictures).filter(([, pair]) => pair.length > 0)) {
+      // Only the edges may differ, where the two place their samples differently.
+      expect(difference(...pair), `${name} in the ${theme}`).toBeLessThan(0.03);
+    }
+    // A scene that has a background of its own keeps it.
+    if (index % 2 && difference(pictures.light[0], pictures.dark[0]) > 0.5) darkened++;
+  });
+  expect(darkened).toBeGreaterThan(0);
+  for (const { backEnd, site } of all) {
+    const modules = site.requests.map(({ path }) => path).filter((path) => path.endsWith(".wasm"));
+    expect(modules).toEqual([backEnd === "webgl2" ? "/kinelab-webgl.wasm" : "/kinelab-webgpu.wasm"]);
+  }
 });
 
-test("the page's snapshot is the command's, to the bit, in every scene and precision @both", async ({ open }) => {
-  for (const [name, precision] of GALLERY.flatMap((name) => ["f64", "f32"].map((precision) => [name, precision]))) {
-    const figure = await open(`scene=${name}&ui=canvas&paused=1&set.solver.precision=${precision}`);
-    await call(figure, "advance", played(name, name === "stiff-spring" ? 2 : 5));
-    // The page takes whole steps, and the command must not be asked for a part of one more.
-    const reached = await call(figure, "snapshot", { bodies: "all" });
-    const time = reached.stopped ? 2 * reached.time : reached.time;
-    const expected = JSON.parse(kinelab(["run", name, `--time=${time}`, `--precision=${precision}`, "--bodies=all"]));
-    expect(JSON.stringify(reached) === JSON.stringify(expected) ? expected.hash : reached, name).toEqual(expected.hash);
-    expect(reached.steps, name).toBeGreaterThan(0);
-  }
+test("each module's snapshot is the command's, to the bit, in every scene and precision", async ({ browsers }) => {
+  const all = await browsers("webgl2", "webgpu");
+  for (const { open } of all) await hide(await open("scene=spring"));
+  await walk("to run", async (name) => {
+    for (const precision of ["f64", "f32"]) {
+      let expected;
+      for (const { backEnd, open } of all) {
+        const label = `${name} in ${precision} on ${backEnd}`;
+        const figure = await open(`scene=${name}&set.solver.precision=${precision}`);
+        await call(figure, "advance", played(name, name === "stiff-spring" ? 2 : 5));
+        // Playwright takes seconds to carry thousands of bodies as objects, and no time to carry them as text.
+        const text = await figure.evaluate(async (element) =>
+          JSON.stringify(await element.snapshot({ bodies: "all" })),
+        );
+        const reached = JSON.parse(text);
+        // The page takes whole steps, and the command must not be asked for a part of one more.
+        const time = reached.stopped ? 2 * reached.time : reached.time;
+        expected ??= JSON.parse(kinelab(["run", name, `--time=${time}`, `--precision=${precision}`, "--bodies=all"]));
+        expect(text === JSON.stringify(expected) ? expected.hash : reached, label).toEqual(expected.hash);
+        expect(reached.steps, label).toBeGreaterThan(0);
+      }
+    }
+  });
 });
 
 test("each kind of integrator gives the command's bits", async ({ open }) => {
@@ -66,27 +153,10 @@ test("each kind of integrator gives the command's bits", async ({ open }) => {
   }
 });
 
-test("the two back ends look alike, in both themes", async ({ page, site }) => {
-  const browser = await launch("webgpu");
-  const pages = [page, await browser.newPage({ viewport })];
-  for (const [index, name] of GALLERY.entries()) {
-    const [renderers, pictures] = [[], []];
-    for (const each of pages) {
-      await each.goto(`${site.url}#scene=${name}&ui=canvas&paused=1&theme=${index % 2 ? "dark" : "light"}`);
-      const figure = await ready(each);
-      await call(figure, "advance", played(name, 1));
-      renderers.push(await figure.evaluate((element) => element.renderer));
-      pictures.push(await pixels(figure));
-    }
-    expect(renderers).toEqual(["webgl2", "webgpu"]);
-    // Only the edges may differ, where the two place their samples differently.
-    expect(difference(...pictures), name).toBeLessThan(0.03);
-  }
-  await browser.close();
-});
-
 test("the schema accepts every scene, and refuses a wrong key", () => {
-  const validate = new Ajv().compile(JSON.parse(readFileSync("dist/scene.schema.json", "utf8")));
+  const validate = new Ajv({ allowUnionTypes: true }).compile(
+    JSON.parse(readFileSync("dist/scene.schema.json", "utf8")),
+  );
   for (const name of [...GALLERY, "tests/fixtures/ramp.scene"]) {
     expect(validate(JSON.parse(kinelab(["convert", name]))) || validate.errors, name).toBe(true);
   }
