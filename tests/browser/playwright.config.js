@@ -22,10 +22,10 @@ export default {
   // One leaves a core idle while it waits for a page. A software GPU takes every core, so more than two gain little.
   workers: 2,
   fullyParallel: true,
-  // Drawing in software is slow, and slower still on a busy machine.
-  timeout: 180_000,
-  expect: { timeout: 20_000 },
-  use: { viewport: { width: 1100, height: 640 }, actionTimeout: 30_000 },
+  // Drawing in software is slow, and slower still beside the other worker or on a busy machine.
+  timeout: 300_000,
+  expect: { timeout: 40_000 },
+  use: { viewport: { width: 1100, height: 640 }, actionTimeout: 60_000 },
   projects: [
     project("webgpu", { grep: /@both/ }),
     project("webgl2", { grepInvert: /@none/ }),
