@@ -4,11 +4,12 @@
 //! After each step, or each sub-step of XPBD, what has come too close is given an impulse and moved apart:
 //!
 //! 1. [`skin`] has the triangles and edges, in small patches.
-//! 2. [`search`] finds the patches that are near, through the grid, and in those the points near triangles and the edges
+//! 2. [`search`] finds the patches whose [`reach`] overlaps, through the grid, and in those the points near triangles and the edges
 //!    near edges. One search serves for as many sub-steps as the points keep to their courses.
 //! 3. [`respond`] resolves those, and then the obstacles, which have the last word.
 
 mod closest;
+mod reach;
 mod respond;
 mod search;
 mod skin;

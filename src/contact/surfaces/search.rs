@@ -1,11 +1,12 @@
 //! Finds what may touch, if each point keeps near to its present course for some sub-steps.
 
 use super::closest::blend;
-use super::skin::{Patch, Skin, Thing};
+use super::reach::{Reach, Reaches};
+use super::skin::{LARGEST_PATCH, Skin, Thing};
 use super::{Kind, Speck, Surfaces, Touch};
 use crate::contact::mover::NONE;
 use crate::contact::{Setting, material::Bond};
-use crate::geometry::{Ball, Bounds, Grid};
+use crate::geometry::{Ball, Grid};
 use crate::math::{Number, Vec3};
 
 /// How far a point may stray from its course, as a fraction of the spacing.
@@ -24,47 +25,41 @@ pub struct Outlook {
 
 #[derive(Default)]
 pub(super) struct Room {
-    /// What each row, edge and face can reach, as seen from something that moves with them all.
-    rows: Vec<Bounds>,
-    edges: Vec<Bounds>,
-    faces: Vec<Bounds>,
-    patches: Vec<Reach>,
+    reaches: Reaches,
     grid: Grid,
     near: Vec<[u32; 2]>,
     /// The points, edges and faces of each of two patches that reach the other.
-    chosen: [[Vec<usize>; 3]; 2],
+    chosen: [[Chosen; 3]; 2],
     is_involved: Vec<bool>,
 }
 
-struct Reach {
-    bounds: Bounds,
-    /// The mean normal, where all the others are within about 50° of it, and else zero.
-    facing: Vec3,
-    /// Whether its edges and faces have their bounds.
-    is_open: bool,
+/// Some of a patch's points, edges or faces.
+struct Chosen {
+    items: [usize; 3 * LARGEST_PATCH],
+    count: usize,
 }
 
-impl Reach {
-    fn ball(&self) -> Ball {
-        Ball { centre: self.bounds.centre(), radius: self.bounds.size().length() / 2.0 }
+impl Default for Chosen {
+    fn default() -> Self {
+        Self { items: [0; 3 * LARGEST_PATCH], count: 0 }
     }
 }
 
+impl Chosen {
+    #[inline(always)]
+    fn all(&self) -> &[usize] {
+        &self.items[..self.count]
+    }
+}
+
+/// Lists those that reach `other`. There is no branch to guess wrong.
 #[inline(always)]
-fn around(boxes: &[Bounds], rows: &[u32]) -> Bounds {
-    rows.iter().fold(Bounds::EMPTY, |all, &row| all.union(&boxes[row as usize]))
-}
-
-fn facing(skin: &Skin, patch: &Patch, specks: &[Speck]) -> Vec3 {
-    let (mut normals, mut sum) = ([Vec3::ZERO; 32], Vec3::ZERO);
-    for (normal, face) in normals.iter_mut().zip(&skin.faces[patch.faces.clone()]) {
-        let at = |corner: usize| specks[face.rows[corner] as usize].to;
-        *normal = (at(1) - at(0)).cross(at(2) - at(0));
-        sum += *normal;
+fn choose(list: &mut Chosen, among: impl Iterator<Item = usize>, reaches: &[Reach], other: &Reach) {
+    list.count = 0;
+    for index in among {
+        list.items[list.count] = index;
+        list.count += usize::from(reaches[index].overlaps(other));
     }
-    let mean = sum.direction().unwrap_or(Vec3::ZERO);
-    let is_near = |normal: &Vec3| normal.dot(mean).positive_part().powi(2) > 0.4 * normal.length_squared();
-    if normals[..patch.faces.len()].iter().all(is_near) { mean } else { Vec3::ZERO }
 }
 
 /// One search under way.
@@ -159,25 +154,9 @@ impl Search<'_> {
 
     fn pairs(&mut self, room: &mut Room, drift: Vec3) {
         let Self { skin, specks, outlook, .. } = *self;
-        let Room { rows, patches, grid, near, .. } = room;
-        rows.resize(specks.len(), Bounds::EMPTY);
-        for thing in &skin.things {
-            let margin = Vec3::splat(thing.skin + outlook.slack);
-            for (bounds, speck) in rows[thing.rows.clone()].iter_mut().zip(&specks[thing.rows.clone()]) {
-                let end = speck.from + (speck.to - speck.from - drift) * outlook.sub_steps as f64;
-                *bounds = Bounds { min: speck.from.min(end) - margin, max: speck.from.max(end) + margin };
-            }
-        }
-        patches.clear();
-        patches.extend(skin.patches.iter().map(|patch| Reach {
-            bounds: around(rows, &skin.corners[patch.corners.clone()]),
-            facing: if skin.things[patch.thing].collides_with_itself {
-                facing(skin, patch, specks)
-            } else {
-                Vec3::ZERO
-            },
-            is_open: false,
-        }));
+        let Room { reaches, grid, near, .. } = room;
+        reaches.survey(skin, specks, outlook, drift);
+        let patches = &reaches.patches;
 
         // Strands pass through each other, so they stay out of the grid and only look into it.
         let is_solid =
@@ -195,9 +174,8 @@ impl Search<'_> {
                 !(skin.things[a].is_sphere && skin.things[b].is_sphere)
             };
             // A piece of surface that faces one way all over cannot be folded onto itself (Volino and Thalmann, 1994).
-            let is_flat =
-                || a == b && own.facing.dot(other.facing) > 0.7 && skin.are_joined(first as usize, second as usize);
-            if can_meet && own.bounds.overlaps(&other.bounds) && !is_flat() {
+            let is_flat = || a == b && own.agreement(other) > 0.7 && skin.are_joined(first as usize, second as usize);
+            if can_meet && own.overlaps(other) && !is_flat() {
                 near.push([first, second]);
             }
             near.len() < patience / 32
@@ -210,8 +188,6 @@ impl Search<'_> {
                 grid.touching(ball, |solid| _ = note(id, solid));
             }
         }
-        room.edges.resize(skin.edges.len(), Bounds::EMPTY);
-        room.faces.resize(skin.faces.len(), Bounds::EMPTY);
         for index in 0..room.near.len() {
             if self.work < patience {
                 self.patches(room.near[index].map(|id| id as usize), room);
@@ -220,40 +196,34 @@ impl Search<'_> {
     }
 
     /// Tries the features of two patches, or of one against its own.
-    fn patches(&mut self, ids: [usize; 2], Room { rows, edges, faces, patches: reaches, chosen, .. }: &mut Room) {
-        let (skin, broken) = (self.skin, self.broken);
-        let patches = ids.map(|id| &skin.patches[id]);
+    fn patches(&mut self, ids: [usize; 2], Room { reaches, chosen, .. }: &mut Room) {
+        let skin = self.skin;
+        ids.iter().for_each(|&id| reaches.open(skin, id, self.broken));
+        let Reaches { rows, edges, faces, patches: reaches, .. } = &*reaches;
+        let patches = [&skin.patches[ids[0]], &skin.patches[ids[1]]];
         for (side, patch) in patches.into_iter().enumerate() {
-            if !std::mem::replace(&mut reaches[ids[side]].is_open, true) {
-                let of = |corners: &[u32], element: usize| {
-                    if broken[element] { Bounds::EMPTY } else { around(rows, corners) }
-                };
-                patch.edges.clone().for_each(|edge| edges[edge] = of(&skin.edges[edge].rows, skin.edges[edge].element));
-                patch.faces.clone().for_each(|face| faces[face] = of(&skin.faces[face].rows, skin.faces[face].element));
-            }
-            let (other, [own_points, own_edges, own_faces]) = (&reaches[ids[1 - side]].bounds, &mut chosen[side]);
+            let (other, [own_points, own_edges, own_faces]) = (&reaches[ids[1 - side]], &mut chosen[side]);
             let owned = skin.corners[patch.corners.start..][..patch.owned].iter().map(|&row| row as usize);
-            own_points.clear();
-            own_points.extend(owned.filter(|&row| rows[row].overlaps(other)));
-            own_edges.clear();
-            own_edges.extend(patch.edges.clone().filter(|&edge| edges[edge].overlaps(other)));
-            own_faces.clear();
-            own_faces.extend(patch.faces.clone().filter(|&face| faces[face].overlaps(other)));
+            choose(own_points, owned, rows, other);
+            choose(own_edges, patch.edges.clone(), edges, other);
+            choose(own_faces, patch.faces.clone(), faces, other);
         }
-        let is_alone = ids[0] == ids[1];
+        let (is_alone, is_one_thing) = (ids[0] == ids[1], patches[0].thing == patches[1].thing);
+        let can_meet = |own: &Reach, other: &Reach| own.overlaps(other) && !(is_one_thing && own.lies_beside(other));
         for (own, other) in [(0, 1), (1, 0)].into_iter().take(2 - usize::from(is_alone)) {
             let things = [own, other].map(|side| &skin.things[patches[side].thing]);
             let pairing = Pairing {
                 thickness: things[0].skin + things[1].skin,
                 bond: self.setting.materials.bond(things[0].finish, things[1].finish),
-                apart: reaches[ids[own]].bounds.centre() - reaches[ids[other]].bounds.centre(),
+                patches: [&reaches[ids[own]], &reaches[ids[other]]],
                 things,
             };
-            let ([points, own_edges, _], [_, other_edges, other_faces]) = (&chosen[own], &chosen[other]);
+            let (points, own_edges) = (chosen[own][0].all(), chosen[own][1].all());
+            let (other_edges, other_faces) = (chosen[other][1].all(), chosen[other][2].all());
             self.work += (points.len() * other_faces.len() + own_edges.len() * other_edges.len()) / 8;
             for &row in points {
                 let point = row as u32;
-                for &face in other_faces.iter().filter(|&&face| faces[face].overlaps(&rows[row])) {
+                for &face in other_faces.iter().filter(|&&face| can_meet(&faces[face], &rows[row])) {
                     let [a, b, c] = skin.faces[face].rows;
                     self.features(Kind::Face, [point, a, b, c], &pairing);
                 }
@@ -264,7 +234,7 @@ impl Search<'_> {
             }
             for (place, &edge) in own_edges.iter().enumerate().filter(|_| own == 0) {
                 let others = &other_edges[if is_alone { place + 1 } else { 0 }..];
-                for &second in others.iter().filter(|&&second| edges[second].overlaps(&edges[edge])) {
+                for &second in others.iter().filter(|&&second| can_meet(&edges[second], &edges[edge])) {
                     let ([a, b], [c, d]) = (skin.edges[edge].rows, skin.edges[second].rows);
                     self.features(Kind::Edges, [a, b, c, d], &pairing);
                 }
@@ -304,8 +274,7 @@ struct Pairing<'a> {
     things: [&'a Thing; 2],
     thickness: f64,
     bond: Bond,
-    /// From the middle of the second patch to that of the first.
-    apart: Vec3,
+    patches: [&'a Reach; 2],
 }
 
 impl Pairing<'_> {
@@ -313,6 +282,6 @@ impl Pairing<'_> {
     fn parting(&self, specks: &[Speck]) -> Vec3 {
         let middle = |thing: &Thing| (specks[thing.rows.start].from + specks[thing.rows.end - 1].from) / 2.0;
         let way = middle(self.things[0]) - middle(self.things[1]);
-        if way == Vec3::ZERO { self.apart } else { way }
+        if way == Vec3::ZERO { self.patches[0].ball().centre - self.patches[1].ball().centre } else { way }
     }
 }

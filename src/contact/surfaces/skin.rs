@@ -1,12 +1,14 @@
 //! What can be touched, cut into patches of a few triangles or edges. Each point and each edge belongs to one patch.
 
 use crate::geometry::bisect;
-use crate::math::{Vec3, sort};
+use crate::math::{Vec3, row, sort};
 use std::collections::BTreeSet;
 use std::ops::Range;
+use wide::f32x4;
 
-/// The most triangles in a patch, or edges in one of a strand.
-const PATCH: usize = 16;
+/// The most triangles in a patch, and the most edges in one of a strand.
+pub(super) const LARGEST_PATCH: usize = 20;
+const LONGEST_PATCH: usize = 8;
 
 /// A group, or some spheres of one make.
 #[derive(Clone, Default)]
@@ -49,6 +51,8 @@ pub struct Skin {
     pub(super) corners: Vec<u32>,
     pub(super) edges: Vec<Feature<2>>,
     pub(super) faces: Vec<Feature<3>>,
+    /// Where each row of a surface lies at the start, in lengths of that surface's longest edge.
+    pub(super) homes: Vec<f32x4>,
     /// The patches that each row is in. The first owns it.
     users: Vec<Vec<u32>>,
 }
@@ -75,7 +79,7 @@ impl Skin {
 
     pub fn add_strands(&mut self, thing: Thing, edges: impl Iterator<Item = ([u32; 2], usize)>) {
         let edges: Vec<_> = edges.map(|(rows, element)| Feature { rows, element }).collect();
-        for run in edges.chunk_by(|a, b| a.rows[1] == b.rows[0]).flat_map(|strand| strand.chunks(PATCH / 2)) {
+        for run in edges.chunk_by(|a, b| a.rows[1] == b.rows[0]).flat_map(|strand| strand.chunks(LONGEST_PATCH)) {
             self.edges.extend(run);
             let corners: Vec<u32> = run.iter().flat_map(|edge| edge.rows).collect();
             self.add_patch(&corners, self.edges.len() - run.len(), self.faces.len());
@@ -92,12 +96,17 @@ impl Skin {
         let faces: Vec<_> = faces.map(|(rows, element)| Feature { rows, element }).collect();
         let middle = |face: &Feature<3>| face.rows.iter().fold(Vec3::ZERO, |sum, &row| sum + place(row));
         let mut spots: Vec<_> = faces.iter().map(middle).zip(0..).collect();
+        let first_edge = self.edges.len();
         self.divide(&mut spots, &faces, &mut BTreeSet::new());
+        let lengths = self.edges[first_edge..].iter().map(|edge| (place(edge.rows[1]) - place(edge.rows[0])).length());
+        let (longest, first) = (lengths.fold(f64::MIN_POSITIVE, f64::max), place(thing.rows.start as u32));
+        self.homes.resize(self.homes.len().max(thing.rows.end), f32x4::ZERO);
+        thing.rows.clone().for_each(|own| self.homes[own] = row::<f32>((place(own as u32) - first) / longest));
         self.things.push(thing);
     }
 
     fn divide(&mut self, spots: &mut [(Vec3, u32)], faces: &[Feature<3>], seen: &mut BTreeSet<[u32; 2]>) {
-        if spots.len() > PATCH + PATCH / 4 {
+        if spots.len() > LARGEST_PATCH {
             let half = bisect(spots);
             let (left, right) = spots.split_at_mut(half);
             self.divide(left, faces, seen);
