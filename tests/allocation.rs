@@ -25,6 +25,32 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+/// Counts what some steps allocate, after a run to a time.
+fn allocations(name: &str, integrator: &str, time: f64, steps: usize) -> usize {
+    let mut scene = Scene::parse(std::fs::read(format!("scenes/{name}.json")).unwrap(), name).unwrap();
+    scene.set("solver.integrator", integrator).unwrap();
+    let fresh = ALLOCATIONS.get();
+    let mut world = World::new(&scene).unwrap();
+    world.run_until(time).unwrap();
+    let warm = ALLOCATIONS.get();
+    assert!(warm > fresh, "the count works");
+    (0..steps).for_each(|_| world.step().unwrap());
+    ALLOCATIONS.get() - warm
+}
+
+#[test]
+fn steady_steps_of_deformable_things_allocate_nothing() {
+    for (name, integrator, time) in [
+        ("spring-cube", "velocity-verlet", 3.0),
+        ("double-pendulum", "rk4", 0.1),
+        ("rope", "xpbd", 1.0),
+        ("flag", "xpbd", 0.1),
+        ("jelly-stack", "xpbd", 1.0),
+    ] {
+        assert_eq!(allocations(name, integrator, time, 20), 0, "{name}");
+    }
+}
+
 #[test]
 fn steady_steps_allocate_nothing() {
     for name in [
@@ -44,16 +70,8 @@ fn steady_steps_allocate_nothing() {
             .into_iter()
             .filter(|_| ["figure-eight", "resonance"].contains(&name));
         for integrator in ["position-verlet", "velocity-verlet", "rk4"].into_iter().chain(others) {
-            let mut scene = Scene::parse(std::fs::read(format!("scenes/{name}.json")).unwrap(), name).unwrap();
-            scene.set("solver.integrator", integrator).unwrap();
-            let fresh = ALLOCATIONS.get();
-            let mut world = World::new(&scene).unwrap();
             // By then the scene has had its busiest step, a bouncing ball is at rest, and a point has died.
-            world.run_until(10.5).unwrap();
-            let warm = ALLOCATIONS.get();
-            assert!(warm > fresh, "the count works");
-            (0..500).for_each(|_| world.step().unwrap());
-            assert_eq!(ALLOCATIONS.get(), warm, "{name} under {integrator}");
+            assert_eq!(allocations(name, integrator, 10.5, 500), 0, "{name} under {integrator}");
         }
     }
 }

@@ -26,6 +26,11 @@ const MOMENTS = {
   "pool-break": 1,
   "loop-the-loop": 3.2,
   "galton-board": 30,
+  cloth: 0.35,
+  trampoline: 0.72,
+  slinky: 2,
+  "double-pendulum": 12,
+  rope: 0.8,
 };
 
 const site = await serve({ folders: { "/scenes/thumbnails/": "scenes/thumbnails", "/": "dist" } });

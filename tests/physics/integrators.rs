@@ -166,6 +166,9 @@ fn every_gallery_scene_runs_or_says_why_not() {
     for name in topics.lines().filter(|line| line.starts_with(|c: char| c.is_ascii_lowercase())) {
         let scene = Scene::parse(std::fs::read(format!("scenes/{name}.json")).unwrap(), name).unwrap();
         assert_eq!(scene.warnings(), []);
-        assert_eq!(World::new(&scene).unwrap().run_until(5.0).is_err(), name == "stiff-spring", "{name}");
+        // Large scenes have long runs in tests of their own.
+        let mut world = World::new(&scene).unwrap();
+        let time = if world.snapshot(Bodies::None).points > 200 { 0.5 } else { 5.0 };
+        assert_eq!(world.run_until(time).is_err(), name == "stiff-spring", "{name}");
     }
 }

@@ -185,7 +185,7 @@ export class Stage {
     if (!status || !about) return;
     this.name();
     const grid = about.grid && `Grid ${withUnit(brief(about.grid), "m")}`;
-    const points = about.emitters > 0 && `${status.population.toLocaleString("en")} points`;
+    const points = about.emitters > 0 && count(status.population, "point", "points");
     setText(this.scale, [grid, points].filter(Boolean).join(" · "));
     this.pace.hidden = !status.playing || status.pace > 0.9;
     setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.pace, 2)}% of the speed`);

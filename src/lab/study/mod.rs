@@ -168,6 +168,8 @@ impl Study {
             ("dt", json!(self.time / self.steps as f64)),
             ("tolerance", json!(tolerance)),
             ("precision", precision.name().into()),
+            // Left to itself, XPBD would take sub-steps of the same length at every step.
+            ("substeps", json!(self.scene.spec.solver.substeps.unwrap_or(10))),
         ];
         let world = variant(&self.scene, Some(&integrator), &solver).and_then(|scene| World::new(&scene));
         let mut world = world.expect("the scene runs, and only its solver has changed");

@@ -1,4 +1,5 @@
 mod compare;
+mod deformables;
 mod design;
 mod explain;
 mod readouts;
