@@ -44,7 +44,23 @@ const test = base.extend({
 test.use({ viewport });
 
 /** The simulated time that a scene plays in some seconds on the clock. The largest are given no more than this. */
-const LONGEST = { galaxies: 0.12, "sphere-pile": 1, hourglass: 1, "turning-drum": 1, snowstorm: 2, fields: 2, cloth: 0.4, drape: 0.8, hair: 0.5, grass: 0.5, flag: 1, "jelly-stack": 0.5, trampoline: 1, "why-cloth-is-hard": 0.5, "springs-or-solid": 1.8 };
+const LONGEST = {
+  galaxies: 0.12,
+  "sphere-pile": 1,
+  hourglass: 1,
+  "turning-drum": 1,
+  snowstorm: 2,
+  fields: 2,
+  cloth: 0.4,
+  drape: 0.8,
+  hair: 0.5,
+  grass: 0.5,
+  flag: 1,
+  "jelly-stack": 0.5,
+  trampoline: 1,
+  "why-cloth-is-hard": 0.5,
+  "springs-or-solid": 1.8,
+};
 
 function played(name, seconds) {
   const speed = JSON.parse(readFileSync(`scenes/${name}.json`, "utf8")).view?.speed ?? 1;

@@ -213,7 +213,11 @@ export class SceneDocument {
     // So must a body that has no id, and goes by its position.
     for (const [later, { id }] of list === "bodies" ? this.items(list).entries() : []) {
       const before = `bodies.${later + 1}`;
-      if (later >= index && id === undefined && JSON.stringify([this.scene.springs, this.scene.rods]).includes(`"${before}"`)) {
+      if (
+        later >= index &&
+        id === undefined &&
+        JSON.stringify([this.scene.springs, this.scene.rods]).includes(`"${before}"`)
+      ) {
         this.replaceName(list, before, `bodies.${later}`);
       }
     }

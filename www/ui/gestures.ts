@@ -25,7 +25,11 @@ export interface Circumstances {
   hasScissors(): boolean;
 }
 
-export function listenForGestures(canvas: HTMLCanvasElement, simulation: Simulation, { ownsScroll, hasScissors }: Circumstances): void {
+export function listenForGestures(
+  canvas: HTMLCanvasElement,
+  simulation: Simulation,
+  { ownsScroll, hasScissors }: Circumstances,
+): void {
   const pointers = new Map<number, Point>();
   let mode: Mode = "orbit";
   /** Where the press was, until it has moved too far to be a tap. */

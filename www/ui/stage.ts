@@ -10,6 +10,9 @@ import { brief, clock, figures, vector, withUnit } from "./numbers";
 import { playButton } from "./transport";
 import { watchVisibility } from "./visibility";
 
+const count = (amount: number, one: string, many: string): string =>
+  `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
+
 export interface StageActions {
   ownsScroll(): boolean;
   fullScreen(): void;
@@ -143,7 +146,6 @@ export class Stage {
     this.scissors.hidden = !about.canBeCut;
     this.holdScissors(this.hasScissors && about.canBeCut);
     this.element.dataset.tone = about.isDark ? "dark" : "light";
-    const count = (amount: number, one: string, many: string): string => `${amount} ${amount === 1 ? one : many}`;
     const emitters = about.emitters > 0 ? `${count(about.emitters, "emitter", "emitters")}, ` : "";
     const contents = `${emitters}${count(about.points, "body", "bodies")} and ${count(about.springs, "spring", "springs")}`;
     this.canvas.setAttribute("aria-label", `${about.title || "Simulation"}, with ${contents}. ${about.description}`);
