@@ -73,6 +73,8 @@ function selfCollisionRow(workload, plain, colliding) {
 export async function cloth() {
   const engine = await loadEngine();
   const [scene, drape] = ["cloth", "drape"].map(read);
+  // The peers take their pins by number.
+  scene.groups[0].pinned = Array.from({ length: scene.groups[0].nodes[0] }, (_, index) => index);
   const [own, colliding, jolt, tethered, rapier] = swing(
     {
       Kinelab: open(engine, scene),

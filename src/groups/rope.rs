@@ -27,7 +27,7 @@ record! {
         /// The mass of the whole.
         mass: f64 = 1, unit("kg"), positive(), heading("Material");
         /// The tension for each unit of strain, which is E·A. Without it the rope cannot stretch, which needs `xpbd`.
-        stiffness: Option<f64>, unit("N"), positive(), example("200");
+        stiffness: Option<f64>, unit("N"), positive(), example("40");
         /// The tension for each unit of strain per second.
         damping: f64 = 0, unit("N·s"), min(0.0);
         /// The bending moment for each unit of curvature, which is E·I.

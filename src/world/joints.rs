@@ -184,7 +184,10 @@ impl Joints {
 
 /// Brings a part's points to the lengths of its rods, and takes away any velocity along those. Returns the largest
 /// fraction by which a length is still wrong.
-pub fn fit_rods<R: Real>(truss: &Truss, points: &mut Points<R>, room: &mut rods::Room, tries: usize) -> f64 {
+///
+/// After a step of `dt` it is Andersen's RATTLE: the rods pull as they lay when the step began, and so add the velocity
+/// that the move took. That keeps a symplectic method from drifting.
+pub fn fit_rods<R: Real>(truss: &Truss, points: &mut Points<R>, room: &mut rods::Room, dt: Option<f64>) -> f64 {
     let span = |columns: &crate::points::Columns<R>, [from, to]: [usize; 2]| {
         columns.get(to).cast::<f64>() - columns.get(from).cast()
     };
@@ -198,10 +201,19 @@ pub fn fit_rods<R: Real>(truss: &Truss, points: &mut Points<R>, room: &mut rods:
     let add = |columns: &mut crate::points::Columns<R>, slot: usize, change: Vec3| {
         columns.set(slot, columns.get(slot) + change.cast())
     };
+    let is_gentle =
+        |dt: &f64| truss.rods.iter().all(|rod| span(&points.velocity, rod.ends).length() * dt < 0.3 * rod.length);
+    let (tries, dt) = (if dt.is_some() { 8 } else { 100 }, dt.filter(is_gentle));
     for _ in 0..tries {
-        truss.factor(&|slot| points.position.get(slot).cast(), room);
+        truss.factor(
+            &|slot| points.position.get(slot).cast() - points.velocity.get(slot).cast() * dt.unwrap_or(0.0),
+            room,
+        );
         truss.solve(&|rod, _| span(&points.position, rod.ends).length() - rod.length, room);
-        truss.pull(room, &mut |slot, change| add(&mut points.position, slot, change));
+        truss.pull(room, &mut |slot, change| {
+            add(&mut points.position, slot, change);
+            add(&mut points.velocity, slot, dt.map_or(Vec3::ZERO, |dt| change / dt));
+        });
         if misfit(points) < 8.0 * R::EPSILON {
             break;
         }
@@ -216,7 +228,7 @@ pub fn fit_rods<R: Real>(truss: &Truss, points: &mut Points<R>, room: &mut rods:
 pub fn restrain<R: Real>(model: &Model, points: &mut Points<R>) -> Result<()> {
     model.pins.iter().for_each(|&slot| points.velocity.set(slot, Vec3::ZERO));
     for part in model.parts.iter().filter(|part| part.has_rods) {
-        fit_rods(&part.joints.truss, points, &mut rods::Room::default(), 100);
+        fit_rods(&part.joints.truss, points, &mut rods::Room::default(), None);
     }
     for (index, rod) in model.rods.iter().enumerate() {
         let [from, to] = rod.ends.map(|end| points.get(end).position);

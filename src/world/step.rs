@@ -179,7 +179,7 @@ impl<R: Real> Step<'_, R> {
                 history.outdate(false);
             }
             if part.has_rods && !self.model.steppers[part.stepper].integrator.is_xpbd() {
-                joints::fit_rods(&part.joints.truss, points, &mut self.scratch.room.rods, 4);
+                joints::fit_rods(&part.joints.truss, points, &mut self.scratch.room.rods, Some(self.dt));
             }
         }
     }

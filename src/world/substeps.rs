@@ -4,13 +4,13 @@
 //! something soft needs h²·w·k to be small. Something stiff needs only the extra stretch under its load to be small.
 
 use super::model::{Model, Part};
-use crate::deform::RIGID;
+use crate::deform::{Law, RIGID};
 use crate::math::Real;
 use crate::points::Points;
 
 /// The error that is allowed in a compliance, and the extra strain that is allowed under a steady load.
 const SOFTENING: f64 = 0.015;
-const STRAIN: f64 = 0.003;
+const STRAIN: f64 = 0.0025;
 /// The load is reckoned under no less gravity than this, since a scene without any may well be pulled as hard.
 const GRAVITY: f64 = 9.81;
 const FEWEST: f64 = 10.0;
@@ -48,7 +48,9 @@ pub fn enough<R: Real>(model: &Model, part: &Part, points: &Points<R>) -> usize 
     }
     for cell in &structure.cells {
         let ease = cell.corners.iter().zip(cell.steepness()).map(|(&row, steepness)| weight(slot(row)) * steepness);
-        for_compliance = for_compliance.max(cell.stiffness * ease.sum::<f64>() / SOFTENING);
+        // What is stiff in bending sags by its compliance alone, so that is worth as much as a stretch.
+        let asked = if cell.law == Law::Bend { &mut for_stretch } else { &mut for_compliance };
+        *asked = asked.max(cell.stiffness * ease.sum::<f64>() / SOFTENING);
     }
     let elements = (structure.effort() + 5 * (part.springs.len() + part.joints.truss.rods.len())).max(1) as f64;
     let [soft, stiff] = [(for_compliance, BUDGETS[0]), (for_stretch, BUDGETS[1])]

@@ -101,7 +101,7 @@ test("every type can be added, and runs", async ({ page, open }) => {
   for (let index = 0; index < count; index++) {
     await types.nth(index).dispatchEvent("click");
     await expect(page.locator(".outline button"), await types.nth(index).textContent()).toHaveCount(4);
-    await call(figure, "advance", 0.1);
+    await call(figure, "advance", 0.5);
     await page.getByRole("button", { name: "Undo" }).dispatchEvent("click");
     await expect(page.locator(".outline button")).toHaveCount(3);
   }

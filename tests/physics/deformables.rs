@@ -79,6 +79,16 @@ fn blade_sags_as_a_cantilever_does() {
 }
 
 #[test]
+fn xpbd_chooses_enough_sub_steps_for_a_stiff_sheet() {
+    let sheet = json!({
+        "type": "cloth", "id": "sheet", "u": [0.1, 0, 0], "nodes": [4, 31], "mass": 0.01, "stiffness": 10,
+        "bending_stiffness": 1, "drag": 60, "pinned_sides": ["bottom", "top"],
+    });
+    let sag = 5.0 * 0.1 * G / 384.0;
+    near(-place(&run(hanging(sheet, "xpbd", 1.0 / 60.0), 0.4), 4 * 15)[1], sag, 0.05 * sag);
+}
+
+#[test]
 fn cloth_stretches_and_bends_the_same_on_any_mesh() {
     for nodes in [[3, 5], [9, 17]] {
         let sheet = json!({

@@ -41,6 +41,14 @@ fn rods_leave_each_integrator_its_order() {
 }
 
 #[test]
+fn symplectic_methods_do_not_drift_on_a_rod() {
+    // After whole periods the wobble in the energy is back at nothing, and what is left is drift.
+    for integrator in ["euler-cromer", "velocity-verlet"] {
+        near(run(with_solver(pendulum(), integrator, 0.01), 20.0 * period()).energy.error, 0.0, 0.01 * G);
+    }
+}
+
+#[test]
 fn double_pendulum_keeps_its_energy_under_rk4() {
     near(run(gallery("double-pendulum"), 10.0).energy.error, 0.0, 1e-4);
 }

@@ -35,7 +35,10 @@ export function compare(simulation: Simulation): Tool {
   const runs = (): ComparedRun[] => simulation.value("compare.runs");
   const add = (): void => {
     const taken = [simulation.value("solver.integrator"), ...runs().map((run) => run.integrator)];
-    simulation.slide("compare.runs", [...runs(), { integrator: FAVOURITES.find((name) => !taken.includes(name)) }]);
+    const integrator = FAVOURITES.find((name) => !taken.includes(name));
+    // What XPBD holds is too stiff for the other methods at its step.
+    const longer = taken[0] === "xpbd" && { dt: simulation.value<number>("solver.dt") * 2 ** taken.length };
+    simulation.slide("compare.runs", [...runs(), longer || { integrator }]);
   };
   const adder = button({ class: "plain" }, add, "Add a run");
   const switches = SWITCHES.map(([path, label, on, off]) => {

@@ -18,7 +18,8 @@ const NEUTRAL = 1 + 1e-9;
 
 /** What the step slider says of the largest stable step. */
 export function limitInWords({ limit }: StabilityReport, { isAdaptive }: About): string {
-  if (limit === null) return isAdaptive ? "The method shortens this step as it needs" : "Stable at any step";
+  if (limit === null)
+    return isAdaptive ? "The method shortens this step as it needs" : "Nothing at the start limits the step";
   return limit > 0 ? `At the start, stable below ${duration(limit)}` : "No step is stable";
 }
 
@@ -92,7 +93,8 @@ function plane(outline: string, reach: number, { modes }: StabilityReport, { int
 
 function verdict(report: StabilityReport, about: About): string {
   const [fastest] = report.modes[0]?.rates ?? [];
-  if (!fastest) return "Nothing in this scene swings or is damped at its start, so it has no modes to go unstable.";
+  if (!fastest)
+    return "No force in this scene springs back or damps at its start, so it has no modes there. It may have later.";
   const [re, im] = fastest;
   const mode =
     im === 0

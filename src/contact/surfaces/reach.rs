@@ -73,10 +73,10 @@ impl Reach {
         dot(self.facing, other.facing)
     }
 
-    /// Whether two features of one sheet are neighbours that face the same way. To meet, they would have to roll right over.
+    /// Whether two features of one sheet are neighbours that face the same way. A pleat between them would have turned them.
     #[inline(always)]
     pub fn lies_beside(&self, other: &Self) -> bool {
-        self.agreement(other) > 0.3 && dot(self.home - other.home, self.home - other.home) < 4.0
+        self.agreement(other) > 0.7 && dot(self.home - other.home, self.home - other.home) < 4.0
     }
 
     pub fn ball(&self) -> Ball {

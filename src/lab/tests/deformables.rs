@@ -54,7 +54,8 @@ fn cut_outlasts_an_edit_is_replayed_and_is_undone_by_going_back() {
     let mut copy = Lab::new(&gallery("rope")).unwrap();
     copy.replay(lab.history().1.to_vec()).unwrap();
     copy.allow_to_step(end.steps);
-    assert_eq!(run(&mut copy, 0.0), end);
+    copy.work(false, || false);
+    assert_eq!(copy.world().snapshot(Bodies::All), end);
 
     lab.seek(whole.time);
     lab.work(false, || false);
