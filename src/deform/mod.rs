@@ -30,7 +30,6 @@ pub struct Piece {
     pub member: usize,
     pub rows: Range<usize>,
     pub links: Range<usize>,
-    pub cells: Range<usize>,
     pub faces: Range<usize>,
     pub character: Character,
 }
@@ -58,7 +57,7 @@ impl Structure {
     ) -> Self {
         let mut all = Self { origin, first, ..Self::default() };
         for (member, row, draft) in drafts {
-            let (links, cells, faces) = (all.links.len(), all.cells.len(), all.faces.len());
+            let (links, faces) = (all.links.len(), all.faces.len());
             let (moved, needed) = (|own: u32| own + row as u32, |link: u32| link.saturating_add(links as u32));
             all.links.extend(draft.links.iter().map(|link| Link { ends: link.ends.map(moved), ..*link }));
             let cell = |cell: &Cell| Cell { corners: cell.corners.map(moved), needs: cell.needs.map(needed), ..*cell };
@@ -69,7 +68,6 @@ impl Structure {
                 member,
                 rows: row..row + draft.points.len(),
                 links: links..all.links.len(),
-                cells: cells..all.cells.len(),
                 faces: faces..all.faces.len(),
                 character: draft.character,
             });

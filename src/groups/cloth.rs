@@ -88,7 +88,8 @@ impl Source for Cloth {
         let (block @ Block([nu, nv, _]), steps, mut draft) = (self.block(), self.steps()?, Draft::default());
         let (area, lengths) = (steps[0].cross(steps[1]).length(), steps.map(Vec3::length));
         // What a point or a thread stands for is half as wide at an edge.
-        let share = |node: [usize; 3], axis: usize| if node[axis] % (block.0[axis] - 1) == 0 { 0.5 } else { 1.0 };
+        let share =
+            |node: [usize; 3], axis: usize| if node[axis].is_multiple_of(block.0[axis] - 1) { 0.5 } else { 1.0 };
         for node @ [i, j, _] in block.nodes() {
             let mass = self.mass * share(node, 0) * share(node, 1) / ((nu - 1) * (nv - 1)) as f64;
             draft.add(self.origin + steps[0] * i as f64 + steps[1] * j as f64, self.velocity, mass);

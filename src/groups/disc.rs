@@ -1,7 +1,7 @@
 //! A flat disc of stars, each on a circular orbit.
 
 use super::Source;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::forces::NEWTONS_CONSTANT;
 use crate::geometry::{Ball, direction_of};
 use crate::limits;
