@@ -50,6 +50,8 @@ mod deform;
 
 mod contact;
 
+mod fluid;
+
 mod groups;
 
 mod scene;

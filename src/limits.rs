@@ -18,6 +18,10 @@ pub const DEFORMABLE_POINTS: usize = 100_000;
 pub const RODS: usize = 400;
 /// Sub-steps in a step of XPBD.
 pub const SUBSTEPS: usize = 2_000;
+/// A fluid's sub-steps in one step, times its particles. More would hold up a page for seconds.
+pub const FLUID_WORK: usize = 5_000_000;
+/// The sub-steps that any fluid may take, however large.
+pub const FLUID_SUBSTEPS: usize = 100;
 /// Items in `bodies`, `springs` or any other list.
 pub const LIST_ITEMS: usize = 100_000;
 /// Items in `groups` or `forces`.

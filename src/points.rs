@@ -105,6 +105,19 @@ impl Wear {
     }
 }
 
+/// What the fluids were found to be like, as the last step ended.
+#[derive(Clone, Default)]
+pub struct Wet<R> {
+    /// By slot. It is empty in a scene without fluids.
+    pub density: Vec<R>,
+    /// The energy in each.
+    pub compression: f64,
+    pub surface: f64,
+    /// The most that any particle's density has grown by, as a factor, and its largest acceleration.
+    pub squeeze: f64,
+    pub hardest: f64,
+}
+
 #[derive(Clone)]
 pub struct Points<R> {
     pub position: Columns<R>,
@@ -115,9 +128,10 @@ pub struct Points<R> {
     pub inertia_factor: Vec<R>,
     pub orientation: Vec<Quat<R>>,
     pub spin: Columns<R>,
-    /// The slots that each emitter is not using, in order. What they hold counts for nothing.
+    /// The slots that each emitter or fluid is not using, in order. What they hold counts for nothing.
     pub vacant: Vec<Range<usize>>,
     pub wear: Wear,
+    pub wet: Wet<R>,
 }
 
 /// The runs of some slots that are not vacant.
@@ -156,6 +170,7 @@ impl<R: Real> Points<R> {
             spin: Columns::zeros(rigid),
             vacant: Vec::new(),
             wear: Wear::default(),
+            wet: Wet::default(),
         }
     }
 
@@ -229,6 +244,8 @@ impl<R: Real> Points<R> {
         self.orientation.clone_from(&other.orientation);
         self.wear.broken.clone_from(&other.wear.broken);
         self.wear.strains.clone_from(&other.wear.strains);
+        self.wet.density.clone_from(&other.wet.density);
+        self.wet = Wet { density: std::mem::take(&mut self.wet.density), ..other.wet };
         if !self.vacant.is_empty() {
             self.mass.clone_from(&other.mass);
             self.vacant.clone_from(&other.vacant);

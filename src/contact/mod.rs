@@ -30,7 +30,7 @@ pub mod surfaces;
 pub use load::Load;
 pub(crate) use material::finish_of;
 pub use material::{Contact, Finish, Materials};
-pub use motion::{Motion, Passage, Pose};
+pub use motion::{Motion, Passage, Pose, Stance};
 pub use mover::{Matter, Mover};
 pub use scenery::Scenery;
 

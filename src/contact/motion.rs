@@ -41,6 +41,20 @@ impl Pose {
     }
 }
 
+/// That, and how it is moving.
+pub struct Stance {
+    pub pose: Pose,
+    velocity: Vec3,
+    spin: Vec3,
+}
+
+impl Stance {
+    /// That of the part of it that is at a place.
+    pub fn velocity(&self, place: Vec3) -> Vec3 {
+        self.velocity + self.spin.cross(place - self.pose.centre)
+    }
+}
+
 impl Motion {
     /// The pivot's position and velocity, and the angle.
     fn at(&self, time: f64) -> ((Vec3, Vec3), f64) {
@@ -55,6 +69,10 @@ impl Motion {
     pub fn pose(&self, time: f64) -> Pose {
         let ((centre, _), angle) = self.at(time);
         Pose { pivot: self.pivot, centre, turn: Quat::IDENTITY.turned(self.unit_axis() * angle) }
+    }
+
+    pub fn stance(&self, time: f64) -> Stance {
+        Stance { pose: self.pose(time), velocity: self.at(time).0.1, spin: self.unit_axis() * self.angle.at(time)[1] }
     }
 
     /// There is none where a formula has no finite value.

@@ -1,18 +1,40 @@
 //! The obstacles of a scene, arranged so that the ones near a point are quick to find.
 
 use super::mover::NONE;
-use super::{Motion, Setting};
+use super::{Motion, Setting, Stance};
 use crate::geometry::{Ball, Bounds, Nearest, Surface, Tree};
 use crate::math::{Real, Register, Vec3};
 
 #[derive(Clone)]
 pub struct Wall {
     pub surface: Surface,
-    pub(super) finish: u32,
+    pub finish: u32,
     /// Its place among the motions, or [`NONE`].
     pub(super) motion: u32,
     /// The size of its coordinates, which sets how much rounding to expect.
     pub(super) scale: f64,
+}
+
+/// These take a stance for each of the scenery's motions.
+impl Wall {
+    #[inline(always)]
+    pub fn nearest(&self, point: Vec3, stances: &[Stance]) -> Nearest {
+        let stance = stances.get(self.motion as usize);
+        let lie = self.surface.nearest(stance.map_or(point, |stance| stance.pose.to_local(point)));
+        stance.map_or(lie, |stance| Nearest { normal: stance.pose.turn.rotate(lie.normal), ..lie })
+    }
+
+    pub fn is_crossed(&self, from: Vec3, to: Vec3, stances: &[Stance]) -> bool {
+        match stances.get(self.motion as usize) {
+            Some(Stance { pose, .. }) => self.surface.is_crossed(pose.to_local(from), pose.to_local(to)),
+            None => self.surface.is_crossed(from, to),
+        }
+    }
+
+    #[inline(always)]
+    pub fn velocity(&self, point: Vec3, stances: &[Stance]) -> Vec3 {
+        stances.get(self.motion as usize).map_or(Vec3::ZERO, |stance| stance.velocity(point))
+    }
 }
 
 /// Walls that keep their places among each other.
@@ -115,6 +137,14 @@ impl Scenery {
 
     pub fn plane_count(&self) -> usize {
         self.moving.iter().chain([&self.still]).map(|fixture| fixture.planes.len()).sum()
+    }
+
+    /// Visits the walls that a ball touches at one instant.
+    pub fn near(&self, ball: Ball, stances: &[Stance], visit: &mut dyn FnMut(u32)) {
+        self.search(&self.still, ball, 0.0, &mut *visit);
+        for (fixture, stance) in self.moving.iter().zip(stances) {
+            self.search(fixture, Ball { centre: stance.pose.to_local(ball.centre), ..ball }, 0.0, &mut *visit);
+        }
     }
 
     /// Visits the still walls that a ball touches. `skin` widens it, as a fraction of the size of the coordinates.

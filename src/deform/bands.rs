@@ -224,10 +224,3 @@ pub fn narrowed_shape<R: Real>(shape: &Shape<[f64; 4]>) -> Shape<R::Quad> {
     narrow.iter_mut().zip(shape).for_each(|(own, wide)| *own = narrowed::<R>(wide));
     narrow
 }
-
-/// The lanes added up in order.
-#[inline(always)]
-pub fn total<R: Real>(lanes: R::Quad) -> f64 {
-    let [a, b, c, d] = lanes.lanes();
-    (a + b + c + d).to_f64()
-}

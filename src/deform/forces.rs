@@ -1,10 +1,10 @@
 //! A structure as forces, for any integrator: F = −(k·C + c·C′)·∇C.
 
-use super::bands::{Band, narrowed, narrowed_shape, total};
+use super::bands::{Band, narrowed, narrowed_shape};
 use super::elements::size;
 use super::{RIGID, Structure};
 use crate::forces::{Flow, Response, Stage};
-use crate::math::{Number, Quad, Real, Vec3};
+use crate::math::{total, Number, Quad, Real, Vec3};
 
 /// Each point's position, velocity and force, as a row of a SIMD register.
 #[derive(Default)]

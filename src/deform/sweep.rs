@@ -13,9 +13,9 @@
 //! The rows hold how far each point has moved since the step began. A position would have too few digits left for that in f32.
 
 use super::Structure;
-use super::bands::{Band, Batch, narrowed, narrowed_shape, total};
+use super::bands::{Band, Batch, narrowed, narrowed_shape};
 use super::elements::{Law, Shape, size};
-use crate::math::{Number, Quad, Real, Vec3};
+use crate::math::{total, Number, Quad, Real, Vec3};
 use crate::points::{Points, Wear};
 
 struct Links<R: Real> {

@@ -24,7 +24,7 @@ use std::ops::Range;
 pub struct Reach {
     pub free: Vec<Range<usize>>,
     pub fixed: Vec<Range<usize>>,
-    /// Those of cloth, where moving air acts on the triangles and not on the points.
+    /// Those of cloth, where moving air acts on the triangles and not on the points, and of simple particles, which it stirs.
     pub sails: Vec<Range<usize>>,
     /// The free ones that have a charge.
     pub charges: Vec<(Range<usize>, f64)>,

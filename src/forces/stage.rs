@@ -18,6 +18,8 @@ pub enum Flow {
     Friction,
     /// Taken by what tears or is cut.
     Tearing,
+    /// Taken by the viscosity of fluids, the artificial one too.
+    Viscosity,
     /// Supplied by obstacles that move.
     Obstacles,
     /// Supplied by moving air, and by the forces that a scene types.
@@ -64,7 +66,7 @@ pub struct Stage<'a, R> {
     pub time: f64,
     /// Whether differences will be taken between stages, so that an approximation must not jump from one to the next.
     pub must_be_smooth: bool,
-    /// Whether moving air is asked for its velocity at the sails, in place of any acceleration.
+    /// Whether moving air is asked for its velocity at the sails and simple particles, in place of any acceleration.
     pub asks_for_air: bool,
 }
 

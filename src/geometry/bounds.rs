@@ -35,6 +35,11 @@ impl Bounds {
         is_below(self.min, other.max) & is_below(other.min, self.max)
     }
 
+    #[inline]
+    pub fn holds(&self, point: Vec3) -> bool {
+        self.overlaps(&Self { min: point, max: point })
+    }
+
     pub fn size(&self) -> Vec3 {
         (self.max - self.min).max(Vec3::ZERO)
     }

@@ -1,10 +1,8 @@
 //! The neighbour grid: which balls touch which, in time that grows with their number.
 //!
-//! Balls are sorted by cell, with a counting sort. Space is wrapped onto a table about as long as the list of balls, so
-//! memory does not depend on how far they spread, and the cells along a row in x are one run of memory. Balls of
-//! different sizes go to different levels, each with cells as wide as its largest ball.
+//! Balls of different sizes go to different levels, each with [`Cells`] as wide as its largest ball.
 
-use super::Ball;
+use super::{Ball, Cells};
 use crate::math::Vec3;
 
 /// Each level holds balls half the size of the one before. The last takes all that are smaller still.
@@ -21,11 +19,8 @@ struct Entry {
 #[derive(Clone, Default)]
 struct Level {
     largest: f64,
-    cells_per_metre: f64,
     entries: Vec<Entry>,
-    /// Bucket b holds `entries[starts[b]..starts[b + 1]]`.
-    starts: Vec<u32>,
-    mask: u32,
+    cells: Cells,
 }
 
 /// Keeps its memory from one [`Grid::fill`] to the next.
@@ -84,45 +79,13 @@ impl Grid {
 }
 
 impl Level {
-    #[inline]
-    fn cell(&self, point: Vec3) -> [i32; 3] {
-        // Far points share the outermost cells, which is slower but still right.
-        const EDGE: f64 = (1 << 29) as f64;
-        let along = |x: f64| ((x * self.cells_per_metre).clamp(-EDGE, EDGE) + EDGE) as i32;
-        [along(point.x), along(point.y), along(point.z)]
-    }
-
-    /// Being linear, this keeps neighbouring rows a fixed distance apart in the table, which suits the cache.
-    #[inline]
-    fn bucket(&self, [x, y, z]: [i32; 3]) -> usize {
-        // The powers of 1/1.3247… (the plastic number) spread the rows of any block of cells evenly.
-        let stride = |fraction: f64| (fraction * f64::from(self.mask)) as u32 | 1;
-        let row =
-            (y as u32).wrapping_mul(stride(0.754_877_666)).wrapping_add((z as u32).wrapping_mul(stride(0.569_840_291)));
-        (row.wrapping_add(x as u32) & self.mask) as usize
-    }
-
     fn sort(&mut self, unsorted: &mut Vec<Entry>) {
-        let buckets = (2 * self.entries.len()).next_power_of_two();
-        self.mask = buckets as u32 - 1;
-        self.cells_per_metre = 0.5 / self.largest.max(f64::MIN_POSITIVE);
-        self.starts.clear();
-        self.starts.resize(buckets + 1, 0);
-        unsorted.clone_from(&self.entries);
-        for entry in unsorted.iter() {
-            let bucket = self.bucket(self.cell(entry.ball.centre));
-            self.starts[bucket] += 1;
-        }
-        let mut total = 0;
-        for start in &mut self.starts {
-            total += *start;
-            *start = total;
-        }
-        for entry in unsorted.iter().rev() {
-            let cell @ [_, y, z] = self.cell(entry.ball.centre);
-            let bucket = self.bucket(cell);
-            self.starts[bucket] -= 1;
-            self.entries[self.starts[bucket] as usize] = Entry { row: [y, z], ..*entry };
+        let Self { largest, entries, cells } = self;
+        cells.sort(0.5 / largest.max(f64::MIN_POSITIVE), 2 * entries.len(), entries.iter().map(|entry| entry.ball.centre));
+        unsorted.clone_from(entries);
+        for (entry, &number) in entries.iter_mut().zip(&cells.order) {
+            let [_, y, z] = cells.cells[number as usize];
+            *entry = Entry { row: [y, z], ..unsorted[number as usize] };
         }
     }
 
@@ -135,27 +98,25 @@ impl Level {
             return try_all();
         }
         let reach = Vec3::splat(ball.radius + self.largest);
-        let (low, high) = (self.cell(ball.centre - reach), self.cell(ball.centre + reach));
+        let (low, high) = (self.cells.cell(ball.centre - reach), self.cells.cell(ball.centre + reach));
         let span = |axis: usize| (high[axis] - low[axis]).max(0) as usize + 1;
         let (across, up, deep) = (span(0), span(1), span(2));
         if across.saturating_mul(up).saturating_mul(deep) > self.entries.len() {
             return try_all();
         }
-        let buckets = self.starts.len() - 1;
         for z in low[2]..=high[2] {
             for y in low[1]..=high[1] {
-                let mut run = |from: usize, to: usize| {
-                    let (from, to) = ((self.starts[from] as usize).max(first), self.starts[to] as usize);
-                    for entry in self.entries.get(from..to).unwrap_or_default() {
+                let mut search = |run: std::ops::Range<usize>| {
+                    for entry in self.entries.get(run.start.max(first)..run.end).unwrap_or_default() {
                         if entry.row == [y, z] && entry.ball.touches(&ball) {
                             visit(entry.id);
                         }
                     }
                 };
-                let start = self.bucket([low[0], y, z]);
-                run(start, (start + across).min(buckets));
-                if start + across > buckets {
-                    run(0, start + across - buckets);
+                let [run, wrapped] = self.cells.row([low[0], y, z], across);
+                search(run);
+                if wrapped.end > 0 {
+                    search(wrapped);
                 }
             }
         }

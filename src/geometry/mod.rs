@@ -1,6 +1,7 @@
 //! Shapes, the distances to them, and the grid and the tree that find what is near.
 
 mod bounds;
+mod cells;
 mod convex;
 mod grid;
 mod surface;
@@ -8,6 +9,7 @@ mod tree;
 mod trough;
 
 pub use bounds::{Ball, Bounds};
+pub use cells::Cells;
 pub use convex::{Convex, Form};
 pub use grid::Grid;
 pub use surface::{Nearest, Plane, Surface, Triangle};

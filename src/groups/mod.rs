@@ -5,6 +5,7 @@ pub mod census;
 mod thread;
 
 pub use emitter::{Emitter, Outlet};
+pub use fluid::{Fluid, Probe, Reading, Tap};
 
 use crate::deform::Draft;
 use crate::error::Result;
@@ -22,6 +23,11 @@ pub trait Source {
     /// The key to lower, where that is too many.
     fn size_key(&self) -> &'static str {
         "count"
+    }
+
+    /// What to do about that instead, where the scene has room for so many.
+    fn advice(&self, _room: usize) -> Option<String> {
+        None
     }
 
     fn radius(&self) -> f64 {
@@ -44,6 +50,14 @@ pub trait Source {
 
     /// What gives it more points as the run goes.
     fn emitter(&self) -> Option<&Emitter> {
+        None
+    }
+
+    fn fluid(&self) -> Option<&Fluid> {
+        None
+    }
+
+    fn tracers(&self) -> Option<&tracers::Tracers> {
         None
     }
 }
@@ -81,4 +95,6 @@ registry! {
     "cloth" => cloth::Cloth,
     "cube" => cube::Cube,
     "solid" => solid::SoftSolid,
+    "fluid" => fluid::Fluid,
+    "tracers" => tracers::Tracers,
 }

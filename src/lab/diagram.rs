@@ -46,6 +46,7 @@ impl Viewer {
                 Origin::Force(index) => (named("forces", index, ""), "sky"),
                 Origin::Hand => ("Your pull".into(), "purple"),
                 Origin::Rods => ("Rods".into(), "orange"),
+                Origin::Fluid => ("The fluid".into(), "sky"),
                 Origin::Group => ("Its group".into(), "orange"),
                 Origin::Normal => ("Normal".into(), "green"),
                 Origin::Friction => ("Friction".into(), "red"),

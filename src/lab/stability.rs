@@ -114,7 +114,7 @@ impl Stability {
         let (dt, mut remedies) = (self.scene.spec.solver.dt, Vec::new());
         let limit = self.limit().filter(|limit| limit.dt < dt);
         let smaller: f64 = format!("{:.0e}", limit.map_or(dt / 4.0, |limit| limit.dt / 3.0)).parse().unwrap_or(0.0);
-        if smaller > 0.0 && !matches!(halt.cause, Cause::Shrunk(_) | Cause::Derailed(_)) {
+        if smaller > 0.0 && !matches!(halt.cause, Cause::Shrunk(_) | Cause::Derailed(_) | Cause::Crushed) {
             let label = format!("Rewind with a step of {} s", figure(smaller));
             remedies.push(Remedy { label, changes: vec![("solver.dt".into(), smaller.into())] });
         }
@@ -126,7 +126,7 @@ impl Stability {
         let candidates = [Method::VelocityVerlet, Method::Rk4, Method::ImplicitEuler];
         let method = candidates.into_iter().filter(|_| limit.is_some()).find(copes).unwrap_or(Method::DormandPrince);
         if culprit.method() != Some(method)
-            && !matches!(halt.cause, Cause::Shrunk(_) | Cause::Crowded | Cause::Derailed(_))
+            && matches!(halt.cause, Cause::NotFinite | Cause::Diverged(..) | Cause::Unsolved)
         {
             let own = own_integrators(&self.scene).filter(|(_, own)| *own == culprit).map(|(path, _)| path);
             let paths = own.chain((self.scene.spec.solver.integrator == *culprit).then(|| "solver.integrator".into()));

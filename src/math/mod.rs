@@ -11,7 +11,7 @@ mod random;
 mod real;
 mod vec3;
 
-pub use quad::{Number, Quad, fourfold, row, unrow};
+pub use quad::{Number, Quad, fourfold, row, total, unrow};
 pub use quat::Quat;
 pub use random::{Fingerprint, Random};
 pub use real::{Arithmetic, Real, Register};

@@ -8,6 +8,7 @@ pub trait Number: Arithmetic + Default + Send + Sync {
     fn positive_part(self) -> Self;
     /// Targets disagree on the larger of 0 and −0, so one of the two must be positive.
     fn larger(self, other: Self) -> Self;
+    fn smaller(self, other: Self) -> Self;
     fn square_root(self) -> Self;
 }
 
@@ -15,6 +16,8 @@ pub trait Quad<R>: Number {
     fn from_lanes(lanes: [R; 4]) -> Self;
     fn lanes(self) -> [R; 4];
     fn transposed(rows: [Self; 4]) -> [Self; 4];
+    /// A bit for each lane that is under the limit.
+    fn below(self, limit: Self) -> usize;
 }
 
 macro_rules! quad {
@@ -31,6 +34,10 @@ macro_rules! quad {
             #[inline(always)]
             fn larger(self, other: Self) -> Self {
                 if self < other { other } else { self }
+            }
+            #[inline(always)]
+            fn smaller(self, other: Self) -> Self {
+                if other < self { other } else { self }
             }
             #[inline(always)]
             fn square_root(self) -> Self {
@@ -53,6 +60,10 @@ macro_rules! quad {
                 self.fast_max(other)
             }
             #[inline(always)]
+            fn smaller(self, other: Self) -> Self {
+                self.fast_min(other)
+            }
+            #[inline(always)]
             fn square_root(self) -> Self {
                 self.sqrt()
             }
@@ -70,6 +81,10 @@ macro_rules! quad {
             #[inline(always)]
             fn transposed(rows: [Self; 4]) -> [Self; 4] {
                 Self::transpose(rows)
+            }
+            #[inline(always)]
+            fn below(self, limit: Self) -> usize {
+                self.simd_lt(limit).to_bitmask() as usize
             }
         }
     };
@@ -93,4 +108,11 @@ pub fn row<R: Real>(vector: Vec3) -> R::Quad {
 pub fn unrow<R: Real>(row: R::Quad) -> Vec3 {
     let [x, y, z, _] = row.lanes();
     Vec3::new(x, y, z).cast()
+}
+
+/// The lanes added up in order.
+#[inline(always)]
+pub fn total<R: Real>(lanes: R::Quad) -> f64 {
+    let [a, b, c, d] = lanes.lanes();
+    (a + b + c + d).to_f64()
 }

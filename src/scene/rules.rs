@@ -28,6 +28,9 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     ] {
         unique_ids(document, &[list])?;
     }
+    for (index, fluid) in spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?))) {
+        fluid.check().map_err(|error| error.within(format!("groups.{index}")))?;
+    }
     sizes(spec)?;
     materials(spec, document)?;
     let mut faces = 0;
@@ -99,11 +102,12 @@ fn sizes(spec: &SceneSpec) -> Result<()> {
     for (index, source) in spec.groups.iter().map(Group::source).enumerate() {
         let (key, counts) = (source.size_key(), [true, source.radius() > 0.0, source.is_deformable()]);
         for ((total, limit, what), _) in totals.iter_mut().zip(counts).filter(|(_, counts)| *counts).rev() {
+            let room = *limit - (*total).min(*limit);
             *total = total.saturating_add(source.count());
             if total > limit {
                 let count = if *total < 1 << 30 { total.to_string() } else { "over a billion".into() };
-                let message =
-                    format!("this brings the scene to {count} {what}, and the limit is {limit}. Lower the {key}.");
+                let advice = source.advice(room).unwrap_or_else(|| format!("Lower the {key}."));
+                let message = format!("this brings the scene to {count} {what}, and the limit is {limit}. {advice}");
                 return Err(Error::at(format!("groups.{index}.{key}"), message));
             }
         }
@@ -205,7 +209,16 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Erro
             format!("the mesh {} was not found, so it is not drawn.", quoted(mesh.file.as_ref()?)),
         ))
     });
-    bodies.chain(emitters).chain(idle).chain(unread).chain(strangers(spec))
+    bodies.chain(emitters).chain(idle).chain(unread).chain(strangers(spec)).chain(unmixed(spec))
+}
+
+/// Fluids feel each other only at one spacing.
+fn unmixed(spec: &SceneSpec) -> Option<Error> {
+    let mut fluids = spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?.spacing())));
+    let (first, spacing) = fluids.next()?;
+    let (index, _) = fluids.find(|(_, own)| *own != spacing)?;
+    let message = format!("this has another spacing than {}, so the two pass through each other.", quoted(&spec.groups[first].common.id));
+    Some(Error::at(format!("groups.{index}"), message))
 }
 
 /// Deformable groups collide within the steps of their integrator, so only with what shares it.

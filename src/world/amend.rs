@@ -26,6 +26,9 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
             broods[own] = nursery.adopt(earlier, living(index), state.clock.time);
             points.vacant[nursery.vacancy].start += living(index);
         }
+        if let Some(fluid) = member.fluid {
+            points.vacant[model.waters.fluids[fluid].vacancy].start = member.slots.start + living(index);
+        }
         for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()).take(living(index)) {
             // An emitted point keeps the mass that it was born with.
             let Point { mass, radius, .. } =
@@ -40,6 +43,9 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
                 }
             }
             points.set(slot, restrained(point, member));
+            if member.swarm.is_some() {
+                points.wet.density[slot] = state.points.wet.density[old_slot];
+            }
             if let Some(held) = state.hand.filter(|hand| hand.slot == old_slot) {
                 hand = Some(crate::forces::hand::Hand { slot, ..held });
             }

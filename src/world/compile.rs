@@ -5,6 +5,7 @@ use super::measure::Watch;
 use super::model::{Member, Model, Part};
 use super::names::Names;
 use super::nursery::Nursery;
+use super::waters::{self, Waters};
 use crate::contact::{Materials, Scenery, finish_of};
 use crate::deform::Draft;
 use crate::deform::rods::Rod;
@@ -39,6 +40,8 @@ pub fn compile<R: Real>(
     let mut points = populate(spec, &model, &drafts)?;
     take_lengths(spec, &mut model, earlier, &|slot| points.get(slot))?;
     attach_springs(&mut model, &|slot| points.get(slot));
+    waters::fill(spec, &mut model)?;
+    waters::pour(spec, &model, &mut points)?;
     joints::join(spec, &mut model, &drafts, &mut points);
     model.watch = Watch::new(spec, &mut model)?;
     Ok((model, points))
@@ -57,10 +60,10 @@ fn outline(spec: &SceneSpec, drafts: &[Draft], survivors: &dyn Fn(usize) -> usiz
     let rods = links("rod", spec.rods.iter().map(|rod| &rod.between), &members, &steppers)?;
     let links = links("spring", spec.springs.iter().map(|spring| &spring.between), &members, &steppers)?;
     let chosen = acted_on(spec, &members, &steppers)?;
-    // A deformable group meets spheres within its step, so they are stepped with it.
-    let deforming: Vec<usize> =
-        members.iter().filter(|member| member.is_deformable).map(|member| member.stepper).collect();
-    let is_met = |member: &Member| member.is_deformable || (member.radius > 0.0 && deforming.contains(&member.stepper));
+    // A deformable group or a fluid meets spheres within its step, so they are stepped with it.
+    let yields = |member: &Member| member.is_deformable || member.fluid.is_some();
+    let yielding: Vec<usize> = members.iter().filter(|member| yields(member)).map(|member| member.stepper).collect();
+    let is_met = |member: &Member| yields(member) || (member.radius > 0.0 && yielding.contains(&member.stepper));
     let mut coupled: Vec<bool> = members.iter().map(is_met).collect();
     links.iter().chain(&rods).flatten().for_each(|&(member, _)| coupled[member] = true);
     for (_, members) in spec.forces.iter().zip(&chosen).filter(|(force, _)| force.nature().couples) {
@@ -68,7 +71,7 @@ fn outline(spec: &SceneSpec, drafts: &[Draft], survivors: &dyn Fn(usize) -> usiz
     }
     let unjointed = Arc::default();
     let mut parts = lay_out(&mut members, &coupled, &unjointed);
-    let count = members.iter().map(|member| member.slots.len()).sum();
+    let count = members.iter().filter(|member| member.swarm.is_none()).map(|member| member.slots.len()).sum();
     let births: usize = lineages.iter().map(|lineage| lineage.births).sum();
     let (mut forces, mut effort) = (Vec::new(), count + 3 * links.len() + 50 * births);
     for (index, (force, chosen)) in spec.forces.iter().zip(&chosen).enumerate() {
@@ -114,6 +117,7 @@ fn outline(spec: &SceneSpec, drafts: &[Draft], survivors: &dyn Fn(usize) -> usiz
         scenery: scenery(spec, &mut materials)?,
         has_spheres: members.iter().any(|member| member.radius > 0.0),
         free: parts.first().map_or(count, |part| part.slots.start)..count,
+        waters: Waters::default(),
         gravity: spec.gravity,
         materials,
         dt: spec.solver.dt,
@@ -158,9 +162,15 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             inertia_factor: body.inertia_factor,
             charge: body.charge,
             nursery: None,
+            fluid: None,
+            swarm: None,
         });
     }
+    let (mut fluids, mut swarms) = (0.., 0..);
     for (index, group) in spec.groups.iter().enumerate() {
+        let (fluid, mut finish) = (group.source().fluid(), finish_of!(group.common));
+        // A fluid sticks to what it has friction with.
+        finish.friction = finish.friction.or(fluid.map(|fluid| f64::from(fluid.no_slip)));
         members.push(Member {
             name: group.common.id.clone(),
             slots: 0..group.source().count(),
@@ -169,21 +179,28 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
             fixed: false,
             stepper: stepper(&group.common.integrator, "groups", index)?,
             radius: group.source().radius(),
-            finish: finish_of!(group.common),
+            finish,
             inertia_factor: group.common.inertia_factor,
             charge: group.common.charge,
             nursery: None,
+            fluid: fluid.and_then(|_| fluids.next()),
+            swarm: group.source().tracers().and_then(|_| swarms.next()),
         });
     }
     Ok((members, steppers))
 }
 
+/// The place among the store's vacancies of a member whose points come and go.
+pub fn vacancy(members: &[Member], member: usize) -> usize {
+    let is_earlier = |(index, other): &(usize, &Member)| (other.slots.start, *index) < (members[member].slots.start, member);
+    members.iter().enumerate().filter(is_earlier).filter(|(_, other)| other.nursery.or(other.fluid).is_some()).count()
+}
+
 fn nurseries(spec: &SceneSpec, members: &[Member], lineages: &[census::Lineage]) -> Vec<Nursery> {
     let member = |lineage: &census::Lineage| spec.bodies.len() + lineage.group;
-    let rank = |lineage: &census::Lineage| (members[member(lineage)].slots.start, lineage.group);
     let nursery = |(index, lineage): (usize, &census::Lineage)| Nursery {
         slots: members[member(lineage)].slots.clone(),
-        vacancy: lineages.iter().filter(|other| rank(other) < rank(lineage)).count(),
+        vacancy: vacancy(members, member(lineage)),
         emitter: lineage.emitter.clone(),
         parent: lineage.parent,
         has_children: lineages.iter().any(|other| other.parent == Some(index)),
@@ -218,6 +235,9 @@ fn links<'a>(
     let link = |between: &[String; 2]| {
         let ends =
             [names.point(&between[0]).map_err(|e| e.within(0))?, names.point(&between[1]).map_err(|e| e.within(1))?];
+        if let Some(end) = ends.iter().position(|&(member, _)| members[member].fluid.or(members[member].swarm).is_some()) {
+            return Err(Error::at(end.to_string(), format!("a {what} cannot hold on to a particle of a fluid.")));
+        }
         if ends[0] == ends[1] {
             return Err(Error::new(format!(
                 "both ends are on {}. A {what} joins two different bodies.",
@@ -241,6 +261,8 @@ fn acted_on(spec: &SceneSpec, members: &[Member], steppers: &[Stepper]) -> Resul
             Some(ids) => ids.iter().enumerate().map(find).collect::<Result<_>>()?,
             None => (0..members.len()).collect(),
         };
+        // Simple particles have no mass for a force to act on.
+        let chosen: Vec<usize> = chosen.into_iter().filter(|&member| members[member].swarm.is_none() || force.nature().is_air).collect();
         let coupled = chosen.iter().filter(|_| force.nature().couples).map(|&member| &members[member]);
         share_a_stepper(coupled, steppers, "force").map(|()| chosen)
     };
@@ -267,7 +289,7 @@ fn reach(members: &[Member], drafts: &[Draft], chosen: &[usize], is_air: bool) -
     let mut reach = Reach::default();
     for member in by_slot(members, chosen.iter().copied()) {
         let (Member { slots, fixed, charge, .. }, mut next) = (&members[member], members[member].slots.start);
-        if *fixed || (is_air && drafts[member].character.air_density.is_some()) {
+        if *fixed || (is_air && (members[member].swarm.is_some() || drafts[member].character.air_density.is_some())) {
             add(if *fixed { &mut reach.fixed } else { &mut reach.sails }, slots.clone());
             continue;
         }
@@ -282,11 +304,16 @@ fn reach(members: &[Member], drafts: &[Draft], chosen: &[usize], is_air: bool) -
 }
 
 /// Gives each member its slots: fixed ones first, then by integrator, with those that forces couple kept together, and
-/// other emitters last. Deformable groups come last of those that are coupled.
+/// other emitters last. Of those that are coupled, fluids and then deformable groups come last. Simple particles are in no part.
 fn lay_out(members: &mut [Member], coupled: &[bool], unjointed: &Arc<Joints>) -> Vec<Part> {
     let rank = |(member, &coupled): (&Member, &bool)| {
         let kind = if coupled { 1 } else { 2 * usize::from(member.nursery.is_some()) };
-        if member.fixed { -1.0 } else { (3 * member.stepper + kind) as f64 + 0.5 * f64::from(member.is_deformable) }
+        let within = 0.25 * f64::from(member.fluid.is_some()) + 0.5 * f64::from(member.is_deformable);
+        match member {
+            Member { fixed: true, .. } => -1.0,
+            Member { swarm: Some(_), .. } => f64::MAX,
+            _ => (3 * member.stepper + kind) as f64 + within,
+        }
     };
     let mut order: Vec<(f64, usize)> = members.iter().zip(coupled).map(rank).zip(0..).collect();
     sort(&mut order);
@@ -298,9 +325,9 @@ fn lay_out(members: &mut [Member], coupled: &[bool], unjointed: &Arc<Joints>) ->
             members[member].slots = next..next + members[member].slots.len();
             next = members[member].slots.end;
         }
-        let (Member { fixed, stepper, .. }, is_coupled) = (&members[alike[0].1], coupled[alike[0].1]);
+        let (Member { fixed, stepper, swarm, .. }, is_coupled) = (&members[alike[0].1], coupled[alike[0].1]);
         let size = if is_coupled { (next - first).max(1) } else { TILE };
-        for start in (first..next).step_by(size).filter(|_| !fixed) {
+        for start in (first..next).step_by(size).filter(|_| !fixed && swarm.is_none()) {
             let slots = start..(start + size).min(next);
             parts.push(Part {
                 slots,
@@ -311,6 +338,7 @@ fn lay_out(members: &mut [Member], coupled: &[bool], unjointed: &Arc<Joints>) ->
                 rotors: Vec::new(),
                 joints: unjointed.clone(),
                 has_rods: false,
+                wet: 0..0,
                 substeps: 1,
             });
         }
@@ -351,7 +379,7 @@ fn populate<R: Real>(
     let count = members.iter().map(|member| member.slots.len()).sum();
     let mut points = Points::<R>::new(count, turned || members.iter().any(|member| member.radius > 0.0));
     let mut spheres = Vec::new();
-    for (index, member) in members.iter().enumerate() {
+    for (index, member) in members.iter().enumerate().filter(|(_, member)| member.fluid.or(member.swarm).is_none()) {
         let mut slots = member.slots.clone();
         let mut add =
             |point: Point| points.set(slots.next().expect("a group makes its count"), restrained(point, member));
@@ -386,7 +414,7 @@ fn populate<R: Real>(
             }
         }
     }
-    points.vacant = vec![0..0; nurseries.len()];
+    points.vacant = vec![0..0; nurseries.len() + members.iter().filter(|member| member.fluid.is_some()).count()];
     nurseries.iter().for_each(|nursery| points.vacant[nursery.vacancy] = nursery.slots.clone());
     Ok(points)
 }

@@ -13,9 +13,10 @@ pub enum Origin {
     Spring(usize),
     Force(usize),
     Hand,
-    /// All that the rods, or the rest of its own group, add to the others.
+    /// All that the rods, the rest of its own group, or a fluid add to the others.
     Rods,
     Group,
+    Fluid,
     /// What a resting contact gave, on average, over the last step.
     Normal,
     Friction,
@@ -51,13 +52,14 @@ pub fn forces_on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Vec<(
     let part = &model.parts[model.part_at(slot)];
     // Under XPBD a group's forces cannot be told from where its points are.
     let has_rest =
-        if slot < part.loose_end() { part.has_rods } else { !model.steppers[part.stepper].integrator.is_xpbd() };
+        if slot < part.loose_end() { part.has_rods || !part.wet.is_empty() } else { !model.steppers[part.stepper].integrator.is_xpbd() };
     if has_rest {
         let mut rest = forces.iter().fold(Vec3::ZERO, |sum, (_, force)| sum - *force);
         super::step::forces(model, points, state.hand, state.clock.time, &mut |own, force| {
             rest += force * f64::from(own == slot)
         });
-        forces.push((if slot < part.loose_end() { Origin::Rods } else { Origin::Group }, rest));
+        let loose = if part.wet.is_empty() { Origin::Rods } else { Origin::Fluid };
+        forces.push((if slot < part.loose_end() { loose } else { Origin::Group }, rest));
     }
     let inverse_mass = |slot: usize| if model.free.contains(&slot) { 1.0 / points.mass[slot].to_f64() } else { 0.0 };
     for [normal, friction] in state.loads.iter().filter_map(|load| load.forces_on(slot, inverse_mass)) {

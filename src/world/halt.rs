@@ -28,6 +28,9 @@ pub enum Cause {
     Crowded,
     /// The motion of this obstacle had no finite value.
     Derailed(usize),
+    /// A fluid needed sub-steps this short.
+    Hasty(f64),
+    Crushed,
 }
 
 impl From<Trouble> for Cause {
@@ -35,6 +38,8 @@ impl From<Trouble> for Cause {
         match trouble {
             Trouble::Crowded => Self::Crowded,
             Trouble::Derailed(obstacle) => Self::Derailed(obstacle),
+            Trouble::Hasty(step) => Self::Hasty(step),
+            Trouble::Crushed => Self::Crushed,
             Trouble::Unsolved => Self::Unsolved,
         }
     }
@@ -83,6 +88,14 @@ impl Halt {
             Cause::Derailed(obstacle) => {
                 let what = format!("obstacles.{obstacle}.motion has no finite value there");
                 ("stopped", what, "Look for a division by 0, or a root of less".into())
+            }
+            Cause::Hasty(step) => {
+                let what = format!("a fluid needed sub-steps of {} s, which are too many for one step", figure(step));
+                ("stopped", what, format!("Lower its stiffness or its viscosity, or try {smaller}"))
+            }
+            Cause::Crushed => {
+                let what = "a fluid was crushed to many times its density".into();
+                ("stopped", what, "Raise its stiffness, or lower its rest density".into())
             }
             Cause::Crowded => {
                 let what = format!(

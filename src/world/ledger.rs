@@ -40,7 +40,7 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
             potential.gravity += gravity::potential(model.gravity, &point);
         }
     }
-    for slot in model.free.start..points.radius.len() {
+    for slot in model.free.start..points.radius.len().min(model.free.end) {
         kinetic.rotation += points.get(slot).kinetic_energy().1;
     }
     potential.gravity -=
@@ -53,6 +53,7 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
     for (force, reach) in &model.forces {
         potential.fields += force.law().potential(reach, &Stage::of(points, time));
     }
+    (potential.compression, potential.surface) = (points.wet.compression, points.wet.surface);
     Ledger {
         kinetic,
         potential,
@@ -62,6 +63,7 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
             impacts: flows[Flow::Impacts],
             friction: flows[Flow::Friction],
             tearing: flows[Flow::Tearing],
+            viscosity: flows[Flow::Viscosity],
         },
         supplied: Supplied {
             driving: flows[Flow::Driving],
@@ -73,13 +75,21 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
     }
 }
 
+/// What the world's total energy would lose with a point, apart from any in the fluid around it.
+pub fn energy_of<R: Real>(model: &Model, points: &Points<R>, slot: usize, time: f64) -> f64 {
+    let (point, stage) = (points.get(slot), Stage::among(points, slot..slot + 1, time));
+    let fields: f64 = model.forces.iter().map(|(force, reach)| force.law().potential(reach, &stage)).sum();
+    point.kinetic_energy().0 + gravity::potential(model.gravity, &point) + fields
+}
+
 impl Ledger {
     /// The sums, for a run whose total was `opening` at time 0.
     pub(crate) fn balance(&self, opening: f64) -> Energy {
         let kinetic = self.kinetic.translation + self.kinetic.rotation;
-        let potential = self.potential.gravity + self.potential.springs + self.potential.fields;
-        let Dissipated { damping, drag, impacts, friction, tearing } = self.dissipated;
-        let dissipated = damping + drag + impacts + friction + tearing;
+        let Potential { gravity, springs, fields, compression, surface } = self.potential;
+        let potential = gravity + springs + fields + compression + surface;
+        let Dissipated { damping, drag, impacts, friction, tearing, viscosity } = self.dissipated;
+        let dissipated = damping + drag + impacts + friction + tearing + viscosity;
         let supplied = self.supplied.driving
             + self.supplied.emitters
             + self.supplied.obstacles
@@ -93,8 +103,12 @@ impl Ledger {
 impl Books {
     /// Opens the books at a time, unless a force has no finite value then.
     pub fn open<R: Real>(spec: &SceneSpec, model: &Model, points: &mut Points<R>, time: f64) -> Result<Self> {
-        // Vacant slots start with samples of the points to come, so the scale is that of emitters in full flow.
-        let vacant = std::mem::take(&mut points.vacant);
+        if !model.waters.fluids.is_empty() {
+            super::current::survey(model, points, time, &mut Default::default());
+        }
+        // The scale is that of emitters in full flow.
+        let vacant = points.vacant.clone();
+        model.admit_samples(points);
         let mut books = Self::measure(spec, model, points, time)?;
         points.vacant = vacant;
         if !points.vacant.is_empty() {
@@ -187,5 +201,11 @@ fn extent<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, ledger: 
     let slight = |part: &Part| if part.has_rods { f64::INFINITY } else { part.joints.structure.slight_energy() };
     let jointed: f64 =
         model.parts.iter().filter(|part| slight(part) > 0.0).map(|part| slight(part).min(crossing(part))).sum();
-    (size, stored + jointed + 0.5 * stiffness * (0.01 * size) * (0.01 * size))
+    // A fluid counts as squeezed by 1%.
+    let squeezed = |water: &super::waters::Water| {
+        let slots = &model.members[water.member].slots;
+        0.5e-4 * water.pressure.stiffness * points.get(slots.start).mass * slots.len() as f64
+    };
+    let wet = ledger.potential.compression + ledger.potential.surface.abs() + model.waters.fluids.iter().map(squeezed).sum::<f64>();
+    (size, stored + wet + jointed + 0.5 * stiffness * (0.01 * size) * (0.01 * size))
 }

@@ -2,6 +2,7 @@
 
 mod amend;
 mod compile;
+mod current;
 pub mod diagram;
 mod exact;
 mod halt;
@@ -15,6 +16,7 @@ mod names;
 pub mod nursery;
 mod preconditioner;
 mod press;
+mod probes;
 pub mod quantity;
 mod rotation;
 mod run;
@@ -25,6 +27,7 @@ mod stride;
 mod substeps;
 mod system;
 mod turnover;
+pub mod waters;
 mod xpbd;
 
 pub(crate) use halt::Cause;
@@ -196,10 +199,25 @@ impl World {
         either!(&mut self.run, run => run.cut(&self.model, blade));
     }
 
+    /// Makes a simple particle special, unless its fluid is full. The world must have been audited.
+    pub(crate) fn promote(&mut self, slot: usize) {
+        either!(&mut self.run, run => {
+            current::promote(&self.model, &mut run.state, slot);
+            run.good.copy_from(&run.state);
+        });
+    }
+
+    /// That of a particle of a fluid, or of a simple one.
+    #[inline]
+    pub(crate) fn density(&self, slot: usize) -> f64 {
+        either!(&self.run, run => run.state.points.wet.density[slot].to_f64())
+    }
+
     /// How many times its own mass a pull on a point has to move.
     pub(crate) fn heft(&self, slot: usize) -> f64 {
-        let Some((structure, piece)) = self.model.member_at(slot).and_then(|member| self.model.piece(member)) else {
-            return 1.0;
+        let member = self.model.member_at(slot);
+        let Some((structure, piece)) = member.and_then(|member| self.model.piece(member)) else {
+            return if member.and_then(|member| self.model.water(member)).is_some() { 6.0 } else { 1.0 };
         };
         let mass: f64 = piece.rows.clone().map(|row| self.point(structure.origin + row).mass).sum();
         mass / if piece.faces.is_empty() { piece.character.bearers } else { 1.0 } / self.point(slot).mass
@@ -220,7 +238,7 @@ impl World {
         } else {
             0
         };
-        1024 + self.model.free.end * (numbers * size + loads) + 9 * self.wear().broken.len()
+        1024 + self.model.slot_count() * numbers * size + self.model.free.end * loads + 9 * self.wear().broken.len()
     }
 
     pub(crate) fn save(&self) -> Saved {
@@ -338,6 +356,11 @@ impl World {
     pub(crate) fn slot_of(&self, name: &str) -> Result<usize> {
         let (member, number) = names::Names::new(&self.model.members)?.point(name)?;
         Ok(self.model.members[member].slots.start + number)
+    }
+
+    /// Whether a slot holds a point that forces can act on.
+    pub(crate) fn is_real(&self, slot: usize) -> bool {
+        slot < self.model.free.end && either!(&self.run, run => run.state.points.living(slot..slot + 1).next().is_some())
     }
 
     pub(crate) fn ledger(&self) -> (Energy, Ledger) {

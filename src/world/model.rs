@@ -4,6 +4,7 @@ use super::exact::Solution;
 use super::joints::Joints;
 use super::measure::Watch;
 use super::nursery::Nursery;
+use super::waters::Waters;
 use crate::contact::{Finish, Materials, Scenery};
 use crate::deform::rods::Rod;
 use crate::deform::{Piece, Structure};
@@ -31,6 +32,9 @@ pub struct Member {
     pub charge: f64,
     /// An emitter's place in [`Model::nurseries`].
     pub nursery: Option<usize>,
+    /// Its place among the fluids of [`Model::waters`], or among the swarms of simple particles.
+    pub fluid: Option<usize>,
+    pub swarm: Option<usize>,
 }
 
 impl Member {
@@ -56,6 +60,8 @@ pub struct Part {
     pub rotors: Vec<usize>,
     pub joints: Arc<Joints>,
     pub has_rods: bool,
+    /// The slots of its fluids, which come after its other loose points.
+    pub wet: Range<usize>,
     /// It is 1 for any integrator but XPBD.
     pub substeps: usize,
 }
@@ -80,12 +86,13 @@ impl Part {
 pub struct Model {
     /// The bodies and then the groups, in the scene's order.
     pub members: Vec<Member>,
-    /// The slots of the points that move. Fixed ones come before them.
+    /// The slots of the points that move. Fixed ones come before them, and simple particles after.
     pub free: Range<usize>,
     /// In order of their slots.
     pub parts: Vec<Part>,
     /// Parents before their children.
     pub nurseries: Vec<Nursery>,
+    pub waters: Waters,
     pub gravity: Vec3,
     /// In the scene's order.
     pub springs: Vec<Spring>,
@@ -116,6 +123,15 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn slot_count(&self) -> usize {
+        self.free.end + self.waters.swarms.iter().map(|(_, swarm)| swarm.slots.len()).sum::<usize>()
+    }
+
+    /// Makes emitters' vacant slots count. At the start those hold samples of the points to come.
+    pub fn admit_samples<R: crate::math::Real>(&self, points: &mut crate::points::Points<R>) {
+        self.nurseries.iter().for_each(|own| points.vacant[own.vacancy] = own.slots.end..own.slots.end);
+    }
+
     pub fn has_variable_step(&self) -> bool {
         self.is_adaptive || self.energy_tolerance.is_some()
     }

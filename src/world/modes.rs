@@ -63,8 +63,7 @@ fn add(sum: &mut [f64], vector: &[f64], factor: f64) {
 
 impl Search {
     pub(super) fn new(model: Arc<Model>, mut points: Points<f64>, time: f64) -> Self {
-        // At the start, vacant slots hold samples of the points to come.
-        points.vacant.clear();
+        model.admit_samples(&mut points);
         let (mut bounds, mut speed) = (Bounds::EMPTY, 0.0_f64);
         for point in (0..points.len()).map(|slot| points.get(slot)) {
             bounds.include(point.position, point.radius);
@@ -85,7 +84,8 @@ impl Search {
         for (index, part) in setting.model.parts.iter().enumerate() {
             // Points that nothing couples are many copies of one problem, so the first of each member stand for the rest.
             let leads = setting.model.members.iter().any(|member| part.slots.contains(&member.slots.start));
-            if part.is_coupled || (leads && !setting.model.forces.is_empty()) {
+            // A fluid divides the step as it needs.
+            if part.wet.is_empty() && (part.is_coupled || (leads && !setting.model.forces.is_empty())) {
                 let room = &mut Room::default();
                 let (system, family) = (setting.system(part, room), &mut families[part.stepper]);
                 let coordinate = |index: usize| (system.inertia(index).sqrt(), (index / part.slots.len()).min(3));

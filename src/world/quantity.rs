@@ -35,11 +35,14 @@ const ACCOUNTS: &[(&str, Account)] = &[
     ("ledger.potential.gravity", |_, ledger| ledger.potential.gravity),
     ("ledger.potential.springs", |_, ledger| ledger.potential.springs),
     ("ledger.potential.fields", |_, ledger| ledger.potential.fields),
+    ("ledger.potential.compression", |_, ledger| ledger.potential.compression),
+    ("ledger.potential.surface", |_, ledger| ledger.potential.surface),
     ("ledger.dissipated.damping", |_, ledger| ledger.dissipated.damping),
     ("ledger.dissipated.drag", |_, ledger| ledger.dissipated.drag),
     ("ledger.dissipated.impacts", |_, ledger| ledger.dissipated.impacts),
     ("ledger.dissipated.friction", |_, ledger| ledger.dissipated.friction),
     ("ledger.dissipated.tearing", |_, ledger| ledger.dissipated.tearing),
+    ("ledger.dissipated.viscosity", |_, ledger| ledger.dissipated.viscosity),
     ("ledger.supplied.obstacles", |_, ledger| ledger.supplied.obstacles),
     ("ledger.supplied.driving", |_, ledger| ledger.supplied.driving),
     ("ledger.supplied.emitters", |_, ledger| ledger.supplied.emitters),
@@ -94,6 +97,8 @@ enum Source {
     /// One axis of a property of a member, or of everything.
     Points(Option<usize>, Property, usize),
     Measurement(usize),
+    /// A fluid, and one of its probes.
+    Probe(usize, usize),
 }
 
 #[derive(Clone)]
@@ -180,7 +185,7 @@ impl Quantity {
             }
             Some(_) => self.path.rsplit('.').next().unwrap_or_default().to_owned(),
         };
-        words[..1].to_ascii_uppercase() + &words[1..].replace('_', " ")
+        words.chars().take(1).flat_map(char::to_uppercase).chain(words.replace('_', " ").chars().skip(1)).collect()
     }
 
     pub fn unit<'a>(&self, model: &'a Model) -> &'a str {
@@ -189,6 +194,7 @@ impl Quantity {
             Some(Source::Clock(dial)) => dial.2,
             Some(Source::Account(_)) => "J",
             Some(Source::Points(_, property, _)) => property.unit,
+            Some(Source::Probe(fluid, probe)) => model.waters.fluids[fluid].declared.probes[probe].reads.unit(),
             Some(Source::Measurement(index)) => &model.watch.gauges[index].unit,
         }
     }
@@ -197,6 +203,10 @@ impl Quantity {
         let read = |input: usize| match self.sources[input] {
             Source::Clock(dial) => dial.3(&state.clock),
             Source::Measurement(index) => state.readings[index].value.unwrap_or(f64::NAN),
+            Source::Probe(fluid, probe) => {
+                let water = &model.waters.fluids[fluid];
+                super::probes::read(model, &state.points, water, &water.declared.probes[probe])
+            }
             Source::Account(account) => {
                 let (energy, ledger) = state.books(model);
                 account(&energy, &ledger)
@@ -217,9 +227,10 @@ impl Quantity {
 /// Every path that a scene has, for a reader to choose from. Only its first members are listed.
 pub fn paths(model: &Model) -> Vec<String> {
     let mut paths: Vec<String> = model.watch.gauges.iter().map(|gauge| gauge.id.clone()).collect();
+    paths.extend(probes(model).map(|(id, _)| id.into()));
     for member in model.members.iter().filter(|member| !member.fixed).take(12) {
         paths.extend(["x", "y", "z", "vx", "vy", "vz", "speed", "energy"].map(|key| format!("{}.{key}", member.name)));
-        paths.extend(member.nursery.map(|_| format!("{}.count", member.name)));
+        paths.extend(member.nursery.or(member.fluid).map(|_| format!("{}.count", member.name)));
     }
     paths.extend(
         ["momentum", "angular_momentum"].iter().flat_map(|key| ["x", "y", "z"].map(|axis| format!("{key}.{axis}"))),
@@ -228,10 +239,17 @@ pub fn paths(model: &Model) -> Vec<String> {
     paths
 }
 
+fn probes(model: &Model) -> impl Iterator<Item = (&str, Source)> {
+    let fluids = model.waters.fluids.iter().enumerate();
+    fluids.flat_map(|(fluid, water)| water.declared.probes.iter().enumerate().map(move |(index, probe)| (&*probe.id, Source::Probe(fluid, index))))
+}
+
 fn source(path: &str, model: &Model) -> Result<Source> {
     let id = path.strip_prefix("measurements.").unwrap_or(path);
     if let Some(index) = model.watch.gauges.iter().position(|gauge| gauge.id == id) {
         Ok(Source::Measurement(index))
+    } else if let Some((_, probe)) = probes(model).find(|(id, _)| *id == path) {
+        Ok(probe)
     } else if let Some(dial) = DIALS.iter().find(|dial| dial.0 == if path == "t" { "time" } else { path }) {
         Ok(Source::Clock(dial))
     } else if let Some((_, account)) = ACCOUNTS.iter().find(|(known, _)| *known == path) {

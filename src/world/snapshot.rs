@@ -51,7 +51,7 @@ pub struct Energy {
     pub potential: f64,
     /// Kinetic plus potential.
     pub total: f64,
-    /// What damping, drag, impacts, friction and tearing have taken.
+    /// What damping, drag, impacts, friction, tearing and viscosity have taken.
     pub dissipated: f64,
     /// What has been put in, less what has been taken out on purpose.
     pub supplied: f64,
@@ -95,6 +95,10 @@ accounts! {
         springs: f64,
         /// In the forces that the scene lists.
         fields: f64,
+        /// In fluids that are squeezed.
+        compression: f64,
+        /// In the surfaces of fluids.
+        surface: f64,
     }
     /// Energy taken, in joules.
     Dissipated {
@@ -108,12 +112,14 @@ accounts! {
         friction: f64,
         /// By tearing and cutting, which release what was stored there.
         tearing: f64,
+        /// By the viscosity of fluids, the artificial one too.
+        viscosity: f64,
     }
     /// Energy put in, in joules.
     Supplied {
         /// By moving air, and by the forces that the scene types.
         driving: f64,
-        /// By births, less what deaths took away.
+        /// By births and taps, less what deaths and drains took away.
         emitters: f64,
         /// By obstacles that move.
         obstacles: f64,

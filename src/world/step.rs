@@ -4,7 +4,7 @@ use super::model::{Model, Part};
 use super::state::State;
 use super::system::{PartSystem, Room};
 use super::xpbd::Xpbd;
-use super::{joints, turnover};
+use super::{current, joints, turnover};
 use crate::contact::surfaces::Surfaces;
 use crate::contact::{self, Matter, Mover, Setting};
 use crate::forces::hand::Hand;
@@ -17,7 +17,7 @@ use crate::points::Points;
 #[derive(Default)]
 pub struct Scratch<R: Real> {
     phase: Phase<R>,
-    room: Room<R>,
+    pub(super) room: Room<R>,
     rates: Vector<R>,
     pub(super) contacts: contact::Solver<R>,
     surfaces: Surfaces,
@@ -26,6 +26,7 @@ pub struct Scratch<R: Real> {
     /// For the contacts of points that are stepped alone, which carry nothing over.
     loads: Vec<contact::Load>,
     pub(super) turnover: turnover::Room<R>,
+    pub(super) current: current::Room<R>,
 }
 
 /// A step under way. The clock still shows its start.
@@ -44,6 +45,9 @@ pub enum Trouble {
     Crowded,
     Unsolved,
     Derailed(usize),
+    /// A fluid needed too many sub-steps, of this length.
+    Hasty(f64),
+    Crushed,
 }
 
 fn request(model: &Model, time: f64, dt: f64) -> Request {
@@ -63,11 +67,12 @@ pub fn step<R: Real>(model: &Model, state: &mut State<R>, scratch: &mut Scratch<
         return Ok(0.0);
     }
     let mut step = Step { model, state, scratch, dt, error: 0.0 };
-    step.retire()?;
-    step.fly()?;
-    step.touch(step.state.clock.time, dt, None)?;
-    step.tidy();
-    step.beget()?;
+    if model.waters.fluids.is_empty() {
+        step.take()?;
+    } else {
+        step.take_in_parts()?;
+        step.flow();
+    }
     step.state.clock.tick(dt);
     Ok(step.error)
 }
@@ -77,6 +82,28 @@ fn setting<'a, R: Real>(model: &'a Model, passages: &'a [contact::Passage], dt: 
 }
 
 impl<R: Real> Step<'_, R> {
+    fn take(&mut self) -> Result<(), Trouble> {
+        self.retire()?;
+        self.fly()?;
+        self.touch(self.state.clock.time, self.dt, None)?;
+        self.tidy();
+        self.beget()
+    }
+
+    /// The whole world takes the sub-steps that its fluids need.
+    fn take_in_parts(&mut self) -> Result<(), Trouble> {
+        let (start, whole) = (self.state.clock.time, self.dt);
+        let (mut left, mut done) = (whole, 0);
+        while left > 0.0 {
+            (self.state.clock.time, self.dt) = (start + (whole - left), self.divide(left, done)?);
+            (self.state.points.wet.squeeze, self.state.points.wet.hardest) = (1.0, 0.0);
+            self.take()?;
+            (left, done) = (left - self.dt, done + 1);
+        }
+        (self.state.clock.time, self.dt) = (start, whole);
+        Ok(())
+    }
+
     /// Integrates each part as if nothing were in its way.
     fn fly(&mut self) -> Result<(), Trouble> {
         let (model, dt, points, movers) =
@@ -117,6 +144,7 @@ impl<R: Real> Step<'_, R> {
         let (model, State { points, hand, books, clock, .. }) = (self.model, &mut *self.state);
         let Scratch { phase, room, contacts, surfaces, xpbd, passages, .. } = &mut *self.scratch;
         part.load(points, phase);
+        room.fluid.found.clear();
         let (mut system, stepper) =
             (PartSystem::new(model, part, points, *hand, time, room), &model.steppers[part.stepper]);
         let setting = &setting::<R>(model, passages, dt);
@@ -141,6 +169,19 @@ impl<R: Real> Step<'_, R> {
         }
         let movers = &mut contacts.space.movers;
         gather_movers(model, part, points, phase, dt, meets_spheres, movers);
+        if !part.wet.is_empty() {
+            let (found, wet) = (&mut room.fluid.found, &mut points.wet);
+            if found.is_crushed {
+                return Err(Trouble::Crushed);
+            }
+            (wet.squeeze, wet.hardest) = (wet.squeeze.max(found.squeeze), wet.hardest.max(room.hardest));
+            found.suspects.sort_unstable();
+            found.suspects.dedup();
+            for (&slot, row) in found.suspects.iter().map(|slot| (slot, slot - part.slots.start)) {
+                let end = (part.read(&phase.x, row).cast(), part.read(&phase.v, row).cast());
+                movers.extend(Some(mover(model, points, slot, end, dt)).filter(|own| own.ball().radius.is_finite()));
+            }
+        }
         part.store(phase, history, points, &mut books.flows);
         for &rotor in &part.rotors {
             if let Ok(found) = movers.binary_search_by_key(&rotor, |mover| mover.slot) {
@@ -208,7 +249,8 @@ impl<R: Real> Step<'_, R> {
                     self.note_impact(slot);
                 }
                 self.state.points.set_motion(slot, position, velocity);
-                alone.as_deref_mut().unwrap_or(&mut self.state.histories[part]).outdate(falls_freely);
+                // Sub-steps are so short that a contact leaves the forces much as they were, and a fluid's are costly.
+                alone.as_deref_mut().unwrap_or(&mut self.state.histories[part]).outdate(falls_freely || !model.parts[part].wet.is_empty());
                 self.state.clock.has_touched = true;
             }
         }
@@ -269,8 +311,10 @@ fn gather_movers<R: Real>(
         let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().taxicab() * dt;
         !scenery.is_clear(from, to, bulge + 4.0 * skin * (from.taxicab() + 1.0))
     };
+    // A fluid has found its own.
+    let dry = part.slots.start..if part.wet.is_empty() { part.loose_end() } else { part.wet.start };
     for slots in
-        points.living(part.slots.start..part.loose_end()).filter(|_| meets_spheres || !scenery.walls.is_empty())
+        points.living(dry).filter(|_| meets_spheres || !scenery.walls.is_empty())
     {
         if scenery.boxed && !meets_spheres {
             let rows = slots.start - part.slots.start..slots.end - part.slots.start;

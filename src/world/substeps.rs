@@ -55,5 +55,6 @@ pub fn enough<R: Real>(model: &Model, part: &Part, points: &Points<R>) -> usize 
     let elements = (structure.effort() + 5 * (part.springs.len() + part.joints.truss.rods.len())).max(1) as f64;
     let [soft, stiff] = [(for_compliance, BUDGETS[0]), (for_stretch, BUDGETS[1])]
         .map(|(rate, budget)| (model.dt * rate.sqrt()).min(budget / elements));
-    soft.max(stiff).clamp(FEWEST, MOST).ceil() as usize
+    // A fluid has divided the step already.
+    soft.max(stiff).clamp(if part.wet.is_empty() { FEWEST } else { 1.0 }, MOST).ceil() as usize
 }

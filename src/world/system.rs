@@ -19,6 +19,9 @@ pub struct Room<R: Real> {
     preconditioner: Preconditioner,
     elements: deform::forces::Room<R>,
     pub rods: deform::rods::Room,
+    pub fluid: crate::fluid::Room<R>,
+    /// The largest acceleration of a particle of a fluid, in the last evaluation.
+    pub hardest: f64,
     /// The velocity of moving air at each point, along each axis.
     air: [Vec<R>; 3],
     /// How many the last step in it took.
@@ -148,7 +151,7 @@ impl<'a, R: Real> PartSystem<'a, R> {
     }
 
     pub fn feels_more_than_gravity(&self) -> bool {
-        !self.model.forces.is_empty() || self.hand.is_some_and(|hand| self.part.slots.contains(&hand.slot))
+        !self.model.forces.is_empty() || !self.part.wet.is_empty() || self.hand.is_some_and(|hand| self.part.slots.contains(&hand.slot))
     }
 
     /// Whether any energy enters or leaves through its forces.
@@ -207,11 +210,13 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         let mut system = PartSystem::new(model, part, points, hand, time, room);
         borrower(&mut system);
         self.evaluations += system.evaluations;
+        self.room.fluid.found.take_in(&mut room.fluid.found);
+        self.room.hardest = room.hardest;
     }
 
     fn accelerate(&mut self, x: &Vector<R>, v: &Vector<R>, a: &mut Vector<R>) {
         let Self { model, part, points, .. } = *self;
-        let Room { motion, torque, elements, rods, air, .. } = &mut *self.room;
+        let Room { motion, torque, elements, rods, air, fluid, hardest, .. } = &mut *self.room;
         self.evaluations += 1;
         motion.clear();
         motion.extend(part.rotors.iter().enumerate().map(|(rotor, &slot)| {
@@ -250,6 +255,12 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
                 &mut response,
             );
         }
+        for (index, (home, ..)) in model.waters.pools.iter().enumerate().filter(|_| !part.wet.is_empty()) {
+            if model.parts[*home].slots == part.slots {
+                let (pool, around) = model.pool(index);
+                pool.apply(around, &stage, &mut response, fluid);
+            }
+        }
         for (force, reach) in &model.forces {
             force.law().apply(reach, &stage, &mut response);
         }
@@ -264,6 +275,13 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             part.joints.truss.apply(&stage, &mut response, rods);
         }
 
+        let mut most = R::ZERO;
+        for slots in points.living(part.wet.clone()) {
+            let [x, y, z] = response.acceleration.each_ref().map(|column| &column[slots.start - part.slots.start..][..slots.len()]);
+            most = x.iter().zip(y).zip(z).fold(most, |most, ((&x, &y), &z)| most.larger(x * x + y * y + z * z));
+        }
+        *hardest = most.to_f64().sqrt();
+
         let power = response.power;
         for (rotor, &slot) in part.rotors.iter().enumerate() {
             let angular = torque[rotor].cast() / points.get(slot).inertia();
@@ -275,8 +293,8 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
 }
 
 /// Finds the velocity of moving air at the sails, and says whether any blows there.
-fn gauge_air<R: Real>(model: &Model, stage: &Stage<R>, air: &mut [Vec<R>; 3]) -> bool {
-    let mut winds = model.forces.iter().filter(|(_, reach)| !reach.sails.is_empty()).peekable();
+pub fn gauge_air<R: Real>(model: &Model, stage: &Stage<R>, air: &mut [Vec<R>; 3]) -> bool {
+    let mut winds = model.forces.iter().filter(|(_, reach)| reach.sails.iter().any(|slots| stage.living(slots).next().is_some())).peekable();
     if winds.peek().is_none() {
         return false;
     }

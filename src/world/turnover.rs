@@ -6,10 +6,11 @@
 
 use super::SLIVER;
 use super::compile::TILE;
+use super::ledger::energy_of;
 use super::model::Part;
 use super::nursery::Nursery;
 use super::step::{Step, Trouble};
-use crate::forces::{Flow, Stage, gravity};
+use crate::forces::Flow;
 use crate::integrate::History;
 use crate::math::{Real, sort};
 use crate::points::Point;
@@ -106,7 +107,7 @@ impl<R: Real> Step<'_, R> {
             point.velocity += parent.velocity * nursery.emitter.inherit;
             self.state.points.set(slot, point);
             *self.first_vacant(nursery) += 1;
-            self.state.books.flows[Flow::Emitters] += self.energy_of(slot, time);
+            self.state.books.flows[Flow::Emitters] += energy_of(self.model, &self.state.points, slot, time);
             if time + lifetime < self.deadline() {
                 self.live_out(index, slot, time..time + lifetime)?;
             }
@@ -146,7 +147,7 @@ impl<R: Real> Step<'_, R> {
         if span.end - span.start > SLIVER * self.dt {
             self.go_alone(slot..slot + 1, span.clone())?;
         }
-        self.state.books.flows[Flow::Emitters] -= self.energy_of(slot, span.end);
+        self.state.books.flows[Flow::Emitters] -= energy_of(self.model, &self.state.points, slot, span.end);
         if nursery.has_children {
             self.scratch.turnover.deaths.push((index, span.end, self.state.points.get(slot)));
         }
@@ -179,6 +180,7 @@ impl<R: Real> Step<'_, R> {
             rotors: Vec::new(),
             joints: self.model.unjointed.clone(),
             has_rods: false,
+            wet: 0..0,
             ..*home
         }
     }
@@ -195,13 +197,6 @@ impl<R: Real> Step<'_, R> {
         }
         self.scratch.turnover.history = history;
         Ok(part)
-    }
-
-    /// What the world's total energy would lose with this point.
-    fn energy_of(&self, slot: usize, time: f64) -> f64 {
-        let (point, stage) = (self.state.points.get(slot), Stage::among(&self.state.points, slot..slot + 1, time));
-        let fields: f64 = self.model.forces.iter().map(|(force, reach)| force.law().potential(reach, &stage)).sum();
-        point.kinetic_energy().0 + gravity::potential(self.model.gravity, &point) + fields
     }
 
     /// A point that dies on impact is made so old that the next step takes it away.

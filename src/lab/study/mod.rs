@@ -94,6 +94,9 @@ impl Study {
         if world.model().free.is_empty() {
             return Err(Error::new("Nothing in this scene can move, so there is nothing to study."));
         }
+        if !world.model().waters.fluids.is_empty() {
+            return Err(Error::new("A fluid divides the step as it needs, so halving the step shows no order."));
+        }
         // If one of two integrators fails to replace the bodies' own, or the longest step fails, this is where to hear of it.
         let longest = [("dt", json!(time / 2.0))];
         entrants[..2].iter().try_for_each(|entrant| World::new(&variant(scene, Some(entrant), &longest)?).map(drop))?;

@@ -1,0 +1,198 @@
+//! One evaluation of a pool: its densities, and then its forces or its energies.
+
+use super::barriers::{Barrier, Barriers, Surroundings};
+use super::neighbours::Neighbours;
+use super::walls::Touch;
+use super::{Pool, sums};
+use crate::forces::{Flow, Response, Stage};
+use crate::geometry::Ball;
+use crate::math::{Number, Quad, Real, Vec3, fourfold, unrow};
+use std::ops::Range;
+
+/// Most of its lists have a row for each particle, by cell.
+#[derive(Default)]
+pub struct Room<R: Real> {
+    /// Each particle's place in units of the support, and its slot and its liquid: as they come, and by cell.
+    places: Vec<R::Quad>,
+    unsorted: Vec<(u32, u32)>,
+    names: Vec<(u32, u32)>,
+    neighbours: Neighbours<R>,
+    /// The sum of the kernel, which is 1 at rest.
+    fullness: Vec<R>,
+    motion: Vec<R::Quad>,
+    /// In units of the first liquid's mass, as all that goes into the sums is, so that f32 serves at any scale.
+    forces: Vec<R::Quad>,
+    pub(super) barriers: Barriers,
+    touches: Vec<Touch>,
+    pub found: Found,
+}
+
+/// What the evaluations since [`Found::clear`] have come across.
+#[derive(Default)]
+pub struct Found {
+    /// The slots of the particles that may hit something. They can be there twice.
+    pub suspects: Vec<usize>,
+    /// The largest fullness.
+    pub squeeze: f64,
+    pub is_crushed: bool,
+}
+
+impl Found {
+    pub fn clear(&mut self) {
+        self.suspects.clear();
+        (self.squeeze, self.is_crushed) = (1.0, false);
+    }
+
+    pub fn take_in(&mut self, other: &mut Self) {
+        self.suspects.append(&mut other.suspects);
+        (self.squeeze, self.is_crushed) = (self.squeeze.max(other.squeeze), self.is_crushed || other.is_crushed);
+        other.clear();
+    }
+}
+
+impl<R: Real> Room<R> {
+    pub fn place_barriers(&mut self, around: Surroundings, stage: &Stage<R>) {
+        self.barriers.place(around, stage);
+    }
+
+    /// Whether a ball touches no obstacle and no sphere, as they were last placed.
+    pub fn is_clear(&mut self, around: Surroundings, ball: Ball) -> bool {
+        self.barriers.look_about(around, ball);
+        self.barriers.near.is_empty()
+    }
+}
+
+/// The energy in a pool.
+#[derive(Default)]
+pub struct Stored {
+    pub compression: f64,
+    pub surface: f64,
+}
+
+/// A ball that holds some rows.
+pub(super) fn around_rows<R: Real>(rows: &[R::Quad]) -> Ball {
+    let (low, high) = rows.iter().fold((rows[0], rows[0]), |(low, high), &row| (low.smaller(row), high.larger(row)));
+    Ball { centre: unrow::<R>(low + high) / 2.0, radius: unrow::<R>(high - low).length() / 2.0 }
+}
+
+impl Pool {
+    fn weigh<R: Real>(&self, around: Surroundings, stage: &Stage<R>, room: &mut Room<R>) {
+        let Room { places, unsorted, names, neighbours, fullness, barriers, touches, found, .. } = room;
+        places.clear();
+        unsorted.clear();
+        for (index, liquid) in (0..).zip(&self.liquids) {
+            for Range { start, end } in stage.living(&liquid.slots) {
+                let [x, y, z] = stage.position.map(|column| &column[start - stage.slots.start..][..end - start]);
+                let per_metre = fourfold(R::of(1.0 / self.support));
+                places.extend(x.iter().zip(y).zip(z).map(|((&x, &y), &z)| R::Quad::from_lanes([x, y, z, R::ZERO]) * per_metre));
+                unsorted.extend((start as u32..end as u32).map(|slot| (slot, index)));
+            }
+        }
+        found.is_crushed |= !neighbours.find(places, self.crowding());
+        names.clear();
+        names.extend(neighbours.cells.order.iter().map(|&number| unsorted[number as usize]));
+        sums::weights(self.kernel, neighbours, fullness);
+        let scale = R::of(1.0 / self.full_weight);
+        fullness.iter_mut().for_each(|own| *own = *own * scale);
+
+        barriers.place(around, stage);
+        touches.clear();
+        for (_, run) in neighbours.cells.runs() {
+            let Ball { centre, radius } = around_rows::<R>(&neighbours.rows[run.clone()]);
+            barriers.look_about(around, Ball { centre: centre * self.support, radius: (radius + self.shore.reach) * self.support });
+            for row in run.filter(|_| !barriers.near.is_empty()) {
+                let place = unrow::<R>(neighbours.rows[row]) * self.support;
+                fullness[row] += R::of(self.touch(row as u32, place, around, barriers, touches));
+            }
+        }
+        found.squeeze = fullness[..names.len()].iter().fold(R::of(found.squeeze), |most, &own| most.larger(own)).to_f64();
+    }
+
+    /// Starts the forces with those of cohesion, and returns its potential.
+    fn cohere<R: Real>(&self, Room { names, neighbours, motion: marks, forces, .. }: &mut Room<R>) -> f64 {
+        forces.clear();
+        forces.resize(names.len() + 1, Default::default());
+        if self.liquids.iter().all(|liquid| liquid.cohesion == 0.0) {
+            return 0.0;
+        }
+        let (unit, mut bulk) = (self.liquids[0].mass, 0.0);
+        marks.clear();
+        for &(_, liquid) in names.iter() {
+            let strength = self.liquids[liquid as usize].cohesion / unit;
+            marks.push(crate::math::row::<R>(Vec3::new(strength, f64::from(liquid), 0.0)));
+            bulk += strength * self.full_bonds;
+        }
+        marks.push(Default::default());
+        (sums::cohere(neighbours, marks, forces) - bulk) * unit * self.support
+    }
+
+    /// Writes the density of each particle at its slot.
+    pub fn survey<R: Real>(&self, around: Surroundings, stage: &Stage<R>, room: &mut Room<R>, densities: &mut [R]) -> Stored {
+        self.weigh(around, stage, room);
+        let mut stored = Stored { compression: 0.0, surface: self.cohere(room) };
+        for (&(slot, liquid), fullness) in room.names.iter().zip(&room.fullness) {
+            let liquid = &self.liquids[liquid as usize];
+            densities[slot as usize] = R::of(fullness.to_f64() * liquid.density);
+            stored.compression += liquid.mass * liquid.pressure.stored(fullness.to_f64() * liquid.density);
+        }
+        for touch in &room.touches {
+            stored.compression += self.cushion_energy(touch, &self.liquids[room.names[touch.row as usize].1 as usize]);
+        }
+        stored
+    }
+
+    pub fn apply<R: Real>(&self, around: Surroundings, stage: &Stage<R>, response: &mut Response<R>, room: &mut Room<R>) {
+        self.weigh(around, stage, room);
+        self.cohere(room);
+        let (unit, Room { names, neighbours, fullness, motion, forces, .. }) = (self.liquids[0].mass, &mut *room);
+        let per_load = 1.0 / (self.full_weight * self.support * unit);
+        motion.clear();
+        for ((&(slot, liquid), fullness), row) in names.iter().zip(fullness.iter()).zip(&mut neighbours.rows) {
+            let (liquid, [x, y, z, _]) = (&self.liquids[liquid as usize], row.lanes());
+            *row = Quad::from_lanes([x, y, z, R::of(load(liquid, fullness.to_f64()) * per_load)]);
+            let Vec3 { x, y, z } = stage.motion(slot as usize).1;
+            motion.push(Quad::from_lanes([x, y, z, R::of(liquid.pair_viscosity / unit)]));
+        }
+        motion.push(Default::default());
+        response.power[Flow::Viscosity] += unit * sums::push(self.kernel, neighbours, motion, forces);
+        for (&(slot, liquid), force) in names.iter().zip(forces.iter()) {
+            let [x, y, z, _] = (*force * fourfold(R::of(unit / self.liquids[liquid as usize].mass))).lanes();
+            response.accelerate(stage, slot as usize, Vec3::new(x, y, z));
+        }
+        self.push_off_barriers(around, stage, response, room);
+    }
+
+    fn push_off_barriers<R: Real>(&self, around: Surroundings, stage: &Stage<R>, response: &mut Response<R>, room: &mut Room<R>) {
+        let Room { names, neighbours, fullness, motion, barriers, touches, found, .. } = room;
+        for touch @ &Touch { row, barrier, lie, .. } in touches.iter() {
+            let (row, (slot, liquid)) = (row as usize, names[row as usize]);
+            let (liquid, place) = (&self.liquids[liquid as usize], unrow::<R>(neighbours.rows[row]) * self.support);
+            let carried = barriers.velocity(around, barrier, place);
+            let slip = unrow::<R>(motion[row]) - carried;
+            let answer = self.answer(touch, liquid, load(liquid, fullness[row].to_f64()), slip, around.grips(barrier, liquid.finish));
+            response.accelerate(stage, slot as usize, (answer.force * (1.0 / liquid.mass)).cast());
+            response.power[Flow::Viscosity] += answer.heat;
+            match barrier {
+                Barrier::Wall(_) => response.power[Flow::Obstacles] += answer.force.dot(carried),
+                Barrier::Sphere(sphere) => {
+                    let sphere = &barriers.spheres[sphere as usize];
+                    response.push(stage, sphere.slot, (-answer.force).cast());
+                    if let Some(torque) = sphere.rotor.and_then(|rotor| response.torque.get_mut(rotor)) {
+                        *torque -= (place - sphere.ball.centre).cross(answer.force).cast();
+                    }
+                }
+            }
+            // In a step, sound goes less than a spacing.
+            let clearance = (lie.distance / self.spacing - 0.1).positive_part();
+            if clearance * clearance * liquid.pressure.stiffness <= slip.length_squared() && !found.suspects.ends_with(&[slot as usize]) {
+                found.suspects.push(slot as usize);
+            }
+        }
+    }
+}
+
+/// How fast a particle's energy grows with its fullness, which is its pressure times its volume over that fullness.
+#[inline(always)]
+fn load(liquid: &super::Liquid, fullness: f64) -> f64 {
+    liquid.mass * liquid.pressure.at(fullness * liquid.density) / (liquid.density * fullness * fullness)
+}

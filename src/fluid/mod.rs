@@ -1,0 +1,110 @@
+//! Liquids, by weakly compressible smoothed particle hydrodynamics (Monaghan, 1992).
+//!
+//! A particle's density is its own at rest, times the sum of the kernel over its neighbours and any walls. That sum is 1 on
+//! the starting lattice, and counts particles and not mass, so unlike fluids meet cleanly (Hu and Adams, 2006). Every force
+//! but viscosity is the gradient of an energy in the ledger, so the fluid is a system of points like any other:
+//!
+//! 1. [`neighbours`] finds the pairs, and [`barriers`] the walls and spheres.
+//! 2. [`sums`] and [`walls`] give the densities, and [`pressure`] what those push with.
+//! 3. [`sums`] and [`walls`] give the forces.
+//!
+//! [`pace`] says how short a step must be. [`tracers`] are the simple particles, which are only carried along.
+
+mod barriers;
+mod evaluation;
+mod kernel;
+mod neighbours;
+mod pace;
+mod pressure;
+mod shore;
+mod sums;
+pub mod tracers;
+mod walls;
+
+pub use barriers::Surroundings;
+pub use evaluation::Room;
+pub use kernel::Kernel;
+pub use pressure::{Equation, Pressure};
+
+use shore::{Shore, lattice};
+use std::ops::Range;
+
+/// One fluid, as its particles' forces need it.
+#[derive(Clone)]
+pub struct Liquid {
+    /// The living are at the front.
+    pub slots: Range<usize>,
+    pub finish: u32,
+    /// A particle's mass over its volume at the start.
+    pub density: f64,
+    pub pressure: Pressure,
+    mass: f64,
+    /// μ and A of the [`sums`].
+    pair_viscosity: f64,
+    cohesion: f64,
+}
+
+/// The fluids that feel each other, which are those with one integrator, spacing and kernel.
+#[derive(Clone)]
+pub struct Pool {
+    pub liquids: Vec<Liquid>,
+    pub kernel: Kernel,
+    pub spacing: f64,
+    /// 2h.
+    pub support: f64,
+    /// On the starting lattice: Σw and Σf about a particle, and its half of the potential of its bonds.
+    full_weight: f64,
+    full_slope: f64,
+    full_bonds: f64,
+    shore: Shore,
+}
+
+/// What a fluid is made of.
+pub struct Recipe {
+    pub density: f64,
+    pub pressure: Pressure,
+    pub viscosity: f64,
+    pub artificial_viscosity: f64,
+    pub surface_tension: f64,
+}
+
+impl Pool {
+    pub fn new(kernel: Kernel, spacing: f64, support: f64) -> Self {
+        let pitch = spacing / support;
+        let others = |term: &dyn Fn(f64) -> f64| lattice(pitch, &|q| if q > 0.0 { term(q) } else { 0.0 });
+        Self {
+            liquids: Vec::new(),
+            kernel,
+            spacing,
+            support,
+            full_weight: lattice(pitch, &|q| kernel.value(q)),
+            full_slope: others(&|q| kernel.slope(q)),
+            full_bonds: others(&sums::bond) / 2.0,
+            shore: Shore::new(kernel, pitch),
+        }
+    }
+
+    pub fn add(&mut self, slots: Range<usize>, finish: u32, recipe: Recipe) {
+        let Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension } = recipe;
+        let (volume, support) = (self.spacing * self.spacing * self.spacing, self.support);
+        let per_pair = volume * volume / (support * support * support * support * support);
+        // Monaghan's term is that of a viscosity η = α·c·h·ρ/10.
+        let resistance = 10.0 * viscosity + artificial_viscosity * pressure.stiffness.sqrt() * support / 2.0 * density;
+        self.liquids.push(Liquid {
+            slots,
+            finish,
+            density,
+            pressure,
+            mass: density * volume,
+            pair_viscosity: resistance * self.kernel.scale() * per_pair,
+            // A force F(r) between n particles in each unit of volume gives σ = (π/8)·n²·∫r⁴·F dr (Rayleigh, 1890).
+            cohesion: surface_tension * 8.0 / (std::f64::consts::PI * sums::COHESION_MOMENT) * per_pair,
+        });
+    }
+
+    /// How many particles a cube of the support holds at rest.
+    pub fn crowding(&self) -> f64 {
+        let across = self.support / self.spacing;
+        across * across * across
+    }
+}

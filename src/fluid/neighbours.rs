@@ -1,0 +1,142 @@
+//! Each pair of particles that are within the kernel's support, once. Lengths here are in units of that support.
+
+use crate::geometry::Cells;
+use crate::math::{Number, Quad, Real, Vec3, fourfold};
+use std::ops::Range;
+use wide::u32x4;
+
+/// A fluid counts as crushed where it is this many times as dense as it started. That bounds the time and the memory.
+const CRUSHED: f64 = 8.0;
+
+/// For each mask of four lanes, those that are set and how many they are.
+const LANES: [([u32; 4], usize); 16] = {
+    let (mut table, mut index) = ([([0; 4], 0); 16], 0);
+    while index < 64 {
+        let (mask, lane) = (index / 4, index % 4);
+        if mask >> lane & 1 == 1 {
+            table[mask].0[table[mask].1] = lane as u32;
+            table[mask].1 += 1;
+        }
+        index += 1;
+    }
+    table
+};
+
+#[derive(Default)]
+pub struct Neighbours<R: Real> {
+    pub cells: Cells,
+    /// The particles by cell, each in the first three lanes of a row. One more row stands for nobody, far away.
+    pub rows: Vec<R::Quad>,
+    /// The neighbours of a row that come after it, in fours. Nobody fills up the last.
+    batches: Vec<[u32; 4]>,
+    ends: Vec<u32>,
+    /// The particles of the cells about one cell: their coordinates and their rows. Then the places of those that are near.
+    block: [Vec<R>; 3],
+    block_rows: Vec<u32>,
+    found: Vec<u32>,
+}
+
+impl<R: Real> Neighbours<R> {
+    /// `crowding` is how many particles a cell holds at rest. Returns false if the fluid is crushed.
+    pub fn find(&mut self, places: &[R::Quad], crowding: f64) -> bool {
+        self.cells.sort(1.0, (places.len() / 4).max(Cells::DISTINCT), places.iter().map(|&row| crate::math::unrow::<R>(row)));
+        self.rows.clear();
+        self.rows.extend(self.cells.order.iter().map(|&number| places[number as usize]));
+        self.rows.push(R::Quad::constant(1e15));
+        self.batches.clear();
+        self.ends.clear();
+        while self.ends.len() < places.len() {
+            let (cell @ [x, y, z], run) = self.cells.run_at(self.ends.len());
+            // Half of the cells around are enough, since the other half have this one for theirs.
+            let [own, wrapped] = self.cells.row(cell, 2);
+            self.block_rows.clear();
+            self.block_rows.extend((run.start as u32..own.end as u32).chain(0..wrapped.end as u32));
+            for first in [[x - 1, y + 1, z], [x - 1, y - 1, z + 1], [x - 1, y, z + 1], [x - 1, y + 1, z + 1]] {
+                for Range { start, end } in self.cells.row(first, 3) {
+                    self.block_rows.extend(start as u32..end as u32);
+                }
+            }
+            if self.block_rows.len() as f64 > 14.0 * CRUSHED * crowding + 200.0 {
+                self.batches.clear();
+                self.ends.clear();
+                self.ends.resize(places.len(), 0);
+                return false;
+            }
+            self.search_block(run);
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn search_block(&mut self, run: Range<usize>) {
+        let Self { rows, batches, ends, block, block_rows, found, .. } = self;
+        let (count, nobody) = (block_rows.len(), rows.len() as u32 - 1);
+        block_rows.extend([nobody; 8]);
+        block.iter_mut().for_each(|column| column.resize(column.len().max(count + 8), R::ZERO));
+        found.resize(found.len().max(count + 12), 0);
+        let [xs, ys, zs] = block.each_mut().map(|column| &mut column[..count + 8]);
+        let columns = xs.as_chunks_mut().0.iter_mut().zip(ys.as_chunks_mut().0).zip(zs.as_chunks_mut().0);
+        for (((x, y), z), four) in columns.zip(block_rows.as_chunks().0) {
+            let (place, _) = gather::<R>(rows, four);
+            (*x, *y, *z) = (place.x.lanes(), place.y.lanes(), place.z.lanes());
+        }
+        for (row, first) in run.zip(1..) {
+            let (own, length, mut hits) = (spread::<R>(rows[row]).0, (count + 3 - first) / 4 * 4, 0);
+            let (x, y, z) = (&xs[first..][..length], &ys[first..][..length], &zs[first..][..length]);
+            let mut base = u32x4::from_array([first as u32, first as u32, first as u32, first as u32]);
+            for ((&x, &y), &z) in x.as_chunks().0.iter().zip(y.as_chunks().0).zip(z.as_chunks().0) {
+                let offset = Vec3::new(R::Quad::from_lanes(x), R::Quad::from_lanes(y), R::Quad::from_lanes(z)) - own;
+                let (lanes, more) = LANES[offset.length_squared().below(R::Quad::constant(1.0)) & 15];
+                found[hits..hits + 4].as_chunks_mut().0[0] = (base + u32x4::from_array(lanes)).to_array();
+                (hits, base) = (hits + more, base + u32x4::from_array([4, 4, 4, 4]));
+            }
+            found[hits..hits + 4].as_chunks_mut().0[0] = [count as u32; 4];
+            for &[a, b, c, d] in &found.as_chunks().0[..hits.div_ceil(4)] {
+                batches.push([block_rows[a as usize], block_rows[b as usize], block_rows[c as usize], block_rows[d as usize]]);
+            }
+            ends.push(batches.len() as u32);
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, row: usize) -> &[[u32; 4]] {
+        &self.batches[if row == 0 { 0 } else { self.ends[row - 1] as usize }..self.ends[row] as usize]
+    }
+}
+
+/// Four rows, as a vector and a number in each lane.
+#[inline(always)]
+pub fn gather<R: Real>(rows: &[R::Quad], &[a, b, c, d]: &[u32; 4]) -> (Vec3<R::Quad>, R::Quad) {
+    let [x, y, z, w] = Quad::<R>::transposed([rows[a as usize], rows[b as usize], rows[c as usize], rows[d as usize]]);
+    (Vec3::new(x, y, z), w)
+}
+
+/// One row, the same in every lane.
+#[inline(always)]
+pub fn spread<R: Real>(row: R::Quad) -> (Vec3<R::Quad>, R::Quad) {
+    let [x, y, z, w] = row.lanes();
+    (Vec3::new(fourfold(x), fourfold(y), fourfold(z)), fourfold(w))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::{Random, row, unrow};
+
+    #[test]
+    fn pairs_are_those_of_trying_them_all() {
+        for seed in 0..20 {
+            let (random, side) = (&mut Random::new(seed, "pairs"), Vec3::splat(1.0 + seed as f64 / 3.0));
+            let mut places: Vec<_> = (0..seed * 40).map(|_| row::<f64>(random.in_box(-side, side))).collect();
+            places.extend([1e12, 1e12 + 0.5].map(|far| row::<f64>(Vec3::X * far)));
+            let (mut neighbours, count) = (Neighbours::<f64>::default(), places.len());
+            assert!(neighbours.find(&places, 27.0));
+            let pairs = |a: usize| neighbours.of(a).iter().flatten().map(move |&b| (a.min(b as usize), a.max(b as usize)));
+            let mut found: Vec<_> = (0..count).flat_map(pairs).filter(|pair| pair.1 < count).collect();
+            found.sort_unstable();
+            let is_near = |&(a, b): &(usize, usize)| unrow::<f64>(neighbours.rows[a] - neighbours.rows[b]).length() < 1.0;
+            let all = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
+            assert_eq!(found, all.filter(is_near).collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! How many steps a second a fluid needs.
+
+use super::Pool;
+use crate::math::Real;
+use crate::points::Points;
+
+impl Pool {
+    /// By the Courant, viscous and force conditions. `spheres` are the slots of those that it can move.
+    pub fn pace<R: Real>(&self, points: &Points<R>, spheres: impl Iterator<Item = usize>) -> f64 {
+        let (h, mut fastest, mut sound, mut viscous, mut heaviest) = (self.support / 2.0, R::ZERO, 0.0_f64, 0.0_f64, 0.0_f64);
+        for liquid in &self.liquids {
+            for slots in points.living(liquid.slots.clone()) {
+                fastest = points.velocity.iter(slots).fold(fastest, |most, own| most.larger(own.length_squared()));
+            }
+            sound = sound.max(liquid.pressure.sound_speed(points.wet.squeeze * liquid.density));
+            // The rate at which viscosity damps the finest ripple, or a particle beside a wall.
+            viscous = viscous.max(0.55 * liquid.pair_viscosity * self.full_slope / liquid.mass);
+            heaviest = heaviest.max(liquid.mass);
+        }
+        let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));
+        let courant = (sound + fastest.to_f64().sqrt()) / (self.kernel.courant() * h.min(1.5 * self.spacing));
+        let mut pace = courant * (heaviest / lightest).sqrt().sqrt() + viscous;
+        // A light sphere rings on the particles around it, and is damped by them, faster than any one of those.
+        for sphere in spheres.map(|slot| points.get(slot)) {
+            let across = sphere.radius / self.spacing + 0.5;
+            let outweighed = 4.2 * across * across * heaviest / sphere.mass;
+            let speed = sphere.velocity.length() / self.spacing;
+            pace = pace.max(0.7 * sound / self.spacing * outweighed.sqrt() + viscous * outweighed + speed);
+        }
+        pace.max(4.0 * (points.wet.hardest / h).sqrt())
+    }
+}

@@ -1,0 +1,83 @@
+//! What a flat wall does to a particle at each distance, worked out once from the fluid that would lie behind it.
+//!
+//! That fluid is the starting lattice, carried on. So water that starts against a wall has its rest density there. The
+//! nearest layer is the particles' mirror image, which comes closer as they do, and that makes the wall push as hard as
+//! the fluid on the other side. Its velocity is the particle's own, continued in a straight line through the wall's
+//! (Morris, Fox and Zhu, 1997).
+
+use super::Kernel;
+
+const KNOTS: usize = 96;
+
+#[derive(Clone, Copy, Default)]
+pub struct Effect {
+    /// The share of the density that the wall stands for, and its slope for each support of distance.
+    pub share: f64,
+    pub slope: f64,
+    /// The viscous force for each unit of μ and of velocity, toward the wall and along it.
+    pub normal_drag: f64,
+    pub sliding_drag: f64,
+}
+
+#[derive(Clone)]
+pub struct Shore {
+    /// How far it is felt, in units of the support.
+    pub reach: f64,
+    knots: Vec<Effect>,
+}
+
+/// Σ `term` over a square layer of points at a height. It is given q, and the square of the offset along x.
+pub fn layer(spacing: f64, height: f64, term: &dyn Fn(f64, f64) -> f64) -> f64 {
+    let most = (1.0 / spacing) as i32;
+    let squares = || (-most..=most).map(|step| f64::from(step * step) * spacing * spacing);
+    squares().flat_map(|xx| squares().map(move |yy| term((xx + yy + height * height).sqrt(), xx))).sum()
+}
+
+/// The same over a whole lattice, about one of its points.
+pub fn lattice(spacing: f64, term: &dyn Fn(f64) -> f64) -> f64 {
+    let most = (1.0 / spacing) as i32;
+    (-most..=most).map(|step| layer(spacing, f64::from(step) * spacing, &|q, _| term(q))).sum()
+}
+
+impl Shore {
+    /// `spacing` is in units of the support.
+    pub fn new(kernel: Kernel, spacing: f64) -> Self {
+        let (whole, reach) = (lattice(spacing, &|q| kernel.value(q)), 1.0 - spacing / 2.0);
+        // Each term is given the layer's depth behind the wall, its height from the particle, and then as above.
+        let behind = |distance: f64, term: &dyn Fn(f64, f64, f64, f64) -> f64| {
+            let depths = (0..=(1.0 / spacing) as u32).map(|step| (f64::from(step) + 0.5) * spacing);
+            depths.map(|depth| layer(spacing, distance + depth, &|q, xx| term(depth, distance + depth, q, xx))).sum::<f64>()
+        };
+        let rigid_slope = |distance: f64| -behind(distance, &|_, height, q, _| height * kernel.slope(q)) / whole;
+        let mirrored = rigid_slope(spacing / 2.0);
+        let knot = |knot: usize| {
+            let distance = reach * knot as f64 / KNOTS as f64;
+            // The mirror's part doubles the slope at the first layer, and has died away by the second.
+            let off = distance / spacing - 0.5;
+            let (beyond, fade) = (off.max(0.0), (1.0 - off.max(0.0)).max(0.0));
+            let drag = |along: &dyn Fn(f64, f64) -> f64| {
+                let lever = |depth: f64| 1.0 + depth / distance.max(0.3 * spacing);
+                behind(distance, &|depth, height, q, xx| kernel.slope(q) * along(height, xx) / (q * q) * lever(depth))
+            };
+            Effect {
+                share: behind(distance, &|_, _, q, _| kernel.value(q)) / whole + mirrored * spacing * off * (fade * fade) * (fade * fade),
+                slope: rigid_slope(distance) + mirrored * fade * fade * fade * (1.0 - 5.0 * beyond),
+                normal_drag: drag(&|height, _| height * height),
+                sliding_drag: drag(&|_, xx| xx),
+            }
+        };
+        Self { reach, knots: (0..KNOTS + 2).map(knot).collect() }
+    }
+
+    #[inline(always)]
+    pub fn at(&self, distance: f64) -> Effect {
+        let place = (distance / self.reach).clamp(0.0, 1.0) * KNOTS as f64;
+        let (low, high, along) = (&self.knots[place as usize], &self.knots[place as usize + 1], place - (place as u32) as f64);
+        Effect {
+            share: low.share + (high.share - low.share) * along,
+            slope: low.slope + (high.slope - low.slope) * along,
+            normal_drag: low.normal_drag + (high.normal_drag - low.normal_drag) * along,
+            sliding_drag: low.sliding_drag + (high.sliding_drag - low.sliding_drag) * along,
+        }
+    }
+}
