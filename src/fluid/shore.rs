@@ -7,7 +7,9 @@
 
 use super::Kernel;
 
-const KNOTS: usize = 96;
+const KNOTS: usize = 160;
+/// In spacings.
+const ONSET: f64 = 0.08;
 
 #[derive(Clone, Copy, Default)]
 pub struct Effect {
@@ -49,19 +51,21 @@ impl Shore {
             depths.map(|depth| layer(spacing, distance + depth, &|q, xx| term(depth, distance + depth, q, xx))).sum::<f64>()
         };
         let rigid_slope = |distance: f64| -behind(distance, &|_, height, q, _| height * kernel.slope(q)) / whole;
-        let mirrored = rigid_slope(spacing / 2.0);
+        let rigid_share = |distance: f64| behind(distance, &|_, _, q, _| kernel.value(q)) / whole;
+        // The mirror's part sets in just outside the first layer, and there doubles the slope. The rest makes room for it.
+        let (mirrored, onset) = (rigid_slope(spacing / 2.0), ONSET * spacing);
+        let kept = 1.0 + mirrored * onset / 2.0 / rigid_share(spacing / 2.0);
         let knot = |knot: usize| {
             let distance = reach * knot as f64 / KNOTS as f64;
-            // The mirror's part doubles the slope at the first layer, and has died away by the second.
-            let off = distance / spacing - 0.5;
-            let (beyond, fade) = (off.max(0.0), (1.0 - off.max(0.0)).max(0.0));
+            let within = ((spacing / 2.0 - distance) / onset + 1.0).max(0.0);
+            let ramp = within.min(2.0);
             let drag = |along: &dyn Fn(f64, f64) -> f64| {
                 let lever = |depth: f64| 1.0 + depth / distance.max(0.3 * spacing);
                 behind(distance, &|depth, height, q, xx| kernel.slope(q) * along(height, xx) / (q * q) * lever(depth))
             };
             Effect {
-                share: behind(distance, &|_, _, q, _| kernel.value(q)) / whole + mirrored * spacing * off * (fade * fade) * (fade * fade),
-                slope: rigid_slope(distance) + mirrored * fade * fade * fade * (1.0 - 5.0 * beyond),
+                share: (kept * rigid_share(distance) - mirrored * onset * ramp * (within - ramp / 2.0)).min(0.95),
+                slope: kept * rigid_slope(distance) + mirrored * ramp,
                 normal_drag: drag(&|height, _| height * height),
                 sliding_drag: drag(&|_, xx| xx),
             }
