@@ -154,7 +154,7 @@ impl Pool {
             motion.push(Quad::from_lanes([x, y, z, R::of(liquid.pair_viscosity / unit)]));
         }
         motion.push(Default::default());
-        response.power[Flow::Viscosity] += unit * sums::push(self.kernel, neighbours, motion, forces);
+        response.power[Flow::Viscosity] += unit * sums::push(self.kernel, self.artificial / unit, neighbours, motion, forces);
         for (&(slot, liquid), force) in names.iter().zip(forces.iter()) {
             let [x, y, z, _] = (*force * fourfold(R::of(unit / self.liquids[liquid as usize].mass))).lanes();
             response.accelerate(stage, slot as usize, Vec3::new(x, y, z));

@@ -52,9 +52,11 @@ pub struct Pool {
     pub spacing: f64,
     /// 2h.
     pub support: f64,
-    /// On the starting lattice: Σw and Σf about a particle, and its half of the potential of its bonds.
+    /// Π of the [`sums`], which is the least of its liquids'.
+    artificial: f64,
+    /// About a particle of the starting lattice: Σw; then Σf, Σf·q² and Σf·x²·y²; and its half of the potential of its bonds.
     full_weight: f64,
-    full_slope: f64,
+    full_slopes: [f64; 3],
     full_bonds: f64,
     shore: Shore,
 }
@@ -71,15 +73,16 @@ pub struct Recipe {
 impl Pool {
     pub fn new(kernel: Kernel, spacing: f64, support: f64) -> Self {
         let pitch = spacing / support;
-        let others = |term: &dyn Fn(f64) -> f64| lattice(pitch, &|q| if q > 0.0 { term(q) } else { 0.0 });
+        let others = |term: &dyn Fn(f64, f64) -> f64| lattice(pitch, &|q, xxyy| if q > 0.0 { term(q, xxyy) } else { 0.0 });
         Self {
             liquids: Vec::new(),
             kernel,
             spacing,
             support,
-            full_weight: lattice(pitch, &|q| kernel.value(q)),
-            full_slope: others(&|q| kernel.slope(q)),
-            full_bonds: others(&sums::bond) / 2.0,
+            artificial: f64::INFINITY,
+            full_weight: lattice(pitch, &|q, _| kernel.value(q)),
+            full_slopes: [others(&|q, _| kernel.slope(q)), others(&|q, _| kernel.slope(q) * q * q), others(&|q, xxyy| kernel.slope(q) * xxyy)],
+            full_bonds: others(&|q, _| sums::bond(q)) / 2.0,
             shore: Shore::new(kernel, pitch),
         }
     }
@@ -88,15 +91,16 @@ impl Pool {
         let Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension } = recipe;
         let (volume, support) = (self.spacing * self.spacing * self.spacing, self.support);
         let per_pair = volume * volume / (support * support * support * support * support);
-        // Monaghan's term is that of a viscosity η = α·c·h·ρ/10.
-        let resistance = 10.0 * viscosity + artificial_viscosity * pressure.stiffness.sqrt() * support / 2.0 * density;
+        let resistance = artificial_viscosity * pressure.stiffness.sqrt() * support / 2.0 * density;
+        self.artificial = self.artificial.min(resistance * self.kernel.scale() * per_pair);
         self.liquids.push(Liquid {
             slots,
             finish,
             density,
             pressure,
             mass: density * volume,
-            pair_viscosity: resistance * self.kernel.scale() * per_pair,
+            // With this a shear flow u(y) feels η·u″ in each unit of volume.
+            pair_viscosity: 2.0 * viscosity * volume / (support * support * self.full_slopes[2]),
             // A force F(r) between n particles in each unit of volume gives σ = (π/8)·n²·∫r⁴·F dr (Rayleigh, 1890).
             cohesion: surface_tension * 8.0 / (std::f64::consts::PI * sums::COHESION_MOMENT) * per_pair,
         });

@@ -14,7 +14,7 @@ impl Pool {
             }
             sound = sound.max(liquid.pressure.sound_speed(points.wet.squeeze * liquid.density));
             // The rate at which viscosity damps the finest ripple, or a particle beside a wall.
-            viscous = viscous.max(liquid.pair_viscosity * self.full_slope / liquid.mass);
+            viscous = viscous.max((self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass);
             heaviest = heaviest.max(liquid.mass);
         }
         let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));

@@ -3,9 +3,12 @@
 //!
 //! ```text
 //! pressure    F = (Pᵢ + Pⱼ)·f·d
-//! viscosity   F = −μ·f·(Δv·d)·d/q²          μ is the harmonic mean of the two
+//! viscosity   F = −(μ + Π/q²)·f·(Δv·d)·d        μ is the harmonic mean of the two, and Π is Monaghan's
 //! cohesion    F = −A·(q − ⅓)·(1 − q)²·d/q
 //! ```
+//!
+//! Without the usual 1/q², the physical viscosity is the same on the starting lattice as among mixed particles. With it, the
+//! lattice would shear 16% too easily.
 
 use super::Kernel;
 use super::neighbours::{Neighbours, gather, spread};
@@ -46,8 +49,9 @@ fn react<R: Real>(forces: &mut [R::Quad], &[a, b, c, d]: &[u32; 4], force: Vec3<
 
 /// The last lane of a neighbour's row is P, and that of its `motion` is μ. Returns the power that viscosity takes.
 #[inline(never)]
-pub fn push<R: Real>(kernel: Kernel, neighbours: &Neighbours<R>, motion: &[R::Quad], forces: &mut [R::Quad]) -> f64 {
-    let (rows, mut heat) = (&neighbours.rows[..], 0.0);
+pub fn push<R: Real>(kernel: Kernel, artificial: f64, neighbours: &Neighbours<R>, motion: &[R::Quad], forces: &mut [R::Quad]) -> f64 {
+    let (rows, number, mut heat) = (&neighbours.rows[..], R::Quad::constant, 0.0);
+    let artificial = number(artificial);
     let (motion, forces) = (&motion[..rows.len()], &mut forces[..rows.len()]);
     for row in 0..rows.len() - 1 {
         let ((place, pressure), (velocity, viscosity)) = (spread::<R>(rows[row]), spread::<R>(motion[row]));
@@ -55,9 +59,11 @@ pub fn push<R: Real>(kernel: Kernel, neighbours: &Neighbours<R>, motion: &[R::Qu
         for four in neighbours.of(row) {
             let ((other, its_pressure), (its_velocity, its_viscosity)) = (gather::<R>(rows, four), gather::<R>(motion, four));
             let offset = place - other;
-            let square = offset.length_squared().smaller(R::Quad::constant(1.0));
+            let square = offset.length_squared().smaller(number(1.0));
             let (slope, parting) = (kernel.slope(square.square_root()), (velocity - its_velocity).dot(offset));
-            let mean = (viscosity + viscosity) * its_viscosity / ((viscosity + its_viscosity) * square + R::Quad::constant(1e-20));
+            // Monaghan adds a hundredth of h² to r².
+            let (softened, both) = (square + number(0.0025), viscosity + its_viscosity + number(1e-15));
+            let mean = ((viscosity + viscosity) * its_viscosity * softened + artificial * both) / (both * softened);
             let resistance = slope * mean * parting;
             sum = sum + react::<R>(forces, four, offset * (slope * (pressure + its_pressure) - resistance), resistance * parting);
         }

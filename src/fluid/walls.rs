@@ -47,8 +47,7 @@ impl Pool {
                     let fraction = (radius - 0.37 * self.spacing).positive_part() * inverse;
                     effect.slope = (effect.slope - effect.share * inverse * self.support) * fraction;
                     effect.share *= fraction;
-                    effect.normal_drag *= fraction;
-                    effect.sliding_drag *= fraction;
+                    effect.drag.iter_mut().chain(&mut effect.artificial_drag).for_each(|drag| *drag *= fraction);
                 }
                 touches.push(Touch { row, barrier, lie, exposure: 1.0, effect });
             }
@@ -76,8 +75,8 @@ impl Pool {
         let (Touch { lie: Nearest { normal, .. }, effect, exposure, .. }, viscosity) = (*touch, liquid.pair_viscosity);
         let cushion = liquid.mass * liquid.pressure.stiffness * FIRMNESS * self.dent(touch) / self.spacing;
         let approach = normal * slip.dot(normal);
-        let sliding = if grips { effect.sliding_drag } else { 0.0 };
-        let drag = (approach * effect.normal_drag + (slip - approach) * sliding) * (viscosity * exposure);
+        let along = |way: usize| (viscosity * effect.drag[way] + self.artificial * effect.artificial_drag[way]) * exposure;
+        let drag = approach * along(0) + (slip - approach) * if grips { along(1) } else { 0.0 };
         Answer { force: normal * (exposure * (cushion - load * effect.slope / self.support)) - drag, heat: drag.dot(slip) }
     }
 }
