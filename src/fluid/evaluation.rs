@@ -144,7 +144,7 @@ impl Pool {
     pub fn apply<R: Real>(&self, around: Surroundings, stage: &Stage<R>, response: &mut Response<R>, room: &mut Room<R>) {
         self.weigh(around, stage, room);
         self.cohere(room);
-        let (unit, Room { names, neighbours, fullness, motion, forces, .. }) = (self.liquids[0].mass, &mut *room);
+        let (unit, Room { names, neighbours, fullness, motion, forces, touches, .. }) = (self.liquids[0].mass, &mut *room);
         let per_load = 1.0 / (self.full_weight * self.support * unit);
         motion.clear();
         for ((&(slot, liquid), fullness), row) in names.iter().zip(fullness.iter()).zip(&mut neighbours.rows) {
@@ -154,6 +154,11 @@ impl Pool {
             motion.push(Quad::from_lanes([x, y, z, R::of(liquid.pair_viscosity / unit)]));
         }
         motion.push(Default::default());
+        // Behind a slippery wall is the flow's mirror image, whose share of the shear falls to the particles beside it.
+        for touch in touches.iter().filter(|touch| !around.grips(touch.barrier, self.liquids[names[touch.row as usize].1 as usize].finish)) {
+            let own = &mut motion[touch.row as usize];
+            *own = *own * Quad::from_lanes([R::ONE, R::ONE, R::ONE, R::of(1.0 / (1.0 - touch.share().min(0.3)))]);
+        }
         response.power[Flow::Viscosity] += unit * sums::push(self.kernel, self.artificial / unit, neighbours, motion, forces);
         for (&(slot, liquid), force) in names.iter().zip(forces.iter()) {
             let [x, y, z, _] = (*force * fourfold(R::of(unit / self.liquids[liquid as usize].mass))).lanes();

@@ -29,6 +29,10 @@ pub use pressure::{Equation, Pressure};
 use shore::{Shore, lattice};
 use std::ops::Range;
 
+/// Rayleigh's formula for the surface tension is for a sharp edge. The outer particles of a drop then pack together, which was measured to leave this
+/// fraction of its energy, on drops of 900 and of 2,700.
+const RELAXED: f64 = 0.5;
+
 /// One fluid, as its particles' forces need it.
 #[derive(Clone)]
 pub struct Liquid {
@@ -102,7 +106,7 @@ impl Pool {
             // With this a shear flow u(y) feels η·u″ in each unit of volume.
             pair_viscosity: 2.0 * viscosity * volume / (support * support * self.full_slopes[2]),
             // A force F(r) between n particles in each unit of volume gives σ = (π/8)·n²·∫r⁴·F dr (Rayleigh, 1890).
-            cohesion: surface_tension * 8.0 / (std::f64::consts::PI * sums::COHESION_MOMENT) * per_pair,
+            cohesion: surface_tension / RELAXED * 8.0 / (std::f64::consts::PI * sums::COHESION_MOMENT) * per_pair,
         });
     }
 

@@ -8,7 +8,7 @@
 //! ```
 //!
 //! Without the usual 1/q², the physical viscosity is the same on the starting lattice as among mixed particles. With it, the
-//! lattice would shear 16% too easily.
+//! lattice would shear 5% too easily.
 
 use super::Kernel;
 use super::neighbours::{Neighbours, gather, spread};

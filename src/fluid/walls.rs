@@ -24,6 +24,13 @@ pub struct Touch {
     effect: Effect,
 }
 
+impl Touch {
+    #[inline(always)]
+    pub fn share(&self) -> f64 {
+        self.exposure * self.effect.share
+    }
+}
+
 /// What it does to the particle.
 pub struct Answer {
     pub force: Vec3,
@@ -92,8 +99,8 @@ fn combine(touches: &mut Vec<Touch>, first: usize, spacing: f64) -> f64 {
             nearest = if touches[other].lie.distance < touches[nearest].lie.distance { other } else { nearest };
         }
         touches.swap(kept, nearest);
-        let Touch { lie, exposure, effect, .. } = touches[kept];
-        (kept, open) = (kept + 1, open * (1.0 - exposure * effect.share));
+        let lie = touches[kept].lie;
+        (kept, open) = (kept + 1, open * (1.0 - touches[kept].share()));
         for other in (kept..touches.len()).rev() {
             let own = &mut touches[other];
             let overlap = own.lie.distance.larger(1e-3 * spacing) * own.lie.normal.dot(lie.normal);
@@ -105,7 +112,7 @@ fn combine(touches: &mut Vec<Touch>, first: usize, spacing: f64) -> f64 {
     }
     touches.truncate(kept);
     for touch in &mut touches[first..] {
-        touch.effect.slope *= open / (1.0 - touch.exposure * touch.effect.share);
+        touch.effect.slope *= open / (1.0 - touch.share());
     }
     1.0 - open
 }

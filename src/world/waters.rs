@@ -67,7 +67,7 @@ fn stiffness(fluid: &Fluid, gravity: Vec3, scenery: &Scenery) -> f64 {
     let speed = fluid.velocity.length() + fluid.angular_velocity.length() * size.length() / 2.0;
     let own = falling(above_floor(fluid.region.centre() + up * (depth / 2.0)).max(depth).max(fluid.spacing()), speed);
     let poured = fluid.taps.iter().map(|tap| falling(above_floor(tap.position), tap.velocity.length()));
-    SOUND * SOUND * poured.fold(own, f64::max) + 200.0 * fluid.surface_tension / (fluid.density * fluid.spacing())
+    SOUND * SOUND * poured.fold(own, f64::max) + 400.0 * fluid.surface_tension / (fluid.density * fluid.spacing())
 }
 
 /// Gives a model its fluids.
