@@ -9,6 +9,16 @@ choice! {
         Cube = "cube",
         Point = "point",
         Sprite = "sprite",
+        Liquid = "liquid",
+    }
+}
+
+choice! {
+    pub enum ColorBy {
+        None = "none",
+        Speed = "speed",
+        Density = "density",
+        Pressure = "pressure",
     }
 }
 
@@ -56,7 +66,7 @@ record! {
         color: Option<Color>;
         /// The id of a material.
         material: Option<String>, names(&["materials"]);
-        /// A `point` is a dot of a few pixels at any distance. A `sprite` is a picture that faces the camera. The default is a sphere, or a point in a large group or an emitter.
+        /// A `point` is a dot of a few pixels at any distance. A `sprite` is a picture that faces the camera, and a `liquid` is one clear surface over them all. The default is a sphere, or what suits a large group, an emitter or a fluid.
         shape: Option<Shape>;
         /// The radius to draw a body with, where it has none of its own.
         size: Option<f64>, unit("m"), positive();
@@ -66,7 +76,13 @@ record! {
         blend: Blend = "alpha";
         /// An emitted point's colours, spread evenly from birth to death. In another group they go from its first point to its last.
         colors: Vec<Color> = [], items(16);
-        /// Factors on its size, likewise.
+        /// Colours each point by this, through `colors` if there are some, with a legend. Only fluids have a density and a pressure.
+        color_by: ColorBy = "none";
+        /// The values at the two ends of that legend.
+        color_range: Option<[f64; 2]>;
+        /// The depth of a `liquid` that has its colour. More of it is darker.
+        clarity: Option<f64>, unit("m"), positive();
+        /// Factors on its size, along the same as `colors`.
         sizes: Vec<f64> = [], min(0.0), items(16);
         /// The opacities of a point or a sprite, likewise.
         opacities: Vec<f64> = [], range(0.0, 1.0), items(16);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 #[test]
 fn example_scenes_run() {
-    for name in ["docs/scenes.md", "docs/formulas.md", "docs/integrators.md"] {
+    for name in ["docs/scenes.md", "docs/formulas.md", "docs/integrators.md", "docs/deformables.md", "docs/fluids.md"] {
         let page = fs::read_to_string(name).unwrap();
         let text = page.split("```json").nth(1).unwrap().split("```").next().unwrap();
         kinelab::World::new(&kinelab::Scene::parse(text, name).unwrap()).unwrap().run_until(1.0).unwrap();

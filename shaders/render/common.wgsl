@@ -17,6 +17,7 @@ struct Globals {
     size: vec2f,
     pixel_ratio: f32,
     shadow_texel: f32,
+    liquid: vec4f,
     lights: array<Light, 4>,
 }
 
@@ -55,6 +56,11 @@ fn sunlight(position: vec3f, normal: vec3f, blur: f32) -> f32 {
         lit += textureSampleCompareLevel(shadow_map, shadow_sampler, centre + offset * reach, min(at.z, 1.0));
     }
     return mix(1.0, lit / 16.0, globals.shadow_strength);
+}
+
+// Rows 0 and 1 lie rightward and upward in the picture, and row 3 is the unit vector into it.
+fn camera_row(row: i32) -> vec3f {
+    return vec3f(globals.camera[0][row], globals.camera[1][row], globals.camera[2][row]);
 }
 
 // The corners of a strip of two triangles, from -1 to 1.

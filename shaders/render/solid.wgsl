@@ -45,6 +45,11 @@ fn cast_shadow(vertex: Vertex, solid: Solid) -> @builtin(position) vec4f {
 }
 
 @vertex
+fn occlude(vertex: Vertex, solid: Solid) -> @builtin(position) vec4f {
+    return globals.camera * vec4f(place(vertex, solid), 1.0);
+}
+
+@vertex
 fn vertex(vertex: Vertex, solid: Solid) -> Fragment {
     let position = place(vertex, solid);
     let normal = select(vertex.normal / solid.scale_shininess.xyz, vertex.normal, solid.position_thickness.w > 0.0);

@@ -17,10 +17,6 @@ struct Fragment {
     @location(2) cover: f32,
 }
 
-fn camera_row(row: i32) -> vec3f {
-    return vec3f(globals.camera[0][row], globals.camera[1][row], globals.camera[2][row]);
-}
-
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, sprite: Sprite) -> Fragment {
     let corner = corner_of(index);

@@ -15,6 +15,7 @@ pub enum Command {
     Pull { point: String, target: Vec3, rate: f64 },
     LetGo,
     Cut(Blade),
+    Promote { point: String },
 }
 
 /// Each command with the number of steps that had been taken when it was given, in order.
@@ -30,8 +31,11 @@ impl Command {
         match self {
             Self::Set { path, value } => return world.set(path, value.clone()),
             Self::Pull { point, target, rate } => {
-                world.pull(Some(Hand { slot: world.slot_of(point)?, target: *target, rate: *rate }))
+                // A drain may have taken it.
+                let hand = Hand { slot: world.slot_of(point)?, target: *target, rate: *rate };
+                world.pull(world.is_real(hand.slot).then_some(hand))
             }
+            Self::Promote { point } => world.promote(world.slot_of(point)?),
             Self::LetGo => world.pull(None),
             Self::Cut(blade) => world.cut(*blade),
         }
@@ -47,10 +51,12 @@ pub fn check_log(log: &Log, world: &World) -> Result<()> {
     let spec = &world.scene().spec;
     let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
     let elements = world.wear().broken.len();
+    let wet: usize = world.model().waters.fluids.iter().map(|water| 20 * world.model().members[water.member].slots.len()).sum();
     let cost = |command: &Command| match command {
         Command::Set { .. } => {
-            1000 + 50 * (items + elements) + if elements > 0 { world.model().free.end } else { world.model().effort }
+            1000 + 50 * (items + elements) + if elements + wet > 0 { world.model().slot_count() + wet } else { world.model().effort }
         }
+        Command::Promote { .. } => 10 + wet,
         Command::Cut(_) => 10 + elements,
         _ => 10 + items,
     };

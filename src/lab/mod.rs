@@ -13,6 +13,7 @@ mod keyframes;
 pub mod legend;
 pub mod recorder;
 pub mod rival;
+pub mod scale;
 pub mod stability;
 pub mod study;
 #[cfg(test)]
@@ -226,7 +227,9 @@ impl Lab {
         // Quick enough to follow a hand, with all that hangs on the point, and slow enough to stay stable.
         let (longest, heft) =
             (self.tracks().map(substep).fold(0.0, f64::max), self.world().heft(self.world().slot_of(point)?));
-        let rate = (16.0 * heft.sqrt() / self.world().scene().spec.view.speed).min(Hand::QUICKEST / longest);
+        // A fluid shortens the step for the hand too.
+        let most = Hand::QUICKEST / longest * if self.world().model().waters.fluids.is_empty() { 1.0 } else { 10.0 };
+        let rate = (16.0 * heft.sqrt() / self.world().scene().spec.view.speed).min(most);
         self.command(Command::Pull { point: point.into(), target, rate })?;
         self.holding = true;
         Ok(())
@@ -235,6 +238,11 @@ impl Lab {
     /// Cuts whatever rope or cloth is in a blade's way.
     pub fn cut(&mut self, blade: Blade) -> Result<()> {
         if self.world().would_cut(blade) { self.command(Command::Cut(blade)) } else { Ok(()) }
+    }
+
+    /// Makes a simple particle special, unless its fluid is full.
+    pub fn promote(&mut self, point: &str) -> Result<()> {
+        self.command(Command::Promote { point: point.into() })
     }
 
     pub fn let_go(&mut self) {

@@ -7,7 +7,7 @@ use super::rival::Role;
 use super::walk::Walk;
 use super::{Lab, legend};
 use crate::deform::Blade;
-use crate::error::Result;
+use crate::error::{Error, Result, quoted};
 use crate::look::Shape;
 use crate::math::Vec3;
 use crate::scene::Scene;
@@ -103,11 +103,30 @@ impl Viewer {
         self.walk.as_ref().filter(|walk| walk.is_current(&self.lab))
     }
 
+    /// The usual distance between a member's particles, if it is a fluid or follows one.
+    pub fn spacing(&self, index: usize) -> Option<f64> {
+        let model = self.lab.world().model();
+        let (water, member) = (model.water(index)?, &model.members[index]);
+        let share = model.members[water.member].slots.len() as f64 / member.slots.len().max(1) as f64;
+        Some(water.declared.spacing() * libm::cbrt(share.min(1.0)))
+    }
+
     /// The shape and the radius that a member's points are drawn with.
     pub fn appearance(&self, index: usize) -> (Shape, f64) {
         const MANY: usize = 3000;
         let world = self.lab.world();
         let (member, look) = (&world.model().members[index], legend::look(&world.scene().spec, index));
+        if let Some(spacing) = self.spacing(index) {
+            let usual = if member.swarm.is_some() || look.sprite.is_some() { Shape::Sprite } else { Shape::Liquid };
+            let shape = match look.shape.unwrap_or(usual) {
+                _ if self.design.is_some() && member.swarm.is_some() => Shape::Point,
+                _ if self.design.is_some() => Shape::Sphere,
+                shape => shape,
+            };
+            // Simple particles lie at random, so it takes larger ones to leave no gaps.
+            let overlap = if member.swarm.is_some() { 1.5 } else { 0.85 };
+            return (shape, look.size.unwrap_or(spacing * if matches!(shape, Shape::Liquid | Shape::Sprite) { overlap } else { 0.42 }));
+        }
         let is_dust = member.nursery.is_some() || (member.radius == 0.0 && member.slots.len() > MANY);
         let fraction = if member.fixed || member.is_group || world.model().members.len() > 20 { 0.007 } else { 0.02 };
         let most = world.model().piece(index).map_or(f64::INFINITY, |(_, piece)| 0.25 * piece.character.spacing);
@@ -125,11 +144,8 @@ impl Viewer {
 
     /// How near to one of them a press must be. Anywhere on a rope or a surface is near enough to one.
     pub(super) fn target_radius(&self, index: usize) -> f64 {
-        self.lab
-            .world()
-            .model()
-            .piece(index)
-            .map_or(self.appearance(index).1, |(_, piece)| 0.7 * piece.character.spacing)
+        let spacing = self.lab.world().model().piece(index).map(|(_, piece)| piece.character.spacing);
+        spacing.or(self.spacing(index)).map_or(self.appearance(index).1, |spacing| 0.7 * spacing)
     }
 
     /// The top left pixel of the picture that a pixel is in.
@@ -145,34 +161,57 @@ impl Viewer {
         [2.0 * x / width - 1.0, 1.0 - 2.0 * y / height]
     }
 
-    /// The slot of the front free point under a pixel, or else of the nearest within `slop` pixels.
-    pub fn pick(&self, pixel: [f64; 2], slop: f64) -> Option<usize> {
+    /// Each of a member's free points that is within `slop` pixels of one: by how many it misses, its depth and its slot.
+    fn under(&self, index: usize, pixel: [f64; 2], slop: f64) -> impl Iterator<Item = (f64, f64, usize)> {
         let (camera, world, lag) = (self.camera(), self.lab.world(), self.lab.track.lag(self.lab.shown_time()));
-        let ([width, height], [x, y]) = (self.size(), self.to_screen(pixel, self.corner(pixel)));
+        let ([width, height], [x, y], radius) = (self.size(), self.to_screen(pixel, self.corner(pixel)), self.target_radius(index));
+        world.living(index).filter(|&slot| !world.model().is_held(slot)).filter_map(move |slot| {
+            let position = self.lab.track.shown(slot, lag).position;
+            let ([own_x, own_y], depth) = (camera.project(position), camera.depth(position));
+            let miss = libm::hypot((own_x - x) * width, (own_y - y) * height) / 2.0 - radius / (depth * camera.spread[1]) * height / 2.0;
+            (depth > 0.0 && miss <= slop).then_some((miss, depth, slot))
+        })
+    }
+
+    /// The slot of the front free point under a pixel, or else of the nearest within `slop` pixels. Of a fluid, it is the
+    /// particle that is nearest to the ray.
+    pub fn pick(&self, pixel: [f64; 2], slop: f64) -> Option<usize> {
+        let world = self.lab.world();
         let mut best: Option<((f64, f64), usize)> = None;
-        for (index, member) in world.model().members.iter().enumerate() {
-            let (shape, radius) = (self.appearance(index).0, self.target_radius(index));
-            // In a cloud of dust every pixel is near a point, and a drag there is meant for the camera.
-            if member.fixed
-                || !legend::look(&world.scene().spec, index).visible
-                || member.nursery.is_some()
-                || (matches!(shape, Shape::Point | Shape::Sprite) && member.is_group && !member.is_deformable)
-            {
-                continue;
+        let mut offer = |(miss, depth, slot): (f64, f64, usize)| {
+            if best.is_none_or(|(best, _)| (miss.max(0.0), depth) < best) {
+                best = Some(((miss.max(0.0), depth), slot));
             }
-            let slop = if member.is_group && !member.is_deformable { slop / 4.0 } else { slop };
-            for slot in member.slots.clone().filter(|&slot| !world.model().is_held(slot)) {
-                let position = self.lab.track.shown(slot, lag).position;
-                let ([own_x, own_y], depth) = (camera.project(position), camera.depth(position));
-                let miss = libm::hypot((own_x - x) * width, (own_y - y) * height) / 2.0
-                    - radius / (depth * camera.spread[1]) * height / 2.0;
-                let rank = (miss.max(0.0), depth);
-                if depth > 0.0 && miss <= slop && best.is_none_or(|(best, _)| rank < best) {
-                    best = Some((rank, slot));
-                }
+        };
+        for (index, member) in world.model().members.iter().enumerate() {
+            // In a cloud of dust every pixel is near a point, and a drag there is meant for the camera.
+            let is_loose = member.is_group && !member.is_deformable;
+            let is_dust = is_loose && matches!(self.appearance(index).0, Shape::Point | Shape::Sprite);
+            if member.fluid.is_some() {
+                // What is in the water comes before the water.
+                let nearest = self.under(index, pixel, slop / 4.0).min_by(|a, b| a.0.total_cmp(&b.0));
+                nearest.into_iter().for_each(|(miss, _, slot)| offer((miss, f64::MAX, slot)));
+            } else if legend::look(&world.scene().spec, index).visible && member.nursery.or(member.swarm).is_none() && !is_dust {
+                self.under(index, pixel, if is_loose { slop / 4.0 } else { slop }).for_each(&mut offer);
             }
         }
         best.map(|(_, slot)| slot)
+    }
+
+    /// Makes the front simple particle under a pixel special, or else the nearest within `slop` pixels, and selects that.
+    pub fn promote(&mut self, pixel: [f64; 2], slop: f64) -> Result<()> {
+        let model = self.lab.world().model();
+        let swarms = (0..model.members.len()).filter(|&index| model.members[index].swarm.is_some());
+        let rank = |&(_, (miss, depth, _)): &(usize, (f64, f64, usize))| (miss.max(0.0), depth);
+        let found = swarms.flat_map(|index| self.under(index, pixel, slop).map(move |own| (index, own)));
+        let Some((index, (.., slot))) = found.reduce(|best, own| if rank(&own) < rank(&best) { own } else { best }) else { return Ok(()) };
+        let Some(fluid) = model.water(index).map(|water| water.member) else { return Ok(()) };
+        let (own, next) = (&model.members[fluid], self.lab.world().living(fluid).end);
+        if next == own.slots.end {
+            return Err(Error::new(format!("{} is full. Raise its \"capacity\" to make more particles special.", quoted(&own.name))));
+        }
+        self.selected = Some(own.point_name(next.max(own.slots.start)));
+        self.lab.promote(&model.members[index].point_name(slot))
     }
 
     /// Puts the pointer down, and says whether it is on a body.
@@ -199,8 +238,8 @@ impl Viewer {
     /// Selects the next or the previous free point, for those who have no pointer.
     pub fn select_next(&mut self, by: i32) {
         let (world, model) = (self.lab.world(), self.lab.world().model());
-        let lasting = model.members.iter().filter(|member| !member.fixed && member.nursery.is_none());
-        let slots: Vec<usize> = lasting.flat_map(|member| member.slots.clone()).collect();
+        let lasting = model.members.iter().enumerate().filter(|(_, own)| !own.fixed && own.nursery.or(own.swarm).is_none());
+        let slots: Vec<usize> = lasting.flat_map(|(member, _)| world.living(member)).collect();
         let place = match self.selected_slot().and_then(|slot| slots.iter().position(|known| *known == slot)) {
             Some(place) => place.checked_add_signed(by as isize),
             None if by > 0 => Some(0),
@@ -210,7 +249,7 @@ impl Viewer {
     }
 
     pub fn selected_slot(&self) -> Option<usize> {
-        self.lab.world().slot_of(self.selected.as_ref()?).ok()
+        self.lab.world().slot_of(self.selected.as_ref()?).ok().filter(|&slot| self.lab.world().is_real(slot))
     }
 
     /// Pulls the held body toward a pixel, in the plane of the view.

@@ -2,6 +2,7 @@
 //! Nothing here knows about a browser.
 
 mod image;
+mod liquid;
 mod meshes;
 mod paint;
 pub mod picture;

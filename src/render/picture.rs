@@ -59,6 +59,16 @@ pub struct Sprite {
     pub texture: u16,
 }
 
+/// A ball of liquid.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Drop {
+    pub position: [f32; 3],
+    pub radius: f32,
+    /// What a ray through it loses of red, green and blue, and how thick it is, both on average.
+    pub absorbance: [f32; 4],
+}
+
 /// A ruled rectangle that takes shadows, seen only from the side that `u × v` points to.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -129,6 +139,8 @@ pub struct Globals {
     pub pixel_ratio: f32,
     /// The width of one of the shadow map's texels, where the shadow camera's w is 1.
     pub shadow_texel: f32,
+    /// The first is the radius of the largest drop.
+    pub liquid: [f32; 4],
     pub lights: [Light; crate::scene::view::LIGHTS],
 }
 
@@ -146,6 +158,7 @@ pub struct Picture {
     pub sheets: Vec<Sheet>,
     pub strokes: Vec<Stroke>,
     pub sprites: Sprites,
+    pub drops: Vec<Drop>,
 }
 
 impl Picture {
@@ -156,6 +169,7 @@ impl Picture {
         self.sheets.clear();
         self.strokes.clear();
         self.sprites.clear();
+        self.drops.clear();
     }
 
     /// Adds a solid, to the last batch if that is alike.

@@ -2,6 +2,7 @@
 //! over when a device is lost.
 
 use super::Image;
+use super::liquid::Liquid;
 use super::meshes::Meshes;
 use super::picture::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid, Sprite};
 use super::pipelines::{DEPTH, Pipelines, SAMPLES};
@@ -15,13 +16,16 @@ pub struct Renderer {
     pub queue: Queue,
     format: TextureFormat,
     pipelines: Pipelines,
+    shadows: RenderPipeline,
+    /// Made when a picture first has one.
+    liquid: Option<Liquid>,
     globals: (Buffer, BindGroup),
     shadow_map: (TextureView, BindGroup),
     mesh_vertices: Buffer,
     mesh_indices: Buffer,
     mesh_runs: Vec<(Mesh, Range<u32>)>,
-    /// The picture's triangles, solids, sheets, strokes and sprites.
-    streams: [Buffer; 5],
+    /// The picture's triangles, solids, sheets, strokes, sprites and drops.
+    streams: [Buffer; 6],
     /// An image's texture goes when the last figure that holds the image does.
     textures: Vec<(Weak<Image>, BindGroup)>,
     white: Rc<Image>,
@@ -29,8 +33,9 @@ pub struct Renderer {
     attachments: Option<[Texture; 2]>,
 }
 
-fn bind(device: &Device, layout: &BindGroupLayout, resources: &[BindingResource]) -> BindGroup {
-    let entries: Vec<_> = (0..)
+/// The resources are numbered from `first`.
+pub(super) fn bind(device: &Device, layout: &BindGroupLayout, first: u32, resources: &[BindingResource]) -> BindGroup {
+    let entries: Vec<_> = (first..)
         .zip(resources)
         .map(|(binding, resource)| BindGroupEntry { binding, resource: resource.clone() })
         .collect();
@@ -66,12 +71,27 @@ fn empty_buffer(device: &Device, size: usize, usage: BufferUsages) -> Buffer {
     })
 }
 
-fn cleared_depth(view: &TextureView, store: StoreOp) -> Option<RenderPassDepthStencilAttachment<'_>> {
-    Some(RenderPassDepthStencilAttachment {
-        view,
-        depth_ops: Some(Operations { load: LoadOp::Clear(1.0), store }),
-        stencil_ops: None,
-    })
+fn depth_of((view, load): (&TextureView, LoadOp<f32>), store: StoreOp) -> RenderPassDepthStencilAttachment<'_> {
+    RenderPassDepthStencilAttachment { view, depth_ops: Some(Operations { load, store }), stencil_ops: None }
+}
+
+/// Begins a pass into targets that start out clear, with no multisampling.
+pub(super) fn begin<'a>(
+    encoder: &'a mut CommandEncoder,
+    targets: &[&TextureView],
+    depth: Option<(&TextureView, LoadOp<f32>)>,
+    pipeline: &RenderPipeline,
+    globals: &BindGroup,
+) -> RenderPass<'a> {
+    let cleared = |&view| Some(RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() });
+    let mut pass = encoder.begin_render_pass(&RenderPassDescriptor {
+        color_attachments: &targets.iter().map(cleared).collect::<Vec<_>>(),
+        depth_stencil_attachment: depth.map(|depth| depth_of(depth, StoreOp::Store)),
+        ..Default::default()
+    });
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, globals, &[]);
+    pass
 }
 
 const SMOOTH: FilterMode = FilterMode::Linear;
@@ -84,7 +104,7 @@ impl Renderer {
             adapter.request_device(&DeviceDescriptor { required_limits, ..Default::default() }).await?;
         let pipelines = Pipelines::new(&device, format);
         let globals = empty_buffer(&device, size_of::<Globals>(), BufferUsages::UNIFORM);
-        let globals_group = bind(&device, &pipelines.globals_layout, &[globals.as_entire_binding()]);
+        let globals_group = bind(&device, &pipelines.globals_layout, 0, &[globals.as_entire_binding()]);
 
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         let shadow_map = device
@@ -99,7 +119,7 @@ impl Renderer {
         });
         let shadow_group = bind(
             &device,
-            &pipelines.shadow_layout,
+            &pipelines.shadow_layout, 0,
             &[BindingResource::TextureView(&shadow_map), BindingResource::Sampler(&sampler)],
         );
 
@@ -110,10 +130,12 @@ impl Renderer {
             mesh_vertices: filled(bytemuck::cast_slice(&meshes.vertices), BufferUsages::VERTEX),
             mesh_indices: filled(bytemuck::cast_slice(&meshes.indices), BufferUsages::INDEX),
             mesh_runs: meshes.runs,
-            streams: [(); 5].map(|()| empty_buffer(&device, 1 << 12, BufferUsages::VERTEX)),
+            streams: [(); 6].map(|()| empty_buffer(&device, 1 << 12, BufferUsages::VERTEX)),
             textures: Vec::new(),
             white: Rc::new(Image { width: 1, height: 1, levels: vec![vec![255; 4]] }),
             attachments: None,
+            shadows: pipelines.depth_only(&device, "cast_shadow"),
+            liquid: None,
             globals: (globals, globals_group),
             shadow_map: (shadow_map, shadow_group),
             device,
@@ -130,38 +152,47 @@ impl Renderer {
         let mut encoder = self.device.create_command_encoder(&Default::default());
 
         if picture.globals.shadow_strength > 0.0 {
-            let depth_stencil_attachment = cleared_depth(&self.shadow_map.0, StoreOp::Store);
-            let mut pass =
-                encoder.begin_render_pass(&RenderPassDescriptor { depth_stencil_attachment, ..Default::default() });
-            pass.set_pipeline(&self.pipelines.shadows);
-            pass.set_bind_group(0, &self.globals.1, &[]);
-            picture
-                .batches
-                .iter()
-                .filter(|batch| batch.casts_shadow)
-                .for_each(|batch| self.draw_batch(&mut pass, batch));
+            let mut pass = begin(&mut encoder, &[], Some((&self.shadow_map.0, LoadOp::Clear(1.0))), &self.shadows, &self.globals.1);
+            picture.batches.iter().filter(|batch| batch.casts_shadow).for_each(|batch| self.draw_batch(&mut pass, batch));
+        }
+        let behind = (!picture.drops.is_empty()).then(|| {
+            let liquid = self.liquid.get_or_insert_with(|| Liquid::new(&self.device, &self.pipelines, self.format));
+            liquid.prepare(&self.device, picture, target)
+        });
+        let (liquid, target) = (self.liquid.as_ref().filter(|_| behind.is_some()), target.create_view(&Default::default()));
+        if let Some(liquid) = liquid {
+            let solids = |pass: &mut RenderPass| picture.batches.iter().for_each(|batch| self.draw_batch(pass, batch));
+            liquid.shape(&mut encoder, &self.globals.1, (&self.streams[5], picture.drops.len() as u32), &solids);
         }
 
+        // A liquid goes on last, over the rest, which it sees a copy of.
         let [r, g, b] = picture.background.map(f64::from);
-        let mut pass = encoder.begin_render_pass(&RenderPassDescriptor {
-            color_attachments: &[Some(RenderPassColorAttachment {
-                view: &color,
-                depth_slice: None,
-                resolve_target: Some(&target.create_view(&Default::default())),
-                ops: Operations { load: LoadOp::Clear(Color { r, g, b, a: 1.0 }), store: StoreOp::Discard },
-            })],
-            depth_stencil_attachment: cleared_depth(&depth, StoreOp::Discard),
-            ..Default::default()
-        });
-        pass.set_viewport(0.0, 0.0, size[0] as f32, size[1] as f32, 0.0, 1.0);
+        for (layer, resolved) in behind.iter().chain([&target]).enumerate() {
+            let store = if layer == 0 && liquid.is_some() { StoreOp::Store } else { StoreOp::Discard };
+            let (load, far) = if layer == 0 { (LoadOp::Clear(Color { r, g, b, a: 1.0 }), LoadOp::Clear(1.0)) } else { (LoadOp::Load, LoadOp::Load) };
+            let mut pass = encoder.begin_render_pass(&RenderPassDescriptor {
+                color_attachments: &[Some(RenderPassColorAttachment { view: &color, depth_slice: None, resolve_target: Some(resolved), ops: Operations { load, store } })],
+                depth_stencil_attachment: Some(depth_of((&depth, far), store)),
+                ..Default::default()
+            });
+            pass.set_viewport(0.0, 0.0, size[0] as f32, size[1] as f32, 0.0, 1.0);
+            pass.set_bind_group(0, &self.globals.1, &[]);
+            match liquid.filter(|_| layer > 0) {
+                Some(liquid) => liquid.shade(&mut pass),
+                None => self.draw_shapes(&mut pass, picture),
+            }
+        }
+        self.queue.submit([encoder.finish()]);
+    }
+
+    fn draw_shapes(&self, pass: &mut RenderPass, picture: &Picture) {
         pass.set_pipeline(&self.pipelines.solids);
-        pass.set_bind_group(0, &self.globals.1, &[]);
         pass.set_bind_group(1, &self.shadow_map.1, &[]);
         for batch in &picture.batches {
             pass.set_bind_group(2, self.texture(batch.texture.as_ref().unwrap_or(&self.white)), &[]);
-            self.draw_batch(&mut pass, batch);
+            self.draw_batch(pass, batch);
         }
-        let [_, _, sheets, strokes, sprites] = &self.streams;
+        let [_, _, sheets, strokes, sprites, _] = &self.streams;
         let strips = [
             (&self.pipelines.sheets, sheets, picture.sheets.len()),
             (&self.pipelines.strokes, strokes, picture.strokes.len()),
@@ -179,8 +210,6 @@ impl Renderer {
             pass.draw(0..4, 0..alike.len() as u32);
             first += alike.len();
         }
-        drop(pass);
-        self.queue.submit([encoder.finish()]);
     }
 
     fn draw_batch(&self, pass: &mut RenderPass, batch: &Batch) {
@@ -201,12 +230,13 @@ impl Renderer {
     fn upload(&mut self, picture: &Picture) {
         use bytemuck::cast_slice as bytes;
         self.queue.write_buffer(&self.globals.0, 0, bytemuck::bytes_of(&picture.globals));
-        let contents: [&[u8]; 5] = [
+        let contents: [&[u8]; 6] = [
             bytes(&picture.triangles),
             bytes(&picture.solids),
             bytes(&picture.sheets),
             bytes(&picture.strokes),
             bytes(&picture.sprites.list),
+            bytes(&picture.drops),
         ];
         for (buffer, contents) in self.streams.iter_mut().zip(contents).filter(|(_, contents)| !contents.is_empty()) {
             if buffer.size() < contents.len() as u64 {
@@ -249,7 +279,7 @@ impl Renderer {
         let view = texture.create_view(&Default::default());
         bind(
             &self.device,
-            &self.pipelines.texture_layout,
+            &self.pipelines.texture_layout, 0,
             &[BindingResource::TextureView(&view), BindingResource::Sampler(&sampler)],
         )
     }

@@ -178,6 +178,16 @@ record! {
         log_y: bool = false;
         /// Whether it shows the whole run, and not only the last 15 seconds or so on the clock.
         whole_run: bool = false;
+        /// Measurements to draw over it, as dots.
+        data: Vec<Dataset> = [], items(4);
+    }
+
+    /// Measurements from elsewhere.
+    pub struct Dataset {
+        /// Whose they are.
+        label: String, example(r#""Measured""#);
+        /// Each as `[x, y]`, in the plot's own quantities.
+        points: Vec<[f64; 2]>, items(2000), example("[[0, 0], [1, 1]]");
     }
 }
 

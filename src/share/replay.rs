@@ -1,8 +1,8 @@
 //! A recorded run: the commands that were given, how far it went, and the state that it must end in.
 //!
 //! As text it is `{"steps": N, "hash": "…", "log": […]}`. Each command in the log is a list that starts with the steps
-//! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]`, `[n, "let-go"]`, or
-//! `[n, "cut", …]` with the x, y and z of a blade's apex and then of a point on each of its two rays.
+//! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]`, `[n, "let-go"]`,
+//! `[n, "promote", point]`, or `[n, "cut", …]` with the x, y and z of a blade's apex and then of a point on each of its two rays.
 
 use crate::deform::Blade;
 use crate::error::{Error, Result};
@@ -50,6 +50,7 @@ impl Replay {
                 Command::Pull { point, target, rate } => {
                     json!([since, "pull", point, rate, target.x, target.y, target.z])
                 }
+                Command::Promote { point } => json!([since, "promote", point]),
                 Command::LetGo => json!([since, "let-go"]),
                 Command::Cut(Blade { apex, through: [from, to] }) => {
                     json!([since, "cut", apex.x, apex.y, apex.z, from.x, from.y, from.z, to.x, to.y, to.z])
@@ -77,6 +78,7 @@ impl Replay {
                         let (rate, target) = (number(3).filter(|rate| *rate > 0.0)?, place(4)?);
                         Command::Pull { point: entry[2].as_str()?.into(), target, rate }
                     }
+                    "promote" => Command::Promote { point: entry[2].as_str()?.into() },
                     "let-go" => Command::LetGo,
                     "cut" => Command::Cut(Blade { apex: place(2)?, through: [place(5)?, place(8)?] }),
                     _ => return None,

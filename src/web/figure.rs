@@ -310,6 +310,10 @@ impl Figure {
         self.gesture(Viewer::cut_at_selection);
     }
 
+    pub fn promote(&self, x: f64, y: f64, slop: f64) -> Result<()> {
+        self.act(|viewer| viewer.promote([x, y], slop))
+    }
+
     pub fn release(&self) {
         self.gesture(Viewer::release);
     }

@@ -8,7 +8,7 @@ use crate::lab::viewer::Viewer;
 use crate::lab::{Lab, controls, legend};
 use crate::param::Color;
 use crate::render::stage;
-use crate::scene::format::SceneSpec;
+use crate::scene::format::{Dataset, SceneSpec};
 use crate::scene::histogram::Histogram;
 use crate::world::model::Model;
 use crate::world::quantity::{Quantity, paths, plotted};
@@ -29,6 +29,12 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         described["x"] = line(&quantities[0], &quantities[0].name(model), Color::NEUTRAL, model);
         (described["logX"], described["logY"], described["wholeRun"]) =
             (plot.log_x.into(), plot.log_y.into(), plot.whole_run.into());
+        let dots = |(data, color): (&Dataset, &str)| {
+            let mut dots = key_of(&data.label, Color::named(color));
+            dots["points"] = data.points.concat().into();
+            dots
+        };
+        described["data"] = plot.data.iter().zip(["red", "purple", "green", "grey"]).map(dots).collect();
         described
     });
     let quantities = &viewer.lab.track.recorder.quantities;
@@ -51,12 +57,14 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         "tool": spec.view.tool.name(),
         "speed": spec.view.speed,
         "integrator": integrator(&spec.solver.integrator),
-        "isAdaptive": model.is_adaptive,
+        "isAdaptive": model.is_adaptive || !model.waters.fluids.is_empty(),
         "hasVariableStep": model.has_variable_step(),
         "runs": runs.collect::<Value>(),
         "quantities": paths(model),
         "measurements": model.watch.gauges.iter().map(|gauge| json!([gauge.label, gauge.unit])).collect::<Value>(),
-        "points": model.free.end - model.nurseries.iter().map(|nursery| nursery.slots.len()).sum::<usize>(),
+        "points": (0..model.members.len()).filter(|&own| model.members[own].nursery.is_none()).map(|own| world.living(own).len()).sum::<usize>(),
+        "simplePoints": model.slot_count() - model.free.end,
+        "scales": scales(viewer),
         "emitters": model.nurseries.len(),
         "showsFields": spec.forces.iter().any(|force| force.law::<f64>().site().is_some()).then(|| viewer.shows_fields()),
         "springs": model.spring_count(),
@@ -76,6 +84,20 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         "textures": textures.collect::<Value>(),
         "warnings": scene.warnings().iter().map(ToString::to_string).collect::<Value>(),
     })
+}
+
+/// The legends of what is coloured by a quantity, once each.
+fn scales(viewer: &Viewer) -> Value {
+    let (world, mut scales) = (viewer.lab.world(), Vec::new());
+    let shown = (0..world.model().members.len()).filter(|&member| legend::look(&world.scene().spec, member).visible);
+    for scale in shown.filter_map(|member| viewer.scale(member)).take(legend::NAMED) {
+        let ([label, unit], colors) = (scale.title(), scale.colors.iter().map(|color| color.to_css()).collect::<Value>());
+        let described = object!({ "label": label, "unit": unit, "range": scale.range, "colors": colors });
+        if !scales.contains(&described) {
+            scales.push(described);
+        }
+    }
+    scales.into()
 }
 
 fn histogram(own: &Histogram) -> Value {

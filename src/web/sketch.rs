@@ -59,6 +59,11 @@ fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
         solids.iter().map(|(_, solid)| -f64::from(pen.depth(solid.position.into()))).zip(0..).collect();
     crate::math::sort(&mut order);
     order.into_iter().for_each(|(_, index)| pen.solid(solids[index].0, solids[index].1));
+    for drop in picture.drops.iter().step_by(picture.drops.len() / MOST + 1) {
+        let (place, [.., thickness]) = (Vec3::from(drop.position), drop.absorbance);
+        let color = drop.absorbance.map(|loss| (255.0 * libm::expf(-loss / thickness / 2.2)) as u8);
+        pen.line(&[place], 1.5 * pen.pixels(drop.radius, place), &css(color, 110));
+    }
     let sprites = &picture.sprites.list;
     for sprite in sprites.iter().step_by(sprites.len() / MOST + 1) {
         let [head, streak] = [sprite.position, sprite.streak].map(Vec3::from);

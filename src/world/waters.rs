@@ -34,6 +34,8 @@ pub struct Water {
     pub declared: Fluid,
     pub pool: usize,
     pub pressure: Pressure,
+    /// The greatest speed that is to be expected of it.
+    pub speed: f64,
     /// Its place among the store's vacancies.
     pub vacancy: usize,
 }
@@ -52,8 +54,8 @@ impl Model {
     }
 }
 
-/// The square of the speed of sound that keeps a fluid nearly incompressible, as it falls to the floor or holds its surface.
-fn stiffness(fluid: &Fluid, gravity: Vec3, scenery: &Scenery) -> f64 {
+/// The square of the speed that a fluid can gain as it falls to the floor, or as its surface pulls on it.
+fn vigour(fluid: &Fluid, gravity: Vec3, scenery: &Scenery) -> f64 {
     let (up, size) = ((-gravity).direction().unwrap_or(Vec3::Y), fluid.region.size());
     let depth = size.dot(up.max(-up));
     let above_floor = |place: Vec3| {
@@ -67,7 +69,7 @@ fn stiffness(fluid: &Fluid, gravity: Vec3, scenery: &Scenery) -> f64 {
     let speed = fluid.velocity.length() + fluid.angular_velocity.length() * size.length() / 2.0;
     let own = falling(above_floor(fluid.region.centre() + up * (depth / 2.0)).max(depth).max(fluid.spacing()), speed);
     let poured = fluid.taps.iter().map(|tap| falling(above_floor(tap.position), tap.velocity.length()));
-    SOUND * SOUND * poured.fold(own, f64::max) + 400.0 * fluid.surface_tension / (fluid.density * fluid.spacing())
+    poured.fold(own, f64::max) + 6.0 * fluid.surface_tension / (fluid.density * fluid.spacing())
 }
 
 /// Gives a model its fluids.
@@ -75,7 +77,7 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
     let (mut waters, bodies) = (Waters::default(), spec.bodies.len());
     let fluids = || spec.groups.iter().zip(bodies..).filter_map(|(group, member)| Some((member, group.source().fluid()?)));
     // Fluids that meet must bear each other's weight.
-    let shared = fluids().map(|(_, fluid)| stiffness(fluid, spec.gravity, &model.scenery)).collect::<Vec<_>>();
+    let shared = fluids().map(|(_, fluid)| vigour(fluid, spec.gravity, &model.scenery)).collect::<Vec<_>>();
     let key = |member: usize, fluid: &Fluid| (model.members[member].stepper, fluid.kernel, fluid.spacing(), fluid.smoothing);
     for (member, fluid) in fluids() {
         let (own, spacing) = (&model.members[member], fluid.spacing());
@@ -88,9 +90,10 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
             let spheres = spheres.map(|slot| (slot, model.finish_at(slot))).collect();
             waters.pools.push((part, Pool::new(fluid.kernel, spacing, 2.0 * fluid.smoothing * spacing), spheres));
         }
+        let speed = mates().map(|mate| shared[mate]).fold(0.0, f64::max).sqrt();
         let pressure = Pressure {
             equation: fluid.equation_of_state,
-            stiffness: fluid.stiffness.unwrap_or_else(|| mates().map(|mate| shared[mate]).fold(0.0, f64::max)),
+            stiffness: fluid.stiffness.unwrap_or(SOUND * SOUND * speed * speed),
             rest_density: fluid.rest_density.unwrap_or(fluid.density),
             may_be_negative: fluid.negative_pressure,
         };
@@ -98,9 +101,9 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
         let recipe = Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension };
         waters.pools[pool].1.add(own.slots.clone(), model.finish_at(own.slots.start), recipe);
         let evaluations = (model.dt * pressure.stiffness.sqrt() / spacing).clamp(1.0, 100.0);
-        waters.effort += (2.0 * waters.pools[pool].1.crowding() * evaluations) as usize * own.slots.len().min(100_000);
+        waters.effort += (2.0 * waters.pools[pool].1.crowding() * evaluations * own.slots.len() as f64).min(1e7) as usize;
         let vacancy = super::compile::vacancy(&model.members, member);
-        waters.fluids.push(Water { member, declared: fluid.clone(), pool, pressure, vacancy });
+        waters.fluids.push(Water { member, declared: fluid.clone(), pool, pressure, speed, vacancy });
     }
     for (index, tracers) in spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().tracers()?))) {
         let within = |error: Error| error.within(format!("groups.{index}.follows"));

@@ -83,11 +83,13 @@ pub fn distance<const N: usize>(a: [f64; N], b: [f64; N]) -> f64 {
 
 #[track_caller]
 pub fn near(actual: f64, expected: f64, tolerance: f64) {
+    crate::record::comparison(&[actual], &[expected], tolerance);
     assert!((actual - expected).abs() <= tolerance, "got {actual}, expected {expected} within {tolerance}");
 }
 
 #[track_caller]
 pub fn close<const N: usize>(actual: [f64; N], expected: [f64; N], tolerance: f64) {
+    crate::record::comparison(&actual, &expected, tolerance);
     assert!(distance(actual, expected) <= tolerance, "got {actual:?}, expected {expected:?} within {tolerance}");
 }
 

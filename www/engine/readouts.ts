@@ -111,6 +111,8 @@ export interface PlotSpec {
   logX: boolean;
   logY: boolean;
   wholeRun: boolean;
+  /** Measurements from elsewhere, each with its x and y in turn. */
+  data?: (Key & { points: number[] })[];
   /** Its place among the scene's histograms, if it is one. */
   histogram?: number;
 }
@@ -120,6 +122,14 @@ export interface ForceArrow extends Key {
   size: number;
   /** Its tail and its tip, in pixels. */
   ends: [[number, number], [number, number]];
+}
+
+/** The legend of points that are coloured by a quantity. */
+export interface ColorScale {
+  label: string;
+  unit: string;
+  range: [number, number];
+  colors: string[];
 }
 
 /** What changes only with the scene. */
@@ -141,6 +151,9 @@ export interface About {
   measurements: [label: string, unit: string][];
   /** Those that no emitter makes. */
   points: number;
+  /** Those of them that only follow a fluid. */
+  simplePoints: number;
+  scales: ColorScale[];
   emitters: number;
   obstacles: number;
   /** Whether the fields' spheres are drawn, in a scene that has fields. */

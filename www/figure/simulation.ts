@@ -370,6 +370,11 @@ export class Simulation {
     return this.attempt((core) => core.set(path, JSON.stringify(value), true));
   }
 
+  /** Makes the simple particle at a pixel special. */
+  promote(x: number, y: number, slop: number): void {
+    this.attempt((core) => core.promote(x, y, slop));
+  }
+
   /** A value of the scene as it is written, or its default. */
   value<T>(path: string): T {
     return JSON.parse(this.loaded().value(path));

@@ -12,6 +12,8 @@ export interface Curve {
   dashed?: boolean;
   /** Marks each point, as filled or not. */
   dots?: boolean[];
+  /** Leaves out the line between the points. */
+  loose?: boolean;
   /** Draws each point as a bar from zero, and no line. They must be evenly spaced. */
   bars?: boolean;
 }
@@ -126,7 +128,7 @@ class Drawing {
 
   curves(): SVGElement[] {
     const { fontSize } = this.canvas;
-    return this.chart.curves.flatMap(({ color, dashed, dots, bars }, index) => {
+    return this.chart.curves.flatMap(({ color, dashed, dots, bars, loose }, index) => {
       const places = this.places[index] ?? [];
       if (bars) return this.bars(places, color);
       const style = {
@@ -137,9 +139,10 @@ class Drawing {
       };
       const marks = places.flatMap(([cx, cy], row) =>
         dots && Number.isFinite(cx + cy)
-          ? svg("circle", { cx, cy, r: fontSize / (dots[row] ? 4.5 : 9), fill: color })
+          ? svg("circle", { cx, cy, r: fontSize / (loose ? 3.5 : dots[row] ? 4.5 : 9), fill: color })
           : [],
       );
+      if (loose) return [svg("g", { class: "measured" }, ...marks)];
       return [
         svg("path", { class: "curve", d: path(places), ...style, "stroke-dasharray": dashed && "4 3" }),
         ...marks,

@@ -37,6 +37,13 @@ function histogramOf({ title, x, lines, logY }: PlotSpec, numbers: number[]): Ch
   return { title, x, y: { label: title, unit: "", log: logY }, curves };
 }
 
+function measured({ data = [] }: PlotSpec): Curve[] {
+  return data.map(({ points, ...key }) => {
+    const [xs = [], ys = []] = [0, 1].map((axis) => points.filter((_, index) => index % 2 === axis));
+    return { ...key, xs, ys, dots: xs.map(() => true), loose: true };
+  });
+}
+
 /** A plot of one line shows it for every run. One of several shows the scene's own run, over the true motion. */
 export function chartOf(spec: PlotSpec, { core, about }: Simulation): Chart {
   if (spec.histogram !== undefined) return histogramOf(spec, [...(core?.histogram(spec.histogram) ?? [])]);
@@ -73,6 +80,6 @@ export function chartOf(spec: PlotSpec, { core, about }: Simulation): Chart {
     title: needsName ? `${title}: ${label}` : title,
     x: { ...spec.x, log: spec.logX, isTime },
     y: { label: title, unit, log: spec.logY },
-    curves: runs.flatMap(curvesOf),
+    curves: [...runs.flatMap(curvesOf), ...measured(spec)],
   };
 }

@@ -8,7 +8,9 @@ export const TAP = 4;
 const TURN = 0.006;
 
 type Point = [number, number];
-type Mode = "orbit" | "pan" | "zoom" | "pull" | "cut";
+type Mode = "orbit" | "pan" | "zoom" | "pull" | Instrument;
+/** What a press can hold in place of a bare hand. */
+export type Instrument = "cut" | "promote";
 
 /** A slide deck scales its slides, so the screen's pixels are not the canvas's. */
 export function placeOn(canvas: HTMLCanvasElement, { clientX, clientY }: MouseEvent): Point {
@@ -22,13 +24,13 @@ export const slopOf = (event: PointerEvent): number => (event.pointerType === "t
 export interface Circumstances {
   /** Whether the figure is all there is, so that a wheel or a swipe cannot be meant for a page. */
   ownsScroll(): boolean;
-  hasScissors(): boolean;
+  holds(instrument: Instrument): boolean;
 }
 
 export function listenForGestures(
   canvas: HTMLCanvasElement,
   simulation: Simulation,
-  { ownsScroll, hasScissors }: Circumstances,
+  { ownsScroll, holds }: Circumstances,
 ): void {
   const pointers = new Map<number, Point>();
   let mode: Mode = "orbit";
@@ -46,7 +48,8 @@ export function listenForGestures(
     tap = pointers.size === 1 && event.button === 0 ? place : undefined;
     if (pointers.size > 1 || event.button === 1 || event.shiftKey) mode = "pan";
     else if (event.button === 2) mode = "zoom";
-    else if (simulation.about?.canBeCut && (hasScissors() || event.altKey)) mode = "cut";
+    else if (simulation.about?.canBeCut && (holds("cut") || event.altKey)) mode = "cut";
+    else if (simulation.about?.simplePoints && (holds("promote") || event.altKey)) mode = "promote";
     else mode = simulation.core?.press(...place, slopOf(event)) ? "pull" : "orbit";
   });
 
@@ -79,7 +82,10 @@ export function listenForGestures(
   // Capture ends however the press does: outside the frame, or taken over by the page's scrolling.
   const end = (event: PointerEvent): void => {
     if (!pointers.delete(event.pointerId)) return;
-    if (tap && event.type === "pointerup") simulation.core?.select();
+    if (tap && event.type === "pointerup") {
+      if (mode === "promote") simulation.promote(...tap, slopOf(event));
+      else simulation.core?.select();
+    }
     simulation.core?.release();
   };
   for (const type of ["pointerup", "pointercancel", "lostpointercapture"] as const) canvas.addEventListener(type, end);

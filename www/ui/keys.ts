@@ -14,11 +14,13 @@ const HELP: [string, string][] = [
   ["0", "Put the camera back"],
   ["[ ]", "Show a body's numbers"],
   ["X", "Cut a rope or a cloth beside that point"],
+  ["P", "Make a simple particle near the middle special"],
   ["F", "Full screen"],
   ["Ctrl + Z, Y, D, and Delete", "In design mode: undo, redo, duplicate, delete"],
   ["Esc", "Give the keys back to the page"],
   ["Drag", "Orbit, or pull a body"],
   ["Alt-drag", "Cut a rope or a cloth, as the scissors do"],
+  ["Alt-click", "Make a simple particle special, as the wand does"],
   ["Shift-drag, two fingers", "Pan"],
   ["Wheel, pinch, right-drag", "Zoom. In a page of notes, hold Ctrl with the wheel"],
 ];
@@ -54,6 +56,10 @@ export function listenForKeys(root: HTMLElement, simulation: Simulation, actions
     "-": camera((core) => core.zoom(1.15)),
     "0": camera((core) => core.home()),
     x: () => simulation.core?.cutAtSelection(),
+    p: () => {
+      const { clientWidth = 0, clientHeight = 0 } = root.querySelector("canvas") ?? {};
+      simulation.promote(clientWidth / 2, clientHeight / 2, Infinity);
+    },
     "]": () => simulation.core?.selectNext(1),
     "[": () => simulation.core?.selectNext(-1),
   };

@@ -8,17 +8,17 @@ import { figures, vector, withUnit } from "./numbers";
 
 const ROWS: [keyof Energy, string, string][] = [
   ["kinetic", "Kinetic", "The energy of motion."],
-  ["potential", "Potential", "The energy stored in height, in springs and other elastic things, and in fields."],
+  ["potential", "Potential", "The energy stored in height, in springs and other elastic things, in fields, and in fluids."],
   ["total", "Total", "Kinetic plus potential."],
   [
     "dissipated",
     "Dissipated",
-    "What damping, drag, impacts, friction and tearing have taken, each measured from its own forces.",
+    "What damping, drag, impacts, friction, tearing and viscosity have taken, each measured from its own forces.",
   ],
   [
     "supplied",
     "Supplied",
-    "What emitters, moving air and driving forces have put in, and you, by pulling on a body or changing a value.",
+    "What emitters, taps, moving air and driving forces have put in, and you, by pulling on a body or changing a value.",
   ],
   ["error", "Numerical error", "The change in the total that nothing above explains. Nature's is zero."],
 ];

@@ -1,9 +1,10 @@
 // The picture, and what is written over it. It tells the engine its size, and whether anyone can see it.
 
+import type { ColorScale } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { arrow } from "./arrow";
 import { h, keyed, setChildren, setText, svg, throttled } from "./dom";
-import { listenForGestures } from "./gestures";
+import { type Instrument, listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
 import { notices } from "./notices";
 import { brief, clock, figures, vector, withUnit } from "./numbers";
@@ -12,6 +13,12 @@ import { watchVisibility } from "./visibility";
 
 const count = (amount: number, one: string, many: string): string =>
   `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
+
+function colorBar({ label, unit, range: [low, high], colors }: ColorScale): HTMLElement {
+  const bar = h("span", { class: "ramp" });
+  bar.style.background = `linear-gradient(to right, ${colors.join()})`;
+  return h("li", { class: "color-scale" }, `${label} ${brief(low, 4)}`, bar, withUnit(brief(high, 4), unit));
+}
 
 export interface StageActions {
   ownsScroll(): boolean;
@@ -36,8 +43,11 @@ export class Stage {
   private readonly fields = iconButton("field", "Show the fields", () =>
     this.simulation.slide("view.field_spheres", !this.simulation.about?.showsFields),
   );
-  private readonly scissors = iconButton("scissors", "Cut by dragging", () => this.holdScissors(!this.hasScissors));
-  private hasScissors = false;
+  private readonly instruments: Record<Instrument, HTMLButtonElement> = {
+    cut: iconButton("scissors", "Cut by dragging", () => this.hold(this.held === "cut" ? undefined : "cut")),
+    promote: iconButton("wand", "Make a simple particle special by clicking it", () => this.hold(this.held === "promote" ? undefined : "promote")),
+  };
+  private held: Instrument | undefined;
   private inView = false;
   /** What the legend was last made for. */
   private named = "";
@@ -47,7 +57,7 @@ export class Stage {
     private readonly actions: StageActions,
   ) {
     const home = (): void => simulation.look((core) => core.home());
-    this.fields.hidden = this.scissors.hidden = true;
+    this.fields.hidden = this.instruments.cut.hidden = this.instruments.promote.hidden = true;
     const fullScreen = document.fullscreenEnabled && iconButton("expand", "Full screen", actions.fullScreen);
     // The picture alone has no transport, and with reduced motion it starts paused.
     const play = h("span", { class: "lone" }, playButton(simulation));
@@ -56,7 +66,7 @@ export class Stage {
       { class: "tools" },
       play,
       this.fields,
-      this.scissors,
+      ...Object.values(this.instruments),
       iconButton("home", "Put the camera back", home),
       fullScreen,
     );
@@ -73,7 +83,7 @@ export class Stage {
       this.body,
       notices(simulation),
     );
-    listenForGestures(this.canvas, simulation, { ownsScroll: actions.ownsScroll, hasScissors: () => this.hasScissors });
+    listenForGestures(this.canvas, simulation, { ownsScroll: actions.ownsScroll, holds: (instrument) => instrument === this.held });
     simulation.on("core", () => {
       simulation.core?.attach(this.canvas, () => simulation.refresh());
       this.resize();
@@ -115,10 +125,10 @@ export class Stage {
     this.simulation.core?.drawNow();
   }
 
-  private holdScissors(isHeld: boolean): void {
-    this.hasScissors = isHeld;
-    this.scissors.setAttribute("aria-pressed", String(isHeld));
-    this.canvas.classList.toggle("cutting", isHeld);
+  private hold(instrument?: Instrument): void {
+    this.held = instrument;
+    for (const [own, button] of Object.entries(this.instruments)) button.setAttribute("aria-pressed", String(own === instrument));
+    this.canvas.classList.toggle("aiming", instrument !== undefined);
   }
 
   private resize(): void {
@@ -143,8 +153,9 @@ export class Stage {
     this.element.style.setProperty("--behind", about.background);
     this.fields.hidden = about.showsFields === null;
     this.fields.setAttribute("aria-pressed", String(about.showsFields));
-    this.scissors.hidden = !about.canBeCut;
-    this.holdScissors(this.hasScissors && about.canBeCut);
+    this.instruments.cut.hidden = !about.canBeCut;
+    this.instruments.promote.hidden = about.simplePoints === 0;
+    this.hold(this.held && !this.instruments[this.held].hidden ? this.held : undefined);
     this.element.dataset.tone = about.isDark ? "dark" : "light";
     const emitters = about.emitters > 0 ? `${count(about.emitters, "emitter", "emitters")}, ` : "";
     const contents = `${emitters}${count(about.points, "body", "bodies")} and ${count(about.springs, "spring", "springs")}`;
@@ -165,10 +176,8 @@ export class Stage {
     });
     const [compared, truths] = [runs.filter(({ isTruth }) => !isTruth), runs.filter(({ isTruth }) => isTruth)];
     const keys = compared.length === 1 ? about.legend : status.panes ? [] : compared;
-    setChildren(
-      this.legend,
-      [...keys, ...truths].map((key) => h("li", {}, keyed(key))),
-    );
+    const scales = compared.length === 1 ? about.scales.map(colorBar) : [];
+    setChildren(this.legend, [...[...keys, ...truths].map((key) => h("li", {}, keyed(key))), ...scales]);
     setChildren(this.panes, status.panes ? compared.map((key) => h("div", {}, keyed(key))) : []);
     const [columns, rows] = status.panes ?? [1, 1];
     this.panes.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / repeat(${columns}, minmax(0, 1fr))`;
@@ -188,7 +197,8 @@ export class Stage {
     this.name();
     const grid = about.grid && `Grid ${withUnit(brief(about.grid), "m")}`;
     const points = about.emitters > 0 && count(status.population, "point", "points");
-    setText(this.scale, [grid, points].filter(Boolean).join(" · "));
+    const simple = about.simplePoints > 0 && `${count(about.simplePoints, "simple particle", "simple particles")}: an approximation`;
+    setText(this.scale, [grid, points, simple].filter(Boolean).join(" · "));
     this.pace.hidden = !status.playing || status.pace > 0.9;
     setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.pace, 2)}% of the speed`);
     const { selected } = status;

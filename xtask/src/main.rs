@@ -21,6 +21,7 @@ cargo xtask lint             runs rustfmt, clippy, Biome and tsc
 cargo xtask bench [NAME]     runs the benchmarks, or those named, on the wasm that ships
 cargo xtask pack             writes the npm package to target/kinelab-VERSION.tgz
 cargo xtask generate         rewrites the schema and the scene reference from the source
+cargo xtask validation       rewrites docs/validation.md and its figures from a run of the physics tests
 cargo xtask pictures         redraws the gallery's thumbnails and the README's screenshot";
 
 fn main() -> ExitCode {
@@ -52,6 +53,10 @@ fn task() -> Result<()> {
         }
         ["pack"] => site::build().and_then(|()| package::pack()).map(|file| println!("{}", file.display())),
         ["generate"] => site::generate(),
+        ["validation"] => {
+            toolchain::browser()?;
+            shell::run(&mut node("xtask/validation.js"))
+        }
         ["pictures"] => {
             site::build()?;
             toolchain::browser()?;

@@ -2,6 +2,7 @@ mod compare;
 mod deformables;
 mod design;
 mod explain;
+mod fluids;
 mod readouts;
 mod run;
 mod stability;

@@ -7,7 +7,7 @@ use crate::lab::legend;
 use crate::lab::rival::Role;
 use crate::lab::track::Track;
 use crate::lab::trails::Trail;
-use crate::look::{Shape, SpringShape};
+use crate::look::{ColorBy, Shape, SpringShape};
 use crate::math::Vec3;
 use crate::param::Color;
 use crate::render::picture::{Mesh, Solid};
@@ -47,7 +47,12 @@ impl Stage<'_> {
             // Ghosts are a little smaller, so that those in one place do not flicker through each other.
             let radius = radius * (1.0 - 0.04 * actor.rank as f64);
             let mesh = match shape {
-                Shape::Point => {
+                Shape::Liquid if actor.rank == 0 => {
+                    self.liquid(actor, index, radius);
+                    continue;
+                }
+                // Two surfaces in one place would be one, so a ghost of a liquid is dots.
+                Shape::Point | Shape::Liquid => {
                     self.dots(actor, index);
                     continue;
                 }
@@ -56,7 +61,7 @@ impl Stage<'_> {
                     continue;
                 }
                 Shape::Cube => Mesh::Cube,
-                Shape::Sphere if model.free.end <= FINE_SPHERES || radius > 0.02 * self.unit => Mesh::Sphere,
+                Shape::Sphere if model.slot_count() <= FINE_SPHERES || (radius > 0.02 * self.unit && member.fluid.is_none()) => Mesh::Sphere,
                 Shape::Sphere => Mesh::CoarseSphere,
             };
             let (mut solid, texture) = self.finish(color, &look.material);
@@ -68,7 +73,7 @@ impl Stage<'_> {
             self.each_particle(actor, index, &mut |stage, Particle { point, color: [r, g, b, _], size, .. }| {
                 let (position, rotation) = (stage.place(point.position), point.orientation.cast().to_array());
                 let mut solid = Solid { position, rotation, scale: [solid.scale[0] * size as f32; 3], ..solid };
-                if !look.colors.is_empty() {
+                if !look.colors.is_empty() || look.color_by != ColorBy::None {
                     (solid.color, solid.ambient) = ([r, g, b, solid.color[3]], [r, g, b, 0]);
                 }
                 stage.picture.add(mesh.clone(), texture.as_ref(), true, solid);
@@ -199,7 +204,7 @@ impl Stage<'_> {
         };
         let living = (0..world.model().members.len()).flat_map(|member| world.living(member));
         for slot in
-            living.filter(|slot| *slot >= world.model().free.start).take(if view.velocity_arrows { ARROWS } else { 0 })
+            living.filter(|slot| world.model().free.contains(slot)).take(if view.velocity_arrows { ARROWS } else { 0 })
         {
             add(slot, world.point(slot).velocity, framing.top_speed, legend::velocity_color());
         }
@@ -238,7 +243,7 @@ impl Stage<'_> {
             self.stroke(actor.shown(hand.slot).position, hand.target, 2.5, color);
             self.stroke(hand.target, hand.target, 9.0, color);
         }
-        if let Some(slot) = self.viewer.selected.as_ref().and_then(|name| world.slot_of(name).ok())
+        if let Some(slot) = self.viewer.selected_slot()
             && let Some(member) = world.model().member_at(slot)
         {
             self.ring(actor.shown(slot).position, self.viewer.appearance(member).1, self.ink);

@@ -3,6 +3,7 @@
 mod bodies;
 mod cast;
 mod deformables;
+mod fluids;
 mod lighting;
 mod markers;
 mod particles;
@@ -66,6 +67,7 @@ pub fn set(picture: &mut Picture, viewer: &Viewer, settings: &Settings, pane: us
     stage.grid();
     stage.obstacles();
     stage.decorations();
+    stage.plumbing();
     let actors = cast::cast(viewer, pane);
     // The scene's own run goes last, so that its lines lie on top.
     for actor in actors.iter().rev() {

@@ -58,27 +58,32 @@ impl Stage<'_> {
         let lacks_image = legend::material(self.spec, &look.material).is_some_and(|(_, own)| own.texture.is_some());
         let color = if is_bare && lacks_image && actor.tint.is_none() { Color::series(member) } else { color };
         let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
-        let step = |step: usize| at_age(look, step as f64 / (STEPS - 1) as f64, color, is_tinted);
-        let (count, varies) = (world.living(member).len(), nursery.is_some() || look.colors.len() > 1);
+        let scale = self.viewer.scale(member).filter(|_| !is_tinted);
+        let ramp = scale.as_ref().map(|scale| Look { colors: scale.colors.clone(), ..look.clone() });
+        let step = |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
+        let (count, varies) = (world.living(member).len(), nursery.is_some() || look.colors.len() > 1 || scale.is_some());
+        let is_wet = world.model().water(member).is_some();
         let aging: Vec<_> = (0..if varies { STEPS } else { 0 }).map(step).collect();
         let life = if varies { &aging[..] } else { &[step(0)] };
         let lag = actor.lag * world.clock().dt;
+        // Where slots change hands, a point is traced back along its velocity.
+        let traced_back = |point: Point| Point { position: point.position - point.velocity * lag, ..point };
         for (index, slot) in world.living(member).enumerate() {
             let (point, age, number, fraction) = match nursery {
                 None => (
-                    actor.shown(slot),
+                    if is_wet { traced_back(world.point(slot)) } else { actor.shown(slot) },
                     world.time() - lag,
                     slot as u32,
                     if varies { index as f64 / count as f64 } else { 0.0 },
                 ),
-                // Slots change hands, so an emitted point is traced back along its velocity.
                 Some(nursery) => {
-                    let (point, (age, number)) = (world.point(slot), world.age(nursery, index));
-                    let (position, age) = (point.position - point.velocity * lag, age - lag);
-                    (Point { position, ..point }, age, number, age / world.model().nurseries[nursery].lifetime(number))
+                    let (age, number) = world.age(nursery, index);
+                    let life = (age - lag) / world.model().nurseries[nursery].lifetime(number);
+                    (traced_back(world.point(slot)), age - lag, number, life)
                 }
             };
-            if let Some(&(color, size)) = life.get((fraction * (STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0)
+            let along = scale.as_ref().map_or(fraction, |scale| scale.place(world, member, slot));
+            if let Some(&(color, size)) = life.get((along * (STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0)
             {
                 let mut particle = Particle { point, color, size: size.into(), age, number };
                 particle.size *= 1.0 + look.size_variation * particle.quirk(0);

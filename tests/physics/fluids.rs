@@ -1,0 +1,245 @@
+//! Liquids, against hydrostatics, viscous flow, waves, drops and a laboratory's dam break.
+
+use crate::record::figure;
+use crate::support::*;
+use kinelab::{Bodies, Snapshot};
+use serde_json::{Value, json};
+use std::f64::consts::PI;
+
+fn tank(size: [f64; 3], water: [f64; 3], spacing: f64) -> Value {
+    json!({
+        "gravity": [0, -G, 0], "solver": { "precision": "f32", "dt": 0.02 },
+        "obstacles": [{ "type": "container", "min": [0, 0, 0], "max": size }],
+        "groups": [{ "type": "fluid", "id": "water", "region": { "min": [0, 0, 0], "max": water }, "spacing": spacing }],
+    })
+}
+
+/// Sets some keys of the first fluid. Each of its probes is measured.
+fn with(mut scene: Value, keys: Value) -> Value {
+    keys.as_object().unwrap().iter().for_each(|(key, value)| scene["groups"][0][key] = value.clone());
+    let ids = keys["probes"].as_array().into_iter().flatten().map(|probe| probe["id"].as_str().unwrap());
+    scene["measurements"] = ids.map(|id| json!({ "id": format!("read_{id}"), "value": id })).collect();
+    scene
+}
+
+fn mean(run: &[Snapshot], value: impl Fn(&Snapshot) -> f64) -> f64 {
+    run.iter().map(value).sum::<f64>() / run.len() as f64
+}
+
+fn reading(snapshot: &Snapshot, probe: usize) -> f64 {
+    snapshot.measurements[probe].1.unwrap()
+}
+
+/// When a sampled value first turns from falling to rising, from the parabola through the samples about that.
+fn first_trough(samples: &[f64], interval: f64) -> f64 {
+    let at = samples.windows(3).position(|own| own[1] < own[0] && own[1] <= own[2] && own[1] < 0.0).unwrap();
+    let [before, least, after] = [0, 1, 2].map(|offset| samples[at + offset]);
+    (at as f64 + 1.0 + (before - after) / (2.0 * (before - 2.0 * least + after))) * interval
+}
+
+#[test]
+fn pressure_in_still_water_is_its_weight() {
+    let heights = [0.05, 0.1, 0.15];
+    let probes: Value = (0..3).map(|at| json!({ "id": format!("p{at}"), "reads": "pressure", "position": [0.1, heights[at], 0.1] })).collect();
+    for equation in ["linear", "tait"] {
+        let keys = json!({ "probes": probes, "equation_of_state": equation, "artificial_viscosity": 0.5 });
+        let run = history(with(tank([0.2, 0.4, 0.2], [0.2, 0.24, 0.2], 0.02), keys), 35);
+        let found: Vec<_> = (0..3).map(|at| [0.24 - heights[at], mean(&run[20..], |own| reading(own, at))]).collect();
+        found.iter().for_each(|&[depth, pressure]| near(pressure, 1000.0 * G * depth, 0.05 * 1000.0 * G * depth));
+        if equation == "linear" {
+            figure("Pressure in still water, in Pa", "Depth, in m", ("ρgh", vec![[0.0; 2], [0.24, 240.0 * G]]), ("Kinelab", found));
+        }
+    }
+}
+
+#[test]
+fn sphere_floats_with_its_own_weight_of_water_displaced() {
+    // A cap of depth h holds the fraction x²·(3 − x)/4 of a sphere, where x = h/R.
+    for depth in [0.7, 1.3] {
+        let (radius, fraction) = (0.08, depth * depth * (3.0 - depth) / 4.0);
+        let displaced = fraction * 4.0 / 3.0 * PI * radius * radius * radius;
+        let mut scene = with(tank([0.28, 0.4, 0.28], [0.28, 0.16, 0.28], 0.02), json!({ "viscosity": 8, "stiffness": 150 }));
+        scene["bodies"] = json!([{ "radius": radius, "mass": 1000.0 * displaced, "position": [0.14, 0.18 + radius * (1.0 - depth), 0.14] }]);
+        let run = history(scene, 70);
+        let level = ((run[0].points - 1) as f64 * 8e-6 + displaced) / (0.28 * 0.28);
+        near(level + radius - mean(&run[35..], |own| own.bodies[0].position[1]), depth * radius, 0.05 * 2.0 * radius);
+    }
+}
+
+#[test]
+fn dense_sphere_sinks_and_the_two_share_their_momentum() {
+    let mut scene = with(tank([1.0; 3], [0.6, 0.6, 0.6], 0.1), json!({ "viscosity": 20, "no_slip": true }));
+    scene["bodies"] = json!([{ "radius": 0.2, "mass": 80, "position": [0.3, 0.85, 0.35], "velocity": [0.3, -2, 0] }]);
+    let mut free = scene.clone();
+    (free["gravity"], free["obstacles"], free["solver"]["precision"]) = (json!([0, 0, 0]), json!([]), "f64".into());
+    let flight = history(free, 12);
+    close(flight[12].momentum, flight[0].momentum, 1e-9);
+    close(flight[12].angular_momentum, flight[0].angular_momentum, 0.01);
+    assert!(flight[12].bodies[0].velocity[1] > -1.5 && flight[12].bodies[0].angular_velocity != [0.0; 3]);
+    near(flight[12].energy.error, 0.0, 0.02 * flight[0].energy.total);
+    (scene["obstacles"][0]["max"], scene["contact"]) = (json!([0.6, 2, 0.6]), json!({ "restitution": 0 }));
+    near(run(scene, 1.5).bodies[0].position[1], 0.2, 0.11);
+}
+
+#[test]
+fn flow_between_plates_has_poiseuilles_profile() {
+    let (gap, spacing, viscosity) = (0.1, 0.01, 0.1);
+    let wall = |point: [f64; 3], normal: [i32; 3], friction: Option<f64>| json!({ "type": "plane", "point": point, "normal": normal, "friction": friction });
+    let mut scene = with(tank([1.0; 3], [gap, 0.5, 0.04], spacing), json!({ "viscosity": 1000.0 * viscosity, "no_slip": true, "artificial_viscosity": 0, "stiffness": 1 }));
+    scene["gravity"] = json!([0, -1, 0]);
+    scene["obstacles"] = json!([
+        wall([0.0; 3], [1, 0, 0], None), wall([gap, 0.0, 0.0], [-1, 0, 0], None),
+        wall([0.0; 3], [0, 0, 1], Some(0.0)), wall([0.0, 0.0, 0.04], [0, 0, -1], Some(0.0)),
+    ]);
+    let (end, exact) = (run(scene, 0.07), |x: f64| x * (gap - x) / (2.0 * viscosity));
+    let speed = |x: f64| {
+        let own = end.bodies.iter().filter(|body| (body.position[0] - x).abs() < spacing / 2.0 && (body.position[1] - 0.25).abs() < 0.05);
+        [x, own.clone().map(|body| -body.velocity[1]).sum::<f64>() / own.count() as f64]
+    };
+    let found: Vec<_> = (0..10).map(|column| speed((f64::from(column) + 0.5) * spacing)).collect();
+    found.iter().for_each(|&[x, speed]| near(speed, exact(x), 0.05 * exact(gap / 2.0)));
+    let parabola = (0..=40).map(|step| f64::from(step) * gap / 40.0).map(|x| [x, exact(x)]).collect();
+    figure("Speed between plates, in m/s", "Across the gap, in m", ("Poiseuille", parabola), ("Kinelab", found));
+}
+
+#[test]
+fn dam_break_runs_a_little_ahead_of_martin_and_moyces() {
+    // Their gate and their floor held the front back, so any simulation without those is ahead, by up to a fifth.
+    let scene = gallery("dam-break");
+    let measured: Vec<[f64; 2]> = serde_json::from_value(scene["plots"][0]["data"][0]["points"].clone()).unwrap();
+    let (width, mut world) = (0.05715, world(with(scene, json!({ "probes": [{ "id": "front", "reads": "front" }] }))));
+    let mut front = |time: f64| {
+        world.run_until(time / (2.0 * G / width).sqrt()).unwrap();
+        reading(&world.snapshot(Bodies::None), 0) / width
+    };
+    let mut line = vec![[0.0, front(0.0)]];
+    for &[time, place] in &measured[..5] {
+        line.extend([(line[line.len() - 1][0] + time) / 2.0, time].map(|time| [time, front(time)]));
+        near(line[line.len() - 1][1] / place, 1.1, 0.1);
+    }
+    figure("Front of a dam break, in widths", "t·√(2g/a)", ("Kinelab", line), ("Martin and Moyce", measured[..5].into()));
+}
+
+#[test]
+fn standing_wave_has_the_period_of_linear_theory() {
+    // Tilting gravity sets off the first mode, with ω² = g·k·tanh(k·H). The water's middle is furthest over after half a period.
+    let (length, depth) = (1.0, 0.4);
+    let mut scene = with(tank([length, 0.8, 0.16], [length, depth, 0.16], 0.04), json!({ "artificial_viscosity": 0.02 }));
+    scene["gravity"][0] = (-0.08 * G).into();
+    let middle = |own: &Snapshot| own.bodies.iter().map(|body| body.position[0] - 0.505).sum::<f64>();
+    let period = 2.0 * PI / (G * PI / length * (PI * depth / length).tanh()).sqrt();
+    near(2.0 * first_trough(&history(scene, 40).iter().skip(10).map(middle).collect::<Vec<_>>(), 0.02) + 0.4, period, 0.05 * period);
+}
+
+#[test]
+fn drop_wobbles_at_rayleighs_period() {
+    let mut scene = gallery("drop");
+    scene["solver"]["dt"] = 0.004.into();
+    let run = history(scene, 20);
+    let radius = (run[0].points as f64 * 1e-9 * 3.0 / (4.0 * PI)).cbrt();
+    let length = |own: &Snapshot| own.bodies.iter().map(|body| 3.0 * body.position[0].powi(2) - dot(body.position, body.position)).sum::<f64>();
+    let period = 2.0 * PI * (1000.0 * radius.powi(3) / (8.0 * 0.072)).sqrt();
+    near(2.0 * first_trough(&run.iter().map(length).collect::<Vec<_>>(), 0.004), period, 0.1 * period);
+    near(run[20].energy.error, 0.0, 0.05 * 0.072 * 4.0 * PI * radius * radius);
+}
+
+#[test]
+fn every_kernel_and_integrator_keeps_the_books() {
+    let kernels = ["cubic", "spiky", "gaussian"].map(|kernel| (kernel, "velocity-verlet"));
+    let methods = ["euler-cromer", "position-verlet", "rk4", "xpbd"].map(|integrator| ("wendland", integrator));
+    for (kernel, integrator) in kernels.into_iter().chain(methods) {
+        let scene = with(tank([0.8, 0.6, 0.2], [0.25, 0.4, 0.2], 0.05), json!({ "kernel": kernel, "viscosity": 1 }));
+        let run = history(with_solver(scene, integrator, 0.02), 25);
+        assert!(run[25].ledger.dissipated.viscosity > 0.05 * run[0].energy.total && run[25].ledger.potential.compression > 0.0);
+        near(run[25].energy.error / run[0].energy.total, 0.0, 0.02);
+    }
+}
+
+#[test]
+fn viscosity_is_stable_from_water_to_far_past_honey() {
+    for viscosity in [0.001, 10.0, 300.0] {
+        let scene = with(tank([0.16, 0.2, 0.04], [0.05, 0.08, 0.04], 0.01), json!({ "viscosity": viscosity, "no_slip": true, "density": 1400 }));
+        let run = history(scene, 5);
+        assert!(run.windows(2).all(|pair| pair[1].energy.total < pair[0].energy.total), "{viscosity}");
+        near(run[5].energy.error / run[0].energy.total, 0.0, 0.01);
+    }
+}
+
+#[test]
+fn nothing_leaks_from_a_mesh_or_into_a_solid_and_a_moving_wall_does_work() {
+    let funnel = json!({ "type": "mesh", "vertices": [[0.2, -0.5, 0.2], [-0.6, 0.9, -0.6], [1, 0.9, -0.6], [1, 0.9, 1], [-0.6, 0.9, 1]], "faces": [[0, 1, 2], [0, 2, 3], [0, 3, 4], [0, 4, 1]] });
+    let mut scene = tank([1.0; 3], [0.4, 0.5, 0.4], 0.07);
+    scene["obstacles"] = json!([funnel, { "type": "sphere", "center": [0.2, 0.1, 0.2], "radius": 0.1 }]);
+    let end = run(scene, 1.2);
+    assert!(end.points < 5 * 7 * 5, "those inside the sphere are left out");
+    for [x, y, z] in end.bodies.iter().map(|body| body.position) {
+        assert!((x - 0.2).abs().max((z - 0.2).abs()) < (y + 0.5) * 0.8 / 1.4 && distance([x, y, z], [0.2, 0.1, 0.2]) > 0.1);
+    }
+
+    let mut lift = with(tank([0.25, 1.0, 0.25], [0.25, 0.25, 0.25], 0.05), json!({ "artificial_viscosity": 0.3 }));
+    lift["obstacles"][0]["motion"] = json!({ "offset": [0, "t^2", 0] });
+    let (end, work) = (run(lift, 1.0), 1000.0 * 0.25_f64.powi(3) * (G + 2.0));
+    near(end.ledger.supplied.obstacles, work, 0.02 * work);
+    near(end.energy.error, 0.0, 0.002 * work);
+}
+
+#[test]
+fn lighter_fluid_rises_through_a_heavier_one() {
+    let mut scene = with(tank([0.4, 0.8, 0.15], [0.2, 0.4, 0.15], 0.05), json!({ "density": 400 }));
+    let heavy = json!({ "type": "fluid", "id": "heavy", "region": { "min": [0, 0, 0], "max": [0.4, 0.4, 0.15] }, "spacing": 0.05 });
+    scene["groups"].as_array_mut().unwrap().push(heavy);
+    let end = run(scene, 2.0);
+    assert_eq!(end.points, 8 * 8 * 3, "the second is left out of the first");
+    let [light, heavy] = [0, 96].map(|first| end.bodies[first..][..96].iter().map(|body| body.position[1] / 96.0).sum::<f64>());
+    close([light, heavy], [0.3, 0.1], 0.04);
+}
+
+#[test]
+fn tap_pours_its_area_times_its_speed_and_a_drain_takes_that_away() {
+    let tap = json!({ "position": [0.2, 0.4, 0.2], "velocity": [0, -1, 0], "radius": 0.13 });
+    let scene = with(tank([1.2, 0.6, 0.4], [0.0; 3], 0.05), json!({ "taps": [tap] }));
+    let (poured, volume) = (run(scene.clone(), 0.51), PI * 0.13 * 0.13 * 0.5);
+    near(poured.points as f64 * 0.05_f64.powi(3), volume, 0.03 * volume);
+    assert_eq!(run(with(scene.clone(), json!({ "capacity": 100 })), 0.5).points, 100);
+    let drained = run(with(scene, json!({ "drains": [{ "min": [0, -1, 0], "max": [1.2, 0.1, 0.4] }] })), 1.0);
+    assert!(drained.points < 120 && drained.bodies.iter().all(|body| body.position[1] > 0.1));
+    [poured, drained].iter().for_each(|end| near(end.energy.error, 0.0, 0.01 * poured_energy(end)));
+
+    fn poured_energy(end: &Snapshot) -> f64 {
+        end.time * 1000.0 * PI * 0.13 * 0.13 * (0.5 + 0.4 * G)
+    }
+}
+
+#[test]
+fn splash_that_flies_far_is_still_a_fluid() {
+    let mut scene = with(tank([1.0; 3], [0.3; 3], 0.1), json!({ "stiffness": 1 }));
+    (scene["obstacles"], scene["solver"]) = (json!([]), json!({ "dt": 1 }));
+    let far = json!({ "type": "fluid", "id": "far", "region": { "min": [1e9, 0, 0], "max": [1e9 + 0.31, 0.3, 0.3] }, "spacing": 0.1, "stiffness": 1 });
+    scene["groups"].as_array_mut().unwrap().push(far);
+    near(run(scene, 2.0).momentum[1], -54.0 * G * 2.0, 1e-6);
+}
+
+#[test]
+fn mistakes_in_a_fluid_are_named_by_their_key() {
+    let scene = tank([1.0; 3], [1.0; 3], 0.2);
+    for (keys, words) in [
+        (json!({ "spacing": 0.002 }), &["groups.0.spacing", "125000000 particles", "0.008 m would fit"][..]),
+        (json!({ "spacing": 1e-40 }), &["groups.0.spacing", "would fit"]),
+        (json!({ "spacing": 2 }), &["groups.0.spacing", "no particle fits"]),
+        (json!({ "spacing": null }), &["groups.0.spacing", "count"]),
+        (json!({ "count": 10 }), &["groups.0.count", "Remove one"]),
+        (json!({ "capacity": 10 }), &["groups.0.capacity", "125"]),
+        (json!({ "region": { "min": [2, 0, 0], "max": [3, 1, 1] } }), &["groups.0.region", "inside obstacles"]),
+        (json!({ "taps": [{ "position": [0, 0, 0], "radius": 100 }] }), &["groups.0.taps.0.radius"]),
+        (json!({ "viscosity": 1e12 }), &["sub-steps", "viscosity"]),
+    ] {
+        fails(with(scene.clone(), keys), 1.0, words);
+    }
+    let mut tied = scene.clone();
+    (tied["bodies"], tied["springs"]) = (json!([{ "id": "a" }]), json!([{ "between": ["a", "water/0"], "stiffness": 1 }]));
+    fails(tied, 0.0, &["springs.0.between.1", "fluid"]);
+    let mut led = scene;
+    led["bodies"] = json!([{ "id": "a" }]);
+    led["groups"].as_array_mut().unwrap().push(json!({ "type": "tracers", "id": "t", "follows": "a", "count": 1 }));
+    fails(led, 0.0, &["groups.1.follows", "not a fluid"]);
+}

@@ -1,0 +1,77 @@
+// Runs the physics tests, and writes what they compared to docs/validation.md, with its figures.
+
+import { execFileSync } from "node:child_process";
+import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { launch } from "../tests/browser/support/chromium.js";
+
+const INTRODUCTION = `# Validation
+
+\`cargo xtask validation\` writes this page and its figures from a run of the tests in \`tests/physics/\`, where each row's scene
+and source are. Expected values are closed forms or published measurements, unless the row says that two runs agree.
+
+A test may compare many numbers. Its row has the one that came nearest to its tolerance. Values are in SI units, or are ratios
+or orders of convergence. A fluid's known errors are in [its limits](fluids.md#limits).`;
+
+async function record() {
+  const folder = await mkdtemp(join(tmpdir(), "kinelab-"));
+  const env = { ...process.env, KINELAB_RECORD: join(folder, "record") };
+  execFileSync("cargo", ["test", "--features", "native-render", "--test", "physics"], { env, stdio: "inherit" });
+  const lines = (await readFile(env.KINELAB_RECORD, "utf8")).trim().split("\n");
+  await rm(folder, { recursive: true });
+  return lines.map((line) => JSON.parse(line)).sort((a, b) => Number(a.test > b.test) - Number(a.test < b.test));
+}
+
+const sentence = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+const number = (value, digits) => String(Number(value.toPrecision(digits))).replace("-", "−");
+const miss = ({ actual, expected }) => Math.hypot(...actual.map((value, index) => value - expected[index]));
+
+function row(name, comparisons) {
+  const strain = (own) => (miss(own) === 0 ? 0 : miss(own) / own.tolerance);
+  const worst = comparisons.reduce((a, b) => (strain(b) > strain(a) ? b : a));
+  const [actual, expected] = [worst.actual, worst.expected].map((all) => all.map((own) => number(own, 5)).join(", "));
+  const [off, tolerance] = [miss(worst), worst.tolerance].map((own) => (own === 0 ? "0" : own.toExponential(1)));
+  return `| ${[sentence(name), comparisons.length, actual, expected, off, tolerance].join(" | ")} |`;
+}
+
+/** With the page's own charts. */
+async function draw(figures) {
+  const bundle = await build({ entryPoints: ["www/plots/chart.ts"], bundle: true, globalName: "charts", write: false });
+  const browser = await launch("none");
+  const page = await browser.newPage();
+  await page.addScriptTag({ content: bundle.outputFiles[0].text });
+  await rm("docs/figures", { recursive: true, force: true });
+  await mkdir("docs/figures");
+  const curve = ([label, points], color) => ({ label, color, xs: points.map(([x]) => x), ys: points.map(([, y]) => y) });
+  for (const { title, along, line, dots, file } of figures) {
+    const curves = [curve(line, "#0072b2"), { ...curve(dots, "#d55e00"), dots: dots[1].map(() => true), loose: true }];
+    const chart = { title, x: { label: along, unit: "" }, y: { label: title, unit: "" }, curves };
+    const text = await page.evaluate((chart) => {
+      const drawing = charts.drawChart(chart, { width: 560, height: 320, fontSize: 13, ink: "#222" });
+      drawing.style.background = "#fff";
+      return new XMLSerializer().serializeToString(drawing);
+    }, chart);
+    await writeFile(`docs/${file}`, `${text}\n`);
+  }
+  await browser.close();
+}
+
+function groupBy(items, key) {
+  const groups = new Map();
+  for (const item of items) groups.set(key(item), groups.get(key(item)) ?? []).get(key(item)).push(item);
+  return [...groups];
+}
+
+const entries = await record();
+const figures = entries.filter(({ title }) => title);
+for (const figure of figures) figure.file = `figures/${figure.title.toLowerCase().split(",")[0].replace(/\W+/g, "-")}.svg`;
+await draw(figures);
+const sections = groupBy(entries, ({ test }) => test.split("::")[0]).map(([topic, own]) => {
+  const tests = groupBy(own.filter(({ actual }) => actual), ({ test }) => test.split("::").at(-1));
+  const table = ["| Test | Numbers | Kinelab | Expected | Off by | Allowed |", "|---|---|---|---|---|---|"];
+  const pictures = own.filter(({ file }) => file).map(({ title, file }) => `![${title}](${file})`);
+  return [`## ${sentence(topic)}`, [...table, ...tests.map(([name, all]) => row(name, all))].join("\n"), ...pictures];
+});
+await writeFile("docs/validation.md", `${[INTRODUCTION, ...sections.flat()].join("\n\n")}\n`);
