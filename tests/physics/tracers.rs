@@ -12,7 +12,7 @@ fn block() -> Value {
     json!({ "type": "fluid", "id": "water", "region": { "min": [-0.5, -0.3, -0.5], "max": [0.5, 0.3, 0.5] }, "spacing": 0.1, "stiffness": 100 })
 }
 
-fn simple(snapshot: &Snapshot) -> impl Iterator<Item = &BodyState> {
+fn simple(snapshot: &Snapshot) -> impl Iterator<Item = &BodyState> + Clone {
     snapshot.bodies.iter().filter(|body| body.id.starts_with("simple"))
 }
 
