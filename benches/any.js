@@ -1,6 +1,7 @@
 // Any: ten times the points may take at most 15 times the time a step, and 11 times the memory.
 
 import { boxScene } from "./box.js";
+import { damScene } from "./dam-break.js";
 import { inFreshProcess, loadEngine, open, race, row, verify } from "./support.js";
 
 /** Elastic spheres that fill a twentieth of their box, whatever their number. */
@@ -17,6 +18,7 @@ function gasScene(count) {
 const WORKLOADS = {
   points: { scene: boxScene, steps: 256, drift: 1e-4 },
   spheres: { scene: gasScene, steps: 8, drift: 1e-10 },
+  "fluid particles": { scene: damScene, steps: 1, drift: 1e-3 },
 };
 const COUNTS = [10_000, 100_000];
 

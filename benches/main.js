@@ -4,8 +4,10 @@ import { cpus } from "node:os";
 import { any, measureMemory } from "./any.js";
 import { box } from "./box.js";
 import { cloth } from "./cloth.js";
+import { damBreak } from "./dam-break.js";
 import { figures } from "./figures.js";
 import { firstLoad } from "./first-load.js";
+import { fluidEditor } from "./fluid-editor.js";
 import { net } from "./net.js";
 import { pile, pileMemory, piles, threads } from "./pile.js";
 import { sparkMemory, sparks } from "./sparks.js";
@@ -18,6 +20,8 @@ const BENCHMARKS = {
   piles,
   threads,
   cloth,
+  "dam-break": damBreak,
+  "fluid-editor": fluidEditor,
   box,
   sparks,
   stars,

@@ -1,9 +1,8 @@
 // Pile: the gallery's 4,096 spheres beside Rapier and Jolt, the same pile ten times larger, and on two native threads.
 
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { jolt, rapier } from "./peers.js";
-import { inFreshProcess, loadEngine, mean, open, race, row, verify } from "./support.js";
+import { inFreshProcess, loadEngine, mean, open, race, row, runCommand, verify } from "./support.js";
 
 const SCENE = JSON.parse(readFileSync("scenes/sphere-pile.json", "utf8"));
 const { radius, spacing } = SCENE.groups[0];
@@ -108,11 +107,8 @@ export async function piles() {
 
 export function threads() {
   return FLOORS.map((floor) => {
-    const [input, hashes] = [JSON.stringify(pileScene(floor)), new Set()];
-    const on = (count) => () => {
-      const command = ["run", "-", "--time=10", `--threads=${count}`, "--bodies=none"];
-      hashes.add(JSON.parse(execFileSync(process.env.KINELAB ?? "target/release/kinelab", command, { input })).hash);
-    };
+    const [scene, hashes] = [pileScene(floor), new Set()];
+    const on = (count) => () => hashes.add(runCommand(scene, "--time=10", `--threads=${count}`, "--bodies=none")[0].hash);
     const [one, two] = race([on(1), on(2)], { warmUps: 0, rounds: floor[0] > 16 ? 1 : 5 }).map((time) => time / 600);
     verify(hashes.size === 1, "Threads: the runs ended differently.");
     const measured = `${(one / two).toFixed(2)}× (${one.toFixed(2)} to ${two.toFixed(2)} ms)`;

@@ -39,13 +39,14 @@ fn allocations(name: &str, integrator: &str, time: f64, steps: usize) -> usize {
 }
 
 #[test]
-fn steady_steps_of_deformable_things_allocate_nothing() {
+fn steady_steps_of_deformable_things_and_fluids_allocate_nothing() {
     for (name, integrator, time) in [
         ("spring-cube", "velocity-verlet", 3.0),
         ("double-pendulum", "rk4", 0.1),
         ("rope", "xpbd", 1.0),
         ("flag", "xpbd", 0.1),
         ("jelly-stack", "xpbd", 1.0),
+        ("wave-tank", "velocity-verlet", 0.2),
     ] {
         assert_eq!(allocations(name, integrator, time, 20), 0, "{name}");
     }

@@ -98,8 +98,10 @@ impl<R: Real> Step<'_, R> {
         let Some(axis) = tap.velocity.direction() else { return false };
         let (model, spacing, before) = (self.model, water.declared.spacing(), self.state.points.vacant[water.vacancy].start);
         let (interval, (pool, around)) = (spacing / tap.velocity.length(), model.pool(water.pool));
-        let (last, most) = ((end / interval).floor(), (tap.radius / spacing) as i32);
-        let layers = ((last - (self.state.clock.time / interval).floor()) as usize).min(limits::FLUID_SUBSTEPS);
+        // The end of this step and the start of the next may differ by rounding, and a layer must not fall between them.
+        let due = |time: f64| (time / interval + 1e-6).floor();
+        let (last, most) = (due(end), (tap.radius / spacing) as i32);
+        let layers = ((last - due(self.state.clock.time)) as usize).min(limits::FLUID_SUBSTEPS);
         for age in (0..layers).rev().map(|layer| end - (last - layer as f64) * interval) {
             let (middle, points) = (tap.position + tap.velocity * age + model.gravity * (age * age / 2.0), &self.state.points);
             let living = pool.liquids.iter().flat_map(|own| points.living(own.slots.clone())).flat_map(|run| points.position.iter(run));

@@ -100,7 +100,8 @@ test("every type can be added, and runs", async ({ page, open }) => {
   expect(count).toBeGreaterThan(20);
   for (let index = 0; index < count; index++) {
     await types.nth(index).dispatchEvent("click");
-    await expect(page.locator(".outline button"), await types.nth(index).textContent()).toHaveCount(4);
+    const name = await types.nth(index).textContent();
+    await expect(page.locator(".outline button"), name).toHaveCount(name.startsWith("Tracers") ? 5 : 4);
     await call(figure, "advance", 0.5);
     await page.getByRole("button", { name: "Undo" }).dispatchEvent("click");
     await expect(page.locator(".outline button")).toHaveCount(3);

@@ -60,6 +60,13 @@ const LONGEST = {
   trampoline: 1,
   "why-cloth-is-hard": 0.5,
   "springs-or-solid": 1.8,
+  "dam-break": 0.03,
+  floating: 0.4,
+  "wave-tank": 0.7,
+  "water-and-honey": 0.15,
+  drop: 0.02,
+  kernels: 0.25,
+  "fluid-editor": 0.2,
 };
 
 function played(name, seconds) {

@@ -39,7 +39,8 @@ fn first_trough(samples: &[f64], interval: f64) -> f64 {
 
 #[test]
 fn pressure_in_still_water_is_its_weight() {
-    let heights = [0.05, 0.1, 0.15];
+    // A probe reads over 2h, which here keeps clear of the layer beside each wall and of the surface.
+    let heights = [0.08, 0.12, 0.16];
     let probes: Value = (0..3).map(|at| json!({ "id": format!("p{at}"), "reads": "pressure", "position": [0.1, heights[at], 0.1] })).collect();
     for equation in ["linear", "tait"] {
         let keys = json!({ "probes": probes, "equation_of_state": equation, "artificial_viscosity": 0.5 });

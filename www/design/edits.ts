@@ -98,8 +98,13 @@ export class SceneDocument {
     const made = Object.assign(this.items(list)[item.index] ?? {}, starter(shape, type), { id });
     const scaled = (value: Json | undefined): Json =>
       Array.isArray(value) ? value.map(scaled) : typeof value === "number" ? tidy(value * scale) : (value ?? null);
-    for (const { key, unit, initial } of scale === 1 ? [] : fieldsOf(shape, made)) {
-      if (unit === "m" && (made[key] ?? initial)) made[key] = scaled(made[key] ?? initial);
+    for (const [path, { field, value, isWritten }] of scale === 1 ? [] : [...this.leaves([list, item.index])]) {
+      if (field.unit === "m" && value && (isWritten || path.length === 3)) this.set(path, scaled(value));
+    }
+    // Simple particles follow a fluid, and bring one if there is none.
+    if (type === "tracers") {
+      const index = this.items(list).findIndex((other) => other.type === "fluid");
+      made.follows = this.nameOf(index < 0 ? this.add(list, "fluid", scale) : { list, index });
     }
     return item;
   }

@@ -1,0 +1,56 @@
+// Dam break: 16 × 32 × 16 particles collapse into a tank 4 m long, beside Salva, natively on one thread.
+
+import { execFileSync } from "node:child_process";
+import { loadEngine, median, open, race, row, runCommand, verify } from "./support.js";
+
+const SPACING = 0.05;
+const STEPS = 36;
+
+/** With ten times the depth of tank, it has ten times the particles and the same flow. */
+export const damScene = (count = 8192) => {
+  const deep = Math.round(count / (16 * 32)) * SPACING;
+  const region = { min: [0, 0, 0], max: [0.8, 1.6, deep] };
+  return {
+    version: 1,
+    gravity: [0, -9.81, 0],
+    solver: { dt: 1 / 60, precision: "f32" },
+    obstacles: [{ type: "container", min: [0, 0, 0], max: [4, 4, deep] }],
+    groups: [{ type: "fluid", id: "water", region, spacing: SPACING, probes: [{ id: "squeeze", reads: "compression" }] }],
+    measurements: [{ id: "compression", value: "squeeze" }],
+  };
+};
+
+/** As a probe has it: one particle in 500 is left out as spray. */
+const frontOf = (along) => along.toSorted((a, b) => b - a)[Math.floor(along.length / 500)] + SPACING / 2;
+
+function salva() {
+  const command = ["run", "--quiet", "--release", "--manifest-path=benches/salva/Cargo.toml", "--target-dir=target/salva"];
+  return JSON.parse(execFileSync("cargo", command));
+}
+
+export async function damBreak() {
+  const [scene, engine, peers] = [damScene(), await loadEngine(), []];
+  const samples = runCommand(scene, "--time=0.6", "--threads=1", `--every=${1 / 60}`, "--bodies=all");
+  const squeeze = Math.max(...samples.map(({ measurements }) => measurements.compression));
+  verify(squeeze < 0.01, `Dam break: the mean compression reaches ${squeeze}.`);
+
+  const inWasm = () => {
+    const run = open(engine, scene);
+    run.run(STEPS);
+    verify(run.snapshot("none").hash === samples.at(-1).hash, "Dam break: the wasm and the command end differently.");
+    run.free();
+  };
+  const natively = () => runCommand(scene, "--time=0.6", "--threads=1", "--bodies=none");
+  const [native, wasm] = race([natively, inWasm, () => peers.push(salva())], { warmUps: 0, rounds: 3 });
+  const peer = median(peers.map(({ time }) => time));
+  const fronts = [samples.at(-1).bodies.map(({ position }) => position[0]), peers[0].along].map(frontOf);
+  verify(Math.abs(fronts[0] / fronts[1] - 1) < 0.15, `Dam break: the fronts are at ${fronts.join(" and ")} m.`);
+
+  const [own, its] = fronts.map((front) => `front at ${front.toFixed(2)} m`);
+  const beside = (time) => `${(peer / time).toFixed(1)}× (${(time / STEPS).toFixed(0)} ms`;
+  const details = `compression ${(100 * squeeze).toFixed(2)}%, ${own}; Salva ${(peer / STEPS).toFixed(0)} ms, ${its}`;
+  return [
+    row("Dam break", `${beside(native)}, ${details})`, "10× Salva", peer >= 10 * native),
+    row("Dam break, in wasm", `${beside(wasm)})`, "beside the same native Salva", true),
+  ];
+}
