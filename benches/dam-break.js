@@ -15,7 +15,9 @@ export const damScene = (count = 8192) => {
     gravity: [0, -9.81, 0],
     solver: { dt: 1 / 60, precision: "f32" },
     obstacles: [{ type: "container", min: [0, 0, 0], max: [4, 4, deep] }],
-    groups: [{ type: "fluid", id: "water", region, spacing: SPACING, probes: [{ id: "squeeze", reads: "compression" }] }],
+    groups: [
+      { type: "fluid", id: "water", region, spacing: SPACING, probes: [{ id: "squeeze", reads: "compression" }] },
+    ],
     measurements: [{ id: "compression", value: "squeeze" }],
   };
 };
@@ -24,7 +26,13 @@ export const damScene = (count = 8192) => {
 const frontOf = (along) => along.toSorted((a, b) => b - a)[Math.floor(along.length / 500)] + SPACING / 2;
 
 function salva() {
-  const command = ["run", "--quiet", "--release", "--manifest-path=benches/salva/Cargo.toml", "--target-dir=target/salva"];
+  const command = [
+    "run",
+    "--quiet",
+    "--release",
+    "--manifest-path=benches/salva/Cargo.toml",
+    "--target-dir=target/salva",
+  ];
   return JSON.parse(execFileSync("cargo", command));
 }
 

@@ -7,8 +7,9 @@ const SCENE = JSON.parse(readFileSync("scenes/fluid-editor.json", "utf8"));
 const [SPECIAL, SIMPLE] = SCENE.groups;
 const [{ min: LOW, max: HIGH }] = SCENE.obstacles;
 const DT = SCENE.solver.dt;
-const VOLUME = SPECIAL.region.max.reduce((product, most, axis) => product * (most - SPECIAL.region.min[axis]), 1);
-const SUPPORT = 2 * Math.cbrt(VOLUME / SPECIAL.count);
+const engine = await loadEngine();
+/** Two spacings. The first particle starts half of one from the region's corner. */
+const SUPPORT = 4 * (open(engine, SCENE).bodies()[0].position[1] - SPECIAL.region.min[1]);
 
 /** Each body's position and velocity, one after another. */
 const pack = (bodies) => Float32Array.from(bodies.flatMap(({ position, velocity }) => [...position, ...velocity]));
@@ -69,8 +70,8 @@ function plainStep(special, simple, { starts, sorted, densities }) {
 }
 
 export async function fluidEditor() {
-  const engine = await loadEngine();
-  const scenes = [SCENE, { ...SCENE, forces: [] }, { ...SCENE, forces: [], groups: [SPECIAL] }];
+  const still = { ...SCENE, forces: [], controls: [] };
+  const scenes = [SCENE, still, { ...still, groups: [SPECIAL] }];
   const [whole, calm, bare] = scenes.map((scene) => open(engine, scene));
   const split = () => {
     const bodies = calm.bodies();
@@ -85,11 +86,16 @@ export async function fluidEditor() {
   for (let round = 0; round < 16; round++) {
     for (const run of [whole, calm, bare]) run.run(7);
     const [, simple] = split();
-    const own = race([whole, calm, bare].map((run) => () => run.run(1)), { warmUps: 0, rounds: 1 });
+    const own = race(
+      [whole, calm, bare].map((run) => () => run.run(1)),
+      { warmUps: 0, rounds: 1 },
+    );
     const [special, expected] = split();
     times.push([...own, ...race([() => plainStep(special, simple, room)], { warmUps: 0, rounds: 1 })]);
     // The rest have met an obstacle, left the fluid or been put back, which the plain loop knows nothing of.
-    const agree = room.densities.filter((_, i) => [0, 1, 2].every((k) => Math.abs(simple[6 * i + k] - expected[6 * i + k]) < 1e-5));
+    const agree = room.densities.filter((_, i) =>
+      [0, 1, 2].every((k) => Math.abs(simple[6 * i + k] - expected[6 * i + k]) < 1e-5),
+    );
     verify(agree.length > 0.7 * SIMPLE.count, `Fluid editor: only ${agree.length} simple particles move alike.`);
   }
   for (const run of [whole, calm, bare]) run.free();

@@ -108,7 +108,8 @@ export async function piles() {
 export function threads() {
   return FLOORS.map((floor) => {
     const [scene, hashes] = [pileScene(floor), new Set()];
-    const on = (count) => () => hashes.add(runCommand(scene, "--time=10", `--threads=${count}`, "--bodies=none")[0].hash);
+    const on = (count) => () =>
+      hashes.add(runCommand(scene, "--time=10", `--threads=${count}`, "--bodies=none")[0].hash);
     const [one, two] = race([on(1), on(2)], { warmUps: 0, rounds: floor[0] > 16 ? 1 : 5 }).map((time) => time / 600);
     verify(hashes.size === 1, "Threads: the runs ended differently.");
     const measured = `${(one / two).toFixed(2)}× (${one.toFixed(2)} to ${two.toFixed(2)} ms)`;

@@ -31,7 +31,10 @@ export function open({ Figure }, scene) {
 export function runCommand(scene, ...flags) {
   const options = { input: JSON.stringify(scene), encoding: "utf8", maxBuffer: 2 ** 28 };
   const lines = execFileSync(process.env.KINELAB ?? "target/release/kinelab", ["run", "-", ...flags], options);
-  return lines.trim().split("\n").map((line) => JSON.parse(line));
+  return lines
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 }
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];

@@ -46,7 +46,7 @@ fn steady_steps_of_deformable_things_and_fluids_allocate_nothing() {
         ("rope", "xpbd", 1.0),
         ("flag", "xpbd", 0.1),
         ("jelly-stack", "xpbd", 1.0),
-        ("wave-tank", "velocity-verlet", 0.2),
+        ("drop", "velocity-verlet", 0.1),
     ] {
         assert_eq!(allocations(name, integrator, time, 20), 0, "{name}");
     }

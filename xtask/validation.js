@@ -44,7 +44,12 @@ async function draw(figures) {
   await page.addScriptTag({ content: bundle.outputFiles[0].text });
   await rm("docs/figures", { recursive: true, force: true });
   await mkdir("docs/figures");
-  const curve = ([label, points], color) => ({ label, color, xs: points.map(([x]) => x), ys: points.map(([, y]) => y) });
+  const curve = ([label, points], color) => ({
+    label,
+    color,
+    xs: points.map(([x]) => x),
+    ys: points.map(([, y]) => y),
+  });
   for (const { title, along, line, dots, file } of figures) {
     const curves = [curve(line, "#0072b2"), { ...curve(dots, "#d55e00"), dots: dots[1].map(() => true), loose: true }];
     const chart = { title, x: { label: along, unit: "" }, y: { label: title, unit: "" }, curves };
@@ -60,16 +65,24 @@ async function draw(figures) {
 
 function groupBy(items, key) {
   const groups = new Map();
-  for (const item of items) groups.set(key(item), groups.get(key(item)) ?? []).get(key(item)).push(item);
+  for (const item of items)
+    groups
+      .set(key(item), groups.get(key(item)) ?? [])
+      .get(key(item))
+      .push(item);
   return [...groups];
 }
 
 const entries = await record();
 const figures = entries.filter(({ title }) => title);
-for (const figure of figures) figure.file = `figures/${figure.title.toLowerCase().split(",")[0].replace(/\W+/g, "-")}.svg`;
+for (const figure of figures)
+  figure.file = `figures/${figure.title.toLowerCase().split(",")[0].replace(/\W+/g, "-")}.svg`;
 await draw(figures);
 const sections = groupBy(entries, ({ test }) => test.split("::")[0]).map(([topic, own]) => {
-  const tests = groupBy(own.filter(({ actual }) => actual), ({ test }) => test.split("::").at(-1));
+  const tests = groupBy(
+    own.filter(({ actual }) => actual),
+    ({ test }) => test.split("::").at(-1),
+  );
   const table = ["| Test | Numbers | Kinelab | Expected | Off by | Allowed |", "|---|---|---|---|---|---|"];
   const pictures = own.filter(({ file }) => file).map(({ title, file }) => `![${title}](${file})`);
   return [`## ${sentence(topic)}`, [...table, ...tests.map(([name, all]) => row(name, all))].join("\n"), ...pictures];

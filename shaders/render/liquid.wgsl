@@ -34,6 +34,11 @@ fn ray(uv: vec2f) -> vec3f {
     return camera_row(3) + right * screen.x / dot(right, right) + up * screen.y / dot(up, up);
 }
 
+// In texels, at a depth.
+fn drop_radius(depth: f32) -> f32 {
+    return 0.5 * globals.liquid.x * length(camera_row(1)) * f32(textureDimensions(depths).y) / depth;
+}
+
 struct Smoothed {
     @location(0) packed: vec4f,
     @location(1) absorbance: vec4f,
@@ -47,7 +52,7 @@ fn smooth_along(texel: vec2f, way: vec2f) -> Smoothed {
         return Smoothed(vec4f(0.0), vec4f(0.0));
     }
     let radius = globals.liquid.x;
-    let stride = way * max(0.22 * radius * length(camera_row(1)) * f32(textureDimensions(depths).y) / own, 0.75);
+    let stride = way * max(0.44 * drop_radius(own), 0.75);
     var bend = vec2f(0.0, 1.0);
     var absorbance = textureLoad(absorbances, within(texel), 0);
     for (var tap = 1.0; tap < 6.5; tap += 1.0) {
@@ -87,6 +92,35 @@ fn find_normal(in: Fragment) -> @location(0) vec4f {
     return select(vec4f(0.5 + 0.5 * normal, 1.0), vec4f(0.5, 0.5, 0.5, 0.0), own > 1e5);
 }
 
+// Evens out what is left of the balls: in the normals, and in the fourth channel the outline.
+fn polish_along(texel: vec2f, way: vec2f) -> vec4f {
+    let own = depth_at(texel);
+    if own > 1e5 {
+        return vec4f(0.5, 0.5, 0.5, 0.0);
+    }
+    var sum = vec4f(0.0);
+    var weights = 0.0;
+    for (var tap = -5.0; tap < 5.5; tap += 1.0) {
+        let there = texel + way * tap * 0.2 * drop_radius(own);
+        let other = depth_at(there);
+        let weight = exp(-0.06 * tap * tap);
+        let found = textureSampleLevel(normals, smoothly, there / vec2f(textureDimensions(normals)), 0.0);
+        sum += vec4f((found.rgb - 0.5) * step(abs(other - own), 6.0 * globals.liquid.x), found.a) * weight;
+        weights += weight;
+    }
+    return vec4f(0.5 + 0.5 * normalize(sum.rgb), sum.a / weights);
+}
+
+@fragment
+fn polish_across(in: Fragment) -> @location(0) vec4f {
+    return polish_along(in.clip.xy, vec2f(1.0, 0.0));
+}
+
+@fragment
+fn polish_down(in: Fragment) -> @location(0) vec4f {
+    return polish_along(in.clip.xy, vec2f(0.0, 1.0));
+}
+
 struct Shaded {
     @location(0) color: vec4f,
     @builtin(frag_depth) depth: f32,
@@ -120,6 +154,6 @@ fn shade(in: Fragment) -> Shaded {
     let fresnel = 0.03 + 0.6 * pow(1.0 - saturate(dot(normal, to_eye)), 4.0);
     let window = normalize(normalize(camera_row(1)) - 0.5 * normalize(camera_row(0)) - 0.35 * camera_row(3));
     let glint = 0.8 * pow(max(dot(mirrored, window), 1e-6), 60.0);
-    let cover = smoothstep(0.4, 1.0, packed.a);
+    let cover = smoothstep(0.6, 0.72, packed.a);
     return Shaded(vec4f(to_screen(mix(body, sky, fresnel) + glint), 1.0) * cover, depth_in_clip(depth));
 }

@@ -74,6 +74,12 @@ impl Materials {
         if first | second == 0 { self.usual } else { self.combined(first, second) }
     }
 
+    /// Whether a bond has any friction.
+    #[inline(always)]
+    pub fn grips(&self, first: u32, second: u32) -> bool {
+        self.finishes[first as usize].friction != Some(0.0) && self.bond(first, second).friction > 0.0
+    }
+
     fn combined(&self, first: u32, second: u32) -> Bond {
         let (a, b, usual) = (&self.finishes[first as usize], &self.finishes[second as usize], self.usual);
         let either =

@@ -19,9 +19,9 @@ pub struct Wall {
 impl Wall {
     #[inline(always)]
     pub fn nearest(&self, point: Vec3, stances: &[Stance]) -> Nearest {
-        let stance = stances.get(self.motion as usize);
-        let lie = self.surface.nearest(stance.map_or(point, |stance| stance.pose.to_local(point)));
-        stance.map_or(lie, |stance| Nearest { normal: stance.pose.turn.rotate(lie.normal), ..lie })
+        let Some(Stance { pose, .. }) = stances.get(self.motion as usize) else { return self.surface.nearest(point) };
+        let lie = self.surface.nearest(pose.to_local(point));
+        Nearest { normal: pose.turn.rotate(lie.normal), ..lie }
     }
 
     pub fn is_crossed(&self, from: Vec3, to: Vec3, stances: &[Stance]) -> bool {
@@ -33,7 +33,7 @@ impl Wall {
 
     #[inline(always)]
     pub fn velocity(&self, point: Vec3, stances: &[Stance]) -> Vec3 {
-        stances.get(self.motion as usize).map_or(Vec3::ZERO, |stance| stance.velocity(point))
+        if let Some(stance) = stances.get(self.motion as usize) { stance.velocity(point) } else { Vec3::ZERO }
     }
 }
 

@@ -4,7 +4,7 @@ use super::bands::{Band, narrowed, narrowed_shape};
 use super::elements::size;
 use super::{RIGID, Structure};
 use crate::forces::{Flow, Response, Stage};
-use crate::math::{total, Number, Quad, Real, Vec3};
+use crate::math::{Number, Quad, Real, Vec3, total};
 
 /// Each point's position, velocity and force, as a row of a SIMD register.
 #[derive(Default)]

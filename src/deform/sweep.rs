@@ -15,7 +15,7 @@
 use super::Structure;
 use super::bands::{Band, Batch, narrowed, narrowed_shape};
 use super::elements::{Law, Shape, size};
-use crate::math::{total, Number, Quad, Real, Vec3};
+use crate::math::{Number, Quad, Real, Vec3, total};
 use crate::points::{Points, Wear};
 
 struct Links<R: Real> {

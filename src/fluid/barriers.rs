@@ -73,7 +73,10 @@ impl Barriers {
             Barrier::Sphere(sphere) => {
                 let Ball { centre, radius } = self.spheres[sphere as usize].ball;
                 let length = (place - centre).length();
-                Nearest { distance: length - radius, normal: if length > 0.0 { (place - centre) * (1.0 / length) } else { Vec3::Y } }
+                Nearest {
+                    distance: length - radius,
+                    normal: if length > 0.0 { (place - centre) * (1.0 / length) } else { Vec3::Y },
+                }
             }
         }
     }
@@ -98,12 +101,12 @@ impl Barriers {
 
 impl Surroundings<'_> {
     /// Whether a fluid of this finish sticks to it.
-    #[inline]
+    #[inline(always)]
     pub fn grips(&self, barrier: Barrier, finish: u32) -> bool {
         let own = match barrier {
             Barrier::Wall(wall) => self.scenery.walls[wall as usize].finish,
             Barrier::Sphere(sphere) => self.spheres[sphere as usize].1,
         };
-        self.materials.bond(finish, own).friction > 0.0
+        self.materials.grips(finish, own)
     }
 }

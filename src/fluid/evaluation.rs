@@ -84,7 +84,9 @@ impl Pool {
             for Range { start, end } in stage.living(&liquid.slots) {
                 let [x, y, z] = stage.position.map(|column| &column[start - stage.slots.start..][..end - start]);
                 let per_metre = fourfold(R::of(1.0 / self.support));
-                places.extend(x.iter().zip(y).zip(z).map(|((&x, &y), &z)| R::Quad::from_lanes([x, y, z, R::ZERO]) * per_metre));
+                places.extend(
+                    x.iter().zip(y).zip(z).map(|((&x, &y), &z)| R::Quad::from_lanes([x, y, z, R::ZERO]) * per_metre),
+                );
                 unsorted.extend((start as u32..end as u32).map(|slot| (slot, index)));
             }
         }
@@ -99,13 +101,17 @@ impl Pool {
         touches.clear();
         for (_, run) in neighbours.cells.runs() {
             let Ball { centre, radius } = around_rows::<R>(&neighbours.rows[run.clone()]);
-            barriers.look_about(around, Ball { centre: centre * self.support, radius: (radius + self.shore.reach) * self.support });
+            barriers.look_about(
+                around,
+                Ball { centre: centre * self.support, radius: (radius + self.shore.reach) * self.support },
+            );
             for row in run.filter(|_| !barriers.near.is_empty()) {
                 let place = unrow::<R>(neighbours.rows[row]) * self.support;
                 fullness[row] += R::of(self.touch(row as u32, place, around, barriers, touches));
             }
         }
-        found.squeeze = fullness[..names.len()].iter().fold(R::of(found.squeeze), |most, &own| most.larger(own)).to_f64();
+        found.squeeze =
+            fullness[..names.len()].iter().fold(R::of(found.squeeze), |most, &own| most.larger(own)).to_f64();
     }
 
     /// Starts the forces with those of cohesion, and returns its potential.
@@ -127,7 +133,13 @@ impl Pool {
     }
 
     /// Writes the density of each particle at its slot.
-    pub fn survey<R: Real>(&self, around: Surroundings, stage: &Stage<R>, room: &mut Room<R>, densities: &mut [R]) -> Stored {
+    pub fn survey<R: Real>(
+        &self,
+        around: Surroundings,
+        stage: &Stage<R>,
+        room: &mut Room<R>,
+        densities: &mut [R],
+    ) -> Stored {
         self.weigh(around, stage, room);
         let mut stored = Stored { compression: 0.0, surface: self.cohere(room) };
         for (&(slot, liquid), fullness) in room.names.iter().zip(&room.fullness) {
@@ -141,10 +153,17 @@ impl Pool {
         stored
     }
 
-    pub fn apply<R: Real>(&self, around: Surroundings, stage: &Stage<R>, response: &mut Response<R>, room: &mut Room<R>) {
+    pub fn apply<R: Real>(
+        &self,
+        around: Surroundings,
+        stage: &Stage<R>,
+        response: &mut Response<R>,
+        room: &mut Room<R>,
+    ) {
         self.weigh(around, stage, room);
         self.cohere(room);
-        let (unit, Room { names, neighbours, fullness, motion, forces, touches, .. }) = (self.liquids[0].mass, &mut *room);
+        let (unit, Room { names, neighbours, fullness, motion, forces, touches, .. }) =
+            (self.liquids[0].mass, &mut *room);
         let per_load = 1.0 / (self.full_weight * self.support * unit);
         motion.clear();
         for ((&(slot, liquid), fullness), row) in names.iter().zip(fullness.iter()).zip(&mut neighbours.rows) {
@@ -155,11 +174,15 @@ impl Pool {
         }
         motion.push(Default::default());
         // Behind a slippery wall is the flow's mirror image, whose share of the shear falls to the particles beside it.
-        for touch in touches.iter().filter(|touch| !around.grips(touch.barrier, self.liquids[names[touch.row as usize].1 as usize].finish)) {
+        for touch in touches
+            .iter()
+            .filter(|touch| !around.grips(touch.barrier, self.liquids[names[touch.row as usize].1 as usize].finish))
+        {
             let own = &mut motion[touch.row as usize];
             *own = *own * Quad::from_lanes([R::ONE, R::ONE, R::ONE, R::of(1.0 / (1.0 - touch.share().min(0.3)))]);
         }
-        response.power[Flow::Viscosity] += unit * sums::push(self.kernel, self.artificial / unit, neighbours, motion, forces);
+        response.power[Flow::Viscosity] +=
+            unit * sums::push(self.kernel, self.artificial / unit, neighbours, motion, forces);
         for (&(slot, liquid), force) in names.iter().zip(forces.iter()) {
             let [x, y, z, _] = (*force * fourfold(R::of(unit / self.liquids[liquid as usize].mass))).lanes();
             response.accelerate(stage, slot as usize, Vec3::new(x, y, z));
@@ -167,14 +190,26 @@ impl Pool {
         self.push_off_barriers(around, stage, response, room);
     }
 
-    fn push_off_barriers<R: Real>(&self, around: Surroundings, stage: &Stage<R>, response: &mut Response<R>, room: &mut Room<R>) {
+    fn push_off_barriers<R: Real>(
+        &self,
+        around: Surroundings,
+        stage: &Stage<R>,
+        response: &mut Response<R>,
+        room: &mut Room<R>,
+    ) {
         let Room { names, neighbours, fullness, motion, barriers, touches, found, .. } = room;
         for touch @ &Touch { row, barrier, lie, .. } in touches.iter() {
             let (row, (slot, liquid)) = (row as usize, names[row as usize]);
             let (liquid, place) = (&self.liquids[liquid as usize], unrow::<R>(neighbours.rows[row]) * self.support);
             let carried = barriers.velocity(around, barrier, place);
             let slip = unrow::<R>(motion[row]) - carried;
-            let answer = self.answer(touch, liquid, load(liquid, fullness[row].to_f64()), slip, around.grips(barrier, liquid.finish));
+            let answer = self.answer(
+                touch,
+                liquid,
+                load(liquid, fullness[row].to_f64()),
+                slip,
+                around.grips(barrier, liquid.finish),
+            );
             response.accelerate(stage, slot as usize, (answer.force * (1.0 / liquid.mass)).cast());
             response.power[Flow::Viscosity] += answer.heat;
             match barrier {
@@ -189,7 +224,9 @@ impl Pool {
             }
             // In a step, sound goes less than a spacing.
             let clearance = (lie.distance / self.spacing - 0.1).positive_part();
-            if clearance * clearance * liquid.pressure.stiffness <= slip.length_squared() && !found.suspects.ends_with(&[slot as usize]) {
+            if clearance * clearance * liquid.pressure.stiffness <= slip.length_squared()
+                && !found.suspects.ends_with(&[slot as usize])
+            {
                 found.suspects.push(slot as usize);
             }
         }

@@ -34,7 +34,8 @@ impl Kernel {
             Self::Cubic => 8.0 / PI,
             Self::Spiky => 15.0 / PI,
             Self::Gaussian => {
-                1.0 / (PI * PI.sqrt() / 27.0 * libm::erf(3.0) - PI * TAIL * (2.0 / 9.0 + 4.0 * (10.0 / 3.0 - 9.0 / 5.0)))
+                1.0 / (PI * PI.sqrt() / 27.0 * libm::erf(3.0)
+                    - PI * TAIL * (2.0 / 9.0 + 4.0 * (10.0 / 3.0 - 9.0 / 5.0)))
             }
         }
     }

@@ -77,7 +77,8 @@ pub struct Recipe {
 impl Pool {
     pub fn new(kernel: Kernel, spacing: f64, support: f64) -> Self {
         let pitch = spacing / support;
-        let others = |term: &dyn Fn(f64, f64) -> f64| lattice(pitch, &|q, xxyy| if q > 0.0 { term(q, xxyy) } else { 0.0 });
+        let others =
+            |term: &dyn Fn(f64, f64) -> f64| lattice(pitch, &|q, xxyy| if q > 0.0 { term(q, xxyy) } else { 0.0 });
         Self {
             liquids: Vec::new(),
             kernel,
@@ -85,7 +86,11 @@ impl Pool {
             support,
             artificial: f64::INFINITY,
             full_weight: lattice(pitch, &|q, _| kernel.value(q)),
-            full_slopes: [others(&|q, _| kernel.slope(q)), others(&|q, _| kernel.slope(q) * q * q), others(&|q, xxyy| kernel.slope(q) * xxyy)],
+            full_slopes: [
+                others(&|q, _| kernel.slope(q)),
+                others(&|q, _| kernel.slope(q) * q * q),
+                others(&|q, xxyy| kernel.slope(q) * xxyy),
+            ],
             full_bonds: others(&|q, _| sums::bond(q)) / 2.0,
             shore: Shore::new(kernel, pitch),
         }

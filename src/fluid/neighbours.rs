@@ -39,7 +39,11 @@ pub struct Neighbours<R: Real> {
 impl<R: Real> Neighbours<R> {
     /// `crowding` is how many particles a cell holds at rest. Returns false if the fluid is crushed.
     pub fn find(&mut self, places: &[R::Quad], crowding: f64) -> bool {
-        self.cells.sort(1.0, (places.len() / 4).max(Cells::DISTINCT), places.iter().map(|&row| crate::math::unrow::<R>(row)));
+        self.cells.sort(
+            1.0,
+            (places.len() / 4).max(Cells::DISTINCT),
+            places.iter().map(|&row| crate::math::unrow::<R>(row)),
+        );
         self.rows.clear();
         self.rows.extend(self.cells.order.iter().map(|&number| places[number as usize]));
         self.rows.push(R::Quad::constant(1e15));
@@ -92,7 +96,12 @@ impl<R: Real> Neighbours<R> {
             }
             found[hits..hits + 4].as_chunks_mut().0[0] = [count as u32; 4];
             for &[a, b, c, d] in &found.as_chunks().0[..hits.div_ceil(4)] {
-                batches.push([block_rows[a as usize], block_rows[b as usize], block_rows[c as usize], block_rows[d as usize]]);
+                batches.push([
+                    block_rows[a as usize],
+                    block_rows[b as usize],
+                    block_rows[c as usize],
+                    block_rows[d as usize],
+                ]);
             }
             ends.push(batches.len() as u32);
         }
@@ -131,10 +140,12 @@ mod tests {
             places.extend([1e12, 1e12 + 0.5].map(|far| row::<f64>(Vec3::X * far)));
             let (mut neighbours, count) = (Neighbours::<f64>::default(), places.len());
             assert!(neighbours.find(&places, 27.0));
-            let pairs = |a: usize| neighbours.of(a).iter().flatten().map(move |&b| (a.min(b as usize), a.max(b as usize)));
+            let pairs =
+                |a: usize| neighbours.of(a).iter().flatten().map(move |&b| (a.min(b as usize), a.max(b as usize)));
             let mut found: Vec<_> = (0..count).flat_map(pairs).filter(|pair| pair.1 < count).collect();
             found.sort_unstable();
-            let is_near = |&(a, b): &(usize, usize)| unrow::<f64>(neighbours.rows[a] - neighbours.rows[b]).length() < 1.0;
+            let is_near =
+                |&(a, b): &(usize, usize)| unrow::<f64>(neighbours.rows[a] - neighbours.rows[b]).length() < 1.0;
             let all = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
             assert_eq!(found, all.filter(is_near).collect::<Vec<_>>());
         }

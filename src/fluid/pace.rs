@@ -7,14 +7,17 @@ use crate::points::Points;
 impl Pool {
     /// By the Courant, viscous and force conditions. `spheres` are the slots of those that it can move.
     pub fn pace<R: Real>(&self, points: &Points<R>, spheres: impl Iterator<Item = usize>) -> f64 {
-        let (h, mut fastest, mut sound, mut viscous, mut heaviest) = (self.support / 2.0, R::ZERO, 0.0_f64, 0.0_f64, 0.0_f64);
+        let (h, mut fastest, mut sound, mut viscous, mut heaviest) =
+            (self.support / 2.0, R::ZERO, 0.0_f64, 0.0_f64, 0.0_f64);
         for liquid in &self.liquids {
             for slots in points.living(liquid.slots.clone()) {
                 fastest = points.velocity.iter(slots).fold(fastest, |most, own| most.larger(own.length_squared()));
             }
             sound = sound.max(liquid.pressure.sound_speed(points.wet.squeeze * liquid.density));
             // The rate at which viscosity damps the finest ripple, or a particle beside a wall.
-            viscous = viscous.max((self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass);
+            viscous = viscous.max(
+                (self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass,
+            );
             heaviest = heaviest.max(liquid.mass);
         }
         let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));

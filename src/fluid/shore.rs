@@ -46,7 +46,9 @@ impl Shore {
         // Each term is given the layer's depth behind the wall, its height from the particle, and then as above.
         let behind = |distance: f64, term: &dyn Fn(f64, f64, f64, f64) -> f64| {
             let depths = (0..=(1.0 / spacing) as u32).map(|step| (f64::from(step) + 0.5) * spacing);
-            depths.map(|depth| layer(spacing, distance + depth, &|q, xx| term(depth, distance + depth, q, xx))).sum::<f64>()
+            depths
+                .map(|depth| layer(spacing, distance + depth, &|q, xx| term(depth, distance + depth, q, xx)))
+                .sum::<f64>()
         };
         let rigid_slope = |distance: f64| -behind(distance, &|_, height, q, _| height * kernel.slope(q)) / whole;
         let mirrored = rigid_slope(spacing / 2.0);
@@ -57,11 +59,16 @@ impl Shore {
             let (beyond, fade) = (off.max(0.0), (1.0 - off.max(0.0)).max(0.0));
             let drag = |is_artificial: bool| {
                 let lever = |depth: f64| 1.0 + depth / distance.max(0.3 * spacing);
-                let weight = |depth: f64, q: f64| kernel.slope(q) * lever(depth) / if is_artificial { q * q } else { 1.0 };
-                [behind(distance, &|depth, height, q, _| weight(depth, q) * height * height), behind(distance, &|depth, _, q, xx| weight(depth, q) * xx)]
+                let weight =
+                    |depth: f64, q: f64| kernel.slope(q) * lever(depth) / if is_artificial { q * q } else { 1.0 };
+                [
+                    behind(distance, &|depth, height, q, _| weight(depth, q) * height * height),
+                    behind(distance, &|depth, _, q, xx| weight(depth, q) * xx),
+                ]
             };
             Effect {
-                share: behind(distance, &|_, _, q, _| kernel.value(q)) / whole + mirrored * spacing * off * (fade * fade) * (fade * fade),
+                share: behind(distance, &|_, _, q, _| kernel.value(q)) / whole
+                    + mirrored * spacing * off * (fade * fade) * (fade * fade),
                 slope: rigid_slope(distance) + mirrored * fade * fade * fade * (1.0 - 5.0 * beyond),
                 drag: drag(false),
                 artificial_drag: drag(true),
@@ -73,7 +80,8 @@ impl Shore {
     #[inline(always)]
     pub fn at(&self, distance: f64) -> Effect {
         let place = (distance / self.reach).clamp(0.0, 1.0) * KNOTS as f64;
-        let (low, high, along) = (&self.knots[place as usize], &self.knots[place as usize + 1], place - (place as u32) as f64);
+        let (low, high, along) =
+            (&self.knots[place as usize], &self.knots[place as usize + 1], place - (place as u32) as f64);
         // The drags need no such care, since no energy has to match them.
         Effect {
             share: low.share + (high.share - low.share) * along,

@@ -49,7 +49,13 @@ fn react<R: Real>(forces: &mut [R::Quad], &[a, b, c, d]: &[u32; 4], force: Vec3<
 
 /// The last lane of a neighbour's row is P, and that of its `motion` is μ. Returns the power that viscosity takes.
 #[inline(never)]
-pub fn push<R: Real>(kernel: Kernel, artificial: f64, neighbours: &Neighbours<R>, motion: &[R::Quad], forces: &mut [R::Quad]) -> f64 {
+pub fn push<R: Real>(
+    kernel: Kernel,
+    artificial: f64,
+    neighbours: &Neighbours<R>,
+    motion: &[R::Quad],
+    forces: &mut [R::Quad],
+) -> f64 {
     let (rows, number, mut heat) = (&neighbours.rows[..], R::Quad::constant, 0.0);
     let artificial = number(artificial);
     let (motion, forces) = (&motion[..rows.len()], &mut forces[..rows.len()]);
@@ -57,7 +63,8 @@ pub fn push<R: Real>(kernel: Kernel, artificial: f64, neighbours: &Neighbours<R>
         let ((place, pressure), (velocity, viscosity)) = (spread::<R>(rows[row]), spread::<R>(motion[row]));
         let mut sum = R::Quad::default();
         for four in neighbours.of(row) {
-            let ((other, its_pressure), (its_velocity, its_viscosity)) = (gather::<R>(rows, four), gather::<R>(motion, four));
+            let ((other, its_pressure), (its_velocity, its_viscosity)) =
+                (gather::<R>(rows, four), gather::<R>(motion, four));
             let offset = place - other;
             let square = offset.length_squared().smaller(number(1.0));
             let (slope, parting) = (kernel.slope(square.square_root()), (velocity - its_velocity).dot(offset));
@@ -65,7 +72,13 @@ pub fn push<R: Real>(kernel: Kernel, artificial: f64, neighbours: &Neighbours<R>
             let (softened, both) = (square + number(0.0025), viscosity + its_viscosity + number(1e-15));
             let mean = ((viscosity + viscosity) * its_viscosity * softened + artificial * both) / (both * softened);
             let resistance = slope * mean * parting;
-            sum = sum + react::<R>(forces, four, offset * (slope * (pressure + its_pressure) - resistance), resistance * parting);
+            sum = sum
+                + react::<R>(
+                    forces,
+                    four,
+                    offset * (slope * (pressure + its_pressure) - resistance),
+                    resistance * parting,
+                );
         }
         heat += sum.lanes()[3].to_f64();
         forces[row] = forces[row] + sum;
@@ -92,7 +105,8 @@ pub fn cohere<R: Real>(neighbours: &Neighbours<R>, marks: &[R::Quad], forces: &m
         let (place, mark, mut sum) = (spread::<R>(rows[row]).0, spread::<R>(marks[row]).0, R::Quad::default());
         for four in neighbours.of(row) {
             let (offset, unlike) = (place - gather::<R>(rows, four).0, mark.y - gather::<R>(marks, four).0.y);
-            let (q, strength) = (offset.length_squared().square_root(), mark.x * (number(1.0) - unlike * unlike).positive_part());
+            let (q, strength) =
+                (offset.length_squared().square_root(), mark.x * (number(1.0) - unlike * unlike).positive_part());
             let rest = (number(1.0) - q).positive_part();
             let repulsion = strength * (rest - number(2.0 / 3.0)) * rest * rest / q.larger(number(0.01));
             sum = sum + react::<R>(forces, four, offset * repulsion, strength * bond(q));

@@ -3,10 +3,10 @@
 //!
 //! Those of one small cell share a list of the special ones in reach, and are taken four at a time.
 
+use super::Kernel;
 use super::barriers::{Barriers, Surroundings};
 use super::evaluation::around_rows;
 use super::neighbours::{gather, spread};
-use super::Kernel;
 use crate::geometry::{Ball, Cells};
 use crate::math::{Number, Quad, Random, Real, Vec3, fourfold, row, unrow};
 use crate::points::Points;
@@ -41,8 +41,14 @@ pub struct Room<R: Real> {
     /// Where each simple one is heading, in units of the support, and the same for those of one cell.
     goals: Vec<R::Quad>,
     own_goals: Vec<R::Quad>,
-    /// Where those of one cell start and end.
-    paths: Vec<R::Quad>,
+    /// Each cell's run of the order, and whether it has no special one in reach.
+    runs: Vec<(Range<usize>, bool)>,
+    /// The mean velocity about each, with how firmly that holds it, and the mean density.
+    means: Vec<R::Quad>,
+    densities: Vec<R>,
+    /// Where each starts and ends, and the same for those of one cell.
+    paths: Vec<[R::Quad; 2]>,
+    own_paths: Vec<[R::Quad; 2]>,
 }
 
 /// What a step of theirs depends on.
@@ -69,23 +75,35 @@ impl Swarm {
     }
 
     /// The special ones have already taken the step.
-    pub fn step<R: Real>(&self, points: &mut Points<R>, occasion: &Occasion<R>, room: &mut Room<R>, fluid: &mut super::Room<R>) {
+    pub fn step<R: Real>(
+        &self,
+        points: &mut Points<R>,
+        occasion: &Occasion<R>,
+        room: &mut Room<R>,
+        fluid: &mut super::Room<R>,
+    ) {
         fluid.place_barriers(occasion.around, &crate::forces::Stage::of(points, occasion.end));
         self.sort(points, occasion.dt, room);
         let (mut start, mut random) = (0, self.random.branch(occasion.number));
+        room.means.resize(self.slots.len(), Default::default());
+        room.densities.resize(self.slots.len(), R::ZERO);
+        room.runs.clear();
         while start < self.slots.len() {
             let run = room.cells.run_at(start).1;
             start = run.end;
             room.own_goals.clear();
             room.own_goals.extend(room.cells.order[run.clone()].iter().map(|&number| room.goals[number as usize]));
             room.find_leaders();
-            room.paths.clear();
-            for first in (0..run.len()).step_by(4) {
-                self.carry(points, occasion, room, run.start, first);
-            }
-            let numbers = &room.cells.order[run];
-            self.collide(points, occasion.around, &mut fluid.barriers, numbers, &room.paths);
-            for &number in numbers.iter().filter(|_| room.near.is_empty()) {
+            self.average(room, run.clone());
+            room.runs.push((run, room.near.is_empty()));
+        }
+        self.carry(points, occasion, room);
+        for (run, is_stranded) in &room.runs {
+            let numbers = &room.cells.order[run.clone()];
+            room.own_paths.clear();
+            room.own_paths.extend(numbers.iter().map(|&number| room.paths[number as usize]));
+            self.collide(points, occasion.around, &mut fluid.barriers, numbers, room.own_paths.as_flattened());
+            for &number in numbers.iter().filter(|_| *is_stranded) {
                 if random.uniform(0.0, 1.0) < RESCUE * occasion.dt {
                     self.put_back(points, self.slots.start + number as usize, &mut random);
                 }
@@ -100,61 +118,96 @@ impl Swarm {
 
     #[inline(never)]
     fn sort<R: Real>(&self, points: &Points<R>, dt: f64, room: &mut Room<R>) {
-        let (leaders, per_metre) = (points.living(self.leaders.clone()).next().unwrap_or(0..0), R::of(1.0 / self.support));
+        let (leaders, per_metre) =
+            (points.living(self.leaders.clone()).next().unwrap_or(0..0), R::of(1.0 / self.support));
         let places = points.position.iter(leaders.clone()).map(|place| (place * per_metre).cast());
         room.leader_cells.sort(1.0, leaders.len().max(Cells::DISTINCT), places);
         room.leaders.clear();
         for slot in room.leader_cells.order.iter().map(|&number| leaders.start + number as usize) {
             let Vec3 { x, y, z } = points.position.get(slot) * per_metre;
-            room.leaders.push([Quad::from_lanes([x, y, z, points.wet.density[slot]]), row::<R>(points.velocity.get(slot).cast())]);
+            room.leaders.push([
+                Quad::from_lanes([x, y, z, points.wet.density[slot]]),
+                row::<R>(points.velocity.get(slot).cast()),
+            ]);
         }
         room.goals.clear();
-        for (place, velocity) in points.position.iter(self.slots.clone()).zip(points.velocity.iter(self.slots.clone())) {
+        for (place, velocity) in points.position.iter(self.slots.clone()).zip(points.velocity.iter(self.slots.clone()))
+        {
             let Vec3 { x, y, z } = (place + velocity * R::of(dt)) * per_metre;
             room.goals.push(Quad::from_lanes([x, y, z, R::ZERO]));
         }
         // Smaller cells have shorter lists, and more of them to make.
         let fineness = if self.slots.len() > 8 * leaders.len() { 2.0 } else { 1.0 };
-        room.cells.sort(fineness, 8 * leaders.len() + self.slots.len() / 8 + 1, room.goals.iter().map(|&goal| unrow::<R>(goal)));
+        room.cells.sort(
+            fineness,
+            8 * leaders.len() + self.slots.len() / 8 + 1,
+            room.goals.iter().map(|&goal| unrow::<R>(goal)),
+        );
     }
 
-    /// Moves up to four, from the `first` of a cell that begins at `start` in the order.
-    #[inline(always)]
-    fn carry<R: Real>(&self, points: &mut Points<R>, occasion: &Occasion<R>, room: &mut Room<R>, start: usize, first: usize) {
-        let (last, number) = (room.own_goals.len() as u32 - 1, R::Quad::constant);
-        let four = [first as u32, last.min(first as u32 + 1), last.min(first as u32 + 2), last.min(first as u32 + 3)];
-        let (weight, density, velocity) = interpolate::<R>(self.kernel, gather::<R>(&room.own_goals, &four).0, &room.near);
-        let (share, across) = (number(1.0) / weight.larger(number(1e-20)), self.spacing / self.support);
-        let grip = (weight * number(self.kernel.scale() * across * across * across / FRINGE)).smaller(number(1.0));
-        let means = Quad::<R>::transposed([velocity.x * share, velocity.y * share, velocity.z * share, density * share]);
-        let (fall, half_step) = ((occasion.gravity * occasion.dt).cast::<R>(), R::of(occasion.dt / 2.0));
-        for (lane, &own) in room.cells.order[start + first..=start + four[3] as usize].iter().enumerate() {
-            let (own, [x, y, z, density]) = (own as usize, means[lane].lanes());
-            let (slot, mut carried) = (self.slots.start + own, Vec3::new(x, y, z));
-            if let Some([x, y, z]) = occasion.air {
-                carried += Vec3::new(x[own], y[own], z[own]);
+    /// Finds the means for those of one cell, whose `numbers` are a run of the order.
+    #[inline(never)]
+    fn average<R: Real>(&self, room: &mut Room<R>, numbers: Range<usize>) {
+        let (last, number, across) = (numbers.len() as u32 - 1, R::Quad::constant, self.spacing / self.support);
+        let firmness = number(self.kernel.scale() * across * across * across / FRINGE);
+        for (first, numbers) in (0..).step_by(4).zip(room.cells.order[numbers].chunks(4)) {
+            let four = [first, last.min(first + 1), last.min(first + 2), last.min(first + 3)];
+            let (weight, density, velocity) =
+                interpolate::<R>(self.kernel, gather::<R>(&room.own_goals, &four).0, &room.near);
+            let (share, grip) = (number(1.0) / weight.larger(number(1e-20)), (weight * firmness).smaller(number(1.0)));
+            let means = Quad::<R>::transposed([velocity.x * share, velocity.y * share, velocity.z * share, grip]);
+            let densities = (density * share).lanes();
+            for (lane, &own) in numbers.iter().enumerate() {
+                (room.means[own as usize], room.densities[own as usize]) = (means[lane], densities[lane]);
             }
-            let (from, before) = (points.position.get(slot), points.velocity.get(slot));
-            let after = before + fall + (carried - before - fall) * grip.lanes()[lane];
-            let to = from + (before + after) * half_step;
-            points.position.set(slot, to);
-            points.velocity.set(slot, after);
-            points.wet.density[slot] = density;
-            room.paths.push(Quad::from_lanes([from.x, from.y, from.z, R::ZERO]));
-            room.paths.push(Quad::from_lanes([to.x, to.y, to.z, R::ZERO]));
         }
+    }
+
+    /// Moves them all, in the order of their slots, which suits the cache.
+    #[inline(never)]
+    fn carry<R: Real>(&self, points: &mut Points<R>, occasion: &Occasion<R>, room: &mut Room<R>) {
+        let (fall, half_step) = (row::<R>(occasion.gravity * occasion.dt), R::Quad::constant(occasion.dt / 2.0));
+        let ([x, y, z], [u, v, w], count) = (&mut points.position.0, &mut points.velocity.0, self.slots.len());
+        let [x, y, z, u, v, w] = [x, y, z, u, v, w].map(|column| &mut column[self.slots.start..]);
+        let (x, y, z, u, v, w) =
+            (&mut x[..count], &mut y[..count], &mut z[..count], &mut u[..count], &mut v[..count], &mut w[..count]);
+        room.paths.resize(count, Default::default());
+        for (own, (&mean, path)) in room.means[..count].iter().zip(&mut room.paths).enumerate() {
+            let mut carried = mean;
+            if let Some([x, y, z]) = occasion.air {
+                carried = carried + R::Quad::from_lanes([x[own], y[own], z[own], R::ZERO]);
+            }
+            let (from, before) = (
+                R::Quad::from_lanes([x[own], y[own], z[own], R::ZERO]),
+                R::Quad::from_lanes([u[own], v[own], w[own], R::ZERO]),
+            );
+            let after = before + fall + (carried - before - fall) * fourfold(mean.lanes()[3]);
+            *path = [from, from + (before + after) * half_step];
+            [x[own], y[own], z[own], _] = path[1].lanes();
+            [u[own], v[own], w[own], _] = after.lanes();
+        }
+        points.wet.density[self.slots.clone()].copy_from_slice(&room.densities);
     }
 
     /// One that has gone into something is put on its surface, and loses the velocity that took it there.
     #[inline(never)]
-    fn collide<R: Real>(&self, points: &mut Points<R>, around: Surroundings, barriers: &mut Barriers, numbers: &[u32], paths: &[R::Quad]) {
+    fn collide<R: Real>(
+        &self,
+        points: &mut Points<R>,
+        around: Surroundings,
+        barriers: &mut Barriers,
+        numbers: &[u32],
+        paths: &[R::Quad],
+    ) {
         let (Ball { centre, radius }, skin) = (around_rows::<R>(paths), 0.02 * self.spacing);
         barriers.look_about(around, Ball { centre, radius: radius + skin });
         for (&number, &[from, to]) in numbers.iter().zip(paths.as_chunks().0).filter(|_| !barriers.near.is_empty()) {
             let (slot, from, mut to) = (self.slots.start + number as usize, unrow::<R>(from), unrow::<R>(to));
             for &barrier in &barriers.near {
                 let mut lie = barriers.nearest(around, barrier, to);
-                if lie.distance * lie.distance < (to - from).length_squared() && barriers.is_crossed(around, barrier, from, to) {
+                if lie.distance * lie.distance < (to - from).length_squared()
+                    && barriers.is_crossed(around, barrier, from, to)
+                {
                     lie = barriers.nearest(around, barrier, from);
                     lie.distance += lie.normal.dot(to - from);
                 }
@@ -174,7 +227,8 @@ impl<R: Real> Room<R> {
     #[inline(never)]
     fn find_leaders(&mut self) {
         let goals = &self.own_goals;
-        let (low, high) = goals.iter().fold((goals[0], goals[0]), |(low, high), &goal| (low.smaller(goal), high.larger(goal)));
+        let (low, high) =
+            goals.iter().fold((goals[0], goals[0]), |(low, high), &goal| (low.smaller(goal), high.larger(goal)));
         let [x, y, z] = self.leader_cells.cell(unrow::<R>(goals[0]));
         self.near.clear();
         for row in 0..9 {
@@ -194,8 +248,13 @@ impl<R: Real> Room<R> {
 
 /// The sum of the weights at four places, and the weighted sums of the density and of the velocity.
 #[inline(never)]
-fn interpolate<R: Real>(kernel: Kernel, places: Vec3<R::Quad>, near: &[[R::Quad; 7]]) -> (R::Quad, R::Quad, Vec3<R::Quad>) {
-    let (mut weights, mut densities, mut velocities) = (R::Quad::default(), R::Quad::default(), Vec3::splat(R::Quad::default()));
+fn interpolate<R: Real>(
+    kernel: Kernel,
+    places: Vec3<R::Quad>,
+    near: &[[R::Quad; 7]],
+) -> (R::Quad, R::Quad, Vec3<R::Quad>) {
+    let (mut weights, mut densities, mut velocities) =
+        (R::Quad::default(), R::Quad::default(), Vec3::splat(R::Quad::default()));
     for own in near {
         let weight = kernel.value((places - Vec3::new(own[0], own[1], own[2])).length_squared().square_root());
         (weights, densities) = (weights + weight, densities + weight * own[3]);

@@ -41,7 +41,14 @@ impl Pool {
     /// Lists the particle's touches, among the barriers that were found near it. Returns the share of its density that they
     /// stand for.
     #[inline(never)]
-    pub(super) fn touch(&self, row: u32, place: Vec3, around: Surroundings, barriers: &Barriers, touches: &mut Vec<Touch>) -> f64 {
+    pub(super) fn touch(
+        &self,
+        row: u32,
+        place: Vec3,
+        around: Surroundings,
+        barriers: &Barriers,
+        touches: &mut Vec<Touch>,
+    ) -> f64 {
         let (first, per_metre) = (touches.len(), 1.0 / self.support);
         for &barrier in &barriers.near {
             let lie = barriers.nearest(around, barrier, place);
@@ -82,9 +89,13 @@ impl Pool {
         let (Touch { lie: Nearest { normal, .. }, effect, exposure, .. }, viscosity) = (*touch, liquid.pair_viscosity);
         let cushion = liquid.mass * liquid.pressure.stiffness * FIRMNESS * self.dent(touch) / self.spacing;
         let approach = normal * slip.dot(normal);
-        let along = |way: usize| (viscosity * effect.drag[way] + self.artificial * effect.artificial_drag[way]) * exposure;
+        let along =
+            |way: usize| (viscosity * effect.drag[way] + self.artificial * effect.artificial_drag[way]) * exposure;
         let drag = approach * along(0) + (slip - approach) * if grips { along(1) } else { 0.0 };
-        Answer { force: normal * (exposure * (cushion - load * effect.slope / self.support)) - drag, heat: drag.dot(slip) }
+        Answer {
+            force: normal * (exposure * (cushion - load * effect.slope / self.support)) - drag,
+            heat: drag.dot(slip),
+        }
     }
 }
 

@@ -81,7 +81,11 @@ impl Grid {
 impl Level {
     fn sort(&mut self, unsorted: &mut Vec<Entry>) {
         let Self { largest, entries, cells } = self;
-        cells.sort(0.5 / largest.max(f64::MIN_POSITIVE), 2 * entries.len(), entries.iter().map(|entry| entry.ball.centre));
+        cells.sort(
+            0.5 / largest.max(f64::MIN_POSITIVE),
+            2 * entries.len(),
+            entries.iter().map(|entry| entry.ball.centre),
+        );
         unsorted.clone_from(entries);
         for (entry, &number) in entries.iter_mut().zip(&cells.order) {
             let [_, y, z] = cells.cells[number as usize];

@@ -104,7 +104,15 @@ impl Fluid {
     }
 
     pub fn spacing(&self) -> f64 {
-        self.spacing.unwrap_or_else(|| libm::cbrt(self.volume() / self.count.unwrap_or(1) as f64))
+        self.spacing.unwrap_or_else(|| {
+            // Only whole cells count, so it takes a little less than an even share of the volume.
+            let count = self.count.unwrap_or(1) as f64;
+            let mut spacing = libm::cbrt(self.volume() / count);
+            while self.nodes(spacing).iter().product::<f64>() < count {
+                spacing *= 0.99;
+            }
+            spacing
+        })
     }
 
     fn nodes(&self, spacing: f64) -> [f64; 3] {
@@ -118,20 +126,36 @@ impl Fluid {
 
     /// Whether a particle of another fluid would start too near its own.
     pub fn holds(&self, place: Vec3, spacing: f64) -> bool {
-        let scaled = (place - self.region.centre()).zip(self.region.size(), |along, side| along.abs() / (side / 2.0 + 0.4 * spacing));
-        self.cells() > 0.0 && if self.shape == Filling::Ball { scaled.length() < 1.0 } else { scaled.x.max(scaled.y).max(scaled.z) < 1.0 }
+        let scaled = (place - self.region.centre())
+            .zip(self.region.size(), |along, side| along.abs() / (side / 2.0 + 0.4 * spacing));
+        self.cells() > 0.0
+            && if self.shape == Filling::Ball {
+                scaled.length() < 1.0
+            } else {
+                scaled.x.max(scaled.y).max(scaled.z) < 1.0
+            }
     }
 
     pub fn check(&self) -> Result<()> {
         self.region.check().map_err(|error| error.within("region"))?;
         let (key, message) = match (self.spacing, self.count) {
-            (None, None) => ("spacing", "a fluid needs the distance between its particles, or else their \"count\".".into()),
+            (None, None) => {
+                ("spacing", "a fluid needs the distance between its particles, or else their \"count\".".into())
+            }
             (Some(_), Some(_)) => ("count", "a fluid has a \"spacing\" or a \"count\". Remove one.".into()),
-            (_, Some(_)) if self.shape == Filling::Ball => ("count", "a ball needs a \"spacing\" in place of this.".into()),
+            (_, Some(_)) if self.shape == Filling::Ball => {
+                ("count", "a ball needs a \"spacing\" in place of this.".into())
+            }
             (_, Some(_)) if self.volume() == 0.0 => ("region", "this has no volume to share out. Widen it.".into()),
             _ if self.cells() == 0.0 && self.taps.is_empty() => {
                 let side = self.region.size().to_array().into_iter().fold(f64::INFINITY, f64::min);
-                ("spacing", format!("no particle fits, since the region is only {} m across. Lower this, or widen that.", figure(side)))
+                (
+                    "spacing",
+                    format!(
+                        "no particle fits, since the region is only {} m across. Lower this, or widen that.",
+                        figure(side)
+                    ),
+                )
             }
             _ if self.capacity.is_some_and(|most| (most as f64) < self.cells()) => {
                 ("capacity", format!("the region alone holds {} particles. Raise this.", self.cells()))
@@ -149,7 +173,10 @@ impl Fluid {
         if let Some(index) = self.probes.iter().position(|probe| probe.direction == Some(Vec3::ZERO)) {
             return Err(Error::at(format!("probes.{index}.direction"), "a direction cannot be zero."));
         }
-        self.drains.iter().enumerate().try_for_each(|(index, drain)| drain.check().map_err(|error| error.within(format!("drains.{index}"))))
+        self.drains
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, drain)| drain.check().map_err(|error| error.within(format!("drains.{index}"))))
     }
 }
 
@@ -172,18 +199,26 @@ impl Source for Fluid {
         let unit = libm::pow(10.0, libm::floor(libm::log10(fits)) - 1.0);
         let (count, fits) = (self.cells(), figure((fits / unit).ceil() * unit));
         let count = if count < 1e15 { count.to_string() } else { figure(count) };
-        (self.size_key() == "spacing").then(|| format!("The region holds {count} particles. A spacing of {fits} m would fit."))
+        (self.size_key() == "spacing")
+            .then(|| format!("The region holds {count} particles. A spacing of {fits} m would fit."))
     }
 
     fn make(&self, _: &mut Random, _: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()> {
         let (spacing, half) = (self.spacing(), self.region.size() / 2.0);
         let [across, _, deep] = self.nodes(spacing).map(|count| count.max(1.0) as usize);
         for index in 0..self.cells() as usize {
-            let node = Vec3::from([index % across, index / (across * deep), index / across % deep].map(|step| step as f64 + 0.5));
+            let node = Vec3::from(
+                [index % across, index / (across * deep), index / across % deep].map(|step| step as f64 + 0.5),
+            );
             let (position, mass) = (self.region.min + node * spacing, self.density * spacing * spacing * spacing);
             let arm = position - self.region.centre();
             if self.shape == Filling::Box || arm.zip(half, |along, half| along / half).length_squared() <= 1.0 {
-                add(Point { position, velocity: self.velocity + self.angular_velocity.cross(arm), mass, ..Point::AT_REST });
+                add(Point {
+                    position,
+                    velocity: self.velocity + self.angular_velocity.cross(arm),
+                    mass,
+                    ..Point::AT_REST
+                });
             }
         }
         Ok(())

@@ -51,10 +51,12 @@ pub fn check_log(log: &Log, world: &World) -> Result<()> {
     let spec = &world.scene().spec;
     let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
     let elements = world.wear().broken.len();
-    let wet: usize = world.model().waters.fluids.iter().map(|water| 20 * world.model().members[water.member].slots.len()).sum();
+    let wet: usize =
+        world.model().waters.fluids.iter().map(|water| 20 * world.model().members[water.member].slots.len()).sum();
     let cost = |command: &Command| match command {
         Command::Set { .. } => {
-            1000 + 50 * (items + elements) + if elements + wet > 0 { world.model().slot_count() + wet } else { world.model().effort }
+            1000 + 50 * (items + elements)
+                + if elements + wet > 0 { world.model().slot_count() + wet } else { world.model().effort }
         }
         Command::Promote { .. } => 10 + wet,
         Command::Cut(_) => 10 + elements,

@@ -81,8 +81,15 @@ pub fn member_color(spec: &SceneSpec, member: usize) -> Color {
     let given = given.or(material(spec, &look.material).map(|(_, material)| material.color));
     let is_fixed = spec.bodies.get(member).is_some_and(|body| body.fixed);
     let source = member.checked_sub(spec.bodies.len()).map(|group| spec.groups[group].source());
-    let is_water = source.is_some_and(|source| source.tracers().is_some() || source.fluid().is_some_and(|own| own.density == 1000.0));
-    let plain = if is_fixed { Color::NEUTRAL } else if is_water { Color::hex(0x5cb4e8) } else { Color::series(member) };
+    let is_water = source
+        .is_some_and(|source| source.tracers().is_some() || source.fluid().is_some_and(|own| own.density == 1000.0));
+    let plain = if is_fixed {
+        Color::NEUTRAL
+    } else if is_water {
+        Color::hex(0x5cb4e8)
+    } else {
+        Color::series(member)
+    };
     given.or_else(|| known_by_method(spec, member).map(method_color)).unwrap_or(plain)
 }
 

@@ -54,7 +54,8 @@ impl Recorder {
             }
         }
         // A sample costs as much as several steps of plain points.
-        let thinning = ((world.model().effort - world.model().waters.effort) as u64 / 4096).clamp(1, 16).next_power_of_two();
+        let thinning =
+            ((world.model().effort - world.model().waters.effort) as u64 / 4096).clamp(1, 16).next_power_of_two();
         // Beside a large scene the samples are small, and with their room set aside its memory never grows.
         let samples = Vec::with_capacity(if thinning == 16 { MOST * quantities.len() } else { 0 });
         Self { quantities, samples, thinning }

@@ -36,7 +36,11 @@ impl Trails {
     pub fn new(world: &World) -> Self {
         let trails = world.model().members.iter().enumerate().flat_map(|(member, found)| {
             let seconds = legend::look(&world.scene().spec, member).trail;
-            let count = if seconds > 0.0 && found.nursery.or(found.fluid).or(found.swarm).is_none() { found.slots.len() } else { 0 };
+            let count = if seconds > 0.0 && found.nursery.or(found.fluid).or(found.swarm).is_none() {
+                found.slots.len()
+            } else {
+                0
+            };
             (0..count).map(move |number| Trail { member, number, seconds, samples: VecDeque::new() })
         });
         Self { live: trails.take(MOST_TRAILS).collect(), ghosts: Vec::new() }

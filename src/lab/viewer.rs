@@ -125,7 +125,11 @@ impl Viewer {
             };
             // Simple particles lie at random, so it takes larger ones to leave no gaps.
             let overlap = if member.swarm.is_some() { 1.5 } else { 0.85 };
-            return (shape, look.size.unwrap_or(spacing * if matches!(shape, Shape::Liquid | Shape::Sprite) { overlap } else { 0.42 }));
+            return (
+                shape,
+                look.size
+                    .unwrap_or(spacing * if matches!(shape, Shape::Liquid | Shape::Sprite) { overlap } else { 0.42 }),
+            );
         }
         let is_dust = member.nursery.is_some() || (member.radius == 0.0 && member.slots.len() > MANY);
         let fraction = if member.fixed || member.is_group || world.model().members.len() > 20 { 0.007 } else { 0.02 };
@@ -164,11 +168,13 @@ impl Viewer {
     /// Each of a member's free points that is within `slop` pixels of one: by how many it misses, its depth and its slot.
     fn under(&self, index: usize, pixel: [f64; 2], slop: f64) -> impl Iterator<Item = (f64, f64, usize)> {
         let (camera, world, lag) = (self.camera(), self.lab.world(), self.lab.track.lag(self.lab.shown_time()));
-        let ([width, height], [x, y], radius) = (self.size(), self.to_screen(pixel, self.corner(pixel)), self.target_radius(index));
+        let ([width, height], [x, y], radius) =
+            (self.size(), self.to_screen(pixel, self.corner(pixel)), self.target_radius(index));
         world.living(index).filter(|&slot| !world.model().is_held(slot)).filter_map(move |slot| {
             let position = self.lab.track.shown(slot, lag).position;
             let ([own_x, own_y], depth) = (camera.project(position), camera.depth(position));
-            let miss = libm::hypot((own_x - x) * width, (own_y - y) * height) / 2.0 - radius / (depth * camera.spread[1]) * height / 2.0;
+            let miss = libm::hypot((own_x - x) * width, (own_y - y) * height) / 2.0
+                - radius / (depth * camera.spread[1]) * height / 2.0;
             (depth > 0.0 && miss <= slop).then_some((miss, depth, slot))
         })
     }
@@ -191,7 +197,10 @@ impl Viewer {
                 // What is in the water comes before the water.
                 let nearest = self.under(index, pixel, slop / 4.0).min_by(|a, b| a.0.total_cmp(&b.0));
                 nearest.into_iter().for_each(|(miss, _, slot)| offer((miss, f64::MAX, slot)));
-            } else if legend::look(&world.scene().spec, index).visible && member.nursery.or(member.swarm).is_none() && !is_dust {
+            } else if legend::look(&world.scene().spec, index).visible
+                && member.nursery.or(member.swarm).is_none()
+                && !is_dust
+            {
                 self.under(index, pixel, if is_loose { slop / 4.0 } else { slop }).for_each(&mut offer);
             }
         }
@@ -204,11 +213,17 @@ impl Viewer {
         let swarms = (0..model.members.len()).filter(|&index| model.members[index].swarm.is_some());
         let rank = |&(_, (miss, depth, _)): &(usize, (f64, f64, usize))| (miss.max(0.0), depth);
         let found = swarms.flat_map(|index| self.under(index, pixel, slop).map(move |own| (index, own)));
-        let Some((index, (.., slot))) = found.reduce(|best, own| if rank(&own) < rank(&best) { own } else { best }) else { return Ok(()) };
+        let Some((index, (.., slot))) = found.reduce(|best, own| if rank(&own) < rank(&best) { own } else { best })
+        else {
+            return Ok(());
+        };
         let Some(fluid) = model.water(index).map(|water| water.member) else { return Ok(()) };
         let (own, next) = (&model.members[fluid], self.lab.world().living(fluid).end);
         if next == own.slots.end {
-            return Err(Error::new(format!("{} is full. Raise its \"capacity\" to make more particles special.", quoted(&own.name))));
+            return Err(Error::new(format!(
+                "{} is full. Raise its \"capacity\" to make more particles special.",
+                quoted(&own.name)
+            )));
         }
         self.selected = Some(own.point_name(next.max(own.slots.start)));
         self.lab.promote(&model.members[index].point_name(slot))
@@ -238,7 +253,8 @@ impl Viewer {
     /// Selects the next or the previous free point, for those who have no pointer.
     pub fn select_next(&mut self, by: i32) {
         let (world, model) = (self.lab.world(), self.lab.world().model());
-        let lasting = model.members.iter().enumerate().filter(|(_, own)| !own.fixed && own.nursery.or(own.swarm).is_none());
+        let lasting =
+            model.members.iter().enumerate().filter(|(_, own)| !own.fixed && own.nursery.or(own.swarm).is_none());
         let slots: Vec<usize> = lasting.flat_map(|(member, _)| world.living(member)).collect();
         let place = match self.selected_slot().and_then(|slot| slots.iter().position(|known| *known == slot)) {
             Some(place) => place.checked_add_signed(by as isize),

@@ -17,6 +17,7 @@ pub struct Liquid {
     surface: RenderPipeline,
     smooth: [RenderPipeline; 2],
     normals: RenderPipeline,
+    polish: [RenderPipeline; 2],
     shade: RenderPipeline,
     canvas: Option<Canvas>,
 }
@@ -25,30 +26,44 @@ struct Canvas {
     /// Depths and absorbances, the same again for smoothing to go back and forth, a depth buffer, and what is behind.
     textures: [Texture; 6],
     views: [TextureView; 6],
-    /// For reading the first pair, the second, and all that the shading does.
-    groups: [BindGroup; 3],
+    /// For reading the first pair, the second, and the first with normals in either of the second.
+    groups: [BindGroup; 4],
 }
 
 impl Liquid {
     pub fn new(device: &Device, shared: &Pipelines, format: TextureFormat) -> Self {
         let sample_type = TextureSampleType::Float { filterable: true };
-        let texture = BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled: false };
+        let texture =
+            BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled: false };
         let types = [texture, texture, texture, texture, BindingType::Sampler(SamplerBindingType::Filtering)];
         let inputs = bindings(device, ShaderStages::FRAGMENT, 2, &types);
-        let (drops, screen) = (shader!(device, "depth.wgsl", "drop.wgsl"), shader!(device, "depth.wgsl", "liquid.wgsl"));
-        let (groups, attributes) = ([Some(&shared.globals_layout), Some(&inputs)], vertex_attr_array![0 => Float32x4, 1 => Float32x4]);
+        let (drops, screen) =
+            (shader!(device, "depth.wgsl", "drop.wgsl"), shader!(device, "depth.wgsl", "liquid.wgsl"));
+        let (groups, attributes) =
+            ([Some(&shared.globals_layout), Some(&inputs)], vertex_attr_array![0 => Float32x4, 1 => Float32x4]);
         let buffers = [buffer::<Drop>(VertexStepMode::Instance, &attributes)];
         let flat = Plan { module: &screen, groups: &groups, formats: &[FORMAT], depth: None, ..Plan::strips(&screen) };
         let ball = Plan { module: &drops, groups: &groups[..1], buffers: &buffers, depth: Some(true), ..flat };
         let add = BlendComponent { dst_factor: BlendFactor::One, ..BlendComponent::REPLACE };
-        let (adding, over) = (Some(BlendState { color: add, alpha: add }), Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING));
+        let (adding, over) =
+            (Some(BlendState { color: add, alpha: add }), Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING));
         Self {
             occluders: shared.depth_only(device, "occlude"),
             absorb: Plan { fragment: "absorb", blend: adding, depth: Some(false), ..ball }.build(device),
             surface: Plan { fragment: "surface", ..ball }.build(device),
-            smooth: ["smooth_across", "smooth_down"].map(|fragment| Plan { fragment, formats: &[FORMAT; 2], ..flat }.build(device)),
+            smooth: ["smooth_across", "smooth_down"]
+                .map(|fragment| Plan { fragment, formats: &[FORMAT; 2], ..flat }.build(device)),
             normals: Plan { fragment: "find_normal", ..flat }.build(device),
-            shade: Plan { fragment: "shade", formats: &[format], blend: over, depth: Some(false), samples: SAMPLES, ..flat }.build(device),
+            polish: ["polish_across", "polish_down"].map(|fragment| Plan { fragment, ..flat }.build(device)),
+            shade: Plan {
+                fragment: "shade",
+                formats: &[format],
+                blend: over,
+                depth: Some(false),
+                samples: SAMPLES,
+                ..flat
+            }
+            .build(device),
             inputs,
             canvas: None,
         }
@@ -57,20 +72,26 @@ impl Liquid {
     /// Fits its textures to a picture, and returns the one for the rest of that picture to be drawn into.
     pub fn prepare(&mut self, device: &Device, picture: &Picture, target: &Texture) -> TextureView {
         let [width, height] = picture.globals.size;
-        let [width, height] = [width, height].map(|side| (side * (FINEST / width.max(height)).min(picture.globals.pixel_ratio)).ceil() as u32);
+        let [width, height] = [width, height]
+            .map(|side| (side * (FINEST / width.max(height)).min(picture.globals.pixel_ratio)).ceil() as u32);
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         let small = |format| flat_texture(width.max(1), height.max(1), format, usage);
         let shapes = [FORMAT, FORMAT, FORMAT, FORMAT, DEPTH].map(small);
         let [a, b, c, d, depth] = shapes;
         let shapes = [a, b, c, d, depth, flat_texture(target.width(), target.height(), target.format(), usage)];
-        let is_outgrown = |canvas: &mut Canvas| canvas.textures.iter().zip(&shapes).any(|(own, shape)| own.size() != shape.size);
+        let is_outgrown =
+            |canvas: &mut Canvas| canvas.textures.iter().zip(&shapes).any(|(own, shape)| own.size() != shape.size);
         self.canvas.take_if(is_outgrown).iter().flat_map(|canvas| &canvas.textures).for_each(Texture::destroy);
         let canvas = self.canvas.get_or_insert_with(|| {
             let textures = shapes.map(|shape| device.create_texture(&shape));
             let views = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
-            let smooth = SamplerDescriptor { mag_filter: FilterMode::Linear, min_filter: FilterMode::Linear, ..Default::default() };
+            let smooth = SamplerDescriptor {
+                mag_filter: FilterMode::Linear,
+                min_filter: FilterMode::Linear,
+                ..Default::default()
+            };
             let sampler = device.create_sampler(&smooth);
-            let groups = [[0, 1, 5, 5], [2, 3, 5, 5], [0, 1, 2, 5]].map(|chosen| {
+            let groups = [[0, 1, 5, 5], [2, 3, 5, 5], [0, 1, 2, 5], [0, 1, 3, 5]].map(|chosen| {
                 let [a, b, c, d] = chosen.map(|index| BindingResource::TextureView(&views[index]));
                 bind(device, &self.inputs, 2, &[a, b, c, d, BindingResource::Sampler(&sampler)])
             });
@@ -80,8 +101,18 @@ impl Liquid {
     }
 
     /// Makes the surface from so many drops. `draw_solids` draws what can hide them.
-    pub fn shape(&self, encoder: &mut CommandEncoder, globals: &BindGroup, (drops, count): (&Buffer, u32), draw_solids: &dyn Fn(&mut RenderPass)) {
-        let Some(Canvas { views: [depths, absorbances, spare_depths, spare_absorbances, depth, _], groups, .. }) = &self.canvas else { return };
+    pub fn shape(
+        &self,
+        encoder: &mut CommandEncoder,
+        globals: &BindGroup,
+        (drops, count): (&Buffer, u32),
+        draw_solids: &dyn Fn(&mut RenderPass),
+    ) {
+        let Some(Canvas { views: [depths, absorbances, spare_depths, spare_absorbances, depth, _], groups, .. }) =
+            &self.canvas
+        else {
+            return;
+        };
         let (clear, keep) = (Some((depth, LoadOp::Clear(1.0))), Some((depth, LoadOp::Load)));
         let mut pass = begin(encoder, &[], clear, &self.occluders, globals);
         draw_solids(&mut pass);
@@ -93,7 +124,12 @@ impl Liquid {
         }
         let across = (&[spare_depths, spare_absorbances][..], &self.smooth[0], &groups[0]);
         let down = (&[depths, absorbances][..], &self.smooth[1], &groups[1]);
-        for (targets, pipeline, inputs) in [across, down, across, down, (&[spare_depths], &self.normals, &groups[0])] {
+        let normals = [
+            (&[spare_depths][..], &self.normals, &groups[0]),
+            (&[spare_absorbances], &self.polish[0], &groups[2]),
+            (&[spare_depths], &self.polish[1], &groups[3]),
+        ];
+        for (targets, pipeline, inputs) in [across, down, across, down].into_iter().chain(normals) {
             let mut pass = begin(encoder, targets, None, pipeline, globals);
             pass.set_bind_group(1, inputs, &[]);
             pass.draw(0..4, 0..1);

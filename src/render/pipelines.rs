@@ -80,11 +80,20 @@ impl<'a> Plan<'a> {
     pub fn build(self, device: &Device) -> RenderPipeline {
         let Self { module, buffers, topology, cull_mode, blend, .. } = self;
         let layout = PipelineLayoutDescriptor { label: None, bind_group_layouts: self.groups, immediate_size: 0 };
-        let targets: Vec<_> = self.formats.iter().map(|&format| Some(ColorTargetState { format, blend, write_mask: ColorWrites::ALL })).collect();
+        let targets: Vec<_> = self
+            .formats
+            .iter()
+            .map(|&format| Some(ColorTargetState { format, blend, write_mask: ColorWrites::ALL }))
+            .collect();
         device.create_render_pipeline(&RenderPipelineDescriptor {
             label: None,
             layout: Some(&device.create_pipeline_layout(&layout)),
-            vertex: VertexState { module, entry_point: Some(self.vertex), compilation_options: Default::default(), buffers },
+            vertex: VertexState {
+                module,
+                entry_point: Some(self.vertex),
+                compilation_options: Default::default(),
+                buffers,
+            },
             primitive: PrimitiveState { topology, cull_mode, ..Default::default() },
             depth_stencil: self.depth.map(|writes| DepthStencilState {
                 format: DEPTH,
@@ -109,16 +118,21 @@ impl<'a> Plan<'a> {
 /// Builds a plan for lit meshes.
 fn for_meshes(device: &Device, plan: Plan) -> RenderPipeline {
     let vertex = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2];
-    let solid = vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Unorm8x4, 7 => Unorm8x4, 8 => Unorm8x4];
-    let buffers = [buffer::<Vertex>(VertexStepMode::Vertex, &vertex), buffer::<Solid>(VertexStepMode::Instance, &solid)];
-    Plan { buffers: &buffers, topology: PrimitiveTopology::TriangleList, blend: None, depth: Some(true), ..plan }.build(device)
+    let solid =
+        vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Unorm8x4, 7 => Unorm8x4, 8 => Unorm8x4];
+    let buffers =
+        [buffer::<Vertex>(VertexStepMode::Vertex, &vertex), buffer::<Solid>(VertexStepMode::Instance, &solid)];
+    Plan { buffers: &buffers, topology: PrimitiveTopology::TriangleList, blend: None, depth: Some(true), ..plan }
+        .build(device)
 }
 
 impl Pipelines {
     pub fn new(device: &Device, format: TextureFormat) -> Self {
-        let uniform = BindingType::Buffer { ty: BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+        let uniform =
+            BindingType::Buffer { ty: BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
         let sampled = |sample_type, sampler| {
-            let texture = BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled: false };
+            let texture =
+                BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled: false };
             bindings(device, ShaderStages::FRAGMENT, 0, &[texture, BindingType::Sampler(sampler)])
         };
         let globals_layout = bindings(device, ShaderStages::VERTEX_FRAGMENT, 0, &[uniform]);
@@ -136,9 +150,24 @@ impl Pipelines {
         };
         Self {
             solids: for_meshes(device, seen),
-            sheets: translucent(shader!(device, "sheet.wgsl"), 2, buffer::<Sheet>(VertexStepMode::Instance, &sheet), Some(Face::Back)),
-            strokes: translucent(shader!(device, "stroke.wgsl"), 1, buffer::<Stroke>(VertexStepMode::Instance, &stroke), None),
-            sprites: translucent(shader!(device, "sprite.wgsl"), 3, buffer::<Sprite>(VertexStepMode::Instance, &sprite), None),
+            sheets: translucent(
+                shader!(device, "sheet.wgsl"),
+                2,
+                buffer::<Sheet>(VertexStepMode::Instance, &sheet),
+                Some(Face::Back),
+            ),
+            strokes: translucent(
+                shader!(device, "stroke.wgsl"),
+                1,
+                buffer::<Stroke>(VertexStepMode::Instance, &stroke),
+                None,
+            ),
+            sprites: translucent(
+                shader!(device, "sprite.wgsl"),
+                3,
+                buffer::<Sprite>(VertexStepMode::Instance, &sprite),
+                None,
+            ),
             solid_shader,
             globals_layout,
             shadow_layout,

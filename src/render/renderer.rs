@@ -83,7 +83,9 @@ pub(super) fn begin<'a>(
     pipeline: &RenderPipeline,
     globals: &BindGroup,
 ) -> RenderPass<'a> {
-    let cleared = |&view| Some(RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() });
+    let cleared = |&view| {
+        Some(RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() })
+    };
     let mut pass = encoder.begin_render_pass(&RenderPassDescriptor {
         color_attachments: &targets.iter().map(cleared).collect::<Vec<_>>(),
         depth_stencil_attachment: depth.map(|depth| depth_of(depth, StoreOp::Store)),
@@ -119,7 +121,8 @@ impl Renderer {
         });
         let shadow_group = bind(
             &device,
-            &pipelines.shadow_layout, 0,
+            &pipelines.shadow_layout,
+            0,
             &[BindingResource::TextureView(&shadow_map), BindingResource::Sampler(&sampler)],
         );
 
@@ -152,14 +155,25 @@ impl Renderer {
         let mut encoder = self.device.create_command_encoder(&Default::default());
 
         if picture.globals.shadow_strength > 0.0 {
-            let mut pass = begin(&mut encoder, &[], Some((&self.shadow_map.0, LoadOp::Clear(1.0))), &self.shadows, &self.globals.1);
-            picture.batches.iter().filter(|batch| batch.casts_shadow).for_each(|batch| self.draw_batch(&mut pass, batch));
+            let mut pass = begin(
+                &mut encoder,
+                &[],
+                Some((&self.shadow_map.0, LoadOp::Clear(1.0))),
+                &self.shadows,
+                &self.globals.1,
+            );
+            picture
+                .batches
+                .iter()
+                .filter(|batch| batch.casts_shadow)
+                .for_each(|batch| self.draw_batch(&mut pass, batch));
         }
         let behind = (!picture.drops.is_empty()).then(|| {
             let liquid = self.liquid.get_or_insert_with(|| Liquid::new(&self.device, &self.pipelines, self.format));
             liquid.prepare(&self.device, picture, target)
         });
-        let (liquid, target) = (self.liquid.as_ref().filter(|_| behind.is_some()), target.create_view(&Default::default()));
+        let (liquid, target) =
+            (self.liquid.as_ref().filter(|_| behind.is_some()), target.create_view(&Default::default()));
         if let Some(liquid) = liquid {
             let solids = |pass: &mut RenderPass| picture.batches.iter().for_each(|batch| self.draw_batch(pass, batch));
             liquid.shape(&mut encoder, &self.globals.1, (&self.streams[5], picture.drops.len() as u32), &solids);
@@ -169,9 +183,18 @@ impl Renderer {
         let [r, g, b] = picture.background.map(f64::from);
         for (layer, resolved) in behind.iter().chain([&target]).enumerate() {
             let store = if layer == 0 && liquid.is_some() { StoreOp::Store } else { StoreOp::Discard };
-            let (load, far) = if layer == 0 { (LoadOp::Clear(Color { r, g, b, a: 1.0 }), LoadOp::Clear(1.0)) } else { (LoadOp::Load, LoadOp::Load) };
+            let (load, far) = if layer == 0 {
+                (LoadOp::Clear(Color { r, g, b, a: 1.0 }), LoadOp::Clear(1.0))
+            } else {
+                (LoadOp::Load, LoadOp::Load)
+            };
             let mut pass = encoder.begin_render_pass(&RenderPassDescriptor {
-                color_attachments: &[Some(RenderPassColorAttachment { view: &color, depth_slice: None, resolve_target: Some(resolved), ops: Operations { load, store } })],
+                color_attachments: &[Some(RenderPassColorAttachment {
+                    view: &color,
+                    depth_slice: None,
+                    resolve_target: Some(resolved),
+                    ops: Operations { load, store },
+                })],
                 depth_stencil_attachment: Some(depth_of((&depth, far), store)),
                 ..Default::default()
             });
@@ -279,7 +302,8 @@ impl Renderer {
         let view = texture.create_view(&Default::default());
         bind(
             &self.device,
-            &self.pipelines.texture_layout, 0,
+            &self.pipelines.texture_layout,
+            0,
             &[BindingResource::TextureView(&view), BindingResource::Sampler(&sampler)],
         )
     }

@@ -28,7 +28,9 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     ] {
         unique_ids(document, &[list])?;
     }
-    for (index, fluid) in spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?))) {
+    for (index, fluid) in
+        spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?)))
+    {
         fluid.check().map_err(|error| error.within(format!("groups.{index}")))?;
     }
     sizes(spec)?;
@@ -214,10 +216,14 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Erro
 
 /// Fluids feel each other only at one spacing.
 fn unmixed(spec: &SceneSpec) -> Option<Error> {
-    let mut fluids = spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?.spacing())));
+    let mut fluids =
+        spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?.spacing())));
     let (first, spacing) = fluids.next()?;
     let (index, _) = fluids.find(|(_, own)| *own != spacing)?;
-    let message = format!("this has another spacing than {}, so the two pass through each other.", quoted(&spec.groups[first].common.id));
+    let message = format!(
+        "this has another spacing than {}, so the two pass through each other.",
+        quoted(&spec.groups[first].common.id)
+    );
     Some(Error::at(format!("groups.{index}"), message))
 }
 

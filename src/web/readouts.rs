@@ -91,7 +91,8 @@ fn scales(viewer: &Viewer) -> Value {
     let (world, mut scales) = (viewer.lab.world(), Vec::new());
     let shown = (0..world.model().members.len()).filter(|&member| legend::look(&world.scene().spec, member).visible);
     for scale in shown.filter_map(|member| viewer.scale(member)).take(legend::NAMED) {
-        let ([label, unit], colors) = (scale.title(), scale.colors.iter().map(|color| color.to_css()).collect::<Value>());
+        let ([label, unit], colors) =
+            (scale.title(), scale.colors.iter().map(|color| color.to_css()).collect::<Value>());
         let described = object!({ "label": label, "unit": unit, "range": scale.range, "colors": colors });
         if !scales.contains(&described) {
             scales.push(described);

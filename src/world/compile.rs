@@ -192,7 +192,8 @@ fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Ve
 
 /// The place among the store's vacancies of a member whose points come and go.
 pub fn vacancy(members: &[Member], member: usize) -> usize {
-    let is_earlier = |(index, other): &(usize, &Member)| (other.slots.start, *index) < (members[member].slots.start, member);
+    let is_earlier =
+        |(index, other): &(usize, &Member)| (other.slots.start, *index) < (members[member].slots.start, member);
     members.iter().enumerate().filter(is_earlier).filter(|(_, other)| other.nursery.or(other.fluid).is_some()).count()
 }
 
@@ -235,7 +236,9 @@ fn links<'a>(
     let link = |between: &[String; 2]| {
         let ends =
             [names.point(&between[0]).map_err(|e| e.within(0))?, names.point(&between[1]).map_err(|e| e.within(1))?];
-        if let Some(end) = ends.iter().position(|&(member, _)| members[member].fluid.or(members[member].swarm).is_some()) {
+        if let Some(end) =
+            ends.iter().position(|&(member, _)| members[member].fluid.or(members[member].swarm).is_some())
+        {
             return Err(Error::at(end.to_string(), format!("a {what} cannot hold on to a particle of a fluid.")));
         }
         if ends[0] == ends[1] {
@@ -262,7 +265,8 @@ fn acted_on(spec: &SceneSpec, members: &[Member], steppers: &[Stepper]) -> Resul
             None => (0..members.len()).collect(),
         };
         // Simple particles have no mass for a force to act on.
-        let chosen: Vec<usize> = chosen.into_iter().filter(|&member| members[member].swarm.is_none() || force.nature().is_air).collect();
+        let chosen: Vec<usize> =
+            chosen.into_iter().filter(|&member| members[member].swarm.is_none() || force.nature().is_air).collect();
         let coupled = chosen.iter().filter(|_| force.nature().couples).map(|&member| &members[member]);
         share_a_stepper(coupled, steppers, "force").map(|()| chosen)
     };

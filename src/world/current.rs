@@ -42,7 +42,12 @@ impl<R: Real> Step<'_, R> {
         for (_, pool, spheres) in &model.waters.pools {
             let free = spheres.iter().map(|sphere| sphere.0).filter(|slot| model.free.contains(slot));
             pace = pool.pace(points, free).max(hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST)).max(pace);
-            particles += pool.liquids.iter().flat_map(|own| points.living(own.slots.clone())).map(|run| run.len()).sum::<usize>();
+            particles += pool
+                .liquids
+                .iter()
+                .flat_map(|own| points.living(own.slots.clone()))
+                .map(|run| run.len())
+                .sum::<usize>();
         }
         let count = (left * pace * (1.0 - 1e-9)).ceil().max(1.0);
         let most = (limits::FLUID_WORK / (particles + 50)).max(limits::FLUID_SUBSTEPS);
@@ -77,16 +82,20 @@ impl<R: Real> Step<'_, R> {
 
     /// The last of the living takes the slot, and so the number, of each that goes. Says whether any did.
     fn drain(&mut self, water: &Water, time: f64) -> bool {
-        let (first, before) = (self.model.members[water.member].slots.start, self.state.points.vacant[water.vacancy].start);
+        let (first, before) =
+            (self.model.members[water.member].slots.start, self.state.points.vacant[water.vacancy].start);
         for slot in (first..before).rev().filter(|_| !water.declared.drains.is_empty()) {
             let place = self.state.points.position.get(slot).cast();
             if water.declared.drains.iter().any(|drain| drain.holds(place)) {
-                self.state.books.flows[Flow::Emitters] -= super::ledger::energy_of(self.model, &self.state.points, slot, time);
+                self.state.books.flows[Flow::Emitters] -=
+                    super::ledger::energy_of(self.model, &self.state.points, slot, time);
                 let State { points, hand, .. } = &mut *self.state;
                 points.vacant[water.vacancy].start -= 1;
                 let last = points.vacant[water.vacancy].start;
                 points.set(slot, points.get(last));
-                *hand = hand.filter(|hand| hand.slot != slot).map(|hand| if hand.slot == last { Hand { slot, ..hand } } else { hand });
+                *hand = hand
+                    .filter(|hand| hand.slot != slot)
+                    .map(|hand| if hand.slot == last { Hand { slot, ..hand } } else { hand });
             }
         }
         self.state.points.vacant[water.vacancy].start < before
@@ -96,26 +105,35 @@ impl<R: Real> Step<'_, R> {
     /// step. A particle is left out where there is no room for it. Says whether any was added.
     fn pour(&mut self, water: &Water, tap: &Tap, end: f64) -> bool {
         let Some(axis) = tap.velocity.direction() else { return false };
-        let (model, spacing, before) = (self.model, water.declared.spacing(), self.state.points.vacant[water.vacancy].start);
+        let (model, spacing, before) =
+            (self.model, water.declared.spacing(), self.state.points.vacant[water.vacancy].start);
         let (interval, (pool, around)) = (spacing / tap.velocity.length(), model.pool(water.pool));
         // The end of this step and the start of the next may differ by rounding, and a layer must not fall between them.
         let due = |time: f64| (time / interval + 1e-6).floor();
         let (last, most) = (due(end), (tap.radius / spacing) as i32);
         let layers = ((last - due(self.state.clock.time)) as usize).min(limits::FLUID_SUBSTEPS);
         for age in (0..layers).rev().map(|layer| end - (last - layer as f64) * interval) {
-            let (middle, points) = (tap.position + tap.velocity * age + model.gravity * (age * age / 2.0), &self.state.points);
-            let living = pool.liquids.iter().flat_map(|own| points.living(own.slots.clone())).flat_map(|run| points.position.iter(run));
+            let (middle, points) =
+                (tap.position + tap.velocity * age + model.gravity * (age * age / 2.0), &self.state.points);
+            let living = pool
+                .liquids
+                .iter()
+                .flat_map(|own| points.living(own.slots.clone()))
+                .flat_map(|run| points.position.iter(run));
             let crowd = &mut self.scratch.current.crowd;
             crowd.clear();
             crowd.extend(living.map(Vec3::cast).filter(|&place| (place - middle).length() < tap.radius + spacing));
-            for (right, up) in (-most..=most).flat_map(|right| (-most..=most).map(move |up| (f64::from(right), f64::from(up)))) {
+            for (right, up) in
+                (-most..=most).flat_map(|right| (-most..=most).map(move |up| (f64::from(right), f64::from(up))))
+            {
                 let position = middle + (axis.across() * right + axis.cross(axis.across()) * up) * spacing;
                 if libm::hypot(right, up) * spacing <= tap.radius
                     && self.scratch.current.crowd.iter().all(|&other| (other - position).length() > 0.8 * spacing)
                     && self.scratch.room.fluid.is_clear(around, Ball { centre: position, radius: 0.45 * spacing })
                     && let Some(slot) = add(water, &mut self.state.points, position, tap.velocity + model.gravity * age)
                 {
-                    self.state.books.flows[Flow::Emitters] += super::ledger::energy_of(model, &self.state.points, slot, end);
+                    self.state.books.flows[Flow::Emitters] +=
+                        super::ledger::energy_of(model, &self.state.points, slot, end);
                 }
             }
         }
@@ -140,7 +158,9 @@ fn resurvey<R: Real>(model: &Model, state: &mut State<R>, time: f64, room: &mut 
 
 /// Adds a special particle where a simple one is, and puts that one elsewhere in the fluid.
 pub fn promote<R: Real>(model: &Model, state: &mut State<R>, slot: usize) {
-    let Some((fluid, swarm)) = model.waters.swarms.iter().find(|(_, swarm)| swarm.slots.contains(&slot)) else { return };
+    let Some((fluid, swarm)) = model.waters.swarms.iter().find(|(_, swarm)| swarm.slots.contains(&slot)) else {
+        return;
+    };
     let (Point { position, velocity, .. }, time) = (state.points.get(slot), state.clock.time);
     if let Some(added) = add(&model.waters.fluids[*fluid], &mut state.points, position, velocity) {
         let own = super::ledger::energy_of(model, &state.points, added, time);

@@ -51,8 +51,11 @@ pub fn forces_on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Vec<(
     forces.extend(state.hand.map(|hand| (Origin::Hand, alone(&|stage, response| hand.apply(stage, response)))));
     let part = &model.parts[model.part_at(slot)];
     // Under XPBD a group's forces cannot be told from where its points are.
-    let has_rest =
-        if slot < part.loose_end() { part.has_rods || !part.wet.is_empty() } else { !model.steppers[part.stepper].integrator.is_xpbd() };
+    let has_rest = if slot < part.loose_end() {
+        part.has_rods || !part.wet.is_empty()
+    } else {
+        !model.steppers[part.stepper].integrator.is_xpbd()
+    };
     if has_rest {
         let mut rest = forces.iter().fold(Vec3::ZERO, |sum, (_, force)| sum - *force);
         super::step::forces(model, points, state.hand, state.clock.time, &mut |own, force| {

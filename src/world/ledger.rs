@@ -206,6 +206,8 @@ fn extent<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>, ledger: 
         let slots = &model.members[water.member].slots;
         0.5e-4 * water.pressure.stiffness * points.get(slots.start).mass * slots.len() as f64
     };
-    let wet = ledger.potential.compression + ledger.potential.surface.abs() + model.waters.fluids.iter().map(squeezed).sum::<f64>();
+    let wet = ledger.potential.compression
+        + ledger.potential.surface.abs()
+        + model.waters.fluids.iter().map(squeezed).sum::<f64>();
     (size, stored + wet + jointed + 0.5 * stiffness * (0.01 * size) * (0.01 * size))
 }

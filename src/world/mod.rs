@@ -360,7 +360,8 @@ impl World {
 
     /// Whether a slot holds a point that forces can act on.
     pub(crate) fn is_real(&self, slot: usize) -> bool {
-        slot < self.model.free.end && either!(&self.run, run => run.state.points.living(slot..slot + 1).next().is_some())
+        slot < self.model.free.end
+            && either!(&self.run, run => run.state.points.living(slot..slot + 1).next().is_some())
     }
 
     pub(crate) fn ledger(&self) -> (Energy, Ledger) {

@@ -241,7 +241,9 @@ pub fn paths(model: &Model) -> Vec<String> {
 
 fn probes(model: &Model) -> impl Iterator<Item = (&str, Source)> {
     let fluids = model.waters.fluids.iter().enumerate();
-    fluids.flat_map(|(fluid, water)| water.declared.probes.iter().enumerate().map(move |(index, probe)| (&*probe.id, Source::Probe(fluid, index))))
+    fluids.flat_map(|(fluid, water)| {
+        water.declared.probes.iter().enumerate().map(move |(index, probe)| (&*probe.id, Source::Probe(fluid, index)))
+    })
 }
 
 fn source(path: &str, model: &Model) -> Result<Source> {

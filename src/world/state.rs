@@ -90,7 +90,8 @@ impl<R: Real> State<R> {
             order.extend(living.map(|slot| (self.broods[nursery].number(slot - first) as f64, slot)));
             sort(&mut order);
         }
-        let lasting = self.points.living(member.slots.clone()).next().filter(|_| member.nursery.is_none()).unwrap_or(0..0);
+        let lasting =
+            self.points.living(member.slots.clone()).next().filter(|_| member.nursery.is_none()).unwrap_or(0..0);
         lasting.zip(0..).chain(order.into_iter().map(|(number, slot)| (slot, number as u64)))
     }
 

@@ -250,7 +250,10 @@ impl<R: Real> Step<'_, R> {
                 }
                 self.state.points.set_motion(slot, position, velocity);
                 // Sub-steps are so short that a contact leaves the forces much as they were, and a fluid's are costly.
-                alone.as_deref_mut().unwrap_or(&mut self.state.histories[part]).outdate(falls_freely || !model.parts[part].wet.is_empty());
+                alone
+                    .as_deref_mut()
+                    .unwrap_or(&mut self.state.histories[part])
+                    .outdate(falls_freely || !model.parts[part].wet.is_empty());
                 self.state.clock.has_touched = true;
             }
         }
@@ -313,9 +316,7 @@ fn gather_movers<R: Real>(
     };
     // A fluid has found its own.
     let dry = part.slots.start..if part.wet.is_empty() { part.loose_end() } else { part.wet.start };
-    for slots in
-        points.living(dry).filter(|_| meets_spheres || !scenery.walls.is_empty())
-    {
+    for slots in points.living(dry).filter(|_| meets_spheres || !scenery.walls.is_empty()) {
         if scenery.boxed && !meets_spheres {
             let rows = slots.start - part.slots.start..slots.end - part.slots.start;
             scenery.suspects(position.map(|column| &column[rows.clone()]), |row| gather(slots.start + row));

@@ -151,7 +151,9 @@ impl<'a, R: Real> PartSystem<'a, R> {
     }
 
     pub fn feels_more_than_gravity(&self) -> bool {
-        !self.model.forces.is_empty() || !self.part.wet.is_empty() || self.hand.is_some_and(|hand| self.part.slots.contains(&hand.slot))
+        !self.model.forces.is_empty()
+            || !self.part.wet.is_empty()
+            || self.hand.is_some_and(|hand| self.part.slots.contains(&hand.slot))
     }
 
     /// Whether any energy enters or leaves through its forces.
@@ -277,7 +279,8 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
 
         let mut most = R::ZERO;
         for slots in points.living(part.wet.clone()) {
-            let [x, y, z] = response.acceleration.each_ref().map(|column| &column[slots.start - part.slots.start..][..slots.len()]);
+            let [x, y, z] =
+                response.acceleration.each_ref().map(|column| &column[slots.start - part.slots.start..][..slots.len()]);
             most = x.iter().zip(y).zip(z).fold(most, |most, ((&x, &y), &z)| most.larger(x * x + y * y + z * z));
         }
         *hardest = most.to_f64().sqrt();
@@ -294,7 +297,11 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
 
 /// Finds the velocity of moving air at the sails, and says whether any blows there.
 pub fn gauge_air<R: Real>(model: &Model, stage: &Stage<R>, air: &mut [Vec<R>; 3]) -> bool {
-    let mut winds = model.forces.iter().filter(|(_, reach)| reach.sails.iter().any(|slots| stage.living(slots).next().is_some())).peekable();
+    let mut winds = model
+        .forces
+        .iter()
+        .filter(|(_, reach)| reach.sails.iter().any(|slots| stage.living(slots).next().is_some()))
+        .peekable();
     if winds.peek().is_none() {
         return false;
     }

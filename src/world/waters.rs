@@ -44,7 +44,15 @@ impl Model {
     /// The pool at a place, with what it can meet.
     pub fn pool(&self, index: usize) -> (&Pool, Surroundings<'_>) {
         let (part, pool, spheres) = &self.waters.pools[index];
-        (pool, Surroundings { scenery: &self.scenery, materials: &self.materials, spheres, rotors: &self.parts[*part].rotors })
+        (
+            pool,
+            Surroundings {
+                scenery: &self.scenery,
+                materials: &self.materials,
+                spheres,
+                rotors: &self.parts[*part].rotors,
+            },
+        )
     }
 
     /// The fluid that a member is, or follows.
@@ -75,14 +83,22 @@ fn vigour(fluid: &Fluid, gravity: Vec3, scenery: &Scenery) -> f64 {
 /// Gives a model its fluids.
 pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
     let (mut waters, bodies) = (Waters::default(), spec.bodies.len());
-    let fluids = || spec.groups.iter().zip(bodies..).filter_map(|(group, member)| Some((member, group.source().fluid()?)));
+    let fluids =
+        || spec.groups.iter().zip(bodies..).filter_map(|(group, member)| Some((member, group.source().fluid()?)));
     // Fluids that meet must bear each other's weight.
     let shared = fluids().map(|(_, fluid)| vigour(fluid, spec.gravity, &model.scenery)).collect::<Vec<_>>();
-    let key = |member: usize, fluid: &Fluid| (model.members[member].stepper, fluid.kernel, fluid.spacing(), fluid.smoothing);
+    let key =
+        |member: usize, fluid: &Fluid| (model.members[member].stepper, fluid.kernel, fluid.spacing(), fluid.smoothing);
     for (member, fluid) in fluids() {
         let (own, spacing) = (&model.members[member], fluid.spacing());
-        let mates = || fluids().enumerate().filter(|(_, (other, its))| key(*other, its) == key(member, fluid)).map(|(index, _)| index);
-        let pool = mates().next().and_then(|first| waters.fluids.get(first)).map_or(waters.pools.len(), |first| first.pool);
+        let mates = || {
+            fluids()
+                .enumerate()
+                .filter(|(_, (other, its))| key(*other, its) == key(member, fluid))
+                .map(|(index, _)| index)
+        };
+        let pool =
+            mates().next().and_then(|first| waters.fluids.get(first)).map_or(waters.pools.len(), |first| first.pool);
         if pool == waters.pools.len() {
             let part = model.part_at(own.slots.start);
             let is_met = |other: &&Member| other.radius > 0.0 && (other.fixed || other.stepper == own.stepper);
@@ -101,14 +117,18 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
         let recipe = Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension };
         waters.pools[pool].1.add(own.slots.clone(), model.finish_at(own.slots.start), recipe);
         let evaluations = (model.dt * pressure.stiffness.sqrt() / spacing).clamp(1.0, 100.0);
-        waters.effort += (2.0 * waters.pools[pool].1.crowding() * evaluations * own.slots.len() as f64).min(1e7) as usize;
+        waters.effort +=
+            (2.0 * waters.pools[pool].1.crowding() * evaluations * own.slots.len() as f64).min(1e7) as usize;
         let vacancy = super::compile::vacancy(&model.members, member);
         waters.fluids.push(Water { member, declared: fluid.clone(), pool, pressure, speed, vacancy });
     }
-    for (index, tracers) in spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().tracers()?))) {
+    for (index, tracers) in
+        spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().tracers()?)))
+    {
         let within = |error: Error| error.within(format!("groups.{index}.follows"));
         let leader = &model.members[Names::new(&model.members)?.member(&tracers.follows).map_err(within)?];
-        let mistake = || within(Error::new(format!("{} is not a fluid, and only a fluid carries these.", quoted(&leader.name))));
+        let mistake =
+            || within(Error::new(format!("{} is not a fluid, and only a fluid carries these.", quoted(&leader.name))));
         let (fluid, own) = (leader.fluid.ok_or_else(mistake)?, &model.members[bodies + index]);
         let pool = &waters.pools[waters.fluids[fluid].pool].1;
         let swarm = Swarm {
@@ -126,7 +146,11 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
     for water in &waters.fluids {
         let (own, (part, _, spheres)) = (&model.members[water.member], &waters.pools[water.pool]);
         let Part { wet, is_conservative, rotors, slots, .. } = &mut model.parts[*part];
-        *wet = if Range::is_empty(wet) { own.slots.clone() } else { wet.start.min(own.slots.start)..wet.end.max(own.slots.end) };
+        *wet = if Range::is_empty(wet) {
+            own.slots.clone()
+        } else {
+            wet.start.min(own.slots.start)..wet.end.max(own.slots.end)
+        };
         *is_conservative = false;
         if own.finish.friction > Some(0.0) {
             *rotors = slots.clone().filter(|slot| spheres.iter().any(|sphere| sphere.0 == *slot)).collect();
@@ -145,19 +169,22 @@ pub fn pour<R: Real>(spec: &SceneSpec, model: &Model, points: &mut Points<R>) ->
         let (mut room, around) = (crate::fluid::Room::<R>::default(), model.pool(*pool).1);
         room.place_barriers(around, &crate::forces::Stage::of(points, 0.0));
         declared.make(&mut Random::new(0, ""), &[], &mut |point| {
-            let is_taken = model.waters.fluids[..index].iter().any(|earlier| earlier.declared.holds(point.position, spacing));
+            let is_taken =
+                model.waters.fluids[..index].iter().any(|earlier| earlier.declared.holds(point.position, spacing));
             if !is_taken && room.is_clear(around, Ball { centre: point.position, radius: 0.45 * spacing }) {
                 kept.push(point);
             }
         })?;
-        let (path, mass) = (format!("groups.{}", member - spec.bodies.len()), R::of(declared.density * spacing * spacing * spacing));
+        let (path, mass) =
+            (format!("groups.{}", member - spec.bodies.len()), R::of(declared.density * spacing * spacing * spacing));
         if kept.is_empty() && declared.taps.is_empty() {
             let message = "all of this is inside obstacles or an earlier fluid, so no particle is left. Move it.";
             return Err(Error::at(format!("{path}.region"), message));
         }
         let far = declared.region.min.taxicab().max(declared.region.max.taxicab());
         if far * R::EPSILON > 1e-3 * spacing || !(mass + R::ONE / mass).to_f64().is_finite() {
-            let message = "at this size and place the particles cannot be told apart. Move it nearer the origin, or use f64.";
+            let message =
+                "at this size and place the particles cannot be told apart. Move it nearer the origin, or use f64.";
             return Err(Error::at(path, message));
         }
         let spare = Point { position: declared.region.centre(), mass: mass.to_f64(), ..Point::AT_REST };

@@ -39,16 +39,23 @@ fn first_trough(samples: &[f64], interval: f64) -> f64 {
 
 #[test]
 fn pressure_in_still_water_is_its_weight() {
-    // A probe reads over 2h, which here keeps clear of the layer beside each wall and of the surface.
-    let heights = [0.08, 0.12, 0.16];
-    let probes: Value = (0..3).map(|at| json!({ "id": format!("p{at}"), "reads": "pressure", "position": [0.1, heights[at], 0.1] })).collect();
+    // The error falls as the tank gets more spacings across, and at ten it is just over 5%.
+    let heights = [0.06, 0.1, 0.14];
+    let probes: Value = (0..3)
+        .map(|at| json!({ "id": format!("p{at}"), "reads": "pressure", "position": [0.22, heights[at], 0.22] }))
+        .collect();
     for equation in ["linear", "tait"] {
         let keys = json!({ "probes": probes, "equation_of_state": equation, "artificial_viscosity": 0.5 });
-        let run = history(with(tank([0.2, 0.4, 0.2], [0.2, 0.24, 0.2], 0.02), keys), 35);
-        let found: Vec<_> = (0..3).map(|at| [0.24 - heights[at], mean(&run[20..], |own| reading(own, at))]).collect();
+        let run = history(with(tank([0.44, 0.4, 0.44], [0.44, 0.2, 0.44], 0.02), keys), 24);
+        let found: Vec<_> = (0..3).map(|at| [0.2 - heights[at], mean(&run[10..], |own| reading(own, at))]).collect();
         found.iter().for_each(|&[depth, pressure]| near(pressure, 1000.0 * G * depth, 0.05 * 1000.0 * G * depth));
         if equation == "linear" {
-            figure("Pressure in still water, in Pa", "Depth, in m", ("ρgh", vec![[0.0; 2], [0.24, 240.0 * G]]), ("Kinelab", found));
+            figure(
+                "Pressure in still water, in Pa",
+                "Depth, in m",
+                ("ρgh", vec![[0.0; 2], [0.2, 200.0 * G]]),
+                ("Kinelab", found),
+            );
         }
     }
 }
@@ -59,7 +66,8 @@ fn sphere_floats_with_its_own_weight_of_water_displaced() {
     for depth in [0.7, 1.3] {
         let (radius, fraction) = (0.08, depth * depth * (3.0 - depth) / 4.0);
         let displaced = fraction * 4.0 / 3.0 * PI * radius * radius * radius;
-        let mut scene = with(tank([0.28, 0.4, 0.28], [0.28, 0.16, 0.28], 0.02), json!({ "viscosity": 8, "stiffness": 150 }));
+        let mut scene =
+            with(tank([0.28, 0.4, 0.28], [0.28, 0.16, 0.28], 0.02), json!({ "viscosity": 8, "stiffness": 150 }));
         scene["bodies"] = json!([{ "radius": radius, "mass": 1000.0 * displaced, "position": [0.14, 0.18 + radius * (1.0 - depth), 0.14] }]);
         let run = history(scene, 70);
         let level = ((run[0].points - 1) as f64 * 8e-6 + displaced) / (0.28 * 0.28);
@@ -86,15 +94,23 @@ fn dense_sphere_sinks_and_the_two_share_their_momentum() {
 fn flow_between_plates_has_poiseuilles_profile() {
     let (gap, spacing, viscosity) = (0.1, 0.01, 0.1);
     let wall = |point: [f64; 3], normal: [i32; 3], friction: Option<f64>| json!({ "type": "plane", "point": point, "normal": normal, "friction": friction });
-    let mut scene = with(tank([1.0; 3], [gap, 0.5, 0.04], spacing), json!({ "viscosity": 1000.0 * viscosity, "no_slip": true, "artificial_viscosity": 0, "stiffness": 1 }));
+    let mut scene = with(
+        tank([1.0; 3], [gap, 0.5, 0.04], spacing),
+        json!({ "viscosity": 1000.0 * viscosity, "no_slip": true, "artificial_viscosity": 0, "stiffness": 1 }),
+    );
     scene["gravity"] = json!([0, -1, 0]);
     scene["obstacles"] = json!([
-        wall([0.0; 3], [1, 0, 0], None), wall([gap, 0.0, 0.0], [-1, 0, 0], None),
-        wall([0.0; 3], [0, 0, 1], Some(0.0)), wall([0.0, 0.0, 0.04], [0, 0, -1], Some(0.0)),
+        wall([0.0; 3], [1, 0, 0], None),
+        wall([gap, 0.0, 0.0], [-1, 0, 0], None),
+        wall([0.0; 3], [0, 0, 1], Some(0.0)),
+        wall([0.0, 0.0, 0.04], [0, 0, -1], Some(0.0)),
     ]);
     let (end, exact) = (run(scene, 0.07), |x: f64| x * (gap - x) / (2.0 * viscosity));
     let speed = |x: f64| {
-        let own = end.bodies.iter().filter(|body| (body.position[0] - x).abs() < spacing / 2.0 && (body.position[1] - 0.25).abs() < 0.05);
+        let own = end
+            .bodies
+            .iter()
+            .filter(|body| (body.position[0] - x).abs() < spacing / 2.0 && (body.position[1] - 0.25).abs() < 0.05);
         [x, own.clone().map(|body| -body.velocity[1]).sum::<f64>() / own.count() as f64]
     };
     let found: Vec<_> = (0..10).map(|column| speed((f64::from(column) + 0.5) * spacing)).collect();
@@ -118,18 +134,28 @@ fn dam_break_runs_a_little_ahead_of_martin_and_moyces() {
         line.extend([(line[line.len() - 1][0] + time) / 2.0, time].map(|time| [time, front(time)]));
         near(line[line.len() - 1][1] / place, 1.1, 0.1);
     }
-    figure("Front of a dam break, in widths", "t·√(2g/a)", ("Kinelab", line), ("Martin and Moyce", measured[..5].into()));
+    figure(
+        "Front of a dam break, in widths",
+        "t·√(2g/a)",
+        ("Kinelab", line),
+        ("Martin and Moyce", measured[..5].into()),
+    );
 }
 
 #[test]
 fn standing_wave_has_the_period_of_linear_theory() {
     // Tilting gravity sets off the first mode, with ω² = g·k·tanh(k·H). The water's middle is furthest over after half a period.
     let (length, depth) = (1.0, 0.4);
-    let mut scene = with(tank([length, 0.8, 0.16], [length, depth, 0.16], 0.04), json!({ "artificial_viscosity": 0.02 }));
+    let mut scene =
+        with(tank([length, 0.8, 0.16], [length, depth, 0.16], 0.04), json!({ "artificial_viscosity": 0.02 }));
     scene["gravity"][0] = (-0.08 * G).into();
     let middle = |own: &Snapshot| own.bodies.iter().map(|body| body.position[0] - 0.505).sum::<f64>();
     let period = 2.0 * PI / (G * PI / length * (PI * depth / length).tanh()).sqrt();
-    near(2.0 * first_trough(&history(scene, 40).iter().skip(10).map(middle).collect::<Vec<_>>(), 0.02) + 0.4, period, 0.05 * period);
+    near(
+        2.0 * first_trough(&history(scene, 40).iter().skip(10).map(middle).collect::<Vec<_>>(), 0.02) + 0.4,
+        period,
+        0.05 * period,
+    );
 }
 
 #[test]
@@ -138,7 +164,9 @@ fn drop_wobbles_at_rayleighs_period() {
     scene["solver"]["dt"] = 0.004.into();
     let run = history(scene, 20);
     let radius = (run[0].points as f64 * 1e-9 * 3.0 / (4.0 * PI)).cbrt();
-    let length = |own: &Snapshot| own.bodies.iter().map(|body| 3.0 * body.position[0].powi(2) - dot(body.position, body.position)).sum::<f64>();
+    let length = |own: &Snapshot| {
+        own.bodies.iter().map(|body| 3.0 * body.position[0].powi(2) - dot(body.position, body.position)).sum::<f64>()
+    };
     let period = 2.0 * PI * (1000.0 * radius.powi(3) / (8.0 * 0.072)).sqrt();
     near(2.0 * first_trough(&run.iter().map(length).collect::<Vec<_>>(), 0.004), period, 0.1 * period);
     near(run[20].energy.error, 0.0, 0.05 * 0.072 * 4.0 * PI * radius * radius);
@@ -151,7 +179,10 @@ fn every_kernel_and_integrator_keeps_the_books() {
     for (kernel, integrator) in kernels.into_iter().chain(methods) {
         let scene = with(tank([0.8, 0.6, 0.2], [0.25, 0.4, 0.2], 0.05), json!({ "kernel": kernel, "viscosity": 1 }));
         let run = history(with_solver(scene, integrator, 0.02), 25);
-        assert!(run[25].ledger.dissipated.viscosity > 0.05 * run[0].energy.total && run[25].ledger.potential.compression > 0.0);
+        assert!(
+            run[25].ledger.dissipated.viscosity > 0.05 * run[0].energy.total
+                && run[25].ledger.potential.compression > 0.0
+        );
         near(run[25].energy.error / run[0].energy.total, 0.0, 0.02);
     }
 }
@@ -159,7 +190,10 @@ fn every_kernel_and_integrator_keeps_the_books() {
 #[test]
 fn viscosity_is_stable_from_water_to_far_past_honey() {
     for viscosity in [0.001, 10.0, 300.0] {
-        let scene = with(tank([0.16, 0.2, 0.04], [0.05, 0.08, 0.04], 0.01), json!({ "viscosity": viscosity, "no_slip": true, "density": 1400 }));
+        let scene = with(
+            tank([0.16, 0.2, 0.04], [0.05, 0.08, 0.04], 0.01),
+            json!({ "viscosity": viscosity, "no_slip": true, "density": 1400 }),
+        );
         let run = history(scene, 5);
         assert!(run.windows(2).all(|pair| pair[1].energy.total < pair[0].energy.total), "{viscosity}");
         near(run[5].energy.error / run[0].energy.total, 0.0, 0.01);
@@ -174,7 +208,9 @@ fn nothing_leaks_from_a_mesh_or_into_a_solid_and_a_moving_wall_does_work() {
     let end = run(scene, 1.2);
     assert!(end.points < 5 * 7 * 5, "those inside the sphere are left out");
     for [x, y, z] in end.bodies.iter().map(|body| body.position) {
-        assert!((x - 0.2).abs().max((z - 0.2).abs()) < (y + 0.5) * 0.8 / 1.4 && distance([x, y, z], [0.2, 0.1, 0.2]) > 0.1);
+        assert!(
+            (x - 0.2).abs().max((z - 0.2).abs()) < (y + 0.5) * 0.8 / 1.4 && distance([x, y, z], [0.2, 0.1, 0.2]) > 0.1
+        );
     }
 
     let mut lift = with(tank([0.25, 1.0, 0.25], [0.25, 0.25, 0.25], 0.05), json!({ "artificial_viscosity": 0.3 }));
@@ -191,7 +227,8 @@ fn lighter_fluid_rises_through_a_heavier_one() {
     scene["groups"].as_array_mut().unwrap().push(heavy);
     let end = run(scene, 2.0);
     assert_eq!(end.points, 8 * 8 * 3, "the second is left out of the first");
-    let [light, heavy] = [0, 96].map(|first| end.bodies[first..][..96].iter().map(|body| body.position[1] / 96.0).sum::<f64>());
+    let [light, heavy] =
+        [0, 96].map(|first| end.bodies[first..][..96].iter().map(|body| body.position[1] / 96.0).sum::<f64>());
     close([light, heavy], [0.3, 0.1], 0.04);
 }
 
@@ -237,7 +274,8 @@ fn mistakes_in_a_fluid_are_named_by_their_key() {
         fails(with(scene.clone(), keys), 1.0, words);
     }
     let mut tied = scene.clone();
-    (tied["bodies"], tied["springs"]) = (json!([{ "id": "a" }]), json!([{ "between": ["a", "water/0"], "stiffness": 1 }]));
+    (tied["bodies"], tied["springs"]) =
+        (json!([{ "id": "a" }]), json!([{ "between": ["a", "water/0"], "stiffness": 1 }]));
     fails(tied, 0.0, &["springs.0.between.1", "fluid"]);
     let mut led = scene;
     led["bodies"] = json!([{ "id": "a" }]);

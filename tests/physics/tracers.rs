@@ -46,7 +46,10 @@ fn simple_particles_change_nothing_and_stay_out_of_obstacles() {
     });
     assert_eq!((with.energy, &with.bodies[..600]), (without.energy, &without.bodies[..]));
     for place @ [x, y, z] in simple(&with).map(|body| body.position) {
-        assert!(x > -0.5 && x < 1.2 && y > -0.3 && z.abs() < 0.5 && distance(place, [0.8, -0.2, 0.0]) > 0.19, "{place:?}");
+        assert!(
+            x > -0.5 && x < 1.2 && y > -0.3 && z.abs() < 0.5 && distance(place, [0.8, -0.2, 0.0]) > 0.19,
+            "{place:?}"
+        );
     }
     assert!(simple(&with).filter(|body| body.position[0] > 0.6).count() > 300);
 }
@@ -58,7 +61,9 @@ fn simple_particles_with_no_special_neighbour_fall_freely() {
     scene["groups"][0]["drains"] = json!([{ "min": [-9, -9, -9], "max": [9, 9, 9] }]);
     let run = history(scene, 25);
     assert_eq!(run[25].points, 20);
-    simple(&run[0]).zip(simple(&run[25])).for_each(|(start, end)| near(start.position[1] - end.position[1], G / 8.0, 1e-9));
+    simple(&run[0])
+        .zip(simple(&run[25]))
+        .for_each(|(start, end)| near(start.position[1] - end.position[1], G / 8.0, 1e-9));
 }
 
 #[test]

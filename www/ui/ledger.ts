@@ -8,7 +8,11 @@ import { figures, vector, withUnit } from "./numbers";
 
 const ROWS: [keyof Energy, string, string][] = [
   ["kinetic", "Kinetic", "The energy of motion."],
-  ["potential", "Potential", "The energy stored in height, in springs and other elastic things, in fields, and in fluids."],
+  [
+    "potential",
+    "Potential",
+    "The energy stored in height, in springs and other elastic things, in fields, and in fluids.",
+  ],
   ["total", "Total", "Kinetic plus potential."],
   [
     "dissipated",

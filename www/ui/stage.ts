@@ -45,7 +45,9 @@ export class Stage {
   );
   private readonly instruments: Record<Instrument, HTMLButtonElement> = {
     cut: iconButton("scissors", "Cut by dragging", () => this.hold(this.held === "cut" ? undefined : "cut")),
-    promote: iconButton("wand", "Make a simple particle special by clicking it", () => this.hold(this.held === "promote" ? undefined : "promote")),
+    promote: iconButton("wand", "Make a simple particle special by clicking it", () =>
+      this.hold(this.held === "promote" ? undefined : "promote"),
+    ),
   };
   private held: Instrument | undefined;
   private inView = false;
@@ -83,7 +85,10 @@ export class Stage {
       this.body,
       notices(simulation),
     );
-    listenForGestures(this.canvas, simulation, { ownsScroll: actions.ownsScroll, holds: (instrument) => instrument === this.held });
+    listenForGestures(this.canvas, simulation, {
+      ownsScroll: actions.ownsScroll,
+      holds: (instrument) => instrument === this.held,
+    });
     simulation.on("core", () => {
       simulation.core?.attach(this.canvas, () => simulation.refresh());
       this.resize();
@@ -127,7 +132,8 @@ export class Stage {
 
   private hold(instrument?: Instrument): void {
     this.held = instrument;
-    for (const [own, button] of Object.entries(this.instruments)) button.setAttribute("aria-pressed", String(own === instrument));
+    for (const [own, button] of Object.entries(this.instruments))
+      button.setAttribute("aria-pressed", String(own === instrument));
     this.canvas.classList.toggle("aiming", instrument !== undefined);
   }
 
@@ -197,7 +203,8 @@ export class Stage {
     this.name();
     const grid = about.grid && `Grid ${withUnit(brief(about.grid), "m")}`;
     const points = about.emitters > 0 && count(status.population, "point", "points");
-    const simple = about.simplePoints > 0 && `${count(about.simplePoints, "simple particle", "simple particles")}: an approximation`;
+    const simple =
+      about.simplePoints > 0 && `${count(about.simplePoints, "simple particle", "simple particles")}: an approximation`;
     setText(this.scale, [grid, points, simple].filter(Boolean).join(" · "));
     this.pace.hidden = !status.playing || status.pace > 0.9;
     setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.pace, 2)}% of the speed`);

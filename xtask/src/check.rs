@@ -34,7 +34,9 @@ pub fn quarto() -> Result<()> {
 pub fn lint() -> Result<()> {
     // `cargo fmt` does not find the files that a registry brings in.
     let mut files = vec![PathBuf::from("build.rs")];
-    ["src", "tests", "xtask"].into_iter().try_for_each(|folder| rust_files(Path::new(folder), &mut files))?;
+    ["src", "tests", "xtask", "benches"]
+        .into_iter()
+        .try_for_each(|folder| rust_files(Path::new(folder), &mut files))?;
     run(Command::new("rustfmt").args(["--edition", "2024", "--check"]).args(files))?;
 
     let strictly = ["--", "--deny", "warnings"];

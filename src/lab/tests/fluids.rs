@@ -20,7 +20,8 @@ fn editor() -> Scene {
 #[test]
 fn sliders_that_jump_between_their_ends_never_halt_the_fluid() {
     let (mut lab, random) = (Lab::new(&editor()).unwrap(), &mut Random::new(1, "sliders"));
-    let controls: Vec<_> = editor().spec.controls.iter().filter_map(|own| Some((own.path.clone(), [own.min?, own.max?]))).collect();
+    let controls: Vec<_> =
+        editor().spec.controls.iter().filter_map(|own| Some((own.path.clone(), [own.min?, own.max?]))).collect();
     for turn in 0..40 {
         let (path, ends) = &controls[turn % 6];
         lab.slide(path, ends[random.uniform(0.0, 2.0) as usize].into()).unwrap();

@@ -61,7 +61,11 @@ impl Stage<'_> {
                     continue;
                 }
                 Shape::Cube => Mesh::Cube,
-                Shape::Sphere if model.slot_count() <= FINE_SPHERES || (radius > 0.02 * self.unit && member.fluid.is_none()) => Mesh::Sphere,
+                Shape::Sphere
+                    if model.slot_count() <= FINE_SPHERES || (radius > 0.02 * self.unit && member.fluid.is_none()) =>
+                {
+                    Mesh::Sphere
+                }
                 Shape::Sphere => Mesh::CoarseSphere,
             };
             let (mut solid, texture) = self.finish(color, &look.material);

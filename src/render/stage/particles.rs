@@ -60,8 +60,10 @@ impl Stage<'_> {
         let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
         let scale = self.viewer.scale(member).filter(|_| !is_tinted);
         let ramp = scale.as_ref().map(|scale| Look { colors: scale.colors.clone(), ..look.clone() });
-        let step = |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
-        let (count, varies) = (world.living(member).len(), nursery.is_some() || look.colors.len() > 1 || scale.is_some());
+        let step =
+            |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
+        let (count, varies) =
+            (world.living(member).len(), nursery.is_some() || look.colors.len() > 1 || scale.is_some());
         let is_wet = world.model().water(member).is_some();
         let aging: Vec<_> = (0..if varies { STEPS } else { 0 }).map(step).collect();
         let life = if varies { &aging[..] } else { &[step(0)] };
@@ -83,8 +85,7 @@ impl Stage<'_> {
                 }
             };
             let along = scale.as_ref().map_or(fraction, |scale| scale.place(world, member, slot));
-            if let Some(&(color, size)) = life.get((along * (STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0)
-            {
+            if let Some(&(color, size)) = life.get((along * (STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0) {
                 let mut particle = Particle { point, color, size: size.into(), age, number };
                 particle.size *= 1.0 + look.size_variation * particle.quirk(0);
                 visit(self, particle);
