@@ -51,6 +51,8 @@ impl Cells {
             total += *start;
             *start = total;
         }
+        self.order.clear();
+        self.order.reserve(self.cells.capacity());
         self.order.resize(self.cells.len(), 0);
         for (number, &cell) in self.cells.iter().enumerate().rev() {
             let bucket = self.bucket(cell);
