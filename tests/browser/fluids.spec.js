@@ -10,7 +10,7 @@ test("a liquid is one surface, deeper in colour where it is thicker, and spheres
   const liquid = await pixels(figure);
   expect(find(liquid, COLORS.blue).count).toBeGreaterThan(2000);
   await call(figure, "set", "groups.water.look.clarity", 0.005);
-  const isDeep = (r, _, b) => r < 40 && b > r + 40;
+  const isDeep = (r, _, b) => r < 70 && b > r + 30;
   expect(find(await pixels(figure), isDeep).count).toBeGreaterThan(2 * find(liquid, isDeep).count + 500);
 
   await page.getByLabel("Draw it as").selectOption("sphere");
