@@ -58,6 +58,9 @@ mod scene;
 
 mod world;
 
+#[cfg(feature = "gpu")]
+mod gpu;
+
 mod lab;
 
 mod share;

@@ -9,7 +9,7 @@ pub const TEXT_LENGTH: usize = 2_000;
 /// The size of any number; a positive quantity must also be above its reciprocal. Products of a few stay finite.
 pub const MAGNITUDE: f64 = 1e50;
 /// Points in a scene, groups included.
-pub const POINTS: usize = 2_000_000;
+pub const POINTS: usize = 4_200_000;
 /// Spheres among them.
 pub const SPHERES: usize = 200_000;
 /// Points of ropes, strands, cloth, cubes and solids among them.
@@ -18,8 +18,6 @@ pub const DEFORMABLE_POINTS: usize = 100_000;
 pub const RODS: usize = 400;
 /// Sub-steps in a step of XPBD.
 pub const SUBSTEPS: usize = 2_000;
-/// A fluid's sub-steps in one step, times its particles. More would hold up a page for seconds.
-pub const FLUID_WORK: usize = 5_000_000;
 /// The sub-steps that any fluid may take, however large.
 pub const FLUID_SUBSTEPS: usize = 100;
 /// Items in `bodies`, `springs` or any other list.
@@ -53,3 +51,8 @@ pub const MEASUREMENTS: usize = 16;
 pub const COMPARED_RUNS: usize = 7;
 /// Triangles in all of a scene's meshes.
 pub const TRIANGLES: usize = 200_000;
+
+/// The sub-steps that one step of a fluid may have. More would hold up a page for seconds.
+pub fn fluid_substeps(particles: usize) -> usize {
+    (5_000_000 / (particles + 50)).max(FLUID_SUBSTEPS)
+}

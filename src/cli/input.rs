@@ -72,6 +72,10 @@ impl Input {
         Ok(Loaded { scene, original, link })
     }
 
+    pub fn asks_for_f64(&self) -> bool {
+        self.precision.as_ref().is_some_and(|precision| precision.eq_ignore_ascii_case("f64"))
+    }
+
     /// A file that a scene in a folder names.
     fn beside(&self, path: &str) -> Option<Vec<u8>> {
         let file =

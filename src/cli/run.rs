@@ -7,7 +7,10 @@ use crate::error::{Error, figure};
 use crate::lab::check_log;
 use crate::share::Replay;
 use crate::{Bodies, Halt, World, limits};
+use crate::gpu::Gpu;
+use crate::world::remote::Host;
 use std::io::Write;
+use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -28,11 +31,26 @@ pub struct Run {
     /// How many threads share the work on large piles. Any number gives the same bits. The default is one for each core
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
+    /// What takes the steps. A GPU works in f32, and its runs are not the same to the bit
+    #[arg(long, value_enum, default_value = "cpu")]
+    backend: Backend,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Backend {
+    Cpu,
+    Gpu,
 }
 
 impl Run {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
-        let loaded = self.input.load()?;
+        let mut loaded = self.input.load()?;
+        if self.backend == Backend::Gpu {
+            if self.input.asks_for_f64() {
+                return Err(Error::new("a GPU works in f32. Leave out --precision f64.").in_file("--backend gpu").into());
+            }
+            loaded.scene = loaded.scene.with("solver.precision", "f32".into())?;
+        }
         if self.threads != Some(1) {
             // Where no thread can be started, this one does it all.
             let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
@@ -43,6 +61,12 @@ impl Run {
         let mut log = replay.as_mut().map(|replay| std::mem::take(&mut replay.log)).unwrap_or_default();
         check_log(&log, &world)?;
         log.reverse();
+        let refused = |reason: String| Error::new(format!("{reason} Use --backend cpu.")).in_file("--backend gpu");
+        let gpu = (self.backend == Backend::Gpu).then(Gpu::open).transpose().map_err(refused)?;
+        let mut host = gpu.map(|gpu| Arc::new(gpu) as Arc<dyn Host>);
+        if let Some(host) = host.as_ref().filter(|host| !host.is_hardware()) {
+            eprintln!("warning: {} is a software adapter, so this will be slow.", host.name());
+        }
         let explained = |halt: Halt, world: &World| {
             let explanation = World::new(world.scene()).ok().and_then(|start| stability(&start).explain(&halt));
             Failure::Halted(explanation.map_or(halt.to_string(), |explanation| format!("{halt}\n{explanation}")))
@@ -61,6 +85,13 @@ impl Run {
                 replay.take_if(|replay| replay.steps == step).and_then(|replay| replay.mismatch(&world))
             {
                 progress.suspend(|| eprintln!("warning: {mismatch}"));
+            }
+            if world.take_loss() {
+                host = None;
+                progress.suspend(|| eprintln!("warning: The GPU was lost or ran out of memory. The CPU went on from the last snapshot."));
+            }
+            if let Some(host) = host.as_ref().filter(|_| world.twin().is_none()) {
+                world.tether_to(host).map_err(refused)?;
             }
             // How many multiples of `every` have been reached. The sliver allows for rounding in a step that lands on one.
             let reached = self.every.map(|every| ((world.time() + 1e-9 * world.model().dt) / every).floor());

@@ -74,6 +74,10 @@ impl Materials {
         if first | second == 0 { self.usual } else { self.combined(first, second) }
     }
 
+    pub fn finish(&self, number: u32) -> Finish {
+        self.finishes[number as usize]
+    }
+
     /// Whether a bond has any friction.
     #[inline(always)]
     pub fn grips(&self, first: u32, second: u32) -> bool {

@@ -22,9 +22,9 @@ record! {
 /// Where an obstacle is at one instant.
 #[derive(Clone, Copy)]
 pub struct Pose {
-    pivot: Vec3,
+    pub pivot: Vec3,
     /// Where the pivot has gone.
-    centre: Vec3,
+    pub centre: Vec3,
     pub turn: Quat,
 }
 
@@ -44,8 +44,8 @@ impl Pose {
 /// That, and how it is moving.
 pub struct Stance {
     pub pose: Pose,
-    velocity: Vec3,
-    spin: Vec3,
+    pub velocity: Vec3,
+    pub spin: Vec3,
 }
 
 impl Stance {

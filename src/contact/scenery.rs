@@ -10,7 +10,7 @@ pub struct Wall {
     pub surface: Surface,
     pub finish: u32,
     /// Its place among the motions, or [`NONE`].
-    pub(super) motion: u32,
+    pub motion: u32,
     /// The size of its coordinates, which sets how much rounding to expect.
     pub(super) scale: f64,
 }

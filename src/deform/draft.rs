@@ -33,6 +33,8 @@ pub struct Character {
     pub air_density: Option<f64>,
     /// The points in each strand, or 0 for a surface.
     pub strand: usize,
+    /// A cloth's points along each side.
+    pub weave: Option<[u64; 2]>,
     pub collides_with_itself: bool,
     pub can_be_cut: bool,
 }

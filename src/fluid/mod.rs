@@ -42,10 +42,10 @@ pub struct Liquid {
     /// A particle's mass over its volume at the start.
     pub density: f64,
     pub pressure: Pressure,
-    mass: f64,
+    pub mass: f64,
     /// μ and A of the [`sums`].
-    pair_viscosity: f64,
-    cohesion: f64,
+    pub pair_viscosity: f64,
+    pub cohesion: f64,
 }
 
 /// The fluids that feel each other, which are those with one integrator, spacing and kernel.
@@ -57,12 +57,12 @@ pub struct Pool {
     /// 2h.
     pub support: f64,
     /// Π of the [`sums`], which is the least of its liquids'.
-    artificial: f64,
+    pub artificial: f64,
     /// About a particle of the starting lattice: Σw; then Σf, Σf·q² and Σf·x²·y²; and its half of the potential of its bonds.
-    full_weight: f64,
+    pub full_weight: f64,
     full_slopes: [f64; 3],
-    full_bonds: f64,
-    shore: Shore,
+    pub full_bonds: f64,
+    pub shore: Shore,
 }
 
 /// What a fluid is made of.
@@ -113,6 +113,11 @@ impl Pool {
             // A force F(r) between n particles in each unit of volume gives σ = (π/8)·n²·∫r⁴·F dr (Rayleigh, 1890).
             cohesion: surface_tension / RELAXED * 8.0 / (std::f64::consts::PI * sums::COHESION_MOMENT) * per_pair,
         });
+    }
+
+    /// With more particles than this in some cells, a fluid counts as crushed. That bounds the time and the memory.
+    pub fn most_in(cells: f64, crowding: f64) -> f64 {
+        8.0 * cells * crowding + 200.0
     }
 
     /// How many particles a cube of the support holds at rest.

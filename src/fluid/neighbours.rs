@@ -5,9 +5,6 @@ use crate::math::{Number, Quad, Real, Vec3, fourfold};
 use std::ops::Range;
 use wide::u32x4;
 
-/// A fluid counts as crushed where it is this many times as dense as it started. That bounds the time and the memory.
-const CRUSHED: f64 = 8.0;
-
 /// For each mask of four lanes, those that are set and how many they are.
 const LANES: [([u32; 4], usize); 16] = {
     let (mut table, mut index) = ([([0; 4], 0); 16], 0);
@@ -60,7 +57,7 @@ impl<R: Real> Neighbours<R> {
                     self.block_rows.extend(start as u32..end as u32);
                 }
             }
-            if self.block_rows.len() as f64 > 14.0 * CRUSHED * crowding + 200.0 {
+            if self.block_rows.len() as f64 > super::Pool::most_in(14.0, crowding) {
                 self.batches.clear();
                 self.ends.clear();
                 self.ends.resize(places.len(), 0);

@@ -7,22 +7,11 @@ use crate::points::Points;
 impl Pool {
     /// By the Courant, viscous and force conditions. `spheres` are the slots of those that it can move.
     pub fn pace<R: Real>(&self, points: &Points<R>, spheres: impl Iterator<Item = usize>) -> f64 {
-        let (h, mut fastest, mut sound, mut viscous, mut heaviest) =
-            (self.support / 2.0, R::ZERO, 0.0_f64, 0.0_f64, 0.0_f64);
-        for liquid in &self.liquids {
-            for slots in points.living(liquid.slots.clone()) {
-                fastest = points.velocity.iter(slots).fold(fastest, |most, own| most.larger(own.length_squared()));
-            }
-            sound = sound.max(liquid.pressure.sound_speed(points.wet.squeeze * liquid.density));
-            // The rate at which viscosity damps the finest ripple, or a particle beside a wall.
-            viscous = viscous.max(
-                (self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass,
-            );
-            heaviest = heaviest.max(liquid.mass);
+        let mut fastest = R::ZERO;
+        for slots in self.liquids.iter().flat_map(|liquid| points.living(liquid.slots.clone())) {
+            fastest = points.velocity.iter(slots).fold(fastest, |most, own| most.larger(own.length_squared()));
         }
-        let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));
-        let courant = (sound + fastest.to_f64().sqrt()) / (self.kernel.courant() * h.min(1.5 * self.spacing));
-        let mut pace = courant * (heaviest / lightest).sqrt().sqrt() + viscous;
+        let (mut pace, [sound, viscous, heaviest]) = self.pace_at(fastest.to_f64().sqrt(), points.wet.squeeze, points.wet.hardest);
         // A light sphere rings on the particles around it, and is damped by them, faster than any one of those.
         for sphere in spheres.map(|slot| points.get(slot)) {
             let across = sphere.radius / self.spacing + 0.5;
@@ -30,6 +19,22 @@ impl Pool {
             let speed = sphere.velocity.length() / self.spacing;
             pace = pace.max(0.7 * sound / self.spacing * outweighed.sqrt() + viscous * outweighed + speed);
         }
-        pace.max(4.0 * (points.wet.hardest / h).sqrt())
+        pace
+    }
+
+    /// The same without spheres, from its particles' largest speed, fullness and acceleration. With it come the speed of sound,
+    /// the rate of viscosity and the largest mass.
+    pub fn pace_at(&self, speed: f64, squeeze: f64, acceleration: f64) -> (f64, [f64; 3]) {
+        let (h, mut sound, mut viscous, mut heaviest) = (self.support / 2.0, 0.0_f64, 0.0_f64, 0.0_f64);
+        for liquid in &self.liquids {
+            sound = sound.max(liquid.pressure.sound_speed(squeeze * liquid.density));
+            // The rate at which viscosity damps the finest ripple, or a particle beside a wall.
+            viscous = viscous.max((self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass);
+            heaviest = heaviest.max(liquid.mass);
+        }
+        let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));
+        let courant = (sound + speed) / (self.kernel.courant() * h.min(1.5 * self.spacing));
+        let pace = courant * (heaviest / lightest).sqrt().sqrt() + viscous;
+        (pace.max(4.0 * (acceleration / h).sqrt()), [sound, viscous, heaviest])
     }
 }

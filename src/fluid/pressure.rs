@@ -33,7 +33,12 @@ fn cube(r: f64) -> f64 {
 impl Pressure {
     #[inline(always)]
     fn ratio(&self, density: f64) -> f64 {
-        (density / self.rest_density).larger(if self.may_be_negative { 1e-6 } else { 1.0 })
+        (density / self.rest_density).larger(self.least_ratio())
+    }
+
+    #[inline(always)]
+    pub fn least_ratio(&self) -> f64 {
+        if self.may_be_negative { 1e-6 } else { 1.0 }
     }
 
     #[inline(always)]

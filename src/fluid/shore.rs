@@ -23,7 +23,7 @@ pub struct Effect {
 pub struct Shore {
     /// How far it is felt, in units of the support.
     pub reach: f64,
-    knots: Vec<Effect>,
+    pub knots: Vec<Effect>,
 }
 
 /// Σ `term` over a square layer of points at a height. It is given q, and the square of the offset along x.

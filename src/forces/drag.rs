@@ -1,6 +1,6 @@
 //! The resistance of still air or water.
 
-use super::{Flow, Law, Reach, Response, Stage};
+use super::{Kind, Twin, Flow, Law, Reach, Response, Stage};
 use crate::math::Real;
 use crate::param::record;
 
@@ -23,5 +23,9 @@ impl<R: Real> Law<R> for Drag {
             response.push(stage, slot, force);
             response.power[Flow::Drag] -= force.dot(velocity).to_f64();
         }
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        Some(Twin::new(Kind::Drag, Default::default(), [self.linear, self.quadratic]))
     }
 }

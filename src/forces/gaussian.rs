@@ -5,7 +5,7 @@
 //! ```
 
 use super::sweep::sweep;
-use super::{Law, Nature, Reach, Response, Site, Stage};
+use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Register, Vec3};
 use crate::param::record;
@@ -59,6 +59,10 @@ impl<R: Real> Law<R> for GaussianField {
             }
         }
         -self.strength * width * sum / std::f64::consts::FRAC_2_SQRT_PI
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        Some(Twin { falloff: 1.0 / self.steepness, ..Twin::new(Kind::Gaussian, self.position, [self.strength, 0.0]) })
     }
 
     fn nature(&self) -> Nature {

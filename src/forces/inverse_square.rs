@@ -4,7 +4,7 @@
 //! U = −strength·k/√(d² + ε²)
 //! ```
 
-use super::{Law, Nature, Reach, Response, Site, Stage, Suspicion};
+use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage, Suspicion};
 use crate::error::figure;
 use crate::math::{Real, Vec3};
 use crate::param::{choice, record};
@@ -61,6 +61,11 @@ impl<R: Real> Law<R> for InverseSquare {
         let mut sum = 0.0;
         self.each(reach, stage, &mut |_, potential, _| sum += potential);
         sum
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        let axis = Vec3::AXES[self.scales_with as usize] * self.strength;
+Some(Twin { axis, ..Twin::new(Kind::InverseSquare, self.position, [self.softening * self.softening, 0.0]) })
     }
 
     fn nature(&self) -> Nature {

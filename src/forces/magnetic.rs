@@ -1,7 +1,7 @@
 //! The Lorentz force of a magnetic field, F = q·v × B. It does no work, so it has neither a potential nor a power.
 
 use super::sweep::sweep;
-use super::{Law, Nature, Reach, Response, Site, Stage};
+use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Vec3};
 use crate::param::record;
@@ -18,11 +18,17 @@ record! {
     }
 }
 
+impl Magnetic {
+    /// Its direction over its reach. A field that changes only across its own direction has no divergence.
+    fn scaled_axis(&self) -> Option<Vec3> {
+        self.reach.zip(self.field.direction()).map(|(reach, axis)| axis / reach)
+    }
+}
+
 impl<R: Real> Law<R> for Magnetic {
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
         let (centre, none) = (vector::<R>(self.position), constant::<R>(0.0));
-        // A field that changes only across its own direction has no divergence.
-        let axis = self.reach.zip(self.field.direction()).map(|(reach, axis)| vector::<R>(axis / reach));
+        let axis = self.scaled_axis().map(vector::<R>);
         for (charged, charge) in &reach.charges {
             let field = vector::<R>(self.field * *charge);
             for slots in stage.living(charged) {
@@ -41,6 +47,11 @@ impl<R: Real> Law<R> for Magnetic {
                 );
             }
         }
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        let Vec3 { x, y, z } = self.scaled_axis().unwrap_or(Vec3::ZERO);
+Some(Twin { axis: self.field, numbers: [x, y, z, 0.0], ..Twin::new(Kind::Magnetic, self.position, [0.0; 2]) })
     }
 
     fn nature(&self) -> Nature {

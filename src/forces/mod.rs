@@ -86,6 +86,38 @@ impl Site {
     }
 }
 
+/// A force as shaders/compute/fields.wgsl has it, where each kind reads these in its own way.
+#[derive(Clone, Copy, Default)]
+pub struct Twin {
+    pub kind: Kind,
+    pub centre: Vec3,
+    pub axis: Vec3,
+    /// It fades as exp(−d²·falloff).
+    pub falloff: f64,
+    pub numbers: [f64; 4],
+    pub more: f64,
+    pub drag: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Kind {
+    #[default]
+    Gaussian,
+    InverseSquare,
+    Magnetic,
+    Drag,
+    Gravitation,
+    Wind,
+    Vortex,
+    Turbulence,
+}
+
+impl Twin {
+    fn new(kind: Kind, centre: Vec3, [first, second]: [f64; 2]) -> Self {
+        Self { kind, centre, numbers: [first, second, 0.0, 0.0], ..Self::default() }
+    }
+}
+
 /// A force that a scene lists under `forces`.
 pub trait Law<R: Real> {
     /// Adds the force's accelerations, and the power that no potential accounts for.
@@ -102,6 +134,11 @@ pub trait Law<R: Real> {
     }
 
     fn site(&self) -> Option<Site> {
+        None
+    }
+
+    /// Without one, a scene that has it stays on the CPU.
+    fn twin(&self) -> Option<Twin> {
         None
     }
 

@@ -6,7 +6,7 @@
 //!
 //! so that the core turns as a solid does, and the air far from it as in a free vortex.
 
-use super::{Law, Nature, Reach, Response, Site, Stage, air};
+use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage, air};
 use crate::error::Result;
 use crate::geometry::direction_of;
 use crate::math::lanes::{constant, vector};
@@ -58,6 +58,10 @@ impl<R: Real> Law<R> for Vortex {
                     * (core / (core * core + outward.length_squared()))
             },
         );
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        Some(Twin { axis: self.axis.direction()?, numbers: [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius], more: self.flare, ..air::twin(Kind::Vortex, self.drag, Site::new(self.position, self.reach)) })
     }
 
     fn nature(&self) -> Nature {

@@ -1,6 +1,6 @@
 //! Air that moves the same way everywhere.
 
-use super::{Law, Nature, Reach, Response, Site, Stage, air};
+use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage, air};
 use crate::math::lanes::vector;
 use crate::math::{Real, Vec3};
 use crate::param::record;
@@ -23,6 +23,10 @@ impl<R: Real> Law<R> for Wind {
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
         let (site, velocity) = (Site::new(self.position, self.reach), vector::<R>(self.velocity));
         air::blow((self.drag, site), reach, stage, response, |_| velocity);
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        Some(Twin { axis: self.velocity, ..air::twin(Kind::Wind, self.drag, Site::new(self.position, self.reach)) })
     }
 
     fn nature(&self) -> Nature {

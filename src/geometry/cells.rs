@@ -28,15 +28,19 @@ impl Cells {
     /// Replaces the contents. The table gets at least `buckets` places.
     pub fn sort(&mut self, per_metre: f64, buckets: usize, places: impl Iterator<Item = Vec3>) {
         let (buckets, mut cells) = (buckets.next_power_of_two(), std::mem::take(&mut self.cells));
-        (self.per_metre, self.mask) = (per_metre, buckets as u32 - 1);
-        // The powers of 1/1.3247… (the plastic number) spread the rows of any block of cells evenly.
-        self.strides = [0.754_877_666, 0.569_840_291].map(|fraction| (fraction * f64::from(self.mask)) as u32 | 1);
+        (self.per_metre, self.mask, self.strides) = (per_metre, buckets as u32 - 1, Self::strides(buckets));
         cells.clear();
         for place in places {
             cells.push(self.cell(place));
         }
         self.cells = cells;
         self.count(buckets);
+    }
+
+    /// How many buckets apart the next cell is, along y and along z. The powers of 1/1.3247… (the plastic number) spread the
+    /// rows of any block of cells evenly.
+    pub fn strides(buckets: usize) -> [u32; 2] {
+        [0.754_877_666, 0.569_840_291].map(|fraction| (fraction * (buckets - 1) as f64) as u32 | 1)
     }
 
     fn count(&mut self, buckets: usize) {

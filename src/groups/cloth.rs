@@ -146,6 +146,7 @@ impl Source for Cloth {
             drag: self.drag,
             air_density: Some(self.air_density),
             strand: 0,
+            weave: Some(self.nodes),
             collides_with_itself: self.self_collision,
             can_be_cut: true,
         };

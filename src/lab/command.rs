@@ -26,6 +26,10 @@ impl Command {
         matches!(self, Self::Pull { .. })
     }
 
+    pub fn needs_points(&self) -> bool {
+        !matches!(self, Self::Pull { .. } | Self::LetGo)
+    }
+
     /// The world must have been audited.
     pub fn apply(&self, world: &mut World) -> Result<()> {
         match self {

@@ -30,19 +30,17 @@ impl Keyframes {
     }
 
     pub fn is_due(&self, world: &World) -> bool {
-        let step = world.clock().steps;
-        self.capacity > 1
-            && step.is_multiple_of(self.interval)
-            && self.frames.last().is_none_or(|last| last.step < step)
+        self.capacity > 1 && self.frames.last().is_none_or(|last| world.saved_clock().steps >= last.step + self.interval)
     }
 
     pub fn add(&mut self, world: &World, cursor: usize) {
         if self.frames.len() == self.capacity {
             self.interval *= 2;
-            self.frames.retain(|frame| frame.step.is_multiple_of(self.interval));
+            self.frames = std::mem::take(&mut self.frames).into_iter().step_by(2).collect();
         }
         if self.is_due(world) {
-            self.frames.push(Keyframe { world: world.save(), time: world.time(), cursor, step: world.clock().steps });
+            let clock = world.saved_clock();
+            self.frames.push(Keyframe { world: world.save(), time: clock.time, cursor, step: clock.steps });
         }
     }
 

@@ -3,6 +3,7 @@
 //! Every change is a [`Command`], stamped with the step at which it was made. The scene at the start and the log of
 //! commands are all it takes to run the same thing again, to the bit, at any frame rate.
 
+pub mod backend;
 pub mod camera;
 mod command;
 pub mod controls;
@@ -51,6 +52,7 @@ pub struct Lab {
     /// The scene's own run. Its cursor divides the log into what has happened and a future that was gone back from.
     pub track: Track,
     pub rivals: Vec<Rival>,
+    pub backend: backend::Backend,
     log: Log,
     /// The time of each command that the run has reached.
     instants: Vec<f64>,
@@ -71,6 +73,7 @@ impl Lab {
             start: scene.clone(),
             track: Track::new(World::new(scene)?),
             rivals: Rival::compared(scene)?,
+            backend: Default::default(),
             log: Log::new(),
             instants: Vec::new(),
             restyles: Vec::new(),
@@ -139,7 +142,11 @@ impl Lab {
 
     /// The same, with some more values set. After an error nothing has changed.
     pub fn restart_with(&mut self, changes: &[(String, Value)]) -> Result<()> {
-        *self = Self { revision: self.revision + 1, ..Self::new(&self.world().scene().with_all(changes)?)? };
+        self.start_again(&self.world().scene().with_all(changes)?)
+    }
+
+    fn start_again(&mut self, scene: &Scene) -> Result<()> {
+        *self = Self { revision: self.revision + 1, backend: self.backend.clone(), ..Self::new(scene)? };
         Ok(())
     }
 
@@ -194,8 +201,7 @@ impl Lab {
                 return Ok(());
             }
         }
-        *self = Self { revision: self.revision + 1, ..Self::new(scene)? };
-        Ok(())
+        self.start_again(scene)
     }
 
     fn restyle(&mut self, path: &str, value: Value) -> Result<()> {
@@ -253,7 +259,7 @@ impl Lab {
     /// Does something new, which ends any future that was gone back from.
     fn command(&mut self, command: Command) -> Result<()> {
         self.audit();
-        command.apply(&mut self.track.world)?;
+        self.with_retreat(|lab| command.apply(&mut lab.track.world))?;
         let now = self.world().clock().steps;
         self.log.truncate(self.track.cursor);
         // Of two pulls within one step, only the second does anything.
@@ -290,6 +296,9 @@ impl Lab {
         while let Some((_, command)) = self.log.get(self.track.cursor).filter(|(step, _)| *step <= now) {
             let command = command.clone();
             self.audit();
+            if self.command_waits() {
+                return;
+            }
             // Each command in a log has been applied or checked before, so none fails here.
             _ = command.apply(&mut self.track.world);
             self.has_happened(&command);
@@ -301,7 +310,7 @@ impl Lab {
 
     /// Makes sure that what is reported next is a good state.
     pub fn audit(&mut self) {
-        self.tracks_mut().for_each(Track::audit);
+        self.with_retreat(|lab| lab.tracks_mut().for_each(Track::audit));
         self.note_progress();
     }
 
@@ -363,7 +372,14 @@ impl Lab {
 
     /// Steps toward the goal until it is reached, the run is over, or `must_yield` says so. Returns whether it is done.
     /// With `smooth`, drawing then moves evenly between the last two steps.
-    pub fn work(&mut self, smooth: bool, mut must_yield: impl FnMut() -> bool) -> bool {
+    pub fn work(&mut self, smooth: bool, must_yield: impl FnMut() -> bool) -> bool {
+        self.attend(false);
+        let is_done = self.step_to_goal(smooth, must_yield);
+        self.attend(false);
+        is_done && !self.step_is_due()
+    }
+
+    fn step_to_goal(&mut self, smooth: bool, mut must_yield: impl FnMut() -> bool) -> bool {
         // Reading the time can cost more than a small scene's step.
         let (between_looks, mut steps) = ((64 / self.world().model().effort.max(1)).max(1), 0_usize);
         let mut must_yield = || {
@@ -375,11 +391,12 @@ impl Lab {
                 return false;
             } else if !self.step_is_due() {
                 return true;
-            } else if must_yield() {
+            } else if self.is_waiting() || must_yield() {
                 return false;
             }
             let dt = self.world().model().dt;
-            self.track.step(smooth && matches!(self.goal, Goal::Time(time) if !self.world().step_fits(time - dt)));
+            let is_last = matches!(self.goal, Goal::Time(time) if !self.world().step_fits(time - dt));
+            self.with_retreat(|lab| lab.track.step(smooth && is_last));
             self.note_progress();
             if self.halt().is_none() {
                 self.apply_due();

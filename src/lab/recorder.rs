@@ -33,6 +33,10 @@ pub struct Recorder {
 /// apart. Going by steps keeps them apart from the frame rate.
 pub fn is_sampled(world: &World, seconds: f64) -> bool {
     let (clock, interval) = (world.clock(), seconds * world.scene().spec.view.speed);
+    // A GPU's answers come about once a frame, at no particular steps.
+    if world.twin().is_some() {
+        return true;
+    }
     if world.model().has_variable_step() {
         // Where steps are short much is happening, so some are sampled however little time they take.
         let count = |time: f64| (time / interval + 1e-6).floor();

@@ -1,5 +1,6 @@
 //! One run as a lab keeps it: the world, what has been recorded of it, and the states to go back to.
 
+use super::Log;
 use super::keyframes::Keyframes;
 use super::recorder::Recorder;
 use super::trails::Trails;
@@ -45,15 +46,36 @@ impl Track {
             let model = self.world.model();
             let lasting = model.members.iter().filter(|member| member.nursery.is_none()).map(|member| member.slots.end);
             // There is always one, to say that the step is smooth.
-            let count = lasting.max().unwrap_or(0).max(1).min(model.free.end);
+            let count = lasting.max().unwrap_or(0).min(if self.world.twin().is_some() { 1 } else { usize::MAX }).max(1).min(model.free.end);
             self.previous.extend((0..count).map(|slot| self.world.position(slot)));
         }
         let mut outcome = self.world.step();
+        if outcome.is_ok() && self.world.twin().is_some() {
+            return;
+        }
         if outcome.is_ok() && self.keyframes.is_due(&self.world) {
             outcome = self.world.audit().inspect(|()| self.keyframes.add(&self.world, self.cursor));
         }
         match outcome {
             Ok(()) => self.observe(),
+            Err(halt) => self.give_up(halt),
+        }
+    }
+
+    /// Records what a GPU has answered, if it has.
+    pub(super) fn listen(&mut self, wants_points: bool, log: &Log) {
+        match self.world.listen(wants_points, false) {
+            Ok(false) => {}
+            Ok(true) => {
+                self.world.as_heard(|world| {
+                    self.recorder.observe(world);
+                    self.trails.observe(world);
+                });
+                let saved = self.world.saved_clock().steps;
+                if self.keyframes.is_due(&self.world) {
+                    self.keyframes.add(&self.world, log.partition_point(|(step, _)| *step < saved));
+                }
+            }
             Err(halt) => self.give_up(halt),
         }
     }

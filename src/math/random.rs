@@ -40,6 +40,11 @@ impl Random {
         Self(Fingerprint::of_text(name).with(seed).0)
     }
 
+    /// All that it is, for a twin to go on from.
+    pub fn bits(&self) -> u64 {
+        self.0
+    }
+
     /// One of many streams that come from this one, which is left as it is.
     #[inline]
     pub fn branch(&self, number: u64) -> Self {

@@ -1,7 +1,7 @@
 //! Draws a liquid's surface in screen space. Its balls go into small textures of their own, where they are smoothed, and the
 //! result is shaded over a copy of the rest of the picture.
 
-use super::picture::{Drop, Picture};
+use super::picture::{Drop, Herd, Picture};
 use super::pipelines::{DEPTH, Pipelines, Plan, SAMPLES, bindings, buffer, shader};
 use super::renderer::{begin, bind, flat_texture};
 use wgpu::*;
@@ -100,12 +100,12 @@ impl Liquid {
         canvas.views[5].clone()
     }
 
-    /// Makes the surface from so many drops. `draw_solids` draws what can hide them.
+    /// Makes the surface from some drops. `draw_solids` draws what can hide them.
     pub fn shape(
         &self,
         encoder: &mut CommandEncoder,
         globals: &BindGroup,
-        (drops, count): (&Buffer, u32),
+        drops: &[Herd],
         draw_solids: &dyn Fn(&mut RenderPass),
     ) {
         let Some(Canvas { views: [depths, absorbances, spare_depths, spare_absorbances, depth, _], groups, .. }) =
@@ -119,8 +119,10 @@ impl Liquid {
         drop(pass);
         for (target, depth, pipeline) in [(absorbances, keep, &self.absorb), (depths, clear, &self.surface)] {
             let mut pass = begin(encoder, &[target], depth, pipeline, globals);
-            pass.set_vertex_buffer(0, drops.slice(..));
-            pass.draw(0..4, 0..count);
+            for (buffer, count) in drops.iter().filter(|(_, count)| *count > 0) {
+                pass.set_vertex_buffer(0, buffer.slice(..));
+                pass.draw(0..4, 0..*count);
+            }
         }
         let across = (&[spare_depths, spare_absorbances][..], &self.smooth[0], &groups[0]);
         let down = (&[depths, absorbances][..], &self.smooth[1], &groups[1]);

@@ -110,7 +110,12 @@ pub struct Batch {
     pub texture: Option<Rc<Image>>,
     pub casts_shadow: bool,
     pub solids: Range<u32>,
+    /// Where its solids are, or the vertices of its triangles, if they were made on the device.
+    pub buffer: Option<wgpu::Buffer>,
 }
+
+/// Sprites, dots or drops that were made on the device, and how many they are.
+pub type Herd = (wgpu::Buffer, u32);
 
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -159,6 +164,10 @@ pub struct Picture {
     pub strokes: Vec<Stroke>,
     pub sprites: Sprites,
     pub drops: Vec<Drop>,
+    /// Sprites come with the number of their texture.
+    pub sprite_herds: Vec<(Herd, u16)>,
+    pub dot_herds: Vec<Herd>,
+    pub drop_herds: Vec<Herd>,
 }
 
 impl Picture {
@@ -170,6 +179,9 @@ impl Picture {
         self.strokes.clear();
         self.sprites.clear();
         self.drops.clear();
+        self.sprite_herds.clear();
+        self.dot_herds.clear();
+        self.drop_herds.clear();
     }
 
     /// Adds a solid, to the last batch if that is alike.
@@ -178,12 +190,20 @@ impl Picture {
         let index = self.solids.len() as u32;
         self.solids.push(solid);
         let same_texture = |batch: &Batch| batch.texture.as_ref().map(Rc::as_ptr) == texture.map(Rc::as_ptr);
-        match self.batches.last_mut() {
+        match self.batches.last_mut().filter(|last| last.buffer.is_none()) {
             Some(last) if last.mesh == mesh && last.casts_shadow == casts_shadow && same_texture(last) => {
                 last.solids.end += 1
             }
-            _ => self.batches.push(Batch { mesh, texture: texture.cloned(), casts_shadow, solids: index..index + 1 }),
+            _ => self.batches.push(Batch { mesh, texture: texture.cloned(), casts_shadow, solids: index..index + 1, buffer: None }),
         }
+    }
+
+    /// Adds copies of a mesh that were made on the device, or with a `solid` triangles that were.
+    pub fn add_herd(&mut self, (buffer, count): Herd, mesh: Mesh, texture: Option<Rc<Image>>, solid: Option<Solid>) {
+        let first = self.solids.len() as u32;
+        self.solids.extend(solid);
+        let solids = if solid.is_some() { first..first + 1 } else { 0..count };
+        self.batches.push(Batch { mesh, texture, casts_shadow: true, solids, buffer: Some(buffer) });
     }
 
     /// Adds a triangle, to the last batch if that is alike. `solid` must leave its vertices where they are.
@@ -198,7 +218,7 @@ impl Picture {
         self.triangles.extend(corners);
         let same_solid = self.solids.last().is_some_and(|last| bytemuck::bytes_of(last) == bytemuck::bytes_of(&solid));
         match self.batches.last_mut() {
-            Some(Batch { mesh: Mesh::Triangles(run), texture: last, .. })
+            Some(Batch { mesh: Mesh::Triangles(run), texture: last, buffer: None, .. })
                 if same_solid && last.as_ref().map(Rc::as_ptr) == texture.map(Rc::as_ptr) =>
             {
                 run.end += 3;

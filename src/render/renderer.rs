@@ -102,8 +102,11 @@ impl Renderer {
     /// `format` must not be an sRGB one: the shaders encode their own colours.
     pub async fn new(adapter: &Adapter, format: TextureFormat) -> Result<Self, RequestDeviceError> {
         let required_limits = Limits::downlevel_webgl2_defaults().using_resolution(adapter.limits());
-        let (device, queue) =
-            adapter.request_device(&DeviceDescriptor { required_limits, ..Default::default() }).await?;
+        let wanted = match cfg!(feature = "webgl") {
+            true => DeviceDescriptor { required_limits, ..Default::default() },
+            false => crate::gpu::requirements(adapter),
+        };
+        let (device, queue) = adapter.request_device(&wanted).await?;
         let pipelines = Pipelines::new(&device, format);
         let globals = empty_buffer(&device, size_of::<Globals>(), BufferUsages::UNIFORM);
         let globals_group = bind(&device, &pipelines.globals_layout, 0, &[globals.as_entire_binding()]);
@@ -168,7 +171,7 @@ impl Renderer {
                 .filter(|batch| batch.casts_shadow)
                 .for_each(|batch| self.draw_batch(&mut pass, batch));
         }
-        let behind = (!picture.drops.is_empty()).then(|| {
+        let behind = (picture.drops.len() + picture.drop_herds.len() > 0).then(|| {
             let liquid = self.liquid.get_or_insert_with(|| Liquid::new(&self.device, &self.pipelines, self.format));
             liquid.prepare(&self.device, picture, target)
         });
@@ -176,7 +179,8 @@ impl Renderer {
             (self.liquid.as_ref().filter(|_| behind.is_some()), target.create_view(&Default::default()));
         if let Some(liquid) = liquid {
             let solids = |pass: &mut RenderPass| picture.batches.iter().for_each(|batch| self.draw_batch(pass, batch));
-            liquid.shape(&mut encoder, &self.globals.1, (&self.streams[5], picture.drops.len() as u32), &solids);
+            let drops = [&picture.drop_herds[..], &[(self.streams[5].clone(), picture.drops.len() as u32)]].concat();
+            liquid.shape(&mut encoder, &self.globals.1, &drops, &solids);
         }
 
         // A liquid goes on last, over the rest, which it sees a copy of.
@@ -220,7 +224,8 @@ impl Renderer {
             (&self.pipelines.sheets, sheets, picture.sheets.len()),
             (&self.pipelines.strokes, strokes, picture.strokes.len()),
         ];
-        for (pipeline, buffer, count) in strips.into_iter().filter(|strip| strip.2 > 0) {
+        let dots = picture.dot_herds.iter().map(|(buffer, count)| (&self.pipelines.strokes, buffer, *count as usize));
+        for (pipeline, buffer, count) in strips.into_iter().chain(dots).filter(|strip| strip.2 > 0) {
             pass.set_pipeline(pipeline);
             pass.set_vertex_buffer(0, buffer.slice(..));
             pass.draw(0..4, 0..count as u32);
@@ -233,10 +238,18 @@ impl Renderer {
             pass.draw(0..4, 0..alike.len() as u32);
             first += alike.len();
         }
+        for ((buffer, count), texture) in &picture.sprite_herds {
+            pass.set_bind_group(2, self.texture(&picture.sprites.textures[usize::from(*texture)]), &[]);
+            pass.set_vertex_buffer(0, buffer.slice(..));
+            pass.draw(0..4, 0..*count);
+        }
     }
 
     fn draw_batch(&self, pass: &mut RenderPass, batch: &Batch) {
-        let [triangles, solids, ..] = &self.streams;
+        let [mut triangles, mut solids, ..] = self.streams.each_ref();
+        if let Some(buffer) = &batch.buffer {
+            *if matches!(batch.mesh, Mesh::Triangles(_)) { &mut triangles } else { &mut solids } = buffer;
+        }
         // WebGL2 cannot start a draw at a later instance, so the buffer is bound from there.
         pass.set_vertex_buffer(1, solids.slice(u64::from(batch.solids.start) * size_of::<Solid>() as u64..));
         let copies = 0..batch.solids.len() as u32;

@@ -50,7 +50,7 @@ impl<R: Real> Step<'_, R> {
                 .sum::<usize>();
         }
         let count = (left * pace * (1.0 - 1e-9)).ceil().max(1.0);
-        let most = (limits::FLUID_WORK / (particles + 50)).max(limits::FLUID_SUBSTEPS);
+        let most = limits::fluid_substeps(particles);
         if count + done as f64 > most as f64 { Err(Trouble::Hasty(1.0 / pace)) } else { Ok(left / count) }
     }
 

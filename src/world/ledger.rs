@@ -54,6 +54,10 @@ pub fn take<R: Real>(model: &Model, points: &Points<R>, flows: &Flows, time: f64
         potential.fields += force.law().potential(reach, &Stage::of(points, time));
     }
     (potential.compression, potential.surface) = (points.wet.compression, points.wet.surface);
+    with_flows(kinetic, potential, flows)
+}
+
+pub fn with_flows(kinetic: Kinetic, potential: Potential, flows: &Flows) -> Ledger {
     Ledger {
         kinetic,
         potential,

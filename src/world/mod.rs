@@ -1,5 +1,15 @@
 //! A scene compiled into a model and a state, and stepped through time. [`step`] has the order of one step.
 
+/// Does the same with a run of either precision.
+macro_rules! either {
+    ($any:expr, $run:ident => $body:expr) => {
+        match $any {
+            AnyRun::F32($run) => $body,
+            AnyRun::F64($run) => $body,
+        }
+    };
+}
+
 mod amend;
 mod compile;
 mod current;
@@ -18,10 +28,11 @@ mod preconditioner;
 mod press;
 mod probes;
 pub mod quantity;
+pub mod remote;
 mod rotation;
 mod run;
 pub mod snapshot;
-mod state;
+pub mod state;
 mod step;
 mod stride;
 mod substeps;
@@ -32,6 +43,7 @@ mod xpbd;
 
 pub(crate) use halt::Cause;
 pub use halt::Halt;
+pub(crate) use step::Trouble;
 
 use crate::deform::Blade;
 use crate::error::{Error, Result};
@@ -55,11 +67,19 @@ use std::sync::Arc;
 /// What is left of a run is no step if it is under this fraction of one.
 const SLIVER: f64 = 1e-9;
 
+/// What happens at the very end of a step is left to the next.
+pub(crate) fn deadline(time: f64, dt: f64) -> f64 {
+    time + dt * (1.0 - SLIVER)
+}
+
 /// A running scene.
 pub struct World {
     scene: Scene,
     model: Arc<Model>,
     run: AnyRun,
+    /// While a GPU takes its steps.
+    tether: Option<remote::Tether>,
+    has_lost_device: bool,
 }
 
 enum AnyRun {
@@ -81,16 +101,6 @@ enum AnyState {
     Start,
 }
 
-/// Does the same with a run of either precision.
-macro_rules! either {
-    ($any:expr, $run:ident => $body:expr) => {
-        match $any {
-            AnyRun::F32($run) => $body,
-            AnyRun::F64($run) => $body,
-        }
-    };
-}
-
 impl World {
     /// The scene at time 0.
     pub fn new(scene: &Scene) -> Result<Self> {
@@ -101,13 +111,17 @@ impl World {
             let books = Books::open(&scene.spec, &model, &mut points, 0.0)?;
             let mut state = State::new(&model, points, books);
             measure::begin(&model, &mut state);
-            Ok(World { scene: scene.clone(), model: Arc::new(model), run: any(Box::new(Run::resume(state))) })
+            Ok(World::of(scene, Arc::new(model), any(Box::new(Run::resume(state)))))
         }
         let world = match scene.spec.solver.precision {
             Precision::F32 => start(scene, AnyRun::F32),
             Precision::F64 => start(scene, AnyRun::F64),
         };
         world.map_err(|error| scene.locate(error))
+    }
+
+    fn of(scene: &Scene, model: Arc<Model>, run: AnyRun) -> Self {
+        Self { scene: scene.clone(), model, run, tether: None, has_lost_device: false }
     }
 
     /// Simulated seconds since the start.
@@ -118,7 +132,7 @@ impl World {
     /// Takes one step: the scene's `dt`, or a part of it where the step varies. A large scene may notice that it has
     /// diverged some steps later, and then goes back to its last good state. A run that has met its `stop` stays as it is.
     pub fn step(&mut self) -> Result<(), Halt> {
-        either!(&mut self.run, run => run.advance(&self.model, self.model.dt))
+        self.advance(self.model.dt)
     }
 
     /// Runs to exactly this time, shortening the last step if it must, or until the scene's `stop` is met.
@@ -129,7 +143,7 @@ impl World {
 
     /// The world as it is now.
     pub fn snapshot(&self, bodies: Bodies) -> Snapshot {
-        either!(&self.run, run => snapshot::take(&self.model, &run.state, bodies))
+        either!(&self.run, run => snapshot::take(&self.model, if self.is_settled() { &run.state } else { &run.good }, bodies))
     }
 
     /// Takes the next step on the way to `end`, and says whether there are more.
@@ -139,8 +153,7 @@ impl World {
         if left >= self.clock().stride.rest(dt) - sliver && left > sliver {
             self.step()?;
         } else if left > sliver {
-            self.audit()?;
-            either!(&mut self.run, run => run.advance_by_at_most(&self.model, left))?;
+            self.advance_by_at_most(left)?;
         }
         let left = end - self.time();
         if left > sliver && !self.clock().has_stopped {
@@ -153,8 +166,15 @@ impl World {
         self.audit().map(|()| false)
     }
 
-    /// Makes sure that the present state is a good one, going back to the last that was if it is not.
+    /// Makes sure that the present state is a good one, going back to the last that was if it is not. A page cannot wait for
+    /// a GPU, whose states are checked as they come.
     pub(crate) fn audit(&mut self) -> Result<(), Halt> {
+        if remote::CAN_WAIT && self.tether.is_some() {
+            self.settle()?;
+        }
+        if self.tether.is_some() {
+            return Ok(());
+        }
         either!(&mut self.run, run => run.audit(&self.model, self.model.dt))
     }
 
@@ -163,6 +183,9 @@ impl World {
         let (effect, places, scene) =
             (self.scene.effect(path)?, self.scene.affected(path)?, self.scene.with(path, value)?);
         let locate = |error: Error| scene.locate(error);
+        if effect != Effect::Looks {
+            self.untether();
+        }
         match (effect, &self.run) {
             (Effect::Looks, _) => _ = quantity::plotted(&scene.spec, &self.model).map_err(locate)?,
             (Effect::Restart, _) => *self = Self::new(&scene)?,
@@ -196,11 +219,13 @@ impl World {
 
     /// The world must have been audited.
     pub(crate) fn cut(&mut self, blade: Blade) {
+        self.untether();
         either!(&mut self.run, run => run.cut(&self.model, blade));
     }
 
     /// Makes a simple particle special, unless its fluid is full. The world must have been audited.
     pub(crate) fn promote(&mut self, slot: usize) {
+        self.untether();
         either!(&mut self.run, run => {
             current::promote(&self.model, &mut run.state, slot);
             run.good.copy_from(&run.state);
@@ -243,7 +268,7 @@ impl World {
 
     pub(crate) fn save(&self) -> Saved {
         let state = match &self.run {
-            AnyRun::F32(run) => AnyState::F32(run.state.clone()),
+            AnyRun::F32(run) => AnyState::F32(if self.is_settled() { &run.state } else { &run.good }.clone()),
             AnyRun::F64(run) => AnyState::F64(run.state.clone()),
         };
         Saved { scene: self.scene.clone(), model: self.model.clone(), state }
@@ -260,7 +285,7 @@ impl World {
             AnyState::F64(state) => AnyRun::F64(Box::new(Run::resume(state.clone()))),
             AnyState::Start => return Self::new(&saved.scene).expect("the scene has been run"),
         };
-        Self { scene: saved.scene.clone(), model: saved.model.clone(), run }
+        Self::of(&saved.scene, saved.model.clone(), run)
     }
 
     pub(crate) fn fork(&self) -> Self {
@@ -329,7 +354,7 @@ impl World {
     }
 
     pub(crate) fn population(&self) -> usize {
-        either!(&self.run, run => run.state.points.population())
+        self.report().map_or_else(|| either!(&self.run, run => run.state.points.population()), |report| report.population)
     }
 
     /// The slots of all the free points, in an order that two runs of one scene agree on.
@@ -388,7 +413,7 @@ impl World {
 
     /// The momentum, and the angular momentum about the origin.
     pub(crate) fn momenta(&self) -> (Vec3, Vec3) {
-        either!(&self.run, run => snapshot::momenta(&run.state))
+        self.report().map_or_else(|| either!(&self.run, run => snapshot::momenta(&run.state)), |report| report.momenta)
     }
 
     /// The most energy that the scene could honestly have in motion.

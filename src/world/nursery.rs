@@ -39,6 +39,13 @@ pub struct Tally {
     pub anchor: (f64, f64),
 }
 
+impl Tally {
+    /// Brings the epoch up to a time once it is far behind, and says by how much.
+    pub fn follow(&mut self, emitter: &Emitter, time: f64) -> Option<f64> {
+        (time - self.epoch > 4.0 * emitter.lifetimes()[1]).then(|| time - std::mem::replace(&mut self.epoch, time))
+    }
+}
+
 impl Nursery {
     pub fn brood<R: Real>(&self) -> Brood<R> {
         let tally = Tally { anchor: (self.emitter.start, 0.0), ..Tally::default() };

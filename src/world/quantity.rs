@@ -174,6 +174,10 @@ impl Quantity {
         self.sources.iter().all(|source| matches!(source, Source::Points(..) | Source::Clock(("time", ..))))
     }
 
+    pub fn reads_points(&self) -> bool {
+        self.sources.iter().any(|source| matches!(source, Source::Points(..) | Source::Probe(..)))
+    }
+
     /// A few words for it, such as "Velocity x".
     pub fn name(&self, model: &Model) -> String {
         let words = match self.source() {

@@ -146,12 +146,12 @@ impl<R: Real> Run<R> {
     }
 
     #[cold]
-    fn halt(&mut self, model: &Model, cause: Cause, dt: f64) -> Halt {
+    pub(super) fn halt(&mut self, model: &Model, cause: Cause, dt: f64) -> Halt {
         self.state.copy_from(&self.good);
         Halt::new(cause, model, &self.state, dt)
     }
 
-    fn fault(&self, model: &Model) -> Option<Cause> {
+    pub(super) fn fault(&self, model: &Model) -> Option<Cause> {
         let (energy, _) = self.state.books(model);
         let scale = self.state.books.divergence_scale(&energy, self.state.clock.time);
         if energy.error.is_finite() {

@@ -25,9 +25,8 @@ pub struct Room<R: Real> {
 }
 
 impl<R: Real> Step<'_, R> {
-    /// What happens at the very end of a step is left to the next.
     fn deadline(&self) -> f64 {
-        self.state.clock.time + self.dt * (1.0 - SLIVER)
+        super::deadline(self.state.clock.time, self.dt)
     }
 
     fn first_vacant(&mut self, nursery: &Nursery) -> &mut usize {
@@ -39,9 +38,8 @@ impl<R: Real> Step<'_, R> {
         self.scratch.turnover.deaths.clear();
         let (now, deadline) = (self.state.clock.time, self.deadline());
         for (index, nursery) in self.model.nurseries.iter().enumerate() {
-            let ([shortest, longest], brood) = (nursery.emitter.lifetimes(), &mut self.state.broods[index]);
-            if now - brood.tally.epoch > 4.0 * longest {
-                let shift = now - std::mem::replace(&mut brood.tally.epoch, now);
+            let ([shortest, _], brood) = (nursery.emitter.lifetimes(), &mut self.state.broods[index]);
+            if let Some(shift) = brood.tally.follow(&nursery.emitter, now) {
                 brood.born.iter_mut().for_each(|born| *born = R::of(born.to_f64() - shift));
             }
             let mut left = *self.first_vacant(nursery) - nursery.slots.start;

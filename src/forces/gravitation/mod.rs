@@ -7,7 +7,7 @@
 mod sums;
 mod tree;
 
-use super::{Law, Nature, Reach, Response, Stage, Suspicion};
+use super::{Kind, Twin, Law, Nature, Reach, Response, Stage, Suspicion};
 use crate::error::{Error, Result, figure};
 use crate::geometry::Bounds;
 use crate::limits;
@@ -158,6 +158,10 @@ impl<R: Real> Law<R> for Gravitation {
             sums::pair_potentials::<R>(cloud);
             all - energy(cloud, free)
         })
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        (self.sum != Sum::BarnesHut).then(|| Twin::new(Kind::Gravitation, Vec3::ZERO, [self.constant, self.softening]))
     }
 
     fn nature(&self) -> Nature {

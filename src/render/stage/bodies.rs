@@ -3,6 +3,7 @@
 use super::cast::Actor;
 use super::particles::Particle;
 use super::{Stage, is_dark, plain, rgba};
+use crate::gpu::dress::Garment;
 use crate::lab::legend;
 use crate::lab::rival::Role;
 use crate::lab::track::Track;
@@ -10,7 +11,7 @@ use crate::lab::trails::Trail;
 use crate::look::{ColorBy, Shape, SpringShape};
 use crate::math::Vec3;
 use crate::param::Color;
-use crate::render::picture::{Mesh, Solid};
+use crate::render::picture::{Mesh, Solid, Stroke};
 
 /// Past these counts, springs are lines, spheres have fewer faces, outlines are grey bodies, and the rest of the points get no arrows.
 const COILS: usize = 24;
@@ -74,6 +75,10 @@ impl Stage<'_> {
             if member.radius > 0.0 && !member.fixed && shape == Shape::Sphere && texture.is_none() {
                 solid.color[3] = if look.material.is_some() { 12 } else { 70 };
             }
+            if let Some(herd) = self.herd(actor, index, Garment::Solids, bytemuck::bytes_of(&solid)) {
+                self.picture.add_herd(herd, mesh, texture, None);
+                continue;
+            }
             self.each_particle(actor, index, &mut |stage, Particle { point, color: [r, g, b, _], size, .. }| {
                 let (position, rotation) = (stage.place(point.position), point.orientation.cast().to_array());
                 let mut solid = Solid { position, rotation, scale: [solid.scale[0] * size as f32; 3], ..solid };
@@ -93,6 +98,10 @@ impl Stage<'_> {
             _ if is_dark(self.background) => (1.6, 0.45),
             _ => (2.5, 0.9),
         };
+        let pattern = Stroke { from: [0.0; 3], width: width as f32, to: [0.0; 3], color: [255, 255, 255, (255.0 * opacity) as u8] };
+        if let Some(herd) = self.herd(actor, index, Garment::Dots, bytemuck::bytes_of(&pattern)) {
+            return self.picture.dot_herds.push(herd);
+        }
         let is_plain = self.viewer.design.is_some();
         self.each_particle(actor, index, &mut |stage, Particle { point, color: [r, g, b, alpha], size, .. }| {
             let (alpha, size) = if is_plain { (255, 1.0) } else { ((f64::from(alpha) * opacity + 0.5) as u8, size) };

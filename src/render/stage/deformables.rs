@@ -4,6 +4,7 @@ use super::cast::Actor;
 use super::particles::at_age;
 use super::{Stage, rgba};
 use crate::deform::{Piece, Structure};
+use crate::gpu::dress::Garment;
 use crate::lab::legend;
 use crate::look::Look;
 use crate::math::Vec3;
@@ -54,7 +55,7 @@ impl Stage<'_> {
         let is_ghost = actor.rank > 0;
         match look.surface && !is_ghost {
             true if piece.faces.is_empty() => self.strands(&shown),
-            true => self.surface(&shown),
+            true => self.surface(actor, &shown),
             false => {}
         }
         for index in shown.whole_links().filter(|_| look.springs || is_ghost) {
@@ -83,11 +84,15 @@ impl Stage<'_> {
         }
     }
 
-    fn surface(&mut self, shown: &Shown) {
+    fn surface(&mut self, actor: &Actor, shown: &Shown) {
         let Shown { structure, piece, broken, look, color, .. } = *shown;
         let (mut solid, texture) = self.finish(color, &look.material);
         if look.material.is_none() && piece.character.air_density.is_some() {
             (solid.specular, solid.shininess) = ([45; 4], 8.0);
+        }
+        let woven = |nodes| self.herd(actor, piece.member, Garment::Cloth(nodes), &[0; size_of::<Vertex>()]);
+        if let Some(herd @ (_, count)) = piece.character.weave.and_then(woven) {
+            return self.picture.add_herd(herd, Mesh::Triangles(0..count), texture, Some(solid));
         }
         let whole: Vec<_> = piece
             .faces

@@ -3,6 +3,7 @@
 use super::cast::Actor;
 use super::particles::Particle;
 use super::{Stage, plain, rgba};
+use crate::gpu::dress::Garment;
 use crate::lab::legend;
 use crate::math::Vec3;
 use crate::param::Color;
@@ -16,6 +17,10 @@ impl Stage<'_> {
         let thickness = (spacing * spacing * spacing / (std::f64::consts::PI * radius * radius * depth)) as f32;
         let losses: Vec<f32> = (0..=255_u8).map(|level| -2.2 * libm::logf(f32::from(level.max(24)) / 255.0)).collect();
         self.picture.globals.liquid[0] = self.picture.globals.liquid[0].max(self.length(radius));
+        let pattern = Drop { position: [0.0; 3], radius: self.length(radius), absorbance: [thickness; 4] };
+        if let Some(herd) = self.herd(actor, member, Garment::Drops, bytemuck::bytes_of(&pattern)) {
+            return self.picture.drop_herds.push(herd);
+        }
         self.each_particle(actor, member, &mut |stage, Particle { point, color: [r, g, b, _], .. }| {
             let loss = |level: u8| losses[usize::from(level)] * thickness;
             let (position, radius) = (stage.place(point.position), stage.length(radius));

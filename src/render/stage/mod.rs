@@ -4,6 +4,7 @@ mod bodies;
 mod cast;
 mod deformables;
 mod fluids;
+mod herds;
 mod lighting;
 mod markers;
 mod particles;

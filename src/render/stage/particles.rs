@@ -2,16 +2,15 @@
 
 use super::cast::Actor;
 use super::{Stage, rgba};
+use crate::gpu::dress::{Garment, STEPS};
 use crate::lab::legend;
+use crate::lab::scale::Scale;
 use crate::look::{Blend, Look, SpriteImage};
 use crate::math::Vec3;
 use crate::param::Color;
 use crate::points::Point;
 use crate::render::paint;
 use crate::render::picture::Sprite;
-
-/// A life is drawn in this many steps.
-const STEPS: usize = 256;
 
 /// One point as it is to be drawn.
 pub(super) struct Particle {
@@ -49,24 +48,27 @@ pub(super) fn at_age(look: &Look, life: f64, color: Color, is_tinted: bool) -> (
 }
 
 impl Stage<'_> {
-    /// Visits a member's living points. In a group that no emitter made, a life is laid out along their numbers.
-    pub(super) fn each_particle(&mut self, actor: &Actor, member: usize, visit: &mut dyn FnMut(&mut Self, Particle)) {
-        let (world, look) = (&actor.track.world, legend::look(self.spec, member));
-        let (nursery, color) = (world.model().members[member].nursery, self.tint_of(actor, member));
+    /// The colour and the size at each step of a member's life, or of its scale if it has one. Where nothing varies there is one step.
+    pub(super) fn life(&self, actor: &Actor, member: usize) -> (Vec<([u8; 4], f32)>, Option<Scale>) {
+        let (look, color) = (legend::look(self.spec, member), self.tint_of(actor, member));
+        let is_emitted = actor.track.world.model().members[member].nursery.is_some();
         // White is for an image to tint. Without that, a point would be lost on a pale background.
-        let is_bare = nursery.is_some() && look.color.is_none() && self.finish(color, &look.material).1.is_none();
+        let is_bare = is_emitted && look.color.is_none() && self.finish(color, &look.material).1.is_none();
         let lacks_image = legend::material(self.spec, &look.material).is_some_and(|(_, own)| own.texture.is_some());
         let color = if is_bare && lacks_image && actor.tint.is_none() { Color::series(member) } else { color };
         let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
         let scale = self.viewer.scale(member).filter(|_| !is_tinted);
         let ramp = scale.as_ref().map(|scale| Look { colors: scale.colors.clone(), ..look.clone() });
-        let step =
-            |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
-        let (count, varies) =
-            (world.living(member).len(), nursery.is_some() || look.colors.len() > 1 || scale.is_some());
+        let step = |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
+        let varies = is_emitted || look.colors.len() > 1 || scale.is_some();
+        ((0..if varies { STEPS } else { 1 }).map(step).collect(), scale)
+    }
+
+    /// Visits a member's living points. In a group that no emitter made, a life is laid out along their numbers.
+    pub(super) fn each_particle(&mut self, actor: &Actor, member: usize, visit: &mut dyn FnMut(&mut Self, Particle)) {
+        let (world, look, (life, scale)) = (&actor.track.world, legend::look(self.spec, member), self.life(actor, member));
+        let (nursery, count, varies) = (world.model().members[member].nursery, world.living(member).len(), life.len() > 1);
         let is_wet = world.model().water(member).is_some();
-        let aging: Vec<_> = (0..if varies { STEPS } else { 0 }).map(step).collect();
-        let life = if varies { &aging[..] } else { &[step(0)] };
         let lag = actor.lag * world.clock().dt;
         // Where slots change hands, a point is traced back along its velocity.
         let traced_back = |point: Point| Point { position: point.position - point.velocity * lag, ..point };
@@ -99,6 +101,10 @@ impl Stage<'_> {
         let image = self.finish(Color::NEUTRAL, &look.material).1.unwrap_or_else(built_in);
         let texture = self.picture.sprites.texture(image);
         let (cover, shading) = (if look.blend == Blend::Alpha { 255 } else { 0 }, (255.0 * look.shading) as u8);
+        let pattern = Sprite { radius: self.length(radius), cover, shading, texture, ..bytemuck::Zeroable::zeroed() };
+        if let Some(herd) = self.herd(actor, member, Garment::Sprites, bytemuck::bytes_of(&pattern)) {
+            return self.picture.sprite_herds.push((herd, texture));
+        }
         let pace = 1.0 / self.spec.view.speed;
         self.each_particle(actor, member, &mut |stage, mut particle| {
             if look.flicker > 0.0 {
@@ -115,9 +121,7 @@ impl Stage<'_> {
                 streak: streak.cast().to_array(),
                 angle: look.spin.map_or(0.0, turn) as f32,
                 color: particle.color,
-                cover,
-                shading,
-                texture,
+                ..pattern
             };
             stage.picture.sprites.list.push(sprite);
         });
