@@ -47,7 +47,7 @@ fn collide(run: Run, mass: f32, x: vec3f, v: vec3f, free: Path, dt: f32) -> Path
     // Rounding must not put a point that rests on a thin wall behind it.
     let skin = 4e-7 * dot(abs(x), vec3f(1.0)) + 1e-5 * length(free.shift);
     let lag = select(0.5, 1.0, u32(scene.method) == EULER_CROMER || u32(scene.method) == XPBD);
-    for (var turn = 0; turn < 8; turn++) {
+    for (var turn = 0; HAS_WALLS && turn < i32(scene.meetings); turn++) {
         let hit = first_hit(x + start.shift, x + path.shift, left, run.clearance + skin);
         if hit.gaps.y >= 0.0 {
             break;

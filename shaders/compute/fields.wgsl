@@ -56,7 +56,7 @@ fn inverse_square_strength(force: Force, run: Run, mass: f32) -> f32 {
 
 fn outer_rates(point: u32, run: Run, x: vec3f, v: vec3f, mass: f32) -> Rates {
     var rates = Rates(scene.gravity, 0.0, vec4f(0.0));
-    for (var index = 0u; index < u32(scene.force_count); index++) {
+    for (var index = 0u; HAS_FORCES && index < u32(scene.force_count); index++) {
         if !feels(run, index) {
             continue;
         }
@@ -108,7 +108,7 @@ fn erfc(x: f32) -> f32 {
 
 fn field_potential(run: Run, place: vec4f) -> f32 {
     var sum = 0.0;
-    for (var index = 0u; index < u32(scene.force_count); index++) {
+    for (var index = 0u; HAS_FORCES && index < u32(scene.force_count); index++) {
         let force = scene.forces[index];
         let square = squared(place.xyz - force.centre);
         let strength = inverse_square_strength(force, run, place.w);

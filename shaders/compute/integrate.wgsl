@@ -155,7 +155,7 @@ fn fly(thread: Thread) {
     for (var point = task.first + thread.id.x; point < task.end; point += stride(thread)) {
         let run = run_of(point);
         var life = Life(places[point], motions[point], 0.0, false);
-        if run.kind == EMITTED {
+        if HAS_EMITTERS && run.kind == EMITTED {
             life = turn_over(point, run, life);
         }
         if life.place.w <= 0.0 {

@@ -1,6 +1,14 @@
 // What every kernel shares. The files of this folder are one module, and the structs mirror src/gpu/table.rs.
 // Whole numbers come as f32 too, which is exact to 2²⁴, so that a table is only rows of four numbers.
 
+// What a scene lacks is left out of the largest kernels, which then compile sooner and need fewer registers.
+override HAS_FORCES = true;
+override HAS_EMITTERS = true;
+override HAS_WALLS = true;
+override HAS_THIN_WALLS = true;
+override HAS_SOLIDS = true;
+override HAS_MOTIONS = true;
+
 // Points that the forces treat alike.
 struct Run {
     first: f32, end: f32, kind: f32,
@@ -20,7 +28,9 @@ const SIMPLE = 3.0;
 struct Scene {
     gravity: vec3f, method: f32,
     points: f32, staged: f32, threads: f32, buckets: f32,
-    run_count: f32, force_count: f32, wall_count: f32, spare: f32,
+    run_count: f32, force_count: f32, wall_count: f32,
+    // How many walls a point may meet in a step. A constant would have its loop unrolled.
+    meetings: f32,
     finish: vec2f, strides: vec2f,
     pool: Pool,
     waves: array<Wave, 256>,

@@ -90,12 +90,12 @@ fn height_over(wall: Wall, point: vec3f) -> f32 {
 
 // In the wall's own frame.
 fn to_wall(wall: Wall, point: vec3f) -> Nearest {
-    if u32(wall.kind) >= BOX {
+    if HAS_SOLIDS && u32(wall.kind) >= BOX {
         return to_solid(wall, point);
     }
     let height = height_over(wall, point);
     let side = select(1.0, -1.0, height < 0.0 && u32(wall.kind) != HALF_SPACE);
-    if u32(wall.kind) == TRIANGLE {
+    if HAS_THIN_WALLS && u32(wall.kind) == TRIANGLE {
         let rim = from_rim(wall, point);
         if rim.w < 0.0 {
             return Nearest(direction_or(rim.xyz, wall.frame.xyz * side), length(rim.xyz));
@@ -110,7 +110,7 @@ fn turn_at(stance: Stance, time: f32) -> vec4f {
 }
 
 fn to_local(wall: Wall, point: vec3f, time: f32) -> vec3f {
-    if wall.motion < 0.0 {
+    if !HAS_MOTIONS || wall.motion < 0.0 {
         return point;
     }
     let stance = now.stances[u32(wall.motion)];
@@ -119,25 +119,28 @@ fn to_local(wall: Wall, point: vec3f, time: f32) -> vec3f {
 
 fn nearest(wall: Wall, point: vec3f, time: f32) -> Nearest {
     var lie = to_wall(wall, to_local(wall, point, time));
-    if wall.motion >= 0.0 {
+    if HAS_MOTIONS && wall.motion >= 0.0 {
         lie.normal = rotate(turn_at(now.stances[u32(wall.motion)], time), lie.normal);
     }
     return lie;
 }
 
 fn wall_velocity(wall: Wall, point: vec3f) -> vec3f {
-    let stance = now.stances[u32(max(wall.motion, 0.0))];
-    return select(stance.velocity.xyz + cross(stance.spin.xyz, point - stance.centre.xyz), vec3f(0.0), wall.motion < 0.0);
+    if !HAS_MOTIONS || wall.motion < 0.0 {
+        return vec3f(0.0);
+    }
+    let stance = now.stances[u32(wall.motion)];
+    return stance.velocity.xyz + cross(stance.spin.xyz, point - stance.centre.xyz);
 }
 
 // Whether a straight move in its own frame comes out on the far side, given how the two ends lie.
 fn is_crossed(wall: Wall, start: vec3f, end: vec3f, before: Nearest, after: Nearest) -> bool {
-    if u32(wall.kind) >= BOX {
+    if HAS_SOLIDS && u32(wall.kind) >= BOX {
         let middle = mix(start, end, abs(before.distance) / (abs(before.distance) + abs(after.distance) + 1e-30));
         return dot(before.normal, after.normal) < 0.0 && to_solid(wall, middle).distance < 0.0;
     }
     let heights = vec2f(height_over(wall, start), height_over(wall, end));
-    if u32(wall.kind) == HALF_SPACE || (heights.x < 0.0) == (heights.y < 0.0) {
+    if !HAS_THIN_WALLS || u32(wall.kind) == HALF_SPACE || (heights.x < 0.0) == (heights.y < 0.0) {
         return false;
     }
     // The margin keeps rounding from opening a crack between two triangles that share an edge.

@@ -4,11 +4,11 @@ use super::input::Input;
 use super::output::{Format, Printer};
 use super::{Failure, progress_bar, seconds, stability};
 use crate::error::{Error, figure};
+use crate::gpu::Gpu;
 use crate::lab::check_log;
 use crate::share::Replay;
-use crate::{Bodies, Halt, World, limits};
-use crate::gpu::Gpu;
 use crate::world::remote::Host;
+use crate::{Bodies, Halt, World, limits};
 use std::io::Write;
 use std::sync::Arc;
 
@@ -47,7 +47,9 @@ impl Run {
         let mut loaded = self.input.load()?;
         if self.backend == Backend::Gpu {
             if self.input.asks_for_f64() {
-                return Err(Error::new("a GPU works in f32. Leave out --precision f64.").in_file("--backend gpu").into());
+                return Err(Error::new("a GPU works in f32. Leave out --precision f64.")
+                    .in_file("--backend gpu")
+                    .into());
             }
             loaded.scene = loaded.scene.with("solver.precision", "f32".into())?;
         }
@@ -88,7 +90,9 @@ impl Run {
             }
             if world.take_loss() {
                 host = None;
-                progress.suspend(|| eprintln!("warning: The GPU was lost or ran out of memory. The CPU went on from the last snapshot."));
+                progress.suspend(|| {
+                    eprintln!("warning: The GPU was lost or ran out of memory. The CPU went on from the last snapshot.")
+                });
             }
             if let Some(host) = host.as_ref().filter(|_| world.twin().is_none()) {
                 world.tether_to(host).map_err(refused)?;

@@ -11,7 +11,8 @@ impl Pool {
         for slots in self.liquids.iter().flat_map(|liquid| points.living(liquid.slots.clone())) {
             fastest = points.velocity.iter(slots).fold(fastest, |most, own| most.larger(own.length_squared()));
         }
-        let (mut pace, [sound, viscous, heaviest]) = self.pace_at(fastest.to_f64().sqrt(), points.wet.squeeze, points.wet.hardest);
+        let (mut pace, [sound, viscous, heaviest]) =
+            self.pace_at(fastest.to_f64().sqrt(), points.wet.squeeze, points.wet.hardest);
         // A light sphere rings on the particles around it, and is damped by them, faster than any one of those.
         for sphere in spheres.map(|slot| points.get(slot)) {
             let across = sphere.radius / self.spacing + 0.5;
@@ -29,7 +30,9 @@ impl Pool {
         for liquid in &self.liquids {
             sound = sound.max(liquid.pressure.sound_speed(squeeze * liquid.density));
             // The rate at which viscosity damps the finest ripple, or a particle beside a wall.
-            viscous = viscous.max((self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass);
+            viscous = viscous.max(
+                (self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass,
+            );
             heaviest = heaviest.max(liquid.mass);
         }
         let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));

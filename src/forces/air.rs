@@ -7,7 +7,7 @@
 //! The air supplies the power F·u, of which F·(u − v) is dissipated.
 
 use super::sweep::sweep;
-use super::{Flow, Kind, Twin, Nature, Reach, Response, Site, Stage};
+use super::{Flow, Kind, Nature, Reach, Response, Site, Stage, Twin};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Vec3};
 
@@ -15,7 +15,11 @@ pub const NATURE: Nature =
     Nature { couples: false, is_conservative: false, drives: true, needs_charge: false, is_air: true };
 
 pub fn twin(kind: Kind, drag: f64, site: Site) -> Twin {
-    Twin { drag, falloff: site.reach.map_or(0.0, |reach| 1.0 / (reach * reach)), ..Twin::new(kind, site.centre, [0.0; 2]) }
+    Twin {
+        drag,
+        falloff: site.reach.map_or(0.0, |reach| 1.0 / (reach * reach)),
+        ..Twin::new(kind, site.centre, [0.0; 2])
+    }
 }
 
 /// `velocity` gives u at an offset from the site's centre.

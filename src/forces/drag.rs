@@ -1,6 +1,6 @@
 //! The resistance of still air or water.
 
-use super::{Kind, Twin, Flow, Law, Reach, Response, Stage};
+use super::{Flow, Kind, Law, Reach, Response, Stage, Twin};
 use crate::math::Real;
 use crate::param::record;
 

@@ -5,7 +5,7 @@
 //! ```
 
 use super::sweep::sweep;
-use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage};
+use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Register, Vec3};
 use crate::param::record;

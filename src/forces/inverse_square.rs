@@ -4,7 +4,7 @@
 //! U = −strength·k/√(d² + ε²)
 //! ```
 
-use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage, Suspicion};
+use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Suspicion, Twin};
 use crate::error::figure;
 use crate::math::{Real, Vec3};
 use crate::param::{choice, record};
@@ -65,7 +65,7 @@ impl<R: Real> Law<R> for InverseSquare {
 
     fn twin(&self) -> Option<Twin> {
         let axis = Vec3::AXES[self.scales_with as usize] * self.strength;
-Some(Twin { axis, ..Twin::new(Kind::InverseSquare, self.position, [self.softening * self.softening, 0.0]) })
+        Some(Twin { axis, ..Twin::new(Kind::InverseSquare, self.position, [self.softening * self.softening, 0.0]) })
     }
 
     fn nature(&self) -> Nature {

@@ -1,7 +1,7 @@
 //! The Lorentz force of a magnetic field, F = q·v × B. It does no work, so it has neither a potential nor a power.
 
 use super::sweep::sweep;
-use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage};
+use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin};
 use crate::math::lanes::{constant, decay, vector};
 use crate::math::{Real, Vec3};
 use crate::param::record;
@@ -51,7 +51,7 @@ impl<R: Real> Law<R> for Magnetic {
 
     fn twin(&self) -> Option<Twin> {
         let Vec3 { x, y, z } = self.scaled_axis().unwrap_or(Vec3::ZERO);
-Some(Twin { axis: self.field, numbers: [x, y, z, 0.0], ..Twin::new(Kind::Magnetic, self.position, [0.0; 2]) })
+        Some(Twin { axis: self.field, numbers: [x, y, z, 0.0], ..Twin::new(Kind::Magnetic, self.position, [0.0; 2]) })
     }
 
     fn nature(&self) -> Nature {

@@ -7,7 +7,7 @@
 //! Each wave moves the air across its own direction, so ∇·u is exactly zero. The wavenumbers divide the range of eddies
 //! into bands of equal ratio, and each wave has its band's share of Kolmogorov's spectrum E(k) ∝ k^(−5/3).
 
-use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage, air};
+use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
 use crate::error::Result;
 use crate::math::lanes::{constant, wave};
 use crate::math::{Random, Real, Register, Vec3};

@@ -6,7 +6,7 @@
 //!
 //! so that the core turns as a solid does, and the air far from it as in a free vortex.
 
-use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage, air};
+use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
 use crate::error::Result;
 use crate::geometry::direction_of;
 use crate::math::lanes::{constant, vector};
@@ -61,7 +61,12 @@ impl<R: Real> Law<R> for Vortex {
     }
 
     fn twin(&self) -> Option<Twin> {
-        Some(Twin { axis: self.axis.direction()?, numbers: [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius], more: self.flare, ..air::twin(Kind::Vortex, self.drag, Site::new(self.position, self.reach)) })
+        Some(Twin {
+            axis: self.axis.direction()?,
+            numbers: [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius],
+            more: self.flare,
+            ..air::twin(Kind::Vortex, self.drag, Site::new(self.position, self.reach))
+        })
     }
 
     fn nature(&self) -> Nature {

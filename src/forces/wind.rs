@@ -1,6 +1,6 @@
 //! Air that moves the same way everywhere.
 
-use super::{Kind, Twin, Law, Nature, Reach, Response, Site, Stage, air};
+use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
 use crate::math::lanes::vector;
 use crate::math::{Real, Vec3};
 use crate::param::record;

@@ -1,6 +1,6 @@
 //! Dispatches on their way to the device, in submissions that are too short for a driver's watchdog to mind.
 
-use super::{Gpu, Owned};
+use super::{Gpu, Owned, Traits};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use wgpu::*;
@@ -38,6 +38,7 @@ struct Dispatch {
 }
 
 pub struct Batch {
+    traits: Traits,
     pub uniforms: Owned,
     words: Vec<u32>,
     /// Where the present `Now` is among those, and each task.
@@ -51,8 +52,9 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, traits: Traits) -> Self {
         Self {
+            traits,
             uniforms: gpu.buffer(ROOM, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
             words: vec![0; NOW / 4],
             now: 0,
@@ -85,7 +87,11 @@ impl Batch {
             self.words.resize(offset + TASK / 4, 0);
             4 * offset as u32
         });
-        self.dispatches.push(Dispatch { kernel, offsets: [4 * self.now as u32, offset], groups: threads.div_ceil(64) as u32 });
+        self.dispatches.push(Dispatch {
+            kernel,
+            offsets: [4 * self.now as u32, offset],
+            groups: threads.div_ceil(64) as u32,
+        });
         self.cost += cost + OVERHEAD;
     }
 
@@ -96,18 +102,23 @@ impl Batch {
     /// `last` may add commands after the dispatches.
     pub fn send(&mut self, gpu: &Gpu, state: &BindGroup, last: &mut dyn FnMut(&mut CommandEncoder, &mut Self)) {
         gpu.queue.write_buffer(&self.uniforms.0, 0, bytemuck::cast_slice(&self.words));
-        let (mut encoder, is_timed) = (gpu.device.create_command_encoder(&Default::default()), self.stopwatch.is_some());
+        let (mut encoder, is_timed) =
+            (gpu.device.create_command_encoder(&Default::default()), self.stopwatch.is_some());
         for alike in self.dispatches.chunk_by(|a, b| !is_timed || a.kernel.1 == b.kernel.1) {
             let stopwatch = self.stopwatch.as_mut().filter(|(_, stages)| stages.len() < PASSES);
             self.has_overrun |= stopwatch.is_none();
             let timestamp_writes = stopwatch.map(|(query_set, stages)| {
                 stages.push(alike[0].kernel.1);
                 let end = 2 * stages.len() as u32 - 1;
-                ComputePassTimestampWrites { query_set, beginning_of_pass_write_index: Some(end - 1), end_of_pass_write_index: Some(end) }
+                ComputePassTimestampWrites {
+                    query_set,
+                    beginning_of_pass_write_index: Some(end - 1),
+                    end_of_pass_write_index: Some(end),
+                }
             });
             let mut pass = encoder.begin_compute_pass(&ComputePassDescriptor { label: None, timestamp_writes });
             for run in alike.chunk_by(|a, b| a.kernel.0 == b.kernel.0) {
-                pass.set_pipeline(&gpu.pipeline(run[0].kernel.0));
+                pass.set_pipeline(&gpu.pipeline(run[0].kernel.0, self.traits));
                 for dispatch in run {
                     pass.set_bind_group(0, state, &dispatch.offsets);
                     pass.dispatch_workgroups(dispatch.groups, 1, 1);

@@ -31,7 +31,8 @@ impl Ring {
     /// Adds the `Births` of emitters.wgsl: those that are due after the last ones, and the clock at a time.
     pub fn describe(&self, rows: &mut Rows, count: u64, [offset, interval]: [f64; 2], time: f64, shift: f64) {
         let number = self.tally.births;
-        let numbers = [(number as u16).into(), ((number >> 16) as u16).into(), self.row_of(number) as f64, count as f64];
+        let numbers =
+            [(number as u16).into(), ((number >> 16) as u16).into(), self.row_of(number) as f64, count as f64];
         rows.put(&numbers).put(&[offset, interval, time - self.tally.epoch, shift]);
     }
 
@@ -43,7 +44,8 @@ impl Ring {
         let mut timing = [nursery.next_time(&next) - time, 0.0];
         if emitter.is_stream() && frequency > 0.0 {
             // All but the last few of a stream's are sure to be due.
-            let ((since, done), end) = (next.anchor, deadline.min(emitter.start + emitter.duration.unwrap_or(f64::INFINITY)));
+            let ((since, done), end) =
+                (next.anchor, deadline.min(emitter.start + emitter.duration.unwrap_or(f64::INFINITY)));
             timing = [since + (next.occasions as f64 - done) / frequency - time, 1.0 / frequency];
             let sure = (((end - since) * frequency + done - 2.0) as u64).saturating_sub(next.occasions);
             (next.births, next.occasions) = (next.births + sure, next.occasions + sure);

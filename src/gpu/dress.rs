@@ -52,7 +52,11 @@ impl Twin {
         let faces = self.elements.faces.iter().find(|(own, _)| *own == member).map_or(0..0, |(_, rows)| rows.clone());
         let (kind, nodes, count) = match costume.garment {
             Garment::Cloth(nodes) => (0, nodes, faces.len()),
-            own => ([Garment::Sprites, Garment::Dots, Garment::Drops].iter().position(|known| *known == own).unwrap_or(3), [0; 2], slots.len()),
+            own => (
+                [Garment::Sprites, Garment::Dots, Garment::Drops].iter().position(|known| *known == own).unwrap_or(3),
+                [0; 2],
+                slots.len(),
+            ),
         };
         let size = count * costume.pattern.len();
         if size as u64 > gpu.device.limits().max_storage_buffer_binding_size.min(gpu.device.limits().max_buffer_size) {
@@ -80,7 +84,7 @@ impl Twin {
         wardrobe.retain(|own, ([_, worn], _)| *own != member || worn.0.size() >= size as u64);
         let ([uniform, worn], group) = wardrobe.entry(member).or_insert_with(|| {
             let uniform = gpu.buffer(bytes.len(), BufferUsages::UNIFORM | BufferUsages::COPY_DST);
-            let worn = gpu.buffer(size, BufferUsages::STORAGE | BufferUsages::VERTEX);
+            let worn = gpu.buffer(size, BufferUsages::STORAGE | BufferUsages::VERTEX | BufferUsages::COPY_SRC);
             let group = gpu.bind(1, &[(&uniform.0, 0), (&worn.0, 0)]);
             ([uniform, worn], group)
         });
@@ -91,7 +95,7 @@ impl Twin {
         pass.set_bind_group(1, &*group, &[]);
         let sorting = [(KERNELS[0], threads)].into_iter().chain(scan(self.plan.buckets)).filter(|_| costume.is_sorted);
         for (kernel, threads) in sorting.chain([(KERNELS[if nodes == [0; 2] { 1 } else { 2 }], threads)]) {
-            pass.set_pipeline(&gpu.pipeline(kernel));
+            pass.set_pipeline(&gpu.pipeline(kernel, self.plan.traits));
             pass.dispatch_workgroups(threads.div_ceil(64) as u32, 1, 1);
         }
         drop(pass);

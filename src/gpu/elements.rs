@@ -38,9 +38,16 @@ fn list(model: &Model, points: &Points<f32>) -> Vec<Element> {
     for own in model.structures() {
         let slot = |row: u32| own.origin + row as usize;
         for (cell, id) in own.cells.iter().zip(own.cell_id(0)..) {
-            let strain = points.wear.strain(id).unwrap_or_else(|| cell.strain(|row| points.position.get(slot(row)).cast()).0);
+            let strain =
+                points.wear.strain(id).unwrap_or_else(|| cell.strain(|row| points.position.get(slot(row)).cast()).0);
             let law = [if cell.law == Law::Shear { 2.0 } else { 3.0 }, cell.stiffness, 0.0];
-            all.push(Element { id, corners: cell.corners.map(slot), law, shape: std::array::from_fn(|at| cell.shape[at]), strain });
+            all.push(Element {
+                id,
+                corners: cell.corners.map(slot),
+                law,
+                shape: std::array::from_fn(|at| cell.shape[at]),
+                strain,
+            });
         }
         for (index, each) in own.links.iter().enumerate() {
             let law = [0.0, each.stiffness, each.damping];
@@ -65,7 +72,9 @@ impl Elements {
             for element in alike {
                 let moving = element.corners.into_iter().filter(|&slot| !model.is_held(slot));
                 let colour = moving.clone().fold(0, |used, slot| used | taken[slot]).trailing_ones();
-                let bit = 1_u128.checked_shl(colour).ok_or("A point has over a hundred springs, which is too many for the GPU.")?;
+                let bit = 1_u128
+                    .checked_shl(colour)
+                    .ok_or("A point has over a hundred springs, which is too many for the GPU.")?;
                 moving.for_each(|slot| taken[slot] |= bit);
                 order.push(((128 * kind) as f64 + f64::from(colour), order.len()));
             }
@@ -81,7 +90,9 @@ impl Elements {
         }
         for (own, piece) in model.structures().flat_map(|own| own.pieces.iter().map(move |piece| (own, piece))) {
             let first = elements.rows.0.len() / 4;
-            for face in piece.faces.clone().filter(|&face| !points.wear.broken[own.face_id(face)]).map(|face| &own.faces[face]) {
+            for face in
+                piece.faces.clone().filter(|&face| !points.wear.broken[own.face_id(face)]).map(|face| &own.faces[face])
+            {
                 for (row, [u, v]) in face.corners.into_iter().zip(face.uv) {
                     elements.rows.put(&[(row as usize - piece.rows.start) as f64, u.into(), v.into()]);
                 }

@@ -30,9 +30,26 @@ macro_rules! kernels {
 }
 
 const SOURCE: &str = kernels!(
-    "state", "ledger", "fields", "integrate", "random", "emitters", "walls", "contacts", "elements", "sort", "grid", "fluid",
-    "tracers", "dress"
+    "state",
+    "ledger",
+    "fields",
+    "integrate",
+    "random",
+    "emitters",
+    "walls",
+    "contacts",
+    "elements",
+    "sort",
+    "grid",
+    "fluid",
+    "tracers",
+    "dress"
 );
+
+/// The overrides of state.wgsl, and the kernels that are built for each set of them.
+const TRAITS: [&str; 6] = ["HAS_FORCES", "HAS_EMITTERS", "HAS_WALLS", "HAS_THIN_WALLS", "HAS_SOLIDS", "HAS_MOTIONS"];
+const TAILORED: [&str; 5] = ["fly", "end_stage", "leap", "weigh", "trace"];
+type Traits = [bool; 6];
 
 pub struct Gpu {
     device: Device,
@@ -43,7 +60,7 @@ pub struct Gpu {
     now: fn() -> f64,
     /// Made when a scene first needs them, as each pipeline is.
     shared: OnceLock<Shared>,
-    pipelines: Mutex<BTreeMap<&'static str, ComputePipeline>>,
+    pipelines: Mutex<BTreeMap<(&'static str, Traits), ComputePipeline>>,
 }
 
 struct Shared {
@@ -56,7 +73,8 @@ struct Shared {
 pub fn requirements(adapter: &Adapter) -> DeviceDescriptor<'static> {
     let Limits { max_buffer_size, max_storage_buffer_binding_size, .. } = adapter.limits();
     DeviceDescriptor {
-        required_limits: Limits { max_buffer_size, max_storage_buffer_binding_size, ..Limits::default() }.using_resolution(adapter.limits()),
+        required_limits: Limits { max_buffer_size, max_storage_buffer_binding_size, ..Limits::default() }
+            .using_resolution(adapter.limits()),
         required_features: adapter.features() & Features::TIMESTAMP_QUERY,
         ..Default::default()
     }
@@ -65,7 +83,8 @@ pub fn requirements(adapter: &Adapter) -> DeviceDescriptor<'static> {
 impl Gpu {
     pub fn new(adapter: &Adapter, device: Device, queue: Queue, now: fn() -> f64) -> Self {
         let AdapterInfo { name, device_type, .. } = adapter.get_info();
-        let is_hardware = device_type != DeviceType::Cpu && !["SwiftShader", "llvmpipe"].iter().any(|own| name.contains(own));
+        let is_hardware =
+            device_type != DeviceType::Cpu && !["SwiftShader", "llvmpipe"].iter().any(|own| name.contains(own));
         Self { device, queue, name, is_hardware, now, shared: OnceLock::new(), pipelines: Mutex::default() }
     }
 
@@ -78,14 +97,16 @@ impl Gpu {
     #[cfg(feature = "native-gpu")]
     fn open_with(adjust: &dyn Fn(&mut Limits)) -> Result<Self, String> {
         let instance = Instance::new(InstanceDescriptor::new_without_display_handle_from_env());
-        let options = RequestAdapterOptions { power_preference: PowerPreference::HighPerformance, ..Default::default() };
+        let options =
+            RequestAdapterOptions { power_preference: PowerPreference::HighPerformance, ..Default::default() };
         let adapter = match std::env::var("WGPU_ADAPTER_NAME").map(|name| name.to_lowercase()) {
             Ok(name) => pollster::block_on(instance.enumerate_adapters(Backends::all()))
                 .into_iter()
                 .find(|adapter| adapter.get_info().name.to_lowercase().contains(&name)),
             Err(_) => pollster::block_on(instance.request_adapter(&options)).ok(),
         };
-        let adapter = adapter.ok_or("No graphics adapter was found. On Debian or Ubuntu, mesa-vulkan-drivers has a software one.")?;
+        let adapter = adapter
+            .ok_or("No graphics adapter was found. On Debian or Ubuntu, mesa-vulkan-drivers has a software one.")?;
         let mut wanted = requirements(&adapter);
         adjust(&mut wanted.required_limits);
         let (device, queue) = pollster::block_on(adapter.request_device(&wanted))
@@ -93,7 +114,9 @@ impl Gpu {
         // The default is to panic. After a failure no answer comes back, and the run then goes on without the device.
         device.on_uncaptured_error(Arc::new(|error| eprintln!("warning: {error}")));
         static START: OnceLock<std::time::Instant> = OnceLock::new();
-        Ok(Self::new(&adapter, device, queue, || 1000.0 * START.get_or_init(std::time::Instant::now).elapsed().as_secs_f64()))
+        Ok(Self::new(&adapter, device, queue, || {
+            1000.0 * START.get_or_init(std::time::Instant::now).elapsed().as_secs_f64()
+        }))
     }
 
     fn shared(&self) -> &Shared {
@@ -121,21 +144,24 @@ impl Gpu {
         })
     }
 
-    fn pipeline(&self, kernel: &'static str) -> ComputePipeline {
+    fn pipeline(&self, kernel: &'static str, traits: Traits) -> ComputePipeline {
+        let traits = if TAILORED.contains(&kernel) { traits } else { [true; 6] };
         let Shared { module, layouts } = self.shared();
         let make = || {
-            let groups = &[Some(&layouts[0]), Some(&layouts[1])][..if dress::KERNELS.contains(&kernel) { 2 } else { 1 }];
+            let constants: Vec<_> = TRAITS.into_iter().zip(traits.map(f64::from)).collect();
+            let groups =
+                &[Some(&layouts[0]), Some(&layouts[1])][..if dress::KERNELS.contains(&kernel) { 2 } else { 1 }];
             let layout = PipelineLayoutDescriptor { label: None, bind_group_layouts: groups, immediate_size: 0 };
             self.device.create_compute_pipeline(&ComputePipelineDescriptor {
                 label: Some(kernel),
                 layout: Some(&self.device.create_pipeline_layout(&layout)),
                 module,
                 entry_point: Some(kernel),
-                compilation_options: Default::default(),
+                compilation_options: PipelineCompilationOptions { constants: &constants, ..Default::default() },
                 cache: None,
             })
         };
-        self.pipelines.lock().expect("nothing panics with it").entry(kernel).or_insert_with(make).clone()
+        self.pipelines.lock().expect("nothing panics with it").entry((kernel, traits)).or_insert_with(make).clone()
     }
 
     /// It starts as zeros.
@@ -151,12 +177,26 @@ impl Gpu {
             resource: BindingResource::Buffer(BufferBinding { buffer, offset: 0, size: BufferSize::new(size) }),
         };
         let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();
-        self.device.create_bind_group(&BindGroupDescriptor { label: None, layout: &self.shared().layouts[group], entries: &entries })
+        self.device.create_bind_group(&BindGroupDescriptor {
+            label: None,
+            layout: &self.shared().layouts[group],
+            entries: &entries,
+        })
     }
 }
 
 /// A buffer that is freed when it is dropped. A browser would keep it until it collects garbage.
 struct Owned(Buffer);
+
+impl Owned {
+    /// Reads it once it is mapped. A browser's copy of it may not be aligned.
+    fn contents<T: bytemuck::Pod>(&self) -> Vec<T> {
+        let Ok(bytes) = self.0.get_mapped_range(..) else { return Vec::new() };
+        let mut items = vec![T::zeroed(); bytes.len() / size_of::<T>()];
+        bytemuck::cast_slice_mut(&mut items).copy_from_slice(&bytes);
+        items
+    }
+}
 
 impl Drop for Owned {
     fn drop(&mut self) {

@@ -31,6 +31,7 @@ const THREADS: usize = 1 << 18;
 
 pub struct Plan {
     pub method: Method,
+    pub traits: super::Traits,
     /// Where each member is.
     pub places: Vec<Range<usize>>,
     pub points: usize,
@@ -53,7 +54,9 @@ impl Plan {
         let mut places: Vec<_> = model.members.iter().map(|member| member.slots.clone()).collect();
         let mut next = end;
         let mut append = |room: &dyn Fn(&Member) -> Option<usize>| {
-            for (place, count) in places.iter_mut().zip(&model.members).filter_map(|(place, own)| Some((place, room(own)?))) {
+            for (place, count) in
+                places.iter_mut().zip(&model.members).filter_map(|(place, own)| Some((place, room(own)?)))
+            {
                 (*place, next) = (next..next + count, next + count);
             }
             next
@@ -64,8 +67,17 @@ impl Plan {
         let first = model.free.start.min(end);
         let joined = model.parts.iter().find(|part| part.is_coupled).map_or(end, |part| part.slots.start);
         let joined = if method == Method::Xpbd { first } else { joined };
+        let has = |is_it: fn(&Surface) -> bool| model.scenery.walls.iter().any(|wall| is_it(&wall.surface));
         Ok(Self {
             method,
+            traits: [
+                !model.forces.is_empty(),
+                !rings.is_empty(),
+                has(|_| true),
+                has(Surface::is_thin),
+                has(|surface| matches!(surface, Surface::Convex(_))),
+                !model.scenery.motions.is_empty(),
+            ],
             places,
             points,
             loose: first..joined,
@@ -104,7 +116,8 @@ fn method(model: &Model) -> Result<Method, String> {
 fn lacking(model: &Model, method: Method) -> Option<String> {
     let (is_xpbd, fluids) = (method == Method::Xpbd, &model.waters.fluids);
     let is_coupled = |slots: &Range<usize>| !slots.is_empty() && model.parts[model.part_at(slots.start)].is_coupled;
-    let (links, cells) = (|| model.structures().flat_map(|own| &own.links), || model.structures().flat_map(|own| &own.cells));
+    let (links, cells) =
+        (|| model.structures().flat_map(|own| &own.links), || model.structures().flat_map(|own| &own.cells));
     let emitters = || model.nurseries.iter().map(|nursery| &nursery.emitter);
     let is_hasty = |own: &crate::groups::Emitter| {
         own.lifetime < model.dt || (!own.is_stream() && own.frequency() * model.dt > 1.0 - own.vary.rate)
@@ -119,7 +132,10 @@ fn lacking(model: &Model, method: Method) -> Option<String> {
         (model.scenery.walls.iter().any(|wall| matches!(wall.surface, Surface::Trough(_))), "a tube"),
         (model.springs.iter().flat_map(|own| own.ends).any(|end| end.offset != Vec3::ZERO), "a spring's \"offsets\""),
         (is_xpbd && model.springs.iter().any(|own| own.mode == DampingMode::Relative), "relative damping under XPBD"),
-        (model.parts.iter().any(|part| part.joints.skin.has_pairs()), "surfaces that collide with each other or themselves"),
+        (
+            model.parts.iter().any(|part| part.joints.skin.has_pairs()),
+            "surfaces that collide with each other or themselves",
+        ),
         (cells().any(|cell| cell.law == crate::deform::Law::Solid), "a solid"),
         (links().any(|link| link.strength.is_finite()), "tearing"),
         (model.forces.iter().flat_map(|(_, reach)| &reach.sails).any(blows_on_cloth), "wind on cloth"),

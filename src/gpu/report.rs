@@ -24,11 +24,20 @@ pub fn read(rows: &[Row]) -> Option<(Report, Extremes)> {
     let fold = |tally: usize, with: fn(f64, f64) -> f64| {
         [0, 1, 2, 3].map(|lane| rows[tally * FOLDS..][..FOLDS].iter().map(|row| f64::from(row[lane])).fold(0.0, with))
     };
-    let [outer, inner, [friction, touches, compression, surface], [translation, gravity, fields, springs], momentum, angular] =
-        [0, 1, 2, 3, 4, 5].map(|tally| fold(tally, |sum, own| sum + own));
+    let [
+        outer,
+        inner,
+        [friction, touches, compression, surface],
+        [translation, gravity, fields, springs],
+        momentum,
+        angular,
+    ] = [0, 1, 2, 3, 4, 5].map(|tally| fold(tally, |sum, own| sum + own));
     let [speed, acceleration, squeeze, crushed] = fold(6, f64::max);
     let mut flows = Flows::default();
-    let kinds = [[Flow::Drag, Flow::Driving, Flow::Hand, Flow::Emitters], [Flow::Damping, Flow::Viscosity, Flow::Obstacles, Flow::Impacts]];
+    let kinds = [
+        [Flow::Drag, Flow::Driving, Flow::Hand, Flow::Emitters],
+        [Flow::Damping, Flow::Viscosity, Flow::Obstacles, Flow::Impacts],
+    ];
     kinds.as_flattened().iter().zip([outer, inner].as_flattened()).for_each(|(&kind, &amount)| flows[kind] = amount);
     flows[Flow::Friction] = friction;
     let vector = |[x, y, z, _]: [f64; 4]| Vec3::new(x, y, z);
@@ -41,5 +50,6 @@ pub fn read(rows: &[Row]) -> Option<(Report, Extremes)> {
         has_touched: touches > 0.0,
         is_crushed: crushed > 0.0,
     };
-    (rows[ROWS - 1][0] == 1.0).then_some((report, Extremes { speed: speed.sqrt(), acceleration: acceleration.sqrt(), squeeze }))
+    (rows[ROWS - 1][0] == 1.0)
+        .then_some((report, Extremes { speed: speed.sqrt(), acceleration: acceleration.sqrt(), squeeze }))
 }

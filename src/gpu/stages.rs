@@ -109,7 +109,9 @@ impl Twin {
             self.begin(clock.time + done as f64 * part, part, clock.steps, true)?;
             evaluations += self.integrate();
             // A contact leaves the forces of springs other than they are remembered.
-            self.is_fresh = self.plan.method == Method::VelocityVerlet && !self.elements.ids.is_empty() && !self.model.scenery.walls.is_empty();
+            self.is_fresh = self.plan.method == Method::VelocityVerlet
+                && !self.elements.ids.is_empty()
+                && !self.model.scenery.walls.is_empty();
         }
         if !self.plan.simple.is_empty() {
             let (pool, swarms) = (&self.model.waters.pools[0].1, &self.model.waters.swarms);
@@ -129,7 +131,11 @@ impl Twin {
         let pace = pool.pace_at(speed, self.extremes.squeeze.max(1.02), self.extremes.acceleration).0;
         let pace = pace.max(self.hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST));
         let count = (dt * pace * (1.0 - 1e-9)).ceil().max(1.0);
-        if count > limits::fluid_substeps(self.plan.coupled.len()) as f64 { Err(Trouble::Hasty(1.0 / pace)) } else { Ok(count as usize) }
+        if count > limits::fluid_substeps(self.plan.coupled.len()) as f64 {
+            Err(Trouble::Hasty(1.0 / pace))
+        } else {
+            Ok(count as usize)
+        }
     }
 
     fn integrate(&mut self) -> u64 {
@@ -160,12 +166,21 @@ impl Twin {
             let slice = (BUDGET / 2 / targets.len()).max(1);
             for run in reach.free.iter().chain(&reach.fixed) {
                 for sources in run.clone().step_by(slice).map(|start| start..run.end.min(start + slice)) {
-                    self.run(ATTRACT, targets.clone(), &Task { sources: sources.clone(), force, ..task.clone() }, sources.len());
+                    self.run(
+                        ATTRACT,
+                        targets.clone(),
+                        &Task { sources: sources.clone(), force, ..task.clone() },
+                        sources.len(),
+                    );
                 }
             }
         }
         // A survey writes nothing that elements share.
-        let colours = if task.is_survey { std::iter::once(0..self.elements.ids.len()).collect() } else { self.elements.colours.clone() };
+        let colours = if task.is_survey {
+            std::iter::once(0..self.elements.ids.len()).collect()
+        } else {
+            self.elements.colours.clone()
+        };
         colours.into_iter().for_each(|colour| self.run(TUG, colour, task, POINT));
         if let Some((_, pool, _)) = model.waters.pools.first() {
             let pairs = self.weigh(task);
@@ -181,7 +196,8 @@ impl Twin {
 
     /// Sorts the fluid's particles by cell, and finds their densities. Returns how many pairs each has to try.
     fn weigh(&mut self, task: &Task) -> usize {
-        let pairs = (27.0 * self.model.waters.pools[0].1.crowding() * f64::from(task.cell * task.cell * task.cell)) as usize;
+        let pairs =
+            (27.0 * self.model.waters.pools[0].1.crowding() * f64::from(task.cell * task.cell * task.cell)) as usize;
         self.run(Kernel("bin", GRID), self.wet(), task, POINT);
         for (kernel, threads) in scan(self.plan.buckets) {
             self.dispatch(Kernel(kernel, GRID), task, threads, self.plan.buckets);

@@ -18,6 +18,7 @@ pub const EMITTERS: usize = 8;
 pub const LIQUIDS: usize = 8;
 pub const SWARMS: usize = 4;
 pub const STANCES: usize = 4;
+const MEETINGS: usize = 8;
 /// Where the waves begin, in bytes.
 pub const WAVES_AT: u64 = 7 * 16;
 
@@ -63,7 +64,7 @@ pub fn table(model: &Model, plan: &Plan, points: &Points<f32>) -> Result<Rows, S
     let [across, deep] = Cells::strides(plan.buckets).map(f64::from);
     rows.vector(model.gravity, method as f64)
         .put(&[plan.points, plan.staged(), plan.threads, plan.buckets].map(|count| count as f64))
-        .put(&[runs.len().max(1), model.forces.len(), model.scenery.walls.len()].map(|count| count as f64))
+        .put(&[runs.len().max(1), model.forces.len(), model.scenery.walls.len(), MEETINGS].map(|count| count as f64))
         .put(&[usual.restitution, usual.friction, across, deep]);
     let pool = model.waters.pools.first().map(|(_, pool, _)| pool);
     rows.array(3, &mut |rows| pool.into_iter().for_each(|pool| self::pool(rows, pool)))
@@ -80,14 +81,25 @@ pub fn table(model: &Model, plan: &Plan, points: &Points<f32>) -> Result<Rows, S
 
 /// Neighbouring members that differ in nothing are one run.
 fn runs(model: &Model, plan: &Plan) -> Result<Vec<[f64; 12]>, String> {
-    let mut order: Vec<_> = (0..).zip(&plan.places).filter(|(_, own)| !own.is_empty()).map(|(index, own)| (own.start as f64, index)).collect();
+    let mut order: Vec<_> = (0..)
+        .zip(&plan.places)
+        .filter(|(_, own)| !own.is_empty())
+        .map(|(index, own)| (own.start as f64, index))
+        .collect();
     crate::math::sort(&mut order);
     let mut runs: Vec<[f64; 12]> = Vec::new();
     for (first, index) in order {
         let (member, place) = (&model.members[index], &plan.places[index]);
         let holds = |slots: &Range<usize>| slots.contains(&member.slots.start);
-        let felt = model.forces.iter().rev().map(|(_, reach)| reach.free.iter().chain(&reach.fixed).chain(&reach.sails).any(holds));
-        let (kind, detail) = (1..).zip([member.nursery, member.fluid, member.swarm]).find_map(|(kind, own)| Some((kind, own?))).unwrap_or((0, 0));
+        let felt = model
+            .forces
+            .iter()
+            .rev()
+            .map(|(_, reach)| reach.free.iter().chain(&reach.fixed).chain(&reach.sails).any(holds));
+        let (kind, detail) = (1..)
+            .zip([member.nursery, member.fluid, member.swarm])
+            .find_map(|(kind, own)| Some((kind, own?)))
+            .unwrap_or((0, 0));
         let character = model.piece(index).map(|(_, piece)| piece.character).unwrap_or_default();
         let [restitution, friction] = overrides(member.finish);
         let forces = felt.fold(0.0, |bits, is_felt| 2.0 * bits + f64::from(is_felt));
@@ -113,7 +125,8 @@ fn forces(rows: &mut Rows, model: &Model, points: &Points<f32>) {
         if force.nature().couples {
             let mut bounds = Bounds::EMPTY;
             reach.slots(points).for_each(|slot| bounds.include(points.position.get(slot).cast(), 0.0));
-            twin.more = Some(1.0 / (bounds.size().taxicab() + twin.numbers[1])).filter(|own| own.is_normal()).unwrap_or(1.0);
+            twin.more =
+                Some(1.0 / (bounds.size().taxicab() + twin.numbers[1])).filter(|own| own.is_normal()).unwrap_or(1.0);
         }
         rows.vector(twin.centre, twin.kind as u8 as f64).vector(twin.axis, twin.falloff).put(&twin.numbers);
         rows.put(&[twin.more, twin.drag, std::mem::replace(&mut waves, end), end]);
@@ -138,7 +151,9 @@ fn walls(rows: &mut Rows, model: &Model) {
             Surface::HalfSpace(plane) => flat(0, plane, Default::default()),
             Surface::Sheet(plane) => flat(1, plane, Default::default()),
             Surface::Triangle(triangle) => flat(2, triangle.plane, triangle.vertices),
-            Surface::Convex(own) => (3 + own.form as u8, own.orientation.to_array(), [own.centre, own.half, Vec3::ZERO]),
+            Surface::Convex(own) => {
+                (3 + own.form as u8, own.orientation.to_array(), [own.centre, own.half, Vec3::ZERO])
+            }
             Surface::Trough(_) => unreachable!("a plan has none"),
         };
         let ([restitution, friction], motion) = (overrides(model.materials.finish(wall.finish)), wall.motion as i32);
@@ -172,14 +187,25 @@ fn liquids(rows: &mut Rows, pool: &Pool) {
     for liquid in &pool.liquids {
         let law = liquid.pressure;
         rows.put(&[liquid.density, law.stiffness, law.rest_density, liquid.mass / unit]);
-        rows.put(&[(law.equation == Equation::Tait).into(), law.least_ratio(), liquid.pair_viscosity / unit, liquid.cohesion / unit]);
+        rows.put(&[
+            (law.equation == Equation::Tait).into(),
+            law.least_ratio(),
+            liquid.pair_viscosity / unit,
+            liquid.cohesion / unit,
+        ]);
     }
 }
 
 fn swarms(rows: &mut Rows, model: &Model, points: &Points<f32>) {
     for (fluid, swarm) in &model.waters.swarms {
         let leaders = points.living(swarm.leaders.clone()).next().unwrap_or(0..1);
-        rows.seed(&swarm.random).put(&[leaders.start as f64, leaders.end as f64, *fluid as f64, swarm.support, swarm.renewal]);
+        rows.seed(&swarm.random).put(&[
+            leaders.start as f64,
+            leaders.end as f64,
+            *fluid as f64,
+            swarm.support,
+            swarm.renewal,
+        ]);
     }
 }
 

@@ -19,7 +19,8 @@ pub fn pack(model: &Model, plan: &Plan, rings: &[Ring], State { points, broods, 
                 None => (index, points.wet.density.get(slot).copied().unwrap_or(0.0)),
             };
             let ([x, y, z], [u, v, w]) = (points.position.get(slot).to_array(), points.velocity.get(slot).to_array());
-            places[place.start + row] = [x, y, z, if model.is_held(slot) { -points.mass[slot] } else { points.mass[slot] }];
+            places[place.start + row] =
+                [x, y, z, if model.is_held(slot) { -points.mass[slot] } else { points.mass[slot] }];
             motions[place.start + row] = [u, v, w, note];
         }
     }

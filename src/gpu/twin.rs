@@ -62,14 +62,6 @@ struct Question {
     asked_at: f64,
 }
 
-/// Reads a mapped buffer. A browser's copy of it may not be aligned.
-fn contents<T: bytemuck::Pod>(buffer: &Owned) -> Vec<T> {
-    let Ok(bytes) = buffer.0.get_mapped_range(..) else { return Vec::new() };
-    let mut items = vec![T::zeroed(); bytes.len() / size_of::<T>()];
-    bytemuck::cast_slice_mut(&mut items).copy_from_slice(&bytes);
-    items
-}
-
 impl Twin {
     pub fn new(gpu: Arc<Gpu>, model: &Arc<Model>, state: &State<f32>) -> Result<Self, String> {
         let rings = plan::rings(model, state);
@@ -85,15 +77,23 @@ impl Twin {
             elements.rows.bytes().len(),
         ];
         let (limits, largest) = (gpu.device.limits(), sizes.into_iter().max().unwrap_or(0) as u64);
-        let named = [("maxStorageBufferBindingSize", limits.max_storage_buffer_binding_size), ("maxBufferSize", limits.max_buffer_size)];
+        let named = [
+            ("maxStorageBufferBindingSize", limits.max_storage_buffer_binding_size),
+            ("maxBufferSize", limits.max_buffer_size),
+        ];
         if let Some((name, limit)) = named.into_iter().find(|(_, limit)| largest > *limit) {
             let (needed, limit) = (largest.div_ceil(1 << 20), limit >> 20);
             return Err(format!("The scene needs a buffer of {needed} MiB, and this GPU's {name} is {limit} MiB."));
         }
 
-        let storage = sizes.map(|size| gpu.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST));
-        let (table, batch) = (gpu.buffer(rows.bytes().len(), BufferUsages::UNIFORM | BufferUsages::COPY_DST), Batch::new(&gpu));
-        let write = |buffer: &Owned, row: usize, bytes: &[u8]| gpu.queue.write_buffer(&buffer.0, (ROW * row) as u64, bytes);
+        let storage =
+            sizes.map(|size| gpu.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST));
+        let (table, batch) = (
+            gpu.buffer(rows.bytes().len(), BufferUsages::UNIFORM | BufferUsages::COPY_DST),
+            Batch::new(&gpu, plan.traits),
+        );
+        let write =
+            |buffer: &Owned, row: usize, bytes: &[u8]| gpu.queue.write_buffer(&buffer.0, (ROW * row) as u64, bytes);
         write(&table, 0, rows.bytes());
         for (buffer, rows) in storage.iter().zip(transfer::pack(model, &plan, &rings, state)) {
             write(buffer, 0, bytemuck::cast_slice(&rows));
@@ -135,7 +135,8 @@ impl Twin {
 
     /// Keeps enough steps on their way for the device to be busy, and few enough for it to answer soon.
     fn adjust_window(&mut self, question: &Question) {
-        let (latency, most) = ((self.gpu.now)() - question.asked_at, if self.model.waters.pools.is_empty() { 256 } else { 8 });
+        let (latency, most) =
+            ((self.gpu.now)() - question.asked_at, if self.model.waters.pools.is_empty() { 256 } else { 8 });
         if latency < LATENCY[0] && 2 * question.steps >= self.window {
             self.window = (2 * self.window).min(most);
         } else if latency > LATENCY[1] {
@@ -144,9 +145,11 @@ impl Twin {
     }
 
     fn read_timings(&mut self, question: &Question) {
-        let (ticks, mut timings) = (contents::<[u64; 2]>(&question.buffers[1]), Vec::<(&str, f64)>::new());
+        let (ticks, mut timings) = (question.buffers[1].contents::<[u64; 2]>(), Vec::<(&str, f64)>::new());
         for (&stage, [start, end]) in question.stages.iter().zip(ticks) {
-            let share = end.saturating_sub(start) as f64 * f64::from(self.gpu.queue.get_timestamp_period()) / 1e6 / question.steps as f64;
+            let share = end.saturating_sub(start) as f64 * f64::from(self.gpu.queue.get_timestamp_period())
+                / 1e6
+                / question.steps as f64;
             match timings.iter_mut().find(|(known, _)| *known == stage) {
                 Some((_, sum)) => *sum += share,
                 None => timings.push((stage, share)),
@@ -185,7 +188,10 @@ impl remote::Twin for Twin {
             (work, 2 * points + PLANES * self.plan.staged(), strains),
         ];
         let parts = &parts[..if is_whole { 5 } else { 2 }];
-        let buffers: Vec<_> = parts.iter().map(|part| gpu.buffer(ROW * part.2, BufferUsages::MAP_READ | BufferUsages::COPY_DST)).collect();
+        let buffers: Vec<_> = parts
+            .iter()
+            .map(|part| gpu.buffer(ROW * part.2, BufferUsages::MAP_READ | BufferUsages::COPY_DST))
+            .collect();
         let mut stages = Vec::new();
         self.batch.send(gpu, &self.group, &mut |encoder, batch| {
             if let Some((queries, timed)) = &mut batch.stopwatch {
@@ -210,19 +216,23 @@ impl remote::Twin for Twin {
             outcome
         };
         let (outcomes, steps) = (buffers.iter().map(map).collect(), std::mem::take(&mut self.unasked));
-        self.question = Some(Question { buffers, outcomes, rings: self.rings.clone(), stages, steps, asked_at: (gpu.now)() });
+        self.question =
+            Some(Question { buffers, outcomes, rings: self.rings.clone(), stages, steps, asked_at: (gpu.now)() });
     }
 
     fn answer(&mut self, wait: bool) -> Option<Result<Report, Lost>> {
-        let has_failed = self.gpu.device.poll(if wait { PollType::wait_indefinitely() } else { PollType::Poll }).is_err();
+        let has_failed =
+            self.gpu.device.poll(if wait { PollType::wait_indefinitely() } else { PollType::Poll }).is_err();
         let outcomes = self.question.as_ref()?.outcomes.iter().map(|outcome| outcome.get().copied());
         let outcomes: Option<Vec<bool>> = outcomes.collect();
         if outcomes.is_none() && !has_failed && !wait {
             return None;
         }
         let question = self.question.take()?;
-        let rows = outcomes.filter(|all| !all.contains(&false)).map(|_| contents(&question.buffers[0]));
-        let Some((report, extremes)) = rows.filter(|rows| rows.len() == report::ROWS).and_then(|rows| report::read(&rows)) else {
+        let rows = outcomes.filter(|all| !all.contains(&false)).map(|_| question.buffers[0].contents());
+        let Some((report, extremes)) =
+            rows.filter(|rows| rows.len() == report::ROWS).and_then(|rows| report::read(&rows))
+        else {
             return Some(Err(Lost));
         };
         self.extremes = extremes;
@@ -234,7 +244,7 @@ impl remote::Twin for Twin {
 
     fn unload(&mut self, state: &mut State<f32>) {
         let Some(Question { buffers, rings, .. }) = self.question.take() else { return };
-        let [places, motions, strains] = [2, 3, 4].map(|index| contents::<Row>(&buffers[index]));
+        let [places, motions, strains] = [2, 3, 4].map(|index| buffers[index].contents::<Row>());
         transfer::unpack(&self.model, &self.plan, &rings, [&places, &motions], state);
         for (&id, [strain, ..]) in self.elements.ids.iter().zip(strains).filter(|_| self.plan.method == Method::Xpbd) {
             state.points.wear.strains[id] = strain.into();

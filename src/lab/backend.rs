@@ -18,7 +18,7 @@ choice! {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Backend {
     choice: Choice,
     host: Option<Arc<dyn Host>>,
@@ -30,9 +30,9 @@ pub struct Backend {
     pub is_inspected: bool,
 }
 
-impl Default for Backend {
+impl Default for Choice {
     fn default() -> Self {
-        Self { choice: Choice::Auto, host: None, refusal: None, has_failed: false, is_held: false, is_inspected: false }
+        Self::ALL[0]
     }
 }
 
@@ -54,7 +54,9 @@ impl Lab {
 
     /// Says which device there is now. A run that was on another goes on from its last snapshot.
     pub fn offer(&mut self, host: Option<&Arc<dyn Host>>) {
-        if host.map(|host| Arc::as_ptr(host).cast::<()>()) != self.backend.host.as_ref().map(|host| Arc::as_ptr(host).cast()) {
+        if host.map(|host| Arc::as_ptr(host).cast::<()>())
+            != self.backend.host.as_ref().map(|host| Arc::as_ptr(host).cast())
+        {
             self.backend = Backend { host: host.cloned(), refusal: None, has_failed: false, ..self.backend };
             self.with_retreat(|lab| lab.track.world.untether());
         }
@@ -69,8 +71,14 @@ impl Lab {
             (host.is_none(), "This browser has no WebGPU."),
             (*has_failed, "The GPU was lost or ran out of memory, so the run went on from its last snapshot."),
             (is_auto && host.as_ref().is_some_and(|host| !host.is_hardware()), "This browser's GPU is only software."),
-            (is_auto && (model.slot_count() < POINTS || model.effort < EFFORT), "The scene is too small to gain from a GPU."),
-            (self.world().scene().spec.solver.precision == Precision::F64, "The scene is in f64, and a GPU works in f32."),
+            (
+                is_auto && (model.slot_count() < POINTS || model.effort < EFFORT),
+                "The scene is too small to gain from a GPU.",
+            ),
+            (
+                self.world().scene().spec.solver.precision == Precision::F64,
+                "The scene is in f64, and a GPU works in f32.",
+            ),
         ];
         let refusal = refusal.as_ref().filter(|(revision, _)| *revision == self.revision).map(|(_, reason)| &**reason);
         cases.into_iter().find(|(holds, _)| *holds).map(|(_, reason)| reason).or(refusal)
@@ -122,7 +130,11 @@ impl Lab {
     /// Takes in what the device has to say, and moves the run to where it should be.
     pub(super) fn attend(&mut self, wants_points: bool) {
         if self.world().twin().is_some() {
-            let wants_points = wants_points || self.backend.is_held || self.why_cpu().is_some() || self.command_waits() || self.shows_points();
+            let wants_points = wants_points
+                || self.backend.is_held
+                || self.why_cpu().is_some()
+                || self.command_waits()
+                || self.shows_points();
             self.with_retreat(|lab| lab.track.listen(wants_points, &lab.log));
             self.note_progress();
             self.apply_due();
@@ -130,7 +142,9 @@ impl Lab {
                 self.track.world.untether();
             }
         }
-        if let Some(host) = self.backend.host.clone().filter(|_| self.world().twin().is_none() && self.why_cpu().is_none()) {
+        if let Some(host) =
+            self.backend.host.clone().filter(|_| self.world().twin().is_none() && self.why_cpu().is_none())
+        {
             self.audit();
             if !self.track.is_over() {
                 self.backend.refusal = self.track.world.tether_to(&host).err().map(|reason| (self.revision, reason));

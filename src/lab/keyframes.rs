@@ -30,7 +30,8 @@ impl Keyframes {
     }
 
     pub fn is_due(&self, world: &World) -> bool {
-        self.capacity > 1 && self.frames.last().is_none_or(|last| world.saved_clock().steps >= last.step + self.interval)
+        self.capacity > 1
+            && self.frames.last().is_none_or(|last| world.saved_clock().steps >= last.step + self.interval)
     }
 
     pub fn add(&mut self, world: &World, cursor: usize) {

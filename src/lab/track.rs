@@ -46,7 +46,12 @@ impl Track {
             let model = self.world.model();
             let lasting = model.members.iter().filter(|member| member.nursery.is_none()).map(|member| member.slots.end);
             // There is always one, to say that the step is smooth.
-            let count = lasting.max().unwrap_or(0).min(if self.world.twin().is_some() { 1 } else { usize::MAX }).max(1).min(model.free.end);
+            let count = lasting
+                .max()
+                .unwrap_or(0)
+                .min(if self.world.twin().is_some() { 1 } else { usize::MAX })
+                .max(1)
+                .min(model.free.end);
             self.previous.extend((0..count).map(|slot| self.world.position(slot)));
         }
         let mut outcome = self.world.step();

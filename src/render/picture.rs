@@ -194,7 +194,13 @@ impl Picture {
             Some(last) if last.mesh == mesh && last.casts_shadow == casts_shadow && same_texture(last) => {
                 last.solids.end += 1
             }
-            _ => self.batches.push(Batch { mesh, texture: texture.cloned(), casts_shadow, solids: index..index + 1, buffer: None }),
+            _ => self.batches.push(Batch {
+                mesh,
+                texture: texture.cloned(),
+                casts_shadow,
+                solids: index..index + 1,
+                buffer: None,
+            }),
         }
     }
 

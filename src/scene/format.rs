@@ -160,6 +160,8 @@ record! {
         max: Option<f64>;
         /// Whether it is logarithmic. The default is yes where the ends are positive and two decades or more apart.
         log: Option<bool>;
+        /// Makes it the scene's [size](gpu.md#sizes), and is the value that it starts at where there is a real GPU.
+        size_on_gpu: Option<f64>, positive();
     }
 
     /// A graph of some [quantities](scenes.md#quantities), against time or against another.

@@ -1,8 +1,10 @@
 //! One hidden canvas and one device, which draw every figure. Browsers allow only a few graphics contexts in a page, so
 //! each figure has a plain 2D canvas that its picture is copied into.
 
+use crate::gpu::Gpu;
 use crate::render::Renderer;
 use crate::render::picture::Picture;
+use crate::world::remote::Host;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use wasm_bindgen::prelude::*;
@@ -24,6 +26,8 @@ pub struct Display {
     lost: Arc<AtomicBool>,
     /// wgpu does not report a lost WebGL context, so it is asked directly.
     gl: Option<GlContext>,
+    /// The same device, where it can compute.
+    pub host: Option<Arc<dyn Host>>,
 }
 
 #[cfg(target_arch = "wasm32")]
@@ -62,7 +66,9 @@ impl Display {
         renderer.device.on_uncaptured_error(Arc::new(|error| web_sys::console::error_1(&error.to_string().into())));
         let gl =
             if cfg!(feature = "webgl") { canvas.get_context("webgl2").ok()?.map(JsCast::unchecked_into) } else { None };
-        Some(Self { canvas, surface, configuration, renderer, lost, gl })
+        let gpu = || Arc::new(Gpu::new(&adapter, renderer.device.clone(), renderer.queue.clone(), super::now)) as _;
+        let host = if cfg!(feature = "webgl") { None } else { Some(gpu()) };
+        Some(Self { canvas, surface, configuration, renderer, lost, gl, host })
     }
 
     pub fn is_lost(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The frame loop, which every figure on a page shares. It sleeps when none has anything to do.
 
+use super::backend::Chore;
 use super::display::Display;
 use super::figure::Screen;
 use super::pace::{LONGEST_FRAME, Quality};
@@ -7,8 +8,10 @@ use super::{now, sketch};
 use crate::lab::viewer::Viewer;
 use crate::render::picture::Picture;
 use crate::render::stage::{self, Settings};
+use crate::world::remote::Host;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 use wasm_bindgen::prelude::*;
 
 /// Milliseconds of physics in a frame, for all figures together.
@@ -29,6 +32,7 @@ struct Engine {
 
 thread_local! {
     static ENGINE: RefCell<Engine> = RefCell::default();
+    static HOST: RefCell<Option<Arc<dyn Host>>> = const { RefCell::new(None) };
     static AWAKE: Cell<bool> = const { Cell::new(false) };
     static ON_FRAME: Closure<dyn Fn(f64)> = Closure::new(frame);
 }
@@ -37,6 +41,7 @@ thread_local! {
 #[wasm_bindgen(js_name = openDisplay)]
 pub async fn open_display() {
     let display = Display::open().await;
+    HOST.set(display.as_ref().and_then(|display| display.host.clone()));
     ENGINE.with_borrow_mut(|engine| {
         (engine.display, engine.reopening) = (display, false);
         engine.screens.iter().filter_map(Weak::upgrade).for_each(|screen| screen.borrow_mut().stale = true);
@@ -50,6 +55,11 @@ pub fn renderer() -> String {
     ENGINE
         .with_borrow(|engine| if engine.display.is_some() || engine.reopening { Display::NAME } else { "none" })
         .into()
+}
+
+/// The device that runs can be stepped on.
+pub fn host() -> Option<Arc<dyn Host>> {
+    HOST.with_borrow(Clone::clone)
 }
 
 pub fn register(screen: &Rc<RefCell<Screen>>) {
@@ -119,6 +129,7 @@ impl Engine {
 
     fn check_display(&mut self) {
         if self.display.take_if(|display| display.is_lost()).is_some() {
+            HOST.take();
             self.losses.retain(|time| now() - time < 60_000.0);
             self.losses.push(now());
             self.reopening = self.losses.len() < LOSSES;
@@ -155,7 +166,10 @@ impl Engine {
                 context.fill_rect(area[0].into(), area[1].into(), width.into(), height.into());
                 continue;
             }
+            let start = now();
             stage::set(&mut self.picture, viewer, &settings, pane as usize);
+            screen.costs.note(Chore::Staging, start);
+            let start = now();
             match &mut self.display {
                 Some(display) => {
                     display.fit([size[0].max(room[0]), size[1].max(room[1])]);
@@ -163,6 +177,7 @@ impl Engine {
                 }
                 None => sketch::draw(&self.picture, context, area),
             }
+            screen.costs.note(Chore::Drawing, start);
         }
         // The picture must not keep a removed figure's textures alive.
         self.picture.clear();

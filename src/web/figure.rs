@@ -1,11 +1,13 @@
 //! One figure, as the page sees it: commands in, and small readouts out.
 
+use super::backend::{Chore, Costs};
 use super::pace::{LONGEST_FRAME, Pace};
 use super::sharing::Provenance;
 use super::tools::Tools;
 use super::{engine, now, readouts};
 use crate::error::{Error, Result};
 use crate::formula::Parameters;
+use crate::lab::backend::Choice;
 use crate::lab::camera::Orbit;
 use crate::lab::controls;
 use crate::lab::viewer::Viewer;
@@ -52,6 +54,9 @@ pub struct Screen {
     /// Whether the canvas shows something other than the present.
     pub stale: bool,
     pub pace: Pace,
+    pub costs: Costs,
+    /// It holds from one scene to the next.
+    pub choice: Choice,
     tools: Tools,
     visible: bool,
     speed: f64,
@@ -77,10 +82,16 @@ impl Screen {
 
     /// Lets the run follow the clock to a frame's time, if it is playing, and returns the seconds since the last.
     pub fn tick(&mut self, time: f64, deadline: f64) -> Option<f64> {
-        let lab = &mut self.viewer.as_mut()?.lab;
-        self.stale |= self.playing || lab.rivals.iter().any(|rival| rival.is_behind(lab.shown_time()));
+        let (viewer, start) = (self.viewer.as_mut()?, now());
+        let lab = &mut viewer.lab;
+        lab.offer(engine::host().as_ref());
+        lab.backend.is_inspected = viewer.selected.is_some() || viewer.design.is_some();
+        self.stale |= !lab.world().is_settled()
+            || self.playing
+            || lab.rivals.iter().any(|rival| rival.is_behind(lab.shown_time()));
         if !self.playing {
-            if !lab.catch_up(&mut || now() > deadline) {
+            // A run on a GPU that is paused brings its points back, for whatever is asked next.
+            if !(lab.catch_up(&mut || now() > deadline) & lab.settle(false)) {
                 engine::wake();
             }
             return None;
@@ -96,6 +107,7 @@ impl Screen {
         }
         self.pace.observe(elapsed, (elapsed - gained).max(0.0));
         self.playing = !lab.track.is_over();
+        self.costs.note(Chore::Physics, start);
         Some(elapsed)
     }
 }
@@ -148,7 +160,14 @@ impl Figure {
     /// Shows a new viewer in place of the old. If it cannot be made, the old one stays.
     pub(super) fn open(&self, make: impl FnOnce([f64; 2]) -> Result<(Viewer, Provenance)>) -> Result<()> {
         self.change(|screen| {
-            let (viewer, provenance) = make(screen.size)?;
+            let (mut viewer, provenance) = make(screen.size)?;
+            viewer.lab.offer(engine::host().as_ref());
+            // Only the CPU takes a replay to its very end.
+            viewer.lab.choose(if provenance.replay.is_some() && screen.choice == Choice::Auto {
+                Choice::Cpu
+            } else {
+                screen.choice
+            });
             (screen.viewer, screen.provenance) = (Some(viewer), provenance);
             (screen.textures, screen.pace, screen.last_frame, screen.tools) = Default::default();
             Ok(())
@@ -262,7 +281,13 @@ impl Figure {
     pub fn work(&self, milliseconds: f64) -> Result<bool> {
         let deadline = now() + milliseconds;
         // Only the end is drawn, since a picture of a large scene can cost many steps.
-        let done = self.0.borrow_mut().viewer.as_mut().ok_or_else(nothing_loaded)?.lab.work(false, || now() > deadline);
+        let done = {
+            let screen = &mut *self.0.borrow_mut();
+            let lab = &mut screen.viewer.as_mut().ok_or_else(nothing_loaded)?.lab;
+            lab.offer(engine::host().as_ref());
+            // The last answer may take the run back, and it then has further to go.
+            lab.work(false, || now() > deadline) && lab.settle(false) && lab.work(false, || true)
+        };
         if done {
             self.gesture(|viewer| viewer.lab.audit());
         }
@@ -340,7 +365,7 @@ impl Figure {
 impl Figure {
     /// What changes only with the scene.
     pub fn about(&self) -> Result<String> {
-        self.read(|viewer, screen| Ok(readouts::about(viewer, screen.dark).to_string()))
+        self.read(|viewer, screen| Ok(readouts::about(viewer, screen).to_string()))
     }
 
     /// What changes from frame to frame.

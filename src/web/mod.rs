@@ -10,6 +10,7 @@ macro_rules! object {
     };
 }
 
+mod backend;
 mod design;
 mod display;
 mod engine;

@@ -14,8 +14,8 @@ use crate::world::model::Model;
 use crate::world::quantity::{Quantity, paths, plotted};
 use serde_json::{Value, json};
 
-pub fn about(viewer: &Viewer, dark: bool) -> Value {
-    let world = viewer.lab.world();
+pub fn about(viewer: &Viewer, screen: &Screen) -> Value {
+    let (world, dark) = (viewer.lab.world(), screen.dark);
     let (scene, spec, model) = (world.scene(), &world.scene().spec, world.model());
     let background = stage::background(spec, dark);
     let textures = spec
@@ -65,6 +65,7 @@ pub fn about(viewer: &Viewer, dark: bool) -> Value {
         "points": (0..model.members.len()).filter(|&own| model.members[own].nursery.is_none()).map(|own| world.living(own).len()).sum::<usize>(),
         "simplePoints": model.slot_count() - model.free.end,
         "scales": scales(viewer),
+        "size": super::backend::size_control(scene).map(|own| object!({ "path": own.path.as_str(), "isShared": screen.provenance.has_size })),
         "emitters": model.nurseries.len(),
         "showsFields": spec.forces.iter().any(|force| force.law::<f64>().site().is_some()).then(|| viewer.shows_fields()),
         "springs": model.spring_count(),
@@ -186,6 +187,7 @@ pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
         "revision": lab.revision(),
         "playing": screen.playing,
         "pace": screen.pace.fraction(),
+        "isOnGpu": world.twin().is_some(),
         "halt": lab.halt().map(ToString::to_string),
         "stopped": world.clock().has_stopped,
         "time": world.time(),

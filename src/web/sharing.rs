@@ -1,5 +1,6 @@
 //! A figure's links and exports.
 
+use super::backend;
 use super::figure::Figure;
 use crate::error::{Error, Result};
 use crate::lab::viewer::Viewer;
@@ -14,7 +15,9 @@ use wasm_bindgen::prelude::*;
 pub struct Provenance {
     /// The gallery or hosted scene that links can name, before any changes.
     origin: Option<(Source, Scene)>,
-    replay: Option<Replay>,
+    pub replay: Option<Replay>,
+    /// Whether the link said how large it is to be.
+    pub has_size: bool,
 }
 
 /// The message for a name that the gallery lacks. `known` has a space between the names that it has.
@@ -48,14 +51,18 @@ impl Figure {
             return Ok(object!({ "wanted": wanted }).to_string());
         }
         let original = original.with_meshes(&|file| offered(file)?.1.clone())?;
-        let scene = link.applied_to(&original)?;
+        let (scene, has_size) = (link.applied_to(&original)?, backend::has_size(&link, &original));
+        let scene = if has_size { scene } else { backend::enlarged(scene, self.change(|screen| screen.choice))? };
         self.open(|size| {
             let mut viewer = Viewer::new(&scene, size)?;
             viewer.orbit = link.orbit;
             if let Some(replay) = &link.replay {
                 viewer.lab.replay(replay.log.clone())?;
             }
-            Ok((viewer, Provenance { origin: link.source.map(|source| (source, original)), replay: link.replay }))
+            Ok((
+                viewer,
+                Provenance { origin: link.source.map(|source| (source, original)), replay: link.replay, has_size },
+            ))
         })?;
         Ok(object!({ "warnings": link.warnings }).to_string())
     }
@@ -101,7 +108,11 @@ impl Figure {
     /// The fragment of a link to what is shown, and its cautions, as JSON. `page` is a fragment of the page's own keys.
     pub fn link(&self, page: &str, with_replay: bool) -> Result<String> {
         let (link, scene) = self.make_link(page, with_replay, true)?;
-        Ok(object!({ "fragment": link.fragment(), "cautions": link.cautions(&scene) }).to_string())
+        let mut cautions = link.cautions(&scene);
+        if with_replay && self.read(|viewer, _| Ok(viewer.lab.world().twin().is_some()))? {
+            cautions.push("This run is on the GPU, so its replay will not be the same bit for bit.".into());
+        }
+        Ok(object!({ "fragment": link.fragment(), "cautions": cautions }).to_string())
     }
 
     /// One HTML file. `names` is a JSON list, with a name for each of the `assets`.
@@ -132,7 +143,12 @@ impl Figure {
             let origin =
                 screen.provenance.origin.as_ref().filter(|_| may_refer).map(|(source, original)| (source, original));
             let (replay, page) = (with_replay.then(|| Replay::of(&viewer.lab)), Link::parse(page)?.page);
-            Ok((Link { orbit: viewer.orbit, replay, page, ..Link::to(scene, origin) }, scene.clone()))
+            let mut link = Link { orbit: viewer.orbit, replay, page, ..Link::to(scene, origin) };
+            // Left out, the size would be chosen afresh for each reader.
+            if let Some(control) = backend::size_control(scene).filter(|_| !backend::has_size(&link, scene)) {
+                link.changes.push((control.path.clone(), scene.place(&control.path)?.value));
+            }
+            Ok((link, scene.clone()))
         })
     }
 }

@@ -354,7 +354,8 @@ impl World {
     }
 
     pub(crate) fn population(&self) -> usize {
-        self.report().map_or_else(|| either!(&self.run, run => run.state.points.population()), |report| report.population)
+        self.report()
+            .map_or_else(|| either!(&self.run, run => run.state.points.population()), |report| report.population)
     }
 
     /// The slots of all the free points, in an order that two runs of one scene agree on.

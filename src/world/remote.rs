@@ -92,7 +92,11 @@ impl World {
         let is_settled = self.is_settled();
         if let (Some(_), AnyRun::F32(run)) = (self.tether.take(), &mut self.run) {
             let Run { state, good, .. } = &mut **run;
-            if is_settled { good.copy_from(state) } else { state.copy_from(good) }
+            if is_settled {
+                good.copy_from(state)
+            } else {
+                state.copy_from(good)
+            }
             // What an edit supplies is the difference of two ledgers, which must be taken the same way.
             state.ledger.take();
         }
@@ -174,7 +178,8 @@ impl World {
         }
         let (clock, hand, good) = (self.clock(), self.hand(), self.saved_clock());
         if let Some(tether) = &mut self.tether {
-            let is_overdue = clock.time - good.time > SNAPSHOTS * self.scene.spec.view.speed && clock.steps - good.steps > 128;
+            let is_overdue =
+                clock.time - good.time > SNAPSHOTS * self.scene.spec.view.speed && clock.steps - good.steps > 128;
             let is_whole = wants_points || is_overdue || tether.suspect.is_some();
             if clock.steps > if is_whole { good.steps } else { tether.heard.steps } {
                 tether.twin.ask(is_whole);

@@ -16,11 +16,14 @@ use std::ops::Range;
 /// The default speed of sound, over the greatest speed to be expected. The compression goes as the inverse square of this.
 const SOUND: f64 = 8.0;
 
+/// Their slots, each with the number of its finish.
+type Spheres = Vec<(usize, u32)>;
+
 #[derive(Clone, Default)]
 pub struct Waters {
     pub fluids: Vec<Water>,
     /// Each with its place among the parts, and the spheres that it meets.
-    pub pools: Vec<(usize, Pool, Vec<(usize, u32)>)>,
+    pub pools: Vec<(usize, Pool, Spheres)>,
     /// Each with the place of the fluid that it follows.
     pub swarms: Vec<(usize, Swarm)>,
     /// Their share of the model's effort.

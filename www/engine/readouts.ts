@@ -153,6 +153,8 @@ export interface About {
   points: number;
   /** Those of them that only follow a fluid. */
   simplePoints: number;
+  /** The control that sets how large the scene is, and whether a link chose its value. */
+  size: { path: string; isShared: boolean } | null;
   scales: ColorScale[];
   emitters: number;
   obstacles: number;
@@ -181,11 +183,22 @@ export interface About {
 }
 
 /** What changes from frame to frame. */
+/** The times are in milliseconds, each after the name of its stage. */
+export interface Performance {
+  choice: "auto" | "cpu" | "gpu";
+  whyCpu: string | null;
+  device: string | null;
+  isSoftware: boolean;
+  step: [string, number][];
+  frame: [string, number][];
+}
+
 export interface Status {
   revision: number;
   playing: boolean;
   /** The fraction of the chosen speed that the machine keeps up. */
   pace: number;
+  isOnGpu: boolean;
   halt: string | null;
   time: number;
   steps: number;

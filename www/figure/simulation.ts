@@ -40,6 +40,9 @@ export function breathe(): Promise<void> {
   });
 }
 
+/** A GPU's answer is looked for this often. */
+const aMoment = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 4));
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export class Simulation {
@@ -71,6 +74,8 @@ export class Simulation {
   private working = false;
   /** The stability of the scene as it is, or `null` while that is being worked out. */
   private analysis?: StabilityReport | null;
+  /** What waits for a GPU's points to come back. Of those with one key, only the latest counts. */
+  private readonly waiting = new Map<unknown, () => void>();
 
   /** Returns the function that stops listening. */
   on(topic: Topic, listener: () => void): () => void {
@@ -251,6 +256,32 @@ export class Simulation {
     }
   }
 
+  /** Does something that needs the present points: at once, unless they have first to come back from a GPU. */
+  whenSettled(action: () => void, key: unknown = action): void {
+    const isFirst = this.waiting.size === 0;
+    this.waiting.set(key, action);
+    const look = (): void => {
+      if (this.core && !this.core.settle()) return void aMoment().then(look);
+      const actions = [...this.waiting.values()];
+      this.waiting.clear();
+      for (const each of actions) each();
+    };
+    if (isFirst) look();
+  }
+
+  /** The same, with a promise of what it returns. */
+  private settled<T>(action: () => T): Promise<T> {
+    return new Promise((resolve, reject) =>
+      this.whenSettled(() => {
+        try {
+          resolve(action());
+        } catch (error) {
+          reject(error);
+        }
+      }),
+    );
+  }
+
   /** Makes the engine play or not, as the user wants. */
   private follow(): void {
     if (!this.working) this.core?.setPlaying(this.wantsToPlay);
@@ -272,7 +303,7 @@ export class Simulation {
     while (!this.loaded().work(SLICE)) {
       this.refresh();
       onSlice?.();
-      await breathe();
+      await (this.status?.isOnGpu ? aMoment() : breathe());
       if (work !== this.works) return false;
     }
     this.working = false;
@@ -343,7 +374,7 @@ export class Simulation {
   async set(path: string, value: unknown): Promise<void> {
     const exact = (_: string, part: unknown): unknown =>
       typeof part === "number" && !Number.isFinite(part) ? String(part) : part;
-    this.loaded().set(path, JSON.stringify(value ?? null, exact), false);
+    await this.settled(() => this.loaded().set(path, JSON.stringify(value ?? null, exact), false));
     this.follow();
     if (path.startsWith("materials")) await this.findTextures();
   }
@@ -365,14 +396,18 @@ export class Simulation {
     this.textures.delete(path);
   }
 
-  /** What a control does. */
+  /** What a control does. One that has to wait counts as having gone well. */
   slide(path: string, value: unknown): boolean {
-    return this.attempt((core) => core.set(path, JSON.stringify(value), true));
+    let wentWell = true;
+    this.whenSettled(() => {
+      wentWell = this.attempt((core) => core.set(path, JSON.stringify(value), true));
+    }, path);
+    return wentWell;
   }
 
   /** Makes the simple particle at a pixel special. */
   promote(x: number, y: number, slop: number): void {
-    this.attempt((core) => core.promote(x, y, slop));
+    this.whenSettled(() => this.attempt((core) => core.promote(x, y, slop)));
   }
 
   /** A value of the scene as it is written, or its default. */
@@ -391,8 +426,8 @@ export class Simulation {
     return JSON.parse(this.loaded().control(JSON.stringify(spec), isFresh));
   }
 
-  snapshot(bodies: string): Snapshot {
-    return JSON.parse(this.loaded().snapshot(bodies));
+  snapshot(bodies: string): Promise<Snapshot> {
+    return this.settled(() => JSON.parse(this.loaded().snapshot(bodies)));
   }
 
   /** `page` is a fragment of the page's own keys. */

@@ -8,7 +8,8 @@ export const TAP = 4;
 const TURN = 0.006;
 
 type Point = [number, number];
-type Mode = "orbit" | "pan" | "zoom" | "pull" | Instrument;
+/** A press picks until it is known whether it is on a body. */
+type Mode = "pick" | "orbit" | "pan" | "zoom" | "pull" | Instrument;
 /** What a press can hold in place of a bare hand. */
 export type Instrument = "cut" | "promote";
 
@@ -50,7 +51,12 @@ export function listenForGestures(
     else if (event.button === 2) mode = "zoom";
     else if (simulation.about?.canBeCut && (holds("cut") || event.altKey)) mode = "cut";
     else if (simulation.about?.simplePoints && (holds("promote") || event.altKey)) mode = "promote";
-    else mode = simulation.core?.press(...place, slopOf(event)) ? "pull" : "orbit";
+    else {
+      mode = "pick";
+      simulation.whenSettled(() => {
+        if (mode === "pick") mode = simulation.core?.press(...place, slopOf(event)) ? "pull" : "orbit";
+      });
+    }
   });
 
   canvas.addEventListener("pointermove", (event) => {
@@ -60,7 +66,7 @@ export function listenForGestures(
       canvas.classList.toggle("over-body", core?.isOverBody(...place, slopOf(event)) === true);
       return;
     }
-    if (!core || (tap && Math.hypot(place[0] - tap[0], place[1] - tap[1]) < TAP)) return;
+    if (!core || mode === "pick" || (tap && Math.hypot(place[0] - tap[0], place[1] - tap[1]) < TAP)) return;
     // A pull is a force, and a force needs time to act.
     if (tap && mode === "pull" && !simulation.wantsToPlay) simulation.setPlaying(true);
     tap = undefined;
@@ -72,7 +78,7 @@ export function listenForGestures(
       core.zoom(apart(last) / apart(place));
       core.pan(x / 2, y / 2);
     } else if (mode === "pull") core.drag(...place);
-    else if (mode === "cut") core.cut(...last, ...place);
+    else if (mode === "cut") simulation.whenSettled(() => simulation.core?.cut(...last, ...place));
     else if (mode === "pan") core.pan(x, y);
     else if (mode === "zoom") core.zoom(Math.exp(0.006 * y));
     else core.turn(-TURN * x, TURN * y);
@@ -82,11 +88,14 @@ export function listenForGestures(
   // Capture ends however the press does: outside the frame, or taken over by the page's scrolling.
   const end = (event: PointerEvent): void => {
     if (!pointers.delete(event.pointerId)) return;
-    if (tap && event.type === "pointerup") {
-      if (mode === "promote") simulation.promote(...tap, slopOf(event));
-      else simulation.core?.select();
-    }
-    simulation.core?.release();
+    const place = event.type === "pointerup" && tap;
+    if (place && mode === "promote") simulation.promote(...place, slopOf(event));
+    const letGo = (): void => {
+      if (place && mode !== "promote") simulation.core?.select();
+      simulation.core?.release();
+    };
+    if (mode === "pick") simulation.whenSettled(letGo);
+    else letGo();
   };
   for (const type of ["pointerup", "pointercancel", "lostpointercapture"] as const) canvas.addEventListener(type, end);
 

@@ -15,6 +15,7 @@ const HELP: [string, string][] = [
   ["[ ]", "Show a body's numbers"],
   ["X", "Cut a rope or a cloth beside that point"],
   ["P", "Make a simple particle near the middle special"],
+  ["G", "Show the performance, and choose the CPU or the GPU"],
   ["F", "Full screen"],
   ["Ctrl + Z, Y, D, and Delete", "In design mode: undo, redo, duplicate, delete"],
   ["Esc", "Give the keys back to the page"],
@@ -40,6 +41,7 @@ export interface KeyActions {
   ownsArrows(): boolean;
   help(): void;
   fullScreen(): void;
+  performance(): void;
 }
 
 /** Keys reach `root` only while the focus is in it. Those that it uses go no further, and all others do. */
@@ -55,7 +57,8 @@ export function listenForKeys(root: HTMLElement, simulation: Simulation, actions
     "=": camera((core) => core.zoom(1 / 1.15)),
     "-": camera((core) => core.zoom(1.15)),
     "0": camera((core) => core.home()),
-    x: () => simulation.core?.cutAtSelection(),
+    g: actions.performance,
+    x: () => simulation.whenSettled(() => simulation.core?.cutAtSelection()),
     p: () => {
       const { clientWidth = 0, clientHeight = 0 } = root.querySelector("canvas") ?? {};
       simulation.promote(clientWidth / 2, clientHeight / 2, Infinity);

@@ -76,7 +76,7 @@ export class Layout {
     const shadow = host.attachShadow({ mode: "open" });
     shadow.adoptedStyleSheets = [sheet];
     shadow.append(h("div", { class: "frame" }, this.root));
-    listenForKeys(this.root, simulation, actions);
+    listenForKeys(this.root, simulation, { ...actions, performance: () => this.stage.performance.toggle() });
     this.listenForDrops();
     // After a click, the next Space or arrow is meant for the figure or the slides, and not for the control clicked.
     this.root.addEventListener("click", ({ target, detail }) => {

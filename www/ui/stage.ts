@@ -8,6 +8,7 @@ import { type Instrument, listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
 import { notices } from "./notices";
 import { brief, clock, figures, vector, withUnit } from "./numbers";
+import { PerformanceOverlay } from "./performance";
 import { playButton } from "./transport";
 import { watchVisibility } from "./visibility";
 
@@ -30,6 +31,7 @@ export interface StageActions {
 export class Stage {
   readonly canvas = h("canvas", { width: 1, height: 1, tabindex: 0, role: "img", "aria-label": "Simulation" });
   readonly element: HTMLElement;
+  readonly performance: PerformanceOverlay;
   private readonly legend = h("ul", { class: "legend" });
   private readonly panes = h("div", { class: "panes" });
   private readonly scale = h("span", { class: "scale" });
@@ -72,7 +74,8 @@ export class Stage {
       iconButton("home", "Put the camera back", home),
       fullScreen,
     );
-    const foot = h("div", { class: "foot" }, this.scale, this.pace);
+    this.performance = new PerformanceOverlay(simulation);
+    const foot = h("div", { class: "foot" }, this.scale, this.performance.chip, this.pace);
     this.element = h(
       "div",
       { class: "stage" },
@@ -83,6 +86,7 @@ export class Stage {
       tools,
       foot,
       this.body,
+      this.performance.element,
       notices(simulation),
     );
     listenForGestures(this.canvas, simulation, {

@@ -3,6 +3,7 @@
 mod check;
 mod package;
 mod serve;
+mod shaders;
 mod shell;
 mod site;
 mod toolchain;

@@ -38,6 +38,7 @@ pub fn build_for(address: &str) -> Result<()> {
 
 /// Writes what the page's source imports from www/generated/, and returns the wasm modules.
 pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
+    crate::shaders::validate()?;
     toolchain::packages()?;
     fs::create_dir_all("www/generated")?;
     run(npx("json2ts").args([SCHEMA, "www/generated/scene.ts"]))?;

@@ -7,7 +7,7 @@
 mod sums;
 mod tree;
 
-use super::{Kind, Twin, Law, Nature, Reach, Response, Stage, Suspicion};
+use super::{Kind, Law, Nature, Reach, Response, Stage, Suspicion, Twin};
 use crate::error::{Error, Result, figure};
 use crate::geometry::Bounds;
 use crate::limits;

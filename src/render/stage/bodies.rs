@@ -98,7 +98,12 @@ impl Stage<'_> {
             _ if is_dark(self.background) => (1.6, 0.45),
             _ => (2.5, 0.9),
         };
-        let pattern = Stroke { from: [0.0; 3], width: width as f32, to: [0.0; 3], color: [255, 255, 255, (255.0 * opacity) as u8] };
+        let pattern = Stroke {
+            from: [0.0; 3],
+            width: width as f32,
+            to: [0.0; 3],
+            color: [255, 255, 255, (255.0 * opacity) as u8],
+        };
         if let Some(herd) = self.herd(actor, index, Garment::Dots, bytemuck::bytes_of(&pattern)) {
             return self.picture.dot_herds.push(herd);
         }

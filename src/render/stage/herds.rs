@@ -10,10 +10,17 @@ use std::any::Any;
 
 impl Stage<'_> {
     /// A copy of `pattern` for each of a member's points, or for each corner of a cloth's faces, and how many there are.
-    pub(super) fn herd(&self, actor: &Actor, member: usize, garment: Garment, pattern: &[u8]) -> Option<(wgpu::Buffer, u32)> {
+    pub(super) fn herd(
+        &self,
+        actor: &Actor,
+        member: usize,
+        garment: Garment,
+        pattern: &[u8],
+    ) -> Option<(wgpu::Buffer, u32)> {
         let (world, look) = (&actor.track.world, legend::look(self.spec, member));
         // WebGL2 cannot compute, and this leaves the kernels out of its module.
-        let twin: &dyn Any = world.twin().filter(|_| cfg!(not(feature = "webgl")) && world.model().members[member].is_group)?;
+        let twin: &dyn Any =
+            world.twin().filter(|_| cfg!(not(feature = "webgl")) && world.model().members[member].is_group)?;
         let (ramp, scale) = self.life(actor, member);
         let costume = Costume {
             garment,

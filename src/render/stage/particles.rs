@@ -59,15 +59,18 @@ impl Stage<'_> {
         let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
         let scale = self.viewer.scale(member).filter(|_| !is_tinted);
         let ramp = scale.as_ref().map(|scale| Look { colors: scale.colors.clone(), ..look.clone() });
-        let step = |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
+        let step =
+            |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
         let varies = is_emitted || look.colors.len() > 1 || scale.is_some();
         ((0..if varies { STEPS } else { 1 }).map(step).collect(), scale)
     }
 
     /// Visits a member's living points. In a group that no emitter made, a life is laid out along their numbers.
     pub(super) fn each_particle(&mut self, actor: &Actor, member: usize, visit: &mut dyn FnMut(&mut Self, Particle)) {
-        let (world, look, (life, scale)) = (&actor.track.world, legend::look(self.spec, member), self.life(actor, member));
-        let (nursery, count, varies) = (world.model().members[member].nursery, world.living(member).len(), life.len() > 1);
+        let (world, look, (life, scale)) =
+            (&actor.track.world, legend::look(self.spec, member), self.life(actor, member));
+        let (nursery, count, varies) =
+            (world.model().members[member].nursery, world.living(member).len(), life.len() > 1);
         let is_wet = world.model().water(member).is_some();
         let lag = actor.lag * world.clock().dt;
         // Where slots change hands, a point is traced back along its velocity.
