@@ -8,6 +8,7 @@ import { damBreak } from "./dam-break.js";
 import { figures } from "./figures.js";
 import { firstLoad } from "./first-load.js";
 import { fluidEditor } from "./fluid-editor.js";
+import { gpu } from "./gpu.js";
 import { net } from "./net.js";
 import { pile, pileMemory, piles, threads } from "./pile.js";
 import { sparkMemory, sparks } from "./sparks.js";
@@ -28,6 +29,7 @@ const BENCHMARKS = {
   tree,
   net,
   any,
+  gpu,
   "first-load": firstLoad,
   figures,
 };

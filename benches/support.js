@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import * as engine from "../www/generated/webgpu.js";
 
+export const COMMAND = process.env.KINELAB ?? "target/release/kinelab";
 export const MODULE = process.env.KINELAB_WASM ?? "dist/kinelab-webgpu.wasm";
 
 export async function loadEngine() {
@@ -30,7 +31,7 @@ export function open({ Figure }, scene) {
 /** The snapshots that the native command prints for a scene. */
 export function runCommand(scene, ...flags) {
   const options = { input: JSON.stringify(scene), encoding: "utf8", maxBuffer: 2 ** 28 };
-  const lines = execFileSync(process.env.KINELAB ?? "target/release/kinelab", ["run", "-", ...flags], options);
+  const lines = execFileSync(COMMAND, ["run", "-", ...flags], options);
   return lines
     .trim()
     .split("\n")

@@ -59,7 +59,7 @@ fn mistakes_in_json_name_the_line_the_path_and_the_fix() {
     refuses(JSON, "[2, 2, 2]", "[2, -3, 2]", &["line 10", "along y"]);
     refuses(JSON, "[\"bob\"]", "[\"dusk\"]", &["line 11", "Did you mean \"dust\"?"]);
     refuses(JSON, "\"dust\"", "\"bob\"", &["line 12", "already used by bodies.1"]);
-    refuses(JSON, "\"count\": 3", "\"count\": 1e12", &["groups.0.count", "at most 2000000"]);
+    refuses(JSON, "\"count\": 3", "\"count\": 1e12", &["groups.0.count", "at most 4200000"]);
     refuses(JSON, "\"count\": 3", "\"count\": 50, \"radius\": 0.4", &["groups.0.count", "cannot start apart"]);
     refuses(JSON, "bob.mass", "bob.mas", &["line 13", "controls.0.path", "Did you mean \"mass\"?"]);
     refuses(JSON, "position.y", "position", &["line 14", "add .x, .y or .z"]);

@@ -1,5 +1,6 @@
 //! The `kinelab` command: the only code that knows files and arguments.
 
+mod bench;
 mod input;
 mod output;
 mod run;
@@ -43,6 +44,8 @@ enum Command {
     Link(share::Shared),
     /// Writes a scene as one HTML file that works offline
     Export(share::Exported),
+    /// Times this machine's GPU beside one thread of its CPU
+    Bench(bench::Bench),
     /// Lists the gallery's scenes
     Gallery,
     /// Prints the scene format as a JSON Schema
@@ -108,6 +111,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         Command::Convert(input) => write!(out, "{}", World::new(&input.load()?.scene)?.scene().to_json())?,
         Command::Link(shared) => shared.print_link(out)?,
         Command::Export(exported) => exported.write()?,
+        Command::Bench(bench) => bench.execute(out)?,
         Command::Gallery => {
             for (name, text) in input::GALLERY {
                 writeln!(out, "{name:24}{}", crate::Scene::parse(text, name)?.spec.title)?;

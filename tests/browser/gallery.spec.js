@@ -67,6 +67,10 @@ const LONGEST = {
   drop: 0.02,
   kernels: 0.25,
   "fluid-editor": 0.2,
+  "million-sparks": 0.6,
+  "great-dam-break": 0.08,
+  "great-galaxies": 0.3,
+  "fine-cloth": 0.5,
 };
 
 function played(name, seconds) {

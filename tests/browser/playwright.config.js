@@ -27,8 +27,8 @@ export default {
   expect: { timeout: 40_000 },
   use: { viewport: { width: 1100, height: 640 }, actionTimeout: 60_000 },
   projects: [
-    project("webgpu", { grep: /@both/ }),
-    project("webgl2", { grepInvert: /@none/ }),
+    project("webgpu", { grep: /@both|@webgpu/ }),
+    project("webgl2", { grepInvert: /@none|@webgpu/ }),
     project("none", { grep: /@none/ }),
   ],
 };

@@ -261,7 +261,7 @@ fn splash_that_flies_far_is_still_a_fluid() {
 fn mistakes_in_a_fluid_are_named_by_their_key() {
     let scene = tank([1.0; 3], [1.0; 3], 0.2);
     for (keys, words) in [
-        (json!({ "spacing": 0.002 }), &["groups.0.spacing", "125000000 particles", "0.008 m would fit"][..]),
+        (json!({ "spacing": 0.002 }), &["groups.0.spacing", "125000000 particles", "0.0062 m would fit"][..]),
         (json!({ "spacing": 1e-40 }), &["groups.0.spacing", "would fit"]),
         (json!({ "spacing": 2 }), &["groups.0.spacing", "no particle fits"]),
         (json!({ "spacing": null }), &["groups.0.spacing", "count"]),

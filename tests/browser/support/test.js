@@ -88,7 +88,7 @@ export function kinelab(args, input) {
   });
 }
 
-const OVERLAYS = ".legend, .tools, .foot, .notices, .toolbar, .forces";
+const OVERLAYS = ".legend, .tools, .foot, .notices, .toolbar, .forces, .performance";
 
 /**
  * What is on the screen where the picture is, without what is written over it. It makes few calls to the page, since each
