@@ -30,7 +30,7 @@ struct Rates {
 }
 
 fn feels(run: Run, force: u32) -> bool {
-    return (u32(run.forces) >> force & 1u) != 0u;
+    return ((u32(run.forces) >> force) & 1u) != 0u;
 }
 
 fn air_velocity(force: Force, offset: vec3f) -> vec3f {

@@ -11,7 +11,7 @@ fn wide_sum(a: vec2u, b: vec2u) -> vec2u {
 fn wide_product(a: vec2u, b: vec2u) -> vec2u {
     let low = vec2u(a.x, b.x) & vec2u(0xffffu);
     let high = vec2u(a.x, b.x) >> vec2u(16u);
-    let first = high.x * low.y + (low.x * low.y >> 16u);
+    let first = high.x * low.y + ((low.x * low.y) >> 16u);
     let second = low.x * high.y + (first & 0xffffu);
     return vec2u(a.x * b.x, high.x * high.y + (first >> 16u) + (second >> 16u) + a.x * b.y + a.y * b.x);
 }

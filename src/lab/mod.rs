@@ -362,7 +362,7 @@ impl Lab {
         self.goal = Goal::Step(now);
     }
 
-    fn step_is_due(&self) -> bool {
+    pub fn step_is_due(&self) -> bool {
         match self.goal {
             _ if self.track.is_over() => false,
             Goal::Time(time) => self.world().step_fits(time),

@@ -86,14 +86,14 @@ impl Screen {
         let lab = &mut viewer.lab;
         lab.offer(engine::host().as_ref());
         lab.backend.is_inspected = viewer.selected.is_some() || viewer.design.is_some();
-        self.stale |= !lab.world().is_settled()
-            || self.playing
-            || lab.rivals.iter().any(|rival| rival.is_behind(lab.shown_time()));
+        self.stale |= self.playing || lab.rivals.iter().any(|rival| rival.is_behind(lab.shown_time()));
         if !self.playing {
             // A run on a GPU that is paused brings its points back, for whatever is asked next.
-            if !(lab.catch_up(&mut || now() > deadline) & lab.settle(false)) {
+            let was_settled = lab.world().is_settled();
+            if !(lab.catch_up(&mut || now() > deadline) & (lab.step_is_due() || lab.settle(false))) {
                 engine::wake();
             }
+            self.stale |= !was_settled && lab.world().is_settled();
             return None;
         }
         let elapsed = (time - self.last_frame.replace(time)?) / 1000.0;

@@ -60,7 +60,8 @@ export function controls(names: string[], simulation: Simulation, offersSeed: bo
   const update = (about: About): void => {
     for (const { name, view } of views) {
       const control = findControl(name, simulation);
-      const report = control.path === "solver.dt" && simulation.stability();
+      // In a scene as large as the device can run, the search would hold up the run for seconds.
+      const report = control.path === "solver.dt" && !about.size && simulation.stability();
       if (report) view.mark?.(report.limit, limitInWords(report, about));
       view.update(control);
     }
