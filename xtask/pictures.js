@@ -1,4 +1,4 @@
-// Redraws the gallery's thumbnails and the README's screenshot from the built site.
+// Redraws the thumbnails of the scenes that the arguments name, or else all of them and the README's screenshot.
 
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { launch } from "../tests/browser/support/chromium.js";
@@ -55,7 +55,9 @@ async function show(page, fragment, seconds) {
 
 await mkdir("scenes/thumbnails", { recursive: true });
 const small = await browser.newPage({ viewport: { width: 384, height: 252 } });
-for (const { name } of JSON.parse(await readFile("dist/gallery.json", "utf8"))) {
+const named = process.argv.slice(2);
+const gallery = JSON.parse(await readFile("dist/gallery.json", "utf8")).map(({ name }) => name);
+for (const name of named.length > 0 ? named : gallery) {
   const speed = JSON.parse(await readFile(`scenes/${name}.json`, "utf8")).view?.speed ?? 1;
   for (const theme of ["light", "dark"]) {
     await show(small, `scene=${name}&ui=canvas&theme=${theme}`, (MOMENTS[name] ?? MOMENT) * speed);
@@ -69,8 +71,10 @@ for (const { name } of JSON.parse(await readFile("dist/gallery.json", "utf8"))) 
   }
 }
 
-const large = await browser.newPage({ viewport: { width: 1440, height: 860 } });
-await show(large, "scene=four-orbits", 54);
-await large.screenshot({ path: "docs/screenshot.png" });
+if (named.length === 0) {
+  const large = await browser.newPage({ viewport: { width: 1440, height: 860 } });
+  await show(large, "scene=four-orbits", 54);
+  await large.screenshot({ path: "docs/screenshot.png" });
+}
 await browser.close();
 site.close();

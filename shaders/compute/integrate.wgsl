@@ -140,7 +140,13 @@ fn take_stage(run: Run, stage: u32, rates: Rates, dt: f32) {
 
 // Meets the obstacles, and stores the point. Says whether it touched one.
 fn close_step(point: u32, run: Run, mass: f32, note: f32, dt: f32) -> bool {
-    let end = collide(run, mass, phase.x, phase.v, Path(phase.change_x, phase.v + phase.change_v, false), dt);
+    // The compiler cannot know that this word is 0, and so cannot cancel the sum against the difference below.
+    let v = bitcast<vec3f>(bitcast<vec3u>(phase.v + phase.change_v) | vec3u(task.is_survey));
+    if u32(scene.method) == VELOCITY_VERLET {
+        // A steady kick is rounded the same way each step. What that drops is handed to the next, as Kahan's sum does.
+        phase.last.a += (phase.change_v - (v - phase.v)) * (2.0 / now.dt);
+    }
+    let end = collide(run, mass, phase.x, phase.v, Path(phase.change_x, v, false), dt);
     places[point] = vec4f(phase.x + end.shift, mass);
     motions[point] = vec4f(end.v, note);
     if end.has_touched && run.is_coupled == 0.0 {

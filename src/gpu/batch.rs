@@ -9,7 +9,7 @@ use wgpu::*;
 pub const NOW: usize = 768;
 pub const TASK: usize = 256;
 const ROOM: usize = 1 << 20;
-/// The most work in a submission, in units of one pair of particles. The weakest laptops take a tenth of a second for it.
+/// The most work in a submission, in units of one pair of particles. A watchdog allows about two seconds.
 pub const BUDGET: usize = 400_000_000;
 /// What a dispatch costs however small it is.
 const OVERHEAD: usize = 100_000;

@@ -23,7 +23,7 @@ cargo xtask bench [NAME]     runs the benchmarks, or those named, on the wasm th
 cargo xtask pack             writes the npm package to target/kinelab-VERSION.tgz
 cargo xtask generate         rewrites the schema and the scene reference from the source
 cargo xtask validation       rewrites docs/validation.md and its figures from a run of the physics tests
-cargo xtask pictures         redraws the gallery's thumbnails and the README's screenshot";
+cargo xtask pictures [NAME]  redraws the gallery's thumbnails and the README's screenshot, or the thumbnails named";
 
 fn main() -> ExitCode {
     task().map_or_else(
@@ -58,10 +58,10 @@ fn task() -> Result<()> {
             toolchain::browser()?;
             shell::run(&mut node("xtask/validation.js"))
         }
-        ["pictures"] => {
+        ["pictures", ref names @ ..] => {
             site::build()?;
             toolchain::browser()?;
-            shell::run(&mut node("xtask/pictures.js"))
+            shell::run(node("xtask/pictures.js").args(names))
         }
         _ => bail!("that is not a task. They are:\n\n{USAGE}"),
     }
