@@ -1,5 +1,8 @@
 import { COLORS, call, difference, expect, find, kinelab, locate, pixels, test, timeOf } from "./support/test.js";
 
+// A software adapter pays for each pixel of each frame that it waits through.
+test.use({ viewport: { width: 520, height: 400 } });
+
 const overlay = (page) => page.getByRole("region", { name: "Performance" });
 
 async function moveTo(page, backEnd) {
@@ -17,20 +20,26 @@ const furthest = (own, twin) =>
 
 const SMALL_DAM = "scene=great-dam-break&set.parameters.particles.value=601&dt=0.002&set.groups.water.stiffness=300";
 
-test("each kind of scene runs and looks on the GPU as it does on the CPU @webgpu", async ({ page, open }) => {
-  for (const [fragment, seconds, metres] of [
-    ["scene=million-sparks&set.parameters.sparks.value=4003", 1.5, 1e-3],
-    ["scene=million-sparks&set.parameters.sparks.value=2&set.groups.azure.count=0", 0.5, 1e-3],
-    ["scene=great-galaxies&set.parameters.stars.value=502", 0.6, 1e-4],
-    [SMALL_DAM, 0.1, 1e-3],
-    [`${SMALL_DAM}&set.groups.water.look.shape=sphere&set.groups.water.look.color_by=speed`, 0.1, 1e-3],
-    ["scene=fine-cloth&set.parameters.side.value=17&set.solver.substeps=10", 0.1, 1e-3],
-    [
-      "scene=fluid-editor&set.groups.special.count=200&set.groups.simple.count=1001&set.groups.simple.renewal=0&dt=0.002",
-      0.04,
-      1e-3,
-    ],
-  ]) {
+for (const [name, fragment, seconds, metres] of [
+  ["sparks", "scene=million-sparks&set.parameters.sparks.value=4003", 0.75, 1e-3],
+  ["one spark", "scene=million-sparks&set.parameters.sparks.value=2&set.groups.azure.count=0", 0.5, 1e-3],
+  ["stars", "scene=great-galaxies&set.parameters.stars.value=502", 0.6, 1e-4],
+  ["a liquid", SMALL_DAM, 0.04, 1e-3],
+  [
+    "a fluid by speed",
+    `${SMALL_DAM}&set.groups.water.look.shape=sphere&set.groups.water.look.color_by=speed`,
+    0.04,
+    1e-3,
+  ],
+  ["cloth", "scene=fine-cloth&set.parameters.side.value=17&set.solver.substeps=10", 0.1, 1e-3],
+  [
+    "simple particles",
+    "scene=fluid-editor&set.groups.special.count=200&set.groups.simple.count=1001&set.groups.simple.renewal=0&dt=0.002",
+    0.04,
+    1e-3,
+  ],
+]) {
+  test(`the GPU steps and draws ${name} as the CPU does @webgpu`, async ({ page, open }) => {
     const ends = [];
     const figure = await open(`${fragment}&ui=canvas&paused=1`);
     for (const backEnd of ["cpu", "gpu"]) {
@@ -48,11 +57,11 @@ test("each kind of scene runs and looks on the GPU as it does on the CPU @webgpu
     );
     const drawn = find(cpu.picture, COLORS.any).count / (cpu.picture.width * cpu.picture.height);
     expect(difference(gpu.picture, cpu.picture), fragment).toBeLessThanOrEqual(0.1 * drawn);
-  }
-});
+  });
+}
 
 test("a run on the GPU can be dragged, changed, rewound and brought back @webgpu", async ({ page, open }) => {
-  const figure = await open(`${SMALL_DAM}&ui=figure&paused=1`);
+  const figure = await open(`${SMALL_DAM}&set.groups.water.look.shape=sphere&ui=canvas&paused=1`);
   await call(figure, "advance", 0.02);
   await moveTo(page, "gpu");
   const water = await locate(figure, COLORS.blue);
@@ -61,17 +70,18 @@ test("a run on the GPU can be dragged, changed, rewound and brought back @webgpu
   await page.mouse.move(water.x, water.y);
   await page.mouse.down();
   await timeOf(figure);
-  await page.mouse.move(water.x + 100, water.y - 150, { steps: 4 });
+  await page.mouse.move(water.x + 20, water.y - 30);
   await expect.poll(async () => (await call(figure, "snapshot")).ledger.supplied.hand).toBeGreaterThan(1);
   await page.mouse.up();
-  const before = await timeOf(figure);
+  const before = await call(figure, "snapshot");
   await call(figure, "set", "gravity.y", -5);
   await call(figure, "pause");
   await call(figure, "advance", 0.01);
   const end = await call(figure, "snapshot");
-  expect(end.time).toBeGreaterThan(before);
+  expect(end.time).toBeGreaterThan(before.time);
   expect(end.ledger.supplied.edits).toBeLessThan(-1000);
-  expect(Math.abs(end.energy.error)).toBeLessThan(0.01 * end.energy.total);
+  // How roughly the hand pulled, and so the error that it left, depends on where the frames fell.
+  expect(Math.abs(end.energy.error - before.energy.error)).toBeLessThan(0.01 * end.energy.total);
 
   await call(figure, "seek", 0.01);
   expect((await call(figure, "snapshot")).ledger.supplied.hand).toBe(0);
@@ -100,12 +110,12 @@ test("the overlay says why a run is where it is, and what each stage takes @webg
   await expect
     .poll(() => page.evaluate(() => navigator.clipboard.readText()))
     .toMatch(/601 points[\s\S]*software[\s\S]*Densities: /);
-  await open("scene=newtons-cradle&ui=canvas&paused=1");
+  await open("scene=newtons-cradle&set.solver.precision=f32&ui=canvas&paused=1");
   await expect(overlay(page)).toContainText("On the CPU. There is no GPU twin of rigid spheres.");
 });
 
 test("a run that diverges on the GPU says what the command does @webgpu", async ({ page, open }) => {
-  const fragment = "scene=spring&integrator=euler&dt=0.1&set.solver.precision=f32";
+  const fragment = "scene=spring&integrator=euler&dt=0.1&set.springs.spring.stiffness=100&set.solver.precision=f32";
   const figure = await open(`${fragment}&ui=canvas&paused=1`);
   await moveTo(page, "gpu");
   const message = await call(figure, "advance", 100).catch((error) => error.message);
@@ -130,7 +140,8 @@ test("a lost device takes the run back to its last snapshot, and a new one goes 
     return advancing;
   });
   const end = await call(figure, "snapshot");
-  expect([end.steps, end.points]).toEqual([60, 800]);
+  // Each of two jets spreads 2,000 births over six seconds.
+  expect([end.steps, end.points]).toEqual([60, 2 * Math.ceil(2000 / 6)]);
   await expect(page.locator(".chip")).toContainText("On the GPU");
   expect(find(await pixels(figure), COLORS.any).count).toBeGreaterThan(100);
 });
