@@ -223,8 +223,10 @@ impl remote::Twin for Twin {
     fn answer(&mut self, wait: bool) -> Option<Result<Report, Lost>> {
         let has_failed =
             self.gpu.device.poll(if wait { PollType::wait_indefinitely() } else { PollType::Poll }).is_err();
-        let outcomes = self.question.as_ref()?.outcomes.iter().map(|outcome| outcome.get().copied());
-        let outcomes: Option<Vec<bool>> = outcomes.collect();
+        // Another thread that uses the device may have taken the callbacks, and not yet run them.
+        let blocks = wait && !has_failed && cfg!(not(target_family = "wasm"));
+        let heard = |outcome: &Arc<OnceLock<bool>>| if blocks { Some(*outcome.wait()) } else { outcome.get().copied() };
+        let outcomes: Option<Vec<bool>> = self.question.as_ref()?.outcomes.iter().map(heard).collect();
         if outcomes.is_none() && !has_failed && !wait {
             return None;
         }
