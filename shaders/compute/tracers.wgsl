@@ -59,6 +59,7 @@ fn trace(thread: Thread) {
         var v = mix(before + scene.gravity * dt, mean.xyz, grip);
         var end = start + (before + v) * (0.5 * dt);
 
+        var last_to_push = 0u;
         for (var index = 0u; index < u32(scene.wall_count); index++) {
             let wall = scene.walls[index];
             var lie = nearest(wall, end, elapsed);
@@ -71,6 +72,16 @@ fn trace(thread: Thread) {
             if lie.distance < skin {
                 v += lie.normal * max(dot(wall_velocity(wall, end) - v, lie.normal), 0.0);
                 end += lie.normal * (skin - lie.distance);
+                last_to_push = index;
+            }
+        }
+        for (var index = 0u; index < last_to_push; index++) {
+            let wall = scene.walls[index];
+            let lie = nearest(wall, end, elapsed);
+            let earlier = nearest(wall, start, elapsed);
+            if lie.distance < 0.0 || is_crossed(wall, to_local(wall, start, elapsed), to_local(wall, end, elapsed), earlier, lie) {
+                end = start;
+                v = vec3f(0.0);
             }
         }
 

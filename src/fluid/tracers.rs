@@ -190,6 +190,7 @@ impl Swarm {
     }
 
     /// One that has gone into something is put on its surface, and loses the velocity that took it there.
+    /// If that puts it inside something else, as under a ball on the floor, it stays where it was.
     #[inline(never)]
     fn collide<R: Real>(
         &self,
@@ -203,7 +204,8 @@ impl Swarm {
         barriers.look_about(around, Ball { centre, radius: radius + skin });
         for (&number, &[from, to]) in numbers.iter().zip(paths.as_chunks().0).filter(|_| !barriers.near.is_empty()) {
             let (slot, from, mut to) = (self.slots.start + number as usize, unrow::<R>(from), unrow::<R>(to));
-            for &barrier in &barriers.near {
+            let mut last_to_push = 0;
+            for (index, &barrier) in barriers.near.iter().enumerate() {
                 let mut lie = barriers.nearest(around, barrier, to);
                 if lie.distance * lie.distance < (to - from).length_squared()
                     && barriers.is_crossed(around, barrier, from, to)
@@ -216,7 +218,14 @@ impl Swarm {
                     let approach = (barriers.velocity(around, barrier, to) - velocity).dot(lie.normal);
                     to += lie.normal * (skin - lie.distance);
                     points.set_motion(slot, to, velocity + lie.normal * approach.positive_part());
+                    last_to_push = index;
                 }
+            }
+            let is_beyond = |&barrier: &_| {
+                barriers.nearest(around, barrier, to).distance < 0.0 || barriers.is_crossed(around, barrier, from, to)
+            };
+            if barriers.near[..last_to_push].iter().any(is_beyond) {
+                points.set_motion(slot, from, Vec3::ZERO);
             }
         }
     }

@@ -47,7 +47,7 @@ fn simple_particles_change_nothing_and_stay_out_of_obstacles() {
     assert_eq!((with.energy, &with.bodies[..600]), (without.energy, &without.bodies[..]));
     for place @ [x, y, z] in simple(&with).map(|body| body.position) {
         assert!(
-            x > -0.5 && x < 1.2 && y > -0.3 && z.abs() < 0.5 && distance(place, [0.8, -0.2, 0.0]) > 0.19,
+            x > -0.5 && x < 1.2 && y > -0.3 && z.abs() < 0.5 && distance(place, [0.8, -0.2, 0.0]) > 0.2,
             "{place:?}"
         );
     }

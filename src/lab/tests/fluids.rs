@@ -28,7 +28,8 @@ fn sliders_that_jump_between_their_ends_never_halt_the_fluid() {
         lab.slide("groups.special.kernel", ["spiky", "cubic", "gaussian", "wendland"][turn / 3 % 4].into()).unwrap();
         let end = run(&mut lab, 1.0 / 30.0);
         assert_eq!((lab.halt(), end.steps), (None, turn as u64 + 1), "{path}");
-        assert!(end.bodies.iter().all(|body| body.position[0].abs() < 2.01 && body.position[1] > -0.01), "{path}");
+        let leak = end.bodies.iter().find(|body| !(body.position[0].abs() < 2.01 && body.position[1] > -0.01));
+        assert!(leak.is_none(), "{leak:?} is outside after {path}, in turn {turn}");
     }
     assert!(lab.world().clock().force_evaluations < 40 * 100);
 }
