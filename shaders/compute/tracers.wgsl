@@ -44,7 +44,7 @@ fn trace(thread: Thread) {
     for (var point = task.first + thread.id.x; point < task.end; point += stride(thread)) {
         let run = run_of(point);
         let swarm = scene.swarms[u32(run.detail)];
-        let start = places[point].xyz;
+        var start = places[point].xyz;
         let before = motions[point].xyz;
         let sums = interpolate(swarm, start + before * dt);
         var mean = sums.values / max(sums.weights, 1e-20);
@@ -58,6 +58,15 @@ fn trace(thread: Thread) {
         let grip = min(sums.weights * scene.pool.kernel_scale * across * across * across / FRINGE, 1.0);
         var v = mix(before + scene.gravity * dt, mean.xyz, grip);
         var end = start + (before + v) * (0.5 * dt);
+
+        branch(swarm.seed, vec2u(point, u32(now.number)));
+        if uniform_unit() < (swarm.renewal + RESCUE * f32(sums.weights == 0.0)) * dt {
+            let leader = min(u32(mix(swarm.leaders.x, swarm.leaders.y, uniform_unit())), u32(swarm.leaders.y) - 1u);
+            start = places[leader].xyz;
+            end = start + in_cube() * (0.98 * scene.pool.spacing);
+            v = motions[leader].xyz;
+            mean.w = motions[leader].w;
+        }
 
         var last_to_push = 0u;
         for (var index = 0u; index < u32(scene.wall_count); index++) {
@@ -85,14 +94,7 @@ fn trace(thread: Thread) {
             }
         }
 
-        var motion = vec4f(v, mean.w);
-        branch(swarm.seed, vec2u(point, u32(now.number)));
-        if uniform_unit() < (swarm.renewal + RESCUE * f32(sums.weights == 0.0)) * dt {
-            let leader = min(u32(mix(swarm.leaders.x, swarm.leaders.y, uniform_unit())), u32(swarm.leaders.y) - 1u);
-            end = places[leader].xyz + in_cube() * (0.98 * scene.pool.spacing);
-            motion = motions[leader];
-        }
         places[point] = vec4f(end, 0.0);
-        motions[point] = motion;
+        motions[point] = vec4f(v, mean.w);
     }
 }
