@@ -13,7 +13,13 @@ const INTRODUCTION = `# Validation
 and source are. Expected values are closed forms or published measurements, unless the row says that two runs agree.
 
 A test may compare many numbers. Its row has the one that came nearest to its tolerance. Values are in SI units, or are ratios
-or orders of convergence. A fluid's known errors are in [its limits](fluids.md#limits).`;
+or orders of convergence. Where a test asks for a range, "Expected" is its middle. A fluid's known errors are in
+[its limits](fluids.md#limits).`;
+
+/** Words that a test's name cannot spell. */
+const SPELLINGS = `Barnes–Hut, Coulomb's, Euler, Gaussian, Hooke's, Kolmogorov's, Martin, Maxwell's, Moyce's, Newton's,
+Poiseuille's, Rayleigh's, RK4, Rutherford's, Saturn, SIMD, Simó's, Störmer, Störmer's, Verlet, XPBD, 2.5, 2.7,
+a comet's, each stage's, driving force's, each integrator's, sub-step, sub-steps`.split(/,\s/);
 
 async function record() {
   const folder = await mkdtemp(join(tmpdir(), "kinelab-"));
@@ -24,7 +30,18 @@ async function record() {
   return lines.map((line) => JSON.parse(line)).sort((a, b) => Number(a.test > b.test) - Number(a.test < b.test));
 }
 
-const sentence = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+function sentence(name) {
+  const plain = (word) =>
+    word
+      .normalize("NFD")
+      .replace(/['\p{M}]/gu, "")
+      .replace(/\W/g, " ")
+      .toLowerCase();
+  const spell = (text, word) => text.replace(new RegExp(`\\b${plain(word)}\\b`, "g"), word);
+  const text = SPELLINGS.reduce(spell, name.replaceAll("_", " "));
+  return text[0].toUpperCase() + text.slice(1);
+}
+
 const number = (value, digits) => String(Number(value.toPrecision(digits))).replace("-", "−");
 const miss = ({ actual, expected }) => Math.hypot(...actual.map((value, index) => value - expected[index]));
 
