@@ -1,7 +1,8 @@
 // What the passes of a liquid share. They use only eight-bit textures, which every device can draw into.
 
-// The absorbance that a full channel stands for.
-const MOST_ABSORBED = 5.0;
+// The absorbances and the thickness that full channels stand for. The thickness fills first, even for the darkest colour:
+// a liquid's hue is their ratio, and would pale if one of the others did.
+const MOST_ABSORBED = vec4f(13.0, 13.0, 13.0, 2.5);
 
 // A distance along the line of sight, in three channels. The fourth says that there is one.
 fn pack_depth(depth: f32) -> vec4f {
