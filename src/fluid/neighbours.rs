@@ -3,21 +3,6 @@
 use crate::geometry::Cells;
 use crate::math::{Number, Quad, Real, Vec3, fourfold};
 use std::ops::Range;
-use wide::u32x4;
-
-/// For each mask of four lanes, those that are set and how many they are.
-const LANES: [([u32; 4], usize); 16] = {
-    let (mut table, mut index) = ([([0; 4], 0); 16], 0);
-    while index < 64 {
-        let (mask, lane) = (index / 4, index % 4);
-        if mask >> lane & 1 == 1 {
-            table[mask].0[table[mask].1] = lane as u32;
-            table[mask].1 += 1;
-        }
-        index += 1;
-    }
-    table
-};
 
 #[derive(Default)]
 pub struct Neighbours<R: Real> {
@@ -27,7 +12,7 @@ pub struct Neighbours<R: Real> {
     /// The neighbours of a row that come after it, in fours. Nobody fills up the last.
     batches: Vec<[u32; 4]>,
     ends: Vec<u32>,
-    /// The particles of the cells about one cell: their coordinates and their rows. Then the places of those that are near.
+    /// The particles of the cells about one cell: their coordinates and their rows. Then the rows of those that are near.
     block: [Vec<R>; 3],
     block_rows: Vec<u32>,
     found: Vec<u32>,
@@ -82,24 +67,24 @@ impl<R: Real> Neighbours<R> {
             (*x, *y, *z) = (place.x.lanes(), place.y.lanes(), place.z.lanes());
         }
         for (row, first) in run.zip(1..) {
-            let (own, length, mut hits) = (spread::<R>(rows[row]).0, (count + 3 - first) / 4 * 4, 0);
-            let (x, y, z) = (&xs[first..][..length], &ys[first..][..length], &zs[first..][..length]);
-            let mut base = u32x4::from_array([first as u32, first as u32, first as u32, first as u32]);
-            for ((&x, &y), &z) in x.as_chunks().0.iter().zip(y.as_chunks().0).zip(z.as_chunks().0) {
-                let offset = Vec3::new(R::Quad::from_lanes(x), R::Quad::from_lanes(y), R::Quad::from_lanes(z)) - own;
-                let (lanes, more) = LANES[offset.length_squared().below(R::Quad::constant(1.0)) & 15];
-                found[hits..hits + 4].as_chunks_mut().0[0] = (base + u32x4::from_array(lanes)).to_array();
-                (hits, base) = (hits + more, base + u32x4::from_array([4, 4, 4, 4]));
+            let (own, end, mut hits) = (spread::<R>(rows[row]).0, first + (count + 3 - first) / 4 * 4, 0);
+            // A word of verdicts at a time, which is nearly twice as quick as listing the near ones between the tests.
+            for start in (first..end).step_by(64) {
+                let these = start..end.min(start + 64);
+                let [x, y, z] = [&*xs, &*ys, &*zs].map(|column| column[these.clone()].as_chunks().0);
+                let mut near = 0_u64;
+                for ((&x, &y), &z) in x.iter().zip(y).zip(z).rev() {
+                    let offset =
+                        Vec3::new(R::Quad::from_lanes(x), R::Quad::from_lanes(y), R::Quad::from_lanes(z)) - own;
+                    near = near << 4 | offset.length_squared().below(R::Quad::constant(1.0)) as u64;
+                }
+                while near != 0 {
+                    found[hits] = block_rows[start + near.trailing_zeros() as usize];
+                    (hits, near) = (hits + 1, near & (near - 1));
+                }
             }
-            found[hits..hits + 4].as_chunks_mut().0[0] = [count as u32; 4];
-            for &[a, b, c, d] in &found.as_chunks().0[..hits.div_ceil(4)] {
-                batches.push([
-                    block_rows[a as usize],
-                    block_rows[b as usize],
-                    block_rows[c as usize],
-                    block_rows[d as usize],
-                ]);
-            }
+            found[hits..hits + 4].fill(nobody);
+            batches.extend_from_slice(&found.as_chunks().0[..hits.div_ceil(4)]);
             ends.push(batches.len() as u32);
         }
     }
