@@ -2,7 +2,7 @@
 
 import { boxScene } from "./box.js";
 import { damScene } from "./dam-break.js";
-import { inFreshProcess, loadEngine, open, race, row, verify } from "./support.js";
+import { freshEngine, inFreshProcess, loadEngine, open, race, row, verify } from "./support.js";
 
 /** Elastic spheres that fill a twentieth of their box, whatever their number. */
 function gasScene(count) {
@@ -24,10 +24,9 @@ const COUNTS = [10_000, 100_000];
 
 /** The bytes that the wasm memory grows by, for a scene and its first steps. */
 export async function measureMemory(name, count) {
-  const engine = await loadEngine();
-  const before = engine.memory.buffer.byteLength;
+  const engine = await freshEngine();
   open(engine, WORKLOADS[name].scene(count)).run(WORKLOADS[name].steps);
-  return engine.memory.buffer.byteLength - before;
+  return engine.growth();
 }
 
 export async function any() {

@@ -5,19 +5,20 @@ import { loadEngine, median, open, race, row, runCommand, verify } from "./suppo
 
 const SPACING = 0.05;
 const STEPS = 36;
+/** A narrower kernel and a slower sound than the defaults, which use up the compression that is allowed. */
+const TUNED = { smoothing: 1.2, stiffness: 700 };
 
 /** With ten times the depth of tank, it has ten times the particles and the same flow. */
-export const damScene = (count = 8192) => {
+export const damScene = (count = 8192, settings = {}) => {
   const deep = Math.round(count / (16 * 32)) * SPACING;
   const region = { min: [0, 0, 0], max: [0.8, 1.6, deep] };
+  const probes = [{ id: "squeeze", reads: "compression" }];
   return {
     version: 1,
     gravity: [0, -9.81, 0],
     solver: { dt: 1 / 60, precision: "f32" },
     obstacles: [{ type: "container", min: [0, 0, 0], max: [4, 4, deep] }],
-    groups: [
-      { type: "fluid", id: "water", region, spacing: SPACING, probes: [{ id: "squeeze", reads: "compression" }] },
-    ],
+    groups: [{ type: "fluid", id: "water", region, spacing: SPACING, probes, ...settings }],
     measurements: [{ id: "compression", value: "squeeze" }],
   };
 };
@@ -36,29 +37,40 @@ function salva() {
   return JSON.parse(execFileSync("cargo", command));
 }
 
-export async function damBreak() {
-  const [scene, engine, peers] = [damScene(), await loadEngine(), []];
+/** Checks a scene's results, and gives the tasks that time it. */
+function entrant(engine, scene) {
   const samples = runCommand(scene, "--time=0.6", "--threads=1", `--every=${1 / 60}`, "--bodies=all");
   const squeeze = Math.max(...samples.map(({ measurements }) => measurements.compression));
   verify(squeeze < 0.01, `Dam break: the mean compression reaches ${squeeze}.`);
-
-  const inWasm = () => {
-    const run = open(engine, scene);
-    run.run(STEPS);
-    verify(run.snapshot("none").hash === samples.at(-1).hash, "Dam break: the wasm and the command end differently.");
-    run.free();
+  return {
+    squeeze,
+    front: frontOf(samples.at(-1).bodies.map(({ position }) => position[0])),
+    natively: () => runCommand(scene, "--time=0.6", "--threads=1", "--bodies=none"),
+    inWasm() {
+      const run = open(engine, scene);
+      run.run(STEPS);
+      verify(run.snapshot("none").hash === samples.at(-1).hash, "Dam break: the wasm and the command end differently.");
+      run.free();
+    },
   };
-  const natively = () => runCommand(scene, "--time=0.6", "--threads=1", "--bodies=none");
-  const [native, wasm] = race([natively, inWasm, () => peers.push(salva())], { warmUps: 0, rounds: 3 });
-  const peer = median(peers.map(({ time }) => time));
-  const fronts = [samples.at(-1).bodies.map(({ position }) => position[0]), peers[0].along].map(frontOf);
-  verify(Math.abs(fronts[0] / fronts[1] - 1) < 0.15, `Dam break: the fronts are at ${fronts.join(" and ")} m.`);
+}
 
-  const [own, its] = fronts.map((front) => `front at ${front.toFixed(2)} m`);
+export async function damBreak() {
+  const [engine, peers] = [await loadEngine(), []];
+  const [tuned, plain] = [TUNED, {}].map((settings) => entrant(engine, damScene(8192, settings)));
+  const tasks = [tuned.natively, tuned.inWasm, plain.natively, () => peers.push(salva())];
+  const [native, wasm, byDefault] = race(tasks, { warmUps: 0, rounds: 3 });
+  const [peer, its] = [median(peers.map(({ time }) => time)), frontOf(peers[0].along)];
+  for (const { front } of [tuned, plain]) {
+    verify(Math.abs(front / its - 1) < 0.15, `Dam break: the fronts are at ${front} and ${its} m.`);
+  }
+
   const beside = (time) => `${(peer / time).toFixed(1)}× (${(time / STEPS).toFixed(0)} ms`;
-  const details = `compression ${(100 * squeeze).toFixed(2)}%, ${own}; Salva ${(peer / STEPS).toFixed(0)} ms, ${its}`;
+  const found = ({ squeeze, front }) => `compression ${(100 * squeeze).toFixed(2)}%, front at ${front.toFixed(2)} m`;
+  const salvas = `Salva ${(peer / STEPS).toFixed(0)} ms, front at ${its.toFixed(2)} m`;
   return [
-    row("Dam break", `${beside(native)}, ${details})`, "10× Salva", peer >= 10 * native),
+    row("Dam break", `${beside(native)}, ${found(tuned)}; ${salvas})`, "10× Salva", peer >= 10 * native),
     row("Dam break, in wasm", `${beside(wasm)})`, "beside the same native Salva", true),
+    row("Dam break, at the defaults", `${beside(byDefault)}, ${found(plain)})`, "10× Salva", peer >= 10 * byDefault),
   ];
 }

@@ -1,15 +1,15 @@
 // Fluid editor: the gallery's scene, beside a plain JavaScript loop that only moves its simple particles.
 
 import { readFileSync } from "node:fs";
-import { loadEngine, mean, open, race, row, verify } from "./support.js";
+import { loadEngine, mean, open, race, row, runCommand, verify } from "./support.js";
 
 const SCENE = JSON.parse(readFileSync("scenes/fluid-editor.json", "utf8"));
 const [SPECIAL, SIMPLE] = SCENE.groups;
 const [{ min: LOW, max: HIGH }] = SCENE.obstacles;
 const DT = SCENE.solver.dt;
-const engine = await loadEngine();
+const [START] = runCommand(SCENE, "--time=0", "--bodies=all");
 /** Two spacings. The first particle starts half of one from the region's corner. */
-const SUPPORT = 4 * (open(engine, SCENE).bodies()[0].position[1] - SPECIAL.region.min[1]);
+const SUPPORT = 4 * (START.bodies[0].position[1] - SPECIAL.region.min[1]);
 
 /** Each body's position and velocity, one after another. */
 const pack = (bodies) => Float32Array.from(bodies.flatMap(({ position, velocity }) => [...position, ...velocity]));
@@ -72,6 +72,7 @@ function plainStep(special, simple, { starts, sorted, densities }) {
 export async function fluidEditor() {
   const still = { ...SCENE, forces: [], controls: [] };
   const scenes = [SCENE, still, { ...still, groups: [SPECIAL] }];
+  const engine = await loadEngine();
   const [whole, calm, bare] = scenes.map((scene) => open(engine, scene));
   const split = () => {
     const bodies = calm.bodies();

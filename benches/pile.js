@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { jolt, rapier } from "./peers.js";
-import { inFreshProcess, loadEngine, mean, open, race, row, runCommand, verify } from "./support.js";
+import { freshEngine, inFreshProcess, loadEngine, mean, open, race, row, runCommand, verify } from "./support.js";
 
 const SCENE = JSON.parse(readFileSync("scenes/sphere-pile.json", "utf8"));
 const { radius, spacing } = SCENE.groups[0];
@@ -74,10 +74,9 @@ export async function pile() {
 }
 
 export async function pileMemory(floor) {
-  const engine = await loadEngine();
-  const before = engine.memory.buffer.byteLength;
+  const engine = await freshEngine();
   open(engine, pileScene(floor)).run(75);
-  return engine.memory.buffer.byteLength - before;
+  return engine.growth();
 }
 
 export async function piles() {

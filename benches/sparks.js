@@ -1,6 +1,6 @@
 // Sparks: 200,000 points under gravity and four Gaussian fields in f32, beside a plain JavaScript loop over typed arrays.
 
-import { inFreshProcess, loadEngine, mean, open, race, row, verify } from "./support.js";
+import { freshEngine, inFreshProcess, loadEngine, mean, open, race, row, verify } from "./support.js";
 
 const COUNT = 200_000;
 const GRAVITY = -9.81;
@@ -64,12 +64,11 @@ function plainStep({ x, y, z, vx, vy, vz, ax, ay, az }, fields, dt) {
 
 /** How much the wasm memory has grown after each of some times, for an emitter that keeps this many alive. */
 export async function sparkMemory(count, ...seconds) {
-  const engine = await loadEngine();
-  const before = engine.memory.buffer.byteLength;
+  const engine = await freshEngine();
   const run = open(engine, emitted(count, 1 / 60));
   const growths = seconds.map((time, index) => {
     run.run(60 * (time - (seconds[index - 1] ?? 0)));
-    return engine.memory.buffer.byteLength - before;
+    return engine.growth();
   });
   verify(Math.abs(run.snapshot("none").points - count) < 10, "Sparks: the emitter does not keep its count.");
   return growths;

@@ -12,8 +12,19 @@ export async function loadEngine() {
   return { memory, Figure: engine.Figure };
 }
 
+let isUsed = false;
+
+/** An engine with the bytes that its memory has grown by. What an earlier scene left free would hide them. */
+export async function freshEngine() {
+  verify(!isUsed, "Memory is measured in a process that has run a scene already.");
+  const engine = await loadEngine();
+  const before = engine.memory.buffer.byteLength;
+  return { ...engine, growth: () => engine.memory.buffer.byteLength - before };
+}
+
 /** A scene in a figure, as the page runs it: with its ledger, its plots' samples and its keyframes. */
 export function open({ Figure }, scene) {
+  isUsed = true;
   const figure = new Figure();
   figure.load("", new TextEncoder().encode(JSON.stringify({ version: 1, ...scene })), "benchmark");
   return {
