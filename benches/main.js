@@ -7,7 +7,6 @@ import { cloth } from "./cloth.js";
 import { damBreak } from "./dam-break.js";
 import { figures } from "./figures.js";
 import { firstLoad } from "./first-load.js";
-import { fluidEditor } from "./fluid-editor.js";
 import { gpu } from "./gpu.js";
 import { net } from "./net.js";
 import { pile, pileMemory, piles, threads } from "./pile.js";
@@ -22,7 +21,8 @@ const BENCHMARKS = {
   threads,
   cloth,
   "dam-break": damBreak,
-  "fluid-editor": fluidEditor,
+  // Loading it runs its scene, which the others and their fresh processes should not wait for.
+  "fluid-editor": async () => (await import("./fluid-editor.js")).fluidEditor(),
   box,
   sparks,
   stars,
