@@ -64,29 +64,25 @@ pub struct Occasion<'a, R> {
 }
 
 impl Swarm {
-    /// Puts one at a random place within the cell of a special one, and gives the way from that one to it.
-    pub fn put_back<R: Real>(&self, points: &mut Points<R>, slot: usize, random: &mut Random) -> Option<[Vec3; 2]> {
-        let leaders = points.living(self.leaders.clone()).next()?;
-        let leader = leaders.start + (random.uniform(0.0, leaders.len() as f64) as usize).min(leaders.len() - 1);
-        let (point, half) = (points.get(leader), Vec3::splat(0.49 * self.spacing));
-        let place = point.position + random.in_box(-half, half);
-        points.set_motion(slot, place, point.velocity);
-        points.wet.density[slot] = points.wet.density[leader];
-        Some([point.position, place])
-    }
-
-    /// A special one's cell may reach through a wall, so the way from it is collided like any other.
-    fn renew<R: Real>(
+    /// Puts one at a random place within the cell of a special one. That may reach through a wall, so the way there is
+    /// collided with the barriers, as they were last placed.
+    pub fn put_back<R: Real>(
         &self,
         points: &mut Points<R>,
         around: Surroundings,
-        barriers: &mut Barriers,
+        fluid: &mut super::Room<R>,
         number: u32,
         random: &mut Random,
     ) {
-        if let Some(way) = self.put_back(points, self.slots.start + number as usize, random) {
-            self.collide(points, around, barriers, &[number], &way.map(row::<R>));
-        }
+        let Some(leaders) = points.living(self.leaders.clone()).next() else {
+            return;
+        };
+        let leader = leaders.start + (random.uniform(0.0, leaders.len() as f64) as usize).min(leaders.len() - 1);
+        let (point, half) = (points.get(leader), Vec3::splat(0.49 * self.spacing));
+        let (slot, place) = (self.slots.start + number as usize, point.position + random.in_box(-half, half));
+        points.set_motion(slot, place, point.velocity);
+        points.wet.density[slot] = points.wet.density[leader];
+        self.collide(points, around, &mut fluid.barriers, &[number], &[point.position, place].map(row::<R>));
     }
 
     /// The special ones have already taken the step.
@@ -120,14 +116,14 @@ impl Swarm {
             self.collide(points, occasion.around, &mut fluid.barriers, numbers, room.own_paths.as_flattened());
             for &number in numbers.iter().filter(|_| *is_stranded) {
                 if random.uniform(0.0, 1.0) < RESCUE * occasion.dt {
-                    self.renew(points, occasion.around, &mut fluid.barriers, number, &mut random);
+                    self.put_back(points, occasion.around, fluid, number, &mut random);
                 }
             }
         }
         let count = self.slots.len() as f64;
         for _ in 0..(count * (self.renewal * occasion.dt).min(1.0) + random.uniform(0.0, 1.0)) as usize {
             let number = (random.uniform(0.0, count) as usize).min(self.slots.len() - 1);
-            self.renew(points, occasion.around, &mut fluid.barriers, number as u32, &mut random);
+            self.put_back(points, occasion.around, fluid, number as u32, &mut random);
         }
     }
 

@@ -196,9 +196,11 @@ pub fn pour<R: Real>(spec: &SceneSpec, model: &Model, points: &mut Points<R>) ->
     }
     for (fluid, swarm) in &model.waters.swarms {
         let (mut random, position) = (swarm.random.clone(), model.waters.fluids[*fluid].declared.region.centre());
-        for slot in swarm.slots.clone() {
+        let (mut room, around) = (crate::fluid::Room::default(), model.pool(model.waters.fluids[*fluid].pool).1);
+        room.place_barriers(around, &crate::forces::Stage::of(points, 0.0));
+        for (number, slot) in (0..).zip(swarm.slots.clone()) {
             points.set(slot, Point { position, mass: 0.0, ..Point::AT_REST });
-            swarm.put_back(points, slot, &mut random);
+            swarm.put_back(points, around, &mut room, number, &mut random);
         }
     }
     Ok(())

@@ -55,6 +55,17 @@ fn simple_particles_change_nothing_and_stay_out_of_obstacles() {
 }
 
 #[test]
+fn simple_particles_start_on_the_fluids_side_of_a_wall_that_cuts_its_cells() {
+    let mut scene = followed(block(), 5000);
+    scene["obstacles"] = json!([{ "type": "plane", "point": [0.07, 0, 0], "normal": [1, 1, 1] }]);
+    let start = run(scene, 0.0);
+    assert_eq!(simple(&start).count(), 5000);
+    for place @ [x, y, z] in simple(&start).map(|body| body.position) {
+        assert!(x + y + z > 0.07, "{place:?}");
+    }
+}
+
+#[test]
 fn simple_particles_with_no_special_neighbour_fall_freely() {
     let mut scene = followed(block(), 20);
     scene["gravity"] = json!([0, -G, 0]);
