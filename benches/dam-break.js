@@ -5,8 +5,8 @@ import { loadEngine, median, open, race, row, runCommand, verify } from "./suppo
 
 const SPACING = 0.05;
 const STEPS = 36;
-/** A narrower kernel and a slower sound than the defaults, which use up the compression that is allowed. */
-const TUNED = { smoothing: 1.2, stiffness: 700 };
+/** As Salva is set: an implicit pressure, and a kernel that reaches two spacings. */
+const TUNED = { pressure_solver: "implicit", integrator: "euler-cromer", smoothing: 1 };
 
 /** With ten times the depth of tank, it has ten times the particles and the same flow. */
 export const damScene = (count = 8192, settings = {}) => {

@@ -110,6 +110,10 @@ impl Wear {
 pub struct Wet<R> {
     /// By slot. It is empty in a scene without fluids.
     pub density: Vec<R>,
+    /// By slot, what an implicit solver last found for the pressure, in its own units. The next solve starts from it.
+    pub pressure: Vec<R>,
+    /// The sub-step that is under way, or else the last.
+    pub step: f64,
     /// The energy in each.
     pub compression: f64,
     pub surface: f64,
@@ -245,7 +249,9 @@ impl<R: Real> Points<R> {
         self.wear.broken.clone_from(&other.wear.broken);
         self.wear.strains.clone_from(&other.wear.strains);
         self.wet.density.clone_from(&other.wet.density);
-        self.wet = Wet { density: std::mem::take(&mut self.wet.density), ..other.wet };
+        self.wet.pressure.clone_from(&other.wet.pressure);
+        let Wet { density, pressure, .. } = std::mem::take(&mut self.wet);
+        self.wet = Wet { density, pressure, ..other.wet };
         if !self.vacant.is_empty() {
             self.mass.clone_from(&other.mass);
             self.vacant.clone_from(&other.vacant);

@@ -3,7 +3,7 @@
 use super::barriers::{Barrier, Barriers, Surroundings};
 use super::neighbours::Neighbours;
 use super::walls::Touch;
-use super::{Pool, sums};
+use super::{Pool, Solving, implicit, sums};
 use crate::forces::{Flow, Response, Stage};
 use crate::geometry::Ball;
 use crate::math::{Number, Quad, Real, Vec3, fourfold, unrow};
@@ -15,15 +15,16 @@ pub struct Room<R: Real> {
     /// Each particle's place in units of the support, and its slot and its liquid: as they come, and by cell.
     places: Vec<R::Quad>,
     unsorted: Vec<(u32, u32)>,
-    names: Vec<(u32, u32)>,
-    neighbours: Neighbours<R>,
+    pub(super) names: Vec<(u32, u32)>,
+    pub(super) neighbours: Neighbours<R>,
     /// The sum of the kernel, which is 1 at rest.
-    fullness: Vec<R>,
-    motion: Vec<R::Quad>,
+    pub(super) fullness: Vec<R>,
+    pub(super) motion: Vec<R::Quad>,
     /// In units of the first liquid's mass, as all that goes into the sums is, so that f32 serves at any scale.
-    forces: Vec<R::Quad>,
+    pub(super) forces: Vec<R::Quad>,
     pub(super) barriers: Barriers,
-    touches: Vec<Touch>,
+    pub(super) touches: Vec<Touch>,
+    pub(super) solver: implicit::Solver<R>,
     pub found: Found,
 }
 
@@ -35,11 +36,14 @@ pub struct Found {
     /// The largest fullness.
     pub squeeze: f64,
     pub is_crushed: bool,
+    /// The slot of each particle whose pressure was solved for, with P of the [`sums`].
+    pub solved: Vec<(u32, f64)>,
 }
 
 impl Found {
     pub fn clear(&mut self) {
         self.suspects.clear();
+        self.solved.clear();
         (self.squeeze, self.is_crushed) = (1.0, false);
     }
 
@@ -164,11 +168,16 @@ impl Pool {
         self.cohere(room);
         let (unit, Room { names, neighbours, fullness, motion, forces, touches, .. }) =
             (self.liquids[0].mass, &mut *room);
-        let per_load = 1.0 / (self.full_weight * self.support * unit);
+        let (per_load, is_implicit) = (self.per_load(), self.solving == Solving::Implicit);
+        let warmth = R::of(implicit::WARMTH);
         motion.clear();
         for ((&(slot, liquid), fullness), row) in names.iter().zip(fullness.iter()).zip(&mut neighbours.rows) {
             let (liquid, [x, y, z, _]) = (&self.liquids[liquid as usize], row.lanes());
-            *row = Quad::from_lanes([x, y, z, R::of(load(liquid, fullness.to_f64()) * per_load)]);
+            let pressure = match is_implicit {
+                true => stage.points.wet.pressure[slot as usize] * warmth,
+                false => R::of(liquid.load(fullness.to_f64()) * per_load),
+            };
+            *row = Quad::from_lanes([x, y, z, pressure]);
             let Vec3 { x, y, z } = stage.motion(slot as usize).1;
             motion.push(Quad::from_lanes([x, y, z, R::of(liquid.pair_viscosity / unit)]));
         }
@@ -183,7 +192,13 @@ impl Pool {
         }
         response.power[Flow::Viscosity] +=
             unit * sums::push(self.kernel, self.artificial / unit, neighbours, motion, forces);
-        for (&(slot, liquid), force) in names.iter().zip(forces.iter()) {
+        if is_implicit {
+            self.settle(around, stage, response, room);
+            let solved =
+                room.names.iter().zip(&room.neighbours.rows).map(|(name, row)| (name.0, row.lanes()[3].to_f64()));
+            room.found.solved.extend(solved);
+        }
+        for (&(slot, liquid), force) in room.names.iter().zip(&room.forces) {
             let [x, y, z, _] = (*force * fourfold(R::of(unit / self.liquids[liquid as usize].mass))).lanes();
             response.accelerate(stage, slot as usize, Vec3::new(x, y, z));
         }
@@ -197,7 +212,8 @@ impl Pool {
         response: &mut Response<R>,
         room: &mut Room<R>,
     ) {
-        let Room { names, neighbours, fullness, motion, barriers, touches, found, .. } = room;
+        let Room { names, neighbours, motion, barriers, touches, found, .. } = room;
+        let to_load = 1.0 / self.per_load();
         for touch @ &Touch { row, barrier, lie, .. } in touches.iter() {
             let (row, (slot, liquid)) = (row as usize, names[row as usize]);
             let (liquid, place) = (&self.liquids[liquid as usize], unrow::<R>(neighbours.rows[row]) * self.support);
@@ -206,7 +222,7 @@ impl Pool {
             let answer = self.answer(
                 touch,
                 liquid,
-                load(liquid, fullness[row].to_f64()),
+                neighbours.rows[row].lanes()[3].to_f64() * to_load,
                 slip,
                 around.grips(barrier, liquid.finish),
             );
@@ -224,17 +240,11 @@ impl Pool {
             }
             // In a step, sound goes less than a spacing.
             let clearance = (lie.distance / self.spacing - 0.1).positive_part();
-            if clearance * clearance * liquid.pressure.stiffness <= slip.length_squared()
+            if clearance * clearance * liquid.signal <= slip.length_squared()
                 && !found.suspects.ends_with(&[slot as usize])
             {
                 found.suspects.push(slot as usize);
             }
         }
     }
-}
-
-/// How fast a particle's energy grows with its fullness, which is its pressure times its volume over that fullness.
-#[inline(always)]
-fn load(liquid: &super::Liquid, fullness: f64) -> f64 {
-    liquid.mass * liquid.pressure.at(fullness * liquid.density) / (liquid.density * fullness * fullness)
 }

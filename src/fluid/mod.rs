@@ -12,6 +12,7 @@
 
 mod barriers;
 mod evaluation;
+mod implicit;
 mod kernel;
 mod neighbours;
 mod pace;
@@ -24,7 +25,7 @@ mod walls;
 pub use barriers::Surroundings;
 pub use evaluation::Room;
 pub use kernel::Kernel;
-pub use pressure::{Equation, Pressure};
+pub use pressure::{Equation, Pressure, Solving};
 
 use shore::{Shore, lattice};
 use std::ops::Range;
@@ -46,6 +47,24 @@ pub struct Liquid {
     /// μ and A of the [`sums`].
     pub pair_viscosity: f64,
     pub cohesion: f64,
+    /// The square of the fastest signal that a step follows. That is its sound, unless its pressure is solved for.
+    pub signal: f64,
+}
+
+impl Liquid {
+    /// How fast a particle's energy grows with its fullness, which is its pressure times its volume over that fullness.
+    #[inline(always)]
+    fn load(&self, fullness: f64) -> f64 {
+        self.mass * self.pressure.at(fullness * self.density) / (self.density * fullness * fullness)
+    }
+
+    /// That load over how far the fullness is past its rest. A thinner particle has the firmness of one that is just full.
+    #[inline(always)]
+    fn firmness(&self, fullness: f64) -> f64 {
+        let rest = self.pressure.rest_density / self.density;
+        let fullness = fullness.max(rest * 1.000_001);
+        self.load(fullness) / (fullness - rest)
+    }
 }
 
 /// The fluids that feel each other, which are those with one integrator, spacing and kernel.
@@ -53,6 +72,7 @@ pub struct Liquid {
 pub struct Pool {
     pub liquids: Vec<Liquid>,
     pub kernel: Kernel,
+    pub solving: Solving,
     pub spacing: f64,
     /// 2h.
     pub support: f64,
@@ -72,16 +92,19 @@ pub struct Recipe {
     pub viscosity: f64,
     pub artificial_viscosity: f64,
     pub surface_tension: f64,
+    /// The greatest speed that is to be expected of it.
+    pub speed: f64,
 }
 
 impl Pool {
-    pub fn new(kernel: Kernel, spacing: f64, support: f64) -> Self {
+    pub fn new(kernel: Kernel, solving: Solving, spacing: f64, support: f64) -> Self {
         let pitch = spacing / support;
         let others =
             |term: &dyn Fn(f64, f64) -> f64| lattice(pitch, &|q, xxyy| if q > 0.0 { term(q, xxyy) } else { 0.0 });
         Self {
             liquids: Vec::new(),
             kernel,
+            solving,
             spacing,
             support,
             artificial: f64::INFINITY,
@@ -97,22 +120,30 @@ impl Pool {
     }
 
     pub fn add(&mut self, slots: Range<usize>, finish: u32, recipe: Recipe) {
-        let Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension } = recipe;
+        let Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension, speed } = recipe;
+        let signal =
+            if self.solving == Solving::Implicit { pressure.stiffness.min(speed * speed) } else { pressure.stiffness };
         let (volume, support) = (self.spacing * self.spacing * self.spacing, self.support);
         let per_pair = volume * volume / (support * support * support * support * support);
-        let resistance = artificial_viscosity * pressure.stiffness.sqrt() * support / 2.0 * density;
+        let resistance = artificial_viscosity * signal.sqrt() * support / 2.0 * density;
         self.artificial = self.artificial.min(resistance * self.kernel.scale() * per_pair);
         self.liquids.push(Liquid {
             slots,
             finish,
             density,
             pressure,
+            signal,
             mass: density * volume,
             // With this a shear flow u(y) feels η·u″ in each unit of volume.
             pair_viscosity: 2.0 * viscosity * volume / (support * support * self.full_slopes[2]),
             // A force F(r) between n particles in each unit of volume gives σ = (π/8)·n²·∫r⁴·F dr (Rayleigh, 1890).
             cohesion: surface_tension / RELAXED * 8.0 / (std::f64::consts::PI * sums::COHESION_MOMENT) * per_pair,
         });
+    }
+
+    /// P of the [`sums`], for each unit of a particle's load.
+    fn per_load(&self) -> f64 {
+        1.0 / (self.full_weight * self.support * self.liquids[0].mass)
     }
 
     /// With more particles than this in some cells, a fluid counts as crushed. That bounds the time and the memory.

@@ -1,8 +1,13 @@
 //! How many steps a second a fluid needs.
 
-use super::Pool;
-use crate::math::Real;
+use super::{Pool, Solving};
+use crate::math::{Number, Real};
 use crate::points::Points;
+
+/// With implicit pressure, the sub-steps in the time that a spacing takes: at the fastest particle's speed, and at that of a fall
+/// through the depth. The solver freezes the pairs, and at half of the second still water under pressure begins to boil.
+const FLOWING: f64 = 1.25;
+const FALLING: f64 = 1.5;
 
 impl Pool {
     /// By the Courant, viscous and force conditions. `spheres` are the slots of those that it can move.
@@ -13,6 +18,15 @@ impl Pool {
         }
         let (mut pace, [sound, viscous, heaviest]) =
             self.pace_at(fastest.to_f64().sqrt(), points.wet.squeeze, points.wet.hardest);
+        if self.solving == Solving::Implicit {
+            // Whatever presses it, its mean pressure is that of some depth.
+            for liquid in &self.liquids {
+                let own = points.living(liquid.slots.clone()).flat_map(|slots| &points.wet.pressure[slots]);
+                let (sum, count) = own.fold((0.0, 0.0), |(sum, count), own| (sum + own.to_f64(), count + 1.0));
+                let head = sum.positive_part() / (f64::max(count, 1.0) * self.per_load() * liquid.mass);
+                pace = pace.max(FALLING * (4.0 * head).sqrt() / self.spacing);
+            }
+        }
         // A light sphere rings on the particles around it, and is damped by them, faster than any one of those.
         for sphere in spheres.map(|slot| points.get(slot)) {
             let across = sphere.radius / self.spacing + 0.5;
@@ -28,7 +42,10 @@ impl Pool {
     pub fn pace_at(&self, speed: f64, squeeze: f64, acceleration: f64) -> (f64, [f64; 3]) {
         let (h, mut sound, mut viscous, mut heaviest) = (self.support / 2.0, 0.0_f64, 0.0_f64, 0.0_f64);
         for liquid in &self.liquids {
-            sound = sound.max(liquid.pressure.sound_speed(squeeze * liquid.density));
+            sound = sound.max(match self.solving {
+                Solving::Explicit => liquid.pressure.sound_speed(squeeze * liquid.density),
+                Solving::Implicit => liquid.signal.sqrt(),
+            });
             // The rate at which viscosity damps the finest ripple, or a particle beside a wall.
             viscous = viscous.max(
                 (self.artificial * self.full_slopes[0] + liquid.pair_viscosity * self.full_slopes[1]) / liquid.mass,
@@ -36,6 +53,10 @@ impl Pool {
             heaviest = heaviest.max(liquid.mass);
         }
         let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));
+        if self.solving == Solving::Implicit {
+            let pace = (FALLING * sound).max(FLOWING * speed) / self.spacing;
+            return (pace.max(viscous), [sound, viscous, heaviest]);
+        }
         let courant = (sound + speed) / (self.kernel.courant() * h.min(1.5 * self.spacing));
         let pace = courant * (heaviest / lightest).sqrt().sqrt() + viscous;
         (pace.max(4.0 * (acceleration / h).sqrt()), [sound, viscous, heaviest])

@@ -17,6 +17,13 @@ choice! {
     }
 }
 
+choice! {
+    pub enum Solving {
+        Explicit = "explicit",
+        Implicit = "implicit",
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Pressure {
     pub equation: Equation,

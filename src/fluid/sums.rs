@@ -38,7 +38,12 @@ pub fn weights<R: Real>(kernel: Kernel, neighbours: &Neighbours<R>, sums: &mut V
 
 /// Takes a force from each of four rows, and returns their sum.
 #[inline(always)]
-fn react<R: Real>(forces: &mut [R::Quad], &[a, b, c, d]: &[u32; 4], force: Vec3<R::Quad>, extra: R::Quad) -> R::Quad {
+pub fn react<R: Real>(
+    forces: &mut [R::Quad],
+    &[a, b, c, d]: &[u32; 4],
+    force: Vec3<R::Quad>,
+    extra: R::Quad,
+) -> R::Quad {
     let [first, second, third, fourth] = Quad::<R>::transposed([force.x, force.y, force.z, extra]);
     forces[a as usize] = forces[a as usize] - first;
     forces[b as usize] = forces[b as usize] - second;

@@ -29,6 +29,12 @@ impl Touch {
     pub fn share(&self) -> f64 {
         self.exposure * self.effect.share
     }
+
+    /// That of the share, for each support of distance.
+    #[inline(always)]
+    pub fn slope(&self) -> f64 {
+        self.exposure * self.effect.slope
+    }
 }
 
 /// What it does to the particle.
@@ -80,14 +86,14 @@ impl Pool {
     }
 
     pub(super) fn cushion_energy(&self, touch: &Touch, liquid: &Liquid) -> f64 {
-        0.5 * touch.exposure * liquid.mass * liquid.pressure.stiffness * FIRMNESS * self.dent(touch) * self.dent(touch)
+        0.5 * touch.exposure * liquid.mass * liquid.signal * FIRMNESS * self.dent(touch) * self.dent(touch)
     }
 
     /// `load` is how fast the particle's energy grows with the share, and `slip` is its velocity against the barrier's.
     #[inline(always)]
     pub(super) fn answer(&self, touch: &Touch, liquid: &Liquid, load: f64, slip: Vec3, grips: bool) -> Answer {
         let (Touch { lie: Nearest { normal, .. }, effect, exposure, .. }, viscosity) = (*touch, liquid.pair_viscosity);
-        let cushion = liquid.mass * liquid.pressure.stiffness * FIRMNESS * self.dent(touch) / self.spacing;
+        let cushion = liquid.mass * liquid.signal * FIRMNESS * self.dent(touch) / self.spacing;
         let approach = normal * slip.dot(normal);
         let along =
             |way: usize| (viscosity * effect.drag[way] + self.artificial * effect.artificial_drag[way]) * exposure;

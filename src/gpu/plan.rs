@@ -5,6 +5,7 @@
 use super::births::Ring;
 use super::table::{EMITTERS, FORCES, LIQUIDS, STANCES, SWARMS, WALLS, WAVES};
 use crate::error::quoted;
+use crate::fluid::Solving;
 use crate::forces::spring::DampingMode;
 use crate::geometry::Surface;
 use crate::integrate::Method;
@@ -143,6 +144,7 @@ fn lacking(model: &Model, method: Method) -> Option<String> {
         (emitters().any(is_hasty), "lives or bursts that are shorter than a step"),
         (model.nurseries.iter().any(|own| is_coupled(&own.slots)), "gravitation between emitted points"),
         (model.waters.pools.len() > 1, "fluids that differ in their spacing or their kernel"),
+        (fluids.iter().any(|own| own.declared.pressure_solver == Solving::Implicit), "implicit pressure"),
         (fluids.iter().any(|own| own.declared.taps.len() + own.declared.drains.len() > 0), "taps and drains"),
         (is_xpbd && model.nurseries.len() + fluids.len() > 0, "emitters and fluids under XPBD"),
         (is_xpbd && model.forces.iter().any(|(force, _)| force.nature().couples), "gravitation under XPBD"),

@@ -2,7 +2,7 @@
 
 use super::Source;
 use crate::error::{Error, Result, figure};
-use crate::fluid::{Equation, Kernel};
+use crate::fluid::{Equation, Kernel, Solving};
 use crate::geometry::{Ball, Bounds};
 use crate::math::{Random, Vec3};
 use crate::param::{Effect, choice, record};
@@ -61,6 +61,8 @@ record! {
         equation_of_state: Equation = "linear";
         /// That k, which is the square of its speed of sound. The default keeps the compression under 1%.
         stiffness: Option<f64>, unit("m²/s²"), positive();
+        /// An [implicit](fluids.md#implicit-pressure) one takes far longer steps, and loses energy. It needs `euler-cromer`.
+        pressure_solver: Solving = "explicit";
         /// Whether it pulls where it is thinner than at rest.
         negative_pressure: bool = false;
         /// Monaghan's α, which damps sound and the jitter of particles.

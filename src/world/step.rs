@@ -96,7 +96,8 @@ impl<R: Real> Step<'_, R> {
         let (mut left, mut done) = (whole, 0);
         while left > 0.0 {
             (self.state.clock.time, self.dt) = (start + (whole - left), self.divide(left, done)?);
-            (self.state.points.wet.squeeze, self.state.points.wet.hardest) = (1.0, 0.0);
+            let wet = &mut self.state.points.wet;
+            (wet.squeeze, wet.hardest, wet.step) = (1.0, 0.0, self.dt);
             self.take()?;
             (left, done) = (left - self.dt, done + 1);
         }
@@ -175,6 +176,7 @@ impl<R: Real> Step<'_, R> {
                 return Err(Trouble::Crushed);
             }
             (wet.squeeze, wet.hardest) = (wet.squeeze.max(found.squeeze), wet.hardest.max(room.hardest));
+            found.solved.iter().for_each(|&(slot, pressure)| wet.pressure[slot as usize] = R::of(pressure));
             found.suspects.sort_unstable();
             found.suspects.dedup();
             for (&slot, row) in found.suspects.iter().map(|slot| (slot, slot - part.slots.start)) {

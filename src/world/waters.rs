@@ -5,9 +5,10 @@ use super::names::Names;
 use crate::contact::Scenery;
 use crate::error::{Error, Result, quoted};
 use crate::fluid::tracers::Swarm;
-use crate::fluid::{Pool, Pressure, Recipe, Surroundings};
+use crate::fluid::{Pool, Pressure, Recipe, Solving, Surroundings};
 use crate::geometry::{Ball, Surface};
 use crate::groups::{Fluid, Source};
+use crate::integrate::Method;
 use crate::math::{Random, Real, Vec3};
 use crate::points::{Point, Points};
 use crate::scene::format::SceneSpec;
@@ -90,10 +91,19 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
         || spec.groups.iter().zip(bodies..).filter_map(|(group, member)| Some((member, group.source().fluid()?)));
     // Fluids that meet must bear each other's weight.
     let shared = fluids().map(|(_, fluid)| vigour(fluid, spec.gravity, &model.scenery)).collect::<Vec<_>>();
-    let key =
-        |member: usize, fluid: &Fluid| (model.members[member].stepper, fluid.kernel, fluid.spacing(), fluid.smoothing);
+    let key = |member: usize, fluid: &Fluid| {
+        (model.members[member].stepper, fluid.pressure_solver, fluid.kernel, fluid.spacing(), fluid.smoothing)
+    };
     for (member, fluid) in fluids() {
         let (own, spacing) = (&model.members[member], fluid.spacing());
+        let integrator = &model.steppers[own.stepper].integrator;
+        if fluid.pressure_solver == Solving::Implicit && integrator.method() != Some(Method::EulerCromer) {
+            let message = format!(
+                "an implicit pressure foresees a step of Euler-Cromer, and not of {}. Use the integrator \"euler-cromer\", or make this \"explicit\".",
+                integrator.title()
+            );
+            return Err(Error::at(format!("groups.{}.pressure_solver", member - bodies), message));
+        }
         let mates = || {
             fluids()
                 .enumerate()
@@ -107,7 +117,11 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
             let is_met = |other: &&Member| other.radius > 0.0 && (other.fixed || other.stepper == own.stepper);
             let spheres = model.members.iter().filter(is_met).flat_map(|other| other.slots.clone());
             let spheres = spheres.map(|slot| (slot, model.finish_at(slot))).collect();
-            waters.pools.push((part, Pool::new(fluid.kernel, spacing, 2.0 * fluid.smoothing * spacing), spheres));
+            waters.pools.push((
+                part,
+                Pool::new(fluid.kernel, fluid.pressure_solver, spacing, 2.0 * fluid.smoothing * spacing),
+                spheres,
+            ));
         }
         let speed = mates().map(|mate| shared[mate]).fold(0.0, f64::max).sqrt();
         let pressure = Pressure {
@@ -117,7 +131,7 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
             may_be_negative: fluid.negative_pressure,
         };
         let Fluid { density, viscosity, artificial_viscosity, surface_tension, .. } = *fluid;
-        let recipe = Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension };
+        let recipe = Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension, speed };
         waters.pools[pool].1.add(own.slots.clone(), model.finish_at(own.slots.start), recipe);
         let evaluations = (model.dt * pressure.stiffness.sqrt() / spacing).clamp(1.0, 100.0);
         waters.effort +=
@@ -167,6 +181,8 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
 /// Puts the particles at their starts, where there is room for them, and the simple ones among those.
 pub fn pour<R: Real>(spec: &SceneSpec, model: &Model, points: &mut Points<R>) -> Result<()> {
     points.wet.density = vec![R::ZERO; if model.waters.fluids.is_empty() { 0 } else { points.len() }];
+    let is_solved = model.waters.pools.iter().any(|(_, pool, _)| pool.solving == Solving::Implicit);
+    (points.wet.pressure, points.wet.step) = (vec![R::ZERO; if is_solved { points.len() } else { 0 }], model.dt);
     for (index, Water { member, declared, pool, vacancy, .. }) in model.waters.fluids.iter().enumerate() {
         let (slots, spacing, mut kept) = (model.members[*member].slots.clone(), declared.spacing(), Vec::new());
         let (mut room, around) = (crate::fluid::Room::<R>::default(), model.pool(*pool).1);

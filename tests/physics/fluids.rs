@@ -22,6 +22,12 @@ fn with(mut scene: Value, keys: Value) -> Value {
     scene
 }
 
+/// The same, with its pressure solved for.
+fn implicit(mut scene: Value) -> Value {
+    (scene["groups"][0]["pressure_solver"], scene["solver"]["integrator"]) = ("implicit".into(), "euler-cromer".into());
+    scene
+}
+
 fn mean(run: &[Snapshot], value: impl Fn(&Snapshot) -> f64) -> f64 {
     run.iter().map(value).sum::<f64>() / run.len() as f64
 }
@@ -69,9 +75,14 @@ fn sphere_floats_with_its_own_weight_of_water_displaced() {
         let mut scene =
             with(tank([0.28, 0.4, 0.28], [0.28, 0.16, 0.28], 0.02), json!({ "viscosity": 8, "stiffness": 150 }));
         scene["bodies"] = json!([{ "radius": radius, "mass": 1000.0 * displaced, "position": [0.14, 0.18 + radius * (1.0 - depth), 0.14] }]);
-        let run = history(scene, 70);
-        let level = ((run[0].points - 1) as f64 * 8e-6 + displaced) / (0.28 * 0.28);
-        near(level + radius - mean(&run[35..], |own| own.bodies[0].position[1]), depth * radius, 0.05 * 2.0 * radius);
+        for run in [scene.clone(), implicit(scene)].map(|scene| history(scene, 70)) {
+            let level = ((run[0].points - 1) as f64 * 8e-6 + displaced) / (0.28 * 0.28);
+            near(
+                level + radius - mean(&run[35..], |own| own.bodies[0].position[1]),
+                depth * radius,
+                0.05 * 2.0 * radius,
+            );
+        }
     }
 }
 
@@ -151,11 +162,44 @@ fn standing_wave_has_the_period_of_linear_theory() {
     scene["gravity"][0] = (-0.08 * G).into();
     let middle = |own: &Snapshot| own.bodies.iter().map(|body| body.position[0] - 0.505).sum::<f64>();
     let period = 2.0 * PI / (G * PI / length * (PI * depth / length).tanh()).sqrt();
-    near(
-        2.0 * first_trough(&history(scene, 40).iter().skip(10).map(middle).collect::<Vec<_>>(), 0.02) + 0.4,
-        period,
-        0.05 * period,
-    );
+    for run in [scene.clone(), implicit(scene)].map(|scene| history(scene, 40)) {
+        near(
+            2.0 * first_trough(&run.iter().skip(10).map(middle).collect::<Vec<_>>(), 0.02) + 0.4,
+            period,
+            0.05 * period,
+        );
+    }
+}
+
+#[test]
+fn implicit_pressure_bears_still_water_in_a_third_of_the_steps() {
+    // Water of depth H and sound speed c is squeezed by g·H/2c² on average.
+    let probes = json!([{ "id": "squeeze", "reads": "compression" }]);
+    let scene = with(tank([0.5, 1.0, 0.5], [0.5, 0.5, 0.5], 0.05), json!({ "probes": probes, "stiffness": 600 }));
+    let (run, explicit) = (history(implicit(scene.clone()), 100), history(scene, 5));
+    assert!(3 * run[5].force_evaluations <= explicit[5].force_evaluations);
+    near(mean(&run[50..], |own| reading(own, 0)), G * 0.5 / 1200.0, 0.25 * G * 0.5 / 1200.0);
+    assert!(run[100].energy.kinetic < 1e-3 * run[0].energy.total && run[100].energy.total < run[0].energy.total);
+}
+
+#[test]
+fn implicit_pressure_keeps_momentum_with_a_light_sphere_and_gains_no_energy() {
+    let mut scene = implicit(with(tank([1.0; 3], [0.6, 0.6, 0.6], 0.1), json!({ "velocity": [0, 2, 0] })));
+    scene["bodies"] = json!([{ "radius": 0.2, "mass": 2, "position": [0.3, 0.85, 0.35] }]);
+    (scene["gravity"], scene["obstacles"], scene["solver"]["precision"]) = (json!([0, 0, 0]), json!([]), "f64".into());
+    let flight = history(scene, 12);
+    close(flight[12].momentum, flight[0].momentum, 1e-9);
+    close(flight[12].angular_momentum, flight[0].angular_momentum, 1e-9);
+    assert!(flight[12].bodies[0].velocity[1] > 1.9 && flight[12].energy.total < flight[0].energy.total);
+}
+
+#[test]
+fn implicit_pressure_is_lifted_by_a_wall_that_outdoes_gravity() {
+    let mut lift = implicit(with(tank([0.25, 1.0, 0.25], [0.25, 0.25, 0.25], 0.05), json!({ "stiffness": 3000 })));
+    lift["obstacles"][0]["motion"] = json!({ "offset": [0, "40 * t^2", 0] });
+    let (end, work) = (run(lift, 0.3), 1000.0 * 0.25_f64.powi(3) * (G + 80.0) * 40.0 * 0.3 * 0.3);
+    near(end.ledger.supplied.obstacles, work, 0.05 * work);
+    near(end.energy.error, 0.0, 0.02 * work);
 }
 
 #[test]
@@ -269,6 +313,7 @@ fn mistakes_in_a_fluid_are_named_by_their_key() {
         (json!({ "capacity": 10 }), &["groups.0.capacity", "125"]),
         (json!({ "region": { "min": [2, 0, 0], "max": [3, 1, 1] } }), &["groups.0.region", "inside obstacles"]),
         (json!({ "taps": [{ "position": [0, 0, 0], "radius": 100 }] }), &["groups.0.taps.0.radius"]),
+        (json!({ "pressure_solver": "implicit" }), &["groups.0.pressure_solver", "euler-cromer"]),
         (json!({ "viscosity": 1e12 }), &["sub-steps", "viscosity"]),
     ] {
         fails(with(scene.clone(), keys), 1.0, words);
