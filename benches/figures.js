@@ -3,38 +3,8 @@
 import { readFileSync } from "node:fs";
 import { launch } from "../tests/browser/support/chromium.js";
 import { serve } from "../tests/browser/support/server.js";
-import { row, verify } from "./support.js";
-
-/** Runs before the page's own scripts, and notes each wasm instance's memory. */
-function watchWasm() {
-  const { instantiate } = WebAssembly;
-  window.memories = [];
-  WebAssembly.instantiate = async (...args) => {
-    const instance = await instantiate(...args);
-    window.memories.push(instance.exports.memory);
-    return instance;
-  };
-}
-
-/** The JavaScript and DOM heaps after collection, the wasm memory, and the figures' own pixels. */
-async function usage(page) {
-  const devtools = await page.context().newCDPSession(page);
-  for (let pass = 0; pass < 3; pass++) await devtools.send("HeapProfiler.collectGarbage");
-  const heap = await devtools.send("Runtime.getHeapUsage");
-  const { nodes, jsEventListeners: listeners } = await devtools.send("Memory.getDOMCounters");
-  const { wasm, pixels, instances } = await page.evaluate(() => {
-    const canvases = [...document.querySelectorAll("kinelab-figure")].map((figure) =>
-      figure.shadowRoot.querySelector("canvas"),
-    );
-    return {
-      instances: window.memories.length,
-      wasm: window.memories[0].buffer.byteLength,
-      pixels: canvases.reduce((sum, canvas) => sum + 4 * canvas.width * canvas.height, 0),
-    };
-  });
-  verify(instances === 1, `Figures: the page made ${instances} wasm instances.`);
-  return { total: heap.usedSize + heap.embedderHeapUsedSize + wasm + pixels, wasm, nodes, listeners };
-}
+import { usage, watchWasm } from "./page-memory.js";
+import { row } from "./support.js";
 
 async function visitEach(page) {
   for (const figure of await page.locator("kinelab-figure").all()) {

@@ -10,7 +10,7 @@ export async function firstLoad() {
   const rows = [];
   for (const [backEnd, limit] of Object.entries({ webgpu: 500, webgl2: 1300 })) {
     const [site, browser] = await Promise.all([serve(), launch(backEnd)]);
-    const page = await browser.newPage();
+    const page = await browser.newPage({ serviceWorkers: "block" });
     await page.goto(`${site.url}#paused=1`);
     const renderer = await page
       .locator("kinelab-figure")

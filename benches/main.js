@@ -10,6 +10,7 @@ import { firstLoad } from "./first-load.js";
 import { gpu } from "./gpu.js";
 import { net } from "./net.js";
 import { pile, pileMemory, piles, threads } from "./pile.js";
+import { hourMemory, soak } from "./soak.js";
 import { sparkMemory, sparks } from "./sparks.js";
 import { stars, tree } from "./stars.js";
 import { textbook } from "./textbook.js";
@@ -32,11 +33,14 @@ const BENCHMARKS = {
   gpu,
   "first-load": firstLoad,
   figures,
+  soak,
 };
 const names = process.argv.slice(2);
 
 if (names[0] === "--measure") {
-  console.log(JSON.stringify(await { measureMemory, pileMemory, sparkMemory }[names[1]](...JSON.parse(names[2]))));
+  console.log(
+    JSON.stringify(await { hourMemory, measureMemory, pileMemory, sparkMemory }[names[1]](...JSON.parse(names[2]))),
+  );
 } else {
   const unknown = names.find((name) => !(name in BENCHMARKS));
   if (unknown) throw new Error(`There is no benchmark "${unknown}". They are: ${Object.keys(BENCHMARKS).join(", ")}.`);

@@ -46,7 +46,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.file, self.line) {
+        match (self.file.as_ref().map(|file| excerpt(file, 300)), self.line) {
             (Some(file), Some(line)) => write!(f, "{file}, line {line}: ")?,
             (Some(file), None) => write!(f, "{file}: ")?,
             (None, Some(line)) => write!(f, "line {line}: ")?,
@@ -55,7 +55,8 @@ impl fmt::Display for Error {
         if !self.path.is_empty() {
             write!(f, "{}: ", excerpt(&self.path, 120))?;
         }
-        f.write_str(&self.message)
+        // A library's message may quote the input as it is.
+        f.write_str(&self.message.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}"))
     }
 }
 

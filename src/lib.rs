@@ -74,9 +74,18 @@ mod web;
 #[cfg(feature = "importer")]
 mod importer;
 
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+
+/// The manual's example is a test too.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/command.md")]
+struct Manual;
 
 pub use error::Error;
 pub use scene::Scene;

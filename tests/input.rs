@@ -88,6 +88,7 @@ fn mistakes_in_a_course_file_name_the_line_and_the_element() {
     refuses(COURSE, "<vertex name=\"c\"/>", "<vertex name=\"d\"/>", &["line 22", "no vertex"]);
     refuses(COURSE, "<body2 i=\"7\"/>", "<body2 i=\"8\"/>", &["line 26", "id 8"]);
     refuses(COURSE, "</sphere>", "</spher>", &["line 13", "not valid XML"]);
+    refuses(COURSE, "<gravity x", "<gravity x\u{1b}", &["line 6", "not '\u{fffd}'"]);
     refuses(COURSE, "<gravity", &"<a>".repeat(100_000), &["nested"]);
 }
 

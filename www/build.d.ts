@@ -3,6 +3,9 @@
 /** The site's public address, from KINELAB_URL, or else empty. */
 declare const PUBLIC_ADDRESS: string;
 
+/** Tells the modules and the scene list of this build from those of any other. */
+declare const BUILD: string;
+
 declare module "*.css" {
   const text: string;
   export default text;

@@ -29,7 +29,7 @@ pub struct Exported {
     /// The HTML file to write
     #[arg(short, long, value_name = "FILE.html")]
     output: PathBuf,
-    /// The folder that `cargo xtask build` wrote, or a copy of it [default: the nearest dist/]
+    /// The folder that `cargo xtask build` wrote, or a copy of it [default: the nearest dist/ or node_modules/kinelab/]
     #[arg(long, value_name = "DIR", env = "KINELAB_WEB")]
     web: Option<PathBuf>,
 }
@@ -102,14 +102,15 @@ impl Exported {
         Ok(fs::write(&self.output, html).map_err(fail)?)
     }
 
-    /// The folder that was named, or else a dist/ beside or above the command or the working folder.
+    /// The folder that was named, or else a build or an npm package beside or above the command or the working folder.
     fn web_folder(&self) -> Result<PathBuf> {
         let starts = [env::current_exe(), env::current_dir()].into_iter().flatten().collect::<Vec<_>>();
-        let mut nearby = starts.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join("dist"));
+        let folders = starts.iter().flat_map(|start| start.ancestors());
+        let mut nearby = folders.flat_map(|folder| ["dist", "node_modules/kinelab"].map(|name| folder.join(name)));
         self.web.clone().or_else(|| nearby.find(|folder| folder.join(MODULES[0]).is_file())).ok_or_else(|| {
             Error::new(
-                "the web files were not found. Run `cargo xtask build` in Kinelab's source, or unpack its npm package, \
-                 and name the folder that holds kinelab.js with --web or in KINELAB_WEB.",
+                "the web files were not found, and `cargo install` does not build them. Install Kinelab's npm package in \
+                 this folder. Or run `cargo xtask build` in its source, and name that dist/ with --web or in KINELAB_WEB.",
             )
         })
     }

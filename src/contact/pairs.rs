@@ -20,7 +20,7 @@ pub(super) const PUSH: f64 = 0.05;
 
 impl Workspace {
     pub(super) fn find_pairs(&mut self, setting: &Setting) -> Result<(), Crowded> {
-        let Self { movers, pairs, dead, calm, spheres, points, balls, burials, .. } = self;
+        let Self { movers, pairs, dead, calm, balls, .. } = self;
         self.work = Default::default();
         self.widened.clear();
         pairs.clear();
@@ -52,17 +52,19 @@ impl Workspace {
             }
         }
         self.has_spheres = count > 0.0;
-        if !self.has_spheres {
-            return Ok(());
-        }
+        let are_all = count == movers.len() as f64;
+        if self.has_spheres { self.pair_movers(setting, are_all, travel < CALM * size) } else { Ok(()) }
+    }
 
-        let (are_all, materials, mut near) =
-            (count == movers.len() as f64, setting.materials, std::mem::take(&mut self.near));
+    /// Pairs spheres with each other, and then with any points. `are_all` says that there are no points.
+    fn pair_movers(&mut self, setting: &Setting, are_all: bool, is_calm: bool) -> Result<(), Crowded> {
+        let Self { movers, pairs, dead, calm, spheres, points, balls, burials, near, .. } = self;
+        let materials = setting.materials;
         let is_sphere = |id: usize| are_all || movers[id].radius > 0.0;
         near.clear();
         burials.clear();
         burials.resize(movers.len(), 0);
-        spheres.pairs(balls, &is_sphere, travel < CALM * size, |ids @ [a, b]| {
+        spheres.pairs(balls, &is_sphere, is_calm, |ids @ [a, b]| {
             let (first, second) = (a as usize, b as usize);
             if burials[first] >= BURIED || burials[second] >= BURIED {
                 return;
@@ -78,7 +80,7 @@ impl Workspace {
             }
             let finishes = calm[a as usize].zip(calm[b as usize]).filter(|_| materials.impact_damping == 0.0);
             let is_dead = finishes.is_some_and(|(a, b)| materials.bond(a, b).restitution == 0.0);
-            (if is_dead { &mut *dead } else { &mut near }).push(ids);
+            (if is_dead { &mut *dead } else { &mut *near }).push(ids);
         })?;
         let others = (0..).zip(balls.iter().copied()).take(if are_all { 0 } else { usize::MAX });
         let others = others.filter(|&(id, _)| !is_sphere(id as usize));
@@ -97,7 +99,6 @@ impl Workspace {
         for &[a, b] in near.iter().filter(|_| has_room) {
             add(pairs, movers, a, Other::Mover(b), setting, setting.dt);
         }
-        self.near = near;
         if has_room { Ok(()) } else { Err(Crowded) }
     }
 

@@ -7,6 +7,7 @@ use super::{Pool, Solving, implicit, sums};
 use crate::forces::{Flow, Response, Stage};
 use crate::geometry::Ball;
 use crate::math::{Number, Quad, Real, Vec3, fourfold, unrow};
+use crate::points::Points;
 use std::ops::Range;
 
 /// Most of its lists have a row for each particle, by cell.
@@ -55,7 +56,14 @@ impl Found {
 }
 
 impl<R: Real> Room<R> {
-    pub fn place_barriers(&mut self, around: Surroundings, stage: &Stage<R>) {
+    /// One that knows where the barriers are at a time.
+    pub fn at(around: Surroundings, points: &Points<R>, time: f64) -> Self {
+        let mut room = Self::default();
+        room.place_barriers(around, &Stage::of(points, time));
+        room
+    }
+
+    pub(super) fn place_barriers(&mut self, around: Surroundings, stage: &Stage<R>) {
         self.barriers.place(around, stage);
     }
 

@@ -18,6 +18,9 @@ use super::{System, Unsolved, Vector};
 /// beside the forces when the system is small.
 const WINDOWS: std::ops::RangeInclusive<usize> = 1..=12;
 
+/// A search is given up after this many corrections in a row have not bettered its least residual.
+const IDLE_CORRECTIONS: u32 = 200;
+
 #[derive(Clone, Copy)]
 pub struct Equation {
     pub h: f64,
@@ -71,6 +74,7 @@ impl Newton {
         self.trial[0].copy_from(&self.guess);
         self.evaluate(problem);
         let first = self.norm(&self.trial[2]);
+        let (mut least, mut idle) = (f64::INFINITY, 0);
         loop {
             self.guess.copy_from(&self.trial[0]);
             self.residual.copy_from(&self.trial[2]);
@@ -87,7 +91,8 @@ impl Newton {
                 (moving..x.len()).for_each(|tally| self.guess[tally] += equation.h * self.a[tally]);
                 return Ok(&self.guess);
             }
-            if !size.is_finite() || self.evaluations > equation.patience {
+            (least, idle) = if size < 0.99 * least { (size, 0) } else { (least, idle + 1) };
+            if !size.is_finite() || idle > IDLE_CORRECTIONS || self.evaluations > equation.patience {
                 return Err(Unsolved);
             }
             // Far from the solution r is far from linear, and an exact correction would be wasted.

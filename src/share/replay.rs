@@ -60,7 +60,7 @@ impl Replay {
         json!({ "steps": self.steps, "hash": self.hash, "log": entries.collect::<Value>() }).to_string()
     }
 
-    pub(super) fn from_text(text: &str) -> Result<Self> {
+    pub fn from_text(text: &str) -> Result<Self> {
         let read = || {
             let replay = crate::scene::json::parse(text).ok()?;
             let steps = replay["steps"].as_u64().filter(|steps| *steps <= limits::STEPS)?;

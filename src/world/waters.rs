@@ -5,7 +5,7 @@ use super::names::Names;
 use crate::contact::Scenery;
 use crate::error::{Error, Result, quoted};
 use crate::fluid::tracers::Swarm;
-use crate::fluid::{Pool, Pressure, Recipe, Solving, Surroundings};
+use crate::fluid::{Pool, Pressure, Recipe, Room, Solving, Surroundings};
 use crate::geometry::{Ball, Surface};
 use crate::groups::{Fluid, Source};
 use crate::integrate::Method;
@@ -185,8 +185,8 @@ pub fn pour<R: Real>(spec: &SceneSpec, model: &Model, points: &mut Points<R>) ->
     (points.wet.pressure, points.wet.step) = (vec![R::ZERO; if is_solved { points.len() } else { 0 }], model.dt);
     for (index, Water { member, declared, pool, vacancy, .. }) in model.waters.fluids.iter().enumerate() {
         let (slots, spacing, mut kept) = (model.members[*member].slots.clone(), declared.spacing(), Vec::new());
-        let (mut room, around) = (crate::fluid::Room::<R>::default(), model.pool(*pool).1);
-        room.place_barriers(around, &crate::forces::Stage::of(points, 0.0));
+        let around = model.pool(*pool).1;
+        let mut room = Room::at(around, points, 0.0);
         declared.make(&mut Random::new(0, ""), &[], &mut |point| {
             let is_taken =
                 model.waters.fluids[..index].iter().any(|earlier| earlier.declared.holds(point.position, spacing));
@@ -212,8 +212,8 @@ pub fn pour<R: Real>(spec: &SceneSpec, model: &Model, points: &mut Points<R>) ->
     }
     for (fluid, swarm) in &model.waters.swarms {
         let (mut random, position) = (swarm.random.clone(), model.waters.fluids[*fluid].declared.region.centre());
-        let (mut room, around) = (crate::fluid::Room::default(), model.pool(model.waters.fluids[*fluid].pool).1);
-        room.place_barriers(around, &crate::forces::Stage::of(points, 0.0));
+        let around = model.pool(model.waters.fluids[*fluid].pool).1;
+        let mut room = Room::at(around, points, 0.0);
         for (number, slot) in (0..).zip(swarm.slots.clone()) {
             points.set(slot, Point { position, mass: 0.0, ..Point::AT_REST });
             swarm.put_back(points, around, &mut room, number, &mut random);

@@ -231,7 +231,7 @@ test("the source stays in step both ways, completes, and keeps text that is wron
 });
 
 test("a draft in the first format opens, and can be saved as a file", async ({ page, open }) => {
-  const draft = readFileSync("tests/fixtures/draft-1.json", "utf8");
+  const draft = readFileSync("tests/released/1/draft.json", "utf8");
   await page.addInitScript((draft) => localStorage.setItem("kinelab-draft:first", draft), draft);
   await open("scene=spring&paused=1");
   await author(page).press("Two balls");

@@ -4,21 +4,14 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { COLORS, call, expect, find, kinelab, pixels, ready, test, timeOf } from "./support/test.js";
+import * as vite from "vite";
+import { installPackage } from "./support/package.js";
+import { call, expect, expectRunning, kinelab, ready, test, timeOf } from "./support/test.js";
 
 /** A recipe from the manual, for a site at this address. */
 function recipe(heading, site) {
   const section = readFileSync("docs/embedding.md", "utf8").split(`### ${heading}\n`)[1];
   return section.match(/^(`{3,})\w*\n([\s\S]*?)^\1$/m)[2].replaceAll("https://example.edu/kinelab/", site.url);
-}
-
-async function expectRunning(scope) {
-  const figure = await ready(scope);
-  await figure.scrollIntoViewIfNeeded();
-  await expect.poll(() => timeOf(figure)).toBeGreaterThan(0.1);
-  await call(figure, "pause");
-  expect(find(await pixels(figure), COLORS.any).count).toBeGreaterThan(50);
-  return figure;
 }
 
 test("plain HTML, with the script on another origin", async ({ page, site, host }) => {
@@ -159,7 +152,7 @@ test("reveal.js keeps its keys, and a figure runs only on its own slide", async 
   expect([await slide(), await timeOf(figure)]).toEqual([2, left]);
 });
 
-test("a Quarto build, with and without embed-resources @quarto", async ({ page, site, host }, info) => {
+test("a Quarto build, with and without embed-resources @outside", async ({ page, site, host }, info) => {
   const [program, ...words] = JSON.parse(process.env.QUARTO);
   mkdirSync(info.outputPath(), { recursive: true });
   writeFileSync(info.outputPath("notes.qmd"), recipe("Quarto", site));
@@ -173,10 +166,11 @@ test("a Quarto build, with and without embed-resources @quarto", async ({ page, 
   }
 });
 
-test("the npm package shows a figure, and its types check a program", async ({ page, host }, info) => {
-  const folder = info.outputPath("node_modules/kinelab");
-  mkdirSync(folder, { recursive: true });
-  execFileSync("tar", ["-xzf", process.env.KINELAB_PACKAGE, "--strip-components=1", "-C", folder]);
+test("the npm package works from a script tag and in Vite, and its types check a program", async ({
+  page,
+  host,
+}, info) => {
+  installPackage(info.outputPath());
   const html =
     '<script type="module" src="node_modules/kinelab/kinelab.js"></script><kinelab-figure scene="spring"></kinelab-figure>';
   await page.goto((await host({ folders: { "/": info.outputPath() }, files: { "/index.html": html } })).url);
@@ -187,6 +181,24 @@ test("the npm package shows a figure, and its types check a program", async ({ p
   const compilerOptions = { strict: true, noEmit: true, target: "es2022", module: "preserve", types: [] };
   writeFileSync(info.outputPath("tsconfig.json"), JSON.stringify({ compilerOptions, files: ["main.ts"] }));
   execFileSync("npm", ["exec", "--no", "--", "tsc", "--project", info.outputPath()], { stdio: "inherit" });
+
+  writeFileSync(info.outputPath("main.ts"), recipe("npm", { url: "" }));
+  const entry = '<script type="module" src="main.ts"></script><kinelab-figure scene="spring"></kinelab-figure>';
+  writeFileSync(info.outputPath("index.html"), `<!doctype html>${entry}`);
+  const project = { root: info.outputPath(), configFile: false, logLevel: "error" };
+  await vite.build(project);
+  const built = await host({ folders: { "/": info.outputPath("dist") } });
+  const developing = await (await vite.createServer({ ...project, server: { host: "127.0.0.1", port: 0 } })).listen();
+  try {
+    for (const address of [built.url, developing.resolvedUrls.local[0]]) {
+      const logged = page.waitForEvent("console", (message) => message.type() === "log");
+      await page.goto(address);
+      expect((await logged).text()).toBe("0");
+      await expectRunning(page);
+    }
+  } finally {
+    await developing.close();
+  }
 });
 
 test("the chapter has eight live figures, with controls in its prose", async ({ page, site }) => {

@@ -44,7 +44,15 @@ async function fetchOwn(address: URL | string): Promise<Response> {
   throw new Error(`Kinelab could not load ${address}: ${cause}. Check the connection, and reload the page.`);
 }
 
-export const asset = async (name: Asset): Promise<Response> => inlined(name) ?? fetchOwn(addresses[name]());
+export async function asset(name: Asset): Promise<Response> {
+  const address = (): URL => {
+    const own = addresses[name]();
+    // No cache may answer with another build's, which would not fit this script.
+    if (own.protocol.startsWith("http")) own.searchParams.set("build", BUILD);
+    return own;
+  };
+  return inlined(name) ?? fetchOwn(address());
+}
 
 /** This script's own text. */
 export const script = async (): Promise<string> =>

@@ -20,21 +20,23 @@ pub fn test(filters: &[&str]) -> Result<()> {
     let mut playwright = npx("playwright");
     playwright.env("KINELAB", std::path::absolute(target_dir().join("release/kinelab"))?);
     playwright.env("KINELAB_PACKAGE", package::pack()?);
-    run(playwright.args(["test", "--config", "tests/browser", "--grep-invert", "@quarto"]).args(filters))
+    run(playwright.args(["test", "--config", "tests/browser", "--grep-invert", "@outside"]).args(filters))
 }
 
-/// This one is apart from the others because Rust and Node alone cannot install Quarto.
-pub fn quarto() -> Result<()> {
+/// These are apart from the others because they need more than Rust, Node and one browser, or take minutes.
+pub fn outside(filters: &[&str]) -> Result<()> {
     site::build_for("")?;
     toolchain::browser()?;
     let quarto = serde_json::json!(toolchain::quarto()?).to_string();
-    run(npx("playwright").args(["test", "--config", "tests/browser", "--grep", "@quarto"]).env("QUARTO", quarto))
+    let mut playwright = npx("playwright");
+    playwright.env("QUARTO", quarto).env("KINELAB_PACKAGE", package::pack()?);
+    run(playwright.args(["test", "--config", "tests/browser", "--grep", "@outside"]).args(filters))
 }
 
 pub fn lint() -> Result<()> {
     // `cargo fmt` does not find the files that a registry brings in.
     let mut files = vec![PathBuf::from("build.rs")];
-    ["src", "tests", "xtask", "benches"]
+    ["src", "tests", "examples", "xtask", "benches", "fuzz"]
         .into_iter()
         .try_for_each(|folder| rust_files(Path::new(folder), &mut files))?;
     run(Command::new("rustfmt").args(["--edition", "2024", "--check"]).args(files))?;
@@ -50,7 +52,7 @@ pub fn lint() -> Result<()> {
     let page = || {
         site::bindings()?;
         run(npx("biome").args(["ci", "--error-on-warnings"]))?;
-        run(npx("tsc").arg("--noEmit"))
+        [".", "www/offline"].iter().try_for_each(|project| run(npx("tsc").args(["--noEmit", "--project", project])))
     };
     together([&clippy as Job, &page]).map(drop)
 }

@@ -1,6 +1,8 @@
 //! `cargo xtask`: builds, serves, tests and benchmarks Kinelab, and sets up what each of those needs.
 
 mod check;
+mod fuzz;
+mod offline;
 mod package;
 mod serve;
 mod shaders;
@@ -17,7 +19,8 @@ const USAGE: &str = "\
 cargo xtask serve [PORT]     builds the site and serves it, on port 8080 unless told otherwise
 cargo xtask build            writes the site to dist/
 cargo xtask test [ARGS]      runs the Rust tests, then the browser tests; with ARGS, only the browser tests they name
-cargo xtask test-quarto      runs the one browser test that needs Quarto
+cargo xtask test-outside     runs the tests that need more: Firefox, Quarto, and installing the crate
+cargo xtask fuzz [NAME]      fuzzes each parser, or those named, for ten minutes; it needs a C++ compiler
 cargo xtask lint             runs rustfmt, clippy, Biome and tsc
 cargo xtask bench [NAME]     runs the benchmarks, or those named, on the wasm that ships
 cargo xtask pack             writes the npm package to target/kinelab-VERSION.tgz
@@ -44,7 +47,8 @@ fn task() -> Result<()> {
         ["serve"] => site::build().and_then(|()| serve::serve(None)),
         ["serve", port] => site::build().and_then(|()| serve::serve(Some(port))),
         ["test", ref filters @ ..] => check::test(filters),
-        ["test-quarto"] => check::quarto(),
+        ["test-outside", ref filters @ ..] => check::outside(filters),
+        ["fuzz", ref arguments @ ..] => fuzz::fuzz(arguments),
         ["lint"] => check::lint(),
         ["bench", ref names @ ..] => {
             site::build()?;

@@ -2,7 +2,7 @@
 
 use crate::shell::{cargo, npx, read, run, together};
 use crate::toolchain::{self, WasmRust};
-use crate::wasm;
+use crate::{offline, wasm};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::fs;
@@ -29,11 +29,23 @@ pub fn build_for(address: &str) -> Result<()> {
     {
         fs::copy(file, dist.join(file.file_name().context("a file has a name")?))?;
     }
-    let bundle = ["www/kinelab.ts", "--bundle", "--format=esm", "--target=es2022", "--minify", "--loader:.css=text"];
-    let address = format!("--define:PUBLIC_ADDRESS={}", json!(address));
-    run(npx("esbuild").args(bundle).arg(address).args(["--outfile=dist/kinelab.js", "--log-level=warning"]))?;
+    let build = json!(offline::stamp(&offline::digests(dist)?));
+    bundle("www/kinelab.ts", "dist/kinelab.js", &[("PUBLIC_ADDRESS", &json!(address)), ("BUILD", &build)])?;
+    let files = offline::digests(dist)?;
+    let facts = [("BUILD", &build), ("RELEASE", &json!(offline::stamp(&files))), ("FILES", &json!(files))];
+    bundle("www/offline/worker.ts", "dist/offline.js", &facts)?;
     eprintln!("The site is in dist/.");
     Ok(())
+}
+
+/// Makes one script, in which each of some names stands for a value.
+fn bundle(entry: &str, output: &str, facts: &[(&str, &Value)]) -> Result<()> {
+    // The values are too long for some command lines.
+    let file = "www/generated/facts.js";
+    fs::write(file, facts.iter().map(|(name, value)| format!("export const {name} = {value};\n")).collect::<String>())?;
+    let flags =
+        ["--bundle", "--format=esm", "--target=es2022", "--minify", "--loader:.css=text", "--log-level=warning"];
+    run(npx("esbuild").arg(entry).args(flags).args([format!("--inject:{file}"), format!("--outfile={output}")]))
 }
 
 /// Writes what the page's source imports from www/generated/, and returns the wasm modules.

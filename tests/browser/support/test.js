@@ -136,6 +136,15 @@ export function find({ data, width }, isColor) {
   return { count, x: x / count, y: y / count };
 }
 
+export async function expectRunning(scope) {
+  const figure = await ready(scope);
+  await figure.scrollIntoViewIfNeeded();
+  await expect.poll(() => timeOf(figure)).toBeGreaterThan(0.1);
+  await call(figure, "pause");
+  expect(find(await pixels(figure), COLORS.any).count).toBeGreaterThan(50);
+  return figure;
+}
+
 /** The fraction of the pixels that differ visibly. */
 export function difference(first, second) {
   expect([first.width, first.height]).toEqual([second.width, second.height]);

@@ -1,39 +1,7 @@
-//! The `kinelab` command, run as a user runs it.
+//! Its subcommands and flags.
 
+use crate::support::*;
 use serde_json::Value;
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-struct Outcome {
-    status: i32,
-    out: String,
-    messages: String,
-}
-
-fn kinelab(arguments: &str, input: &str) -> Outcome {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kinelab"));
-    command
-        .args(arguments.split(' '))
-        .env_remove("KINELAB_URL")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    let [out, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Outcome { status: output.status.code().unwrap(), out, messages }
-}
-
-fn printed(arguments: &str) -> String {
-    let outcome = kinelab(arguments, "");
-    assert_eq!((outcome.status, outcome.messages.as_str()), (0, ""), "{arguments}");
-    outcome.out
-}
-
-fn snapshots(arguments: &str) -> Vec<Value> {
-    printed(arguments).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
 
 #[test]
 fn samples_come_at_the_start_after_each_multiple_and_at_the_end() {

@@ -1,0 +1,138 @@
+//! Just past each limit in the manual, the command refuses. It has too little memory and time to do the work first.
+
+use crate::support::*;
+use base64::Engine;
+use serde_json::{Value, json};
+use std::process::Command;
+
+fn many(count: usize, item: Value) -> Value {
+    vec![item; count].into()
+}
+
+fn named(count: usize, item: Value) -> Value {
+    let with_id = |number: usize| {
+        let mut own = item.clone();
+        own["id"] = format!("n{number}").into();
+        own
+    };
+    (0..count).map(with_id).collect()
+}
+
+fn scene(mut document: Value) -> String {
+    document["version"] = 1.into();
+    document.to_string()
+}
+
+fn packed(text: &str) -> String {
+    let data = base64::engine::general_purpose::URL_SAFE_NO_PAD
+        .encode(miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 1));
+    format!("1.{data}.{:08x}", crc32fast::hash(data.as_bytes()))
+}
+
+/// For the row that starts with these words and has this limit: inputs that are just past it, and words of their messages.
+fn past(what: &str, limit: usize) -> (Vec<String>, String) {
+    let (over, region) = (limit + 1, json!({ "min": [0, 0, 0], "max": [1000, 1000, 1000] }));
+    let scatter = |count: usize, radius: f64| json!({ "type": "scatter", "id": "a", "count": count, "radius": radius, "region": region });
+    let fluid = |key: &str, value: Value| json!({ "groups": [{ "type": "fluid", "id": "a", "region": region, "spacing": 500, key: value }] });
+    let mesh = |vertices: usize, faces: usize| json!({ "type": "mesh", "vertices": many(vertices, json!([0, 0, 0])), "faces": many(faces, json!([0, 1, 2])) });
+    let typed = |steps: Value| json!({ "solver": { "integrator": { "steps": steps } } });
+    let lists = |keys: &[&str]| keys.iter().map(|&key| json!({ key: many(over, json!({})) })).collect();
+    let link = |fragment: String| vec![format!("https://example.edu/#{fragment}")];
+    let says = |inputs: Vec<String>, words: &str| (inputs, words.to_owned());
+    let starts = |words: &str| what.starts_with(words);
+    let scenes = match () {
+        () if starts("a file") => return says(vec![" ".repeat(limit << 20) + "1"], &format!("{limit} MiB")),
+        () if starts("nesting") => {
+            let nest = |open: &str, close: &str| open.repeat(over) + "1" + &close.repeat(over);
+            let formula = scene(json!({ "seed": nest("(", ")") }));
+            return says(vec![nest("[", "]"), nest("<scene>", "</scene>"), formula], &format!("{limit} deep"));
+        }
+        () if starts("characters in a text") => vec![json!({ "title": "é".repeat(over) })],
+        () if starts("the size of a number") => {
+            let masses = [1.01e50, 0.99e-50].map(|mass| scene(json!({ "bodies": [{ "mass": mass }] })));
+            return says(masses.into(), "50");
+        }
+        () if what == "points" => vec![json!({ "bodies": [{}], "groups": [scatter(limit, 0.0)] })],
+        () if starts("spheres") => vec![json!({ "groups": [scatter(over, 0.1)] })],
+        () if starts("points of ropes") => vec![
+            json!({ "groups": [{ "type": "rope", "id": "a", "from": [0, 0, 0], "to": [1, 0, 0], "segments": limit, "stiffness": 1 }] }),
+        ],
+        () if starts("bodies") => lists(&["bodies", "springs", "obstacles", "decorations"]),
+        () if starts("groups") => lists(&["groups", "forces", "parameters"]),
+        () if starts("plots") => lists(&["plots", "histograms", "measurements"]),
+        () if ["rods", "materials", "controls"].contains(&what) => lists(&[what]),
+        () if starts("planes") => vec![json!({ "obstacles": many(over, json!({ "type": "plane" })) })],
+        () if starts("vertices") => [mesh(over, 1), mesh(3, over)].map(|mesh| json!({ "obstacles": [mesh] })).into(),
+        () if starts("triangles") => vec![json!({ "obstacles": [mesh(3, limit / 2), mesh(3, limit / 2), mesh(3, 1)] })],
+        () if starts("points under") => {
+            vec![
+                json!({ "groups": [scatter(over, 0.0)], "forces": [{ "type": "gravitation", "constant": 1, "sum": "direct" }] }),
+            ]
+        }
+        () if starts("lines") => vec![json!({ "plots": [{ "y": many(over, "t".into()) }] })],
+        () if starts("sets of data") => vec![json!({ "plots": [{ "y": ["t"], "data": many(over, json!({})) }] })],
+        () if starts("points in a set") => {
+            vec![json!({ "plots": [{ "y": ["t"], "data": [{ "label": "", "points": many(over, json!([0, 0])) }] }] })]
+        }
+        () if starts("lights") => vec![json!({ "view": { "lights": many(over, json!({})) } })],
+        () if starts("colours") => ["colors", "sizes", "opacities"]
+            .map(|key| json!({ "bodies": [{ "look": { key: many(over, 1.into()) } }] }))
+            .into(),
+        () if starts("compared") => vec![json!({ "compare": { "runs": many(over, json!({})) } })],
+        () if starts("characters in a formula") => vec![json!({ "seed": "1+".repeat(limit / 2) + "1" })],
+        () if starts("statements") => vec![typed(many(over, "x += v * dt".into()))],
+        () if starts("force evaluations") => vec![typed(many(over, "v += a(x, v) * dt".into()))],
+        () if starts("taps") => ["taps", "drains", "probes"].map(|key| fluid(key, many(over, json!({})))).into(),
+        () if starts("a tap's") => vec![fluid("taps", json!([{ "position": [0, 0, 0], "radius": 500 * limit + 1 }]))],
+        () if starts("sub-steps of XPBD") => vec![json!({ "solver": { "substeps": over } })],
+        () if starts("sub-steps of a fluid") => {
+            // Sound may go 0.65·h in a sub-step, and the eight particles count as 58.
+            let sound = 1.01 * (limit / 58) as f64 * 0.65 * 750.0 * 240.0;
+            return says(vec![scene(fluid("stiffness", (sound * sound).into()))], "too many for one step");
+        }
+        () if starts("pairs") => vec![json!({ "bodies": named((2 * limit).isqrt() + 2, json!({ "radius": 1 })) })],
+        () if starts("steps in a run") => {
+            return says(vec![scene(json!({ "solver": { "dt": 0.99e-12 } }))], "limit is 1e12");
+        }
+        () if starts("characters in a link") => return says(link("x".repeat(over - 21)), &limit.to_string()),
+        () if starts("changes in a link") => {
+            return says(link("scene=spring".to_owned() + &"&dt=1".repeat(over)), &limit.to_string());
+        }
+        () if starts("a link's scene") => {
+            return says(link(format!("data={}", packed(&" ".repeat((limit << 20) + 1)))), &format!("{limit} MiB"));
+        }
+        () if starts("a replay's") => {
+            let log = many(limit / 1010 + 1, json!([0, "let-go"]));
+            let replay = packed(&json!({ "steps": 0, "hash": "0".repeat(16), "log": log }).to_string());
+            let bodies = packed(&scene(json!({ "bodies": many(1000, json!({})) })));
+            return says(link(format!("replay={replay}&data={bodies}")), "too many for a scene of this size");
+        }
+        () => panic!("the limit on {what} has no test"),
+    };
+    (scenes.into_iter().map(scene).collect(), limit.to_string())
+}
+
+#[test]
+fn just_past_each_limit_is_refused_with_little_memory_and_time() {
+    let page = std::fs::read_to_string("docs/limits.md").unwrap();
+    let rows: Vec<_> = page
+        .lines()
+        .skip_while(|line| !line.starts_with("|--"))
+        .skip(1)
+        .map_while(|line| line.strip_prefix("| "))
+        .collect();
+    assert!(rows.len() > 30);
+    let mut failures = Vec::new();
+    for (what, limit) in rows.iter().map(|row| row.split_once(" | ").unwrap()) {
+        let digits: String = limit.chars().filter(|c| *c != ',').take_while(char::is_ascii_digit).collect();
+        let (inputs, words) = past(what, digits.parse().unwrap());
+        for input in inputs {
+            let script = r#"ulimit -v 1000000 && ulimit -t 20 && exec "$0" run - --time 1 --threads 1"#;
+            let Outcome { status, messages, .. } = outcome_of(Command::new("sh").args(["-c", script, KINELAB]), &input);
+            if status != 2 + i32::from(what.contains("the run stops")) || !messages.contains(&words) {
+                failures.push(format!("{what}: status {status}, {messages:.300}"));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

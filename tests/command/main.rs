@@ -1,0 +1,8 @@
+//! The `kinelab` command, run as a user runs it.
+
+mod flags;
+#[cfg(target_os = "linux")]
+mod limits;
+mod manual;
+mod released;
+mod support;
