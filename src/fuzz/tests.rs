@@ -42,14 +42,10 @@ fn random_scenes_of_every_feature_run_to_finite_results_or_say_why_not() {
     let (mut used, mut failed) = (BTreeSet::new(), Vec::new());
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         let mut inventor = Inventor::new(seed);
-        let t = std::time::Instant::now(); //TMP
         if catch_unwind(AssertUnwindSafe(|| try_out(&mut inventor))).is_err() {
             eprintln!("seed {seed}: {}", inventor.document);
             failed.push(seed);
         }
-        if t.elapsed().as_secs_f64() > 2.0 {
-            eprintln!("SLOW {:?} {seed}: {}", t.elapsed(), inventor.document);
-        } //TMP
         for (key, value) in inventor.document.as_object().unwrap() {
             let types = value.as_array().into_iter().flatten().filter_map(|item| item["type"].as_str());
             used.extend(types.map(|name| format!("{key} {name}")).chain([key.clone()]));

@@ -2,8 +2,8 @@
 
 use super::backend::Chore;
 use super::display::Display;
-use super::figure::Screen;
 use super::pace::{LONGEST_FRAME, Quality};
+use super::screen::Screen;
 use super::{now, sketch};
 use crate::lab::viewer::Viewer;
 use crate::render::picture::Picture;

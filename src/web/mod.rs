@@ -17,6 +17,7 @@ mod engine;
 mod figure;
 mod pace;
 mod readouts;
+mod screen;
 mod sharing;
 mod sketch;
 mod tools;

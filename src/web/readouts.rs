@@ -1,6 +1,6 @@
 //! What the page shows beside the picture. www/engine/readouts.ts has the same shapes.
 
-use super::figure::Screen;
+use super::screen::Screen;
 use crate::integrate::{Integrator, Method};
 use crate::lab::diagram::Arrow;
 use crate::lab::rival::Role;
