@@ -301,7 +301,7 @@ export class Inspector {
     input.addEventListener("change", () => {
       const [file] = input.files ?? [];
       if (!file) return;
-      this.designer.simulation.offerTexture(file.name, file);
+      this.designer.simulation.textures.offer(file.name, file);
       this.designer.edit((scene) => {
         const material = scene.add("materials", undefined);
         scene.set(["materials", material.index, "texture"], file.name);

@@ -1,21 +1,12 @@
 // One figure's run, as the rest of the page uses it. It wraps the engine's figure, and knows nothing of the DOM.
 
 import { type Core, type Engine, importCourse, loadEngine } from "../engine/loader";
-import type { About, Control, ControlSpec, Snapshot, StabilityReport, Status } from "../engine/readouts";
-import { fromLink, loadMeshes, loadTexture, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
-
-/**
- * - `core`: the engine has loaded, and its figure exists.
- * - `load`: another scene is shown.
- * - `settled`: the latest load is over, well or badly, with its textures and its replay.
- * - `change`: a value of the scene may have changed.
- * - `status`: time has moved, or the run has started or stopped.
- * - `notice`: the error, the warnings or the progress have changed.
- * - `view`: the camera has moved.
- * - `analysis`: the scene's stability, which was asked for, is now known.
- * - `design`: design mode's scene, selection or tools have changed.
- */
-export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view" | "analysis" | "design";
+import type { About, Control, ControlSpec, Snapshot, Status } from "../engine/readouts";
+import { Analysis } from "./analysis";
+import { fromLink, loadMeshes, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
+import { Textures } from "./textures";
+import { Topics } from "./topics";
+import { aMoment, breathe, Settling, SLICE } from "./waiting";
 
 export interface Request {
   /** A link's fragment. Without a `file` it must name a scene. */
@@ -28,24 +19,9 @@ export interface Request {
   accepted(): void;
 }
 
-/** Long work gives way to the page this often, in milliseconds. */
-export const SLICE = 20;
-
-/** Lets the page handle its events. Timers would be held back in a hidden tab, and messages are not. */
-export function breathe(): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve) => {
-    port1.onmessage = (): void => resolve(port1.close());
-    port2.postMessage(0);
-  });
-}
-
-/** A GPU's answer is looked for this often. */
-const aMoment = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 4));
-
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-export class Simulation {
+export class Simulation extends Topics {
   engine?: Engine;
   core?: Core;
   about?: About;
@@ -56,40 +32,26 @@ export class Simulation {
   /** What the user last asked for. A run that has halted is not playing, but starts again when it is reset. */
   wantsToPlay = false;
   speed = 1;
-  /** The file of each texture that was found, by its path. */
-  readonly textures = new Map<string, Blob>();
+  textures = new Textures();
+  readonly analysis: Analysis = new Analysis(
+    () => this.loaded(),
+    () => this.emit("analysis"),
+  );
+  readonly settling: Settling = new Settling(() => this.core?.settle() ?? true);
 
-  private readonly listeners = new Map<Topic, Set<() => void>>();
   private linkWarnings: string[] = [];
-  private textureWarnings: string[] = [];
-  private textureSource?: TextureSource;
   /** Commands wait here for the load and the commands before them. */
   private queue: Promise<unknown> = Promise.resolve();
   private latest?: Promise<void>;
   private playOnLoad = false;
-  /** These count, so that a load, a scene's textures and a piece of long work can each tell when it is out of date. */
+  /** These count, so that a load, a replay and a piece of long work can each tell when it is out of date. */
   private overtakes = 0;
   private scenes = 0;
   private works = 0;
   private working = false;
-  /** The stability of the scene as it is, or `null` while that is being worked out. */
-  private analysis?: StabilityReport | null;
-  /** What waits for a GPU's points to come back. Of those with one key, only the latest counts. */
-  private readonly waiting = new Map<unknown, () => void>();
-
-  /** Returns the function that stops listening. */
-  on(topic: Topic, listener: () => void): () => void {
-    const listeners = this.listeners.get(topic) ?? new Set();
-    this.listeners.set(topic, listeners.add(listener));
-    return () => listeners.delete(listener);
-  }
-
-  emit(topic: Topic): void {
-    for (const listener of this.listeners.get(topic) ?? []) listener();
-  }
 
   get warnings(): string[] {
-    return [...this.linkWarnings, ...(this.about?.warnings ?? []), ...this.textureWarnings];
+    return [...this.linkWarnings, ...(this.about?.warnings ?? []), ...this.textures.warnings];
   }
 
   report(error: unknown): void {
@@ -150,9 +112,8 @@ export class Simulation {
     this.linkWarnings = warnings ?? [];
     const [scene, steps] = [++this.scenes, core.replaySteps()];
     this.stopWork();
-    [this.error, this.textureWarnings, this.textureSource] = ["", [], file.textures];
+    [this.error, this.textures] = ["", new Textures(file.textures)];
     this.wantsToPlay = this.playOnLoad && steps === undefined;
-    this.textures.clear();
     request.accepted();
     core.setSpeed(this.speed);
     this.refresh("load");
@@ -177,19 +138,10 @@ export class Simulation {
 
   /** Loads the textures that are still missing, from the scene's own place or else from `extra`. */
   async findTextures(extra?: TextureSource): Promise<void> {
-    const [scene, own] = [this.scenes, this.textureSource];
-    const core = (): Core | undefined => (scene === this.scenes ? this.core : undefined);
-    const source: TextureSource = async (path) => (await extra?.(path)) ?? own?.(path);
-    const wanted = (this.about?.textures ?? []).filter(({ path }) => !this.textures.has(path));
-    const warnings: string[] = [];
-    for (const texture of wanted) {
-      const outcome = this.textures.get(texture.path) ?? (await loadTexture(core, texture, source));
-      if (!core()) return;
-      if (typeof outcome === "string") warnings.push(outcome);
-      else if (outcome) this.textures.set(texture.path, outcome);
-    }
-    this.textureWarnings = warnings;
-    this.emit("notice");
+    const { textures } = this;
+    const core = (): Core | undefined => (textures === this.textures ? this.core : undefined);
+    await textures.find(this.about?.textures ?? [], core, extra);
+    if (core()) this.emit("notice");
   }
 
   /** Reads the engine's readouts again, and tells those who listen. `news` says that the scene's part is out of date. */
@@ -198,36 +150,13 @@ export class Simulation {
     const before = this.status;
     this.status = JSON.parse(this.core.status());
     const isChanged = news || this.status?.revision !== before?.revision;
-    if (this.analysis && (isChanged || this.status?.halt !== before?.halt)) this.analysis = undefined;
+    if (isChanged || this.status?.halt !== before?.halt) this.analysis.forget();
     if (isChanged) {
       this.about = JSON.parse(this.core.about());
       if (news === "load") this.emit("load");
       this.emit("change");
     }
     this.emit("status");
-  }
-
-  /** Nothing until it is known. Asking starts the search, which a large scene spreads over many frames. */
-  stability(): StabilityReport | undefined {
-    if (this.analysis === undefined) {
-      this.analysis = null;
-      this.analyse();
-    }
-    return this.analysis ?? undefined;
-  }
-
-  private async analyse(): Promise<void> {
-    let report: string | undefined;
-    try {
-      while (!report) {
-        await new Promise((resolve) => setTimeout(resolve, SLICE));
-        report = this.loaded().stability(SLICE);
-      }
-    } catch {
-      // The figure was closed, or what was set during the run leaves the scene with no valid start.
-    }
-    this.analysis = report ? JSON.parse(report) : undefined;
-    if (report) this.emit("analysis");
   }
 
   private loaded(): Core {
@@ -254,32 +183,6 @@ export class Simulation {
     } finally {
       this.follow();
     }
-  }
-
-  /** Does something that needs the present points: at once, unless they have first to come back from a GPU. */
-  whenSettled(action: () => void, key: unknown = action): void {
-    const isFirst = this.waiting.size === 0;
-    this.waiting.set(key, action);
-    const look = (): void => {
-      if (this.core && !this.core.settle()) return void aMoment().then(look);
-      const actions = [...this.waiting.values()];
-      this.waiting.clear();
-      for (const each of actions) each();
-    };
-    if (isFirst) look();
-  }
-
-  /** The same, with a promise of what it returns. */
-  private settled<T>(action: () => T): Promise<T> {
-    return new Promise((resolve, reject) =>
-      this.whenSettled(() => {
-        try {
-          resolve(action());
-        } catch (error) {
-          reject(error);
-        }
-      }),
-    );
   }
 
   /** Makes the engine play or not, as the user wants. */
@@ -374,7 +277,7 @@ export class Simulation {
   async set(path: string, value: unknown): Promise<void> {
     const exact = (_: string, part: unknown): unknown =>
       typeof part === "number" && !Number.isFinite(part) ? String(part) : part;
-    await this.settled(() => this.loaded().set(path, JSON.stringify(value ?? null, exact), false));
+    await this.settling.result(() => this.loaded().set(path, JSON.stringify(value ?? null, exact), false));
     this.follow();
     if (path.startsWith("materials")) await this.findTextures();
   }
@@ -389,17 +292,10 @@ export class Simulation {
     return mistake;
   }
 
-  /** Takes a file as the texture of this path, for when a material names it. */
-  offerTexture(path: string, file: Blob): void {
-    const others = this.textureSource;
-    this.textureSource = async (wanted) => (wanted === path ? file : others?.(wanted));
-    this.textures.delete(path);
-  }
-
   /** What a control does. One that has to wait counts as having gone well. */
   slide(path: string, value: unknown): boolean {
     let wentWell = true;
-    this.whenSettled(() => {
+    this.settling.after(() => {
       wentWell = this.attempt((core) => core.set(path, JSON.stringify(value), true));
     }, path);
     return wentWell;
@@ -407,7 +303,7 @@ export class Simulation {
 
   /** Makes the simple particle at a pixel special. */
   promote(x: number, y: number, slop: number): void {
-    this.whenSettled(() => this.attempt((core) => core.promote(x, y, slop)));
+    this.settling.after(() => this.attempt((core) => core.promote(x, y, slop)));
   }
 
   /** A value of the scene as it is written, or its default. */
@@ -427,7 +323,7 @@ export class Simulation {
   }
 
   snapshot(bodies: string): Promise<Snapshot> {
-    return this.settled(() => JSON.parse(this.loaded().snapshot(bodies)));
+    return this.settling.result(() => JSON.parse(this.loaded().snapshot(bodies)));
   }
 
   /** `page` is a fragment of the page's own keys. */
@@ -443,6 +339,6 @@ export class Simulation {
     this.stopWork();
     this.core?.free();
     this.core = this.about = this.status = undefined;
-    this.textures.clear();
+    this.textures = new Textures();
   }
 }

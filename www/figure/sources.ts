@@ -1,7 +1,7 @@
-// Gets the scene that a link or a file names, and the textures and meshes that the scene names.
+// Gets the scene that a link or a file names, and says where its textures and meshes are.
 
-import { type Bytes, fetchForeign, gallery, galleryScene, inlined, sceneAddress } from "../engine/assets";
-import { type Core, loadEngine } from "../engine/loader";
+import { type Bytes, fetchForeign, gallery, galleryScene, sceneAddress } from "../engine/assets";
+import { loadEngine } from "../engine/loader";
 import { keysOf } from "./fragment";
 
 /** Finds a texture by the path that a material gives. */
@@ -69,26 +69,4 @@ export async function loadMeshes(
     meshes.set(path, contents && new Uint8Array(contents));
   }
   return meshes;
-}
-
-/** A texture is scaled down to this many pixels a side. */
-const LARGEST = 1024;
-
-/** Hands a texture to the engine and returns its file, or else returns a warning. */
-export async function loadTexture(
-  core: () => Core | undefined,
-  { material, path }: { material: number; path: string },
-  source: TextureSource,
-): Promise<Blob | string | undefined> {
-  const file = await (inlined(`texture:${path}`)?.blob() ?? source(path)).catch(() => undefined);
-  if (!file) return core()?.textureWarning(material, "was not found");
-  const image = await createImageBitmap(file).catch(() => undefined);
-  if (!image) return core()?.textureWarning(material, "is not an image that this browser can read");
-  const [width, height] = [Math.min(image.width, LARGEST), Math.min(image.height, LARGEST)];
-  const context = Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
-  context?.drawImage(image, 0, 0, width, height);
-  image.close();
-  if (context)
-    core()?.setTexture(path, width, height, new Uint8Array(context.getImageData(0, 0, width, height).data.buffer));
-  return file;
 }

@@ -1,7 +1,8 @@
 // What the elements that stand inside a sentence share: finding their figure, and following it.
 
 import { simulations } from "../figure/registry";
-import { messageOf, type Simulation, type Topic } from "../figure/simulation";
+import { messageOf, type Simulation } from "../figure/simulation";
+import type { Topic } from "../figure/topics";
 import inline from "../generated/inline.css";
 import { h, styleSheet } from "../ui/dom";
 

@@ -68,8 +68,8 @@ export const scene = (simulation: Simulation): Blob =>
 /** One HTML file that works offline. `keys` is a fragment of the page's own keys. */
 export async function page(simulation: Simulation, keys: string, replay: boolean, base?: string): Promise<Blob> {
   const modules: Asset[] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm", "kinelab-importer.wasm"];
-  const names = [...modules, ...[...simulation.textures.keys()].map((path) => `texture:${path}`)];
-  const files = [...(await Promise.all(modules.map(asset))), ...simulation.textures.values()];
+  const names = [...modules, ...[...simulation.textures.files.keys()].map((path) => `texture:${path}`)];
+  const files = [...(await Promise.all(modules.map(asset))), ...simulation.textures.files.values()];
   const contents = await Promise.all(files.map(async (file) => new Uint8Array(await file.arrayBuffer())));
   const own = await script();
   return new Blob([simulation.core?.exportHtml(keys, replay, base, own, JSON.stringify(names), contents) ?? ""], {

@@ -110,7 +110,7 @@ export function stability(simulation: Simulation): Tool {
   const [figure, text] = [h("div", { class: "plane" }), h("p", { role: "status" }, "Looking for the scene's modes…")];
   let [drawn, outline] = ["", ""];
   const update = (about: About): void => {
-    const report = simulation.stability();
+    const report = simulation.analysis.report();
     if (!report) return;
     setText(text, verdict(report, about));
     const extent = Math.hypot(...(report.modes[0]?.rates[0] ?? [0])) * (about.runs[0]?.dt ?? 0);

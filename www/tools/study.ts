@@ -1,7 +1,8 @@
 // Study: each integrator's error against its step and against its cost, with the fitted order.
 
 import type { About, StudyReport, StudySeries } from "../engine/readouts";
-import { breathe, messageOf, type Simulation, SLICE } from "../figure/simulation";
+import { messageOf, type Simulation } from "../figure/simulation";
+import { breathe, SLICE } from "../figure/waiting";
 import type { Chart } from "../plots/chart";
 import { ChartView } from "../plots/view";
 import { button, h, keyed, setChildren, setText } from "../ui/dom";

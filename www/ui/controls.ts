@@ -61,7 +61,7 @@ export function controls(names: string[], simulation: Simulation, offersSeed: bo
     for (const { name, view } of views) {
       const control = findControl(name, simulation);
       // In a scene as large as the device can run, the search would hold up the run for seconds.
-      const report = control.path === "solver.dt" && !about.size && simulation.stability();
+      const report = control.path === "solver.dt" && !about.size && simulation.analysis.report();
       if (report) view.mark?.(report.limit, limitInWords(report, about));
       view.update(control);
     }

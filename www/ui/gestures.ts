@@ -53,7 +53,7 @@ export function listenForGestures(
     else if (simulation.about?.simplePoints && (holds("promote") || event.altKey)) mode = "promote";
     else {
       mode = "pick";
-      simulation.whenSettled(() => {
+      simulation.settling.after(() => {
         if (mode === "pick") mode = simulation.core?.press(...place, slopOf(event)) ? "pull" : "orbit";
       });
     }
@@ -78,7 +78,7 @@ export function listenForGestures(
       core.zoom(apart(last) / apart(place));
       core.pan(x / 2, y / 2);
     } else if (mode === "pull") core.drag(...place);
-    else if (mode === "cut") simulation.whenSettled(() => simulation.core?.cut(...last, ...place));
+    else if (mode === "cut") simulation.settling.after(() => simulation.core?.cut(...last, ...place));
     else if (mode === "pan") core.pan(x, y);
     else if (mode === "zoom") core.zoom(Math.exp(0.006 * y));
     else core.turn(-TURN * x, TURN * y);
@@ -94,7 +94,7 @@ export function listenForGestures(
       if (place && mode !== "promote") simulation.core?.select();
       simulation.core?.release();
     };
-    if (mode === "pick") simulation.whenSettled(letGo);
+    if (mode === "pick") simulation.settling.after(letGo);
     else letGo();
   };
   for (const type of ["pointerup", "pointercancel", "lostpointercapture"] as const) canvas.addEventListener(type, end);

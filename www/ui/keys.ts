@@ -58,7 +58,7 @@ export function listenForKeys(root: HTMLElement, simulation: Simulation, actions
     "-": camera((core) => core.zoom(1.15)),
     "0": camera((core) => core.home()),
     g: actions.performance,
-    x: () => simulation.whenSettled(() => simulation.core?.cutAtSelection()),
+    x: () => simulation.settling.after(() => simulation.core?.cutAtSelection()),
     p: () => {
       const { clientWidth = 0, clientHeight = 0 } = root.querySelector("canvas") ?? {};
       simulation.promote(clientWidth / 2, clientHeight / 2, Infinity);

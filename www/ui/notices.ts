@@ -36,7 +36,7 @@ export function notices(simulation: Simulation): HTMLElement {
     const warnings = [...simulation.warnings, about && engine?.renderer() === "none" ? NO_BACK_END : ""];
     // What was dismissed is shown again if it goes away and then comes back.
     for (const text of dismissed) if (![error, halt, TOO_LARGE, ...warnings].includes(text)) dismissed.delete(text);
-    const { explanation, remedies = [] } = (halt && simulation.stability()) || {};
+    const { explanation, remedies = [] } = (halt && simulation.analysis.report()) || {};
     const state = JSON.stringify([error, halt, warnings, progress, dismissed.size, explanation, remedies, sizer.offer]);
     if (state === shown) return;
     shown = state;

@@ -1,0 +1,57 @@
+// The images that one scene's materials name.
+
+import { inlined } from "../engine/assets";
+import type { Core } from "../engine/loader";
+import type { About } from "../engine/readouts";
+import type { TextureSource } from "./sources";
+
+/** A texture is scaled down to this many pixels a side. */
+const LARGEST = 1024;
+
+/** Hands a texture to the engine and returns its file, or else returns a warning. */
+async function loadTexture(
+  core: () => Core | undefined,
+  { material, path }: { material: number; path: string },
+  source: TextureSource,
+): Promise<Blob | string | undefined> {
+  const file = await (inlined(`texture:${path}`)?.blob() ?? source(path)).catch(() => undefined);
+  if (!file) return core()?.textureWarning(material, "was not found");
+  const image = await createImageBitmap(file).catch(() => undefined);
+  if (!image) return core()?.textureWarning(material, "is not an image that this browser can read");
+  const [width, height] = [Math.min(image.width, LARGEST), Math.min(image.height, LARGEST)];
+  const context = Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
+  context?.drawImage(image, 0, 0, width, height);
+  image.close();
+  if (context)
+    core()?.setTexture(path, width, height, new Uint8Array(context.getImageData(0, 0, width, height).data.buffer));
+  return file;
+}
+
+export class Textures {
+  /** The file of each texture that was found, by its path. */
+  readonly files = new Map<string, Blob>();
+  warnings: string[] = [];
+
+  constructor(private source?: TextureSource) {}
+
+  /** Takes a file as the texture of this path, for when a material names it. */
+  offer(path: string, file: Blob): void {
+    const others = this.source;
+    this.source = async (wanted) => (wanted === path ? file : others?.(wanted));
+    this.files.delete(path);
+  }
+
+  /** Loads those that are still missing. `core` gives nothing once the scene is gone. */
+  async find(named: About["textures"], core: () => Core | undefined, extra?: TextureSource): Promise<void> {
+    const own = this.source;
+    const source: TextureSource = async (path) => (await extra?.(path)) ?? own?.(path);
+    const warnings: string[] = [];
+    for (const texture of named.filter(({ path }) => !this.files.has(path))) {
+      const outcome = this.files.get(texture.path) ?? (await loadTexture(core, texture, source));
+      if (!core()) return;
+      if (typeof outcome === "string") warnings.push(outcome);
+      else if (outcome) this.files.set(texture.path, outcome);
+    }
+    this.warnings = warnings;
+  }
+}

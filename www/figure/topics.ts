@@ -1,0 +1,29 @@
+// What the parts of a figure tell each other.
+
+/**
+ * - `core`: the engine has loaded, and its figure exists.
+ * - `load`: another scene is shown.
+ * - `settled`: the latest load is over, well or badly, with its textures and its replay.
+ * - `change`: a value of the scene may have changed.
+ * - `status`: time has moved, or the run has started or stopped.
+ * - `notice`: the error, the warnings or the progress have changed.
+ * - `view`: the camera has moved.
+ * - `analysis`: the scene's stability, which was asked for, is now known.
+ * - `design`: design mode's scene, selection or tools have changed.
+ */
+export type Topic = "core" | "load" | "settled" | "change" | "status" | "notice" | "view" | "analysis" | "design";
+
+export class Topics {
+  private readonly listeners = new Map<Topic, Set<() => void>>();
+
+  /** Returns the function that stops listening. */
+  on(topic: Topic, listener: () => void): () => void {
+    const listeners = this.listeners.get(topic) ?? new Set();
+    this.listeners.set(topic, listeners.add(listener));
+    return () => listeners.delete(listener);
+  }
+
+  emit(topic: Topic): void {
+    for (const listener of this.listeners.get(topic) ?? []) listener();
+  }
+}
