@@ -198,24 +198,15 @@ export class Inspector {
       return { ...simulation.control({ path: dotted(), ...ends }, true), label };
     };
     let control = describe();
+    const set = (value: unknown): boolean => this.designer.set(path, value === "" ? undefined : (value as Json));
+    const view = controlView(control, set, simulation.about?.methods, name);
     // The range follows a value that has left it or has come to its end, though not while the slider is held.
-    const range = (): unknown => {
-      const [now, { min, max }] = [describe(), control as NumberControl];
+    const follow = (): void => {
+      const [now, { min, max, log }] = [describe(), control as NumberControl];
       const isOut = typeof now.value === "number" && (now.value < min || now.value > max);
       const isAtEnd = (now.value === min || now.value === max) && !view.element.querySelector(":active, :focus");
-      control = isOut || isAtEnd ? now : ({ ...now, min, max, log: (control as NumberControl).log } as Control);
-      return "min" in control && [control.min, control.max];
+      control = isOut || isAtEnd ? now : ({ ...now, min, max, log } as Control);
     };
-    const view = dynamic(range, () => {
-      const set = (value: unknown): boolean => this.designer.set(path, value === "" ? undefined : (value as Json));
-      const made = controlView(control, set, simulation.about?.methods, name);
-      const update = (): void => {
-        const written = this.value(path);
-        // A formula is shown as it was written.
-        made.update(control, typeof written === "string" ? written : undefined);
-      };
-      return { element: made.element, update };
-    });
     const place = (): number =>
       this.designer.document?.items("controls").findIndex((own) => own.path === dotted()) ?? -1;
     const offer = (): void => {
@@ -231,7 +222,10 @@ export class Inspector {
     };
     const star = iconButton("slider", `Give readers a control for ${name}`, offer);
     const update = (): void => {
-      view.update();
+      const written = this.value(path);
+      follow();
+      // A formula is shown as it was written.
+      view.update(control, typeof written === "string" ? written : undefined);
       star.setAttribute("aria-pressed", String(place() >= 0));
     };
     return this.row(path, name, { element: view.element, update }, path[0] !== "controls" && star);

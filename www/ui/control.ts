@@ -5,7 +5,7 @@ import { h, setText, swatch } from "./dom";
 
 export interface ControlView {
   element: HTMLElement;
-  /** A slider shows the `formula` that its value comes from. */
+  /** A slider follows the control's range, and shows the `formula` that its value comes from. */
   update(control: Control, formula?: string): void;
   /** On a slider, shows a value beyond which it is not safe to go, and says so. */
   mark?(limit: number | null, words: string): void;
@@ -59,12 +59,37 @@ export function controlView(
   return slider({ ...control, label: name }, label, set);
 }
 
+/** The values along a slider. */
+class Travel {
+  readonly notches: number;
+
+  constructor(readonly control: NumberControl) {
+    const { kind, log, min, max } = control;
+    this.notches = kind === "integer" && !log ? Math.min(NOTCHES, max - min) : NOTCHES;
+  }
+
+  /** The value at a notch, with no more digits than tell it from its neighbours. */
+  valueAt(notch: number): number {
+    const [{ kind, log, min, max }, { notches }] = [this.control, this];
+    if (notch <= 0 || notch >= notches) return notch <= 0 ? min : max;
+    const [warp, unwarp] = log ? [Math.log, Math.exp] : [Number, Number];
+    const at = (place: number): number => unwarp(warp(min) + ((warp(max) - warp(min)) * place) / notches);
+    const grain = 10 ** Math.floor(Math.log10(at(notch + 1) - at(notch)));
+    return kind === "integer" ? Math.round(at(notch)) : Number((Math.round(at(notch) / grain) * grain).toPrecision(12));
+  }
+
+  fractionAt(value: number): number {
+    const { log, min, max } = this.control;
+    const warp = log ? Math.log : Number;
+    return Math.min((warp(Math.max(value, min)) - warp(min)) / (warp(max) - warp(min)), 1);
+  }
+}
+
 function slider(control: NumberControl, label: HTMLElement, set: (value: unknown) => boolean): ControlView {
-  const { min, log, kind } = control;
-  let { max } = control;
-  const [warp, unwarp] = log ? [Math.log, Math.exp] : [Number, Number];
-  const notches = kind === "integer" && !log ? Math.min(NOTCHES, max - min) : NOTCHES;
-  const range = h("input", { type: "range", min: 0, max: notches, "aria-label": control.label });
+  let travel = new Travel(control);
+  /** How far the slider has grown to show a limit. */
+  let reach = -Infinity;
+  const range = h("input", { type: "range", min: 0, max: travel.notches, "aria-label": control.label });
   const field = h("input", {
     type: "text",
     class: "exact",
@@ -74,36 +99,34 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   });
   let shown = "";
 
-  /** The value at a notch, with no more digits than tell it from its neighbours. */
-  const valueAt = (notch: number): number => {
-    if (notch <= 0 || notch >= notches) return notch <= 0 ? min : max;
-    const at = (place: number): number => unwarp(warp(min) + ((warp(max) - warp(min)) * place) / notches);
-    const grain = 10 ** Math.floor(Math.log10(at(notch + 1) - at(notch)));
-    return kind === "integer" ? Math.round(at(notch)) : Number((Math.round(at(notch) / grain) * grain).toPrecision(12));
-  };
-  const fractionAt = (value: number): number =>
-    Math.min((warp(Math.max(value, min)) - warp(min)) / (warp(max) - warp(min)), 1);
-  range.addEventListener("input", () => set(valueAt(range.valueAsNumber)));
+  range.addEventListener("input", () => set(travel.valueAt(range.valueAsNumber)));
   // The engine reads the text, so that it takes a decimal comma and explains a mistake as it does in a file.
   field.addEventListener("change", () => {
     if (!set(field.value)) field.value = shown;
   });
 
-  const update = ({ value }: Control, formula?: string): void => {
+  const update = (now: Control, formula?: string): void => {
+    if (now.kind !== "number" && now.kind !== "integer") return;
+    const { value, kind, min, max } = now;
+    travel = new Travel({ ...now, max: Math.max(max, reach) });
     const number = typeof value === "number" ? value : min;
     const text =
       formula ?? (typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "");
     if (text !== shown || !field.matches(":focus")) field.value = text;
     shown = text;
-    if (valueAt(range.valueAsNumber) !== number) range.value = String(Math.round(fractionAt(number) * notches));
+    field.style.setProperty("--characters", String(text.length));
+    range.max = String(travel.notches);
+    if (travel.valueAt(range.valueAsNumber) !== number)
+      range.value = String(Math.round(travel.fractionAt(number) * travel.notches));
     range.setAttribute("aria-valuetext", `${text} ${control.unit}`);
   };
   const [beyond, caption] = [h("span", { class: "beyond" }), h("span", { class: "caption" })];
   const zone = h("span", { class: "zone", hidden: true }, beyond, caption);
   const mark = (limit: number | null, words: string): void => {
     // The slider grows to reach a limit that is not far off, since crossing it is the lesson.
-    if (limit && log && limit < 100 * control.max) max = Math.max(max, Number((2 * limit).toPrecision(1)));
-    beyond.style.width = `${100 - 100 * fractionAt(limit ?? max)}%`;
+    if (limit && control.log && limit < 100 * control.max) reach = Math.max(reach, Number((2 * limit).toPrecision(1)));
+    travel = new Travel({ ...control, max: Math.max(control.max, reach) });
+    beyond.style.width = `${100 - 100 * travel.fractionAt(limit ?? Infinity)}%`;
     zone.hidden = false;
     setText(caption, words);
   };
