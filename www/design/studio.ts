@@ -4,6 +4,7 @@ import type { Simulation } from "../figure/simulation";
 import * as files from "../share/exports";
 import { button, type Child, h, setChildren, setText, swatch } from "../ui/dom";
 import { icon, iconButton } from "../ui/icons";
+import { tabList } from "../ui/roving";
 import type { Stage } from "../ui/stage";
 import { inWords, LISTS, membersOf, singular } from "./declarations";
 import { Designer } from "./designer";
@@ -15,8 +16,7 @@ import { Source } from "./source";
 /** The outline lists this many of each kind, and whichever is selected. */
 const LISTED = 60;
 
-const press = (element: Element, isPressed: boolean, attribute = "aria-pressed"): void =>
-  element.setAttribute(attribute, String(isPressed));
+const press = (element: Element, isPressed: boolean): void => element.setAttribute("aria-pressed", String(isPressed));
 
 export class Studio {
   readonly designer: Designer;
@@ -26,7 +26,8 @@ export class Studio {
   private readonly source: Source;
   private readonly properties: View;
   private readonly outline: View;
-  private readonly addMenu = h("details", { class: "add" }, h("summary", {}, icon("plus"), "Add"));
+  private readonly addButton = h("summary", {}, icon("plus"), "Add");
+  private readonly addMenu = h("details", { class: "add" }, this.addButton);
   private readonly kept = h("span", { class: "hint", role: "status" });
   /** Each button whose state depends on the design, with what brings it up to date. */
   private readonly updates: (() => void)[] = [];
@@ -102,7 +103,8 @@ export class Studio {
       const shape = this.designer.document?.find([list, 0])?.shape;
       const types = shape?.kind === "family" ? shape.types.map(({ name }) => name) : [undefined];
       const choose = (type?: string): void => {
-        [this.addMenu.open, this.handles.joins] = [false, false];
+        this.closeAddMenu();
+        this.handles.joins = false;
         this.designer.add(list, type);
       };
       const one = singular(list);
@@ -112,17 +114,18 @@ export class Studio {
     this.addMenu.append(h("div", { class: "menu" }, ...sections));
   }
 
+  private closeAddMenu(): void {
+    this.addMenu.open = false;
+    this.addButton.focus({ preventScroll: true });
+  }
+
   private fillPanel(): void {
     const { designer, simulation } = this;
-    const tabs = ["Properties", "Source"].map((name, index) => {
-      const show = (): void => {
-        this.showsSource = index > 0;
-        this.update();
-      };
-      const tab = button({ role: "tab" }, show, name);
-      this.updates.push(() => press(tab, this.showsSource === index > 0, "aria-selected"));
-      return tab;
+    const tabs = tabList("Design", ["Properties", "Source"], (index) => {
+      this.showsSource = index > 0;
+      this.update();
     });
+    this.updates.push(() => tabs.mark(Number(this.showsSource)));
     const save = (): void => files.download(files.scene(simulation), simulation.about?.title ?? "", "json");
     const path = (): [string, number, string] => [
       designer.selected?.list ?? "",
@@ -160,7 +163,7 @@ export class Studio {
       [sheet.hidden, this.source.element.hidden] = [this.showsSource, !this.showsSource];
     });
     this.panel.append(
-      h("div", { class: "tabs", role: "tablist", "aria-label": "Design" }, ...tabs),
+      tabs.element,
       sheet,
       this.source.element,
       h("footer", {}, this.kept, button({ class: "plain" }, save, "Save as a file")),
@@ -208,9 +211,19 @@ export class Studio {
       if (event.target instanceof HTMLTextAreaElement) return;
       this.source.flush();
       if (!(event as KeyboardEvent).repeat) designer.history?.close();
-      if (event.type === "pointerdown" && !this.addMenu.contains(event.target as Node)) this.addMenu.open = false;
     };
     for (const type of ["pointerdown", "keydown", "focusout"]) root.addEventListener(type, begin, { capture: true });
+    for (const type of ["pointerdown", "focusin"]) {
+      const leave = ({ target }: Event): void => {
+        this.addMenu.open &&= this.addMenu.contains(target as Node) || (type === "focusin" && target === root);
+      };
+      root.addEventListener(type, leave, { capture: true });
+    }
+    this.addMenu.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || !this.addMenu.open) return;
+      event.stopPropagation();
+      this.closeAddMenu();
+    });
     root.addEventListener("keydown", (event) => {
       if (!designer.isOn || (event.target as Element).closest("dialog, textarea, [type=text], [type=search]")) return;
       const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();

@@ -3,6 +3,7 @@
 import type { Core } from "../engine/loader";
 import type { Simulation } from "../figure/simulation";
 import { dialog, h } from "./dom";
+import { Hand, PULLS } from "./pull";
 
 const HELP: [string, string][] = [
   ["Space", "Play or pause"],
@@ -13,12 +14,14 @@ const HELP: [string, string][] = [
   ["+ −", "Zoom"],
   ["0", "Put the camera back"],
   ["[ ]", "Show a body's numbers"],
+  ["I J K L", "Pull that body, for as long as the key is held"],
   ["X", "Cut a rope or a cloth beside that point"],
   ["P", "Make a simple particle near the middle special"],
   ["G", "Show the performance, and choose the CPU or the GPU"],
   ["F", "Full screen"],
   ["Ctrl + Z, Y, D, and Delete", "In design mode: undo, redo, duplicate, delete"],
-  ["Esc", "Give the keys back to the page"],
+  ["/", "Search the scenes. Enter opens the first"],
+  ["Esc", "Go back to the picture. In a page of notes, give the keys back to it"],
   ["Drag", "Orbit, or pull a body"],
   ["Alt-drag", "Cut a rope or a cloth, as the scissors do"],
   ["Alt-click", "Make a simple particle special, as the wand does"],
@@ -42,17 +45,23 @@ export interface KeyActions {
   help(): void;
   fullScreen(): void;
   performance(): void;
+  search(): void;
+  /** What Esc does. */
+  leave(focused: HTMLElement): void;
 }
 
 /** Keys reach `root` only while the focus is in it. Those that it uses go no further, and all others do. */
 export function listenForKeys(root: HTMLElement, simulation: Simulation, actions: KeyActions): void {
   const camera = (move: (core: Core) => void) => (): void => simulation.look(move);
+  const hand = new Hand(simulation);
   const commands: Record<string, () => void> = {
+    ...Object.fromEntries(Object.keys(PULLS).map((key) => [key, () => hand.press(key)])),
     " ": () => simulation.toggle(),
     ".": () => simulation.step(),
     r: () => simulation.reset(),
     f: actions.fullScreen,
     "?": actions.help,
+    "/": actions.search,
     "+": camera((core) => core.zoom(1 / 1.15)),
     "=": camera((core) => core.zoom(1 / 1.15)),
     "-": camera((core) => core.zoom(1.15)),
@@ -67,10 +76,12 @@ export function listenForKeys(root: HTMLElement, simulation: Simulation, actions
     "[": () => simulation.core?.selectNext(-1),
   };
 
+  root.addEventListener("keyup", ({ key }) => hand.lift(key.toLowerCase()));
+  root.addEventListener("focusout", () => hand.lift());
   root.addEventListener("keydown", (event) => {
     const target = event.target as HTMLElement;
     const key = event.key.toLowerCase();
-    if (key === "escape" && !target.closest("dialog")) target.blur();
+    if (key === "escape" && !target.closest("dialog")) actions.leave(target);
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     // From outside the shadow root a slide deck cannot see that a field has the focus, and would act on its keys too.
     const isTyping = target.closest("dialog, select, textarea, input:not([type=range], [type=checkbox])");

@@ -18,6 +18,7 @@ import stage from "../generated/stage.css";
 import tools from "../generated/tools.css";
 import { shareDialog } from "../share/dialog";
 import { button, h, setChildren, setText, styleSheet } from "./dom";
+import { Drawer } from "./drawer";
 import { icon, iconButton } from "./icons";
 import { helpDialog, listenForKeys } from "./keys";
 import { Panel } from "./panel";
@@ -42,6 +43,7 @@ export class Layout {
   private readonly files = new FilePool();
   private readonly darkSystem = matchMedia("(prefers-color-scheme: dark)");
   private readonly help: HTMLElement;
+  private readonly drawer = new Drawer(this.root, () => this.list);
   private list?: SceneList;
   private studio?: Studio;
   /** The draft that the list and the address last showed. */
@@ -63,27 +65,29 @@ export class Layout {
     };
     this.stage = new Stage(simulation, actions);
     this.panel = new Panel(simulation, owner.presentation);
-    const menu = iconButton("menu", "Scenes", () => this.root.classList.toggle("drawer-open"));
     const share = button({ class: "accent" }, () => this.share(), icon("share"), "Share");
     const heading = h("div", { class: "heading" }, this.title, this.description, this.edition);
     this.help = iconButton("help", "Keys and gestures", actions.help);
-    const header = h("header", { class: "top" }, menu, heading, this.help, share);
-    const scrim = h("div", { class: "scrim" });
-    scrim.addEventListener("click", () => this.root.classList.remove("drawer-open"));
-    this.root.append(header, this.stage.element, transport(simulation), this.panel.element, scrim);
+    const header = h("header", { class: "top" }, this.drawer.button, heading, this.help, share);
+    this.root.append(header, this.stage.element, transport(simulation), this.panel.element, this.drawer.scrim);
 
     sheet ??= styleSheet(base, layout, stage, panel, tools, dialogs, design);
     const shadow = host.attachShadow({ mode: "open" });
     shadow.adoptedStyleSheets = [sheet];
     shadow.append(h("div", { class: "frame" }, this.root));
-    listenForKeys(this.root, simulation, { ...actions, performance: () => this.stage.performance.toggle() });
+    listenForKeys(this.root, simulation, {
+      ...actions,
+      performance: () => this.stage.performance.toggle(),
+      search: () => this.search(),
+      leave: (focused) => this.leave(focused),
+    });
     this.listenForDrops();
     // After a click, the next Space or arrow is meant for the figure or the slides, and not for the control clicked.
     this.root.addEventListener("click", ({ target, detail }) => {
       const control = (target as Element).closest(
         this.isAlone() ? ".transport button, .tools button, .list button" : "button, [type=range]",
       );
-      if (control && detail > 0 && !this.root.querySelector("dialog")) this.stage.canvas.focus({ preventScroll: true });
+      if (control && detail > 0 && !this.root.querySelector("dialog")) this.focusPicture();
     });
     simulation.on("core", () => this.arrange());
     simulation.on("load", () => this.loaded());
@@ -168,6 +172,23 @@ export class Layout {
     return this.host.matches(":fullscreen") || (this.host.hasAttribute("page") && !isFramed());
   }
 
+  private focusPicture(): void {
+    this.stage.canvas.focus({ preventScroll: true });
+  }
+
+  private search(): void {
+    this.drawer.open();
+    this.list?.search.select();
+    this.list?.search.focus();
+  }
+
+  /** With no page around the figure to give the keys back to, they go to the picture. */
+  private leave(focused: HTMLElement): void {
+    if (this.drawer.isOpen) this.drawer.button.focus();
+    else if (this.isAlone()) this.focusPicture();
+    else focused.blur();
+  }
+
   private toggleFullScreen(): void {
     (this.host.matches(":fullscreen") ? document.exitFullscreen() : this.host.requestFullscreen?.())?.catch(() =>
       this.simulation.report('This page does not allow full screen. In a frame, it needs allow="fullscreen".'),
@@ -183,7 +204,7 @@ export class Layout {
   }
 
   private async loaded(): Promise<void> {
-    this.root.classList.remove("drawer-open");
+    if (this.drawer.isOpen) this.focusPicture();
     setChildren(this.edition, []);
     if (!this.list) return;
     const chosen = this.chosen;
@@ -191,6 +212,7 @@ export class Layout {
     const title = this.simulation.about?.title;
     const first = entries[0]?.title === title ? entries[0]?.name : "";
     this.list.mark(this.studio?.designer.draftId ?? (chosen || first) ?? "");
+    this.list.reveal();
     // A released scene never changes. A better one is added beside it, as NAME-v2, and takes its place in the list.
     const stem = (name: string): string => name.replace(/-v\d+$/, "");
     const newer = entries.find(({ name }) => name !== chosen && stem(name) === stem(chosen));

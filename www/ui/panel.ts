@@ -12,8 +12,9 @@ import { stability } from "../tools/stability";
 import { study } from "../tools/study";
 import type { Tool } from "../tools/tool";
 import { allControls, controlName, controls, findControl } from "./controls";
-import { button, h, throttled } from "./dom";
+import { h, throttled } from "./dom";
 import { ledger } from "./ledger";
+import { tabList } from "./roving";
 
 /** What a figure can ask for among its plots, besides plots. The last four are the full page's other tabs. */
 export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
@@ -40,10 +41,9 @@ export class Panel {
   /** Parts are kept for as long as they fit the scene, so that a slider in use, a draft or a study stays. */
   private readonly made = new Map<string, Tool>();
   private shown: Tool[] = [];
-  private readonly tabs = TABS.map((name) =>
-    button({ role: "tab" }, () => this.simulation.slide("view.tool", name), titleOf(name)),
+  private readonly tabs = tabList("Tools", TABS.map(titleOf), (index) =>
+    this.simulation.slide("view.tool", TABS[index]),
   );
-  private readonly tabList = h("div", { class: "tabs", role: "tablist", "aria-label": "Tools" }, ...this.tabs);
   /** How long the last drawing took, in milliseconds. A large scene's ledger is slow, and is then read less often. */
   private cost = 0;
   readonly redraw = throttled(
@@ -108,13 +108,12 @@ export class Panel {
     const readouts = (names: string[]): Tool[] => [...new Set(names)].map((name) => this.readout(name, about, isFull));
     if (!isFull) return [...top, ...readouts(chosen.plots ?? ownReadouts(about))];
 
-    for (const [index, tab] of this.tabs.entries())
-      tab.setAttribute("aria-selected", String(TABS[index] === about.tool));
+    this.tabs.mark(TABS.indexOf(about.tool));
     const usual = [...ownReadouts(about), ...(about.hasVariableStep ? ["step"] : []), "ledger", "energy", "error"];
     const extras = (): Tool[] =>
       [newPlot, source].map((make, index) => this.part(["extra", index], () => make(simulation)));
     const tab = about.tool === "plots" ? [...readouts(chosen.plots ?? usual), ...extras()] : readouts([about.tool]);
-    return [...top, { element: this.tabList }, ...tab];
+    return [...top, this.tabs, ...tab];
   }
 
   arrange(): void {

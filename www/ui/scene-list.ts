@@ -5,6 +5,8 @@ import { type GalleryEntry, gallery, siteAddress, thumbnailAddress } from "../en
 import { pickedFiles } from "../figure/files";
 import { button, type Child, h, setChildren } from "./dom";
 import { icon, iconButton } from "./icons";
+import { listenForArrows, stopAt } from "./roving";
+import { search } from "./search";
 
 export interface ListActions {
   openScene(name: string): void;
@@ -16,7 +18,7 @@ export interface ListActions {
 
 export class SceneList {
   readonly element: HTMLElement;
-  private readonly search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search the scenes" });
+  readonly search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search the scenes" });
   private readonly list = h("div", { class: "list" });
   private entries: GalleryEntry[] = [];
   private files: string[] = [];
@@ -40,8 +42,27 @@ export class SceneList {
     const create = button({ class: "plain" }, () => actions.design(), "New");
     const foot = h("footer", {}, create, ...picker("Open files", false), ...picker("Folder", true), chapter);
     const brand = h("div", { class: "brand" }, icon("logo"), "Kinelab");
-    this.element = h("nav", { class: "scenes", "aria-label": "Scenes" }, brand, this.search, this.list, foot);
-    this.search.addEventListener("input", () => this.fill());
+    this.element = h(
+      "nav",
+      { class: "scenes", "aria-label": "Scenes", tabindex: -1 },
+      brand,
+      this.search,
+      this.list,
+      foot,
+    );
+    this.search.addEventListener("input", () => {
+      this.fill();
+      this.list.scrollTop = 0;
+    });
+    this.search.addEventListener("keydown", (event) => {
+      const first = this.list.querySelector("button");
+      if (!first || !["Enter", "ArrowDown"].includes(event.key) || event.isComposing) return;
+      event.preventDefault();
+      stopAt(this.list, first);
+      first.focus();
+      if (event.key === "Enter") first.click();
+    });
+    listenForArrows(this.list, ["ArrowUp", "ArrowDown"]);
     gallery().then(
       (entries) => {
         this.entries = entries;
@@ -67,6 +88,14 @@ export class SceneList {
     this.current = current;
     for (const item of this.list.querySelectorAll<HTMLButtonElement>("button[value]"))
       item.setAttribute("aria-current", String(item.value === current));
+    stopAt(this.list, this.list.querySelector("[aria-current=true]"));
+  }
+
+  /** Scrolls the list, and never the page around it, to what is marked. */
+  reveal(): void {
+    const item = this.list.querySelector("[aria-current=true]")?.getBoundingClientRect();
+    const { top, bottom } = this.list.getBoundingClientRect();
+    if (item && (item.top < top || item.bottom > bottom)) this.list.scrollTop += item.top - (top + bottom) / 2;
   }
 
   /** Shows the drafts as they are now, with one marked if it is open. */
@@ -86,16 +115,20 @@ export class SceneList {
   }
 
   private fill(): void {
-    const words = this.search.value.toLowerCase().split(/\s+/);
-    const matches = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
-    const files = this.files
-      .filter(matches)
-      .map((path) => button({ value: path }, () => this.actions.openFile(path), path.split("/").at(-1)));
-    const drafts = allDrafts()
-      .filter(({ title }) => matches(title))
-      .map((draft) => this.draftEntry(draft));
-    const found = this.entries.filter((entry) => matches(Object.values(entry).join(" ")));
-    const scenes = found.flatMap(({ name, topic, title, description }, index) => {
+    const query = this.search.value.trim();
+    const files = search(query, this.files, (path) => [path]).map((path) =>
+      button({ value: path }, () => this.actions.openFile(path), path.split("/").at(-1)),
+    );
+    const drafts = search(query, allDrafts(), ({ title }) => [title]).map((draft) => this.draftEntry(draft));
+    const found = search(query, this.entries, ({ title, name, topic, description }) => [
+      title,
+      name,
+      topic,
+      description,
+    ]);
+    const headingOf = (entry?: GalleryEntry): string | undefined => entry && (query ? "Found" : entry.topic);
+    const scenes = found.flatMap((entry, index) => {
+      const { name, title, description } = entry;
       const thumbnail = h("img", {
         loading: "lazy",
         src: thumbnailAddress(`${name}-${this.theme}`).href,
@@ -104,12 +137,12 @@ export class SceneList {
         height: 42,
       });
       const item = button({ value: name, title: description }, () => this.actions.openScene(name), thumbnail, title);
-      return [topic !== found[index - 1]?.topic && h("h2", {}, topic), item];
+      return [headingOf(entry) !== headingOf(found[index - 1]) && h("h2", {}, headingOf(entry)), item];
     });
     const nothing =
       found.length + files.length + drafts.length === 0 &&
-      this.search.value !== "" &&
-      h("p", { class: "hint" }, "No scene matches.");
+      query !== "" &&
+      h("p", { class: "hint", role: "status" }, "No scene matches.");
     setChildren(this.list, [
       drafts.length > 0 && h("h2", {}, "Your drafts"),
       ...drafts,

@@ -1,0 +1,53 @@
+// Pulling the selected body by keyboard, as a pointer would.
+
+import { Sight } from "../design/sight";
+import type { Simulation } from "../figure/simulation";
+import type { Pixel } from "./arrow";
+
+/** Which way each key moves the hand, on the screen. */
+export const PULLS: Record<string, Pixel> = { i: [0, -1], j: [-1, 0], k: [0, 1], l: [1, 0] };
+/** The hand moves by these many pixels when a key goes down, and each time that it repeats. */
+const [FIRST, FURTHER] = [40, 6];
+
+export class Hand {
+  private readonly keys = new Set<string>();
+  private place?: Pixel;
+
+  constructor(private readonly simulation: Simulation) {}
+
+  /** Takes hold of the selected body, or else of the first, and pulls it further. */
+  press(key: string): void {
+    const [[x, y] = [0, 0], by] = [PULLS[key], this.keys.has(key) ? FURTHER : FIRST];
+    this.keys.add(key);
+    this.simulation.settling.after(() => {
+      const from = this.keys.size > 0 && (this.place ?? this.grasp());
+      if (!from) return;
+      this.place = [from[0] + by * x, from[1] + by * y];
+      // A pull is a force, and a force needs time to act.
+      if (!this.simulation.wantsToPlay) this.simulation.setPlaying(true);
+      this.simulation.core?.drag(...this.place);
+    });
+  }
+
+  /** Lets go once no key is held. Without a key, all are lifted. */
+  lift(key?: string): void {
+    if (key === undefined) this.keys.clear();
+    else this.keys.delete(key);
+    if (this.keys.size > 0 || !this.place) return;
+    this.place = undefined;
+    this.simulation.core?.release();
+  }
+
+  private grasp(): Pixel | undefined {
+    const { simulation } = this;
+    const { core } = simulation;
+    if (!core || !simulation.about) return undefined;
+    simulation.refresh();
+    if (!simulation.status?.selected) core.selectNext(1);
+    simulation.refresh();
+    const position = simulation.status?.selected?.position;
+    const place = position && new Sight(JSON.parse(core.sight())).project(position);
+    // The picture lags the body by up to a step.
+    return place && core.press(...place, FIRST) ? place : undefined;
+  }
+}
