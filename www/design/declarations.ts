@@ -1,5 +1,7 @@
 // The scene format as the engine declares it. All of the editor is made from this, and knows no force or group by name.
 
+import { titleOf } from "../ui/words";
+
 export type Json = null | boolean | number | string | Json[] | Members;
 export type Members = { [key: string]: Json | undefined };
 /** Keys and list positions, from the top of a scene. */
@@ -46,7 +48,18 @@ export const membersOf = (value: unknown): Members => (isMembers(value) ? value 
 export const itemsOf = (scene: Members, list: string): Members[] =>
   Array.isArray(scene[list]) ? (scene[list] as Members[]) : [];
 
-export const inWords = (key: string): string => key.charAt(0).toUpperCase() + key.slice(1).replace(/[_-]/g, " ");
+/** The words that a key cannot spell. */
+const SPELLINGS = new Map([
+  ["youngs", "Young's"],
+  ["poissons", "Poisson's"],
+  ["gpu", "GPU"],
+  ["uv", "UV"],
+  ["fov", "angle of view"],
+  ["dt", "step"],
+]);
+
+export const inWords = (key: string): string =>
+  titleOf(key.replace(/[_-]/g, " ").replace(/\w+/g, (word) => SPELLINGS.get(word) ?? word));
 
 export const singular = (list: string): string => list.replace(/ies$/, "y").replace(/s$/, "");
 

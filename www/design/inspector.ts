@@ -2,7 +2,7 @@
 
 import type { Control, NumberControl } from "../engine/readouts";
 import { controlView } from "../ui/control";
-import { button, type Child, h, setChildren, setText } from "../ui/dom";
+import { button, type Child, h, setChildren } from "../ui/dom";
 import { iconButton } from "../ui/icons";
 import { brief } from "../ui/numbers";
 import {
@@ -17,55 +17,13 @@ import {
   starter,
 } from "./declarations";
 import type { Designer } from "./designer";
-
-export interface View {
-  element: HTMLElement;
-  update(): void;
-}
+import { imagePicker, meshPicker } from "./imports";
+import { dynamic, fixed, folder, group, type View } from "./views";
 
 /** A menu of ids stops at this many. */
 const MOST_NAMES = 200;
-
-function group(element: HTMLElement, views: View[]): View {
-  element.append(...views.map((view) => view.element));
-  return {
-    element,
-    update: () => {
-      for (const view of views) view.update();
-    },
-  };
-}
-
-const fixed = (element: HTMLElement): View => ({ element, update: () => undefined });
-
-/** Made again whenever `signature` changes. Until then it stays, with the focus and the pointer. */
-export function dynamic(signature: () => unknown, make: () => View): View {
-  const element = h("div", { class: "contents" });
-  let [known, view]: [string?, View?] = [];
-  const update = (): void => {
-    if (known !== JSON.stringify(signature()) || !view) {
-      [known, view] = [JSON.stringify(signature()), make()];
-      setChildren(element, [view.element]);
-    }
-    view.update();
-  };
-  return { element, update };
-}
-
-/** Its content is made when it is first opened. */
-function folder(title: string, isOpen: boolean, make: () => View, gist?: () => string, ...more: Child[]): View {
-  const note = h("span", { class: "gist" });
-  const element = h("details", { open: isOpen }, h("summary", {}, h("span", {}, title), note, ...more));
-  let view: View | undefined;
-  const update = (): void => {
-    setText(note, gist?.() ?? "");
-    if (!element.open) return;
-    view ??= group(element, [make()]);
-    view.update();
-  };
-  element.addEventListener("toggle", () => element.isConnected && update());
-  return { element, update };
-}
+/** A list of more items than this, as a mesh has, is left to the source. */
+const MOST_ITEMS = 200;
 
 export class Inspector {
   constructor(private readonly designer: Designer) {}
@@ -108,7 +66,9 @@ export class Inspector {
     }
     switch (shape.kind) {
       case "text":
-        return this.text(path, label);
+        return field.key === "file"
+          ? this.beside(path, label, ...meshPicker(this.designer, path.slice(0, -1)))
+          : this.text(path, label);
       case "color":
         return this.color(path, label, new Map(shape.named));
       case "tuple":
@@ -158,7 +118,12 @@ export class Inspector {
   private absent(path: Path, label: string): View {
     const set = (): unknown => this.designer.set(path, starter(this.find(path)?.shape ?? { kind: "text" }));
     const add = button({ class: "plain", "aria-label": `Set ${label}` }, set, "Set");
-    return this.row(path, label, fixed(h("div", { class: "choice" }, h("span", { class: "name" }, label), add)));
+    return this.beside(path, label, add);
+  }
+
+  /** A key that has a button in place of an editor. */
+  private beside(path: Path, label: string, ...content: Child[]): View {
+    return this.row(path, label, fixed(h("div", { class: "choice" }, h("span", { class: "name" }, label), ...content)));
   }
 
   private compound(path: Path, label: string): View {
@@ -166,6 +131,8 @@ export class Inspector {
     const items = (): Json[] => [this.value(path)].flat();
     const parts = (): View => {
       if (!shape || !("item" in shape)) return this.record(path);
+      if (items().length > MOST_ITEMS)
+        return fixed(h("p", { class: "hint" }, `The Source tab has all ${items().length}.`));
       const isVector = shape.kind === "tuple" && shape.length > 2 && !("item" in shape.item);
       const editors = items().map((_, index) => {
         const own = isVector ? ("xyzw"[index] ?? "") : String(index + 1);
@@ -285,25 +252,8 @@ export class Inspector {
       label,
       menu,
       update,
-      ...(field.names.includes("materials") ? this.imagePicker(path) : []),
+      ...(field.names.includes("materials") ? imagePicker(this.designer, path) : []),
     );
-  }
-
-  /** Makes a material of an image file. */
-  private imagePicker(path: Path): Child[] {
-    const input = h("input", { type: "file", accept: "image/*", hidden: true });
-    input.addEventListener("change", () => {
-      const [file] = input.files ?? [];
-      if (!file) return;
-      this.designer.simulation.textures.offer(file.name, file);
-      this.designer.edit((scene) => {
-        const material = scene.add("materials", undefined);
-        scene.set(["materials", material.index, "texture"], file.name);
-        scene.set(path, scene.nameOf(material));
-      });
-      input.value = "";
-    });
-    return [iconButton("image", "Use an image of your own", () => input.click()), input];
   }
 
   /** A list that is not written means all of them. */

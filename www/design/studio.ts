@@ -10,8 +10,9 @@ import { inWords, LISTS, membersOf, singular } from "./declarations";
 import { Designer } from "./designer";
 import type { Item } from "./edits";
 import { Handles } from "./handles";
-import { dynamic, Inspector, type View } from "./inspector";
+import { Inspector } from "./inspector";
 import { Source } from "./source";
+import { dynamic, type View } from "./views";
 
 /** The outline lists this many of each kind, and whichever is selected. */
 const LISTED = 60;

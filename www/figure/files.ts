@@ -45,8 +45,8 @@ export class FilePool {
   }
 }
 
-export function pickedFiles(list: FileList | null): Map<string, File> {
-  return new Map([...(list ?? [])].map((file) => [file.webkitRelativePath || file.name, file]));
+export function pickedFiles(list: Iterable<File>): Map<string, File> {
+  return new Map([...list].map((file) => [file.webkitRelativePath || file.name, file]));
 }
 
 export async function droppedFiles(transfer: DataTransfer): Promise<Map<string, File>> {

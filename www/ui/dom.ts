@@ -42,6 +42,21 @@ export function button(attributes: Attributes, onClick: () => void, ...children:
   return element;
 }
 
+/** A button that asks for files, and the hidden field that does the asking. */
+export function filePicker(
+  make: (ask: () => void) => HTMLElement,
+  attributes: Attributes,
+  take: (files: File[]) => void,
+): HTMLElement[] {
+  const input = h("input", { type: "file", hidden: true, ...attributes });
+  input.addEventListener("change", () => {
+    const files = [...(input.files ?? [])];
+    input.value = "";
+    take(files);
+  });
+  return [make(() => input.click()), input];
+}
+
 /** A dot of a colour. It is set through the object model, which a strict content security policy allows. */
 export function swatch(color: string): HTMLElement {
   const element = h("span", { class: "swatch" });

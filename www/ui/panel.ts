@@ -15,6 +15,7 @@ import { allControls, controlName, controls, findControl } from "./controls";
 import { h, throttled } from "./dom";
 import { ledger } from "./ledger";
 import { tabList } from "./roving";
+import { titleOf } from "./words";
 
 /** What a figure can ask for among its plots, besides plots. The last four are the full page's other tabs. */
 export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
@@ -26,8 +27,6 @@ export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
   explain,
 };
 const TABS = ["plots", "compare", "study", "stability", "explain"];
-
-export const titleOf = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 
 /** What a figure shows unless it chooses. */
 export const ownReadouts = (about: About): string[] => [

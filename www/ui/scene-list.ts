@@ -3,7 +3,7 @@
 import { allDrafts, type Draft, dropDraft } from "../design/drafts";
 import { type GalleryEntry, gallery, siteAddress, thumbnailAddress } from "../engine/assets";
 import { pickedFiles } from "../figure/files";
-import { button, type Child, h, setChildren } from "./dom";
+import { button, type Child, filePicker, h, setChildren } from "./dom";
 import { icon, iconButton } from "./icons";
 import { listenForArrows, stopAt } from "./roving";
 import { search } from "./search";
@@ -26,14 +26,12 @@ export class SceneList {
   private theme = "light";
 
   constructor(private readonly actions: ListActions) {
-    const picker = (label: string, isFolder: boolean): Child[] => {
-      const input = h("input", { type: "file", multiple: true, webkitdirectory: isFolder, hidden: true });
-      input.addEventListener("change", () => {
-        actions.addFiles(pickedFiles(input.files));
-        input.value = "";
-      });
-      return [button({ class: "plain" }, () => input.click(), label), input];
-    };
+    const picker = (label: string, isFolder: boolean): Child[] =>
+      filePicker(
+        (ask) => button({ class: "plain" }, ask, label),
+        { multiple: true, webkitdirectory: isFolder },
+        (files) => actions.addFiles(pickedFiles(files)),
+      );
     const chapter = h(
       "a",
       { href: `${siteAddress()}notes/why-simulations-explode.html` },

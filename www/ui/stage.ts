@@ -11,9 +11,7 @@ import { brief, clock, figures, vector, withUnit } from "./numbers";
 import { PerformanceOverlay } from "./performance";
 import { playButton } from "./transport";
 import { watchVisibility } from "./visibility";
-
-const count = (amount: number, one: string, many: string): string =>
-  `${amount.toLocaleString("en")} ${amount === 1 ? one : many}`;
+import { count } from "./words";
 
 function colorBar({ label, unit, range: [low, high], colors }: ColorScale): HTMLElement {
   const bar = h("span", { class: "ramp" });

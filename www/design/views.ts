@@ -1,0 +1,49 @@
+// The pieces that the design panel is built of. Each brings itself up to date.
+
+import { type Child, h, setChildren, setText } from "../ui/dom";
+
+export interface View {
+  element: HTMLElement;
+  update(): void;
+}
+
+export function group(element: HTMLElement, views: View[]): View {
+  element.append(...views.map((view) => view.element));
+  return {
+    element,
+    update: () => {
+      for (const view of views) view.update();
+    },
+  };
+}
+
+export const fixed = (element: HTMLElement): View => ({ element, update: () => undefined });
+
+/** Made again whenever `signature` changes. Until then it stays, with the focus and the pointer. */
+export function dynamic(signature: () => unknown, make: () => View): View {
+  const element = h("div", { class: "contents" });
+  let [known, view]: [string?, View?] = [];
+  const update = (): void => {
+    if (known !== JSON.stringify(signature()) || !view) {
+      [known, view] = [JSON.stringify(signature()), make()];
+      setChildren(element, [view.element]);
+    }
+    view.update();
+  };
+  return { element, update };
+}
+
+/** Its content is made when it is first opened. */
+export function folder(title: string, isOpen: boolean, make: () => View, gist?: () => string, ...more: Child[]): View {
+  const note = h("span", { class: "gist" });
+  const element = h("details", { open: isOpen }, h("summary", {}, h("span", {}, title), note, ...more));
+  let view: View | undefined;
+  const update = (): void => {
+    setText(note, gist?.() ?? "");
+    if (!element.open) return;
+    view ??= group(element, [make()]);
+    view.update();
+  };
+  element.addEventListener("toggle", () => element.isConnected && update());
+  return { element, update };
+}
