@@ -7,6 +7,8 @@ import type { Chart, Curve } from "./chart";
 /** The name by which a figure or a link asks for a plot. */
 export const plotName = (plot: PlotSpec, index: number): string => plot.id ?? String(index);
 
+export const plotTitle = ({ title, lines }: PlotSpec): string => title || lines.map(({ label }) => label).join(", ");
+
 const TIME: Line = { path: "time", label: "Time", unit: "s", color: "", isOfMotion: true };
 
 /** The scene's plots, and those that every scene has. */
@@ -73,7 +75,7 @@ export function chartOf(spec: PlotSpec, { core, about }: Simulation): Chart {
     return busy.length > 0 ? busy : curves;
   };
   const unit = [...new Set(spec.lines.map((line) => line.unit))].filter(Boolean).join(", ");
-  const title = spec.title || spec.lines.map((line) => line.label).join(", ");
+  const title = plotTitle(spec);
   const [{ label = "" } = {}, isTime] = [spec.lines[0], ["time", "t"].includes(spec.x.path)];
   const needsName = !isTime && spec.lines.length === 1 && !title.toLowerCase().includes(label.toLowerCase());
   return {

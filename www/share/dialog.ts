@@ -1,44 +1,24 @@
 // The Share dialog: the link and its QR code, snippets with a preview, and the files to save.
 
-import { encode } from "uqr";
 import type { About } from "../engine/readouts";
 import { EVENTS } from "../figure/events";
 import { type Presentation, type Ui, writePresentation } from "../figure/fragment";
 import { messageOf, type Simulation } from "../figure/simulation";
-import { allPlots, plotName } from "../plots/recorded";
+import { allPlots, plotName, plotTitle } from "../plots/recorded";
 import { controlName } from "../ui/controls";
-import { button, type Child, dialog, h, setChildren, setText, svg } from "../ui/dom";
+import { button, type Child, dialog, h, setChildren, setText } from "../ui/dom";
 import { clock } from "../ui/numbers";
 import { ownReadouts, TOOLS } from "../ui/panel";
 import type { Stage } from "../ui/stage";
 import { titleOf } from "../ui/words";
 import { isPrivate, publicAddress } from "./address";
 import * as files from "./exports";
+import { qrCode, TOO_LONG } from "./qr";
 import { SNIPPETS } from "./snippets";
 
 const HOW_TO_PUBLISH =
   "These links open only on this computer. To give them to others, put the dist folder on any web server, or turn on " +
   "GitHub Pages, and share from there. To share from here, set KINELAB_URL to that address before cargo xtask serve.";
-/** The most characters that a QR code holds. */
-const QR_CAPACITY = 2900;
-
-function qrCode(link: string): Child {
-  if (link.length > QR_CAPACITY) return h("p", { class: "hint" }, "This link is too long for a QR code.");
-  const { data, size } = encode(link, { ecc: link.length < 300 ? "M" : "L", border: 4 });
-  const modules = data.flatMap((row, y) => row.flatMap((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : [])));
-  const frame = {
-    viewBox: `0 0 ${size} ${size}`,
-    role: "img",
-    "aria-label": "QR code of the link",
-    "shape-rendering": "crispEdges",
-  };
-  return svg(
-    "svg",
-    frame,
-    svg("rect", { width: size, height: size, fill: "#fff" }),
-    svg("path", { d: modules.join("") }),
-  );
-}
 
 /** A sandbox may refuse the clipboard. The text is then left selected, to be copied by hand. */
 function copyButton(field: HTMLInputElement | HTMLTextAreaElement, label: string): HTMLElement {
@@ -115,10 +95,7 @@ class Share {
       about.controls.map(controlName),
       shown.controls,
     );
-    const plots = allPlots(about).map((plot, index): [string, string] => [
-      plotName(plot, index),
-      plot.title || plotName(plot, index),
-    ]);
+    const plots = allPlots(about).map((plot, index): [string, string] => [plotName(plot, index), plotTitle(plot)]);
     this.plots = chooser(
       "Plots",
       [...plots, ...Object.keys(TOOLS).map((name): [string, string] => [name, titleOf(name)])],
@@ -166,7 +143,7 @@ class Share {
     const { address, simulation } = this;
     const { fragment, cautions } = simulation.link(this.keys(false), this.replay[1].checked);
     this.link.value = `${address}#${fragment}`;
-    setChildren(this.qr, [qrCode(this.link.value)]);
+    setChildren(this.qr, [qrCode(this.link.value) ?? h("span", { class: "hint" }, TOO_LONG)]);
     setChildren(
       this.cautions,
       cautions.map((caution) => h("p", { class: "caution" }, caution)),
@@ -218,16 +195,17 @@ class Share {
       saver("Offline page (HTML)", "html", () =>
         files.page(simulation, this.keys(false), this.replay[1].checked, base),
       ),
+      saver("QR code (SVG)", "svg", () => files.code(this.link.value), `${about.title} QR code`),
       saver("Picture (PNG)", "png", () => files.picture(stage)),
       saver(`${files.CLIP_SECONDS} s clip (WebM)`, "webm", () => files.clip(stage, simulation)),
       saver("Data (CSV)", "csv", () => files.data(simulation)),
       saver("Scene (JSON)", "json", () => files.scene(simulation)),
       ...allPlots(about).map((spec) =>
         saver(
-          `${spec.title || "Plot"} (SVG)`,
+          `${plotTitle(spec)} (SVG)`,
           "svg",
           () => files.plot(spec, simulation),
-          `${about.title} ${spec.title}`,
+          `${about.title} ${plotTitle(spec)}`,
         ),
       ),
       problem,

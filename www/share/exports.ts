@@ -7,6 +7,7 @@ import { drawChart } from "../plots/chart";
 import { chartOf } from "../plots/recorded";
 import { h } from "../ui/dom";
 import type { Stage } from "../ui/stage";
+import { qrCode, TOO_LONG } from "./qr";
 
 /** How long a clip is, in seconds on the clock. */
 export const CLIP_SECONDS = 6;
@@ -50,12 +51,21 @@ export async function clip(stage: Stage, simulation: Simulation): Promise<Blob> 
   return recorded;
 }
 
-/** In black on nothing, whatever the theme, since it is bound for paper. */
-export function plot(spec: PlotSpec, simulation: Simulation): Blob {
-  const drawing = drawChart(chartOf(spec, simulation), { width: 640, height: 360, fontSize: 14, ink: "#111111" });
+function svgFile(drawing: SVGSVGElement): Blob {
   // XML has no way to hold these characters, which a title could.
   const text = new XMLSerializer().serializeToString(drawing).replace(/[\p{Cc}\ufffe\uffff]/gu, " ");
   return new Blob([text], { type: "image/svg+xml" });
+}
+
+/** In black on nothing, whatever the theme, since it is bound for paper. */
+export const plot = (spec: PlotSpec, simulation: Simulation): Blob =>
+  svgFile(drawChart(chartOf(spec, simulation), { width: 640, height: 360, fontSize: 14, ink: "#111111" }));
+
+/** For a slide or a handout. */
+export function code(link: string): Blob {
+  const drawing = qrCode(link);
+  if (!drawing) throw new Error(TOO_LONG);
+  return svgFile(drawing);
 }
 
 /** The byte order mark tells a spreadsheet that the units are in UTF-8. */
