@@ -12,6 +12,8 @@ export class Source {
   readonly element: HTMLElement;
   private readonly text = h("textarea", {
     "aria-label": "Source",
+    "aria-autocomplete": "list",
+    "aria-controls": "suggestions",
     spellcheck: "false",
     autocapitalize: "off",
     wrap: "off",
@@ -20,6 +22,7 @@ export class Source {
     class: "suggestions",
     id: "suggestions",
     role: "listbox",
+    tabindex: 0,
     "aria-label": "Suggestions",
     hidden: true,
   });

@@ -21,7 +21,7 @@ const press = (element: Element, isPressed: boolean): void => element.setAttribu
 
 export class Studio {
   readonly designer: Designer;
-  readonly panel = h("aside", { class: "panel studio", "aria-label": "Design" });
+  readonly panel = h("div", { class: "panel studio", role: "group", "aria-label": "Design" });
   readonly modes: HTMLElement;
   private readonly handles: Handles;
   private readonly source: Source;
@@ -167,7 +167,7 @@ export class Studio {
       tabs.element,
       sheet,
       this.source.element,
-      h("footer", {}, this.kept, button({ class: "plain" }, save, "Save as a file")),
+      h("div", { class: "keeping" }, this.kept, button({ class: "plain" }, save, "Save as a file")),
     );
   }
 

@@ -99,7 +99,7 @@ export function styleSheet(...texts: string[]): CSSStyleSheet {
 export function dialog(title: string, ...content: Child[]): HTMLDialogElement {
   const element = h("dialog", { "aria-label": title });
   const close = button({ class: "icon", "aria-label": "Close" }, () => element.close(), "×");
-  element.append(h("div", { class: "sheet" }, h("header", {}, h("h2", {}, title), close), ...content));
+  element.append(h("div", { class: "sheet" }, h("div", { class: "title" }, h("h2", {}, title), close), ...content));
   element.addEventListener("click", (event) => event.target === element && element.close());
   element.addEventListener("close", () => element.remove());
   return element;

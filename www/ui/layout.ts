@@ -66,9 +66,11 @@ export class Layout {
     this.stage = new Stage(simulation, actions);
     this.panel = new Panel(simulation, owner.presentation);
     const share = button({ class: "accent" }, () => this.share(), icon("share"), "Share");
-    const heading = h("div", { class: "heading" }, this.title, this.description, this.edition);
+    const summary = h("div", { class: "summary" }, this.description, this.edition);
+    // The panel's headings are of the third level, which suits a figure in a chapter.
+    const section = h("h2", { class: "unseen" }, "The simulation");
     this.help = iconButton("help", "Keys and gestures", actions.help);
-    const header = h("header", { class: "top" }, this.drawer.button, heading, this.help, share);
+    const header = h("div", { class: "top" }, this.drawer.button, this.title, summary, this.help, share, section);
     this.root.append(header, this.stage.element, transport(simulation), this.panel.element, this.drawer.scrim);
 
     sheet ??= styleSheet(base, layout, stage, panel, tools, dialogs, design);
@@ -120,6 +122,7 @@ export class Layout {
     const { ui = "figure", theme = this.darkSystem.matches ? "dark" : "light" } = this.owner.presentation();
     const hasList = ui === "full" && !isExported();
     Object.assign(this.root.dataset, { ui, theme });
+    this.root.role = this.host.hasAttribute("page") ? "main" : null;
     this.root.classList.toggle("has-list", hasList);
     this.root.classList.toggle("alone", this.isAlone());
     this.root.classList.toggle(
