@@ -3,6 +3,7 @@
 import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { button, type Child, h } from "../ui/dom";
+import { listenForArrows, stopAt } from "../ui/roving";
 import { type Canvas, type Chart, drawChart } from "./chart";
 import { allPlots, chartOf, plotName } from "./recorded";
 
@@ -27,7 +28,10 @@ export class ChartView {
     private readonly chart: () => Chart,
     ...buttons: Child[]
   ) {
-    this.element = h("div", { class: "plot" }, this.paper, h("div", { class: "corner" }, ...buttons));
+    const corner = h("div", { class: "corner", role: "toolbar", "aria-label": "Options of the graph" }, ...buttons);
+    stopAt(corner);
+    listenForArrows(corner, ["ArrowLeft", "ArrowRight"]);
+    this.element = h("div", { class: "plot" }, this.paper, corner.hasChildNodes() && corner);
     const move = (cursor?: [number, number]): void => {
       this.cursor = cursor;
       this.draw(this.measure());
