@@ -155,6 +155,10 @@ test("a link keeps its size, and a device that is too slow for that is offered a
   await page.getByRole("button", { name: "On the CPU" }).click();
   await expect(overlay(page)).toContainText("no WebGPU");
 
+  await open("scene=great-dam-break&ui=figure&paused=1");
+  await page.getByRole("slider", { name: "Particles" }).press("End");
+  await expect(page.getByRole("textbox", { name: "Particles" })).toHaveValue(String(8 * 2400));
+
   await open(
     "scene=great-dam-break&ui=canvas&set.parameters.particles.value=12000&set.view.speed=1000&set.groups.water.look.shape=point",
   );

@@ -1,6 +1,6 @@
 // The controls at the top of the panel: a scene's own, and those that every scene has.
 
-import type { About, Control, ControlSpec } from "../engine/readouts";
+import type { About, Control, ControlSpec, NumberControl } from "../engine/readouts";
 import { messageOf, type Simulation } from "../figure/simulation";
 import { limitInWords } from "../tools/stability";
 import type { Tool } from "../tools/tool";
@@ -29,10 +29,18 @@ export function allControls(about: About): string[] {
   ];
 }
 
+/** A size that is meant for a GPU would hold up the page for seconds at each step, where there is none. */
+function withinReach(size: NumberControl, simulation: Simulation): NumberControl {
+  if (simulation.engine?.renderer() === "webgpu") return size;
+  // A range that is left open ends at twice the value that the scene opened with.
+  const { max } = simulation.control({ path: size.path }) as NumberControl;
+  return { ...size, max: Math.min(size.max, 4 * max) };
+}
+
 /** One of the scene's controls by its id or its path, a built-in one, or else one made for a path. */
 export function findControl(name: string, simulation: Simulation): Control {
   const own = simulation.about?.controls.find((control) => control.id === name || control.path === name);
-  if (own) return own;
+  if (own) return own.path === simulation.about?.size?.path ? withinReach(own as NumberControl, simulation) : own;
   const control = simulation.control((Object.hasOwn(BUILT_IN, name) && BUILT_IN[name]) || { path: name });
   // A lesson about the step needs to go far below the scene's own, as well as above it.
   return control.kind === "number" && name === "dt" ? { ...control, min: control.min / 10 } : control;
