@@ -90,6 +90,24 @@ test("a scene built by mouse alone gives the same hash from its link @both", asy
   expect(JSON.parse(kinelab(["run", link, "--time=2"])).hash).toBe(ends[0].hash);
 });
 
+test("a mesh takes its triangles from an OBJ file, and a broken one changes nothing", async ({ page, open }) => {
+  const [figure, { add, press }] = [await begin(page, open), author(page)];
+  const pick = async (text) => {
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press("Import an OBJ file")]);
+    await chooser.setFiles({ name: "tray.obj", mimeType: "text/plain", buffer: Buffer.from(text) });
+  };
+  await add("Obstacles", "Mesh");
+  const before = await sceneOf(figure);
+  await pick("v 0 0 0\nf 1 2 3\n");
+  await expect(page.getByRole("alert")).toContainText("tray.obj, line 2: there is no vertex 2");
+  expect(await sceneOf(figure)).toEqual(before);
+  await pick("v -2 0 -2\nv 2 0 -2\nv 2 0 2\nv -2 0 2\nv -3 0 0\nf 1 2 3 4 5\n");
+  await expect(page.getByRole("alert")).toHaveCount(0);
+  const [{ vertices, faces }] = (await sceneOf(figure)).obstacles;
+  expect(vertices).toContainEqual([-3, 0, 0]);
+  expect(faces).toHaveLength(3);
+});
+
 test("every type can be added, and runs", async ({ page, open }) => {
   const figure = await begin(page, open);
   const { add } = author(page);
