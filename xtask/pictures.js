@@ -8,7 +8,7 @@ import { serve } from "../tests/browser/support/server.js";
 const MOMENT = 2.9;
 const MOMENTS = {
   "stiff-spring": 0,
-  "damped-spring": 1.2,
+  "damped-spring": 0.9,
   "bouncing-ball": 4.3,
   "four-orbits": 16,
   "euler-spiral": 11,
@@ -17,7 +17,7 @@ const MOMENTS = {
   "elastic-pendulum": 9,
   "outer-planets": 17,
   pythagorean: 4,
-  galaxies: 7,
+  galaxies: 11,
   fields: 6,
   fireworks: 2.6,
   cyclotron: 11,
@@ -37,7 +37,8 @@ const MOMENTS = {
   "great-dam-break": 2.4,
   "great-galaxies": 7,
   trampoline: 0.72,
-  slinky: 2,
+  "spring-cube": 0.3,
+  slinky: 0.8,
   "double-pendulum": 12,
   rope: 0.8,
 };
