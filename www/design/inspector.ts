@@ -2,7 +2,7 @@
 
 import type { Control, NumberControl } from "../engine/readouts";
 import { controlView } from "../ui/control";
-import { button, type Child, h, setChildren } from "../ui/dom";
+import { button, type Child, h, press, setChildren } from "../ui/dom";
 import { iconButton } from "../ui/icons";
 import { brief } from "../ui/numbers";
 import {
@@ -193,7 +193,7 @@ export class Inspector {
       follow();
       // A formula is shown as it was written.
       view.update(control, typeof written === "string" ? written : undefined);
-      star.setAttribute("aria-pressed", String(place() >= 0));
+      press(star, place() >= 0);
     };
     return this.row(path, name, { element: view.element, update }, path[0] !== "controls" && star);
   }

@@ -2,22 +2,18 @@
 
 import type { Simulation } from "../figure/simulation";
 import * as files from "../share/exports";
-import { button, type Child, h, setChildren, setText, swatch } from "../ui/dom";
+import { button, h, press, setText } from "../ui/dom";
 import { icon, iconButton } from "../ui/icons";
 import { tabList } from "../ui/roving";
 import type { Stage } from "../ui/stage";
-import { inWords, LISTS, membersOf, singular } from "./declarations";
+import { inWords, LISTS, singular } from "./declarations";
 import { Designer } from "./designer";
 import type { Item } from "./edits";
 import { Handles } from "./handles";
 import { Inspector } from "./inspector";
+import { outline } from "./outline";
 import { Source } from "./source";
 import { dynamic, type View } from "./views";
-
-/** The outline lists this many of each kind, and whichever is selected. */
-const LISTED = 60;
-
-const press = (element: Element, isPressed: boolean): void => element.setAttribute("aria-pressed", String(isPressed));
 
 export class Studio {
   readonly designer: Designer;
@@ -49,10 +45,7 @@ export class Studio {
       () => [item(), item() && designer.document?.items(item()?.list ?? "")[item()?.index ?? 0]?.type],
       () => inspector.record(Object.values(item() ?? {})),
     );
-    this.outline = dynamic(
-      () => this.entries(),
-      () => this.listOf(this.entries()),
-    );
+    this.outline = outline(designer);
     const mode = (isOn: boolean): HTMLElement =>
       this.toggle(
         isOn ? "Design" : "Render",
@@ -169,40 +162,6 @@ export class Studio {
       this.source.element,
       h("div", { class: "keeping" }, this.kept, button({ class: "plain" }, save, "Save as a file")),
     );
-  }
-
-  private entries(): (Item & { name: string; color?: string })[] {
-    const { document, selected } = this.designer;
-    return LISTS.flatMap((list) =>
-      (document?.items(list) ?? []).flatMap(({ id, type, look }, index) => {
-        const isListed = index < LISTED || (list === selected?.list && index === selected.index);
-        const color = membersOf(look).color;
-        const name = String(id ?? `${type ?? list} ${index}`);
-        return isListed ? { list, index, name, color: typeof color === "string" ? color : undefined } : [];
-      }),
-    );
-  }
-
-  private listOf(entries: (Item & { name: string; color?: string })[]): View {
-    const buttons: [HTMLElement, Item?][] = [];
-    const entry = (item: Item | undefined, ...content: Child[]): HTMLElement => {
-      const element = button({}, () => this.designer.select(item), ...content);
-      buttons.push([element, item]);
-      return element;
-    };
-    const element = h("div", { class: "outline", role: "group", "aria-label": "Contents" });
-    const rows = LISTS.flatMap((list) => {
-      const own = entries.filter((item) => item.list === list);
-      const chips = own.map((item) => entry(item, item.color?.startsWith("#") && swatch(item.color), item.name));
-      return own.length > 0 ? [h("span", { class: "hint" }, inWords(list)), h("div", {}, ...chips)] : [];
-    });
-    const start = entries.length === 0 && h("span", { class: "hint" }, " Press Add, over the picture.");
-    setChildren(element, [h("span"), h("div", {}, entry(undefined, "Scene"), start), ...rows]);
-    const update = (): void => {
-      const { selected } = this.designer;
-      for (const [own, item] of buttons) press(own, item?.list === selected?.list && item?.index === selected?.index);
-    };
-    return { element, update };
   }
 
   private listen(): void {

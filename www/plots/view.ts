@@ -2,7 +2,7 @@
 
 import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
-import { button, type Child, h } from "../ui/dom";
+import { button, type Child, h, press } from "../ui/dom";
 import { listenForArrows, stopAt } from "../ui/roving";
 import { type Canvas, type Chart, drawChart } from "./chart";
 import { allPlots, chartOf, plotName } from "./recorded";
@@ -104,7 +104,7 @@ export function plotView(name: string, simulation: Simulation, mayRemove: boolea
   };
   const chart = (): Chart => {
     const now = spec();
-    for (const { flag, element } of toggles) element.setAttribute("aria-pressed", String(now[flag]));
+    for (const { flag, element } of toggles) press(element, now[flag]);
     return chartOf(now, simulation);
   };
   const view = new ChartView(

@@ -42,6 +42,9 @@ export function button(attributes: Attributes, onClick: () => void, ...children:
   return element;
 }
 
+export const press = (element: Element, isPressed: boolean): void =>
+  element.setAttribute("aria-pressed", String(isPressed));
+
 /** A button that asks for files, and the hidden field that does the asking. */
 export function filePicker(
   make: (ask: () => void) => HTMLElement,

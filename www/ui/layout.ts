@@ -4,7 +4,6 @@ import { NEW_SCENE } from "../design/designer";
 import { type Draft, readDraft } from "../design/drafts";
 import { Studio } from "../design/studio";
 import { gallery, isExported } from "../engine/assets";
-import { droppedFiles, FilePool } from "../figure/files";
 import { keysOf, type Presentation, pair } from "../figure/fragment";
 import { isFramed } from "../figure/page";
 import type { Simulation } from "../figure/simulation";
@@ -21,6 +20,7 @@ import { button, h, setChildren, setText, styleSheet } from "./dom";
 import { Drawer } from "./drawer";
 import { icon, iconButton } from "./icons";
 import { helpDialog, listenForKeys } from "./keys";
+import { FileOpener } from "./opener";
 import { Panel } from "./panel";
 import { SceneList } from "./scene-list";
 import { Stage } from "./stage";
@@ -40,7 +40,7 @@ export class Layout {
   private readonly edition = h("p", { class: "hint" });
   private readonly stage: Stage;
   private readonly panel: Panel;
-  private readonly files = new FilePool();
+  private readonly files: FileOpener;
   private readonly darkSystem = matchMedia("(prefers-color-scheme: dark)");
   private readonly help: HTMLElement;
   private readonly drawer = new Drawer(this.root, () => this.list);
@@ -83,7 +83,12 @@ export class Layout {
       search: () => this.search(),
       leave: (focused) => this.leave(focused),
     });
-    this.listenForDrops();
+    this.files = new FileOpener(
+      simulation,
+      (file) => owner.open("", file),
+      () => this.list,
+    );
+    this.files.listenForDrops(this.root);
     // After a click, the next Space or arrow is meant for the figure or the slides, and not for the control clicked.
     this.root.addEventListener("click", ({ target, detail }) => {
       const control = (target as Element).closest(
@@ -132,9 +137,9 @@ export class Layout {
     if (hasList && !this.list) {
       this.list = new SceneList({
         openScene: (name) => this.owner.open(pair("scene", name)),
-        openFile: (path) => this.openFile(path),
+        openFile: (path) => this.files.open(path),
         design: (draft) => this.design(draft),
-        addFiles: (files) => this.addFiles(files),
+        addFiles: (files) => this.files.add(files),
       });
       this.root.prepend(this.list.element);
     }
@@ -222,46 +227,5 @@ export class Layout {
     const open = newer && button({ class: "plain" }, () => this.owner.open(pair("scene", newer.name)), "Open it");
     if (open)
       setChildren(this.edition, ["This is the scene as it was linked. The gallery has a newer edition. ", open]);
-  }
-
-  private openFile(path: string): void {
-    this.owner.open("", this.files.scene(path)).then(
-      () => this.list?.mark(path),
-      () => undefined,
-    );
-  }
-
-  private addFiles(files: Map<string, File>): void {
-    const scenes = this.files.add(files);
-    const [first] = scenes;
-    if (first) {
-      this.list?.setFiles(scenes);
-      this.openFile(first);
-    } else if (this.simulation.about?.textures.some(({ path }) => this.files.image(path))) {
-      this.simulation.findTextures(async (path) => this.files.image(path));
-    } else if (files.size > 0) {
-      this.simulation.report(
-        "There is no scene among those files. Choose a .json or a .scene file, with any images that it uses.",
-      );
-    }
-  }
-
-  private listenForDrops(): void {
-    const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") === true;
-    this.root.addEventListener("dragover", (event) => {
-      if (!hasFiles(event)) return;
-      event.preventDefault();
-      this.root.classList.add("dropping");
-    });
-    this.root.addEventListener("dragleave", () => this.root.classList.remove("dropping"));
-    this.root.addEventListener("drop", (event) => {
-      if (!event.dataTransfer || !hasFiles(event)) return;
-      event.preventDefault();
-      this.root.classList.remove("dropping");
-      droppedFiles(event.dataTransfer).then(
-        (files) => this.addFiles(files),
-        () => this.simulation.report("Those files could not be read. Try the Open files button."),
-      );
-    });
   }
 }

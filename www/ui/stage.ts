@@ -3,7 +3,7 @@
 import type { ColorScale } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { arrow } from "./arrow";
-import { h, keyed, setChildren, setText, svg, throttled } from "./dom";
+import { h, keyed, press, setChildren, setText, svg, throttled } from "./dom";
 import { type Instrument, listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
 import { notices } from "./notices";
@@ -133,8 +133,7 @@ export class Stage {
 
   private hold(instrument?: Instrument): void {
     this.held = instrument;
-    for (const [own, button] of Object.entries(this.instruments))
-      button.setAttribute("aria-pressed", String(own === instrument));
+    for (const [own, button] of Object.entries(this.instruments)) press(button, own === instrument);
     this.canvas.classList.toggle("aiming", instrument !== undefined);
   }
 
@@ -159,7 +158,7 @@ export class Stage {
     this.element.style.background = about.background;
     this.element.style.setProperty("--behind", about.background);
     this.fields.hidden = about.showsFields === null;
-    this.fields.setAttribute("aria-pressed", String(about.showsFields));
+    press(this.fields, about.showsFields === true);
     this.instruments.cut.hidden = !about.canBeCut;
     this.instruments.promote.hidden = about.simplePoints === 0;
     this.hold(this.held && !this.instruments[this.held].hidden ? this.held : undefined);

@@ -1,0 +1,54 @@
+// The list of what a scene holds, from which an item is selected.
+
+import { button, type Child, h, press, setChildren, swatch } from "../ui/dom";
+import { inWords, LISTS, membersOf } from "./declarations";
+import type { Designer } from "./designer";
+import type { Item } from "./edits";
+import { dynamic, type View } from "./views";
+
+/** The outline lists this many of each kind, and whichever is selected. */
+const LISTED = 60;
+
+interface Entry extends Item {
+  name: string;
+  color?: string;
+}
+
+function entriesOf({ document, selected }: Designer): Entry[] {
+  return LISTS.flatMap((list) =>
+    (document?.items(list) ?? []).flatMap(({ id, type, look }, index) => {
+      const isListed = index < LISTED || (list === selected?.list && index === selected.index);
+      const color = membersOf(look).color;
+      const name = String(id ?? `${type ?? list} ${index}`);
+      return isListed ? { list, index, name, color: typeof color === "string" ? color : undefined } : [];
+    }),
+  );
+}
+
+function listOf(entries: Entry[], designer: Designer): View {
+  const buttons: [HTMLElement, Item?][] = [];
+  const entry = (item: Item | undefined, ...content: Child[]): HTMLElement => {
+    const element = button({}, () => designer.select(item), ...content);
+    buttons.push([element, item]);
+    return element;
+  };
+  const element = h("div", { class: "outline", role: "group", "aria-label": "Contents" });
+  const rows = LISTS.flatMap((list) => {
+    const own = entries.filter((item) => item.list === list);
+    const chips = own.map((item) => entry(item, item.color?.startsWith("#") && swatch(item.color), item.name));
+    return own.length > 0 ? [h("span", { class: "hint" }, inWords(list)), h("div", {}, ...chips)] : [];
+  });
+  const start = entries.length === 0 && h("span", { class: "hint" }, " Press Add, over the picture.");
+  setChildren(element, [h("span"), h("div", {}, entry(undefined, "Scene"), start), ...rows]);
+  const update = (): void => {
+    const { selected } = designer;
+    for (const [own, item] of buttons) press(own, item?.list === selected?.list && item?.index === selected?.index);
+  };
+  return { element, update };
+}
+
+export const outline = (designer: Designer): View =>
+  dynamic(
+    () => entriesOf(designer),
+    () => listOf(entriesOf(designer), designer),
+  );
