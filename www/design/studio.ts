@@ -172,7 +172,8 @@ export class Studio {
       this.source.flush();
       if (!(event as KeyboardEvent).repeat) designer.history?.close();
     };
-    for (const type of ["pointerdown", "keydown", "focusout"]) root.addEventListener(type, begin, { capture: true });
+    for (const type of ["pointerdown", "click", "keydown", "focusout"])
+      root.addEventListener(type, begin, { capture: true });
     for (const type of ["pointerdown", "focusin"]) {
       const leave = ({ target }: Event): void => {
         this.addMenu.open &&= this.addMenu.contains(target as Node) || (type === "focusin" && target === root);

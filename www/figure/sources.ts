@@ -15,7 +15,7 @@ export interface SceneFile {
 }
 
 /** Textures beside an address. A scene must not send the reader's browser to any other host. */
-export function texturesBeside(base: string): TextureSource {
+function texturesBeside(base: string): TextureSource {
   return async (path) => {
     const address = new URL(path, base);
     if (address.origin !== new URL(base).origin) return undefined;

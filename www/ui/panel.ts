@@ -36,7 +36,7 @@ export const ownReadouts = (about: About): string[] => [
 ];
 
 export class Panel {
-  readonly element = h("div", { class: "panel", role: "group", "aria-label": "Controls and readouts" });
+  readonly element = h("div", { class: "panel", role: "group", "aria-label": "Settings and readouts" });
   /** Parts are kept for as long as they fit the scene, so that a slider in use, a draft or a study stays. */
   private readonly made = new Map<string, Tool>();
   private shown: Tool[] = [];
