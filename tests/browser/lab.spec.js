@@ -77,6 +77,8 @@ test("any quantity is plotted against another, with its past, a cursor, log axes
     Number(text.split(" ").at(-1)),
   );
   expect(y / Math.sqrt(x)).toBeCloseTo(3, 2);
+  await plot.getByRole("group").press("ArrowRight");
+  await expect(plot.locator("[aria-live]")).toContainText(/3 \* t \d/);
   for (const name of ["log x", "log y"]) await plot.getByRole("button", { name }).click();
   // A power law is straight on log-log axes.
   await expect(plot).toContainText("10¹");

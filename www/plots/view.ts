@@ -2,7 +2,7 @@
 
 import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
-import { button, type Child, h, press } from "../ui/dom";
+import { button, type Child, h, press, setText } from "../ui/dom";
 import { listenForArrows, stopAt } from "../ui/roving";
 import { type Canvas, type Chart, drawChart } from "./chart";
 import { allPlots, chartOf, plotName } from "./recorded";
@@ -31,7 +31,9 @@ export class ChartView {
     const corner = h("div", { class: "corner", role: "toolbar", "aria-label": "Options of the graph" }, ...buttons);
     stopAt(corner);
     listenForArrows(corner, ["ArrowLeft", "ArrowRight"]);
-    this.element = h("div", { class: "plot" }, this.paper, corner.hasChildNodes() && corner);
+    // A screen reader hears nothing from inside the drawing.
+    const spoken = h("span", { class: "unseen", "aria-live": "polite" });
+    this.element = h("div", { class: "plot" }, this.paper, spoken, corner.hasChildNodes() && corner);
     const move = (cursor?: [number, number]): void => {
       this.cursor = cursor;
       this.draw(this.measure());
@@ -55,6 +57,7 @@ export class ChartView {
       const { width, height } = this.measure();
       const [x, y] = this.cursor ?? [width / 2, height / 2];
       move([Math.min(Math.max(x + 4 * by[0], 0), width), Math.min(Math.max(y + 4 * by[1], 0), height)]);
+      setText(spoken, [...this.paper.querySelectorAll(".read-off ~ text")].map((row) => row.textContent).join(", "));
     });
   }
 
