@@ -2,7 +2,8 @@
 
 import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
-import { button, type Child, h } from "../ui/dom";
+import { button, type Child, h, press, setText } from "../ui/dom";
+import { listenForArrows, stopAt } from "../ui/roving";
 import { type Canvas, type Chart, drawChart } from "./chart";
 import { allPlots, chartOf, plotName } from "./recorded";
 
@@ -27,7 +28,12 @@ export class ChartView {
     private readonly chart: () => Chart,
     ...buttons: Child[]
   ) {
-    this.element = h("div", { class: "plot" }, this.paper, h("div", { class: "corner" }, ...buttons));
+    const corner = h("div", { class: "corner", role: "toolbar", "aria-label": "Options of the graph" }, ...buttons);
+    stopAt(corner);
+    listenForArrows(corner, ["ArrowLeft", "ArrowRight"]);
+    // A screen reader hears nothing from inside the drawing.
+    const spoken = h("span", { class: "unseen", "aria-live": "polite" });
+    this.element = h("div", { class: "plot" }, this.paper, spoken, corner.hasChildNodes() && corner);
     const move = (cursor?: [number, number]): void => {
       this.cursor = cursor;
       this.draw(this.measure());
@@ -51,6 +57,7 @@ export class ChartView {
       const { width, height } = this.measure();
       const [x, y] = this.cursor ?? [width / 2, height / 2];
       move([Math.min(Math.max(x + 4 * by[0], 0), width), Math.min(Math.max(y + 4 * by[1], 0), height)]);
+      setText(spoken, [...this.paper.querySelectorAll(".read-off ~ text")].map((row) => row.textContent).join(", "));
     });
   }
 
@@ -100,7 +107,7 @@ export function plotView(name: string, simulation: Simulation, mayRemove: boolea
   };
   const chart = (): Chart => {
     const now = spec();
-    for (const { flag, element } of toggles) element.setAttribute("aria-pressed", String(now[flag]));
+    for (const { flag, element } of toggles) press(element, now[flag]);
     return chartOf(now, simulation);
   };
   const view = new ChartView(

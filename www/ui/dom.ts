@@ -42,6 +42,24 @@ export function button(attributes: Attributes, onClick: () => void, ...children:
   return element;
 }
 
+export const press = (element: Element, isPressed: boolean): void =>
+  element.setAttribute("aria-pressed", String(isPressed));
+
+/** A button that asks for files, and the hidden field that does the asking. */
+export function filePicker(
+  make: (ask: () => void) => HTMLElement,
+  attributes: Attributes,
+  take: (files: File[]) => void,
+): HTMLElement[] {
+  const input = h("input", { type: "file", hidden: true, ...attributes });
+  input.addEventListener("change", () => {
+    const files = [...(input.files ?? [])];
+    input.value = "";
+    take(files);
+  });
+  return [make(() => input.click()), input];
+}
+
 /** A dot of a colour. It is set through the object model, which a strict content security policy allows. */
 export function swatch(color: string): HTMLElement {
   const element = h("span", { class: "swatch" });
@@ -84,7 +102,7 @@ export function styleSheet(...texts: string[]): CSSStyleSheet {
 export function dialog(title: string, ...content: Child[]): HTMLDialogElement {
   const element = h("dialog", { "aria-label": title });
   const close = button({ class: "icon", "aria-label": "Close" }, () => element.close(), "×");
-  element.append(h("div", { class: "sheet" }, h("header", {}, h("h2", {}, title), close), ...content));
+  element.append(h("div", { class: "sheet" }, h("div", { class: "title" }, h("h2", {}, title), close), ...content));
   element.addEventListener("click", (event) => event.target === element && element.close());
   element.addEventListener("close", () => element.remove());
   return element;

@@ -4,7 +4,6 @@ import { NEW_SCENE } from "../design/designer";
 import { type Draft, readDraft } from "../design/drafts";
 import { Studio } from "../design/studio";
 import { gallery, isExported } from "../engine/assets";
-import { droppedFiles, FilePool } from "../figure/files";
 import { keysOf, type Presentation, pair } from "../figure/fragment";
 import { isFramed } from "../figure/page";
 import type { Simulation } from "../figure/simulation";
@@ -18,8 +17,10 @@ import stage from "../generated/stage.css";
 import tools from "../generated/tools.css";
 import { shareDialog } from "../share/dialog";
 import { button, h, setChildren, setText, styleSheet } from "./dom";
+import { Drawer } from "./drawer";
 import { icon, iconButton } from "./icons";
 import { helpDialog, listenForKeys } from "./keys";
+import { FileOpener } from "./opener";
 import { Panel } from "./panel";
 import { SceneList } from "./scene-list";
 import { Stage } from "./stage";
@@ -39,9 +40,10 @@ export class Layout {
   private readonly edition = h("p", { class: "hint" });
   private readonly stage: Stage;
   private readonly panel: Panel;
-  private readonly files = new FilePool();
+  private readonly files: FileOpener;
   private readonly darkSystem = matchMedia("(prefers-color-scheme: dark)");
   private readonly help: HTMLElement;
+  private readonly drawer = new Drawer(this.root, () => this.list);
   private list?: SceneList;
   private studio?: Studio;
   /** The draft that the list and the address last showed. */
@@ -63,27 +65,36 @@ export class Layout {
     };
     this.stage = new Stage(simulation, actions);
     this.panel = new Panel(simulation, owner.presentation);
-    const menu = iconButton("menu", "Scenes", () => this.root.classList.toggle("drawer-open"));
     const share = button({ class: "accent" }, () => this.share(), icon("share"), "Share");
-    const heading = h("div", { class: "heading" }, this.title, this.description, this.edition);
+    const summary = h("div", { class: "summary" }, this.description, this.edition);
+    // The panel's headings are of the third level, which suits a figure in a chapter.
+    const section = h("h2", { class: "unseen" }, "The simulation");
     this.help = iconButton("help", "Keys and gestures", actions.help);
-    const header = h("header", { class: "top" }, menu, heading, this.help, share);
-    const scrim = h("div", { class: "scrim" });
-    scrim.addEventListener("click", () => this.root.classList.remove("drawer-open"));
-    this.root.append(header, this.stage.element, transport(simulation), this.panel.element, scrim);
+    const header = h("div", { class: "top" }, this.drawer.button, this.title, summary, this.help, share, section);
+    this.root.append(header, this.stage.element, transport(simulation), this.panel.element, this.drawer.scrim);
 
     sheet ??= styleSheet(base, layout, stage, panel, tools, dialogs, design);
     const shadow = host.attachShadow({ mode: "open" });
     shadow.adoptedStyleSheets = [sheet];
     shadow.append(h("div", { class: "frame" }, this.root));
-    listenForKeys(this.root, simulation, { ...actions, performance: () => this.stage.performance.toggle() });
-    this.listenForDrops();
+    listenForKeys(this.root, simulation, {
+      ...actions,
+      performance: () => this.stage.performance.toggle(),
+      search: () => this.search(),
+      leave: (focused) => this.leave(focused),
+    });
+    this.files = new FileOpener(
+      simulation,
+      (file) => owner.open("", file),
+      () => this.list,
+    );
+    this.files.listenForDrops(this.root);
     // After a click, the next Space or arrow is meant for the figure or the slides, and not for the control clicked.
     this.root.addEventListener("click", ({ target, detail }) => {
       const control = (target as Element).closest(
         this.isAlone() ? ".transport button, .tools button, .list button" : "button, [type=range]",
       );
-      if (control && detail > 0 && !this.root.querySelector("dialog")) this.stage.canvas.focus({ preventScroll: true });
+      if (control && detail > 0 && !this.root.querySelector("dialog")) this.focusPicture();
     });
     simulation.on("core", () => this.arrange());
     simulation.on("load", () => this.loaded());
@@ -116,6 +127,7 @@ export class Layout {
     const { ui = "figure", theme = this.darkSystem.matches ? "dark" : "light" } = this.owner.presentation();
     const hasList = ui === "full" && !isExported();
     Object.assign(this.root.dataset, { ui, theme });
+    this.root.role = this.host.hasAttribute("page") ? "main" : null;
     this.root.classList.toggle("has-list", hasList);
     this.root.classList.toggle("alone", this.isAlone());
     this.root.classList.toggle(
@@ -125,9 +137,9 @@ export class Layout {
     if (hasList && !this.list) {
       this.list = new SceneList({
         openScene: (name) => this.owner.open(pair("scene", name)),
-        openFile: (path) => this.openFile(path),
+        openFile: (path) => this.files.open(path),
         design: (draft) => this.design(draft),
-        addFiles: (files) => this.addFiles(files),
+        addFiles: (files) => this.files.add(files),
       });
       this.root.prepend(this.list.element);
     }
@@ -168,6 +180,23 @@ export class Layout {
     return this.host.matches(":fullscreen") || (this.host.hasAttribute("page") && !isFramed());
   }
 
+  private focusPicture(): void {
+    this.stage.canvas.focus({ preventScroll: true });
+  }
+
+  private search(): void {
+    this.drawer.open();
+    this.list?.search.select();
+    this.list?.search.focus();
+  }
+
+  /** With no page around the figure to give the keys back to, they go to the picture. */
+  private leave(focused: HTMLElement): void {
+    if (this.drawer.isOpen) this.drawer.button.focus();
+    else if (this.isAlone()) this.focusPicture();
+    else focused.blur();
+  }
+
   private toggleFullScreen(): void {
     (this.host.matches(":fullscreen") ? document.exitFullscreen() : this.host.requestFullscreen?.())?.catch(() =>
       this.simulation.report('This page does not allow full screen. In a frame, it needs allow="fullscreen".'),
@@ -183,7 +212,7 @@ export class Layout {
   }
 
   private async loaded(): Promise<void> {
-    this.root.classList.remove("drawer-open");
+    if (this.drawer.isOpen) this.focusPicture();
     setChildren(this.edition, []);
     if (!this.list) return;
     const chosen = this.chosen;
@@ -191,52 +220,12 @@ export class Layout {
     const title = this.simulation.about?.title;
     const first = entries[0]?.title === title ? entries[0]?.name : "";
     this.list.mark(this.studio?.designer.draftId ?? (chosen || first) ?? "");
+    this.list.reveal();
     // A released scene never changes. A better one is added beside it, as NAME-v2, and takes its place in the list.
     const stem = (name: string): string => name.replace(/-v\d+$/, "");
     const newer = entries.find(({ name }) => name !== chosen && stem(name) === stem(chosen));
     const open = newer && button({ class: "plain" }, () => this.owner.open(pair("scene", newer.name)), "Open it");
     if (open)
       setChildren(this.edition, ["This is the scene as it was linked. The gallery has a newer edition. ", open]);
-  }
-
-  private openFile(path: string): void {
-    this.owner.open("", this.files.scene(path)).then(
-      () => this.list?.mark(path),
-      () => undefined,
-    );
-  }
-
-  private addFiles(files: Map<string, File>): void {
-    const scenes = this.files.add(files);
-    const [first] = scenes;
-    if (first) {
-      this.list?.setFiles(scenes);
-      this.openFile(first);
-    } else if (this.simulation.about?.textures.some(({ path }) => this.files.image(path))) {
-      this.simulation.findTextures(async (path) => this.files.image(path));
-    } else if (files.size > 0) {
-      this.simulation.report(
-        "There is no scene among those files. Choose a .json or a .scene file, with any images that it uses.",
-      );
-    }
-  }
-
-  private listenForDrops(): void {
-    const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") === true;
-    this.root.addEventListener("dragover", (event) => {
-      if (!hasFiles(event)) return;
-      event.preventDefault();
-      this.root.classList.add("dropping");
-    });
-    this.root.addEventListener("dragleave", () => this.root.classList.remove("dropping"));
-    this.root.addEventListener("drop", (event) => {
-      if (!event.dataTransfer || !hasFiles(event)) return;
-      event.preventDefault();
-      this.root.classList.remove("dropping");
-      droppedFiles(event.dataTransfer).then(
-        (files) => this.addFiles(files),
-        () => this.simulation.report("Those files could not be read. Try the Open files button."),
-      );
-    });
   }
 }
