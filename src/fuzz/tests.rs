@@ -1,37 +1,81 @@
 use super::inventor::Inventor;
 use super::{advance, feed, is_clear, is_small, travel};
-use crate::lab::Lab;
+use crate::lab::viewer::Viewer;
+use crate::lab::walk::Walk;
+use crate::lab::{Lab, controls};
 use crate::math::Random;
-use crate::param::Kind;
-use crate::scene::{Scene, format::SceneSpec};
+use crate::param::{Kind, Param};
+use crate::scene::Scene;
+use crate::scene::format::{Control, SceneSpec};
+use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Grows a scene by whatever additions it accepts. It then runs, is changed while it runs, and is rewound.
 fn try_out(inventor: &mut Inventor) {
     let mut scene = Scene::parse("{ version: 1 }", "").unwrap();
-    let mut lab = Lab::new(&scene).unwrap();
     for _ in 0..40 {
         let (key, value) = inventor.addition();
         let grown = scene.with(&key, value).inspect_err(|error| is_clear(&error.to_string())).ok().filter(is_small);
         let Some(grown) = grown else { continue };
         inventor.document = grown.document().clone();
         match Lab::new(&grown) {
-            Ok(new) => (scene, lab) = (grown, new),
+            Ok(_) => scene = grown,
             Err(error) => is_clear(&error.to_string()),
         }
         inventor.document = scene.document().clone();
     }
     travel(&scene).unwrap();
+    let mut viewer = Viewer::new(&scene, [300.0, 200.0]).unwrap();
     for round in 1..=4 {
-        advance(&mut lab, 3 * round);
+        advance(&mut viewer.lab, 3 * round);
+        handle(&mut viewer, inventor);
         let Some((path, value)) = inventor.amendment() else { continue };
-        if lab.world().scene().with(&path, value.clone()).is_ok_and(|changed| is_small(&changed)) {
-            _ = lab.set(&path, value).inspect_err(|error| is_clear(&error.to_string()));
+        if viewer.lab.world().scene().with(&path, value.clone()).is_ok_and(|changed| is_small(&changed)) {
+            _ = viewer.set(&path, value, false).inspect_err(|error| is_clear(&error.to_string()));
         }
     }
-    lab.seek(0.0);
-    advance(&mut lab, 2);
+    viewer.lab.seek(0.0);
+    advance(&mut viewer.lab, 2);
+    let scene = viewer.lab.world().scene();
+    for path in leaves(scene.worked_out()) {
+        _ = controls::describe(&Control::read(&json!({ "path": path[1..] })), scene, &viewer.opened);
+    }
+}
+
+/// The path of each single value, with a dot before it.
+fn leaves(value: &Value) -> Vec<String> {
+    let within = |name: String, inner: &Value| leaves(inner).into_iter().map(move |rest| format!(".{name}{rest}"));
+    match value {
+        Value::Array(items) => items.iter().enumerate().flat_map(|(at, item)| within(at.to_string(), item)).collect(),
+        Value::Object(members) => members.iter().flat_map(|(key, inner)| within(key.clone(), inner)).collect(),
+        _ => vec![String::new()],
+    }
+}
+
+/// What a reader does with the pointer, and what the page then reads and draws.
+fn handle(viewer: &mut Viewer, inventor: &mut Inventor) {
+    viewer.release();
+    viewer.design = inventor.chance(0.3).then(Default::default);
+    if inventor.chance(0.5) && viewer.press([150.0, 100.0], 200.0) {
+        viewer.drag([170.0, 80.0]);
+    }
+    if inventor.chance(0.2) {
+        viewer.cut([[0.0, 90.0], [300.0, 110.0]]);
+        _ = viewer.promote([150.0, 100.0], 200.0);
+    }
+    viewer.select_next(if inventor.chance(0.5) { 1 } else { -1 });
+    viewer.walk = inventor.chance(0.3).then(|| Walk::new(&viewer.lab, viewer.selected_slot(), 1.0)).flatten();
+    let world = viewer.lab.world();
+    viewer.force_arrows();
+    viewer.lab.track.recorder.to_csv(world);
+    (0..world.scene().spec.histograms.len()).for_each(|index| _ = world.histogram(index));
+    #[cfg(feature = "render")]
+    for pane in 0..viewer.panes() {
+        use crate::render::stage::{Settings, set};
+        let settings = Settings { dark: false, shadows: true, pixel_ratio: 1.0, textures: &Default::default() };
+        set(&mut Default::default(), viewer, &settings, pane);
+    }
 }
 
 /// `KINELAB_SEEDS=1000..9000` tries others.

@@ -56,3 +56,12 @@ fn a_histogram_counts_what_meets_its_condition_beside_what_is_expected() {
     assert_eq!(world.histogram(0), [[0.5, 2.0, 64.0], [1.5, 2.0, 96.0], [2.5, 2.0, 64.0]]);
     assert_eq!(world.histogram(1)[0][..2], [0.5, 17.0]);
 }
+
+#[test]
+fn a_control_is_named_by_its_axis_in_a_vector_and_by_its_number_in_a_list() {
+    let look = json!({ "opacities": [1, 1, 1, 1, 0] });
+    let paths = ["bodies.0.position.z", "bodies.0.look.opacities.0", "bodies.0.look.opacities.4"];
+    let scene = scene(json!({ "bodies": [{ "look": look }], "controls": paths.map(|path| json!({ "path": path })) }));
+    let label = |control| crate::lab::controls::describe(control, &scene, &scene).unwrap()["label"].take();
+    assert_eq!(scene.spec.controls.iter().map(label).collect::<Vec<_>>(), ["Position z", "Opacities 1", "Opacities 5"]);
+}
