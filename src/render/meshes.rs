@@ -17,6 +17,7 @@ impl Meshes {
     pub fn build() -> Self {
         let mut meshes = Self::default();
         meshes.add(Mesh::Sphere, |meshes| meshes.patch(40, 20, sphere));
+        meshes.add(Mesh::MediumSphere, |meshes| meshes.patch(20, 10, sphere));
         meshes.add(Mesh::CoarseSphere, |meshes| meshes.patch(12, 6, sphere));
         meshes.add(Mesh::Cube, |meshes| {
             for normal in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {

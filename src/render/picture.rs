@@ -89,6 +89,7 @@ pub struct Sheet {
 #[derive(Clone, PartialEq)]
 pub enum Mesh {
     Sphere,
+    MediumSphere,
     CoarseSphere,
     Cube,
     Coil,

@@ -18,11 +18,17 @@ const addresses = {
 };
 export type Asset = keyof typeof addresses;
 
-export const sceneAddress = (name: string): URL => new URL(`./scenes/${name}.json`, import.meta.url);
-export const thumbnailAddress = (name: string): URL => new URL(`./scenes/thumbnails/${name}.webp`, import.meta.url);
-
 /** The folder that the script came from. */
 export const siteAddress = (): string => import.meta.url.replace(/[^/]*([?#].*)?$/, "");
+
+/** Vite's development server moves the script out of its package, and leaves the other files there. */
+const leftBehind = (path: string): URL | undefined =>
+  siteAddress().endsWith("/node_modules/.vite/deps/") ? new URL(`${siteAddress()}../../kinelab/${path}`) : undefined;
+
+export const sceneAddress = (name: string): URL =>
+  leftBehind(`scenes/${name}.json`) ?? new URL(`./scenes/${name}.json`, import.meta.url);
+export const thumbnailAddress = (name: string): URL =>
+  leftBehind(`scenes/thumbnails/${name}.webp`) ?? new URL(`./scenes/thumbnails/${name}.webp`, import.meta.url);
 
 const inlineScript = (): Element | null => document.querySelector("script[data-kinelab-script]");
 
@@ -46,7 +52,7 @@ async function fetchOwn(address: URL | string): Promise<Response> {
 
 export async function asset(name: Asset): Promise<Response> {
   const address = (): URL => {
-    const own = addresses[name]();
+    const own = leftBehind(name) ?? addresses[name]();
     // No cache may answer with another build's, which would not fit this script.
     if (own.protocol.startsWith("http")) own.searchParams.set("build", BUILD);
     return own;

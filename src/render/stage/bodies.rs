@@ -62,10 +62,9 @@ impl Stage<'_> {
                     continue;
                 }
                 Shape::Cube => Mesh::Cube,
-                Shape::Sphere
-                    if model.slot_count() <= FINE_SPHERES || (radius > 0.02 * self.unit && member.fluid.is_none()) =>
-                {
-                    Mesh::Sphere
+                Shape::Sphere if model.slot_count() <= FINE_SPHERES => Mesh::Sphere,
+                Shape::Sphere if radius > 0.02 * self.unit && member.fluid.is_none() => {
+                    if member.slots.len() <= FINE_SPHERES { Mesh::Sphere } else { Mesh::MediumSphere }
                 }
                 Shape::Sphere => Mesh::CoarseSphere,
             };
