@@ -27,11 +27,9 @@ test("Firefox plays, draws, edits and shares, with the command's bits @outside",
       return { renderer: figure.renderer, snapshot: await figure.snapshot() };
     });
     info.annotations.push({ type: "renderer", description: renderer });
-    console.log("RENDERER", renderer); //TMP
     expect(snapshot.hash).toBe(JSON.parse(kinelab(["run", "newtons-cradle", `--time=${snapshot.time}`])).hash);
     const picture = await (await figure.$(">>> canvas")).screenshot();
     expect(find(PNG.sync.read(Buffer.from(picture)), COLORS.any).count).toBeGreaterThan(500);
-    await page.screenshot({ path: "/tmp/ff1.png" }); //TMP
 
     const press = (label) =>
       figure.evaluate(({ shadowRoot }, label) => {
@@ -42,8 +40,7 @@ test("Firefox plays, draws, edits and shares, with the command's bits @outside",
     await press("Design");
     await page.waitForSelector("kinelab-figure >>> .outline button");
     await press("Share");
-    await page.waitForSelector('kinelab-figure >>> [aria-label="QR code"]');
-    await page.screenshot({ path: "/tmp/ff2.png" }); //TMP
+    await page.waitForSelector('kinelab-figure >>> [aria-label^="QR code"]');
     expect(errors).toEqual([]);
   } finally {
     await browser.close();
