@@ -5,11 +5,15 @@ import puppeteer from "puppeteer-core";
 import { onPath } from "./support/chromium.js";
 import { COLORS, expect, find, kinelab, test } from "./support/test.js";
 
-test("Firefox plays, draws, edits and shares, with the command's bits @outside", async ({ site }, info) => {
+/** On Linux, Firefox has WebGL2 only in a window. Without one, the page draws in 2D. */
+const hasDisplay = Boolean(process.env.DISPLAY);
+
+test("Firefox plays, draws, edits and shares, with the command's bits @outside", async ({ site }) => {
   const executablePath = process.env.FIREFOX || onPath(["firefox", "firefox-esr"]);
   expect(executablePath, "Install Firefox, or name it in FIREFOX.").toBeTruthy();
   const browser = await puppeteer.launch({
     browser: "firefox",
+    headless: !hasDisplay,
     executablePath,
     extraPrefsFirefox: { "webgl.force-enabled": true },
   });
@@ -26,7 +30,7 @@ test("Firefox plays, draws, edits and shares, with the command's bits @outside",
       await figure.advance(1);
       return { renderer: figure.renderer, snapshot: await figure.snapshot() };
     });
-    info.annotations.push({ type: "renderer", description: renderer });
+    if (hasDisplay) expect(renderer).not.toBe("none");
     expect(snapshot.hash).toBe(JSON.parse(kinelab(["run", "newtons-cradle", `--time=${snapshot.time}`])).hash);
     const picture = await (await figure.$(">>> canvas")).screenshot();
     expect(find(PNG.sync.read(Buffer.from(picture)), COLORS.any).count).toBeGreaterThan(500);

@@ -41,7 +41,7 @@ fn every_command_runs() {
     let commands = blocks.lines().filter(|line| !elsewhere.iter().any(|start| line.starts_with(start)));
     assert!(commands.clone().count() >= 5);
     for line in commands.map(|line| line.split("  #").next().unwrap().trim()) {
-        let arguments = line.strip_prefix("kinelab ").or(line.strip_prefix("cargo run --release -- "));
+        let arguments = line.strip_prefix("kinelab ");
         assert!(!printed(arguments.unwrap_or_else(|| panic!("nothing runs {line}"))).is_empty());
     }
     let links = fs::read_to_string("docs/links.md").unwrap();
