@@ -42,7 +42,8 @@ test("the command installs from git and from its crate, and exports with the npm
     expectInstalled();
 
     const repository = join(folder, "repository");
-    for (const file of run("git ls-files --cached --others --exclude-standard", ".").trim().split("\n")) cpSync(file, join(repository, file));
+    for (const file of run("git ls-files --cached --others --exclude-standard", ".").trim().split("\n"))
+      cpSync(file, join(repository, file));
     run(
       "git init -q && git add -A && git -c user.name=test -c user.email=test@example.edu commit -qm Test",
       repository,
