@@ -23,7 +23,7 @@ const BASIN = {
     },
   ],
 };
-const LONG_RUNS = ["four-orbits", "newtons-cradle", "double-pendulum", "rope", "fountain", "basin"];
+const LONG_RUNS = ["four-orbits", "newtons-cradle", "double-pendulum", "spring-cube", "fireworks", "basin"];
 
 /** The bytes that the wasm memory has grown by after each half of an hour. */
 export async function hourMemory(name) {
