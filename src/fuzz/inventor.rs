@@ -97,8 +97,10 @@ impl Inventor {
             }
             Kind::Text if !field.names.is_empty() => {
                 let list = *self.pick(field.names);
-                let items = self.document[list].as_array().filter(|items| !items.is_empty()).cloned();
-                let id = items.map(|items| self.pick(&items)["id"].as_str().unwrap_or_default().to_owned());
+                let mut items = self.document[list].as_array().cloned().unwrap_or_default();
+                // Chance alone would seldom give simple particles their fluid.
+                items.retain(|item| field.key != "follows" || item["type"] == "fluid");
+                let id = (!items.is_empty()).then(|| self.pick(&items)["id"].as_str().unwrap_or_default().to_owned());
                 let point = if (list, field.key) == ("groups", "between") { *self.pick(&["/0", "/1"]) } else { "" };
                 (id.unwrap_or_default() + point).into()
             }
