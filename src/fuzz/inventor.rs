@@ -98,7 +98,7 @@ impl Inventor {
             Kind::Text if !field.names.is_empty() => {
                 let list = *self.pick(field.names);
                 let mut items = self.document[list].as_array().cloned().unwrap_or_default();
-                // Chance alone would seldom give simple particles their fluid.
+                // Chance alone would seldom give simple particles their fluid, or a fluid its simple particles.
                 items.retain(|item| field.key != "follows" || item["type"] == "fluid");
                 let id = (!items.is_empty()).then(|| self.pick(&items)["id"].as_str().unwrap_or_default().to_owned());
                 let point = if (list, field.key) == ("groups", "between") { *self.pick(&["/0", "/1"]) } else { "" };
@@ -119,7 +119,11 @@ impl Inventor {
                 members.into()
             }
             Kind::Family(family) => {
-                let (name, record) = *self.pick(family.types);
+                let has_fluid =
+                    self.document[field.key].as_array().into_iter().flatten().any(|own| own["type"] == "fluid");
+                let follower =
+                    family.types.iter().find(|(name, _)| *name == "tracers" && has_fluid && self.chance(0.4));
+                let (name, record) = *follower.unwrap_or(self.pick(family.types));
                 members.insert("type".into(), name.into());
                 [record, family.common].into_iter().for_each(|record| self.record(record, &Value::Null, &mut members));
                 members.into()
