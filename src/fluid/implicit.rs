@@ -25,7 +25,7 @@ pub const WARMTH: f64 = 0.9;
 /// How much of a sweep's change the next carries on, unless it went too far.
 const MOMENTUM: f64 = 0.5;
 /// The sweeps end when the mean error of the fullness is this part of signal²/k, which is the compression to be expected.
-const TOLERANCE: f64 = 0.125;
+const TOLERANCE: f64 = 0.04;
 const MOST_SWEEPS: usize = 40;
 
 #[derive(Default)]
