@@ -16,8 +16,8 @@ export interface Energy {
 /** The parts of each sum, in joules. */
 export interface Ledger {
   kinetic: { translation: number; rotation: number };
-  potential: { gravity: number; springs: number; fields: number };
-  dissipated: { damping: number; drag: number; impacts: number; friction: number; tearing: number };
+  potential: { gravity: number; springs: number; fields: number; compression: number; surface: number };
+  dissipated: { damping: number; drag: number; impacts: number; friction: number; tearing: number; viscosity: number };
   supplied: { driving: number; emitters: number; obstacles: number; hand: number; edits: number };
 }
 
@@ -117,7 +117,7 @@ export interface PlotSpec {
   histogram?: number;
 }
 
-export interface ForceArrow extends Key {
+interface ForceArrow extends Key {
   /** In newtons. */
   size: number;
   /** Its tail and its tip, in pixels. */
@@ -182,7 +182,6 @@ export interface About {
   warnings: string[];
 }
 
-/** What changes from frame to frame. */
 /** The times are in milliseconds, each after the name of its stage. */
 export interface Performance {
   choice: "auto" | "cpu" | "gpu";
@@ -193,6 +192,7 @@ export interface Performance {
   frame: [string, number][];
 }
 
+/** What changes from frame to frame. */
 export interface Status {
   revision: number;
   playing: boolean;
