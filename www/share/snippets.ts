@@ -12,7 +12,7 @@ export interface Embed {
 const escapeHtml = (text: string): string => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 const escapeMarkdown = (text: string): string => text.replace(/\s+/g, " ").replace(/[!-/:-@[-`{-~]/g, "\\$&");
 /** A fragment has nothing in it that needs escaping but its ampersands, which are safe before its keys. */
-const link = ({ address, fragment }: Embed): string => `${encodeURI(decodeURI(address))}#${fragment}`;
+const link = ({ address, fragment }: Embed): string => `${new URL(address).href}#${fragment}`;
 
 export const SNIPPETS: Record<string, (embed: Embed) => string> = {
   "Frame (any HTML, Canvas, Moodle)": (embed) =>
