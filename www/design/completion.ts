@@ -17,7 +17,7 @@ export interface Suggestion {
   text: string;
 }
 
-export interface Reading {
+interface Reading {
   /** The word that the caret is in. */
   start: number;
   end: number;

@@ -8,7 +8,7 @@ import { type Item, SceneDocument } from "./edits";
 import { History, type State } from "./history";
 import { add, centreOf, minus, roundTo, Sight, times } from "./sight";
 
-export interface Mistake {
+interface Mistake {
   path: string;
   line: number | null;
   message: string;

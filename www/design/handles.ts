@@ -1,10 +1,11 @@
 // Design mode's pointer: selecting, and the handles that move an item, set its velocity and join two bodies.
 
 import type { Vector } from "../engine/readouts";
-import { arrow, type Pixel } from "../ui/arrow";
+import { arrow } from "../ui/arrow";
 import { type Child, setChildren, svg } from "../ui/dom";
-import { placeOn, slopOf, TAP } from "../ui/gestures";
+import { slopOf, TAP } from "../ui/gestures";
 import { brief, withUnit } from "../ui/numbers";
+import { apart, type Pixel, placeOn } from "../ui/pixels";
 import type { Designer } from "./designer";
 import type { Item } from "./edits";
 import { AXES, add, minus, roundTo, type Sight, times } from "./sight";
@@ -22,8 +23,6 @@ interface Drag {
   move(to: Pixel): void;
   end?(at: Pixel): void;
 }
-
-const apart = (a: Pixel, b: Pixel): number => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 function handle(name: string, from: Pixel, to: Pixel, label: string): SVGElement {
   const grip = svg("circle", { cx: to[0], cy: to[1], r: 14, "data-handle": name });

@@ -1,6 +1,7 @@
 // An author's own files: an image for a material, and an OBJ file for a mesh.
 
 import { loadEngine } from "../engine/loader";
+import { contentsOf } from "../figure/sources";
 import { button, filePicker } from "../ui/dom";
 import { iconButton } from "../ui/icons";
 import { itemsOf, type Members, type Path } from "./declarations";
@@ -26,7 +27,7 @@ export function imagePicker(designer: Designer, path: Path): HTMLElement[] {
 /** The engine reads an OBJ file as it opens a scene, so this opens one that holds nothing else. */
 async function readMesh(file: File): Promise<Members> {
   const engine = await loadEngine();
-  const contents = new Uint8Array(await file.slice(0, engine.fileLimit() + 1).arrayBuffer());
+  const contents = await contentsOf(file);
   const scene = JSON.stringify({ version: 1, decorations: [{ type: "mesh", file: file.name }] });
   const reader = new engine.Figure();
   try {

@@ -5,17 +5,8 @@ import { controlView } from "../ui/control";
 import { button, type Child, h, press, setChildren } from "../ui/dom";
 import { iconButton } from "../ui/icons";
 import { brief } from "../ui/numbers";
-import {
-  type Field,
-  type Found,
-  fieldsOf,
-  inWords,
-  type Json,
-  LISTS,
-  type Members,
-  type Path,
-  starter,
-} from "./declarations";
+import { titleOf } from "../ui/words";
+import { type Field, type Found, fieldsOf, type Json, LISTS, type Members, type Path, starter } from "./declarations";
 import type { Designer } from "./designer";
 import { imagePicker, meshPicker } from "./imports";
 import { dynamic, fixed, folder, group, type View } from "./views";
@@ -46,8 +37,8 @@ export class Inspector {
       if (field.heading) sections.push([field.heading, []]);
       sections.at(-1)?.[1].push(field);
     }
-    const editor = ({ key, heading, shape }: Field): View =>
-      heading && shape.kind === "record" ? this.record([...path, key]) : this.editor([...path, key], inWords(key));
+    const editor = ({ key, words, heading, shape }: Field): View =>
+      heading && shape.kind === "record" ? this.record([...path, key]) : this.editor([...path, key], titleOf(words));
     const views = sections.map(([heading, own]) => {
       const make = (): View => group(h("div", { class: "fields" }), own.map(editor));
       const view = heading ? folder(heading, true, make) : make();

@@ -1,6 +1,6 @@
 // The pieces that the design panel is built of. Each brings itself up to date.
 
-import { type Child, h, setChildren, setText } from "../ui/dom";
+import { h, setChildren, setText } from "../ui/dom";
 
 export interface View {
   element: HTMLElement;
@@ -34,9 +34,9 @@ export function dynamic(signature: () => unknown, make: () => View): View {
 }
 
 /** Its content is made when it is first opened. */
-export function folder(title: string, isOpen: boolean, make: () => View, gist?: () => string, ...more: Child[]): View {
+export function folder(title: string, isOpen: boolean, make: () => View, gist?: () => string): View {
   const note = h("span", { class: "gist" });
-  const element = h("details", { open: isOpen }, h("summary", {}, h("span", {}, title), note, ...more));
+  const element = h("details", { open: isOpen }, h("summary", {}, h("span", {}, title), note));
   let view: View | undefined;
   const update = (): void => {
     setText(note, gist?.() ?? "");

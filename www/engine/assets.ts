@@ -64,15 +64,19 @@ export async function asset(name: Asset): Promise<Response> {
 export const script = async (): Promise<string> =>
   inlineScript()?.textContent ?? (await fetchOwn(import.meta.url)).text();
 
-let listing: Promise<GalleryEntry[]> | undefined;
-
-export function gallery(): Promise<GalleryEntry[]> {
-  listing ??= isExported() ? Promise.resolve([]) : asset("gallery.json").then((response) => response.json());
-  listing.catch(() => {
-    listing = undefined;
-  });
-  return listing;
+/** Loads at the first call, and keeps the result. A failure may be the network's, so the next call tries again. */
+export function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loading: Promise<T> | undefined;
+  return () => {
+    loading ??= load();
+    loading.catch(() => {
+      loading = undefined;
+    });
+    return loading;
+  };
 }
+
+export const gallery = once<GalleryEntry[]>(async () => (isExported() ? [] : (await asset("gallery.json")).json()));
 
 /** A gallery scene's file, unless there is none of that name. */
 export async function galleryScene(name: string): Promise<Bytes | undefined> {

@@ -3,7 +3,7 @@
 import * as importer from "../generated/importer";
 import * as webgl from "../generated/webgl";
 import * as webgpu from "../generated/webgpu";
-import { type Asset, asset } from "./assets";
+import { type Asset, asset, once } from "./assets";
 
 export type Engine = Pick<
   typeof webgpu,
@@ -17,16 +17,7 @@ const SIMD_PROBE = [
 ];
 const TOO_OLD = "This browser is too old for Kinelab, which needs WebAssembly with SIMD. Update it, or try another.";
 
-let loading: Promise<Engine> | undefined;
-
-export function loadEngine(): Promise<Engine> {
-  loading ??= choose();
-  // A failure may be the network's, so the next figure tries again.
-  loading.catch(() => {
-    loading = undefined;
-  });
-  return loading;
-}
+export const loadEngine = once(choose);
 
 async function choose(): Promise<Engine> {
   if (typeof WebAssembly !== "object" || !WebAssembly.validate(new Uint8Array(SIMD_PROBE))) throw new Error(TOO_OLD);
@@ -45,12 +36,11 @@ async function choose(): Promise<Engine> {
   return webgpu;
 }
 
-let hasImporter = false;
+const loadImporter = once(() => start(importer, "kinelab-importer.wasm"));
 
 /** What the importer makes of a course file. Its module is fetched for the first. */
 export async function importCourse(contents: Uint8Array, name: string): Promise<string> {
-  if (!hasImporter) await start(importer, "kinelab-importer.wasm");
-  hasImporter = true;
+  await loadImporter();
   return importer.importCourse(contents, name);
 }
 

@@ -1,7 +1,7 @@
 // The files that a user picks or drops: scenes, and the images and meshes that they may need.
 
 import { loadEngine } from "../engine/loader";
-import type { SceneFile } from "./sources";
+import { contentsOf, type SceneFile } from "./sources";
 
 /** A dropped folder is read no further than this many files. */
 const MOST = 2000;
@@ -22,15 +22,13 @@ export class FilePool {
   }
 
   async scene(path: string): Promise<SceneFile> {
-    const limit = (await loadEngine()).fileLimit();
+    // A failure of the engine is not the file's.
+    await loadEngine();
     const unreadable = (): never => {
       throw new Error(`${path} could not be read. If it has changed since it was chosen, choose it again.`);
     };
-    const contents = await (this.files.get(path) ?? unreadable())
-      .slice(0, limit + 1)
-      .arrayBuffer()
-      .catch(unreadable);
-    return { name: path, contents: new Uint8Array(contents), textures: async (texture) => this.image(texture, path) };
+    const contents = await contentsOf(this.files.get(path) ?? unreadable()).catch(unreadable);
+    return { name: path, contents, textures: async (texture) => this.image(texture, path) };
   }
 
   /** The image where the scene says it is, or else any of that name, since loose files have no folders. */

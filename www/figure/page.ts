@@ -13,7 +13,7 @@ const DELAY = 350;
 
 export const isFramed = (): boolean => window.parent !== window;
 
-export interface PageOwner {
+interface PageOwner {
   open(): Promise<void>;
   linked(): Presentation;
 }

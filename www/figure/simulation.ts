@@ -104,7 +104,7 @@ export class Simulation extends Topics {
       JSON.parse(core.load(fragment, file.contents, file.name, imported));
     let { wanted, warnings } = load();
     if (wanted) {
-      const meshes = await loadMeshes(wanted, file.textures, engine.fileLimit());
+      const meshes = await loadMeshes(wanted, file.textures);
       if (!isWanted()) return;
       for (const [path, contents] of meshes) core.offerMesh(path, contents);
       ({ warnings } = load());

@@ -14,6 +14,11 @@ export interface SceneFile {
   textures: TextureSource;
 }
 
+/** Reads just past the engine's limit at most, which is enough for the engine to refuse a larger file. */
+export async function contentsOf(file: Blob): Promise<Bytes> {
+  return new Uint8Array(await file.slice(0, (await loadEngine()).fileLimit() + 1).arrayBuffer());
+}
+
 /** Textures beside an address. A scene must not send the reader's browser to any other host. */
 function texturesBeside(base: string): TextureSource {
   return async (path) => {
@@ -56,17 +61,13 @@ export function withAbsoluteSource(fragment: string): string {
 }
 
 /** The contents of each mesh's file, or nothing where it is not found. Meshes are found as textures are. */
-export async function loadMeshes(
-  paths: string[],
-  source: TextureSource,
-  limit: number,
-): Promise<Map<string, Uint8Array | undefined>> {
+export async function loadMeshes(paths: string[], source: TextureSource): Promise<Map<string, Uint8Array | undefined>> {
   const meshes = new Map<string, Uint8Array | undefined>();
   for (const path of new Set(paths)) {
     const contents = await source(path)
-      .then((file) => file?.slice(0, limit + 1).arrayBuffer())
+      .then((file) => file && contentsOf(file))
       .catch(() => undefined);
-    meshes.set(path, contents && new Uint8Array(contents));
+    meshes.set(path, contents);
   }
   return meshes;
 }

@@ -2,6 +2,7 @@
 
 import { svg } from "../ui/dom";
 import { figures, withUnit } from "../ui/numbers";
+import type { Pixel } from "../ui/pixels";
 import { type Axis, Scale } from "./scale";
 
 export interface Curve {
@@ -31,10 +32,8 @@ export interface Canvas {
   fontSize: number;
   ink: string;
   /** Where the values are to be read off, in pixels. */
-  cursor?: [number, number];
+  cursor?: Pixel;
 }
-
-type Place = [number, number];
 
 /** Moves the labels apart until none overlaps, keeping their order and staying above `bottom`. */
 function spread(places: number[], gap: number, bottom: number): number[] {
@@ -47,9 +46,9 @@ function spread(places: number[], gap: number, bottom: number): number[] {
 }
 
 /** A path through places, with a gap wherever one cannot be shown. */
-function path(places: Place[]): string {
-  const isShown = (place?: Place): boolean => Number.isFinite((place?.[0] ?? Number.NaN) + (place?.[1] ?? 0));
-  const step = (place: Place, index: number): string =>
+function path(places: Pixel[]): string {
+  const isShown = (place?: Pixel): boolean => Number.isFinite((place?.[0] ?? Number.NaN) + (place?.[1] ?? 0));
+  const step = (place: Pixel, index: number): string =>
     isShown(place) ? `${isShown(places[index - 1]) ? "L" : "M"}${place[0].toFixed(1)} ${place[1].toFixed(1)}` : "";
   return places.map(step).join("");
 }
@@ -58,7 +57,7 @@ class Drawing {
   private readonly x: Scale;
   private readonly y: Scale;
   private readonly names: string[];
-  private readonly places: Place[][];
+  private readonly places: Pixel[][];
 
   constructor(
     private readonly chart: Chart,
@@ -79,11 +78,11 @@ class Drawing {
       ) + 6;
     this.x = new Scale(chart.x, xs, left, width - room(this.names, 0) - 10, 5 * fontSize);
     this.places = curves.map(({ xs, ys }) =>
-      xs.map((x, row): Place => [this.x.place(x), this.y.place(ys[row] ?? Number.NaN)]),
+      xs.map((x, row): Pixel => [this.x.place(x), this.y.place(ys[row] ?? Number.NaN)]),
     );
   }
 
-  private text(content: string, [x, y]: Place, anchor: string, fill = this.canvas.ink, opacity = 0.72): SVGElement {
+  private text(content: string, [x, y]: Pixel, anchor: string, fill = this.canvas.ink, opacity = 0.72): SVGElement {
     return svg(
       "text",
       { x: x.toFixed(1), y: y.toFixed(1), dy: "0.35em", "text-anchor": anchor, fill, opacity },
@@ -119,10 +118,10 @@ class Drawing {
     ];
   }
 
-  private bars(places: Place[], fill: string): SVGElement[] {
+  private bars(places: Pixel[], fill: string): SVGElement[] {
     const base = this.chart.y.log ? this.y.from : this.y.place(0);
     const width = 0.9 * ((places[1]?.[0] ?? this.x.to) - (places[0]?.[0] ?? 0));
-    const bar = ([x, y]: Place): string => (y < base ? `M${x - width / 2} ${base}V${y}h${width}V${base}z` : "");
+    const bar = ([x, y]: Pixel): string => (y < base ? `M${x - width / 2} ${base}V${y}h${width}V${base}z` : "");
     return [svg("path", { class: "bars", d: places.map(bar).join(""), fill, opacity: 0.6 })];
   }
 
@@ -152,7 +151,7 @@ class Drawing {
 
   /** Each curve's name, level with its right end. */
   labels(): SVGElement[] {
-    const end = (places: Place[]): number => {
+    const end = (places: Pixel[]): number => {
       const shown = places.filter(([x, y]) => Number.isFinite(x + y));
       const [first, last] = [shown[0], shown.at(-1)];
       return (this.chart.x.isTime || (last?.[0] ?? 0) >= (first?.[0] ?? 0) ? last : first)?.[1] ?? this.y.from;
@@ -164,11 +163,11 @@ class Drawing {
   }
 
   /** Against time, every curve's value at the cursor. Otherwise the one point that is nearest. */
-  readOff([cursorX, cursorY]: Place): SVGElement[] {
+  readOff([cursorX, cursorY]: Pixel): SVGElement[] {
     const [{ x, y, chart }, { fontSize }] = [this, this.canvas];
-    const distance = ([x, y]: Place): number => Math.hypot(x - cursorX, (chart.x.isTime ? 0 : 1) * (y - cursorY));
+    const distance = ([x, y]: Pixel): number => Math.hypot(x - cursorX, (chart.x.isTime ? 0 : 1) * (y - cursorY));
     const nearest = chart.curves.flatMap((curve, index) => {
-      let best: { curve: Curve; row: number; place: Place } | undefined;
+      let best: { curve: Curve; row: number; place: Pixel } | undefined;
       for (const [row, place] of (this.places[index] ?? []).entries()) {
         if (distance(place) < (best ? distance(best.place) : Infinity)) best = { curve, row, place };
       }

@@ -3,11 +3,12 @@
 import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { button, type Child, h, press, setText } from "../ui/dom";
+import { type Pixel, placeOn } from "../ui/pixels";
 import { listenForArrows, stopAt } from "../ui/roving";
 import { type Canvas, type Chart, drawChart } from "./chart";
 import { allPlots, chartOf, plotName } from "./recorded";
 
-const KEYS: Record<string, [number, number]> = {
+const KEYS: Record<string, Pixel> = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
   ArrowUp: [0, -1],
@@ -22,7 +23,7 @@ export class ChartView {
     role: "group",
     "aria-label": "Graph. Arrow keys move a cursor that reads values off it.",
   });
-  private cursor?: [number, number];
+  private cursor?: Pixel;
 
   constructor(
     private readonly chart: () => Chart,
@@ -34,16 +35,11 @@ export class ChartView {
     // A screen reader hears nothing from inside the drawing.
     const spoken = h("span", { class: "unseen", "aria-live": "polite" });
     this.element = h("div", { class: "plot" }, this.paper, spoken, corner.hasChildNodes() && corner);
-    const move = (cursor?: [number, number]): void => {
+    const move = (cursor?: Pixel): void => {
       this.cursor = cursor;
       this.draw(this.measure());
     };
-    const point = ({ clientX, clientY }: PointerEvent): void => {
-      // A slide deck may have scaled the page.
-      const box = this.paper.getBoundingClientRect();
-      const scale = this.paper.clientWidth / box.width;
-      move([(clientX - box.left) * scale, (clientY - box.top) * scale]);
-    };
+    const point = (event: PointerEvent): void => move(placeOn(this.paper, event));
     this.paper.addEventListener("pointermove", point);
     this.paper.addEventListener("pointerdown", point);
     // A finger that is lifted leaves the cursor there to be read.

@@ -1,8 +1,7 @@
 // An arrow over the picture, with its label beyond its tip.
 
 import { svg } from "./dom";
-
-export type Pixel = [number, number];
+import type { Pixel } from "./pixels";
 
 export function arrow([x1, y1]: Pixel, [x2, y2]: Pixel, label: string): SVGElement {
   const angle = Math.atan2(y2 - y1, x2 - x1);

@@ -1,28 +1,22 @@
 // The mouse and the fingers, on the picture.
 
 import type { Simulation } from "../figure/simulation";
+import { apart, type Pixel, placeOn } from "./pixels";
 
 /** A press that moves less than this many pixels is a tap. */
 export const TAP = 4;
 /** Radians of orbit for a pixel of drag. */
 const TURN = 0.006;
 
-type Point = [number, number];
 /** A press picks until it is known whether it is on a body. */
 type Mode = "pick" | "orbit" | "pan" | "zoom" | "pull" | Instrument;
 /** What a press can hold in place of a bare hand. */
 export type Instrument = "cut" | "promote";
 
-/** A slide deck scales its slides, so the screen's pixels are not the canvas's. */
-export function placeOn(canvas: HTMLCanvasElement, { clientX, clientY }: MouseEvent): Point {
-  const { left, top, width, height } = canvas.getBoundingClientRect();
-  return [((clientX - left) * canvas.clientWidth) / width, ((clientY - top) * canvas.clientHeight) / height];
-}
-
 /** How many pixels a press may miss by. */
 export const slopOf = (event: PointerEvent): number => (event.pointerType === "touch" ? 20 : 6);
 
-export interface Circumstances {
+interface Circumstances {
   /** Whether the figure is all there is, so that a wheel or a swipe cannot be meant for a page. */
   ownsScroll(): boolean;
   holds(instrument: Instrument): boolean;
@@ -33,12 +27,12 @@ export function listenForGestures(
   simulation: Simulation,
   { ownsScroll, holds }: Circumstances,
 ): void {
-  const pointers = new Map<number, Point>();
+  const pointers = new Map<number, Pixel>();
   let mode: Mode = "orbit";
   /** Where the press was, until it has moved too far to be a tap. */
-  let tap: Point | undefined;
+  let tap: Pixel | undefined;
 
-  const placeOf = (event: MouseEvent): Point => placeOn(canvas, event);
+  const placeOf = (event: MouseEvent): Pixel => placeOn(canvas, event);
 
   canvas.addEventListener("pointerdown", (event) => {
     const place = placeOf(event);
@@ -66,7 +60,7 @@ export function listenForGestures(
       canvas.classList.toggle("over-body", core?.isOverBody(...place, slopOf(event)) === true);
       return;
     }
-    if (!core || mode === "pick" || (tap && Math.hypot(place[0] - tap[0], place[1] - tap[1]) < TAP)) return;
+    if (!core || mode === "pick" || (tap && apart(place, tap) < TAP)) return;
     // A pull is a force, and a force needs time to act.
     if (tap && mode === "pull" && !simulation.wantsToPlay) simulation.setPlaying(true);
     tap = undefined;
@@ -74,8 +68,8 @@ export function listenForGestures(
     const [x, y] = [place[0] - last[0], place[1] - last[1]];
     const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
     if (other) {
-      const apart = (from: Point): number => Math.max(Math.hypot(from[0] - other[0], from[1] - other[1]), 1);
-      core.zoom(apart(last) / apart(place));
+      const gap = (from: Pixel): number => Math.max(apart(from, other), 1);
+      core.zoom(gap(last) / gap(place));
       core.pan(x / 2, y / 2);
     } else if (mode === "pull") core.drag(...place);
     else if (mode === "cut") simulation.settling.after(() => simulation.core?.cut(...last, ...place));

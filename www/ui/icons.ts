@@ -24,7 +24,7 @@ const PATHS = {
   wand: "M4 20L14 10M16.5 3v3M16.5 9v3M12 7.5h3M18 7.5h3",
   logo: "M2.5 4c4.5 0 6.5 9 7.5 17c.7-7 3-11.5 7-12M19 6a3 3 0 1 0 0 6a3 3 0 0 0 0-6",
 };
-export type Icon = keyof typeof PATHS;
+type Icon = keyof typeof PATHS;
 
 export function icon(name: Icon): SVGElement {
   return svg(

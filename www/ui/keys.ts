@@ -39,7 +39,7 @@ export function helpDialog(): HTMLDialogElement {
 const DIRECTIONS: Record<string, [number, number]> = { a: [-1, 0], d: [1, 0], w: [0, 1], s: [0, -1] };
 const ARROWS: Record<string, string> = { arrowleft: "a", arrowright: "d", arrowup: "w", arrowdown: "s" };
 
-export interface KeyActions {
+interface KeyActions {
   /** Whether the figure is all there is, so that the arrows cannot be meant for a page or a slide deck. */
   ownsArrows(): boolean;
   help(): void;

@@ -26,7 +26,7 @@ import { SceneList } from "./scene-list";
 import { Stage } from "./stage";
 import { transport } from "./transport";
 
-export interface LayoutOwner {
+interface LayoutOwner {
   presentation(): Presentation;
   open(fragment: string, file?: Promise<SceneFile>): Promise<void>;
 }

@@ -2,7 +2,7 @@
 
 import { Sight } from "../design/sight";
 import type { Simulation } from "../figure/simulation";
-import type { Pixel } from "./arrow";
+import type { Pixel } from "./pixels";
 
 /** Which way each key moves the hand, on the screen. */
 export const PULLS: Record<string, Pixel> = { i: [0, -1], j: [-1, 0], k: [0, 1], l: [1, 0] };

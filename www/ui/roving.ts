@@ -27,7 +27,7 @@ export function listenForArrows(
   });
 }
 
-export interface TabList {
+interface TabList {
   element: HTMLElement;
   mark(index: number): void;
 }

@@ -8,7 +8,7 @@ import { icon, iconButton } from "./icons";
 import { listenForArrows, stopAt } from "./roving";
 import { search } from "./search";
 
-export interface ListActions {
+interface ListActions {
   openScene(name: string): void;
   openFile(path: string): void;
   /** Without a draft, it opens an empty scene. */

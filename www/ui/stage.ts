@@ -19,7 +19,7 @@ function colorBar({ label, unit, range: [low, high], colors }: ColorScale): HTML
   return h("li", { class: "color-scale" }, `${label} ${brief(low, 4)}`, bar, withUnit(brief(high, 4), unit));
 }
 
-export interface StageActions {
+interface StageActions {
   ownsScroll(): boolean;
   fullScreen(): void;
   /** Called when the picture's size has changed, or it is about to be printed. */
