@@ -102,3 +102,16 @@ test("a bad file gets the command's own message, and the scene stays", async ({ 
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Größe");
   await expect(page.getByRole("alert")).toHaveCount(0);
 });
+
+test("a slip in the manual's scenes gets the message that the manual shows", async ({ page, open }) => {
+  await open("scene=spring&paused=1");
+  for (const [name, right, wrong] of [
+    ["scenes", "stiffness", "stifness"],
+    ["formulas", "cos(angle", "cos(angel"],
+  ]) {
+    const text = readFileSync(`docs/${name}.md`, "utf8");
+    await pick(page, file("week3.json", text.match(/```json\n([^`]*)/)[1].replace(right, wrong)));
+    const lines = text.match(/^ {4}week3\.json.*(\n {4}.*)*/m)[0].split("\n");
+    for (const line of lines) await expect(page.getByRole("alert")).toContainText(line.trim());
+  }
+});

@@ -1,6 +1,6 @@
 // The places where course notes live.
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -163,6 +163,52 @@ test("a Quarto build, with and without embed-resources @outside", async ({ page,
     await page.goto(`${(await host({ folders: { "/": info.outputPath() } })).url}notes.html`);
     await expectRunning(page);
     await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d\sJ$/);
+  }
+});
+
+test("Markdown passes both recipes through, and its link opens the scene @outside", async ({ page, site, host }) => {
+  const [program, ...words] = JSON.parse(process.env.QUARTO);
+  const publish = async (heading) => {
+    const input = `# Springs\n\nBefore.\n\n${recipe(heading, site)}\nAfter, with *emphasis*.\n`;
+    const html = execFileSync(program, [...words, "pandoc", "--from=commonmark"], { input, encoding: "utf8" });
+    await page.goto((await host({ files: { "/index.html": `<!doctype html>${html}` } })).url);
+    await expect(page.locator("em")).toHaveText("emphasis");
+  };
+  await publish("Plain HTML");
+  await expectRunning(page);
+  await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d\sJ$/);
+  await publish("A learning platform");
+  await expectRunning(page.frameLocator("iframe"));
+  await publish("Markdown sites");
+  await page.getByRole("link", { name: "Mass on a spring" }).click();
+  await page.waitForURL(`${site.url}#scene=spring`);
+  await expectRunning(page);
+});
+
+/** Runs the cell in CELL, and prints the HTML that a notebook would be sent for its result. */
+const RUN_CELL = `
+import os
+shell = get_ipython()
+shell.display_formatter.active_types = ["text/html"]
+print(shell.display_formatter.format(shell.run_cell(os.environ["CELL"]).result)[0]["text/html"])`;
+
+test("a Jupyter cell shows a frame, from the manual and from Share @outside", async ({
+  page,
+  open,
+  site,
+  host,
+}, info) => {
+  const program = ["ipython", "ipython3"].find((name) => spawnSync(name, ["--version"]).status === 0);
+  expect(program, "IPython must be on the PATH").toBeTruthy();
+  await open("scene=spring&paused=1");
+  await page.getByRole("button", { name: "Share" }).click();
+  await page.getByLabel("Kind of notes").selectOption("Jupyter");
+  for (const cell of [recipe("Jupyter", site), await page.getByRole("textbox", { name: "Snippet" }).inputValue()]) {
+    const env = { ...process.env, CELL: cell, IPYTHONDIR: info.outputPath() };
+    const html = execFileSync(program, ["-c", RUN_CELL], { env, encoding: "utf8" });
+    await page.goto((await host({ files: { "/index.html": `<!doctype html>${html}` } })).url);
+    await expectRunning(page.frameLocator("iframe"));
+    await expect(page.frameLocator("iframe").getByRole("navigation")).toHaveCount(0);
   }
 });
 
