@@ -16,6 +16,9 @@
 //! assert!(snapshot.energy.error.abs() < 1e-9);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The features `cli` (the default) and `threads` are kept from one release to the next. The others build the page, and
+//! may change, as may anything that this documentation hides.
 
 #![warn(missing_docs)]
 // The page and the command each use a part of the core. Builds with both look for what neither uses.
@@ -91,3 +94,10 @@ pub use error::Error;
 pub use scene::Scene;
 pub use world::snapshot::{Bodies, BodyState, Dissipated, Energy, Kinetic, Ledger, Potential, Snapshot, Supplied};
 pub use world::{Halt, World};
+
+/// Programs may rely on these.
+#[cfg(test)]
+const _: () = {
+    const fn is_plain_data<T: Send + Sync + std::fmt::Debug>() {}
+    is_plain_data::<(Scene, World, Snapshot, Error, Halt)>();
+};

@@ -122,6 +122,18 @@ pub struct Wet<R> {
     pub hardest: f64,
 }
 
+impl<R: Real> Wet<R> {
+    /// The solved pressure of a slot, which is 0 where none is kept.
+    pub fn pressure_at(&self, slot: usize) -> R {
+        self.pressure.get(slot).copied().unwrap_or(R::ZERO)
+    }
+
+    /// Gives a slot the pressure of the particle that has come to it, where pressures are kept.
+    pub fn set_pressure(&mut self, slot: usize, pressure: R) {
+        self.pressure.get_mut(slot).into_iter().for_each(|own| *own = pressure);
+    }
+}
+
 #[derive(Clone)]
 pub struct Points<R> {
     pub position: Columns<R>,
@@ -237,6 +249,10 @@ impl<R: Real> Points<R> {
         let mut wide = Points::new(self.len(), self.is_rigid());
         (0..self.len()).for_each(|slot| wide.set(slot, self.get(slot)));
         (wide.vacant, wide.wear) = (self.vacant.clone(), self.wear.clone());
+        let Wet { step, compression, surface, squeeze, hardest, .. } = self.wet;
+        let [density, pressure] =
+            [&self.wet.density, &self.wet.pressure].map(|column| column.iter().map(|own| own.to_f64()).collect());
+        wide.wet = Wet { density, pressure, step, compression, surface, squeeze, hardest };
         wide
     }
 

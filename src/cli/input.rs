@@ -1,6 +1,7 @@
 //! Finds the scene that the arguments name, and applies their changes to it.
 
 use crate::error::{Error, Result, quoted, suggestion};
+use crate::integrate::Method;
 use crate::scene::json::parse_loosely;
 use crate::share::{Link, Source, not_in_gallery};
 use crate::{Scene, limits};
@@ -18,9 +19,7 @@ pub struct Input {
     /// The step, in seconds
     #[arg(long, allow_hyphen_values = true)]
     dt: Option<String>,
-    /// The integrator: euler, euler-cromer, position-verlet, velocity-verlet, midpoint, rk4, yoshida4, implicit-euler,
-    /// crank-nicolson or dormand-prince
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = integrator_help())]
     integrator: Option<String>,
     /// The precision
     #[arg(long, value_name = "f32|f64")]
@@ -28,6 +27,10 @@ pub struct Input {
     /// Change any value, such as bodies.bob.mass=2 or gravity=[0,-1.62,0]
     #[arg(long, value_name = "PATH=JSON")]
     set: Vec<String>,
+}
+
+fn integrator_help() -> String {
+    format!("The integrator: {}", Method::ALL.iter().map(|method| method.name()).collect::<Vec<_>>().join(", "))
 }
 
 pub struct Loaded {
@@ -72,8 +75,9 @@ impl Input {
         Ok(Loaded { scene, original, link })
     }
 
-    pub fn asks_for_f64(&self) -> bool {
-        self.precision.as_ref().is_some_and(|precision| precision.eq_ignore_ascii_case("f64"))
+    /// Whether a flag says what the precision is to be.
+    pub fn sets_precision(&self) -> bool {
+        self.precision.is_some() || self.set.iter().any(|change| change.to_lowercase().contains("precision"))
     }
 
     /// A file that a scene in a folder names.

@@ -7,10 +7,11 @@ mod run;
 mod share;
 mod study;
 
+use crate::lab::rival::Rival;
 use crate::lab::stability::Stability;
 use crate::param::{parse_number, reference, schema};
 use crate::scene::format::SceneSpec;
-use crate::{Error, Halt, World};
+use crate::{Error, Halt, Scene, World};
 use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use input::Input;
@@ -23,7 +24,7 @@ use std::process::ExitCode;
 #[command(
     name = "kinelab",
     version,
-    after_help = "Exit status: 0 for success, 2 for bad input, 3 for a run that diverged."
+    after_help = "Exit status: 0 for success, 1 if the output could not be written, 2 for bad input, 3 for a run that diverged."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -100,7 +101,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         Command::Run(run) => run.execute(out)?,
         Command::Study(study) => study.execute(out)?,
         Command::Check(input) => {
-            let world = World::new(&input.load()?.scene)?;
+            let world = as_the_page_would(&input.load()?.scene)?;
             let (model, stable_dt) = (world.model(), stability(&world).limit().map(|limit| limit.dt));
             writeln!(
                 out,
@@ -114,7 +115,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         Command::Bench(bench) => bench.execute(out)?,
         Command::Gallery => {
             for (name, text) in input::GALLERY {
-                writeln!(out, "{name:24}{}", crate::Scene::parse(text, name)?.spec.title)?;
+                writeln!(out, "{name:24}{}", Scene::parse(text, name)?.spec.title)?;
             }
         }
         Command::Schema { markdown: true } => write!(out, "{}", reference::reference(SceneSpec::RECORD))?,
@@ -123,6 +124,12 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// The scene's own run, unless it or one that it is compared with cannot start.
+fn as_the_page_would(scene: &Scene) -> Result<World, Error> {
+    let world = World::new(scene)?;
+    Rival::compared(scene).map(|_| world)
 }
 
 fn seconds(text: &str, zero_allowed: bool) -> Result<f64, String> {

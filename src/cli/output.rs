@@ -1,7 +1,8 @@
 //! Prints snapshots.
 
-use crate::Snapshot;
+use super::Failure;
 use crate::csv::{self, unit_of};
+use crate::{Error, Snapshot, World};
 use serde_json::Value;
 use std::io::{self, Write};
 
@@ -14,35 +15,43 @@ pub enum Format {
 pub struct Printer<W> {
     format: Format,
     out: W,
-    started: bool,
+    /// The path and the unit of each measurement.
+    units: Vec<(String, String)>,
+    /// The path of each column, once the header is written.
+    columns: Option<Vec<String>>,
 }
 
 impl<W: Write> Printer<W> {
-    pub fn new(format: Format, out: W) -> Self {
-        Self { format, out, started: false }
+    pub fn new(format: Format, out: W, world: &World) -> Self {
+        let gauges = world.model().watch.gauges.iter();
+        let units = gauges.map(|gauge| (format!("measurements.{}", gauge.id), gauge.unit.clone())).collect();
+        Self { format, out, units, columns: None }
     }
 
-    pub fn print(&mut self, snapshot: &Snapshot) -> io::Result<()> {
+    pub(super) fn print(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
         match self.format {
             Format::Json => {
-                serde_json::to_writer(&mut self.out, snapshot)?;
+                serde_json::to_writer(&mut self.out, snapshot).map_err(io::Error::from)?;
                 writeln!(self.out)?;
             }
-            Format::Csv => {
-                let mut cells = Vec::new();
-                flatten("", &serde_json::to_value(snapshot)?, &mut cells);
-                if !self.started {
-                    writeln!(
-                        self.out,
-                        "{}",
-                        csv::row(cells.iter().map(|(path, _)| csv::heading(path, unit_of(path))))
-                    )?;
-                }
-                writeln!(self.out, "{}", csv::row(cells.into_iter().map(|(_, cell)| cell)))?;
-            }
+            Format::Csv => self.print_row(snapshot)?,
         }
-        self.started = true;
-        self.out.flush()
+        Ok(self.out.flush()?)
+    }
+
+    fn print_row(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
+        let mut cells = Vec::new();
+        flatten("", &serde_json::json!(snapshot), &mut cells);
+        let (paths, cells): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
+        if self.columns.is_none() {
+            let unit = |path: &str| self.units.iter().find(|own| own.0 == path).map_or(unit_of(path), |own| &own.1);
+            writeln!(self.out, "{}", csv::row(paths.iter().map(|path| csv::heading(path, unit(path)))))?;
+        } else if self.columns.as_ref() != Some(&paths) {
+            let message = "points have come or gone since the header was written. Use JSON, or leave out --bodies all.";
+            return Err(Error::new(message).in_file("--format csv").into());
+        }
+        self.columns = Some(paths);
+        Ok(writeln!(self.out, "{}", csv::row(cells.into_iter()))?)
     }
 }
 
@@ -51,7 +60,9 @@ fn flatten(path: &str, value: &Value, cells: &mut Vec<(String, String)>) {
     let mut inner = |name: &str, value| flatten(format!("{path}.{name}").trim_start_matches('.'), value, cells);
     match value {
         Value::Object(members) => {
-            members.iter().filter(|(key, _)| *key != "id").for_each(|(key, value)| inner(key, value))
+            // A body's id is in its path already.
+            let told = members.iter().filter(|(key, _)| *key != "id" || !path.starts_with("bodies."));
+            told.for_each(|(key, value)| inner(key, value))
         }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {

@@ -6,7 +6,9 @@ use super::{Failure, progress_bar, seconds, stability};
 use crate::error::{Error, figure};
 use crate::gpu::Gpu;
 use crate::lab::check_log;
+use crate::scene::format::Precision;
 use crate::share::Replay;
+use crate::world::SLIVER;
 use crate::world::remote::Host;
 use crate::{Bodies, Halt, World, limits};
 use std::io::Write;
@@ -22,8 +24,8 @@ pub struct Run {
     /// Also print a snapshot at the start, and after each multiple of this many seconds
     #[arg(long, value_name = "S", allow_hyphen_values = true, value_parser = |text: &str| seconds(text, false))]
     every: Option<f64>,
-    /// Which points a snapshot lists
-    #[arg(long, value_enum, default_value = "named")]
+    /// Which points a snapshot lists: the scene's bodies, those and each group's points, or none
+    #[arg(long, value_name = "named|all|none", default_value = "named", value_parser = Bodies::parse)]
     bodies: Bodies,
     /// A line of JSON or a row of CSV for each snapshot
     #[arg(long, value_enum, default_value = "json")]
@@ -46,10 +48,8 @@ impl Run {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
         let mut loaded = self.input.load()?;
         if self.backend == Backend::Gpu {
-            if self.input.asks_for_f64() {
-                return Err(Error::new("a GPU works in f32. Leave out --precision f64.")
-                    .in_file("--backend gpu")
-                    .into());
+            if self.input.sets_precision() && loaded.scene.spec.solver.precision == Precision::F64 {
+                return Err(Error::new("a GPU works in f32. Do not ask for f64.").in_file("--backend gpu").into());
             }
             loaded.scene = loaded.scene.with("solver.precision", "f32".into())?;
         }
@@ -75,7 +75,7 @@ impl Run {
         };
 
         let progress = progress_bar(steps);
-        let mut printer = Printer::new(self.format, out);
+        let mut printer = Printer::new(self.format, out, &world);
         let (mut printed, mut more) = (None, self.time.map_or(steps > 0, |time| time > 0.0));
         loop {
             let step = world.clock().steps;
@@ -98,7 +98,7 @@ impl Run {
                 world.tether_to(host).map_err(refused)?;
             }
             // How many multiples of `every` have been reached. The sliver allows for rounding in a step that lands on one.
-            let reached = self.every.map(|every| ((world.time() + 1e-9 * world.model().dt) / every).floor());
+            let reached = self.every.map(|every| ((world.time() + SLIVER * world.model().dt) / every).floor());
             if !more || reached != printed {
                 printed = reached;
                 world.audit().map_err(|halt| explained(halt, &world))?;

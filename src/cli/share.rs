@@ -1,17 +1,17 @@
 //! `kinelab link` and `kinelab export`.
 
-use super::Failure;
 use super::input::{Input, Loaded};
-use crate::World;
+use super::{Failure, as_the_page_would};
 use crate::error::{Error, Result, quoted};
 use crate::share::Link;
 use crate::share::export::{Export, MODULES, SCRIPT};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// Where `cargo xtask serve` puts the site.
 const LOCAL: &str = "http://localhost:8080/";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]
 pub struct Shared {
@@ -38,7 +38,7 @@ impl Shared {
     /// With `may_refer`, the link may name a gallery scene and not hold it.
     fn link(&self, may_refer: bool) -> Result<(Link, Loaded)> {
         let loaded = self.input.load()?;
-        World::new(&loaded.scene)?;
+        as_the_page_would(&loaded.scene)?;
         let origin = loaded.link.source.as_ref().filter(|_| may_refer).map(|source| (source, &loaded.original));
         let Link { orbit, replay, page, .. } = loaded.link.clone();
         Ok((Link { orbit, replay, page, ..Link::to(&loaded.scene, origin) }, loaded))
@@ -71,6 +71,10 @@ impl Exported {
     pub(super) fn write(&self) -> Result<(), Failure> {
         let (base, (link, loaded)) = (self.shared.base()?, self.shared.link(false)?);
         let web = self.web_folder()?;
+        if let Some(version) = package_version(&web).filter(|version| version != VERSION) {
+            let (folder, version) = (web.display(), quoted(&version));
+            eprintln!("warning: the web files in {folder} are of version {version}, and this command is {VERSION}.");
+        }
         let read = |name: &str| {
             let path = web.join(name);
             let message = |error| {
@@ -97,14 +101,13 @@ impl Exported {
                 .in_file("--output")
                 .into());
         }
-        let fail =
-            |error| Error::new(format!("the file cannot be written: {error}.")).in_file(&self.output.to_string_lossy());
-        Ok(fs::write(&self.output, html).map_err(fail)?)
+        let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.output.display()));
+        Ok(fs::write(&self.output, html).map_err(named)?)
     }
 
-    /// The folder that was named, or else a build or an npm package beside or above the command or the working folder.
+    /// The folder that was named, or else a build or an npm package in or above the working folder, or else the command's.
     fn web_folder(&self) -> Result<PathBuf> {
-        let starts = [env::current_exe(), env::current_dir()].into_iter().flatten().collect::<Vec<_>>();
+        let starts = [env::current_dir(), env::current_exe()].into_iter().flatten().collect::<Vec<_>>();
         let folders = starts.iter().flat_map(|start| start.ancestors());
         let mut nearby = folders.flat_map(|folder| ["dist", "node_modules/kinelab"].map(|name| folder.join(name)));
         self.web.clone().or_else(|| nearby.find(|folder| folder.join(MODULES[0]).is_file())).ok_or_else(|| {
@@ -114,6 +117,11 @@ impl Exported {
             )
         })
     }
+}
+
+fn package_version(folder: &Path) -> Option<String> {
+    let manifest: serde_json::Value = serde_json::from_slice(&fs::read(folder.join("package.json")).ok()?).ok()?;
+    manifest["version"].as_str().map(String::from)
 }
 
 fn read_image(file: &Path) -> Option<Vec<u8>> {

@@ -39,6 +39,10 @@ impl Clusters {
 
     #[inline(always)]
     fn unite(&mut self, [a, b]: [u32; 2]) {
+        // In a heap, most already hang from one root.
+        if self.parents[a as usize] == self.parents[b as usize] {
+            return;
+        }
         let (a, b) = (self.root(a as usize), self.root(b as usize));
         let (small, large) = if self.sizes[a] < self.sizes[b] { (a, b) } else { (b, a) };
         if a != b && self.sizes[small] > 0 {

@@ -8,7 +8,7 @@ use super::mover::NONE;
 use super::pair::Pair;
 use super::pairs::next_pair;
 use super::{Crowded, Mover, Setting, Work, Workspace};
-use crate::math::Vec3;
+use crate::math::{Number, Vec3};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -79,10 +79,10 @@ impl Workspace {
 fn first_touch(pair: &Pair, movers: &[Mover], mut time: f64, setting: &Setting) -> Option<f64> {
     const ADVANCES: usize = 64;
     let acceleration = pair.relative(movers, |mover| mover.acceleration) - pair.wall_acceleration(setting);
-    let fastest = |mover: &Mover| mover.slope_at(0.0).length().max(mover.slope_at(setting.dt - time).length());
+    let fastest = |mover: &Mover| mover.slope_at(0.0).length().larger(mover.slope_at(setting.dt - time).length());
     let swerve = pair.swerve(movers, fastest, setting);
     // Paths are followed in f64 whatever the world's precision.
-    let touch = pair.rounding * (1e-13 / (2.0 * setting.epsilon)).min(1.0);
+    let touch = pair.rounding * (1e-13 / (2.0 * setting.epsilon)).smaller(1.0);
     for _ in 0..ADVANCES {
         let left = setting.dt - time;
         let nearest = pair.gap(pair.place(movers, setting, left), setting);
@@ -97,7 +97,7 @@ fn first_touch(pair: &Pair, movers: &[Mover], mut time: f64, setting: &Setting) 
             break;
         }
         // The first root s > 0 of gap + rate·s + ½·curve·s², each way in the form that does not cancel.
-        let (gap, curve) = (nearest.distance.max(touch / 2.0), acceleration.dot(normal) - swerve);
+        let (gap, curve) = (nearest.distance.larger(touch / 2.0), acceleration.dot(normal) - swerve);
         if rate >= 0.0 && gap + (rate + 0.5 * curve * left) * left > 0.0 {
             return None;
         }
@@ -107,7 +107,7 @@ fn first_touch(pair: &Pair, movers: &[Mover], mut time: f64, setting: &Setting) 
             return None;
         }
     }
-    Some(time.max(0.0))
+    Some(time.larger(0.0))
 }
 
 /// Gives a touching pair its impulse, and says whether it did. A pair that is too slow, or has no impacts left, comes to
@@ -121,7 +121,7 @@ fn strike(pair: &mut Pair, movers: &mut [Mover], left: f64, setting: &Setting, a
     let velocity = pair.relative(movers, |mover| mover.velocity_at(left)) - drift;
     let approach = -velocity.dot(normal);
     let patience = if pair.is_linked { 0.5 } else { 8.0 };
-    let worn_out = f64::from(pair.hits) >= (patience / (1.0 - pair.rebound(setting))).min(ELASTIC_HITS);
+    let worn_out = f64::from(pair.hits) >= (patience / (1.0 - pair.rebound(setting))).smaller(ELASTIC_HITS);
     // A resting pair may have sunk through by now. It keeps the anchor that says which side it belongs on.
     let sunk = pair.resting && pair.has_crossed(position, setting);
     if !sunk {

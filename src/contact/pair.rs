@@ -6,7 +6,7 @@ use super::material::Bond;
 use super::mover::NONE;
 use super::{Mover, Passage, Setting};
 use crate::geometry::Nearest;
-use crate::math::Vec3;
+use crate::math::{Number, Vec3};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Other {
@@ -54,7 +54,7 @@ impl Setting<'_> {
     /// With none, rounding could put it on either side.
     #[inline]
     pub fn skin(&self) -> f64 {
-        (16.0 * self.epsilon).max(1e-10)
+        (16.0 * self.epsilon).larger(1e-10)
     }
 }
 
@@ -75,7 +75,7 @@ impl Pair {
                 scale += wall.scale;
                 let skin = if wall.surface.is_thin() { 0.5 * setting.skin() * scale } else { 0.0 };
                 (
-                    first.radius.max(skin),
+                    first.radius.larger(skin),
                     0.0,
                     wall.finish,
                     wall.motion,
@@ -87,7 +87,7 @@ impl Pair {
             mover,
             other,
             clearance,
-            rounding: scale * (2.0 * setting.epsilon).max(1e-13),
+            rounding: scale * (2.0 * setting.epsilon).larger(1e-13),
             bond: setting.materials.bond(first.finish, finish),
             motion,
             bend,
@@ -185,7 +185,7 @@ impl Pair {
         let (mover, dt) = (&movers[self.mover as usize], setting.dt);
         let Some(Passage { path, spin, .. }) = self.passage(setting) else { return self.bend * speed(mover).powi(2) };
         let (spin, pull) = (spin.length(), (mover.acceleration - path.acceleration).length());
-        let speed = speed(mover) + path.velocity.length().max(path.start_velocity.length());
+        let speed = speed(mover) + path.velocity.length().larger(path.start_velocity.length());
         let arm = (mover.start - path.start).length() + mover.reach + path.reach;
         spin * (2.0 * speed + spin * arm + pull * dt) + self.bend * (speed + spin * arm).powi(2)
     }
@@ -309,9 +309,9 @@ impl Pair {
     #[inline]
     pub fn resting_speed(&self, movers: &[Mover], normal: Vec3, setting: &Setting) -> f64 {
         let closing = |acceleration: fn(&Mover) -> Vec3| -self.relative(movers, acceleration).dot(normal);
-        let mut acceleration = closing(|mover| mover.free_acceleration).max(closing(|mover| mover.acceleration));
+        let mut acceleration = closing(|mover| mover.free_acceleration).larger(closing(|mover| mover.acceleration));
         if self.load != NONE {
-            acceleration = acceleration.max(self.sum(movers, |mover| mover.free_acceleration.length()));
+            acceleration = acceleration.larger(self.sum(movers, |mover| mover.free_acceleration.length()));
         }
         let mut noise = 4.0 * setting.epsilon * self.sum(movers, |mover| mover.velocity.taxicab());
         if let Other::Mover(_) = self.other {
@@ -319,8 +319,8 @@ impl Pair {
             noise += 1e-5 * self.relative(movers, |mover| mover.velocity).taxicab();
         }
         // A little over one step's worth, since exactly that much is common and must not hang on rounding.
-        ((acceleration.max(0.0) + self.sway(movers, setting)) * setting.dt * 1.01)
-            .max(self.sustained_speed(movers, normal, setting))
+        ((acceleration.larger(0.0) + self.sway(movers, setting)) * setting.dt * 1.01)
+            .larger(self.sustained_speed(movers, normal, setting))
             + noise
     }
 
@@ -330,7 +330,7 @@ impl Pair {
     #[inline]
     fn sustained_speed(&self, movers: &[Mover], normal: Vec3, setting: &Setting) -> f64 {
         let (e, lag) = (self.rebound(setting), self.relative(movers, |mover| mover.velocity - mover.slope_at(0.0)));
-        if e < 1.0 { -2.0 * lag.dot(normal) * (1.0 + 2.0 * e / (1.0 - e * e)).min(10.0) } else { 0.0 }
+        if e < 1.0 { -2.0 * lag.dot(normal) * (1.0 + 2.0 * e / (1.0 - e * e)).smaller(10.0) } else { 0.0 }
     }
 
     /// The fraction of its speed of approach that an impact gives back.

@@ -210,23 +210,29 @@ impl Scenery {
             self.open.min.to_array().map(|face| inset(face, 1.0)),
             self.open.max.to_array().map(|face| inset(face, -1.0)),
         );
-        let ([x, y, z], width) = (end, R::Register::WIDTH);
-        let whole = x.len() - x.len() % width;
-        let (all, read) = (R::Register::all, R::Register::read);
-        let bounds = ([all(low[0]), all(low[1]), all(low[2])], [all(high[0]), all(high[1]), all(high[2])]);
-        let (y, z, mut first) = (&y[..whole], &z[..whole], 0);
-        while first + width <= whole {
-            let points =
-                [read(&x[first..first + width]), read(&y[first..first + width]), read(&z[first..first + width])];
-            let mut outside = R::Register::outside(points, bounds.0, bounds.1);
+        let ([x, y, z], width, all) = (end, R::Register::WIDTH, R::Register::all);
+        let bounds = [[all(low[0]), all(low[1]), all(low[2])], [all(high[0]), all(high[1]), all(high[2])]];
+        let whole = x.len() - x.len() % (4 * width);
+        for first in (0..whole).step_by(4 * width) {
+            let block = [&x[first..][..4 * width], &y[first..][..4 * width], &z[first..][..4 * width]];
+            let mut outside = outside_at(block, 0, bounds)
+                | outside_at(block, width, bounds)
+                | outside_at(block, 2 * width, bounds)
+                | outside_at(block, 3 * width, bounds);
             while outside != 0 {
                 visit(first + outside.trailing_zeros() as usize);
                 outside &= outside - 1;
             }
-            first += width;
         }
         let is_outside =
             |&index: &usize| (0..3).any(|axis| end[axis][index] <= low[axis] || end[axis][index] >= high[axis]);
         (whole..x.len()).filter(is_outside).for_each(visit);
     }
+}
+
+/// A bit for each point of one register that is not within the bounds, at its place in the block.
+#[inline(always)]
+fn outside_at<R: Real>([x, y, z]: [&[R]; 3], first: usize, [low, high]: [[R::Register; 3]; 2]) -> u32 {
+    let (end, read) = (first + R::Register::WIDTH, R::Register::read);
+    R::Register::outside([read(&x[first..end]), read(&y[first..end]), read(&z[first..end])], low, high) << first
 }

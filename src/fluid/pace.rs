@@ -19,13 +19,7 @@ impl Pool {
         let (mut pace, [sound, viscous, heaviest]) =
             self.pace_at(fastest.to_f64().sqrt(), points.wet.squeeze, points.wet.hardest);
         if self.solving == Solving::Implicit {
-            // Whatever presses it, its mean pressure is that of some depth.
-            for liquid in &self.liquids {
-                let own = points.living(liquid.slots.clone()).flat_map(|slots| &points.wet.pressure[slots]);
-                let (sum, count) = own.fold((0.0, 0.0), |(sum, count), own| (sum + own.to_f64(), count + 1.0));
-                let head = sum.positive_part() / (f64::max(count, 1.0) * self.per_load() * liquid.mass);
-                pace = pace.max(FALLING * (4.0 * head).sqrt() / self.spacing);
-            }
+            pace = pace.max(FALLING * self.fall_through_depth(points) / self.spacing);
         }
         // A light sphere rings on the particles around it, and is damped by them, faster than any one of those.
         for sphere in spheres.map(|slot| points.get(slot)) {
@@ -37,7 +31,17 @@ impl Pool {
         pace
     }
 
-    /// The same without spheres, from its particles' largest speed, fullness and acceleration. With it come the speed of sound,
+    /// The speed of that fall. Whatever presses a liquid, its mean pressure is that of some depth.
+    fn fall_through_depth<R: Real>(&self, points: &Points<R>) -> f64 {
+        let speeds = self.liquids.iter().map(|liquid| {
+            let own = points.living(liquid.slots.clone()).flat_map(|slots| &points.wet.pressure[slots]);
+            let (sum, count) = own.fold((0.0, 0.0), |(sum, count), own| (sum + own.to_f64(), count + 1.0));
+            (4.0 * (sum.positive_part() / (f64::max(count, 1.0) * self.per_load() * liquid.mass))).sqrt()
+        });
+        speeds.fold(0.0, f64::max)
+    }
+
+    /// The pace without spheres, from its particles' largest speed, fullness and acceleration. With it come the speed of sound,
     /// the rate of viscosity and the largest mass.
     pub fn pace_at(&self, speed: f64, squeeze: f64, acceleration: f64) -> (f64, [f64; 3]) {
         let (h, mut sound, mut viscous, mut heaviest) = (self.support / 2.0, 0.0_f64, 0.0_f64, 0.0_f64);
@@ -52,13 +56,14 @@ impl Pool {
             );
             heaviest = heaviest.max(liquid.mass);
         }
-        let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));
-        if self.solving == Solving::Implicit {
-            let pace = (FALLING * sound).max(FLOWING * speed) / self.spacing;
-            return (pace.max(viscous), [sound, viscous, heaviest]);
-        }
-        let courant = (sound + speed) / (self.kernel.courant() * h.min(1.5 * self.spacing));
-        let pace = courant * (heaviest / lightest).sqrt().sqrt() + viscous;
-        (pace.max(4.0 * (acceleration / h).sqrt()), [sound, viscous, heaviest])
+        let pace = match self.solving {
+            Solving::Explicit => {
+                let lightest = self.liquids.iter().fold(heaviest, |least, liquid| least.min(liquid.mass));
+                let courant = (sound + speed) / (self.kernel.courant() * h.min(1.5 * self.spacing));
+                (courant * (heaviest / lightest).sqrt().sqrt() + viscous).max(4.0 * (acceleration / h).sqrt())
+            }
+            Solving::Implicit => ((FALLING * sound).max(FLOWING * speed) / self.spacing).max(viscous),
+        };
+        (pace, [sound, viscous, heaviest])
     }
 }

@@ -45,6 +45,18 @@ impl Inventor {
         (field.key.into(), value)
     }
 
+    /// A fluid with what depends on it, which chance alone would seldom bring together.
+    pub fn combination(&mut self) -> Vec<(String, Value)> {
+        let mut groups = self.document["groups"].as_array().cloned().unwrap_or_default();
+        let (region, is_implicit) = (json!({ "min": [0, 0, 0], "max": [0.4, 0.3, 0.3] }), self.chance(0.5));
+        let solver = if is_implicit { "implicit" } else { "explicit" };
+        groups
+            .push(json!({ "type": "fluid", "id": "wet", "region": region, "spacing": 0.1, "pressure_solver": solver }));
+        groups.push(json!({ "type": "tracers", "id": "simple", "follows": "wet", "count": 9 }));
+        let integrator = is_implicit.then(|| ("solver.integrator".into(), "euler-cromer".into()));
+        integrator.into_iter().chain([("groups".into(), groups.into())]).collect()
+    }
+
     /// The path of a key of some item, and a new value for it.
     pub fn amendment(&mut self) -> Option<(String, Value)> {
         let lists = ["bodies", "springs", "obstacles", "forces", "groups"];
@@ -97,9 +109,7 @@ impl Inventor {
             }
             Kind::Text if !field.names.is_empty() => {
                 let list = *self.pick(field.names);
-                let mut items = self.document[list].as_array().cloned().unwrap_or_default();
-                // Chance alone would seldom give simple particles their fluid, or a fluid its simple particles.
-                items.retain(|item| field.key != "follows" || item["type"] == "fluid");
+                let items = self.document[list].as_array().cloned().unwrap_or_default();
                 let id = (!items.is_empty()).then(|| self.pick(&items)["id"].as_str().unwrap_or_default().to_owned());
                 let point = if (list, field.key) == ("groups", "between") { *self.pick(&["/0", "/1"]) } else { "" };
                 (id.unwrap_or_default() + point).into()
@@ -119,11 +129,7 @@ impl Inventor {
                 members.into()
             }
             Kind::Family(family) => {
-                let has_fluid =
-                    self.document[field.key].as_array().into_iter().flatten().any(|own| own["type"] == "fluid");
-                let follower =
-                    family.types.iter().find(|(name, _)| *name == "tracers" && has_fluid && self.chance(0.4));
-                let (name, record) = *follower.unwrap_or(self.pick(family.types));
+                let (name, record) = *self.pick(family.types);
                 members.insert("type".into(), name.into());
                 [record, family.common].into_iter().for_each(|record| self.record(record, &Value::Null, &mut members));
                 members.into()

@@ -10,9 +10,11 @@ use crate::error::Result;
 use crate::formula::{Formula, Parameters, syntax};
 use crate::groups::census;
 use crate::lab::Lab;
+use crate::lab::stability::{Remedy, Stability};
 use crate::scene::format::SceneSpec;
 use crate::scene::{Scene, changes};
 use crate::share::{Link, Replay, Source};
+use crate::world::World;
 use crate::world::snapshot::Bodies;
 use serde_json::json;
 
@@ -73,8 +75,23 @@ fn play(scene: &Scene, replay: Option<Replay>) -> Result<()> {
         let mut lab = Lab::new(scene)?;
         lab.replay(replay.map(|replay| replay.log).unwrap_or_default())?;
         advance(&mut lab, STEPS);
+        analyse(&lab);
     }
     Ok(())
+}
+
+/// What `kinelab check` and the page's tool do. Each remedy for a halt must be one that can be taken.
+fn analyse(lab: &Lab) {
+    let (mut stability, mut looks) = (Stability::begin(lab.world()), 0..20);
+    if stability.work(|| looks.next().is_none())
+        && let Some(halt) = lab.halt()
+    {
+        stability.explain(halt).inspect(|explanation| is_clear(explanation));
+        for Remedy { label, changes } in stability.remedies(halt) {
+            stability.scene.with_all(&changes).and_then(|scene| World::new(&scene)).expect(&label);
+        }
+    }
+    lab.warnings().for_each(|warning| is_clear(&warning.to_string()));
 }
 
 fn advance(lab: &mut Lab, to_step: u64) {

@@ -1,5 +1,5 @@
 use super::inventor::Inventor;
-use super::{advance, feed, is_clear, is_small, travel};
+use super::{advance, analyse, feed, is_clear, is_small, travel};
 use crate::lab::viewer::Viewer;
 use crate::lab::walk::Walk;
 use crate::lab::{Lab, controls};
@@ -11,19 +11,21 @@ use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+fn grow(scene: &mut Scene, inventor: &mut Inventor, changes: &[(String, Value)]) {
+    let grown = scene.with_all(changes).inspect_err(|error| is_clear(&error.to_string())).ok().filter(is_small);
+    if let Some(grown) = grown.filter(|grown| Lab::new(grown).inspect_err(|error| is_clear(&error.to_string())).is_ok())
+    {
+        (inventor.document, *scene) = (grown.document().clone(), grown);
+    }
+}
+
 /// Grows a scene by whatever additions it accepts. It then runs, is changed while it runs, and is rewound.
 fn try_out(inventor: &mut Inventor) {
     let mut scene = Scene::parse("{ version: 1 }", "").unwrap();
-    for _ in 0..40 {
-        let (key, value) = inventor.addition();
-        let grown = scene.with(&key, value).inspect_err(|error| is_clear(&error.to_string())).ok().filter(is_small);
-        let Some(grown) = grown else { continue };
-        inventor.document = grown.document().clone();
-        match Lab::new(&grown) {
-            Ok(_) => scene = grown,
-            Err(error) => is_clear(&error.to_string()),
-        }
-        inventor.document = scene.document().clone();
+    for turn in 0..40 {
+        let changes =
+            if turn == 20 && inventor.chance(0.2) { inventor.combination() } else { vec![inventor.addition()] };
+        grow(&mut scene, inventor, &changes);
     }
     travel(&scene).unwrap();
     let mut viewer = Viewer::new(&scene, [300.0, 200.0]).unwrap();
@@ -35,6 +37,7 @@ fn try_out(inventor: &mut Inventor) {
             _ = viewer.set(&path, value, false).inspect_err(|error| is_clear(&error.to_string()));
         }
     }
+    analyse(&viewer.lab);
     viewer.lab.seek(0.0);
     advance(&mut viewer.lab, 2);
     let scene = viewer.lab.world().scene();

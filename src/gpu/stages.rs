@@ -6,10 +6,9 @@ use super::table::{self, EMITTERS, Rows, STANCES, WAVES_AT};
 use super::twin::Twin;
 use crate::forces::hand::Hand;
 use crate::integrate::Method;
-use crate::limits;
 use crate::math::Vec3;
-use crate::world::Trouble;
 use crate::world::state::Clock;
+use crate::world::{Trouble, fluid_substeps};
 use std::ops::Range;
 
 const FLY: Kernel = Kernel("fly", "Free points");
@@ -129,13 +128,7 @@ impl Twin {
         let Some((_, pool, _)) = self.model.waters.pools.first() else { return Ok(1) };
         let speed = self.model.waters.fluids.iter().map(|water| water.speed).fold(self.extremes.speed, f64::max);
         let pace = pool.pace_at(speed, self.extremes.squeeze.max(1.02), self.extremes.acceleration).0;
-        let pace = pace.max(self.hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST));
-        let count = (dt * pace * (1.0 - 1e-9)).ceil().max(1.0);
-        if count > limits::fluid_substeps(self.plan.coupled.len()) as f64 {
-            Err(Trouble::Hasty(1.0 / pace))
-        } else {
-            Ok(count as usize)
-        }
+        fluid_substeps(dt, pace, self.hand, self.plan.coupled.len(), 0)
     }
 
     fn integrate(&mut self) -> u64 {

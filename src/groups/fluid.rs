@@ -138,7 +138,34 @@ impl Fluid {
             }
     }
 
-    pub fn check(&self) -> Result<()> {
+    /// A key that two fluids must share to feel each other, and do not.
+    pub fn differs_from(&self, other: &Self) -> Option<&'static str> {
+        let keys = [
+            ("spacing", self.spacing() != other.spacing()),
+            ("smoothing", self.smoothing != other.smoothing),
+            ("kernel", self.kernel != other.kernel),
+            ("pressure_solver", self.pressure_solver != other.pressure_solver),
+        ];
+        keys.into_iter().find(|(_, differs)| *differs).map(|(key, _)| key)
+    }
+
+    fn check_parts(&self) -> Result<()> {
+        if let Some(index) = self.taps.iter().position(|tap| tap.radius > 30.0 * self.spacing()) {
+            let message = format!("a tap can be 30 spacings in radius, which is {} m.", figure(30.0 * self.spacing()));
+            return Err(Error::at(format!("taps.{index}.radius"), message));
+        }
+        if let Some(index) = self.probes.iter().position(|probe| probe.direction == Some(Vec3::ZERO)) {
+            return Err(Error::at(format!("probes.{index}.direction"), "a direction cannot be zero."));
+        }
+        self.drains
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, drain)| drain.check().map_err(|error| error.within(format!("drains.{index}"))))
+    }
+}
+
+impl Source for Fluid {
+    fn check(&self) -> Result<()> {
         self.region.check().map_err(|error| error.within("region"))?;
         let (key, message) = match (self.spacing, self.count) {
             (None, None) => {
@@ -167,22 +194,6 @@ impl Fluid {
         Err(Error::at(key, message))
     }
 
-    fn check_parts(&self) -> Result<()> {
-        if let Some(index) = self.taps.iter().position(|tap| tap.radius > 30.0 * self.spacing()) {
-            let message = format!("a tap can be 30 spacings in radius, which is {} m.", figure(30.0 * self.spacing()));
-            return Err(Error::at(format!("taps.{index}.radius"), message));
-        }
-        if let Some(index) = self.probes.iter().position(|probe| probe.direction == Some(Vec3::ZERO)) {
-            return Err(Error::at(format!("probes.{index}.direction"), "a direction cannot be zero."));
-        }
-        self.drains
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, drain)| drain.check().map_err(|error| error.within(format!("drains.{index}"))))
-    }
-}
-
-impl Source for Fluid {
     fn count(&self) -> usize {
         let more = if self.taps.is_empty() { SPARE } else { POURED };
         self.capacity.map_or(self.cells() + more as f64, |most| self.cells().max(most as f64)) as usize

@@ -17,6 +17,11 @@ use crate::param::{Effect, record, registry};
 use crate::points::Point;
 
 pub trait Source {
+    /// The rules that span more than one of its keys, and that [`Self::count`] relies on.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// How many points it makes. This is known before any is made, so that a scene too large is refused first.
     fn count(&self) -> usize;
 

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 record! {
     /// An integrator of your own. [Integrators](integrators.md#your-own) has the notation.
-    pub struct Own {
+    pub struct TypedIntegrator {
         /// What legends call it.
         name: String = "Your own";
         /// The statements of one step, in order, such as `v += a(x, v) * dt`.
@@ -24,13 +24,13 @@ record! {
 #[derive(Clone, Debug)]
 pub enum Integrator {
     BuiltIn(Method),
-    Own(Own),
+    Own(TypedIntegrator),
 }
 
 impl Param for Integrator {
-    const KIND: Kind = Kind::Either(&Method::KIND, &Own::KIND);
+    const KIND: Kind = Kind::Either(&Method::KIND, &TypedIntegrator::KIND);
     fn read(value: &Value) -> Self {
-        if value.is_object() { Self::Own(Own::read(value)) } else { Self::BuiltIn(Method::read(value)) }
+        if value.is_object() { Self::Own(TypedIntegrator::read(value)) } else { Self::BuiltIn(Method::read(value)) }
     }
 }
 

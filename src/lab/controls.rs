@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Value> {
     let place = scene.control(control)?;
     let field = place.field;
-    let mut name = field.key.replace('_', " ").replace("youngs", "young's").replace("poissons", "poisson's");
+    let mut name = field.words();
     if let Some(Segment::Index(index)) = place.segments.last() {
         let axis = ["x", "y", "z", "w"].get(*index).filter(|_| matches!(field.kind.present(), Kind::Tuple(..)));
         name = axis.map_or(format!("{name} {}", index + 1), |axis| format!("{name} {axis}"));

@@ -1,6 +1,6 @@
 //! The changes that a user makes to a run: each restyles it, starts it again, or goes into its log.
 
-use super::rival::{Rival, Role};
+use super::rival::{self, Rival, Role};
 use super::track::Track;
 use super::{Command, Lab};
 use crate::deform::Blade;
@@ -94,7 +94,11 @@ impl Lab {
     pub(super) fn find_truth(&mut self) {
         self.rivals.retain(|rival| rival.role == Role::Compared);
         let truth = self.start.spec.compare.reference.then(|| Rival::truth(&self.start, self.log.is_empty()));
-        self.rivals.extend(truth.into_iter().flatten());
+        self.truth_refusal = None;
+        match truth.transpose() {
+            Ok(truth) => self.rivals.extend(truth),
+            Err(error) => self.truth_refusal = Some(rival::refusal(&self.start, "compare.reference".into(), error)),
+        }
     }
 
     /// Pulls a point toward a target, from now until it is let go.

@@ -27,7 +27,7 @@ pub mod walk;
 
 pub use command::{Command, Log, check_log};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::points::Point;
 use crate::scene::Scene;
 use crate::world::{Halt, World};
@@ -49,6 +49,8 @@ pub struct Lab {
     /// The scene's own run. Its cursor divides the log into what has happened and a future that was gone back from.
     pub track: Track,
     pub rivals: Vec<Rival>,
+    /// Why the true motion is not among those, though the scene asks for it.
+    truth_refusal: Option<Error>,
     pub backend: backend::Backend,
     log: Log,
     /// The time of each command that the run has reached.
@@ -70,6 +72,7 @@ impl Lab {
             start: scene.clone(),
             track: Track::new(World::new(scene)?),
             rivals: Rival::compared(scene)?,
+            truth_refusal: None,
             backend: Default::default(),
             log: Log::new(),
             instants: Vec::new(),
@@ -99,6 +102,10 @@ impl Lab {
 
     pub fn world(&self) -> &World {
         &self.track.world
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Error> {
+        self.world().scene().warnings().into_iter().chain(self.truth_refusal.clone())
     }
 
     /// The scene's own run, and then its rivals.

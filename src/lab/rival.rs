@@ -3,11 +3,11 @@
 
 use super::Command;
 use super::track::Track;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::integrate::Integrator;
 use crate::scene::Scene;
-use crate::scene::experiment::Equal;
-use crate::world::World;
+use crate::scene::experiment::{ComparedRun, Equal};
+use crate::world::{SLIVER, World};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,20 +58,26 @@ fn cost(scene: &Scene) -> Result<f64> {
     Ok(((last.force_evaluations - first.force_evaluations) as f64 / (last.steps - first.steps) as f64).max(1.0))
 }
 
+/// Why one of a scene's other runs cannot start, at the key that asks for it.
+pub fn refusal(scene: &Scene, path: String, error: Error) -> Error {
+    scene.locate(Error::at(path, format!("this run cannot start, because of {}: {}", error.path, error.message)))
+}
+
 impl Rival {
     pub fn compared(scene: &Scene) -> Result<Vec<Self>> {
         let (compare, dt) = (&scene.spec.compare, scene.spec.solver.dt);
         let own_cost = (compare.equal == Equal::Cost && !compare.runs.is_empty()).then(|| cost(scene)).transpose()?;
-        let mut rivals = Vec::new();
-        for run in &compare.runs {
+        let start = |run: &ComparedRun| -> Result<Self> {
             let at = |dt: f64| variant(scene, run.integrator.as_ref(), &[("dt", json!(dt))]);
             let dt = match (run.dt, own_cost) {
                 (None, Some(own_cost)) => dt * cost(&at(dt)?)? / own_cost,
                 (own, _) => own.unwrap_or(dt),
             };
-            rivals.push(Self { track: Track::new(World::new(&at(dt)?)?), role: Role::Compared });
-        }
-        Ok(rivals)
+            Ok(Self { track: Track::new(World::new(&at(dt)?)?), role: Role::Compared })
+        };
+        let runs = compare.runs.iter().enumerate();
+        runs.map(|(index, run)| start(run).map_err(|error| refusal(scene, format!("compare.runs.{index}"), error)))
+            .collect()
     }
 
     /// The true motion. Formulas cannot know what a user does, so they serve only a run that is left alone.
@@ -98,14 +104,14 @@ impl Rival {
     }
 
     pub fn is_behind(&self, time: f64) -> bool {
-        !self.track.is_over() && time - self.track.world.time() > 1e-9 * self.track.world.model().dt
+        !self.track.is_over() && time - self.track.world.time() > SLIVER * self.track.world.model().dt
     }
 
     /// Takes a step toward a time. `commands` are those that have happened, with their instants.
     pub(super) fn step(&mut self, time: f64, commands: &[(u64, Command)], instants: &[f64]) {
         let track = &mut self.track;
         while let Some((_, command)) = commands.get(track.cursor)
-            && instants[track.cursor] <= track.world.time() + 1e-9 * track.world.model().dt
+            && instants[track.cursor] <= track.world.time() + SLIVER * track.world.model().dt
         {
             track.audit();
             // It has its own solver. And a change that its state cannot take leaves it as it was.

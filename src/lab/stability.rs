@@ -131,7 +131,11 @@ impl Stability {
             let own = own_integrators(&self.scene).filter(|(_, own)| *own == culprit).map(|(path, _)| path);
             let paths = own.chain((self.scene.spec.solver.integrator == *culprit).then(|| "solver.integrator".into()));
             let label = format!("Rewind with {}", method.facts().title);
-            remedies.push(Remedy { label, changes: paths.map(|path| (path, method.name().into())).collect() });
+            let changes: Vec<_> = paths.map(|path| (path, method.name().into())).collect();
+            // Some things need the integrator that they have.
+            if self.scene.with_all(&changes).is_ok_and(|scene| World::new(&scene).is_ok()) {
+                remedies.push(Remedy { label, changes });
+            }
         }
         remedies
     }

@@ -152,6 +152,20 @@ impl Field {
         }
     }
 
+    /// Its key in words, for a label.
+    pub fn words(&self) -> String {
+        const SPELLINGS: [(&str, &str); 6] = [
+            ("youngs", "Young's"),
+            ("poissons", "Poisson's"),
+            ("gpu", "GPU"),
+            ("uv", "UV"),
+            ("fov", "angle of view"),
+            ("dt", "step"),
+        ];
+        let spell = |word: &'static str| SPELLINGS.iter().find(|(own, _)| *own == word).map_or(word, |own| own.1);
+        self.key.split('_').map(spell).collect::<Vec<&str>>().join(" ")
+    }
+
     pub const fn example(self, example: &'static str) -> Self {
         Self { example, ..self }
     }

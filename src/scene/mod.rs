@@ -14,6 +14,7 @@ mod parameters;
 mod rules;
 pub mod text;
 pub mod view;
+mod warnings;
 
 use crate::error::{Error, Result};
 use crate::param::path::{Place, Segment};
@@ -32,6 +33,12 @@ pub struct Scene {
     worked_out: Arc<Value>,
     pub(crate) spec: Arc<SceneSpec>,
     origin: Arc<Origin>,
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scene").field("title", &self.spec.title).finish_non_exhaustive()
+    }
 }
 
 /// Where a scene came from, so that a message can name the file and the line.
@@ -68,6 +75,8 @@ impl Origin {
 
 impl Scene {
     /// Reads the contents of a JSON scene or a course `.scene` file. `name` is what messages call it.
+    ///
+    /// No other file is read. A scene that names an OBJ file needs `kinelab convert` first, which puts the mesh into it.
     pub fn parse(contents: impl AsRef<[u8]>, name: &str) -> Result<Self> {
         let in_file = |error: Error| error.in_file(name);
         let text = text::decode(contents.as_ref()).map_err(in_file)?;
@@ -193,7 +202,7 @@ impl Scene {
     /// What is odd about the scene but does not stop it from running.
     pub fn warnings(&self) -> Vec<Error> {
         const SHOWN: usize = 20;
-        let all = self.origin.warnings.iter().cloned().chain(rules::warnings(&self.spec, &self.document));
+        let all = self.origin.warnings.iter().cloned().chain(warnings::warnings(&self.spec, &self.document));
         all.take(SHOWN).map(|warning| self.locate(warning)).collect()
     }
 

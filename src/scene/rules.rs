@@ -1,10 +1,9 @@
 //! The checks that span more than one key. Those that need the points themselves are made as the world is built.
 
 use super::format::{Control, ROOT, SceneSpec};
-use crate::error::{Error, Result, figure, quoted, suggestion};
+use crate::error::{Error, Result, quoted, suggestion};
 use crate::geometry::rotation_of;
 use crate::groups::Group;
-use crate::integrate::Integrator;
 use crate::limits;
 use crate::math::Vec3;
 use crate::param::path::Place;
@@ -28,10 +27,8 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     ] {
         unique_ids(document, &[list])?;
     }
-    for (index, fluid) in
-        spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?)))
-    {
-        fluid.check().map_err(|error| error.within(format!("groups.{index}")))?;
+    for (index, group) in spec.groups.iter().enumerate() {
+        group.source().check().map_err(|error| error.within(format!("groups.{index}")))?;
     }
     sizes(spec)?;
     materials(spec, document)?;
@@ -150,92 +147,4 @@ pub fn control(control: &Control, document: &Value) -> Result<Place> {
         }
         _ => Ok(place),
     }
-}
-
-/// What is allowed, but is seldom what was meant.
-pub fn warnings(spec: &SceneSpec, document: &Value) -> impl Iterator<Item = Error> {
-    let surfaces = spec.obstacles.iter().enumerate().flat_map(|(index, obstacle)| {
-        let is_told = obstacle.common.motion.is_none() && obstacle.solid().mesh().is_none();
-        is_told
-            .then(|| obstacle.solid().surfaces().ok())
-            .flatten()
-            .into_iter()
-            .flatten()
-            .map(move |surface| (index, surface))
-    });
-    let solids: Vec<_> = surfaces.filter(|(_, surface)| !surface.is_thin()).take(limits::PLANES).collect();
-    let emitters = spec.groups.iter().enumerate().filter_map(|(index, group)| {
-        let emitter = group.source().emitter()?;
-        let (key, message) = match (emitter.is_stream(), emitter.rate, emitter.interval) {
-            (false, Some(_), _) => ("rate", "only a steady stream has a rate, so this is ignored. Use \"count\"."),
-            (true, Some(_), _) if document["groups"][index].get("count").is_some() => {
-                ("count", "a stream with a \"rate\" goes by that, so this is ignored. Remove one.")
-            }
-            (true, _, Some(_)) => ("interval", "only bursts have an interval. Set \"timing\" to \"bursts\"."),
-            _ if group.common.look.trail > 0.0 => {
-                ("look.trail", "an emitter's points leave no trail. Try \"stretch\".")
-            }
-            _ => return None,
-        };
-        Some(Error::at(format!("groups.{index}.{key}"), message))
-    });
-    let bodies = spec.bodies.iter().enumerate().filter_map(move |(index, body)| {
-        let mut depths =
-            solids.iter().map(|(obstacle, surface)| (obstacle, body.radius - surface.nearest(body.position).distance));
-        let buried = depths.find(|(_, depth)| *depth > 0.01 * body.radius + 1e-9 * body.position.taxicab());
-        let (key, message) = match (body.velocity != Vec3::ZERO, body.angular_velocity != Vec3::ZERO, buried) {
-            (true, ..) if body.fixed => ("velocity", "a fixed body never moves, so this is ignored.".into()),
-            (_, true, _) if body.fixed => ("angular_velocity", "a fixed body never turns, so this is ignored.".into()),
-            (_, true, _) if body.radius == 0.0 => {
-                ("angular_velocity", "a point cannot spin, so this is ignored. Give it a radius.".into())
-            }
-            (.., Some((obstacle, depth))) if !body.fixed => (
-                "position",
-                format!(
-                    "this starts {} m into the solid side of obstacles.{obstacle}, and is pushed out.",
-                    figure(depth)
-                ),
-            ),
-            _ => return None,
-        };
-        Some(Error::at(format!("bodies.{index}.{key}"), message))
-    });
-    let charges = spec.bodies.iter().map(|body| body.charge).chain(spec.groups.iter().map(|group| group.common.charge));
-    let is_neutral = charges.map(f64::abs).sum::<f64>() == 0.0;
-    let idle = (0..spec.forces.len()).filter(move |&index| is_neutral && spec.forces[index].nature().needs_charge);
-    let idle =
-        idle.map(|index| Error::at(format!("forces.{index}"), "this acts on charges, and nothing has a \"charge\"."));
-    let unread = spec.meshes().filter(|(path, _)| path.starts_with("decorations")).filter_map(|(path, mesh)| {
-        Some(Error::at(
-            format!("{path}.file"),
-            format!("the mesh {} was not found, so it is not drawn.", quoted(mesh.file.as_ref()?)),
-        ))
-    });
-    bodies.chain(emitters).chain(idle).chain(unread).chain(strangers(spec)).chain(unmixed(spec))
-}
-
-/// Fluids feel each other only at one spacing.
-fn unmixed(spec: &SceneSpec) -> Option<Error> {
-    let mut fluids =
-        spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?.spacing())));
-    let (first, spacing) = fluids.next()?;
-    let (index, _) = fluids.find(|(_, own)| *own != spacing)?;
-    let message = format!(
-        "this has another spacing than {}, so the two pass through each other.",
-        quoted(&spec.groups[first].common.id)
-    );
-    Some(Error::at(format!("groups.{index}"), message))
-}
-
-/// Deformable groups collide within the steps of their integrator, so only with what shares it.
-fn strangers(spec: &SceneSpec) -> Option<Error> {
-    let solid = |group: &&Group| group.source().is_deformable() || group.source().radius() > 0.0;
-    let groups = spec.groups.iter().filter(solid).map(|group| (group.common.id.clone(), &group.common.integrator));
-    let spheres = spec.bodies.iter().enumerate().filter(|(_, body)| body.radius > 0.0 && !body.fixed);
-    let mut others = groups.chain(spheres.map(|(index, body)| (body.name(index), &body.integrator)));
-    let (index, first) = spec.groups.iter().enumerate().find(|(_, group)| group.source().is_deformable())?;
-    let used = |own: &'_ Option<Integrator>| own.clone().unwrap_or(spec.solver.integrator.clone());
-    let (other, _) = others.find(|(_, own)| used(own) != used(&first.common.integrator))?;
-    let message = format!("this has another integrator than {}, so the two pass through each other.", quoted(&other));
-    Some(Error::at(format!("groups.{index}"), message))
 }

@@ -22,6 +22,7 @@ fn fields(record: &Record) -> Value {
     let field = |field: &Field| {
         object!({
             "key": field.key,
+            "words": field.words(),
             "help": field.help,
             "shape": kind(field.kind),
             "unit": field.unit,

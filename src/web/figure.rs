@@ -339,12 +339,7 @@ impl Figure {
     }
 
     pub fn snapshot(&self, bodies: &str) -> Result<String> {
-        let bodies = match bodies {
-            "named" => Bodies::Named,
-            "all" => Bodies::All,
-            "none" => Bodies::None,
-            _ => return Err(Error::at("bodies", "this must be \"named\", \"all\" or \"none\".")),
-        };
+        let bodies = Bodies::parse(bodies).map_err(|message| Error::at("bodies", message))?;
         self.audit();
         self.read(|viewer, _| Ok(serde_json::json!(viewer.lab.world().snapshot(bodies)).to_string()))
     }

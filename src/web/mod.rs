@@ -40,6 +40,17 @@ fn object_of(keys: &[&str], values: &mut [Value]) -> Value {
     object.into()
 }
 
+/// Wasm memory never shrinks, so its size cannot tell a leak from the holes between what is in use. This counts the latter.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static HEAP: cap::Cap<std::alloc::System> = cap::Cap::new(std::alloc::System, usize::MAX);
+
+#[cfg(target_family = "wasm")]
+#[wasm_bindgen(js_name = bytesInUse)]
+pub fn bytes_in_use() -> usize {
+    HEAP.allocated()
+}
+
 #[wasm_bindgen(start)]
 fn start() {
     console_error_panic_hook::set_once();

@@ -83,7 +83,7 @@ pub fn about(viewer: &Viewer, screen: &Screen) -> Value {
         "histograms": spec.histograms.iter().map(histogram).collect::<Value>(),
         "columns": quantities.iter().map(|quantity| quantity.path.as_str()).collect::<Value>(),
         "textures": textures.collect::<Value>(),
-        "warnings": scene.warnings().iter().map(ToString::to_string).collect::<Value>(),
+        "warnings": viewer.lab.warnings().map(|warning| warning.to_string()).collect::<Value>(),
     })
 }
 

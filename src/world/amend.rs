@@ -43,6 +43,7 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
                 }
             }
             points.set(slot, restrained(point, member));
+            points.wet.set_pressure(slot, state.points.wet.pressure_at(old_slot));
             if member.swarm.is_some() {
                 points.wet.density[slot] = state.points.wet.density[old_slot];
             }

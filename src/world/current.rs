@@ -34,6 +34,20 @@ pub fn survey<R: Real>(model: &Model, points: &mut Points<R>, time: f64, room: &
     (wet.density, (wet.compression, wet.surface), wet.squeeze) = (densities, stored, room.found.squeeze);
 }
 
+/// How many sub-steps the time that is `left` takes at a pace, where so many particles have `done` some already.
+pub fn fluid_substeps(
+    left: f64,
+    pace: f64,
+    hand: Option<Hand>,
+    particles: usize,
+    done: usize,
+) -> Result<usize, Trouble> {
+    let pace = pace.max(hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST));
+    let count = (left * pace * (1.0 - super::SLIVER)).ceil().max(1.0);
+    let is_hasty = count + done as f64 > limits::fluid_substeps(particles) as f64;
+    if is_hasty { Err(Trouble::Hasty(1.0 / pace)) } else { Ok(count as usize) }
+}
+
 impl<R: Real> Step<'_, R> {
     /// The next sub-step, where `done` have been taken and this much of the step is `left`.
     pub(super) fn divide(&self, left: f64, done: usize) -> Result<f64, Trouble> {
@@ -41,7 +55,7 @@ impl<R: Real> Step<'_, R> {
         let (mut pace, mut particles) = (0.0, 0);
         for (_, pool, spheres) in &model.waters.pools {
             let free = spheres.iter().map(|sphere| sphere.0).filter(|slot| model.free.contains(slot));
-            pace = pool.pace(points, free).max(hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST)).max(pace);
+            pace = pool.pace(points, free).max(pace);
             particles += pool
                 .liquids
                 .iter()
@@ -49,9 +63,7 @@ impl<R: Real> Step<'_, R> {
                 .map(|run| run.len())
                 .sum::<usize>();
         }
-        let count = (left * pace * (1.0 - 1e-9)).ceil().max(1.0);
-        let most = limits::fluid_substeps(particles);
-        if count + done as f64 > most as f64 { Err(Trouble::Hasty(1.0 / pace)) } else { Ok(left / count) }
+        fluid_substeps(left, pace, *hand, particles, done).map(|count| left / count as f64)
     }
 
     /// After the last sub-step. The clock shows the start of the whole step again.
@@ -93,6 +105,7 @@ impl<R: Real> Step<'_, R> {
                 points.vacant[water.vacancy].start -= 1;
                 let last = points.vacant[water.vacancy].start;
                 points.set(slot, points.get(last));
+                points.wet.set_pressure(slot, points.wet.pressure_at(last));
                 *hand = hand
                     .filter(|hand| hand.slot != slot)
                     .map(|hand| if hand.slot == last { Hand { slot, ..hand } } else { hand });
@@ -145,6 +158,7 @@ impl<R: Real> Step<'_, R> {
 fn add<R: Real>(water: &Water, points: &mut Points<R>, position: Vec3, velocity: Vec3) -> Option<usize> {
     let slot = points.vacant[water.vacancy].next()?;
     points.set(slot, Point { position, velocity, ..points.get(slot) });
+    points.wet.set_pressure(slot, R::ZERO);
     Some(slot)
 }
 

@@ -28,9 +28,11 @@ mod preconditioner;
 mod press;
 mod probes;
 pub mod quantity;
+mod readouts;
 pub mod remote;
 mod rotation;
 mod run;
+mod saved;
 pub mod snapshot;
 pub mod state;
 mod step;
@@ -41,31 +43,29 @@ mod turnover;
 pub mod waters;
 mod xpbd;
 
+pub(crate) use current::fluid_substeps;
 pub(crate) use halt::Cause;
 pub use halt::Halt;
+pub(crate) use saved::Saved;
 pub(crate) use step::Trouble;
 
 use crate::deform::Blade;
 use crate::error::{Error, Result};
 use crate::forces::hand::Hand;
-use crate::integrate::Frame;
 use crate::math::{Random, Real, Vec3};
 use crate::param::Effect;
-use crate::points::{Point, Wear};
 use crate::scene::Scene;
 use crate::scene::format::Precision;
 use ledger::Books;
 use model::Model;
-use quantity::Quantity;
 use run::Run;
 use serde_json::Value;
-use snapshot::{Bodies, BodyState, Energy, Ledger, Snapshot};
-use state::{Clock, State};
-use std::ops::Range;
+use snapshot::{Bodies, Snapshot};
+use state::State;
 use std::sync::Arc;
 
 /// What is left of a run is no step if it is under this fraction of one.
-const SLIVER: f64 = 1e-9;
+pub(crate) const SLIVER: f64 = 1e-9;
 
 /// What happens at the very end of a step is left to the next.
 pub(crate) fn deadline(time: f64, dt: f64) -> f64 {
@@ -82,23 +82,15 @@ pub struct World {
     has_lost_device: bool,
 }
 
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("World").field("scene", &self.scene).field("time", &self.time()).finish_non_exhaustive()
+    }
+}
+
 enum AnyRun {
     F32(Box<Run<f32>>),
     F64(Box<Run<f64>>),
-}
-
-/// A world without the room that it works in, for going back to.
-pub struct Saved {
-    scene: Scene,
-    model: Arc<Model>,
-    state: AnyState,
-}
-
-enum AnyState {
-    F32(State<f32>),
-    F64(State<f64>),
-    /// That of time 0, which the scene gives again.
-    Start,
 }
 
 impl World {
@@ -135,7 +127,8 @@ impl World {
         self.advance(self.model.dt)
     }
 
-    /// Runs to exactly this time, shortening the last step if it must, or until the scene's `stop` is met.
+    /// Runs to exactly this time, shortening the last step if it must, or until the scene's `stop` is met. No step is
+    /// taken toward a time that is past, or NaN. Only a `stop` or a halt ends a run to infinity.
     pub fn run_until(&mut self, time: f64) -> Result<(), Halt> {
         while self.step_toward(time)? {}
         Ok(())
@@ -232,66 +225,6 @@ impl World {
         });
     }
 
-    /// That of a particle of a fluid, or of a simple one.
-    #[inline]
-    pub(crate) fn density(&self, slot: usize) -> f64 {
-        either!(&self.run, run => run.state.points.wet.density[slot].to_f64())
-    }
-
-    /// How many times its own mass a pull on a point has to move.
-    pub(crate) fn heft(&self, slot: usize) -> f64 {
-        let member = self.model.member_at(slot);
-        let Some((structure, piece)) = member.and_then(|member| self.model.piece(member)) else {
-            return if member.and_then(|member| self.model.water(member)).is_some() { 6.0 } else { 1.0 };
-        };
-        let mass: f64 = piece.rows.clone().map(|row| self.point(structure.origin + row).mass).sum();
-        mass / if piece.faces.is_empty() { piece.character.bearers } else { 1.0 } / self.point(slot).mass
-    }
-
-    pub(crate) fn wear(&self) -> &Wear {
-        either!(&self.run, run => &run.state.points.wear)
-    }
-
-    /// About how much memory [`Self::save`] takes.
-    pub(crate) fn saved_bytes(&self) -> usize {
-        let numbers = either!(&self.run, run => if run.state.points.is_rigid() { 19 } else { 10 })
-            + 2 * usize::from(!self.model.nurseries.is_empty());
-        let size = if matches!(self.run, AnyRun::F32(_)) { 4 } else { 8 };
-        // A pile has about three loads for each sphere.
-        let loads = if self.model.has_spheres && self.model.gravity != Vec3::ZERO {
-            3 * size_of::<crate::contact::Load>()
-        } else {
-            0
-        };
-        1024 + self.model.slot_count() * numbers * size + self.model.free.end * loads + 9 * self.wear().broken.len()
-    }
-
-    pub(crate) fn save(&self) -> Saved {
-        let state = match &self.run {
-            AnyRun::F32(run) => AnyState::F32(if self.is_settled() { &run.state } else { &run.good }.clone()),
-            AnyRun::F64(run) => AnyState::F64(run.state.clone()),
-        };
-        Saved { scene: self.scene.clone(), model: self.model.clone(), state }
-    }
-
-    /// As [`Self::save`] for a world that has not begun, in no memory. Restoring it takes longer.
-    pub(crate) fn save_start(&self) -> Saved {
-        Saved { scene: self.scene.clone(), model: self.model.clone(), state: AnyState::Start }
-    }
-
-    pub(crate) fn restore(saved: &Saved) -> Self {
-        let run = match &saved.state {
-            AnyState::F32(state) => AnyRun::F32(Box::new(Run::resume(state.clone()))),
-            AnyState::F64(state) => AnyRun::F64(Box::new(Run::resume(state.clone()))),
-            AnyState::Start => return Self::new(&saved.scene).expect("the scene has been run"),
-        };
-        Self::of(&saved.scene, saved.model.clone(), run)
-    }
-
-    pub(crate) fn fork(&self) -> Self {
-        Self::restore(&self.save())
-    }
-
     /// This world at its start, following its bodies' `exact` formulas, if they all have some and those fit its forces.
     pub(crate) fn solved(&self) -> Option<Self> {
         let solution =
@@ -319,121 +252,5 @@ impl World {
     /// Whether a whole step fits before `end`.
     pub(crate) fn step_fits(&self, end: f64) -> bool {
         end - self.time() >= self.next_step() - self.model.dt * SLIVER
-    }
-
-    pub(crate) fn hand(&self) -> Option<Hand> {
-        either!(&self.run, run => run.state.hand)
-    }
-
-    pub(crate) fn scene(&self) -> &Scene {
-        &self.scene
-    }
-
-    pub(crate) fn model(&self) -> &Model {
-        &self.model
-    }
-
-    pub(crate) fn clock(&self) -> Clock {
-        either!(&self.run, run => run.state.clock)
-    }
-
-    #[inline]
-    pub(crate) fn point(&self, slot: usize) -> Point {
-        either!(&self.run, run => run.state.points.get(slot))
-    }
-
-    #[inline]
-    pub(crate) fn position(&self, slot: usize) -> Vec3 {
-        either!(&self.run, run => run.state.points.position.get(slot).cast())
-    }
-
-    /// The slots of a member's living points, which are one run.
-    pub(crate) fn living(&self, member: usize) -> Range<usize> {
-        let slots = self.model.members[member].slots.clone();
-        either!(&self.run, run => run.state.points.living(slots).next()).unwrap_or(0..0)
-    }
-
-    pub(crate) fn population(&self) -> usize {
-        self.report()
-            .map_or_else(|| either!(&self.run, run => run.state.points.population()), |report| report.population)
-    }
-
-    /// The slots of all the free points, in an order that two runs of one scene agree on.
-    pub(crate) fn roll(&self) -> Vec<usize> {
-        let free = self.model.members.iter().filter(|member| !member.fixed);
-        either!(&self.run, run => free.flat_map(|member| run.state.roll(member)).map(|(slot, _)| slot).collect())
-    }
-
-    /// An emitted point's age, and the low half of its number.
-    #[inline]
-    pub(crate) fn age(&self, nursery: usize, index: usize) -> (f64, u32) {
-        either!(&self.run, run => {
-            let brood = &run.state.broods[nursery];
-            (run.state.clock.time - brood.birth(index), brood.numbers[index])
-        })
-    }
-
-    /// The motion of the point in a slot, under its name.
-    pub(crate) fn body(&self, slot: usize) -> Option<BodyState> {
-        let name = self.model.members[self.model.member_at(slot)?].point_name(slot);
-        Some(either!(&self.run, run => snapshot::body_state(&run.state, name, slot)))
-    }
-
-    pub(crate) fn slot_of(&self, name: &str) -> Result<usize> {
-        let (member, number) = names::Names::new(&self.model.members)?.point(name)?;
-        Ok(self.model.members[member].slots.start + number)
-    }
-
-    /// Whether a slot holds a point that forces can act on.
-    pub(crate) fn is_real(&self, slot: usize) -> bool {
-        slot < self.model.free.end
-            && either!(&self.run, run => run.state.points.living(slot..slot + 1).next().is_some())
-    }
-
-    pub(crate) fn ledger(&self) -> (Energy, Ledger) {
-        either!(&self.run, run => run.state.books(&self.model))
-    }
-
-    pub(crate) fn measure(&self, quantity: &Quantity) -> f64 {
-        either!(&self.run, run => quantity.measure(&self.model, &run.state))
-    }
-
-    pub(crate) fn readings(&self) -> &[measure::Reading] {
-        either!(&self.run, run => &run.state.readings)
-    }
-
-    /// The search for the modes of small motions about the present state.
-    pub(crate) fn modes(&self) -> modes::Search {
-        modes::Search::new(self.model.clone(), either!(&self.run, run => run.state.points.widened()), self.time())
-    }
-
-    /// What each statement of the next step would do to some slots of one part.
-    pub(crate) fn walk(&self, slots: &[usize]) -> Option<Vec<Frame>> {
-        either!(&self.run, run => step::walk(&self.model, &run.state, slots, self.next_step()))
-    }
-
-    /// The momentum, and the angular momentum about the origin.
-    pub(crate) fn momenta(&self) -> (Vec3, Vec3) {
-        self.report().map_or_else(|| either!(&self.run, run => snapshot::momenta(&run.state)), |report| report.momenta)
-    }
-
-    /// The most energy that the scene could honestly have in motion.
-    pub(crate) fn energy_scale(&self) -> f64 {
-        either!(&self.run, run => run.state.books.scale)
-    }
-
-    pub(crate) fn forces_on(&self, slot: usize) -> Vec<(diagram::Origin, Vec3)> {
-        either!(&self.run, run => diagram::forces_on(&self.model, &run.state, slot))
-    }
-
-    /// The bins of one of the scene's histograms.
-    pub(crate) fn histogram(&self, index: usize) -> Vec<[f64; 3]> {
-        let Some(histogram) = self.scene.spec.histograms.get(index) else { return Vec::new() };
-        either!(&self.run, run => histogram::bins(histogram, &self.model, &run.state))
-    }
-
-    /// Visits each free point's slot with the sum of the forces on it, contacts aside.
-    pub(crate) fn forces(&self, mut visit: impl FnMut(usize, Vec3)) {
-        either!(&self.run, run => step::forces(&self.model, &run.state.points, run.state.hand, self.time(), &mut visit))
     }
 }

@@ -148,16 +148,27 @@ pub struct BodyState {
 
 /// Which points a [`Snapshot`] lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Bodies {
-    /// The scene's bodies, in order
+    /// The scene's bodies, in order.
     #[default]
     Named,
-    /// Those, and then the points of each group
+    /// Those, and then the points of each group.
     All,
-    /// None
+    /// None.
     None,
+}
+
+impl Bodies {
+    /// From the word that a flag or a script has for it.
+    pub(crate) fn parse(word: &str) -> Result<Self, &'static str> {
+        match word {
+            "named" => Ok(Self::Named),
+            "all" => Ok(Self::All),
+            "none" => Ok(Self::None),
+            _ => Err("this must be \"named\", \"all\" or \"none\"."),
+        }
+    }
 }
 
 pub fn body_state<R: Real>(state: &State<R>, id: String, slot: usize) -> BodyState {

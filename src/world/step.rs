@@ -111,6 +111,8 @@ impl<R: Real> Step<'_, R> {
             (self.model, self.dt, &self.state.points, &mut self.scratch.contacts.space.movers);
         movers.clear();
         if model.has_spheres {
+            // Every point is then a mover, and a list of those that grew by doubling would waste much.
+            movers.reserve(points.living(0..model.free.end).map(|slots| slots.len()).sum());
             let still = |slot: usize| (points.position.get(slot), Vec3::ZERO);
             movers.extend((0..model.free.start).map(|slot| mover(model, points, slot, still(slot), dt)));
         }

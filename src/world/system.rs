@@ -257,17 +257,18 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
                 &mut response,
             );
         }
-        for (index, (home, ..)) in model.waters.pools.iter().enumerate().filter(|_| !part.wet.is_empty()) {
-            if model.parts[*home].slots == part.slots {
-                let (pool, around) = model.pool(index);
-                pool.apply(around, &stage, &mut response, fluid);
-            }
-        }
         for (force, reach) in &model.forces {
             force.law().apply(reach, &stage, &mut response);
         }
         if let Some(hand) = self.hand {
             hand.apply(&stage, &mut response);
+        }
+        // Fluids come after the forces, since an implicit pressure answers all of those.
+        for (index, (home, ..)) in model.waters.pools.iter().enumerate().filter(|_| !part.wet.is_empty()) {
+            if model.parts[*home].slots == part.slots {
+                let (pool, around) = model.pool(index);
+                pool.apply(around, &stage, &mut response, fluid);
+            }
         }
 
         for &pin in &part.joints.pins {

@@ -91,9 +91,6 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
         || spec.groups.iter().zip(bodies..).filter_map(|(group, member)| Some((member, group.source().fluid()?)));
     // Fluids that meet must bear each other's weight.
     let shared = fluids().map(|(_, fluid)| vigour(fluid, spec.gravity, &model.scenery)).collect::<Vec<_>>();
-    let key = |member: usize, fluid: &Fluid| {
-        (model.members[member].stepper, fluid.pressure_solver, fluid.kernel, fluid.spacing(), fluid.smoothing)
-    };
     for (member, fluid) in fluids() {
         let (own, spacing) = (&model.members[member], fluid.spacing());
         let integrator = &model.steppers[own.stepper].integrator;
@@ -107,7 +104,9 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
         let mates = || {
             fluids()
                 .enumerate()
-                .filter(|(_, (other, its))| key(*other, its) == key(member, fluid))
+                .filter(|(_, (other, its))| {
+                    model.members[*other].stepper == own.stepper && fluid.differs_from(its).is_none()
+                })
                 .map(|(index, _)| index)
         };
         let pool =
@@ -133,7 +132,8 @@ pub fn fill(spec: &SceneSpec, model: &mut Model) -> Result<()> {
         let Fluid { density, viscosity, artificial_viscosity, surface_tension, .. } = *fluid;
         let recipe = Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension, speed };
         waters.pools[pool].1.add(own.slots.clone(), model.finish_at(own.slots.start), recipe);
-        let evaluations = (model.dt * pressure.stiffness.sqrt() / spacing).clamp(1.0, 100.0);
+        let signal = waters.pools[pool].1.liquids.last().map_or(0.0, |liquid| liquid.signal);
+        let evaluations = (model.dt * signal.sqrt() / spacing).clamp(1.0, 100.0);
         waters.effort +=
             (2.0 * waters.pools[pool].1.crowding() * evaluations * own.slots.len() as f64).min(1e7) as usize;
         let vacancy = super::compile::vacancy(&model.members, member);

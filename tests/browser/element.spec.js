@@ -122,6 +122,12 @@ test("a slider and a value stand inside a sentence", async ({ page, notes }) => 
   await expect(figure.getByRole("textbox", { name: "Stiffness" })).toHaveValue("9");
   await call(figure, "set", "springs.spring.stiffness", 4);
   await expect(page.locator("kinelab-slider").getByRole("textbox")).toHaveValue("4");
+  await call(figure, "set", "solver.integrator", { name: "Drift", steps: ["x += v * dt"] });
+  await page
+    .locator("kinelab-value")
+    .first()
+    .evaluate((value) => value.setAttribute("path", "solver.integrator"));
+  await expect(values.first()).toHaveText("Drift");
 });
 
 test("thirty figures share one module and one device, and only those in view run @both", async ({

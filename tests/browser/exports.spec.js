@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { PNG } from "pngjs";
-import { COLORS, call, expect, find, kinelab, pixels, plainImage, ready, test } from "./support/test.js";
+import { COLORS, call, expect, find, kinelab, pixels, plainImage, ready, test, timeOf } from "./support/test.js";
 
 const TITLE = '</title></script><script>window.sprung = 1</script><!-- "&';
 const SCENE = {
@@ -104,4 +104,15 @@ test("the picture, a clip, a plot and the data can be saved", async ({ page, ope
     return canvas.toDataURL().split(",")[1];
   }, clip);
   expect(find(PNG.sync.read(Buffer.from(frame, "base64")), COLORS.magenta).count).toBeGreaterThan(2000);
+});
+
+test("a run that was playing plays on after a clip, though Share was closed meanwhile", async ({ page, open }) => {
+  const figure = await open("scene=spring&ui=figure");
+  await page.getByRole("button", { name: "Share" }).click();
+  const saved = page.waitForEvent("download", { timeout: 120_000 });
+  await page.getByRole("button", { name: "WebM" }).click();
+  await page.keyboard.press("Escape");
+  await saved;
+  const time = await timeOf(figure);
+  await expect.poll(() => timeOf(figure)).toBeGreaterThan(time + 0.1);
 });

@@ -71,6 +71,25 @@ fn csv_has_units_in_its_header_and_keeps_ids_as_text() {
 }
 
 #[test]
+fn csv_has_a_column_for_each_measurement_and_no_row_that_its_header_does_not_fit() {
+    let scene = r#"{ version: 1, bodies: [{}], measurements: [{ id: "id", value: "energy.kinetic", unit: "J" }] }"#;
+    assert!(kinelab("run - --time 0 --format csv", scene).out.contains(",measurements.id (J),"));
+    let growing = kinelab("run fountain --time 0.1 --every 0.05 --bodies all --format csv", "");
+    assert!(growing.status == 2 && growing.messages.contains("Use JSON"), "{}", growing.messages);
+    assert_eq!(growing.out.lines().count(), 2);
+}
+
+#[test]
+fn scene_that_the_page_would_refuse_is_neither_passed_nor_shared() {
+    let scene = r#"{ version: 1, solver: { integrator: "xpbd" }, compare: { runs: [{ integrator: "rk4" }] },
+                     groups: [{ type: "rope", id: "rope", from: [0, 0, 0], to: [1, 0, 0] }] }"#;
+    for command in ["check -", "link -"] {
+        let outcome = kinelab(command, scene);
+        assert!(outcome.status == 2 && outcome.messages.contains("line 1: compare.runs.0: "), "{}", outcome.messages);
+    }
+}
+
+#[test]
 fn links_run_as_the_scenes_that_they_were_made_from() {
     assert_eq!(
         printed("link spring --dt 0.05 --base https://example.edu/k/"),
@@ -93,7 +112,11 @@ fn gpu_takes_the_steps_when_it_is_asked_and_can() {
         fall.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["bodies"][0]["position"][1].as_f64());
     let hits = heights.zip([0.0, 0.25, 1.0, 1.0201]).filter(|(height, fall)| (height.unwrap() + fall).abs() < 1e-5);
     assert_eq!(hits.count(), 4, "{}", fall.messages);
-    for (arguments, words) in [("newtons-cradle", "no GPU twin of rigid spheres"), ("spring --precision f64", "f32")] {
+    for (arguments, words) in [
+        ("newtons-cradle", "no GPU twin of rigid spheres"),
+        ("spring --precision f64", "f32"),
+        ("spring --set solver.precision=f64", "f32"),
+    ] {
         let outcome = kinelab(&format!("run {arguments} --time 1 --backend gpu"), "");
         assert!(outcome.status == 2 && outcome.messages.contains(words), "{}", outcome.messages);
     }
@@ -140,7 +163,7 @@ fn run_ends_at_its_stop_with_its_measurements() {
         rows[1..].iter().map(|row| row[rows[0].iter().position(|own| *own == name).unwrap()]).collect::<Vec<_>>()
     };
     assert_eq!(column("stopped"), ["false", "false", "false", "true"]);
-    let ranges = column("measurements.range");
+    let ranges = column("measurements.range (m)");
     assert_eq!(ranges[..3], ["", "", ""]);
     assert!((ranges[3].parse::<f64>().unwrap() - 900.0 * 110_f64.to_radians().sin() / 9.81).abs() < 1e-9);
 }

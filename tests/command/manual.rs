@@ -28,14 +28,13 @@ fn every_scene_and_part_of_one_runs() {
         let scene = example
             .get("version")
             .map_or(json!({ "version": 1, "groups": [gas], list: [example] }), |_| example.clone());
-        let outcome = kinelab("run - --time 1", &scene.to_string());
-        assert_eq!((outcome.status, outcome.messages.as_str()), (0, ""), "{text}");
+        runs(scene);
     }
 }
 
 #[test]
 fn every_command_runs() {
-    // These are the tests themselves, or are run by tests/browser/install.spec.js.
+    // These are the tests themselves, or are run by install.spec.js and tasks.spec.js in tests/browser.
     let elsewhere = ["cargo xtask", "cargo install", "npm install", "kinelab export"];
     let blocks = examples("sh").concat();
     let commands = blocks.lines().filter(|line| !elsewhere.iter().any(|start| line.starts_with(start)));
@@ -46,6 +45,60 @@ fn every_command_runs() {
     }
     let links = fs::read_to_string("docs/links.md").unwrap();
     printed(&format!("check {}", links.lines().find(|line| line.starts_with("    https:")).unwrap().trim()));
+}
+
+/// The code in each cell of each row of the table that starts with some words.
+fn table(page: &str, start: &str) -> Vec<Vec<Vec<String>>> {
+    let text = fs::read_to_string(format!("docs/{page}.md")).unwrap().replace("\\|", "¦");
+    let rows =
+        text.lines().skip_while(|line| !line.starts_with(start)).skip(2).take_while(|line| line.starts_with('|'));
+    let code = |cell: &str| cell.split('`').skip(1).step_by(2).map(|own| own.replace('¦', "|")).collect();
+    let rows: Vec<Vec<_>> = rows.map(|row| row.split('|').skip(1).map(code).collect()).collect();
+    assert!(rows.len() > 1, "{page} has no table {start}");
+    rows
+}
+
+#[track_caller]
+fn runs(scene: Value) {
+    let outcome = kinelab("run - --time 1", &scene.to_string());
+    assert_eq!((outcome.status, outcome.messages.as_str()), (0, ""), "{scene}");
+}
+
+#[test]
+fn every_command_of_the_table_runs() {
+    for row in table("command", "| Command |").iter().filter(|row| !row[0][0].contains("export")) {
+        let line = row[0][0].replace("kinelab ", "").replace("SCENE", "spring").replace(" T", " 1");
+        let outcome = kinelab(&line.replace("bench", "bench --allow-software"), "");
+        assert!(outcome.status == 0 && !outcome.out.is_empty(), "{line}: {}", outcome.messages);
+    }
+}
+
+#[test]
+fn every_formula_of_the_tables_runs() {
+    for row in table("formulas", "| To measure |") {
+        let keys = ["value", "when", "take"].into_iter().zip(&row[1..]);
+        let mut measurement: Value = keys.filter_map(|(key, cell)| Some((key, cell.first()?.as_str()))).collect();
+        measurement["id"] = "measured".into();
+        let bodies = ["ball", "bob", "comet"].map(|id| json!({ "id": id }));
+        runs(json!({ "version": 1, "bodies": bodies, "measurements": [measurement] }));
+    }
+    for row in table("formulas", "| Type |") {
+        let (kind, sum) = (&row[0][0], row[1].join(" + "));
+        let (key, value) = if kind == "formula" { ("force", json!([sum, 0, 0])) } else { ("energy", json!(sum)) };
+        runs(json!({ "version": 1, "bodies": [{ "position": [1, 1, 1] }], "forces": [{ "type": kind, key: value }] }));
+    }
+    let (kinds, is_worked_out) = (table("formulas", "| Kind |"), |formula: &str| {
+        let scene = json!({ "version": 1, "bodies": [{ "position": [formula, 0, 0] }] });
+        kinelab("check -", &scene.to_string()).status == 0
+    });
+    for name in kinds[..4]
+        .iter()
+        .flat_map(|row| &row[1])
+        .filter(|name| !["-x^2", "if(condition, then, otherwise)"].contains(&name.as_str()))
+    {
+        let uses = ["@", "@(0.5)", "@(2, 1)", "2 @ 1", "2@"].map(|form| form.replace('@', name));
+        assert!(uses.iter().any(|formula| is_worked_out(formula)), "{name}");
+    }
 }
 
 fn anchors(page: &Path) -> Vec<String> {

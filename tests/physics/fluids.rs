@@ -194,6 +194,17 @@ fn implicit_pressure_keeps_momentum_with_a_light_sphere_and_gains_no_energy() {
 }
 
 #[test]
+fn implicit_pressure_answers_a_force_as_it_does_gravity() {
+    let weighed = implicit(tank([0.3; 3], [0.3; 3], 0.05));
+    let mut pulled = weighed.clone();
+    // The speed that is expected of it goes by gravity, and is the same with that turned over.
+    (pulled["gravity"], pulled["forces"]) =
+        (json!([0, G, 0]), json!([{ "type": "potential", "energy": format!("{} * m * y", 2.0 * G) }]));
+    let [weighed, pulled] = [weighed, pulled].map(|scene| run(scene, 0.1));
+    weighed.bodies.iter().zip(&pulled.bodies).for_each(|(own, other)| close(own.position, other.position, 1e-4));
+}
+
+#[test]
 fn implicit_pressure_is_lifted_by_a_wall_that_outdoes_gravity() {
     let mut lift = implicit(with(tank([0.25, 1.0, 0.25], [0.25, 0.25, 0.25], 0.05), json!({ "stiffness": 3000 })));
     lift["obstacles"][0]["motion"] = json!({ "offset": [0, "40 * t^2", 0] });

@@ -9,6 +9,8 @@ export type Path = (string | number)[];
 
 export interface Field {
   key: string;
+  /** The key as a label spells it. */
+  words: string;
   help: string;
   shape: Shape;
   unit: string;
@@ -48,18 +50,7 @@ export const membersOf = (value: unknown): Members => (isMembers(value) ? value 
 export const itemsOf = (scene: Members, list: string): Members[] =>
   Array.isArray(scene[list]) ? (scene[list] as Members[]) : [];
 
-/** The words that a key cannot spell. */
-const SPELLINGS = new Map([
-  ["youngs", "Young's"],
-  ["poissons", "Poisson's"],
-  ["gpu", "GPU"],
-  ["uv", "UV"],
-  ["fov", "angle of view"],
-  ["dt", "step"],
-]);
-
-export const inWords = (key: string): string =>
-  titleOf(key.replace(/[_-]/g, " ").replace(/\w+/g, (word) => SPELLINGS.get(word) ?? word));
+export const inWords = (name: string): string => titleOf(name.replaceAll("-", " "));
 
 export const singular = (list: string): string => list.replace(/ies$/, "y").replace(/s$/, "");
 

@@ -17,13 +17,14 @@ export class KinelabValue extends Companion {
     const { value, unit } = measure(simulation, this.getAttribute("path") ?? "");
     const digits = Math.min(Math.max(Math.round(Number(this.getAttribute("digits"))) || 3, 1), 15);
     const isCount = unit === "" && Number.isInteger(value);
-    setText(
-      this.#text,
-      withUnit(typeof value === "number" && !isCount ? figures(value, digits) : String(value ?? "–"), unit),
-    );
+    setText(this.#text, withUnit(typeof value === "number" && !isCount ? figures(value, digits) : nameOf(value), unit));
     return this.#text;
   }
 }
+
+/** A choice may be a record, as a typed integrator is. */
+const nameOf = (value: unknown): string =>
+  String(typeof value === "object" ? ((value as { name?: string } | null)?.name ?? "–") : (value ?? "–"));
 
 /** A quantity of the run, or else a value of the scene. */
 function measure(simulation: Simulation, path: string): { value: unknown; unit: string } {

@@ -60,6 +60,8 @@ function chooser(
 }
 
 class Share {
+  /** Settles when no clip has the run. */
+  recorded: Promise<unknown> = Promise.resolve();
   private readonly address: string;
   private readonly link = h("input", { type: "text", readonly: true, "aria-label": "Link" });
   private readonly qr = button({ class: "qr", title: "Show it large" }, () => this.qr.classList.toggle("large"));
@@ -197,7 +199,11 @@ class Share {
       ),
       saver("QR code (SVG)", "svg", () => files.code(this.link.value), `${about.title} QR code`),
       saver("Picture (PNG)", "png", () => files.picture(stage)),
-      saver(`${files.CLIP_SECONDS} s clip (WebM)`, "webm", () => files.clip(stage, simulation)),
+      saver(`${files.CLIP_SECONDS} s clip (WebM)`, "webm", () => {
+        const clip = files.clip(stage, simulation);
+        this.recorded = clip.catch(() => undefined);
+        return clip;
+      }),
       saver("Data (CSV)", "csv", () => files.data(simulation)),
       saver("Scene (JSON)", "json", () => files.scene(simulation)),
       ...allPlots(about).map((spec) =>
@@ -227,7 +233,7 @@ export function shareDialog(
   const element = dialog("Share", ...share.content());
   element.classList.add("wide");
   element.addEventListener("change", () => share.update());
-  element.addEventListener("close", () => simulation.setPlaying(wasPlaying));
+  element.addEventListener("close", () => share.recorded.then(() => simulation.setPlaying(wasPlaying)));
   share.update();
   return element;
 }

@@ -31,13 +31,13 @@ export function picture(stage: Stage): Promise<Blob> {
   });
 }
 
-/** Plays the run on from where it is, and records it. */
+/** Plays the run on from where it is, records it, and pauses it. */
 export async function clip(stage: Stage, simulation: Simulation): Promise<Blob> {
   const mimeType = "video/webm";
   if (typeof MediaRecorder === "undefined" || !MediaRecorder.isTypeSupported(mimeType)) {
     throw new Error("This browser cannot record WebM. Chrome, Edge and Firefox can.");
   }
-  const [stream, wasPlaying] = [stage.canvas.captureStream(30), simulation.wantsToPlay];
+  const stream = stage.canvas.captureStream(30);
   const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 6e6 });
   const recorded = new Promise<Blob>((resolve) =>
     recorder.addEventListener("dataavailable", ({ data }) => resolve(data)),
@@ -47,7 +47,7 @@ export async function clip(stage: Stage, simulation: Simulation): Promise<Blob> 
   await new Promise((resolve) => setTimeout(resolve, 1000 * CLIP_SECONDS));
   recorder.stop();
   for (const track of stream.getTracks()) track.stop();
-  simulation.setPlaying(wasPlaying);
+  simulation.setPlaying(false);
   return recorded;
 }
 

@@ -1,10 +1,10 @@
 //! The tests and the linters.
 
+use crate::files::files_in;
 use crate::shell::{Job, cargo, npx, run, target_dir, together};
 use crate::toolchain::{self, WasmRust};
 use crate::{package, site, wasm};
 use anyhow::Result;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -28,17 +28,24 @@ pub fn outside(filters: &[&str]) -> Result<()> {
     site::build_for("")?;
     toolchain::browser()?;
     let quarto = serde_json::json!(toolchain::quarto()?).to_string();
-    let mut playwright = npx("playwright");
-    playwright.env("QUARTO", quarto).env("KINELAB_PACKAGE", package::pack()?);
-    run(playwright.args(["test", "--config", "tests/browser", "--grep", "@outside"]).args(filters))
+    let package = package::pack()?;
+    // The tasks write dist/ again, so nothing else may be reading it.
+    for pattern in ["@outside(?!-alone)", "@outside-alone"] {
+        let mut playwright = npx("playwright");
+        playwright.env("QUARTO", &quarto).env("KINELAB_PACKAGE", &package);
+        playwright.args(["test", "--config", "tests/browser", "--grep", pattern]).args(filters);
+        run(playwright.args((!filters.is_empty()).then_some("--pass-with-no-tests")))?;
+    }
+    Ok(())
 }
 
 pub fn lint() -> Result<()> {
     // `cargo fmt` does not find the files that a registry brings in.
     let mut files = vec![PathBuf::from("build.rs")];
-    ["src", "tests", "examples", "xtask", "benches", "fuzz"]
-        .into_iter()
-        .try_for_each(|folder| rust_files(Path::new(folder), &mut files))?;
+    for folder in ["src", "tests", "examples", "xtask", "benches", "fuzz"].map(Path::new) {
+        let sources = files_in(folder)?.into_iter().filter(|file| file.extension().is_some_and(|own| own == "rs"));
+        files.extend(sources.map(|file| folder.join(file)));
+    }
     run(Command::new("rustfmt").args(["--edition", "2024", "--check"]).args(files))?;
 
     let strictly = ["--", "--deny", "warnings"];
@@ -55,16 +62,4 @@ pub fn lint() -> Result<()> {
         [".", "www/offline"].iter().try_for_each(|project| run(npx("tsc").args(["--noEmit", "--project", project])))
     };
     together([&clippy as Job, &page]).map(drop)
-}
-
-fn rust_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            rust_files(&path, files)?;
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            files.push(path);
-        }
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, serves, tests and benchmarks Kinelab, and sets up what each of those needs.
 
 mod check;
+mod files;
 mod fuzz;
 mod offline;
 mod package;
@@ -19,7 +20,7 @@ const USAGE: &str = "\
 cargo xtask serve [PORT]     builds the site and serves it, on port 8080 unless told otherwise
 cargo xtask build            writes the site to dist/
 cargo xtask test [ARGS]      runs the Rust tests, then the browser tests; with ARGS, only the browser tests they name
-cargo xtask test-outside     runs the tests that need more: Firefox, Quarto, and installing the crate
+cargo xtask test-outside     runs the tests that need more: Firefox, Quarto, IPython, installing the crate, and these tasks
 cargo xtask fuzz [NAME]      fuzzes each parser, or those named, for ten minutes; it needs a C++ compiler
 cargo xtask lint             runs rustfmt, clippy, Biome and tsc
 cargo xtask bench [NAME]     runs the benchmarks, or those named, on the wasm that ships

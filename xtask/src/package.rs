@@ -1,7 +1,7 @@
 //! The npm package: the site, with types.
 
+use crate::files::copy_folder;
 use crate::shell::{cargo, npm, npx, read, run, target_dir};
-use crate::site::copy_folder;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::fs;

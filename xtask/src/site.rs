@@ -1,5 +1,6 @@
 //! Puts the static site together in dist/.
 
+use crate::files::copy_folder;
 use crate::shell::{cargo, npx, read, run, together};
 use crate::toolchain::{self, WasmRust};
 use crate::{offline, wasm};
@@ -59,19 +60,6 @@ pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
     run(styles.args(fs::read_dir("www/styles")?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?))?;
     let rust = &WasmRust::find()?;
     together(wasm::MODULES.map(|name| move || wasm::build(rust, name)))
-}
-
-pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
-    fs::create_dir_all(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            copy_folder(&entry.path(), &to.join(entry.file_name()))?;
-        } else {
-            fs::copy(entry.path(), to.join(entry.file_name()))?;
-        }
-    }
-    Ok(())
 }
 
 /// The scene list: scenes/topics.txt, with each scene's title and description.

@@ -1,5 +1,6 @@
 use super::gallery;
 use crate::lab::Lab;
+use crate::lab::stability::Stability;
 use crate::lab::viewer::Viewer;
 use crate::math::{Random, Vec3};
 use crate::{Bodies, Scene};
@@ -60,4 +61,63 @@ fn click_makes_a_simple_particle_special_and_a_drag_pulls_that_and_both_are_repl
         viewer.lab.work(false, || false);
     }
     assert!(viewer.lab.world().snapshot(Bodies::All) == end);
+}
+
+/// Water with an implicit pressure, beside a point that a drag makes unstable.
+fn implicit() -> Scene {
+    let region = json!({ "min": [0, 0, 0], "max": [0.3, 0.3, 0.3] });
+    super::scene(json!({
+        "gravity": [0, -9.81, 0], "solver": { "integrator": "euler-cromer", "dt": 0.01 },
+        "bodies": [{ "id": "point", "position": [0.15, 1, 0.15] }], "forces": [{ "type": "drag", "linear": 0.1, "acts_on": ["point"] }],
+        "groups": [{ "type": "fluid", "id": "water", "region": region, "spacing": 0.05, "pressure_solver": "implicit" }],
+        "obstacles": [{ "type": "container", "min": [0, 0, 0], "max": [0.3, 2, 0.3] }],
+    }))
+}
+
+#[test]
+fn implicit_pressure_is_offered_no_other_integrator_and_says_why_it_has_no_reference() {
+    let changes =
+        [("forces.0.linear", json!(1e6)), ("obstacles", json!([])), ("compare", json!({ "reference": true }))];
+    let scene = implicit().with_all(&changes.map(|(path, value)| (path.into(), value))).unwrap();
+    let mut lab = Lab::new(&scene).unwrap();
+    let mut stability = Stability::begin(lab.world());
+    assert!(stability.work(|| false));
+    // Drag alone is stable under Euler-Cromer up to a step of 2m/c.
+    assert!((stability.limit().unwrap().dt / 2e-6 - 1.0).abs() < 1e-3);
+    run(&mut lab, 2.0);
+    let remedies = stability.remedies(lab.halt().unwrap());
+    assert_eq!(remedies.iter().map(|remedy| &*remedy.changes[0].0).collect::<Vec<_>>(), ["solver.dt"]);
+    assert_eq!(lab.warnings().map(|warning| warning.path).collect::<Vec<_>>(), ["compare.reference"]);
+}
+
+#[test]
+fn change_to_something_else_leaves_an_implicit_pressure_as_it_was() {
+    let [plain, changed] = [0.1, 0.2].map(|drag| {
+        let mut lab = Lab::new(&implicit()).unwrap();
+        run(&mut lab, 0.05);
+        if drag != 0.1 {
+            lab.slide("forces.0.linear", drag.into()).unwrap();
+        }
+        run(&mut lab, 0.05).bodies
+    });
+    assert!(plain[0] != changed[0] && plain[1..] == changed[1..]);
+}
+
+#[test]
+fn fluids_that_cannot_feel_each_other_are_warned_of_unless_a_wall_parts_them() {
+    let fluid = |id: &str, x: f64| json!({ "type": "fluid", "id": id, "region": { "min": [x, 0, 0], "max": [x + 1.0, 1, 1] }, "spacing": 0.5 });
+    let pair = super::scene(json!({ "groups": [fluid("water", 0.0), fluid("oil", 2.0)] }));
+    assert_eq!(pair.warnings(), []);
+    let wall = json!([{ "type": "box", "center": [1.5, 0, 0], "size": [0.5, 9, 9] }]);
+    for (key, value) in [
+        ("spacing", json!(0.25)),
+        ("smoothing", json!(2)),
+        ("kernel", json!("cubic")),
+        ("pressure_solver", json!("implicit")),
+        ("integrator", json!("rk4")),
+    ] {
+        let unlike = pair.with(&format!("groups.oil.{key}"), value).unwrap();
+        assert!(unlike.warnings()[0].message.contains(&format!("another {key} than")));
+        assert!(key == "integrator" || unlike.with("obstacles", wall.clone()).unwrap().warnings().is_empty());
+    }
 }

@@ -1,0 +1,109 @@
+//! What a scene is allowed, but seldom means.
+
+use super::format::SceneSpec;
+use crate::error::{Error, figure, quoted};
+use crate::geometry::Surface;
+use crate::groups::{Group, Source};
+use crate::integrate::Integrator;
+use crate::limits;
+use crate::math::Vec3;
+use serde_json::Value;
+
+/// Each with the place of its obstacle.
+type Surfaces = [(usize, Surface)];
+
+pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
+    let still = spec
+        .obstacles
+        .iter()
+        .enumerate()
+        .filter(|(_, own)| own.common.motion.is_none() && own.solid().mesh().is_none());
+    let surfaces = still
+        .flat_map(|(index, own)| own.solid().surfaces().into_iter().flatten().map(move |surface| (index, surface)));
+    let surfaces: Vec<_> = surfaces.take(limits::PLANES).collect();
+    let mut all: Vec<_> = (0..spec.bodies.len()).filter_map(|index| body(spec, index, &surfaces)).collect();
+    all.extend(spec.groups.iter().enumerate().filter_map(|(index, group)| emitter(group, index, document)));
+    all.extend(idle_forces(spec));
+    all.extend(unread_meshes(spec));
+    all.extend(strangers(spec, |source| source.is_deformable()));
+    all.extend(strangers(spec, |source| source.fluid().is_some()));
+    all.extend(unmixed(spec, &surfaces));
+    all
+}
+
+fn body(spec: &SceneSpec, index: usize, surfaces: &Surfaces) -> Option<Error> {
+    let (body, solids) = (&spec.bodies[index], surfaces.iter().filter(|(_, surface)| !surface.is_thin()));
+    let mut depths =
+        solids.map(|(obstacle, surface)| (obstacle, body.radius - surface.nearest(body.position).distance));
+    let buried = depths.find(|(_, depth)| *depth > 0.01 * body.radius + 1e-9 * body.position.taxicab());
+    let (key, message) = match (body.velocity != Vec3::ZERO, body.angular_velocity != Vec3::ZERO, buried) {
+        (true, ..) if body.fixed => ("velocity", "a fixed body never moves, so this is ignored.".into()),
+        (_, true, _) if body.fixed => ("angular_velocity", "a fixed body never turns, so this is ignored.".into()),
+        (_, true, _) if body.radius == 0.0 => {
+            ("angular_velocity", "a point cannot spin, so this is ignored. Give it a radius.".into())
+        }
+        (.., Some((obstacle, depth))) if !body.fixed => (
+            "position",
+            format!("this starts {} m into the solid side of obstacles.{obstacle}, and is pushed out.", figure(depth)),
+        ),
+        _ => return None,
+    };
+    Some(Error::at(format!("bodies.{index}.{key}"), message))
+}
+
+fn emitter(group: &Group, index: usize, document: &Value) -> Option<Error> {
+    let emitter = group.source().emitter()?;
+    let (key, message) = match (emitter.is_stream(), emitter.rate, emitter.interval) {
+        (false, Some(_), _) => ("rate", "only a steady stream has a rate, so this is ignored. Use \"count\"."),
+        (true, Some(_), _) if document["groups"][index].get("count").is_some() => {
+            ("count", "a stream with a \"rate\" goes by that, so this is ignored. Remove one.")
+        }
+        (true, _, Some(_)) => ("interval", "only bursts have an interval. Set \"timing\" to \"bursts\"."),
+        _ if group.common.look.trail > 0.0 => ("look.trail", "an emitter's points leave no trail. Try \"stretch\"."),
+        _ => return None,
+    };
+    Some(Error::at(format!("groups.{index}.{key}"), message))
+}
+
+fn idle_forces(spec: &SceneSpec) -> impl Iterator<Item = Error> {
+    let charges = spec.bodies.iter().map(|body| body.charge).chain(spec.groups.iter().map(|group| group.common.charge));
+    let is_neutral = charges.map(f64::abs).sum::<f64>() == 0.0;
+    let idle = (0..spec.forces.len()).filter(move |&index| is_neutral && spec.forces[index].nature().needs_charge);
+    idle.map(|index| Error::at(format!("forces.{index}"), "this acts on charges, and nothing has a \"charge\"."))
+}
+
+fn unread_meshes(spec: &SceneSpec) -> impl Iterator<Item = Error> {
+    spec.meshes().filter(|(path, _)| path.starts_with("decorations")).filter_map(|(path, mesh)| {
+        let message = format!("the mesh {} was not found, so it is not drawn.", quoted(mesh.file.as_ref()?));
+        Some(Error::at(format!("{path}.file"), message))
+    })
+}
+
+fn passes_through(index: usize, key: &str, other: &str) -> Error {
+    let message = format!("this has another {key} than {}, so the two pass through each other.", quoted(other));
+    Error::at(format!("groups.{index}"), message)
+}
+
+/// Groups of a kind meet each other, and spheres, within the steps of their integrator. So they meet only what shares it.
+fn strangers(spec: &SceneSpec, is_of_kind: fn(&dyn Source) -> bool) -> Option<Error> {
+    let is_met = |group: &&Group| is_of_kind(group.source()) || group.source().radius() > 0.0;
+    let groups = spec.groups.iter().filter(is_met).map(|group| (group.common.id.clone(), &group.common.integrator));
+    let spheres = spec.bodies.iter().enumerate().filter(|(_, body)| body.radius > 0.0 && !body.fixed);
+    let mut others = groups.chain(spheres.map(|(index, body)| (body.name(index), &body.integrator)));
+    let (index, first) = spec.groups.iter().enumerate().find(|(_, group)| is_of_kind(group.source()))?;
+    let used = |own: &'_ Option<Integrator>| own.clone().unwrap_or(spec.solver.integrator.clone());
+    let (other, _) = others.find(|(_, own)| used(own) != used(&first.common.integrator))?;
+    Some(passes_through(index, "integrator", &other))
+}
+
+/// Fluids that cannot feel each other are likely to be meant so only where a wall is between them.
+fn unmixed(spec: &SceneSpec, surfaces: &Surfaces) -> Option<Error> {
+    let mut fluids = spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?)));
+    let (first, fluid) = fluids.next()?;
+    let from = fluid.region.centre();
+    fluids.find_map(|(index, other)| {
+        let (key, ray) = (fluid.differs_from(other)?, other.region.centre() - from);
+        let is_apart = surfaces.iter().any(|(_, surface)| surface.meets(from, ray).is_some_and(|share| share < 1.0));
+        (!is_apart).then(|| passes_through(index, key, &spec.groups[first].common.id))
+    })
+}
