@@ -70,7 +70,7 @@ export async function damBreak() {
   const salvas = `Salva ${(peer / STEPS).toFixed(0)} ms, front at ${its.toFixed(2)} m`;
   return [
     row("Dam break", `${beside(native)}, ${found(tuned)}; ${salvas})`, "10× Salva", peer >= 10 * native),
-    row("Dam break, in wasm", `${beside(wasm)})`, "beside the same native Salva", true),
+    row("Dam break, in wasm", `${beside(wasm)})`),
     row("Dam break, at the defaults", `${beside(byDefault)}, ${found(plain)})`, "10× Salva", peer >= 10 * byDefault),
   ];
 }

@@ -3,7 +3,8 @@
 import { readFileSync } from "node:fs";
 import { launch } from "../tests/browser/support/chromium.js";
 import { serve } from "../tests/browser/support/server.js";
-import { usage, watchWasm } from "./page-memory.js";
+import { watchWasm } from "../tests/browser/support/wasm.js";
+import { usage } from "./page-memory.js";
 import { row } from "./support.js";
 
 async function visitEach(page) {

@@ -5,6 +5,7 @@ import { any, measureMemory } from "./any.js";
 import { box } from "./box.js";
 import { cloth } from "./cloth.js";
 import { damBreak } from "./dam-break.js";
+import { drawing } from "./drawing.js";
 import { figures } from "./figures.js";
 import { firstLoad } from "./first-load.js";
 import { gpu } from "./gpu.js";
@@ -31,6 +32,7 @@ const BENCHMARKS = {
   net,
   any,
   gpu,
+  drawing,
   "first-load": firstLoad,
   figures,
   soak,
@@ -47,6 +49,6 @@ if (names[0] === "--measure") {
   console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.versions.node}\n`);
   console.log("| Workload | Measured | Target | Met |\n|---|---|---|---|");
   for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
-    for (const row of await BENCHMARKS[name]()) console.log(`| ${Object.values(row).join(" | ")} |`);
+    for (const row of await BENCHMARKS[name]()) console.log(`| ${row.join(" | ")} |`);
   }
 }

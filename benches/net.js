@@ -50,6 +50,6 @@ export async function net() {
     const cost = (time, { force_evaluations }) =>
       `${time.toFixed(0)} ms and ${Math.round(force_evaluations / FRAMES)} evaluations`;
     const measured = `${(peer / own).toFixed(2)}× (${cost(own, first)} a frame, against ${cost(peer, second)}; within ${(1000 * apart).toFixed(2)} mm)`;
-    return row(`Net, ${stiffness.toExponential()} N/m: implicit Euler`, measured, "beside velocity Verlet", true);
+    return row(`Net, ${stiffness.toExponential()} N/m: implicit Euler beside velocity Verlet`, measured);
   });
 }

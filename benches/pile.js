@@ -69,7 +69,7 @@ export async function pile() {
       "8× the faster peer",
       ratio >= 8,
     ),
-    row("Pile, at the peers' step", `${atTheirStep.toFixed(1)}× (${short})`, "beside the same peers", true),
+    row("Pile, at the peers' step", `${atTheirStep.toFixed(1)}× (${short})`),
   ];
 }
 

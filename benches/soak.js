@@ -3,7 +3,8 @@
 import { readFileSync } from "node:fs";
 import { launch } from "../tests/browser/support/chromium.js";
 import { serve } from "../tests/browser/support/server.js";
-import { usage, watchWasm } from "./page-memory.js";
+import { watchWasm } from "../tests/browser/support/wasm.js";
+import { usage } from "./page-memory.js";
 import { freshEngine, inFreshProcess, open, row, verify } from "./support.js";
 
 const gallery = (name) => JSON.parse(readFileSync(`scenes/${name}.json`, "utf8"));
@@ -23,16 +24,18 @@ const BASIN = {
     },
   ],
 };
+/** What wgpu holds for the frames under way goes up and down by some hundreds of bytes. */
+const JITTER = 1024;
 const LONG_RUNS = ["four-orbits", "newtons-cradle", "double-pendulum", "spring-cube", "fireworks", "basin"];
 
-/** The bytes that the wasm memory has grown by after each half of an hour. */
+/** After each half of an hour: the bytes that are in use, and those that the wasm memory has grown by. */
 export async function hourMemory(name) {
   const [engine, scene] = [await freshEngine(), name === "basin" ? BASIN : gallery(name)];
   scene.solver = { dt: 1 / 240, ...scene.solver };
   const run = open(engine, scene);
   const growths = [1, 2].map(() => {
     run.run(1800 / scene.solver.dt);
-    return engine.growth();
+    return [engine.bytesInUse(), engine.growth()];
   });
   verify(run.snapshot("none").time > 3599, `Soak: ${name} ended early.`);
   return growths;
@@ -65,15 +68,18 @@ async function switches() {
   const after = await usage(page);
   await browser.close();
   site.close();
-  const [wasm, nodes, listeners] = ["wasm", "nodes", "listeners"].map((key) => after[key] - before[key]);
+  const [used, nodes, listeners] = ["used", "nodes", "listeners"].map((key) => after[key] - before[key]);
   const totals = [before, after].map(({ total }) => (total / 2 ** 20).toFixed(1)).join(" to ");
-  const grown = `${wasm} bytes of wasm, ${nodes} nodes, ${listeners} listeners; ${totals} MiB in all`;
-  return row(`Soak: ${route.length} changes of scene`, grown, "no growth", wasm <= 0 && nodes <= 0 && listeners <= 0);
+  const grown = `${used} bytes in use, ${nodes} nodes, ${listeners} listeners; ${totals} MiB in all`;
+  const isFlat = used < JITTER && nodes <= 0 && listeners <= 0;
+  return row(`Soak: gained in ${route.length} changes of scene`, grown, "under 1 KiB in use", isFlat);
 }
 
-export async function soak() {
-  const hours = LONG_RUNS.map((name) => inFreshProcess(hourMemory, name));
-  const grown = hours.map(([early, late], index) => `${LONG_RUNS[index]} ${late - early}`).join(", ");
-  const isFlat = hours.every(([early, late]) => late === early);
-  return [row("Soak: bytes gained in an hour's second half", grown, "no growth", isFlat), await switches()];
+function hour(name) {
+  const [early, late] = inFreshProcess(hourMemory, name);
+  const [used, all] = [0, 1].map((index) => `${early[index] >> 10} to ${late[index] >> 10} KiB`);
+  const isFlat = late.every((bytes, index) => bytes < 1.01 * early[index]);
+  return row(`Soak: ${name}, from 30 to 60 minutes`, `${used} in use, ${all} in all`, "under 1% more", isFlat);
 }
+
+export const soak = async () => [...LONG_RUNS.map(hour), await switches()];

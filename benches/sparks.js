@@ -105,7 +105,7 @@ export async function sparks() {
   const against = (time) => `${(peer / time).toFixed(1)}× (${time.toFixed(2)} ms a step against ${peer.toFixed(1)}`;
   return [
     row("Sparks", `${against(own)}; within ${(1000 * apart).toFixed(2)} mm)`, "5× plain JavaScript", peer >= 5 * own),
-    row("Sparks, from an emitter", `${against(emitting)})`, "beside the same loop, which has no births", true),
+    row("Sparks, from an emitter", `${against(emitting)})`),
     row("Sparks: memory", `${(late / COUNT).toFixed(0)} bytes a particle`, "at most 100", late <= 100 * COUNT),
     row("Sparks: ten minutes", `${late - early} bytes more than after ten seconds`, "no growth", late === early),
   ];

@@ -9,7 +9,7 @@ export const MODULE = process.env.KINELAB_WASM ?? "dist/kinelab-webgpu.wasm";
 
 export async function loadEngine() {
   const { memory } = await engine.default({ module_or_path: await readFile(MODULE) });
-  return { memory, Figure: engine.Figure };
+  return { memory, Figure: engine.Figure, bytesInUse: engine.bytesInUse };
 }
 
 let isUsed = false;
@@ -75,4 +75,5 @@ export function verify(isRight, message) {
   if (!isRight) throw new Error(message);
 }
 
-export const row = (workload, measured, target, met) => ({ workload, measured, target, met: met ? "yes" : "NO" });
+export const row = (workload, measured, target, met) =>
+  target ? [workload, measured, target, met ? "yes" : "NO"] : [workload, measured, "none", ""];

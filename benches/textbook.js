@@ -73,7 +73,7 @@ export async function textbook() {
     const errors = { Kinelab: errorOf(open(engine, scene)), Rapier: await best(rapier), Jolt: await best(jolt) };
     verify(errors.Kinelab < 1e-3, `${name} is out by ${errors.Kinelab}.`);
     const each = Object.entries(errors).map(([name, error]) => `${name} ${Number((100 * error).toPrecision(2))}%`);
-    rows.push(row(name, each.join(", "), "no error", true));
+    rows.push(row(name, each.join(", ")));
   }
   return rows;
 }

@@ -17,9 +17,10 @@ pub struct Bench {
     allow_software: bool,
 }
 
-/// The steps that are compared, and the further ones that are timed on the GPU.
+/// The steps that are compared, the further ones that are timed on the GPU, and those whose stages are timed.
 const COMPARED: u32 = 4;
 const TIMED: u32 = 200;
+const PROFILED: u32 = 20;
 
 /// A cube of water in a tank, at a step that needs no sub-steps.
 fn water(count: f64) -> Value {
@@ -50,6 +51,15 @@ fn time(world: &mut World, steps: u32) -> Result<(f64, f64), Failure> {
     Ok((1000.0 * start.elapsed().as_secs_f64() / f64::from(steps), world.ledger().0.kinetic))
 }
 
+/// Where a step's time goes, if the device can say. Timing the stages slows them a little, so this comes last.
+fn profile(world: &mut World) -> Result<String, Failure> {
+    let timings = |world: &World| world.twin().map(|twin| twin.timings()).unwrap_or_default();
+    // Asking for them starts the stopwatch, at the next answer.
+    timings(world);
+    time(world, 1).and(time(world, PROFILED))?;
+    Ok(timings(world).iter().map(|(stage, time)| format!("; {} {time:.2}", stage.to_lowercase())).collect())
+}
+
 impl Bench {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
         let host: Arc<dyn Host> = Arc::new(Gpu::open().map_err(Error::new)?);
@@ -72,7 +82,7 @@ impl Bench {
             // The first step has an extra evaluation, and on the GPU builds the kernels.
             time(&mut world, 1).and(time(&mut twin, 1))?;
             let ((cpu, expected), (_, found)) = (time(&mut world, COMPARED)?, time(&mut twin, COMPARED)?);
-            let (gpu, _) = time(&mut twin, TIMED)?;
+            let ((gpu, _), stages) = (time(&mut twin, TIMED)?, profile(&mut twin)?);
             if twin.take_loss() || (found / expected - 1.0).abs() > 1e-3 {
                 return Err(Failure::Halted(format!(
                     "{name}: the GPU was lost, or its kinetic energy of {found} J is not the CPU's {expected} J."
@@ -83,7 +93,7 @@ impl Bench {
                 true => "NO",
                 false => "not measured",
             };
-            let measured = format!("{:.1}× ({gpu:.2} ms a step on {device}, against {cpu:.1})", cpu / gpu);
+            let measured = format!("{:.1}× ({gpu:.2} ms a step on {device}, against {cpu:.1}{stages})", cpu / gpu);
             writeln!(
                 out,
                 "| GPU: {name}, {} points | {measured} | {target} ms, and 100× one thread | {met} |",

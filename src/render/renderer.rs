@@ -210,6 +210,8 @@ impl Renderer {
             }
         }
         self.queue.submit([encoder.finish()]);
+        // On WebGL2, what is left of a destroyed texture is freed only by this.
+        _ = self.device.poll(PollType::Poll);
     }
 
     fn draw_shapes(&self, pass: &mut RenderPass, picture: &Picture) {

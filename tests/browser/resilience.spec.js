@@ -1,4 +1,5 @@
-import { COLORS, call, difference, expect, find, pixels, test, timeOf } from "./support/test.js";
+import { COLORS, call, difference, expect, find, frames, pixels, test, timeOf } from "./support/test.js";
+import { watchWasm } from "./support/wasm.js";
 
 test("with neither back end the run and its plots go on, with a note on why @none", async ({ page, open }) => {
   const figure = await open("scene=bouncing-ball");
@@ -50,4 +51,19 @@ test("a lost device is replaced, with the run and the picture intact @both", asy
     expect(await call(figure, "snapshot")).toEqual(state);
   }
   expect(await figure.evaluate((element) => element.renderer)).toBe(renderer);
+});
+
+test("a figure that is resized again and again leaves nothing in the engine's memory", async ({ page, open }) => {
+  await page.addInitScript(watchWasm);
+  const figure = await open("scene=spring&ui=canvas&paused=1");
+  const inUse = [];
+  for (let turn = 0; turn < 12; turn++) {
+    for (const side of [500, 200]) {
+      await page.setViewportSize({ width: side, height: side });
+      await frames(figure, 3);
+    }
+    inUse.push(await page.evaluate(() => window.engines[0].bytesInUse()));
+  }
+  // It goes up and down a little with the frames that are under way.
+  expect(Math.min(...inUse.slice(8))).toBeLessThanOrEqual(Math.max(...inUse.slice(0, 4)));
 });

@@ -48,4 +48,12 @@ export function launchOptions(backEnd) {
 /** The whole browser, as readers have it. */
 export const launch = (backEnd) => chromium.launch(options(backEnd, findChromium()));
 
+/** For timing. A browser without a window leaves the GPU alone unless it is told, and on Linux reaches it by Vulkan. */
+export function launchOnHardware() {
+  const vulkan = ["--use-angle=vulkan", "--enable-features=Vulkan", "--disable-vulkan-surface"];
+  const args = [...QUIET, "--enable-gpu", "--ignore-gpu-blocklist", "--enable-unsafe-webgpu"];
+  if (process.platform === "linux") args.push(...vulkan);
+  return chromium.launch({ executablePath: findChromium(), args });
+}
+
 if (process.argv[1]?.endsWith("chromium.js")) console.log(findChromium() ?? "");
