@@ -97,7 +97,8 @@ fn project(thread: Thread) {
         let compliance = 1.0 / max(law.y + law.z / h, 1e-20);
         let earlier = work[row_of(PLANES, element)].x;
         let remembered = law.z / h * compliance * earlier;
-        let force = (strain.value - remembered) / (compliance + ease);
+        // A link that cannot stretch would store the rounding between two pins, times its stiffness.
+        let force = select((strain.value - remembered) / (compliance + ease), 0.0, law.y >= RIGID && ease == 0.0);
         let solved = force * compliance + remembered;
         work[row_of(PLANES, element)].x = solved;
         tally[INNER_FLOWS].x += law.z / h * (solved - earlier) * (solved - earlier);

@@ -119,11 +119,9 @@ fn weigh(thread: Thread) {
         var weights = 0.0;
         for (var which = 0; which < 9; which++) {
             let others = run_about(cell_of(own.xyz), which);
-            for (var other = others.x; other < others.y; other++) {
-                let square = squared(work[sorted + wrapped(other, count)].xyz - own.xyz);
-                if square < 1.0 {
-                    weights += kernel_at(sqrt(square)).x;
-                }
+            for (var first = others.x; first < others.y; first += 4u) {
+                let q = sqrt(min(squares_from(own.xyz, sorted, first, others.y, count), vec4f(1.0)));
+                weights += kernel_at(q.x).x + kernel_at(q.y).x + kernel_at(q.z).x + kernel_at(q.w).x;
             }
         }
         let point = u32(own.w);

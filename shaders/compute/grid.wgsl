@@ -54,3 +54,14 @@ fn run_about(cell: vec3i, which: i32) -> vec2u {
 fn wrapped(index: u32, count: u32) -> u32 {
     return select(index, index - count, index >= count);
 }
+
+// The squared distances to four particles of a run, and 1 for any past its end. A GPU waits for four loads no longer than for one.
+fn squares_from(place: vec3f, plane: u32, first: u32, end: u32, count: u32) -> vec4f {
+    let each = first + vec4u(0u, 1u, 2u, 3u);
+    let rows = plane + min(each, each - count);
+    let squares = vec4f(
+        squared(work[rows.x].xyz - place), squared(work[rows.y].xyz - place),
+        squared(work[rows.z].xyz - place), squared(work[rows.w].xyz - place),
+    );
+    return select(vec4f(1.0), squares, each < vec4u(end));
+}

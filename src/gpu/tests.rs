@@ -186,6 +186,8 @@ fn springs_pull_alike_under_every_method() {
 fn cloth_swings_alike_under_xpbd_and_stays_out_of_an_obstacle() {
     // The two take their elements in other orders.
     agree(&sheet([2, 2]), 0.1, 2e-3, 5e-3);
+    // The distances between these pins are not exact in f32.
+    agree(&with(&sheet([7, 4]), &[("groups.0.pinned_sides", json!(["bottom"]))]), 0.1, 2e-3, 5e-3);
     agree(
         &with(&sheet([13, 11]), &[("groups.0.stiffness", json!(50)), ("groups.0.damping", json!(0.1))]),
         0.3,

@@ -1,0 +1,49 @@
+// The choice of a scene's size, on a clock that the test sets.
+
+import { expect, test } from "@playwright/test";
+import { Sizer } from "../../www/figure/size.ts";
+
+/** Plays ten seconds of a scene of size 1,000, where `pace` is of the seconds since it started and of the size. */
+function play(pace, { isShared = false } = {}) {
+  const [listeners, control, { now }] = [{}, { path: "size", value: 1000, min: 10 }, performance];
+  const status = { playing: true, time: 0, steps: 0 };
+  let [frame, start] = [0, 0];
+  const restartWith = (_, size) => {
+    [control.value, status.time, start] = [Number(size), 0, frame];
+    listeners.change();
+  };
+  const sizer = new Sizer({
+    status,
+    speed: 1,
+    about: { speed: 1, controls: [control], size: { path: "size", isShared } },
+    on: (topic, listener) => Object.assign(listeners, { [topic]: listener }),
+    attempt: (action) => action({ restartWith }),
+  });
+  performance.now = () => (1000 * frame) / 60;
+  try {
+    listeners.load();
+    for (; frame < 600; frame++) {
+      status.time += pace((frame - start) / 60, control.value) / 60;
+      status.steps = 2 + Math.floor(60 * status.time);
+      listeners.status();
+    }
+  } finally {
+    performance.now = now;
+  }
+  return { size: control.value, offer: sizer.offer };
+}
+
+test("neither the building of kernels nor one stall makes a scene smaller", () => {
+  const pace = (seconds) => (seconds < 4 || (seconds > 4.2 && seconds < 4.9) ? 0 : 1);
+  expect(play(pace)).toEqual({ size: 1000, offer: undefined });
+});
+
+test("a slow device halves the size until it keeps up, unless a link chose that", () => {
+  const pace = (_, size) => Math.min(1, 250 / size);
+  expect(play(pace)).toEqual({ size: 250, offer: undefined });
+  expect(play(pace, { isShared: true })).toEqual({ size: 1000, offer: 500 });
+});
+
+test("the offer of a smaller size ends when the run keeps up again", () => {
+  expect(play((seconds) => (seconds < 5 ? 0.3 : 1), { isShared: true }).offer).toBeUndefined();
+});
