@@ -107,7 +107,7 @@ test("the picture, a clip, a plot and the data can be saved", async ({ page, ope
 });
 
 test("a run that was playing plays on after a clip, though Share was closed meanwhile", async ({ page, open }) => {
-  const figure = await open("scene=spring&ui=figure");
+  const figure = await open("scene=spring");
   await page.getByRole("button", { name: "Share" }).click();
   const saved = page.waitForEvent("download", { timeout: 120_000 });
   await page.getByRole("button", { name: "WebM" }).click();
