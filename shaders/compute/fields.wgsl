@@ -121,32 +121,26 @@ fn field_potential(run: Run, place: vec4f) -> f32 {
     return sum;
 }
 
-// One source's pull on a point, and its potential there. One past the slice has neither.
-fn pull_of(other: u32, point: u32, place: vec3f, per_metre: f32, softening: f32) -> vec4f {
-    let source = work[row_of(TRIAL_X, min(other, task.sources.y - 1u))];
-    let toward = (source.xyz - place) * per_metre;
-    let counts = other != point && other < task.sources.y && source.w != 0.0;
-    let inverse = select(0.0, inverseSqrt(squared(toward) + softening), counts);
-    // A free pair is met from both sides.
-    return vec4f(toward * inverse * inverse, select(0.5, 1.0, source.w < 0.0)) * (abs(source.w) * inverse);
-}
-
 // Gravitation from a slice of the sources. Lengths are in units of the scene's spread, so that f32 holds their cubes.
 @compute @workgroup_size(64)
 fn attract(thread: Thread) {
     let force = scene.forces[task.force];
     let per_metre = force.more;
     let softening = force.numbers.y * per_metre * force.numbers.y * per_metre;
+    let trials = row_of(TRIAL_X, 0u);
     for (var point = task.first + thread.id.x; point < task.end; point += stride(thread)) {
-        let own = work[row_of(TRIAL_X, point)];
+        let own = work[trials + point];
         if own.w <= 0.0 || !feels(run_of(point), task.force) {
             continue;
         }
         var sum = vec4f(0.0);
-        // A GPU waits for four loads no longer than for one.
-        for (var first = task.sources.x; first < task.sources.y; first += 4u) {
-            sum += pull_of(first, point, own.xyz, per_metre, softening) + pull_of(first + 1u, point, own.xyz, per_metre, softening)
-                + pull_of(first + 2u, point, own.xyz, per_metre, softening) + pull_of(first + 3u, point, own.xyz, per_metre, softening);
+        for (var other = task.sources.x; other < task.sources.y; other++) {
+            let source = work[trials + other];
+            let toward = (source.xyz - own.xyz) * per_metre;
+            let inverse = select(inverseSqrt(squared(toward) + softening), 0.0, other == point || source.w == 0.0);
+            let depth = abs(source.w) * inverse;
+            // A free pair is met from both sides.
+            sum += vec4f(toward * inverse * inverse, select(0.5, 1.0, source.w < 0.0)) * depth;
         }
         sum *= force.numbers.x * per_metre;
         work[row_of(PULL, point)] += vec4f(sum.xyz * per_metre, 0.0);
