@@ -5,6 +5,7 @@ use crate::integrate::Method;
 use crate::scene::json::parse_loosely;
 use crate::share::{Link, Source, not_in_gallery};
 use crate::{Scene, limits};
+use serde_json::Value;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -39,6 +40,8 @@ pub struct Loaded {
     pub original: Scene,
     /// What was named, as a link. It is empty for a file.
     pub link: Link,
+    /// Whether a flag says what the precision is to be.
+    pub sets_precision: bool,
 }
 
 impl Input {
@@ -56,6 +59,10 @@ impl Input {
                 parse_loosely(value).map_err(|error| error.within(path).given_in("--set"))?,
             ));
         }
+        let is_set = |(path, value): &(String, Value)| {
+            scene.place(path).is_ok_and(|place| place.field.key == "precision") || value.get("precision").is_some()
+        };
+        let sets_precision = self.precision.is_some() || changes.iter().any(is_set);
         scene = scene.with_all(&changes).map_err(|error| error.given_in("--set"))?;
         scene = scene.with_meshes(&|path| self.beside(path))?;
         for (key, value) in [("dt", &self.dt), ("integrator", &self.integrator), ("precision", &self.precision)] {
@@ -72,12 +79,7 @@ impl Input {
             .map(|warning| warning.to_string())
             .chain(link.warnings.clone())
             .for_each(|warning| eprintln!("warning: {warning}"));
-        Ok(Loaded { scene, original, link })
-    }
-
-    /// Whether a flag says what the precision is to be.
-    pub fn sets_precision(&self) -> bool {
-        self.precision.is_some() || self.set.iter().any(|change| change.to_lowercase().contains("precision"))
+        Ok(Loaded { scene, original, link, sets_precision })
     }
 
     /// A file that a scene in a folder names.

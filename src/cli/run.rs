@@ -48,7 +48,7 @@ impl Run {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
         let mut loaded = self.input.load()?;
         if self.backend == Backend::Gpu {
-            if self.input.sets_precision() && loaded.scene.spec.solver.precision == Precision::F64 {
+            if loaded.sets_precision && loaded.scene.spec.solver.precision == Precision::F64 {
                 return Err(Error::new("a GPU works in f32. Do not ask for f64.").in_file("--backend gpu").into());
             }
             loaded.scene = loaded.scene.with("solver.precision", "f32".into())?;

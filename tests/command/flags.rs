@@ -106,8 +106,10 @@ fn links_run_as_the_scenes_that_they_were_made_from() {
 
 #[test]
 fn gpu_takes_the_steps_when_it_is_asked_and_can() {
-    let fall =
-        kinelab("run - --time 1.01 --every 0.5 --backend gpu", r#"{ version: 1, gravity: [0, -2, 0], bodies: [{}] }"#);
+    let fall = kinelab(
+        "run - --time 1.01 --every 0.5 --backend gpu --set title=Precision",
+        r#"{ version: 1, gravity: [0, -2, 0], bodies: [{}] }"#,
+    );
     let heights =
         fall.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["bodies"][0]["position"][1].as_f64());
     let hits = heights.zip([0.0, 0.25, 1.0, 1.0201]).filter(|(height, fall)| (height.unwrap() + fall).abs() < 1e-5);
@@ -116,6 +118,7 @@ fn gpu_takes_the_steps_when_it_is_asked_and_can() {
         ("newtons-cradle", "no GPU twin of rigid spheres"),
         ("spring --precision f64", "f32"),
         ("spring --set solver.precision=f64", "f32"),
+        ("spring --set solver={precision:'f64'}", "f32"),
     ] {
         let outcome = kinelab(&format!("run {arguments} --time 1 --backend gpu"), "");
         assert!(outcome.status == 2 && outcome.messages.contains(words), "{}", outcome.messages);
