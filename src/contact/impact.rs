@@ -18,6 +18,10 @@ pub(super) type Queue = BinaryHeap<Reverse<(u64, u32, u32)>>;
 /// Inelastic bodies can collide without end in a finite time. A pair is handed to the resting solver once it has had
 /// enough impacts to lose all but e⁻⁸ of its speed, or this many if it is elastic. A crowd takes its own back sooner.
 const ELASTIC_HITS: f64 = 100_000.0;
+/// What is wedged has impacts without end and without time passing. Its pairs are handed over after this many.
+const RATTLES: u32 = 200;
+/// The fraction of a step that counts as no time.
+const INSTANT: f64 = 1e-9;
 
 impl Workspace {
     pub(super) fn run_impacts(&mut self, setting: &Setting) -> Result<(), Crowded> {
@@ -35,13 +39,17 @@ impl Workspace {
         }
         // However many pairs are caught in a jam, a step ends.
         let mut budget = 4.0 * ELASTIC_HITS + 100.0 * self.movers.len() as f64;
+        let (mut instant, mut at_instant) = (0.0, 0);
         while let Some(Reverse((time, index, stamp))) = self.events.pop() {
             let (time, pair) = (f64::from_bits(time), &mut self.pairs[index as usize]);
             if stamp != pair.stamp {
                 continue;
             }
             budget -= 1.0;
-            if !strike(pair, &mut self.movers, setting.dt - time, setting, budget > 0.0, &mut self.work) {
+            (instant, at_instant) =
+                if time - instant > INSTANT * setting.dt { (time, 0) } else { (instant, at_instant + 1) };
+            let allowed = budget > 0.0 && pair.hits.min(at_instant) < RATTLES;
+            if !strike(pair, &mut self.movers, setting.dt - time, setting, allowed, &mut self.work) {
                 continue;
             }
             for (id, _) in pair.members() {

@@ -66,6 +66,10 @@ impl Framing {
             if step % 16 == 0 {
                 trial.forces(|_, force| framing.top_force = framing.top_force.max(force.length()));
             }
+            // What crosses the scene this often in a step is shut in. It shows nothing new, and its impacts take long.
+            if step > 0 && framing.top_speed * model.dt > 100.0 * framing.bounds.size().length() {
+                break;
+            }
         }
         // There is time to run only the first moments of a large group, so one that hangs is given room to fall.
         for (structure, down) in model.structures().zip(std::iter::from_fn(|| model.gravity.direction())) {

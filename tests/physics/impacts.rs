@@ -57,18 +57,31 @@ fn knock_passes_down_a_spaced_row_within_one_step() {
 #[test]
 fn heavy_sphere_is_turned_back_by_a_light_one_and_a_wall() {
     // Galperin's billiard. Each pair of impacts turns the point (√M·V, √m·v) by twice θ = arctan √(m/M), and there
-    // are 314 impacts in all, many of them within one step.
+    // are π·√(M/m) impacts in all, many of them within one step.
     let wall = json!({ "type": "plane", "normal": [1, 0, 0] });
-    let end = run(
-        json!({ "bodies": [sphere("light", 1.0, 0.0, 1.0), sphere("heavy", 3.0, -1.0, 1e4)], "obstacles": [wall] }),
-        10.0,
-    );
-    let turned = 314.0 * 0.01_f64.atan();
-    close(
-        [body(&end, "heavy").velocity[0], body(&end, "light").velocity[0]],
-        [-turned.cos(), 100.0 * turned.sin()],
-        1e-8,
-    );
+    for (root, impacts) in [(100.0_f64, 314.0), (1000.0, 3141.0)] {
+        let bodies = [sphere("light", 1.0, 0.0, 1.0), sphere("heavy", 3.0, -1.0, root * root)];
+        let end = run(json!({ "bodies": bodies, "obstacles": [wall] }), 10.0);
+        // An odd count ends on an impact between the spheres, after which the light one still moves toward the wall.
+        let (turned, side) = if impacts % 2.0 == 0.0 { (impacts, 1.0) } else { (impacts + 1.0, -1.0) };
+        let turned = turned * root.recip().atan();
+        close(
+            [body(&end, "heavy").velocity[0], body(&end, "light").velocity[0]],
+            [-turned.cos(), side * root * turned.sin()],
+            1e-8,
+        );
+    }
+}
+
+#[test]
+fn wedged_sphere_slides_along_its_slot() {
+    let ball = json!({ "id": "ball", "radius": 0.5, "position": [0, 0.5, 0], "velocity": [1, 2, 0] });
+    for height in [1.0, 0.9] {
+        let ceiling = json!({ "type": "plane", "point": [0, height, 0], "normal": [0, -1, 0] });
+        let end = run(json!({ "bodies": [ball], "obstacles": [floor(), ceiling] }), 20.0);
+        // No law of the scene takes the energy of its motion across the slot, so that is the solver's error.
+        close([body(&end, "ball").position[0], end.energy.error], [20.0, -2.0], 1e-9);
+    }
 }
 
 #[test]
