@@ -51,6 +51,8 @@ pub const MEASUREMENTS: usize = 16;
 pub const COMPARED_RUNS: usize = 7;
 /// Triangles in all of a scene's meshes.
 pub const TRIANGLES: usize = 200_000;
+/// Corners of a face in an OBJ file. Dividing it takes the square of their number.
+pub const CORNERS: usize = 1_000;
 
 /// The sub-steps that one step of a fluid may have. More would hold up a page for seconds.
 pub fn fluid_substeps(particles: usize) -> usize {

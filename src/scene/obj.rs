@@ -2,12 +2,9 @@
 
 use super::Scene;
 use crate::error::{Error, Result, quoted};
-use crate::limits;
+use crate::limits::{self, CORNERS};
 use crate::math::Vec3;
 use serde_json::Value;
-
-/// A polygon with more corners than this is refused, since dividing it takes the square of their number.
-const CORNERS: usize = 1000;
 
 #[derive(Default)]
 struct Obj {

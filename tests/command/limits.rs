@@ -3,7 +3,10 @@
 use crate::support::*;
 use base64::Engine;
 use serde_json::{Value, json};
+use std::fs;
 use std::process::Command;
+
+const FOLDER: &str = env!("CARGO_TARGET_TMPDIR");
 
 fn many(count: usize, item: Value) -> Value {
     vec![item; count].into()
@@ -64,6 +67,10 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
         () if starts("planes") => vec![json!({ "obstacles": many(over, json!({ "type": "plane" })) })],
         () if starts("vertices") => [mesh(over, 1), mesh(3, over)].map(|mesh| json!({ "obstacles": [mesh] })).into(),
         () if starts("triangles") => vec![json!({ "obstacles": [mesh(3, limit / 2), mesh(3, limit / 2), mesh(3, 1)] })],
+        () if starts("corners") => {
+            fs::write(format!("{FOLDER}/past.obj"), format!("v 0 0 0\nf{}", " 1".repeat(over))).unwrap();
+            vec![json!({ "obstacles": [{ "type": "mesh", "file": "past.obj" }] })]
+        }
         () if starts("points under") => {
             vec![
                 json!({ "groups": [scatter(over, 0.0)], "forces": [{ "type": "gravitation", "constant": 1, "sum": "direct" }] }),
@@ -114,7 +121,7 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
 
 #[test]
 fn just_past_each_limit_is_refused_with_little_memory_and_time() {
-    let page = std::fs::read_to_string("docs/limits.md").unwrap();
+    let page = fs::read_to_string("docs/limits.md").unwrap();
     let rows: Vec<_> = page
         .lines()
         .skip_while(|line| !line.starts_with("|--"))
@@ -127,8 +134,11 @@ fn just_past_each_limit_is_refused_with_little_memory_and_time() {
         let digits: String = limit.chars().filter(|c| *c != ',').take_while(char::is_ascii_digit).collect();
         let (inputs, words) = past(what, digits.parse().unwrap());
         for input in inputs {
-            let script = r#"ulimit -v 1000000 && ulimit -t 20 && exec "$0" run - --time 1 --threads 1"#;
-            let Outcome { status, messages, .. } = outcome_of(Command::new("sh").args(["-c", script, KINELAB]), &input);
+            let file = format!("{FOLDER}/past.json");
+            fs::write(&file, input).unwrap();
+            let script = r#"ulimit -v 1000000 && ulimit -t 20 && exec "$0" run "$1" --time 1 --threads 1"#;
+            let Outcome { status, messages, .. } =
+                outcome_of(Command::new("sh").args(["-c", script, KINELAB, &file]), "");
             if status != 2 + i32::from(what.contains("the run stops")) || !messages.contains(&words) {
                 failures.push(format!("{what}: status {status}, {messages:.300}"));
             }
