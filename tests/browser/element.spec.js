@@ -230,7 +230,10 @@ test("figures print as pictures, even those never scrolled to", async ({ page, n
   await notes(`<div style="height: 2000px"></div>${'<kinelab-figure scene="spring"></kinelab-figure>'.repeat(2)}`);
   for (const figure of await page.locator("kinelab-figure").all())
     await ready(page).then(() => call(figure, "snapshot"));
-  const { width } = await page.locator("canvas").first().boundingBox();
+  const width = await page
+    .locator("canvas")
+    .first()
+    .evaluate((canvas) => canvas.clientWidth * devicePixelRatio);
   const pdf = (await page.pdf()).toString("latin1");
   const widths = [...pdf.matchAll(/\/Subtype \/Image\s+\/Width (\d+)/g)].map((match) => Number(match[1]));
   expect(widths.filter((found) => Math.abs(found - width) <= 1).length).toBeGreaterThanOrEqual(2);

@@ -25,7 +25,7 @@ const test = base.extend({
     const started = [];
     async function start(backEnd) {
       const [site, browser] = [await host(), await chromium.launch(launchOptions(backEnd))];
-      const page = await browser.newPage({ viewport });
+      const page = await browser.newPage({ viewport, deviceScaleFactor: 1 });
       started.push({ browser, errors: errorsOf(page.context()) });
       // Only the fragment changes, so the engine is loaded once.
       const open = async (fragment) => {

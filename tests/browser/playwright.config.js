@@ -25,8 +25,14 @@ export default {
   // Drawing in software is slow, and slower still beside the other worker or on a busy machine.
   timeout: 300_000,
   expect: { timeout: 40_000 },
-  // Saving the site for use offline would add its every file to each test's requests.
-  use: { viewport: { width: 1100, height: 640 }, actionTimeout: 60_000, serviceWorkers: "block" },
+  use: {
+    viewport: { width: 1100, height: 640 },
+    // Most of the suite's time goes on shading pixels. The gallery's pictures have them all.
+    deviceScaleFactor: 0.5,
+    actionTimeout: 60_000,
+    // Saving the site for use offline would add its every file to each test's requests.
+    serviceWorkers: "block",
+  },
   projects: [
     project("webgpu", { grep: /@both|@webgpu/ }),
     project("webgl2", { grepInvert: /@none|@webgpu/ }),

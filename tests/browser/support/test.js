@@ -109,7 +109,7 @@ export async function pixels(figure) {
   const { x, y, width, height } = await handle.boundingBox();
   const [left, top] = [Math.floor(x), Math.floor(y)];
   const clip = { x: left, y: top, width: Math.ceil(x + width) - left, height: Math.ceil(y + height) - top };
-  const screenshot = await figure.page().screenshot({ clip, caret: "initial" });
+  const screenshot = await figure.page().screenshot({ clip, caret: "initial", scale: "css" });
   await handle.evaluate((canvas, overlays) => {
     for (const { style } of canvas.getRootNode().querySelectorAll(overlays)) style.visibility = "";
   }, OVERLAYS);
