@@ -1,6 +1,8 @@
-// Runs the physics tests, and writes what they compared to docs/validation.md, with its figures.
+// Runs the physics tests, and writes what they compared to docs/validation.md, with its figures. Arguments name
+// the files of tests/physics/ whose sections are to be written, and the rest are then kept.
 
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -21,10 +23,13 @@ const SPELLINGS = `Barnes–Hut, Coulomb's, Euler, Gaussian, Hooke's, Kolmogorov
 Poiseuille's, Rayleigh's, RK4, Rutherford's, Saturn, SIMD, Simó's, Störmer, Störmer's, Verlet, XPBD, 2.5, 2.7,
 a comet's, each stage's, driving force's, each integrator's, sub-step, sub-steps`.split(/,\s/);
 
+const named = process.argv.slice(2);
+
 async function record() {
   const folder = await mkdtemp(join(tmpdir(), "kinelab-"));
   const env = { ...process.env, KINELAB_RECORD: join(folder, "record") };
-  execFileSync("cargo", ["test", "--features", "native-render", "--test", "physics"], { env, stdio: "inherit" });
+  const test = ["test", "--features", "native-render", "--test", "physics", "--", ...named.map((name) => `${name}::`)];
+  execFileSync("cargo", test, { env, stdio: "inherit" });
   const lines = (await readFile(env.KINELAB_RECORD, "utf8")).trim().split("\n");
   await rm(folder, { recursive: true });
   return lines.map((line) => JSON.parse(line)).sort((a, b) => Number(a.test > b.test) - Number(a.test < b.test));
@@ -59,8 +64,8 @@ async function draw(figures) {
   const browser = await launch("none");
   const page = await browser.newPage();
   await page.addScriptTag({ content: bundle.outputFiles[0].text });
-  await rm("docs/figures", { recursive: true, force: true });
-  await mkdir("docs/figures");
+  if (named.length === 0) await rm("docs/figures", { recursive: true, force: true });
+  await mkdir("docs/figures", { recursive: true });
   const curve = ([label, points], color) => ({
     label,
     color,
@@ -90,6 +95,8 @@ function groupBy(items, key) {
   return [...groups];
 }
 
+const unknown = named.find((name) => !existsSync(`tests/physics/${name}.rs`));
+if (unknown) throw new Error(`There is no section "${unknown}". Name a file of tests/physics/, without its ".rs".`);
 const entries = await record();
 const figures = entries.filter(({ title }) => title);
 for (const figure of figures)
@@ -102,6 +109,15 @@ const sections = groupBy(entries, ({ test }) => test.split("::")[0]).map(([topic
   );
   const table = ["| Test | Numbers | Kinelab | Expected | Off by | Allowed |", "|---|---|---|---|---|---|"];
   const pictures = own.filter(({ file }) => file).map(({ title, file }) => `![${title}](${file})`);
-  return [`## ${sentence(topic)}`, [...table, ...tests.map(([name, all]) => row(name, all))].join("\n"), ...pictures];
+  const rows = [...table, ...tests.map(([name, all]) => row(name, all))].join("\n");
+  return [`## ${sentence(topic)}`, rows, ...pictures].join("\n\n");
 });
-await writeFile("docs/validation.md", `${[INTRODUCTION, ...sections.flat()].join("\n\n")}\n`);
+const kept =
+  named.length > 0
+    ? (await readFile("docs/validation.md", "utf8"))
+        .trim()
+        .split(/\n\n(?=## )/)
+        .slice(1)
+    : [];
+const byHeading = new Map([...kept, ...sections].map((section) => [section.split("\n")[0], section]));
+await writeFile("docs/validation.md", `${[INTRODUCTION, ...[...byHeading.values()].sort()].join("\n\n")}\n`);

@@ -5,6 +5,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as vite from "vite";
+import { quoted } from "./support/manual.js";
 import { installPackage } from "./support/package.js";
 import { call, expect, expectRunning, kinelab, ready, test, timeOf } from "./support/test.js";
 
@@ -182,6 +183,25 @@ test("Markdown passes both recipes through, and its link opens the scene @outsid
   await publish("Markdown sites");
   await page.getByRole("link", { name: "Mass on a spring" }).click();
   await page.waitForURL(`${site.url}#scene=spring`);
+  await expectRunning(page);
+});
+
+test("Hugo passes the element through with the manual's setting, and not without @outside", async ({
+  page,
+  site,
+  host,
+}, info) => {
+  for (const folder of ["content", "layouts"]) mkdirSync(info.outputPath(folder), { recursive: true });
+  writeFileSync(info.outputPath("layouts/index.html"), "<!doctype html>{{ .Content }}");
+  writeFileSync(info.outputPath("content/_index.md"), `---\ntitle: Springs\n---\n\n${recipe("Plain HTML", site)}`);
+  const publish = async (setting) => {
+    writeFileSync(info.outputPath("hugo.toml"), setting);
+    execFileSync("hugo", ["--quiet"], { cwd: info.outputPath() });
+    await page.goto((await host({ folders: { "/": info.outputPath("public") } })).url);
+  };
+  await publish('title = "Notes"');
+  await expect(page.locator("kinelab-figure")).toHaveCount(0);
+  await publish(quoted("markup.goldmark"));
   await expectRunning(page);
 });
 

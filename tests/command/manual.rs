@@ -35,7 +35,7 @@ fn every_scene_and_part_of_one_runs() {
 #[test]
 fn every_command_runs() {
     // These are the tests themselves, or are run by install.spec.js and tasks.spec.js in tests/browser.
-    let elsewhere = ["cargo xtask", "cargo install", "npm install", "kinelab export"];
+    let elsewhere = ["cargo xtask", "cargo install", "npm install", "kinelab export", "rustfmt"];
     let blocks = examples("sh").concat();
     let commands = blocks.lines().filter(|line| !elsewhere.iter().any(|start| line.starts_with(start)));
     assert!(commands.clone().count() >= 5);
@@ -98,6 +98,71 @@ fn every_formula_of_the_tables_runs() {
     {
         let uses = ["@", "@(0.5)", "@(2, 1)", "2 @ 1", "2@"].map(|form| form.replace('@', name));
         assert!(uses.iter().any(|formula| is_worked_out(formula)), "{name}");
+    }
+}
+
+#[test]
+fn every_statement_of_a_typed_integrator_does_what_its_row_says() {
+    // Under a = −x − v, from x = −1 and v = 2, with a mass of 3 and a step of 0.5. Each makes `v` the value beside it.
+    let expected = [
+        ("x", "v = @", -1.0),
+        ("v", "v = 2 * @", 4.0),
+        ("m", "v *= @", 6.0),
+        ("dt", "v *= @", 1.0),
+        ("t", "v *= @", 0.0),
+        ("a(x, v)", "v = @", -1.0),
+        ("F(x, v)", "v = @", -3.0),
+        ("k = …", "@; v = k", -0.5),
+        ("+=", "v @ x", 1.0),
+        ("-=", "v @ x", 3.0),
+        ("*=", "v @ 4", 8.0),
+        ("/=", "v @ 4", 0.5),
+        ("if x.y < 0: v.y = -v.y; x.y = 0", "@", -2.0),
+        ("previous(k, first)", "first = 5 * x; v = @; k = v", -5.0),
+        // a = −(x + (v + a·h)·h) − (v + a·h)
+        ("a_end(x, v, h)", "h = dt; v = @", -2.0 / 1.75),
+        // Three rounds of a = −x − (v + a·h/2)
+        ("a_mid(x, v, h)", "h = dt; v = @", -1.0 + 1.0 / 4.0 - 1.0 / 16.0 + 1.0 / 64.0),
+    ];
+    let run = |steps: String| {
+        let scene = json!({
+            "version": 1,
+            "solver": { "dt": 0.5, "tolerance": 1e-9, "integrator": { "steps": [steps] } },
+            "bodies": [{ "mass": 3, "position": [0, -1, 0], "velocity": [0, 2, 0] }],
+            "forces": [{ "type": "formula", "force": [0, "-m * (y + vy)", 0] }],
+        });
+        let outcome = kinelab("run - --time 0.5", &scene.to_string());
+        serde_json::from_str::<Value>(&outcome.out).unwrap_or_else(|_| panic!("{steps}: {}", outcome.messages))
+    };
+    for written in table("integrators", "| Write | For |").iter().flat_map(|row| &row[0]) {
+        if written.contains("_error") {
+            let end = run(format!("v += a(x, v) * dt; x += v * dt; {}", written.replace('…', "v * dt^4")));
+            assert!(end["steps"].as_u64().unwrap() > 10, "{written}");
+            continue;
+        }
+        let (_, form, velocity) = expected.iter().find(|(own, ..)| own == written).expect(written);
+        let end = run(form.replace('@', &written.replace('…', "x / 2")));
+        assert!((end["bodies"][0]["velocity"][1].as_f64().unwrap() - velocity).abs() < 1e-6, "{written}: {end}");
+    }
+}
+
+#[test]
+fn every_quantity_of_the_table_can_be_measured() {
+    let paths = table("scenes", "| Path | Meaning |").into_iter().flat_map(|row| row[0].clone());
+    let region = json!({ "min": [5, 5, 5], "max": [6, 6, 6] });
+    for path in paths {
+        let path = match path.as_str() {
+            "ID" | "measurements.ID" => path.replace("ID", "earlier"),
+            "velocity" | "angular_velocity" => format!("bodies.ball.{path}.y"),
+            _ if path.starts_with('.') => format!("bodies.ball{path}"),
+            _ => path.replace("groups.ID", "groups.gas").replace("ID", "ball"),
+        };
+        runs(json!({
+            "version": 1,
+            "bodies": [{ "id": "ball" }],
+            "groups": [{ "type": "scatter", "id": "gas", "count": 2, "region": region }],
+            "measurements": [{ "id": "earlier", "value": "t" }, { "id": "measured", "value": path }],
+        }));
     }
 }
 

@@ -14,7 +14,7 @@ const COVERAGE: &str = "--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-saniti
 /// For each target: its time, and the seconds and the megabytes that one input may take.
 const BOUNDS: [&str; 4] = ["-max_total_time=600", "-timeout=30", "-rss_limit_mb=2000", "-max_len=6000"];
 
-/// Arguments that start with a dash are libFuzzer's. The others name targets.
+/// Arguments that start with a dash are libFuzzer's. The others name targets. What it learns and finds stays in fuzz/corpus/.
 pub fn fuzz(arguments: &[&str]) -> Result<()> {
     let (flags, names): (Vec<&str>, Vec<&str>) = arguments.iter().partition(|word| word.starts_with('-'));
     ensure!(names.iter().all(|name| TARGETS.contains(name)), "the targets are {}.", TARGETS.join(", "));
@@ -30,7 +30,7 @@ pub fn fuzz(arguments: &[&str]) -> Result<()> {
     let words: BTreeSet<&str> = schema.split('"').filter(is_word).chain(["1e49", "1e-49", "1e30", "1e-30"]).collect();
     fs::write(folder.join("words"), words.iter().map(|word| format!("\"{word}\"\n")).collect::<String>())?;
     for name in if names.is_empty() { &TARGETS[..] } else { &names } {
-        let corpus = folder.join(name);
+        let corpus = Path::new("fuzz/corpus").join(name);
         fs::create_dir_all(&corpus)?;
         for (index, seed) in seeds(name)?.iter().enumerate() {
             fs::write(corpus.join(format!("seed-{index}")), seed)?;

@@ -12,22 +12,24 @@ mod site;
 mod toolchain;
 mod wasm;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use shell::node;
+use std::env;
+use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-cargo xtask serve [PORT]     builds the site and serves it, on port 8080 unless told otherwise
-cargo xtask build            writes the site to dist/
-cargo xtask test [ARGS]      runs the Rust tests, then the browser tests; with ARGS, only the browser tests they name
-cargo xtask test-outside     runs the tests that need more: Firefox, Quarto, IPython, installing the crate, and these tasks
-cargo xtask fuzz [NAME]      fuzzes each parser, or those named, for ten minutes; it needs a C++ compiler
-cargo xtask lint             runs rustfmt, clippy, Biome and tsc
-cargo xtask bench [NAME]     runs the benchmarks, or those named, on the wasm that ships
-cargo xtask pack             writes the npm package to target/kinelab-VERSION.tgz
-cargo xtask generate         rewrites the schema and the scene reference from the source
-cargo xtask validation       rewrites docs/validation.md and its figures from a run of the physics tests
-cargo xtask pictures [NAME]  redraws the gallery's thumbnails and the README's screenshot, or the thumbnails named";
+cargo xtask serve [PORT]       builds the site and serves it, on port 8080 unless told otherwise
+cargo xtask build              writes the site to dist/
+cargo xtask test [ARGS]        runs the Rust tests, then the browser tests; with ARGS, only the browser tests they name
+cargo xtask test-outside       runs the tests that need more: Firefox, Quarto, Hugo, IPython, installs, and these tasks
+cargo xtask fuzz [NAME]        fuzzes each parser, or those named, for ten minutes; it needs a C++ compiler
+cargo xtask lint               runs rustfmt, clippy, Biome and tsc
+cargo xtask bench [NAME]       runs the benchmarks, or those named, on the wasm that ships
+cargo xtask pack               writes the npm package to target/kinelab-VERSION.tgz
+cargo xtask generate           rewrites the schema and the scene reference from the source
+cargo xtask validation [NAME]  rewrites docs/validation.md and its figures, or the sections named, from the physics tests
+cargo xtask pictures [NAME]    redraws the gallery's thumbnails and the README's screenshot, or the thumbnails named";
 
 fn main() -> ExitCode {
     task().map_or_else(
@@ -40,8 +42,10 @@ fn main() -> ExitCode {
 }
 
 fn task() -> Result<()> {
-    std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    // Cargo names it at each run. A name that was compiled in would be wrong where checkouts share a target folder.
+    let own = env::var_os("CARGO_MANIFEST_DIR").context("start this with `cargo xtask`.")?;
+    env::set_current_dir(Path::new(&own).join(".."))?;
+    let arguments: Vec<String> = env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
         ["build"] => site::build(),
@@ -59,9 +63,10 @@ fn task() -> Result<()> {
         }
         ["pack"] => site::build().and_then(|()| package::pack()).map(|file| println!("{}", file.display())),
         ["generate"] => site::generate(),
-        ["validation"] => {
+        ["validation", ref topics @ ..] => {
+            toolchain::packages()?;
             toolchain::browser()?;
-            shell::run(&mut node("xtask/validation.js"))
+            shell::run(node("xtask/validation.js").args(topics))
         }
         ["pictures", ref names @ ..] => {
             site::build()?;

@@ -83,7 +83,9 @@ fn gallery() -> Result<Value> {
 /// Rewrites the files that come from the parameters' declarations. A test checks that they are up to date.
 pub fn generate() -> Result<()> {
     for (file, flags) in [(SCHEMA, &[][..]), ("docs/scene-reference.md", &["--markdown"])] {
-        fs::write(file, read(cargo().args(["run", "--quiet", "--release", "--", "schema"]).args(flags))?)?;
+        // With the features of the tests, their build serves.
+        let schema = ["run", "--quiet", "--features", "native-render", "--", "schema"];
+        fs::write(file, read(cargo().args(schema).args(flags))?)?;
     }
     Ok(())
 }
