@@ -50,11 +50,12 @@ pub fn own_integrators(scene: &Scene) -> impl Iterator<Item = (String, &Integrat
 /// The force evaluations in a step. An implicit method's depend on the scene, so they are counted in a trial.
 fn cost(scene: &Scene) -> Result<f64> {
     let mut trial = World::new(scene)?;
-    // The first step may have more to do than the rest.
-    let first = trial.step().map(|()| trial.clock());
     let steps = (200_000 / trial.model().effort.max(1)).clamp(1, 32);
-    _ = (0..steps).try_for_each(|_| trial.step());
-    let (first, last) = (first.unwrap_or_default(), trial.clock());
+    // Each is read as it is reached, since a run that halts goes back.
+    let mut clocks = std::iter::from_fn(|| trial.step().ok().map(|()| trial.clock())).fuse();
+    // The first step may have more to do than the rest.
+    let first = clocks.next().unwrap_or_default();
+    let last = clocks.take(steps).last().unwrap_or(first);
     Ok(((last.force_evaluations - first.force_evaluations) as f64 / (last.steps - first.steps) as f64).max(1.0))
 }
 

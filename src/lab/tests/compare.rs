@@ -54,6 +54,18 @@ fn equal_cost_gives_each_run_as_many_force_evaluations() {
 }
 
 #[test]
+fn equal_cost_is_counted_on_the_steps_before_a_run_diverges() {
+    let document = json!({
+        "solver": { "integrator": "rk4", "dt": 0.01 },
+        "groups": [{ "type": "scatter", "id": "dust", "count": 2000, "region": { "min": [0, 0, 0], "max": [1, 1, 1] } }],
+        "forces": [{ "type": "potential", "energy": "1e9 * r^2" }],
+        "compare": { "runs": [{ "integrator": "euler" }], "equal": "cost" },
+    });
+    let lab = Lab::new(&scene(document)).unwrap();
+    assert_eq!(lab.tracks().map(|track| track.world.model().dt).collect::<Vec<_>>(), [0.01, 0.0025]);
+}
+
+#[test]
 fn every_run_gets_the_commands_and_goes_back_to_the_bit() {
     let mut lab =
         compared(json!({ "runs": [{ "integrator": "rk4", "dt": 0.07 }, { "dt": 0.003 }], "reference": true }));
