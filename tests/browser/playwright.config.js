@@ -8,10 +8,10 @@ const PAINTING = ["--disable-gpu-rasterization", "--disable-accelerated-2d-canva
 
 /** A test runs on WebGL2, which starts quickest, unless its title says otherwise. */
 function project(backEnd, filters) {
-  const { executablePath, args } = launchOptions(backEnd);
+  const { args, ...others } = launchOptions(backEnd);
   return {
     name: backEnd,
-    use: { backEnd, launchOptions: { executablePath, args: [...args, ...PAINTING] } },
+    use: { backEnd, launchOptions: { ...others, args: [...args, ...PAINTING] } },
     ...filters,
   };
 }

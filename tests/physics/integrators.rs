@@ -168,7 +168,8 @@ fn every_gallery_scene_runs_or_says_why_not() {
         assert_eq!(scene.warnings(), []);
         // Large scenes have long runs in tests of their own.
         let mut world = World::new(&scene).unwrap();
-        let time = if world.snapshot(Bodies::None).points > 200 { 0.5 } else { 5.0 };
+        let short = gallery(name)["solver"]["dt"].as_f64().map_or(0.5, |dt| (200.0 * dt).min(0.5));
+        let time = if world.snapshot(Bodies::None).points > 200 { short } else { 5.0 };
         assert_eq!(world.run_until(time).is_err(), name == "stiff-spring", "{name}");
     }
 }

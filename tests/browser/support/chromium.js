@@ -42,8 +42,16 @@ const options = (backEnd, executablePath) => ({ executablePath, args: [...QUIET,
 
 /** For the tests. The headless shell is the same engine, and opens a page a second sooner for having no window to build. */
 export function launchOptions(backEnd) {
-  return options(backEnd, process.env.CHROMIUM || onPath(["chromium-headless-shell"]) || findChromium());
+  const own = options(backEnd, process.env.CHROMIUM || onPath(["chromium-headless-shell"]) || findChromium());
+  return backEnd === "webgl2" && process.env.KINELAB_MESA ? onMesa(own) : own;
 }
+
+/** Mesa's software OpenGL draws nearly twice as fast as Chromium's own, on a Linux that has it. */
+const onMesa = (own) => ({
+  ...own,
+  args: [...own.args, "--enable-gpu", "--ignore-gpu-blocklist", "--use-angle=gles-egl", "--disable-gpu-compositing"],
+  env: { ...process.env, EGL_PLATFORM: "surfaceless", LIBGL_ALWAYS_SOFTWARE: "1" },
+});
 
 /** The whole browser, as readers have it. */
 export const launch = (backEnd) => chromium.launch(options(backEnd, findChromium()));
