@@ -18,7 +18,8 @@ pub(super) type Queue = BinaryHeap<Reverse<(u64, u32, u32)>>;
 /// Inelastic bodies can collide without end in a finite time. A pair is handed to the resting solver once it has had
 /// enough impacts to lose all but e⁻⁸ of its speed, or this many if it is elastic. A crowd takes its own back sooner.
 const ELASTIC_HITS: f64 = 100_000.0;
-/// What is wedged has impacts without end and without time passing. Its pairs are handed over after this many.
+/// A body that is wedged between obstacles has impacts without end and without time passing, and is handed over after this
+/// many. Free bodies that touch may need far more to pass a blow along, so an impact between two starts the count again.
 const RATTLES: u32 = 200;
 /// The fraction of a step that counts as no time.
 const INSTANT: f64 = 1e-9;
@@ -46,8 +47,9 @@ impl Workspace {
                 continue;
             }
             budget -= 1.0;
+            let is_free = pair.members().filter(|&(id, _)| self.movers[id].inverse_mass > 0.0).count() == 2;
             (instant, at_instant) =
-                if time - instant > INSTANT * setting.dt { (time, 0) } else { (instant, at_instant + 1) };
+                if is_free || time - instant > INSTANT * setting.dt { (time, 0) } else { (instant, at_instant + 1) };
             let allowed = budget > 0.0 && pair.hits.min(at_instant) < RATTLES;
             if !strike(pair, &mut self.movers, setting.dt - time, setting, allowed, &mut self.work) {
                 continue;

@@ -74,6 +74,13 @@ fn heavy_sphere_is_turned_back_by_a_light_one_and_a_wall() {
 }
 
 #[test]
+fn light_sphere_that_touches_two_heavy_ones_passes_a_blow_along() {
+    let ball = |id: &str, x: f64, speed: f64, mass: f64| json!({ "id": id, "radius": 0.5, "position": [x, 0, 0], "velocity": [speed, 0, 0], "mass": mass });
+    let bodies = [ball("first", 0.0, 1.0, 1e6), ball("light", 1.0, 0.0, 1.0), ball("last", 2.0, 0.0, 1e6)];
+    close([run(json!({ "bodies": bodies }), 0.1).energy.kinetic / 5e5], [1.0], 1e-9);
+}
+
+#[test]
 fn wedged_sphere_slides_along_its_slot() {
     let ball = json!({ "id": "ball", "radius": 0.5, "position": [0, 0.5, 0], "velocity": [1, 2, 0] });
     for height in [1.0, 0.9] {
