@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { launchOptions } from "./support/chromium.js";
+import { launchOptions, onMesa } from "./support/chromium.js";
 
 process.chdir(join(import.meta.dirname, "../.."));
 
@@ -8,7 +8,8 @@ const PAINTING = ["--disable-gpu-rasterization", "--disable-accelerated-2d-canva
 
 /** A test runs on WebGL2, which starts quickest, unless its title says otherwise. */
 function project(backEnd, filters) {
-  const { args, ...others } = launchOptions(backEnd);
+  const own = launchOptions(backEnd);
+  const { args, ...others } = backEnd === "webgl2" && process.env.KINELAB_MESA ? onMesa(own) : own;
   return {
     name: backEnd,
     use: { backEnd, launchOptions: { ...others, args: [...args, ...PAINTING] } },

@@ -42,12 +42,14 @@ const options = (backEnd, executablePath) => ({ executablePath, args: [...QUIET,
 
 /** For the tests. The headless shell is the same engine, and opens a page a second sooner for having no window to build. */
 export function launchOptions(backEnd) {
-  const own = options(backEnd, process.env.CHROMIUM || onPath(["chromium-headless-shell"]) || findChromium());
-  return backEnd === "webgl2" && process.env.KINELAB_MESA ? onMesa(own) : own;
+  return options(backEnd, process.env.CHROMIUM || onPath(["chromium-headless-shell"]) || findChromium());
 }
 
-/** Mesa's software OpenGL draws nearly twice as fast as Chromium's own, on a Linux that has it. */
-const onMesa = (own) => ({
+/**
+ * Mesa's software OpenGL draws nearly twice as fast as Chromium's own, on a Linux that has it. Thin shapes come out
+ * differently, so pictures that are compared with WebGPU's are not drawn with it.
+ */
+export const onMesa = (own) => ({
   ...own,
   args: [...own.args, "--enable-gpu", "--ignore-gpu-blocklist", "--use-angle=gles-egl", "--disable-gpu-compositing"],
   env: { ...process.env, EGL_PLATFORM: "surfaceless", LIBGL_ALWAYS_SOFTWARE: "1" },
