@@ -2,6 +2,7 @@
 
 import type { Control, Key, NumberControl } from "../engine/readouts";
 import { h, setText, swatch } from "./dom";
+import { rangeInput } from "./range";
 
 export interface ControlView {
   element: HTMLElement;
@@ -89,7 +90,7 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   let travel = new Travel(control);
   /** How far the slider has grown to show a limit. */
   let reach = -Infinity;
-  const range = h("input", { type: "range", min: 0, max: travel.notches, "aria-label": control.label });
+  const range = rangeInput(control.label, travel.notches, (notch) => set(travel.valueAt(notch)));
   const field = h("input", {
     type: "text",
     class: "exact",
@@ -99,7 +100,6 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   });
   let shown = "";
 
-  range.addEventListener("input", () => set(travel.valueAt(range.valueAsNumber)));
   // The engine reads the text, so that it takes a decimal comma and explains a mistake as it does in a file.
   field.addEventListener("change", () => {
     if (!set(field.value)) field.value = shown;

@@ -4,9 +4,11 @@ import type { Simulation } from "../figure/simulation";
 import { h, setChildren, setText } from "./dom";
 import { icon, iconButton } from "./icons";
 import { clock } from "./numbers";
+import { rangeInput } from "./range";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 10];
-const NOTCHES = 1000;
+/** The most notches along the time slider. A run with fewer steps has a notch for each step. */
+const NOTCHES = 500;
 
 export function playButton(simulation: Simulation): HTMLElement {
   const play = iconButton("play", "Play", () => simulation.toggle());
@@ -20,17 +22,41 @@ export function playButton(simulation: Simulation): HTMLElement {
   return play;
 }
 
+function timeSlider(simulation: Simulation): HTMLElement {
+  /** How many of the slider's seeks are under way. While there are any, the slider leads and the run follows. */
+  let seeks = 0;
+  /** The time that the thumb stands for. A seek ends on a whole step, which may be short of the notch that asked for it. */
+  let shown: number | undefined;
+  const slider = rangeInput("Time", 1, async (notch) => {
+    seeks++;
+    await simulation.seek((notch / Number(slider.max)) * (simulation.status?.frontier ?? 0));
+    seeks--;
+    shown = simulation.status?.time;
+  });
+  const follow = (): void => {
+    const { status, about } = simulation;
+    if (!status) return;
+    if (!status.playing) slider.setAttribute("aria-valuetext", clock(status.time));
+    if (seeks > 0 || status.time === shown) return;
+    shown = status.time;
+    const steps = Math.round(status.frontier / (about?.runs[0]?.dt ?? 1));
+    const notches = Math.min(Math.max(steps, 1), NOTCHES);
+    slider.max = String(notches);
+    slider.value = String(status.frontier > 0 ? Math.round((notches * status.time) / status.frontier) : 0);
+  };
+  slider.value = "0";
+  simulation.on("status", follow);
+  // A change to a run that was gone back in ends its future, so the same time is then at the slider's end.
+  simulation.on("change", () => {
+    shown = undefined;
+  });
+  return slider;
+}
+
 export function transport(simulation: Simulation): HTMLElement {
-  const slider = h("input", { type: "range", min: 0, max: NOTCHES, value: NOTCHES, "aria-label": "Time" });
+  const slider = timeSlider(simulation);
   const time = h("span", { class: "time", role: "timer" }, clock(0));
   const speed = h("select", { "aria-label": "Speed", title: "Speed" });
-  // While it is in use, the slider leads and the run follows.
-  let seeks = 0;
-  slider.addEventListener("input", async () => {
-    seeks++;
-    await simulation.seek((slider.valueAsNumber / NOTCHES) * (simulation.status?.frontier ?? 0));
-    seeks--;
-  });
   speed.addEventListener("change", () => simulation.setSpeed(Number(speed.value)));
 
   const showSpeed = (): void => {
@@ -44,14 +70,7 @@ export function transport(simulation: Simulation): HTMLElement {
   showSpeed();
   simulation.on("load", showSpeed);
   simulation.on("view", showSpeed);
-  simulation.on("status", () => {
-    const { status } = simulation;
-    if (!status) return;
-    setText(time, clock(status.time));
-    if (seeks === 0)
-      slider.value = String(status.frontier > 0 ? Math.round((NOTCHES * status.time) / status.frontier) : 0);
-    if (!status.playing) slider.setAttribute("aria-valuetext", clock(status.time));
-  });
+  simulation.on("status", () => setText(time, clock(simulation.status?.time ?? 0)));
   const buttons = [
     playButton(simulation),
     iconButton("step", "Step", () => simulation.step()),
