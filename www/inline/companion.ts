@@ -5,6 +5,7 @@ import { messageOf, type Simulation } from "../figure/simulation";
 import type { Topic } from "../figure/topics";
 import inline from "../generated/inline.css";
 import { h, styleSheet } from "../ui/dom";
+import { isForControl } from "../ui/key-events";
 
 let sheet: CSSStyleSheet | undefined;
 
@@ -17,6 +18,15 @@ export abstract class Companion extends HTMLElement {
 
   /** Returns what to show, and may return the same node as before. It throws what is wrong with the attributes. @internal */
   protected abstract render(simulation: Simulation, isFresh: boolean): Node;
+
+  constructor() {
+    super();
+    this.#shadow.addEventListener("keydown", (event) => {
+      const isLeaving = (event as KeyboardEvent).key === "Escape";
+      if (isLeaving) (event.target as HTMLElement).blur();
+      if (isLeaving || isForControl(event as KeyboardEvent)) event.stopPropagation();
+    });
+  }
 
   connectedCallback(): void {
     sheet ??= styleSheet(inline);

@@ -3,6 +3,7 @@
 import type { Core } from "../engine/loader";
 import type { Simulation } from "../figure/simulation";
 import { dialog, h } from "./dom";
+import { isForControl, isShortcut } from "./key-events";
 import { Hand, PULLS } from "./pull";
 
 const HELP: [string, string][] = [
@@ -82,12 +83,8 @@ export function listenForKeys(root: HTMLElement, simulation: Simulation, actions
     const target = event.target as HTMLElement;
     const key = event.key.toLowerCase();
     if (key === "escape" && !target.closest("dialog")) actions.leave(target);
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    // From outside the shadow root a slide deck cannot see that a field has the focus, and would act on its keys too.
-    const isTyping = target.closest("dialog, select, textarea, input:not([type=range], [type=checkbox])");
-    const isPressing = /^( |enter)$/.test(key) && target.closest("button, a, summary, [type=checkbox]");
-    const isSliding = /^(arrow|home|end)/.test(key) && target.closest("input, pre, nav");
-    if (isTyping || isPressing || isSliding) return event.stopPropagation();
+    if (isForControl(event)) return event.stopPropagation();
+    if (isShortcut(event)) return;
 
     const direction = DIRECTIONS[(actions.ownsArrows() && !target.closest(".panel") && ARROWS[key]) || key];
     const orbit =
