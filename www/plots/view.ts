@@ -4,8 +4,8 @@ import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { button, type Child, h, press, setText } from "../ui/dom";
 import { type Pixel, placeOn } from "../ui/pixels";
-import { listenForArrows, stopAt } from "../ui/roving";
 import { type Canvas, type Chart, drawChart } from "./chart";
+import { addCorner } from "./corner";
 import { allPlots, chartOf, plotName } from "./recorded";
 
 const KEYS: Record<string, Pixel> = {
@@ -29,12 +29,10 @@ export class ChartView {
     private readonly chart: () => Chart,
     ...buttons: Child[]
   ) {
-    const corner = h("div", { class: "corner", role: "toolbar", "aria-label": "Options of the graph" }, ...buttons);
-    stopAt(corner);
-    listenForArrows(corner, ["ArrowLeft", "ArrowRight"]);
     // A screen reader hears nothing from inside the drawing.
     const spoken = h("span", { class: "unseen", "aria-live": "polite" });
-    this.element = h("div", { class: "plot" }, this.paper, spoken, corner.hasChildNodes() && corner);
+    this.element = h("div", { class: "plot" }, this.paper, spoken);
+    addCorner(this.element, buttons);
     const move = (cursor?: Pixel): void => {
       this.cursor = cursor;
       this.draw(this.measure());
