@@ -20,7 +20,7 @@ test("a liquid is one surface, deeper in colour where it is thicker, and spheres
   await page.getByLabel("Colour by").selectOption("pressure");
   await expect(page.locator(".color-scale")).toHaveText(/Pressure 0.*Pa/);
   expect(difference(plain, await pixels(figure))).toBeGreaterThan(0.01);
-  await expect(page.locator(".measured circle")).toHaveCount(8);
+  await expect(page.locator(".measured")).toHaveAttribute("d", /^(M[^M]+){8}$/);
 });
 
 test("the wand makes a simple particle special, a drag pulls the fluid, and a replay has both", async ({

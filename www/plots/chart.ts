@@ -3,6 +3,8 @@
 import { svg } from "../ui/dom";
 import { figures, withUnit } from "../ui/numbers";
 import type { Pixel } from "../ui/pixels";
+import { FONT_FAMILY, Lettering } from "./lettering";
+import { dotPath, linePath } from "./paths";
 import { type Axis, Scale } from "./scale";
 
 export interface Curve {
@@ -35,48 +37,66 @@ export interface Canvas {
   cursor?: Pixel;
 }
 
-/** Moves the labels apart until none overlaps, keeping their order and staying above `bottom`. */
-function spread(places: number[], gap: number, bottom: number): number[] {
-  const order = places.map((y, index) => ({ y, index })).sort((a, b) => a.y - b.y);
-  let above = -Infinity;
-  for (const label of order) above = label.y = Math.max(label.y, above + gap);
-  let below = bottom + gap;
-  for (const label of order.reverse()) below = label.y = Math.min(label.y, below - gap);
+/** The height of a line of text, in font sizes. */
+const LEADING = 1.1;
+/** The curves' names take at most this share of a chart's width. */
+const NAMES = 0.36;
+/** The most lines that a heading, an axis's name or a curve's name is broken into. */
+const LINES = 3;
+
+/** Moves labels apart until none overlaps, keeping their order and staying above `bottom`. Returns the middle of each. */
+function spread(labels: { y: number; height: number }[], bottom: number): number[] {
+  const order = labels.map((label, index) => ({ ...label, index })).sort((a, b) => a.y - b.y);
+  let edge = -Infinity;
+  for (const label of order) {
+    label.y = Math.max(label.y, edge + label.height / 2);
+    edge = label.y + label.height / 2;
+  }
+  edge = bottom;
+  for (const label of order.reverse()) {
+    label.y = Math.min(label.y, edge - label.height / 2);
+    edge = label.y - label.height / 2;
+  }
   return order.sort((a, b) => a.index - b.index).map(({ y }) => y);
 }
 
-/** A path through places, with a gap wherever one cannot be shown. */
-function path(places: Pixel[]): string {
-  const isShown = (place?: Pixel): boolean => Number.isFinite((place?.[0] ?? Number.NaN) + (place?.[1] ?? 0));
-  const step = (place: Pixel, index: number): string =>
-    isShown(place) ? `${isShown(places[index - 1]) ? "L" : "M"}${place[0].toFixed(1)} ${place[1].toFixed(1)}` : "";
-  return places.map(step).join("");
-}
+const withUnitAfter = (name: string, unit: string): string => (unit ? `${name} (${unit})` : name);
 
 class Drawing {
   private readonly x: Scale;
   private readonly y: Scale;
-  private readonly names: string[];
+  private readonly lettering: Lettering;
+  private readonly bold: Lettering;
+  /** The lines of the heading, of the bottom axis's name, and of each curve's name. */
+  private readonly title: string[];
+  private readonly axisName: string[];
+  private readonly names: string[][];
   private readonly places: Pixel[][];
 
   constructor(
     private readonly chart: Chart,
     private readonly canvas: Canvas,
   ) {
-    const [{ curves }, { width, height, fontSize }] = [chart, canvas];
-    const room = (texts: string[], least: number): number =>
-      0.58 * fontSize * Math.max(least, ...texts.map((text) => text.length));
-    const short = ({ label }: Curve): string => (label.length > 18 ? `${label.slice(0, 17)}…` : label);
-    this.names = curves.length > 1 ? curves.map(short) : [];
-    const foot = chart.x.isTime ? 1.7 : 2.9;
-    const [ys, xs] = [curves.flatMap(({ ys, bars }) => (bars ? [0, ...ys] : ys)), curves.flatMap(({ xs }) => xs)];
-    this.y = new Scale(chart.y, ys, height - foot * fontSize, 2.2 * fontSize, 3 * fontSize);
-    const left =
-      room(
-        this.y.ticks.map(({ text }) => text),
-        4,
-      ) + 6;
-    this.x = new Scale(chart.x, xs, left, width - room(this.names, 0) - 10, 5 * fontSize);
+    const { curves } = chart;
+    const { width, height, fontSize } = canvas;
+    const leading = LEADING * fontSize;
+    this.lettering = new Lettering(fontSize);
+    this.bold = new Lettering(1.12 * fontSize, 600);
+    this.title = this.bold.wrap(withUnitAfter(chart.title, chart.y.unit), width, LINES);
+    this.axisName = chart.x.isTime ? [] : this.lettering.wrap(withUnitAfter(chart.x.label, chart.x.unit), width, LINES);
+
+    const top = fontSize + this.title.length * LEADING * this.bold.size;
+    const bottom = height - 1.8 * fontSize - this.axisName.length * leading;
+    const ys = curves.flatMap(({ ys, bars }) => (bars ? [0, ...ys] : ys));
+    this.y = new Scale(chart.y, ys, bottom, top, 3 * fontSize);
+
+    const linesEach = Math.min(Math.floor((bottom - top + leading) / (curves.length * leading)), LINES);
+    const nameOf = ({ label }: Curve): string[] => this.lettering.wrap(label, NAMES * width, linesEach);
+    this.names = curves.length > 1 ? curves.map(nameOf) : [];
+    const left = this.lettering.widest(["0000", ...this.y.ticks.map(({ text }) => text)]) + 6;
+    const right = width - this.lettering.widest(this.names.flat()) - 8;
+    const xs = curves.flatMap(({ xs }) => xs);
+    this.x = new Scale(chart.x, xs, left, right, 5 * fontSize);
     this.places = curves.map(({ xs, ys }) =>
       xs.map((x, row): Pixel => [this.x.place(x), this.y.place(ys[row] ?? Number.NaN)]),
     );
@@ -88,6 +108,18 @@ class Drawing {
       { x: x.toFixed(1), y: y.toFixed(1), dy: "0.35em", "text-anchor": anchor, fill, opacity },
       content,
     );
+  }
+
+  /** Text that is centred on a place, or as near to it as the chart's edges allow. */
+  private centred(content: string, [x, y]: Pixel): SVGElement {
+    const half = this.lettering.width(content) / 2;
+    return this.text(content, [Math.max(Math.min(x, this.canvas.width - half), half), y], "middle");
+  }
+
+  heading(): SVGElement[] {
+    const { size, weight } = this.bold;
+    const style = { fill: this.canvas.ink, "font-weight": weight, "font-size": size };
+    return this.title.map((line, row) => svg("text", { y: ((1 + LEADING * row) * size).toFixed(1), ...style }, line));
   }
 
   private rule(d: string, opacity: number): SVGElement {
@@ -104,18 +136,15 @@ class Drawing {
       axis.isTime
         ? this.rule(`M${at.toFixed(1)} ${y.from}v4`, 0.35)
         : this.rule(`M${at.toFixed(1)} ${y.from}V${y.to}`, text === "0" ? 0.35 : 0.1),
-      this.text(
-        axis.isTime && index === x.ticks.length - 1 ? withUnit(text, x.unit) : text,
-        [at, y.from + fontSize],
-        "middle",
-      ),
+      this.centred(axis.isTime && index === x.ticks.length - 1 ? withUnit(text, x.unit) : text, [
+        at,
+        y.from + fontSize,
+      ]),
     ]);
-    const name = x.unit ? `${axis.label} (${x.unit})` : axis.label;
-    return [
-      ...levels,
-      ...marks,
-      ...(axis.isTime ? [] : [this.text(name, [(x.from + x.to) / 2, y.from + 2.2 * fontSize], "middle")]),
-    ];
+    const name = this.axisName.map((line, row) =>
+      this.centred(line, [(x.from + x.to) / 2, y.from + (2.2 + LEADING * row) * fontSize]),
+    );
+    return [...levels, ...marks, ...name];
   }
 
   private bars(places: Pixel[], fill: string): SVGElement[] {
@@ -125,11 +154,20 @@ class Drawing {
     return [svg("path", { class: "bars", d: places.map(bar).join(""), fill, opacity: 0.6 })];
   }
 
+  /** Measured points, as one path. Where they are too many to tell apart they are small, and those that others hide are left out. */
+  private scatter(places: Pixel[], stroke: string): SVGElement {
+    const isCrowded = places.length > this.canvas.width;
+    const diameter = this.canvas.fontSize / (isCrowded ? 4 : 1.75);
+    const d = dotPath(places, isCrowded ? diameter / 1.5 : 0.1);
+    return svg("path", { class: "measured", d, stroke, "stroke-width": diameter, "stroke-linecap": "round" });
+  }
+
   curves(): SVGElement[] {
     const { fontSize } = this.canvas;
     return this.chart.curves.flatMap(({ color, dashed, dots, bars, loose }, index) => {
       const places = this.places[index] ?? [];
       if (bars) return this.bars(places, color);
+      if (loose) return [this.scatter(places, color)];
       const style = {
         fill: "none",
         stroke: color,
@@ -138,12 +176,11 @@ class Drawing {
       };
       const marks = places.flatMap(([cx, cy], row) =>
         dots && Number.isFinite(cx + cy)
-          ? svg("circle", { cx, cy, r: fontSize / (loose ? 3.5 : dots[row] ? 4.5 : 9), fill: color })
+          ? svg("circle", { cx, cy, r: fontSize / (dots[row] ? 4.5 : 9), fill: color })
           : [],
       );
-      if (loose) return [svg("g", { class: "measured" }, ...marks)];
       return [
-        svg("path", { class: "curve", d: path(places), ...style, "stroke-dasharray": dashed && "4 3" }),
+        svg("path", { class: "curve", d: linePath(places), ...style, "stroke-dasharray": dashed && "4 3" }),
         ...marks,
       ];
     });
@@ -156,9 +193,17 @@ class Drawing {
       const [first, last] = [shown[0], shown.at(-1)];
       return (this.chart.x.isTime || (last?.[0] ?? 0) >= (first?.[0] ?? 0) ? last : first)?.[1] ?? this.y.from;
     };
-    const levels = spread(this.places.map(end), 1.1 * this.canvas.fontSize, this.y.from);
-    return this.names.map((name, index) =>
-      this.text(name, [this.x.to + 5, levels[index] ?? 0], "start", this.chart.curves[index]?.color, 1),
+    const leading = LEADING * this.canvas.fontSize;
+    const wanted = this.names.map((lines, index) => ({
+      y: end(this.places[index] ?? []),
+      height: leading * lines.length,
+    }));
+    const middles = spread(wanted, this.y.from + leading / 2);
+    return this.names.flatMap((lines, index) =>
+      lines.map((line, row) => {
+        const y = (middles[index] ?? 0) + (row - (lines.length - 1) / 2) * leading;
+        return this.text(line, [this.x.to + 5, y], "start", this.chart.curves[index]?.color, 1);
+      }),
     );
   }
 
@@ -178,17 +223,21 @@ class Drawing {
     const shown = chart.x.isTime
       ? nearest.filter(({ place }) => Math.abs(place[0] - first.place[0]) < 2 * fontSize)
       : [first];
+    const reading = (label: string, value: number, unit: string): string => {
+      const number = ` ${withUnit(figures(value), unit)}`;
+      return this.lettering.shorten(label, this.canvas.width - 8 - this.lettering.width(number)) + number;
+    };
     const rows = [
       {
-        text: `${chart.x.label} ${withUnit(figures((first.curve.xs[first.row] ?? 0) / x.per), x.unit)}`,
+        text: reading(chart.x.label, (first.curve.xs[first.row] ?? 0) / x.per, x.unit),
         color: this.canvas.ink,
       },
       ...shown.map(({ curve, row }) => ({
-        text: `${curve.label} ${withUnit(figures(curve.ys[row] ?? 0), chart.y.unit)}`,
+        text: reading(curve.label, curve.ys[row] ?? 0, chart.y.unit),
         color: curve.color,
       })),
     ];
-    const width = 0.58 * fontSize * Math.max(...rows.map(({ text }) => text.length)) + 8;
+    const width = this.lettering.widest(rows.map(({ text }) => text)) + 8;
     const [at] = first.place;
     const left = Math.max(0, at + 8 + width < this.canvas.width ? at + 8 : at - 8 - width);
     const box = { class: "read-off", x: left, y: y.to - 4, width, height: 1.2 * fontSize * rows.length + 4, rx: 4 };
@@ -208,19 +257,19 @@ class Drawing {
 }
 
 export function drawChart(chart: Chart, canvas: Canvas): SVGSVGElement {
-  const [drawing, { width, height, fontSize, ink, cursor }] = [new Drawing(chart, canvas), canvas];
-  const heading = chart.y.unit ? `${chart.title} (${chart.y.unit})` : chart.title;
+  const [drawing, { width, height, fontSize, cursor }] = [new Drawing(chart, canvas), canvas];
+  const heading = withUnitAfter(chart.title, chart.y.unit);
   const frame = {
     width,
     height,
     viewBox: `0 0 ${width} ${height}`,
     "font-size": fontSize,
-    "font-family": "system-ui, sans-serif",
+    "font-family": FONT_FAMILY,
   };
   return svg(
     "svg",
     { ...frame, role: "img", "aria-label": `${heading} ${chart.x.isTime ? "over time" : `against ${chart.x.label}`}` },
-    svg("text", { y: fontSize * 1.1, fill: ink, "font-weight": 600, "font-size": 1.12 * fontSize }, heading),
+    ...drawing.heading(),
     ...drawing.axes(),
     ...drawing.curves(),
     ...drawing.labels(),
