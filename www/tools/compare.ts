@@ -7,6 +7,7 @@ import { plotView } from "../plots/view";
 import { controlView } from "../ui/control";
 import { button, h, keyed, setChildren, swatch } from "../ui/dom";
 import { brief, clock, figures } from "../ui/numbers";
+import { equalCost } from "./equal-cost";
 import { fillTable, type Tool } from "./tool";
 
 /** The engine's limit. */
@@ -25,7 +26,6 @@ const FAVOURITES = [
 
 /** Each is a value of the scene, with what a ticked and a clear box stand for. */
 const SWITCHES: [path: string, label: string, on: string | boolean, off: string | boolean][] = [
-  ["compare.equal", "Same number of force evaluations", "cost", "step"],
   ["compare.layout", "Side by side", "side-by-side", "ghosts"],
   ["compare.reference", "Show the true motion", true, false],
 ];
@@ -41,6 +41,7 @@ export function compare(simulation: Simulation): Tool {
     simulation.slide("compare.runs", [...runs(), longer || { integrator }]);
   };
   const adder = button({ class: "plain" }, add, "Add a run");
+  const cost = equalCost(simulation);
   const switches = SWITCHES.map(([path, label, on, off]) => {
     const control = (value: boolean): Control => ({
       kind: "flag",
@@ -94,7 +95,7 @@ export function compare(simulation: Simulation): Tool {
       );
     }
     adder.hidden = rows.length >= MOST;
-    for (const part of [...rows, ...switches]) part.update(about);
+    for (const part of [...rows, cost, ...switches]) part.update?.(about);
   };
 
   const draw = (status: Status, readings: () => Readings): void => {
@@ -107,6 +108,7 @@ export function compare(simulation: Simulation): Tool {
       return [[keyed(key), run.evaluations.toLocaleString("en"), error]];
     });
     fillTable(table, ["Run", "Evaluations", "Energy error (J)"], scores);
+    cost.draw?.(status, readings);
   };
   const chart = plotView("error", simulation, false);
   chart?.element.classList.add("tall");
@@ -115,7 +117,7 @@ export function compare(simulation: Simulation): Tool {
     { class: "hint" },
     "Run other integrators or steps beside the one above. Each starts as it does.",
   );
-  const options = h("div", { class: "switches" }, ...switches.map(({ element }) => element));
+  const options = h("div", { class: "switches" }, cost.element, ...switches.map(({ element }) => element));
   const element = h(
     "section",
     { class: "tool", "aria-label": "Compare" },
