@@ -25,12 +25,16 @@ export function measurements(simulation: Simulation): Tool {
   return { element: h("section", { class: "measurements" }, h("h3", {}, "Measured"), table), draw };
 }
 
-export function answer(): Tool {
+/** The scene's answer, hidden until it is asked for. `withQuestion` is for a figure, which has no header to ask it in. */
+export function answer(withQuestion: boolean): Tool {
+  const question = h("p", { class: "question" });
   const text = h("p");
-  return {
-    element: h("details", { class: "answer" }, h("summary", {}, "Show the answer"), text),
-    update: (about) => setText(text, about.answer),
+  const details = h("details", {}, h("summary", {}, "Show the answer"), text);
+  const update = (about: About): void => {
+    setText(question, about.description);
+    setText(text, about.answer);
   };
+  return { element: h("section", { class: "answer" }, withQuestion && question, details), update };
 }
 
 export function newPlot(simulation: Simulation): Tool {
@@ -47,7 +51,10 @@ export function newPlot(simulation: Simulation): Tool {
     });
   const [y, x] = [field("Quantity to plot", ""), field("Quantity to plot it against", "time")];
   const add = (): void => {
-    const plot = { y: [y.value.trim()], ...(x.value.trim() === "time" ? {} : { x: x.value.trim() }) };
+    // A space may be part of an id.
+    const read = ({ value }: HTMLInputElement): string =>
+      simulation.about?.quantities.includes(value) ? value : value.trim();
+    const plot = { y: [read(y)], ...(read(x) === "time" ? {} : { x: read(x) }) };
     if (simulation.slide("plots", [...simulation.value<unknown[]>("plots"), plot])) simulation.rerun();
   };
   for (const each of [y, x]) each.addEventListener("keydown", ({ key }) => key === "Enter" && add());

@@ -57,7 +57,14 @@ export class Panel {
     simulation.on("load", () => this.made.clear());
     simulation.on("change", () => this.arrange());
     simulation.on("analysis", () => this.arrange());
-    simulation.on("status", this.redraw);
+    let wasPlaying = false;
+    simulation.on("status", () => {
+      const isPlaying = simulation.status?.playing === true;
+      // A slow panel is drawn seldom while the run plays, and a pause must not wait for its next turn.
+      if (wasPlaying && !isPlaying) this.draw();
+      else this.redraw();
+      wasPlaying = isPlaying;
+    });
   }
 
   private part(key: unknown[], make: () => Tool): Tool {
@@ -102,7 +109,7 @@ export class Panel {
             ),
           ]
         : []),
-      ...(about.answer ? [this.part(["answer", 0], answer)] : []),
+      ...(about.answer ? [this.part(["answer", isFull], () => answer(!isFull))] : []),
     ];
     const readouts = (names: string[]): Tool[] => [...new Set(names)].map((name) => this.readout(name, about, isFull));
     if (!isFull) return [...top, ...readouts(chosen.plots ?? ownReadouts(about))];
