@@ -114,16 +114,11 @@ export class SceneList {
 
   private fill(): void {
     const query = this.search.value.trim();
-    const files = search(query, this.files, (path) => [path]).map((path) =>
+    const files = search(query, this.files, (path) => ({ title: path })).map((path) =>
       button({ value: path }, () => this.actions.openFile(path), path.split("/").at(-1)),
     );
-    const drafts = search(query, allDrafts(), ({ title }) => [title]).map((draft) => this.draftEntry(draft));
-    const found = search(query, this.entries, ({ title, name, topic, description }) => [
-      title,
-      name,
-      topic,
-      description,
-    ]);
+    const drafts = search(query, allDrafts(), ({ title }) => ({ title })).map((draft) => this.draftEntry(draft));
+    const found = search(query, this.entries, (entry) => entry);
     const headingOf = (entry?: GalleryEntry): string | undefined => entry && (query ? "Found" : entry.topic);
     const scenes = found.flatMap((entry, index) => {
       const { name, title, description } = entry;
