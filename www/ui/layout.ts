@@ -20,6 +20,7 @@ import { button, h, setChildren, setText, styleSheet } from "./dom";
 import { Drawer } from "./drawer";
 import { icon, iconButton } from "./icons";
 import { helpDialog, listenForKeys } from "./keys";
+import { notices } from "./notices";
 import { FileOpener } from "./opener";
 import { Panel } from "./panel";
 import { SceneList } from "./scene-list";
@@ -71,7 +72,14 @@ export class Layout {
     const section = h("h2", { class: "unseen" }, "The simulation");
     this.help = iconButton("help", "Keys and gestures", actions.help);
     const header = h("div", { class: "top" }, this.drawer.button, this.title, summary, this.help, share, section);
-    this.root.append(header, this.stage.element, transport(simulation), this.panel.element, this.drawer.scrim);
+    this.root.append(
+      header,
+      this.stage.element,
+      notices(simulation),
+      transport(simulation),
+      this.panel.element,
+      this.drawer.scrim,
+    );
 
     sheet ??= styleSheet(base, layout, stage, panel, tools, dialogs, design);
     const shadow = host.attachShadow({ mode: "open" });

@@ -6,7 +6,6 @@ import { arrow } from "./arrow";
 import { h, keyed, press, setChildren, setText, svg, throttled } from "./dom";
 import { type Instrument, listenForGestures } from "./gestures";
 import { iconButton } from "./icons";
-import { notices } from "./notices";
 import { brief, clock, figures, vector, withUnit } from "./numbers";
 import { PerformanceOverlay } from "./performance";
 import { playButton } from "./transport";
@@ -84,7 +83,6 @@ export class Stage {
       foot,
       this.body,
       this.performance.element,
-      notices(simulation),
     );
     listenForGestures(this.canvas, simulation, {
       ownsScroll: actions.ownsScroll,
