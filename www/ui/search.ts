@@ -26,7 +26,7 @@ function stem(word: string): string {
 function match(typed: string, words: string[]): number {
   const root = stem(typed);
   if (words.some((word) => stem(word) === root)) return 1;
-  return words.some((word) => word.startsWith(root) || word.startsWith(typed)) ? 0.5 : 0;
+  return words.some((word) => word.startsWith(root) || word.startsWith(typed)) ? 0.3 : 0;
 }
 
 /** The items that match every word of the query, the best first. Items that are as good as each other keep their order. */
@@ -46,7 +46,8 @@ export function search<Item>(query: string, items: Item[], textsOf: (item: Item)
     const scores = wanted.map((word) =>
       fields.reduce((sum, { weight, words }) => sum + weight * match(word, words), title.includes(word) ? 1 : 0),
     );
-    return scores.includes(0) ? 0 : scores.reduce((sum, part) => sum + part, 0);
+    const isNamed = texts.name === wanted.map(stem).join("-");
+    return scores.includes(0) ? 0 : scores.reduce((sum, part) => sum + part, isNamed ? WEIGHTS.title : 0);
   };
   const scored = items.map((item) => ({ item, score: score(textsOf(item)) })).filter(({ score }) => score > 0);
   return scored.sort((first, second) => second.score - first.score).map(({ item }) => item);
