@@ -12,6 +12,8 @@ pub mod json;
 mod obj;
 mod parameters;
 mod rules;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod view;
 mod warnings;

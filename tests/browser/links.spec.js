@@ -108,20 +108,6 @@ test("a replay that ends in another state than it was recorded with says so", as
   await expect(page).toHaveURL(/#scene=spring&set.bodies.bob.position.x=1.2$/);
 });
 
-test("a link shows the edition that it was made with, after the gallery has a better one", async ({ page, site }) => {
-  const listing = readFileSync("dist/gallery.json", "utf8");
-  site.files["/gallery.json"] = listing.replace('"name":"spring"', '"name":"spring-v2"');
-  site.files["/scenes/spring-v2.json"] = readFileSync("scenes/damped-spring.json");
-  site.files["/scenes/thumbnails/spring-v2-light.webp"] = readFileSync("scenes/thumbnails/spring-light.webp");
-  await page.goto(`${site.url}#scene=spring&dt=0.05&paused=1`);
-  const figure = await ready(page);
-  await call(figure, "advance", 1);
-  expect(await call(figure, "snapshot")).toEqual(JSON.parse(kinelab(["run", "spring", "--dt=0.05", "--time=1"])));
-  await expect(page.getByText("The gallery has a newer edition")).toBeVisible();
-  await page.getByRole("button", { name: "Open it" }).click();
-  await expect(page).toHaveURL(/#scene=spring-v2$/);
-});
-
 test("a hosted scene brings its textures, sends no cookies, and reaches no third host", async ({
   page,
   context,

@@ -25,11 +25,27 @@ fn holds(now: &Value, then: &Value) -> bool {
     }
 }
 
+/// Takes away the parts of a gallery scene that a later release may mend.
+fn forget_presentation(value: &mut Value) {
+    const MENDABLE: [&str; 7] = ["title", "description", "answer", "look", "view", "plots", "controls"];
+    match value {
+        Value::Object(members) => {
+            members.retain(|key, _| !MENDABLE.contains(&key.as_str()));
+            members.values_mut().for_each(forget_presentation);
+        }
+        Value::Array(items) => items.iter_mut().for_each(forget_presentation),
+        _ => {}
+    }
+}
+
 #[test]
 fn scenes_and_links_open_as_they_did() {
     for line in of_each_release("opened.jsonl").concat().lines() {
-        let then: Value = serde_json::from_str(line).unwrap();
-        let input = then["input"].as_str().unwrap();
+        let mut then: Value = serde_json::from_str(line).unwrap();
+        let input = then["input"].as_str().unwrap().to_owned();
+        if input.contains("#scene=") {
+            forget_presentation(&mut then);
+        }
         for (key, arguments) in [("scene", "convert"), ("start", "run --time 0"), ("end", "run")] {
             if let Some(then) = then.get(key) {
                 let Outcome { out, messages, .. } = kinelab(&format!("{arguments} {input}"), "");

@@ -16,7 +16,7 @@ import panel from "../generated/panel.css";
 import stage from "../generated/stage.css";
 import tools from "../generated/tools.css";
 import { shareDialog } from "../share/dialog";
-import { button, h, setChildren, setText, styleSheet } from "./dom";
+import { button, h, setText, styleSheet } from "./dom";
 import { Drawer } from "./drawer";
 import { icon, iconButton } from "./icons";
 import { helpDialog, listenForKeys } from "./keys";
@@ -38,7 +38,6 @@ export class Layout {
   private readonly root = h("div", { class: "root", tabindex: -1 });
   private readonly title = h("h1");
   private readonly description = h("p");
-  private readonly edition = h("p", { class: "hint" });
   private readonly stage: Stage;
   private readonly panel: Panel;
   private readonly files: FileOpener;
@@ -67,7 +66,7 @@ export class Layout {
     this.stage = new Stage(simulation, actions);
     this.panel = new Panel(simulation, owner.presentation);
     const share = button({ class: "accent" }, () => this.share(), icon("share"), "Share");
-    const summary = h("div", { class: "summary" }, this.description, this.edition);
+    const summary = h("div", { class: "summary" }, this.description);
     // The panel's headings are of the third level, which suits a figure in a chapter.
     const section = h("h2", { class: "unseen" }, "The simulation");
     this.help = iconButton("help", "Keys and gestures", actions.help);
@@ -221,7 +220,6 @@ export class Layout {
 
   private async loaded(): Promise<void> {
     if (this.drawer.isOpen) this.focusPicture();
-    setChildren(this.edition, []);
     if (!this.list) return;
     const chosen = this.chosen;
     const entries = await gallery().catch(() => []);
@@ -229,11 +227,5 @@ export class Layout {
     const first = entries[0]?.title === title ? entries[0]?.name : "";
     this.list.mark(this.studio?.designer.draftId ?? (chosen || first) ?? "");
     this.list.reveal();
-    // A released scene never changes. A better one is added beside it, as NAME-v2, and takes its place in the list.
-    const stem = (name: string): string => name.replace(/-v\d+$/, "");
-    const newer = entries.find(({ name }) => name !== chosen && stem(name) === stem(chosen));
-    const open = newer && button({ class: "plain" }, () => this.owner.open(pair("scene", newer.name)), "Open it");
-    if (open)
-      setChildren(this.edition, ["This is the scene as it was linked. The gallery has a newer edition. ", open]);
   }
 }
