@@ -100,12 +100,7 @@ fn files_as_people_save_them_give_the_same_run() {
             format!("{mark}{text}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
         };
         let latin: Vec<u8> = text.chars().map(|c| c as u8).collect();
-        let encodings = [
-            utf16("\u{feff}", u16::to_le_bytes),
-            utf16("\u{feff}", u16::to_be_bytes),
-            utf16("", u16::to_le_bytes),
-            latin,
-        ];
+        let encodings = [utf16("\u{feff}", u16::to_le_bytes), utf16("\u{feff}", u16::to_be_bytes), latin];
         let spellings = [
             format!("\u{feff}{text}"),
             format!("\n\n{text}\u{1a}"),
@@ -124,6 +119,20 @@ fn files_as_people_save_them_give_the_same_run() {
     ];
     for (from, to) in spellings {
         assert_eq!(after(0.5, JSON.replace(from, to)), after(0.5, JSON), "{to}");
+    }
+}
+
+#[test]
+fn encodings_keep_their_letters_and_an_unknown_one_is_refused() {
+    let text = r#"{ "version": 1, "title": "Größe – 5 €" }"#;
+    let windows = b"{ \"version\": 1, \"title\": \"Gr\xf6\xdfe \x96 5 \x80\" }".to_vec();
+    let wide = |mark: &str| format!("{mark}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<u8>>();
+    for contents in [text.into(), windows, wide("\u{feff}")] {
+        assert!(Scene::parse(contents, "").unwrap().to_json().contains("Größe – 5 €"));
+    }
+    let utf32 = format!("\u{feff}{text}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+    for contents in [wide(""), utf32] {
+        assert!(open(contents).unwrap_err().contains("Save it as UTF-8"));
     }
 }
 

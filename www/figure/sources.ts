@@ -3,6 +3,7 @@
 import { type Bytes, fetchForeign, gallery, galleryScene, sceneAddress } from "../engine/assets";
 import { loadEngine } from "../engine/loader";
 import { keysOf } from "./fragment";
+import { textOf } from "./text";
 
 /** Finds a texture by the path that a material gives. */
 export type TextureSource = (path: string) => Promise<Blob | undefined>;
@@ -10,13 +11,16 @@ export type TextureSource = (path: string) => Promise<Blob | undefined>;
 export interface SceneFile {
   /** What messages call it. */
   name: string;
+  /** The text, in UTF-8. */
   contents: Bytes;
   textures: TextureSource;
 }
 
-/** Reads just past the engine's limit at most, which is enough for the engine to refuse a larger file. */
+/** A text file in UTF-8, as the engine takes it. Of a file past the limit, only enough is read for the engine to refuse it. */
 export async function contentsOf(file: Blob): Promise<Bytes> {
-  return new Uint8Array(await file.slice(0, (await loadEngine()).fileLimit() + 1).arrayBuffer());
+  const limit = (await loadEngine()).fileLimit();
+  const bytes = new Uint8Array(await file.slice(0, limit + 1).arrayBuffer());
+  return bytes.length > limit ? bytes : new TextEncoder().encode(await textOf(bytes));
 }
 
 /** Textures beside an address. A scene must not send the reader's browser to any other host. */
@@ -42,8 +46,8 @@ export async function fromLink(fragment: string): Promise<SceneFile> {
     throw new Error(engine.notInGallery(name, known.map((entry) => entry.name).join(" ")));
   }
   if (source !== null) {
-    const contents = await fetchForeign(new URL(source), (await loadEngine()).fileLimit());
-    return { name: source, contents, textures: texturesBeside(source) };
+    const fetched = await fetchForeign(new URL(source), (await loadEngine()).fileLimit());
+    return { name: source, contents: await contentsOf(new Blob([fetched])), textures: texturesBeside(source) };
   }
   return { name: "link", contents: new Uint8Array(), textures: async () => undefined };
 }
