@@ -71,7 +71,7 @@ fn handle(viewer: &mut Viewer, inventor: &mut Inventor) {
     viewer.walk = inventor.chance(0.3).then(|| Walk::new(&viewer.lab, viewer.selected_slot(), 1.0)).flatten();
     let world = viewer.lab.world();
     viewer.force_arrows();
-    viewer.lab.track.recorder.to_csv(world);
+    crate::lab::recorder::to_csv(&viewer.lab);
     (0..world.scene().spec.histograms.len()).for_each(|index| _ = world.histogram(index));
     #[cfg(feature = "render")]
     for pane in 0..viewer.panes() {

@@ -13,12 +13,16 @@ use crate::world::World;
 use serde_json::Value;
 
 impl Lab {
-    /// Goes back to time 0, keeping what was set.
+    /// Goes back to time 0, keeping what was set. A replay goes back to its own start, and can then be played again.
     pub fn reset(&mut self) -> Result<()> {
+        if self.is_replay {
+            self.seek(0.0);
+            return Ok(());
+        }
         self.restart_with(&[])
     }
 
-    /// The same, with some more values set. After an error nothing has changed.
+    /// Starts the present scene from time 0, with some more values set. After an error nothing has changed.
     pub fn restart_with(&mut self, changes: &[(String, Value)]) -> Result<()> {
         self.start_again(&self.world().scene().with_all(changes)?)
     }
@@ -149,6 +153,7 @@ impl Lab {
         self.instants.truncate(past);
         self.has_happened(&command);
         self.log.push((now, command));
+        self.is_replay = false;
         (self.frontier, self.track.halt) = (self.world().time(), None);
         if self.rivals.iter().any(|rival| rival.role == Role::Exact) {
             self.find_truth();

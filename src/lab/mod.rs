@@ -53,6 +53,8 @@ pub struct Lab {
     truth_refusal: Option<Error>,
     pub backend: backend::Backend,
     log: Log,
+    /// Whether the log is a recorded one, to which the user has added nothing.
+    is_replay: bool,
     /// The time of each command that the run has reached.
     instants: Vec<f64>,
     /// Changes to looks, which stay as they are when time goes back.
@@ -75,6 +77,7 @@ impl Lab {
             truth_refusal: None,
             backend: Default::default(),
             log: Log::new(),
+            is_replay: false,
             instants: Vec::new(),
             restyles: Vec::new(),
             goal: Goal::Time(0.0),
@@ -92,12 +95,13 @@ impl Lab {
         self.log = log;
         self.find_truth();
         self.apply_due();
+        self.is_replay = true;
         Ok(())
     }
 
-    /// Whether this is the run's start, and its whole log: what has happened and what is to come.
-    pub fn follows(&self, start: &Scene, log: &Log) -> bool {
-        self.start.is(start) && self.log == *log
+    /// Whether the run follows a recorded log, with nothing new done to it but changes of looks.
+    pub fn is_replay(&self) -> bool {
+        self.is_replay
     }
 
     pub fn world(&self) -> &World {

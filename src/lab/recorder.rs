@@ -1,5 +1,7 @@
 //! Samples the plotted quantities as a run goes, in bounded memory.
 
+use super::rival::Role;
+use super::{Lab, legend};
 use crate::csv;
 use crate::world::World;
 use crate::world::quantity::{Quantity, plotted};
@@ -112,21 +114,40 @@ impl Recorder {
         let rows = (start..end).filter(|row| row.is_multiple_of(every) || row + 1 == end);
         rows.flat_map(|row| &self.samples[row * width..][..width]).copied().collect()
     }
+}
 
-    /// All the rows up to a world's present.
-    pub fn to_csv(&self, world: &World) -> String {
-        let heading = |quantity: &Quantity| csv::heading(&quantity.path, quantity.unit(world.model()));
-        let (header, step) = (csv::row(self.quantities.iter().map(heading)), world.clock().steps);
-        let cell = |number: &f64| {
-            if !number.is_finite() {
-                String::new()
-            } else if number.fract() == 0.0 && number.abs() < 1e15 {
-                number.to_string()
-            } else {
-                serde_json::json!(number).to_string()
-            }
-        };
-        let rows = self.rows().take(self.count_to(step)).map(|row| csv::row(row.iter().map(cell)));
-        [header].into_iter().chain(rows).map(|line| line + "\n").collect()
+/// All that a lab has recorded up to its present, as CSV.
+///
+/// The runs of a comparison have steps of their own, so their rows come one run after another, each with its run's name in a
+/// first column. The true motion's rows leave out what the plots do: all that is not a property of the motion alone.
+pub fn to_csv(lab: &Lab) -> String {
+    let is_comparison = !lab.rivals.is_empty();
+    let heading = |quantity: &Quantity| csv::heading(&quantity.path, quantity.unit(lab.world().model()));
+    let headings = lab.track.recorder.quantities.iter().map(heading);
+    let mut text = csv::row(is_comparison.then(|| "run".to_owned()).into_iter().chain(headings)) + "\n";
+    let keys = legend::runs(lab);
+    for (index, (track, role)) in lab.tracks().zip(lab.roles()).enumerate() {
+        let label = &keys[index].0;
+        let namesakes = keys[..index].iter().filter(|(earlier, _)| earlier == label).count();
+        let name = csv::text(&if namesakes == 0 { label.clone() } else { format!("{label} ({})", namesakes + 1) });
+        let recorder = &track.recorder;
+        for row in recorder.rows().take(recorder.count_to(track.world.clock().steps)) {
+            let cells = row.iter().zip(&recorder.quantities).map(|(&number, quantity)| {
+                if role == Role::Compared || quantity.is_of_motion() { cell(number) } else { String::new() }
+            });
+            text += &csv::row(is_comparison.then(|| name.clone()).into_iter().chain(cells));
+            text.push('\n');
+        }
+    }
+    text
+}
+
+fn cell(number: f64) -> String {
+    if !number.is_finite() {
+        String::new()
+    } else if number.fract() == 0.0 && number.abs() < 1e15 {
+        number.to_string()
+    } else {
+        serde_json::json!(number).to_string()
     }
 }

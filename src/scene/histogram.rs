@@ -29,6 +29,8 @@ record! {
         max: f64, example("5");
         /// How many bins there are.
         bins: u64 = 24, range(1.0, 500.0);
+        /// Whether the axis of the counts is logarithmic.
+        log_y: bool = false;
         /// A probability density to draw over it, as a formula of the value `u`, and of the `mean` and the `rms` of all the values.
         expected: Option<Density>;
         /// The name of that curve.

@@ -39,12 +39,34 @@ record! {
         grid: bool = true;
         /// The tab that the full page opens on.
         tool: Tool = "plots";
+        /// The switches of the plots that every scene has.
+        plots: BuiltInPlots = {};
         /// A background in place of the theme's.
         background: Option<Color>;
         /// Light that reaches everything, in a scene that has its own `lights`.
         ambient: Color = "#333333";
         /// Lights in place of the built-in ones. The first casts the shadows.
         lights: Vec<Light> = [], items(LIGHTS);
+    }
+
+    /// The plots that every scene has.
+    pub struct BuiltInPlots {
+        /// The plot of the kinds of energy.
+        energy: PlotSwitches = {};
+        /// The plot of the numerical error. In a comparison it is logarithmic and of the whole run, unless told otherwise.
+        error: PlotSwitches = {};
+        /// The plot of a step that varies. It is logarithmic, unless told otherwise.
+        step: PlotSwitches = {};
+    }
+
+    /// The switches in the corner of a built-in plot.
+    pub struct PlotSwitches {
+        /// Whether the bottom axis is logarithmic.
+        log_x: Option<bool>;
+        /// Whether the side axis is logarithmic.
+        log_y: Option<bool>;
+        /// Whether the plot shows the whole run, and not only the last 15 seconds or so on the clock.
+        whole_run: Option<bool>;
     }
 
     /// A camera at a given place.

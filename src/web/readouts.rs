@@ -10,6 +10,7 @@ use crate::param::Color;
 use crate::render::stage;
 use crate::scene::format::{Dataset, SceneSpec};
 use crate::scene::histogram::Histogram;
+use crate::scene::view::{BuiltInPlots, PlotSwitches};
 use crate::world::model::Model;
 use crate::world::quantity::{Quantity, paths, plotted};
 use serde_json::{Value, json};
@@ -81,6 +82,7 @@ pub fn about(viewer: &Viewer, screen: &Screen) -> Value {
         "energies": lines(&energies, spec, model),
         "plots": plots.collect::<Value>(),
         "histograms": spec.histograms.iter().map(histogram).collect::<Value>(),
+        "switches": switches(&spec.view.plots),
         "columns": quantities.iter().map(|quantity| quantity.path.as_str()).collect::<Value>(),
         "textures": textures.collect::<Value>(),
         "warnings": viewer.lab.warnings().map(|warning| warning.to_string()).collect::<Value>(),
@@ -102,12 +104,18 @@ fn scales(viewer: &Viewer) -> Value {
     scales.into()
 }
 
+/// The switches that a scene has set on the built-in plots. The others are null.
+fn switches(plots: &BuiltInPlots) -> Value {
+    let of = |own: &PlotSwitches| object!({ "logX": own.log_x, "logY": own.log_y, "wholeRun": own.whole_run });
+    object!({ "energy": of(&plots.energy), "error": of(&plots.error), "step": of(&plots.step) })
+}
+
 fn histogram(own: &Histogram) -> Value {
     let line = |label: &str, color: &str| key_of(label, Color::named(color));
     let lines =
         [line("Count", "blue")].into_iter().chain(own.expected.as_ref().map(|_| line(&own.expected_label, "red")));
     let x = object!({ "label": own.label.as_str(), "unit": own.unit.as_str() });
-    object!({ "id": own.id.as_str(), "title": own.title.as_str(), "x": x, "lines": lines.collect::<Value>() })
+    object!({ "id": own.id.as_str(), "title": own.title.as_str(), "x": x, "lines": lines.collect::<Value>(), "logY": own.log_y })
 }
 
 pub fn key_of(label: &str, color: Color) -> Value {

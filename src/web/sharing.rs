@@ -89,14 +89,6 @@ impl Figure {
         });
     }
 
-    /// Whether the run is still that replay's, with nothing new done to it.
-    #[wasm_bindgen(js_name = isOnReplay)]
-    pub fn is_on_replay(&self) -> bool {
-        let is_on = |viewer: &Viewer, replay: &Replay| viewer.lab.follows(&viewer.opened, &replay.log);
-        self.read(|viewer, screen| Ok(screen.provenance.replay.as_ref().is_some_and(|replay| is_on(viewer, replay))))
-            .unwrap_or(false)
-    }
-
     /// What to tell the user, if that replay has not ended as it was recorded.
     #[wasm_bindgen(js_name = replayMismatch)]
     pub fn replay_mismatch(&self) -> Result<Option<String>> {
@@ -107,12 +99,18 @@ impl Figure {
 
     /// The fragment of a link to what is shown, and its cautions, as JSON. `page` is a fragment of the page's own keys.
     pub fn link(&self, page: &str, with_replay: bool) -> Result<String> {
-        let (link, scene) = self.make_link(page, with_replay, true)?;
+        let (link, scene) = self.make_link(page, if with_replay { History::SoFar } else { History::None }, true)?;
         let mut cautions = link.cautions(&scene);
         if with_replay && self.read(|viewer, _| Ok(viewer.lab.world().twin().is_some()))? {
             cautions.push("This run is on the GPU, so its replay will not be the same bit for bit.".into());
         }
         Ok(object!({ "fragment": link.fragment(), "cautions": cautions }).to_string())
+    }
+
+    /// The fragment for the address bar. It keeps the whole of a replay that was opened, until something new is done.
+    #[wasm_bindgen(js_name = addressFragment)]
+    pub fn address_fragment(&self, page: &str) -> Result<String> {
+        Ok(self.make_link(page, History::Opened, true)?.0.fragment())
     }
 
     /// One HTML file. `names` is a JSON list, with a name for each of the `assets`.
@@ -126,7 +124,7 @@ impl Figure {
         names: &str,
         assets: Vec<js_sys::Uint8Array>,
     ) -> Result<String> {
-        let (link, scene) = self.make_link(page, with_replay, false)?;
+        let (link, scene) = self.make_link(page, if with_replay { History::SoFar } else { History::None }, false)?;
         let names = json::parse(names)?;
         let named =
             assets.iter().enumerate().map(|(index, bytes)| Some((names[index].as_str()?.to_owned(), bytes.to_vec())));
@@ -135,14 +133,29 @@ impl Figure {
     }
 }
 
+/// Which replay a link is to hold.
+#[derive(Clone, Copy)]
+enum History {
+    None,
+    /// The run up to the present.
+    SoFar,
+    /// The replay that was opened, if the run still follows it.
+    Opened,
+}
+
 impl Figure {
-    fn make_link(&self, page: &str, with_replay: bool, may_refer: bool) -> Result<(Link, Scene)> {
+    fn make_link(&self, page: &str, history: History, may_refer: bool) -> Result<(Link, Scene)> {
         self.audit();
         self.read(|viewer, screen| {
-            let scene = if with_replay { viewer.lab.history().0 } else { viewer.lab.world().scene() };
+            let replay = match history {
+                History::None => None,
+                History::SoFar => Some(Replay::of(&viewer.lab)),
+                History::Opened => screen.provenance.replay.clone().filter(|_| viewer.lab.is_replay()),
+            };
+            let scene = if replay.is_some() { viewer.lab.history().0 } else { viewer.lab.world().scene() };
             let origin =
                 screen.provenance.origin.as_ref().filter(|_| may_refer).map(|(source, original)| (source, original));
-            let (replay, page) = (with_replay.then(|| Replay::of(&viewer.lab)), Link::parse(page)?.page);
+            let page = Link::parse(page)?.page;
             let mut link = Link { orbit: viewer.orbit, replay, page, ..Link::to(scene, origin) };
             // Left out, the size would be chosen afresh for each reader.
             if let Some(control) = backend::size_control(scene).filter(|_| !backend::has_size(&link, scene)) {

@@ -175,7 +175,9 @@ export interface About {
   controls: Control[];
   energies: Line[];
   plots: PlotSpec[];
-  histograms: (Pick<PlotSpec, "title" | "x" | "lines"> & { id: string })[];
+  histograms: (Pick<PlotSpec, "title" | "x" | "lines" | "logY"> & { id: string })[];
+  /** The switches that the scene has set on each built-in plot. The others are null. */
+  switches: Record<"energy" | "error" | "step", Record<"logX" | "logY" | "wholeRun", boolean | null>>;
   /** The path of each number in a row of samples. */
   columns: string[];
   textures: { material: number; path: string }[];

@@ -2,7 +2,7 @@
 
 import type { KinelabFigure } from "./element";
 import { EVENTS } from "./events";
-import { keysOf, type Presentation, writePresentation } from "./fragment";
+import { type Presentation, writePresentation } from "./fragment";
 import { messageOf, type Simulation } from "./simulation";
 
 const COMMANDS = ["load", "play", "pause", "reset", "advance", "seek", "snapshot", "set", "link"] as const;
@@ -53,7 +53,7 @@ export class Page {
   private fragment(): string {
     const { ui, theme, controls, plots, paused } = this.owner.linked();
     const page = { ui, theme, controls, plots, speed: this.simulation.speed, paused };
-    return this.simulation.link(writePresentation(page), false).fragment;
+    return this.simulation.core?.addressFragment(writePresentation(page)) ?? "";
   }
 
   private loaded(): void {
@@ -70,9 +70,7 @@ export class Page {
 
   private schedule(): void {
     clearTimeout(this.timer);
-    // Stepping through a replay changes the scene too, and its link stays until the reader does something new.
-    const isReplaying = keysOf(location.hash).has("replay") && this.simulation.core?.isOnReplay();
-    if (this.following || isReplaying) return;
+    if (this.following) return;
     this.timer = setTimeout(() => this.fragment() !== this.opened && this.write("replaceState", history.state), DELAY);
   }
 

@@ -11,26 +11,44 @@ export const plotTitle = ({ title, lines }: PlotSpec): string => title || lines.
 
 const TIME: Line = { path: "time", label: "Time", unit: "s", color: "", isOfMotion: true };
 
+export interface Plot extends PlotSpec {
+  /** The path of the record in the scene that holds the plot's switches. */
+  path: string;
+}
+
 /** The scene's plots, and those that every scene has. */
-export function allPlots(about: About): PlotSpec[] {
+export function allPlots(about: About): Plot[] {
   const isError = ({ path }: Line): boolean => path === "energy.error";
-  const plain = { x: TIME, logX: false, logY: false, wholeRun: false };
   const isCompared = about.runs.filter((run) => !run.isTruth).length > 1;
   const step = { ...TIME, path: "dt", label: "Step", color: about.integrator.color, isOfMotion: false };
-  const builtIn = [
-    ...about.histograms.map((own, histogram) => ({ ...plain, ...own, histogram })),
-    ...(about.hasVariableStep ? [{ ...plain, id: "step", title: "Step", lines: [step], logY: true }] : []),
-    { ...plain, id: "energy", title: "Energy", lines: about.energies.filter((line) => !isError(line)) },
-    {
-      ...plain,
-      id: "error",
-      title: "Numerical error",
-      lines: about.energies.filter(isError),
-      logY: isCompared,
-      wholeRun: isCompared,
-    },
+  const builtIn = (id: keyof About["switches"], title: string, lines: Line[], usual: Partial<PlotSpec> = {}): Plot => {
+    const { logX, logY, wholeRun } = about.switches[id];
+    return {
+      id,
+      path: `view.plots.${id}`,
+      title,
+      x: TIME,
+      lines,
+      logX: logX ?? false,
+      logY: logY ?? usual.logY ?? false,
+      wholeRun: wholeRun ?? usual.wholeRun ?? false,
+    };
+  };
+  const own = about.plots.map((plot, index) => ({ ...plot, path: `plots.${plotName(plot, index)}` }));
+  const energies = about.energies.filter((line) => !isError(line));
+  const others = [
+    ...about.histograms.map((plot, histogram) => ({
+      ...plot,
+      path: `histograms.${plot.id}`,
+      logX: false,
+      wholeRun: false,
+      histogram,
+    })),
+    ...(about.hasVariableStep ? [builtIn("step", "Step", [step], { logY: true })] : []),
+    builtIn("energy", "Energy", energies),
+    builtIn("error", "Numerical error", about.energies.filter(isError), { logY: isCompared, wholeRun: isCompared }),
   ];
-  return [...about.plots, ...builtIn.filter(({ id }) => !about.plots.some((plot) => plot.id === id))];
+  return [...own, ...others.filter(({ id }) => !own.some((plot) => plot.id === id))];
 }
 
 function histogramOf({ title, x, lines, logY }: PlotSpec, numbers: number[]): Chart {

@@ -1,12 +1,11 @@
 // A chart on the page: its size, its read-off cursor, and the buttons in its corner.
 
-import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { button, type Child, h, press, setText } from "../ui/dom";
 import { type Pixel, placeOn } from "../ui/pixels";
 import { type Canvas, type Chart, drawChart } from "./chart";
 import { addCorner } from "./corner";
-import { allPlots, chartOf, plotName } from "./recorded";
+import { allPlots, chartOf, type Plot, plotName } from "./recorded";
 
 const KEYS: Record<string, Pixel> = {
   ArrowLeft: [-1, 0],
@@ -67,17 +66,17 @@ export class ChartView {
   }
 }
 
-/** One of the recorded plots, by name. The switches on a scene's own plot change the scene, so that links keep them. */
+/** One of the recorded plots, by name. Its switches change the scene, so that links and exports keep them. */
 export function plotView(name: string, simulation: Simulation, mayRemove: boolean): ChartView | undefined {
-  const find = (): [PlotSpec | undefined, number] => {
+  const find = (): [Plot | undefined, number] => {
     const plots = simulation.about ? allPlots(simulation.about) : [];
     const index = plots.findIndex((plot, index) => plotName(plot, index) === name);
     return [plots[index], index];
   };
   const [first, index] = find();
   if (!first) return undefined;
-  const [isOwn, chosen] = [index < (simulation.about?.plots.length ?? 0), {} as Partial<PlotSpec>];
-  const spec = (): PlotSpec => ({ ...(find()[0] ?? first), ...chosen });
+  const isOwn = index < (simulation.about?.plots.length ?? 0);
+  const spec = (): Plot => find()[0] ?? first;
   const toggles = (
     [
       ["logX", "log_x", "log x"],
@@ -86,8 +85,7 @@ export function plotView(name: string, simulation: Simulation, mayRemove: boolea
     ] as const
   ).map(([flag, key, label]) => {
     const flip = (): void => {
-      if (isOwn) simulation.slide(`plots.${name}.${key}`, !spec()[flag]);
-      else chosen[flag] = !spec()[flag];
+      simulation.slide(`${spec().path}.${key}`, !spec()[flag]);
       view.draw(view.measure());
     };
     return { flag, element: button({}, flip, label) };

@@ -5,6 +5,7 @@ mod explain;
 mod fluids;
 mod readouts;
 mod run;
+mod sharing;
 mod stability;
 mod study;
 

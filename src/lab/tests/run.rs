@@ -169,7 +169,7 @@ fn an_hour_keeps_a_bounded_number_of_keyframes_and_samples() {
     lab.set("solver.dt", json!(1.0 / 60.0)).unwrap();
     run(&mut lab, 3600.0);
     assert!((64..=128).contains(&lab.track.keyframes.len()));
-    assert!((4096..=8193).contains(&lab.track.recorder.to_csv(lab.world()).lines().count()));
+    assert!((4096..=8193).contains(&crate::lab::recorder::to_csv(&lab).lines().count()));
 }
 
 #[test]
