@@ -91,7 +91,7 @@ impl Run {
             if world.take_loss() {
                 host = None;
                 progress.suspend(|| {
-                    eprintln!("warning: The GPU was lost or ran out of memory. The CPU went on from the last snapshot.")
+                    eprintln!("warning: The GPU was lost, ran out of memory or refused a shader. The CPU went on from the last snapshot.")
                 });
             }
             if let Some(host) = host.as_ref().filter(|_| world.twin().is_none()) {

@@ -22,6 +22,7 @@ use crate::world::model::Model;
 use crate::world::remote::{self, Host};
 use crate::world::state::State;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::*;
 
@@ -58,6 +59,8 @@ pub struct Gpu {
     is_hardware: bool,
     /// Milliseconds on a steady clock.
     now: fn() -> f64,
+    /// How many errors the device has reported. It skips the whole of a submission that has one, such as a refused kernel.
+    errors: Arc<AtomicUsize>,
     /// Made when a scene first needs them, as each pipeline is.
     shared: OnceLock<Shared>,
     pipelines: Mutex<BTreeMap<(&'static str, Traits), ComputePipeline>>,
@@ -81,11 +84,23 @@ pub fn requirements(adapter: &Adapter) -> DeviceDescriptor<'static> {
 }
 
 impl Gpu {
-    pub fn new(adapter: &Adapter, device: Device, queue: Queue, now: fn() -> f64) -> Self {
+    /// The device's errors go to `log` from now on.
+    pub fn new(adapter: &Adapter, device: Device, queue: Queue, now: fn() -> f64, log: fn(&str)) -> Self {
+        let errors = Arc::new(AtomicUsize::new(0));
+        let counted = errors.clone();
+        // The default is to panic. A run gives up its steps since its last snapshot instead, and goes on without the device.
+        device.on_uncaptured_error(Arc::new(move |error| {
+            counted.fetch_add(1, Ordering::Relaxed);
+            log(&error.to_string());
+        }));
         let AdapterInfo { name, device_type, .. } = adapter.get_info();
         let is_hardware =
             device_type != DeviceType::Cpu && !["SwiftShader", "llvmpipe"].iter().any(|own| name.contains(own));
-        Self { device, queue, name, is_hardware, now, shared: OnceLock::new(), pipelines: Mutex::default() }
+        Self { device, queue, name, is_hardware, now, errors, shared: OnceLock::new(), pipelines: Mutex::default() }
+    }
+
+    fn errors(&self) -> usize {
+        self.errors.load(Ordering::Relaxed)
     }
 
     /// This machine's quickest adapter. `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` choose another.
@@ -111,12 +126,9 @@ impl Gpu {
         adjust(&mut wanted.required_limits);
         let (device, queue) = pollster::block_on(adapter.request_device(&wanted))
             .map_err(|error| format!("{} cannot be used: {error}.", adapter.get_info().name))?;
-        // The default is to panic. After a failure no answer comes back, and the run then goes on without the device.
-        device.on_uncaptured_error(Arc::new(|error| eprintln!("warning: {error}")));
         static START: OnceLock<std::time::Instant> = OnceLock::new();
-        Ok(Self::new(&adapter, device, queue, || {
-            1000.0 * START.get_or_init(std::time::Instant::now).elapsed().as_secs_f64()
-        }))
+        let now = || 1000.0 * START.get_or_init(std::time::Instant::now).elapsed().as_secs_f64();
+        Ok(Self::new(&adapter, device, queue, now, |error| eprintln!("warning: {error}")))
     }
 
     fn shared(&self) -> &Shared {

@@ -43,6 +43,8 @@ pub struct Twin {
     pub(super) is_fresh: bool,
     pub(super) hand: Option<Hand>,
     pub(super) extremes: Extremes,
+    /// The device's count of errors when this run came to it. After any more, steps may have been skipped.
+    errors_before: usize,
     unasked: u64,
     window: u64,
     question: Option<Question>,
@@ -64,6 +66,7 @@ struct Question {
 
 impl Twin {
     pub fn new(gpu: Arc<Gpu>, model: &Arc<Model>, state: &State<f32>) -> Result<Self, String> {
+        let errors_before = gpu.errors();
         let rings = plan::rings(model, state);
         let plan = Plan::new(model, &rings)?;
         let (rows, mut elements) = (table::table(model, &plan, &state.points)?, Elements::new(model, &state.points)?);
@@ -111,6 +114,7 @@ impl Twin {
             is_fresh: true,
             hand: None,
             extremes: Extremes { speed: 0.0, acceleration: wet.hardest, squeeze: wet.squeeze },
+            errors_before,
             unasked: 0,
             window: 2,
             question: None,
@@ -231,7 +235,8 @@ impl remote::Twin for Twin {
             return None;
         }
         let question = self.question.take()?;
-        let rows = outcomes.filter(|all| !all.contains(&false)).map(|_| question.buffers[0].contents());
+        let is_sound = self.gpu.errors() == self.errors_before;
+        let rows = outcomes.filter(|all| is_sound && !all.contains(&false)).map(|_| question.buffers[0].contents());
         let Some((report, extremes)) =
             rows.filter(|rows| rows.len() == report::ROWS).and_then(|rows| report::read(&rows))
         else {

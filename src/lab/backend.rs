@@ -69,7 +69,10 @@ impl Lab {
         let cases = [
             (*choice == Choice::Cpu, "The CPU was chosen."),
             (host.is_none(), "This browser has no WebGPU."),
-            (*has_failed, "The GPU was lost or ran out of memory, so the run went on from its last snapshot."),
+            (
+                *has_failed,
+                "The GPU was lost, ran out of memory or refused a shader, so the run went on from its last snapshot.",
+            ),
             (is_auto && host.as_ref().is_some_and(|host| !host.is_hardware()), "This browser's GPU is only software."),
             (
                 is_auto && (model.slot_count() < POINTS || model.effort < EFFORT),

@@ -2,7 +2,7 @@
 //! result is shaded over a copy of the rest of the picture.
 
 use super::picture::{Drop, Herd, Picture};
-use super::pipelines::{DEPTH, Pipelines, Plan, SAMPLES, bindings, buffer, shader};
+use super::pipelines::{DEPTH, Pipelines, Plan, SAMPLES, bindings, buffer};
 use super::renderer::{begin, bind, flat_texture};
 use wgpu::*;
 
@@ -37,13 +37,12 @@ impl Liquid {
             BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled: false };
         let types = [texture, texture, texture, texture, BindingType::Sampler(SamplerBindingType::Filtering)];
         let inputs = bindings(device, ShaderStages::FRAGMENT, 2, &types);
-        let (drops, screen) =
-            (shader!(device, "depth.wgsl", "drop.wgsl"), shader!(device, "depth.wgsl", "liquid.wgsl"));
+        let Pipelines { drop_shader: drops, liquid_shader: screen, .. } = shared;
         let (groups, attributes) =
             ([Some(&shared.globals_layout), Some(&inputs)], vertex_attr_array![0 => Float32x4, 1 => Float32x4]);
         let buffers = [buffer::<Drop>(VertexStepMode::Instance, &attributes)];
-        let flat = Plan { module: &screen, groups: &groups, formats: &[FORMAT], depth: None, ..Plan::strips(&screen) };
-        let ball = Plan { module: &drops, groups: &groups[..1], buffers: &buffers, depth: Some(true), ..flat };
+        let flat = Plan { module: screen, groups: &groups, formats: &[FORMAT], depth: None, ..Plan::strips(screen) };
+        let ball = Plan { module: drops, groups: &groups[..1], buffers: &buffers, depth: Some(true), ..flat };
         let add = BlendComponent { dst_factor: BlendFactor::One, ..BlendComponent::REPLACE };
         let (adding, over) =
             (Some(BlendState { color: add, alpha: add }), Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING));

@@ -9,14 +9,35 @@ pub const SAMPLES: u32 = 4;
 /// A module of the common file and then these.
 macro_rules! shader {
     ($device:expr, $($name:literal),+) => {
-        $crate::render::pipelines::module($device, &[$(include_str!(concat!("../../shaders/render/", $name))),+])
+        module($device, &[$(include_str!(concat!("../../shaders/render/", $name))),+])
     };
 }
-pub(super) use shader;
 
-pub fn module(device: &Device, files: &[&str]) -> ShaderModule {
+fn module(device: &Device, files: &[&str]) -> ShaderModule {
     let source = include_str!("../../shaders/render/common.wgsl").to_owned() + &files.concat();
     device.create_shader_module(ShaderModuleDescriptor { label: None, source: ShaderSource::Wgsl(source.into()) })
+}
+
+/// Catches what a device refuses, such as a shader that its compiler cannot take. WebGPU reports that only later, and
+/// meanwhile hands out objects that draw nothing.
+pub struct ErrorScope {
+    // Scopes must end in the reverse order of their beginning, and fields are dropped from the top down.
+    internal: ErrorScopeGuard,
+    validation: ErrorScopeGuard,
+}
+
+impl ErrorScope {
+    pub fn begin(device: &Device) -> Self {
+        let validation = device.push_error_scope(ErrorFilter::Validation);
+        Self { internal: device.push_error_scope(ErrorFilter::Internal), validation }
+    }
+
+    /// Ends the scope at once, and later gives the message of an error that was made within it.
+    pub fn end(self) -> impl Future<Output = Result<(), String>> {
+        let internal = self.internal.pop();
+        let validation = self.validation.pop();
+        async { internal.await.or(validation.await).map_or(Ok(()), |error| Err(error.to_string())) }
+    }
 }
 
 pub struct Pipelines {
@@ -24,6 +45,9 @@ pub struct Pipelines {
     pub shadow_layout: BindGroupLayout,
     pub texture_layout: BindGroupLayout,
     solid_shader: ShaderModule,
+    /// A liquid's pipelines are built when one is first drawn, but a refusal of their shaders must be known at the start.
+    pub drop_shader: ShaderModule,
+    pub liquid_shader: ShaderModule,
     pub solids: RenderPipeline,
     pub sheets: RenderPipeline,
     pub strokes: RenderPipeline,
@@ -169,6 +193,8 @@ impl Pipelines {
                 None,
             ),
             solid_shader,
+            drop_shader: shader!(device, "depth.wgsl", "drop.wgsl"),
+            liquid_shader: shader!(device, "depth.wgsl", "liquid.wgsl"),
             globals_layout,
             shadow_layout,
             texture_layout,

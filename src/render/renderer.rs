@@ -5,7 +5,7 @@ use super::Image;
 use super::liquid::Liquid;
 use super::meshes::Meshes;
 use super::picture::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid, Sprite};
-use super::pipelines::{DEPTH, Pipelines, SAMPLES};
+use super::pipelines::{DEPTH, ErrorScope, Pipelines, SAMPLES};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
@@ -96,18 +96,26 @@ pub(super) fn begin<'a>(
     pass
 }
 
+fn has_liquid(picture: &Picture) -> bool {
+    !picture.drops.is_empty() || !picture.drop_herds.is_empty()
+}
+
 const SMOOTH: FilterMode = FilterMode::Linear;
 
 impl Renderer {
-    /// `format` must not be an sRGB one: the shaders encode their own colours.
-    pub async fn new(adapter: &Adapter, format: TextureFormat) -> Result<Self, RequestDeviceError> {
+    /// `format` must not be an sRGB one: the shaders encode their own colours. It fails if the adapter gives no device, or
+    /// the device refuses a shader or a pipeline.
+    pub async fn new(adapter: &Adapter, format: TextureFormat) -> Result<Self, String> {
         let required_limits = Limits::downlevel_webgl2_defaults().using_resolution(adapter.limits());
         let wanted = match cfg!(feature = "webgl") {
             true => DeviceDescriptor { required_limits, ..Default::default() },
             false => crate::gpu::requirements(adapter),
         };
-        let (device, queue) = adapter.request_device(&wanted).await?;
+        let (device, queue) = adapter.request_device(&wanted).await.map_err(|error| error.to_string())?;
+        let scope = ErrorScope::begin(&device);
         let pipelines = Pipelines::new(&device, format);
+        let shadows = pipelines.depth_only(&device, "cast_shadow");
+        scope.end().await?;
         let globals = empty_buffer(&device, size_of::<Globals>(), BufferUsages::UNIFORM);
         let globals_group = bind(&device, &pipelines.globals_layout, 0, &[globals.as_entire_binding()]);
 
@@ -140,7 +148,7 @@ impl Renderer {
             textures: Vec::new(),
             white: Rc::new(Image { width: 1, height: 1, levels: vec![vec![255; 4]] }),
             attachments: None,
-            shadows: pipelines.depth_only(&device, "cast_shadow"),
+            shadows,
             liquid: None,
             globals: (globals, globals_group),
             shadow_map: (shadow_map, shadow_group),
@@ -148,6 +156,15 @@ impl Renderer {
             queue,
             format,
             pipelines,
+        })
+    }
+
+    /// Builds the pipelines that a picture is the first to need, if it needs any. The future says whether the device took them.
+    pub fn prepare(&mut self, picture: &Picture) -> Option<impl Future<Output = Result<(), String>> + use<>> {
+        (has_liquid(picture) && self.liquid.is_none()).then(|| {
+            let scope = ErrorScope::begin(&self.device);
+            self.liquid = Some(Liquid::new(&self.device, &self.pipelines, self.format));
+            scope.end()
         })
     }
 
@@ -171,7 +188,7 @@ impl Renderer {
                 .filter(|batch| batch.casts_shadow)
                 .for_each(|batch| self.draw_batch(&mut pass, batch));
         }
-        let behind = (picture.drops.len() + picture.drop_herds.len() > 0).then(|| {
+        let behind = has_liquid(picture).then(|| {
             let liquid = self.liquid.get_or_insert_with(|| Liquid::new(&self.device, &self.pipelines, self.format));
             liquid.prepare(&self.device, picture, target)
         });

@@ -5,6 +5,8 @@ use crate::gpu::Gpu;
 use crate::render::Renderer;
 use crate::render::picture::Picture;
 use crate::world::remote::Host;
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use wasm_bindgen::prelude::*;
@@ -24,6 +26,8 @@ pub struct Display {
     configuration: wgpu::SurfaceConfiguration,
     renderer: Renderer,
     lost: Arc<AtomicBool>,
+    /// Whether the device has refused a pipeline since it was opened. Another device would do the same.
+    refused: Rc<Cell<bool>>,
     /// wgpu does not report a lost WebGL context, so it is asked directly.
     gl: Option<GlContext>,
     /// The same device, where it can compute.
@@ -41,6 +45,10 @@ fn surface_on(_: &wgpu::Instance, _: &HtmlCanvasElement) -> Option<wgpu::Surface
     None
 }
 
+fn log(error: &str) {
+    web_sys::console::error_1(&error.into());
+}
+
 impl Display {
     pub const NAME: &str = if cfg!(feature = "webgl") { "webgl2" } else { "webgpu" };
 
@@ -52,7 +60,7 @@ impl Display {
         let adapter = instance.request_adapter(&options).await.ok()?;
         let format = surface.get_capabilities(&adapter).formats.into_iter().find(|format| !format.has_srgb_suffix())?;
         let configuration = wgpu::SurfaceConfiguration { format, ..surface.get_default_config(&adapter, 1, 1)? };
-        let renderer = Renderer::new(&adapter, format).await.ok()?;
+        let renderer = Renderer::new(&adapter, format).await.inspect_err(|error| log(error)).ok()?;
         surface.configure(&renderer.device, &configuration);
 
         let lost = Arc::new(AtomicBool::new(false));
@@ -63,16 +71,21 @@ impl Display {
             super::engine::wake();
         });
         // The default is to panic, which would take every figure's run with it.
-        renderer.device.on_uncaptured_error(Arc::new(|error| web_sys::console::error_1(&error.to_string().into())));
+        renderer.device.on_uncaptured_error(Arc::new(|error| log(&error.to_string())));
         let gl =
             if cfg!(feature = "webgl") { canvas.get_context("webgl2").ok()?.map(JsCast::unchecked_into) } else { None };
-        let gpu = || Arc::new(Gpu::new(&adapter, renderer.device.clone(), renderer.queue.clone(), super::now)) as _;
+        let gpu =
+            || Arc::new(Gpu::new(&adapter, renderer.device.clone(), renderer.queue.clone(), super::now, log)) as _;
         let host = if cfg!(feature = "webgl") { None } else { Some(gpu()) };
-        Some(Self { canvas, surface, configuration, renderer, lost, gl, host })
+        Some(Self { canvas, surface, configuration, renderer, lost, refused: Rc::default(), gl, host })
     }
 
     pub fn is_lost(&self) -> bool {
         self.lost.load(Ordering::Relaxed) || self.gl.as_ref().is_some_and(GlContext::is_context_lost)
+    }
+
+    pub fn has_refused(&self) -> bool {
+        self.refused.get()
     }
 
     /// The longest side that a picture can have.
@@ -96,6 +109,16 @@ impl Display {
             self.lost.store(true, Ordering::Relaxed);
             return false;
         };
+        if let Some(outcome) = self.renderer.prepare(picture) {
+            let refused = self.refused.clone();
+            wasm_bindgen_futures::spawn_local(async move {
+                if let Err(error) = outcome.await {
+                    log(&error);
+                    refused.set(true);
+                    super::engine::wake();
+                }
+            });
+        }
         self.renderer.draw(picture, &frame.texture, size);
         self.renderer.queue.present(frame);
         let ([width, height], [left, top, full_width, full_height]) = (size.map(f64::from), area.map(f64::from));

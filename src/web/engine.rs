@@ -44,7 +44,7 @@ pub async fn open_display() {
     HOST.set(display.as_ref().and_then(|display| display.host.clone()));
     ENGINE.with_borrow_mut(|engine| {
         (engine.display, engine.reopening) = (display, false);
-        engine.screens.iter().filter_map(Weak::upgrade).for_each(|screen| screen.borrow_mut().stale = true);
+        engine.redraw_all();
     });
     wake();
 }
@@ -76,10 +76,12 @@ pub fn wake() {
 }
 
 /// Draws a figure at once and at full quality, wherever it is: for printing, and for saving its picture.
-pub fn draw_now(screen: &mut Screen) {
+///
+/// This cannot wait for a lost device to be replaced, so it then draws in 2D.
+pub fn draw_now(screen: &RefCell<Screen>) {
     ENGINE.with_borrow_mut(|engine| {
         engine.check_display();
-        engine.draw(screen, &Quality::default(), [1, 1]);
+        engine.draw(&mut screen.borrow_mut(), &Quality::default(), [1, 1]);
     });
 }
 
@@ -117,7 +119,10 @@ impl Engine {
         let mut listeners = Vec::new();
         for screen in visible.iter().filter(|screen| screen.borrow().stale) {
             let screen = &mut *screen.borrow_mut();
-            self.draw(screen, quality(screen), largest);
+            // While a lost device is replaced, the last picture stays.
+            if !self.reopening {
+                self.draw(screen, quality(screen), largest);
+            }
             listeners.extend(screen.listener());
         }
         self.quality = moving;
@@ -127,15 +132,21 @@ impl Engine {
         listeners
     }
 
+    fn redraw_all(&self) {
+        self.screens.iter().filter_map(Weak::upgrade).for_each(|screen| screen.borrow_mut().stale = true);
+    }
+
+    /// Replaces a device that was lost. Figures go on in 2D after one that refuses to draw, or after too many losses.
     fn check_display(&mut self) {
-        if self.display.take_if(|display| display.is_lost()).is_some() {
-            HOST.take();
-            self.losses.retain(|time| now() - time < 60_000.0);
-            self.losses.push(now());
-            self.reopening = self.losses.len() < LOSSES;
-            if self.reopening {
-                wasm_bindgen_futures::spawn_local(open_display());
-            }
+        let Some(failed) = self.display.take_if(|display| display.is_lost() || display.has_refused()) else { return };
+        HOST.take();
+        self.losses.retain(|time| now() - time < 60_000.0);
+        self.losses.push(now());
+        self.reopening = self.losses.len() < LOSSES && !failed.has_refused();
+        if self.reopening {
+            wasm_bindgen_futures::spawn_local(open_display());
+        } else {
+            self.redraw_all();
         }
     }
 
@@ -151,8 +162,7 @@ impl Engine {
     /// `room` is the size that the shared canvas is to have at least, so that it is not resized between figures.
     fn draw(&mut self, screen: &mut Screen, quality: &Quality, room: [u32; 2]) {
         let (size, full) = (self.size_of(screen, quality), screen.pixels());
-        // While a lost device is replaced, the last picture stays.
-        let (Some(viewer), Some(canvas), false) = (&screen.viewer, &screen.canvas, self.reopening) else { return };
+        let (Some(viewer), Some(canvas)) = (&screen.viewer, &screen.canvas) else { return };
         let pixel_ratio = f64::from(size[0]) / viewer.size()[0];
         let settings =
             Settings { dark: screen.dark, shadows: quality.shadows(), pixel_ratio, textures: &screen.textures };

@@ -137,7 +137,7 @@ impl Figure {
 
     #[wasm_bindgen(js_name = drawNow)]
     pub fn draw_now(&self) {
-        engine::draw_now(&mut self.0.borrow_mut());
+        engine::draw_now(&self.0);
     }
 }
 
@@ -301,7 +301,7 @@ impl Figure {
     }
 
     pub fn csv(&self) -> Result<String> {
-        self.read(|viewer, _| Ok(viewer.lab.track.recorder.to_csv(viewer.lab.world())))
+        self.read(|viewer, _| Ok(crate::lab::recorder::to_csv(&viewer.lab)))
     }
 
     /// A value of the scene as it is written, or its default.

@@ -2,7 +2,7 @@
 
 use crate::shell::{npx, run};
 use crate::toolchain::{WASM, WasmRust};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
 use wasm_bindgen_cli_support::Bindgen;
@@ -28,12 +28,28 @@ pub fn build(rust: &WasmRust, name: &str) -> Result<PathBuf> {
     bindgen.input_path(&compiled).out_name(name).web(true)?.typescript(true).omit_default_module_path(true);
     bindgen.remove_producers_section(true).generate(folder)?;
     let bound = folder.join(format!("{name}_bg.wasm"));
-    shorten_imports(&bound, &folder.join(format!("{name}.js")))?;
+    let script = folder.join(format!("{name}.js"));
+    shorten_imports(&bound, &script)?;
+    if name == "webgpu" {
+        ask_only_for_known_limits(&script)?;
+    }
     // In order of their names, the f32 and f64 copies of a function are near enough for gzip to see that they are alike.
     let passes = ["-Os", "--reorder-functions-by-name", "--strip-debug"];
     run(npx("wasm-opt").args(passes).arg(bound).arg("-o").arg(&optimised))?;
     fs::copy(compiled, source)?;
     Ok(optimised)
+}
+
+/// wgpu names every limit that it knows when it asks for a device, and a browser refuses a request with a name that is
+/// new to it, as `maxStorageBuffersInVertexStage` and three like it are to Chrome before 146. wgpu has no way to leave
+/// a limit out, so its binding is made to drop those that the adapter does not have.
+fn ask_only_for_known_limits(script: &Path) -> Result<()> {
+    const REQUEST: &str = "arg0.requestDevice(arg1)";
+    const FILTERED: &str = "arg0.requestDevice({ ...arg1, requiredLimits: \
+        Object.fromEntries(Object.entries(arg1.requiredLimits).filter(([name]) => name in arg0.limits)) })";
+    let text = fs::read_to_string(script)?;
+    ensure!(text.matches(REQUEST).count() == 1, "{} no longer has one `{REQUEST}`", script.display());
+    Ok(fs::write(script, text.replace(REQUEST, FILTERED))?)
 }
 
 /// The name of each import ends in a hash, which does not compress and stands in both files.
