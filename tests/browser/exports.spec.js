@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { PNG } from "pngjs";
+import { framesOf, save } from "./support/saving.js";
 import { COLORS, call, expect, find, kinelab, pixels, plainImage, ready, test, timeOf } from "./support/test.js";
 
 const TITLE = '</title></script><script>window.sprung = 1</script><!-- "&';
@@ -14,14 +15,6 @@ const SCENE = {
   view: { frame: { min: [-1, -2, -1], max: [1, 1, 1] } },
 };
 const SKIN = PNG.sync.write(plainImage([255, 0, 255]));
-
-async function save(page, button, info) {
-  const download = page.waitForEvent("download", { timeout: 120_000 });
-  await page.getByRole("button", { name: button }).click();
-  const path = info.outputPath((await download).suggestedFilename());
-  await (await download).saveAs(path);
-  return path;
-}
 
 async function expectWorksOffline(page, path, backEnd) {
   const asked = [];
@@ -88,22 +81,8 @@ test("the picture, a clip, a plot and the data can be saved", async ({ page, ope
   );
   expect(drawing).toEqual(["svg", "<Height> (m)", 61]);
 
-  const clip = readFileSync(await save(page, "WebM", info)).toString("base64");
-  const frame = await page.evaluate(async (data) => {
-    const video = Object.assign(document.createElement("video"), {
-      muted: true,
-      src: `data:video/webm;base64,${data}`,
-    });
-    await video.play();
-    await new Promise((resolve) => video.addEventListener("timeupdate", () => video.currentTime > 1 && resolve()));
-    const canvas = Object.assign(document.createElement("canvas"), {
-      width: video.videoWidth,
-      height: video.videoHeight,
-    });
-    canvas.getContext("2d").drawImage(video, 0, 0);
-    return canvas.toDataURL().split(",")[1];
-  }, clip);
-  expect(find(PNG.sync.read(Buffer.from(frame, "base64")), COLORS.magenta).count).toBeGreaterThan(2000);
+  const [frame] = await framesOf(page, readFileSync(await save(page, "WebM", info)), [1]);
+  expect(find(frame, COLORS.magenta).count).toBeGreaterThan(2000);
 });
 
 test("a run that was playing plays on after a clip, though Share was closed meanwhile", async ({ page, open }) => {

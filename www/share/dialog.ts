@@ -13,6 +13,7 @@ import type { Stage } from "../ui/stage";
 import { titleOf } from "../ui/words";
 import { isPrivate, publicAddress } from "./address";
 import * as files from "./exports";
+import { CLIP_SECONDS, clip, picture } from "./pictures";
 import { qrCode, TOO_LONG } from "./qr";
 import { SNIPPETS } from "./snippets";
 
@@ -35,7 +36,7 @@ function copyButton(field: HTMLInputElement | HTMLTextAreaElement, label: string
   return element;
 }
 
-function tickBox(label: string, checked: boolean, value = ""): [HTMLElement, HTMLInputElement] {
+function tickBox(label: Child, checked: boolean, value = ""): [HTMLElement, HTMLInputElement] {
   const box = h("input", { type: "checkbox", checked, value });
   return [h("label", { class: "flag" }, box, label), box];
 }
@@ -74,7 +75,10 @@ class Share {
   );
   private readonly ui = h("select", { "aria-label": "What surrounds the picture" });
   private readonly preview = h("div", { class: "preview" });
-  private readonly replay: [HTMLElement, HTMLInputElement];
+  private readonly moment = h("span");
+  private readonly replay = tickBox(this.moment, false);
+  private readonly plotSavers = h("span", { class: "plot-savers" });
+  private readonly problem = h("p", { class: "mistake", role: "alert" });
   private readonly paused = tickBox("Start paused", false);
   private readonly controls;
   private readonly plots;
@@ -83,11 +87,12 @@ class Share {
     host: HTMLElement,
     private readonly simulation: Simulation,
     private readonly stage: Stage,
-    private readonly about: About,
+    about: About,
     private readonly shown: Presentation,
+    /** Aborts when another scene is shown. */
+    private readonly replaced: AbortSignal,
   ) {
     this.address = publicAddress(host);
-    this.replay = tickBox(`Replay this run exactly, up to ${clock(simulation.status?.time ?? 0)}`, false);
     const uis = { figure: "Figure", canvas: "Picture alone", full: "Full page" };
     this.ui.append(...Object.entries(uis).map(([value, label]) => h("option", { value }, label)));
     const controls = about.controls.map((control): [string, string] => [controlName(control), control.label]);
@@ -141,8 +146,12 @@ class Share {
     return writePresentation(embedded ? { ...common, ...own } : { ...common, controls, plots });
   }
 
+  /** Brings all that is offered in line with the run, and with the boxes that are ticked. */
   update(): void {
     const { address, simulation } = this;
+    const { about, status } = simulation;
+    if (!about || !status) return;
+    setText(this.moment, `Replay this run exactly, up to ${clock(status.time)}`);
     const { fragment, cautions } = simulation.link(this.keys(false), this.replay[1].checked);
     this.link.value = `${address}#${fragment}`;
     setChildren(this.qr, [qrCode(this.link.value) ?? h("span", { class: "hint" }, TOO_LONG)]);
@@ -154,12 +163,10 @@ class Share {
     const embedded = simulation.link(this.keys(true), this.replay[1].checked).fragment;
     // A frame cannot grow to fit, so it is given room for each control and each plot.
     const rows =
-      50 * (this.controls.read() ?? this.about.controls).length +
-      160 * (this.plots.read() ?? ownReadouts(this.about)).length;
+      50 * (this.controls.read() ?? about.controls).length + 160 * (this.plots.read() ?? ownReadouts(about)).length;
     const height = { full: 680, figure: Math.max(460, rows + 30) }[this.ui.value] ?? 460;
     this.snippet.value =
-      SNIPPETS[this.kind.value]?.({ address, fragment: embedded, title: this.about.title || "Simulation", height }) ??
-      "";
+      SNIPPETS[this.kind.value]?.({ address, fragment: embedded, title: about.title || "Simulation", height }) ?? "";
     if (this.preview.firstElementChild?.getAttribute("link") !== embedded) {
       const figure = h("kinelab-figure", { link: embedded });
       // The preview is no part of the page, whose own listeners should not hear from it.
@@ -168,53 +175,51 @@ class Share {
     }
   }
 
-  private saveButtons(): HTMLElement {
-    const { simulation, stage, about } = this;
-    const problem = h("p", { class: "mistake", role: "alert" });
-    const saver = (
-      label: string,
-      extension: string,
-      make: () => Blob | Promise<Blob>,
-      name = about.title,
-    ): HTMLElement => {
-      const save = async (): Promise<void> => {
-        element.disabled = true;
-        setText(problem, "");
-        try {
-          files.download(await make(), name, extension);
-        } catch (error) {
-          setText(problem, messageOf(error));
-        }
-        element.disabled = false;
-      };
-      const element = button({ class: "plain" }, save, label);
-      return element;
+  /** A button that saves a file, which is made when it is pressed. `subject` follows the scene's title in the file's name. */
+  private saver(label: string, extension: string, make: () => Blob | Promise<Blob>, subject = ""): HTMLElement {
+    const save = async (): Promise<void> => {
+      element.disabled = true;
+      setText(this.problem, "");
+      try {
+        files.download(await make(), `${this.simulation.about?.title} ${subject}`, extension);
+      } catch (error) {
+        setText(this.problem, messageOf(error));
+      }
+      element.disabled = false;
     };
+    const element = button({ class: "plain" }, save, label);
+    return element;
+  }
+
+  /** Offers each plot as the scene now has it. */
+  listPlots(): void {
+    const { simulation } = this;
+    const savers = (simulation.about ? allPlots(simulation.about) : []).map((spec) =>
+      this.saver(`${plotTitle(spec)} (SVG)`, "svg", () => files.plot(spec, simulation), plotTitle(spec)),
+    );
+    setChildren(this.plotSavers, savers);
+  }
+
+  private saveButtons(): HTMLElement {
+    const { simulation, stage } = this;
     const base = isPrivate(this.address) ? undefined : this.address;
     return h(
       "div",
       { class: "line" },
-      saver("Offline page (HTML)", "html", () =>
+      this.saver("Offline page (HTML)", "html", () =>
         files.page(simulation, this.keys(false), this.replay[1].checked, base),
       ),
-      saver("QR code (SVG)", "svg", () => files.code(this.link.value), `${about.title} QR code`),
-      saver("Picture (PNG)", "png", () => files.picture(stage)),
-      saver(`${files.CLIP_SECONDS} s clip (WebM)`, "webm", () => {
-        const clip = files.clip(stage, simulation);
-        this.recorded = clip.catch(() => undefined);
-        return clip;
+      this.saver("QR code (SVG)", "svg", () => files.code(this.link.value), "QR code"),
+      this.saver("Picture (PNG)", "png", () => picture(stage)),
+      this.saver(`${CLIP_SECONDS} s clip (WebM)`, "webm", () => {
+        const recording = clip(stage, simulation, this.replaced);
+        this.recorded = recording.catch(() => undefined);
+        return recording;
       }),
-      saver("Data (CSV)", "csv", () => files.data(simulation)),
-      saver("Scene (JSON)", "json", () => files.scene(simulation)),
-      ...allPlots(about).map((spec) =>
-        saver(
-          `${plotTitle(spec)} (SVG)`,
-          "svg",
-          () => files.plot(spec, simulation),
-          `${about.title} ${plotTitle(spec)}`,
-        ),
-      ),
-      problem,
+      this.saver("Data (CSV)", "csv", () => files.data(simulation)),
+      this.saver("Scene (JSON)", "json", () => files.scene(simulation)),
+      this.plotSavers,
+      this.problem,
     );
   }
 }
@@ -229,11 +234,34 @@ export function shareDialog(
   // The run waits, so that a replay and a picture are of the moment that was chosen.
   const wasPlaying = simulation.wantsToPlay;
   simulation.setPlaying(false);
-  const share = new Share(host, simulation, stage, simulation.about, shown);
+  const replaced = new AbortController();
+  const share = new Share(host, simulation, stage, simulation.about, shown, replaced.signal);
   const element = dialog("Share", ...share.content());
   element.classList.add("wide");
   element.addEventListener("change", () => share.update());
-  element.addEventListener("close", () => share.recorded.then(() => simulation.setPlaying(wasPlaying)));
+
+  // A clip or a script can still move the run on, and Back can replace the scene that was to be shared.
+  const moment = (): string => `${simulation.status?.revision} ${simulation.status?.steps}`;
+  let offered = moment();
+  const follow = (): void => {
+    if (!element.open || simulation.status?.playing || moment() === offered) return;
+    offered = moment();
+    share.update();
+  };
+  const stops = [
+    simulation.on("status", follow),
+    simulation.on("change", () => share.listPlots()),
+    simulation.on("load", () => {
+      replaced.abort();
+      element.close();
+    }),
+  ];
+  element.addEventListener("close", async () => {
+    await share.recorded;
+    for (const stop of stops) stop();
+    if (!replaced.signal.aborted) simulation.setPlaying(wasPlaying);
+  });
+  share.listPlots();
   share.update();
   return element;
 }

@@ -6,11 +6,7 @@ import type { Simulation } from "../figure/simulation";
 import { drawChart } from "../plots/chart";
 import { chartOf } from "../plots/recorded";
 import { h } from "../ui/dom";
-import type { Stage } from "../ui/stage";
 import { qrCode, TOO_LONG } from "./qr";
-
-/** How long a clip is, in seconds on the clock. */
-export const CLIP_SECONDS = 6;
 
 export function download(file: Blob, title: string, extension: string): void {
   const name =
@@ -22,33 +18,6 @@ export function download(file: Blob, title: string, extension: string): void {
   const href = URL.createObjectURL(file);
   h("a", { href, download: `${name}.${extension}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-export function picture(stage: Stage): Promise<Blob> {
-  stage.drawNow();
-  return new Promise((resolve, reject) => {
-    stage.canvas.toBlob((file) => (file ? resolve(file) : reject(new Error("The picture could not be saved."))));
-  });
-}
-
-/** Plays the run on from where it is, records it, and pauses it. */
-export async function clip(stage: Stage, simulation: Simulation): Promise<Blob> {
-  const mimeType = "video/webm";
-  if (typeof MediaRecorder === "undefined" || !MediaRecorder.isTypeSupported(mimeType)) {
-    throw new Error("This browser cannot record WebM. Chrome, Edge and Firefox can.");
-  }
-  const stream = stage.canvas.captureStream(30);
-  const recorder = new MediaRecorder(stream, { mimeType, videoBitsPerSecond: 6e6 });
-  const recorded = new Promise<Blob>((resolve) =>
-    recorder.addEventListener("dataavailable", ({ data }) => resolve(data)),
-  );
-  recorder.start();
-  simulation.setPlaying(true);
-  await new Promise((resolve) => setTimeout(resolve, 1000 * CLIP_SECONDS));
-  recorder.stop();
-  for (const track of stream.getTracks()) track.stop();
-  simulation.setPlaying(false);
-  return recorded;
 }
 
 function svgFile(drawing: SVGSVGElement): Blob {
