@@ -43,26 +43,52 @@ export function inlined(name: string): Response | undefined {
   return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
-async function fetchOwn(address: URL | string): Promise<Response> {
-  const response = await fetch(address).catch(() => undefined);
+async function fetchOwn(address: URL | string, options?: RequestInit): Promise<Response> {
+  const response = await fetch(address, options).catch(() => undefined);
   if (response?.ok) return response;
   const cause = response ? `its server answered ${response.status}` : "there was no answer that this page may read";
   throw new Error(`Kinelab could not load ${address}: ${cause}. Check the connection, and reload the page.`);
 }
 
+/** The error for a site that has a newer build than this script. index.html knows it by its name. */
+function outdated(): Error {
+  const message = "Kinelab has been updated since this page got its script. Reload the page.";
+  return Object.assign(new Error(message), { name: "OutdatedError" });
+}
+
+/** Fetches a wasm module, and accepts only the one that this script was built with. No other would fit its bindings. */
+async function fetchModule(address: URL, integrity: string): Promise<Response> {
+  const checked = (): Promise<Response | undefined> => fetch(address, { integrity }).catch(() => undefined);
+  const cached = await checked();
+  if (cached) return cached;
+  // A failed check does not say why. This reports any other cause, and replaces a wrong copy in the browser's cache.
+  await (await fetchOwn(address, { cache: "reload" })).blob();
+  const fresh = await checked();
+  if (fresh) return fresh;
+  // Reloading a page leaves its scripts in the cache, so the newer script is put there now.
+  const latest = await (await fetchOwn(import.meta.url, { cache: "reload" })).text();
+  if (!latest.includes(integrity)) throw outdated();
+  throw new Error(
+    `${address} does not belong to Kinelab's script. If the site is being uploaded, try again in a few minutes. If it is yours, upload all of dist/ again.`,
+  );
+}
+
 export async function asset(name: Asset): Promise<Response> {
-  const address = (): URL => {
-    const own = leftBehind(name) ?? addresses[name]();
-    // No cache may answer with another build's, which would not fit this script.
-    if (own.protocol.startsWith("http")) own.searchParams.set("build", BUILD);
-    return own;
-  };
-  return inlined(name) ?? fetchOwn(address());
+  const inside = inlined(name);
+  if (inside) return inside;
+  const address = leftBehind(name) ?? addresses[name]();
+  // Each build has addresses of its own, so that a cache does not answer with another's.
+  if (address.protocol.startsWith("http")) address.searchParams.set("build", BUILD);
+  const digest = MODULE_DIGESTS[name];
+  return digest ? fetchModule(address, digest) : fetchOwn(address);
 }
 
 /** This script's own text. */
-export const script = async (): Promise<string> =>
-  inlineScript()?.textContent ?? (await fetchOwn(import.meta.url)).text();
+export async function script(): Promise<string> {
+  const text = inlineScript()?.textContent ?? (await (await fetchOwn(import.meta.url)).text());
+  if (!Object.values(MODULE_DIGESTS).every((digest) => text.includes(digest))) throw outdated();
+  return text;
+}
 
 /** Loads at the first call, and keeps the result. A failure may be the network's, so the next call tries again. */
 export function once<T>(load: () => Promise<T>): () => Promise<T> {
@@ -88,24 +114,37 @@ export async function galleryScene(name: string): Promise<Bytes | undefined> {
   return isScene ? new Uint8Array(await response.arrayBuffer()) : undefined;
 }
 
-/** Fetches what a link names, without cookies, and reads no more than just past `limit` bytes of it. */
+/**
+ * Whether another origin has framed the full page. Its messages can have any address opened and read back what was
+ * there, so it must not be lent the reader's login.
+ */
+const isDrivenByAnotherOrigin = (): boolean =>
+  parent !== window && !frameElement && document.querySelector("kinelab-figure[page]") !== null;
+
+/**
+ * Fetches what a link names, and reads no more than just past `limit` bytes of it. The reader's login goes only to the
+ * page's own origin, and the browser drops it at a redirect to any other.
+ */
 export async function fetchForeign(address: URL, limit: number): Promise<Bytes> {
   const fail = (cause: string): Error => new Error(`${address.href.slice(0, 200)} could not be opened: ${cause}`);
   if (!/^https?:$/.test(address.protocol)) throw fail("only http and https addresses can be.");
+  const hasLogin = address.origin === window.origin && !isDrivenByAnotherOrigin();
+  const aboutLogin = hasLogin
+    ? "If it is behind a login, sign in and reload this page."
+    : "It must be public: a login is used only for the page's own origin, and not in another site's frame.";
   const options: RequestInit = {
-    credentials: "omit",
+    credentials: hasLogin ? "same-origin" : "omit",
     referrerPolicy: "no-referrer",
     signal: AbortSignal.timeout(30_000),
   };
   const response = await fetch(address, options).catch(() => {
     throw fail(
       address.origin === window.origin
-        ? "its server did not answer. Check the connection."
+        ? `its server did not answer, or sent the request on to another site. Check the connection. ${aboutLogin}`
         : "its server did not answer, or does not let other sites read it. It must send the header Access-Control-Allow-Origin: *.",
     );
   });
-  if (!response.ok)
-    throw fail(`its server answered ${response.status}. Check the address, and that the file is public.`);
+  if (!response.ok) throw fail(`its server answered ${response.status}. Check the address. ${aboutLogin}`);
   const [chunks, reader] = [[] as Bytes[], response.body?.getReader()];
   for (let size = 0; reader && size <= limit; ) {
     const { value } = await reader.read().catch(() => Promise.reject(fail("the download broke off. Try again.")));
@@ -116,7 +155,7 @@ export async function fetchForeign(address: URL, limit: number): Promise<Bytes> 
   await reader?.cancel();
   const bytes = new Uint8Array(await new Blob(chunks).arrayBuffer());
   if (/^\s*<(!doctype html|html)/i.test(new TextDecoder().decode(bytes.subarray(0, 200)))) {
-    throw fail("it is a web page. Use the address of the raw file.");
+    throw fail(`it is a web page. Use the address of the raw file. ${aboutLogin}`);
   }
   return bytes;
 }

@@ -1,5 +1,5 @@
 // The service worker, which keeps one whole build of the site for when there is no network.
-// The network is always asked first, so nothing is stale while there is one.
+// The network is asked first, so nothing is stale while there is one that answers.
 
 export {};
 
@@ -13,6 +13,11 @@ const { scope } = self.registration;
 /** One origin may have several sites, in different folders. */
 const PREFIX = `kinelab ${scope} `;
 const STORE = PREFIX + RELEASE;
+/** How many milliseconds the network has to bring the whole of a file that is also saved. */
+const PATIENCE = 3000;
+
+/** Whether the network has run out of time since a page was last opened. That page's other files then do not wait for it. */
+let isHanging = false;
 
 /** If a file is missing or is another build's, as while a site is being uploaded, none is kept and the last build stays. */
 async function save(): Promise<void> {
@@ -36,12 +41,29 @@ async function takeOver(): Promise<void> {
   await self.clients.claim();
 }
 
+/** The network's answer, unless it fails or has not all come in time. */
+async function fetchInTime(request: Request): Promise<Response | undefined> {
+  const signal = AbortSignal.timeout(PATIENCE);
+  try {
+    const response = await fetch(request, { cache: "no-cache", signal });
+    // A download can stall after its headers. The answer is a copy, which the signal cannot break off later.
+    if (response.ok) return new Response(await response.blob(), { headers: response.headers });
+    return response.status < 500 ? response : undefined;
+  } catch {
+    isHanging ||= signal.aborted;
+    return undefined;
+  }
+}
+
 async function answer(request: Request, path: string): Promise<Response> {
-  const fresh = await fetch(request, { cache: "no-cache" }).catch(() => undefined);
-  if (fresh && fresh.status < 500) return fresh;
-  const fits = (new URL(request.url).searchParams.get("build") ?? BUILD) === BUILD;
+  if (request.mode === "navigate") isHanging = false;
+  const build = new URL(request.url).searchParams.get("build");
+  const fits = (build ?? BUILD) === BUILD;
   const saved = fits ? await caches.match(scope + path, { cacheName: STORE, ignoreVary: true }) : undefined;
-  return saved ?? fresh ?? Response.error();
+  if (!saved) return fetch(request, { cache: "no-cache" });
+  // A file that is asked for by its build never changes, and the server may by now have another build's in its place.
+  if (build !== null || isHanging) return saved;
+  return (await fetchInTime(request)) ?? saved;
 }
 
 self.addEventListener("install", (event) => event.waitUntil(save()));

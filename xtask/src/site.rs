@@ -1,7 +1,7 @@
 //! Puts the static site together in dist/.
 
 use crate::files::copy_folder;
-use crate::shell::{cargo, npx, read, run, together};
+use crate::shell::{cargo, node, npx, read, run, together};
 use crate::toolchain::{self, WasmRust};
 use crate::{offline, wasm};
 use anyhow::{Context, Result};
@@ -10,6 +10,11 @@ use std::fs;
 use std::path::Path;
 
 pub const SCHEMA: &str = "docs/scene.schema.json";
+
+/// The styles are given the prefixes that these browsers need.
+const STYLE_TARGET: &str = "--target=chrome111,firefox121,safari16.4,ios16.4";
+/// Browsers that are too old to run Kinelab must still be able to read its script, so that it can tell them so.
+const SCRIPT_TARGET: &str = "--target=es2022,safari15";
 
 pub fn build() -> Result<()> {
     build_for(&std::env::var("KINELAB_URL").unwrap_or_default())
@@ -30,8 +35,11 @@ pub fn build_for(address: &str) -> Result<()> {
     {
         fs::copy(file, dist.join(file.file_name().context("a file has a name")?))?;
     }
-    let build = json!(offline::stamp(&offline::digests(dist)?));
-    bundle("www/kinelab.ts", "dist/kinelab.js", &[("PUBLIC_ADDRESS", &json!(address)), ("BUILD", &build)])?;
+    let mut digests = offline::digests(dist)?;
+    let build = json!(offline::stamp(&digests));
+    digests.retain(|path, _| path.ends_with(".wasm"));
+    let facts = [("PUBLIC_ADDRESS", &json!(address)), ("BUILD", &build), ("MODULE_DIGESTS", &json!(digests))];
+    bundle("www/kinelab.ts", "dist/kinelab.js", &facts)?;
     let files = offline::digests(dist)?;
     let facts = [("BUILD", &build), ("RELEASE", &json!(offline::stamp(&files))), ("FILES", &json!(files))];
     bundle("www/offline/worker.ts", "dist/offline.js", &facts)?;
@@ -44,8 +52,7 @@ fn bundle(entry: &str, output: &str, facts: &[(&str, &Value)]) -> Result<()> {
     // The values are too long for some command lines.
     let file = "www/generated/facts.js";
     fs::write(file, facts.iter().map(|(name, value)| format!("export const {name} = {value};\n")).collect::<String>())?;
-    let flags =
-        ["--bundle", "--format=esm", "--target=es2022", "--minify", "--loader:.css=text", "--log-level=warning"];
+    let flags = ["--bundle", "--format=esm", SCRIPT_TARGET, "--minify", "--loader:.css=text", "--log-level=warning"];
     run(npx("esbuild").arg(entry).args(flags).args([format!("--inject:{file}"), format!("--outfile={output}")]))
 }
 
@@ -56,7 +63,7 @@ pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
     fs::create_dir_all("www/generated")?;
     run(npx("json2ts").args([SCHEMA, "www/generated/scene.ts"]))?;
     let mut styles = npx("esbuild");
-    styles.args(["--minify", "--outdir=www/generated", "--log-level=warning"]);
+    styles.args(["--minify", STYLE_TARGET, "--outdir=www/generated", "--log-level=warning"]);
     run(styles.args(fs::read_dir("www/styles")?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?))?;
     let rust = &WasmRust::find()?;
     together(wasm::MODULES.map(|name| move || wasm::build(rust, name)))
@@ -80,8 +87,10 @@ fn gallery() -> Result<Value> {
     Ok(scenes.into())
 }
 
-/// Rewrites the files that come from the parameters' declarations. A test checks that they are up to date.
+/// Rewrites what comes from the parameters' declarations, and from Share's snippets. Tests check that it is up to date.
 pub fn generate() -> Result<()> {
+    toolchain::packages()?;
+    run(&mut node("xtask/snippets.js"))?;
     for (file, flags) in [(SCHEMA, &[][..]), ("docs/scene-reference.md", &["--markdown"])] {
         // With the features of the tests, their build serves.
         let schema = ["run", "--quiet", "--features", "native-render", "--", "schema"];
