@@ -1,6 +1,7 @@
 // The one script that a page needs. It defines the elements, which load the engine when the first is used.
 
 import { KinelabFigure } from "./figure/element";
+import { canBuildFigures, UnsupportedFigure } from "./figure/unsupported";
 import { KinelabSlider } from "./inline/slider";
 import { KinelabValue } from "./inline/value";
 
@@ -19,7 +20,11 @@ declare global {
 
 // Notes that are pieced together often bring the script more than once.
 if (!customElements.get("kinelab-figure")) {
-  customElements.define("kinelab-figure", KinelabFigure);
-  customElements.define("kinelab-slider", KinelabSlider);
-  customElements.define("kinelab-value", KinelabValue);
+  if (canBuildFigures()) {
+    customElements.define("kinelab-figure", KinelabFigure);
+    customElements.define("kinelab-slider", KinelabSlider);
+    customElements.define("kinelab-value", KinelabValue);
+  } else {
+    customElements.define("kinelab-figure", UnsupportedFigure);
+  }
 }

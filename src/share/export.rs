@@ -27,6 +27,10 @@ impl Export<'_> {
     pub fn to_html(&self) -> String {
         let title = escape(if self.title.is_empty() { "Kinelab" } else { self.title });
         let link = escape(&self.link.fragment());
+        // Mail programs, previews and learning platforms often show a file without running its scripts.
+        let online = self.base.map_or(String::new(), |base| {
+            format!(r#"<p>Or <a href="{}#{link}" target="_blank">open it on the web</a>.</p>"#, escape(base))
+        });
         let base = self.base.map_or(String::new(), |base| format!(" base=\"{}\"", escape(base)));
         // These can stand only in the script's strings and patterns, where the escapes mean the same.
         let script = self.script.replace("</script", "\\x3C/script").replace("<!--", "\\x3C!--");
@@ -38,8 +42,14 @@ impl Export<'_> {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
 <link rel="icon" href="data:,">
-<style>html, body {{ height: 100%; margin: 0 }}</style>
-<kinelab-figure page link="{link}"{base}>This simulation needs JavaScript.</kinelab-figure>
+<style>
+html, body {{ height: 100%; margin: 0 }}
+kinelab-figure > * {{ margin: 1rem 2rem; font-family: system-ui, sans-serif }}
+</style>
+<kinelab-figure page link="{link}"{base}>
+<h2>{title}</h2>
+<p>If the simulation does not start here, download this file and open it in a recent web browser, with JavaScript on.</p>
+{online}</kinelab-figure>
 {assets}<script type="module" data-kinelab-script>{script}</script>
 </html>
 "#

@@ -16,7 +16,7 @@ function recipe(heading, site) {
 }
 
 test("plain HTML, with the script on another origin", async ({ page, site, host }) => {
-  await page.goto((await host({ files: { "/index.html": recipe("Plain HTML", site) } })).url);
+  await page.goto((await host({ files: { "/index.html": recipe("Numbers in the text", site) } })).url);
   await expectRunning(page);
   await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d\sJ$/);
 });
@@ -156,7 +156,8 @@ test("reveal.js keeps its keys, and a figure runs only on its own slide", async 
 test("a Quarto build, with and without embed-resources @outside", async ({ page, site, host }, info) => {
   const [program, ...words] = JSON.parse(process.env.QUARTO);
   mkdirSync(info.outputPath(), { recursive: true });
-  writeFileSync(info.outputPath("notes.qmd"), recipe("Quarto", site));
+  const text = 'The energy is now <kinelab-value path="energy.total"></kinelab-value>.';
+  writeFileSync(info.outputPath("notes.qmd"), `---\ntitle: Springs\n---\n\n${text}\n\n${recipe("Quarto", site)}`);
   for (const embed of [false, true]) {
     execFileSync(program, [...words, "render", "notes.qmd", "--quiet", "-M", `embed-resources:${embed}`], {
       cwd: info.outputPath(),
@@ -177,12 +178,14 @@ test("Markdown passes both recipes through, and its link opens the scene @outsid
   };
   await publish("Plain HTML");
   await expectRunning(page);
+  await publish("Numbers in the text");
+  await expectRunning(page);
   await expect(page.locator("kinelab-value").locator("span")).toHaveText(/\d\sJ$/);
   await publish("A learning platform");
   await expectRunning(page.frameLocator("iframe"));
   await publish("Markdown sites");
   await page.getByRole("link", { name: "Mass on a spring" }).click();
-  await page.waitForURL(`${site.url}#scene=spring`);
+  await page.waitForURL(`${site.url}#scene=spring&ui=figure`);
   await expectRunning(page);
 });
 
