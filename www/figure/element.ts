@@ -16,6 +16,7 @@ import {
   readPresentation,
   writePresentation,
 } from "./fragment";
+import { inlineScene, NO_SCENE } from "./inline-scene";
 import { Page } from "./page";
 import { simulations } from "./registry";
 import { type Request, Simulation } from "./simulation";
@@ -202,11 +203,10 @@ export class KinelabFigure extends HTMLElement {
 
   /** The scene written inside the element, or else an empty one. */
   async #content(): Promise<SceneFile> {
-    if (document.readyState === "loading") {
-      await new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve, { once: true }));
-    }
-    const text = this.querySelector('script[type="application/json"]')?.textContent;
-    return fromText(text ?? '{ "version": 1 }', "inline scene");
+    const text = await inlineScene(this);
+    const file = fromText(text ?? '{ "version": 1 }', "inline scene");
+    // A script may be about to call `load`, so having no scene is no error.
+    return text === undefined ? { ...file, warning: NO_SCENE } : file;
   }
 
   #open(fragment: string, request: Partial<Request> = {}): Promise<void> {

@@ -109,7 +109,7 @@ export class Simulation extends Topics {
       for (const [path, contents] of meshes) core.offerMesh(path, contents);
       ({ warnings } = load());
     }
-    this.linkWarnings = warnings ?? [];
+    this.linkWarnings = [...(warnings ?? []), ...(file.warning ? [file.warning] : [])];
     const [scene, steps] = [++this.scenes, core.replaySteps()];
     this.stopWork();
     [this.error, this.textures] = ["", new Textures(file.textures)];

@@ -14,6 +14,8 @@ export interface SceneFile {
   /** The text, in UTF-8. */
   contents: Bytes;
   textures: TextureSource;
+  /** What to tell the reader about where it came from. */
+  warning?: string;
 }
 
 /** A text file in UTF-8, as the engine takes it. Of a file past the limit, only enough is read for the engine to refuse it. */

@@ -44,6 +44,7 @@ export class Layout {
   private readonly darkSystem = matchMedia("(prefers-color-scheme: dark)");
   private readonly help: HTMLElement;
   private readonly drawer = new Drawer(this.root, () => this.list);
+  private isPrinting = false;
   private list?: SceneList;
   private studio?: Studio;
   /** The draft that the list and the address last showed. */
@@ -115,7 +116,8 @@ export class Layout {
     this.stage.connect(signal);
     this.darkSystem.addEventListener("change", () => this.arrange(), { signal });
     this.host.addEventListener("fullscreenchange", () => this.arrange(), { signal });
-    addEventListener("beforeprint", () => this.panel.draw(), { signal });
+    addEventListener("beforeprint", () => this.setPrinting(true), { signal });
+    addEventListener("afterprint", () => this.setPrinting(false), { signal });
     this.arrange();
   }
 
@@ -130,8 +132,24 @@ export class Layout {
     this.simulation.refresh("change");
   }
 
+  /** No frame is drawn before the page is printed, and a figure that was never scrolled to has no picture yet. */
+  private setPrinting(isPrinting: boolean): void {
+    this.isPrinting = isPrinting;
+    this.arrange();
+    if (!isPrinting) return;
+    this.stage.drawNow();
+    this.panel.draw();
+  }
+
+  /** Paper is light, whatever the screen is. */
+  private theme(): "light" | "dark" {
+    if (this.isPrinting) return "light";
+    return this.owner.presentation().theme ?? (this.darkSystem.matches ? "dark" : "light");
+  }
+
   private dress(): void {
-    const { ui = "figure", theme = this.darkSystem.matches ? "dark" : "light" } = this.owner.presentation();
+    const { ui = "figure" } = this.owner.presentation();
+    const theme = this.theme();
     const hasList = ui === "full" && !isExported();
     Object.assign(this.root.dataset, { ui, theme });
     this.root.role = this.host.hasAttribute("page") ? "main" : null;

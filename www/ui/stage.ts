@@ -114,8 +114,6 @@ export class Stage {
     size.observe(this.element);
     addEventListener("resize", () => this.inView && requestAnimationFrame(() => this.resize()), { signal });
     document.addEventListener("visibilitychange", () => this.showOrHide(), { signal });
-    // A figure that was never scrolled to has no picture yet.
-    addEventListener("beforeprint", () => this.drawNow(), { signal });
     addEventListener("afterprint", () => this.showOrHide(), { signal });
     signal.addEventListener("abort", () => {
       size.disconnect();
