@@ -78,7 +78,6 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// A sentence that helps with a name that is not among `known`: the nearest one, or else the choices.
 pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const LISTED: usize = 16;
     let known: Vec<&str> = known.into_iter().collect();
     let given = excerpt(given, 80).to_ascii_lowercase();
     let distance = |name: &str| {
@@ -91,13 +90,19 @@ pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a st
         })
     };
     match known.iter().map(|name| (distance(name), *name)).min_by_key(|found| found.0) {
-        None => "There are none to choose from.".into(),
         Some((edits, name)) if edits <= given.chars().count().div_ceil(3) => format!("Did you mean {}?", quoted(name)),
-        Some(_) => {
-            let names: Vec<String> = known.iter().take(LISTED).map(|name| excerpt(name, 40)).collect();
-            format!("The choices are: {}{}", names.join(", "), if known.len() > LISTED { " and more." } else { "." })
-        }
+        _ => choices(&known),
     }
+}
+
+/// A sentence that lists the names to choose from.
+pub(crate) fn choices(known: &[&str]) -> String {
+    const LISTED: usize = 16;
+    if known.is_empty() {
+        return "There are none to choose from.".into();
+    }
+    let names: Vec<String> = known.iter().take(LISTED).map(|name| excerpt(name, 40)).collect();
+    format!("The choices are: {}{}", names.join(", "), if known.len() > LISTED { " and more." } else { "." })
 }
 
 /// A number to four figures, as a person would write it.

@@ -4,8 +4,8 @@
 pub const FILE_BYTES: usize = 16 << 20;
 /// Levels of nested lists, records or XML elements.
 pub const NESTING: usize = 32;
-/// Characters in a title, an id or any other text.
-pub const TEXT_LENGTH: usize = 2_000;
+/// Characters in a title, an id, a formula or any other text.
+pub const TEXT_LENGTH: usize = 10_000;
 /// The size of any number; a positive quantity must also be above its reciprocal. Products of a few stay finite.
 pub const MAGNITUDE: f64 = 1e50;
 /// Points in a scene, groups included.
@@ -40,8 +40,12 @@ pub const UNPACKED_BYTES: usize = 4 << 20;
 pub const LINK_CHANGES: usize = 256;
 /// The work of a replay's commands: their number times the size of the scene, which each change compiles again.
 pub const REPLAY_WORK: usize = 50_000_000;
-/// Characters in a formula, or in one step of a typed integrator. Its brackets may nest [`NESTING`] deep.
-pub const FORMULA_LENGTH: usize = 500;
+/// Characters in a formula that may run on any number of points.
+pub const SHORT_FORMULA: usize = 500;
+/// The characters of all the longer formulas that run on points, times the scene's points.
+pub const FORMULA_WORK: usize = 200_000_000;
+/// Characters in all the steps of a typed integrator. Each force evaluation keeps its own copy of what it needs of them.
+pub const TYPED_LENGTH: usize = 32_000;
 /// Steps in a typed integrator, and the force evaluations among them.
 pub const TYPED_STEPS: usize = 64;
 pub const TYPED_EVALUATIONS: usize = 32;

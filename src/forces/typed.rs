@@ -93,6 +93,8 @@ pub fn suspicion<R: Real>(programs: &[&Program], reach: &Reach, points: &Points<
             found = found.or(row.map(|row| block.rows.start + row));
         });
     }
-    let predicate = "is where the formula has no finite value. Look for a division by 0, or a root of less".into();
+    let predicate =
+        "is where the formula has no finite value. Look for a division by 0, or the square root of a negative number"
+            .into();
     Some(Suspicion { slots: vec![found?], predicate })
 }

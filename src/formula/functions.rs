@@ -21,6 +21,8 @@ operations! {
         Sqrt "sqrt" => a.sqrt(),
         Exp "exp" => libm::exp(a),
         Ln "ln" => libm::log(a),
+        Log10 "log10" => libm::log10(a),
+        Log2 "log2" => libm::log2(a),
         Sin "sin" => libm::sin(a),
         Cos "cos" => libm::cos(a),
         Tan "tan" => libm::tan(a),
@@ -30,9 +32,14 @@ operations! {
         Sinh "sinh" => libm::sinh(a),
         Cosh "cosh" => libm::cosh(a),
         Tanh "tanh" => libm::tanh(a),
+        Asinh "asinh" => libm::asinh(a),
+        Acosh "acosh" => libm::acosh(a),
+        Atanh "atanh" => libm::atanh(a),
         Abs "abs" => a.abs(),
         Sign "sign" => f64::from(a > 0.0) - f64::from(a < 0.0),
         Floor "floor" => libm::floor(a),
+        Ceil "ceil" => libm::ceil(a),
+        Round "round" => libm::round(a),
     }
 }
 
@@ -57,6 +64,13 @@ operations! {
         Mod "mod" => a - b * libm::floor(a / b),
         Choose "choose" => choose(libm::round(a), libm::round(b)),
     }
+}
+
+/// The name here of an inverse function that is written with `arc` or `ar`, such as `arcsin` or `arsinh`.
+pub fn usual_name(name: &str) -> &str {
+    const INVERSES: [&str; 7] = ["asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"];
+    let is_spelling = |usual: &&str| ["arc", "ar"].iter().any(|prefix| name.strip_prefix(prefix) == Some(&usual[1..]));
+    INVERSES.into_iter().find(is_spelling).unwrap_or(name)
 }
 
 /// The binomial coefficient. Any with more factors than these is too large for a number.

@@ -2,6 +2,7 @@
 
 use super::functions::{Binary, Unary};
 use super::program::Program;
+use std::f64::consts::{LOG2_E, LOG10_E};
 
 /// An operation's place in its graph.
 pub type Node = usize;
@@ -117,14 +118,19 @@ impl Graph {
             Unary::Sinh => return self.unary(Unary::Cosh, a),
             Unary::Cosh => return self.unary(Unary::Sinh, a),
             Unary::Abs => return self.unary(Unary::Sign, a),
-            Unary::Sign | Unary::Floor => return zero,
+            Unary::Sign | Unary::Floor | Unary::Ceil | Unary::Round => return zero,
             Unary::Ln => (Divide, one, a),
+            Unary::Log10 => (Divide, self.number(LOG10_E), a),
+            Unary::Log2 => (Divide, self.number(LOG2_E), a),
             Unary::Cos => (Multiply, minus, self.unary(Unary::Sin, a)),
             Unary::Tan => (Add, one, squared),
             Unary::Tanh => (Subtract, one, squared),
             Unary::Atan => (Divide, one, self.binary(Add, one, a_squared)),
             Unary::Asin => (Divide, one, self.unary(Unary::Cos, value)),
             Unary::Acos => (Divide, minus, self.unary(Unary::Sin, value)),
+            Unary::Asinh => (Divide, one, self.unary(Unary::Cosh, value)),
+            Unary::Acosh => (Divide, one, self.unary(Unary::Sinh, value)),
+            Unary::Atanh => (Divide, one, self.binary(Subtract, one, a_squared)),
         };
         self.binary(operator, left, right)
     }

@@ -1,27 +1,15 @@
 //! Gives a tree's names their meaning, and turns its vectors into three plain numbers each.
 
-use super::Parameters;
-use super::functions::{Binary, Unary};
+use super::functions::{Binary, Unary, usual_name};
 use super::graph::{Graph, Node};
 use super::syntax::{Form, Mistake, Parsed, Tree, mistake};
-use crate::error::{quoted, suggestion};
+use super::{Parameters, hints};
+use crate::error::quoted;
 use std::f64::consts::{E, PI};
 
 const CONSTANTS: [(&str, f64); 4] = [("pi", PI), ("π", PI), ("e", E), ("deg", PI / 180.0)];
 /// The functions that are made of others, with how many arguments each takes.
 const COMPOSITES: [(&str, usize); 6] = [("if", 3), ("hypot", 2), ("length", 1), ("dot", 2), ("cross", 2), ("vec", 3)];
-/// How words that people try begin, with what they are called here.
-const SPELLINGS: [(&str, &str); 9] = [
-    ("pos", "x"),
-    ("vel", "v"),
-    ("acc", "a"),
-    ("force", "F"),
-    ("mass", "m"),
-    ("time", "t"),
-    ("step", "dt"),
-    ("log", "ln"),
-    ("norm", "length"),
-];
 
 #[derive(Clone, Copy)]
 pub enum Term {
@@ -72,13 +60,8 @@ pub struct Lowering<'a> {
     pub parameters: &'a Parameters,
 }
 
-fn unknown<'a>(column: usize, what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Mistake {
-    let is_known = |spelling: &str| known.clone().any(|known| known == spelling);
-    let hint = match SPELLINGS.iter().find(|(start, own)| name.to_ascii_lowercase().starts_with(start) && is_known(own))
-    {
-        Some((_, spelling)) => format!("Did you mean {}?", quoted(spelling)),
-        None => suggestion(name, known),
-    };
+fn unknown(column: usize, what: &str, name: &str, built_in: &[&str], declared: &[&str]) -> Mistake {
+    let hint = hints::unknown_name(name, built_in, declared);
     Mistake { column, message: format!("the {what} {} is not known. {hint}", quoted(name)) }
 }
 
@@ -108,10 +91,10 @@ impl Lowering<'_> {
             Form::Name(name) => self.name(tree.column, name),
             Form::Component(vector, axis) => Ok(Term::Number(self.vector(vector)?[*axis])),
             Form::Call(name, arguments) => self.call(tree.column, name, arguments),
-            Form::Operation(operator, operands) => {
-                let (left, right) = (self.term(&operands[0])?, self.term(&operands[1])?);
-                self.operate(tree.column, *operator, left, right)
-            }
+            Form::Chain(first, operations) => operations.iter().try_fold(self.term(first)?, |left, operation| {
+                let right = self.term(&operation.operand)?;
+                self.operate(operation.column, operation.operator, left, right)
+            }),
         }
     }
 
@@ -155,13 +138,14 @@ impl Lowering<'_> {
         if let Some((_, value)) = CONSTANTS.iter().find(|(known, _)| *known == name) {
             return Ok(Term::Number(self.graph.number(*value)));
         }
-        if let Some((_, count)) = self.functions().find(|(known, _)| *known == name) {
-            return mistake(column, format!("{name} is a function. Give it its {count} arguments in ( )."));
+        if let Some((_, count)) = self.functions().find(|(known, _)| *known == usual_name(name)) {
+            let arguments = if count == 1 { "argument".into() } else { format!("{count} arguments") };
+            return mistake(column, format!("{name} is a function. Give it its {arguments} in ( )."));
         }
         let own = self.scope.names();
         let functions = self.scope.functions().iter().map(|(name, _)| *name);
-        let known = self.parameters.names().chain(own.iter().map(String::as_str)).chain(functions).chain(["pi"]);
-        Err(unknown(column, "name", name, known.collect::<Vec<_>>().into_iter()))
+        let built_in: Vec<_> = own.iter().map(String::as_str).chain(functions).chain(["pi"]).collect();
+        Err(unknown(column, "name", name, &built_in, &self.parameters.names().collect::<Vec<_>>()))
     }
 
     fn functions(&self) -> impl Iterator<Item = (&'static str, usize)> + Clone + use<> {
@@ -171,11 +155,18 @@ impl Lowering<'_> {
     }
 
     fn call(&mut self, column: usize, name: &str, arguments: &[Tree]) -> Parsed<Term> {
+        let name = usual_name(name);
         match self.functions().find(|(known, _)| *known == name) {
             None if self.name(column, name).is_ok() => {
-                return mistake(column, format!("{} is not a function. A product needs a *.", quoted(name)));
+                return mistake(
+                    column,
+                    format!("{} is a value, and takes no arguments. If this is a product, it needs a *.", quoted(name)),
+                );
             }
-            None => return Err(unknown(column, "function", name, self.functions().map(|(name, _)| name))),
+            None => {
+                let functions: Vec<_> = self.functions().map(|(name, _)| name).collect();
+                return Err(unknown(column, "function", name, &functions, &[]));
+            }
             Some((_, count)) if count != arguments.len() => {
                 let plural = if count == 1 { "" } else { "s" };
                 return mistake(column, format!("{name} takes {count} argument{plural}, but has {}.", arguments.len()));

@@ -1,21 +1,27 @@
 //! What users type: formulas, and the statements of their own integrators.
 //!
-//! [`syntax`] reads text into a tree. [`lower`] gives its names a meaning and turns it into a [`Graph`] of operations on
+//! [`tokens`] splits text, and [`syntax`] reads that into a tree. [`lower`] gives its names a meaning and turns it into a [`Graph`] of operations on
 //! plain numbers, which can also be differentiated. A [`Program`] is the part of a graph that some results need, and
 //! runs on whole arrays. Nothing in the language repeats, so a formula's cost is bounded by its length.
 
+pub mod ambiguity;
 mod functions;
 mod graph;
+pub mod hints;
 mod lower;
 mod program;
+mod spelling;
 pub mod syntax;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 pub use functions::{Binary, Unary};
 pub use graph::{Graph, Node};
 pub use lower::{Lowering, Scope, Term};
 pub use program::{Block, Program};
+pub use spelling::plain_number;
+pub use tokens::{Mentions, is_name, is_path};
 
 use crate::error::Result;
 
@@ -25,7 +31,7 @@ pub struct Parameters(pub Vec<(String, f64)>);
 
 impl Parameters {
     pub fn get(&self, name: &str) -> Option<f64> {
-        self.0.iter().find(|(known, _)| known == name).map(|(_, value)| *value)
+        self.0.iter().find(|(known, _)| spelling::is_same_name(known, name)).map(|(_, value)| *value)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

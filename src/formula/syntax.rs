@@ -1,6 +1,7 @@
 //! Reads a formula or a statement into a tree, in which every part knows its column.
 
-use super::functions::Binary;
+use super::functions::{Binary, Unary};
+use super::tokens::{Token, tokens};
 use crate::error::{Error, quoted};
 use crate::limits;
 
@@ -36,9 +37,33 @@ pub enum Form {
     /// It may have dots in it.
     Name(String),
     Call(String, Vec<Tree>),
-    Operation(Binary, Box<[Tree; 2]>),
+    /// A value and the operations on it, from left to right. A long sum is one chain, so no tree is deeper than its brackets.
+    Chain(Box<Tree>, Vec<Operation>),
     /// An axis of a vector.
     Component(Box<Tree>, usize),
+}
+
+/// An operator, with its column and the value on its right.
+pub struct Operation {
+    pub column: usize,
+    pub operator: Binary,
+    pub operand: Tree,
+}
+
+impl Tree {
+    /// Calls `visitor` on the tree and on each tree within it.
+    pub fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Tree)) {
+        visitor(self);
+        match &self.form {
+            Form::Number(_) | Form::Name(_) => {}
+            Form::Call(_, arguments) => arguments.iter().for_each(|argument| argument.visit(visitor)),
+            Form::Chain(first, operations) => {
+                first.visit(visitor);
+                operations.iter().for_each(|operation| operation.operand.visit(visitor));
+            }
+            Form::Component(vector, _) => vector.visit(visitor),
+        }
+    }
 }
 
 /// `target = value`, or with an operation such as `+=`.
@@ -56,24 +81,6 @@ pub struct Statement {
     pub assignments: Vec<Assignment>,
 }
 
-#[derive(Clone, PartialEq)]
-enum Token {
-    Number(f64),
-    Name(String),
-    Sign(&'static str),
-    End,
-}
-
-/// Each way to write a sign, with the one that the parser goes by. Longer ones come first.
-#[rustfmt::skip]
-const SIGNS: &[(&str, &str)] = &[
-    ("**", "^"), ("+=", "+="), ("-=", "-="), ("−=", "-="), ("*=", "*="), ("/=", "/="), ("<=", "<="), (">=", ">="),
-    ("==", "=="), ("!=", "!="), ("&&", "and"), ("||", "or"), ("!", "not"), ("≤", "<="), ("≥", ">="), ("≠", "!="),
-    ("+", "+"), ("-", "-"), ("−", "-"), ("*", "*"), ("×", "*"), ("·", "*"), ("/", "/"), ("^", "^"), ("<", "<"),
-    (">", ">"), ("=", "="), ("(", "("), (")", ")"), (",", ","), (":", ":"), (";", ";"), (".", "."), ("°", "°"),
-    ("²", "²"), ("³", "³"),
-];
-
 /// The operators between two values, from the loosest to the tightest. `not` comes after the first two levels.
 const LEVELS: &[&[(&str, Binary)]] = &[
     &[("or", Binary::Or)],
@@ -90,69 +97,22 @@ const LEVELS: &[&[(&str, Binary)]] = &[
     &[("*", Binary::Multiply), ("/", Binary::Divide)],
 ];
 const COMPARISONS: usize = 2;
-
-fn is_in_name(c: char) -> bool {
-    // Latin with its accents, Greek, Cyrillic, subscripts, and the scripts of East Asia.
-    let is_letter = matches!(c, 'À'..='ԯ' | '₀'..='₉' | '぀'..='힣') && !matches!(c, '×' | '÷');
-    c.is_ascii_alphanumeric() || c == '_' || is_letter
-}
-
-/// Whether a formula would read this as one name, with no dots.
-pub fn is_name(text: &str) -> bool {
-    text.chars().all(is_in_name) && matches!(tokens(text).as_deref(), Ok([(_, Token::Name(_)), _]))
-}
-
-/// Whether a formula has this name in it.
-pub fn mentions(text: &str, name: &str) -> bool {
-    tokens(text).is_ok_and(|tokens| tokens.iter().any(|(_, token)| matches!(token, Token::Name(own) if own == name)))
-}
-
-fn tokens(text: &str) -> Parsed<Vec<(usize, Token)>> {
-    if text.chars().nth(limits::FORMULA_LENGTH).is_some() {
-        let limit = limits::FORMULA_LENGTH;
-        return mistake(limit, format!("a formula may have {limit} characters. Name a part of this one."));
-    }
-    let (mut tokens, mut rest, mut column) = (Vec::new(), text, 0);
-    let starts = |text: &str, test: fn(&char) -> bool| text.chars().next().as_ref().is_some_and(test);
-    while let Some(first) = rest.chars().next().filter(|first| *first != '#' && !rest.starts_with("//")) {
-        let mut length = first.len_utf8();
-        if starts(rest.strip_prefix('.').unwrap_or(rest), char::is_ascii_digit) {
-            length = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
-            if let Some(power) = rest[length..].strip_prefix(['e', 'E'])
-                && let digits = power.strip_prefix(['+', '-']).unwrap_or(power)
-                && starts(digits, char::is_ascii_digit)
-            {
-                length = rest.len() - digits.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-            }
-            match rest[..length].parse::<f64>() {
-                Ok(number) if number.is_finite() => tokens.push((column, Token::Number(number))),
-                _ => return mistake(column, format!("{} is not a number that can be held.", quoted(&rest[..length]))),
-            }
-        } else if is_in_name(first) {
-            length = rest.find(|c: char| !is_in_name(c) && c != '.').unwrap_or(rest.len());
-            let word = ["and", "or", "not", "then"].into_iter().find(|word| *word == &rest[..length]);
-            tokens.push((column, word.map_or_else(|| Token::Name(rest[..length].into()), Token::Sign)));
-        } else if let Some((written, sign)) = SIGNS.iter().find(|(written, _)| rest.starts_with(written)) {
-            length = written.len();
-            tokens.push((column, Token::Sign(sign)));
-        } else if !first.is_whitespace() {
-            return mistake(column, format!("{} has no meaning in a formula.", quoted(&rest[..length])));
-        }
-        column += rest[..length].chars().count();
-        rest = &rest[length..];
-    }
-    tokens.push((column, Token::End));
-    Ok(tokens)
-}
+const ASSIGNMENTS: [(&str, Option<Binary>); 5] = [
+    ("=", None),
+    ("+=", Some(Binary::Add)),
+    ("-=", Some(Binary::Subtract)),
+    ("*=", Some(Binary::Multiply)),
+    ("/=", Some(Binary::Divide)),
+];
 
 pub fn expression(text: &str) -> Parsed<Tree> {
-    let mut parser = Parser { tokens: tokens(text)?, next: 0, depth: 0 };
+    let mut parser = Parser::new(text)?;
     let tree = parser.level(0)?;
     parser.end().map(|()| tree)
 }
 
 pub fn statement(text: &str) -> Parsed<Statement> {
-    let mut parser = Parser { tokens: tokens(text)?, next: 0, depth: 0 };
+    let mut parser = Parser::new(text)?;
     let mut statement = Statement::default();
     match parser.peek() {
         Token::Name(word) if word == "if" => {
@@ -179,13 +139,21 @@ struct Parser {
     tokens: Vec<(usize, Token)>,
     next: usize,
     depth: usize,
+    /// Whether a `//` has cut a line short.
+    has_comment: bool,
 }
 
 fn operation(column: usize, operator: Binary, left: Tree, right: Tree) -> Tree {
-    Tree { column, form: Form::Operation(operator, Box::new([left, right])) }
+    Tree { column, form: Form::Chain(Box::new(left), vec![Operation { column, operator, operand: right }]) }
 }
 
 impl Parser {
+    fn new(text: &str) -> Parsed<Self> {
+        let (comments, tokens): (Vec<_>, _) =
+            tokens(text)?.into_iter().partition(|(_, token)| matches!(token, Token::Comment(_)));
+        Ok(Self { tokens, next: 0, depth: 0, has_comment: !comments.is_empty() })
+    }
+
     fn peek(&self) -> &Token {
         &self.tokens[self.next].1
     }
@@ -205,16 +173,27 @@ impl Parser {
             Token::Number(_) => "a number".into(),
             Token::Name(name) => quoted(name),
             Token::Sign(sign) => quoted(sign),
-            Token::End => "the end".into(),
+            Token::Exponent(_) => "a superscript".into(),
+            Token::End if self.has_comment => "the end, since // starts a comment".into(),
+            Token::End | Token::Comment(_) => "the end".into(),
         };
         mistake(self.column(), format!("expected {wanted}, but found {found}."))
     }
 
     /// The mistake, where a value is followed by what cannot follow one.
     fn after_value<T>(&self, wanted: &str) -> Parsed<T> {
+        let is_assignment =
+            |(_, token): &(usize, Token)| ASSIGNMENTS.iter().any(|(sign, _)| *token == Token::Sign(sign));
         let hint = match self.peek() {
-            Token::Number(_) | Token::Name(_) | Token::Sign("(") => " A product needs a *, and numbers take no units.",
-            Token::Sign(",") => " A formula's decimal sign is a point.",
+            Token::Name(_) if self.tokens.get(self.next + 1).is_some_and(is_assignment) => {
+                " Put a ; between two assignments."
+            }
+            Token::Number(_) => " One number has no spaces in it, and a product needs a *.",
+            Token::Name(_) => " Numbers take no units, and a product needs a *.",
+            Token::Sign("(" | "√") => " A product needs a *.",
+            Token::Sign(",") => {
+                " A number has no commas: its decimal sign is a point, and its thousands are not marked."
+            }
             Token::Sign("=") => " To compare, write ==.",
             _ => "",
         };
@@ -230,14 +209,7 @@ impl Parser {
             return self.unexpected("a name to set, as in v += a(x, v) * dt");
         };
         self.next += 1;
-        let signs = [
-            ("=", None),
-            ("+=", Some(Binary::Add)),
-            ("-=", Some(Binary::Subtract)),
-            ("*=", Some(Binary::Multiply)),
-            ("/=", Some(Binary::Divide)),
-        ];
-        match signs.into_iter().find(|(sign, _)| self.take(sign)) {
+        match ASSIGNMENTS.into_iter().find(|(sign, _)| self.take(sign)) {
             Some((_, operation)) => Ok(Assignment { column, target, operation, value: self.level(0)? }),
             None => self.unexpected("=, += or -="),
         }
@@ -260,28 +232,33 @@ impl Parser {
             let (value, zero) = (self.nested(|parser| parser.level(level))?, Tree { column, form: Form::Number(0.0) });
             return Ok(operation(column, Binary::Equal, value, zero));
         }
-        let mut tree = self.level(level + 1)?;
-        for count in 0.. {
+        let first = self.level(level + 1)?;
+        let mut operations: Vec<Operation> = Vec::new();
+        loop {
             let column = self.column();
             let Some(&(_, operator)) = operators.iter().find(|(sign, _)| self.take(sign)) else { break };
-            if level == COMPARISONS && count > 0 {
+            if level == COMPARISONS && !operations.is_empty() {
                 return mistake(column, "comparisons do not chain. Write 0 < x and x < 1.");
             }
-            tree = operation(column, operator, tree, self.level(level + 1)?);
+            operations.push(Operation { column, operator, operand: self.level(level + 1)? });
         }
-        Ok(tree)
+        Ok(match operations.last() {
+            Some(last) => Tree { column: last.column, form: Form::Chain(Box::new(first), operations) },
+            None => first,
+        })
     }
 
-    /// A sign binds less tightly than a power, so -x^2 is −(x²).
+    /// A sign or a root binds less tightly than a power, so -x^2 is −(x²).
     fn signed(&mut self) -> Parsed<Tree> {
         let column = self.column();
         let number = |value: f64| Tree { column, form: Form::Number(value) };
         if let Some((_, factor)) = [("-", -1.0), ("+", 1.0)].into_iter().find(|(sign, _)| self.take(sign)) {
             return Ok(operation(column, Binary::Multiply, number(factor), self.nested(Self::signed)?));
         }
+        if self.take("√") {
+            return Ok(Tree { column, form: Form::Call("sqrt".into(), vec![self.nested(Self::signed)?]) });
+        }
         let mut tree = self.atom()?;
-        let suffixes =
-            [("°", Binary::Multiply, 1_f64.to_radians()), ("²", Binary::Power, 2.0), ("³", Binary::Power, 3.0)];
         if self.take(".") {
             let Some(axis) = ["x", "y", "z"].iter().position(|axis| *self.peek() == Token::Name((*axis).into())) else {
                 return self.unexpected("x, y or z");
@@ -289,8 +266,20 @@ impl Parser {
             tree = Tree { column: self.column(), form: Form::Component(Box::new(tree), axis) };
             self.next += 1;
         }
-        if let Some((_, operator, value)) = suffixes.into_iter().find(|(sign, ..)| self.take(sign)) {
-            tree = operation(column, operator, tree, number(value));
+        if self.take("°") {
+            tree = operation(column, Binary::Multiply, tree, number(1_f64.to_radians()));
+        } else if let Token::Exponent(power) = *self.peek() {
+            self.next += 1;
+            if let Form::Name(name) = &tree.form
+                && Unary::ALL.iter().any(|(function, _)| function == name)
+                && *self.peek() == Token::Sign("(")
+            {
+                return mistake(
+                    column,
+                    "a function takes no power. Write sin(x)² for a square, and asin(x) for an inverse.",
+                );
+            }
+            tree = operation(column, Binary::Power, tree, number(power));
         }
         let column = self.column();
         if self.take("^") { Ok(operation(column, Binary::Power, tree, self.nested(Self::signed)?)) } else { Ok(tree) }

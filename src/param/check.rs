@@ -2,7 +2,7 @@
 
 use super::{Color, Family, Field, FormulaParser, Kind};
 use crate::error::{Error, Result, figure, quoted, suggestion};
-use crate::formula::{Formula, Parameters, syntax};
+use crate::formula::{Formula, Mentions, Parameters, plain_number};
 use crate::limits;
 use serde_json::{Map, Value, json};
 
@@ -45,7 +45,7 @@ pub fn check(value: &mut Value, kind: Kind, field: &Field, formulas: &mut Formul
 
 /// Reads a number as people type it, with a decimal comma where that cannot be a thousands separator.
 pub fn parse_number(text: &str) -> Result<f64> {
-    let plain = text.trim().replace('\u{2212}', "-");
+    let plain = plain_number(text);
     let Some(number) = plain.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite()) else {
         return Err(Error::new(format!("expected a number, such as 1.5 or 2e-3, but found {}.", quoted(text))));
     };
@@ -53,6 +53,7 @@ pub fn parse_number(text: &str) -> Result<f64> {
         && (1..=3).contains(&whole.len())
         && !whole.starts_with('0')
         && fraction.len() == 3
+        && !fraction.contains(['e', 'E'])
     {
         let (decimal, thousands) = (plain.replace(',', "."), plain.replace(',', ""));
         return Err(Error::new(format!("{} could mean {decimal} or {thousands}. Write one of those.", quoted(text))));
@@ -64,10 +65,12 @@ fn work_out(text: &str, parameters: &Parameters, not_a_number: Error) -> Result<
     match parameters.evaluate(text) {
         Ok(number) if number.is_finite() => Ok(number),
         Ok(_) => Err(Error::new(format!(
-            "{} has no finite value. Look for a division by 0, or a root of less.",
+            "{} has no finite value. Look for a division by 0, or the square root of a negative number.",
             quoted(text)
         ))),
-        Err(_) if parameters.0.is_empty() && !text.contains(['*', '/', '+', '^', '(']) => Err(not_a_number),
+        Err(_) if parameters.0.is_empty() && !text.contains(['*', '/', '+', '^', '(', '×', '·', '÷', '√']) => {
+            Err(not_a_number)
+        }
         Err(error) => Err(error),
     }
 }
@@ -80,7 +83,8 @@ fn formula(value: &mut Value, parse: FormulaParser, formulas: &mut Formulas) -> 
         Formulas::Found(found) => **found = true,
         Formulas::WorkedOut(parameters) => {
             parse(written, parameters)?;
-            let used: Vec<_> = parameters.0.iter().filter(|(name, _)| syntax::mentions(written, name)).collect();
+            let mentions = Mentions::of(written);
+            let used: Vec<_> = parameters.0.iter().filter(|(name, _)| mentions.has(name)).collect();
             *value = json!([written, used]);
         }
     }

@@ -80,6 +80,16 @@ impl Kind {
         }
     }
 
+    /// The fields that a value of this kind has, which for a family depend on its `type`.
+    pub fn fields_of(self, value: &Value) -> impl Iterator<Item = &'static Field> + Clone + use<> {
+        let records = match self.of(value) {
+            Self::Record(record) => [Some(record), None],
+            Self::Family(family) => [family.record(value), Some(family.common)],
+            _ => [None, None],
+        };
+        records.into_iter().flatten().flat_map(|record| record.fields)
+    }
+
     /// Whether it is a record, or a list of them.
     pub fn has_parts(self) -> bool {
         matches!(self.present(), Self::Record(_) | Self::Family(_) | Self::List(Self::Record(_) | Self::Family(_)))

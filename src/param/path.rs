@@ -34,10 +34,7 @@ impl Place {
     fn descend(&mut self, value: &Value, path: &str) -> Result<(), String> {
         let mut name = path.split('.').next().unwrap_or_default();
         let segment = match self.kind.of(value) {
-            Kind::Record(record) => key(record.fields.iter(), name)?,
-            Kind::Family(family) => {
-                key(family.record(value).into_iter().chain([family.common]).flat_map(|record| record.fields), name)?
-            }
+            Kind::Record(_) | Kind::Family(_) => key(self.kind.fields_of(value), name)?,
             Kind::Tuple(item, length) => {
                 let index = ["x", "y", "z", "w"].iter().position(|axis| *axis == name).or(name.parse().ok());
                 if value.is_null() {

@@ -56,7 +56,7 @@ fn describe(kind: Kind, field: &Field, definitions: &mut Map<String, Value>) -> 
         // Text in place of a number is a formula of the parameters.
         Kind::Number => json!({ "type": ["number", "string"], "minimum": field.min, "maximum": field.max }),
         Kind::Integer => json!({ "type": ["integer", "string"], "minimum": field.min, "maximum": field.max }),
-        Kind::Formula(_) => json!({ "type": ["string", "number"], "maxLength": limits::FORMULA_LENGTH }),
+        Kind::Formula(_) => json!({ "type": ["string", "number"], "maxLength": limits::TEXT_LENGTH }),
         Kind::Either(plain, record) => {
             json!({ "anyOf": [describe(*plain, field, definitions), describe(*record, field, definitions)] })
         }

@@ -6,6 +6,7 @@ pub mod course;
 pub mod decorations;
 pub mod experiment;
 pub mod format;
+pub mod formulas;
 pub mod histogram;
 pub mod import;
 pub mod json;
@@ -112,6 +113,7 @@ impl Scene {
             }
             let spec = Arc::new(SceneSpec::read(&worked_out));
             rules::check(&spec, &worked_out)?;
+            formulas::check_work(&spec, &document)?;
             Ok(Self { document, worked_out, spec, origin: origin.clone() })
         };
         read().map_err(|error| origin.locate(error))

@@ -2,7 +2,7 @@
 
 use super::format::{Parameter, SceneSpec};
 use crate::error::{Error, Result, quoted};
-use crate::formula::{Parameters, syntax};
+use crate::formula::{Mentions, Parameters, is_name};
 use crate::param::path::{Place, Segment};
 use crate::param::{Formulas, check};
 use serde_json::Value;
@@ -16,9 +16,7 @@ pub fn read(document: &Value) -> Result<Parameters> {
     for (index, declared) in document["parameters"].as_array().into_iter().flatten().enumerate() {
         let (id, mut value) = (declared["id"].as_str().unwrap_or_default(), declared["value"].clone());
         let objection = match id {
-            _ if !syntax::is_name(id) => {
-                Some("a formula could not spell. Use letters, digits and _, with a letter first")
-            }
+            _ if !is_name(id) => Some("a formula could not spell. Use letters, digits and _, with a letter first"),
             _ if RESERVED.contains(&id) => Some("formulas already use. Choose another"),
             _ => parameters.get(id).map(|_| "another parameter has. Give each its own"),
         };
@@ -34,9 +32,8 @@ pub fn read(document: &Value) -> Result<Parameters> {
             .flatten()
             .skip(index)
             .filter_map(|later| later["id"].as_str());
-        if let Some(name) = later.find(|name| {
-            value.as_str().is_some_and(|text| syntax::mentions(text, name)) && parameters.evaluate(name).is_err()
-        }) {
+        let mentions = Mentions::of(value.as_str().unwrap_or_default());
+        if let Some(name) = later.find(|name| mentions.has(name) && parameters.evaluate(name).is_err()) {
             let message =
                 format!("this uses {}, and a parameter can use only those before it. Move that one up.", quoted(name));
             return Err(Error::at(format!("parameters.{index}.value"), message));
@@ -58,7 +55,10 @@ pub fn users(place: &Place, spec: &SceneSpec, document: &Value, worked_out: &Val
         return Vec::new();
     }
     let mut names = vec![spec.parameters[changed].id.as_str()];
-    let uses = |text: &str, names: &[&str]| names.iter().any(|name| syntax::mentions(text, name));
+    let uses = |text: &str, names: &[&str]| {
+        let mentions = Mentions::of(text);
+        names.iter().any(|name| mentions.has(name))
+    };
     for (index, later) in spec.parameters.iter().enumerate().skip(changed + 1) {
         if document["parameters"][index]["value"].as_str().is_some_and(|text| uses(text, &names)) {
             names.push(&later.id);

@@ -23,6 +23,7 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
     let surfaces: Vec<_> = surfaces.take(limits::PLANES).collect();
     let mut all: Vec<_> = (0..spec.bodies.len()).filter_map(|index| body(spec, index, &surfaces)).collect();
     all.extend(spec.groups.iter().enumerate().filter_map(|(index, group)| emitter(group, index, document)));
+    all.extend(super::formulas::warnings(spec, document));
     all.extend(idle_forces(spec));
     all.extend(unread_meshes(spec));
     all.extend(strangers(spec, |source| source.is_deformable()));

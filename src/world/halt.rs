@@ -87,7 +87,7 @@ impl Halt {
             }
             Cause::Derailed(obstacle) => {
                 let what = format!("obstacles.{obstacle}.motion has no finite value there");
-                ("stopped", what, "Look for a division by 0, or a root of less".into())
+                ("stopped", what, "Look for a division by 0, or the square root of a negative number".into())
             }
             Cause::Hasty(step) => {
                 let what = format!("a fluid needed sub-steps of {} s, which are too many for one step", figure(step));

@@ -1,12 +1,12 @@
 //! Single numbers of a run, by path or as a formula of paths: for plots, measurements and live values in a page.
 
 use super::model::Model;
-use super::names::Names;
 use super::snapshot::{Energy, Ledger};
 use super::state::{Clock, State};
-use crate::error::{Error, Result, quoted, suggestion};
+use crate::error::{Error, Result, quoted};
 use crate::forces::gravity;
-use crate::formula::{Formula, Graph, Program, Scope, Term};
+use crate::formula::hints::misspelt;
+use crate::formula::{Formula, Graph, Program, Scope, Term, is_path};
 use crate::math::{Real, Vec3};
 use crate::points::Point;
 use crate::scene::format::SceneSpec;
@@ -144,13 +144,7 @@ impl Quantity {
     pub fn parse(text: &str, model: &Model) -> Result<Self> {
         let (sources, program) = match source(text, model) {
             Ok(source) if model.parameters.get(text).is_none() => (vec![source], None),
-            Err(error)
-                if text.starts_with(|first: char| first.is_ascii_alphabetic())
-                    && text.contains('.')
-                    && !text.contains([' ', '*', '/', '+', '-', '^', '(', '<', '>', '=', '²']) =>
-            {
-                return Err(error);
-            }
+            Err(error) if text.contains('.') && is_path(text) => return Err(error),
             _ => {
                 let mut paths = Paths { model, sources: Vec::new() };
                 let program = Formula::in_scope(text, &mut paths, &model.parameters)?.program();
@@ -287,19 +281,28 @@ fn of_points<'a>(path: &'a str, model: &Model) -> Result<Source> {
     let hint = match (member, property) {
         (_, Some(property)) if property.is_vector && axis.is_none() => "It is a vector, so add .x, .y or .z.".into(),
         (_, Some(property)) if !property.is_vector && axis.is_some() => "It is one number, and has no axes.".into(),
-        (Some(name), Some(&property)) => {
-            return Ok(Source::Points(Some(Names::new(&model.members)?.member(name)?), property, axis.unwrap_or(0)));
-        }
+        (Some(name), Some(&property)) => match model.members.iter().position(|member| member.name == name) {
+            Some(member) => return Ok(Source::Points(Some(member), property, axis.unwrap_or(0))),
+            None => {
+                let ids: Vec<_> = model.members.iter().map(|member| member.name.as_str()).collect();
+                return Err(Error::new(format!(
+                    "no body or group has the id {}. {}",
+                    quoted(name),
+                    misspelt(name, &ids)
+                )));
+            }
+        },
         (None, Some(&property)) if owner.is_empty() && property.is_vector && property.adds => {
             return Ok(Source::Points(None, property, axis.unwrap_or(0)));
         }
         (Some(_), None) => {
-            suggestion(key, PROPERTIES.iter().map(|property| property.key).chain(["x", "y", "z", "vx", "vy", "vz"]))
+            let keys = PROPERTIES.iter().map(|property| property.key).chain(["x", "y", "z", "vx", "vy", "vz"]);
+            misspelt(key, &keys.collect::<Vec<_>>())
         }
         (None, _) => {
             let known = paths(model);
             let own = path.strip_prefix("bodies.").or(path.strip_prefix("groups.")).unwrap_or(path);
-            suggestion(own, known.iter().map(String::as_str))
+            misspelt(own, &known.iter().map(String::as_str).collect::<Vec<_>>())
         }
     };
     Err(Error::new(format!("{} is not a quantity. {hint}", quoted(path))))

@@ -50,7 +50,9 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
             let formula = scene(json!({ "seed": nest("(", ")") }));
             return says(vec![nest("[", "]"), nest("<scene>", "</scene>"), formula], &format!("{limit} deep"));
         }
-        () if starts("characters in a text") => vec![json!({ "title": "é".repeat(over) })],
+        () if starts("characters in a text") => {
+            vec![json!({ "title": "é".repeat(over) }), json!({ "seed": "1+".repeat(limit / 2) + "1" })]
+        }
         () if starts("the size of a number") => {
             let masses = [1.01e50, 0.99e-50].map(|mass| scene(json!({ "bodies": [{ "mass": mass }] })));
             return says(masses.into(), "50");
@@ -86,7 +88,14 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
             .map(|key| json!({ "bodies": [{ "look": { key: many(over, 1.into()) } }] }))
             .into(),
         () if starts("compared") => vec![json!({ "compare": { "runs": many(over, json!({})) } })],
-        () if starts("characters in a formula") => vec![json!({ "seed": "1+".repeat(limit / 2) + "1" })],
+        () if starts("characters in all the formulas") => {
+            let force = json!({ "type": "potential", "energy": "x+".repeat(499) + " x" });
+            let crowded = json!({ "groups": [scatter(limit / 1000 + 1, 0.0)], "forces": [force] });
+            return says(vec![scene(crowded)], "long formulas to 1000 characters");
+        }
+        () if starts("characters in all of a typed") => {
+            vec![typed(json!([vec![" ".repeat(limit / 4); 4], vec![" ".into()]].concat()))]
+        }
         () if starts("statements") => vec![typed(many(over, "x += v * dt".into()))],
         () if starts("force evaluations") => vec![typed(many(over, "v += a(x, v) * dt".into()))],
         () if starts("taps") => ["taps", "drains", "probes"].map(|key| fluid(key, many(over, json!({})))).into(),

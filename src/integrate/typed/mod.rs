@@ -9,8 +9,9 @@ mod compile;
 use super::adaptive::{relative, worse};
 use super::newton::Equation;
 use super::{Layout, System, Unsolved, Vector, Wide, explicit};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formula::{Graph, Node, Parameters, Program};
+use crate::limits;
 use crate::math::Vec3;
 
 /// The first columns. A vector takes three.
@@ -154,6 +155,11 @@ impl Sheet {
 
 impl Typed {
     pub fn compile(steps: &[&str], parameters: &Parameters) -> Result<Self> {
+        let length: usize = steps.iter().map(|step| step.chars().count()).sum();
+        if length > limits::TYPED_LENGTH {
+            let message = format!("these have {length} characters in all, and the limit is {}.", limits::TYPED_LENGTH);
+            return Err(Error::at("steps", message));
+        }
         Ok(Self { first: compile::plan(steps, parameters, true)?, later: compile::plan(steps, parameters, false)? })
     }
 

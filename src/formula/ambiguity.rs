@@ -1,0 +1,79 @@
+//! What a formula may say, but its writer may well have meant otherwise. Each has one meaning, and gets a warning.
+
+use super::spelling::is_same_name;
+use super::syntax::{self, Form, Mistake, Statement, Tree};
+use super::tokens::{Token, tokens};
+
+/// A comment after `//` that also reads as a divisor, as it would in Python. `is_known` says which names have a value.
+pub fn division_in_comment(text: &str, is_known: &dyn Fn(&str) -> bool) -> Option<Mistake> {
+    let tokens = tokens(text).ok()?;
+    tokens.windows(2).find_map(|pair| {
+        let [(_, before), (column, Token::Comment(words))] = pair else { return None };
+        let follows_value =
+            matches!(before, Token::Number(_) | Token::Name(_) | Token::Exponent(_) | Token::Sign(")" | "°"));
+        let divisor = syntax::expression(words.split(';').next()?).ok().filter(|_| follows_value)?;
+        let message = "// starts a comment, so the rest of its line is ignored. To divide and round down, write \
+                       floor(a / b). For a comment, write #.";
+        names(&divisor).into_iter().all(is_known).then(|| Mistake { column: *column, message: message.into() })
+    })
+}
+
+/// An `e` that is not the base of a power, and so is more likely a charge or an eccentricity than Euler's number.
+pub fn lone_e(text: &str) -> Option<Mistake> {
+    let tokens = tokens(text).ok()?;
+    let is_name = |index: usize, name: &str| matches!(&tokens[index].1, Token::Name(own) if own == name);
+    let is_base = |index: usize| {
+        matches!(tokens[index + 1].1, Token::Sign("^") | Token::Exponent(_))
+            || (index >= 2 && is_name(index - 2, "pow"))
+    };
+    let index = (0..tokens.len()).find(|&index| is_name(index, "e") && !is_base(index))?;
+    let message = "e is Euler's number, 2.718. For the elementary charge write 1.602176634e-19, or add a parameter \
+                   named e. For Euler's number, write exp(1).";
+    Some(Mistake { column: tokens[index].0, message: message.into() })
+}
+
+/// Each name that is set and then never read, with its statement's number. `results` are read by the caller.
+pub fn unused_names(statements: &[Statement], results: &[&str]) -> Vec<(usize, usize, String)> {
+    let mut read: Vec<&str> = results.into();
+    // The next step reads what `previous` names, wherever in this one it is set.
+    for statement in statements {
+        for tree in statement.condition.iter().chain(statement.assignments.iter().map(|assignment| &assignment.value)) {
+            tree.visit(&mut |part| match &part.form {
+                Form::Call(function, arguments) if function == "previous" => {
+                    read.extend(arguments.first().into_iter().flat_map(names))
+                }
+                _ => {}
+            });
+        }
+    }
+    let mut unused = Vec::new();
+    for (line, statement) in statements.iter().enumerate().rev() {
+        for assignment in statement.assignments.iter().rev() {
+            let target = without_axis(&assignment.target);
+            if !read.iter().any(|name| is_same_name(without_axis(name), target)) {
+                unused.push((line, assignment.column, target.to_owned()));
+                // One warning for each name is enough.
+                read.push(target);
+            }
+            read.extend(names(&assignment.value));
+        }
+        read.extend(statement.condition.iter().flat_map(names));
+    }
+    unused.reverse();
+    unused
+}
+
+fn without_axis(name: &str) -> &str {
+    name.split('.').next().unwrap_or_default()
+}
+
+/// The names that a tree reads, apart from those of functions.
+fn names(tree: &Tree) -> Vec<&str> {
+    let mut names = Vec::new();
+    tree.visit(&mut |part| {
+        if let Form::Name(name) = &part.form {
+            names.push(name.as_str());
+        }
+    });
+    names
+}
