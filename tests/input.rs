@@ -89,7 +89,8 @@ fn mistakes_in_a_course_file_name_the_line_and_the_element() {
     refuses(COURSE, "<body2 i=\"7\"/>", "<body2 i=\"8\"/>", &["line 26", "id 8"]);
     refuses(COURSE, "</sphere>", "</spher>", &["line 13", "not valid XML"]);
     refuses(COURSE, "<gravity x", "<gravity x\u{1b}", &["line 6", "not '\u{fffd}'"]);
-    refuses(COURSE, "<gravity", &"<a>".repeat(100_000), &["nested"]);
+    refuses(COURSE, "<gravity", &("<a>".repeat(100_000) + "<gravity"), &["not valid XML"]);
+    refuses(COURSE, "<scene>", "<!DOCTYPE scene [<!ENTITY g \"9.8\">]><scene>", &["entities are not read"]);
 }
 
 #[test]
@@ -133,6 +134,19 @@ fn encodings_keep_their_letters_and_an_unknown_one_is_refused() {
     let utf32 = format!("\u{feff}{text}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
     for contents in [wide(""), utf32] {
         assert!(open(contents).unwrap_err().contains("Save it as UTF-8"));
+    }
+}
+
+#[test]
+fn course_file_may_have_a_doctype_and_any_depth_of_unknown_elements() {
+    let deep = format!("<scene>{}{}", "<a>".repeat(200_000), "</a>".repeat(200_000));
+    for start in [
+        "<!DOCTYPE scene>\n<scene>",
+        "<!DOCTYPE scene SYSTEM \"scene.dtd\"><scene>",
+        "<!DOCTYPE scene [<!ELEMENT scene ANY>]><scene>",
+        &deep,
+    ] {
+        assert_eq!(after(0.5, COURSE.replacen("<scene>", start, 1)), after(0.5, COURSE));
     }
 }
 

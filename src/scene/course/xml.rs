@@ -5,7 +5,7 @@ use crate::limits;
 use crate::math::{Quat, Vec3};
 use crate::param::parse_number;
 use crate::scene::text::LineIndex;
-use roxmltree::{Document, Node};
+use roxmltree::{Document, Node, ParsingOptions};
 
 pub struct File<'a> {
     document: Document<'a>,
@@ -18,8 +18,15 @@ impl<'a> File<'a> {
         let body = text.trim_start();
         let skipped = text[..text.len() - body.len()].matches('\n').count();
         let lines = LineIndex::new(body, skipped);
-        check_nesting(body, &lines)?;
-        let document = Document::parse(body).map_err(|error| {
+        // One long entity, named many times, would expand past any memory.
+        if let Some(offset) = body.find("<!ENTITY") {
+            return Err(Error::on_line(
+                lines.line(offset),
+                "entities are not read. Write each value where it is used.",
+            ));
+        }
+        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+        let document = Document::parse_with_options(body, options).map_err(|error| {
             let cause = error.to_string().replace(&format!(" at {}", error.pos()), "");
             let line = match error {
                 roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream => {
@@ -50,42 +57,6 @@ pub fn without_comments(text: &str) -> String {
         rest = after;
     }
     kept + rest
-}
-
-/// The parser recurses, so depth is measured first.
-fn check_nesting(text: &str, lines: &LineIndex) -> Result<()> {
-    let (mut depth, mut offset) = (0_usize, 0);
-    while let Some(found) = text[offset..].find('<') {
-        offset += found;
-        let tag = &text[offset..];
-        let skipped =
-            [("<![CDATA[", "]]>"), ("<?", "?>"), ("<!", ">")].into_iter().find(|(open, _)| tag.starts_with(open));
-        let mut quote = None;
-        let ends_tag = |c: char| {
-            match quote {
-                None if c == '"' || c == '\'' => quote = Some(c),
-                Some(open) if c == open => quote = None,
-                _ => {}
-            }
-            quote.is_none() && c == '>'
-        };
-        let end = skipped.map_or_else(
-            || tag.find(ends_tag),
-            |(open, close)| tag[open.len()..].find(close).map(|at| at + open.len()),
-        );
-        let Some(end) = end else { break };
-        if tag.starts_with("</") {
-            depth = depth.saturating_sub(1);
-        } else if skipped.is_none() && !tag[..end].ends_with('/') {
-            depth += 1;
-        }
-        if depth > limits::NESTING {
-            let message = format!("elements are nested more than {} deep. Is a closing tag missing?", limits::NESTING);
-            return Err(Error::on_line(lines.line(offset), message));
-        }
-        offset += end;
-    }
-    Ok(())
 }
 
 #[derive(Clone, Copy)]
