@@ -2,7 +2,7 @@
 
 /// Bytes in a scene file.
 pub const FILE_BYTES: usize = 16 << 20;
-/// Levels of nested lists, records or XML elements.
+/// Levels of nested lists, records or brackets.
 pub const NESTING: usize = 32;
 /// Characters in a title, an id, a formula or any other text.
 pub const TEXT_LENGTH: usize = 10_000;
@@ -53,8 +53,14 @@ pub const TYPED_EVALUATIONS: usize = 32;
 pub const MEASUREMENTS: usize = 16;
 /// Runs beside a scene's own, in a comparison.
 pub const COMPARED_RUNS: usize = 7;
-/// Triangles in all of a scene's meshes.
+/// Triangles in all of a scene's meshes. A shape that several use counts once.
 pub const TRIANGLES: usize = 200_000;
+/// Triangles or vertices in all the copies of such shapes, each of which is placed, drawn and collided with by itself.
+pub const COPIED_TRIANGLES: usize = 1_000_000;
+/// Points in one of a plot's sets of data.
+pub const DATASET_POINTS: usize = 100_000;
+/// Points in all of a scene's sets of data.
+pub const DATA_POINTS: usize = 400_000;
 /// Corners of a face in an OBJ file. Dividing it takes the square of their number.
 pub const CORNERS: usize = 1_000;
 

@@ -1,5 +1,6 @@
 //! Finds the scene that the arguments name, and applies their changes to it.
 
+use super::assets::{Assets, textures};
 use crate::error::{Error, Result, quoted, suggestion};
 use crate::integrate::Method;
 use crate::scene::json::parse_loosely;
@@ -28,6 +29,9 @@ pub struct Input {
     /// Change any value, such as bodies.bob.mass=2 or gravity=[0,-1.62,0]
     #[arg(long, value_name = "PATH=JSON")]
     set: Vec<String>,
+    /// A folder from which the scene may take images and meshes, besides its own
+    #[arg(long, value_name = "DIR")]
+    assets: Vec<PathBuf>,
 }
 
 fn integrator_help() -> String {
@@ -42,13 +46,16 @@ pub struct Loaded {
     pub link: Link,
     /// Whether a flag says what the precision is to be.
     pub sets_precision: bool,
+    pub assets: Assets,
 }
 
 impl Input {
     /// Reads the scene, and prints its warnings.
     pub fn load(&self) -> Result<Loaded> {
         let (original, link) = self.read()?;
-        let original = original.with_meshes(&|path| self.beside(path))?;
+        let file = Some(self.scene.as_path()).filter(|file| *file != Path::new("-") && file.is_file());
+        let assets = Assets::new(&original, file, &self.assets)?;
+        let original = assets.with_meshes(&original)?;
         let mut scene = link.applied_to(&original)?;
         let mut changes = Vec::new();
         for change in &self.set {
@@ -64,30 +71,20 @@ impl Input {
         };
         let sets_precision = self.precision.is_some() || changes.iter().any(is_set);
         scene = scene.with_all(&changes).map_err(|error| error.given_in("--set"))?;
-        scene = scene.with_meshes(&|path| self.beside(path))?;
+        scene = assets.with_meshes(&scene)?;
         for (key, value) in [("dt", &self.dt), ("integrator", &self.integrator), ("precision", &self.precision)] {
             if let Some(value) = value {
                 scene.set(&format!("solver.{key}"), value).map_err(|error| error.given_in(&format!("--{key}")))?;
             }
         }
-        let missing = self.textures(&scene).filter(|(.., file)| !file.is_file());
-        let warnings = scene
-            .warnings()
-            .into_iter()
-            .chain(missing.map(|(index, ..)| scene.missing_texture(index, "was not found")));
+        let missing = textures(&scene).filter(|(_, path)| assets.has_folder() && assets.find(path) == Ok(None));
+        let warnings =
+            scene.warnings().into_iter().chain(missing.map(|(index, _)| scene.missing_texture(index, "was not found")));
         warnings
             .map(|warning| warning.to_string())
             .chain(link.warnings.clone())
             .for_each(|warning| eprintln!("warning: {warning}"));
-        Ok(Loaded { scene, original, link, sets_precision })
-    }
-
-    /// A file that a scene in a folder names.
-    fn beside(&self, path: &str) -> Option<Vec<u8>> {
-        let file =
-            Some(self.scene.parent().filter(|_| self.scene.is_file())?.join(path)).filter(|file| file.is_file())?;
-        let mut bytes = Vec::new();
-        File::open(file).ok()?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes).ok().map(|_| bytes)
+        Ok(Loaded { scene, original, link, sets_precision, assets })
     }
 
     /// The site that a link was to, if the scene was given as one.
@@ -119,15 +116,6 @@ impl Input {
             Err(error) => return Err(Error::new(format!("the file cannot be opened: {error}.")).in_file(&name)),
         };
         Ok((scene_of(&link)?, link))
-    }
-
-    /// Each texture's material, its path in the scene and its file, for a scene that is in a folder.
-    pub fn textures<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = (usize, &'a str, PathBuf)> {
-        let folder = self.scene.parent().filter(|_| self.scene.is_file());
-        let materials = scene.spec.materials.iter().enumerate();
-        materials.filter_map(move |(index, material)| {
-            material.texture.as_deref().zip(folder).map(|(path, folder)| (index, path, folder.join(path)))
-        })
     }
 }
 

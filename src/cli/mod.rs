@@ -1,9 +1,11 @@
 //! The `kinelab` command: the only code that knows files and arguments.
 
+mod assets;
 mod bench;
 mod input;
 mod output;
 mod run;
+mod save;
 mod share;
 mod study;
 

@@ -1,10 +1,14 @@
 //! `kinelab link` and `kinelab export`.
 
+use super::assets::textures;
 use super::input::{Input, Loaded};
+use super::save::save;
 use super::{Failure, as_the_page_would};
 use crate::error::{Error, Result, quoted};
+use crate::limits;
 use crate::share::Link;
 use crate::share::export::{Export, MODULES, SCRIPT};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -83,16 +87,7 @@ impl Exported {
             fs::read(&path).map_err(|error| Error::new(message(error)).in_file(&path.to_string_lossy()))
         };
         let mut assets = MODULES.iter().map(|&name| Ok((name.to_owned(), read(name)?))).collect::<Result<Vec<_>>>()?;
-        for (material, path, file) in self.shared.input.textures(&loaded.scene).filter(|(.., file)| file.is_file()) {
-            // A scene from someone else could name any file of the user's, which must not end up in a shared page.
-            match read_image(&file) {
-                Some(bytes) => assets.push((format!("texture:{path}"), bytes)),
-                None => eprintln!(
-                    "warning: {}",
-                    loaded.scene.missing_texture(material, "is not a PNG or JPEG image of a usable size")
-                ),
-            }
-        }
+        assets.extend(images(&loaded)?);
         let script = String::from_utf8_lossy(&read(SCRIPT)?).into_owned();
         let html =
             Export { title: &loaded.scene.spec.title, link: &link, base, script: &script, assets: &assets }.to_html();
@@ -102,7 +97,7 @@ impl Exported {
                 .into());
         }
         let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.output.display()));
-        Ok(fs::write(&self.output, html).map_err(named)?)
+        Ok(save(&self.output, html.as_bytes()).map_err(named)?)
     }
 
     /// The folder that was named, or else a build or an npm package in or above the working folder, or else the command's.
@@ -124,8 +119,21 @@ fn package_version(folder: &Path) -> Option<String> {
     manifest["version"].as_str().map(String::from)
 }
 
-fn read_image(file: &Path) -> Option<Vec<u8>> {
-    let fits = fs::metadata(file).ok()?.len() <= crate::limits::FILE_BYTES as u64;
-    fits.then(|| fs::read(file).ok())?
-        .filter(|bytes| bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8\xff"))
+/// The scene's textures, each once, under the names that the page looks for.
+fn images(Loaded { scene, assets, .. }: &Loaded) -> Result<Vec<(String, Vec<u8>)>> {
+    let is_usable = |bytes: &[u8]| {
+        bytes.len() <= limits::FILE_BYTES && (bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8\xff"))
+    };
+    let mut images = BTreeMap::new();
+    for (material, path) in textures(scene) {
+        let warn = |reason: &str| eprintln!("warning: {}", scene.missing_texture(material, reason));
+        match assets.read(path).map_err(|error| scene.locate(error.within(format!("materials.{material}.texture"))))? {
+            Some(bytes) if is_usable(&bytes) => _ = images.insert(format!("texture:{path}"), bytes),
+            Some(_) => warn("is not a PNG or JPEG image of a usable size"),
+            None if !assets.has_folder() => warn("needs its folder named with --assets"),
+            // Loading the scene has warned of it.
+            None => {}
+        }
+    }
+    Ok(images.into_iter().collect())
 }

@@ -4,7 +4,7 @@ use super::experiment::{Compare, Measurement};
 use super::histogram::Histogram;
 use super::view::View;
 use crate::contact::Contact;
-use crate::contact::obstacles::{Mesh, Obstacle};
+use crate::contact::obstacles::{Mesh, Obstacle, SharedMesh};
 use crate::deform::rods::RodSpec;
 use crate::forces::Force;
 use crate::forces::spring::SpringSpec;
@@ -82,6 +82,8 @@ record! {
         materials: Vec<Material> = [], items(1024), effect(Effect::Looks);
         /// Things that are drawn, and that nothing collides with.
         decorations: Vec<Decoration> = [], effect(Effect::Looks);
+        /// The contents of each [OBJ file](scenes.md#meshes) that several meshes use. They are put here as the scene is opened.
+        shared_meshes: Vec<SharedMesh> = [], effect(Effect::Restart);
     }
 
     /// A named number.
@@ -189,7 +191,7 @@ record! {
         /// Whose they are.
         label: String, example(r#""Measured""#);
         /// Each as `[x, y]`, in the plot's own quantities.
-        points: Vec<[f64; 2]>, items(2000), example("[[0, 0], [1, 1]]");
+        points: Vec<[f64; 2]>, items(limits::DATASET_POINTS), example("[[0, 0], [1, 1]]");
     }
 }
 

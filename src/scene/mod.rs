@@ -10,6 +10,7 @@ pub mod formulas;
 pub mod histogram;
 pub mod import;
 pub mod json;
+mod meshes;
 mod obj;
 mod parameters;
 mod rules;
@@ -111,10 +112,11 @@ impl Scene {
             if has_formulas {
                 check(Arc::make_mut(&mut worked_out), ROOT.kind, ROOT, &mut Formulas::WorkedOut(&parameters))?;
             }
-            let spec = Arc::new(SceneSpec::read(&worked_out));
+            let mut spec = SceneSpec::read(&worked_out);
+            meshes::resolve(&mut spec)?;
             rules::check(&spec, &worked_out)?;
             formulas::check_work(&spec, &document)?;
-            Ok(Self { document, worked_out, spec, origin: origin.clone() })
+            Ok(Self { document, worked_out, spec: Arc::new(spec), origin: origin.clone() })
         };
         read().map_err(|error| origin.locate(error))
     }
@@ -188,6 +190,11 @@ impl Scene {
     /// Whether this is that very scene, with nothing set since.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.document, &other.document)
+    }
+
+    /// Whether it was imported from a course `.scene` file.
+    pub(crate) fn is_from_course_file(&self) -> bool {
+        matches!(self.origin.lines, Lines::Listed(_))
     }
 
     pub(crate) fn document(&self) -> &Value {

@@ -1,13 +1,12 @@
 //! Reads the shape in a Wavefront OBJ file. Its materials, groups and normals are passed over.
 
-use super::Scene;
 use crate::error::{Error, Result, quoted};
 use crate::limits::{self, CORNERS};
 use crate::math::Vec3;
 use serde_json::Value;
 
 #[derive(Default)]
-struct Obj {
+pub struct Obj {
     vertices: Vec<Vec3>,
     coordinates: Vec<[f64; 2]>,
     /// Each corner is a vertex, and its texture coordinates if it has any.
@@ -40,6 +39,16 @@ fn index(word: &str, count: usize, what: &str) -> Result<usize, String> {
 }
 
 impl Obj {
+    pub fn parse(contents: &[u8]) -> Result<Self> {
+        let unreadable =
+            |_| Error::new(format!("a mesh must be an OBJ file of text, of at most {} MiB.", limits::FILE_BYTES >> 20));
+        Self::read(&super::text::decode(contents).map_err(unreadable)?)
+    }
+
+    pub fn triangles(&self) -> usize {
+        self.faces.len()
+    }
+
     fn read(text: &str) -> Result<Self> {
         let (mut obj, mut whole) = (Self::default(), String::new());
         for (line, number) in text.lines().zip(1..) {
@@ -109,7 +118,7 @@ impl Obj {
     }
 
     /// The keys of a mesh. A vertex that has several texture coordinates becomes several.
-    fn keys(mut self) -> [(&'static str, Value); 4] {
+    pub fn keys(mut self) -> [(&'static str, Value); 3] {
         let (mut chosen, mut faces) = (vec![None; self.vertices.len()], Vec::new());
         let mut twins = vec![None; self.vertices.len()];
         for face in &self.faces {
@@ -137,31 +146,7 @@ impl Obj {
             .any(Option::is_some)
             .then(|| chosen.iter().map(|own| Value::from(own.unwrap_or_default())).collect());
         let vertices = self.vertices.iter().map(|vertex| Value::from(vertex.to_array())).collect();
-        [("file", Value::Null), ("vertices", vertices), ("faces", faces.into()), ("uv", uv.unwrap_or(Value::Null))]
-    }
-}
-
-impl Scene {
-    /// The path and the file of each mesh that is still to be read.
-    pub(crate) fn mesh_files(&self) -> impl Iterator<Item = (String, &str)> {
-        self.spec.meshes().filter_map(|(path, mesh)| Some((path, mesh.file.as_deref()?)))
-    }
-
-    /// The scene with the contents of those files in their place, where `read` finds them.
-    pub(crate) fn with_meshes(&self, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<Self> {
-        let (mut changes, mut triangles) = (Vec::new(), 0);
-        for (path, file) in self.mesh_files() {
-            let Some(contents) = read(file) else { continue };
-            let unreadable = || {
-                Error::new(format!("a mesh must be an OBJ file of text, of at most {} MiB.", limits::FILE_BYTES >> 20))
-            };
-            let text = super::text::decode(&contents).map_err(|_| unreadable());
-            let obj = text.and_then(|text| Obj::read(&text)).map_err(|error| error.in_file(file))?;
-            triangles += obj.faces.len();
-            super::rules::triangles(triangles).map_err(|error| self.locate(error.within(&path)))?;
-            changes.extend(obj.keys().map(|(key, value)| (format!("{path}.{key}"), value)));
-        }
-        self.with_all(&changes)
+        [("vertices", vertices), ("faces", faces.into()), ("uv", uv.unwrap_or(Value::Null))]
     }
 }
 

@@ -24,6 +24,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
         "histograms",
         "materials",
         "decorations",
+        "shared_meshes",
     ] {
         unique_ids(document, &[list])?;
     }
@@ -32,11 +33,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     }
     sizes(spec)?;
     materials(spec, document)?;
-    let mut faces = 0;
-    for (path, mesh) in spec.meshes() {
-        faces += mesh.faces.len();
-        mesh.check().and_then(|()| triangles(faces)).map_err(|error| error.within(path))?;
-    }
+    data_points(spec)?;
     for (index, histogram) in spec.histograms.iter().enumerate() {
         let groups = spec.groups.iter().map(|group| group.common.id.as_str());
         histogram.check(groups).map_err(|error| error.within(format!("histograms.{index}")))?;
@@ -62,10 +59,17 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     spec.view.frame.map_or(Ok(()), |frame| frame.check().map_err(|error| error.within("view.frame")))
 }
 
-pub fn triangles(count: usize) -> Result<()> {
-    let message =
-        || format!("this brings the scene's meshes past the limit of {} triangles. Simplify one.", limits::TRIANGLES);
-    if count > limits::TRIANGLES { Err(Error::new(message())) } else { Ok(()) }
+fn data_points(spec: &SceneSpec) -> Result<()> {
+    let mut count = 0;
+    for (index, plot) in spec.plots.iter().enumerate() {
+        count += plot.data.iter().map(|data| data.points.len()).sum::<usize>();
+        if count > limits::DATA_POINTS {
+            let message =
+                format!("this brings the scene to {count} points of data, and the limit is {}.", limits::DATA_POINTS);
+            return Err(Error::at(format!("plots.{index}.data"), message));
+        }
+    }
+    Ok(())
 }
 
 fn items<'a>(document: &'a Value, list: &'a str) -> impl Iterator<Item = (String, &'a Value)> {

@@ -48,7 +48,7 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
         () if starts("nesting") => {
             let nest = |open: &str, close: &str| open.repeat(over) + "1" + &close.repeat(over);
             let formula = scene(json!({ "seed": nest("(", ")") }));
-            return says(vec![nest("[", "]"), nest("<scene>", "</scene>"), formula], &format!("{limit} deep"));
+            return says(vec![nest("[", "]"), formula], &format!("{limit} deep"));
         }
         () if starts("characters in a text") => {
             vec![json!({ "title": "é".repeat(over) }), json!({ "seed": "1+".repeat(limit / 2) + "1" })]
@@ -68,6 +68,16 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
         () if ["rods", "materials", "controls"].contains(&what) => lists(&[what]),
         () if starts("planes") => vec![json!({ "obstacles": many(over, json!({ "type": "plane" })) })],
         () if starts("vertices") => [mesh(over, 1), mesh(3, over)].map(|mesh| json!({ "obstacles": [mesh] })).into(),
+        () if starts("triangles or vertices of all the copies") => {
+            let shape = |vertices: usize, faces: usize| {
+                let shape = mesh(vertices, faces);
+                json!({ "id": "a", "vertices": shape["vertices"], "faces": shape["faces"] })
+            };
+            let copies = many(limit / 1000 + 1, json!({ "type": "mesh", "file": "a" }));
+            [shape(3, 1000), shape(1000, 1)]
+                .map(|shape| json!({ "shared_meshes": [shape], "decorations": copies }))
+                .into()
+        }
         () if starts("triangles") => vec![json!({ "obstacles": [mesh(3, limit / 2), mesh(3, limit / 2), mesh(3, 1)] })],
         () if starts("corners") => {
             fs::write(format!("{FOLDER}/past.obj"), format!("v 0 0 0\nf{}", " 1".repeat(over))).unwrap();
@@ -83,6 +93,11 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
         () if starts("points in a set") => {
             vec![json!({ "plots": [{ "y": ["t"], "data": [{ "label": "", "points": many(over, json!([0, 0])) }] }] })]
         }
+        () if starts("points in all sets") => {
+            let plot =
+                |count: usize| json!({ "y": ["t"], "data": [{ "label": "", "points": many(count, json!([0, 0])) }] });
+            vec![json!({ "plots": ([vec![plot(limit / 4); 4], vec![plot(1)]].concat()) })]
+        }
         () if starts("lights") => vec![json!({ "view": { "lights": many(over, json!({})) } })],
         () if starts("colours") => ["colors", "sizes", "opacities"]
             .map(|key| json!({ "bodies": [{ "look": { key: many(over, 1.into()) } }] }))
@@ -94,7 +109,7 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
             return says(vec![scene(crowded)], "long formulas to 1000 characters");
         }
         () if starts("characters in all of a typed") => {
-            vec![typed(json!([vec![" ".repeat(limit / 4); 4], vec![" ".into()]].concat()))]
+            vec![typed([vec![" ".repeat(limit / 4); 4], vec![" ".into()]].concat().into())]
         }
         () if starts("statements") => vec![typed(many(over, "x += v * dt".into()))],
         () if starts("force evaluations") => vec![typed(many(over, "v += a(x, v) * dt".into()))],

@@ -24,6 +24,18 @@ record! {
         /// Stretches it along its own axes.
         scale: Vec3 = [1, 1, 1];
     }
+
+    /// A shape that several meshes use, by naming it as their `file`.
+    pub struct SharedMesh {
+        /// The name of the file that it stands for.
+        id: String, example(r#""shape.obj""#);
+        /// The corners.
+        vertices: Vec<Vec3> = [], unit("m");
+        /// Each triangle's corners, by their places in `vertices` from 0.
+        faces: Vec<[u64; 3]> = [], min(0.0);
+        /// The texture coordinates of each vertex, with v upward.
+        uv: Vec<[f64; 2]> = [];
+    }
 }
 
 impl Mesh {
@@ -31,17 +43,6 @@ impl Mesh {
     pub fn placed(&self) -> Vec<Vec3> {
         let turn = Quat::normalized(self.orientation).unwrap_or(Quat::IDENTITY);
         self.vertices.iter().map(|vertex| self.position + turn.rotate(vertex.zip(self.scale, |a, b| a * b))).collect()
-    }
-
-    pub fn check(&self) -> Result<()> {
-        let count = self.vertices.len();
-        match self.faces.iter().position(|face| face.iter().any(|&corner| corner as usize >= count)) {
-            Some(face) => Err(Error::at(
-                format!("faces.{face}"),
-                format!("this names a vertex that is not there. There are {count}, counted from 0."),
-            )),
-            None => Ok(()),
-        }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::look::SurfaceLook;
 use crate::math::{Quat, Vec3};
 use crate::param::{Effect, record, registry};
 
-pub use mesh::Mesh;
+pub use mesh::{Mesh, SharedMesh};
 
 pub trait Solid {
     fn surfaces(&self) -> Result<Vec<Surface>>;
@@ -58,4 +58,10 @@ registry! {
     "cylinder" => cylinder::Cylinder,
     "mesh" => mesh::Mesh,
     "tube" => tube::Tube,
+}
+
+impl Obstacle {
+    pub fn mesh_mut(&mut self) -> Option<&mut Mesh> {
+        if let Variant::Mesh(mesh) = &mut self.variant { Some(mesh) } else { None }
+    }
 }

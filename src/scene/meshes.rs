@@ -1,0 +1,116 @@
+//! A scene's meshes: putting the contents of their files into it, once for each file, and holding them to the limits.
+
+use super::Scene;
+use super::decorations::Figure;
+use super::format::SceneSpec;
+use super::obj::Obj;
+use crate::contact::obstacles::{Obstacle, SharedMesh};
+use crate::error::{Error, Result};
+use crate::limits;
+use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+
+impl Scene {
+    /// The path and the file of each mesh that is still to be read.
+    pub(crate) fn mesh_files(&self) -> impl Iterator<Item = (String, &str)> {
+        self.spec.meshes().filter_map(|(path, mesh)| Some((path, mesh.file.as_deref()?)))
+    }
+
+    /// The scene with the contents of those files in it, where `read` finds them. A file that one mesh uses takes the
+    /// place of its name, and one that several use goes into `shared_meshes`.
+    pub(crate) fn with_meshes(&self, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<Self> {
+        let mut users: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for (path, file) in self.mesh_files() {
+            users.entry(file).or_default().push(path);
+        }
+        let mut changes = Vec::new();
+        let mut shared = Vec::new();
+        let mut triangles = 0;
+        for (file, paths) in users {
+            let Some(contents) = read(file) else { continue };
+            let obj = Obj::parse(&contents).map_err(|error| error.in_file(file))?;
+            triangles += obj.triangles();
+            check_triangles(triangles).map_err(|error| self.locate(error.within(&paths[0])))?;
+            if let [path] = &paths[..] {
+                let keys = obj.keys().into_iter().chain([("file", Value::Null)]);
+                changes.extend(keys.map(|(key, value)| (format!("{path}.{key}"), value)));
+            } else {
+                let keys = [("id", file.into())].into_iter().chain(obj.keys());
+                shared.push(Value::Object(keys.map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>()));
+            }
+        }
+        if !shared.is_empty() {
+            let earlier = self.document["shared_meshes"].as_array().into_iter().flatten().cloned();
+            changes.push(("shared_meshes".into(), earlier.chain(shared).collect()));
+        }
+        // Nothing moves in its list, so the file's lines still say where things are.
+        let origin = self.origin.clone();
+        self.with_all(&changes).map(|scene| Self { origin, ..scene })
+    }
+}
+
+/// Checks the meshes of a scene that has just been read, and then gives each that names a shared shape its own copy.
+pub fn resolve(spec: &mut SceneSpec) -> Result<()> {
+    check(spec)?;
+    let shared = by_file(&spec.shared_meshes);
+    let solid = spec.obstacles.iter_mut().filter_map(Obstacle::mesh_mut);
+    let drawn = spec.decorations.iter_mut().filter_map(|own| match &mut own.figure {
+        Figure::Mesh(mesh) => Some(mesh),
+        _ => None,
+    });
+    for mesh in solid.chain(drawn) {
+        if let Some(shape) = mesh.file.as_deref().and_then(|file| shared.get(file)) {
+            mesh.file = None;
+            mesh.vertices.clone_from(&shape.vertices);
+            mesh.faces.clone_from(&shape.faces);
+            mesh.uv.clone_from(&shape.uv);
+        }
+    }
+    Ok(())
+}
+
+fn by_file(shapes: &[SharedMesh]) -> BTreeMap<&str, &SharedMesh> {
+    shapes.iter().map(|shape| (shape.id.as_str(), shape)).collect()
+}
+
+fn check(spec: &SceneSpec) -> Result<()> {
+    let own = spec.meshes().map(|(path, mesh)| (path, mesh.vertices.len(), &mesh.faces));
+    let shapes = spec.shared_meshes.iter().enumerate();
+    let shapes = shapes.map(|(index, shape)| (format!("shared_meshes.{index}"), shape.vertices.len(), &shape.faces));
+    let mut triangles = 0;
+    for (path, vertices, faces) in own.chain(shapes) {
+        triangles += faces.len();
+        check_corners(faces, vertices).and_then(|()| check_triangles(triangles)).map_err(|error| error.within(path))?;
+    }
+    let shared = by_file(&spec.shared_meshes);
+    let mut copied = 0;
+    for (path, mesh) in spec.meshes() {
+        let Some(shape) = mesh.file.as_deref().and_then(|file| shared.get(file)) else { continue };
+        copied += shape.faces.len().max(shape.vertices.len()).max(shape.uv.len());
+        if copied > limits::COPIED_TRIANGLES {
+            let message = format!(
+                "this brings the copies of the scene's meshes past the limit of {} triangles or vertices. Simplify the \
+                 mesh, or use it less often.",
+                limits::COPIED_TRIANGLES
+            );
+            return Err(Error::at(path, message));
+        }
+    }
+    Ok(())
+}
+
+fn check_corners(faces: &[[u64; 3]], vertices: usize) -> Result<()> {
+    match faces.iter().position(|face| face.iter().any(|&corner| corner >= vertices as u64)) {
+        Some(face) => Err(Error::at(
+            format!("faces.{face}"),
+            format!("this names a vertex that is not there. There are {vertices}, counted from 0."),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn check_triangles(count: usize) -> Result<()> {
+    let message =
+        || format!("this brings the scene's meshes past the limit of {} triangles. Simplify one.", limits::TRIANGLES);
+    if count > limits::TRIANGLES { Err(Error::new(message())) } else { Ok(()) }
+}
