@@ -9,8 +9,8 @@ export const NO_SCENE =
 /** Markdown wraps a lone opening tag in a paragraph, whose end closes the element too. The script is then just after that. */
 function movedByMarkdown(figure: Element): Element | undefined {
   const paragraph = figure.parentElement;
-  const next = paragraph?.localName === "p" && paragraph.lastChild === figure && paragraph.nextElementSibling;
-  return next && next.matches(SCENE) ? next : undefined;
+  if (paragraph?.localName !== "p" || paragraph.lastChild !== figure) return undefined;
+  return paragraph.nextElementSibling?.matches(SCENE) ? paragraph.nextElementSibling : undefined;
 }
 
 /** The text of a figure's own scene, if it has one. */
