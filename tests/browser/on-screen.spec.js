@@ -87,6 +87,21 @@ test.describe("at full resolution", () => {
     }
   });
 
+  test("the PNG has the colour scale, from its low end to its high", async ({ page, open, site }, info) => {
+    const look = { color_by: "speed", colors: ["#0000ff", "#ff00ff"] };
+    site.files["/dust.json"] = JSON.stringify({ version: 1, bodies: [{ velocity: [1, 0, 0], look }] });
+    await open("src=dust.json&paused=1");
+    await share(page);
+    const stage = page.locator(".stage").first();
+    const ramp = await partAt(
+      PNG.sync.read(readFileSync(await save(page, "PNG", info))),
+      stage,
+      stage.locator(".ramp"),
+    );
+    expect(find(ramp, (r, g, b) => r < 60 && g < 60 && b > 200).x).toBeLessThan(0.2 * ramp.width);
+    expect(find(ramp, (r, g, b) => r > 200 && g < 60 && b > 200).x).toBeGreaterThan(0.8 * ramp.width);
+  });
+
   test("a clip of a finished run plays its end again, with its legend", async ({ page, open, site }, info) => {
     site.files["/roll.json"] = JSON.stringify({
       version: 1,
