@@ -21,7 +21,7 @@ pub use graph::{Graph, Node};
 pub use lower::{Lowering, Scope, Term};
 pub use program::{Block, Program};
 pub use spelling::plain_number;
-pub use tokens::{Mentions, is_name, is_path};
+pub use tokens::{Mentions, is_name, is_path, outline};
 
 use crate::error::Result;
 

@@ -62,6 +62,26 @@ impl Mentions {
     }
 }
 
+/// A token, for an editor that changes some names or clauses of a formula and leaves the rest as it was typed.
+pub struct Piece {
+    /// The characters that come before the token.
+    pub column: usize,
+    /// A name in its usual letters, or a sign in its usual spelling. It is empty for a number.
+    pub text: String,
+    pub is_name: bool,
+}
+
+/// The tokens of a formula, without its comments. Text that is no formula has none.
+pub fn outline(text: &str) -> Vec<Piece> {
+    let piece = |(column, token): (usize, Token)| match token {
+        Token::Name(name) => Some(Piece { column, text: name.chars().map(letter).collect(), is_name: true }),
+        Token::Sign(sign) => Some(Piece { column, text: sign.into(), is_name: false }),
+        Token::Number(_) | Token::Exponent(_) => Some(Piece { column, text: String::new(), is_name: false }),
+        Token::Comment(_) | Token::End => None,
+    };
+    tokens(text).unwrap_or_default().into_iter().filter_map(piece).collect()
+}
+
 /// Each token with its column, which counts characters from 0. The last is [`Token::End`].
 pub(super) fn tokens(written: &str) -> Parsed<Vec<(usize, Token)>> {
     if written.chars().nth(limits::TEXT_LENGTH).is_some() {

@@ -163,7 +163,7 @@ fn color(value: &mut Value) -> Result<()> {
 }
 
 /// Whether two names differ only in case and in how their words are joined: `restLength` and `rest_length`.
-pub(super) fn same_name(a: &str, b: &str) -> bool {
+pub fn same_name(a: &str, b: &str) -> bool {
     let letters = |c: &char| !matches!(c, '_' | '-' | ' ');
     let lower = |c: char| c.to_ascii_lowercase();
     a.chars().filter(letters).map(lower).eq(b.chars().filter(letters).map(lower))

@@ -14,7 +14,7 @@ pub mod reference;
 #[cfg(feature = "cli")]
 pub mod schema;
 
-pub use check::{Formulas, check, parse_number, read_formula};
+pub use check::{Formulas, check, parse_number, read_formula, same_name};
 pub use color::Color;
 pub(crate) use declare::{choice, record, registry};
 
@@ -109,6 +109,17 @@ pub enum Effect {
     Restart,
 }
 
+/// What the text in a field is written in, where its [`Kind`] does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// A statement of a typed integrator.
+    Statement,
+    /// A formula of a run's quantities, such as `ball.y < 0`.
+    Quantities,
+    /// The path of a value in the scene, such as `bodies.ball.mass`.
+    Path,
+}
+
 /// One parameter.
 #[derive(Clone, Copy)]
 pub struct Field {
@@ -126,6 +137,9 @@ pub struct Field {
     pub items: usize,
     /// `None` leaves it to the fields inside this one, and at last to [`Effect::Law`].
     pub effect: Option<Effect>,
+    pub language: Option<Language>,
+    /// The size of an everyday value, which a slider reaches even where the value is 0.
+    pub typical: Option<f64>,
     /// The rest is for the editor. This is the JSON that a new item starts with.
     pub example: &'static str,
     /// The name of a section that begins here.
@@ -136,6 +150,8 @@ pub struct Field {
     pub names: &'static [&'static str],
     /// Whether it is a point in space, which moves when its item is moved.
     pub is_place: bool,
+    /// Whether it is a direction in space, which turns when its item is turned.
+    pub is_direction: bool,
 }
 
 impl Field {
@@ -159,6 +175,9 @@ impl Field {
             instead_of: "",
             names,
             is_place,
+            is_direction: false,
+            language: None,
+            typical: None,
         }
     }
 
@@ -194,6 +213,18 @@ impl Field {
 
     pub const fn place(self) -> Self {
         Self { is_place: true, ..self }
+    }
+
+    pub const fn direction(self) -> Self {
+        Self { is_direction: true, ..self }
+    }
+
+    pub const fn language(self, language: Language) -> Self {
+        Self { language: Some(language), ..self }
+    }
+
+    pub const fn typical(self, size: f64) -> Self {
+        Self { typical: Some(size), ..self }
     }
 
     pub const fn or(self, default: fn() -> Value) -> Self {

@@ -9,7 +9,7 @@ use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::{Map, Value};
 
-fn tree(text: &str) -> Result<Option<Node<'_>>, ParseError> {
+pub(super) fn tree(text: &str) -> Result<Option<Node<'_>>, ParseError> {
     // A missing comma is refused, since `[1 -2]` could as well be a slip for `[-1]`.
     let options = ParseOptions {
         allow_missing_commas: false,
@@ -121,6 +121,9 @@ pub fn line_of(text: &str, path: &str) -> Option<usize> {
     Some(LineIndex::new(text, 0).line(start))
 }
 
+/// The bytes in a line, beyond which a list or a record is given several.
+pub(super) const WIDTH: usize = 110;
+
 /// JSON with each value on one line where it fits, so that a vector or a body reads as one thing.
 pub fn pretty(value: &Value) -> String {
     let mut text = String::new();
@@ -128,9 +131,29 @@ pub fn pretty(value: &Value) -> String {
     text + "\n"
 }
 
+/// A value as a person would type it within a file, where its first line begins with `indent`.
+pub(super) fn indented(value: &Value, indent: &str) -> String {
+    let mut text = String::new();
+    write(&mut text, &with_whole_numbers(value), Some(1));
+    text.replace("\n  ", &format!("\n{indent}"))
+}
+
+/// The same value, in which 7.0 is written as 7.
+fn with_whole_numbers(value: &Value) -> Value {
+    match (value, value.as_f64()) {
+        (Value::Array(items), _) => items.iter().map(with_whole_numbers).collect(),
+        (Value::Object(members), _) => {
+            members.iter().map(|(key, own)| (key.clone(), with_whole_numbers(own))).collect()
+        }
+        (_, Some(number)) if number.abs() < 1e15 && (number as i64 as f64).to_bits() == number.to_bits() => {
+            (number as i64).into()
+        }
+        _ => value.clone(),
+    }
+}
+
 /// With no `indent`, writes all of it on one line.
 fn write(out: &mut String, value: &Value, indent: Option<usize>) {
-    const WIDTH: usize = 110;
     let (open, close, items): (_, _, Vec<(Option<&String>, &Value)>) = match value {
         Value::Array(items) if !items.is_empty() => ("[", "]", items.iter().map(|item| (None, item)).collect()),
         Value::Object(members) if !members.is_empty() => {

@@ -13,6 +13,7 @@ pub mod json;
 mod meshes;
 mod obj;
 mod parameters;
+pub mod rewrite;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -208,6 +209,15 @@ impl Scene {
     /// The scene as version 1 JSON, laid out for reading.
     pub fn to_json(&self) -> String {
         json::pretty(&self.document)
+    }
+
+    /// The text of a scene that has just been read. A course file, or JSON on one line with no comment, is laid out afresh.
+    pub(crate) fn text(&self) -> String {
+        let has_layout = |text: &str| text.trim().contains('\n') || rewrite::has_comments(text);
+        match &self.origin.lines {
+            Lines::Json(text) if has_layout(text) => text.clone(),
+            _ => self.to_json(),
+        }
     }
 
     /// What is odd about the scene but does not stop it from running.
