@@ -19,7 +19,7 @@ record! {
         /// A point on its axis, where its core is narrowest.
         position: Vec3 = [0, 0, 0], unit("m"), place();
         /// The axis that it turns about, anticlockwise.
-        axis: Vec3 = [0, 1, 0];
+        axis: Vec3 = [0, 1, 0], direction();
         /// The speed of the swirl at the edge of the core, where it is fastest.
         speed: f64, unit("m/s"), example("3");
         /// The radius of the core.

@@ -4,6 +4,7 @@ mod bounds;
 mod cells;
 mod convex;
 mod grid;
+mod orientation;
 mod surface;
 mod tree;
 mod trough;
@@ -12,6 +13,7 @@ pub use bounds::{Ball, Bounds};
 pub use cells::Cells;
 pub use convex::{Convex, Form};
 pub use grid::Grid;
+pub use orientation::Orientation;
 pub use surface::{Nearest, Plane, Surface, Triangle};
 pub use tree::{Tree, bisect};
 pub use trough::Trough;
@@ -22,10 +24,4 @@ use crate::math::Vec3;
 /// The unit vector along a record's `axis`.
 pub fn direction_of(axis: Vec3) -> Result<Vec3> {
     axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))
-}
-
-/// The rotation of a record's `orientation`.
-pub fn rotation_of(orientation: [f64; 4]) -> Result<crate::math::Quat> {
-    let message = "a quaternion of zeros is no orientation. An unturned body has [0, 0, 0, 1].";
-    crate::math::Quat::normalized(orientation).ok_or_else(|| Error::at("orientation", message))
 }

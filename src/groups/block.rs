@@ -3,7 +3,7 @@
 use crate::deform::elements::NO_LINK;
 use crate::deform::{Character, Draft, Face};
 use crate::error::{Error, Result};
-use crate::geometry::rotation_of;
+use crate::geometry::Orientation;
 use crate::math::Vec3;
 use crate::param::choice;
 
@@ -24,18 +24,18 @@ choice! {
 pub struct Block(pub [usize; 3]);
 
 /// How a cube or a solid starts.
-pub struct Start {
+pub struct Start<'a> {
     pub center: Vec3,
     pub scale: Vec3,
-    pub orientation: [f64; 4],
+    pub orientation: &'a Orientation,
     pub velocity: Vec3,
     pub angular_velocity: Vec3,
 }
 
-impl Start {
+impl Start<'_> {
     /// Takes a draft's points there, from their places at rest about the origin.
     pub fn apply(&self, draft: &mut Draft) -> Result<()> {
-        let turn = rotation_of(self.orientation)?;
+        let turn = self.orientation.rotation()?;
         for point in &mut draft.points {
             let arm = turn.rotate(point.position.zip(self.scale, |at, scale| at * scale));
             (point.position, point.velocity) = (self.center + arm, self.velocity + self.angular_velocity.cross(arm));

@@ -4,6 +4,7 @@ use super::Source;
 use super::block::{Block, Side, Start};
 use crate::deform::{Draft, Link};
 use crate::error::Result;
+use crate::geometry::Orientation;
 use crate::math::{Random, Vec3};
 use crate::param::{Effect, record};
 
@@ -18,8 +19,8 @@ record! {
         nodes: u64 = 4, min(2.0), effect(Effect::Restart);
         /// It starts stretched by these factors along its own axes.
         scale: Vec3 = [1, 1, 1], effect(Effect::Restart);
-        /// A quaternion `[x, y, z, w]`, of any length.
-        orientation: [f64; 4] = [0, 0, 0, 1], effect(Effect::Restart);
+        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        orientation: Orientation = [0, 0, 0, 1], effect(Effect::Restart);
         /// How its middle starts to move.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
         /// How it starts to turn.
@@ -72,7 +73,7 @@ impl Source for Cube {
         }
         draft.character.drag = self.drag;
         block.wrap(&mut draft, Vec3::splat(self.size), false);
-        let Self { center, scale, orientation, velocity, angular_velocity, .. } = *self;
+        let Self { center, scale, ref orientation, velocity, angular_velocity, .. } = *self;
         Start { center, scale, orientation, velocity, angular_velocity }.apply(&mut draft)?;
         block.pin(&mut draft, &self.pinned, &self.pinned_sides).map(|()| draft)
     }

@@ -23,7 +23,7 @@ record! {
         /// How its centre moves.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
         /// The axis that it turns about, anticlockwise.
-        axis: Vec3 = [0, 1, 0], effect(Effect::Restart);
+        axis: Vec3 = [0, 1, 0], effect(Effect::Restart), direction();
         /// Its radius. The density falls by e over a fifth of this.
         radius: f64, unit("m"), positive(), effect(Effect::Restart), example("1");
         /// The spread of the points' heights above its plane.

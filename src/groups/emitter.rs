@@ -46,7 +46,7 @@ record! {
         /// Where it is. With a `parent`, this is measured from where the parent died.
         position: Vec3 = [0, 0, 0], unit("m"), place();
         /// The axis of that cone, and of a `disc`.
-        direction: Vec3 = [0, 1, 0];
+        direction: Vec3 = [0, 1, 0], direction();
         /// What they are born in, evenly. In a `cone` they fly away from its tip, which is at `position`.
         shape: Outlet = "point";
         /// The radius of a `sphere` or a `disc`, or the length of a `cone`'s side.

@@ -16,7 +16,7 @@ record! {
         /// The middle of the patch that they grow from, or the centre of the sphere.
         position: Vec3 = [0, 0, 0], unit("m"), effect(Effect::Restart), place();
         /// The way that they grow from a patch, or the middle of those on a sphere.
-        direction: Vec3 = [0, 1, 0], effect(Effect::Restart);
+        direction: Vec3 = [0, 1, 0], effect(Effect::Restart), direction();
         /// The radius of the patch, or of the sphere.
         radius: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart), example("0.3");
         /// With this they grow outward from a sphere, up to this angle from `direction`.

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::formula::Parameters;
 use crate::limits;
 use crate::math::Real;
-use crate::param::{Kind, Param, record};
+use crate::param::{Kind, Language, Param, record};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ record! {
         /// What legends call it.
         name: String = "Your own";
         /// The statements of one step, in order, such as `v += a(x, v) * dt`.
-        steps: Vec<String>, items(limits::TYPED_STEPS);
+        steps: Vec<String>, items(limits::TYPED_STEPS), language(Language::Statement);
     }
 }
 

@@ -42,7 +42,12 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Valu
         }
         kind => {
             let value = opened.control(control).ok().and_then(|place| place.value.as_f64()).unwrap_or(0.0);
-            let size = if value == 0.0 { 1.0 } else { value.abs() };
+            // A value far below the typical one belongs to a scene of another scale.
+            let size = match field.typical {
+                Some(typical) if value == 0.0 || value.abs() >= typical / 10.0 => typical.max(value.abs()),
+                _ if value == 0.0 => 1.0,
+                _ => value.abs(),
+            };
             let (low, high) = match field.positive {
                 true => (size / 10.0, size * 10.0),
                 false if field.max <= 4.0 => (field.min, field.max),

@@ -1,6 +1,7 @@
 //! Things that are only drawn.
 
 use crate::contact::obstacles::Mesh;
+use crate::geometry::Orientation;
 use crate::look::SurfaceLook;
 use crate::math::Vec3;
 use crate::param::{Family, Kind, Param, record};
@@ -21,8 +22,8 @@ record! {
         position: Vec3 = [0, 0, 0], unit("m"), place();
         /// Its radius.
         radius: f64 = 1, unit("m"), min(0.0), example("0.3");
-        /// A quaternion `[x, y, z, w]`, of any length.
-        orientation: [f64; 4] = [0, 0, 0, 1];
+        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        orientation: Orientation = [0, 0, 0, 1];
         /// Stretches it along its own axes.
         scale: Vec3 = [1, 1, 1];
     }

@@ -2,7 +2,7 @@
 
 use crate::integrate::Integrator;
 use crate::limits;
-use crate::param::{Effect, choice, record};
+use crate::param::{Effect, Language, choice, record};
 
 choice! {
     /// Which of a measurement's samples is reported.
@@ -37,9 +37,9 @@ record! {
         /// Its name for readers. The default is the id.
         label: Option<String>;
         /// A [formula of quantities](formulas.md#measurements), such as `ball.x`.
-        value: String, example(r#""t""#);
+        value: String, example(r#""t""#), language(Language::Quantities);
         /// A condition, such as `ball.y < 0`. The instant is found within the step.
-        when: Option<String>;
+        when: Option<String>, language(Language::Quantities);
         /// Which sample to report. `change` is the latest less the one before, so the change of `t` is a period.
         take: Take = "latest";
         /// The unit to show. Nothing is converted.

@@ -9,12 +9,13 @@ use crate::deform::rods::RodSpec;
 use crate::forces::Force;
 use crate::forces::spring::SpringSpec;
 use crate::formula::{Parameters, Timed};
+use crate::geometry::Orientation;
 use crate::groups::Group;
 use crate::integrate::Integrator;
 use crate::limits;
 use crate::look::{Look, Material};
 use crate::math::Vec3;
-use crate::param::{Effect, Field, Param, choice, record};
+use crate::param::{Effect, Field, Language, Param, choice, record};
 
 use super::decorations::{Decoration, Figure};
 
@@ -47,7 +48,7 @@ record! {
         /// All randomness comes from this.
         seed: u64 = 1, range(0.0, 9_007_199_254_740_991.0), effect(Effect::Restart);
         /// The acceleration of free fall. Its potential is zero at the origin.
-        gravity: Vec3 = [0, 0, 0], unit("m/s²");
+        gravity: Vec3 = [0, 0, 0], unit("m/s²"), typical(10.0);
         /// How time is stepped.
         solver: Solver = {};
         /// What happens when things touch.
@@ -67,7 +68,7 @@ record! {
         /// Numbers that the run measures, such as a period or a range.
         measurements: Vec<Measurement> = [], items(limits::MEASUREMENTS), effect(Effect::Restart);
         /// A [condition](formulas.md#measurements), such as `ball.y < 0`. The run ends at the instant when it becomes true.
-        stop: Option<String>, effect(Effect::Restart);
+        stop: Option<String>, effect(Effect::Restart), language(Language::Quantities);
         /// Other runs of this scene, to show beside its own.
         compare: Compare = {};
         /// The sliders that readers get.
@@ -123,11 +124,11 @@ record! {
         /// Where its centre is.
         position: Vec3 = [0, 0, 0], unit("m"), effect(Effect::State), place();
         /// How its centre moves.
-        velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::State);
-        /// A quaternion `[x, y, z, w]`, of any length.
-        orientation: [f64; 4] = [0, 0, 0, 1], effect(Effect::State);
+        velocity: Vec3 = [0, 0, 0], unit("m/s"), typical(5.0), effect(Effect::State);
+        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        orientation: Orientation = [0, 0, 0, 1], effect(Effect::State);
         /// A sphere's spin, in the world's frame.
-        angular_velocity: Vec3 = [0, 0, 0], unit("rad/s"), effect(Effect::State);
+        angular_velocity: Vec3 = [0, 0, 0], unit("rad/s"), typical(10.0), effect(Effect::State);
         /// Its electric charge.
         charge: f64 = 0, unit("C");
         /// A fixed body never moves, and has no energy or momentum of its own.
@@ -153,7 +154,7 @@ record! {
         /// A name for paths and figures to use.
         id: Option<String>;
         /// The value that it sets, such as `springs.0.stiffness`, `gravity.y` or `solver.integrator`.
-        path: String, example(r#""gravity.y""#);
+        path: String, example(r#""gravity.y""#), language(Language::Path);
         /// Its name. The default is the key.
         label: Option<String>;
         /// The value at a slider's left end. The default is chosen from the present value.
@@ -173,9 +174,9 @@ record! {
         /// Its heading.
         title: String = "";
         /// The quantity of each line, such as `bodies.bob.position.y`, or a formula of quantities.
-        y: Vec<String>, items(8), example(r#"["energy.kinetic"]"#);
+        y: Vec<String>, items(8), example(r#"["energy.kinetic"]"#), language(Language::Quantities);
         /// The quantity along the bottom.
-        x: String = "time";
+        x: String = "time", language(Language::Quantities);
         /// Whether the bottom axis is logarithmic.
         log_x: bool = false;
         /// Whether the side axis is. It then shows the size of each value.

@@ -5,7 +5,7 @@ use crate::error::{Error, Result, quoted};
 use crate::formula::syntax::{self, Mistake, Statement};
 use crate::formula::{Mentions, Parameters, ambiguity};
 use crate::limits;
-use crate::param::{FormulaParser, Kind};
+use crate::param::{Field, FormulaParser, Kind, Language};
 use Part::{Index, Key};
 use serde_json::Value;
 
@@ -47,14 +47,18 @@ pub fn sites(document: &Value) -> Vec<Site<'_>> {
 /// One part of a path.
 #[derive(Clone, Copy)]
 enum Part {
-    Key(&'static str),
+    Key(&'static Field),
     Index(usize),
 }
 
 impl Part {
+    fn field(self) -> Option<&'static Field> {
+        if let Key(field) = self { Some(field) } else { None }
+    }
+
     fn text(self) -> String {
         match self {
-            Key(key) => key.into(),
+            Key(field) => field.key.into(),
             Index(index) => index.to_string(),
         }
     }
@@ -79,20 +83,16 @@ fn collect<'a>(
         }
         (kind @ (Kind::Record(_) | Kind::Family(_)), Value::Object(members)) => {
             for field in kind.fields_of(value) {
-                members.get(field.key).into_iter().for_each(|own| descend(Key(field.key), own, field.kind, None));
+                members.get(field.key).into_iter().for_each(|own| descend(Key(field), own, field.kind, None));
             }
         }
         (kind, Value::String(text)) => {
-            let role = match (kind, &path[..]) {
+            let language = path.iter().rev().find_map(|part| part.field()).and_then(|field| field.language);
+            let role = match (kind, language) {
                 (Kind::Number | Kind::Integer, _) => Role::Number,
                 (Kind::Formula(parse), _) => Role::Function(parse),
-                (_, [.., Key("integrator"), Key("steps"), _]) => Role::Step(list.unwrap_or_default()),
-                (
-                    _,
-                    [Key("stop")]
-                    | [Key("measurements"), _, Key("value" | "when")]
-                    | [Key("plots"), _, Key("x" | "y"), ..],
-                ) => Role::Quantity,
+                (_, Some(Language::Statement)) => Role::Step(list.unwrap_or_default()),
+                (_, Some(Language::Quantities)) => Role::Quantity,
                 _ => return,
             };
             let steps: Vec<_> = path.iter().map(|step| step.text()).collect();

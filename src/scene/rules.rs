@@ -1,8 +1,8 @@
 //! The checks that span more than one key. Those that need the points themselves are made as the world is built.
 
+use super::decorations::Figure;
 use super::format::{Control, ROOT, SceneSpec};
 use crate::error::{Error, Result, quoted, suggestion};
-use crate::geometry::rotation_of;
 use crate::groups::Group;
 use crate::limits;
 use crate::math::Vec3;
@@ -39,7 +39,15 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
         histogram.check(groups).map_err(|error| error.within(format!("histograms.{index}")))?;
     }
     for (index, body) in spec.bodies.iter().enumerate() {
-        rotation_of(body.orientation).map_err(|error| error.within(format!("bodies.{index}")))?;
+        body.orientation.rotation().map_err(|error| error.within(format!("bodies.{index}")))?;
+    }
+    for (path, mesh) in spec.meshes() {
+        mesh.orientation.check_axis().map_err(|error| error.within(path))?;
+    }
+    for (index, decoration) in spec.decorations.iter().enumerate() {
+        if let Figure::Sphere(sphere) = &decoration.figure {
+            sphere.orientation.check_axis().map_err(|error| error.within(format!("decorations.{index}")))?;
+        }
     }
     for (index, slider) in spec.controls.iter().enumerate() {
         control(slider, document).map_err(|error| error.within(format!("controls.{index}")))?;
@@ -134,7 +142,8 @@ fn materials(spec: &SceneSpec, document: &Value) -> Result<()> {
 /// Checks a control, and finds what it sets.
 pub fn control(control: &Control, document: &Value) -> Result<Place> {
     let place = Place::find(document, ROOT, &control.path).map_err(|error| Error::at("path", error.message))?;
-    if !matches!(place.kind.present(), Kind::Number | Kind::Integer | Kind::Choice(_) | Kind::Either(..) | Kind::Flag) {
+    let is_choice = matches!(place.kind.present(), Kind::Choice(_) | Kind::Either(Kind::Choice(_), _));
+    if !is_choice && !matches!(place.kind.present(), Kind::Number | Kind::Integer | Kind::Flag) {
         let message = format!("{} is not one number or choice. For a vector, add .x, .y or .z.", quoted(&control.path));
         return Err(Error::at("path", message));
     }

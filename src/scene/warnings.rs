@@ -24,6 +24,7 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
     let mut all: Vec<_> = (0..spec.bodies.len()).filter_map(|index| body(spec, index, &surfaces)).collect();
     all.extend(spec.groups.iter().enumerate().filter_map(|(index, group)| emitter(group, index, document)));
     all.extend(super::formulas::warnings(spec, document));
+    all.extend(mistaken_angles(document));
     all.extend(idle_forces(spec));
     all.extend(unread_meshes(spec));
     all.extend(strangers(spec, |source| source.is_deformable()));
@@ -64,6 +65,29 @@ fn emitter(group: &Group, index: usize, document: &Value) -> Option<Error> {
         _ => return None,
     };
     Some(Error::at(format!("groups.{index}.{key}"), message))
+}
+
+/// Orientations in which an angle seems to be in the wrong place, or in the wrong unit.
+fn mistaken_angles(document: &Value) -> impl Iterator<Item = Error> {
+    let lists = document.as_object().into_iter().flatten().filter_map(|(key, list)| Some((key, list.as_array()?)));
+    let items = lists.flat_map(|(key, list)| list.iter().enumerate().map(move |(index, item)| (key, index, item)));
+    items.filter_map(|(list, index, item)| {
+        let orientation = &item["orientation"];
+        let is_angle = |part: &Value| {
+            part.as_str().is_some_and(|text| ["°", "º", "deg"].iter().any(|end| text.trim_end().ends_with(end)))
+        };
+        let message = if orientation.as_array().is_some_and(|components| components.iter().any(is_angle)) {
+            "these four numbers are a quaternion, and none of them is an angle. To turn by one, write \
+             { \"axis\": [0, 0, 1], \"angle\": \"20°\" }."
+                .into()
+        } else {
+            let angle = figure(orientation["angle"].as_f64().filter(|angle| angle.abs() > std::f64::consts::TAU)?);
+            format!(
+                "an angle of {angle} is in radians, and is more than a whole turn. For degrees, write \"{angle}°\"."
+            )
+        };
+        Some(Error::at(format!("{list}.{index}.orientation"), message))
+    })
 }
 
 fn idle_forces(spec: &SceneSpec) -> impl Iterator<Item = Error> {

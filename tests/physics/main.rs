@@ -12,6 +12,7 @@ mod impacts;
 mod integrators;
 mod ledger;
 mod methods;
+mod orientations;
 mod piles;
 mod properties;
 mod record;

@@ -12,7 +12,7 @@ record! {
         /// The centre of its base.
         base: Vec3 = [0, 0, 0], unit("m"), place();
         /// The way from there to its tip, of any length.
-        axis: Vec3 = [0, 1, 0];
+        axis: Vec3 = [0, 1, 0], direction();
         /// The radius of its base.
         radius: f64 = 0.5, unit("m"), positive();
         /// Its length along the axis.

@@ -1,9 +1,9 @@
 //! A solid box.
 
 use super::Solid;
-use crate::error::{Error, Result};
-use crate::geometry::{Convex, Form, Surface};
-use crate::math::{Quat, Vec3};
+use crate::error::Result;
+use crate::geometry::{Convex, Form, Orientation, Surface};
+use crate::math::Vec3;
 use crate::param::record;
 
 record! {
@@ -13,15 +13,14 @@ record! {
         center: Vec3 = [0, 0, 0], unit("m"), place();
         /// Its sides.
         size: Vec3 = [1, 1, 1], unit("m"), positive();
-        /// A quaternion `[x, y, z, w]`, of any length.
-        orientation: [f64; 4] = [0, 0, 0, 1];
+        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        orientation: Orientation = [0, 0, 0, 1];
     }
 }
 
 impl Solid for Cuboid {
     fn surfaces(&self) -> Result<Vec<Surface>> {
-        let message = "a quaternion of zeros is no orientation. An unturned box has [0, 0, 0, 1].";
-        let orientation = Quat::normalized(self.orientation).ok_or_else(|| Error::at("orientation", message))?;
+        let orientation = self.orientation.rotation()?;
         Ok(vec![Surface::Convex(Convex { form: Form::Box, centre: self.center, orientation, half: self.size / 2.0 })])
     }
 }

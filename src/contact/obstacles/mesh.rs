@@ -2,8 +2,8 @@
 
 use super::Solid;
 use crate::error::{Error, Result, quoted};
-use crate::geometry::{Bounds, Surface, Triangle};
-use crate::math::{Quat, Vec3};
+use crate::geometry::{Bounds, Orientation, Surface, Triangle};
+use crate::math::Vec3;
 use crate::param::{Effect, record};
 
 record! {
@@ -19,8 +19,8 @@ record! {
         uv: Vec<[f64; 2]> = [];
         /// Where its origin is.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// A quaternion `[x, y, z, w]`, of any length.
-        orientation: [f64; 4] = [0, 0, 0, 1];
+        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        orientation: Orientation = [0, 0, 0, 1];
         /// Stretches it along its own axes.
         scale: Vec3 = [1, 1, 1];
     }
@@ -41,7 +41,7 @@ record! {
 impl Mesh {
     /// Its vertices in the world.
     pub fn placed(&self) -> Vec<Vec3> {
-        let turn = Quat::normalized(self.orientation).unwrap_or(Quat::IDENTITY);
+        let turn = self.orientation.checked_rotation();
         self.vertices.iter().map(|vertex| self.position + turn.rotate(vertex.zip(self.scale, |a, b| a * b))).collect()
     }
 }

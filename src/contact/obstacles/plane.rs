@@ -12,7 +12,7 @@ record! {
         /// Any point on it.
         point: Vec3 = [0, 0, 0], unit("m"), place(), example("[0, -1, 0]");
         /// The direction that it faces, of any length. It is solid behind.
-        normal: Vec3 = [0, 1, 0];
+        normal: Vec3 = [0, 1, 0], direction();
         /// Makes it a thin sheet that stops things on both sides.
         two_sided: bool = false;
     }

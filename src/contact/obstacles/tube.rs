@@ -13,7 +13,7 @@ record! {
         /// The middle of its axis.
         center: Vec3 = [0, 0, 0], unit("m"), place();
         /// The direction of that axis, of any length.
-        axis: Vec3 = [0, 0, 1];
+        axis: Vec3 = [0, 0, 1], direction();
         /// Its radius.
         radius: f64 = 1, unit("m"), positive();
         /// Its length along the axis.

@@ -6,7 +6,7 @@ use crate::contact::Pose;
 use crate::geometry::{Bounds, Convex, Form, Plane, Surface};
 use crate::lab::legend;
 use crate::look::SurfaceLook;
-use crate::math::{Quat, Vec3};
+use crate::math::Vec3;
 use crate::param::Color;
 use crate::render::picture::{Mesh, Sheet, Solid};
 use crate::scene::decorations::Figure;
@@ -213,7 +213,7 @@ impl Stage<'_> {
                 Figure::Sphere(sphere) => {
                     let solid = Solid {
                         position: self.place(sphere.position),
-                        rotation: Quat::normalized(sphere.orientation).unwrap_or(Quat::IDENTITY).cast().to_array(),
+                        rotation: sphere.orientation.checked_rotation().cast().to_array(),
                         scale: sphere.scale.to_array().map(|stretch| self.length(stretch * sphere.radius)),
                         ..solid
                     };

@@ -14,7 +14,7 @@ pub fn point_of(body: &Body) -> Point {
     Point {
         position: body.position,
         velocity: body.velocity,
-        orientation: Quat::normalized(body.orientation).unwrap_or(Quat::IDENTITY),
+        orientation: body.orientation.checked_rotation(),
         spin: body.angular_velocity,
         mass: body.mass,
         radius: body.radius,
