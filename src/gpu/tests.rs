@@ -290,6 +290,19 @@ fn lost_device_leaves_the_run_to_the_cpu() {
 }
 
 #[test]
+fn error_on_the_device_leaves_the_run_to_the_cpu() {
+    let (gpu, scene) = (Arc::new(Gpu::open().unwrap()), json!({ "gravity": [0, -2, 0], "bodies": [{}] }));
+    let mut world = on(&gpu, &scene).unwrap();
+    world.run_until(1.0).unwrap();
+    // The submission that used a refused kernel would be skipped, and the next would still bring an answer.
+    let source = wgpu::ShaderSource::Wgsl("refused".into());
+    _ = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    world.run_until(2.0).unwrap();
+    assert!(world.take_loss() && world.twin().is_none());
+    assert!((world.snapshot(Bodies::All).bodies[0].position[1] + 4.0).abs() < 1e-4);
+}
+
+#[test]
 fn what_has_no_twin_or_no_room_is_named() {
     let small = Arc::new(Gpu::open_with(&|limits| limits.max_storage_buffer_binding_size = 1 << 20).unwrap());
     for (scene, words) in [
