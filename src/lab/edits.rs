@@ -2,7 +2,7 @@
 
 use super::rival::{self, Rival, Role};
 use super::track::Track;
-use super::{Command, Lab};
+use super::{Command, Goal, Lab};
 use crate::deform::Blade;
 use crate::error::Result;
 use crate::forces::hand::Hand;
@@ -46,9 +46,9 @@ impl Lab {
     }
 
     /// What a slider does: as [`Self::set`], but a starting value starts the run again, beside its last trail. So does
-    /// any value once the run has met its `stop`.
+    /// any value once the run has met its `stop` or has halted.
     pub fn slide(&mut self, path: &str, value: Value) -> Result<()> {
-        let restarts_from = if self.world().clock().has_stopped { Effect::Law } else { Effect::State };
+        let restarts_from = if self.track.is_over() { Effect::Law } else { Effect::State };
         if self.world().scene().effect(path)? < restarts_from {
             return self.set(path, value);
         }
@@ -141,6 +141,11 @@ impl Lab {
     fn command(&mut self, command: Command) -> Result<()> {
         self.audit();
         self.with_retreat(|lab| command.apply(&mut lab.track.world))?;
+        // A command belongs to a step of the scene's own run, so any runs that have outlasted that one come back to it.
+        if self.time() > self.world().time() {
+            self.rewind_rivals(self.world().time());
+            self.goal = Goal::Time(self.world().time());
+        }
         let now = self.world().clock().steps;
         self.log.truncate(self.track.cursor);
         // Of two pulls within one step, only the second does anything.
@@ -154,7 +159,8 @@ impl Lab {
         self.has_happened(&command);
         self.log.push((now, command));
         self.is_replay = false;
-        (self.frontier, self.track.halt) = (self.world().time(), None);
+        (self.frontier, self.ends_at_frontier) = (self.world().time(), false);
+        self.track.halt = None;
         if self.rivals.iter().any(|rival| rival.role == Role::Exact) {
             self.find_truth();
             self.revision += 1;

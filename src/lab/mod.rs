@@ -12,6 +12,7 @@ pub mod diagram;
 mod edits;
 pub mod framing;
 mod keyframes;
+pub mod labels;
 pub mod legend;
 pub mod recorder;
 pub mod rival;
@@ -62,6 +63,8 @@ pub struct Lab {
     goal: Goal,
     /// The latest time that the run has reached.
     frontier: f64,
+    /// Whether every compared run is over at the frontier.
+    ends_at_frontier: bool,
     /// Whether the user has hold of a body now, and not just in the log.
     holding: bool,
     /// Counts the changes to the scene, so that a page knows when to read it again.
@@ -82,6 +85,7 @@ impl Lab {
             restyles: Vec::new(),
             goal: Goal::Time(0.0),
             frontier: 0.0,
+            ends_at_frontier: false,
             holding: false,
             revision: 0,
         };
@@ -131,6 +135,35 @@ impl Lab {
         (&self.start, &self.log[..self.track.cursor])
     }
 
+    /// The runs that are compared with the scene's own, each with its place among the rivals.
+    fn compared(&self) -> impl Iterator<Item = (usize, &Track)> {
+        let rivals = self.rivals.iter().enumerate().filter(|(_, rival)| rival.role == Role::Compared);
+        rivals.map(|(index, rival)| (index, &rival.track))
+    }
+
+    /// The place of the rival that sets the pace once the scene's own run is over: the first compared run that is not.
+    fn successor(&self) -> Option<usize> {
+        let going = self.compared().find(|(_, track)| self.track.is_over() && !track.is_over());
+        going.map(|(index, _)| index)
+    }
+
+    /// The run that steps toward the goal, and that the others follow.
+    fn leader(&self) -> &Track {
+        self.successor().map_or(&self.track, |index| &self.rivals[index].track)
+    }
+
+    /// Whether the scene's own run, and every run that it is compared with, can take no more steps.
+    pub fn is_over(&self) -> bool {
+        self.leader().is_over()
+    }
+
+    /// The present, in simulated seconds. It is the time of the scene's own run, unless compared runs have outlasted that.
+    pub fn time(&self) -> f64 {
+        let ended = self.compared().filter(|_| self.is_over()).map(|(_, track)| track);
+        ended.chain([self.leader()]).map(|track| track.world.time()).fold(self.world().time(), f64::max)
+    }
+
+    /// Why the scene's own run could not go on, if it could not.
     pub fn halt(&self) -> Option<&Halt> {
         self.track.halt.as_ref()
     }
@@ -145,7 +178,8 @@ impl Lab {
 
     /// The instant that the picture shows.
     pub fn drawn_time(&self) -> f64 {
-        self.world().time() - self.track.lag(self.shown_time()) * self.world().clock().dt
+        let leader = self.leader();
+        leader.world.time() - leader.lag(self.shown_time()) * leader.world.clock().dt
     }
 
     /// Makes sure that what is reported next is a good state.
@@ -155,58 +189,84 @@ impl Lab {
     }
 
     fn note_progress(&mut self) {
-        self.frontier = self.frontier.max(self.world().time());
-        if self.track.is_over() {
-            self.frontier = self.world().time();
+        self.frontier = self.frontier.max(self.time());
+        if self.is_over() {
+            (self.frontier, self.ends_at_frontier) = (self.time(), true);
             self.stand_still();
         }
     }
 
     /// Asks for more time, which [`Self::work`] then steps through.
     pub fn allow(&mut self, seconds: f64) {
-        self.goal = Goal::Time(if let Goal::Time(time) = self.goal { time } else { self.world().time() } + seconds);
+        self.goal = Goal::Time(if let Goal::Time(time) = self.goal { time } else { self.time() } + seconds);
     }
 
     pub fn allow_to_step(&mut self, step: u64) {
         self.goal = Goal::Step(step);
     }
 
+    pub fn allow_one_step(&mut self) {
+        self.goal = match self.successor() {
+            Some(_) => Goal::Time(self.time() + self.leader().world.next_step()),
+            None => Goal::Step(self.world().clock().steps + 1),
+        };
+    }
+
     /// Drops any time that is still owed, and draws the present step as it is.
     pub fn stand_still(&mut self) {
-        self.goal = Goal::Time(self.world().time());
+        self.goal = Goal::Time(self.time());
         self.track.previous.clear();
+        if let Some(index) = self.successor() {
+            self.rivals[index].track.previous.clear();
+        }
     }
 
     /// Sets out for an earlier time, or back toward the frontier.
     pub fn seek(&mut self, time: f64) {
         let time = time.clamp(0.0, self.frontier);
-        // The run stops up to a step short of the time, and its rivals must not be ahead of it.
-        for rival in &mut self.rivals {
-            rival.track.rewind(time - self.track.world.model().dt, &self.restyles);
-        }
+        let goal = self.goal_at(time);
+        // The leader stops up to a step short of the time, and the others must not be ahead of it.
+        self.rewind_rivals(time - self.longest_step());
         if self.track.rewind(time, &self.restyles) {
             (self.holding, self.revision) = (false, self.revision + 1);
             self.apply_due();
         }
-        self.goal = Goal::Time(time);
+        self.goal = goal;
+    }
+
+    fn longest_step(&self) -> f64 {
+        self.compared().map(|(_, track)| track.world.model().dt).fold(self.world().model().dt, f64::max)
+    }
+
+    /// The goal that reaches a time again. A run meets its `stop` or its halt within a step, and takes that step only if
+    /// the whole of it is allowed.
+    fn goal_at(&self, time: f64) -> Goal {
+        Goal::Time(if self.ends_at_frontier && time == self.frontier { time + self.longest_step() } else { time })
+    }
+
+    /// Takes each rival back to a saved state at or before a time. They then catch up.
+    fn rewind_rivals(&mut self, time: f64) {
+        for rival in &mut self.rivals {
+            rival.track.rewind(time, &self.restyles);
+        }
     }
 
     /// Sets out for the present from the very start, so that a plot that is new gets its past.
     pub fn rerun(&mut self) {
-        let now = self.world().clock().steps;
+        let present =
+            if self.track.is_over() { self.goal_at(self.time()) } else { Goal::Step(self.world().clock().steps) };
         self.seek(0.0);
         for track in self.tracks_mut() {
             track.recorder = Recorder::new(&track.world);
             track.recorder.observe(&track.world);
         }
-        self.goal = Goal::Step(now);
+        self.goal = present;
     }
 
     pub fn step_is_due(&self) -> bool {
         match self.goal {
-            _ if self.track.is_over() => false,
-            Goal::Time(time) => self.world().step_fits(time),
-            Goal::Step(step) => self.world().clock().steps < step,
+            Goal::Time(time) => !self.is_over() && self.leader().world.step_fits(time),
+            Goal::Step(step) => !self.track.is_over() && self.world().clock().steps < step,
         }
     }
 
@@ -230,13 +290,20 @@ impl Lab {
             if !self.catch_up(&mut must_yield) {
                 return false;
             } else if !self.step_is_due() {
+                // The last run that was going may have ended as it caught up.
+                self.note_progress();
                 return true;
             } else if self.is_waiting() || must_yield() {
                 return false;
             }
-            let dt = self.world().model().dt;
-            let is_last = matches!(self.goal, Goal::Time(time) if !self.world().step_fits(time - dt));
-            self.with_retreat(|lab| lab.track.step(smooth && is_last));
+            let leader = &self.leader().world;
+            let is_last = matches!(self.goal, Goal::Time(time) if !leader.step_fits(time - leader.model().dt));
+            match self.successor() {
+                Some(index) => {
+                    self.rivals[index].step(smooth && is_last, &self.log[..self.track.cursor], &self.instants)
+                }
+                None => self.with_retreat(|lab| lab.track.step(smooth && is_last)),
+            }
             self.note_progress();
             if self.halt().is_none() {
                 self.apply_due();
@@ -252,7 +319,7 @@ impl Lab {
                 if must_yield() {
                     return false;
                 }
-                rival.step(time, commands, &self.instants);
+                rival.step(!rival.track.world.step_fits(time), commands, &self.instants);
             }
         }
         true
@@ -260,12 +327,12 @@ impl Lab {
 
     /// The instant that the picture shows, which is up to a step behind the run.
     pub fn shown_time(&self) -> f64 {
-        let world = self.world();
+        let Track { world, previous, .. } = self.leader();
         match self.goal {
-            Goal::Time(goal) if !self.track.previous.is_empty() => {
+            Goal::Time(goal) if !previous.is_empty() => {
                 world.time() - world.clock().dt * (1.0 - (goal - world.time()) / world.next_step()).clamp(0.0, 1.0)
             }
-            _ => world.time(),
+            _ => self.time(),
         }
     }
 

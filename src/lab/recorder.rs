@@ -104,6 +104,15 @@ impl Recorder {
         self.samples.truncate(self.count_to(step) * self.quantities.len());
     }
 
+    /// A row for the present, unless that is sampled. A large scene's samples are far apart, and its graphs would end early.
+    fn unsampled_present(&self, world: &World) -> Option<Vec<f64>> {
+        let step = world.clock().steps;
+        let last = self.rows().take(self.count_to(step)).next_back();
+        // A GPU's run is known only at its answers, which are all sampled.
+        let is_missing = world.twin().is_none() && last.is_none_or(|row| row[0] < step as f64);
+        is_missing.then(|| self.quantities.iter().map(|quantity| world.measure(quantity)).collect())
+    }
+
     /// The rows that a graph shows of a world's run, one after another. `now` is the time at its right edge.
     pub fn window(&self, world: &World, now: f64, whole_run: bool) -> Vec<f64> {
         let since = if whole_run { 0.0 } else { now - RECENT * world.scene().spec.view.speed };
@@ -112,7 +121,8 @@ impl Recorder {
         // Keeping the same rows from one frame to the next stops a line from shimmering.
         let every = (end - start).div_ceil(SHOWN).next_power_of_two();
         let rows = (start..end).filter(|row| row.is_multiple_of(every) || row + 1 == end);
-        rows.flat_map(|row| &self.samples[row * width..][..width]).copied().collect()
+        let present = self.unsampled_present(world).filter(|_| world.time() >= since);
+        rows.flat_map(|row| &self.samples[row * width..][..width]).chain(present.iter().flatten()).copied().collect()
     }
 }
 
@@ -131,7 +141,8 @@ pub fn to_csv(lab: &Lab) -> String {
         let namesakes = keys[..index].iter().filter(|(earlier, _)| earlier == label).count();
         let name = csv::text(&if namesakes == 0 { label.clone() } else { format!("{label} ({})", namesakes + 1) });
         let recorder = &track.recorder;
-        for row in recorder.rows().take(recorder.count_to(track.world.clock().steps)) {
+        let present = recorder.unsampled_present(&track.world);
+        for row in recorder.rows().take(recorder.count_to(track.world.clock().steps)).chain(present.as_deref()) {
             let cells = row.iter().zip(&recorder.quantities).map(|(&number, quantity)| {
                 if role == Role::Compared || quantity.is_of_motion() { cell(number) } else { String::new() }
             });

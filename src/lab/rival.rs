@@ -10,6 +10,9 @@ use crate::scene::experiment::{ComparedRun, Equal};
 use crate::world::{SLIVER, World};
 use serde_json::{Value, json};
 
+/// A tolerance that an adaptive method always meets, so that it takes the step that it is given.
+pub const ANY_ERROR: f64 = 1e50;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Compared,
@@ -47,7 +50,20 @@ pub fn own_integrators(scene: &Scene) -> impl Iterator<Item = (String, &Integrat
         .chain(groups.filter_map(|group| Some((format!("groups.{}.integrator", group.id), group.integrator.as_ref()?))))
 }
 
-/// The force evaluations in a step. An implicit method's depend on the scene, so they are counted in a trial.
+/// The settings that hold a scene's method to the very step that it is given, so that its cost follows that step.
+fn fixed_step_settings(scene: &Scene) -> Result<Vec<(&'static str, Value)>> {
+    let world = World::new(scene)?;
+    let mut settings = vec![("energy_tolerance", Value::Null)];
+    if world.model().is_adaptive {
+        settings.push(("tolerance", json!(ANY_ERROR)));
+    }
+    if scene.spec.solver.integrator.is_xpbd() {
+        settings.push(("substeps", json!(world.model().parts.iter().map(|part| part.substeps).max().unwrap_or(1))));
+    }
+    Ok(settings)
+}
+
+/// The force evaluations in one `dt`. An implicit method's depend on the scene, so they are counted in a trial.
 fn cost(scene: &Scene) -> Result<f64> {
     let mut trial = World::new(scene)?;
     let steps = (200_000 / trial.model().effort.max(1)).clamp(1, 32);
@@ -56,7 +72,12 @@ fn cost(scene: &Scene) -> Result<f64> {
     // The first step may have more to do than the rest.
     let first = clocks.next().unwrap_or_default();
     let last = clocks.take(steps).last().unwrap_or(first);
-    Ok(((last.force_evaluations - first.force_evaluations) as f64 / (last.steps - first.steps) as f64).max(1.0))
+    let strides = if trial.model().has_variable_step() {
+        (last.time - first.time) / trial.model().dt
+    } else {
+        (last.steps - first.steps) as f64
+    };
+    Ok(((last.force_evaluations - first.force_evaluations) as f64 / strides).max(1.0))
 }
 
 /// Why one of a scene's other runs cannot start, at the key that asks for it.
@@ -69,12 +90,12 @@ impl Rival {
         let (compare, dt) = (&scene.spec.compare, scene.spec.solver.dt);
         let own_cost = (compare.equal == Equal::Cost && !compare.runs.is_empty()).then(|| cost(scene)).transpose()?;
         let start = |run: &ComparedRun| -> Result<Self> {
-            let at = |dt: f64| variant(scene, run.integrator.as_ref(), &[("dt", json!(dt))]);
-            let dt = match (run.dt, own_cost) {
-                (None, Some(own_cost)) => dt * cost(&at(dt)?)? / own_cost,
-                (own, _) => own.unwrap_or(dt),
-            };
-            Ok(Self { track: Track::new(World::new(&at(dt)?)?), role: Role::Compared })
+            let mut varied = variant(scene, run.integrator.as_ref(), &[("dt", json!(run.dt.unwrap_or(dt)))])?;
+            if let (None, Some(own_cost)) = (run.dt, own_cost) {
+                let fixed = variant(&varied, None, &fixed_step_settings(&varied)?)?;
+                varied = fixed.with("solver.dt", json!(dt * cost(&fixed)? / own_cost))?;
+            }
+            Ok(Self { track: Track::new(World::new(&varied)?), role: Role::Compared })
         };
         let runs = compare.runs.iter().enumerate();
         runs.map(|(index, run)| start(run).map_err(|error| refusal(scene, format!("compare.runs.{index}"), error)))
@@ -108,8 +129,8 @@ impl Rival {
         !self.track.is_over() && time - self.track.world.time() > SLIVER * self.track.world.model().dt
     }
 
-    /// Takes a step toward a time. `commands` are those that have happened, with their instants.
-    pub(super) fn step(&mut self, time: f64, commands: &[(u64, Command)], instants: &[f64]) {
+    /// Takes a step, which with `smooth` can be drawn part of the way. `commands` are those that have happened, with their instants.
+    pub(super) fn step(&mut self, smooth: bool, commands: &[(u64, Command)], instants: &[f64]) {
         let track = &mut self.track;
         while let Some((_, command)) = commands.get(track.cursor)
             && instants[track.cursor] <= track.world.time() + SLIVER * track.world.model().dt
@@ -121,6 +142,6 @@ impl Rival {
             }
             track.cursor += 1;
         }
-        track.step(!track.world.step_fits(time));
+        track.step(smooth);
     }
 }

@@ -176,7 +176,7 @@ impl Figure {
 
     #[wasm_bindgen(js_name = allowOneStep)]
     pub fn allow_one_step(&self) {
-        self.gesture(|viewer| viewer.lab.allow_to_step(viewer.lab.world().clock().steps + 1));
+        self.gesture(|viewer| viewer.lab.allow_one_step());
     }
 
     pub fn seek(&self, time: f64) {
@@ -292,7 +292,7 @@ impl Figure {
     pub fn samples(&self, run: usize, whole_run: bool) -> Result<Vec<f64>> {
         self.read(|Viewer { lab, .. }, _| {
             let track = lab.tracks().nth(run).unwrap_or(&lab.track);
-            Ok(track.recorder.window(&track.world, lab.world().time(), whole_run))
+            Ok(track.recorder.window(&track.world, lab.time(), whole_run))
         })
     }
 

@@ -5,7 +5,7 @@ use crate::integrate::{Integrator, Method};
 use crate::lab::diagram::Arrow;
 use crate::lab::rival::Role;
 use crate::lab::viewer::Viewer;
-use crate::lab::{Lab, controls, legend};
+use crate::lab::{Lab, controls, labels, legend};
 use crate::param::Color;
 use crate::render::stage;
 use crate::scene::format::{Dataset, SceneSpec};
@@ -25,9 +25,10 @@ pub fn about(viewer: &Viewer, screen: &Screen) -> Value {
         .enumerate()
         .filter_map(|(material, found)| Some(object!({ "material": material, "path": found.texture.as_deref()? })));
     let plots = spec.plots.iter().zip(plotted(spec, model).unwrap_or_default()).map(|(plot, quantities)| {
-        let mut described =
-            object!({ "id": plot.id.as_deref(), "title": plot.title.as_str(), "lines": lines(&quantities[1..], spec, model) });
-        described["x"] = line(&quantities[0], &quantities[0].name(model), Color::NEUTRAL, model);
+        let (x, ys) = (&quantities[0], &quantities[1..]);
+        let title = if plot.title.is_empty() { labels::title(ys, spec, model) } else { plot.title.clone() };
+        let mut described = object!({ "id": plot.id.as_deref(), "title": title, "lines": lines(ys, spec, model) });
+        described["x"] = line(x, &labels::full_name(x, spec, model), Color::NEUTRAL, model);
         (described["logX"], described["logY"], described["wholeRun"]) =
             (plot.log_x.into(), plot.log_y.into(), plot.whole_run.into());
         let dots = |(data, color): (&Dataset, &str)| {
@@ -147,27 +148,9 @@ fn key(spec: &SceneSpec, model: &Model) -> Value {
     members.take(legend::NAMED).chain(velocity).chain(force).map(|(label, color)| key_of(label, color)).collect()
 }
 
-/// Lines that each belong to another body go by its name and colour. Others go by what they measure.
 fn lines(quantities: &[Quantity], spec: &SceneSpec, model: &Model) -> Value {
-    let described = |(index, quantity): (usize, &Quantity)| {
-        let is_alone = quantities.iter().filter(|other| other.member() == quantity.member()).count() == 1;
-        let (label, color) = match quantity.member() {
-            Some(member) if is_alone && quantities.len() > 1 => {
-                let label = legend::member_label(spec, member).unwrap_or(&model.members[member].name);
-                // Lines of one colour could not be told apart.
-                let color = legend::member_color(spec, member);
-                let is_shared = quantities
-                    .iter()
-                    .filter_map(Quantity::member)
-                    .any(|other| other != member && legend::member_color(spec, other) == color);
-                (label.to_owned(), if is_shared && !legend::mixes_methods(spec) { Color::series(index) } else { color })
-            }
-            Some(member) if is_alone => (quantity.name(model), legend::member_color(spec, member)),
-            _ => (quantity.name(model), legend::energy_color(&quantity.path).unwrap_or(Color::series(index))),
-        };
-        line(quantity, &label, color, model)
-    };
-    quantities.iter().enumerate().map(described).collect()
+    let keys = quantities.iter().zip(labels::line_keys(quantities, spec, model));
+    keys.map(|(quantity, (label, color))| line(quantity, &label, color, model)).collect()
 }
 
 pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
@@ -198,7 +181,8 @@ pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
         "isOnGpu": world.twin().is_some(),
         "halt": lab.halt().map(ToString::to_string),
         "stopped": world.clock().has_stopped,
-        "time": world.time(),
+        "isOver": lab.is_over(),
+        "time": lab.time(),
         "steps": world.clock().steps,
         "population": world.population(),
         "frontier": lab.frontier(),

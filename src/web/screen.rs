@@ -85,15 +85,15 @@ impl Screen {
         }
         let elapsed = (time - self.last_frame.replace(time)?) / 1000.0;
         let (rate, before, counted) =
-            (self.speed * lab.world().scene().spec.view.speed, lab.world().time(), elapsed.min(LONGEST_FRAME));
+            (self.speed * lab.world().scene().spec.view.speed, lab.time(), elapsed.min(LONGEST_FRAME));
         lab.allow(counted * rate);
         let mut gained = counted;
         if !lab.work(true, || now() > deadline) {
             lab.stand_still();
-            gained = (lab.world().time() - before) / rate;
+            gained = (lab.time() - before) / rate;
         }
         self.pace.observe(elapsed, (elapsed - gained).max(0.0));
-        self.playing = !lab.track.is_over();
+        self.playing = !lab.is_over();
         self.costs.note(Chore::Physics, start);
         Some(elapsed)
     }

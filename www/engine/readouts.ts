@@ -201,7 +201,11 @@ export interface Status {
   /** The fraction of the chosen speed that the machine keeps up. */
   pace: number;
   isOnGpu: boolean;
+  /** Why the scene's own run could not go on. */
   halt: string | null;
+  /** Whether the scene's own run, and every run that it is compared with, has halted or stopped. */
+  isOver: boolean;
+  /** The present. It is later than the time of the scene's own run where compared runs have outlasted that. */
   time: number;
   steps: number;
   /** How many points are alive. */
@@ -232,9 +236,21 @@ export interface StabilityReport {
   limit: number | null;
   /** The fastest first, each with its two λ and the factor by which a step multiplies it. */
   modes: { rates: [number, number][]; growth: number }[];
-  /** These two are for a run that has halted. */
+  /** A sentence on how fast the worst mode grows. */
+  growth: string;
+  /** For a run that has halted, its whole message with the reason that the modes give. */
   explanation: string | null;
-  remedies: string[];
+  remedies: Remedy[];
+}
+
+/** A way to run again that should go better. */
+export interface Remedy {
+  /** What the run gets, such as "Velocity Verlet". */
+  label: string;
+  /** What the run had. */
+  replaces: string;
+  /** The new value at each path. */
+  changes: Record<string, unknown>;
 }
 
 export interface StudySeries {

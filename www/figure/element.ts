@@ -70,7 +70,7 @@ export class KinelabFigure extends HTMLElement {
   }
 
   get paused(): boolean {
-    return !this.#simulation.wantsToPlay || Boolean(this.#simulation.status?.halt || this.#simulation.status?.stopped);
+    return !this.#simulation.wantsToPlay || this.#simulation.status?.isOver === true;
   }
 
   set paused(paused: boolean) {

@@ -222,7 +222,7 @@ export class Simulation extends Topics {
   /** What the play button does. From the end of a run there is nowhere to go but back to the start. */
   toggle(): void {
     const wasPlaying = this.working || this.status?.playing === true;
-    if (this.status?.halt || this.status?.stopped) this.reset();
+    if (this.status?.isOver) this.reset();
     this.stopWork();
     this.setPlaying(!wasPlaying);
   }

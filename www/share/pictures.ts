@@ -45,7 +45,7 @@ export async function clip(stage: Stage, simulation: Simulation, signal: AbortSi
     throw new Error("This browser cannot record WebM. Chrome, Edge and Firefox can.");
   }
   const { status, about } = simulation;
-  if (about && (status?.halt || status?.stopped)) {
+  if (about && status?.isOver) {
     await simulation.seek(Math.max(0, status.time - (CLIP_SECONDS - REST) * about.speed * simulation.speed));
     signal.throwIfAborted();
   }

@@ -7,7 +7,7 @@ mod fit;
 
 pub use fit::{Fit, Rung};
 
-use super::rival::variant;
+use super::rival::{ANY_ERROR, variant};
 use crate::error::{Error, Result, figure};
 use crate::integrate::{Integrator, Method};
 use crate::math::Vec3;
@@ -17,8 +17,9 @@ use crate::world::{Halt, World};
 use serde_json::{Value, json};
 
 /// Errors are taken at the end, and at this fraction of it. A method can be far better than its order after a whole
-/// number of swings, and no simple fraction of the time lands on one here too.
-const MIDWAY: f64 = 0.381_966;
+/// number of swings, and no simple fraction of the time lands on one here too. It is the end of a step in every run of
+/// 64 steps or more, because a shortened step adds an error of its own to a method that remembers the step before.
+const MIDWAY: f64 = 25.0 / 64.0;
 /// How far the twin starts from the reference, as a fraction of how far things move.
 const HAIR: f64 = 1e-10;
 /// A run is the last of its ladder once its force evaluations, times the scene's effort, pass this.
@@ -166,7 +167,7 @@ impl Study {
         // An adaptive method is held to the step that it is given, and an implicit one solves as well as it can.
         let is_adaptive =
             integrator.compile(&self.scene.spec.parameter_values()).is_ok_and(|stepper| stepper.is_adaptive());
-        let tolerance = if is_adaptive { 1e50 } else { 1e-13 };
+        let tolerance = if is_adaptive { ANY_ERROR } else { 1e-13 };
         let solver = [
             ("dt", json!(self.time / self.steps as f64)),
             ("tolerance", json!(tolerance)),

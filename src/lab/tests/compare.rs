@@ -129,3 +129,84 @@ fn slider_on_a_parameter_does_what_the_values_that_use_it_would() {
     lab.slide("parameters.first.value", json!(0.3)).unwrap();
     assert_eq!((lab.world().time(), lab.world().position(slot).x), (0.0, -1.0));
 }
+
+#[test]
+fn equal_cost_holds_a_method_that_would_divide_its_step() {
+    let runs = ["dormand-prince", "xpbd"].map(|name| json!({ "integrator": name }));
+    let mut document = oscillator(100.0, 0.0);
+    document["solver"] = json!({ "integrator": "euler-cromer", "dt": 0.01 });
+    document["compare"] = json!({ "runs": runs, "equal": "cost" });
+    let mut lab = Lab::new(&scene(document)).unwrap();
+    run(&mut lab, 12.0, 1);
+    let costs: Vec<u64> = lab.tracks().map(|track| track.world.clock().force_evaluations).collect();
+    assert!(costs.iter().all(|cost| cost.abs_diff(1200) <= 24), "{costs:?}");
+}
+
+/// The scene's own run diverges within a minute, beside a run that lasts and one that diverges later.
+fn outlasted() -> Lab {
+    let mut document = oscillator(1.0, 0.0);
+    document["solver"] = json!({ "integrator": "euler", "dt": 1 });
+    document["compare"] = json!({ "runs": [{ "dt": 0.25 }, { "integrator": "rk4", "dt": 0.125 }], "reference": true });
+    Lab::new(&scene(document)).unwrap()
+}
+
+#[test]
+fn compared_runs_go_on_when_the_scenes_own_diverges() {
+    for frames in [1, 700] {
+        let mut lab = outlasted();
+        run(&mut lab, 100.0, frames);
+        // Euler multiplies the energy by 1 + dt² in each step, and a run halts before its error is a million times that energy.
+        let last_good = |dt: f64| (1e6_f64.ln() / (1.0 + dt * dt).ln()).floor() * dt;
+        let times: Vec<f64> = lab.tracks().map(|track| track.world.time()).collect();
+        assert_eq!(times[..3], [last_good(1.0), last_good(0.25), 100.0]);
+        assert!(lab.halt().is_some() && !lab.is_over() && lab.time() == 100.0 && lab.frontier() == 100.0);
+        assert!((times[3] - 100.0).abs() < 0.01, "the true motion is at {} s", times[3]);
+        lab.allow_one_step();
+        lab.work(false, || false);
+        assert_eq!(lab.time(), 100.125);
+    }
+}
+
+#[test]
+fn comparison_that_has_outlasted_the_scenes_own_run_goes_back_and_forth_to_the_bit() {
+    let mut lab = outlasted();
+    let moments = [10.0, 30.0, 40.0].map(|seconds| {
+        run(&mut lab, seconds, 1);
+        (lab.time(), hashes(&lab))
+    });
+    for index in [1, 0, 2, 0, 1, 2] {
+        lab.seek(moments[index].0);
+        lab.work(false, || false);
+        assert_eq!((lab.time(), hashes(&lab)), moments[index]);
+    }
+    lab.rerun();
+    lab.work(false, || false);
+    assert_eq!((lab.time(), hashes(&lab)), moments[2]);
+
+    // A pull is given at a step of the scene's own run, so the others come back to that.
+    lab.pull("bob", Vec3::Y).unwrap();
+    lab.work(false, || false);
+    assert!(lab.tracks().all(|track| (track.world.time() - 19.0).abs() < 0.01) && lab.frontier() == 19.0);
+}
+
+#[test]
+fn each_compared_run_goes_on_to_its_own_stop() {
+    // A stone thrown up at 10 m/s lands after 2 s. Euler's lands a step later.
+    let document = json!({
+        "gravity": [0, -10, 0], "solver": { "integrator": "rk4", "dt": 0.03 }, "stop": "stone.y < 0",
+        "bodies": [{ "id": "stone", "velocity": [0, 10, 0] }],
+        "compare": { "runs": [{ "integrator": "euler", "dt": 0.25 }] },
+    });
+    let mut lab = Lab::new(&scene(document)).unwrap();
+    let has_landed = |lab: &Lab| {
+        let times = lab.tracks().map(|track| track.world.time());
+        lab.is_over() && times.zip([2.0, 2.25]).all(|(time, expected)| (time - expected).abs() < 1e-6)
+    };
+    run(&mut lab, 5.0, 100);
+    assert!(has_landed(&lab));
+    for time in [1.0, lab.frontier()] {
+        lab.seek(time);
+        lab.work(false, || false);
+    }
+    assert!(has_landed(&lab));
+}

@@ -84,3 +84,12 @@ fn order_is_right_or_else_withheld_where_the_motion_dies_away() {
         }
     }
 }
+
+#[test]
+fn method_that_remembers_its_last_step_shows_its_order_at_any_time() {
+    for time in [2.0, 4.0, 10.0] {
+        let series = studied(&gallery("spring"), time);
+        let verlet = series.iter().find(|series| series.integrator.name() == "position-verlet").unwrap();
+        assert!((verlet.fit.order.unwrap() - 2.0).abs() < 0.01, "{:?} over {time} s", verlet.fit.order);
+    }
+}
