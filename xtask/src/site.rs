@@ -69,10 +69,11 @@ pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
     together(wasm::MODULES.map(|name| move || wasm::build(rust, name)))
 }
 
-/// The scene list: scenes/topics.txt, with each scene's title and description.
+/// The scene list: scenes/topics.txt, with each scene's title, description and line of scenes/keywords.txt.
 fn gallery() -> Result<Value> {
     let (mut scenes, mut topic) = (Vec::new(), "");
     let list = fs::read_to_string("scenes/topics.txt")?;
+    let keywords = fs::read_to_string("scenes/keywords.txt")?;
     for line in list.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if let Some(heading) = line.strip_suffix(':') {
             topic = heading;
@@ -80,9 +81,14 @@ fn gallery() -> Result<Value> {
         }
         let file = format!("scenes/{line}.json");
         let scene: Value = serde_json::from_slice(&fs::read(&file).context(file.clone())?).context(file)?;
-        scenes.push(
-            json!({ "name": line, "topic": topic, "title": scene["title"], "description": scene["description"] }),
-        );
+        let words = keywords.lines().find_map(|entry| entry.strip_prefix(line)?.strip_prefix(':'));
+        scenes.push(json!({
+            "name": line,
+            "topic": topic,
+            "title": scene["title"],
+            "description": scene["description"],
+            "keywords": words.unwrap_or_default().trim(),
+        }));
     }
     Ok(scenes.into())
 }
