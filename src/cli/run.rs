@@ -70,8 +70,9 @@ impl Run {
             eprintln!("warning: {} is a software adapter, so this will be slow.", host.name());
         }
         let explained = |halt: Halt, world: &World| {
-            let explanation = World::new(world.scene()).ok().and_then(|start| stability(&start).explain(&halt));
-            Failure::Halted(explanation.map_or(halt.to_string(), |explanation| format!("{halt}\n{explanation}")))
+            let was_edited = !world.scene().is(&loaded.scene);
+            let explanation = World::new(world.scene()).map(|start| stability(&start).explain(&halt, was_edited));
+            Failure::Halted(explanation.unwrap_or_else(|_| halt.to_string()))
         };
 
         let progress = progress_bar(steps);

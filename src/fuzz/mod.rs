@@ -86,8 +86,8 @@ fn analyse(lab: &Lab) {
     if stability.work(|| looks.next().is_none())
         && let Some(halt) = lab.halt()
     {
-        stability.explain(halt).inspect(|explanation| is_clear(explanation));
-        for Remedy { label, changes } in stability.remedies(halt) {
+        is_clear(&stability.explain(halt, false));
+        for Remedy { label, changes, .. } in stability.remedies(halt) {
             stability.scene.with_all(&changes).and_then(|scene| World::new(&scene)).expect(&label);
         }
     }

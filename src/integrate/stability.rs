@@ -6,7 +6,7 @@ use super::{History, Layout, Phase, Request, Stepper, System, Vector};
 use crate::math::eigen::{Complex, balanced, eigenvalues};
 
 /// Growth by less than this in a step is rounding.
-const NEUTRAL: f64 = 1e-9;
+pub const NEUTRAL: f64 = 1e-9;
 
 /// A motion that obeys x″ = −stiffness·x − damping·x′. An imaginary part is a force that turns it, as a magnet's does.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use super::rival::own_integrators;
 use crate::error::figure;
 use crate::formula::Parameters;
-use crate::integrate::stability::{Mode, Probe};
+use crate::integrate::stability::{Mode, NEUTRAL, Probe};
 use crate::integrate::{Integrator, Method, Stepper};
 use crate::math::eigen::Complex;
 use crate::math::sort;
@@ -30,7 +30,10 @@ pub struct Limit {
 
 /// A way to run again that should go better.
 pub struct Remedy {
+    /// What the run gets, such as "Velocity Verlet" or "a step of 0.07 s".
     pub label: String,
+    /// What the run had, in the same words.
+    pub replaces: String,
     pub changes: Vec<(String, Value)>,
 }
 
@@ -82,32 +85,50 @@ impl Stability {
         places.map(|place| probe.growth(Mode::with_rate(place / dt, mass), dt)).collect()
     }
 
-    /// What went wrong, in this scene's numbers, where its modes have a bearing on it.
-    pub fn explain(&self, halt: &Halt) -> Option<String> {
+    /// A sentence on how fast the scene's step makes the worst of its modes grow.
+    pub fn growth_in_words(&self) -> String {
+        let worst = self.modes().into_iter().map(|(_, growth)| growth).fold(0.0, f64::max);
+        let outcome = match worst {
+            _ if worst <= 1.0 + NEUTRAL => "no mode grows".into(),
+            _ if worst < 2.0 => format!("a mode's amplitude grows by {}% in each step", figure(100.0 * (worst - 1.0))),
+            _ if worst.is_finite() => format!("a mode's amplitude grows {} times in each step", figure(worst)),
+            _ => "a mode has no finite value after one step".into(),
+        };
+        format!("At a step of {} s, {outcome}.", figure(self.scene.spec.solver.dt))
+    }
+
+    /// A halt's whole message, with the reason and the advice that follow from the scene's modes where those have a
+    /// bearing on it. `was_edited` says whether a value was set during the run.
+    pub fn explain(&self, halt: &Halt, was_edited: bool) -> String {
         if !matches!(halt.cause, Cause::NotFinite | Cause::Diverged(..)) {
-            return None;
+            return halt.to_string();
         }
         let dt = self.scene.spec.solver.dt;
         let Some(Limit { dt: limit, mode, stepper }) = self.limit().filter(|limit| limit.dt < dt) else {
-            return Some("The step was stable for the scene as it started, so something on the way was stiffer: a close pass, a hard squeeze, or a force that has no value there.".into());
+            let stiffer = "a close pass, a hard squeeze, or a force that has no value there";
+            let (reason, advice) = if was_edited {
+                ("the error grew before the last change, or ", "Start again, and if it comes back try")
+            } else {
+                ("", "Try")
+            };
+            return halt.with_advice(&format!(
+                "This step is stable for the scene as it starts, so {reason}something on the way was stiffer: {stiffer}. \
+                 {advice} a smaller dt than {} s.",
+                figure(dt)
+            ));
         };
         let (method, [rate, _]) = (self.steppers[stepper].integrator.title(), mode.rates());
         let motion = match rate.im.abs() {
             0.0 => format!("a motion that dies away in {} s", figure(-1.0 / rate.re)),
             swing => format!("a vibration with a period of {} s (ω = {} rad/s)", figure(TAU / swing), figure(swing)),
         };
-        let verdict = if limit > 0.0 {
-            format!("is stable on it only with steps under {} s", figure(limit))
+        let (verdict, advice) = if limit > 0.0 {
+            (format!("only with steps under {} s", figure(limit)), format!("Try a smaller dt than {} s", figure(limit)))
         } else {
-            "is not stable on it with any step".into()
+            ("with no step at all".into(), "A shorter step only puts this off, so try another integrator".into())
         };
-        let growth = Probe::new(&self.steppers[stepper]).growth(mode, dt);
-        let rate = if growth >= 2.0 {
-            format!("each step multiplies it by {}", figure(growth))
-        } else {
-            format!("it doubles every {} steps", figure((1.0 / libm::log2(growth)).ceil()))
-        };
-        Some(format!("The scene has {motion}. {method} {verdict}, and at {} s {rate}.", figure(dt)))
+        let growth = self.growth_in_words();
+        halt.with_advice(&format!("The scene has {motion}, and {method} is stable on it {verdict}. {growth} {advice}."))
     }
 
     pub fn remedies(&self, halt: &Halt) -> Vec<Remedy> {
@@ -115,8 +136,8 @@ impl Stability {
         let limit = self.limit().filter(|limit| limit.dt < dt);
         let smaller: f64 = format!("{:.0e}", limit.map_or(dt / 4.0, |limit| limit.dt / 3.0)).parse().unwrap_or(0.0);
         if smaller > 0.0 && !matches!(halt.cause, Cause::Shrunk(_) | Cause::Derailed(_) | Cause::Crushed) {
-            let label = format!("Rewind with a step of {} s", figure(smaller));
-            remedies.push(Remedy { label, changes: vec![("solver.dt".into(), smaller.into())] });
+            let [label, replaces] = [smaller, dt].map(|step| format!("a step of {} s", figure(step)));
+            remedies.push(Remedy { label, replaces, changes: vec![("solver.dt".into(), smaller.into())] });
         }
         let culprit = &self.steppers[limit.map_or(0, |limit| limit.stepper)].integrator;
         let copes = |method: &Method| {
@@ -130,11 +151,10 @@ impl Stability {
         {
             let own = own_integrators(&self.scene).filter(|(_, own)| *own == culprit).map(|(path, _)| path);
             let paths = own.chain((self.scene.spec.solver.integrator == *culprit).then(|| "solver.integrator".into()));
-            let label = format!("Rewind with {}", method.facts().title);
             let changes: Vec<_> = paths.map(|path| (path, method.name().into())).collect();
             // Some things need the integrator that they have.
             if self.scene.with_all(&changes).is_ok_and(|scene| World::new(&scene).is_ok()) {
-                remedies.push(Remedy { label, changes });
+                remedies.push(Remedy { label: method.facts().title.into(), replaces: culprit.title().into(), changes });
             }
         }
         remedies

@@ -3,13 +3,14 @@
 use super::figure::Figure;
 use super::now;
 use crate::error::{Error, Result};
-use crate::lab::stability::Stability;
+use crate::lab::Command;
+use crate::lab::stability::{Remedy, Stability};
 use crate::lab::study::Study;
 use crate::lab::walk::Walk;
 use crate::math::eigen::Complex;
 use crate::param::Effect;
 use crate::scene::Scene;
-use crate::scene::changes;
+use crate::scene::{changes, json};
 use crate::world::World;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -45,11 +46,16 @@ impl Figure {
             }
             let halt = viewer.lab.halt();
             let mode = |(rates, growth): ([Complex; 2], f64)| object!({ "rates": rates.map(|rate| [rate.re, rate.im]), "growth": growth.min(f64::MAX) });
+            let was_edited = viewer.lab.history().1.iter().any(|(_, command)| matches!(command, Command::Set { .. }));
+            let remedy = |Remedy { label, replaces, changes }| {
+                object!({ "label": label, "replaces": replaces, "changes": Value::Object(changes.into_iter().collect()) })
+            };
             let report = object!({
                 "limit": stability.limit().map(|limit| limit.dt),
                 "modes": stability.modes().into_iter().map(mode).collect::<Value>(),
-                "explanation": halt.and_then(|halt| stability.explain(halt)),
-                "remedies": halt.iter().flat_map(|halt| stability.remedies(halt)).map(|remedy| remedy.label).collect::<Value>(),
+                "growth": stability.growth_in_words(),
+                "explanation": halt.map(|halt| stability.explain(halt, was_edited)),
+                "remedies": halt.iter().flat_map(|halt| stability.remedies(halt)).map(remedy).collect::<Value>(),
             });
             Ok(Some(report.to_string()))
         })
@@ -63,14 +69,11 @@ impl Figure {
         })
     }
 
-    /// Starts again with one of the remedies that `stability` listed.
-    pub fn remedy(&self, index: usize) -> Result<()> {
-        let changes = self.with_tools(|viewer, tools| {
-            let remedies =
-                tools.stability.as_ref().zip(viewer.lab.halt()).map(|(stability, halt)| stability.remedies(halt));
-            Ok(remedies.into_iter().flatten().nth(index).map(|remedy| remedy.changes))
-        })?;
-        self.act(|viewer| viewer.lab.restart_with(&changes.unwrap_or_default()))
+    /// Goes back to time 0 with several values set at once, given as a JSON object with a key for each path.
+    #[wasm_bindgen(js_name = restartWithAll)]
+    pub fn restart_with_all(&self, changes: &str) -> Result<()> {
+        let changes: Vec<_> = json::parse(changes)?.as_object().cloned().into_iter().flatten().collect();
+        self.act(|viewer| viewer.lab.restart_with(&changes))
     }
 
     /// Begins a study of the scene as it is now. With no time, drops the last one.

@@ -8,7 +8,6 @@ use super::nursery::Nursery;
 use super::run::Run;
 use super::state::State;
 use crate::error::Result;
-use crate::forces::Flow;
 use crate::math::{Real, Vec3};
 use crate::param::Effect;
 use crate::param::path::{Place, Segment};
@@ -19,6 +18,10 @@ use crate::scene::format::SceneSpec;
 pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &[Place]) -> Result<(Model, Run<R>)> {
     let living = |member: usize| state.points.living(old.members[member].slots.clone()).map(|run| run.len()).sum();
     let (model, mut points) = compile::<R>(spec, &living, Some(old))?;
+    let (energy, _) = state.books(old);
+    // Motion that numerical error has made must not raise the energy scale, so the changed scene is then sized up at its start.
+    let scale_at_start = (!state.books.is_honest(energy.error))
+        .then(|| Books::open(spec, &model, &mut points.clone(), 0.0).map_or(0.0, |books| books.scale));
     let (mut hand, mut broods) = (None, model.nurseries.iter().map(Nursery::brood).collect::<Vec<_>>());
     for (index, (member, before)) in model.members.iter().zip(&old.members).enumerate() {
         if let Some((own, earlier)) = member.nursery.zip(before.nursery) {
@@ -57,9 +60,9 @@ pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &
     carry_wear(old, &state.points.wear, &model, &mut points, places);
 
     let fresh = Books::open(spec, &model, &mut points, state.clock.time)?;
-    let mut books =
-        Books { scale: state.books.scale.max(fresh.scale), push: fresh.push, least: fresh.least, ..state.books };
-    books.flows[Flow::Edits] += fresh.opening - state.books(old).0.total;
+    let mut books = Books { push: fresh.push, least: fresh.least, ..state.books };
+    books.book_edit(fresh.opening - energy.total, energy.error);
+    books.scale = books.scale.max(scale_at_start.unwrap_or(fresh.scale));
     let (mut clock, readings) = (state.clock, state.readings.clone());
     if (model.dt, model.is_adaptive, model.has_variable_step()) != (old.dt, old.is_adaptive, old.has_variable_step()) {
         clock.stride = Default::default();

@@ -178,7 +178,8 @@ pub fn promote<R: Real>(model: &Model, state: &mut State<R>, slot: usize) {
     let (Point { position, velocity, .. }, time) = (state.points.get(slot), state.clock.time);
     if let Some(added) = add(&model.waters.fluids[*fluid], &mut state.points, position, velocity) {
         let own = super::ledger::energy_of(model, &state.points, added, time);
-        state.books.flows[Flow::Edits] += own + resurvey(model, state, time, &mut Default::default());
+        let supplied = own + resurvey(model, state, time, &mut Default::default());
+        state.books.book_edit(supplied, 0.0);
         let around = model.pool(model.waters.fluids[*fluid].pool).1;
         let mut room = fluid::Room::at(around, &state.points, time);
         let (number, mut random) = ((slot - swarm.slots.start) as u32, swarm.random.branch(u64::MAX - slot as u64));

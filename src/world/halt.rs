@@ -14,7 +14,12 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Halt {
     pub(crate) cause: Cause,
-    message: String,
+    /// When the run ended, and what happened.
+    event: String,
+    /// What to try, as far as can be told without the scene's modes.
+    advice: String,
+    /// The force that is likely to blame, if there is one.
+    suspect: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +52,7 @@ impl From<Trouble> for Cause {
 
 impl fmt::Display for Halt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.with_advice(&self.advice))
     }
 }
 
@@ -61,16 +66,22 @@ fn thickest<R: Real>(State { points, .. }: &State<R>) -> usize {
 }
 
 impl Halt {
+    /// The whole message, with other sentences in place of its own advice.
+    pub(crate) fn with_advice(&self, advice: &str) -> String {
+        let suspect = self.suspect.as_ref().map(|suspect| format!(" {suspect}")).unwrap_or_default();
+        format!("{} {advice}{suspect}", self.event)
+    }
+
     /// `good` is the state before the step that failed, which was of `dt`.
     pub(super) fn new<R: Real>(cause: Cause, model: &Model, good: &State<R>, dt: f64) -> Self {
         let smaller = format!("a smaller dt than {} s", figure(dt));
         let (verb, what, advice) = match cause {
             Cause::NotFinite => ("diverged", "its numbers stopped being finite".into(), format!("Try {smaller}")),
             Cause::Diverged(error, scale) => {
-                let (error, scale) = (figure(error), figure(scale));
-                let what = format!(
-                    "its energy error reached {error} J, over a million times the {scale} J that the scene has to move with"
-                );
+                // The scale is an estimate, and good to two figures at most.
+                let (error, scale) = (figure(error), figure(format!("{scale:.1e}").parse().unwrap_or(scale)));
+                let what =
+                    format!("its energy error reached {error} J, where the scene has about {scale} J to move with");
                 ("diverged", what, format!("Try {smaller}"))
             }
             Cause::Unsolved => {
@@ -107,7 +118,7 @@ impl Halt {
             }
         };
         let (step, time) = (good.clock.steps + 1, figure(good.clock.time));
-        let mut message = format!("The run {verb} in step {step}, after {time} s: {what}. {advice}.");
+        let event = format!("The run {verb} in step {step}, after {time} s: {what}.");
         // The fault may lie where the points were heading, so they are looked at there too.
         let mut ahead = good.points.widened();
         for slot in model.free.clone() {
@@ -116,9 +127,8 @@ impl Halt {
         }
         let typed = ledger::suspicion(model, &ahead, good.clock.time + dt)
             .filter(|(force, _)| model.forces[*force].0.nature().drives);
-        if let Some((force, suspicion)) = typed.or_else(|| ledger::suspicion(model, &good.points, good.clock.time)) {
-            message += &format!(" In forces.{force}, {suspicion}.");
-        }
-        Self { cause, message }
+        let suspect = typed.or_else(|| ledger::suspicion(model, &good.points, good.clock.time));
+        let suspect = suspect.map(|(force, suspicion)| format!("In forces.{force}, {suspicion}."));
+        Self { cause, event, advice: format!("{advice}."), suspect }
     }
 }

@@ -23,6 +23,8 @@ pub struct Books {
     /// The most energy that the scene could honestly have in motion: what it holds, and the work of gravity and of any
     /// typed forces across its whole size.
     pub scale: f64,
+    /// The energy that edits have supplied, without the share of it that went into motion made by numerical error.
+    pub honest_edits: f64,
     /// Σ F²/m of the forces that can push on for ever. In a time t they can give ½·t² times this.
     pub push: f64,
     /// In a scene with typed forces, the energy of crossing it in a thousand steps. Otherwise 0.
@@ -145,31 +147,51 @@ impl Books {
         let (size, stored) = extent(spec, model, points, &ledger);
         let push = driven + mass * model.gravity.length_squared();
         let least = if is_driven { mass * (size / (1000.0 * model.dt)).powi(2) } else { 0.0 };
-        Ok(Self { flows: Flows::default(), opening, scale: stored + (mass * push).sqrt() * size, push, least })
+        Ok(Self { opening, scale: stored + (mass * push).sqrt() * size, push, least, ..Self::default() })
+    }
+
+    /// Books energy that an edit has supplied to a run whose numerical error is `error`.
+    pub fn book_edit(&mut self, energy: f64, error: f64) {
+        self.flows[Flow::Edits] += energy;
+        self.honest_edits +=
+            if self.is_honest(error) { energy } else { energy * self.scale / (self.scale + error.abs()) };
+    }
+
+    /// Whether a numerical error is so small that the state can be trusted to show how much energy the scene has.
+    pub fn is_honest(&self, error: f64) -> bool {
+        error.abs() <= 1e-3 * self.scale
     }
 
     /// The energy scale at a later time. It has grown by what was supplied, and by what an endless push can have given.
-    pub fn scale_at(&self, energy: &Energy, time: f64) -> f64 {
-        let supplied = self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs() + self.flows[Flow::Obstacles].abs();
+    fn scale_at(&self, supplied: f64, energy: &Energy, time: f64) -> f64 {
         self.scale + supplied + (0.5 * self.push * time * time).min(energy.kinetic)
     }
 
-    /// The scale that a run's whole error is held against. A typed force may lie in wait, and may then give any energy.
-    /// But its work also grows with an explosion that it drives, so only a trace of that can count.
-    pub fn divergence_scale(&self, energy: &Energy, time: f64) -> f64 {
+    /// The energy that the scene has to move with, which an explosion must not be able to raise. A typed force may lie in
+    /// wait, and may then give any energy. But its work also grows with an explosion that it drives, so only a trace of that
+    /// can count.
+    pub fn honest_scale(&self, energy: &Energy, time: f64) -> f64 {
         let driven = if self.least > 0.0 {
             self.least + 1e-7 * energy.kinetic.max(self.flows[Flow::Driving].abs())
         } else {
             0.0
         };
-        self.scale_at(energy, time).max(driven)
+        let supplied = [self.honest_edits, self.flows[Flow::Hand], self.flows[Flow::Obstacles]];
+        self.scale_at(supplied.map(|work| work.max(0.0)).iter().sum(), energy, time).max(driven)
+    }
+
+    /// The scale that a run's whole error is held against. The work of a hand or an obstacle is measured with an error in
+    /// proportion to its size, so it counts also where it takes energy away.
+    pub fn divergence_scale(&self, energy: &Energy, time: f64) -> f64 {
+        self.honest_scale(energy, time) - self.flows[Flow::Hand].min(0.0) - self.flows[Flow::Obstacles].min(0.0)
     }
 
     /// The error that one step may make, given the ledger before and after it.
     pub fn allowance(&self, tolerance: f64, epsilon: f64, [before, after]: [&Energy; 2], time: f64) -> f64 {
         let driven = if self.least > 0.0 { before.kinetic.max(after.kinetic) } else { 0.0 };
         let rounding = 4.0 * epsilon * (before.kinetic + before.potential.abs());
-        (tolerance * self.scale_at(before, time).max(driven)).max(rounding)
+        let supplied = self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs() + self.flows[Flow::Obstacles].abs();
+        (tolerance * self.scale_at(supplied, before, time).max(driven)).max(rounding)
     }
 }
 

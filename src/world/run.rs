@@ -153,9 +153,10 @@ impl<R: Real> Run<R> {
 
     pub(super) fn fault(&self, model: &Model) -> Option<Cause> {
         let (energy, _) = self.state.books(model);
-        let scale = self.state.books.divergence_scale(&energy, self.state.clock.time);
+        let (books, time) = (&self.state.books, self.state.clock.time);
         if energy.error.is_finite() {
-            (energy.error.abs() > DIVERGED * scale).then_some(Cause::Diverged(energy.error, scale))
+            let has_diverged = energy.error.abs() > DIVERGED * books.divergence_scale(&energy, time);
+            has_diverged.then(|| Cause::Diverged(energy.error, books.honest_scale(&energy, time)))
         } else {
             Some(Cause::NotFinite)
         }

@@ -128,7 +128,7 @@ test("the keyboard does it all, but only while the figure has the focus", async 
 
 test("a run that diverges stops and says why", async ({ page, open }) => {
   const figure = await open("scene=stiff-spring&speed=10");
-  await expect(page.getByRole("alert")).toContainText("Try a smaller dt than 2 s");
+  await expect(page.getByRole("alert")).toContainText("Try a smaller dt than 0.2 s");
   expect(await timeOf(figure)).toBe(2);
   await page.getByRole("textbox", { name: "Step, exact value" }).fill("0.1");
   await page.getByRole("button", { name: "Reset" }).click();

@@ -148,7 +148,7 @@ test("the stable step is marked and drawn, and a diverged run is explained and r
     await page.goto("about:blank");
     const figure = await open("scene=stiff-spring&speed=10");
     await expect(page.getByRole("alert")).toContainText(
-      "only with steps under 0.2 s, and at 2 s each step multiplies it by 398",
+      "only with steps under 0.2 s. At a step of 2 s, a mode's amplitude grows 398 times in each step.",
     );
     await page.getByRole("button", { name: `Rewind with ${remedy}` }).click();
     await expect.poll(() => timeOf(figure)).toBeGreaterThan(6);

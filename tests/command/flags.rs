@@ -140,7 +140,7 @@ fn divergence_is_explained_in_the_scenes_numbers() {
     // At ω·dt = 20, Euler-Cromer's factor is the larger root of g² + 398·g + 1 = 0.
     let outcome = kinelab("run stiff-spring --time 100", "");
     assert_eq!(outcome.status, 3);
-    for words in ["period of 0.6283 s", "steps under 0.2 s", "multiplies it by 398"] {
+    for words in ["period of 0.6283 s", "steps under 0.2 s", "grows 398 times"] {
         assert!(outcome.messages.contains(words), "{}", outcome.messages);
     }
 }

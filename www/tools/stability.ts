@@ -5,7 +5,7 @@ import { contours } from "d3-contour";
 import type { About, StabilityReport } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { h, setChildren, setText, svg } from "../ui/dom";
-import { brief, duration, figures } from "../ui/numbers";
+import { brief, duration } from "../ui/numbers";
 import type { Tool } from "./tool";
 
 /** The plane is sampled on this many cells: left of the imaginary axis, right of it, and above the real one. */
@@ -100,10 +100,7 @@ function verdict(report: StabilityReport, about: About): string {
     im === 0
       ? `dies away in ${duration(-1 / re)}`
       : `swings with a period of ${duration((2 * Math.PI) / Math.abs(im))}`;
-  const worst = Math.max(...report.modes.map(({ growth }) => growth));
-  const gain = worst < 1.5 ? `by ${figures(100 * (worst - 1), 2)}%` : `${figures(worst, 3)} times`;
-  const outcome = worst > NEUTRAL ? `At this step a mode grows ${gain} in each step.` : "At this step none grows.";
-  return `The stiffest mode ${mode}. ${limitInWords(report, about)}. ${outcome}`;
+  return `The stiffest mode ${mode}. ${limitInWords(report, about)}. ${report.growth}`;
 }
 
 export function stability(simulation: Simulation): Tool {

@@ -1,43 +1,65 @@
-// Errors, warnings and the like, over the picture.
+// Errors, warnings and the like: over the picture, or under it where the figure is narrow.
 
+import type { StabilityReport } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { Sizer } from "../figure/size";
 import { button, type Child, h, message, setChildren } from "./dom";
+import { Remedies } from "./remedies";
 
 const NO_BACK_END =
   "This browser offers neither WebGPU nor WebGL2, so the scene is drawn plainly in 2D. The physics and the plots are the same.";
 
 const TOO_LARGE = "This device cannot run the scene at full speed at this size.";
 
+/** Why the scene's own run has halted, or nothing if it has not. In a comparison, it says which run that is. */
+function haltInWords({ status, about }: Simulation, report?: StabilityReport): string {
+  if (!status?.halt) return "";
+  const text = report?.explanation ?? status.halt;
+  const [own, ...others] = about?.runs.filter(({ isTruth }) => !isTruth) ?? [];
+  return own && others.length > 0 ? `${own.label}: ${text}` : text;
+}
+
 export function notices(simulation: Simulation): HTMLElement {
   const element = h("div", { class: "notices" });
   const dismissed = new Set<string>();
   const sizer = new Sizer(simulation);
+  const remedies = new Remedies(simulation);
   let shown = "";
 
-  const notice = (kind: string, messages: string[], ...more: Child[]): Child => {
+  const notice = (kind: string, messages: string[], ...actions: Child[]): Child => {
     const left = messages.filter((text) => text && !dismissed.has(text));
     const dismiss = (): void => {
       for (const text of left) dismissed.add(text);
       if (kind === "error") simulation.report("");
       update();
     };
-    const text = h("div", { class: "text" }, ...left.map(message), ...more);
+    const text = h("div", { class: "text" }, ...left.map(message));
     const close = simulation.about && button({ class: "icon", "aria-label": "Dismiss" }, dismiss, "×");
+    const attributes = { class: `notice ${kind}`, role: kind === "warning" ? "status" : "alert" };
     return (
       left.length > 0 &&
-      h("div", { class: `notice ${kind}`, role: kind === "warning" ? "status" : "alert" }, text, close)
+      h("div", attributes, text, close, actions.length > 0 && h("div", { class: "actions" }, ...actions))
     );
   };
 
   const update = (): void => {
     const { error, progress, about, engine } = simulation;
-    const halt = simulation.status?.halt ?? "";
+    const report = simulation.status?.halt ? simulation.analysis.report() : undefined;
+    const halt = haltInWords(simulation, report);
     const warnings = [...simulation.warnings, about && engine?.renderer() === "none" ? NO_BACK_END : ""];
     // What was dismissed is shown again if it goes away and then comes back.
     for (const text of dismissed) if (![error, halt, TOO_LARGE, ...warnings].includes(text)) dismissed.delete(text);
-    const { explanation, remedies = [] } = (halt && simulation.analysis.report()) || {};
-    const state = JSON.stringify([error, halt, warnings, progress, dismissed.size, explanation, remedies, sizer.offer]);
+    const { taken } = remedies;
+    const state = JSON.stringify([
+      error,
+      halt,
+      warnings,
+      progress,
+      dismissed.size,
+      report?.remedies,
+      taken,
+      sizer.offer,
+    ]);
     if (state === shown) return;
     shown = state;
     setChildren(element, [
@@ -45,16 +67,18 @@ export function notices(simulation: Simulation): HTMLElement {
       notice(
         "halt",
         [halt],
-        explanation && h("p", { class: "explanation" }, explanation),
+        ...(report?.remedies ?? []).map((remedy) =>
+          button({ class: "accent" }, () => remedies.take(remedy), `Rewind with ${remedy.label}`),
+        ),
+        button({ class: "plain" }, () => simulation.reset(), "Start again"),
+      ),
+      taken &&
         h(
           "div",
-          { class: "remedies" },
-          ...remedies.map((label, index) =>
-            button({ class: "accent" }, () => simulation.attempt((core) => core.remedy(index)), label),
-          ),
-          button({ class: "plain" }, () => simulation.reset(), "Start again"),
+          { class: "notice remedied", role: "status" },
+          `Now with ${taken.label}.`,
+          button({ class: "plain" }, () => remedies.undo(), `Go back to ${taken.replaces}`),
         ),
-      ),
       notice("warning", warnings),
       sizer.offer !== undefined &&
         notice(

@@ -1,6 +1,7 @@
 mod compare;
 mod deformables;
 mod design;
+mod divergence;
 mod explain;
 mod fluids;
 mod readouts;

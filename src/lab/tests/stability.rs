@@ -165,10 +165,9 @@ fn region_of_a_runge_kutta_method_is_that_of_its_polynomial() {
 
 #[test]
 fn each_remedy_gets_a_diverged_run_through() {
-    for (integrator, labels) in [
-        ("euler-cromer", vec!["Rewind with a step of 0.07 s", "Rewind with Implicit Euler"]),
-        ("euler", vec!["Rewind with Implicit Euler"]),
-    ] {
+    for (integrator, labels) in
+        [("euler-cromer", vec!["a step of 0.07 s", "Implicit Euler"]), ("euler", vec!["Implicit Euler"])]
+    {
         let unstable = gallery("stiff-spring").with("solver.integrator", integrator.into()).unwrap();
         let halt = World::new(&unstable).unwrap().run_until(100.0).unwrap_err();
         let remedies = analysed(&unstable).remedies(&halt);
