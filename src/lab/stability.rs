@@ -123,12 +123,18 @@ impl Stability {
             swing => format!("a vibration with a period of {} s (ω = {} rad/s)", figure(TAU / swing), figure(swing)),
         };
         let (verdict, advice) = if limit > 0.0 {
-            (format!("only with steps under {} s", figure(limit)), format!("Try a smaller dt than {} s", figure(limit)))
+            (
+                format!("stable on it only with steps under {} s", figure(limit)),
+                format!("Try a smaller dt than {} s", figure(limit)),
+            )
         } else {
-            ("with no step at all".into(), "A shorter step only puts this off, so try another integrator".into())
+            (
+                "not stable on it with any step".into(),
+                "A shorter step only puts this off, so try another integrator".into(),
+            )
         };
         let growth = self.growth_in_words();
-        halt.with_advice(&format!("The scene has {motion}, and {method} is stable on it {verdict}. {growth} {advice}."))
+        halt.with_advice(&format!("One of its modes is {motion}, and {method} is {verdict}. {growth} {advice}."))
     }
 
     pub fn remedies(&self, halt: &Halt) -> Vec<Remedy> {

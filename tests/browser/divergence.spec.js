@@ -31,7 +31,8 @@ test("compared runs play on, pause and scrub after the scene's own has diverged"
   const figure = await open("scene=stiff-spring&compare=implicit-euler&speed=10");
   const seconds = async () => Number.parseFloat(await page.getByRole("timer").textContent());
   await expect(page.getByRole("alert")).toContainText("Euler-Cromer: The run diverged");
-  await expect.poll(seconds).toBeGreaterThan(10);
+  await expect.poll(seconds).toBeGreaterThan(20);
+  await expect(page.locator(".plot", { hasText: "Energy (J)" }).locator(".curve").first()).toHaveAttribute("d", /L/);
   expect(await figure.evaluate((element) => element.paused)).toBe(false);
   await page.getByRole("button", { name: "Pause" }).click();
   const end = await seconds();

@@ -65,14 +65,17 @@ function measured({ data = [] }: PlotSpec): Curve[] {
 }
 
 /** A plot of one line shows it for every run. One of several shows the scene's own run, over the true motion. */
-export function chartOf(spec: PlotSpec, { core, about }: Simulation): Chart {
+export function chartOf(spec: PlotSpec, { core, about, status }: Simulation): Chart {
   if (spec.histogram !== undefined) return histogramOf(spec, [...(core?.histogram(spec.histogram) ?? [])]);
   const [columns = [], runs = []] = [about?.columns, about?.runs];
+  // The recent past has nothing of a run that the others have outlasted, so a plot of that run alone shows all of it.
+  const isOutlasted = status !== undefined && status.time > (status.runs[0]?.time ?? 0);
+  const wholeRun = spec.wholeRun || (isOutlasted && spec.lines.length > 1);
   const curvesOf = (run: Run, index: number): Curve[] => {
     const isShown = (line: Line): boolean =>
       index === 0 || (run.isTruth ? line.isOfMotion && spec.x.isOfMotion : spec.lines.length === 1);
     const lines = spec.lines.filter(isShown);
-    const numbers = lines.length > 0 ? (core?.samples(index, spec.wholeRun) ?? []) : [];
+    const numbers = lines.length > 0 ? (core?.samples(index, wholeRun) ?? []) : [];
     const column = ({ path }: Line): number[] => {
       const at = columns.indexOf(path);
       return Array.from(
