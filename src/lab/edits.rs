@@ -63,9 +63,11 @@ impl Lab {
     pub fn adopt(&mut self, scene: &Scene) -> Result<()> {
         const FEW: usize = 16;
         let changes = changes::between(self.world().scene(), scene);
+        // A run that is over can show a new law only by starting again.
+        let most = if self.track.is_over() { Effect::Looks } else { Effect::Law };
         let is_live =
-            |(path, _): &(String, Value)| self.world().scene().effect(path).is_ok_and(|effect| effect <= Effect::Law);
-        if changes.len() <= FEW && changes.iter().all(is_live) && !self.track.is_over() {
+            |(path, _): &(String, Value)| self.world().scene().effect(path).is_ok_and(|effect| effect <= most);
+        if changes.len() <= FEW && changes.iter().all(is_live) {
             // One change fails whole, but of several the first could stand and the next fail.
             if changes.len() > 1 {
                 World::new(scene)?;

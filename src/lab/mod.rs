@@ -14,6 +14,7 @@ pub mod framing;
 mod keyframes;
 pub mod labels;
 pub mod legend;
+pub mod manuscript;
 pub mod recorder;
 pub mod rival;
 pub mod scale;

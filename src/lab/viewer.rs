@@ -3,6 +3,7 @@
 use super::camera::{Camera, Orbit};
 use super::design::Design;
 use super::framing::Framing;
+use super::manuscript::Manuscript;
 use super::rival::Role;
 use super::walk::Walk;
 use super::{Lab, legend};
@@ -29,6 +30,7 @@ pub struct Viewer {
     pub lab: Lab,
     /// The scene as it was loaded.
     pub opened: Scene,
+    pub manuscript: Manuscript,
     pub framing: Framing,
     pub orbit: Orbit,
     /// The canvas's width and height, in CSS pixels.
@@ -48,6 +50,7 @@ impl Viewer {
         Ok(Self {
             lab,
             opened: scene.clone(),
+            manuscript: Manuscript::of(scene),
             framing,
             orbit: Orbit::default(),
             canvas,
@@ -60,7 +63,7 @@ impl Viewer {
 
     /// Changes one value of the scene, as a slider would or else in the present state.
     pub fn set(&mut self, path: &str, value: Value, as_slider: bool) -> Result<()> {
-        if as_slider { self.lab.slide(path, value) } else { self.lab.set(path, value) }?;
+        self.amend(|lab| if as_slider { lab.slide(path, value) } else { lab.set(path, value) })?;
         // The frame stays put while a value changes, so that runs can be compared. New parts may need a new one.
         let is_new_part = self.lab.world().scene().place(path)?.kind.has_parts()
             && !path.starts_with("plots")

@@ -7,6 +7,7 @@ use super::tools::Tools;
 use super::{engine, now, readouts};
 use crate::error::{Error, Result};
 use crate::formula::Parameters;
+use crate::lab::Lab;
 use crate::lab::backend::Choice;
 use crate::lab::camera::Orbit;
 use crate::lab::controls;
@@ -160,13 +161,13 @@ impl Figure {
     }
 
     pub fn reset(&self) -> Result<()> {
-        self.act(|viewer| viewer.lab.reset())
+        self.act(|viewer| viewer.amend(Lab::reset))
     }
 
     /// Goes back to time 0 with a value set, which is JSON.
     #[wasm_bindgen(js_name = restartWith)]
     pub fn restart_with(&self, path: &str, value: &str) -> Result<()> {
-        self.act(|viewer| viewer.lab.restart_with(&[(path.into(), json::parse(value)?)]))
+        self.act(|viewer| viewer.amend(|lab| lab.restart_with(&[(path.into(), json::parse(value)?)])))
     }
 
     /// These four set a goal, which `work` then reaches.

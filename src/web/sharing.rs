@@ -3,6 +3,7 @@
 use super::backend;
 use super::figure::Figure;
 use crate::error::{Error, Result};
+use crate::lab::manuscript::Manuscript;
 use crate::lab::viewer::Viewer;
 use crate::scene::import::{Import, is_course};
 use crate::scene::{Scene, json, text};
@@ -56,6 +57,7 @@ impl Figure {
         self.open(|size| {
             let mut viewer = Viewer::new(&scene, size)?;
             viewer.orbit = link.orbit;
+            viewer.manuscript = Manuscript::of(&original);
             if let Some(replay) = &link.replay {
                 viewer.lab.replay(replay.log.clone())?;
             }

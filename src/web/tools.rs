@@ -73,7 +73,7 @@ impl Figure {
     #[wasm_bindgen(js_name = restartWithAll)]
     pub fn restart_with_all(&self, changes: &str) -> Result<()> {
         let changes: Vec<_> = json::parse(changes)?.as_object().cloned().into_iter().flatten().collect();
-        self.act(|viewer| viewer.lab.restart_with(&changes))
+        self.act(|viewer| viewer.amend(|lab| lab.restart_with(&changes)))
     }
 
     /// Begins a study of the scene as it is now. With no time, drops the last one.

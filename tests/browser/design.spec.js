@@ -1,40 +1,8 @@
-import { readFileSync } from "node:fs";
 import { PNG } from "pngjs";
+import { author, begin, editAtRandom, sceneOf } from "./support/author.js";
 import { COLORS, call, drag, expect, find, kinelab, locate, pixels, plainImage, ready, test } from "./support/test.js";
 
 test.use({ viewport: { width: 1200, height: 760 } });
-
-/** What an author does with the mouse. */
-function author(page) {
-  const press = (name) => page.getByRole("button", { name, exact: true }).click();
-  const handle = async (name) => {
-    const { x, y, width, height } = await page.locator(`[data-handle=${name}]`).boundingBox();
-    return { x: x + width / 2, y: y + height / 2 };
-  };
-  return {
-    press,
-    handle,
-    pull: async (name, by) => drag(page, await handle(name), by),
-    async add(list, type) {
-      await page.locator(".add summary").click();
-      await page.locator(".add").getByRole("group", { name: list }).getByText(type, { exact: true }).click();
-    },
-    async slide(name, fraction) {
-      const slider = page.locator(".studio").getByRole("slider", { name, exact: true });
-      await slider.click({ position: { x: fraction * (await slider.boundingBox()).width, y: 8 } });
-    },
-  };
-}
-
-/** The scene that the figure's link opens. */
-const sceneOf = async (figure) => JSON.parse(kinelab(["convert", await call(figure, "link")]));
-
-async function begin(page, open) {
-  const figure = await open("scene=spring&paused=1");
-  await author(page).press("New");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("My scene");
-  return figure;
-}
 
 test("a scene built by mouse alone gives the same hash from its link @both", async ({ page, open, context }) => {
   const [figure, { press, add, pull, handle, slide }] = [await begin(page, open), author(page)];
@@ -130,44 +98,22 @@ test("any sequence of edits, undone, restores the scene, and redone, restores th
   for (const [seed, name] of ["spring-rotation", "newtons-cradle", "launch-angle", "fountain"].entries()) {
     const figure = await open(`scene=${name}&paused=1`);
     await author(page).press("Design");
-    const [before, edited, undone, redone, steps] = await figure.evaluate(async (element, seed) => {
-      const all = (selector) => [...element.shadowRoot.querySelectorAll(selector)].filter((own) => !own.hidden);
-      let state = seed + 1;
-      const pick = (list) => {
-        state = (state * 48271) % 2147483647;
-        return list[state % list.length];
-      };
-      const use = (control) => {
-        control?.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true }));
-        if (control?.matches("button, [type=checkbox]")) return control.click();
-        if (control?.options) control.value = pick([...control.options]).value;
-        else if (control) control.value = control.type === "range" ? pick([60, 90, 120]) : pick(["a", "b", "0.5"]);
-        for (const type of ["input", "change"]) control?.dispatchEvent(new Event(type, { bubbles: true }));
-      };
-      const source = () => {
-        use(all(".studio [role=tab]")[1]);
-        const text = all(".studio textarea")[0].value;
-        use(all(".studio [role=tab]")[0]);
-        return text;
-      };
-      const travel = (label) => {
+    const travel = (label) =>
+      page.getByRole("button", { name: label, exact: true }).evaluate((button) => {
         let steps = 0;
-        for (const [button] = all(`[aria-label=${label}]`); !button.disabled; steps++) use(button);
+        for (; !button.disabled; steps++) button.click();
         return steps;
-      };
-      const before = source();
-      for (let turn = 0; turn < 40; turn++) {
-        use(pick(all(".outline button")));
-        const kind = pick([".add .menu button", ".actions button", ".chosen :is(input:not([type=color]), select)"]);
-        use(pick(all(kind)));
-      }
-      const [edited, steps, undone] = [source(), travel("Undo"), source()];
-      travel("Redo");
-      return [before, edited, undone, source(), steps];
-    }, seed);
-    expect(steps, name).toBeGreaterThan(15);
-    expect([undone, redone], name).toEqual([before, edited]);
-    expect(await sceneOf(figure), name).toEqual(JSON.parse(edited));
+      });
+    const { source } = author(page);
+    const before = await source();
+    await editAtRandom(figure, seed, 60);
+    await travel("Redo");
+    const edited = await source();
+    expect(await travel("Undo"), name).toBeGreaterThan(15);
+    expect(await source(), name).toBe(before);
+    await travel("Redo");
+    expect(await source(), name).toBe(edited);
+    expect(await sceneOf(figure), name).toEqual(JSON.parse(kinelab(["convert", "-"], edited)));
   }
 });
 
@@ -240,36 +186,12 @@ test("the source stays in step both ways, completes, and keeps text that is wron
   await author(page).add("Bodies", "Body");
   await expect(page.locator(".notices")).toContainText("The source has a mistake");
 
-  await page.waitForTimeout(500);
+  await author(page).kept();
   await page.reload();
   await ready(page);
   await page.getByRole("tab", { name: "Source" }).click();
   await expect(source).toHaveValue(wrong);
   expect((await call(figure, "snapshot")).momentum[0]).toBe(15);
-});
-
-test("a draft in the first format opens, and can be saved as a file", async ({ page, open }) => {
-  const draft = readFileSync("tests/released/1/draft.json", "utf8");
-  await page.addInitScript((draft) => localStorage.setItem("kinelab-draft:first", draft), draft);
-  await open("scene=spring&paused=1");
-  await author(page).press("Two balls");
-  await expect(page.locator(".outline button")).toHaveText(["Scene", "a", "b"]);
-  const [download] = await Promise.all([page.waitForEvent("download"), author(page).press("Save as a file")]);
-  expect(JSON.parse(readFileSync(await download.path(), "utf8"))).toEqual(JSON.parse(JSON.parse(draft).scene));
-});
-
-test("where storage is forbidden, editing works and says that nothing is kept", async ({ page, open }) => {
-  await page.addInitScript(() =>
-    Object.defineProperty(window, "localStorage", {
-      get() {
-        throw new DOMException("No.", "SecurityError");
-      },
-    }),
-  );
-  const figure = await begin(page, open);
-  await author(page).add("Bodies", "Body");
-  await expect(page.getByText("This browser cannot keep a draft")).toBeVisible();
-  expect((await call(figure, "snapshot")).points).toBe(1);
 });
 
 test("a sprite takes an image of one's own, and a broken one warns @both", async ({ page, open }) => {

@@ -43,7 +43,7 @@ export function read(text: string, caret: number): Reading {
       if (hasCaret)
         [reading.start, reading.end] = [
           index,
-          caret + (/^[\w-]*"?/.exec(text.slice(caret, index + token.length))?.[0].length ?? 0),
+          caret + (/^[\w.-]*"?/.exec(text.slice(caret, index + token.length))?.[0].length ?? 0),
         ];
       if (hasCaret && top?.expectsKey) continue;
     }
@@ -68,7 +68,12 @@ export function read(text: string, caret: number): Reading {
   return reading;
 }
 
-export function suggest(format: Shape, text: string, caret: number): Reading & { suggestions: Suggestion[] } {
+export function suggest(
+  format: Shape,
+  text: string,
+  caret: number,
+  quantities: string[],
+): Reading & { suggestions: Suggestion[] } {
   const reading = read(text, caret);
   const { frames, ids, start, end } = reading;
   const [last, typed] = [frames.at(-1), text.slice(start, caret).replace('"', "").toLowerCase()];
@@ -96,6 +101,7 @@ export function suggest(format: Shape, text: string, caret: number): Reading & {
     if (own?.kind === "choice") return own.choices.map((choice) => quoted(choice));
     if (own?.kind === "color") return own.named.map(([name]) => quoted(name));
     if (own?.kind === "flag") return ["true", "false"].map((label) => ({ label, help: "", text: label }));
+    if (own?.kind === "text" && found?.field?.language === "quantities") return quantities.map((path) => quoted(path));
     return own?.kind === "text"
       ? (found?.field?.names ?? []).flatMap((list) => ids.get(list) ?? []).map((id) => quoted(id))
       : [];

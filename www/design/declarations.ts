@@ -27,6 +27,10 @@ export interface Field {
   names: string[];
   /** Whether it moves when its item is moved. */
   isPlace: boolean;
+  /** Whether it turns when its item is turned. */
+  isDirection: boolean;
+  /** What any text in it is: a formula of the parameters, a formula of quantities, a path, or plain words. */
+  language: "formula" | "quantities" | "path" | "plain";
 }
 
 export type Shape =
@@ -54,6 +58,9 @@ export const inWords = (name: string): string => titleOf(name.replaceAll("-", " 
 
 export const singular = (list: string): string => list.replace(/ies$/, "y").replace(/s$/, "");
 
+/** Whether a shape is that of an orientation: a quaternion, or an axis and an angle. */
+export const isOrientation = (shape: Shape): boolean => shape.kind === "either" && shape.plain.kind === "tuple";
+
 /** The keys that a value of this shape can have, given its `type`. */
 export function fieldsOf(shape: Shape, value: unknown): Field[] {
   if (shape.kind === "either") return fieldsOf(shape.record, value);
@@ -75,7 +82,8 @@ export interface Found {
 export function descend({ shape, field, value, isWritten }: Found, step: string | number): Found | undefined {
   if (typeof step === "number") {
     const own = Array.isArray(value) ? value[step] : undefined;
-    return "item" in shape ? { shape: shape.item, field, value: own ?? null, isWritten } : undefined;
+    const list = shape.kind === "either" ? shape.plain : shape;
+    return "item" in list ? { shape: list.item, field, value: own ?? null, isWritten } : undefined;
   }
   const [inner, own] = [fieldsOf(shape, value).find(({ key }) => key === step), membersOf(value)[step]];
   return inner && { shape: inner.shape, field: inner, value: own ?? inner.initial, isWritten: own !== undefined };
@@ -101,7 +109,7 @@ export function starter(shape: Shape, type?: string, siblings: Members[] = []): 
     case "choice":
       return shape.choices[0] ?? "";
     case "either":
-      return starter(shape.plain);
+      return starter(isOrientation(shape) ? shape.record : shape.plain);
     case "tuple":
       return Array.from({ length: shape.length }, () => starter(shape.item));
     case "list":

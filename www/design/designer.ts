@@ -1,73 +1,111 @@
-// Design mode's state: the scene as it is edited, the selection, the history and the draft. It knows nothing of the DOM.
+// Design mode's state: the author's text, the selection and the history. It knows nothing of the DOM.
+//
+// The text is the document. An edit in the picture is made on the scene's JSON, and the engine writes the difference into the text.
 
+import { importCourse } from "../engine/loader";
 import type { Vector } from "../engine/readouts";
-import type { Simulation } from "../figure/simulation";
+import { type Mistake, messageOf, type Simulation } from "../figure/simulation";
 import { type Json, type Path, type Shape, singular } from "./declarations";
-import { type Draft, saveDraft } from "./drafts";
 import { type Item, SceneDocument } from "./edits";
 import { History, type State } from "./history";
+import { References } from "./references";
 import { add, centreOf, minus, roundTo, Sight, times } from "./sight";
 
-interface Mistake {
-  path: string;
-  line: number | null;
-  message: string;
+/** A good text, and the scene that it says. */
+export interface Reading {
+  text: string;
+  written: SceneDocument;
+  /** The scene with numbers in place of its formulas. */
+  workedOut: SceneDocument;
 }
 
-export const NEW_SCENE = JSON.stringify({
-  version: 1,
-  title: "My scene",
-  view: { frame: { min: [-3, -2, 0], max: [3, 2, 0] } },
-});
+export const NEW_SCENE = `{
+  "version": 1,
+  "title": "My scene",
+  "view": { "frame": { "min": [-3, -2, 0], "max": [3, 2, 0] } }
+}
+`;
+
+export const isCourseText = (text: string): boolean => text.trimStart().startsWith("<");
 
 export class Designer {
   isOn = false;
-  /** Without one, the scene itself is. */
+  /** With no item selected, the scene itself is. */
   selected?: Item;
   snaps = true;
-  /** What is wrong with the source text. */
+  /** What is wrong with the text in the Source tab. */
   mistake?: Mistake;
-  /** Whether the draft is in storage. It is not known before the first edit. */
-  isKept?: boolean;
-  draftId?: string;
-  /** These two are there once the scene has been in design mode. */
-  document?: SceneDocument;
+  /** There is no history until the scene has been in design mode. */
   history?: History;
+  /** What the last edit deleted besides the item that was chosen. */
+  losses: string[] = [];
 
   private format?: Shape;
+  private lastReading?: Reading;
   private isEditing = false;
 
   constructor(readonly simulation: Simulation) {
     simulation.on("load", () => {
-      this.document = this.history = this.draftId = this.isKept = this.mistake = undefined;
+      this.history = this.mistake = this.lastReading = undefined;
+      this.losses = [];
       this.setMode(false);
     });
     // An ordinary slider is an edit too.
-    simulation.on("change", () => this.isEditing || this.note());
+    simulation.on("change", () => this.isEditing || this.noteEngineText());
+    // A mesh that the text names may be found later.
+    simulation.on("files", () => this.history && this.restore(this.history.present));
   }
 
   get sight(): Sight | undefined {
     return this.simulation.about && this.simulation.core && new Sight(JSON.parse(this.simulation.core.sight()));
   }
 
-  /** The scene with numbers in place of its formulas. */
+  /** The last good text, and its scene. */
+  get reading(): Reading | undefined {
+    const [text, { engine }] = [this.history?.present.scene, this.simulation];
+    if (text === undefined || !engine) return undefined;
+    if (text !== this.lastReading?.text) {
+      const format: Shape = this.format ?? JSON.parse(engine.declarations());
+      const { written, workedOut } = JSON.parse(engine.readScene(text));
+      this.format = format;
+      this.lastReading = {
+        text,
+        written: new SceneDocument(format, written),
+        workedOut: new SceneDocument(format, workedOut),
+      };
+    }
+    return this.lastReading;
+  }
+
+  get document(): SceneDocument | undefined {
+    return this.reading?.written;
+  }
+
   get workedOut(): SceneDocument | undefined {
-    return this.format && new SceneDocument(this.format, JSON.parse(this.simulation.core?.workedOut() ?? "{}"));
+    return this.reading?.workedOut;
   }
 
   setMode(isOn: boolean): void {
-    const { core, engine, about } = this.simulation;
-    if (!core || !engine || !about || isOn === this.isOn) return;
-    [this.isOn, this.selected] = [isOn, undefined];
-    if (isOn) {
-      this.format ??= JSON.parse(engine.declarations());
-      this.history ??= new History({ scene: core.source(), text: core.source() });
-      this.read();
-      this.holdStill();
-    } else if (this.draftId) core.reframe();
+    const { core, about } = this.simulation;
+    if (!core || !about || isOn === this.isOn) return;
+    this.isOn = isOn;
+    this.selected = undefined;
+    if (isOn && !this.history) {
+      const text = core.text();
+      this.history = new History({ scene: text, text });
+      this.mistake = this.run(text);
+    }
+    if (isOn) this.holdStill();
+    else if (this.history?.hasChanged) core.reframe();
     core.design(isOn, "", 0);
     this.simulation.refresh("change");
     this.simulation.emit("design");
+  }
+
+  /** Goes into design mode on a draft whose last good scene is open. `text` is what its Source tab held. */
+  resume(text: string): void {
+    this.setMode(true);
+    if (this.history) this.restore({ scene: this.history.present.scene, text });
   }
 
   /** Bodies are edited where they start, so they must be seen there. Particles are better seen in motion. */
@@ -84,85 +122,117 @@ export class Designer {
     this.simulation.emit("design");
   }
 
-  private read(): string {
-    const scene = this.simulation.core?.source() ?? "{}";
-    this.document = this.format && new SceneDocument(this.format, JSON.parse(scene));
-    return scene;
-  }
-
-  /** Takes note of the scene as the engine now has it. Text that is not yet a scene is never written over. */
-  private note(typed?: string): void {
-    if (!this.history || !this.simulation.about) return;
-    const [before, scene] = [this.history.present, this.read()];
-    this.history.record({ scene, text: typed ?? (this.mistake || scene === before.scene ? before.text : scene) });
-    if (this.history.present !== before) this.keep();
-  }
-
-  private keep(): void {
-    this.draftId ??= Date.now().toString(36) + Math.random().toString(36).slice(2, 6);
-    this.isKept = this.history && saveDraft(this.draftId, this.simulation.about?.title ?? "", this.history.present);
+  /** Takes note of what a control has written into the text. Text that has a mistake is never written over. */
+  private noteEngineText(): void {
+    const scene = this.history && this.simulation.about && this.simulation.core?.text();
+    if (!this.history || !scene || scene === this.history.present.scene) return;
+    this.history.record({ scene, text: this.mistake ? this.history.present.text : scene });
     this.select(this.selected);
   }
 
-  private adopt(text: string): Mistake | undefined {
+  /** Has the engine run a text, and returns the text's mistake if it cannot. */
+  private run(text: string): Mistake | undefined {
     this.isEditing = true;
-    const mistake = this.simulation.edit(text);
-    this.isEditing = false;
-    return mistake ? JSON.parse(mistake) : undefined;
+    try {
+      return this.simulation.edit(text);
+    } finally {
+      this.isEditing = false;
+    }
   }
 
-  /** Tries a change. What `change` returns is selected, and `mend` may answer a mistake with a further change. */
-  edit(change: (scene: SceneDocument) => unknown, mend?: (scene: SceneDocument, path: Path) => boolean): boolean {
-    const scene = this.document?.copy();
+  /** Runs what the Source tab holds if it is good, and returns the state that results. */
+  private tryText(text: string, lastGood: string): State {
+    if (isCourseText(text)) {
+      this.mistake ??= { path: "", line: null, message: "This course file is still being read." };
+      this.convert(text);
+    } else this.mistake = this.run(text);
+    return { scene: this.mistake ? lastGood : text, text };
+  }
+
+  /** Runs a course file that is in the Source tab. It stays there as it is, until an edit in the picture makes it JSON. */
+  private async convert(text: string): Promise<void> {
+    const outcome = await importCourse(new TextEncoder().encode(text), "").then(
+      (imported) => ({ imported }),
+      (error: unknown) => ({ error }),
+    );
+    const { history } = this;
+    if (history?.present.text !== text) return;
+    try {
+      if ("error" in outcome) throw outcome.error;
+      const scene = this.simulation.engine?.importedText(outcome.imported) ?? "";
+      this.mistake = this.run(scene);
+      if (!this.mistake) this.take({ scene, text }, "amend");
+    } catch (error) {
+      const [, line, message = ""] = /^(?:line (\d+): )?(.*)/s.exec(messageOf(error)) ?? [];
+      this.mistake = { path: "", line: line ? Number(line) : null, message };
+    }
+    this.select(this.selected);
+  }
+
+  /** Makes a state that the engine is running the present one. */
+  private take(state: State, how: "record" | "amend"): void {
+    // The frame of an empty scene would not suit one that has been pasted or mended.
+    const isFirstScene = this.history?.present.scene === NEW_SCENE && state.scene !== NEW_SCENE;
+    this.history?.[how](state);
+    if (isFirstScene) this.simulation.core?.reframe();
+  }
+
+  /**
+   * Tries a change, and says whether the scene took it. What `change` returns is selected, and what it throws is shown.
+   * A drag makes each of its changes `from` the scene as it was when the drag began.
+   */
+  edit(change: (scene: SceneDocument, references: References) => unknown, from = this.reading): boolean {
+    const { engine } = this.simulation;
     // Mending the text would otherwise take back all that was done meanwhile.
     if (this.mistake) this.simulation.report("The source has a mistake. Mend it, or go back, in the Source tab.");
-    if (!scene || this.mistake) return false;
-    const [made, attempt] = [change(scene), (): Mistake | undefined => this.adopt(JSON.stringify(scene.scene))];
-    let mistake = attempt();
-    while (mistake && mend?.(scene, mistake.path.split("."))) mistake = attempt();
-    this.simulation.report(mistake ? `${mistake.path}: ${mistake.message}` : "");
-    if (!mistake) this.note();
-    this.select(!mistake && made ? (made as Item) : this.selected);
-    return !mistake;
+    if (!from || !engine || this.mistake) return false;
+    try {
+      const scene = from.written.copy();
+      const references = new References(scene, (formula) => JSON.parse(engine.formulaTokens(formula)));
+      const made = change(scene, references) as Item | undefined;
+      const text = engine.rewrite(from.text, JSON.stringify(from.written.scene), JSON.stringify(scene.scene));
+      const mistake = this.run(text);
+      if (mistake) throw new Error(mistake.path ? `${mistake.path}: ${mistake.message}` : mistake.message);
+      this.history?.record({ scene: text, text });
+      this.losses = references.losses;
+      this.simulation.report("");
+      this.select(made ?? this.selected);
+      return true;
+    } catch (error) {
+      this.simulation.report(error);
+      this.select(this.selected);
+      return false;
+    }
   }
 
   set(path: Path, value: Json | undefined): boolean {
-    const [list, index, key] = path;
-    const isRenaming = key === "id" && typeof value === "string";
-    const item = { list: String(list), index: Number(index) };
-    return this.edit((scene) => (isRenaming ? scene.rename(item, value) : scene.set(path, value)));
+    const isRenaming = path.at(-1) === "id" && typeof value === "string";
+    return this.edit((scene, references) =>
+      isRenaming ? references.rename(path.slice(0, -1), value.trim()) : scene.set(path, value),
+    );
   }
 
-  /** Takes what is in the source tab. */
+  /** Takes what is in the Source tab. */
   type(text: string): void {
-    this.mistake = this.adopt(text);
+    if (!this.history) return;
+    this.take(this.tryText(text, this.history.present.scene), "record");
+    this.losses = [];
     this.simulation.report("");
-    this.note(text);
     this.select(this.selected);
   }
 
   private restore({ scene, text }: State): void {
-    // A draft's scene may need a newer release. It then stays as text, with its mistake.
-    this.mistake = this.adopt(scene);
-    if (text !== scene) this.mistake = this.adopt(text);
-    this.read();
+    this.mistake = this.run(scene);
+    if (text !== scene) this.take(this.tryText(text, scene), "amend");
+    this.select(this.selected);
   }
 
   /** Undoes with −1, and redoes with 1. */
   travel(by: number): void {
     if (!this.history?.can(by)) return;
-    this.restore(this.history.move(by));
+    this.losses = [];
     this.simulation.report("");
-    this.keep();
-  }
-
-  resume(draft: Draft): void {
-    this.setMode(true);
-    this.restore(draft);
-    [this.history, this.draftId, this.isKept] = [new History({ scene: this.read(), text: draft.text }), draft.id, true];
-    this.simulation.core?.reframe();
-    this.holdStill();
-    this.select();
+    this.restore(this.history.move(by));
   }
 
   /** A place near the middle of the picture where nothing is yet. */
@@ -187,7 +257,7 @@ export class Designer {
     const first = this.selected?.list === "bodies" ? this.selected.index : bodies - 1;
     const joins = list === "springs" || list === "rods";
     if (joins && bodies < 2) this.simulation.report(`A ${singular(list)} joins two bodies. Add those first.`);
-    else if (joins) this.edit((scene) => scene.join(first, (first + bodies - 1) % bodies, list));
+    else if (joins) this.join(first, (first + bodies - 1) % bodies, list);
     else {
       this.edit((scene) => {
         const item = scene.add(list, type, 10 ** Math.round(Math.log10(sight.size / 7)));
@@ -220,16 +290,24 @@ export class Designer {
     });
   }
 
-  /** Plots and conditions that were about it go with it. */
-  remove(item = this.selected): void {
-    const dropDependant = (scene: SceneDocument, [part, index]: Path): boolean => {
-      const isDependant =
-        ["plots", "histograms", "measurements", "controls", "stop"].includes(String(part)) && scene.scene[part ?? ""];
-      if (isDependant) scene.set(part === "stop" ? [part] : [String(part), Number(index)], undefined);
-      return Boolean(isDependant);
-    };
-    const wasSelected = item === this.selected;
-    if (item && this.edit((scene) => scene.remove(item), dropDependant) && wasSelected) this.select();
+  /** Joins two bodies by a spring or a rod. They get ids if they have none. */
+  join(first: number, second: number, list = "springs"): void {
+    this.edit((scene, references) => {
+      const between = [first, second].map((index) => {
+        if (scene.items("bodies")[index]?.id === undefined)
+          references.rename(["bodies", index], scene.freshId("body", "bodies"));
+        return scene.nameOf({ list: "bodies", index });
+      });
+      const joint = scene.add(list, undefined);
+      scene.set([list, joint.index, "between"], between);
+      return joint;
+    });
+  }
+
+  /** Deletes the record at a path, or else the selected item, with whatever cannot do without it. */
+  remove(path?: Path): void {
+    const doomed = path ?? (this.selected && [this.selected.list, this.selected.index]);
+    if (doomed && this.edit((_, references) => references.remove(doomed)) && !path) this.select();
   }
 
   /** Where the selected item's handles are, and the places that move with them. */

@@ -1,4 +1,4 @@
-// What an author can do to a scene, as changes to its JSON. The engine then checks the result.
+// What an author can do to a scene, as changes to its JSON. The engine writes them into the text, and checks the result.
 
 import type { Vector } from "../engine/readouts";
 import {
@@ -22,6 +22,15 @@ export interface Item {
   list: string;
   index: number;
 }
+
+/** A piece of text in a scene, which may refer to something else in it. */
+export interface Mention {
+  path: Path;
+  text: string;
+  field: Field;
+}
+
+const NOTHING: Found = { shape: { kind: "text" }, value: null, isWritten: false };
 
 /** Bodies and groups draw their ids from one pool. */
 const pool = (list: string): string[] => (list === "bodies" || list === "groups" ? ["bodies", "groups"] : [list]);
@@ -83,7 +92,7 @@ export class SceneDocument {
     return { list, index: this.items(list).length - 1 };
   }
 
-  private freshId(stem: string, list: string): string {
+  freshId(stem: string, list: string): string {
     return freshId(
       stem,
       pool(list).flatMap((each) => this.items(each)),
@@ -121,16 +130,10 @@ export class SceneDocument {
     return this.append(list, twin);
   }
 
-  /** Joins two bodies by a spring or a rod. They get ids if they have none. */
-  join(first: number, second: number, list = "springs"): Item {
-    const joint = this.add(list, undefined);
-    const ids = [first, second].map((index) => {
-      if (this.items("bodies")[index]?.id === undefined)
-        this.rename({ list: "bodies", index }, this.freshId("body", "bodies"));
-      return this.nameOf({ list: "bodies", index });
-    });
-    this.set([list, joint.index, "between"], ids);
-    return joint;
+  /** The path of each key that the record at a path can have. */
+  keysOf(path: Path): Path[] {
+    const found = this.find(path);
+    return found ? fieldsOf(found.shape, found.value).map(({ key }) => [...path, key]) : [];
   }
 
   /** Each key under a path that has no keys of its own, with what is there. */
@@ -141,6 +144,15 @@ export class SceneDocument {
     const steps = holdsRecords ? value.keys() : isMembers(value) && fieldsOf(shape, value).map(({ key }) => key);
     if (!steps && field) yield [path, { ...found, field }];
     for (const step of steps || []) yield* this.leaves([...path, step], descend(found, step));
+  }
+
+  /** Each piece of text that is written under a path, with the key that holds it. */
+  *texts(path: Path = [], found = this.find(path)): Generator<Mention> {
+    const { value, field } = found ?? {};
+    if (typeof value === "string" && field) yield { path, text: value, field };
+    if (!found || typeof value !== "object" || value === null) return;
+    for (const step of Array.isArray(value) ? value.keys() : Object.keys(value))
+      yield* this.texts([...path, step], descend(found, step) ?? NOTHING);
   }
 
   /** The points in space that say where an item is. */
@@ -158,73 +170,6 @@ export class SceneDocument {
   shift(places: [Path, Vector][], by: Vector): void {
     for (const [path, place] of places) {
       for (const [axis, value] of place.entries()) if (by[axis]) this.set([...path, axis], tidy(value + by[axis]));
-    }
-  }
-
-  /** Puts another name, or none, wherever an item is named. What cannot do without the name goes too. */
-  private replaceName(list: string, name: string, replacement?: string): void {
-    const isIt = (text: unknown): boolean =>
-      text === name || (list === "groups" && String(text).startsWith(`${name}/`));
-    const renamed = (text: Json): Json => (isIt(text) ? replacement + String(text).slice(name.length) : text);
-    const orphans: [string, Members | undefined][] = [];
-    for (const [path, { field, shape, value }] of [...this.leaves([])]) {
-      if (!field.names.includes(list) || ![value].flat().some(isIt)) continue;
-      if (replacement !== undefined) this.set(path, Array.isArray(value) ? value.map(renamed) : renamed(value));
-      else if (field.isRequired || path[0] === list)
-        orphans.push([String(path[0]), this.items(String(path[0]))[Number(path[1])]]);
-      else
-        this.set(path, shape.kind === "list" && Array.isArray(value) ? value.filter((text) => !isIt(text)) : undefined);
-    }
-    for (const [own, orphan] of orphans) {
-      const index = this.items(own).indexOf(orphan ?? {});
-      if (index >= 0) this.remove({ list: own, index });
-    }
-  }
-
-  rename(item: Item, id: string): void {
-    const [{ list, index }, name] = [item, this.nameOf(item)];
-    this.replaceName(list, name, id);
-    this.set([list, index, "id"], id);
-    for (const control of this.items("controls")) {
-      const [label, end] = [String(control.label), ` of ${name}`];
-      if (label.endsWith(end)) control.label = `${label.slice(0, -end.length)} of ${id}`;
-    }
-    // Controls, plots and conditions name it in a path, or by itself before a dot.
-    const escaped = name.replace(/\W/g, "\\$&");
-    const mention = new RegExp(`(?<![\\w.])(${list}\\.${pool(list).length > 1 ? "|" : ""})${escaped}(?=\\.)`, "g");
-    const reworded = (value: Json): Json =>
-      Array.isArray(value) ? value.map(reworded) : String(value).replace(mention, (_, start) => start + id);
-    for (const part of ["controls", "plots", "measurements", "stop"]) {
-      for (const [path, { field, value, isWritten }] of [...this.leaves([part])]) {
-        if (isWritten && /^(path|x|y|value|when|stop)$/.test(field.key)) this.set(path, reworded(value));
-      }
-    }
-  }
-
-  /** Takes an item away, with its springs, its brood and its sliders. */
-  remove(item: Item): void {
-    const [{ list, index }, own] = [item, `${this.dotted([item.list, item.index])}.`];
-    const name = this.nameOf(item);
-    if (this.scene.controls && list !== "controls") {
-      // A path by position must follow its item up the list.
-      const follow = (whole: string, place: string): string =>
-        Number(place) > index ? `${list}.${Number(place) - 1}.` : whole;
-      this.scene.controls = this.items("controls")
-        .filter(({ path }) => ![own, `${list}.${index}.`].some((start) => String(path).startsWith(start)))
-        .map((control) => ({ ...control, path: String(control.path).replace(RegExp(`^${list}\\.(\\d+)\\.`), follow) }));
-    }
-    this.set([list, index], undefined);
-    this.replaceName(list, name);
-    // So must a body that has no id, and goes by its position.
-    for (const [later, { id }] of list === "bodies" ? this.items(list).entries() : []) {
-      const before = `bodies.${later + 1}`;
-      if (
-        later >= index &&
-        id === undefined &&
-        JSON.stringify([this.scene.springs, this.scene.rods]).includes(`"${before}"`)
-      ) {
-        this.replaceName(list, before, `bodies.${later}`);
-      }
     }
   }
 }

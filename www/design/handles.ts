@@ -1,4 +1,4 @@
-// Design mode's pointer: selecting, and the handles that move an item, set its velocity and join two bodies.
+// Design mode's pointer: selecting, and the handles that move an item, turn it, set its velocity and join two bodies.
 
 import type { Vector } from "../engine/readouts";
 import { arrow } from "../ui/arrow";
@@ -9,6 +9,7 @@ import { apart, type Pixel, placeOn } from "../ui/pixels";
 import type { Designer } from "./designer";
 import type { Item } from "./edits";
 import { AXES, add, minus, roundTo, type Sight, times } from "./sight";
+import { bearing, turnables, turnHandle, turnItem } from "./turning";
 
 /** The length of an axis's handle, in pixels. */
 const ARM = 64;
@@ -38,6 +39,8 @@ export class Handles {
   private seconds = 1;
   private isDragging = false;
   private tether?: [Pixel, Pixel];
+  /** The degrees by which the present drag has turned the item. There is no angle for an item that cannot turn. */
+  private turnedBy?: number;
   private drawn = "";
 
   constructor(
@@ -57,6 +60,8 @@ export class Handles {
     const isFixed = selected && this.designer.document?.items(selected.list)[selected.index]?.fixed;
     this.hold = hold && { ...hold, velocity: isFixed ? undefined : (velocity?.value as Vector | undefined) };
     if (!this.isDragging && sight) {
+      const { workedOut } = this.designer;
+      this.turnedBy = selected && workedOut && turnables(workedOut, selected).length > 0 ? 0 : undefined;
       const speed = Math.hypot(...(this.hold?.velocity ?? []));
       this.seconds = Math.min(0.5 * (simulation.about?.speed ?? 1), sight.size / 4 / speed);
     }
@@ -65,7 +70,7 @@ export class Handles {
 
   private draw(): void {
     const sight = this.designer.isOn ? this.designer.sight : undefined;
-    const state = JSON.stringify([sight, this.hold, this.tether, this.joins]);
+    const state = JSON.stringify([sight, this.hold, this.tether, this.turnedBy, this.joins]);
     if (state === this.drawn) return;
     this.drawn = state;
     const [[x1, y1] = [], [x2, y2] = []] = this.tether ?? [];
@@ -83,14 +88,15 @@ export class Handles {
       return apart(at, tip) > ARM / 3 && handle("xyz"[index] ?? "", at, tip, "xyz"[index] ?? "");
     });
     const hub = svg("circle", { class: "hub", cx: at[0], cy: at[1], r: 8, "data-handle": "hub" });
-    if (!velocity) return [...axes, hub];
+    const turn = this.turnedBy !== undefined && turnHandle(sight, centre, this.turnedBy);
+    if (!velocity) return [turn, ...axes, hub];
     // An arrow of no length could not be taken hold of.
     const [tip, speed] = [sight.project(add(centre, times(velocity, this.seconds))), Math.hypot(...velocity)];
     const isShort = apart(at, tip) < 20;
     const end: Pixel = isShort ? [at[0] - 34, at[1] + 34] : tip;
     const shown = handle("velocity", at, end, isShort && speed === 0 ? "v" : withUnit(brief(speed, 3), "m/s"));
     shown.classList.toggle("idle", isShort);
-    return [...axes, shown, hub];
+    return [turn, ...axes, shown, hub];
   }
 
   private hit(pixel: Pixel, slop: number): Hit | undefined {
@@ -105,12 +111,14 @@ export class Handles {
     const from = placeOn(this.canvas, event);
     const hit = handle ? undefined : this.hit(from, slopOf(event));
     if (hit?.grip) designer.select(hit);
-    const drag =
-      hit?.grip && hit.list === "bodies" && this.joins
-        ? this.joining(hit.index, sight.project(hit.grip), slopOf(event))
-        : handle === "velocity"
-          ? this.aiming(sight)
-          : (handle || hit?.grip) && this.moving(sight, from, hit?.grip, "xyz".indexOf(handle ?? "hub"));
+    const begin = (): Drag | undefined => {
+      if (hit?.grip && hit.list === "bodies" && this.joins)
+        return this.joining(hit.index, sight.project(hit.grip), slopOf(event));
+      if (handle === "velocity") return this.aiming(sight);
+      if (handle === "turn") return this.turning(sight, from);
+      return handle || hit?.grip ? this.moving(sight, from, hit?.grip, "xyz".indexOf(handle ?? "hub")) : undefined;
+    };
+    const drag = begin();
     // Any other drag is for the camera.
     if (drag) {
       event.stopPropagation();
@@ -146,7 +154,7 @@ export class Handles {
 
   /** Along one axis, or with none in the plane that faces the camera. `grip` is where the item is seen, if not at its start. */
   private moving(sight: Sight, from: Pixel, grip: Vector | null | undefined, axis: number): Drag | undefined {
-    const [hold, before] = [this.hold, this.designer.document];
+    const [hold, before] = [this.hold, this.designer.reading];
     if (!hold || !before) return undefined;
     const start = grip ?? hold.centre;
     const travel = (to: Pixel): Vector => {
@@ -162,16 +170,28 @@ export class Handles {
       const moves = (own: number): boolean => (axis < 0 ? own !== sight.depthAxis : own === axis);
       const target = add(start, travel(to)).map((value, own) => (moves(own) ? roundTo(value, step) : value)) as Vector;
       const by = minus(target, hold.centre).map((value) => (Math.abs(value) < 1e-9 * step ? 0 : value)) as Vector;
-      this.designer.edit((scene) => {
-        Object.assign(scene.scene, before.copy().scene);
-        scene.shift(hold.places, by);
-      });
+      this.designer.edit((scene) => scene.shift(hold.places, by), before);
+    };
+    return { move };
+  }
+
+  /** Turns the item about the axis that the camera most nearly looks along. */
+  private turning(sight: Sight, from: Pixel): Drag | undefined {
+    const [centre, item, before] = [this.hold?.centre, this.designer.selected, this.designer.reading];
+    if (!centre || !item || !before) return undefined;
+    const move = (to: Pixel): void => {
+      const swept = bearing(sight, centre, to) - bearing(sight, centre, from);
+      const degrees = roundTo(swept - 360 * Math.round(swept / 360), this.designer.snaps ? 5 : 0.5);
+      const turn = { axis: AXES[sight.depthAxis] as Vector, degrees };
+      this.turnedBy = degrees;
+      this.designer.edit((scene) => turnItem(scene, turnables(before.workedOut, item), turn), before);
     };
     return { move };
   }
 
   private aiming(sight: Sight): Drag | undefined {
     const [{ centre, velocity } = {}, item] = [this.hold, this.designer.selected];
+    const before = this.designer.reading;
     if (!centre || !velocity || !item) return undefined;
     const pixel = sight.pixelAt(centre) / this.seconds;
     const step = 10 ** Math.floor(Math.log10(pixel * (this.designer.snaps ? 30 : 1)));
@@ -180,8 +200,10 @@ export class Handles {
         minus(sight.under(to, centre), centre),
         apart(to, sight.project(centre)) < 12 ? 0 : 1 / this.seconds,
       );
-      const value = aim.map((own, axis) => (axis === sight.depthAxis ? (velocity[axis] ?? 0) : roundTo(own, step)));
-      this.designer.set([item.list, item.index, "velocity"], value);
+      const aimed = aim.map((own) => roundTo(own, step)) as Vector;
+      // A component that does not change keeps any formula that it has.
+      const by = sight.flattened(minus(aimed, velocity));
+      this.designer.edit((scene) => scene.shift([[[item.list, item.index, "velocity"], velocity]], by), before);
     };
     return { move };
   }
@@ -194,8 +216,7 @@ export class Handles {
       },
       end: (at) => {
         const second = this.hit(at, 2 * slop);
-        if (second?.list === "bodies" && second.index !== first)
-          this.designer.edit((scene) => scene.join(first, second.index));
+        if (second?.list === "bodies" && second.index !== first) this.designer.join(first, second.index);
       },
     };
   }

@@ -1,9 +1,9 @@
 // Undo and redo, as a list of whole states. No edit has an inverse of its own, so none can have a wrong one.
 
 export interface State {
-  /** The last good scene. */
+  /** The text of the last good scene, which is the one that is running. */
   scene: string;
-  /** What the source tab holds, which may be spelled otherwise or be no scene at all. */
+  /** What the source tab holds, which differs from `scene` while it has a mistake. */
   text: string;
 }
 
@@ -11,6 +11,8 @@ export interface State {
 const ROOM = 20e6;
 
 export class History {
+  /** Whether any edit has been made, even one that has since been undone. */
+  hasChanged = false;
   private states: State[];
   private place = 0;
   /** Whether the latest state belongs to a gesture that is not over. */
@@ -34,7 +36,14 @@ export class History {
     this.states = [...this.states.slice(0, this.place + Number(!this.isOpen)), state];
     let size = this.states.reduce((sum, { text }) => sum + text.length, 0);
     while (size > ROOM && this.states.length > 2) size -= this.states.shift()?.text.length ?? 0;
-    [this.place, this.isOpen] = [this.states.length - 1, true];
+    this.place = this.states.length - 1;
+    this.isOpen = true;
+    this.hasChanged = true;
+  }
+
+  /** Puts a state in the place of the present one, without making a step to undo. */
+  amend(state: State): void {
+    this.states[this.place] = state;
   }
 
   can(by: number): boolean {

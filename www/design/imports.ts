@@ -1,58 +1,63 @@
 // An author's own files: an image for a material, and an OBJ file for a mesh.
 
-import { loadEngine } from "../engine/loader";
-import { contentsOf } from "../figure/sources";
 import { button, filePicker } from "../ui/dom";
 import { iconButton } from "../ui/icons";
-import { itemsOf, type Members, type Path } from "./declarations";
+import type { Path } from "./declarations";
 import type { Designer } from "./designer";
+import type { SceneDocument } from "./edits";
 
-/** What an OBJ file gives a mesh. */
-const GEOMETRY = ["file", "vertices", "faces", "uv"];
+/** The keys that hold a mesh's triangles where it has no `file`. */
+const GEOMETRY = ["vertices", "faces", "uv"];
+
+/** Holds the first of some files with the scene, and then makes the edit that names it. */
+async function importFile(
+  designer: Designer,
+  [file]: File[],
+  kind: "image" | "mesh",
+  use: (scene: SceneDocument, path: string) => void,
+): Promise<void> {
+  const { simulation } = designer;
+  const { files } = simulation;
+  const before = designer.history?.present;
+  const held = files.held;
+  try {
+    if (!file) return;
+    const path = await files.import(file);
+    if (kind === "mesh") await files.findMesh(path);
+    // After another edit, the place that the file was meant for may be something else's.
+    const isStale = designer.history?.present !== before;
+    if (isStale) simulation.report(`The scene changed while ${file.name} was being read. Import it again.`);
+    designer.history?.close();
+    const isUsed = !isStale && designer.edit((scene) => use(scene, path));
+    if (!isUsed && !held.some((other) => other.path === path)) files.forget(path);
+  } catch (error) {
+    simulation.report(error);
+  }
+}
 
 /** Makes a material of an image file, and names it at a path. */
 export function imagePicker(designer: Designer, path: Path): HTMLElement[] {
-  const take = ([file]: File[]): void => {
-    if (!file) return;
-    designer.simulation.textures.offer(file.name, file);
-    designer.edit((scene) => {
-      const material = scene.add("materials", undefined);
-      scene.set(["materials", material.index, "texture"], file.name);
-      scene.set(path, scene.nameOf(material));
-    });
+  const use = (scene: SceneDocument, image: string): void => {
+    const material = scene.add("materials", undefined);
+    scene.set(["materials", material.index, "texture"], image);
+    scene.set(path, scene.nameOf(material));
   };
-  return filePicker((ask) => iconButton("image", "Use an image of your own", ask), { accept: "image/*" }, take);
-}
-
-/** The engine reads an OBJ file as it opens a scene, so this opens one that holds nothing else. */
-async function readMesh(file: File): Promise<Members> {
-  const engine = await loadEngine();
-  const contents = await contentsOf(file);
-  const scene = JSON.stringify({ version: 1, decorations: [{ type: "mesh", file: file.name }] });
-  const reader = new engine.Figure();
-  try {
-    reader.offerMesh(file.name, contents);
-    reader.load("", new TextEncoder().encode(scene), file.name);
-    return itemsOf(JSON.parse(reader.source()), "decorations")[0] ?? {};
-  } finally {
-    reader.free();
-  }
+  return filePicker(
+    (ask) => iconButton("image", "Use an image of your own", ask),
+    { accept: "image/*" },
+    (files) => importFile(designer, files, "image", use),
+  );
 }
 
 /** Gives the mesh at a path the triangles of an OBJ file. */
 export function meshPicker(designer: Designer, path: Path): HTMLElement[] {
-  const take = async ([file]: File[]): Promise<void> => {
-    if (!file) return;
-    const [before, mesh] = [designer.history?.present, await readMesh(file)];
-    // After another edit, the path may lead to something else.
-    if (designer.history?.present !== before) return;
-    designer.edit((scene) => {
-      for (const key of GEOMETRY) scene.set([...path, key], mesh[key]);
-    });
+  const use = (scene: SceneDocument, obj: string): void => {
+    for (const key of GEOMETRY) scene.set([...path, key], undefined);
+    scene.set([...path, "file"], obj);
   };
   return filePicker(
     (ask) => button({ class: "plain" }, ask, "Import an OBJ file"),
     { accept: ".obj" },
-    (files) => take(files).catch((error: unknown) => designer.simulation.report(error)),
+    (files) => importFile(designer, files, "mesh", use),
   );
 }

@@ -2,13 +2,27 @@
 
 import type { Control, NumberControl } from "../engine/readouts";
 import { controlView } from "../ui/control";
-import { button, type Child, h, press, setChildren } from "../ui/dom";
+import { button, type Child, h, press, setChildren, setText } from "../ui/dom";
 import { iconButton } from "../ui/icons";
 import { brief } from "../ui/numbers";
 import { titleOf } from "../ui/words";
-import { type Field, type Found, fieldsOf, type Json, LISTS, type Members, type Path, starter } from "./declarations";
+import {
+  type Field,
+  type Found,
+  fieldsOf,
+  isMembers,
+  isOrientation,
+  type Json,
+  LISTS,
+  type Members,
+  type Path,
+  starter,
+} from "./declarations";
 import type { Designer } from "./designer";
+import type { SceneDocument } from "./edits";
 import { imagePicker, meshPicker } from "./imports";
+import { orientationView } from "./orientation";
+import { quantityPicker } from "./quantities";
 import { dynamic, fixed, folder, group, type View } from "./views";
 
 /** A menu of ids stops at this many. */
@@ -30,7 +44,8 @@ export class Inspector {
   /** A record's keys, in the sections that they declare. */
   record(path: Path): View {
     const found = this.find(path);
-    const isListed = ({ key }: Field): boolean => path.length > 0 || !(LISTS.includes(key) || key === "version");
+    const isListed = ({ key }: Field): boolean =>
+      path.length > 0 || !(LISTS.includes(key) || ["version", "shared_meshes"].includes(key));
     const fields = found ? fieldsOf(found.shape, found.value).filter(isListed) : [];
     const sections: [string, Field[]][] = [["", fields.filter(({ key }) => key === "id")]];
     for (const field of fields.filter(({ key }) => key !== "id")) {
@@ -55,11 +70,10 @@ export class Inspector {
     if (field.names.length > 0 && shape.kind !== "tuple") {
       return shape.kind === "list" ? this.nameList(path, label, field) : this.nameMenu(path, label, field);
     }
+    if (isOrientation(shape)) return this.orientation(path, label);
     switch (shape.kind) {
       case "text":
-        return field.key === "file"
-          ? this.beside(path, label, ...meshPicker(this.designer, path.slice(0, -1)))
-          : this.text(path, label);
+        return field.key === "file" ? this.meshFile(path, label) : this.text(path, label);
       case "color":
         return this.color(path, label, new Map(shape.named));
       case "tuple":
@@ -91,11 +105,8 @@ export class Inspector {
 
   private clearButton(path: Path, label: string): View {
     const isItem = typeof path.at(-1) === "number";
-    const [list, index] = path;
     const clear = (): unknown =>
-      isItem && path.length === 2
-        ? this.designer.remove({ list: String(list), index: Number(index) })
-        : this.designer.set(path, undefined);
+      isItem && isMembers(this.value(path)) ? this.designer.remove(path) : this.designer.set(path, undefined);
     const element = iconButton(isItem ? "trash" : "reset", `${isItem ? "Remove" : "Clear"} ${label}`, clear);
     const update = (): void => {
       const [found, around] = [this.find(path), this.find(path.slice(0, -1))];
@@ -115,6 +126,16 @@ export class Inspector {
   /** A key that has a button in place of an editor. */
   private beside(path: Path, label: string, ...content: Child[]): View {
     return this.row(path, label, fixed(h("div", { class: "choice" }, h("span", { class: "name" }, label), ...content)));
+  }
+
+  private meshFile(path: Path, label: string): View {
+    const name = h("span", { class: "gist" });
+    const view = this.beside(path, label, name, ...meshPicker(this.designer, path.slice(0, -1)));
+    const update = (): void => {
+      setText(name, String(this.value(path) ?? ""));
+      view.update();
+    };
+    return { element: view.element, update };
   }
 
   private compound(path: Path, label: string): View {
@@ -146,6 +167,38 @@ export class Inspector {
     return this.row(path, label, view);
   }
 
+  private orientation(path: Path, label: string): View {
+    const { angle, axis, writeAsTurn } = orientationView(this.designer, path);
+    const offered = this.offerButton([...path, "angle"], "Angle", { min: "-180°", max: "180°" }, writeAsTurn);
+    const rows = group(h("div", { class: "fields" }), [this.row(path, label, angle, offered.element), axis]);
+    return {
+      element: rows.element,
+      update: () => {
+        rows.update();
+        offered.update();
+      },
+    };
+  }
+
+  /**
+   * The button that gives readers a control for a value, or takes it away. With no `ends`, the control's range follows the value.
+   * `prepare` makes any change without which the path would lead nowhere.
+   */
+  private offerButton(path: Path, name: string, ends: Members = {}, prepare?: (scene: SceneDocument) => void): View {
+    const dotted = (): string => this.designer.document?.dotted(path) ?? "";
+    const place = (): number =>
+      this.designer.document?.items("controls").findIndex((own) => own.path === dotted()) ?? -1;
+    const add = (scene: SceneDocument): void => {
+      const owner = LISTS.includes(String(path[0])) && dotted().split(".")[1];
+      const label = path[0] === "parameters" ? {} : { label: owner ? `${name} of ${owner}` : name };
+      prepare?.(scene);
+      scene.set(["controls"], [...scene.items("controls"), { path: dotted(), ...label, ...ends }]);
+    };
+    const toggle = (): unknown => (place() < 0 ? this.designer.edit(add) : this.designer.remove(["controls", place()]));
+    const element = iconButton("slider", `Give readers a control for ${name}`, toggle);
+    return { element, update: () => press(element, place() >= 0) };
+  }
+
   private control(path: Path, label: string, name: string): View {
     const { simulation } = this.designer;
     const dotted = (): string => this.designer.document?.dotted(path) ?? "";
@@ -165,28 +218,15 @@ export class Inspector {
       const isAtEnd = (now.value === min || now.value === max) && !view.element.querySelector(":active, :focus");
       control = isOut || isAtEnd ? now : ({ ...now, min, max, log } as Control);
     };
-    const place = (): number =>
-      this.designer.document?.items("controls").findIndex((own) => own.path === dotted()) ?? -1;
-    const offer = (): void => {
-      const owner = LISTS.includes(String(path[0])) && dotted().split(".")[1];
-      const ends =
-        control.kind === "number" || control.kind === "integer" ? { min: control.min, max: control.max } : {};
-      const slider = { path: dotted(), label: owner ? `${name} of ${owner}` : name, ...ends };
-      const others = this.designer.document?.items("controls") ?? [];
-      this.designer.set(
-        ["controls"],
-        place() < 0 ? [...others, slider] : others.filter((_, index) => index !== place()),
-      );
-    };
-    const star = iconButton("slider", `Give readers a control for ${name}`, offer);
+    const offered = this.offerButton(path, name);
     const update = (): void => {
       const written = this.value(path);
       follow();
       // A formula is shown as it was written.
       view.update(control, typeof written === "string" ? written : undefined);
-      press(star, place() >= 0);
+      offered.update();
     };
-    return this.row(path, name, { element: view.element, update }, path[0] !== "controls" && star);
+    return this.row(path, name, { element: view.element, update }, path[0] !== "controls" && offered.element);
   }
 
   private labelled(path: Path, label: string, input: HTMLElement, update: () => void, ...buttons: Child[]): View {
@@ -196,13 +236,18 @@ export class Inspector {
 
   private text(path: Path, label: string): View {
     const input = h("input", { type: "text", autocomplete: "off", spellcheck: "false" });
-    input.addEventListener("change", () => this.designer.set(path, input.value || undefined));
+    input.addEventListener("change", () => {
+      if (this.designer.set(path, input.value || undefined)) input.value = input.defaultValue;
+    });
     let shown: Json;
     // What was typed stays while it is refused, so that it can be mended.
-    return this.labelled(path, label, input, () => {
+    const update = (): void => {
       if (shown !== this.value(path)) input.value = String(this.value(path) ?? "");
       shown = this.value(path);
-    });
+      input.defaultValue = String(shown ?? "");
+    };
+    const takesQuantities = this.find(path)?.field?.language === "quantities";
+    return this.labelled(path, label, input, update, takesQuantities && quantityPicker(this.designer, input, label));
   }
 
   private color(path: Path, label: string, named: Map<string, string>): View {

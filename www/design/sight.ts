@@ -7,7 +7,12 @@ import { tidy } from "./edits";
 export const add = (a: Vector, b: Vector): Vector => [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
 export const times = ([x, y, z]: Vector, factor: number): Vector => [x * factor, y * factor, z * factor];
 export const minus = (a: Vector, b: Vector): Vector => add(a, times(b, -1));
-const dot = (a: Vector, b: Vector): number => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+export const cross = (a: Vector, b: Vector): Vector => [
+  a[1] * b[2] - a[2] * b[1],
+  a[2] * b[0] - a[0] * b[2],
+  a[0] * b[1] - a[1] * b[0],
+];
+export const dot = (a: Vector, b: Vector): number => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 export const centreOf = (points: Vector[]): Vector => times(points.reduce(add), 1 / points.length);
 export const roundTo = (value: number, step: number): number => tidy(Math.round(value / step) * step) + 0;
 

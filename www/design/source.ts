@@ -8,6 +8,14 @@ import type { Designer } from "./designer";
 /** Typing reaches the engine after a pause of this many milliseconds. */
 const PAUSE = 300;
 
+/** The offset in a new text just after the last character in which it differs from the old. */
+function endOfChange(old: string, now: string): number {
+  let [start, tail] = [0, 0];
+  while (start < now.length && old[start] === now[start]) start++;
+  while (tail < Math.min(old.length, now.length) - start && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  return now.length - tail;
+}
+
 export class Source {
   readonly element: HTMLElement;
   private readonly text = h("textarea", {
@@ -34,7 +42,11 @@ export class Source {
   /** What was last shown, so that only a change of it moves the text. */
   private shown = { selected: "", mistake: "" };
 
-  constructor(private readonly designer: Designer) {
+  /** `typed` is called at each change of the text, before the designer hears of it. */
+  constructor(
+    private readonly designer: Designer,
+    private readonly typed: () => void,
+  ) {
     const hint = h("p", { class: "hint" }, "Ctrl+Space lists what can come at the caret.");
     this.element = h(
       "div",
@@ -59,6 +71,12 @@ export class Source {
   private wait(): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.flush(), PAUSE);
+    this.typed();
+  }
+
+  /** Whether something has been typed that the designer has not yet been given. */
+  get isWaiting(): boolean {
+    return this.timer !== undefined;
   }
 
   /** Hands over what has been typed, without waiting. */
@@ -66,6 +84,7 @@ export class Source {
     if (this.timer === undefined) return;
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.designer.history?.close();
     this.designer.type(this.text.value);
     this.designer.history?.close();
   }
@@ -97,9 +116,10 @@ export class Source {
     const { history, mistake, selected } = this.designer;
     if (!history) return;
     if (this.timer === undefined && this.text.value !== history.present.text) {
-      const { scrollTop, selectionStart } = this.text;
+      const { scrollTop, value } = this.text;
+      const caret = endOfChange(value, history.present.text);
       this.text.value = history.present.text;
-      this.text.setSelectionRange(selectionStart, selectionStart);
+      this.text.setSelectionRange(caret, caret);
       this.text.scrollTop = scrollTop;
     }
     const now = {
@@ -123,7 +143,8 @@ export class Source {
 
   private complete(isWanted: boolean): void {
     const format = isWanted && this.designer.document?.format;
-    const found = format ? suggest(format, this.text.value, this.text.selectionStart) : undefined;
+    const quantities = this.designer.simulation.about?.quantities ?? [];
+    const found = format ? suggest(format, this.text.value, this.text.selectionStart, quantities) : undefined;
     this.offer = found?.suggestions.length ? { ...found, chosen: 0 } : undefined;
     this.showOffer();
   }

@@ -1,7 +1,6 @@
 // Design mode's parts on the page: the switch, the tools over the picture, and the panel.
 
 import type { Simulation } from "../figure/simulation";
-import * as files from "../share/exports";
 import { button, h, press, setText } from "../ui/dom";
 import { icon, iconButton } from "../ui/icons";
 import { tabList } from "../ui/roving";
@@ -11,12 +10,17 @@ import { Designer } from "./designer";
 import type { Item } from "./edits";
 import { Handles } from "./handles";
 import { Inspector } from "./inspector";
+import { Keeper, type KeeperOwner } from "./keeper";
+import { keeping } from "./keeping";
+import { commitField, listenForEditingKeys } from "./keys";
+import { losses } from "./losses";
 import { outline } from "./outline";
 import { Source } from "./source";
 import { dynamic, type View } from "./views";
 
 export class Studio {
   readonly designer: Designer;
+  readonly keeper: Keeper;
   readonly panel = h("div", { class: "panel studio", role: "group", "aria-label": "Design" });
   readonly modes: HTMLElement;
   private readonly handles: Handles;
@@ -25,7 +29,7 @@ export class Studio {
   private readonly outline: View;
   private readonly addButton = h("summary", {}, icon("plus"), "Add");
   private readonly addMenu = h("details", { class: "add" }, this.addButton);
-  private readonly kept = h("span", { class: "hint", role: "status" });
+  private readonly keeping: View;
   /** Each button whose state depends on the design, with what brings it up to date. */
   private readonly updates: (() => void)[] = [];
   private showsSource = false;
@@ -34,11 +38,14 @@ export class Studio {
     private readonly simulation: Simulation,
     private readonly root: HTMLElement,
     stage: Stage,
+    owner: KeeperOwner,
   ) {
     const designer = new Designer(simulation);
     this.designer = designer;
     this.handles = new Handles(designer, stage.element, stage.canvas);
-    this.source = new Source(designer);
+    this.keeper = new Keeper(simulation, designer, owner);
+    this.source = new Source(designer, () => this.keeping.update());
+    this.keeping = keeping(designer, this.keeper, () => this.source.isWaiting);
     const inspector = new Inspector(designer);
     const item = (): Item | undefined => designer.selected;
     this.properties = dynamic(
@@ -53,10 +60,18 @@ export class Studio {
         () => designer.setMode(isOn),
       );
     this.modes = h("div", { class: "modes", role: "group", "aria-label": "Mode" }, mode(true), mode(false));
-    stage.element.append(this.handles.element, this.toolbar());
+    const deleted = losses(designer);
+    this.updates.push(deleted.update, this.keeping.update);
+    stage.element.append(this.handles.element, this.toolbar(), deleted.element);
     this.fillPanel();
     this.listen();
     simulation.on("design", () => this.update());
+    simulation.on("draft", this.keeping.update);
+    // A draft or a file that opens with a mistake shows where it is.
+    simulation.on("settled", () => {
+      this.showsSource ||= designer.mistake !== undefined;
+      this.update();
+    });
     this.update();
   }
 
@@ -114,13 +129,12 @@ export class Studio {
   }
 
   private fillPanel(): void {
-    const { designer, simulation } = this;
+    const { designer } = this;
     const tabs = tabList("Design", ["Properties", "Source"], (index) => {
       this.showsSource = index > 0;
       this.update();
     });
     this.updates.push(() => tabs.mark(Number(this.showsSource)));
-    const save = (): void => files.download(files.scene(simulation), simulation.about?.title ?? "", "json");
     const path = (): [string, number, string] => [
       designer.selected?.list ?? "",
       designer.selected?.index ?? 0,
@@ -156,24 +170,11 @@ export class Studio {
     this.updates.push(() => {
       [sheet.hidden, this.source.element.hidden] = [this.showsSource, !this.showsSource];
     });
-    this.panel.append(
-      tabs.element,
-      sheet,
-      this.source.element,
-      h("div", { class: "keeping" }, this.kept, button({ class: "plain" }, save, "Save as a file")),
-    );
+    this.panel.append(tabs.element, sheet, this.source.element, this.keeping.element);
   }
 
   private listen(): void {
-    const { designer, root } = this;
-    // A gesture is one step to undo, however many changes it makes on the way.
-    const begin = (event: Event): void => {
-      if (event.target instanceof HTMLTextAreaElement) return;
-      this.source.flush();
-      if (!(event as KeyboardEvent).repeat) designer.history?.close();
-    };
-    for (const type of ["pointerdown", "click", "keydown", "focusout"])
-      root.addEventListener(type, begin, { capture: true });
+    const { root } = this;
     for (const type of ["pointerdown", "focusin"]) {
       const leave = ({ target }: Event): void => {
         this.addMenu.open &&= this.addMenu.contains(target as Node) || (type === "focusin" && target === root);
@@ -185,34 +186,33 @@ export class Studio {
       event.stopPropagation();
       this.closeAddMenu();
     });
-    root.addEventListener("keydown", (event) => {
-      if (!designer.isOn || (event.target as Element).closest("dialog, textarea, [type=text], [type=search]")) return;
-      const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
-      const command = {
-        "ctrl+z": () => designer.travel(event.shiftKey ? 1 : -1),
-        "ctrl+y": () => designer.travel(1),
-        "ctrl+d": () => designer.duplicate(),
-        delete: () => designer.remove(),
-        backspace: () => designer.remove(),
-      }[key];
-      if (!command) return;
-      event.preventDefault();
-      command();
-      // What had the focus may be gone, and the next key must still arrive.
-      if (!root.matches(":focus-within")) root.focus({ preventScroll: true });
-    });
+    listenForEditingKeys(root, this.designer, () => this.source.flush());
+  }
+
+  /** Hands over what is being typed whenever the page may be left, and asks before leaving it would lose work. */
+  connect(signal: AbortSignal): void {
+    const commit = (): void => {
+      this.source.flush();
+      commitField(this.root);
+    };
+    const leave = (event: Event): void => {
+      commit();
+      if (this.keeper.wouldLoseWork) event.preventDefault();
+    };
+    addEventListener("beforeunload", leave, { signal });
+    addEventListener("popstate", commit, { signal });
+    document.addEventListener("visibilitychange", () => document.hidden && commit(), { signal });
+    this.keeper.connect(signal);
   }
 
   private update(): void {
-    const { isOn, isKept } = this.designer;
+    const { isOn } = this.designer;
     this.root.classList.toggle("designing", isOn);
     this.root.classList.toggle("joining", isOn && this.handles.joins);
     this.panel.hidden = !isOn;
     for (const update of this.updates) update();
     if (!isOn) return;
     if (this.addMenu.children.length === 1) this.fillAddMenu();
-    const notKept = "This browser cannot keep a draft. Save a file, or share a link.";
-    setText(this.kept, isKept === undefined ? "" : isKept ? "A draft is kept in this browser." : notKept);
     if (this.showsSource) this.source.update();
     else for (const view of [this.outline, this.properties]) view.update();
   }

@@ -14,13 +14,14 @@ import {
   type Presentation,
   pair,
   readPresentation,
+  viewOf,
   writePresentation,
 } from "./fragment";
 import { inlineScene, NO_SCENE } from "./inline-scene";
 import { Page } from "./page";
 import { simulations } from "./registry";
 import { type Request, Simulation } from "./simulation";
-import { fromText, type SceneFile } from "./sources";
+import { fromLink, fromText, type SceneFile } from "./sources";
 
 const SOURCE_ATTRIBUTES = ["scene", "src", "link"];
 const SOLVER_ATTRIBUTES = ["integrator", "dt"];
@@ -192,6 +193,8 @@ export class KinelabFigure extends HTMLElement {
     const fragment = namesScene(address)
       ? address
       : join(this.#file ? attributes([...SOLVER_ATTRIBUTES, "compare"]) : declared, address);
+    const drafted = this.#layout.fileOfEntry();
+    if (drafted) return this.#openDrafted(fragment, drafted);
     if (namesScene(fragment)) return this.#open(fragment);
     if (this.#file) return this.#open(fragment, { file: this.#file });
     if (this.hasAttribute("page") || this.getAttribute("ui") === "full") {
@@ -199,6 +202,15 @@ export class KinelabFigure extends HTMLElement {
       return this.#open(fragment, { fragment: withFirstScene });
     }
     return this.#open(fragment, { file: this.#content() });
+  }
+
+  /** An address may lag behind the last edit, and holds no comments or images. So a draft comes first, unless it is gone. */
+  #openDrafted(address: string, drafted: Promise<SceneFile | undefined>): Promise<void> {
+    const linked = (): Promise<SceneFile> => (namesScene(address) ? fromLink(address) : this.#content());
+    return this.#open(address, {
+      fragment: drafted.then((file) => (file ? viewOf(address) : address)),
+      file: drafted.then((file) => file ?? linked()),
+    });
   }
 
   /** The scene written inside the element, or else an empty one. */

@@ -1,10 +1,14 @@
 // The files that a user picks or drops: scenes, and the images and meshes that they may need.
 
+import { unzipSync } from "fflate";
 import { loadEngine } from "../engine/loader";
+import { messageOf } from "./simulation";
 import { contentsOf, type SceneFile } from "./sources";
 
 /** A dropped folder is read no further than this many files. */
 const MOST = 2000;
+/** A ZIP file may unpack to this many bytes. */
+const MOST_UNPACKED = 256 << 20;
 
 const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1).toLowerCase();
 const isAsset = (path: string): boolean => /\.(png|jpe?g|webp|gif|bmp|obj|mtl)$/i.test(path);
@@ -28,19 +32,46 @@ export class FilePool {
       throw new Error(`${path} could not be read. If it has changed since it was chosen, choose it again.`);
     };
     const contents = await contentsOf(this.files.get(path) ?? unreadable()).catch(unreadable);
-    return { name: path, contents, textures: async (texture) => this.image(texture, path) };
+    return { name: path, contents, source: async (named) => this.named(named, path) };
   }
 
-  /** The image where the scene says it is, or else any of that name, since loose files have no folders. */
-  image(texture: string, scene = ""): File | undefined {
+  /** The image or the mesh where a scene says it is, or else the latest of that name, since loose files have no folders. */
+  named(wanted: string, scene = ""): File | undefined {
     const parts = scene.split("/").slice(0, -1);
-    for (const part of texture.split("/")) {
+    for (const part of wanted.split("/")) {
       if (part === "..") parts.pop();
       else if (part !== ".") parts.push(part);
     }
-    const namesake = [...this.files].reverse().find(([path]) => baseName(path) === baseName(texture));
+    const namesake = [...this.files].reverse().find(([path]) => baseName(path) === baseName(wanted));
     return this.files.get(parts.join("/")) ?? namesake?.[1];
   }
+}
+
+/** The same files, with each ZIP file replaced by a folder of what it holds. */
+export async function unpacked(files: Map<string, File>): Promise<Map<string, File>> {
+  const all = new Map(files);
+  for (const [path, archive] of [...files].filter(([path]) => /\.zip$/i.test(path))) {
+    let [count, size] = [0, 0];
+    const filter = ({ name, originalSize }: { name: string; originalSize: number }): boolean => {
+      if (name.split("/").some((step) => step === "" || step.startsWith(".") || step === "__MACOSX")) return false;
+      count++;
+      size += originalSize;
+      if (count > MOST || size > MOST_UNPACKED)
+        throw new Error(`it holds more than ${MOST} files or ${MOST_UNPACKED >> 20} MiB`);
+      return true;
+    };
+    try {
+      const entries = Object.entries(unzipSync(new Uint8Array(await archive.arrayBuffer()), { filter }));
+      all.delete(path);
+      for (const [name, bytes] of entries)
+        all.set(`${path.slice(0, -".zip".length)}/${name}`, new File([bytes as Uint8Array<ArrayBuffer>], name));
+    } catch (error) {
+      // A folder may hold other archives beside its scenes.
+      if (files.size === 1)
+        throw new Error(`${path} could not be unpacked: ${messageOf(error)}. Unpack it yourself, and open the folder.`);
+    }
+  }
+  return all;
 }
 
 export function pickedFiles(list: Iterable<File>): Map<string, File> {

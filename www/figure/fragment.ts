@@ -33,6 +33,12 @@ export const join = (...fragments: string[]): string => fragments.filter(Boolean
 
 export const pair = (key: string, value: string | null): string => (value ? `${key}=${encodeURIComponent(value)}` : "");
 
+/** The part of a fragment that says how its scene is seen, and not what the scene is. */
+export function viewOf(fragment: string): string {
+  const keys = keysOf(fragment);
+  return join(writePresentation(readPresentation((key) => keys.get(key))), pair("camera", keys.get("camera")));
+}
+
 /** Reads the keys that `get` has a usable value for, and leaves the others out. */
 export function readPresentation(get: (key: string) => string | null): Presentation {
   const found: Presentation = {};

@@ -24,6 +24,8 @@ export class Page {
   private following = true;
   /** The link to the scene as the address opened it. Until that changes, the address stays as it was typed. */
   private opened = "";
+  /** The fragment of the entry whose scene is shown. */
+  private hash = location.hash;
 
   constructor(
     private readonly figure: KinelabFigure,
@@ -34,9 +36,14 @@ export class Page {
     const followAddress = (): void => {
       clearTimeout(this.timer);
       this.following = true;
+      this.hash = location.hash;
       owner.open();
     };
     addEventListener("hashchange", followAddress, { signal });
+    // Two drafts that differ only in their comments or their images have one address, so no `hashchange` tells them apart.
+    addEventListener("popstate", ({ state }) => state?.draft && location.hash === this.hash && followAddress(), {
+      signal,
+    });
     const stops = [
       simulation.on("load", () => this.loaded()),
       simulation.on("change", () => this.schedule()),
@@ -79,6 +86,7 @@ export class Page {
     this.opened = this.fragment();
     try {
       history[method](state, "", `${location.href.split("#")[0]}#${this.opened}`);
+      this.hash = location.hash;
     } catch {
       // Some sandboxes do not allow it. The Share button still has the link.
     }

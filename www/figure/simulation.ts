@@ -3,7 +3,8 @@
 import { type Core, type Engine, importCourse, loadEngine } from "../engine/loader";
 import type { About, Control, ControlSpec, Snapshot, Status } from "../engine/readouts";
 import { Analysis } from "./analysis";
-import { fromLink, loadMeshes, type SceneFile, type TextureSource, withAbsoluteSource } from "./sources";
+import { SceneFiles } from "./scene-files";
+import { fromLink, type SceneFile, withAbsoluteSource } from "./sources";
 import { Textures } from "./textures";
 import { Topics } from "./topics";
 import { aMoment, breathe, Settling, SLICE } from "./waiting";
@@ -19,6 +20,19 @@ export interface Request {
   accepted(): void;
 }
 
+/** What is wrong with a scene's text. */
+export interface Mistake {
+  path: string;
+  line: number | null;
+  message: string;
+}
+
+/** Something that the user can do about an error. */
+export interface Offer {
+  label: string;
+  act(): void;
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export class Simulation extends Topics {
@@ -27,12 +41,19 @@ export class Simulation extends Topics {
   about?: About;
   status?: Status;
   error = "";
+  offered?: Offer;
+  /** The file of the scene that is shown, and that of a later one which would not open, while its error shows. */
+  file?: SceneFile;
+  refused?: SceneFile;
   /** How far a replay has been worked out, from 0 to 1, while that goes on. */
   progress?: number;
   /** What the user last asked for. A run that has halted is not playing, but starts again when it is reset. */
   wantsToPlay = false;
   speed = 1;
+  files = new SceneFiles();
   textures = new Textures();
+  /** The OBJ files that the text last given to `edit` names, and that are not at hand. */
+  missingMeshes: string[] = [];
   readonly analysis: Analysis = new Analysis(
     () => this.loaded(),
     () => this.emit("analysis"),
@@ -58,6 +79,13 @@ export class Simulation extends Topics {
     const message = messageOf(error);
     if (message === this.error) return;
     this.error = message;
+    this.offered = this.refused = undefined;
+    this.emit("notice");
+  }
+
+  /** Puts a button beside the present error. */
+  offer(offer: Offer): void {
+    this.offered = offer;
     this.emit("notice");
   }
 
@@ -68,13 +96,26 @@ export class Simulation extends Topics {
     this.playOnLoad = !request.paused;
     if (!this.about) this.wantsToPlay = this.playOnLoad;
     const turn = request.inTurn ? this.queue : Promise.resolve();
+    let fetched: SceneFile | undefined;
+    const fetchAndOpen = async (): Promise<void> => {
+      // The scene and the engine are fetched side by side.
+      const resolved = Promise.resolve(request.fragment).then(withAbsoluteSource);
+      const [engine, fragment, file] = await Promise.all([
+        loadEngine(),
+        resolved,
+        request.file ?? resolved.then(fromLink),
+      ]);
+      fetched = file;
+      await this.openNow(engine, fragment, file, request, isWanted);
+    };
     const opening: Promise<void> = turn
-      .then(() => this.openNow(request, isWanted))
+      .then(fetchAndOpen)
       .then(
         () => isWanted(),
         (error: unknown) => {
           if (!isWanted()) return false;
           this.report(error);
+          this.refused = fetched;
           throw error;
         },
       )
@@ -85,14 +126,13 @@ export class Simulation extends Topics {
     return opening;
   }
 
-  private async openNow(request: Request, isWanted: () => boolean): Promise<void> {
-    // The scene and the engine are fetched side by side.
-    const resolved = Promise.resolve(request.fragment).then(withAbsoluteSource);
-    const [engine, fragment, file] = await Promise.all([
-      loadEngine(),
-      resolved,
-      request.file ?? resolved.then(fromLink),
-    ]);
+  private async openNow(
+    engine: Engine,
+    fragment: string,
+    file: SceneFile,
+    request: Request,
+    isWanted: () => boolean,
+  ): Promise<void> {
     const imported = engine.isCourseFile(file.contents) ? await importCourse(file.contents, file.name) : undefined;
     if (!isWanted()) return;
     if (!this.core) {
@@ -102,17 +142,23 @@ export class Simulation extends Topics {
     const core = this.core;
     const load = (): { wanted?: string[]; warnings?: string[] } =>
       JSON.parse(core.load(fragment, file.contents, file.name, imported));
+    const files = new SceneFiles(file.source, file.held);
     let { wanted, warnings } = load();
     if (wanted) {
-      const meshes = await loadMeshes(wanted, file.textures);
+      for (const path of wanted) await files.findMesh(path);
       if (!isWanted()) return;
-      for (const [path, contents] of meshes) core.offerMesh(path, contents);
+      for (const path of new Set(wanted)) core.offerMesh(path, files.meshAt(path));
       ({ warnings } = load());
     }
     this.linkWarnings = [...(warnings ?? []), ...(file.warning ? [file.warning] : [])];
     const [scene, steps] = [++this.scenes, core.replaySteps()];
     this.stopWork();
-    [this.error, this.textures] = ["", new Textures(file.textures)];
+    this.error = "";
+    this.offered = this.refused = undefined;
+    this.file = file;
+    this.files = files;
+    this.missingMeshes = [];
+    this.textures = new Textures();
     this.wantsToPlay = this.playOnLoad && steps === undefined;
     request.accepted();
     core.setSpeed(this.speed);
@@ -136,12 +182,27 @@ export class Simulation extends Topics {
     this.emit("notice");
   }
 
-  /** Loads the textures that are still missing, from the scene's own place or else from `extra`. */
-  async findTextures(extra?: TextureSource): Promise<void> {
-    const { textures } = this;
+  /** Loads the textures that are still missing. */
+  async findTextures(): Promise<void> {
+    const { textures, files } = this;
     const core = (): Core | undefined => (textures === this.textures ? this.core : undefined);
-    await textures.find(this.about?.textures ?? [], core, extra);
+    await this.findFiles(() => textures.find(this.about?.textures ?? [], core, files));
     if (core()) this.emit("notice");
+  }
+
+  /** Makes a search for some of the scene's files, and tells those who listen if it has found any. */
+  private async findFiles(search: () => Promise<unknown>): Promise<void> {
+    const { files } = this;
+    const before = files.revision;
+    await search();
+    if (files === this.files && files.revision !== before) this.emit("files");
+  }
+
+  /** Takes files from the user in place of images and meshes that are missing or broken, by their paths. */
+  async supply(found: [path: string, file: Blob][]): Promise<void> {
+    const { files } = this;
+    await this.findFiles(() => Promise.all(found.map(([path, file]) => files.put(path, file))));
+    await this.findTextures();
   }
 
   /** Reads the engine's readouts again, and tells those who listen. `news` says that the scene's part is out of date. */
@@ -282,14 +343,21 @@ export class Simulation extends Topics {
     if (path.startsWith("materials")) await this.findTextures();
   }
 
-  /** Becomes the scene of a text, and goes on running if it can. Returns any mistake, as JSON. */
-  edit(text: string): string | undefined {
+  /** Becomes the scene of a text, and goes on running if it can. Meshes that are not at hand are looked for, for the next try. */
+  edit(text: string): Mistake | undefined {
+    const { files } = this;
     const before = JSON.stringify(this.about?.textures);
-    const mistake = this.loaded().edit(text);
+    const missing = new Set<string>();
+    const mistake = this.loaded().edit(text, (path: string) => {
+      if (!files.meshAt(path)) missing.add(path);
+      return files.meshAt(path);
+    });
+    this.missingMeshes = [...missing];
     this.stopWork();
     this.follow();
+    this.findFiles(() => Promise.all(this.missingMeshes.map((path) => files.findMesh(path))));
     if (JSON.stringify(this.about?.textures) !== before) this.findTextures();
-    return mistake;
+    return mistake ? JSON.parse(mistake) : undefined;
   }
 
   /** What a control does. One that has to wait counts as having gone well. */
@@ -339,6 +407,8 @@ export class Simulation extends Topics {
     this.stopWork();
     this.core?.free();
     this.core = this.about = this.status = undefined;
+    this.file = undefined;
+    this.files = new SceneFiles();
     this.textures = new Textures();
   }
 }

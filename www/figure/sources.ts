@@ -3,17 +3,20 @@
 import { type Bytes, fetchForeign, gallery, galleryScene, sceneAddress } from "../engine/assets";
 import { loadEngine } from "../engine/loader";
 import { keysOf } from "./fragment";
+import type { HeldFile } from "./scene-files";
 import { textOf } from "./text";
 
-/** Finds a texture by the path that a material gives. */
-export type TextureSource = (path: string) => Promise<Blob | undefined>;
+/** Finds an image or a mesh by the path that a scene gives. */
+export type FileSource = (path: string) => Promise<Blob | undefined>;
 
 export interface SceneFile {
   /** What messages call it. */
   name: string;
   /** The text, in UTF-8. */
   contents: Bytes;
-  textures: TextureSource;
+  source: FileSource;
+  /** The images and meshes that a draft has kept, which come before any that `source` finds. */
+  held?: HeldFile[];
   /** What to tell the reader about where it came from. */
   warning?: string;
 }
@@ -25,8 +28,8 @@ export async function contentsOf(file: Blob): Promise<Bytes> {
   return bytes.length > limit ? bytes : new TextEncoder().encode(await textOf(bytes));
 }
 
-/** Textures beside an address. A scene must not send the reader's browser to any other host. */
-function texturesBeside(base: string): TextureSource {
+/** The files beside an address. A scene must not send the reader's browser to any other host. */
+function filesBeside(base: string): FileSource {
   return async (path) => {
     const address = new URL(path, base);
     if (address.origin !== new URL(base).origin) return undefined;
@@ -35,7 +38,7 @@ function texturesBeside(base: string): TextureSource {
 }
 
 export function fromText(text: string, name: string): SceneFile {
-  return { name, contents: new TextEncoder().encode(text), textures: texturesBeside(document.baseURI) };
+  return { name, contents: new TextEncoder().encode(text), source: filesBeside(document.baseURI) };
 }
 
 export async function fromLink(fragment: string): Promise<SceneFile> {
@@ -43,15 +46,15 @@ export async function fromLink(fragment: string): Promise<SceneFile> {
   const [name, source] = [keys.get("scene"), keys.get("src")];
   if (name !== null) {
     const contents = await galleryScene(name);
-    if (contents) return { name, contents, textures: texturesBeside(sceneAddress(name).href) };
+    if (contents) return { name, contents, source: filesBeside(sceneAddress(name).href) };
     const [engine, known] = await Promise.all([loadEngine(), gallery()]);
     throw new Error(engine.notInGallery(name, known.map((entry) => entry.name).join(" ")));
   }
   if (source !== null) {
     const fetched = await fetchForeign(new URL(source), (await loadEngine()).fileLimit());
-    return { name: source, contents: await contentsOf(new Blob([fetched])), textures: texturesBeside(source) };
+    return { name: source, contents: await contentsOf(new Blob([fetched])), source: filesBeside(source) };
   }
-  return { name: "link", contents: new Uint8Array(), textures: async () => undefined };
+  return { name: "link", contents: new Uint8Array(), source: async () => undefined };
 }
 
 /** A fragment whose `src` is a whole address, so that it means the same wherever the link is opened. */
@@ -64,16 +67,4 @@ export function withAbsoluteSource(fragment: string): string {
   } catch {
     throw new Error(`"${source.slice(0, 200)}" is not an address. Write it as https://example.edu/orbit.json.`);
   }
-}
-
-/** The contents of each mesh's file, or nothing where it is not found. Meshes are found as textures are. */
-export async function loadMeshes(paths: string[], source: TextureSource): Promise<Map<string, Uint8Array | undefined>> {
-  const meshes = new Map<string, Uint8Array | undefined>();
-  for (const path of new Set(paths)) {
-    const contents = await source(path)
-      .then((file) => file && contentsOf(file))
-      .catch(() => undefined);
-    meshes.set(path, contents);
-  }
-  return meshes;
 }

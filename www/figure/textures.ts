@@ -1,9 +1,8 @@
 // The images that one scene's materials name.
 
-import { inlined } from "../engine/assets";
 import type { Core } from "../engine/loader";
 import type { About } from "../engine/readouts";
-import type { TextureSource } from "./sources";
+import type { SceneFiles } from "./scene-files";
 
 /** A texture is scaled down to this many pixels a side. */
 const LARGEST = 1024;
@@ -12,9 +11,10 @@ const LARGEST = 1024;
 async function loadTexture(
   core: () => Core | undefined,
   { material, path }: { material: number; path: string },
-  source: TextureSource,
+  files: SceneFiles,
 ): Promise<Blob | string | undefined> {
-  const file = await (inlined(`texture:${path}`)?.blob() ?? source(path)).catch(() => undefined);
+  const contents = await files.find(path);
+  const file = contents && new Blob([contents]);
   if (!file) return core()?.textureWarning(material, "was not found");
   const image = await createImageBitmap(file).catch(() => undefined);
   if (!image) return core()?.textureWarning(material, "is not an image that this browser can read");
@@ -32,22 +32,11 @@ export class Textures {
   readonly files = new Map<string, Blob>();
   warnings: string[] = [];
 
-  constructor(private source?: TextureSource) {}
-
-  /** Takes a file as the texture of this path, for when a material names it. */
-  offer(path: string, file: Blob): void {
-    const others = this.source;
-    this.source = async (wanted) => (wanted === path ? file : others?.(wanted));
-    this.files.delete(path);
-  }
-
   /** Loads those that are still missing. `core` gives nothing once the scene is gone. */
-  async find(named: About["textures"], core: () => Core | undefined, extra?: TextureSource): Promise<void> {
-    const own = this.source;
-    const source: TextureSource = async (path) => (await extra?.(path)) ?? own?.(path);
+  async find(named: About["textures"], core: () => Core | undefined, files: SceneFiles): Promise<void> {
     const warnings: string[] = [];
     for (const texture of named.filter(({ path }) => !this.files.has(path))) {
-      const outcome = this.files.get(texture.path) ?? (await loadTexture(core, texture, source));
+      const outcome = this.files.get(texture.path) ?? (await loadTexture(core, texture, files));
       if (!core()) return;
       if (typeof outcome === "string") warnings.push(outcome);
       else if (outcome) this.files.set(texture.path, outcome);

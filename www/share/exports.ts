@@ -42,7 +42,7 @@ export const data = (simulation: Simulation): Blob =>
   new Blob(["\ufeff", simulation.core?.csv() ?? ""], { type: "text/csv" });
 
 export const scene = (simulation: Simulation): Blob =>
-  new Blob([simulation.core?.source() ?? ""], { type: "application/json" });
+  new Blob([simulation.core?.wholeText() ?? ""], { type: "application/json" });
 
 /** One HTML file that works offline. `keys` is a fragment of the page's own keys. */
 export async function page(simulation: Simulation, keys: string, replay: boolean, base?: string): Promise<Blob> {

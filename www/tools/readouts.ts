@@ -68,7 +68,7 @@ export function source(simulation: Simulation): Tool {
   const text = h("pre", { tabindex: 0 });
   const element = h("details", { class: "source" }, h("summary", {}, "Source"), text);
   const update = (): void => {
-    if (element.open) setText(text, simulation.core?.source() ?? "");
+    if (element.open) setText(text, simulation.core?.text() ?? "");
   };
   element.addEventListener("toggle", update);
   return { element, update };

@@ -88,8 +88,15 @@ class Travel {
 
 function slider(control: NumberControl, label: HTMLElement, set: (value: unknown) => boolean): ControlView {
   let travel = new Travel(control);
+  let asked = control;
   /** How far the slider has grown to show a limit. */
   let reach = -Infinity;
+  /** The lowest and the highest value that the slider has had since it was given its range. */
+  let seen: [low: number, high: number] = [Infinity, -Infinity];
+  const fit = (): void => {
+    const min = Math.min(asked.min, seen[0]);
+    travel = new Travel({ ...asked, min, max: Math.max(asked.max, seen[1], reach), log: asked.log && min > 0 });
+  };
   const range = rangeInput(control.label, travel.notches, (notch) => set(travel.valueAt(notch)));
   const field = h("input", {
     type: "text",
@@ -98,22 +105,36 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
     autocomplete: "off",
     "aria-label": `${control.label}, exact value`,
   });
-  let shown = "";
 
   // The engine reads the text, so that it takes a decimal comma and explains a mistake as it does in a file.
   field.addEventListener("change", () => {
-    if (!set(field.value)) field.value = shown;
+    const typed = field.value;
+    const wasTaken = set(typed);
+    // What was refused stays to be mended, until the field is left.
+    field.value = wasTaken ? field.defaultValue : typed;
+    field.ariaInvalid = wasTaken ? null : "true";
   });
+  const revert = (): void => {
+    field.value = field.defaultValue;
+    field.ariaInvalid = null;
+  };
+  field.addEventListener("keydown", ({ key }) => key === "Escape" && revert());
+  field.addEventListener("blur", () => field.ariaInvalid && revert());
 
   const update = (now: Control, formula?: string): void => {
     if (now.kind !== "number" && now.kind !== "integer") return;
     const { value, kind, min, max } = now;
-    travel = new Travel({ ...now, max: Math.max(max, reach) });
     const number = typeof value === "number" ? value : min;
+    // The slider grows to hold its value, which a touch would otherwise move to the nearest end. It does not shrink under the hand.
+    if (min !== asked.min || max !== asked.max) seen = [Infinity, -Infinity];
+    seen = [Math.min(seen[0], number), Math.max(seen[1], number)];
+    asked = now;
+    fit();
     const text =
       formula ?? (typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "");
-    if (text !== shown || !field.matches(":focus")) field.value = text;
-    shown = text;
+    const isNews = text !== field.defaultValue;
+    field.defaultValue = text;
+    if (isNews || !field.matches(":focus")) revert();
     field.style.setProperty("--characters", String(text.length));
     range.max = String(travel.notches);
     if (travel.valueAt(range.valueAsNumber) !== number)
@@ -125,7 +146,7 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   const mark = (limit: number | null, words: string): void => {
     // The slider grows to reach a limit that is not far off, since crossing it is the lesson.
     if (limit && control.log && limit < 100 * control.max) reach = Math.max(reach, Number((2 * limit).toPrecision(1)));
-    travel = new Travel({ ...control, max: Math.max(control.max, reach) });
+    fit();
     beyond.style.width = `${100 - 100 * travel.fractionAt(limit ?? Infinity)}%`;
     zone.hidden = false;
     setText(caption, words);

@@ -1,13 +1,11 @@
 // Puts a figure's parts together in its shadow root, as much of them as its `ui` asks for.
 
-import { NEW_SCENE } from "../design/designer";
-import { type Draft, readDraft } from "../design/drafts";
 import { Studio } from "../design/studio";
 import { gallery, isExported } from "../engine/assets";
 import { keysOf, type Presentation, pair } from "../figure/fragment";
 import { isFramed } from "../figure/page";
 import type { Simulation } from "../figure/simulation";
-import { fromText, type SceneFile } from "../figure/sources";
+import type { SceneFile } from "../figure/sources";
 import base from "../generated/base.css";
 import design from "../generated/design.css";
 import dialogs from "../generated/dialogs.css";
@@ -47,8 +45,8 @@ export class Layout {
   private isPrinting = false;
   private list?: SceneList;
   private studio?: Studio;
-  /** The draft that the list and the address last showed. */
-  private draft = "";
+  /** It ends when the element leaves the page. */
+  private connection?: AbortSignal;
   /** The name of the scene that is open, if it is from the gallery. */
   private chosen = "";
 
@@ -93,7 +91,11 @@ export class Layout {
     });
     this.files = new FileOpener(
       simulation,
-      (file) => owner.open("", file),
+      (file) =>
+        owner.open(
+          "",
+          file.then((own) => this.studio?.keeper.own(own) ?? own),
+        ),
       () => this.list,
     );
     this.files.listenForDrops(this.root);
@@ -102,7 +104,9 @@ export class Layout {
       const control = (target as Element).closest(
         this.isAlone() ? ".transport button, .tools button, .list button" : "button, [type=range]",
       );
-      if (control && detail > 0 && !this.root.querySelector("dialog")) this.focusPicture();
+      // In design mode's panel the focus stays, since Delete on the picture would delete what is being edited.
+      const isForPicture = control && !control.closest(".studio") && !this.root.querySelector("dialog");
+      if (isForPicture && detail > 0) this.focusPicture();
     });
     simulation.on("core", () => this.arrange());
     simulation.on("load", () => this.loaded());
@@ -113,12 +117,19 @@ export class Layout {
   }
 
   connect(signal: AbortSignal): void {
+    this.connection = signal;
     this.stage.connect(signal);
+    this.studio?.connect(signal);
     this.darkSystem.addEventListener("change", () => this.arrange(), { signal });
     this.host.addEventListener("fullscreenchange", () => this.arrange(), { signal });
     addEventListener("beforeprint", () => this.setPrinting(true), { signal });
     addEventListener("afterprint", () => this.setPrinting(false), { signal });
     this.arrange();
+  }
+
+  /** The file of the draft that the present entry of the browser's history shows, if the entry names one. */
+  fileOfEntry(): Promise<SceneFile | undefined> | undefined {
+    return this.studio?.keeper.fileOfEntry();
   }
 
   opening(fragment: string): void {
@@ -163,7 +174,8 @@ export class Layout {
       this.list = new SceneList({
         openScene: (name) => this.owner.open(pair("scene", name)),
         openFile: (path) => this.files.open(path),
-        design: (draft) => this.design(draft),
+        openNew: () => this.studio?.keeper.openNew(),
+        openDraft: (id) => this.studio?.keeper.openDraft(id),
         addFiles: (files) => this.files.add(files),
       });
       this.root.prepend(this.list.element);
@@ -175,29 +187,15 @@ export class Layout {
   }
 
   private makeStudio(): Studio {
-    const studio = new Studio(this.simulation, this.root, this.stage);
-    const [{ designer }, isPage] = [studio, this.host.hasAttribute("page")];
+    const studio = new Studio(this.simulation, this.root, this.stage, {
+      isPage: this.host.hasAttribute("page"),
+      open: (file) => this.owner.open("", file),
+      showDrafts: (drafts, open) => this.list?.showDrafts(drafts, open),
+    });
     this.help.after(studio.modes);
     this.panel.element.after(studio.panel);
-    // The address may lag behind the last edit, or be unable to hold it, so a reload goes by the draft.
-    this.simulation.on("settled", () => {
-      const draft = isPage && !designer.draftId && readDraft(history.state?.draft);
-      if (draft && this.simulation.about) designer.resume(draft);
-      else if (draft) this.design(draft);
-    });
-    this.simulation.on("design", () => {
-      const shown = designer.draftId ? `${designer.draftId} ${this.simulation.about?.title}` : "";
-      if (shown === this.draft) return;
-      this.draft = shown;
-      this.list?.showDrafts(designer.draftId);
-      if (isPage && designer.isKept) history.replaceState({ draft: designer.draftId }, "");
-    });
+    if (this.connection && !this.connection.aborted) studio.connect(this.connection);
     return studio;
-  }
-
-  private design(draft?: Draft): void {
-    const begin = (): void => (draft ? this.studio?.designer.resume(draft) : this.studio?.designer.setMode(true));
-    this.owner.open("", Promise.resolve(fromText(NEW_SCENE, ""))).then(begin, () => undefined);
   }
 
   /** Whether there is nothing around the figure to scroll or to page through. */
@@ -243,7 +241,8 @@ export class Layout {
     const entries = await gallery().catch(() => []);
     const title = this.simulation.about?.title;
     const first = entries[0]?.title === title ? entries[0]?.name : "";
-    this.list.mark(this.studio?.designer.draftId ?? (chosen || first) ?? "");
+    const draft = this.studio?.keeper.draft;
+    this.list.mark((draft?.isListed ? draft.record.id : chosen || first) ?? "");
     this.list.reveal();
   }
 }

@@ -43,7 +43,7 @@ export function notices(simulation: Simulation): HTMLElement {
   };
 
   const update = (): void => {
-    const { error, progress, about, engine } = simulation;
+    const { error, offered, progress, about, engine } = simulation;
     const report = simulation.status?.halt ? simulation.analysis.report() : undefined;
     const halt = haltInWords(simulation, report);
     const warnings = [...simulation.warnings, about && engine?.renderer() === "none" ? NO_BACK_END : ""];
@@ -52,6 +52,7 @@ export function notices(simulation: Simulation): HTMLElement {
     const { taken } = remedies;
     const state = JSON.stringify([
       error,
+      offered?.label,
       halt,
       warnings,
       progress,
@@ -63,7 +64,11 @@ export function notices(simulation: Simulation): HTMLElement {
     if (state === shown) return;
     shown = state;
     setChildren(element, [
-      notice("error", [error]),
+      notice(
+        "error",
+        [error],
+        ...(offered ? [button({ class: "accent" }, () => simulation.offered?.act(), offered.label)] : []),
+      ),
       notice(
         "halt",
         [halt],

@@ -1,9 +1,12 @@
 // Opens the files that a user picks, or drops on a figure.
 
-import { droppedFiles, FilePool } from "../figure/files";
+import { droppedFiles, FilePool, unpacked } from "../figure/files";
 import type { Simulation } from "../figure/simulation";
 import type { SceneFile } from "../figure/sources";
 import type { SceneList } from "./scene-list";
+
+const NO_SCENE =
+  "There is no scene among those files, and no file that this scene lacks. Choose a .json or a .scene file, with any images that it uses.";
 
 export class FileOpener {
   private readonly files = new FilePool();
@@ -21,19 +24,30 @@ export class FileOpener {
     );
   }
 
-  add(files: Map<string, File>): void {
-    const scenes = this.files.add(files);
-    const [first] = scenes;
-    if (first) {
-      this.list()?.setFiles(scenes);
-      this.open(first);
-    } else if (this.simulation.about?.textures.some(({ path }) => this.files.image(path))) {
-      this.simulation.findTextures(async (path) => this.files.image(path));
-    } else if (files.size > 0) {
-      this.simulation.report(
-        "There is no scene among those files. Choose a .json or a .scene file, with any images that it uses.",
-      );
+  async add(given: Map<string, File>): Promise<void> {
+    const { simulation } = this;
+    try {
+      const files = await unpacked(given);
+      const scenes = this.files.add(files);
+      const [first] = scenes;
+      if (first) {
+        this.list()?.setFiles(scenes);
+        this.open(first);
+      } else if (this.wanted().length > 0) await simulation.supply(this.wanted());
+      else if (files.size > 0) simulation.report(NO_SCENE);
+    } catch (error) {
+      simulation.report(error);
     }
+  }
+
+  /** The files at hand for the images and meshes that the open scene lacks. */
+  private wanted(): [string, File][] {
+    const { about, textures, missingMeshes } = this.simulation;
+    const images = (about?.textures ?? []).map(({ path }) => path).filter((path) => !textures.files.has(path));
+    return [...new Set([...images, ...missingMeshes])].flatMap((path): [string, File][] => {
+      const file = this.files.named(path);
+      return file ? [[path, file]] : [];
+    });
   }
 
   listenForDrops(root: HTMLElement): void {

@@ -1,18 +1,19 @@
 // The gallery by topic, with a search, and the user's own files and drafts.
 
-import { allDrafts, type Draft, dropDraft } from "../design/drafts";
+import { DraftList } from "../design/draft-list";
+import type { Draft } from "../design/drafts";
 import { type GalleryEntry, gallery, siteAddress, thumbnailAddress } from "../engine/assets";
 import { pickedFiles } from "../figure/files";
 import { button, type Child, filePicker, h, setChildren } from "./dom";
-import { icon, iconButton } from "./icons";
+import { icon } from "./icons";
 import { listenForArrows, stopAt } from "./roving";
 import { search } from "./search";
 
 interface ListActions {
   openScene(name: string): void;
   openFile(path: string): void;
-  /** Without a draft, it opens an empty scene. */
-  design(draft?: Draft): void;
+  openNew(): void;
+  openDraft(id: string): void;
   addFiles(files: Map<string, File>): void;
 }
 
@@ -20,6 +21,8 @@ export class SceneList {
   readonly element: HTMLElement;
   readonly search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search the scenes" });
   private readonly list = h("div", { class: "list" });
+  private readonly draftList = new DraftList((id) => this.actions.openDraft(id));
+  private drafts: Draft[] = [];
   private entries: GalleryEntry[] = [];
   private files: string[] = [];
   private current = "";
@@ -37,7 +40,7 @@ export class SceneList {
       { href: `${siteAddress()}notes/why-simulations-explode.html` },
       "Read: Why simulations explode",
     );
-    const create = button({ class: "plain" }, () => actions.design(), "New");
+    const create = button({ class: "plain" }, () => actions.openNew(), "New");
     const foot = h("footer", {}, create, ...picker("Open files", false), ...picker("Folder", true), chapter);
     const brand = h("div", { class: "brand" }, icon("logo"), "Kinelab");
     this.element = h(
@@ -97,19 +100,17 @@ export class SceneList {
   }
 
   /** Shows the drafts as they are now, with one marked if it is open. */
-  showDrafts(current?: string): void {
-    this.current = current ?? this.current;
-    this.fill();
+  showDrafts(drafts: Draft[], current = this.current): void {
+    this.drafts = drafts;
+    this.fillDrafts();
+    this.mark(current);
   }
 
-  private draftEntry(draft: Draft): HTMLElement {
-    const [title, saved] = [draft.title || "Untitled scene", new Date(draft.saved).toLocaleString()];
-    const drop = (): void => {
-      if (confirm(`Delete the draft "${title}" for good?`)) dropDraft(draft.id);
-      this.fill();
-    };
-    const open = button({ value: draft.id, title: `Changed ${saved}` }, () => this.actions.design(draft), title);
-    return h("div", { class: "draft" }, open, iconButton("trash", `Delete the draft ${title}`, drop));
+  /** Returns the drafts that match the search. */
+  private fillDrafts(): Draft[] {
+    const found = search(this.search.value.trim(), this.drafts, ({ title }) => ({ title }));
+    this.draftList.show(found);
+    return found;
   }
 
   private fill(): void {
@@ -117,7 +118,7 @@ export class SceneList {
     const files = search(query, this.files, (path) => ({ title: path })).map((path) =>
       button({ value: path }, () => this.actions.openFile(path), path.split("/").at(-1)),
     );
-    const drafts = search(query, allDrafts(), ({ title }) => ({ title })).map((draft) => this.draftEntry(draft));
+    const drafts = this.fillDrafts();
     const found = search(query, this.entries, (entry) => entry);
     const headingOf = (entry?: GalleryEntry): string | undefined => entry && (query ? "Found" : entry.topic);
     const scenes = found.flatMap((entry, index) => {
@@ -137,8 +138,7 @@ export class SceneList {
       query !== "" &&
       h("p", { class: "hint", role: "status" }, "No scene matches.");
     setChildren(this.list, [
-      drafts.length > 0 && h("h2", {}, "Your drafts"),
-      ...drafts,
+      this.draftList.element,
       files.length > 0 && h("h2", {}, "Your files"),
       ...files,
       ...scenes,

@@ -1,5 +1,6 @@
 use super::{gallery, scene};
 use crate::lab::Lab;
+use crate::lab::viewer::Viewer;
 use crate::math::Random;
 use crate::{Bodies, Scene, World};
 use serde_json::{Value, json};
@@ -79,4 +80,56 @@ fn a_scene_that_cannot_run_changes_nothing() {
     let coincident = json!({ "bodies": [{}, {}], "forces": [{ "type": "gravitation" }] });
     assert!(lab.adopt(&scene(coincident)).is_err());
     assert_eq!(lab.world().snapshot(Bodies::None), before);
+}
+
+const SPRING: &str = "{ version: 1, // a spring
+  bodies: [{ id: 'pin', fixed: true }, { id: 'bob', position: [1, 0, 0] }],
+  springs: [{ between: ['pin', 'bob'], Stiffness: 4.0 /* soft */, rest_length: 0.50 }],
+}";
+
+fn viewer_of(text: &str) -> Viewer {
+    Viewer::new(&Scene::parse(text, "").unwrap(), [640.0, 400.0]).unwrap()
+}
+
+fn go_back(viewer: &mut Viewer, time: f64) {
+    viewer.lab.seek(time);
+    assert!(viewer.lab.work(false, || false));
+}
+
+#[test]
+fn the_text_of_a_reader_has_its_comments_and_follows_the_run() {
+    let mut viewer = viewer_of(SPRING);
+    run(&mut viewer.lab, 1.0);
+    viewer.set("springs.0.stiffness", 9.into(), true).unwrap();
+    assert_eq!(viewer.text(), SPRING.replace("4.0", "9"));
+    go_back(&mut viewer, 0.5);
+    assert_eq!(viewer.text(), SPRING);
+}
+
+#[test]
+fn going_back_in_time_takes_no_edit_out_of_the_text_of_an_author() {
+    let stiffer = SPRING.replace("4.0", "9");
+    let stiffness = |viewer: &Viewer| viewer.lab.world().scene().spec.springs[0].stiffness;
+    for resets in [false, true] {
+        let mut viewer = viewer_of(SPRING);
+        run(&mut viewer.lab, 1.0);
+        viewer.adopt(&stiffer, Scene::parse(&stiffer, "").unwrap()).unwrap();
+        go_back(&mut viewer, 0.5);
+        assert_eq!((viewer.text(), stiffness(&viewer)), (stiffer.clone(), 4.0));
+        if resets {
+            viewer.amend(Lab::reset).unwrap();
+        }
+        viewer.set("springs.0.rest_length", 2.into(), true).unwrap();
+        assert_eq!((viewer.text(), stiffness(&viewer)), (stiffer.replace("0.50", "2"), 9.0));
+    }
+}
+
+#[test]
+fn a_new_comment_leaves_a_finished_run_where_it_is() {
+    let text = SPRING.replace("version: 1,", "version: 1, stop: 't > 0.5',");
+    let mut viewer = viewer_of(&text);
+    let end = run(&mut viewer.lab, 1.0);
+    let commented = text + " // done";
+    viewer.adopt(&commented, Scene::parse(&commented, "").unwrap()).unwrap();
+    assert_eq!(viewer.lab.world().snapshot(Bodies::None), end);
 }

@@ -1,0 +1,272 @@
+// Drafts hold all of an author's work, in any tab and after any reload.
+
+import { readFileSync } from "node:fs";
+import { unzipSync } from "fflate";
+import { PNG } from "pngjs";
+import { author, begin, design, editAtRandom, sceneOf } from "./support/author.js";
+import { COLORS, call, expect, find, kinelab, pixels, plainImage, ready, test } from "./support/test.js";
+
+test.use({ viewport: { width: 1200, height: 760 } });
+
+const png = (color) => PNG.sync.write(plainImage(color));
+const names = (page) => page.locator(".outline button:not(:text-is('Scene'))");
+const drafts = (page) => page.locator(".draft button[value]");
+
+async function reload(page) {
+  await page.reload();
+  return ready(page);
+}
+
+/** A wavy square with so many cells a side. */
+function terrain(cells) {
+  const lines = [];
+  for (let row = 0; row <= cells; row++)
+    for (let column = 0; column <= cells; column++)
+      lines.push(
+        `v ${[column / cells, Math.sin(row + column) / 100 - 1, row / cells].map((at) => at.toFixed(9)).join(" ")}`,
+      );
+  for (let row = 0; row < cells; row++)
+    for (let corner = row * (cells + 1) + 1; corner < (row + 1) * (cells + 1); corner++)
+      lines.push(`f ${corner} ${corner + 1} ${corner + cells + 2} ${corner + cells + 1}`);
+  return lines.join("\n");
+}
+
+test("the list opens a draft as it is now, and two tabs never write over each other", async ({
+  page,
+  open,
+  context,
+  site,
+}) => {
+  await begin(page, open);
+  const other = await context.newPage();
+  await other.goto(`${site.url}#scene=spring&paused=1`);
+  await ready(other);
+  const [first, second] = [author(page), author(other)];
+  for (let count = 0; count < 5; count++) await first.add("Bodies", "Body");
+  await drafts(page).click();
+  await expect(names(page)).toHaveCount(5);
+  await page.locator("button[value=pendulum]").click();
+  await expect(page.locator(".studio")).toBeHidden();
+  for (const tab of [page, other]) {
+    await drafts(tab).click();
+    await expect(names(tab)).toHaveCount(5);
+  }
+
+  await first.add("Obstacles", "Plane");
+  await first.kept();
+  await second.add("Obstacles", "Box");
+  await expect(other.locator(".keeping")).toContainText("Another tab changed this draft, so yours is kept as a copy");
+  await first.add("Obstacles", "Cone");
+  await first.kept();
+  for (const [tab, types] of [
+    [page, ["plane", "cone"]],
+    [other, ["box"]],
+  ]) {
+    const { bodies, obstacles } = await sceneOf(await reload(tab));
+    expect([bodies.length, obstacles.map(({ type }) => type)]).toEqual([5, types]);
+    await expect(drafts(tab)).toHaveCount(2);
+  }
+
+  other.on("dialog", (dialog) => dialog.accept());
+  await other.locator(".draft:has([aria-current=false]) .icon").click();
+  await expect(page.locator(".keeping")).toContainText("This draft was deleted");
+  await first.add("Bodies", "Body");
+  await first.kept();
+  await expect(drafts(other)).toHaveCount(2);
+});
+
+test("two images of one name and a large mesh survive a reload, and Save @both", async ({ page, open }) => {
+  const text = JSON.stringify({
+    version: 1,
+    title: "Two balls",
+    bodies: ["left", "right"].map((id, index) => ({
+      id,
+      radius: 0.8,
+      position: [2 * index - 1, 1, 0],
+      look: { color: "white" },
+    })),
+  });
+  await design(page, open, text);
+  const { press, give, add, enter, kept, save } = author(page);
+  for (const [id, color] of [
+    ["left", [255, 0, 255]],
+    ["right", [0, 255, 0]],
+  ]) {
+    await press(id);
+    await give("Use an image of your own", { "skin.png": png(color) });
+    await expect(page.getByRole("combobox", { name: "Material" })).not.toHaveValue("");
+  }
+  const obj = terrain(180);
+  expect(obj.length).toBeGreaterThan(2e6);
+  await add("Decorations", "Mesh");
+  await give("Import an OBJ file", { "terrain.obj": obj });
+  await expect(page.locator(".chosen")).toContainText("terrain.obj");
+  await press("left");
+  await enter("Mass, exact value", "7");
+  await kept();
+
+  const figure = await reload(page);
+  const saved = (await save()).bytes;
+  const { bodies, decorations } = JSON.parse(kinelab(["convert", "-"], saved));
+  expect([bodies[0].mass, decorations[0].faces.length]).toEqual([7, 2 * 180 ** 2]);
+  const archive = (await save("Save with its files")).bytes;
+  expect(Object.keys(unzipSync(archive)).sort()).toEqual(["scene.json", "skin-2.png", "skin.png", "terrain.obj"]);
+  const expectBothSkins = async () => {
+    await expect(page.locator(".notices")).toBeEmpty();
+    const picture = await pixels(figure);
+    const [magenta, green] = [find(picture, COLORS.magenta), find(picture, COLORS.green)];
+    expect(Math.min(magenta.count, green.count)).toBeGreaterThan(500);
+    expect(magenta.x).toBeLessThan(green.x);
+  };
+  await press("Render");
+  await expectBothSkins();
+  await press("New");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("My scene");
+  await give("Open files", { "two-balls.zip": archive });
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Two balls");
+  await ready(page);
+  await expectBothSkins();
+});
+
+test("an opened file comes back with its textures on Back and on a reload, and is no draft", async ({ page, open }) => {
+  const figure = await open("scene=spring&paused=1");
+  const title = page.getByRole("heading", { level: 1 });
+  const course = { "ramp.scene": readFileSync("tests/fixtures/ramp.scene"), "stripes.png": png([255, 0, 255]) };
+  await author(page).give("Open files", course);
+  await expect(title).toHaveText("ramp");
+  await ready(page);
+  await page.locator("button[value=pendulum]").click();
+  await expect(title).not.toHaveText("ramp");
+  for (const comeBack of [() => page.goBack(), () => page.reload()]) {
+    await comeBack();
+    await expect(title).toHaveText("ramp");
+    await ready(page);
+    await call(figure, "pause");
+    expect(find(await pixels(figure), COLORS.magenta).count).toBeGreaterThan(2000);
+    await expect(page.locator(".studio")).toBeHidden();
+  }
+  await expect(drafts(page)).toHaveCount(0);
+});
+
+test("version 1 drafts move out of localStorage whole, and the browser is asked to keep them", async ({
+  page,
+  open,
+}) => {
+  const draft = JSON.parse(readFileSync("tests/released/1/draft.json", "utf8"));
+  const broken = { ...draft, id: "second", title: "Unfinished", text: '{ "version": 1, "bodi' };
+  const newer = { ...draft, id: "third", title: "From the future", scene: '{"version":9}', text: '{"version":9}' };
+  await page.addInitScript(() => {
+    navigator.storage.persist = async () => {
+      window.wasAsked = true;
+      return true;
+    };
+  });
+  await open("scene=spring&paused=1");
+  const store = (own) =>
+    page.evaluate((own) => localStorage.setItem(`kinelab-draft:${own.id}`, JSON.stringify(own)), own);
+  for (const own of [draft, broken, newer]) await store(own);
+  await page.evaluate(() => history.replaceState({ draft: "first" }, ""));
+  await reload(page);
+  await expect(names(page)).toHaveText(["a", "b"]);
+  expect(await page.evaluate(() => [localStorage.length, window.wasAsked])).toEqual([0, true]);
+  await expect(page.locator(".keeping")).toContainText("A draft is kept in this browser.");
+  const { press, save, add, kept } = author(page);
+  expect((await save()).bytes.toString()).toBe(draft.text);
+  await add("Bodies", "Body");
+  await kept();
+
+  // A tab that still runs the older release writes the first again.
+  await store({ ...draft, title: "Older tab", saved: draft.saved + 1 });
+  await reload(page);
+  await expect(names(page)).toHaveCount(3);
+  await expect(drafts(page)).toHaveCount(4);
+  for (const { title, text } of [broken, newer]) {
+    await press(title);
+    await expect(page.getByRole("textbox", { name: "Source" })).toHaveValue(text);
+  }
+});
+
+test("where storage is forbidden or full, the panel says so, and the tab holds the draft", async ({ page, open }) => {
+  await page.addInitScript(() => {
+    const put = IDBObjectStore.prototype.put;
+    IDBObjectStore.prototype.put = function (...args) {
+      const request = put.apply(this, args);
+      // A full disk lets the request succeed, and then aborts its transaction.
+      if (window.isFull) request.addEventListener("success", () => this.transaction.abort());
+      return request;
+    };
+    const forbid = (name) =>
+      Object.defineProperty(window, name, {
+        get() {
+          throw new DOMException("No.", "SecurityError");
+        },
+      });
+    if (sessionStorage.isForbidden) ["indexedDB", "localStorage"].forEach(forbid);
+  });
+  await begin(page, open);
+  const { add, kept, press } = author(page);
+  const expectRefused = async () => {
+    await add("Bodies", "Body");
+    await expect(page.locator(".keeping")).toContainText("This browser cannot keep a draft");
+    await expect(page.locator(".draft")).toContainText("Only until this tab closes");
+  };
+  await add("Bodies", "Body");
+  await kept();
+  await page.evaluate("window.isFull = true");
+  await expectRefused();
+  await page.evaluate("window.isFull = false");
+  await add("Bodies", "Body");
+  await kept();
+  await expect(drafts(page)).toHaveCount(1);
+
+  await page.evaluate("sessionStorage.isForbidden = 1");
+  await reload(page);
+  await press("New");
+  await expect(page.locator(".studio")).toBeVisible();
+  await expectRefused();
+  await page.locator("button[value=pendulum]").click();
+  await expect(page.locator(".studio")).toBeHidden();
+  await drafts(page).click();
+  await expect(names(page)).toHaveCount(1);
+  const asked = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  expect((await asked).type()).toBe("beforeunload");
+  await (await asked).accept();
+});
+
+/** A scene with a comment at the end of every line. */
+function commented(name) {
+  const lines = JSON.stringify(JSON.parse(readFileSync(`scenes/${name}.json`, "utf8")), null, 1).split("\n");
+  return lines.map((line, index) => `${line} ${index % 2 ? `// <${index}>` : `/* <${index}> */`}`).join("\n");
+}
+
+for (const [seed, name] of ["spring-rotation", "launch-angle", "fountain"].entries()) {
+  test(`after any edits of ${name} and a reload, the draft has every comment and every asset`, async ({
+    page,
+    open,
+  }) => {
+    const text = commented(name);
+    const figure = await design(page, open, text);
+    const { give, add, kept, source, save } = author(page);
+    const assets = [];
+    for (let round = 0; round < 3; round++) {
+      assets.push(png([255, 80 * round, seed]), Buffer.from(terrain(round + 1)));
+      await add("Decorations", "Mesh");
+      await give("Use an image of your own", { "skin.png": assets.at(-2) });
+      await expect(page.getByRole("combobox", { name: "Material" })).not.toHaveValue("");
+      await give("Import an OBJ file", { "shape.obj": assets.at(-1) });
+      await expect(page.locator(".chosen")).toContainText(/shape(-\d)?\.obj/);
+      await editAtRandom(figure, 10 * seed + round, 15);
+    }
+    await kept();
+    const before = { text: await source(), scene: await sceneOf(figure) };
+    expect(before.text).not.toBe(text);
+    await reload(page);
+    expect({ text: await source(), scene: await sceneOf(figure) }).toEqual(before);
+    const marks = (own) => own.match(/<\d+>/g).sort();
+    expect(marks(before.text)).toEqual(marks(text));
+    const { "scene.json": _, ...files } = unzipSync((await save("Save with its files")).bytes);
+    const hex = (list) => list.map((bytes) => Buffer.from(bytes).toString("hex")).sort();
+    expect(hex(Object.values(files))).toEqual(hex(assets));
+  });
+}

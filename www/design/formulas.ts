@@ -1,0 +1,65 @@
+// Changes to the text of a formula, which leave the rest of it as it was typed.
+
+/** A name, a number or a sign of a formula, with the offset at which it starts. */
+export interface Token {
+  start: number;
+  /** Its usual spelling, so that `&&` is `and`. */
+  text: string;
+  isName: boolean;
+}
+
+/** The engine's own reading of a formula. It gives no tokens for text that is not one. */
+export type Tokenizer = (formula: string) => Token[];
+
+/** The names that stand for values. The name of a function is not among them. */
+export const namesIn = (tokens: Token[]): Token[] =>
+  tokens.filter(({ isName }, index) => isName && tokens[index + 1]?.text !== "(");
+
+export function withNames(formula: string, tokens: Token[], rename: (name: string) => string): string {
+  const replace = (changed: string, { start, text }: Token): string =>
+    rename(text) === text ? changed : changed.slice(0, start) + rename(text) + changed.slice(start + text.length);
+  return namesIn(tokens).reduceRight(replace, formula);
+}
+
+/** The places of the tokens that are outside all brackets, and of the outermost brackets' own. */
+function outermost(tokens: Token[]): number[] {
+  let depth = 0;
+  return tokens.flatMap(({ text }, index) => {
+    if (text === ")") depth--;
+    const isOutermost = depth === 0;
+    if (text === "(") depth++;
+    return isOutermost ? index : [];
+  });
+}
+
+/**
+ * A condition without those of its clauses, between `or` and `and`, that use a name which is gone.
+ * Nothing is left of a formula whose every clause uses one.
+ */
+export function withoutClauses(
+  formula: string,
+  tokens: Token[],
+  isGone: (name: string) => boolean,
+): string | undefined {
+  const prune = (own: Token[], start: number, end: number): string | undefined => {
+    if (!namesIn(own).some(({ text }) => isGone(text))) return formula.slice(start, end);
+    const outer = outermost(own);
+    const joinsWith = (word: string): number[] => outer.filter((index) => own[index]?.text === word);
+    const joins = [joinsWith("or"), joinsWith("and")].find((places) => places.length > 0);
+    const startOf = (index: number): number => own[index]?.start ?? end;
+    if (!joins) {
+      const isBracketed = outer.length === 2 && own[0]?.text === "(";
+      const inner = isBracketed ? prune(own.slice(1, -1), startOf(1), startOf(own.length - 1)) : undefined;
+      return inner && `(${inner.replace(/ +$/, "")}) `;
+    }
+    let kept: string | undefined;
+    for (const [index, join] of [-1, ...joins].entries()) {
+      const next = joins[index] ?? own.length;
+      const clause = prune(own.slice(join + 1, next), startOf(join + 1), startOf(next));
+      if (clause === undefined) continue;
+      kept = kept === undefined ? clause : kept + formula.slice(startOf(join), startOf(join + 1)) + clause;
+    }
+    return kept;
+  };
+  return prune(tokens, 0, formula.length)?.trimEnd();
+}

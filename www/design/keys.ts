@@ -1,0 +1,55 @@
+// Design mode's keys, and the rule for where one step of undo ends and the next begins.
+
+import type { Designer } from "./designer";
+
+/** Where the focus can be for Delete to mean the selected item, and not a character or nothing. */
+const ON_THE_SELECTION = "canvas, .outline *, .toolbar *, .studio .actions *, .root";
+
+/** The text field of design mode's panel that has the focus. */
+const focusedField = (root: HTMLElement): HTMLInputElement | null => root.querySelector(".studio [type=text]:focus");
+
+/** Hands over what has been typed in a field, as leaving it does. */
+export const commitField = (root: HTMLElement): void => focusedField(root)?.blur();
+
+/** `flushSource` hands over what has been typed in the Source tab. */
+export function listenForEditingKeys(root: HTMLElement, designer: Designer, flushSource: () => void): void {
+  // A gesture is one step to undo, however many changes it makes on the way. What was typed before it is another.
+  const begin = (event: Event): void => {
+    if (event.target instanceof HTMLTextAreaElement) return;
+    flushSource();
+    if (event.type === "pointerdown" && event.target !== focusedField(root)) commitField(root);
+    if (!(event as KeyboardEvent).repeat) designer.history?.close();
+  };
+  for (const type of ["pointerdown", "click", "keydown", "focusout"])
+    root.addEventListener(type, begin, { capture: true });
+
+  const travel = (by: number): void => {
+    flushSource();
+    designer.travel(by);
+  };
+  const commandFor = (event: KeyboardEvent): (() => void) | undefined => {
+    const target = event.target as HTMLElement;
+    const key = event.key.toLowerCase();
+    // A field's `defaultValue` is what the scene has. While the two differ, undo is for the typing.
+    const isTyping =
+      target.matches("input[type=text]") &&
+      (target as HTMLInputElement).value !== (target as HTMLInputElement).defaultValue;
+    if (isTyping || target.closest("dialog, [type=search]")) return undefined;
+    if (!event.ctrlKey && !event.metaKey) {
+      const deletes = (key === "delete" || key === "backspace") && target.matches(ON_THE_SELECTION);
+      return deletes ? () => designer.remove() : undefined;
+    }
+    // AltGr, which types letters on many keyboards, counts as Ctrl with Alt.
+    if (event.altKey) return undefined;
+    if (key === "z" || key === "y") return () => travel(key === "y" || event.shiftKey ? 1 : -1);
+    return key === "d" && !target.matches("textarea") ? () => designer.duplicate() : undefined;
+  };
+  root.addEventListener("keydown", (event) => {
+    const command = designer.isOn && commandFor(event);
+    if (!command) return;
+    event.preventDefault();
+    command();
+    // What had the focus may be gone, and the next key must still arrive.
+    if (!root.matches(":focus-within")) root.focus({ preventScroll: true });
+  });
+}

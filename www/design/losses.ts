@@ -1,0 +1,29 @@
+// The notice of what a deletion took with it.
+
+import { button, h, setText } from "../ui/dom";
+import type { Designer } from "./designer";
+import type { View } from "./views";
+
+/** The notice names this many things, and counts the rest. */
+const MOST_NAMED = 8;
+
+/** Several of "a spring" become "3 springs". */
+function summary(things: string[]): string {
+  const counted = [...new Set(things)].map((thing) => {
+    const count = things.filter((other) => other === thing).length;
+    return count > 1 && thing.startsWith("a ") ? `${count} ${thing.slice("a ".length)}s` : thing;
+  });
+  const rest = counted.length > MOST_NAMED ? [`${counted.length - MOST_NAMED} more`] : [];
+  return new Intl.ListFormat("en-GB").format([...counted.slice(0, MOST_NAMED), ...rest]);
+}
+
+export function losses(designer: Designer): View {
+  const text = h("p", { role: "status" });
+  const undo = button({ class: "plain" }, () => designer.travel(-1), "Bring it all back");
+  const element = h("div", { class: "notice losses" }, text, undo);
+  const update = (): void => {
+    element.hidden = !designer.isOn || designer.losses.length === 0;
+    setText(text, element.hidden ? "" : `Deleted with it: ${summary(designer.losses)}.`);
+  };
+  return { element, update };
+}

@@ -1,0 +1,206 @@
+// Renaming and deleting, which must also change whatever refers to the item: by its id, by a path, or in a formula.
+
+import { isMembers, itemsOf, type Members, membersOf, type Path, singular } from "./declarations";
+import type { Mention, SceneDocument } from "./edits";
+import { namesIn, type Token, type Tokenizer, withNames, withoutClauses } from "./formulas";
+
+/** What a reference becomes. It becomes nothing if what it refers to is gone. */
+type Redirect = (reference: string) => string | undefined;
+
+/** How each kind of reference follows a change to one item. */
+interface Redirects {
+  /** The key of the item's list. */
+  list: string;
+  /** An id in a key that holds ids, such as a spring's `between`. */
+  id: Redirect;
+  /** A control's path. */
+  path: Redirect;
+  /** A name in a formula of quantities. */
+  quantity: Redirect;
+}
+
+/** Redirects a reference that is one of the `stems`, or that goes on from one with a dot or a slash. */
+const stemRedirect =
+  (stems: [from: string, to: string | undefined][]): Redirect =>
+  (reference) => {
+    const leads = (stem: string): boolean =>
+      reference.startsWith(stem) && /^([./]|$)/.test(reference.slice(stem.length));
+    const found = stems.find(([from]) => leads(from));
+    return found ? found[1]?.concat(reference.slice(found[0].length)) : reference;
+  };
+
+/** Redirects `LIST.N` for when the item at `removed` has left the list. `ids` are those of the list's items. */
+const positionRedirect =
+  (list: string, removed: number, ids: unknown[]): Redirect =>
+  (reference) => {
+    const [, digits, rest] =
+      (reference.startsWith(`${list}.`) && /^(\d+)(\..*|)$/.exec(reference.slice(list.length + 1))) || [];
+    if (digits === undefined || ids.includes(digits) || Number(digits) < removed) return reference;
+    return Number(digits) === removed ? undefined : `${list}.${Number(digits) - 1}${rest}`;
+  };
+
+const inTurn =
+  (...redirects: Redirect[]): Redirect =>
+  (reference) =>
+    redirects.reduce<string | undefined>((own, redirect) => (own === undefined ? own : redirect(own)), reference);
+
+/** What may come before the id of a list's item, where a formula of quantities names the item. */
+const QUANTITY_PREFIXES: Record<string, string[]> = {
+  bodies: ["bodies.", ""],
+  groups: ["groups.", ""],
+  measurements: ["measurements.", ""],
+  probes: [""],
+};
+
+export class References {
+  /** A few words for each thing that a deletion has taken with it. */
+  readonly losses: string[] = [];
+
+  constructor(
+    private readonly scene: SceneDocument,
+    private readonly tokenize: Tokenizer,
+  ) {}
+
+  /** Gives the item at a path an id. It throws if the id would change what some formula means. */
+  rename(path: Path, id: string): void {
+    const item = this.itemAt(path);
+    if (path[0] === "parameters") this.renameParameter(String(item.id), id);
+    const name = this.nameOf(path);
+    this.follow(this.redirects(path, id));
+    this.scene.set([...path, "id"], id);
+    for (const control of this.scene.items("controls")) {
+      const [label, end] = [String(control.label), ` of ${name}`];
+      if (label.endsWith(end)) control.label = `${label.slice(0, -end.length)} of ${id}`;
+    }
+  }
+
+  /** Deletes the item at a path, and whatever cannot do without it. It throws for a parameter that is in use. */
+  remove(path: Path): void {
+    const item = this.itemAt(path);
+    const use = path[0] === "parameters" && this.firstUse(String(item.id));
+    if (use) throw new Error(`The parameter "${item.id}" is used in ${use}. Change that first.`);
+    const named = this.redirects(path, undefined);
+    const around = path.slice(0, -1);
+    const ids = [this.scene.find(around)?.value].flat().map((sibling) => membersOf(sibling).id);
+    const byPosition = positionRedirect(this.scene.dotted(around), Number(path.at(-1)), ids);
+    const probes = stemRedirect(itemsOf(item, "probes").map(({ id }) => [String(id), undefined]));
+    this.scene.set(path, undefined);
+    this.follow({
+      list: named.list,
+      id: inTurn(named.id, byPosition),
+      path: inTurn(named.path, byPosition),
+      // A body with no id is called `bodies.2`, so its quantities may have `bodies.` twice.
+      quantity: inTurn(named.quantity, probes, (name) => byPosition(name.replace(/^bodies\.(?=bodies\.\d)/, ""))),
+    });
+  }
+
+  private itemAt(path: Path): Members {
+    return membersOf(this.scene.find(path)?.value);
+  }
+
+  /** An item's id, or else its path by position. */
+  private nameOf(path: Path): string {
+    return String(this.itemAt(path).id ?? this.scene.dotted(path));
+  }
+
+  /** How references by name follow an item that takes a new id, or that goes. */
+  private redirects(path: Path, id: string | undefined): Redirects {
+    const list = String(path.at(-2));
+    const name = this.nameOf(path);
+    const under = (prefix: string): [string, string | undefined] => [prefix + name, id && prefix + id];
+    const quantity = stemRedirect((QUANTITY_PREFIXES[list] ?? []).map(under));
+    const parameters = this.scene.items("parameters").map((parameter) => parameter.id);
+    const byId = stemRedirect([under("")]);
+    return {
+      list,
+      id: (reference) =>
+        reference === name || (list === "groups" && reference.includes("/")) ? byId(reference) : reference,
+      path: stemRedirect([[this.scene.dotted(path), id && `${this.scene.dotted(path.slice(0, -1))}.${id}`]]),
+      // A parameter hides anything else of its name.
+      quantity: (reference) => (parameters.includes(reference) ? reference : quantity(reference)),
+    };
+  }
+
+  private formulas(): Mention[] {
+    return [...this.scene.texts()].filter(
+      ({ field }) => field.language === "formula" || field.language === "quantities",
+    );
+  }
+
+  /** The path of the first formula that has a name in it. */
+  private firstUse(name: string): string | undefined {
+    const use = this.formulas().find(({ text }) => namesIn(this.tokenize(text)).some((own) => own.text === name));
+    return use && this.scene.dotted(use.path);
+  }
+
+  private renameParameter(from: string, to: string): void {
+    const [old, fresh] = [from, to].map((name) => this.tokenize(name)[0]?.text ?? name) as [string, string];
+    const clash = old !== fresh && this.firstUse(fresh);
+    if (clash) throw new Error(`"${to}" already means something in ${clash}. Choose another name.`);
+    for (const { path, text } of this.formulas()) {
+      const renamed = withNames(text, this.tokenize(text), (name) => (name === old ? to : name));
+      if (renamed !== text) this.scene.set(path, renamed);
+    }
+  }
+
+  /** The tokens of a formula of quantities. A lone quantity may have an id that a formula could not spell. */
+  private quantityTokens(text: string, redirect: Redirect): Token[] {
+    const tokens = this.tokenize(text);
+    const isSpelled = namesIn(tokens).some((own) => redirect(own.text) !== own.text);
+    return !isSpelled && redirect(text) !== text ? [{ start: 0, text, isName: true }] : tokens;
+  }
+
+  /** The text of a mention once it has followed a change, or nothing if it cannot do without what is gone. */
+  private redirected({ path, text, field }: Mention, redirects: Redirects): string | undefined {
+    if (field.names.includes(redirects.list)) return redirects.id(text);
+    if (field.language === "path") return redirects.path(text);
+    if (field.language !== "quantities") return text;
+    const { quantity } = redirects;
+    const rest = withoutClauses(text, this.quantityTokens(text, quantity), (name) => quantity(name) === undefined);
+    if (rest === undefined) return undefined;
+    const isWhole = rest === text.trimEnd();
+    if (!isWhole) this.losses.push(`its part of ${this.describe(path)}, which is now "${rest}"`);
+    const kept = isWhole ? text : rest;
+    return withNames(kept, this.quantityTokens(kept, quantity), (name) => quantity(name) ?? name);
+  }
+
+  private follow(redirects: Redirects): void {
+    const orphans = new Map<Members, string>();
+    // From the last to the first, so that taking one out of a list does not move the others.
+    for (const mention of [...this.scene.texts()].reverse()) {
+      const { path, text } = mention;
+      const redirected = this.redirected(mention, redirects);
+      if (redirected === text) continue;
+      if (redirected !== undefined) this.scene.set(path, redirected);
+      else if (!this.drop(mention)) orphans.set(this.itemAt(path.slice(0, 2)), String(path[0]));
+    }
+    for (const [orphan, list] of [...orphans].reverse()) {
+      const index = this.scene.items(list).indexOf(orphan);
+      if (index < 0) continue;
+      this.losses.push(this.describe([list, index]));
+      this.remove([list, index]);
+    }
+  }
+
+  /** Takes a mention out of its item, unless the item would make no sense without it. Says whether it did. */
+  private drop({ path, text, field }: Mention): boolean {
+    const holder = this.scene.find(path.slice(0, -1));
+    const isInList = holder?.shape.kind === "list";
+    const isLastLine = isInList && field.isRequired && [holder.value].flat().length === 1;
+    const hasData = itemsOf(this.itemAt(path.slice(0, 2)), "data").length > 0;
+    const canGo = path.length === 1 || field.names.includes("materials") || (isInList && (!isLastLine || hasData));
+    if (!canGo) return false;
+    if (field.language === "quantities")
+      this.losses.push(isInList ? `the line "${text}" of ${this.describe(path)}` : `${this.describe(path)} "${text}"`);
+    this.scene.set(path, undefined);
+    return true;
+  }
+
+  /** A few words for the item that a path leads into. */
+  private describe([list, index]: Path): string {
+    const item = index === undefined ? undefined : this.scene.find([String(list), index])?.value;
+    if (!isMembers(item)) return `the ${list}`;
+    const name = item.title || item.label || item.id;
+    return name ? `the ${singular(String(list))} "${name}"` : `a ${singular(String(list))}`;
+  }
+}

@@ -1,0 +1,65 @@
+// The handle that turns an item, about the axis that the camera most nearly looks along.
+
+import type { Vector } from "../engine/readouts";
+import { svg } from "../ui/dom";
+import { brief } from "../ui/numbers";
+import type { Pixel } from "../ui/pixels";
+import { isOrientation, type Json, type Path } from "./declarations";
+import type { Item, SceneDocument } from "./edits";
+import { composed, orientationOf, type Turn, turned, turnOf } from "./rotation";
+import { AXES, add, dot, minus, type Sight, times } from "./sight";
+
+/** The radius of the handle's arc, in pixels. */
+const RADIUS = 54;
+/** The bearing of the handle at rest, between the arrows of the two axes, and half the angle that its arc spans. In degrees. */
+const [AT_REST, HALF_ARC] = [45, 24];
+
+/** An orientation or a direction of an item, with its formulas worked out. */
+interface Turnable {
+  path: Path;
+  value: Json;
+  isDirection: boolean;
+}
+
+/** The keys of an item that change when it is turned. */
+export function turnables(workedOut: SceneDocument, { list, index }: Item): Turnable[] {
+  return workedOut.keysOf([list, index]).flatMap((path) => {
+    const { shape, field, value = null } = workedOut.find(path) ?? {};
+    const isDirection = field?.isDirection === true;
+    return shape && (isDirection || isOrientation(shape)) ? { path, value, isDirection } : [];
+  });
+}
+
+export function turnItem(scene: SceneDocument, keys: Turnable[], turn: Turn): void {
+  for (const { path, value, isDirection } of turn.degrees === 0 ? [] : keys)
+    scene.set(path, isDirection ? turned(value as Vector, turn) : orientationOf(composed(turnOf(value), turn)));
+}
+
+/** The two axes across the one that is turned about, in the order that a positive turn takes the first to the second. */
+const planeOf = ({ depthAxis }: Sight): Vector[] => [1, 2].map((step) => AXES[(depthAxis + step) % 3] as Vector);
+
+/** The angle of a pixel about a centre, in degrees. */
+export function bearing(sight: Sight, centre: Vector, pixel: Pixel): number {
+  const [along = 1, across = 0] = planeOf(sight).map((axis) => dot(minus(sight.under(pixel, centre), centre), axis));
+  return (Math.atan2(across, along) * 180) / Math.PI;
+}
+
+/** An arc with a knob on it. During a drag it has gone round by some degrees, and says how many. */
+export function turnHandle(sight: Sight, centre: Vector, degrees: number): SVGElement {
+  const [first, second] = planeOf(sight) as [Vector, Vector];
+  const at = (offset: number, radius = RADIUS): Pixel => {
+    const angle = ((AT_REST + degrees + offset) * Math.PI) / 180;
+    const direction = add(times(first, Math.cos(angle)), times(second, Math.sin(angle)));
+    return sight.project(add(centre, times(direction, radius * sight.pixelAt(centre))));
+  };
+  const arc = [-1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1].map((share) => at(share * HALF_ARC));
+  const head = (end: number): Pixel[] => [at(0.72 * end, RADIUS - 5), at(end), at(0.72 * end, RADIUS + 5)];
+  const [[cx, cy], [x, y]] = [at(0), at(0, RADIUS + 28)];
+  return svg(
+    "g",
+    { class: "turn" },
+    ...[arc, head(-HALF_ARC), head(HALF_ARC)].map((points) => svg("polyline", { points: points.join(" ") })),
+    degrees !== 0 && svg("text", { x, y, dy: "0.35em", "text-anchor": "middle" }, `${brief(degrees)}°`),
+    svg("circle", { cx, cy, r: 14, "data-handle": "turn" }),
+  );
+}
