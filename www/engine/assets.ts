@@ -40,7 +40,8 @@ export function inlined(name: string): Response | undefined {
   const text = holders.find((holder) => holder.dataset.kinelabAsset === name)?.textContent;
   if (!text) return undefined;
   const packed = new Blob([Uint8Array.from(atob(text), (character) => character.charCodeAt(0))]);
-  return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate")));
+  const headers: HeadersInit = name.endsWith(".wasm") ? { "Content-Type": "application/wasm" } : {};
+  return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate")), { headers });
 }
 
 async function fetchOwn(address: URL | string, options?: RequestInit): Promise<Response> {

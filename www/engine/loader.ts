@@ -58,11 +58,7 @@ function hasWebGl(): boolean {
 async function start(bindings: typeof webgpu | typeof webgl | typeof importer, name: Asset): Promise<void> {
   const response = await asset(name);
   try {
-    // Streaming needs the right media type, which many servers get wrong.
-    const module = await (response.headers.get("content-type") === "application/wasm"
-      ? WebAssembly.compileStreaming(response)
-      : WebAssembly.compile(await response.arrayBuffer()));
-    await bindings.default({ module_or_path: module });
+    await bindings.default({ module_or_path: response });
   } catch (error) {
     throw new Error(
       /security|CSP|unsafe-eval/i.test(String(error))

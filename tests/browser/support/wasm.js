@@ -2,11 +2,11 @@
 
 /** Runs before the page's own scripts, and notes each wasm instance's exports. */
 export function watchWasm() {
-  const { instantiate } = WebAssembly;
+  const { instantiateStreaming } = WebAssembly;
   window.engines = [];
-  WebAssembly.instantiate = async (...args) => {
-    const instance = await instantiate(...args);
-    window.engines.push(instance.exports);
-    return instance;
+  WebAssembly.instantiateStreaming = async (...args) => {
+    const result = await instantiateStreaming(...args);
+    window.engines.push(result.instance.exports);
+    return result;
   };
 }
