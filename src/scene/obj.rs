@@ -1,6 +1,7 @@
 //! Reads the shape in a Wavefront OBJ file. Its materials, groups and normals are passed over.
 
 use crate::error::{Error, Result, quoted};
+use crate::formula::plain_number;
 use crate::limits::{self, CORNERS};
 use crate::math::Vec3;
 use serde_json::Value;
@@ -19,8 +20,11 @@ fn numbers<'a, const N: usize>(words: &mut impl Iterator<Item = &'a str>, least:
         match words.next() {
             // A file has no other use for a comma, so it can only be a decimal one.
             Some(word) => {
-                let number =
-                    word.replace(',', ".").parse().ok().filter(|number: &f64| number.abs() <= limits::MAGNITUDE);
+                let number = plain_number(word)
+                    .replace(',', ".")
+                    .parse()
+                    .ok()
+                    .filter(|number: &f64| number.abs() <= limits::MAGNITUDE);
                 *value = number.ok_or_else(|| format!("{} is not a number that a scene can hold.", quoted(word)))?;
             }
             None if index < least => return Err(format!("this needs {least} numbers, and has {index}.")),
@@ -51,8 +55,10 @@ impl Obj {
 
     fn read(text: &str) -> Result<Self> {
         let (mut obj, mut whole) = (Self::default(), String::new());
-        for (line, number) in text.lines().zip(1..) {
-            let line = line.split('#').next().unwrap_or_default().trim_end();
+        // The empty line at the end closes a last statement that asks to be continued.
+        for (line, number) in text.lines().chain([""]).zip(1..) {
+            // Files that have been joined keep their byte order marks.
+            let line = line.split('#').next().unwrap_or_default().trim_start_matches('\u{feff}').trim_end();
             whole.push_str(line.strip_suffix('\\').unwrap_or(line));
             whole.push(' ');
             if !line.ends_with('\\') {
@@ -80,6 +86,17 @@ impl Obj {
                     return Err(format!("a face must have from 3 to {CORNERS} corners."));
                 }
                 self.polygon(corners);
+            }
+            // Passing over a vertex would shift the numbers of all those after it.
+            Some(word)
+                if word
+                    .strip_prefix(['v', 'V', 'f', 'F'])
+                    .is_some_and(|rest| !rest.starts_with(char::is_alphabetic)) =>
+            {
+                return Err(format!(
+                    "{} is not understood. Put spaces between a line's letter and its numbers.",
+                    quoted(word)
+                ));
             }
             _ => {}
         }
@@ -168,6 +185,8 @@ mod tests {
             "f -4 -3 -2 -1",
             "f 4/1/1 3//1 2/1 1/9 # top",
             "f 1 2 \\\n3 4",
+            "f 1 2 3\nf 1 3 4 \\",
+            "\u{feff}v −2 0 0\nv 0 −2 0\nv −2 −2 0\nf 1 5 7 6",
             "usemtl a\nf 1 2 3\nf 1 4 3\nf 1 1 2",
         ] {
             assert_eq!(area(&format!("{square}{face}")), 4.0, "{face}");
@@ -189,6 +208,8 @@ mod tests {
             ("v 0 0 0\nf 0 1 1", Some(2), "no vertex 0"),
             ("v 0 0 0\nf 1 -2 1", Some(2), "no vertex -2"),
             ("v 0 0 0\nf 1 1", Some(2), "from 3"),
+            ("v 0 0 0\nv1 0 0", Some(2), "Put spaces"),
+            ("v,0,0,0", Some(1), "Put spaces"),
             ("<html>", None, "no faces"),
         ] {
             let error = Obj::read(text).err().unwrap();

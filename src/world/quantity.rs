@@ -114,10 +114,12 @@ pub struct Quantity {
 struct Paths<'a> {
     model: &'a Model,
     sources: Vec<Source>,
+    /// What each name so far has turned out to be. A long formula repeats its names, and each search goes through the scene.
+    found: Vec<(String, Option<Term>)>,
 }
 
-impl Scope for Paths<'_> {
-    fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String> {
+impl Paths<'_> {
+    fn search(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String> {
         let mut input = |path: &str| {
             self.sources.push(source(path, self.model)?);
             Ok::<_, Error>(graph.input(self.sources.len() - 1))
@@ -131,6 +133,17 @@ impl Scope for Paths<'_> {
             _ if name.contains('.') => Err(error.message),
             _ => Ok(None),
         }
+    }
+}
+
+impl Scope for Paths<'_> {
+    fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String> {
+        if let Some((_, term)) = self.found.iter().find(|(known, _)| known == name) {
+            return Ok(*term);
+        }
+        let term = self.search(name, graph)?;
+        self.found.push((name.into(), term));
+        Ok(term)
     }
 
     fn names(&self) -> Vec<String> {
@@ -146,7 +159,7 @@ impl Quantity {
             Ok(source) if model.parameters.get(text).is_none() => (vec![source], None),
             Err(error) if text.contains('.') && is_path(text) => return Err(error),
             _ => {
-                let mut paths = Paths { model, sources: Vec::new() };
+                let mut paths = Paths { model, sources: Vec::new(), found: Vec::new() };
                 let program = Formula::in_scope(text, &mut paths, &model.parameters)?.program();
                 (paths.sources, Some(program))
             }
