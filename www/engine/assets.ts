@@ -7,6 +7,7 @@ export interface GalleryEntry {
   topic: string;
   title: string;
   description: string;
+  keywords: string;
 }
 
 // Bundlers find the files that they must copy by this exact form of `new URL`, so each is spelled out.
