@@ -50,6 +50,10 @@ impl Viewer {
     /// Runs the scene that an author's text says, going on from the present if it can. After an error nothing has changed.
     pub fn adopt(&mut self, text: &str, scene: Scene) -> Result<()> {
         self.lab.adopt(&scene)?;
+        // A replay would go on setting values of its own.
+        if self.lab.is_replay() {
+            self.lab.restart_with(&[])?;
+        }
         self.manuscript = Manuscript { text: text.into(), scene, is_authored: true };
         Ok(())
     }

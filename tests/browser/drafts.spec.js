@@ -247,11 +247,12 @@ for (const [seed, name] of ["spring-rotation", "launch-angle", "fountain"].entri
   }) => {
     const text = commented(name);
     const figure = await design(page, open, text);
-    const { give, add, kept, source, save } = author(page);
+    const { give, add, unfold, kept, source, save } = author(page);
     const assets = [];
     for (let round = 0; round < 3; round++) {
       assets.push(png([255, 80 * round, seed]), Buffer.from(terrain(round + 1)));
       await add("Decorations", "Mesh");
+      await unfold("Look");
       await give("Use an image of your own", { "skin.png": assets.at(-2) });
       await expect(page.getByRole("combobox", { name: "Material" })).not.toHaveValue("");
       await give("Import an OBJ file", { "shape.obj": assets.at(-1) });

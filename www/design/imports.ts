@@ -22,7 +22,9 @@ async function importFile(
   const held = files.held;
   try {
     if (!file) return;
-    const path = await files.import(file);
+    // A mesh that names a shape which is written in the scene gets that shape, and no file.
+    const shapes = designer.document?.items("shared_meshes").map(({ id }) => String(id)) ?? [];
+    const path = await files.import(file, shapes);
     if (kind === "mesh") await files.findMesh(path);
     // After another edit, the place that the file was meant for may be something else's.
     const isStale = designer.history?.present !== before;

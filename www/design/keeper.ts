@@ -96,6 +96,8 @@ export class Keeper {
 
   private fileOf(stored: WholeDraft): SceneFile {
     const file = { ...fromText(stored.draft.scene, stored.draft.fileName), held: stored.files };
+    // The paths in a file from the user's disk say nothing about this site.
+    if (stored.draft.fileName) file.source = async () => undefined;
     return this.withSequel(file, { kind: "resume", stored });
   }
 

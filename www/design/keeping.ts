@@ -23,7 +23,7 @@ export function keeping(designer: Designer, keeper: Keeper, isTyping: () => bool
   const { simulation } = designer;
   const state = h("span", { class: "hint" });
   /** A screen reader hears of trouble, and not of every edit that is saved. */
-  const trouble = h("span", { class: "hint mistake", role: "status" });
+  const trouble = h("span", { class: "hint trouble", role: "status" });
   const name = (): string => keeper.fileName.replace(/.*\/|\.\w+$/g, "") || (simulation.about?.title ?? "");
   const saver = (label: string, make: () => { file: Blob; extension: string }): HTMLElement => {
     const save = (): void => {

@@ -7,7 +7,18 @@ import { type Asset, asset, once } from "./assets";
 
 export type Engine = Pick<
   typeof webgpu,
-  "Figure" | "renderer" | "newSeed" | "fileLimit" | "notInGallery" | "isCourseFile" | "declarations"
+  | "Figure"
+  | "renderer"
+  | "newSeed"
+  | "fileLimit"
+  | "notInGallery"
+  | "isCourseFile"
+  | "declarations"
+  | "readScene"
+  | "rewrite"
+  | "withMeshes"
+  | "importedText"
+  | "formulaTokens"
 >;
 export type Core = webgpu.Figure;
 

@@ -86,11 +86,12 @@ export class SceneFiles {
     this.revision++;
   }
 
-  /** Holds an author's file, and returns its path: its own name, with a number if another file has that. */
-  async import(file: File): Promise<string> {
+  /** Holds an author's file, and returns its path: its own name, with a number if that is another file's or is `reserved`. */
+  async import(file: File, reserved: string[]): Promise<string> {
     const contents = await bytesOf(file, file.name);
     for (let number = 1; ; number++) {
       const path = number === 1 ? file.name : file.name.replace(/(\.[^.]*)?$/, `-${number}$1`);
+      if (reserved.includes(path)) continue;
       const there = this.at(path);
       if (!there) this.files.set(path, { path, contents, isImported: true });
       if (!there || areEqual(there.contents, contents)) return path;
