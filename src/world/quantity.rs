@@ -235,18 +235,50 @@ impl Quantity {
     }
 }
 
-/// Every path that a scene has, for a reader to choose from. Only its first members are listed.
+/// The keys of the quantities that are offered for each body and group: the short one, and the long one that it stands for.
+const OFFERED: [(&str, &str); 9] = [
+    ("x", "position.x"),
+    ("y", "position.y"),
+    ("z", "position.z"),
+    ("vx", "velocity.x"),
+    ("vy", "velocity.y"),
+    ("vz", "velocity.z"),
+    ("speed", "speed"),
+    ("energy", "energy"),
+    ("count", "count"),
+];
+
+/// Every path that a scene has, for a reader to choose from. Only its first members are listed. Each is in its short form,
+/// unless an id or a parameter gives that another meaning.
 pub fn paths(model: &Model) -> Vec<String> {
-    let mut paths: Vec<String> = model.watch.gauges.iter().map(|gauge| gauge.id.clone()).collect();
-    paths.extend(probes(model).map(|(id, _)| id.into()));
-    for member in model.members.iter().filter(|member| !member.fixed).take(12) {
-        paths.extend(["x", "y", "z", "vx", "vy", "vz", "speed", "energy"].map(|key| format!("{}.{key}", member.name)));
-        paths.extend(member.nursery.or(member.fluid).map(|_| format!("{}.count", member.name)));
+    let mut paths = Vec::new();
+    let mut offer = |spellings: &[String], is_meant: &dyn Fn(Source) -> bool| {
+        let is_right = |path: &&String| model.parameters.get(path).is_none() && find(path, model).is_ok_and(is_meant);
+        paths.extend(spellings.iter().find(is_right).cloned());
+    };
+    for (index, gauge) in model.watch.gauges.iter().enumerate() {
+        let spellings = [gauge.id.clone(), format!("measurements.{}", gauge.id)];
+        offer(&spellings, &|source| matches!(source, Source::Measurement(found) if found == index));
     }
-    paths.extend(
-        ["momentum", "angular_momentum"].iter().flat_map(|key| ["x", "y", "z"].map(|axis| format!("{key}.{axis}"))),
-    );
-    paths.extend(DIALS.iter().map(|dial| dial.0).chain(ACCOUNTS.iter().map(|account| account.0)).map(String::from));
+    for (id, _) in probes(model) {
+        offer(&[id.into()], &|source| matches!(source, Source::Probe(..)));
+    }
+    for (index, member) in model.members.iter().enumerate().filter(|(_, member)| !member.fixed).take(12) {
+        let list = if member.is_group { "groups" } else { "bodies" };
+        let is_counted = member.nursery.or(member.fluid).is_some();
+        for (short, long) in OFFERED.into_iter().filter(|(key, _)| is_counted || *key != "count") {
+            let spellings = [format!("{}.{short}", member.name), format!("{list}.{}.{long}", member.name)];
+            offer(&spellings, &|source| matches!(source, Source::Points(Some(found), ..) if found == index));
+        }
+    }
+    for path in
+        ["momentum", "angular_momentum"].iter().flat_map(|key| ["x", "y", "z"].map(|axis| format!("{key}.{axis}")))
+    {
+        offer(&[path], &|source| matches!(source, Source::Points(None, ..)));
+    }
+    for path in DIALS.iter().map(|dial| dial.0).chain(ACCOUNTS.iter().map(|account| account.0)) {
+        offer(&[path.into()], &|source| matches!(source, Source::Clock(_) | Source::Account(_)));
+    }
     paths
 }
 
@@ -257,7 +289,37 @@ fn probes(model: &Model) -> impl Iterator<Item = (&str, Source)> {
     })
 }
 
+/// Why a path names no quantity.
+enum Miss<'a> {
+    NeedsAxis,
+    HasNoAxes,
+    Member(&'a str),
+    Property(&'a str),
+    Unknown,
+}
+
+/// What a path reads, or an error that helps to mend the path.
 fn source(path: &str, model: &Model) -> Result<Source> {
+    let hint = match find(path, model) {
+        Ok(source) => return Ok(source),
+        Err(Miss::Member(name)) => {
+            let ids: Vec<_> = model.members.iter().map(|member| member.name.as_str()).collect();
+            return Err(Error::new(format!("no body or group has the id {}. {}", quoted(name), misspelt(name, &ids))));
+        }
+        Err(Miss::NeedsAxis) => "It is a vector, so add .x, .y or .z.".into(),
+        Err(Miss::HasNoAxes) => "It is one number, and has no axes.".into(),
+        Err(Miss::Property(key)) => {
+            let keys = PROPERTIES.iter().map(|property| property.key).chain(["x", "y", "z", "vx", "vy", "vz"]);
+            misspelt(key, &keys.collect::<Vec<_>>())
+        }
+        Err(Miss::Unknown) => {
+            misspelt(without_list(path).unwrap_or(path), &paths(model).iter().map(String::as_str).collect::<Vec<_>>())
+        }
+    };
+    Err(Error::new(format!("{} is not a quantity. {hint}", quoted(path))))
+}
+
+fn find<'a>(path: &'a str, model: &Model) -> Result<Source, Miss<'a>> {
     let id = path.strip_prefix("measurements.").unwrap_or(path);
     if let Some(index) = model.watch.gauges.iter().position(|gauge| gauge.id == id) {
         Ok(Source::Measurement(index))
@@ -272,53 +334,43 @@ fn source(path: &str, model: &Model) -> Result<Source> {
     }
 }
 
-fn of_points<'a>(path: &'a str, model: &Model) -> Result<Source> {
+fn without_list(path: &str) -> Option<&str> {
+    path.strip_prefix("bodies.").or(path.strip_prefix("groups."))
+}
+
+/// The place of the member that `bodies.ID`, `groups.ID` or a bare name stands for. A body with no id is named `bodies.N`.
+fn member_named(owner: &str, model: &Model) -> Option<usize> {
+    let place = |name: &str| model.members.iter().position(|member| member.name == name);
+    without_list(owner).and_then(place).or_else(|| place(owner))
+}
+
+fn of_points<'a>(path: &'a str, model: &Model) -> Result<Source, Miss<'a>> {
     let (front, last) = path.rsplit_once('.').unwrap_or(("", path));
     let axis = ["x", "y", "z", "0", "1", "2", "vx", "vy", "vz"].iter().position(|axis| *axis == last);
     let (mut owner, mut key) =
         if axis.is_some() { front.rsplit_once('.').unwrap_or(("", front)) } else { (front, last) };
-    let named = |owner: &'a str| {
-        let bare = model.members.iter().any(|member| member.name == owner).then_some(owner);
-        owner.strip_prefix("bodies.").or(owner.strip_prefix("groups.")).or(bare)
-    };
     // `bob.x` and `bob.vx` are short for a position and a velocity.
-    let is_short = !PROPERTIES.iter().any(|property| property.key == key)
-        && model.members.iter().any(|member| named(front) == Some(&member.name));
+    let is_short = !PROPERTIES.iter().any(|property| property.key == key) && member_named(front, model).is_some();
     match axis {
         Some(axis) if is_short => (owner, key) = (front, if axis < 6 { "position" } else { "velocity" }),
         Some(6..) => key = last,
         _ => {}
     }
-    let (member, axis) = (named(owner), axis.map(|index| index % 3));
-    let property = PROPERTIES.iter().find(|property| property.key == key);
-    let hint = match (member, property) {
-        (_, Some(property)) if property.is_vector && axis.is_none() => "It is a vector, so add .x, .y or .z.".into(),
-        (_, Some(property)) if !property.is_vector && axis.is_some() => "It is one number, and has no axes.".into(),
-        (Some(name), Some(&property)) => match model.members.iter().position(|member| member.name == name) {
-            Some(member) => return Ok(Source::Points(Some(member), property, axis.unwrap_or(0))),
-            None => {
-                let ids: Vec<_> = model.members.iter().map(|member| member.name.as_str()).collect();
-                return Err(Error::new(format!(
-                    "no body or group has the id {}. {}",
-                    quoted(name),
-                    misspelt(name, &ids)
-                )));
-            }
-        },
-        (None, Some(&property)) if owner.is_empty() && property.is_vector && property.adds => {
-            return Ok(Source::Points(None, property, axis.unwrap_or(0)));
-        }
-        (Some(_), None) => {
-            let keys = PROPERTIES.iter().map(|property| property.key).chain(["x", "y", "z", "vx", "vy", "vz"]);
-            misspelt(key, &keys.collect::<Vec<_>>())
-        }
-        (None, _) => {
-            let known = paths(model);
-            let own = path.strip_prefix("bodies.").or(path.strip_prefix("groups.")).unwrap_or(path);
-            misspelt(own, &known.iter().map(String::as_str).collect::<Vec<_>>())
-        }
+    let (member, axis) = (member_named(owner, model), axis.map(|index| index % 3));
+    let Some(&property) = PROPERTIES.iter().find(|property| property.key == key) else {
+        return Err(if member.is_some() || without_list(owner).is_some() {
+            Miss::Property(key)
+        } else {
+            Miss::Unknown
+        });
     };
-    Err(Error::new(format!("{} is not a quantity. {hint}", quoted(path))))
+    let is_of_everything = owner.is_empty() && property.is_vector && property.adds;
+    match axis {
+        None if property.is_vector => Err(Miss::NeedsAxis),
+        Some(_) if !property.is_vector => Err(Miss::HasNoAxes),
+        _ if member.is_some() || is_of_everything => Ok(Source::Points(member, property, axis.unwrap_or(0))),
+        _ => Err(without_list(owner).map_or(Miss::Unknown, Miss::Member)),
+    }
 }
 
 /// For each of a scene's plots, the quantity along the bottom and then that of each line.

@@ -4,6 +4,7 @@ mod design;
 mod divergence;
 mod explain;
 mod fluids;
+mod plots;
 mod readouts;
 mod run;
 mod sharing;
