@@ -42,8 +42,8 @@ pub const LINK_CHANGES: usize = 256;
 pub const REPLAY_WORK: usize = 50_000_000;
 /// Characters in a formula that may run on any number of points.
 pub const SHORT_FORMULA: usize = 500;
-/// The characters of all the longer formulas that run on points, times the scene's points.
-pub const FORMULA_WORK: usize = 200_000_000;
+/// The characters past [`SHORT_FORMULA`] in all the formulas that run on points, times the scene's points.
+pub const FORMULA_WORK: usize = 20_000_000;
 /// Characters in all the steps of a typed integrator. Each force evaluation keeps its own copy of what it needs of them.
 pub const TYPED_LENGTH: usize = 32_000;
 /// Steps in a typed integrator, and the force evaluations among them.

@@ -31,7 +31,10 @@ pub struct Parameters(pub Vec<(String, f64)>);
 
 impl Parameters {
     pub fn get(&self, name: &str) -> Option<f64> {
-        self.0.iter().find(|(known, _)| spelling::is_same_name(known, name)).map(|(_, value)| *value)
+        // Only a name outside ASCII can be spelt in two ways, and the plain comparison is far quicker.
+        let is_plain = name.is_ascii();
+        let is_it = |known: &str| if is_plain { known == name } else { spelling::is_same_name(known, name) };
+        self.0.iter().find(|(known, _)| is_it(known)).map(|(_, value)| *value)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

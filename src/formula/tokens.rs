@@ -49,16 +49,19 @@ pub struct Mentions(Vec<String>);
 impl Mentions {
     /// Text that is no formula mentions nothing.
     pub fn of(text: &str) -> Self {
-        let tokens = tokens(text).unwrap_or_default().into_iter();
-        Self(tokens.filter_map(|(_, token)| if let Token::Name(name) = token { Some(name) } else { None }).collect())
+        let mut names: Vec<String> = Vec::new();
+        for (_, token) in tokens(text).unwrap_or_default() {
+            if let Token::Name(name) = token
+                && !names.contains(&name)
+            {
+                names.push(name);
+            }
+        }
+        Self(names)
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|own| is_same_name(own, name))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.0.iter().any(|own| is_same_name(name, own))
     }
 }
 

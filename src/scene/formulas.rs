@@ -133,16 +133,17 @@ impl Site<'_> {
 /// Refuses long formulas on so many points that one step would hold up a page.
 pub fn check_work(spec: &SceneSpec, document: &Value) -> Result<()> {
     let points = spec.bodies.len() + spec.groups.iter().map(|group| group.source().count()).sum::<usize>();
-    let mut characters = 0;
+    let mut excess = 0;
     for site in sites(document) {
         let length = site.text.chars().count();
         if length > limits::SHORT_FORMULA && site.reads_points() {
-            characters += length;
-            if characters.saturating_mul(points) > limits::FORMULA_WORK {
-                let most = limits::FORMULA_WORK / points;
+            excess += length - limits::SHORT_FORMULA;
+            if excess.saturating_mul(points) > limits::FORMULA_WORK {
                 let message = format!(
-                    "this brings the scene's long formulas to {characters} characters, and with {points} points the \
-                     limit is {most}. Shorten it, or use fewer points."
+                    "this formula is too long for a scene of {points} points. Its formulas may have {} characters each \
+                     and {} more between them, and have {excess} more. Shorten it, or use fewer points.",
+                    limits::SHORT_FORMULA,
+                    limits::FORMULA_WORK / points,
                 );
                 return Err(Error::at(site.path, message));
             }

@@ -103,10 +103,10 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
             .map(|key| json!({ "bodies": [{ "look": { key: many(over, 1.into()) } }] }))
             .into(),
         () if starts("compared") => vec![json!({ "compare": { "runs": many(over, json!({})) } })],
-        () if starts("characters in all the formulas") => {
+        () if starts("characters past the 500th") => {
             let force = json!({ "type": "potential", "energy": "x+".repeat(499) + " x" });
-            let crowded = json!({ "groups": [scatter(limit / 1000 + 1, 0.0)], "forces": [force] });
-            return says(vec![scene(crowded)], "long formulas to 1000 characters");
+            let crowded = json!({ "groups": [scatter(limit / 500 + 1, 0.0)], "forces": [force] });
+            return says(vec![scene(crowded)], "499 more between them, and have 500 more");
         }
         () if starts("characters in all of a typed") => {
             vec![typed([vec![" ".repeat(limit / 4); 4], vec![" ".into()]].concat().into())]
