@@ -218,7 +218,9 @@ class Drawing {
       }
       return best ?? [];
     });
-    const [first] = [...nearest].sort((a, b) => distance(a.place) - distance(b.place));
+    // Where curves lie on each other the earlier is read, so the scene's own run comes before the true motion.
+    const least = Math.min(...nearest.map(({ place }) => distance(place)));
+    const first = nearest.find(({ place }) => distance(place) <= least + 1);
     if (!first) return [];
     const shown = chart.x.isTime
       ? nearest.filter(({ place }) => Math.abs(place[0] - first.place[0]) < 2 * fontSize)
