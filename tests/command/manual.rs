@@ -159,7 +159,7 @@ fn every_quantity_of_the_table_can_be_measured() {
         };
         runs(json!({
             "version": 1,
-            "bodies": [{ "id": "ball" }],
+            "bodies": [{ "id": "ball" }, {}, {}],
             "groups": [{ "type": "scatter", "id": "gas", "count": 2, "region": region }],
             "measurements": [{ "id": "earlier", "value": "t" }, { "id": "measured", "value": path }],
         }));
