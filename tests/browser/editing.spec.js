@@ -192,6 +192,9 @@ test("a file with a typo opens into Source, and is saved as typed until it is me
   const { name, bytes } = await save();
   expect([name, bytes.toString()]).toEqual(["week3.json", wrong]);
   await expect(page.locator(".notices")).toContainText("with its mistake");
+  await press("Share");
+  await expect(page.getByRole("dialog")).toContainText("The source has a mistake");
+  await press("Close");
   await text.fill(WEEK_3);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Pair");
 

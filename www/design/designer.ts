@@ -127,6 +127,7 @@ export class Designer {
     const scene = this.history && this.simulation.about && this.simulation.core?.text();
     if (!this.history || !scene || scene === this.history.present.scene) return;
     this.history.record({ scene, text: this.mistake ? this.history.present.text : scene });
+    this.losses = [];
     this.select(this.selected);
   }
 

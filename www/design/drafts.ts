@@ -55,15 +55,14 @@ const storedWith = new WeakMap<HeldFile, string>();
 export const isStored = (id: string): boolean => !unstored.has(id);
 
 const changes = new EventTarget();
-const channel = new BroadcastChannel("kinelab-drafts");
-channel.onmessage = (): boolean => changes.dispatchEvent(new Event("change"));
+let channel: BroadcastChannel | undefined;
 
 /** Calls a listener whenever the list of drafts has changed, in this tab or another. */
 export const watchDrafts = (listener: () => void, signal: AbortSignal): void =>
   changes.addEventListener("change", listener, { signal });
 
 function announce(): void {
-  channel.postMessage(null);
+  channel?.postMessage(null);
   changes.dispatchEvent(new Event("change"));
 }
 
@@ -109,6 +108,9 @@ const openDatabase = once(async (): Promise<Database> => {
     // A later release that changes the stores must not wait for this tab to close.
     blocking: () => database.close(),
   });
+  // A browser that forbids storage may forbid this too, and tabs then share no drafts.
+  channel = new BroadcastChannel("kinelab-drafts");
+  channel.onmessage = (): boolean => changes.dispatchEvent(new Event("change"));
   await migrate(database).catch(() => undefined);
   return database;
 });

@@ -20,7 +20,12 @@ function summary(things: string[]): string {
 export function losses(designer: Designer): View {
   const text = h("p", { role: "status" });
   const undo = button({ class: "plain" }, () => designer.travel(-1), "Bring it all back");
-  const element = h("div", { class: "notice losses" }, text, undo);
+  const dismiss = (): void => {
+    designer.losses = [];
+    update();
+  };
+  const close = button({ class: "icon", "aria-label": "Dismiss" }, dismiss, "×");
+  const element = h("div", { class: "notice losses" }, text, undo, close);
   const update = (): void => {
     element.hidden = !designer.isOn || designer.losses.length === 0;
     setText(text, element.hidden ? "" : `Deleted with it: ${summary(designer.losses)}.`);

@@ -25,5 +25,5 @@ export function quantityPicker(designer: Designer, field: HTMLInputElement, labe
     field.dispatchEvent(new Event("change"));
     if (!isLone) field.focus();
   });
-  return h("span", { class: "icon picker", title: "Choose a quantity" }, icon("list"), menu);
+  return h("span", { class: "icon picker", title: "Choose a quantity" }, icon("choices"), menu);
 }

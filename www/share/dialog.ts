@@ -229,6 +229,7 @@ export function shareDialog(
   simulation: Simulation,
   stage: Stage,
   shown: Presentation,
+  caution?: string,
 ): HTMLDialogElement | undefined {
   if (!simulation.about) return undefined;
   // The run waits, so that a replay and a picture are of the moment that was chosen.
@@ -236,7 +237,7 @@ export function shareDialog(
   simulation.setPlaying(false);
   const replaced = new AbortController();
   const share = new Share(host, simulation, stage, simulation.about, shown, replaced.signal);
-  const element = dialog("Share", ...share.content());
+  const element = dialog("Share", caution && h("p", { class: "caution" }, caution), ...share.content());
   element.classList.add("wide");
   element.addEventListener("change", () => share.update());
 

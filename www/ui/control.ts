@@ -109,10 +109,10 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   // The engine reads the text, so that it takes a decimal comma and explains a mistake as it does in a file.
   field.addEventListener("change", () => {
     const typed = field.value;
-    const wasTaken = set(typed);
-    // What was refused stays to be mended, until the field is left.
-    field.value = wasTaken ? field.defaultValue : typed;
-    field.ariaInvalid = wasTaken ? null : "true";
+    // A formula that is refused stays to be mended, until the field is left. The message repeats a plain number.
+    const staysToMend = !set(typed) && Number.isNaN(Number(typed));
+    field.value = staysToMend ? typed : field.defaultValue;
+    field.ariaInvalid = staysToMend ? "true" : null;
   });
   const revert = (): void => {
     field.value = field.defaultValue;

@@ -231,7 +231,9 @@ export class Layout {
   }
 
   private share(): void {
-    this.show(shareDialog(this.host, this.simulation, this.stage, this.owner.presentation()));
+    const caution =
+      this.studio?.designer.mistake && "The source has a mistake, so this shares the last scene that had none.";
+    this.show(shareDialog(this.host, this.simulation, this.stage, this.owner.presentation(), caution));
   }
 
   private async loaded(): Promise<void> {

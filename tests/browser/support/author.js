@@ -98,6 +98,7 @@ export function editAtRandom(figure, seed, edits) {
       use(pick(all(".outline button")));
       use(pick(all(pick([".add .menu button", ".studio .actions button", fields, fields, ".toolbar .icon"]))));
     }
+    element.pause();
   };
   return figure.evaluate(edit, { seed, edits });
 }
