@@ -66,7 +66,9 @@ impl Viewer {
             return Ok(());
         }
         let after = self.lab.world().scene();
-        self.manuscript.record(&before, after)?;
+        if !after.is(&before) {
+            self.manuscript.record(&before, after)?;
+        }
         // A run that was taken back to before an edit has lost that edit, and the text has not.
         if after.is(&self.manuscript.scene) { Ok(()) } else { self.lab.adopt(&self.manuscript.scene) }
     }

@@ -229,7 +229,8 @@ impl Viewer {
             )));
         }
         self.selected = Some(own.point_name(next.max(own.slots.start)));
-        self.lab.promote(&model.members[index].point_name(slot))
+        let point = model.members[index].point_name(slot);
+        self.amend(|lab| lab.promote(&point))
     }
 
     /// Puts the pointer down, and says whether it is on a body.
@@ -283,7 +284,8 @@ impl Viewer {
         }
         let target = self.shortened(target.into());
         // The body can be gone, if a slider made a new group meanwhile. There is then nothing to pull.
-        _ = self.lab.pull(name, target);
+        let name = name.clone();
+        _ = self.amend(|lab| lab.pull(&name, target));
     }
 
     /// Cuts the rope and cloth under a stroke from one pixel to another, at any depth.
@@ -291,7 +293,8 @@ impl Viewer {
         let (camera, corner) = (self.camera(), self.corner(stroke[0]));
         let through =
             stroke.map(|pixel| self.shortened(camera.unproject(self.to_screen(pixel, corner), camera.distance)));
-        _ = self.lab.cut(Blade { apex: self.shortened(camera.eye), through });
+        let blade = Blade { apex: self.shortened(camera.eye), through };
+        _ = self.amend(|lab| lab.cut(blade));
     }
 
     /// Cuts a cross beside the selected point, for those who have no pointer.
@@ -302,7 +305,7 @@ impl Viewer {
         let (reach, place) = (piece.character.spacing, self.lab.world().position(slot));
         let middle = place + (camera.right + camera.up) * (0.3 * reach);
         for arm in [camera.right * reach, camera.up * reach] {
-            _ = self.lab.cut(Blade { apex: camera.eye, through: [middle - arm, middle + arm] });
+            _ = self.amend(|lab| lab.cut(Blade { apex: camera.eye, through: [middle - arm, middle + arm] }));
         }
     }
 

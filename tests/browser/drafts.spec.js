@@ -271,3 +271,39 @@ for (const [seed, name] of ["spring-rotation", "launch-angle", "fountain"].entri
     expect(hex(Object.values(files))).toEqual(hex(assets));
   });
 }
+
+test("an edit that is under way at Back goes into its own draft, and into no other scene", async ({ page, open }) => {
+  const figure = await design(
+    page,
+    open,
+    '{ "version": 1, "title": "First", "bodies": [{ "id": "a", "radius": 0.2 }] }',
+  );
+  const { press, add, field, handle, kept, give } = author(page);
+  const title = page.getByRole("heading", { level: 1 });
+  await add("Decorations", "Mesh");
+  await give("Import an OBJ file", { "broken.obj": "f 1 2 3" });
+  await expect(page.getByRole("alert")).toContainText("broken.obj");
+  await kept();
+  const first = await sceneOf(figure);
+
+  await press("New");
+  await expect(title).toHaveText("My scene");
+  await field("Title").fill("Second");
+  await page.goBack();
+  await expect(title).toHaveText("First");
+  await press("Second");
+  await expect(title).toHaveText("Second");
+
+  await add("Bodies", "Body");
+  const { x, y } = await handle("hub");
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(x + 60, y, { steps: 2 });
+  await page.goBack();
+  await expect(title).toHaveText("First");
+  await expect(page.locator(".studio")).toBeVisible();
+  await page.mouse.move(x + 120, y, { steps: 2 });
+  await page.mouse.up();
+  expect(await sceneOf(await reload(page))).toEqual(first);
+  await expect(page.getByRole("button", { name: "Save with its files" })).toBeHidden();
+});

@@ -167,10 +167,19 @@ test("a new id reaches every formula, and one that would change a formula's mean
   const figure = await design(page, open, JSON.stringify(sceneWith("k", "bob"), null, 1));
   const { press, unfold, field, enter } = author(page);
   await press("bob");
+  for (const [id, words] of [
+    ["momentum", "already names something"],
+    ["red-ball", "could not spell"],
+  ]) {
+    await enter("Id", id);
+    await expect(page.getByRole("alert")).toContainText(words);
+  }
   await enter("Id", "ball");
   await press("Scene");
   await unfold("Parameters");
   await page.locator(".chosen summary", { hasText: /^1k$/ }).click();
+  await enter("Id", "time");
+  await expect(page.getByRole("alert")).toContainText('"time" already names something');
   await enter("Id", "r");
   await expect(page.getByRole("alert")).toContainText('"r" already means something in forces.0.energy');
   await expect(field("Id")).toHaveValue("r");
@@ -192,6 +201,8 @@ test("a file with a typo opens into Source, and is saved as typed until it is me
   const { name, bytes } = await save();
   expect([name, bytes.toString()]).toEqual(["week3.json", wrong]);
   await expect(page.locator(".notices")).toContainText("with its mistake");
+  await press("Render");
+  await expect(page.locator(".notices")).toContainText("The source has a mistake");
   await press("Share");
   await expect(page.getByRole("dialog")).toContainText("The source has a mistake");
   await press("Close");
@@ -275,4 +286,39 @@ test("a plot's quantity is chosen from a list, even for a body with no id", asyn
   await page.getByRole("combobox", { name: "Choose a quantity for 1" }).selectOption("bodies.0.vy");
   await page.getByRole("combobox", { name: "Choose a quantity for X" }).selectOption("bodies.0.y");
   expect((await sceneOf(figure)).plots).toEqual([{ x: "bodies.0.y", y: ["bodies.0.vy"] }]);
+});
+
+test("a formula keeps its line breaks in a field, and a measurement goes without its namesakes", async ({
+  page,
+  open,
+}) => {
+  const scene = {
+    version: 1,
+    title: "Lines",
+    bodies: [{ id: "bob", mass: "2 # base\n + 3" }],
+    measurements: [
+      { id: "energy", value: "bob.x" },
+      { id: "bob", value: "t" },
+    ],
+    stop: "bob.y < -1 # low\n or t > 5",
+    plots: [{ y: ["energy.total", "bob.x", "energy", "bob"] }],
+  };
+  const figure = await design(page, open, JSON.stringify(scene, null, 1));
+  const { press, field, unfold } = author(page);
+  const appendZero = async (name) => {
+    await field(name).press("End");
+    await page.keyboard.type("0\n");
+  };
+  await appendZero("Stop");
+  await unfold("Measurements");
+  for (const label of ["Remove 2", "Remove 1"]) await press(label);
+  await press("bob");
+  await appendZero("Mass, exact value");
+  expect(await sceneOf(figure)).toEqual({
+    ...scene,
+    bodies: [{ id: "bob", mass: "2 # base\n + 30" }],
+    measurements: [],
+    stop: `${scene.stop}0`,
+    plots: [{ y: ["energy.total", "bob.x"] }],
+  });
 });

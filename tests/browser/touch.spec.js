@@ -1,3 +1,4 @@
+import { author, sceneOf } from "./support/author.js";
 import { call, expect, ready, test, timeOf } from "./support/test.js";
 
 test.use({ viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });
@@ -72,4 +73,19 @@ test("the notice of a divergence leaves the picture clear, and has its buttons i
     expect(picture.height).toBeGreaterThan(150);
     expect((await page.getByRole("alert").boundingBox()).y).toBeGreaterThanOrEqual(picture.y + picture.height - 1);
   }
+});
+
+test("a finger moves and turns an item, keeps what was typed, and scrolls past its sliders", async ({ page, open }) => {
+  const figure = await open("scene=spring&paused=1");
+  const { field } = author(page);
+  for (const name of ["Design", "bob"]) await page.getByRole("button", { name, exact: true }).tap();
+  const bob = async () => (await sceneOf(figure)).bodies.find(({ id }) => id === "bob");
+  await field("Mass, exact value").fill("7");
+  await swipe(page.locator("[data-handle=y]"), 0.5, [0, -60]);
+  await swipe(page.locator("[data-handle=turn]"), 0.5, [-76, 0]);
+  const edited = await bob();
+  expect(edited).toMatchObject({ mass: 7, orientation: { axis: [0, 0, 1], angle: "90°" } });
+  expect(edited.position[1]).toBeGreaterThan(0);
+  await swipe(page.locator(".studio").getByRole("slider", { name: "Radius" }), 0.8, [4, -70]);
+  expect(await bob()).toEqual(edited);
 });

@@ -69,6 +69,15 @@ export function fieldsOf(shape: Shape, value: unknown): Field[] {
   return [...(shape.types.find(({ name }) => name === membersOf(value).type)?.fields ?? []), ...shape.fields];
 }
 
+/** Whether any key within a shape holds the ids of a list's items. */
+export function isNamedList(shape: Shape, list: string): boolean {
+  if ("item" in shape) return isNamedList(shape.item, list);
+  const types = shape.kind === "family" ? shape.types.flatMap(({ fields }) => fields) : [];
+  return [...fieldsOf(shape, null), ...types].some(
+    (field) => field.names.includes(list) || isNamedList(field.shape, list),
+  );
+}
+
 export interface Found {
   shape: Shape;
   /** The innermost on the way. */

@@ -13,6 +13,8 @@ import { add, centreOf, minus, roundTo, Sight, times } from "./sight";
 
 /** A good text, and the scene that it says. */
 export interface Reading {
+  /** The history that the text belongs to, which tells one opened scene from another. */
+  history: History;
   text: string;
   written: SceneDocument;
   /** The scene with numbers in place of its formulas. */
@@ -30,12 +32,12 @@ export const isCourseText = (text: string): boolean => text.trimStart().startsWi
 
 export class Designer {
   isOn = false;
-  /** With no item selected, the scene itself is. */
+  /** The selected item. With none, the panel shows the properties of the scene itself. */
   selected?: Item;
   snaps = true;
   /** What is wrong with the text in the Source tab. */
   mistake?: Mistake;
-  /** There is no history until the scene has been in design mode. */
+  /** The states that Undo and Redo go through. There are none until the scene has been in design mode. */
   history?: History;
   /** What the last edit deleted besides the item that was chosen. */
   losses: string[] = [];
@@ -62,13 +64,16 @@ export class Designer {
 
   /** The last good text, and its scene. */
   get reading(): Reading | undefined {
-    const [text, { engine }] = [this.history?.present.scene, this.simulation];
-    if (text === undefined || !engine) return undefined;
+    const { history } = this;
+    const { engine } = this.simulation;
+    if (!history || !engine) return undefined;
+    const text = history.present.scene;
     if (text !== this.lastReading?.text) {
       const format: Shape = this.format ?? JSON.parse(engine.declarations());
       const { written, workedOut } = JSON.parse(engine.readScene(text));
       this.format = format;
       this.lastReading = {
+        history,
         text,
         written: new SceneDocument(format, written),
         workedOut: new SceneDocument(format, workedOut),
@@ -178,18 +183,27 @@ export class Designer {
     if (isFirstScene) this.simulation.core?.reframe();
   }
 
+  /** Whether the scene may be changed other than by typing. If not, it says why: mending the text would take the change back. */
+  mayChange(): boolean {
+    if (this.mistake) this.simulation.report("The source has a mistake. Mend it, or go back, in the Source tab.");
+    return !this.mistake;
+  }
+
   /**
    * Tries a change, and says whether the scene took it. What `change` returns is selected, and what it throws is shown.
    * A drag makes each of its changes `from` the scene as it was when the drag began.
    */
   edit(change: (scene: SceneDocument, references: References) => unknown, from = this.reading): boolean {
     const { engine } = this.simulation;
-    // Mending the text would otherwise take back all that was done meanwhile.
-    if (this.mistake) this.simulation.report("The source has a mistake. Mend it, or go back, in the Source tab.");
-    if (!from || !engine || this.mistake) return false;
+    // A drag may outlast the scene that it began in.
+    if (!from || !engine || from.history !== this.history || !this.mayChange()) return false;
     try {
       const scene = from.written.copy();
-      const references = new References(scene, (formula) => JSON.parse(engine.formulaTokens(formula)));
+      const references = new References(
+        scene,
+        (formula) => JSON.parse(engine.formulaTokens(formula)),
+        this.simulation.about?.quantities ?? [],
+      );
       const made = change(scene, references) as Item | undefined;
       const text = engine.rewrite(from.text, JSON.stringify(from.written.scene), JSON.stringify(scene.scene));
       const mistake = this.run(text);

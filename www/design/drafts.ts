@@ -157,11 +157,16 @@ async function write(database: Database, { draft, files }: WholeDraft): Promise<
   const transaction = database.transaction(["drafts", "files"], "readwrite");
   const [drafts, fileStore] = [transaction.objectStore("drafts"), transaction.objectStore("files")];
   const put = async (): Promise<Draft> => {
-    const stored = await drafts.get(draft.id);
+    const [stored, keys] = await Promise.all([drafts.get(draft.id), fileStore.getAllKeys(filesOf(draft.id))]);
     const id = stored && stored.revision !== draft.revision ? randomName() : draft.id;
     const written = { ...draft, id, revision: randomName() };
     const lacking = files.filter((file) => !stored || storedWith.get(file) !== id);
-    await Promise.all([...lacking.map((file) => fileStore.put(file, [id, file.path])), drafts.put(written)]);
+    const surplus = keys.filter(([owner, path]) => owner === id && !files.some((file) => file.path === path));
+    await Promise.all([
+      ...lacking.map((file) => fileStore.put(file, [id, file.path])),
+      ...surplus.map((key) => fileStore.delete(key)),
+      drafts.put(written),
+    ]);
     return written;
   };
   const [written] = await Promise.all([put(), transaction.done]);

@@ -57,7 +57,7 @@ export class SceneDocument {
     return itemsOf(this.scene, list);
   }
 
-  /** What other items call it. */
+  /** The name by which other items refer to an item: its id, or else its path. */
   nameOf({ list, index }: Item): string {
     return String(this.items(list)[index]?.id ?? `${list}.${index}`);
   }
@@ -73,7 +73,7 @@ export class SceneDocument {
     return path.map(name).join(".");
   }
 
-  /** Writes out the defaults on the way. Nothing takes a key or an item away. */
+  /** Puts a value at a path, and writes out any defaults on the way there. With no value, it takes the key or the item away. */
   set(path: Path, value: Json | undefined): void {
     const [around, last] = [path.slice(0, -1), path.at(-1) ?? ""];
     const parent = this.find(around);
@@ -99,7 +99,7 @@ export class SceneDocument {
     );
   }
 
-  /** `scale` multiplies the lengths that it starts with. */
+  /** Adds a new item to a list, with its example's lengths multiplied by `scale`. */
   add(list: string, type: string | undefined, scale = 1): Item {
     const id = this.freshId(type ?? singular(list), list);
     const shape = this.find([list, 0])?.shape ?? this.format;
@@ -166,7 +166,7 @@ export class SceneDocument {
     });
   }
 
-  /** Moves those places. A component that does not move keeps any formula that it has. */
+  /** Adds a vector to the vector at each of some paths. A component that does not move keeps any formula that it has. */
   shift(places: [Path, Vector][], by: Vector): void {
     for (const [path, place] of places) {
       for (const [axis, value] of place.entries()) if (by[axis]) this.set([...path, axis], tidy(value + by[axis]));

@@ -119,6 +119,7 @@ export class Handles {
       return handle || hit?.grip ? this.moving(sight, from, hit?.grip, "xyz".indexOf(handle ?? "hub")) : undefined;
     };
     const drag = begin();
+    const { history } = designer;
     // Any other drag is for the camera.
     if (drag) {
       event.stopPropagation();
@@ -139,6 +140,7 @@ export class Handles {
       this.take();
     };
     listen("pointermove", (at) => {
+      if (designer.history !== history) return finish();
       if (!this.isDragging && apart(at, from) >= TAP && drag && designer.selected?.list === "bodies")
         designer.holdStill();
       this.isDragging ||= apart(at, from) >= TAP;
@@ -152,7 +154,10 @@ export class Handles {
     listen("pointercancel", finish);
   }
 
-  /** Along one axis, or with none in the plane that faces the camera. `grip` is where the item is seen, if not at its start. */
+  /**
+   * The drag that moves the item: along the axis of this index, or with −1 in the plane that faces the camera.
+   * `grip` is where the item is seen, if not at its start.
+   */
   private moving(sight: Sight, from: Pixel, grip: Vector | null | undefined, axis: number): Drag | undefined {
     const [hold, before] = [this.hold, this.designer.reading];
     if (!hold || !before) return undefined;

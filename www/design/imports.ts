@@ -31,7 +31,10 @@ async function importFile(
     if (isStale) simulation.report(`The scene changed while ${file.name} was being read. Import it again.`);
     designer.history?.close();
     const isUsed = !isStale && designer.edit((scene) => use(scene, path));
-    if (!isUsed && !held.some((other) => other.path === path)) files.forget(path);
+    if (!isUsed && !held.some((other) => other.path === path)) {
+      files.forget(path);
+      simulation.emit("design");
+    }
   } catch (error) {
     simulation.report(error);
   }

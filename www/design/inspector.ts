@@ -5,6 +5,7 @@ import { controlView } from "../ui/control";
 import { button, type Child, h, press, setChildren, setText } from "../ui/dom";
 import { iconButton } from "../ui/icons";
 import { brief } from "../ui/numbers";
+import { onOneLine, withLineBreaks } from "../ui/one-line";
 import { titleOf } from "../ui/words";
 import {
   type Field,
@@ -237,14 +238,12 @@ export class Inspector {
   private text(path: Path, label: string): View {
     const input = h("input", { type: "text", autocomplete: "off", spellcheck: "false" });
     input.addEventListener("change", () => {
-      if (this.designer.set(path, input.value || undefined)) input.value = input.defaultValue;
+      if (this.designer.set(path, withLineBreaks(input.value) || undefined)) input.value = input.defaultValue;
     });
-    let shown: Json;
     // What was typed stays while it is refused, so that it can be mended.
     const update = (): void => {
-      if (shown !== this.value(path)) input.value = String(this.value(path) ?? "");
-      shown = this.value(path);
-      input.defaultValue = String(shown ?? "");
+      const text = onOneLine(String(this.value(path) ?? ""));
+      if (text !== input.defaultValue) input.value = input.defaultValue = text;
     };
     const takesQuantities = this.find(path)?.field?.language === "quantities";
     return this.labelled(path, label, input, update, takesQuantities && quantityPicker(this.designer, input, label));

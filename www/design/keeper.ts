@@ -23,7 +23,7 @@ type Sequel =
   | { kind: "remember" };
 
 export class Keeper {
-  /** There is none until the scene is edited, unless it is the user's own file. */
+  /** The draft of the open scene. A scene has none until it is edited, unless it is the user's own file. */
   draft?: OpenDraft;
   private readonly sequels = new WeakMap<SceneFile, Sequel>();
   /** The name of the file that the scene came from, or nothing. */
@@ -31,6 +31,7 @@ export class Keeper {
   /** The file whose scene the draft is of. */
   private file?: SceneFile;
   private idInEntry?: string;
+  private hasLeftEntry = false;
   private isResuming = false;
 
   constructor(
@@ -83,6 +84,13 @@ export class Keeper {
   fileOfEntry(): Promise<SceneFile | undefined> | undefined {
     const id: unknown = this.owner.isPage && history.state?.draft;
     return typeof id === "string" ? readDraft(id).then((stored) => stored && this.fileOf(stored)) : undefined;
+  }
+
+  /** Makes a last edit after Back or Forward, when the present entry of the browser's history is already another scene's. */
+  afterLeavingEntry(edit: () => void): void {
+    this.hasLeftEntry = true;
+    edit();
+    this.hasLeftEntry = false;
   }
 
   private open(file: SceneFile): void {
@@ -167,7 +175,7 @@ export class Keeper {
   private changed(): void {
     const id = this.draft?.record.id;
     // A write may end after the user has gone Back, when the entry is another scene's. Only a new id is news.
-    if (id && id !== this.idInEntry && this.owner.isPage) history.replaceState({ draft: id }, "");
+    if (id && id !== this.idInEntry && this.owner.isPage && !this.hasLeftEntry) history.replaceState({ draft: id }, "");
     this.idInEntry = id;
     this.simulation.emit("draft");
   }

@@ -1,6 +1,6 @@
 // Renaming and deleting, which must also change whatever refers to the item: by its id, by a path, or in a formula.
 
-import { isMembers, itemsOf, type Members, membersOf, type Path, singular } from "./declarations";
+import { isMembers, isNamedList, itemsOf, type Members, membersOf, type Path, singular } from "./declarations";
 import type { Mention, SceneDocument } from "./edits";
 import { namesIn, type Token, type Tokenizer, withNames, withoutClauses } from "./formulas";
 
@@ -44,26 +44,32 @@ const inTurn =
   (reference) =>
     redirects.reduce<string | undefined>((own, redirect) => (own === undefined ? own : redirect(own)), reference);
 
-/** What may come before the id of a list's item, where a formula of quantities names the item. */
-const QUANTITY_PREFIXES: Record<string, string[]> = {
-  bodies: ["bodies.", ""],
-  groups: ["groups.", ""],
-  measurements: ["measurements.", ""],
-  probes: [""],
-};
+/** Redirects a reference that is exactly one of some names. */
+const exactRedirect =
+  (names: [from: string, to: string | undefined][]): Redirect =>
+  (reference) =>
+    (names.find(([from]) => from === reference) ?? [reference, reference])[1];
+
+/** The lists whose items have many quantities, each written as the item's id with more after a dot. */
+const LISTS_OF_POINTS = ["bodies", "groups"];
+/** The lists whose items a formula names by the id alone. */
+const LISTS_OF_NUMBERS = ["parameters", "measurements", "probes"];
 
 export class References {
   /** A few words for each thing that a deletion has taken with it. */
   readonly losses: string[] = [];
 
+  /** `quantities` are the paths that the running scene offers to plot. */
   constructor(
     private readonly scene: SceneDocument,
     private readonly tokenize: Tokenizer,
+    private readonly quantities: string[],
   ) {}
 
   /** Gives the item at a path an id. It throws if the id would change what some formula means. */
   rename(path: Path, id: string): void {
     const item = this.itemAt(path);
+    this.checkName(path, id);
     if (path[0] === "parameters") this.renameParameter(String(item.id), id);
     const name = this.nameOf(path);
     this.follow(this.redirects(path, id));
@@ -83,7 +89,7 @@ export class References {
     const around = path.slice(0, -1);
     const ids = [this.scene.find(around)?.value].flat().map((sibling) => membersOf(sibling).id);
     const byPosition = positionRedirect(this.scene.dotted(around), Number(path.at(-1)), ids);
-    const probes = stemRedirect(itemsOf(item, "probes").map(({ id }) => [String(id), undefined]));
+    const probes = exactRedirect(itemsOf(item, "probes").map(({ id }) => [String(id), undefined]));
     this.scene.set(path, undefined);
     this.follow({
       list: named.list,
@@ -108,16 +114,20 @@ export class References {
     const list = String(path.at(-2));
     const name = this.nameOf(path);
     const under = (prefix: string): [string, string | undefined] => [prefix + name, id && prefix + id];
-    const quantity = stemRedirect((QUANTITY_PREFIXES[list] ?? []).map(under));
-    const parameters = this.scene.items("parameters").map((parameter) => parameter.id);
+    const spellings = [`${list}.`, ""].map(under);
+    const isOfPoints = LISTS_OF_POINTS.includes(list);
+    const quantity = isOfPoints
+      ? stemRedirect(spellings)
+      : exactRedirect(LISTS_OF_NUMBERS.includes(list) ? spellings : []);
+    // A parameter hides anything else of its name, and a measurement hides a body.
+    const hiding = ["parameters", ...(isOfPoints ? ["measurements"] : [])].flatMap((own) => this.scene.items(own));
     const byId = stemRedirect([under("")]);
     return {
       list,
       id: (reference) =>
         reference === name || (list === "groups" && reference.includes("/")) ? byId(reference) : reference,
       path: stemRedirect([[this.scene.dotted(path), id && `${this.scene.dotted(path.slice(0, -1))}.${id}`]]),
-      // A parameter hides anything else of its name.
-      quantity: (reference) => (parameters.includes(reference) ? reference : quantity(reference)),
+      quantity: (reference) => (hiding.some((other) => other.id === reference) ? reference : quantity(reference)),
     };
   }
 
@@ -133,10 +143,26 @@ export class References {
     return use && this.scene.dotted(use.path);
   }
 
+  /** A name in the letters that a formula's tokens have, so that the micro sign is a mu. */
+  private spelled(name: string): string {
+    const [first, ...rest] = this.tokenize(name);
+    return first?.isName && rest.length === 0 ? first.text : name;
+  }
+
+  /** Throws if a formula would read an item's new id as something else, or something else as the item. */
+  private checkName(path: Path, id: string): void {
+    const list = String(path.at(-2));
+    const name = this.spelled(id);
+    if (![...LISTS_OF_POINTS, ...LISTS_OF_NUMBERS].includes(list) || name === this.spelled(this.nameOf(path))) return;
+    const parameters = this.scene.items("parameters").map((parameter) => this.spelled(String(parameter.id)));
+    const taken = ["t", ...parameters, ...this.quantities.map((quantity) => quantity.split(".")[0])];
+    if (taken.includes(name)) throw new Error(`"${id}" already names something that formulas use. Choose another id.`);
+    const clash = LISTS_OF_NUMBERS.includes(list) && this.firstUse(name);
+    if (clash) throw new Error(`"${id}" already means something in ${clash}. Choose another id.`);
+  }
+
   private renameParameter(from: string, to: string): void {
-    const [old, fresh] = [from, to].map((name) => this.tokenize(name)[0]?.text ?? name) as [string, string];
-    const clash = old !== fresh && this.firstUse(fresh);
-    if (clash) throw new Error(`"${to}" already means something in ${clash}. Choose another name.`);
+    const old = this.spelled(from);
     for (const { path, text } of this.formulas()) {
       const renamed = withNames(text, this.tokenize(text), (name) => (name === old ? to : name));
       if (renamed !== text) this.scene.set(path, renamed);
@@ -161,13 +187,26 @@ export class References {
     const isWhole = rest === text.trimEnd();
     if (!isWhole) this.losses.push(`its part of ${this.describe(path)}, which is now "${rest}"`);
     const kept = isWhole ? text : rest;
-    return withNames(kept, this.quantityTokens(kept, quantity), (name) => quantity(name) ?? name);
+    const tokens = this.quantityTokens(kept, quantity);
+    return withNames(kept, tokens, (name) => {
+      const renamed = quantity(name) ?? name;
+      if (tokens.length === 1 || this.tokenize(renamed).length === 1) return renamed;
+      throw new Error(
+        `The formula in ${this.scene.dotted(path)} could not spell "${renamed}". Use letters, digits and _.`,
+      );
+    });
+  }
+
+  /** The texts that may refer to an item of a list. Only a control can refer to most, which spares a search for each spring that goes. */
+  private mentions(list: string): Mention[] {
+    const isNamed = [...LISTS_OF_POINTS, ...LISTS_OF_NUMBERS].includes(list) || isNamedList(this.scene.format, list);
+    return [...this.scene.texts(isNamed ? [] : ["controls"])];
   }
 
   private follow(redirects: Redirects): void {
     const orphans = new Map<Members, string>();
     // From the last to the first, so that taking one out of a list does not move the others.
-    for (const mention of [...this.scene.texts()].reverse()) {
+    for (const mention of this.mentions(redirects.list).reverse()) {
       const { path, text } = mention;
       const redirected = this.redirected(mention, redirects);
       if (redirected === text) continue;

@@ -57,7 +57,8 @@ export class Studio {
       this.toggle(
         isOn ? "Design" : "Render",
         () => designer.isOn === isOn,
-        () => designer.setMode(isOn),
+        // Render mode's controls change the scene too.
+        () => (isOn || designer.mayChange()) && designer.setMode(isOn),
       );
     this.modes = h("div", { class: "modes", role: "group", "aria-label": "Mode" }, mode(true), mode(false));
     const deleted = losses(designer);
@@ -200,7 +201,7 @@ export class Studio {
       if (this.keeper.wouldLoseWork) event.preventDefault();
     };
     addEventListener("beforeunload", leave, { signal });
-    addEventListener("popstate", commit, { signal });
+    addEventListener("popstate", () => this.keeper.afterLeavingEntry(commit), { signal });
     document.addEventListener("visibilitychange", () => document.hidden && commit(), { signal });
     this.keeper.connect(signal);
   }

@@ -41,9 +41,11 @@ export class Simulation extends Topics {
   about?: About;
   status?: Status;
   error = "";
+  /** What the user can do about the present error. */
   offered?: Offer;
-  /** The file of the scene that is shown, and that of a later one which would not open, while its error shows. */
+  /** The file of the scene that is shown. */
   file?: SceneFile;
+  /** The file that would not open, for as long as its error shows. */
   refused?: SceneFile;
   /** How far a replay has been worked out, from 0 to 1, while that goes on. */
   progress?: number;

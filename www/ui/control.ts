@@ -2,6 +2,7 @@
 
 import type { Control, Key, NumberControl } from "../engine/readouts";
 import { h, setText, swatch } from "./dom";
+import { onOneLine, withLineBreaks } from "./one-line";
 import { rangeInput } from "./range";
 
 export interface ControlView {
@@ -110,7 +111,7 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   field.addEventListener("change", () => {
     const typed = field.value;
     // A formula that is refused stays to be mended, until the field is left. The message repeats a plain number.
-    const staysToMend = !set(typed) && Number.isNaN(Number(typed));
+    const staysToMend = !set(withLineBreaks(typed)) && Number.isNaN(Number(typed));
     field.value = staysToMend ? typed : field.defaultValue;
     field.ariaInvalid = staysToMend ? "true" : null;
   });
@@ -130,8 +131,8 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
     seen = [Math.min(seen[0], number), Math.max(seen[1], number)];
     asked = now;
     fit();
-    const text =
-      formula ?? (typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "");
+    const digits = typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "";
+    const text = onOneLine(formula ?? digits);
     const isNews = text !== field.defaultValue;
     field.defaultValue = text;
     if (isNews || !field.matches(":focus")) revert();

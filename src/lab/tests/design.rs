@@ -110,15 +110,16 @@ fn the_text_of_a_reader_has_its_comments_and_follows_the_run() {
 fn going_back_in_time_takes_no_edit_out_of_the_text_of_an_author() {
     let stiffer = SPRING.replace("4.0", "9");
     let stiffness = |viewer: &Viewer| viewer.lab.world().scene().spec.springs[0].stiffness;
-    for resets in [false, true] {
+    let pull = |lab: &mut Lab| lab.pull("bob", [2.0, 0.0, 0.0].into());
+    for change in [Lab::reset, pull] {
         let mut viewer = viewer_of(SPRING);
         run(&mut viewer.lab, 1.0);
         viewer.adopt(&stiffer, Scene::parse(&stiffer, "").unwrap()).unwrap();
         go_back(&mut viewer, 0.5);
         assert_eq!((viewer.text(), stiffness(&viewer)), (stiffer.clone(), 4.0));
-        if resets {
-            viewer.amend(Lab::reset).unwrap();
-        }
+        viewer.amend(change).unwrap();
+        assert_eq!((viewer.text(), stiffness(&viewer)), (stiffer.clone(), 9.0));
+        go_back(&mut viewer, 0.25);
         viewer.set("springs.0.rest_length", 2.into(), true).unwrap();
         assert_eq!((viewer.text(), stiffness(&viewer)), (stiffer.replace("0.50", "2"), 9.0));
     }
