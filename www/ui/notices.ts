@@ -8,6 +8,8 @@ import { Remedies } from "./remedies";
 
 const NO_BACK_END =
   "This browser offers neither WebGPU nor WebGL2, so the scene is drawn plainly in 2D. The physics and the plots are the same.";
+const BACK_END_FAILED =
+  "This device's graphics have failed, so the scene is now drawn plainly in 2D. The physics and the plots are the same.";
 
 const TOO_LARGE = "This device cannot run the scene at full speed at this size.";
 
@@ -25,6 +27,7 @@ export function notices(simulation: Simulation): HTMLElement {
   const sizer = new Sizer(simulation);
   const remedies = new Remedies(simulation);
   let shown = "";
+  let hadBackEnd = false;
 
   const notice = (kind: string, messages: string[], ...actions: Child[]): Child => {
     const left = messages.filter((text) => text && !dismissed.has(text));
@@ -46,7 +49,9 @@ export function notices(simulation: Simulation): HTMLElement {
     const { error, offered, progress, about, engine } = simulation;
     const report = simulation.status?.halt ? simulation.analysis.report() : undefined;
     const halt = haltInWords(simulation, report);
-    const warnings = [...simulation.warnings, about && engine?.renderer() === "none" ? NO_BACK_END : ""];
+    const isPlain = about && engine?.renderer() === "none";
+    hadBackEnd ||= Boolean(about && !isPlain);
+    const warnings = [...simulation.warnings, isPlain ? (hadBackEnd ? BACK_END_FAILED : NO_BACK_END) : ""];
     // What was dismissed is shown again if it goes away and then comes back.
     for (const text of dismissed) if (![error, halt, TOO_LARGE, ...warnings].includes(text)) dismissed.delete(text);
     const { taken } = remedies;
