@@ -89,7 +89,13 @@ pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a st
             usize::MAX
         })
     };
-    match known.iter().map(|name| (distance(name), *name)).min_by_key(|found| found.0) {
+    // A name with other digits, as rk4 is to rk2, is another thing. So is any other name of one letter.
+    let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
+    let could_be_meant = |name: &&&str| {
+        let keeps_digits = digits(&given).is_empty() || digits(name).is_empty() || digits(name) == digits(&given);
+        keeps_digits && (given.chars().count() > 1 || name.eq_ignore_ascii_case(&given))
+    };
+    match known.iter().filter(could_be_meant).map(|name| (distance(name), *name)).min_by_key(|found| found.0) {
         Some((edits, name)) if edits <= given.chars().count().div_ceil(3) => format!("Did you mean {}?", quoted(name)),
         _ => choices(&known),
     }
@@ -109,4 +115,20 @@ pub(crate) fn choices(known: &[&str]) -> String {
 pub(crate) fn figure(value: f64) -> String {
     let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::suggestion;
+
+    #[test]
+    fn a_name_for_another_thing_is_not_suggested() {
+        let known = ["rk4", "yoshida4", "euler", "a", "ball1"];
+        for other in ["rk2", "rk45", "yoshida6", "c", "ball2"] {
+            assert!(suggestion(other, known).starts_with("The choices are"), "{other}");
+        }
+        for (slip, meant) in [("kr4", "rk4"), ("yoshida", "yoshida4"), ("eu1er", "euler"), ("A", "a")] {
+            assert_eq!(suggestion(slip, known), format!("Did you mean \"{meant}\"?"));
+        }
+    }
 }

@@ -33,6 +33,7 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<Valu
         "help": field.help.replace('`', ""),
         "unit": unit,
         "value": place.value,
+        "isInDegrees": unit == "rad" && scene.place(&control.path)?.value.as_str().is_some_and(|text| text.ends_with('°')),
         "restarts": scene.effect(&control.path)? >= Effect::State,
     });
     match place.kind.present() {

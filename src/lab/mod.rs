@@ -206,6 +206,10 @@ impl Lab {
         self.goal = Goal::Step(step);
     }
 
+    pub fn allow_to_time(&mut self, time: f64) {
+        self.goal = Goal::Time(time);
+    }
+
     pub fn allow_one_step(&mut self) {
         self.goal = match self.successor() {
             Some(_) => Goal::Time(self.time() + self.leader().world.next_step()),
@@ -225,7 +229,7 @@ impl Lab {
     /// Sets out for an earlier time, or back toward the frontier.
     pub fn seek(&mut self, time: f64) {
         let time = time.clamp(0.0, self.frontier);
-        let goal = self.goal_at(time);
+        let goal = Goal::Time(self.goal_at(time));
         // The leader stops up to a step short of the time, and the others must not be ahead of it.
         self.rewind_rivals(time - self.longest_step());
         if self.track.rewind(time, &self.restyles) {
@@ -239,10 +243,18 @@ impl Lab {
         self.compared().map(|(_, track)| track.world.model().dt).fold(self.world().model().dt, f64::max)
     }
 
-    /// The goal that reaches a time again. A run meets its `stop` or its halt within a step, and takes that step only if
+    /// The time to allow so as to reach a time again. A run meets its `stop` or its halt within a step, and takes that step only if
     /// the whole of it is allowed.
-    fn goal_at(&self, time: f64) -> Goal {
-        Goal::Time(if self.ends_at_frontier && time == self.frontier { time + self.longest_step() } else { time })
+    fn goal_at(&self, time: f64) -> f64 {
+        if self.ends_at_frontier && time == self.frontier { time + self.longest_step() } else { time }
+    }
+
+    /// The time to allow a fresh run for it to reach the present, if the scene's own run is over. Its steps cannot say that:
+    /// they leave out the step that halted, and all that compared runs have done since.
+    pub fn time_past_own_end(&self) -> Option<f64> {
+        let world = self.world();
+        let halting = self.halt().map_or(0.0, |_| world.time() + world.next_step());
+        self.track.is_over().then(|| self.goal_at(self.time()).max(halting))
     }
 
     /// Takes each rival back to a saved state at or before a time. They then catch up.
@@ -254,8 +266,7 @@ impl Lab {
 
     /// Sets out for the present from the very start, so that a plot that is new gets its past.
     pub fn rerun(&mut self) {
-        let present =
-            if self.track.is_over() { self.goal_at(self.time()) } else { Goal::Step(self.world().clock().steps) };
+        let present = self.time_past_own_end().map_or(Goal::Step(self.world().clock().steps), Goal::Time);
         self.seek(0.0);
         for track in self.tracks_mut() {
             track.recorder = Recorder::new(&track.world);

@@ -185,7 +185,7 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
                 hiding.push(name);
                 let message = format!(
                     "the parameter {} hides the variable of that name in {}, which therefore uses the parameter. \
-                     Rename the parameter.",
+                     If the variable is meant there, give the parameter another name everywhere but in that formula.",
                     quoted(name),
                     site.path
                 );

@@ -1,6 +1,6 @@
 //! A recorded run: the commands that were given, how far it went, and the state that it must end in.
 //!
-//! As text it is `{"steps": N, "hash": "…", "log": […]}`. Each command in the log is a list that starts with the steps
+//! As text it is `{"steps": N, "hash": "…", "log": […]}`, and may have `"until"`. Each command in the log is a list that starts with the steps
 //! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]`, `[n, "let-go"]`,
 //! `[n, "promote", point]`, or `[n, "cut", …]` with the x, y and z of a blade's apex and then of a point on each of its two rays.
 
@@ -18,6 +18,8 @@ pub struct Replay {
     pub log: Log,
     pub steps: u64,
     pub hash: String,
+    /// Where the scene's own run was over, the time that shows its halt and takes any compared runs as far as they had gone.
+    pub until: Option<f64>,
 }
 
 impl Replay {
@@ -26,7 +28,7 @@ impl Replay {
         let (world, mut log) = (lab.world(), lab.history().1.to_vec());
         let steps = world.clock().steps;
         log.extend(world.hand().map(|_| (steps, Command::LetGo)));
-        Self { log, steps, hash: world.snapshot(Bodies::None).hash }
+        Self { log, steps, hash: world.snapshot(Bodies::None).hash, until: lab.time_past_own_end() }
     }
 
     /// What to tell the user, if a world that has followed the replay has not ended where the recorded one did.
@@ -57,7 +59,11 @@ impl Replay {
                 }
             }
         });
-        json!({ "steps": self.steps, "hash": self.hash, "log": entries.collect::<Value>() }).to_string()
+        let mut replay = json!({ "steps": self.steps, "hash": self.hash, "log": entries.collect::<Value>() });
+        if let Some(until) = self.until {
+            replay["until"] = until.into();
+        }
+        replay.to_string()
     }
 
     pub fn from_text(text: &str) -> Result<Self> {
@@ -85,7 +91,7 @@ impl Replay {
                 };
                 Some((step, command))
             });
-            Some(Self { log: log.collect::<Option<_>>()?, steps, hash: hash.into() })
+            Some(Self { log: log.collect::<Option<_>>()?, steps, hash: hash.into(), until: replay["until"].as_f64() })
         };
         read().ok_or_else(|| Error::new("This link's replay cannot be read. It may come from a newer Kinelab."))
     }

@@ -91,6 +91,15 @@ impl Figure {
         });
     }
 
+    /// Sets out from the end of the scene's own run for the moment that was shared, where that is later.
+    #[wasm_bindgen(js_name = playOutReplay)]
+    pub fn play_out_replay(&self) {
+        self.change(|screen| {
+            let until = screen.provenance.replay.as_ref().and_then(|replay| replay.until);
+            screen.viewer.iter_mut().zip(until).for_each(|(viewer, until)| viewer.lab.allow_to_time(until));
+        });
+    }
+
     /// What to tell the user, if that replay has not ended as it was recorded.
     #[wasm_bindgen(js_name = replayMismatch)]
     pub fn replay_mismatch(&self) -> Result<Option<String>> {

@@ -307,3 +307,28 @@ test("an edit that is under way at Back goes into its own draft, and into no oth
   expect(await sceneOf(await reload(page))).toEqual(first);
   await expect(page.getByRole("button", { name: "Save with its files" })).toBeHidden();
 });
+
+test("a file that is being mended keeps its images and meshes through a reload", async ({ page, open }) => {
+  await open("scene=spring&paused=1");
+  const text = JSON.stringify({
+    version: 1,
+    materials: [{ id: "m", texture: "w.png" }],
+    obstacles: [{ type: "mesh", file: "m.obj" }],
+    bodies: [{ radius: 1, look: { material: "m" } }],
+  });
+  const { give, press, kept } = author(page);
+  await give("Open files", {
+    "t.json": text.replace("radius", "radus"),
+    "w.png": png([255, 0, 255]),
+    "m.obj": terrain(2),
+  });
+  await press("Mend it in Source");
+  await expect(page.getByRole("button", { name: "Save with its files" })).toBeVisible();
+  await kept();
+  const figure = await reload(page);
+  await page.getByRole("textbox", { name: "Source" }).fill(text);
+  await expect(page.locator(".code .mistake")).toBeEmpty();
+  await press("Render");
+  expect((await sceneOf(figure)).obstacles[0].faces).toHaveLength(8);
+  expect(find(await pixels(figure), COLORS.magenta).count).toBeGreaterThan(50);
+});

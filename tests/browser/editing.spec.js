@@ -221,7 +221,7 @@ test("a file with a typo opens into Source, and is saved as typed until it is me
 
 test("20° is a tilt of 20°, typed or by the handle that turns", async ({ page, open }) => {
   const figure = await begin(page, open);
-  const { add, enter, handle, field } = author(page);
+  const { add, enter, handle, field, press } = author(page);
   const tilt = async () => {
     const [, , z, w] = (await call(figure, "snapshot")).bodies[0].orientation;
     return (2 * Math.atan2(z, w) * 180) / Math.PI;
@@ -239,6 +239,7 @@ test("20° is a tilt of 20°, typed or by the handle that turns", async ({ page,
     ["-12,5", -12.5],
     ["pi / 6", 30],
     ["0.5 rad", 90 / Math.PI],
+    ["atan(1)", 45],
     ["40 / 2", 20],
   ]) {
     await enter("Angle, exact value", typed);
@@ -247,6 +248,14 @@ test("20° is a tilt of 20°, typed or by the handle that turns", async ({ page,
   await turn(-65);
   expect(await tilt()).toBeCloseTo(-45, 9);
   await expect(field("Angle, exact value")).toHaveValue("-45");
+  await press("Give readers a control for Angle");
+  await press("Render");
+  const exact = page.getByRole("textbox", { name: "Angle of body1, exact value" });
+  await expect(exact).toHaveValue("-45");
+  await exact.fill("60");
+  await press("Design");
+  expect(await tilt()).toBeCloseTo(60, 9);
+
   await add("Obstacles", "Plane");
   await turn(30);
   expect((await sceneOf(figure)).obstacles[0].normal).toEqual([-0.5, 0.866025, 0]);
@@ -321,4 +330,26 @@ test("a formula keeps its line breaks in a field, and a measurement goes without
     stop: `${scene.stop}0`,
     plots: [{ y: ["energy.total", "bob.x"] }],
   });
+});
+
+test("a drag adds to a formula, so that its parameter still moves the body", async ({ page, open }) => {
+  const body = { id: "a", radius: 0.2, position: ["L", "0 * L # level", 0], orientation: { angle: "L°" } };
+  const scene = { ...JSON.parse(kinelab(["convert", "-"], WEEK_3)), springs: [], controls: [], bodies: [body] };
+  const figure = await design(page, open, JSON.stringify({ ...scene, parameters: [{ id: "L", value: 1 }] }, null, 1));
+  const { press, pull } = author(page);
+  await press("a");
+  for (const by of [
+    [-90, -90],
+    [-90, -90],
+  ])
+    await pull("hub", by);
+  await pull("turn", [-76, 0]);
+  const [{ position, orientation }] = (await sceneOf(figure)).bodies;
+  expect(position[0]).toMatch(/^L - [\d.]+$/);
+  expect(position[1]).toMatch(/^\(0 \* L # level\n\) \+ [\d.]+$/);
+  expect(orientation.angle).toBe("L° + 90°");
+  const place = async () => (await call(figure, "snapshot")).bodies[0].position;
+  const [x, y] = await place();
+  await call(figure, "set", "parameters.L.value", 3);
+  expect(await place()).toEqual([x + 2, y, 0]);
 });

@@ -164,3 +164,15 @@ test("Share follows the run through a clip, and closes when Back shows another s
   await share(page);
   expect(await sharedLink(page)).toMatch(/#scene=bouncing-ball$/);
 });
+
+test("a replay of a comparison goes on past the end of the scene's own run", async ({ page, open }) => {
+  const figure = await open("scene=stiff-spring&integrator=position-verlet&dt=0.25&compare=rk4:0.001&paused=1");
+  await call(figure, "advance", 7).catch(() => undefined);
+  await expect(page.getByRole("timer")).toHaveText(/^7\.00/);
+  const link = await call(figure, "link", { replay: true });
+  await open("scene=spring&paused=1");
+  await page.goto(link);
+  await expect(page.getByRole("timer")).toHaveText(/^7\.00/);
+  await expect(page.getByRole("alert")).toContainText("Position Verlet");
+  await expect(page.locator(".notice.warning")).toHaveCount(0);
+});

@@ -17,6 +17,7 @@ import {
   singular,
   starter,
 } from "./declarations";
+import { withOffset } from "./formulas";
 
 export interface Item {
   list: string;
@@ -166,10 +167,14 @@ export class SceneDocument {
     });
   }
 
-  /** Adds a vector to the vector at each of some paths. A component that does not move keeps any formula that it has. */
+  /** Adds a vector to the vector at each of some paths. A formula stays one, with the distance added to it. */
   shift(places: [Path, Vector][], by: Vector): void {
     for (const [path, place] of places) {
-      for (const [axis, value] of place.entries()) if (by[axis]) this.set([...path, axis], tidy(value + by[axis]));
+      for (const [axis, distance] of by.entries()) {
+        const written = this.find([...path, axis])?.value;
+        const moved = typeof written === "string" ? withOffset(written, distance) : tidy((place[axis] ?? 0) + distance);
+        if (distance !== 0) this.set([...path, axis], moved);
+      }
     }
   }
 }

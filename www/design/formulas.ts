@@ -21,6 +21,22 @@ export function withNames(formula: string, tokens: Token[], rename: (name: strin
   return namesIn(tokens).reduceRight(replace, formula);
 }
 
+/**
+ * A formula with a number added to it, so that a drag does not cut it off from its parameters. `unit` follows the number.
+ * A number that the formula already ends in is changed instead.
+ */
+export function withOffset(formula: string, offset: number, unit = ""): string {
+  const hasComment = /#|\/\//.test(formula);
+  const bindsLoosely = /[<>=!&|≤≥≠]|\b(and|or|not)\b/.test(formula);
+  const ending = new RegExp(`^(.*[\\p{L}\\p{N}_)°]) ([+-]) (\\d+\\.?\\d*(?:e-?\\d+)?)${unit}$`, "su");
+  // An ending within a comment or a comparison is no term of the whole.
+  const isWhole = !(hasComment || bindsLoosely) || /^\(.*\n\) [+-] [^\n#<>=]*$/s.test(formula);
+  const enclosed = isWhole ? formula : `(${formula}\n)`;
+  const [, base = enclosed, sign = "+", digits = "0"] = (isWhole && ending.exec(formula)) || [];
+  const total = Number((Number(sign + digits) + offset).toPrecision(12));
+  return total === 0 ? base : `${base} ${total < 0 ? "-" : "+"} ${Math.abs(total)}${unit}`;
+}
+
 /** The places of the tokens that are outside all brackets, and of the outermost brackets' own. */
 function outermost(tokens: Token[]): number[] {
   let depth = 0;

@@ -7,7 +7,7 @@ import { slopOf, TAP } from "../ui/gestures";
 import { brief, withUnit } from "../ui/numbers";
 import { apart, type Pixel, placeOn } from "../ui/pixels";
 import type { Designer } from "./designer";
-import type { Item } from "./edits";
+import { type Item, tidy } from "./edits";
 import { AXES, add, minus, roundTo, type Sight, times } from "./sight";
 import { bearing, turnables, turnHandle, turnItem } from "./turning";
 
@@ -206,8 +206,7 @@ export class Handles {
         apart(to, sight.project(centre)) < 12 ? 0 : 1 / this.seconds,
       );
       const aimed = aim.map((own) => roundTo(own, step)) as Vector;
-      // A component that does not change keeps any formula that it has.
-      const by = sight.flattened(minus(aimed, velocity));
+      const by = sight.flattened(minus(aimed, velocity).map(tidy) as Vector);
       this.designer.edit((scene) => scene.shift([[[item.list, item.index, "velocity"], velocity]], by), before);
     };
     return { move };

@@ -1,5 +1,6 @@
 // Keeps a figure's scene as a draft while it is edited, and opens drafts and the user's own files.
 
+import { fileNamesIn } from "../figure/files";
 import type { Simulation } from "../figure/simulation";
 import { fromText, type SceneFile } from "../figure/sources";
 import { textOf } from "../figure/text";
@@ -124,12 +125,20 @@ export class Keeper {
     else if (sequel) {
       this.ownName = sequel.fileName;
       this.designer.setMode(true);
-      if (sequel.text !== undefined) this.designer.type(sequel.text);
+      if (sequel.text !== undefined) this.startMending(sequel.text);
     }
     this.keep();
     this.changed();
     if (sequel?.kind === "resume") this.list();
     if (refused) this.offerToMend(refused);
+  }
+
+  private async startMending(text: string): Promise<void> {
+    this.designer.type(text);
+    // The engine cannot say which files a text with a mistake names, and after a reload they would be out of reach.
+    const { files } = this.simulation;
+    await Promise.all(fileNamesIn(text).map((path) => files.find(path)));
+    this.keep();
   }
 
   private resume(draft: Draft): void {

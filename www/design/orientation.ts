@@ -2,18 +2,19 @@
 
 import type { NumberControl } from "../engine/readouts";
 import { controlView } from "../ui/control";
+import { DEGREE } from "../ui/degrees";
 import { h } from "../ui/dom";
 import { brief } from "../ui/numbers";
 import { isMembers, type Json, type Path } from "./declarations";
 import type { Designer } from "./designer";
 import type { SceneDocument } from "./edits";
-import { angleInDegrees, angleOf, orientationOf, type Turn, turnOf } from "./rotation";
+import { orientationOf, type Turn, turnOf } from "./rotation";
 import { folder, group, type View } from "./views";
 
 interface OrientationView {
   angle: View;
   axis: View;
-  /** Rewrites a quaternion as the same turn, by its axis and its angle. */
+  /** Rewrites the orientation as the same turn, by its axis and its angle in degrees. */
   writeAsTurn(scene: SceneDocument): void;
 }
 
@@ -21,6 +22,7 @@ export function orientationView(designer: Designer, path: Path): OrientationView
   const turn = (): Turn => turnOf(designer.workedOut?.find(path)?.value ?? {});
   const writeAsTurn = (scene: SceneDocument): void => {
     if (!isMembers(scene.find(path)?.value)) scene.set(path, orientationOf(turn()));
+    else if (!formulaAt(["angle"])) scene.set([...path, "angle"], orientationOf(turn()).angle);
   };
   const set = (part: Path, value: Json | undefined): boolean =>
     designer.edit((scene) => {
@@ -31,25 +33,23 @@ export function orientationView(designer: Designer, path: Path): OrientationView
     const written = designer.document?.find([...path, ...part])?.value;
     return typeof written === "string" ? written : undefined;
   };
-  const control = (label: string, help: string, unit: string, end: number, value: number): NumberControl => ({
-    ...{ kind: "number", id: null, path: "", label, help, unit, restarts: true },
-    ...{ value, min: -end, max: end, log: false },
+  const control = (label: string, help: string, end: number, value: number): NumberControl => ({
+    ...{ kind: "number", id: null, path: "", label, help, unit: "", restarts: true },
+    ...{ value, min: -end, max: end, log: false, isInDegrees: false },
   });
 
-  const angleControl = (): NumberControl =>
-    control("Angle", "How far it is turned, anticlockwise as seen from the tip of its axis.", "°", 180, turn().degrees);
-  const angle = controlView(angleControl(), (typed) =>
-    set(["angle"], typed === "" ? undefined : angleOf(String(typed))),
-  );
-  const updateAngle = (): void => {
-    const formula = formulaAt(["angle"]);
-    angle.update(angleControl(), formula && angleInDegrees(formula));
-  };
+  const help = "How far it is turned, anticlockwise as seen from the tip of its axis.";
+  const angleControl = (): NumberControl => ({
+    ...control("Angle", help, Math.PI, turn().degrees * DEGREE),
+    isInDegrees: true,
+  });
+  const angle = controlView(angleControl(), (written) => set(["angle"], (written || undefined) as Json | undefined));
+  const updateAngle = (): void => angle.update(angleControl(), formulaAt(["angle"]));
 
   const component = (index: 0 | 1 | 2): View => {
     const name = "xyz".charAt(index);
     const describe = (): NumberControl =>
-      control(name, "The direction that it is turned about.", "", 1, turn().axis[index]);
+      control(name, "The direction that it is turned about.", 1, turn().axis[index]);
     const view = controlView(
       describe(),
       (value) => set(["axis", index], (value || 0) as Json),

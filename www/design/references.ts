@@ -185,16 +185,17 @@ export class References {
     const rest = withoutClauses(text, this.quantityTokens(text, quantity), (name) => quantity(name) === undefined);
     if (rest === undefined) return undefined;
     const isWhole = rest === text.trimEnd();
-    if (!isWhole) this.losses.push(`its part of ${this.describe(path)}, which is now "${rest}"`);
     const kept = isWhole ? text : rest;
     const tokens = this.quantityTokens(kept, quantity);
-    return withNames(kept, tokens, (name) => {
+    const followed = withNames(kept, tokens, (name) => {
       const renamed = quantity(name) ?? name;
       if (tokens.length === 1 || this.tokenize(renamed).length === 1) return renamed;
       throw new Error(
         `The formula in ${this.scene.dotted(path)} could not spell "${renamed}". Use letters, digits and _.`,
       );
     });
+    if (!isWhole) this.losses.push(`its part of ${this.describe(path)}, which is now "${followed}"`);
+    return followed;
   }
 
   /** The texts that may refer to an item of a list. Only a control can refer to most, which spares a search for each spring that goes. */

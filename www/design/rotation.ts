@@ -1,6 +1,7 @@
 // Orientations, as the axis and the angle that an author sees.
 
 import type { Vector } from "../engine/readouts";
+import { DEGREE } from "../ui/degrees";
 import type { Json, Members } from "./declarations";
 import { tidy } from "./edits";
 import { add, cross, dot, times } from "./sight";
@@ -14,8 +15,6 @@ interface Quaternion {
   vector: Vector;
   scalar: number;
 }
-
-const DEGREE = Math.PI / 180;
 
 function quaternionOf({ axis, degrees }: Turn): Quaternion {
   const half = (degrees * DEGREE) / 2;
@@ -62,24 +61,4 @@ export function turned(direction: Vector, turn: Turn): Vector {
   const length = Math.hypot(...direction);
   const components = add(add(direction, times(twist, scalar)), cross(vector, twist));
   return components.map((value) => (Math.abs(value) < 1e-9 * length ? 0 : Number(value.toPrecision(6)))) as Vector;
-}
-
-/** Whether a formula needs no brackets before a degree sign. */
-const isSimple = (formula: string): boolean => /^[-+−]?[\p{L}\p{N}_.]+$/u.test(formula);
-
-/** What a scene writes for an angle that was typed in a field of degrees. With π or "rad" it is in radians. */
-export function angleOf(typed: string): string {
-  const text = typed
-    .trim()
-    .replace(/^([-+−]?\d*),(\d+)$/, "$1.$2")
-    .replace(/(?<=[\d\s)])(deg|degrees?|º)$/, "°");
-  if (/[\d\s)]rad$/.test(text)) return text.replace(/\s*rad$/, "");
-  if (/°|π|\b(pi|deg)\b/.test(text)) return text.replace(/\s+°$/, "°");
-  return isSimple(text) ? `${text}°` : `(${text})°`;
-}
-
-/** How a field of degrees shows an angle that a scene writes as a formula. */
-export function angleInDegrees(formula: string): string {
-  const bare = [formula.slice(0, -1), formula.slice(1, -2), formula].find((own) => angleOf(own) === formula);
-  return bare ?? `${formula} rad`;
 }

@@ -6,6 +6,7 @@ import { brief } from "../ui/numbers";
 import type { Pixel } from "../ui/pixels";
 import { isOrientation, type Json, type Path } from "./declarations";
 import type { Item, SceneDocument } from "./edits";
+import { withOffset } from "./formulas";
 import { composed, orientationOf, type Turn, turned, turnOf } from "./rotation";
 import { AXES, add, dot, minus, type Sight, times } from "./sight";
 
@@ -30,9 +31,23 @@ export function turnables(workedOut: SceneDocument, { list, index }: Item): Turn
   });
 }
 
+/** Turns each of an item's keys. It throws where that would replace a formula of the parameters by a number. */
 export function turnItem(scene: SceneDocument, keys: Turnable[], turn: Turn): void {
-  for (const { path, value, isDirection } of turn.degrees === 0 ? [] : keys)
-    scene.set(path, isDirection ? turned(value as Vector, turn) : orientationOf(composed(turnOf(value), turn)));
+  for (const { path, value, isDirection } of turn.degrees === 0 ? [] : keys) {
+    const angle = scene.find([...path, "angle"])?.value;
+    const hasNames = [...scene.texts(path)].some(({ text }) => /\p{L}/u.test(text));
+    const { axis } = turnOf(value);
+    const alignment = dot(axis, turn.axis) / Math.hypot(...axis);
+    if (!hasNames) {
+      scene.set(path, isDirection ? turned(value as Vector, turn) : orientationOf(composed(turnOf(value), turn)));
+    } else if (typeof angle === "string" && Math.abs(alignment) === 1) {
+      scene.set([...path, "angle"], withOffset(angle, alignment * turn.degrees, "°"));
+    } else {
+      throw new Error(
+        `${scene.dotted(path)} is a formula, which this turn would replace. Change it among the properties.`,
+      );
+    }
+  }
 }
 
 /** The two axes across the one that is turned about, in the order that a positive turn takes the first to the second. */

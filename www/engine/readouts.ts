@@ -71,6 +71,8 @@ export interface NumberControl extends AnyControl {
   min: number;
   max: number;
   log: boolean;
+  /** Whether it is an angle that the scene writes in degrees. Its value and its range are still in radians. */
+  isInDegrees: boolean;
 }
 
 export type Control =

@@ -13,6 +13,14 @@ const MOST_UNPACKED = 256 << 20;
 const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1).toLowerCase();
 const isAsset = (path: string): boolean => /\.(png|jpe?g|webp|gif|bmp|obj|mtl)$/i.test(path);
 
+/** The paths of images and meshes that stand between quotes or tags in a text, which need not be a good scene. */
+export const fileNamesIn = (text: string): string[] =>
+  text
+    .split(/["'<>\n]/)
+    .map((piece) => piece.trim())
+    .filter(isAsset)
+    .slice(0, MOST);
+
 /** Everything given so far, by its path. Images can come before or after the scene that uses them. */
 export class FilePool {
   private readonly files = new Map<string, File>();

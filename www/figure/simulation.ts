@@ -180,6 +180,7 @@ export class Simulation extends Topics {
     );
     const mismatch = done && this.core?.replayMismatch();
     if (mismatch) this.linkWarnings.push(mismatch);
+    else if (done) await this.work((core) => core.playOutReplay());
     this.progress = undefined;
     this.emit("notice");
   }

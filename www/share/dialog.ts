@@ -151,7 +151,7 @@ class Share {
     const { address, simulation } = this;
     const { about, status } = simulation;
     if (!about || !status) return;
-    setText(this.moment, `Replay this run exactly, up to ${clock(status.runs[0]?.time ?? 0)}`);
+    setText(this.moment, `Replay this run exactly, up to ${clock(status.time)}`);
     const { fragment, cautions } = simulation.link(this.keys(false), this.replay[1].checked);
     this.link.value = `${address}#${fragment}`;
     setChildren(this.qr, [qrCode(this.link.value) ?? h("span", { class: "hint" }, TOO_LONG)]);

@@ -1,6 +1,7 @@
 // One control: a slider with a field for an exact number, a menu, or a tick box. The engine says which, and its range.
 
 import type { Control, Key, NumberControl } from "../engine/readouts";
+import { angleInDegrees, angleOf, inDegrees } from "./degrees";
 import { h, setText, swatch } from "./dom";
 import { onOneLine, withLineBreaks } from "./one-line";
 import { rangeInput } from "./range";
@@ -87,9 +88,12 @@ class Travel {
   }
 }
 
-function slider(control: NumberControl, label: HTMLElement, set: (value: unknown) => boolean): ControlView {
+function slider(control: NumberControl, label: HTMLElement, setValue: (value: unknown) => boolean): ControlView {
   let travel = new Travel(control);
   let asked = control;
+  const set = (value: number | string): boolean =>
+    setValue(asked.isInDegrees && value !== "" ? angleOf(String(value)) : value);
+  const unit = h("span", { class: "unit" }, control.unit);
   /** How far the slider has grown to show a limit. */
   let reach = -Infinity;
   /** The lowest and the highest value that the slider has had since it was given its range. */
@@ -122,8 +126,10 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
   field.addEventListener("keydown", ({ key }) => key === "Escape" && revert());
   field.addEventListener("blur", () => field.ariaInvalid && revert());
 
-  const update = (now: Control, formula?: string): void => {
-    if (now.kind !== "number" && now.kind !== "integer") return;
+  const update = (given: Control, written?: string): void => {
+    if (given.kind !== "number" && given.kind !== "integer") return;
+    const now = given.isInDegrees ? inDegrees(given) : given;
+    const formula = written && given.isInDegrees ? angleInDegrees(written) : written;
     const { value, kind, min, max } = now;
     const number = typeof value === "number" ? value : min;
     // The slider grows to hold its value, which a touch would otherwise move to the nearest end. It does not shrink under the hand.
@@ -140,7 +146,8 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
     range.max = String(travel.notches);
     if (travel.valueAt(range.valueAsNumber) !== number)
       range.value = String(Math.round(travel.fractionAt(number) * travel.notches));
-    range.setAttribute("aria-valuetext", `${text} ${control.unit}`);
+    setText(unit, now.unit);
+    range.setAttribute("aria-valuetext", `${text} ${now.unit}`);
   };
   const [beyond, caption] = [h("span", { class: "beyond" }), h("span", { class: "caption" })];
   const zone = h("span", { class: "zone", hidden: true }, beyond, caption);
@@ -153,6 +160,5 @@ function slider(control: NumberControl, label: HTMLElement, set: (value: unknown
     setText(caption, words);
   };
   const title = control.restarts ? `${control.help} Changing it starts the run again.` : control.help;
-  const unit = h("span", { class: "unit" }, control.unit);
   return { element: h("span", { class: "control number", title }, label, field, unit, range, zone), update, mark };
 }

@@ -3,6 +3,7 @@
 use super::{oscillator, scene};
 use crate::lab::recorder::to_csv;
 use crate::lab::{Command, Lab};
+use crate::share::Replay;
 use crate::world::snapshot::Bodies;
 use serde_json::json;
 
@@ -63,4 +64,26 @@ fn something_new_ends_a_replay_and_reset_then_keeps_what_was_set() {
     assert!(!lab.is_replay());
     lab.reset().unwrap();
     assert_eq!((lab.world().point(1).mass, lab.world().ledger().0.total), (2.0, 4.5));
+}
+
+#[test]
+fn a_replay_of_a_run_that_is_over_reaches_the_moment_that_was_shared() {
+    let diverging = json!({ "integrator": "euler", "dt": 0.5 });
+    let runs = json!({ "runs": [{ "integrator": "rk4" }, { "integrator": "implicit-euler", "dt": 0.3 }] });
+    for (compare, stop) in [(runs.clone(), None), (runs, Some("bob.x < 0")), (json!({}), None)] {
+        let mut document = oscillator(1.0, 0.0);
+        (document["solver"], document["compare"], document["stop"]) = (diverging.clone(), compare, stop.into());
+        let ends = |lab: &Lab| lab.tracks().map(|track| (track.world.time(), track.is_over())).collect::<Vec<_>>();
+        let mut shared = Lab::new(&scene(document.clone())).unwrap();
+        shared.allow(200.0);
+        shared.work(false, || false);
+        assert!(shared.track.is_over());
+
+        let replay = Replay::of(&shared);
+        let mut opened = Lab::new(&scene(document)).unwrap();
+        assert_eq!(run_to(&mut opened, replay.steps), replay.hash);
+        opened.allow_to_time(replay.until.unwrap());
+        opened.work(false, || false);
+        assert_eq!(ends(&opened), ends(&shared));
+    }
 }
