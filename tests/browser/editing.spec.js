@@ -248,6 +248,11 @@ test("20° is a tilt of 20°, typed or by the handle that turns", async ({ page,
   await turn(-65);
   expect(await tilt()).toBeCloseTo(-45, 9);
   await expect(field("Angle, exact value")).toHaveValue("-45");
+  await add("Obstacles", "Plane");
+  await turn(30);
+  expect((await sceneOf(figure)).obstacles[0].normal).toEqual([-0.5, 0.866025, 0]);
+
+  await press("body1");
   await press("Give readers a control for Angle");
   await press("Render");
   const exact = page.getByRole("textbox", { name: "Angle of body1, exact value" });
@@ -255,10 +260,6 @@ test("20° is a tilt of 20°, typed or by the handle that turns", async ({ page,
   await exact.fill("60");
   await press("Design");
   expect(await tilt()).toBeCloseTo(60, 9);
-
-  await add("Obstacles", "Plane");
-  await turn(30);
-  expect((await sceneOf(figure)).obstacles[0].normal).toEqual([-0.5, 0.866025, 0]);
 });
 
 test("sliders reach everyday values, and hold a value that was typed beyond them", async ({ page, open }) => {
@@ -334,8 +335,10 @@ test("a formula keeps its line breaks in a field, and a measurement goes without
 
 test("a drag adds to a formula, so that its parameter still moves the body", async ({ page, open }) => {
   const body = { id: "a", radius: 0.2, position: ["L", "0 * L # level", 0], orientation: { angle: "L°" } };
-  const scene = { ...JSON.parse(kinelab(["convert", "-"], WEEK_3)), springs: [], controls: [], bodies: [body] };
-  const figure = await design(page, open, JSON.stringify({ ...scene, parameters: [{ id: "L", value: 1 }] }, null, 1));
+  // Seen face-on, an angle on the screen is the angle in the scene.
+  const view = { direction: [0, 0, 1], frame: { min: [-3, -2, 0], max: [3, 2, 0] } };
+  const scene = { version: 1, title: "Offset", parameters: [{ id: "L", value: 1 }], bodies: [body], view };
+  const figure = await design(page, open, JSON.stringify(scene, null, 1));
   const { press, pull } = author(page);
   await press("a");
   for (const by of [
