@@ -1,6 +1,6 @@
 //! The wasm module that holds the course importer and nothing else.
 
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::scene::{course, text};
 use wasm_bindgen::prelude::*;
 

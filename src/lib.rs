@@ -25,44 +25,29 @@
 #![cfg_attr(not(all(feature = "web", feature = "importer", feature = "cli")), allow(dead_code, unused_imports))]
 
 // A module imports only from those above it, which tests/layers.rs checks.
-mod error;
-
-mod limits;
-
-mod csv;
-
-mod threads;
-
-mod math;
+mod base;
 
 mod formula;
 
-mod param;
+mod schema;
 
 mod look;
 
-mod geometry;
+mod ode;
 
-mod points;
+mod collision;
 
-mod integrate;
+mod dynamics;
 
-mod forces;
+mod pipeline;
 
-mod deform;
-
-mod contact;
-
-mod fluid;
-
-mod groups;
+mod subsystems;
 
 mod scene;
 
-mod world;
+mod sim;
 
-#[cfg(feature = "gpu")]
-mod gpu;
+mod backend;
 
 mod lab;
 
@@ -90,10 +75,10 @@ pub mod cli;
 #[doc = include_str!("../docs/command.md")]
 struct Manual;
 
-pub use error::Error;
+pub use base::error::Error;
 pub use scene::Scene;
-pub use world::snapshot::{Bodies, BodyState, Dissipated, Energy, Kinetic, Ledger, Potential, Snapshot, Supplied};
-pub use world::{Halt, World};
+pub use sim::snapshot::{Bodies, BodyState, Dissipated, Energy, Kinetic, Ledger, Potential, Snapshot, Supplied};
+pub use sim::{Halt, World};
 
 /// Programs may rely on these.
 #[cfg(test)]

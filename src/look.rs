@@ -1,6 +1,6 @@
 //! How the things in a scene are drawn. The physics reads none of this.
 
-use crate::param::{Color, choice, record};
+use crate::schema::{Color, choice, record};
 
 choice! {
     /// What stands for a point in the picture.
@@ -141,7 +141,7 @@ record! {
         /// A triangle's texture coordinates at its three vertices, with v upward.
         uv: Option<[[f64; 2]; 3]>;
         /// A triangle's normals at its three vertices, for smooth shading.
-        normals: Option<[crate::math::Vec3; 3]>;
+        normals: Option<[crate::base::math::Vec3; 3]>;
         /// Leaves out the half of a mesh or a tube that is toward the camera, so that the inside shows.
         cutaway: bool = false;
         /// Whether it is drawn.

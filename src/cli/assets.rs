@@ -3,8 +3,9 @@
 //! A scene from someone else could name any file of the user's, which must not end up in a link or an exported page. So
 //! files are taken only from under the folders that the user has pointed to.
 
-use crate::error::{Error, Result, quoted};
-use crate::{Scene, limits};
+use crate::Scene;
+use crate::base::error::{Error, Result, quoted};
+use crate::base::limits;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};

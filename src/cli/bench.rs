@@ -1,9 +1,9 @@
 //! `kinelab bench`: the GPU beside one thread of the CPU. It needs no other file, so the command can be carried to any machine.
 
 use super::Failure;
-use crate::error::Error;
-use crate::gpu::Gpu;
-use crate::world::remote::Host;
+use crate::backend::gpu::Gpu;
+use crate::base::error::Error;
+use crate::sim::remote::Host;
 use crate::{Scene, World};
 use serde_json::{Value, json};
 use std::io::Write;

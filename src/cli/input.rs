@@ -1,11 +1,12 @@
 //! Finds the scene that the arguments name, and applies their changes to it.
 
 use super::assets::{Assets, textures};
-use crate::error::{Error, Result, quoted, suggestion};
-use crate::integrate::Method;
+use crate::Scene;
+use crate::base::error::{Error, Result, quoted, suggestion};
+use crate::base::limits;
+use crate::ode::Method;
 use crate::scene::json::parse_loosely;
 use crate::share::{Link, Source, not_in_gallery};
-use crate::{Scene, limits};
 use serde_json::Value;
 use std::fs::File;
 use std::io::{self, Read};

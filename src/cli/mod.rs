@@ -11,8 +11,8 @@ mod study;
 
 use crate::lab::rival::Rival;
 use crate::lab::stability::Stability;
-use crate::param::{parse_number, reference, schema};
 use crate::scene::format::SceneSpec;
+use crate::schema::{json_schema, parse_number, reference};
 use crate::{Error, Halt, Scene, World};
 use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -122,7 +122,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         }
         Command::Schema { markdown: true } => write!(out, "{}", reference::reference(SceneSpec::RECORD))?,
         Command::Schema { markdown: false } => {
-            write!(out, "{}", crate::scene::json::pretty(&schema::schema(SceneSpec::RECORD)))?
+            write!(out, "{}", crate::scene::json::pretty(&json_schema::schema(SceneSpec::RECORD)))?
         }
     }
     Ok(())

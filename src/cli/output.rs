@@ -1,7 +1,8 @@
 //! Prints snapshots.
 
 use super::Failure;
-use crate::csv::{self, unit_of};
+use crate::base::csv;
+use crate::base::csv::unit_of;
 use crate::{Error, Snapshot, World};
 use serde_json::Value;
 use std::io::{self, Write};

@@ -3,14 +3,15 @@
 use super::input::Input;
 use super::output::{Format, Printer};
 use super::{Failure, progress_bar, seconds, stability};
-use crate::error::{Error, figure};
-use crate::gpu::Gpu;
+use crate::backend::gpu::Gpu;
+use crate::base::error::{Error, figure};
+use crate::base::limits;
 use crate::lab::check_log;
 use crate::scene::format::Precision;
 use crate::share::Replay;
-use crate::world::SLIVER;
-use crate::world::remote::Host;
-use crate::{Bodies, Halt, World, limits};
+use crate::sim::SLIVER;
+use crate::sim::remote::Host;
+use crate::{Bodies, Halt, World};
 use std::io::Write;
 use std::sync::Arc;
 

@@ -25,8 +25,9 @@ impl StudyArguments {
             for series in &study.series[printed..] {
                 progress.suspend(|| writeln!(out, "{}", series.to_value()).and_then(|()| out.flush()))?;
                 if let Some(caveat) = series.fit.caveat.clone().filter(|caveat| !warned.contains(caveat)) {
-                    progress
-                        .suspend(|| eprintln!("warning: {}: {caveat}", crate::error::quoted(series.integrator.name())));
+                    progress.suspend(|| {
+                        eprintln!("warning: {}: {caveat}", crate::base::error::quoted(series.integrator.name()))
+                    });
                     warned.push(caveat);
                 }
             }

@@ -3,7 +3,7 @@
 //! In mathematics, names that are nearly alike mean different things: `h` and `t`, `m1` and `m2`, `sinc` and `sin`. A hint
 //! to the nearest would turn an error into a wrong number. So a name is offered only for a slip of the fingers.
 
-use crate::error::{choices, quoted};
+use crate::base::error::{choices, quoted};
 
 /// Words that people try, each with the name that means the same here.
 const SYNONYMS: [(&[&str], &str); 11] = [

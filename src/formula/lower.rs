@@ -4,7 +4,7 @@ use super::functions::{Binary, Unary, usual_name};
 use super::graph::{Graph, Node};
 use super::syntax::{Form, Mistake, Parsed, Tree, mistake};
 use super::{Parameters, hints};
-use crate::error::quoted;
+use crate::base::error::quoted;
 use std::f64::consts::{E, PI};
 
 const CONSTANTS: [(&str, f64); 4] = [("pi", PI), ("π", PI), ("e", E), ("deg", PI / 180.0)];

@@ -23,7 +23,7 @@ pub use program::{Block, Program};
 pub use spelling::plain_number;
 pub use tokens::{Mentions, is_name, is_path, outline};
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// A scene's named numbers, in the order that it declares them.
 #[derive(Clone, Debug, Default)]

@@ -2,8 +2,8 @@
 
 use super::functions::{Binary, Unary};
 use super::tokens::{Token, tokens};
-use crate::error::{Error, quoted};
-use crate::limits;
+use crate::base::error::{Error, quoted};
+use crate::base::limits;
 
 /// What is wrong at a place in a formula. Columns count characters, from 0.
 pub struct Mistake {

@@ -128,7 +128,7 @@ fn hints_name_slips_of_the_fingers_and_never_another_quantity() {
 
 #[test]
 fn longest_formula_needs_little_stack() {
-    let sum = "x+".repeat(crate::limits::TEXT_LENGTH / 2 - 1) + "x";
+    let sum = "x+".repeat(crate::base::limits::TEXT_LENGTH / 2 - 1) + "x";
     let thread = std::thread::Builder::new().stack_size(128 << 10).spawn(move || value(&sum, [2.0, 0.0]));
     assert_eq!(thread.unwrap().join().unwrap(), 10_000.0);
 }

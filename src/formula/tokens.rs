@@ -2,8 +2,8 @@
 
 use super::spelling::{is_same_name, letter, plain, superscript};
 use super::syntax::{Parsed, mistake};
-use crate::error::quoted;
-use crate::limits;
+use crate::base::error::quoted;
+use crate::base::limits;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Token {

@@ -1,8 +1,8 @@
 //! Random scenes, made from the format's own declarations, so that a new key or type is tried without being listed here.
 
-use crate::math::Random;
-use crate::param::{Field, Kind, Record};
+use crate::base::math::Random;
 use crate::scene::format::SceneSpec;
+use crate::schema::{Field, Kind, Record};
 use serde_json::{Map, Value, json};
 
 const FORMULAS: [&str; 9] =

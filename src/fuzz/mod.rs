@@ -6,16 +6,16 @@ mod inventor;
 #[cfg(test)]
 mod tests;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::formula::{Formula, Parameters, syntax};
-use crate::groups::census;
 use crate::lab::Lab;
 use crate::lab::stability::{Remedy, Stability};
 use crate::scene::format::SceneSpec;
 use crate::scene::{Scene, changes};
 use crate::share::{Link, Replay, Source};
-use crate::world::World;
-use crate::world::snapshot::Bodies;
+use crate::sim::World;
+use crate::sim::snapshot::Bodies;
+use crate::subsystems::emitters::capacity;
 use serde_json::json;
 
 /// A scene with one of most things, for links and logs to change.
@@ -64,7 +64,7 @@ fn travel(scene: &Scene) -> Result<()> {
 
 fn is_small(scene: &Scene) -> bool {
     let SceneSpec { groups, solver, .. } = &*scene.spec;
-    let emitters = census::take(groups, solver.dt, 0, &|_| 0).unwrap_or_default();
+    let emitters = capacity::take(groups, solver.dt, 0, &|_| 0).unwrap_or_default();
     let counts =
         groups.iter().map(|group| group.source().count()).chain(emitters.iter().map(|own| own.room + own.births));
     counts.fold(0, usize::saturating_add) <= POINTS

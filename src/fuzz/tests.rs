@@ -1,12 +1,12 @@
 use super::inventor::Inventor;
 use super::{advance, analyse, feed, is_clear, is_small, travel};
+use crate::base::math::Random;
 use crate::lab::viewer::Viewer;
 use crate::lab::walk::Walk;
 use crate::lab::{Lab, controls};
-use crate::math::Random;
-use crate::param::{Kind, Param};
 use crate::scene::Scene;
 use crate::scene::format::{Control, SceneSpec};
+use crate::schema::{Kind, Param};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,9 +1,9 @@
 //! Where a lab's own run is stepped: on a GPU where that gains, and else on the CPU. Its rivals stay on the CPU.
 
 use super::{Lab, legend};
-use crate::param::choice;
 use crate::scene::format::Precision;
-use crate::world::remote::{CAN_WAIT, Host};
+use crate::schema::choice;
+use crate::sim::remote::{CAN_WAIT, Host};
 use std::sync::Arc;
 
 /// With fewer points than this, or less effort in a step, sending the work costs more than it saves.
@@ -91,7 +91,7 @@ impl Lab {
     fn shows_points(&self) -> bool {
         let (world, track) = (self.world(), &self.track);
         let (model, spec) = (world.model(), &world.scene().spec);
-        let is_drawn_here = |(index, member): (usize, &crate::world::model::Member)| match model.piece(index) {
+        let is_drawn_here = |(index, member): (usize, &crate::pipeline::model::Member)| match model.piece(index) {
             Some((_, piece)) => piece.character.weave.is_none() || legend::look(spec, index).springs,
             None => !member.is_group && !member.fixed,
         };

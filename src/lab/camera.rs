@@ -4,7 +4,7 @@
 //! as an [`Orbit`], so that a turned camera still fits a window of any shape.
 
 use super::framing::Framing;
-use crate::math::{Quat, Vec3};
+use crate::base::math::{Quat, Vec3};
 use crate::scene::view::View;
 use std::f64::consts::{FRAC_PI_2, TAU};
 

@@ -1,12 +1,12 @@
 //! The things that a user can do to a running world.
 
-use crate::deform::Blade;
-use crate::error::{Error, Result};
-use crate::forces::hand::Hand;
-use crate::limits;
-use crate::math::Vec3;
-use crate::param::Effect;
-use crate::world::World;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::math::Vec3;
+use crate::dynamics::forces::hand::Hand;
+use crate::schema::Effect;
+use crate::sim::World;
+use crate::subsystems::soft::Blade;
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,10 +1,10 @@
 //! Describes a control to the page, from the declaration of the parameter that it sets.
 
-use crate::error::Result;
-use crate::param::path::Segment;
-use crate::param::{Effect, Kind};
+use crate::base::error::Result;
 use crate::scene::Scene;
 use crate::scene::format::Control;
+use crate::schema::path::Segment;
+use crate::schema::{Effect, Kind};
 use serde_json::{Value, json};
 
 /// `opened` is the scene as it was loaded. A range that is left open is chosen from that, so it stays put.

@@ -2,12 +2,12 @@
 
 use super::legend;
 use super::viewer::Viewer;
-use crate::contact::Pose;
-use crate::contact::obstacles::Solid;
-use crate::geometry::{Convex, Form, Surface, Triangle};
-use crate::math::{Quat, Vec3};
-use crate::param::{Color, choice};
+use crate::base::math::{Quat, Vec3};
+use crate::collision::Pose;
+use crate::collision::geometry::{Convex, Form, Surface, Triangle};
+use crate::collision::obstacles::Solid;
 use crate::scene::decorations::Figure;
+use crate::schema::{Color, choice};
 
 choice! {
     /// The lists of a scene whose items can be in the picture.

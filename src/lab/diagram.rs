@@ -1,9 +1,9 @@
 //! The forces on the selected body, as labelled arrows over the picture.
 
 use super::viewer::Viewer;
-use crate::math::{Vec3, sort};
-use crate::param::Color;
-use crate::world::diagram::Origin;
+use crate::base::math::{Vec3, sort};
+use crate::schema::Color;
+use crate::sim::diagram::Origin;
 
 /// Only this many of the largest are shown.
 const MOST: usize = 16;

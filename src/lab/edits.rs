@@ -3,13 +3,13 @@
 use super::rival::{self, Rival, Role};
 use super::track::Track;
 use super::{Command, Goal, Lab};
-use crate::deform::Blade;
-use crate::error::Result;
-use crate::forces::hand::Hand;
-use crate::math::Vec3;
-use crate::param::Effect;
+use crate::base::error::Result;
+use crate::base::math::Vec3;
+use crate::dynamics::forces::hand::Hand;
 use crate::scene::{Scene, changes};
-use crate::world::World;
+use crate::schema::Effect;
+use crate::sim::World;
+use crate::subsystems::soft::Blade;
 use serde_json::Value;
 
 impl Lab {

@@ -1,11 +1,11 @@
 //! How large a scene is, found by running its first seconds unseen. The camera, the grid and the arrows go by this.
 
 use super::legend;
-use crate::contact::obstacles::Solid;
-use crate::geometry::{Bounds, Surface};
-use crate::math::Vec3;
+use crate::base::math::Vec3;
+use crate::collision::geometry::{Bounds, Surface};
+use crate::collision::obstacles::Solid;
 use crate::scene::decorations::Figure;
-use crate::world::World;
+use crate::sim::World;
 
 /// How far to look ahead, in seconds on the clock, and the most steps times points to spend on it.
 const LOOK_AHEAD: f64 = 4.0;

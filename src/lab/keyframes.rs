@@ -1,6 +1,6 @@
 //! Saved states along a run, in bounded memory. Any other moment is reached by stepping on from the one before it.
 
-use crate::world::{Saved, World};
+use crate::sim::{Saved, World};
 
 /// When the keyframes would pass either bound, every second one is dropped, and they come half as often.
 const MOST: usize = 128;

@@ -1,10 +1,10 @@
 //! The words and the colours that a plot has for its quantities.
 
 use super::legend;
-use crate::param::Color;
+use crate::pipeline::model::Model;
 use crate::scene::format::SceneSpec;
-use crate::world::model::Model;
-use crate::world::quantity::Quantity;
+use crate::schema::Color;
+use crate::sim::quantity::Quantity;
 
 /// A body's or a group's id, or "body 2" for a body that has none.
 fn member_name(spec: &SceneSpec, model: &Model, member: usize) -> String {

@@ -2,11 +2,11 @@
 
 use super::Lab;
 use super::rival::Role;
-use crate::error::figure;
-use crate::integrate::{Integrator, Method};
+use crate::base::error::figure;
 use crate::look::{Look, Material};
-use crate::param::Color;
+use crate::ode::{Integrator, Method};
 use crate::scene::format::SceneSpec;
+use crate::schema::Color;
 
 /// The most entries in a legend.
 pub const NAMED: usize = 12;

@@ -2,7 +2,7 @@
 
 use super::Lab;
 use super::viewer::Viewer;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::scene::rewrite::rewrite;
 use crate::scene::{Scene, changes};
 

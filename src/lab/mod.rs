@@ -29,10 +29,10 @@ pub mod walk;
 
 pub use command::{Command, Log, check_log};
 
-use crate::error::{Error, Result};
-use crate::points::Point;
+use crate::base::error::{Error, Result};
+use crate::dynamics::points::Point;
 use crate::scene::Scene;
-use crate::world::{Halt, World};
+use crate::sim::{Halt, World};
 use recorder::Recorder;
 use rival::{Rival, Role};
 use serde_json::Value;

@@ -2,9 +2,9 @@
 
 use super::rival::Role;
 use super::{Lab, legend};
-use crate::csv;
-use crate::world::World;
-use crate::world::quantity::{Quantity, plotted};
+use crate::base::csv;
+use crate::sim::World;
+use crate::sim::quantity::{Quantity, plotted};
 
 /// What every run records, before the lines of its scene's plots.
 const ALWAYS: [&str; 9] = [

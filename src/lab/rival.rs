@@ -3,11 +3,11 @@
 
 use super::Command;
 use super::track::Track;
-use crate::error::{Error, Result};
-use crate::integrate::Integrator;
+use crate::base::error::{Error, Result};
+use crate::ode::Integrator;
 use crate::scene::Scene;
 use crate::scene::experiment::{ComparedRun, Equal};
-use crate::world::{SLIVER, World};
+use crate::sim::{SLIVER, World};
 use serde_json::{Value, json};
 
 /// A tolerance that an adaptive method always meets, so that it takes the step that it is given.
@@ -117,7 +117,7 @@ impl Rival {
             ("energy_tolerance", Value::Null),
             ("precision", "f64".into()),
         ];
-        let world = World::new(&variant(scene, Some(&crate::param::Param::read(&method.into())), &settings)?)?;
+        let world = World::new(&variant(scene, Some(&crate::schema::Param::read(&method.into())), &settings)?)?;
         let (world, role) = match is_left_alone.then(|| world.solved()).flatten() {
             Some(solved) => (solved, Role::Exact),
             None => (world, Role::Reference),

@@ -3,8 +3,8 @@
 use super::legend;
 use super::viewer::Viewer;
 use crate::look::ColorBy;
-use crate::param::Color;
-use crate::world::World;
+use crate::schema::Color;
+use crate::sim::World;
 
 /// From dark to light, and distinct to any kind of colour vision.
 const RAMP: [u32; 5] = [0x35389a, 0x2378c8, 0x2db5b0, 0xb5d655, 0xfde84c];

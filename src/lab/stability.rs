@@ -1,15 +1,15 @@
 //! A scene's modes under its integrator: the largest stable step, and why a run exploded.
 
 use super::rival::own_integrators;
-use crate::error::figure;
+use crate::base::error::figure;
+use crate::base::math::eigen::Complex;
+use crate::base::math::sort;
 use crate::formula::Parameters;
-use crate::integrate::stability::{Mode, NEUTRAL, Probe};
-use crate::integrate::{Integrator, Method, Stepper};
-use crate::math::eigen::Complex;
-use crate::math::sort;
+use crate::ode::stability::{Mode, NEUTRAL, Probe};
+use crate::ode::{Integrator, Method, Stepper};
 use crate::scene::Scene;
-use crate::world::modes::Search;
-use crate::world::{Cause, Halt, World};
+use crate::sim::modes::Search;
+use crate::sim::{Cause, Halt, World};
 use serde_json::Value;
 use std::f64::consts::TAU;
 

@@ -4,9 +4,9 @@ use super::Log;
 use super::keyframes::Keyframes;
 use super::recorder::Recorder;
 use super::trails::Trails;
-use crate::math::Vec3;
-use crate::points::Point;
-use crate::world::{Halt, World};
+use crate::base::math::Vec3;
+use crate::dynamics::points::Point;
+use crate::sim::{Halt, World};
 use serde_json::Value;
 
 pub struct Track {
@@ -106,7 +106,7 @@ impl Track {
     }
 
     /// Changes a look, and records whatever the scene now asks for.
-    pub(super) fn restyle(&mut self, path: &str, value: Value) -> crate::error::Result<()> {
+    pub(super) fn restyle(&mut self, path: &str, value: Value) -> crate::base::error::Result<()> {
         self.world.set(path, value)?;
         self.recorder.follow(&self.world);
         self.trails.follow(&self.world);

@@ -2,8 +2,8 @@
 
 use super::legend;
 use super::recorder::is_sampled;
-use crate::math::Vec3;
-use crate::world::World;
+use crate::base::math::Vec3;
+use crate::sim::World;
 use std::collections::VecDeque;
 
 /// The most trails in a scene, and the most samples in one. A large group trails only its first points.

@@ -7,13 +7,13 @@ use super::manuscript::Manuscript;
 use super::rival::Role;
 use super::walk::Walk;
 use super::{Lab, legend};
-use crate::deform::Blade;
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::math::Vec3;
 use crate::look::Shape;
-use crate::math::Vec3;
 use crate::scene::Scene;
 use crate::scene::experiment::Arrangement;
-use crate::world::World;
+use crate::sim::World;
+use crate::subsystems::soft::Blade;
 use serde_json::Value;
 
 /// A point that the pointer is down on.

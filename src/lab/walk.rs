@@ -1,8 +1,8 @@
 //! The next step of a paused run, statement by statement, for drawing as arrows.
 
 use super::Lab;
-use crate::integrate::Frame;
-use crate::math::Vec3;
+use crate::base::math::Vec3;
+use crate::ode::Frame;
 
 /// The most points that get arrows.
 const POINTS: usize = 6;

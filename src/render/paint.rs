@@ -1,9 +1,9 @@
 //! The built-in textures, which are painted by code the first time that they are drawn.
 
 use super::Image;
+use crate::base::math::Random;
 use crate::look::{Pattern, SpriteImage};
-use crate::math::Random;
-use crate::param::Color;
+use crate::schema::Color;
 use std::cell::RefCell;
 use std::rc::Rc;
 

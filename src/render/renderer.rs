@@ -109,7 +109,7 @@ impl Renderer {
         let required_limits = Limits::downlevel_webgl2_defaults().using_resolution(adapter.limits());
         let wanted = match cfg!(feature = "webgl") {
             true => DeviceDescriptor { required_limits, ..Default::default() },
-            false => crate::gpu::requirements(adapter),
+            false => crate::backend::gpu::requirements(adapter),
         };
         let (device, queue) = adapter.request_device(&wanted).await.map_err(|error| error.to_string())?;
         let scope = ErrorScope::begin(&device);

@@ -4,8 +4,8 @@ use super::picture::Picture;
 use super::stage::{self, Settings, Textures};
 use super::{Image, Renderer};
 use crate::Scene;
+use crate::base::math::Vec3;
 use crate::lab::viewer::Viewer;
-use crate::math::Vec3;
 use std::rc::Rc;
 use wgpu::*;
 

@@ -2,7 +2,7 @@
 
 use super::Scene;
 use super::format::ROOT;
-use crate::param::{Field, Kind};
+use crate::schema::{Field, Kind};
 use serde_json::Value;
 
 pub type Changes = Vec<(String, Value)>;

@@ -1,10 +1,10 @@
 //! Things that are only drawn.
 
-use crate::contact::obstacles::Mesh;
-use crate::geometry::Orientation;
+use crate::base::math::Vec3;
+use crate::collision::geometry::Orientation;
+use crate::collision::obstacles::Mesh;
 use crate::look::SurfaceLook;
-use crate::math::Vec3;
-use crate::param::{Family, Kind, Param, record};
+use crate::schema::{Family, Kind, Param, record};
 use serde_json::Value;
 
 record! {

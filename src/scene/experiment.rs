@@ -1,8 +1,8 @@
 //! The part of a scene that makes an experiment of it: what is measured, and what the run is held against.
 
-use crate::integrate::Integrator;
-use crate::limits;
-use crate::param::{Effect, Language, choice, record};
+use crate::base::limits;
+use crate::ode::Integrator;
+use crate::schema::{Effect, Language, choice, record};
 
 choice! {
     /// Which of a measurement's samples is reported.

@@ -1,21 +1,21 @@
 //! The scene format: what a person writes. Forces, obstacles, groups and springs declare their own parts of it.
 
 use super::experiment::{Compare, Measurement};
+use super::groups::Group;
 use super::histogram::Histogram;
 use super::view::View;
-use crate::contact::Contact;
-use crate::contact::obstacles::{Mesh, Obstacle, SharedMesh};
-use crate::deform::rods::RodSpec;
-use crate::forces::Force;
-use crate::forces::spring::SpringSpec;
+use crate::base::limits;
+use crate::base::math::Vec3;
+use crate::collision::Contact;
+use crate::collision::geometry::Orientation;
+use crate::collision::obstacles::{Mesh, Obstacle, SharedMesh};
+use crate::dynamics::constraints::rods::RodSpec;
+use crate::dynamics::forces::Force;
+use crate::dynamics::forces::spring::SpringSpec;
 use crate::formula::{Parameters, Timed};
-use crate::geometry::Orientation;
-use crate::groups::Group;
-use crate::integrate::Integrator;
-use crate::limits;
 use crate::look::{Look, Material};
-use crate::math::Vec3;
-use crate::param::{Effect, Field, Language, Param, choice, record};
+use crate::ode::Integrator;
+use crate::schema::{Effect, Field, Language, Param, choice, record};
 
 use super::decorations::{Decoration, Figure};
 
@@ -79,7 +79,7 @@ record! {
         histograms: Vec<Histogram> = [], items(16), effect(Effect::Looks);
         /// The camera, the lights and what else is shown.
         view: View = {}, effect(Effect::Looks);
-        /// Materials for looks to name.
+        /// MaterialTable for looks to name.
         materials: Vec<Material> = [], items(1024), effect(Effect::Looks);
         /// Things that are drawn, and that nothing collides with.
         decorations: Vec<Decoration> = [], effect(Effect::Looks);

@@ -1,11 +1,11 @@
 //! The formulas in a scene: where they are, how much work they may ask for, and which could mean two things.
 
 use super::format::{ROOT, SceneSpec};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::limits;
 use crate::formula::syntax::{self, Mistake, Statement};
 use crate::formula::{Mentions, Parameters, ambiguity};
-use crate::limits;
-use crate::param::{Field, FormulaParser, Kind, Language};
+use crate::schema::{Field, FormulaParser, Kind, Language};
 use Part::{Index, Key};
 use serde_json::Value;
 

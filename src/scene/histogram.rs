@@ -1,9 +1,9 @@
 //! How some number is spread over the points of a group.
 
-use crate::error::{Error, Result, quoted, suggestion};
-use crate::forces::typed::OfMotion;
+use crate::base::error::{Error, Result, quoted, suggestion};
+use crate::dynamics::forces::typed::OfMotion;
 use crate::formula::{Formula, Parameters, Program};
-use crate::param::{Kind, Param, read_formula, record};
+use crate::schema::{Kind, Param, read_formula, record};
 use serde_json::Value;
 
 record! {

@@ -1,7 +1,7 @@
 //! What the importer makes of a course file. Few readers ever open one, so the page has the importer in a wasm module of
 //! its own, from which this comes as JSON.
 
-use crate::error::Error;
+use crate::base::error::Error;
 use serde_json::{Value, json};
 
 pub struct Import {

@@ -1,8 +1,8 @@
 //! JSON as people write it, with comments and trailing commas, and as they like to read it.
 
 use super::text::LineIndex;
-use crate::error::{Error, Result, quoted};
-use crate::limits;
+use crate::base::error::{Error, Result, quoted};
+use crate::base::limits;
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};

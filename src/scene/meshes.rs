@@ -4,9 +4,9 @@ use super::Scene;
 use super::decorations::Figure;
 use super::format::SceneSpec;
 use super::obj::Obj;
-use crate::contact::obstacles::{Obstacle, SharedMesh};
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::collision::obstacles::{Obstacle, SharedMesh};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 

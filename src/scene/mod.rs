@@ -7,6 +7,7 @@ pub mod decorations;
 pub mod experiment;
 pub mod format;
 pub mod formulas;
+pub mod groups;
 pub mod histogram;
 pub mod import;
 pub mod json;
@@ -21,9 +22,9 @@ pub mod text;
 pub mod view;
 mod warnings;
 
-use crate::error::{Error, Result};
-use crate::param::path::{Place, Segment};
-use crate::param::{Effect, Formulas, Param, check};
+use crate::base::error::{Error, Result};
+use crate::schema::path::{Place, Segment};
+use crate::schema::{Effect, Formulas, Param, check};
 use format::{ROOT, SceneSpec, VERSION};
 use import::Import;
 use serde_json::Value;
@@ -234,7 +235,7 @@ impl Scene {
 
     /// A warning that the texture of this material could not be used.
     pub(crate) fn missing_texture(&self, material: usize, reason: &str) -> Error {
-        let file = crate::error::quoted(self.spec.materials[material].texture.as_deref().unwrap_or_default());
+        let file = crate::base::error::quoted(self.spec.materials[material].texture.as_deref().unwrap_or_default());
         let message = format!("the texture {file} {reason}, so the material is drawn plain.");
         self.locate(Error::at(format!("materials.{material}.texture"), message))
     }

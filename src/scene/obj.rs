@@ -1,9 +1,10 @@
 //! Reads the shape in a Wavefront OBJ file. Its materials, groups and normals are passed over.
 
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::limits;
+use crate::base::limits::CORNERS;
+use crate::base::math::Vec3;
 use crate::formula::plain_number;
-use crate::limits::{self, CORNERS};
-use crate::math::Vec3;
 use serde_json::Value;
 
 #[derive(Default)]

@@ -1,10 +1,10 @@
 //! A scene's named numbers, and the formulas that use them.
 
 use super::format::{Parameter, SceneSpec};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::formula::{Mentions, Parameters, is_name};
-use crate::param::path::{Place, Segment};
-use crate::param::{Formulas, check};
+use crate::schema::path::{Place, Segment};
+use crate::schema::{Formulas, check};
 use serde_json::Value;
 
 /// A parameter hides anything else of its name, and to hide these would be a trap.

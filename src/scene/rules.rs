@@ -2,12 +2,12 @@
 
 use super::decorations::Figure;
 use super::format::{Control, ROOT, SceneSpec};
-use crate::error::{Error, Result, quoted, suggestion};
-use crate::groups::Group;
-use crate::limits;
-use crate::math::Vec3;
-use crate::param::path::Place;
-use crate::param::{Formulas, Kind, check as check_value};
+use super::groups::Group;
+use crate::base::error::{Error, Result, quoted, suggestion};
+use crate::base::limits;
+use crate::base::math::Vec3;
+use crate::schema::path::Place;
+use crate::schema::{Formulas, Kind, check as check_value};
 use serde_json::Value;
 use std::collections::BTreeMap;
 

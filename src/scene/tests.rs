@@ -3,8 +3,8 @@
 use super::Scene;
 use super::changes::same;
 use super::format::{ROOT, SceneSpec};
-use crate::param::Effect;
-use crate::param::path::Place;
+use crate::schema::Effect;
+use crate::schema::path::Place;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs;

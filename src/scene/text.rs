@@ -1,7 +1,7 @@
 //! The text of a file, and the lines in it.
 
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use std::borrow::Cow;
 
 /// The text of a scene's or a mesh's file, with `\n` at each line's end.

@@ -1,8 +1,8 @@
 //! The part of a scene that says how to look at it.
 
-use crate::geometry::Bounds;
-use crate::math::Vec3;
-use crate::param::{Color, choice, record};
+use crate::base::math::Vec3;
+use crate::collision::geometry::Bounds;
+use crate::schema::{Color, choice, record};
 
 /// The most lights that a scene may have.
 pub const LIGHTS: usize = 4;

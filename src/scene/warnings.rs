@@ -1,12 +1,13 @@
 //! What a scene is allowed, but seldom means.
 
 use super::format::SceneSpec;
-use crate::error::{Error, figure, quoted};
-use crate::geometry::Surface;
-use crate::groups::{Group, Source};
-use crate::integrate::Integrator;
-use crate::limits;
-use crate::math::Vec3;
+use super::groups::Group;
+use crate::base::error::{Error, figure, quoted};
+use crate::base::limits;
+use crate::base::math::Vec3;
+use crate::collision::geometry::Surface;
+use crate::ode::Integrator;
+use crate::pipeline::group::GroupSource;
 use serde_json::Value;
 
 /// Each with the place of its obstacle.
@@ -110,7 +111,7 @@ fn passes_through(index: usize, key: &str, other: &str) -> Error {
 }
 
 /// Groups of a kind meet each other, and spheres, within the steps of their integrator. So they meet only what shares it.
-fn strangers(spec: &SceneSpec, is_of_kind: fn(&dyn Source) -> bool) -> Option<Error> {
+fn strangers(spec: &SceneSpec, is_of_kind: fn(&dyn GroupSource) -> bool) -> Option<Error> {
     let is_met = |group: &&Group| is_of_kind(group.source()) || group.source().radius() > 0.0;
     let groups = spec.groups.iter().filter(is_met).map(|group| (group.common.id.clone(), &group.common.integrator));
     let spheres = spec.bodies.iter().enumerate().filter(|(_, body)| body.radius > 0.0 && !body.fixed);

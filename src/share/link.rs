@@ -2,13 +2,13 @@
 
 use super::packed::{pack, unpack};
 use super::replay::Replay;
-use crate::error::{Error, Result, quoted, suggestion};
+use crate::base::error::{Error, Result, quoted, suggestion};
+use crate::base::limits;
+use crate::base::math::Vec3;
 use crate::lab::camera::Orbit;
-use crate::limits;
-use crate::math::Vec3;
-use crate::param::parse_number;
 use crate::scene::changes::{self, Changes};
 use crate::scene::{Scene, json};
+use crate::schema::parse_number;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
@@ -253,5 +253,5 @@ fn read_orbit(text: &str) -> Result<Orbit> {
 fn write_orbit(orbit: &Orbit) -> String {
     let numbers = [orbit.yaw.to_degrees(), orbit.pitch.to_degrees(), orbit.zoom, orbit.pan.x, orbit.pan.y, orbit.pan.z];
     let count = if orbit.pan != Vec3::ZERO { 6 } else { 2 + usize::from(orbit.zoom != 1.0) };
-    numbers[..count].iter().map(|number| crate::error::figure(*number)).collect::<Vec<_>>().join(",")
+    numbers[..count].iter().map(|number| crate::base::error::figure(*number)).collect::<Vec<_>>().join(",")
 }

@@ -3,8 +3,8 @@
 //! In version 1 the data is the UTF-8 text, deflated (RFC 1951), in URL-safe base 64 without padding. The checksum is
 //! the CRC-32 of that data as written, in eight hex digits. It comes last, so a link that lost its end has lost that.
 
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};

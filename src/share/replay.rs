@@ -4,13 +4,13 @@
 //! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]`, `[n, "let-go"]`,
 //! `[n, "promote", point]`, or `[n, "cut", …]` with the x, y and z of a blade's apex and then of a point on each of its two rays.
 
-use crate::deform::Blade;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::math::Vec3;
 use crate::lab::{Command, Lab, Log};
-use crate::limits;
-use crate::math::Vec3;
-use crate::world::World;
-use crate::world::snapshot::Bodies;
+use crate::sim::World;
+use crate::sim::snapshot::Bodies;
+use crate::subsystems::soft::Blade;
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,8 @@
 use super::packed::{pack, unpack, wrap};
 use super::*;
+use crate::base::math::Vec3;
 use crate::lab::Command;
 use crate::lab::camera::Orbit;
-use crate::math::Vec3;
 use crate::scene::Scene;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,7 +1,7 @@
 //! Where a figure's steps are taken, how large it starts, and what its frames cost.
 
 use super::figure::Figure;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::lab::backend::Choice;
 use crate::scene::Scene;
 use crate::scene::format::Control;

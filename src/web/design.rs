@@ -1,17 +1,17 @@
 //! A figure's part in design mode. The page edits the scene's text, and www/design/declarations.ts has these shapes.
 
 use super::figure::Figure;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::formula::outline;
 use crate::lab::design::{Design, Item, List};
 use crate::lab::framing::Framing;
 use crate::lab::viewer::Viewer;
-use crate::param::{Field, Formulas, Kind, Language, Record, check};
 use crate::scene::format::ROOT;
 use crate::scene::import::Import;
 use crate::scene::rewrite::rewrite;
 use crate::scene::{Scene, json};
-use crate::world::World;
+use crate::schema::{Field, Formulas, Kind, Language, Record, check};
+use crate::sim::World;
 use js_sys::{Function, Uint8Array};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -115,8 +115,8 @@ fn kind(declared: Kind) -> Value {
         Kind::Flag => ("flag", "", Value::Null),
         Kind::Text | Kind::Formula(_) => ("text", "", Value::Null),
         Kind::Color => {
-            let named = |(name, color): &(&str, crate::param::Color)| Value::from([*name, &color.to_css()]);
-            ("color", "named", crate::param::Color::NAMED.iter().map(named).collect())
+            let named = |(name, color): &(&str, crate::schema::Color)| Value::from([*name, &color.to_css()]);
+            ("color", "named", crate::schema::Color::NAMED.iter().map(named).collect())
         }
         Kind::Choice(names) => ("choice", "choices", names.into()),
         Kind::Either(plain, record) => {

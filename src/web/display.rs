@@ -1,10 +1,10 @@
 //! One hidden canvas and one device, which draw every figure. Browsers allow only a few graphics contexts in a page, so
 //! each figure has a plain 2D canvas that its picture is copied into.
 
-use crate::gpu::Gpu;
+use crate::backend::gpu::Gpu;
 use crate::render::Renderer;
 use crate::render::picture::Picture;
-use crate::world::remote::Host;
+use crate::sim::remote::Host;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;

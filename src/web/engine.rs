@@ -8,7 +8,7 @@ use super::{now, sketch};
 use crate::lab::viewer::Viewer;
 use crate::render::picture::Picture;
 use crate::render::stage::{self, Settings};
-use crate::world::remote::Host;
+use crate::sim::remote::Host;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
@@ -172,7 +172,7 @@ impl Engine {
         for pane in 0..columns * rows {
             let area = [pane % columns * width, pane / columns * height, width, height];
             if pane as usize >= viewer.panes() {
-                context.set_fill_style_str(&crate::param::Color(self.picture.background).to_css());
+                context.set_fill_style_str(&crate::schema::Color(self.picture.background).to_css());
                 context.fill_rect(area[0].into(), area[1].into(), width.into(), height.into());
                 continue;
             }

@@ -22,7 +22,7 @@ mod sharing;
 mod sketch;
 mod tools;
 
-use crate::error::Error;
+use crate::base::error::Error;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
@@ -66,7 +66,7 @@ pub fn new_seed() -> Result<u32, JsError> {
 /// The most bytes that a scene file may have.
 #[wasm_bindgen(js_name = fileLimit)]
 pub fn file_limit() -> usize {
-    crate::limits::FILE_BYTES
+    crate::base::limits::FILE_BYTES
 }
 
 impl From<Error> for JsValue {

@@ -1,18 +1,18 @@
 //! What the page shows beside the picture. www/engine/readouts.ts has the same shapes.
 
 use super::screen::Screen;
-use crate::integrate::{Integrator, Method};
 use crate::lab::diagram::Arrow;
 use crate::lab::rival::Role;
 use crate::lab::viewer::Viewer;
 use crate::lab::{Lab, controls, labels, legend};
-use crate::param::Color;
+use crate::ode::{Integrator, Method};
+use crate::pipeline::model::Model;
 use crate::render::stage;
 use crate::scene::format::{Dataset, SceneSpec};
 use crate::scene::histogram::Histogram;
 use crate::scene::view::{BuiltInPlots, PlotSwitches};
-use crate::world::model::Model;
-use crate::world::quantity::{Quantity, paths, plotted};
+use crate::schema::Color;
+use crate::sim::quantity::{Quantity, paths, plotted};
 use serde_json::{Value, json};
 
 pub fn about(viewer: &Viewer, screen: &Screen) -> Value {

@@ -2,7 +2,7 @@
 
 use super::backend;
 use super::figure::Figure;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::lab::manuscript::Manuscript;
 use crate::lab::viewer::Viewer;
 use crate::scene::import::{Import, is_course};

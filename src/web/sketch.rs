@@ -37,7 +37,7 @@ fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
     };
     let ratio = pen.size.x / picture.globals.size[0];
     context.set_line_cap("round");
-    context.set_fill_style_str(&crate::param::Color(picture.background).to_css());
+    context.set_fill_style_str(&crate::schema::Color(picture.background).to_css());
     context.fill_rect(0.0, 0.0, size[0].into(), size[1].into());
     picture.sheets.iter().for_each(|sheet| pen.sheet(sheet, picture.globals.eye.into(), ratio));
 
@@ -57,7 +57,7 @@ fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
     }
     let mut order: Vec<_> =
         solids.iter().map(|(_, solid)| -f64::from(pen.depth(solid.position.into()))).zip(0..).collect();
-    crate::math::sort(&mut order);
+    crate::base::math::sort(&mut order);
     order.into_iter().for_each(|(_, index)| pen.solid(solids[index].0, solids[index].1));
     for drop in picture.drops.iter().step_by(picture.drops.len() / MOST + 1) {
         let (place, [.., thickness]) = (Vec3::from(drop.position), drop.absorbance);

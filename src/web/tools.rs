@@ -2,16 +2,16 @@
 
 use super::figure::Figure;
 use super::now;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::math::eigen::Complex;
 use crate::lab::Command;
 use crate::lab::stability::{Remedy, Stability};
 use crate::lab::study::Study;
 use crate::lab::walk::Walk;
-use crate::math::eigen::Complex;
-use crate::param::Effect;
 use crate::scene::Scene;
 use crate::scene::{changes, json};
-use crate::world::World;
+use crate::schema::Effect;
+use crate::sim::World;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
@@ -82,7 +82,7 @@ impl Figure {
         self.with_tools(|viewer, tools| {
             let scene = viewer.lab.world().scene();
             let seconds = |text: &str| {
-                crate::param::parse_number(text)
+                crate::schema::parse_number(text)
                     .or_else(|error| scene.spec.parameter_values().evaluate(text).or(Err(error)))
             };
             tools.study = time.map(|time| Study::new(scene, seconds(&time)?)).transpose()?;

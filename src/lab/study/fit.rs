@@ -1,6 +1,6 @@
 //! Fits an order of convergence to a ladder of runs, and says when that means nothing.
 
-use crate::error::figure;
+use crate::base::error::figure;
 
 /// The order is the slope through this many of the finest runs that are clear of rounding.
 const FITTED: usize = 4;

@@ -8,12 +8,12 @@ mod fit;
 pub use fit::{Fit, Rung};
 
 use super::rival::{ANY_ERROR, variant};
-use crate::error::{Error, Result, figure};
-use crate::integrate::{Integrator, Method};
-use crate::math::Vec3;
+use crate::base::error::{Error, Result, figure};
+use crate::base::math::Vec3;
+use crate::ode::{Integrator, Method};
 use crate::scene::Scene;
 use crate::scene::format::Precision;
-use crate::world::{Halt, World};
+use crate::sim::{Halt, World};
 use serde_json::{Value, json};
 
 /// Errors are taken at the end, and at this fraction of it. A method can be far better than its order after a whole

@@ -1,7 +1,7 @@
 use super::*;
+use crate::base::math::Vec3;
 use crate::lab::rival::Role;
 use crate::lab::{Lab, legend};
-use crate::math::Vec3;
 use crate::{Bodies, World};
 
 fn compared(compare: Value) -> Lab {

@@ -1,8 +1,8 @@
 use super::{gallery, scene};
 use crate::Bodies;
-use crate::deform::Blade;
+use crate::base::math::{Random, Vec3};
 use crate::lab::Lab;
-use crate::math::{Random, Vec3};
+use crate::subsystems::soft::Blade;
 use serde_json::json;
 
 fn run(lab: &mut Lab, seconds: f64) -> crate::Snapshot {

@@ -1,7 +1,7 @@
 use super::{gallery, scene};
+use crate::base::math::Random;
 use crate::lab::Lab;
 use crate::lab::viewer::Viewer;
-use crate::math::Random;
 use crate::{Bodies, Scene, World};
 use serde_json::{Value, json};
 

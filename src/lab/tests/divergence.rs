@@ -1,7 +1,7 @@
 use super::*;
+use crate::base::math::Vec3;
 use crate::lab::Lab;
 use crate::lab::stability::Stability;
-use crate::math::Vec3;
 use crate::{Halt, World};
 
 fn steps(lab: &mut Lab, count: u64) {

@@ -1,8 +1,8 @@
 use super::*;
-use crate::integrate::Method;
+use crate::base::math::Vec3;
 use crate::lab::Lab;
 use crate::lab::walk::Walk;
-use crate::math::Vec3;
+use crate::ode::Method;
 use crate::{Bodies, World};
 
 #[test]

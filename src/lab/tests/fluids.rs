@@ -1,8 +1,8 @@
 use super::gallery;
+use crate::base::math::{Random, Vec3};
 use crate::lab::Lab;
 use crate::lab::stability::Stability;
 use crate::lab::viewer::Viewer;
-use crate::math::{Random, Vec3};
 use crate::{Bodies, Scene};
 use serde_json::json;
 

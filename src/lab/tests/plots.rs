@@ -1,7 +1,7 @@
 use super::*;
 use crate::World;
 use crate::lab::{Lab, labels};
-use crate::world::quantity::{Quantity, paths};
+use crate::sim::quantity::{Quantity, paths};
 
 /// Every quantity that a scene offers, after each has been accepted in a plot.
 fn offered(scene: &Scene) -> (World, Vec<Quantity>) {

@@ -1,7 +1,7 @@
 use super::scene;
 use crate::World;
-use crate::math::Vec3;
-use crate::world::diagram::Origin;
+use crate::base::math::Vec3;
+use crate::sim::diagram::Origin;
 use serde_json::json;
 
 #[test]

@@ -1,7 +1,7 @@
 use crate::Bodies;
+use crate::base::math::Vec3;
 use crate::lab::viewer::Viewer;
 use crate::lab::*;
-use crate::math::Vec3;
 use serde_json::json;
 
 const SCENE: &str = r#"{

@@ -4,7 +4,7 @@ use super::{oscillator, scene};
 use crate::lab::recorder::to_csv;
 use crate::lab::{Command, Lab};
 use crate::share::Replay;
-use crate::world::snapshot::Bodies;
+use crate::sim::snapshot::Bodies;
 use serde_json::json;
 
 fn run_to(lab: &mut Lab, step: u64) -> String {

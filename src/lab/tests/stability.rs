@@ -1,8 +1,8 @@
 use super::*;
 use crate::World;
+use crate::base::math::eigen::Complex;
 use crate::lab::Lab;
 use crate::lab::stability::Stability;
-use crate::math::eigen::Complex;
 use std::f64::consts::PI;
 
 fn analysed(scene: &Scene) -> Stability {
@@ -139,7 +139,7 @@ fn typed_method_is_judged_by_its_own_steps() {
     );
     check(
         oscillator(100.0, 0.0),
-        json!({ "steps": crate::integrate::Method::VelocityVerlet.facts().steps }),
+        json!({ "steps": crate::ode::Method::VelocityVerlet.facts().steps }),
         Some(0.2),
         1e-5,
     );

@@ -3,15 +3,15 @@
 use super::cast::Actor;
 use super::particles::Particle;
 use super::{Stage, is_dark, plain, rgba};
-use crate::gpu::dress::Garment;
+use crate::backend::gpu::dress::Garment;
+use crate::base::math::Vec3;
 use crate::lab::legend;
 use crate::lab::rival::Role;
 use crate::lab::track::Track;
 use crate::lab::trails::Trail;
 use crate::look::{ColorBy, Shape, SpringShape};
-use crate::math::Vec3;
-use crate::param::Color;
 use crate::render::picture::{Mesh, Solid, Stroke};
+use crate::schema::Color;
 
 /// Past these counts, springs are lines, spheres have fewer faces, outlines are grey bodies, and the rest of the points get no arrows.
 const COILS: usize = 24;

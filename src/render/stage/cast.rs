@@ -1,11 +1,11 @@
 //! Which runs of a lab are in a picture, and how each is told from the rest.
 
+use crate::dynamics::points::Point;
 use crate::lab::legend;
 use crate::lab::rival::Role;
 use crate::lab::track::Track;
 use crate::lab::viewer::Viewer;
-use crate::param::Color;
-use crate::points::Point;
+use crate::schema::Color;
 
 #[derive(Clone, Copy)]
 pub struct Actor<'a> {

@@ -3,13 +3,13 @@
 use super::cast::Actor;
 use super::particles::at_age;
 use super::{Stage, rgba};
-use crate::deform::{Piece, Structure};
-use crate::gpu::dress::Garment;
+use crate::backend::gpu::dress::Garment;
+use crate::base::math::Vec3;
 use crate::lab::legend;
 use crate::look::Look;
-use crate::math::Vec3;
-use crate::param::Color;
 use crate::render::picture::{Mesh, Solid, Vertex};
+use crate::schema::Color;
+use crate::subsystems::soft::{SoftBodies, SoftBody};
 
 /// Past these counts, the segments of strands have flat sides and no joints, and pins are not marked.
 const ROUND: usize = 400;
@@ -17,8 +17,8 @@ const MARKED: usize = 16;
 
 /// One group, as it is drawn now.
 struct Shown<'a> {
-    structure: &'a Structure,
-    piece: &'a Piece,
+    structure: &'a SoftBodies,
+    piece: &'a SoftBody,
     broken: &'a [bool],
     look: &'a Look,
     color: Color,
@@ -38,7 +38,7 @@ impl Shown<'_> {
 }
 
 impl Stage<'_> {
-    pub(super) fn deformable(&mut self, actor: &Actor, structure: &Structure, piece: &Piece) {
+    pub(super) fn deformable(&mut self, actor: &Actor, structure: &SoftBodies, piece: &SoftBody) {
         let (world, look, color) =
             (&actor.track.world, legend::look(self.spec, piece.member), self.tint_of(actor, piece.member));
         let places = piece.rows.clone().map(|row| actor.shown(structure.origin + row).position).collect();

@@ -3,11 +3,11 @@
 use super::cast::Actor;
 use super::particles::Particle;
 use super::{Stage, plain, rgba};
-use crate::gpu::dress::Garment;
+use crate::backend::gpu::dress::Garment;
+use crate::base::math::Vec3;
 use crate::lab::legend;
-use crate::math::Vec3;
-use crate::param::Color;
 use crate::render::picture::{Drop, Mesh};
+use crate::schema::Color;
 
 impl Stage<'_> {
     /// Each point is a ball that takes its share of the light, so the colour deepens with the liquid however fine that is.

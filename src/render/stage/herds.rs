@@ -2,8 +2,8 @@
 
 use super::Stage;
 use super::cast::Actor;
-use crate::gpu::Twin;
-use crate::gpu::dress::{Costume, Garment};
+use crate::backend::gpu::Twin;
+use crate::backend::gpu::dress::{Costume, Garment};
 use crate::lab::legend;
 use crate::look::Blend;
 use std::any::Any;

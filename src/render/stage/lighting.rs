@@ -1,7 +1,7 @@
 //! The camera's matrices, the lights and the shadow's point of view.
 
 use super::Stage;
-use crate::math::Vec3;
+use crate::base::math::Vec3;
 use crate::render::picture::{Globals, Light, SHADOW_SIZE};
 use glam::camera::rh::proj::directx::{orthographic, perspective};
 use glam::camera::rh::view::look_to_mat4;

@@ -2,11 +2,11 @@
 
 use super::cast::Actor;
 use super::{Stage, rgba};
-use crate::geometry::Bounds;
-use crate::groups::{Emitter, Outlet};
+use crate::base::math::{Quat, Vec3};
+use crate::collision::geometry::Bounds;
 use crate::lab::design::{Item, List, Marker};
-use crate::math::{Quat, Vec3};
-use crate::param::Color;
+use crate::schema::Color;
+use crate::subsystems::emitters::emitter::{Emitter, Outlet};
 use std::f64::consts::PI;
 
 impl Stage<'_> {

@@ -14,11 +14,11 @@ mod walk;
 
 use super::picture::{Mesh, Picture, Solid, Stroke};
 use super::{Image, paint};
+use crate::base::math::{Quat, Vec3};
 use crate::lab::legend;
 use crate::lab::viewer::Viewer;
-use crate::math::{Quat, Vec3};
-use crate::param::Color;
 use crate::scene::format::SceneSpec;
+use crate::schema::Color;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

@@ -2,15 +2,15 @@
 
 use super::cast::Actor;
 use super::{Stage, rgba};
-use crate::gpu::dress::{Garment, STEPS};
+use crate::backend::gpu::dress::{Garment, STEPS};
+use crate::base::math::Vec3;
+use crate::dynamics::points::Point;
 use crate::lab::legend;
 use crate::lab::scale::Scale;
 use crate::look::{Blend, Look, SpriteImage};
-use crate::math::Vec3;
-use crate::param::Color;
-use crate::points::Point;
 use crate::render::paint;
 use crate::render::picture::Sprite;
+use crate::schema::Color;
 
 /// One point as it is to be drawn.
 pub(super) struct Particle {

@@ -2,14 +2,14 @@
 
 use super::shells::{Facet, Role};
 use super::{Stage, is_dark, rgba};
-use crate::contact::Pose;
-use crate::geometry::{Bounds, Convex, Form, Plane, Surface};
+use crate::base::math::Vec3;
+use crate::collision::Pose;
+use crate::collision::geometry::{Bounds, Convex, Form, Plane, Surface};
 use crate::lab::legend;
 use crate::look::SurfaceLook;
-use crate::math::Vec3;
-use crate::param::Color;
 use crate::render::picture::{Mesh, Sheet, Solid};
 use crate::scene::decorations::Figure;
+use crate::schema::Color;
 
 /// How far a plane without end is drawn, in frames.
 const EXTENT: f64 = 1.15;

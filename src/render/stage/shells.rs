@@ -1,12 +1,12 @@
 //! Surfaces that are made of triangles: single ones, meshes and tubes.
 
 use super::Stage;
-use crate::contact::Pose;
-use crate::contact::obstacles::{Mesh, Solid as _};
-use crate::geometry::Trough;
+use crate::base::math::Vec3;
+use crate::collision::Pose;
+use crate::collision::geometry::Trough;
+use crate::collision::obstacles::{Mesh, Solid as _};
 use crate::lab::legend;
 use crate::look::SurfaceLook;
-use crate::math::Vec3;
 use crate::render::picture::Vertex;
 
 /// Faces that meet at a smaller angle than that of this cosine are shaded as one smooth surface.

@@ -1,9 +1,9 @@
 //! The stages of one step, as arrows from the places where the method looks.
 
 use super::{Stage, plain, rgba};
+use crate::base::math::Vec3;
 use crate::lab::legend;
 use crate::lab::walk::Walk;
-use crate::math::Vec3;
 use crate::render::picture::{Mesh, Solid};
 
 impl Stage<'_> {
@@ -16,7 +16,7 @@ impl Stage<'_> {
         let mut arrows = Vec::new();
         for (index, frame) in walk.frames[..=walk.index].iter().enumerate() {
             let faded =
-                |color: crate::param::Color| if index == walk.index { color } else { color.mix(self.background, 0.7) };
+                |color: crate::schema::Color| if index == walk.index { color } else { color.mix(self.background, 0.7) };
             let (ink, force, velocity) =
                 (faded(self.ink), faded(legend::force_color()), faded(legend::velocity_color()));
             for (&[x, v, a], start) in frame.probes.iter().zip(starts()) {

@@ -2,8 +2,8 @@
 
 use super::xml::Element;
 use super::{Importer, vector};
-use crate::error::{Result, quoted, suggestion};
-use crate::math::{Quat, Vec3};
+use crate::base::error::{Result, quoted, suggestion};
+use crate::base::math::{Quat, Vec3};
 use crate::scene::view::LIGHTS;
 use serde_json::{Value, json};
 

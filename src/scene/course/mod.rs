@@ -4,9 +4,9 @@ mod looks;
 mod xml;
 
 use super::import::Import;
-use crate::error::{Result, suggestion};
-use crate::geometry::Triangle;
-use crate::math::{Quat, Vec3};
+use crate::base::error::{Result, suggestion};
+use crate::base::math::{Quat, Vec3};
+use crate::collision::geometry::Triangle;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use xml::Element;
@@ -149,7 +149,7 @@ impl<'a> Importer<'a> {
             let name = reference.required_attribute("name")?;
             self.vertices.get(name).copied().ok_or_else(|| {
                 let hint = suggestion(name, self.vertices.keys().copied());
-                reference.error(format!("no vertex has the name {}. {hint}", crate::error::quoted(name)))
+                reference.error(format!("no vertex has the name {}. {hint}", crate::base::error::quoted(name)))
             })
         });
         let corners: [Element; 3] = named.collect::<Result<Vec<_>>>()?.try_into().map_err(|found: Vec<_>| {

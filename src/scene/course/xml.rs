@@ -1,10 +1,10 @@
 //! Reads the values of a course file's elements, and keeps track of which elements nobody asked for.
 
-use crate::error::{Error, Result, quoted, suggestion};
-use crate::limits;
-use crate::math::{Quat, Vec3};
-use crate::param::parse_number;
+use crate::base::error::{Error, Result, quoted, suggestion};
+use crate::base::limits;
+use crate::base::math::{Quat, Vec3};
 use crate::scene::text::LineIndex;
+use crate::schema::parse_number;
 use roxmltree::{Document, Node, ParsingOptions};
 
 pub struct File<'a> {

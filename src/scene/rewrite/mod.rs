@@ -9,7 +9,7 @@ mod tests;
 
 use super::changes::same;
 use super::json;
-use crate::param::same_name;
+use crate::schema::same_name;
 use jsonc_parser::ast::{Array, Object, Value as Node};
 use jsonc_parser::common::Ranged;
 use layout::{Container, Entry, indent_at, replaced};

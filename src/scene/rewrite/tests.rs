@@ -1,5 +1,5 @@
 use super::rewrite;
-use crate::math::Random;
+use crate::base::math::Random;
 use crate::scene::changes::same;
 use crate::scene::json;
 use serde_json::{Value, json};

@@ -1,0 +1,7 @@
+//! What every other module stands on: numbers, errors, limits and threads.
+
+pub mod csv;
+pub mod error;
+pub mod limits;
+pub mod math;
+pub mod threads;

@@ -1,0 +1,57 @@
+//! How a scene says which way a thing is turned.
+
+use super::direction_of;
+use crate::base::error::{Error, Result};
+use crate::base::math::{Quat, Vec3};
+use crate::schema::{Kind, Param, record};
+use serde_json::Value;
+
+record! {
+    /// A turn about an axis, anticlockwise as seen from the axis's tip.
+    pub struct AxisAngle {
+        /// The direction to turn about, of any length.
+        axis: Vec3 = [0, 0, 1];
+        /// How far to turn. For degrees, write `"20°"`.
+        angle: f64 = 0, unit("rad"), typical(std::f64::consts::FRAC_PI_2);
+    }
+}
+
+/// The turn that takes a thing from its own axes to the world's.
+#[derive(Clone, Debug)]
+pub enum Orientation {
+    /// `[x, y, z, w]`, of any length.
+    Quaternion([f64; 4]),
+    AxisAngle(AxisAngle),
+}
+
+impl Param for Orientation {
+    const KIND: Kind = Kind::Either(&<[f64; 4]>::KIND, &AxisAngle::KIND);
+    fn read(value: &Value) -> Self {
+        if value.is_object() { Self::AxisAngle(Param::read(value)) } else { Self::Quaternion(Param::read(value)) }
+    }
+}
+
+impl Orientation {
+    /// The unit quaternion. An error's path starts at the key `orientation`.
+    pub fn rotation(&self) -> Result<Quat> {
+        let rotation = match self {
+            Self::Quaternion(components) => Quat::normalized(*components)
+                .ok_or_else(|| Error::new("a quaternion of zeros is no orientation. An unturned one is [0, 0, 0, 1].")),
+            Self::AxisAngle(AxisAngle { axis, angle }) => direction_of(*axis).map(|axis| {
+                let (sine, cosine) = libm::sincos(angle / 2.0);
+                Quat { vector: axis * sine, scalar: cosine }
+            }),
+        };
+        rotation.map_err(|error| error.within("orientation"))
+    }
+
+    /// Refuses an axis of zero. Meshes and decorations need only this check, since they read four zeros as no turn.
+    pub fn check_axis(&self) -> Result<()> {
+        if matches!(self, Self::AxisAngle(_)) { self.rotation().map(drop) } else { Ok(()) }
+    }
+
+    /// The unit quaternion of an orientation that has been checked.
+    pub fn checked_rotation(&self) -> Quat {
+        self.rotation().unwrap_or(Quat::IDENTITY)
+    }
+}

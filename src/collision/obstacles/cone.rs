@@ -1,0 +1,27 @@
+//! A solid cone.
+
+use super::{Solid, standing};
+use crate::base::error::Result;
+use crate::base::math::Vec3;
+use crate::collision::geometry::{Form, Surface};
+use crate::schema::record;
+
+record! {
+    /// A solid cone.
+    pub struct Cone {
+        /// The centre of its base.
+        base: Vec3 = [0, 0, 0], unit("m"), place();
+        /// The way from there to its tip, of any length.
+        axis: Vec3 = [0, 1, 0], direction();
+        /// The radius of its base.
+        radius: f64 = 0.5, unit("m"), positive();
+        /// Its length along the axis.
+        height: f64 = 1, unit("m"), positive();
+    }
+}
+
+impl Solid for Cone {
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        standing(Form::Cone, self.base, self.axis, self.radius, self.height)
+    }
+}

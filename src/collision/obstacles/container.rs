@@ -1,0 +1,29 @@
+//! A closed box.
+
+use super::Solid;
+use crate::base::error::Result;
+use crate::base::math::Vec3;
+use crate::collision::geometry::{Bounds, Plane, Surface};
+use crate::schema::record;
+
+record! {
+    /// A closed box that keeps things inside.
+    pub struct Container {
+        /// The corner with the lowest x, y and z.
+        min: Vec3, unit("m"), place(), example("[-2, -1.5, -1]");
+        /// The corner with the highest x, y and z.
+        max: Vec3, unit("m"), place(), example("[2, 1.5, 1]");
+    }
+}
+
+impl Solid for Container {
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        Bounds { min: self.min, max: self.max }.check()?;
+        let walls = Vec3::AXES.into_iter().flat_map(|axis| [(self.min, axis), (self.max, -axis)]);
+        Ok(walls.map(|(point, normal)| Surface::HalfSpace(Plane::through(point, normal))).collect())
+    }
+
+    fn bounds(&self) -> Option<Bounds> {
+        Some(Bounds { min: self.min, max: self.max })
+    }
+}

@@ -1,0 +1,26 @@
+//! A solid box.
+
+use super::Solid;
+use crate::base::error::Result;
+use crate::base::math::Vec3;
+use crate::collision::geometry::{Convex, Form, Orientation, Surface};
+use crate::schema::record;
+
+record! {
+    /// A solid box.
+    pub struct Cuboid {
+        /// Its centre.
+        center: Vec3 = [0, 0, 0], unit("m"), place();
+        /// Its sides.
+        size: Vec3 = [1, 1, 1], unit("m"), positive();
+        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        orientation: Orientation = [0, 0, 0, 1];
+    }
+}
+
+impl Solid for Cuboid {
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        let orientation = self.orientation.rotation()?;
+        Ok(vec![Surface::Convex(Convex { form: Form::Box, centre: self.center, orientation, half: self.size / 2.0 })])
+    }
+}

@@ -1,0 +1,24 @@
+//! A solid sphere that never moves.
+
+use super::Solid;
+use crate::base::error::Result;
+use crate::base::math::{Quat, Vec3};
+use crate::collision::geometry::{Convex, Form, Surface};
+use crate::schema::record;
+
+record! {
+    /// A solid sphere.
+    pub struct Sphere {
+        /// Its centre.
+        center: Vec3 = [0, 0, 0], unit("m"), place();
+        /// Its radius.
+        radius: f64 = 0.5, unit("m"), positive();
+    }
+}
+
+impl Solid for Sphere {
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        let (centre, half) = (self.center, Vec3::splat(self.radius));
+        Ok(vec![Surface::Convex(Convex { form: Form::Sphere, centre, orientation: Quat::IDENTITY, half })])
+    }
+}

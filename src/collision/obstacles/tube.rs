@@ -1,0 +1,46 @@
+//! A thin round wall, or an arc of one.
+
+use super::Solid;
+use crate::base::error::{Error, Result};
+use crate::base::math::Vec3;
+use crate::collision::geometry::{Surface, Trough, direction_of};
+use crate::schema::record;
+use std::f64::consts::{FRAC_PI_2, TAU};
+
+record! {
+    /// A thin round wall with open ends, which stops things on both sides: a drum, or with an `arc` a smooth track.
+    pub struct Tube {
+        /// The middle of its axis.
+        center: Vec3 = [0, 0, 0], unit("m"), place();
+        /// The direction of that axis, of any length.
+        axis: Vec3 = [0, 0, 1], direction();
+        /// Its radius.
+        radius: f64 = 1, unit("m"), positive();
+        /// Its length along the axis.
+        length: f64 = 1, unit("m"), positive();
+        /// The angles at which it begins and ends, anticlockwise about the axis from its lowest line. Without this it is whole.
+        arc: Option<[f64; 2]>, unit("rad");
+    }
+}
+
+impl Solid for Tube {
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        let axis = direction_of(self.axis)?;
+        let [from, to] = self.arc.unwrap_or([0.0, TAU]);
+        if to <= from {
+            return Err(Error::at("arc", "an arc must end at a larger angle than it begins at."));
+        }
+        let (angle, lowest) = ((to - from).min(TAU), (axis * axis.y - Vec3::Y).direction().unwrap_or(Vec3::X));
+        let pieces = (angle / FRAC_PI_2).ceil();
+        let whole = Trough {
+            centre: self.center,
+            axis,
+            middle: lowest,
+            radius: self.radius,
+            half_length: self.length / 2.0,
+            half_arc: libm::sincos(angle / pieces / 2.0),
+        };
+        let middle = |piece: usize| whole.spoke(libm::sincos(from + angle * (piece as f64 + 0.5) / pieces));
+        Ok((0..pieces as usize).map(|piece| Surface::Trough(Trough { middle: middle(piece), ..whole })).collect())
+    }
+}

@@ -1,0 +1,3 @@
+//! Equality constraints, with a file for each kind.
+
+pub mod rods;

@@ -1,0 +1,75 @@
+//! A pull toward a centre that fades as a bell curve. At a distance d, for a strength s and a steepness t,
+//!
+//! ```text
+//! |F| = s·exp(−d²/t)        U = −s·½·√(πt)·erfc(d/√t)
+//! ```
+
+use super::sweep::sweep;
+use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin};
+use crate::base::math::lanes::{constant, decay, vector};
+use crate::base::math::{Real, Register, Vec3};
+use crate::schema::record;
+
+record! {
+    /// A force of size strength·exp(−d²/steepness) toward a centre, whatever the mass. Its potential is zero far away.
+    pub struct GaussianField {
+        /// Its centre.
+        position: Vec3 = [0, 0, 0], unit("m"), place();
+        /// The force beside the centre. A negative one repels.
+        strength: f64, unit("N"), example("5");
+        /// The square of the distance at which it has fallen by e. Larger reaches further.
+        steepness: f64, unit("m²"), positive(), example("1");
+    }
+}
+
+impl<R: Real> Law<R> for GaussianField {
+    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
+        // At the very centre there is no direction, and this much more than nothing keeps that from being 0/0.
+        let hair = if R::EPSILON > 1e-10 { 1e-24 } else { 1e-200 };
+        let (centre, none) = (vector::<R>(self.position), constant::<R>(0.0));
+        let (strength, falloff, hair) =
+            (constant::<R>(self.strength), constant::<R>(1.0 / self.steepness), constant::<R>(hair));
+        for slots in stage.within(reach) {
+            sweep(
+                slots,
+                stage,
+                response,
+                #[inline(always)]
+                |points| {
+                    let inward = centre - points.position;
+                    let squared = inward.length_squared();
+                    (
+                        inward * (strength * decay::<R>(squared * falloff) / ((squared + hair).root() * points.mass)),
+                        [none; 2],
+                    )
+                },
+            );
+        }
+    }
+
+    fn potential(&self, reach: &Reach, stage: &Stage<R>) -> f64 {
+        let width = self.steepness.sqrt();
+        let mut sum = 0.0;
+        for slots in stage.within(reach) {
+            let [x, y, z] = stage.position.map(|column| &column[slots.start - stage.slots.start..][..slots.len()]);
+            for ((&x, &y), &z) in x.iter().zip(y).zip(z) {
+                // Beyond six widths, the potential is less than the rounding of the well's depth.
+                let squared = (Vec3::new(x, y, z).cast() - self.position).length_squared() / self.steepness;
+                sum += if squared > 36.0 { 0.0 } else { libm::erfc(squared.sqrt()) };
+            }
+        }
+        -self.strength * width * sum / std::f64::consts::FRAC_2_SQRT_PI
+    }
+
+    fn twin(&self) -> Option<Twin> {
+        Some(Twin { falloff: 1.0 / self.steepness, ..Twin::new(Kind::Gaussian, self.position, [self.strength, 0.0]) })
+    }
+
+    fn nature(&self) -> Nature {
+        Nature { is_conservative: true, ..Nature::default() }
+    }
+
+    fn site(&self) -> Option<Site> {
+        Some(Site { sign: self.strength, ..Site::new(self.position, Some(self.steepness.sqrt())) })
+    }
+}

@@ -1,0 +1,29 @@
+//! The user's pull on a body. It is a real force, so the body keeps colliding and the work shows as supplied.
+
+use super::{Flow, Response, Stage};
+use crate::base::math::{Real, Vec3};
+
+/// A critically damped spring from a point to the pointer: a = ω²·(target − x) − 2ω·v, whatever the mass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hand {
+    pub slot: usize,
+    pub target: Vec3,
+    /// ω, per second.
+    pub rate: f64,
+}
+
+impl Hand {
+    /// The most that its rate times a step can be, for every integrator to stay stable.
+    pub const QUICKEST: f64 = 0.3;
+
+    pub fn apply<R: Real>(&self, stage: &Stage<R>, response: &mut Response<R>) {
+        if !stage.slots.contains(&self.slot) {
+            return;
+        }
+        let (position, velocity) = stage.motion(self.slot);
+        let pull = (self.target.cast() - position) * R::of(self.rate * self.rate) - velocity * R::of(2.0 * self.rate);
+        let force = pull * stage.points.mass[self.slot];
+        response.push(stage, self.slot, force);
+        response.power[Flow::Hand] += force.dot(velocity).to_f64();
+    }
+}

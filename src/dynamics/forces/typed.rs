@@ -1,0 +1,100 @@
+//! What the formulas of a typed force can name, and how they are run on points.
+
+use super::{Reach, Stage, Suspicion};
+use crate::base::error::Result;
+use crate::base::math::Real;
+use crate::dynamics::points::Points;
+use crate::formula::{Binary, Block, Formula, Graph, Parameters, Program, Scope, Term, Unary};
+use crate::schema::{Kind, Param, read_formula};
+use std::ops::Range;
+
+/// The inputs of their programs, in order. A potential has all but the last three.
+const INPUTS: [&str; 8] = ["x", "y", "z", "t", "m", "vx", "vy", "vz"];
+pub const TIME: usize = 3;
+const MASS: usize = 4;
+const VELOCITY: usize = 5;
+
+struct Motion {
+    has_velocity: bool,
+}
+
+impl Scope for Motion {
+    fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String> {
+        let (first, node) = match (name, INPUTS.iter().position(|known| *known == name)) {
+            (_, Some(input)) => (input, graph.input(input)),
+            ("r" | "speed", _) => {
+                let first = if name == "r" { 0 } else { VELOCITY };
+                let squared = (first..first + 3).fold(graph.number(0.0), |sum, input| {
+                    let component = graph.input(input);
+                    let square = graph.binary(Binary::Multiply, component, component);
+                    graph.binary(Binary::Add, sum, square)
+                });
+                (first, graph.unary(Unary::Sqrt, squared))
+            }
+            _ => return Ok(None),
+        };
+        if first >= VELOCITY && !self.has_velocity {
+            return Err("a potential cannot depend on the velocity. Use a force of the type \"formula\".".into());
+        }
+        Ok(Some(Term::Number(node)))
+    }
+
+    fn names(&self) -> Vec<String> {
+        let names = ["r"].iter().chain(&INPUTS).chain(&["speed"]).take(if self.has_velocity {
+            usize::MAX
+        } else {
+            VELOCITY + 1
+        });
+        names.map(|name| (*name).into()).collect()
+    }
+}
+
+pub fn of_motion(text: &str, parameters: &Parameters) -> Result<Formula> {
+    Formula::in_scope(text, &mut Motion { has_velocity: true }, parameters)
+}
+
+/// One number for each point.
+#[derive(Clone, Debug)]
+pub struct OfMotion(pub Program);
+
+impl Param for OfMotion {
+    const KIND: Kind = Kind::Formula(of_motion);
+    fn read(value: &serde_json::Value) -> Self {
+        Self(read_formula(value, of_motion).program())
+    }
+}
+
+pub fn of_position(text: &str, parameters: &Parameters) -> Result<Formula> {
+    Formula::in_scope(text, &mut Motion { has_velocity: false }, parameters)
+}
+
+/// Runs a program on some slots of a stage. The blocks' rows are slots.
+pub fn run<R: Real>(program: &Program, slots: Range<usize>, stage: &Stage<R>, write: &mut dyn FnMut(Block)) {
+    let read = |input: usize, slot: usize, out: &mut [f64]| {
+        let numbers = match input {
+            TIME => return out.fill(stage.time),
+            MASS => &stage.points.mass[slot..],
+            VELOCITY.. => &stage.velocity[input - VELOCITY][slot - stage.slots.start..],
+            axis => &stage.position[axis][slot - stage.slots.start..],
+        };
+        out.iter_mut().zip(numbers).for_each(|(out, number)| *out = number.to_f64());
+    };
+    program.run(slots, &read, write);
+}
+
+/// The first point on which one of the programs has no finite result.
+pub fn suspicion<R: Real>(programs: &[&Program], reach: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
+    let mut found = None;
+    let stage = &Stage::of(points, time);
+    for (program, slots) in programs.iter().flat_map(|program| stage.within(reach).map(move |slots| (program, slots))) {
+        run(program, slots, stage, &mut |block| {
+            let row = (0..program.result_count())
+                .find_map(|index| block.result(index).iter().position(|value| !value.is_finite()));
+            found = found.or(row.map(|row| block.rows.start + row));
+        });
+    }
+    let predicate =
+        "is where the formula has no finite value. Look for a division by 0, or the square root of a negative number"
+            .into();
+    Some(Suspicion { slots: vec![found?], predicate })
+}

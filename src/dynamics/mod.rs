@@ -1,0 +1,6 @@
+//! Bodies and what moves them: the store of points, the forces, the constraints and the contact solver.
+
+pub mod constraints;
+pub mod contact;
+pub mod forces;
+pub mod points;

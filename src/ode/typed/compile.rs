@@ -1,0 +1,209 @@
+//! Turns the statements of a typed integrator into programs: one for the arguments of each force evaluation, and one for
+//! the end of the step.
+
+use super::{Call, CallKind, DT, IN_SPACE, MASS, Mark, Plan, TIME, V, X};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::limits;
+use crate::formula::syntax::{self, Assignment, Form, Parsed, Tree, mistake};
+use crate::formula::{Binary, Graph, Lowering, Node, Parameters, Scope, Term};
+
+#[derive(Default)]
+struct Compiler {
+    /// Whether this is for a step that has nothing from the one before.
+    is_first: bool,
+    line: usize,
+    values: Vec<(String, Term)>,
+    /// The next column that is free.
+    columns: usize,
+    calls: Vec<Call>,
+    /// The names that `previous` asks for, each with its first column and its place in the text.
+    kept: Vec<(String, usize, [usize; 2])>,
+}
+
+pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<Plan> {
+    let (mut graph, mut marks) = (Graph::default(), Vec::new());
+    let mut compiler = Compiler { is_first, columns: X, ..Compiler::default() };
+    for (name, input) in [("dt", DT), ("t", TIME), ("m", MASS), (Lowering::IN_SPACE, IN_SPACE)] {
+        compiler.set(name, Term::Number(graph.input(input)));
+    }
+    for name in ["x", "v"] {
+        let vector = compiler.new_vector(&mut graph);
+        compiler.set(name, vector);
+    }
+    let start = compiler.state();
+    let at = |line: usize, mistake: syntax::Mistake| mistake.shown_in(steps[line]).within(format!("steps.{line}"));
+    for (line, text) in steps.iter().enumerate() {
+        compiler.line = line;
+        if compiler.statement(text, &mut graph, parameters).map_err(|mistake| at(line, mistake))? {
+            marks.push(Mark { line, state: compiler.state() });
+        }
+    }
+    if compiler.state() == start {
+        return Err(Error::at("steps", "these change neither x nor v. Start with v += a(x, v) * dt and x += v * dt."));
+    }
+
+    let mut results = compiler.state().to_vec();
+    for (name, _, [line, column]) in &compiler.kept {
+        let message = format!("no step sets {}, so it has no previous value.", quoted(name));
+        results
+            .extend(compiler.get(name).ok_or_else(|| at(*line, syntax::Mistake { column: *column, message }))?.axes());
+    }
+    let errors = ["x_error", "v_error"].map(|name| compiler.get(name));
+    let is_adaptive = errors.iter().any(Option::is_some);
+    if is_adaptive {
+        results.extend(errors.into_iter().flat_map(|error| error.unwrap_or(Term::Number(graph.number(0.0))).axes()));
+    }
+    let end = graph.program(&results);
+    let shifts = results[6..].iter().step_by(3).take(compiler.kept.len()).map(|&node| {
+        let slope = graph.derivative(node, X);
+        Some(graph.program(&[slope]).values::<1>(&|_| 0.0)[0]).filter(|shift| shift.is_finite()).unwrap_or(0.0)
+    });
+    let shifts = shifts.collect();
+
+    // An evaluation whose result goes nowhere is not made. That is how `previous` saves one.
+    let (mut calls, mut needed) = (compiler.calls, end.inputs().collect::<Vec<_>>());
+    for index in (0..calls.len()).rev() {
+        if needed.iter().any(|input| (calls[index].column..calls[index].column + 3).contains(input)) {
+            needed.extend(calls[index].arguments.inputs());
+        } else {
+            calls.remove(index);
+        }
+    }
+    let kept = compiler.kept.iter().map(|(_, column, _)| *column).collect();
+    Ok(Plan { calls, end, kept, shifts, is_adaptive, columns: compiler.columns, graph, marks })
+}
+
+fn differs_by_point(graph: &Graph, node: Node) -> bool {
+    graph.program(&[node]).inputs().any(|input| input != DT && input != TIME)
+}
+
+impl Compiler {
+    fn get(&self, name: &str) -> Option<Term> {
+        self.values.iter().rev().find(|(known, _)| known == name).map(|(_, term)| *term)
+    }
+
+    fn set(&mut self, name: &str, term: Term) {
+        self.values.retain(|(known, _)| known != name);
+        self.values.push((name.into(), term));
+    }
+
+    fn state(&self) -> [Node; 6] {
+        let [x, v] = ["x", "v"].map(|name| self.get(name).map_or([0; 3], Term::axes));
+        [x[0], x[1], x[2], v[0], v[1], v[2]]
+    }
+
+    fn new_vector(&mut self, graph: &mut Graph) -> Term {
+        const _: () = assert!(V == X + 3);
+        self.columns += 3;
+        Term::Vector([3, 2, 1].map(|back| graph.input(self.columns - back)))
+    }
+
+    /// Says whether it does anything.
+    fn statement(&mut self, text: &str, graph: &mut Graph, parameters: &Parameters) -> Parsed<bool> {
+        let statement = syntax::statement(text)?;
+        let mut guard = graph.number(1.0);
+        if let Some(condition) = &statement.condition {
+            guard = Lowering { graph, scope: self, parameters }.number(condition)?;
+            if differs_by_point(graph, guard) {
+                guard = only_in_space(graph, guard);
+            }
+        }
+        statement.assignments.iter().try_for_each(|assignment| self.assign(assignment, guard, graph, parameters))?;
+        Ok(!statement.assignments.is_empty())
+    }
+
+    fn assign(
+        &mut self,
+        assignment: &Assignment,
+        mut guard: Node,
+        graph: &mut Graph,
+        parameters: &Parameters,
+    ) -> Parsed<()> {
+        let Assignment { column, ref target, operation, ref value } = *assignment;
+        let (name, axis) = target.split_once('.').map_or((target.as_str(), None), |(name, axis)| (name, Some(axis)));
+        if name == "dt" || parameters.get(name).is_some() {
+            return mistake(column, format!("{} is the scene's to set. Choose another name.", quoted(name)));
+        }
+        let mut lowering = Lowering { graph, scope: self, parameters };
+        let before = (operation.is_some() || axis.is_some()).then(|| lowering.name(column, target)).transpose()?;
+        let mut after = lowering.term(value)?;
+        if let (Some(operation), Some(before)) = (operation, before) {
+            after = lowering.operate(value.column, operation, before, after)?;
+        }
+        let old = self.get(name).unwrap_or(Term::Number(graph.number(0.0)));
+        if let Some(axis) = axis {
+            let Term::Number(component) = after else {
+                return mistake(value.column, "this is a vector, and a component takes one number.");
+            };
+            after = old.like(|index| if axis == ["x", "y", "z"][index] { component } else { old.axes()[index] });
+            guard = only_in_space(graph, guard);
+        } else if old.is_vector() && !after.is_vector() {
+            if graph.number_at(after.axes()[0]) != Some(0.0) {
+                return mistake(value.column, format!("this is one number, and {} is a vector.", quoted(name)));
+            }
+            after = Term::Vector(after.axes());
+        }
+        self.set(name, after.like(|axis| graph.select(guard, after.axes()[axis], old.axes()[axis])));
+        Ok(())
+    }
+
+    fn previous(&mut self, name: &Tree, otherwise: Term, graph: &mut Graph) -> Parsed<Term> {
+        let Form::Name(text) = &name.form else {
+            return mistake(name.column, "previous takes a name, and then what to use in the first step.");
+        };
+        self.kept.push((text.clone(), self.columns, [self.line, name.column]));
+        let kept = self.new_vector(graph).axes();
+        Ok(if self.is_first { otherwise } else { otherwise.like(|axis| kept[axis]) })
+    }
+}
+
+/// A condition on a point's own numbers, or a change to one component, is about space. It leaves turns and the clock alone.
+fn only_in_space(graph: &mut Graph, condition: Node) -> Node {
+    let in_space = graph.input(IN_SPACE);
+    graph.binary(Binary::And, condition, in_space)
+}
+
+impl Scope for Compiler {
+    fn find(&mut self, name: &str, _: &mut Graph) -> Result<Option<Term>, String> {
+        Ok(self.get(name))
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.values.iter().map(|(name, _)| name.clone()).filter(|name| name != Lowering::IN_SPACE).collect()
+    }
+
+    fn functions(&self) -> &'static [(&'static str, usize)] {
+        &[("a", 2), ("F", 2), ("a_mid", 3), ("a_end", 3), ("previous", 2)]
+    }
+
+    fn call(&mut self, name: &str, arguments: &[Tree], graph: &mut Graph, parameters: &Parameters) -> Parsed<Term> {
+        if self.calls.len() + self.kept.len() >= limits::TYPED_EVALUATIONS {
+            let limit = limits::TYPED_EVALUATIONS;
+            return mistake(
+                arguments[0].column,
+                format!("a step may have {limit} force evaluations and previous values."),
+            );
+        }
+        let mut lowering = Lowering { graph, scope: self, parameters };
+        let kind = match name {
+            "previous" => {
+                let otherwise = lowering.term(&arguments[1])?;
+                return self.previous(&arguments[0], otherwise, graph);
+            }
+            "a_mid" => CallKind::MidKick,
+            "a_end" => CallKind::Implicit,
+            _ => CallKind::Plain,
+        };
+        let mut nodes = [lowering.vector(&arguments[0])?, lowering.vector(&arguments[1])?].concat();
+        if let Some(length) = arguments.get(2) {
+            nodes.push(lowering.number(length)?);
+            if differs_by_point(graph, nodes[6]) {
+                return mistake(length.column, "this length of time must be the same for every body.");
+            }
+        }
+        self.calls.push(Call { kind, line: self.line, arguments: graph.program(&nodes), column: self.columns });
+        let acceleration = self.new_vector(graph);
+        let factor = if name == "F" { graph.input(MASS) } else { graph.number(1.0) };
+        Ok(acceleration.like(|axis| graph.binary(Binary::Multiply, acceleration.axes()[axis], factor)))
+    }
+}

@@ -1,0 +1,50 @@
+//! Groups: many points from a few numbers. Each kind has a file, with its parameters and how it becomes points.
+
+mod disc;
+mod lattice;
+mod scatter;
+
+use crate::look::Look;
+use crate::ode::Integrator;
+use crate::pipeline::group::GroupSource;
+use crate::schema::{Effect, record, registry};
+use crate::subsystems::emitters::emitter;
+use crate::subsystems::soft::groups::{cloth, cube, rope, solid, strands};
+use crate::subsystems::sph::groups::{fluid, tracers};
+
+record! {
+    /// Every group has a `type`, the keys of that type, and these.
+    pub struct AnyGroup {
+        /// The group's name. Its points are named `id/0`, `id/1` and so on.
+        id: String, effect(Effect::Restart);
+        /// An integrator in place of the scene's, allowed where no force couples the group to the rest.
+        integrator: Option<Integrator>, heading("Simulation");
+        /// A restitution in place of the scene's.
+        restitution: Option<f64>, range(0.0, 1.0);
+        /// A friction in place of the scene's.
+        friction: Option<f64>, min(0.0);
+        /// A rolling resistance in place of the scene's.
+        rolling_resistance: Option<f64>, range(0.0, 1.0);
+        /// A sphere's moment of inertia over m·r². It is 2/5 for a solid one, and 2/3 for a hollow one.
+        inertia_factor: f64 = 0.4, range(0.01, 1.0);
+        /// The electric charge of each.
+        charge: f64 = 0, unit("C");
+        /// How its points are drawn.
+        look: Look = {}, effect(Effect::Looks), heading("Rendering");
+    }
+}
+
+registry! {
+    pub struct Group { common: AnyGroup, fn source[] -> dyn GroupSource }
+    "emitter" => emitter::Emitter,
+    "scatter" => scatter::Scatter,
+    "lattice" => lattice::Lattice,
+    "disc" => disc::Disc,
+    "rope" => rope::Rope,
+    "strands" => strands::Strands,
+    "cloth" => cloth::Cloth,
+    "cube" => cube::Cube,
+    "solid" => solid::SoftSolid,
+    "fluid" => fluid::Fluid,
+    "tracers" => tracers::Tracers,
+}

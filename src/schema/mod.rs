@@ -1,0 +1,327 @@
+//! Declaring a parameter once. The checks, the sliders, the JSON Schema and the reference page all read the same
+//! declaration.
+//!
+//! [`check`] holds a JSON value against a [`Kind`] and gives every message about a key, a type or a range. A scene with
+//! formulas goes through it twice: once as written, and once as a copy whose formulas are worked out.
+//! [`Param::read`] then turns the checked value into Rust types, and cannot fail.
+
+mod check;
+mod color;
+mod declare;
+#[cfg(feature = "cli")]
+pub mod json_schema;
+pub mod path;
+#[cfg(feature = "cli")]
+pub mod reference;
+
+pub use check::{Formulas, check, parse_number, read_formula, same_name};
+pub use color::Color;
+pub(crate) use declare::{choice, record, registry};
+
+use crate::base::error::Result;
+use crate::base::limits;
+use crate::base::math::Vec3;
+use crate::formula::{Formula, Parameters};
+use serde_json::Value;
+
+/// The shape of a value in a scene.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Number,
+    Integer,
+    Flag,
+    Text,
+    Color,
+    /// Text that this function reads.
+    Formula(FormulaParser),
+    Choice(&'static [&'static str]),
+    /// A list of exactly this length, such as a vector.
+    Tuple(&'static Kind, usize),
+    List(&'static Kind),
+    Optional(&'static Kind),
+    Record(&'static Record),
+    Family(&'static Family),
+    /// The second for keys and values in `{ }`, and the first for anything else.
+    Either(&'static Kind, &'static Kind),
+}
+
+pub type FormulaParser = fn(&str, &Parameters) -> Result<Formula>;
+
+pub struct Record {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub fields: &'static [Field],
+}
+
+/// Records told apart by their `type`, with some fields in common.
+pub struct Family {
+    pub common: &'static Record,
+    pub types: &'static [(&'static str, &'static Record)],
+}
+
+impl Family {
+    pub fn record(&self, item: &Value) -> Option<&'static Record> {
+        self.types.iter().find(|(name, _)| item["type"] == *name).map(|(_, record)| *record)
+    }
+}
+
+impl Kind {
+    /// The kind of the value, where one is given.
+    pub fn present(self) -> Self {
+        if let Self::Optional(inner) = self { *inner } else { self }
+    }
+
+    /// The kind that a value is to be read as.
+    pub fn of(self, value: &Value) -> Self {
+        match self.present() {
+            Self::Either(_, record) if value.is_object() => *record,
+            Self::Either(plain, _) => *plain,
+            kind => kind,
+        }
+    }
+
+    /// The fields that a value of this kind has, which for a family depend on its `type`.
+    pub fn fields_of(self, value: &Value) -> impl Iterator<Item = &'static Field> + Clone + use<> {
+        let records = match self.of(value) {
+            Self::Record(record) => [Some(record), None],
+            Self::Family(family) => [family.record(value), Some(family.common)],
+            _ => [None, None],
+        };
+        records.into_iter().flatten().flat_map(|record| record.fields)
+    }
+
+    /// Whether it is a record, or a list of them.
+    pub fn has_parts(self) -> bool {
+        matches!(self.present(), Self::Record(_) | Self::Family(_) | Self::List(Self::Record(_) | Self::Family(_)))
+    }
+}
+
+/// What changing a parameter does to a run, from the least upsetting to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// The physics does not notice.
+    Looks,
+    /// The run goes on under the new value.
+    Law,
+    /// A starting value of a body, which can also be set in the present state.
+    State,
+    /// The run starts again.
+    Restart,
+}
+
+/// What the text in a field is written in, where its [`Kind`] does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// A statement of a typed integrator.
+    Statement,
+    /// A formula of a run's quantities, such as `ball.y < 0`.
+    Quantities,
+    /// The path of a value in the scene, such as `bodies.ball.mass`.
+    Path,
+}
+
+/// One parameter.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub key: &'static str,
+    pub help: &'static str,
+    pub kind: Kind,
+    pub default: Option<fn() -> Value>,
+    pub unit: &'static str,
+    /// The range of a number, or of each number in a vector.
+    pub min: f64,
+    pub max: f64,
+    /// Whether zero is out of range too.
+    pub positive: bool,
+    /// The longest that a list may be.
+    pub items: usize,
+    /// `None` leaves it to the fields inside this one, and at last to [`Effect::Law`].
+    pub effect: Option<Effect>,
+    pub language: Option<Language>,
+    /// The size of an everyday value, which a slider reaches even where the value is 0.
+    pub typical: Option<f64>,
+    /// The rest is for the editor. This is the JSON that a new item starts with.
+    pub example: &'static str,
+    /// The name of a section that begins here.
+    pub heading: &'static str,
+    /// A key beside it that an editor takes away when it sets this one.
+    pub instead_of: &'static str,
+    /// The lists whose ids it holds.
+    pub names: &'static [&'static str],
+    /// Whether it is a point in space, which moves when its item is moved.
+    pub is_place: bool,
+    /// Whether it is a direction in space, which turns when its item is turned.
+    pub is_direction: bool,
+}
+
+impl Field {
+    pub const fn new(key: &'static str, help: &'static str, kind: Kind) -> Self {
+        let (min, max, items) = (-limits::MAGNITUDE, limits::MAGNITUDE, limits::LIST_ITEMS);
+        let (example, heading, names, is_place) = ("", "", &[], false);
+        let (default, unit, positive, effect) = (None, "", false, None);
+        Self {
+            key,
+            help,
+            kind,
+            default,
+            unit,
+            min,
+            max,
+            positive,
+            items,
+            effect,
+            example,
+            heading,
+            instead_of: "",
+            names,
+            is_place,
+            is_direction: false,
+            language: None,
+            typical: None,
+        }
+    }
+
+    /// Its key in words, for a label.
+    pub fn words(&self) -> String {
+        const SPELLINGS: [(&str, &str); 6] = [
+            ("youngs", "Young's"),
+            ("poissons", "Poisson's"),
+            ("gpu", "GPU"),
+            ("uv", "UV"),
+            ("fov", "angle of view"),
+            ("dt", "step"),
+        ];
+        let spell = |word: &'static str| SPELLINGS.iter().find(|(own, _)| *own == word).map_or(word, |own| own.1);
+        self.key.split('_').map(spell).collect::<Vec<&str>>().join(" ")
+    }
+
+    pub const fn example(self, example: &'static str) -> Self {
+        Self { example, ..self }
+    }
+
+    pub const fn heading(self, heading: &'static str) -> Self {
+        Self { heading, ..self }
+    }
+
+    pub const fn instead_of(self, instead_of: &'static str) -> Self {
+        Self { instead_of, ..self }
+    }
+
+    pub const fn names(self, names: &'static [&'static str]) -> Self {
+        Self { names, ..self }
+    }
+
+    pub const fn place(self) -> Self {
+        Self { is_place: true, ..self }
+    }
+
+    pub const fn direction(self) -> Self {
+        Self { is_direction: true, ..self }
+    }
+
+    pub const fn language(self, language: Language) -> Self {
+        Self { language: Some(language), ..self }
+    }
+
+    pub const fn typical(self, size: f64) -> Self {
+        Self { typical: Some(size), ..self }
+    }
+
+    pub const fn or(self, default: fn() -> Value) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub const fn unit(self, unit: &'static str) -> Self {
+        Self { unit, ..self }
+    }
+
+    pub const fn min(self, min: f64) -> Self {
+        Self { min, ..self }
+    }
+
+    pub const fn range(self, min: f64, max: f64) -> Self {
+        Self { min, max, ..self }
+    }
+
+    pub const fn positive(self) -> Self {
+        Self { positive: true, min: 1.0 / limits::MAGNITUDE, ..self }
+    }
+
+    pub const fn items(self, items: usize) -> Self {
+        Self { items, ..self }
+    }
+
+    pub const fn effect(self, effect: Effect) -> Self {
+        Self { effect: Some(effect), ..self }
+    }
+
+    pub fn required(&self) -> bool {
+        self.default.is_none() && !matches!(self.kind, Kind::Optional(_))
+    }
+
+    /// This field's value in a checked record.
+    pub fn read<T: Param>(&self, record: &Value) -> T {
+        match (record.get(self.key), self.default) {
+            (Some(value), _) => T::read(value),
+            (None, Some(default)) => T::read(&default()),
+            (None, None) => T::read(&Value::Null),
+        }
+    }
+}
+
+/// A Rust type that a scene can hold.
+pub trait Param {
+    const KIND: Kind;
+
+    /// Reads a value that has passed [`check`] against [`Self::KIND`].
+    fn read(value: &Value) -> Self;
+}
+
+macro_rules! params {
+    ($($type:ty: $kind:expr, $read:expr;)*) => {$(
+        impl Param for $type {
+            const KIND: Kind = $kind;
+            fn read(value: &Value) -> Self {
+                let read: fn(&Value) -> Self = $read;
+                read(value)
+            }
+        }
+    )*};
+}
+
+params! {
+    f64: Kind::Number, |value| value.as_f64().unwrap_or_default();
+    u64: Kind::Integer, |value| f64::read(value) as u64;
+    bool: Kind::Flag, |value| value.as_bool().unwrap_or_default();
+    String: Kind::Text, |value| value.as_str().unwrap_or_default().to_owned();
+    Color: Kind::Color, |value| Color::from_value(value).unwrap_or_default();
+    Vec3: <[f64; 3]>::KIND, |value| <[f64; 3]>::read(value).into();
+}
+
+impl<T: Param, const N: usize> Param for [T; N] {
+    const KIND: Kind = Kind::Tuple(&T::KIND, N);
+    fn read(value: &Value) -> Self {
+        std::array::from_fn(|index| T::read(&value[index]))
+    }
+}
+
+impl<T: Param> Param for Vec<T> {
+    const KIND: Kind = Kind::List(&T::KIND);
+    fn read(value: &Value) -> Self {
+        value.as_array().into_iter().flatten().map(T::read).collect()
+    }
+}
+
+impl<T: Param> Param for Option<T> {
+    const KIND: Kind = Kind::Optional(&T::KIND);
+    fn read(value: &Value) -> Self {
+        (!value.is_null()).then(|| T::read(value))
+    }
+}
+
+impl Param for crate::formula::Timed {
+    const KIND: Kind = Kind::Formula(Self::parse);
+    fn read(value: &Value) -> Self {
+        Self::new(read_formula(value, Self::parse))
+    }
+}

@@ -1,0 +1,118 @@
+//! Paths such as `bodies.bob.position.1`, which name one parameter of a scene.
+
+use super::check::same_name;
+use super::{Effect, Field, Kind};
+use crate::base::error::{Error, Result, quoted, suggestion};
+use serde_json::Value;
+
+/// One step down from a value to a part of it.
+#[derive(Clone, Copy)]
+pub enum Segment {
+    Key(&'static Field),
+    Index(usize),
+}
+
+/// Where a path leads in one document.
+pub struct Place {
+    pub segments: Vec<Segment>,
+    pub kind: Kind,
+    /// The innermost field on the way, which holds the unit, the range and the help.
+    pub field: &'static Field,
+    /// What is there now, or the default.
+    pub value: Value,
+}
+
+impl Place {
+    /// Follows `path` from the top of a checked document. An item of a list goes by its id or else its position, and
+    /// a component of a vector by its position or its axis.
+    pub fn find(document: &Value, root: &'static Field, path: &str) -> Result<Self> {
+        let mut place = Self { segments: Vec::new(), kind: root.kind, field: root, value: Value::Null };
+        place.descend(document, path).map_err(|message| Error::at(path, message))?;
+        Ok(place)
+    }
+
+    fn descend(&mut self, value: &Value, path: &str) -> Result<(), String> {
+        let mut name = path.split('.').next().unwrap_or_default();
+        let segment = match self.kind.of(value) {
+            Kind::Record(_) | Kind::Family(_) => key(self.kind.fields_of(value), name)?,
+            Kind::Tuple(item, length) => {
+                let index = ["x", "y", "z", "w"].iter().position(|axis| *axis == name).or(name.parse().ok());
+                if value.is_null() {
+                    return Err(format!("\"{}\" has no value yet, so set all of it at once.", self.field.key));
+                }
+                self.kind = *item;
+                let wrong = || format!("{} is not a component. They run from 0 to {}.", quoted(name), length - 1);
+                Segment::Index(index.filter(|index| *index < length).ok_or_else(wrong)?)
+            }
+            Kind::List(item) => {
+                let index;
+                (index, name) = list_item(value.as_array().map_or(&[], Vec::as_slice), path)?;
+                self.kind = *item;
+                Segment::Index(index)
+            }
+            _ => return Err(format!("\"{}\" is a single value, and has no {}.", self.field.key, quoted(name))),
+        };
+        self.segments.push(segment);
+        let default;
+        let inner = match segment {
+            Segment::Index(index) => &value[index],
+            Segment::Key(field) => {
+                (self.field, self.kind) = (field, field.kind);
+                default = field.default.map_or(Value::Null, |default| default());
+                value.get(field.key).unwrap_or(&default)
+            }
+        };
+        match path[name.len()..].strip_prefix('.') {
+            Some(rest) => self.descend(inner, rest),
+            None => {
+                self.value = inner.clone();
+                Ok(())
+            }
+        }
+    }
+
+    /// Puts a value here, writing out the defaults on the way to it.
+    pub fn write(&self, document: &mut Value, value: Value) {
+        let slot = self.segments.iter().fold(document, |parent, segment| match *segment {
+            Segment::Index(index) => &mut parent[index],
+            Segment::Key(field) => {
+                let slot = &mut parent[field.key];
+                if let (true, Some(default)) = (slot.is_null(), field.default) {
+                    *slot = default();
+                }
+                slot
+            }
+        });
+        *slot = value;
+    }
+
+    /// What writing here does to a run. Replacing a whole record or list starts it again, unless it is all looks.
+    pub fn effect(&self) -> Effect {
+        let declared = self.segments.iter().find_map(|segment| match segment {
+            Segment::Key(field) => field.effect,
+            Segment::Index(_) => None,
+        });
+        declared.unwrap_or(if self.kind.has_parts() { Effect::Restart } else { Effect::Law })
+    }
+}
+
+fn key(fields: impl Iterator<Item = &'static Field> + Clone, name: &str) -> Result<Segment, String> {
+    fields.clone().find(|field| same_name(field.key, name)).map(Segment::Key).ok_or_else(|| {
+        format!("the key {} is not known here. {}", quoted(name), suggestion(name, fields.map(|field| field.key)))
+    })
+}
+
+/// The item that `path` starts with, and how much of the path that took: an id may itself hold dots.
+fn list_item<'a>(items: &[Value], path: &'a str) -> Result<(usize, &'a str), String> {
+    let ids = || items.iter().enumerate().filter_map(|(index, item)| Some((index, item["id"].as_str()?)));
+    let leads = |id: &str| path.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    if let Some((index, id)) = ids().filter(|(_, id)| leads(id)).max_by_key(|(_, id)| id.len()) {
+        return Ok((index, &path[..id.len()]));
+    }
+    let name = path.split('.').next().unwrap_or_default();
+    match name.parse::<usize>() {
+        Ok(index) if index < items.len() => Ok((index, name)),
+        Ok(index) => Err(format!("there is no item {index}. The list has {}, counted from 0.", items.len())),
+        Err(_) => Err(format!("nothing here has the id {}. {}", quoted(name), suggestion(name, ids().map(|id| id.1)))),
+    }
+}

@@ -1,0 +1,5 @@
+//! Emitters.
+
+pub mod capacity;
+pub mod emitter;
+pub mod pool;

@@ -1,0 +1,5 @@
+//! Subsystems.
+
+pub mod emitters;
+pub mod soft;
+pub mod sph;
