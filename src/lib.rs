@@ -49,7 +49,11 @@ mod sim;
 
 mod backend;
 
-mod lab;
+mod analysis;
+
+mod timeline;
+
+mod view;
 
 mod share;
 

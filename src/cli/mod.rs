@@ -9,10 +9,10 @@ mod save;
 mod share;
 mod study;
 
-use crate::lab::rival::Rival;
-use crate::lab::stability::Stability;
+use crate::analysis::stability::Stability;
 use crate::scene::format::SceneSpec;
 use crate::schema::{json_schema, parse_number, reference};
+use crate::timeline::compared_run::Rival;
 use crate::{Error, Halt, Scene, World};
 use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};

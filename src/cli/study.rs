@@ -2,7 +2,7 @@
 
 use super::input::Input;
 use super::{Failure, progress_bar, seconds};
-use crate::lab::study::Study;
+use crate::analysis::convergence::Study;
 use std::io::Write;
 
 #[derive(clap::Args)]

@@ -6,16 +6,16 @@ mod inventor;
 #[cfg(test)]
 mod tests;
 
+use crate::analysis::stability::{Remedy, Stability};
 use crate::base::error::Result;
 use crate::formula::{Formula, Parameters, syntax};
-use crate::lab::Lab;
-use crate::lab::stability::{Remedy, Stability};
 use crate::scene::format::SceneSpec;
 use crate::scene::{Scene, changes};
 use crate::share::{Link, Replay, Source};
 use crate::sim::World;
 use crate::sim::snapshot::Bodies;
 use crate::subsystems::emitters::capacity;
+use crate::timeline::Lab;
 use serde_json::json;
 
 /// A scene with one of most things, for links and logs to change.

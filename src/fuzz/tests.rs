@@ -1,12 +1,13 @@
 use super::inventor::Inventor;
 use super::{advance, analyse, feed, is_clear, is_small, travel};
 use crate::base::math::Random;
-use crate::lab::viewer::Viewer;
-use crate::lab::walk::Walk;
-use crate::lab::{Lab, controls};
 use crate::scene::Scene;
 use crate::scene::format::{Control, SceneSpec};
 use crate::schema::{Kind, Param};
+use crate::timeline::Lab;
+use crate::view::controls;
+use crate::view::viewer::Viewer;
+use crate::view::walk::Walk;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -71,11 +72,11 @@ fn handle(viewer: &mut Viewer, inventor: &mut Inventor) {
     viewer.walk = inventor.chance(0.3).then(|| Walk::new(&viewer.lab, viewer.selected_slot(), 1.0)).flatten();
     let world = viewer.lab.world();
     viewer.force_arrows();
-    crate::lab::recorder::to_csv(&viewer.lab);
+    crate::timeline::recorder::to_csv(&viewer.lab);
     (0..world.scene().spec.histograms.len()).for_each(|index| _ = world.histogram(index));
     #[cfg(feature = "render")]
     for pane in 0..viewer.panes() {
-        use crate::render::stage::{Settings, set};
+        use crate::view::draw::builder::{Settings, set};
         let settings = Settings { dark: false, shadows: true, pixel_ratio: 1.0, textures: &Default::default() };
         set(&mut Default::default(), viewer, &settings, pane);
     }

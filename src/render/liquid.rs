@@ -1,9 +1,9 @@
 //! Draws a liquid's surface in screen space. Its balls go into small textures of their own, where they are smoothed, and the
 //! result is shaded over a copy of the rest of the picture.
 
-use super::picture::{Drop, Herd, Picture};
 use super::pipelines::{DEPTH, Pipelines, Plan, SAMPLES, bindings, buffer};
 use super::renderer::{begin, bind, flat_texture};
+use crate::view::draw::list::{Drop, Herd, Picture};
 use wgpu::*;
 
 const FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;

@@ -1,6 +1,6 @@
 //! The pipelines, and the layouts of what they bind.
 
-use super::picture::{Sheet, Solid, Sprite, Stroke, Vertex};
+use crate::view::draw::list::{Sheet, Solid, Sprite, Stroke, Vertex};
 use wgpu::*;
 
 pub const DEPTH: TextureFormat = TextureFormat::Depth24Plus;

@@ -1,11 +1,11 @@
 //! Draws pictures. It keeps nothing that belongs to one figure, so one renderer serves them all, and a new one can take
 //! over when a device is lost.
 
-use super::Image;
 use super::liquid::Liquid;
-use super::meshes::Meshes;
-use super::picture::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid, Sprite};
 use super::pipelines::{DEPTH, ErrorScope, Pipelines, SAMPLES};
+use crate::view::draw::Image;
+use crate::view::draw::list::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid, Sprite};
+use crate::view::draw::meshes::Meshes;
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};

@@ -1,11 +1,13 @@
 //! Draws on this machine's own adapter, and looks at the pixels.
 
-use super::picture::Picture;
-use super::stage::{self, Settings, Textures};
-use super::{Image, Renderer};
+use super::Renderer;
 use crate::Scene;
 use crate::base::math::Vec3;
-use crate::lab::viewer::Viewer;
+use crate::view::draw::Image;
+use crate::view::draw::builder;
+use crate::view::draw::builder::{Settings, Textures};
+use crate::view::draw::list::Picture;
+use crate::view::viewer::Viewer;
 use std::rc::Rc;
 use wgpu::*;
 
@@ -20,7 +22,7 @@ impl Photo {
     fn take(renderer: &mut Renderer, scene: &str, shadows: bool, textures: &Textures) -> Self {
         let viewer = Viewer::new(&Scene::parse(scene, "").unwrap(), [SIZE.into(); 2]).unwrap();
         let mut picture = Picture::default();
-        stage::set(&mut picture, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures }, 0);
+        builder::set(&mut picture, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures }, 0);
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         let target = renderer.device.create_texture(&super::renderer::flat_texture(
             SIZE,

@@ -197,6 +197,11 @@ record! {
 }
 
 impl SceneSpec {
+    /// The look of a member, by its index among the bodies and then the groups.
+    pub fn look(&self, member: usize) -> &Look {
+        self.bodies.get(member).map_or_else(|| &self.groups[member - self.bodies.len()].common.look, |body| &body.look)
+    }
+
     /// Each with its path.
     pub fn meshes(&self) -> impl Iterator<Item = (String, &Mesh)> {
         let solid = self

@@ -5,10 +5,10 @@ use super::replay::Replay;
 use crate::base::error::{Error, Result, quoted, suggestion};
 use crate::base::limits;
 use crate::base::math::Vec3;
-use crate::lab::camera::Orbit;
 use crate::scene::changes::{self, Changes};
 use crate::scene::{Scene, json};
 use crate::schema::parse_number;
+use crate::view::camera::Orbit;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 

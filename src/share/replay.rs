@@ -7,10 +7,10 @@
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::Vec3;
-use crate::lab::{Command, Lab, Log};
 use crate::sim::World;
 use crate::sim::snapshot::Bodies;
 use crate::subsystems::soft::Blade;
+use crate::timeline::{Command, Lab, Log};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq)]

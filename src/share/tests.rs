@@ -1,9 +1,9 @@
 use super::packed::{pack, unpack, wrap};
 use super::*;
 use crate::base::math::Vec3;
-use crate::lab::Command;
-use crate::lab::camera::Orbit;
 use crate::scene::Scene;
+use crate::timeline::Command;
+use crate::view::camera::Orbit;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

@@ -2,10 +2,10 @@
 
 use super::figure::Figure;
 use crate::base::error::{Error, Result};
-use crate::lab::backend::Choice;
 use crate::scene::Scene;
 use crate::scene::format::Control;
 use crate::share::{Link, Source};
+use crate::timeline::backend::Choice;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 

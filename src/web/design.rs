@@ -3,15 +3,15 @@
 use super::figure::Figure;
 use crate::base::error::{Error, Result};
 use crate::formula::outline;
-use crate::lab::design::{Design, Item, List};
-use crate::lab::framing::Framing;
-use crate::lab::viewer::Viewer;
 use crate::scene::format::ROOT;
 use crate::scene::import::Import;
 use crate::scene::rewrite::rewrite;
 use crate::scene::{Scene, json};
 use crate::schema::{Field, Formulas, Kind, Language, Record, check};
 use crate::sim::World;
+use crate::view::design::{Design, Item, List};
+use crate::view::framing::Framing;
+use crate::view::viewer::Viewer;
 use js_sys::{Function, Uint8Array};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;

@@ -3,8 +3,8 @@
 
 use crate::backend::gpu::Gpu;
 use crate::render::Renderer;
-use crate::render::picture::Picture;
 use crate::sim::remote::Host;
+use crate::view::draw::list::Picture;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;

@@ -5,10 +5,11 @@ use super::display::Display;
 use super::pace::{LONGEST_FRAME, Quality};
 use super::screen::Screen;
 use super::{now, sketch};
-use crate::lab::viewer::Viewer;
-use crate::render::picture::Picture;
-use crate::render::stage::{self, Settings};
 use crate::sim::remote::Host;
+use crate::view::draw::builder;
+use crate::view::draw::builder::Settings;
+use crate::view::draw::list::Picture;
+use crate::view::viewer::Viewer;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
@@ -177,7 +178,7 @@ impl Engine {
                 continue;
             }
             let start = now();
-            stage::set(&mut self.picture, viewer, &settings, pane as usize);
+            builder::set(&mut self.picture, viewer, &settings, pane as usize);
             screen.costs.note(Chore::Staging, start);
             let start = now();
             match &mut self.display {

@@ -7,17 +7,17 @@ use super::tools::Tools;
 use super::{engine, now, readouts};
 use crate::base::error::{Error, Result};
 use crate::formula::Parameters;
-use crate::lab::Lab;
-use crate::lab::backend::Choice;
-use crate::lab::camera::Orbit;
-use crate::lab::controls;
-use crate::lab::viewer::Viewer;
-use crate::render::Image;
 use crate::scene::format::Control;
 use crate::scene::json;
 use crate::schema::{Field, Formulas, Param, check};
 use crate::sim::quantity::Quantity;
 use crate::sim::snapshot::Bodies;
+use crate::timeline::Lab;
+use crate::timeline::backend::Choice;
+use crate::view::camera::Orbit;
+use crate::view::controls;
+use crate::view::draw::Image;
+use crate::view::viewer::Viewer;
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -302,7 +302,7 @@ impl Figure {
     }
 
     pub fn csv(&self) -> Result<String> {
-        self.read(|viewer, _| Ok(crate::lab::recorder::to_csv(&viewer.lab)))
+        self.read(|viewer, _| Ok(crate::timeline::recorder::to_csv(&viewer.lab)))
     }
 
     /// A value of the scene as it is written, or its default.

@@ -1,24 +1,25 @@
 //! What the page shows beside the picture. www/engine/readouts.ts has the same shapes.
 
 use super::screen::Screen;
-use crate::lab::diagram::Arrow;
-use crate::lab::rival::Role;
-use crate::lab::viewer::Viewer;
-use crate::lab::{Lab, controls, labels, legend};
 use crate::ode::{Integrator, Method};
 use crate::pipeline::model::Model;
-use crate::render::stage;
 use crate::scene::format::{Dataset, SceneSpec};
 use crate::scene::histogram::Histogram;
 use crate::scene::view::{BuiltInPlots, PlotSwitches};
 use crate::schema::Color;
 use crate::sim::quantity::{Quantity, paths, plotted};
+use crate::timeline::Lab;
+use crate::timeline::compared_run::Role;
+use crate::view::draw::builder;
+use crate::view::force_diagram::Arrow;
+use crate::view::viewer::Viewer;
+use crate::view::{controls, labels, legend};
 use serde_json::{Value, json};
 
 pub fn about(viewer: &Viewer, screen: &Screen) -> Value {
     let (world, dark) = (viewer.lab.world(), screen.dark);
     let (scene, spec, model) = (world.scene(), &world.scene().spec, world.model());
-    let background = stage::background(spec, dark);
+    let background = builder::background(spec, dark);
     let textures = spec
         .materials
         .iter()
@@ -74,7 +75,7 @@ pub fn about(viewer: &Viewer, screen: &Screen) -> Value {
         "canBeCut": model.structures().flat_map(|own| &own.pieces).any(|piece| piece.character.can_be_cut),
         "isRandom": !spec.groups.is_empty() || model.forces.iter().any(|(_, reach)| !reach.drawn.is_empty()),
         "background": background.to_css(),
-        "isDark": stage::is_dark(background),
+        "isDark": builder::is_dark(background),
         "grid": spec.view.grid.then(|| viewer.framing.grid_spacing()),
         "legend": key(spec, model),
         "methods": Value::Object(methods.collect()),
@@ -93,7 +94,7 @@ pub fn about(viewer: &Viewer, screen: &Screen) -> Value {
 /// The legends of what is coloured by a quantity, once each.
 fn scales(viewer: &Viewer) -> Value {
     let (world, mut scales) = (viewer.lab.world(), Vec::new());
-    let shown = (0..world.model().members.len()).filter(|&member| legend::look(&world.scene().spec, member).visible);
+    let shown = (0..world.model().members.len()).filter(|&member| world.scene().spec.look(member).visible);
     for scale in shown.filter_map(|member| viewer.scale(member)).take(legend::NAMED) {
         let ([label, unit], colors) =
             (scale.title(), scale.colors.iter().map(|color| color.to_css()).collect::<Value>());
@@ -169,7 +170,7 @@ pub fn status(viewer: &Viewer, screen: &Screen) -> Value {
     let walk = viewer.walk().map(|walk| {
         object!({ "index": walk.index, "count": walk.frames.len(), "line": walk.frames[walk.index].line, "magnification": walk.magnification })
     });
-    let run = |track: &crate::lab::track::Track| {
+    let run = |track: &crate::timeline::run::Track| {
         let (world, halt) = (&track.world, track.halt.as_ref().map(ToString::to_string));
         let measured: Value = world.readings().iter().map(|reading| reading.value).collect();
         object!({ "halt": halt, "time": world.time(), "evaluations": world.clock().force_evaluations, "measured": measured })

@@ -5,9 +5,9 @@ use super::pace::{LONGEST_FRAME, Pace};
 use super::sharing::Provenance;
 use super::tools::Tools;
 use super::{engine, now};
-use crate::lab::backend::Choice;
-use crate::lab::viewer::Viewer;
-use crate::render::stage::Textures;
+use crate::timeline::backend::Choice;
+use crate::view::draw::builder::Textures;
+use crate::view::viewer::Viewer;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 
 pub struct Canvas {

@@ -3,12 +3,12 @@
 use super::backend;
 use super::figure::Figure;
 use crate::base::error::{Error, Result};
-use crate::lab::manuscript::Manuscript;
-use crate::lab::viewer::Viewer;
 use crate::scene::import::{Import, is_course};
 use crate::scene::{Scene, json, text};
 use crate::share::export::Export;
 use crate::share::{Link, Replay, Source};
+use crate::view::source_text::Manuscript;
+use crate::view::viewer::Viewer;
 use wasm_bindgen::prelude::*;
 
 /// How the scene in a figure came to be there.

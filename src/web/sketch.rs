@@ -1,6 +1,6 @@
 //! A plain 2D drawing of a picture, for browsers with neither WebGPU nor WebGL2.
 
-use crate::render::picture::{Mesh, Picture, Sheet, Solid};
+use crate::view::draw::list::{Mesh, Picture, Sheet, Solid};
 use glam::{Mat4, Quat, Vec2, Vec3};
 use web_sys::CanvasRenderingContext2d as Context;
 

@@ -2,16 +2,16 @@
 
 use super::figure::Figure;
 use super::now;
+use crate::analysis::convergence::Study;
+use crate::analysis::stability::{Remedy, Stability};
 use crate::base::error::{Error, Result};
 use crate::base::math::eigen::Complex;
-use crate::lab::Command;
-use crate::lab::stability::{Remedy, Stability};
-use crate::lab::study::Study;
-use crate::lab::walk::Walk;
 use crate::scene::Scene;
 use crate::scene::{changes, json};
 use crate::schema::Effect;
 use crate::sim::World;
+use crate::timeline::Command;
+use crate::view::walk::Walk;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
@@ -102,7 +102,7 @@ impl Figure {
                 let mut line = series.to_value();
                 line["key"] = super::readouts::key_of(
                     series.integrator.title(),
-                    crate::lab::legend::method_color(&series.integrator),
+                    crate::view::legend::method_color(&series.integrator),
                 );
                 line
             });

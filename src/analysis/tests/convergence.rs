@@ -1,0 +1,95 @@
+use super::*;
+use crate::analysis::convergence::{Series, Study};
+
+fn studied(scene: &Scene, time: f64) -> Vec<Series> {
+    let (mut study, mut progress) = (Study::new(scene, time).unwrap(), 0.0);
+    while !study.work(|| true).unwrap() {
+        assert!(
+            (0.0..=1.0).contains(&study.progress())
+                && study.progress() >= std::mem::replace(&mut progress, study.progress())
+        );
+    }
+    study.series
+}
+
+fn caveats_say(series: &[Series], words: &str) -> bool {
+    series.iter().all(|series| series.fit.caveat.as_ref().is_some_and(|caveat| caveat.starts_with(words)))
+}
+
+#[test]
+fn study_finds_the_order_that_each_method_claims() {
+    // After a whole number of swings, Euler-Cromer's first-order error vanishes, which must not fool it.
+    for (scene, time) in [
+        (scene(oscillator(1.0, 0.0)), std::f64::consts::TAU),
+        (gallery("resonance"), 3.0),
+        (gallery("figure-eight"), 1.0),
+    ] {
+        for Series { integrator, fit, .. } in studied(&scene, time) {
+            let claimed = f64::from(integrator.method().unwrap().facts().order);
+            // Dormand and Prince made their fifth-order term so small that the sixth still shows at round-off.
+            let above = if claimed == 5.0 { 0.7 } else { 0.25 };
+            assert!(
+                (-0.25..above).contains(&(fit.order.unwrap() - claimed)) && fit.caveat.is_none(),
+                "{}: {:?}",
+                integrator.name(),
+                fit.order
+            );
+        }
+    }
+}
+
+#[test]
+fn round_off_is_kept_out_of_the_fit() {
+    let series = studied(&gallery("damped-spring").with("solver.precision", "f32".into()).unwrap(), 5.0);
+    let rk4 = series.iter().find(|series| series.integrator.name() == "rk4").unwrap();
+    assert!((rk4.fit.order.unwrap() - 4.0).abs() < 0.15 && rk4.fit.used.end < rk4.rungs.len());
+
+    // A free fall is exact from second order up.
+    let fall = studied(&scene(json!({ "gravity": [0, -9, 0], "bodies": [{}] })), 1.0);
+    assert!((fall[0].fit.order.unwrap() - 1.0).abs() < 0.01);
+    assert!(caveats_say(&fall[2..7], "Round-off") && fall[2..7].iter().all(|series| series.fit.order.is_none()));
+}
+
+#[test]
+fn chaos_and_impacts_are_named() {
+    // A crowd of points that pay no heed to each other makes the study's budget short, and so the test.
+    let with_crowd = |mut document: Value| {
+        document["groups"] = json!([{ "type": "scatter", "id": "crowd", "count": 1000, "region": { "min": [0, 50, 0], "max": [1, 51, 1] } }]);
+        scene(document)
+    };
+    let duffing = json!({ "type": "formula", "force": ["x - x^3 - 0.15 * vx + 0.3 * cos(t)", 0, 0], "acts_on": ["a"] });
+    assert!(caveats_say(
+        &studied(&with_crowd(json!({ "bodies": [{ "id": "a" }], "forces": [duffing] })), 200.0),
+        "Chaos"
+    ));
+    let ball = json!({ "gravity": [0, -9, 0], "bodies": [{ "position": [0, 1, 0] }], "obstacles": [{ "type": "plane", "normal": [0, 1, 0] }], "forces": [{ "type": "drag", "linear": 1 }] });
+    assert!(caveats_say(&studied(&with_crowd(ball), 1.0), "Impacts"));
+}
+
+#[test]
+fn method_that_forgets_the_mass_does_not_converge() {
+    let suspect = studied(&gallery("bug-mass"), 1.0).pop().unwrap();
+    assert!(suspect.fit.order.unwrap().abs() < 0.01 && suspect.fit.caveat.unwrap().contains("does not fall"));
+}
+
+#[test]
+fn order_is_right_or_else_withheld_where_the_motion_dies_away() {
+    for (damping, time) in [(101.0, 2.0), (10.0, 20.0), (20.0, 10.0)] {
+        let mut document = oscillator(100.0, damping);
+        document["groups"] = json!([{ "type": "scatter", "id": "ballast", "count": 1000, "region": { "min": [0, 0, 0], "max": [1, 1, 1] } }]);
+        for Series { integrator, fit, .. } in studied(&scene(document), time) {
+            let claimed = f64::from(integrator.method().unwrap().facts().order);
+            let is_right = fit.order.map_or(fit.caveat.is_some(), |order| (order - claimed).abs() < 0.7);
+            assert!(is_right, "{} with a damping of {damping}: {:?}", integrator.name(), fit.order);
+        }
+    }
+}
+
+#[test]
+fn method_that_remembers_its_last_step_shows_its_order_at_any_time() {
+    for time in [2.0, 4.0, 10.0] {
+        let series = studied(&gallery("spring"), time);
+        let verlet = series.iter().find(|series| series.integrator.name() == "position-verlet").unwrap();
+        assert!((verlet.fit.order.unwrap() - 2.0).abs() < 0.01, "{:?} over {time} s", verlet.fit.order);
+    }
+}

@@ -1,0 +1,5 @@
+mod compare;
+mod divergence;
+mod run;
+mod sharing;
+mod soft_bodies;

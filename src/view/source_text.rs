@@ -1,0 +1,75 @@
+//! The text that a scene was written as, kept in step with what a user changes.
+
+use super::viewer::Viewer;
+use crate::base::error::Result;
+use crate::scene::rewrite::rewrite;
+use crate::scene::{Scene, changes};
+use crate::timeline::Lab;
+
+/// A scene's text, with its comments and its layout.
+#[derive(Clone)]
+pub struct Manuscript {
+    text: String,
+    /// The scene that the text says, with its meshes read.
+    scene: Scene,
+    /// Whether an author has taken the text up. The run then follows the text, where before the text followed the run.
+    is_authored: bool,
+}
+
+impl Manuscript {
+    /// The manuscript of a scene that has just been read.
+    pub fn of(scene: &Scene) -> Self {
+        Self { text: scene.text(), scene: scene.clone(), is_authored: false }
+    }
+
+    /// Writes the differences between two scenes into the text.
+    fn record(&mut self, before: &Scene, after: &Scene) -> Result<()> {
+        let scene = match before.is(&self.scene) {
+            true => after.clone(),
+            false => self.scene.with_all(&changes::between(before, after))?,
+        };
+        self.text = rewrite(&self.text, self.scene.document(), scene.document());
+        self.scene = scene;
+        Ok(())
+    }
+}
+
+impl Viewer {
+    /// The scene's text. An author's holds every change that was made, however far the run has since been taken back.
+    pub fn text(&self) -> String {
+        let Manuscript { text, scene, is_authored } = &self.manuscript;
+        if *is_authored { text.clone() } else { rewrite(text, scene.document(), self.lab.world().scene().document()) }
+    }
+
+    /// The scene that is running, as a file that has the text's comments and needs no OBJ file beside it.
+    pub fn whole_text(&self) -> Result<String> {
+        let text = &self.manuscript.text;
+        Ok(rewrite(text, Scene::parse(text, "")?.document(), self.lab.world().scene().document()))
+    }
+
+    /// Runs the scene that an author's text says, going on from the present if it can. After an error nothing has changed.
+    pub fn adopt(&mut self, text: &str, scene: Scene) -> Result<()> {
+        self.lab.adopt(&scene)?;
+        // A replay would go on setting values of its own.
+        if self.lab.is_replay() {
+            self.lab.restart_with(&[])?;
+        }
+        self.manuscript = Manuscript { text: text.into(), scene, is_authored: true };
+        Ok(())
+    }
+
+    /// Makes a change to the run that the user asked for, and writes any change to the scene into an author's text.
+    pub fn amend(&mut self, change: impl FnOnce(&mut Lab) -> Result<()>) -> Result<()> {
+        let before = self.lab.world().scene().clone();
+        change(&mut self.lab)?;
+        if !self.manuscript.is_authored {
+            return Ok(());
+        }
+        let after = self.lab.world().scene();
+        if !after.is(&before) {
+            self.manuscript.record(&before, after)?;
+        }
+        // A run that was taken back to before an edit has lost that edit, and the text has not.
+        if after.is(&self.manuscript.scene) { Ok(()) } else { self.lab.adopt(&self.manuscript.scene) }
+    }
+}

@@ -1,0 +1,5 @@
+mod design;
+mod fluids;
+mod plots;
+mod readouts;
+mod walk;
