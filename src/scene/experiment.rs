@@ -2,7 +2,7 @@
 
 use crate::base::limits;
 use crate::ode::Integrator;
-use crate::schema::{Effect, Language, choice, record};
+use crate::schema::{Effect, Language, Topic, choice, record};
 
 choice! {
     /// Which of a measurement's samples is reported.
@@ -55,7 +55,7 @@ record! {
         /// Whether they share one picture.
         layout: Arrangement = "ghosts", effect(Effect::Looks);
         /// Whether to show the true motion too: the bodies' `exact` formulas if they hold, and else a far more accurate run.
-        reference: bool = false, effect(Effect::Looks);
+        reference: bool = false, effect(Effect::Looks), topic(Topic::TrueMotion);
     }
 
     /// One run of a comparison.

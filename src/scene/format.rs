@@ -15,7 +15,7 @@ use crate::dynamics::forces::spring::SpringSpec;
 use crate::formula::{Parameters, Timed};
 use crate::look::{Look, Material};
 use crate::ode::Integrator;
-use crate::schema::{Effect, Field, Language, Param, choice, record};
+use crate::schema::{Effect, Field, Language, Param, Topic, choice, record};
 
 use super::decorations::{Decoration, Figure};
 
@@ -50,7 +50,7 @@ record! {
         /// The acceleration of free fall. Its potential is zero at the origin.
         gravity: Vec3 = [0, 0, 0], unit("m/s²"), typical(10.0);
         /// How time is stepped.
-        solver: Solver = {};
+        solver: Solver = {}, topic(Topic::Solver);
         /// What happens when things touch.
         contact: Contact = {};
         /// Points and solid spheres.
@@ -70,11 +70,11 @@ record! {
         /// A [condition](formulas.md#measurements), such as `ball.y < 0`. The run ends at the instant when it becomes true.
         stop: Option<String>, effect(Effect::Restart), language(Language::Quantities);
         /// Other runs of this scene, to show beside its own.
-        compare: Compare = {};
+        compare: Compare = {}, topic(Topic::Readout);
         /// The sliders that readers get.
         controls: Vec<Control> = [], items(64), effect(Effect::Looks);
         /// The graphs that readers get, besides the energy's.
-        plots: Vec<Plot> = [], items(16), effect(Effect::Looks);
+        plots: Vec<Plot> = [], items(16), effect(Effect::Looks), topic(Topic::Readout);
         /// The histograms that they get.
         histograms: Vec<Histogram> = [], items(16), effect(Effect::Looks);
         /// The camera, the lights and what else is shown.
@@ -144,7 +144,7 @@ record! {
         /// A sphere's moment of inertia over m·r². It is 2/5 for a solid one, and 2/3 for a hollow one.
         inertia_factor: f64 = 0.4, range(0.01, 1.0);
         /// Its x, y and z as formulas of `t`, where the motion is known. Plots can show this beside the run.
-        exact: Option<[Timed; 3]>, unit("m"), effect(Effect::Looks);
+        exact: Option<[Timed; 3]>, unit("m"), effect(Effect::Looks), topic(Topic::TrueMotion);
         /// How it is drawn.
         look: Look = {}, effect(Effect::Looks), heading("Rendering");
     }

@@ -2,7 +2,7 @@
 
 use crate::base::math::Vec3;
 use crate::collision::geometry::Bounds;
-use crate::schema::{Color, choice, record};
+use crate::schema::{Color, Topic, choice, record};
 
 /// The most lights that a scene may have.
 pub const LIGHTS: usize = 4;
@@ -24,7 +24,7 @@ record! {
         /// A camera in place of the automatic one.
         camera: Option<CameraSpec>;
         /// The box that the automatic camera keeps in view. The default holds the first seconds of the run.
-        frame: Option<Bounds>;
+        frame: Option<Bounds>, topic(Topic::Frame);
         /// The way from the scene to the automatic camera. The default is face-on for a flat scene, else from above.
         direction: Option<Vec3>;
         /// Simulated seconds for each second on the clock.

@@ -109,6 +109,19 @@ pub enum Effect {
     Restart,
 }
 
+/// A part of a lab that a parameter sets up, for the parts that must react to a change in more ways than its [`Effect`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// The solver of the main run. Each run of a comparison has a solver of its own.
+    Solver,
+    /// The true motion that is shown beside a run: whether it is shown, and the formulas that give it.
+    TrueMotion,
+    /// The region of space that the camera keeps in view.
+    Frame,
+    /// What is plotted or compared. It adds nothing to the scene's space, so the camera stays where it is.
+    Readout,
+}
+
 /// What the text in a field is written in, where its [`Kind`] does not say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -137,6 +150,8 @@ pub struct Field {
     pub items: usize,
     /// `None` leaves it to the fields inside this one, and at last to [`Effect::Law`].
     pub effect: Option<Effect>,
+    /// The part of a lab that this field, and each field inside it with no topic of its own, sets up.
+    pub topic: Option<Topic>,
     pub language: Option<Language>,
     /// The size of an everyday value, which a slider reaches even where the value is 0.
     pub typical: Option<f64>,
@@ -176,6 +191,7 @@ impl Field {
             names,
             is_place,
             is_direction: false,
+            topic: None,
             language: None,
             typical: None,
         }
@@ -253,6 +269,10 @@ impl Field {
 
     pub const fn effect(self, effect: Effect) -> Self {
         Self { effect: Some(effect), ..self }
+    }
+
+    pub const fn topic(self, topic: Topic) -> Self {
+        Self { topic: Some(topic), ..self }
     }
 
     pub fn required(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Paths such as `bodies.bob.position.1`, which name one parameter of a scene.
 
 use super::check::same_name;
-use super::{Effect, Field, Kind};
+use super::{Effect, Field, Kind, Topic};
 use crate::base::error::{Error, Result, quoted, suggestion};
 use serde_json::Value;
 
@@ -93,6 +93,14 @@ impl Place {
             Segment::Index(_) => None,
         });
         declared.unwrap_or(if self.kind.has_parts() { Effect::Restart } else { Effect::Law })
+    }
+
+    /// The topic of the innermost field on the path that declares one.
+    pub fn topic(&self) -> Option<Topic> {
+        self.segments.iter().rev().find_map(|segment| match segment {
+            Segment::Key(field) => field.topic,
+            Segment::Index(_) => None,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use crate::analysis::variants::{cost, fixed_step_settings, variant};
 use crate::base::error::{Error, Result};
 use crate::scene::Scene;
 use crate::scene::experiment::{ComparedRun, Equal};
+use crate::schema::Topic;
 use crate::sim::{SLIVER, World};
 use serde_json::{Value, json};
 
@@ -81,7 +82,9 @@ impl Rival {
         {
             track.audit();
             // It has its own solver. And a change that its state cannot take leaves it as it was.
-            if !matches!(command, Command::Set { path, .. } if path.starts_with("solver")) {
+            let sets_solver = matches!(command, Command::Set { path, .. }
+                if track.world.scene().place(path).is_ok_and(|place| place.topic() == Some(Topic::Solver)));
+            if !sets_solver {
                 _ = command.apply(&mut track.world);
             }
             track.cursor += 1;

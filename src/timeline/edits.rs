@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::math::Vec3;
 use crate::dynamics::forces::hand::Hand;
 use crate::scene::{Scene, changes};
-use crate::schema::Effect;
+use crate::schema::{Effect, Topic};
 use crate::sim::World;
 use crate::subsystems::soft::Blade;
 use serde_json::Value;
@@ -35,10 +35,11 @@ impl Lab {
 
     /// Changes one value of the scene. After an error nothing has changed.
     pub fn set(&mut self, path: &str, value: Value) -> Result<()> {
+        let topic = self.world().scene().place(path)?.topic();
         // A comparison of solvers is fair only from the start.
-        let is_unfair = path.starts_with("solver") && self.rivals.iter().any(|rival| rival.role == Role::Compared);
+        let is_unfair = topic == Some(Topic::Solver) && self.rivals.iter().any(|rival| rival.role == Role::Compared);
         match self.world().scene().effect(path)? {
-            Effect::Looks => self.restyle(path, value),
+            Effect::Looks => self.restyle(path, topic, value),
             effect if effect == Effect::Restart || is_unfair || self.world().clock().steps == 0 => {
                 self.restart_with(&[(path.into(), value)])
             }
@@ -84,13 +85,13 @@ impl Lab {
         self.start_again(scene)
     }
 
-    fn restyle(&mut self, path: &str, value: Value) -> Result<()> {
+    fn restyle(&mut self, path: &str, topic: Option<Topic>, value: Value) -> Result<()> {
         let start = self.start.with(path, value.clone())?;
         self.tracks_mut().try_for_each(|track| track.restyle(path, value.clone()))?;
         self.start = start;
         self.restyles.retain(|(earlier, _)| earlier != path);
         self.restyles.push((path.into(), value));
-        if path.contains("reference") || path.contains("exact") {
+        if topic == Some(Topic::TrueMotion) {
             self.find_truth();
         }
         self.revision += 1;

@@ -10,6 +10,7 @@ use crate::base::math::Vec3;
 use crate::look::Shape;
 use crate::scene::Scene;
 use crate::scene::experiment::Arrangement;
+use crate::schema::Topic;
 use crate::sim::World;
 use crate::subsystems::soft::Blade;
 use crate::timeline::Lab;
@@ -65,10 +66,13 @@ impl Viewer {
     pub fn set(&mut self, path: &str, value: Value, as_slider: bool) -> Result<()> {
         self.amend(|lab| if as_slider { lab.slide(path, value) } else { lab.set(path, value) })?;
         // The frame stays put while a value changes, so that runs can be compared. New parts may need a new one.
-        let is_new_part = self.lab.world().scene().place(path)?.kind.has_parts()
-            && !path.starts_with("plots")
-            && !path.starts_with("compare");
-        if path.starts_with("view.frame") || is_new_part {
+        let place = self.lab.world().scene().place(path)?;
+        let needs_new_frame = match place.topic() {
+            Some(Topic::Frame) => true,
+            Some(Topic::Readout) => false,
+            _ => place.kind.has_parts(),
+        };
+        if needs_new_frame {
             self.framing = Framing::of(&World::new(self.lab.world().scene())?);
         }
         Ok(())
