@@ -6,7 +6,7 @@ use crate::base::math::eigen::Complex;
 use crate::base::math::sort;
 use crate::formula::Parameters;
 use crate::ode::stability::{Mode, NEUTRAL, Probe};
-use crate::ode::{Integrator, Method, Stepper};
+use crate::ode::{CompiledIntegrator, Integrator, Method};
 use crate::scene::Scene;
 use crate::sim::modes::Search;
 use crate::sim::{Cause, Halt, World};
@@ -16,7 +16,7 @@ use std::f64::consts::TAU;
 /// All of it is for the scene linearised at its start.
 pub struct Stability {
     pub scene: Scene,
-    steppers: Vec<Stepper>,
+    steppers: Vec<CompiledIntegrator>,
     search: Search,
 }
 

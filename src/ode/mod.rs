@@ -4,6 +4,7 @@ mod adaptive;
 mod catalogue;
 mod explicit;
 mod implicit;
+mod integrator;
 mod newton;
 pub mod stability;
 mod stepper;
@@ -11,7 +12,8 @@ mod typed;
 mod vector;
 
 pub use catalogue::Method;
-pub use stepper::{Integrator, Stepper};
+pub use integrator::{Algorithm, CompiledIntegrator, Integrator};
+pub use stepper::Stepper;
 pub use typed::Frame;
 pub use vector::Vector;
 

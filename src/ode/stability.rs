@@ -2,7 +2,7 @@
 //! unit state, and the eigenvalues of the resulting matrix say whether its steps add up to growth. So a typed method
 //! is judged as a built-in one is.
 
-use super::{History, Layout, Phase, Request, Stepper, System, Vector};
+use super::{CompiledIntegrator, History, Layout, Phase, Request, Stepper, System, Vector};
 use crate::base::math::eigen::{Complex, balanced, eigenvalues};
 
 /// Growth by less than this in a step is rounding.
@@ -79,8 +79,8 @@ fn state<'a>(phase: &'a mut Phase<f64>, history: &'a mut History<f64>, axes: &'a
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(stepper: &'a Stepper) -> Self {
-        Self { stepper, phase: Phase::default() }
+    pub fn new(integrator: &'a CompiledIntegrator) -> Self {
+        Self { stepper: integrator.on_one_mode(), phase: Phase::default() }
     }
 
     /// The factor by which each step multiplies the mode in the long run.

@@ -6,7 +6,7 @@ use crate::dynamics::constraints::rods::Rod;
 use crate::dynamics::forces::spring::Spring;
 use crate::dynamics::forces::{Force, Reach};
 use crate::formula::Parameters;
-use crate::ode::{Layout, Stepper};
+use crate::ode::{CompiledIntegrator, Layout};
 use crate::sim::exact::Solution;
 use crate::sim::joints::Joints;
 use crate::sim::measure::Watch;
@@ -108,7 +108,7 @@ pub struct Model {
     pub finishes: Vec<(Range<usize>, u32)>,
     pub has_spheres: bool,
     /// The scene's integrator, and then any others that members have.
-    pub steppers: Vec<Stepper>,
+    pub steppers: Vec<CompiledIntegrator>,
     pub dt: f64,
     pub tolerance: f64,
     pub energy_tolerance: Option<f64>,

@@ -152,13 +152,14 @@ impl<R: Real> Step<'_, R> {
         let (mut system, stepper) =
             (PartSystem::new(model, part, points, *hand, time, room), &model.steppers[part.stepper]);
         let setting = &setting::<R>(model, passages, dt);
-        if stepper.integrator.is_xpbd() {
+        if let crate::ode::Algorithm::Xpbd = stepper.algorithm {
             xpbd.step(&mut system, phase, setting, surfaces);
             room.evaluations = part.substeps as u64;
             xpbd.finish(part, points);
             books.flows.0.iter_mut().zip(xpbd.flows.0).for_each(|(total, flow)| *total += flow);
             clock.has_touched |= xpbd.has_touched;
         } else {
+            let stepper = stepper.on_one_mode();
             let outcome = stepper.step(&mut system, phase, history, request(model, time, dt));
             system.room.evaluations = system.evaluations;
             self.error = self.error.max(outcome.map_err(|_| StepError::Unsolved)?);
@@ -358,7 +359,7 @@ pub fn walk<R: Real>(model: &Model, state: &State<R>, slots: &[usize], dt: f64) 
     part.load(points, &mut phase);
     let mut system = PartSystem::new(model, part, points, *hand, clock.time, room);
     let rows: Vec<usize> = slots.iter().map(|slot| slot - part.slots.start).collect();
-    model.steppers[part.stepper].walk(
+    model.steppers[part.stepper].trace(
         &mut system,
         &mut phase,
         &state.histories[index],

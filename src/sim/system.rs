@@ -239,7 +239,6 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             points,
             time: self.time + x[part.layout().moving()].to_f64(),
             must_be_smooth: self.must_be_smooth,
-            asks_for_air: false,
         };
         let mut response = Response { acceleration, torque, power: Flows::default() };
         gravity::apply(model.gravity, &mut response);
@@ -306,15 +305,11 @@ pub fn gauge_air<R: Real>(model: &Model, stage: &Stage<R>, air: &mut [Vec<R>; 3]
     if winds.peek().is_none() {
         return false;
     }
-    let acceleration = air.each_mut().map(|column| {
+    let mut velocities = air.each_mut().map(|column| {
         column.clear();
         column.resize(stage.slots.len(), R::ZERO);
         &mut column[..]
     });
-    let (stage, mut response) = (
-        Stage { asks_for_air: true, slots: stage.slots.clone(), ..*stage },
-        Response { acceleration, torque: &mut [], power: Flows::default() },
-    );
-    winds.for_each(|(force, reach)| force.law().apply(reach, &stage, &mut response));
+    winds.for_each(|(force, reach)| force.law().add_air_velocity(reach, stage, &mut velocities));
     true
 }

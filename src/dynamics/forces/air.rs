@@ -22,39 +22,56 @@ pub fn twin(kind: Kind, drag: f64, site: Site) -> Twin {
     }
 }
 
-/// `velocity` gives u at an offset from the site's centre.
+/// What is asked of moving air.
+pub enum Query<'a, 'b, R> {
+    /// The drag on the points that the air acts on directly, and its powers.
+    Drag(&'a mut Response<'b, R>),
+    /// The air's velocity in m/s, faded with distance, at the points that sample it. It is added to these columns.
+    Velocity(&'a mut [&'b mut [R]; 3]),
+}
+
+/// Answers a query about air whose velocity u is given by `velocity`, at an offset from the site's centre.
 #[inline(always)]
 pub fn blow<R: Real>(
-    (drag, site): (f64, Site),
+    drag: f64,
+    site: Site,
     reach: &Reach,
     stage: &Stage<R>,
-    response: &mut Response<R>,
+    query: Query<R>,
     velocity: impl Fn(Vec3<R::Register>) -> Vec3<R::Register>,
 ) {
     let centre = vector::<R>(site.centre);
     let falloff = site.reach.map(|reach| constant::<R>(1.0 / (reach * reach)));
-    let (asks_for_air, none) = (stage.asks_for_air, constant::<R>(0.0));
-    let drag = constant::<R>(if asks_for_air { 1.0 } else { drag });
-    for slots in if asks_for_air { &reach.sails } else { &reach.free }.iter().flat_map(|slots| stage.living(slots)) {
+    let (runs, vectors, mut power) = match query {
+        Query::Drag(response) => (&reach.free, &mut response.acceleration, Some(&mut response.power)),
+        Query::Velocity(velocities) => (&reach.sails, velocities, None),
+    };
+    let is_drag = power.is_some();
+    let full_strength = constant::<R>(if is_drag { drag } else { 1.0 });
+    for slots in runs.iter().flat_map(|slots| stage.living(slots)) {
         let [dissipated, supplied] = sweep(
             slots,
             stage,
-            response,
+            vectors,
             #[inline(always)]
             |points| {
                 let offset = points.position - centre;
-                let (air, mut grip) = (velocity(offset), drag);
+                let air = velocity(offset);
+                let mut strength = full_strength;
                 if let Some(falloff) = falloff {
-                    grip = grip * decay::<R>(offset.length_squared() * falloff);
+                    strength = strength * decay::<R>(offset.length_squared() * falloff);
                 }
-                if asks_for_air {
-                    return (air * grip, [none; 2]);
+                if !is_drag {
+                    return (air * strength, [constant::<R>(0.0); 2]);
                 }
                 let slip = air - points.velocity;
-                (slip * grip, [slip.length_squared() * grip * points.mass, slip.dot(air) * grip * points.mass])
+                let powers = [slip.length_squared() * strength * points.mass, slip.dot(air) * strength * points.mass];
+                (slip * strength, powers)
             },
         );
-        response.power[Flow::Drag] += dissipated;
-        response.power[Flow::Driving] += supplied;
+        if let Some(power) = &mut power {
+            power[Flow::Drag] += dissipated;
+            power[Flow::Driving] += supplied;
+        }
     }
 }

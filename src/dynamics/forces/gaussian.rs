@@ -33,7 +33,7 @@ impl<R: Real> Law<R> for GaussianField {
             sweep(
                 slots,
                 stage,
-                response,
+                &mut response.acceleration,
                 #[inline(always)]
                 |points| {
                     let inward = centre - points.position;

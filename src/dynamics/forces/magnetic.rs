@@ -35,7 +35,7 @@ impl<R: Real> Law<R> for Magnetic {
                 sweep(
                     slots,
                     stage,
-                    response,
+                    &mut response.acceleration,
                     #[inline(always)]
                     |points| {
                         let fraction = match axis {

@@ -133,6 +133,9 @@ pub trait Law<R: Real> {
     /// Adds the force's accelerations, and the power that no potential accounts for.
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>);
 
+    /// Adds the velocity of moving air, in m/s, at the stage's points that sample it. Other forces add nothing.
+    fn add_air_velocity(&self, _reach: &Reach, _stage: &Stage<R>, _velocities: &mut [&mut [R]; 3]) {}
+
     /// The potential energy that would go if the stage's points did, of a force that has one.
     fn potential(&self, _reach: &Reach, _stage: &Stage<R>) -> f64 {
         0.0

@@ -66,8 +66,6 @@ pub struct Stage<'a, R> {
     pub time: f64,
     /// Whether differences will be taken between stages, so that an approximation must not jump from one to the next.
     pub must_be_smooth: bool,
-    /// Whether moving air is asked for its velocity at the sails and simple particles, in place of any acceleration.
-    pub asks_for_air: bool,
 }
 
 impl<'a, R: Real> Stage<'a, R> {
@@ -80,7 +78,7 @@ impl<'a, R: Real> Stage<'a, R> {
     pub fn among(points: &'a Points<R>, slots: Range<usize>, time: f64) -> Self {
         let [position, velocity] = [&points.position, &points.velocity]
             .map(|columns| columns.0.each_ref().map(|column| &column[slots.clone()]));
-        Self { slots, position, velocity, rotors: &[], points, time, must_be_smooth: false, asks_for_air: false }
+        Self { slots, position, velocity, rotors: &[], points, time, must_be_smooth: false }
     }
 
     /// The runs of some slots that are in this stage, and not vacant.

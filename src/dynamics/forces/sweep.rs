@@ -1,6 +1,6 @@
 //! Applies a field, whose force on a point depends on that point alone, a SIMD register of points at a time.
 
-use super::{Response, Stage};
+use super::Stage;
 use crate::base::math::{Real, Register, Vec3};
 use std::ops::Range;
 
@@ -14,15 +14,16 @@ pub struct Batch<L> {
 /// Takes the positions, velocities and masses of a whole number of registers, and adds to their accelerations.
 type Kernel<'a, R> = dyn Fn([&[R]; 7], [&mut [R]; 3]) -> [f64; 2] + 'a;
 
-/// `law` gives the acceleration, and two powers, whose sums over the slots are returned.
+/// Adds the vector that `law` gives for each point to that point's entry in `vectors`. The law also gives two powers,
+/// whose sums over the slots are returned.
 #[inline(always)]
 pub fn sweep<R: Real>(
     slots: Range<usize>,
     stage: &Stage<R>,
-    response: &mut Response<R>,
+    vectors: &mut [&mut [R]; 3],
     law: impl Fn(Batch<R::Register>) -> (Vec3<R::Register>, [R::Register; 2]),
 ) -> [f64; 2] {
-    in_registers(slots, stage, response, &|[x, y, z, vx, vy, vz, mass], [ax, ay, az]| {
+    in_registers(slots, stage, vectors, &|[x, y, z, vx, vy, vz, mass], [ax, ay, az]| {
         // Slices of one length need no checks in the loop.
         let (width, count) = (R::Register::WIDTH, x.len());
         let (y, z, vx, vy, vz, mass) =
@@ -50,7 +51,7 @@ pub fn sweep<R: Real>(
 fn in_registers<R: Real>(
     slots: Range<usize>,
     stage: &Stage<R>,
-    response: &mut Response<R>,
+    vectors: &mut [&mut [R]; 3],
     kernel: &Kernel<R>,
 ) -> [f64; 2] {
     let (width, first) = (R::Register::WIDTH, slots.start - stage.slots.start);
@@ -59,7 +60,7 @@ fn in_registers<R: Real>(
     let columns = [x, y, z, vx, vy, vz, &stage.points.mass[stage.slots.start..]];
     let mut sums = [0.0; 2];
     if whole > first {
-        let [ax, ay, az] = &mut response.acceleration;
+        let [ax, ay, az] = &mut *vectors;
         sums =
             kernel(columns.map(|column| &column[first..whole]), [&mut ax[first..], &mut ay[first..], &mut az[first..]]);
     }
@@ -67,7 +68,9 @@ fn in_registers<R: Real>(
     for row in whole..end {
         let (copies, [mut ax, mut ay, mut az]) = (columns.map(|column| [column[row]; 4]), [[R::ZERO; 4]; 3]);
         let powers = kernel(copies.each_ref().map(|copy| &copy[..width]), [&mut ax, &mut ay, &mut az]);
-        response.accelerate(stage, stage.slots.start + row, Vec3::new(ax[0], ay[0], az[0]));
+        vectors[0][row] += ax[0];
+        vectors[1][row] += ay[0];
+        vectors[2][row] += az[0];
         sums = [sums[0] + powers[0] / width as f64, sums[1] + powers[1] / width as f64];
     }
     sums

@@ -7,6 +7,7 @@
 //! Each wave moves the air across its own direction, so ∇·u is exactly zero. The wavenumbers divide the range of eddies
 //! into bands of equal ratio, and each wave has its band's share of Kolmogorov's spectrum E(k) ∝ k^(−5/3).
 
+use super::air::Query;
 use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
 use crate::base::error::Result;
 use crate::base::math::lanes::{constant, wave};
@@ -39,6 +40,35 @@ record! {
     }
 }
 
+impl Turbulence {
+    fn blow<R: Real>(&self, reach: &Reach, stage: &Stage<R>, query: Query<R>) {
+        let drawn = reach.drawn.as_chunks::<NUMBERS>().0;
+        let mut waves = [[R::ZERO; 7]; MOST_WAVES];
+        for (wave, &[kx, ky, kz, ax, ay, az, rate, start]) in waves.iter_mut().zip(drawn) {
+            // Whole turns are dropped in f64, so that f32 keeps its digits late in a run.
+            let phase = rate * stage.time + start;
+            *wave = [R::of(kx), R::of(ky), R::of(kz), R::of(ax), R::of(ay), R::of(az), R::of(phase - phase.floor())];
+        }
+        let (site, all) = (Site::new(self.position, self.reach), R::Register::all);
+        air::blow(
+            self.drag,
+            site,
+            reach,
+            stage,
+            query,
+            #[inline(always)]
+            |offset| {
+                let mut sum = Vec3::splat(constant::<R>(0.0));
+                for &[kx, ky, kz, ax, ay, az, phase] in &waves[..drawn.len()] {
+                    let turns = offset.dot(Vec3::new(all(kx), all(ky), all(kz))) + all(phase);
+                    sum = sum + Vec3::new(all(ax), all(ay), all(az)) * wave::<R>(turns);
+                }
+                sum
+            },
+        );
+    }
+}
+
 impl<R: Real> Law<R> for Turbulence {
     fn draw(&self, random: &mut Random) -> Vec<f64> {
         let edge = |band: f64| libm::exp2(self.octaves * band / self.waves as f64);
@@ -65,29 +95,11 @@ impl<R: Real> Law<R> for Turbulence {
     }
 
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        let drawn = reach.drawn.as_chunks::<NUMBERS>().0;
-        let mut waves = [[R::ZERO; 7]; MOST_WAVES];
-        for (wave, &[kx, ky, kz, ax, ay, az, rate, start]) in waves.iter_mut().zip(drawn) {
-            // Whole turns are dropped in f64, so that f32 keeps its digits late in a run.
-            let phase = rate * stage.time + start;
-            *wave = [R::of(kx), R::of(ky), R::of(kz), R::of(ax), R::of(ay), R::of(az), R::of(phase - phase.floor())];
-        }
-        let (site, all) = (Site::new(self.position, self.reach), R::Register::all);
-        air::blow(
-            (self.drag, site),
-            reach,
-            stage,
-            response,
-            #[inline(always)]
-            |offset| {
-                let mut sum = Vec3::splat(constant::<R>(0.0));
-                for &[kx, ky, kz, ax, ay, az, phase] in &waves[..drawn.len()] {
-                    let turns = offset.dot(Vec3::new(all(kx), all(ky), all(kz))) + all(phase);
-                    sum = sum + Vec3::new(all(ax), all(ay), all(az)) * wave::<R>(turns);
-                }
-                sum
-            },
-        );
+        self.blow(reach, stage, Query::Drag(response));
+    }
+
+    fn add_air_velocity(&self, reach: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+        self.blow(reach, stage, Query::Velocity(velocities));
     }
 
     fn twin(&self) -> Option<Twin> {

@@ -6,6 +6,7 @@
 //!
 //! so that the core turns as a solid does, and the air far from it as in a free vortex.
 
+use super::air::Query;
 use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
 use crate::base::error::Result;
 use crate::base::math::lanes::{constant, vector};
@@ -37,18 +38,19 @@ record! {
     }
 }
 
-impl<R: Real> Law<R> for Vortex {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
+impl Vortex {
+    fn blow<R: Real>(&self, reach: &Reach, stage: &Stage<R>, query: Query<R>) {
         let axis = vector::<R>(self.axis.direction().unwrap_or(Vec3::Y));
         let [swirl, inflow, updraft, neck, flare] =
             [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius, self.flare]
                 .map(constant::<R>);
         let site = Site::new(self.position, self.reach);
         air::blow(
-            (self.drag, site),
+            self.drag,
+            site,
             reach,
             stage,
-            response,
+            query,
             #[inline(always)]
             |offset| {
                 let height = offset.dot(axis);
@@ -58,6 +60,16 @@ impl<R: Real> Law<R> for Vortex {
                     * (core / (core * core + outward.length_squared()))
             },
         );
+    }
+}
+
+impl<R: Real> Law<R> for Vortex {
+    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
+        self.blow(reach, stage, Query::Drag(response));
+    }
+
+    fn add_air_velocity(&self, reach: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+        self.blow(reach, stage, Query::Velocity(velocities));
     }
 
     fn twin(&self) -> Option<Twin> {

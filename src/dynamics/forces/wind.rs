@@ -1,5 +1,6 @@
 //! Air that moves the same way everywhere.
 
+use super::air::Query;
 use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
 use crate::base::math::lanes::vector;
 use crate::base::math::{Real, Vec3};
@@ -19,10 +20,20 @@ record! {
     }
 }
 
+impl Wind {
+    fn blow<R: Real>(&self, reach: &Reach, stage: &Stage<R>, query: Query<R>) {
+        let (site, velocity) = (Site::new(self.position, self.reach), vector::<R>(self.velocity));
+        air::blow(self.drag, site, reach, stage, query, |_| velocity);
+    }
+}
+
 impl<R: Real> Law<R> for Wind {
     fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        let (site, velocity) = (Site::new(self.position, self.reach), vector::<R>(self.velocity));
-        air::blow((self.drag, site), reach, stage, response, |_| velocity);
+        self.blow(reach, stage, Query::Drag(response));
+    }
+
+    fn add_air_velocity(&self, reach: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+        self.blow(reach, stage, Query::Velocity(velocities));
     }
 
     fn twin(&self) -> Option<Twin> {

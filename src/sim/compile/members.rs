@@ -4,7 +4,7 @@ use crate::base::error::{Error, Result, quoted};
 use crate::collision::material_of;
 use crate::dynamics::forces::Force;
 use crate::formula::Parameters;
-use crate::ode::{Integrator, Stepper};
+use crate::ode::{CompiledIntegrator, Integrator};
 use crate::pipeline::model::Member;
 use crate::scene::format::SceneSpec;
 use crate::sim::names::Names;
@@ -13,7 +13,7 @@ use crate::sim::names::Names;
 pub type Link = (usize, usize);
 
 /// The members with the right number of slots each, which [`lay_out`](super::slots::lay_out) then moves to their places, and their integrators.
-pub fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Vec<Stepper>)> {
+pub fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>, Vec<CompiledIntegrator>)> {
     let mut steppers =
         vec![spec.solver.integrator.compile(parameters).map_err(|error| error.within("solver.integrator"))?];
     let mut stepper = |own: &Option<Integrator>, list: &str, index: usize| {
@@ -67,7 +67,11 @@ pub fn members(spec: &SceneSpec, parameters: &Parameters) -> Result<(Vec<Member>
 }
 
 /// Checks that the free ones among some members, which `what` couples, have one integrator.
-fn share_a_stepper<'a>(members: impl Iterator<Item = &'a Member>, steppers: &[Stepper], what: &str) -> Result<()> {
+fn share_a_stepper<'a>(
+    members: impl Iterator<Item = &'a Member>,
+    steppers: &[CompiledIntegrator],
+    what: &str,
+) -> Result<()> {
     let mut free = members.filter(|member| !member.fixed);
     let Some(pair) = free.next().and_then(|first| Some([first, free.find(|other| other.stepper != first.stepper)?]))
     else {
@@ -86,7 +90,7 @@ pub fn links<'a>(
     what: &str,
     betweens: impl Iterator<Item = &'a [String; 2]>,
     members: &[Member],
-    steppers: &[Stepper],
+    steppers: &[CompiledIntegrator],
 ) -> Result<Vec<[Link; 2]>> {
     let names = Names::new(members)?;
     let link = |between: &[String; 2]| {
@@ -112,7 +116,7 @@ pub fn links<'a>(
 }
 
 /// The members that each force acts on.
-pub fn acted_on(spec: &SceneSpec, members: &[Member], steppers: &[Stepper]) -> Result<Vec<Vec<usize>>> {
+pub fn acted_on(spec: &SceneSpec, members: &[Member], steppers: &[CompiledIntegrator]) -> Result<Vec<Vec<usize>>> {
     let names = Names::new(members)?;
     let chosen = |force: &Force| {
         let find = |(at, name): (usize, &String)| names.member(name).map_err(|e| e.within(format!("acts_on.{at}")));
