@@ -1,11 +1,12 @@
-//! Dormand and Prince's (1980) pair of Runge-Kutta methods. They share their stages, and the gap between the fifth-order
-//! result and the fourth-order one measures the step's error.
+//! The embedded Runge-Kutta pair RK5(4)7M of Dormand and Prince (1980). The two methods share their stages, and the
+//! difference between the fifth-order result and the fourth-order one estimates the local error.
 
 use super::{Age, History, Phase, Request, System};
 use crate::base::math::Real;
 
-/// The weights of the earlier stages in each later one. The last is the step's result.
-const STAGES: [&[f64]; 6] = [
+/// The Butcher tableau aᵢⱼ: the weights of the earlier stages in each later stage. The last row gives the step's
+/// result, so the last stage is the first of the next step (FSAL).
+const TABLEAU: [&[f64]; 6] = [
     &[1.0 / 5.0],
     &[3.0 / 40.0, 9.0 / 40.0],
     &[44.0 / 45.0, -56.0 / 15.0, 32.0 / 9.0],
@@ -13,11 +14,11 @@ const STAGES: [&[f64]; 6] = [
     &[9017.0 / 3168.0, -355.0 / 33.0, 46732.0 / 5247.0, 49.0 / 176.0, -5103.0 / 18656.0],
     &[35.0 / 384.0, 0.0, 500.0 / 1113.0, 125.0 / 192.0, -2187.0 / 6784.0, 11.0 / 84.0],
 ];
-/// Their weights in the gap.
-const GAP: [f64; 7] =
+/// The weights eᵢ of the stages in the error estimate: the fifth-order weights less the fourth-order ones.
+const ERROR_WEIGHTS: [f64; 7] =
     [71.0 / 57600.0, 0.0, -71.0 / 16695.0, 71.0 / 1920.0, -17253.0 / 339200.0, 22.0 / 525.0, -1.0 / 40.0];
 
-/// Returns the step's error, as a multiple of the tolerance.
+/// Takes one Dormand-Prince step, and returns its estimated error as a multiple of the tolerance.
 pub fn dormand_prince<R: Real>(
     system: &mut dyn System<R>,
     s: &mut Phase<R>,
@@ -31,7 +32,7 @@ pub fn dormand_prince<R: Real>(
         Age::Present if system.layout().rotors == 0 => a.copy_from(&last.acceleration),
         _ => system.accelerate(&s.x, &s.v, a),
     }
-    for weights in STAGES {
+    for weights in TABLEAU {
         combine(s, weights, request.dt);
         let [v, a] = &mut s.stages[weights.len()];
         s.trial_x.set(&s.x + &s.change_x);
@@ -43,12 +44,14 @@ pub fn dormand_prince<R: Real>(
     last.acceleration.copy_from(&s.stages[6][1]);
     last.age = Age::Present;
 
-    combine(s, &GAP, request.dt);
+    combine(s, &ERROR_WEIGHTS, request.dt);
     let moving = system.layout().moving();
-    let [in_x, in_v] = [(&s.change_x, &s.x), (&s.change_v, &s.v)].map(|(gap, value)| relative(&gap[..moving], value));
-    worse(in_x, in_v) / request.tolerance.max(R::EPSILON)
+    let x_error = max_relative_error(&s.change_x[..moving], &s.x);
+    let v_error = max_relative_error(&s.change_v[..moving], &s.v);
+    larger_error(x_error, v_error) / request.tolerance.max(R::EPSILON)
 }
 
+/// Sets `change_x` and `change_v` to dt·Σ wᵢ·kᵢ over the first stages kᵢ.
 fn combine<R: Real>(s: &mut Phase<R>, weights: &[f64], dt: f64) {
     s.change_x.set(&s.stages[0][0] * (weights[0] * dt));
     s.change_v.set(&s.stages[0][1] * (weights[0] * dt));
@@ -58,12 +61,16 @@ fn combine<R: Real>(s: &mut Phase<R>, weights: &[f64], dt: f64) {
     }
 }
 
-/// The largest of the errors, each relative to 1 + |value|.
-pub fn relative<R: Real>(errors: &[R], values: &[R]) -> f64 {
-    errors.iter().zip(values).map(|(error, value)| error.to_f64().abs() / (1.0 + value.to_f64().abs())).fold(0.0, worse)
+/// The maximum norm of the errors, each divided by 1 + |value|: a mixed absolute and relative measure.
+pub fn max_relative_error<R: Real>(errors: &[R], values: &[R]) -> f64 {
+    errors
+        .iter()
+        .zip(values)
+        .map(|(error, value)| error.to_f64().abs() / (1.0 + value.to_f64().abs()))
+        .fold(0.0, larger_error)
 }
 
-/// An error that is no number is worse than any.
-pub fn worse(a: f64, b: f64) -> f64 {
+/// The larger of two errors. A NaN in `b` counts as an infinite error.
+pub fn larger_error(a: f64, b: f64) -> f64 {
     if b.is_nan() { f64::INFINITY } else { a.max(b) }
 }

@@ -1,8 +1,10 @@
-//! The built-in methods as they are taught. A test checks that each one's steps, run as typed text, follow it exactly.
+//! The built-in methods as they are taught: name, order, equations and statements. A test checks that running a
+//! method's statements as a typed integrator gives the same motion as the built-in method.
 
 use crate::schema::choice;
 
 choice! {
+    /// A built-in integrator.
     pub enum Method {
         Euler = "euler",
         EulerCromer = "euler-cromer",
@@ -18,16 +20,19 @@ choice! {
     }
 }
 
+/// What the page and the manual say about a built-in integrator.
 pub struct Facts {
-    /// Its name in a sentence.
+    /// The method's name as it appears in a sentence.
     pub title: &'static str,
-    /// Halving the step divides the error by two to this power.
+    /// The order of accuracy p: halving the step divides the global error by 2ᵖ.
     pub order: u32,
-    /// Whether it keeps areas in phase space, so that the energy error of a system without damping stays bounded.
+    /// Whether the method preserves area in phase space, so that the energy error of an undamped system stays bounded.
     pub symplectic: bool,
+    /// One or two sentences that explain the method to a student.
     pub summary: &'static str,
-    /// A prime marks the end of the step.
+    /// The update equations. A prime marks a value at the end of the step.
     pub equations: &'static [&'static str],
+    /// One step as statements, in the notation of typed integrators.
     pub steps: &'static [&'static str],
 }
 
@@ -54,7 +59,7 @@ impl Method {
                 title: "Position Verlet",
                 order: 2,
                 symplectic: true,
-                summary: "Each stride is the last one, bent by the force. The last is rebuilt from the velocity, so that bounces count.",
+                summary: "Each displacement is the previous one plus a Δt². The previous one is rebuilt from the velocity, so bounces take effect.",
                 equations: &["x′ = 2x − x₋ + a(x, v) Δt²", "v′ = (x′ − x)/Δt + ½ a Δt"],
                 steps: &[
                     "a0 = a(x, v)",
@@ -68,7 +73,7 @@ impl Method {
                 title: "Velocity Verlet",
                 order: 2,
                 symplectic: true,
-                summary: "The velocity changes by the mean of the accelerations at both ends. The second is the next step's first.",
+                summary: "The velocity changes by the mean of the accelerations at both ends of the step. The one at the end is reused by the next step.",
                 equations: &["x′ = x + v Δt + ½ a Δt²", "a′ = a(x′, v + a Δt)", "v′ = v + ½ (a + a′) Δt"],
                 steps: &[
                     "a0 = previous(a1, a(x, v))",
@@ -89,7 +94,7 @@ impl Method {
                 title: "RK4",
                 order: 4,
                 symplectic: false,
-                summary: "Four looks at the force, each from where the one before points. It is very accurate, yet its energy slowly drifts.",
+                summary: "The force is evaluated four times, each at a trial state found from the one before. It is very accurate, yet its energy slowly drifts.",
                 equations: &[
                     "y = (x, v),  f(y) = (v, a(x, v))",
                     "k₁ = f(y),  k₂ = f(y + ½ k₁ Δt)",
@@ -130,7 +135,7 @@ impl Method {
                 title: "Implicit Euler",
                 order: 1,
                 symplectic: false,
-                summary: "The force comes from where the step ends, which Newton's method finds. It never explodes, and damps all that swings.",
+                summary: "The force comes from where the step ends, which Newton's method finds. It never explodes, and it damps every oscillation.",
                 equations: &["v′ = v + a(x′, v′) Δt", "x′ = x + v′ Δt"],
                 steps: &["v += a_end(x, v, dt) * dt", "x += v * dt"],
             },
@@ -138,7 +143,7 @@ impl Method {
                 title: "XPBD",
                 order: 1,
                 symplectic: false,
-                summary: "In each sub-step the points move freely, and then each spring in turn pulls its own back. For one spring that is implicit Euler, whose steps are shown here.",
+                summary: "In each sub-step the points move freely, and then each spring in turn corrects the positions of its ends. For one spring that is implicit Euler, whose steps are shown here.",
                 equations: &[
                     "h = Δt/substeps,  x′ = x + (v + a h) h",
                     "each spring:  f = C/(1/k + h² Σ |∇C|²/m),  x′ −= h² f ∇C/m",

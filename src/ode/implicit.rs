@@ -1,10 +1,11 @@
-//! The implicit methods, which take the forces from where a step ends. That is not known beforehand, so
-//! [`Newton`](super::newton::Newton) searches for it.
+//! The implicit methods, which evaluate the forces at the end of the step. That state is unknown beforehand, so
+//! [`Newton`](super::newton::Newton) solves for it.
 
 use super::newton::Equation;
 use super::{System, Unsolved, Wide};
 
-/// First order: v′ = v + a(x′, v′)·dt and x′ = x + v′·dt. It is stable at any step, and loses energy at any step.
+/// Implicit (backward) Euler, of first order: v′ = v + a(x′, v′)·dt and x′ = x + v′·dt. It is stable at any step, and
+/// loses energy at any step.
 pub fn implicit_euler(system: &mut dyn System<f64>, s: &mut Wide, equation: Equation) -> Result<(), Unsolved> {
     s.newton.guess.copy_from(&s.v);
     s.v.copy_from(s.newton.solve(system, [&s.x, &s.v], equation)?);
@@ -12,10 +13,11 @@ pub fn implicit_euler(system: &mut dyn System<f64>, s: &mut Wide, equation: Equa
     Ok(())
 }
 
-/// Second order: the trapezoidal rule, which is half a step of Euler's method and then half a step of its implicit twin.
+/// Crank-Nicolson (the trapezoidal rule), of second order: half a step of explicit Euler, then half a step of implicit
+/// Euler.
 pub fn crank_nicolson(system: &mut dyn System<f64>, s: &mut Wide, equation: Equation) -> Result<(), Unsolved> {
     let h = equation.h / 2.0;
-    // The explicit half may fling a stiff spring far out, so the search starts from the velocity before it.
+    // The explicit half step may overshoot on a stiff spring, so Newton's method starts from the velocity before it.
     s.newton.guess.copy_from(&s.v);
     system.accelerate(&s.x, &s.v, &mut s.newton.a);
     s.x += &s.v * h;

@@ -1,4 +1,4 @@
-//! The integrators. They see only x″ = a(x, v) over whole arrays.
+//! The integrators of ordinary differential equations. They see only x″ = a(x, v), over whole arrays of coordinates.
 
 mod adaptive;
 mod catalogue;
@@ -21,37 +21,39 @@ use crate::base::math::{Real, Vec3};
 
 /// The right-hand side of x″ = a(x, v).
 pub trait System<R: Real> {
-    /// Sets all of `a`, and sizes it to match.
+    /// Evaluates the acceleration a(x, v) of every coordinate into `a`, which is resized to match `x`.
     fn accelerate(&mut self, x: &Vector<R>, v: &Vector<R>, a: &mut Vector<R>);
 
-    /// False only if `a` does not depend on `v`.
+    /// Whether the acceleration may depend on the velocity. Returning false lets a method skip work.
     fn feels_velocity(&self) -> bool;
 
+    /// The meaning and order of the coordinates.
     fn layout(&self) -> Layout;
 
-    /// The mass or the moment of inertia that goes with a moving coordinate.
+    /// The mass in kg, or the moment of inertia in kg·m², of one coordinate of a point or a rotor.
     fn inertia(&self, coordinate: usize) -> f64;
 
-    /// Gets ready to [`precondition`](Self::precondition) an implicit step of `h` that ends at `x`. Returns how many
-    /// times stiffer than inertia the equations are known to be.
+    /// Builds the preconditioner for an implicit step of length `h` that ends at `x`. Returns an estimate of the norm
+    /// of the step's Jacobian, which is 1 when inertia dominates and grows with the stiffness.
     fn prepare(&mut self, _x: &Vector<R>, _h: f64) -> f64 {
         1.0
     }
 
-    /// Turns a residual of that step into a rough correction. By default, that is the one for inertia alone.
+    /// Applies the preconditioner, which turns a residual into an approximate correction. The default is the identity,
+    /// which is exact when inertia dominates.
     fn precondition(&mut self, _residual: &mut [f64]) {}
 
-    /// Lends the same system in f64.
+    /// Calls `borrower` with a view of this system that computes in f64.
     fn in_f64(&mut self, borrower: &mut dyn FnMut(&mut dyn System<f64>));
 }
 
-/// What a system's coordinates are. In order:
+/// The meaning of a system's coordinates. In order, they are:
 ///
 /// - every point's x, then every y, then every z;
-/// - three for each rotor's turn;
+/// - the three components of each rotor's rotation vector (a rotor is a body that can rotate);
 /// - the clock, which is the time since the step began. Its rate is 1, so each stage of any method sees its own time;
-/// - tallies, on which nothing depends. A tally's "acceleration" is a power, so its "velocity" after a step is an
-///   energy, integrated by the same method as the motion and to the same order.
+/// - the tallies, which are quadrature variables on which nothing depends. A tally's "acceleration" is a power, so its
+///   "velocity" after a step is an energy, integrated by the same method as the motion and to the same order.
 #[derive(Clone, Copy, Default)]
 pub struct Layout {
     pub points: usize,
@@ -59,35 +61,37 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// How many coordinates the points and rotors have, which is also the place of the clock.
+    /// The number of coordinates that the points and rotors have, which is also the index of the clock.
     #[inline]
     pub fn moving(self) -> usize {
         3 * (self.points + self.rotors)
     }
 
+    /// The index of the first tally.
     #[inline]
     pub fn tallies(self) -> usize {
         self.moving() + 1
     }
 }
 
-/// What a step is asked for.
+/// The time, the length and the accuracy of one step.
 #[derive(Clone, Copy)]
 pub struct Request {
-    /// When it begins.
+    /// The time t at which the step begins, in s.
     pub time: f64,
+    /// The length Δt of the step, in s.
     pub dt: f64,
-    /// For an adaptive method's error, and an implicit one's equations.
+    /// The relative tolerance on an adaptive method's error, and on the residual of an implicit method's equations.
     pub tolerance: f64,
-    /// The most force evaluations to spend on solving those.
+    /// The most force evaluations that an implicit method may spend on one solve.
     pub patience: u64,
 }
 
-/// An implicit method's equations could not be solved.
+/// Newton's method did not converge on an implicit method's equations.
 #[derive(Clone, Copy, Debug)]
 pub struct Unsolved;
 
-/// The coordinates and their rates, which a step advances in place, with the room that it needs.
+/// A point (x, v) of phase space, which a step advances in place, and the scratch arrays of the step.
 #[derive(Default)]
 pub struct Phase<R: Real> {
     pub x: Vector<R>,
@@ -104,54 +108,63 @@ pub struct Phase<R: Real> {
     wide: Wide,
 }
 
-/// Room for the implicit and the typed methods. They take a step in f64 whatever it is then stored in, since the
-/// differences of forces that Newton's method takes would be mostly rounding in f32.
+/// The state and scratch of the implicit and the typed methods. These step in f64 whatever the scene's precision, since
+/// the finite differences of Newton's method would be mostly rounding error in f32.
 #[derive(Default)]
 struct Wide {
     x: Vector<f64>,
     v: Vector<f64>,
     newton: newton::Newton,
-    sheet: typed::Sheet,
+    sheet: typed::Table,
 }
 
 /// What a method keeps from one step for the next.
 #[derive(Clone, Default)]
 pub struct History<R: Real> {
-    /// The last acceleration that it evaluated.
+    /// The last acceleration that the method evaluated.
     acceleration: Vector<R>,
     age: Age,
-    /// The values that a typed method asks for with `previous`, and the step that it took.
+    /// The values that a typed method reads with `previous`, as columns of its table.
     kept: Vec<f64>,
+    /// The step Δt, in s, with which the values in `kept` were computed.
     dt: f64,
 }
 
+/// Whether the acceleration in a [`History`] belongs to the present state.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Age {
+    /// No acceleration is stored.
     #[default]
     Empty,
-    /// It was right at an earlier instant.
+    /// The acceleration belongs to an earlier state.
     Earlier,
-    /// It belongs to the present state.
+    /// The acceleration belongs to the present state, so it can stand in for a force evaluation.
     Present,
 }
 
-/// What is remembered of one point.
+/// One point's share of a [`History`], which moves with the point when it changes slot.
 #[derive(Clone, Copy)]
-pub struct Row<R>([R; 3], Age);
+pub struct Row<R> {
+    acceleration: [R; 3],
+    age: Age,
+}
 
 impl<R: Real> History<R> {
+    /// Discards everything, so that the next step starts as a run's first step does.
     pub fn forget(&mut self) {
         self.kept.clear();
         self.age = Age::Empty;
     }
 
+    /// Reads the history of one point.
     pub fn row(&self, layout: Layout, point: usize) -> Row<R> {
         let read = |axis: usize| self.acceleration.get(axis * layout.points + point).copied().unwrap_or_default();
-        Row([read(0), read(1), read(2)], self.age)
+        Row { acceleration: [read(0), read(1), read(2)], age: self.age }
     }
 
-    /// Makes way for another point, in a system of `length` coordinates. A typed method starts afresh, as after an impact.
-    pub fn set_row(&mut self, layout: Layout, length: usize, point: usize, Row(acceleration, age): Row<R>) {
+    /// Overwrites the history of one point, in a system of `length` coordinates. A typed method loses its previous
+    /// values, as it does after an impact.
+    pub fn set_row(&mut self, layout: Layout, length: usize, point: usize, Row { acceleration, age }: Row<R>) {
         self.kept.clear();
         self.age = if self.age == Age::Empty { age } else { self.age.min(age) };
         if age != Age::Empty {
@@ -160,13 +173,13 @@ impl<R: Real> History<R> {
         }
     }
 
-    /// The remembered rate of each tally.
+    /// The stored rate of each tally, which is a power in W.
     pub fn tallies(&mut self, layout: Layout) -> &mut [R] {
         self.acceleration.get_mut(layout.tallies()..).unwrap_or_default()
     }
 
-    /// Notes that something other than the integrator, such as an impact, changed the state. Under gravity alone
-    /// the acceleration is the same wherever that has put a point.
+    /// Records that something other than the integrator, such as an impact, changed the state. With `falls_freely`,
+    /// uniform gravity is the only force, so the stored acceleration is still valid.
     pub fn outdate(&mut self, falls_freely: bool) {
         self.kept.clear();
         if self.age == Age::Present && !falls_freely {
@@ -174,22 +187,25 @@ impl<R: Real> History<R> {
         }
     }
 
-    /// Carries all that is remembered of a rotor into other coordinates.
-    pub fn carry(&mut self, layout: Layout, rotor: usize, carry: impl Fn(Vec3) -> Vec3) {
-        let (row, rows) = (layout.points + rotor, layout.points + layout.rotors + 1);
-        if let Some(turn @ &mut [x, y, z]) = self.acceleration.get_mut(3 * row..3 * row + 3) {
-            turn.copy_from_slice(&carry(Vec3::new(x, y, z).cast()).cast().to_array());
+    /// Applies a change of coordinates to every stored vector of one rotor.
+    pub fn carry(&mut self, layout: Layout, rotor: usize, transform: impl Fn(Vec3) -> Vec3) {
+        let row = layout.points + rotor;
+        let rows = layout.points + layout.rotors + 1;
+        if let Some(rotation @ &mut [x, y, z]) = self.acceleration.get_mut(3 * row..3 * row + 3) {
+            rotation.copy_from_slice(&transform(Vec3::new(x, y, z).cast()).cast().to_array());
         }
         for vector in self.kept.chunks_exact_mut(3 * rows) {
-            let places = [row, rows + row, 2 * rows + row];
-            [vector[places[0]], vector[places[1]], vector[places[2]]] =
-                carry(places.map(|place| vector[place]).into()).to_array();
+            let indices = [row, rows + row, 2 * rows + row];
+            [vector[indices[0]], vector[indices[1]], vector[indices[2]]] =
+                transform(indices.map(|index| vector[index]).into()).to_array();
         }
     }
 
+    /// Copies another history, reusing this one's allocations.
     pub fn copy_from(&mut self, other: &Self) {
         self.acceleration.copy_from(&other.acceleration);
         self.kept.clone_from(&other.kept);
-        (self.age, self.dt) = (other.age, other.dt);
+        self.age = other.age;
+        self.dt = other.dt;
     }
 }

@@ -1,28 +1,72 @@
-//! Finds the velocity u at the end of an implicit step, which makes this residual zero:
+//! Newton's method for an implicit step. It finds the velocity u at the end of the step, which makes this residual
+//! zero:
 //!
 //! ```text
 //! r(u) = v + h·a(x + h·u, u) − u
 //! ```
 //!
-//! Newton's method solves J·d = r for a correction d, where J = −∂r/∂u. No matrix is formed: the linear solver asks only
-//! for products J·p, and each is a finite difference of r, at the cost of one force evaluation. So it serves any force.
-//! Its directions come from the system's own rough solution, which only sets how many it needs.
+//! Each iteration solves J·d = r for a correction d, where J = −∂r/∂u is the Jacobian. The method is Jacobian-free
+//! Newton-Krylov: the linear solver asks only for products J·p, and each is a finite difference of r that costs one
+//! force
+//! evaluation. So it serves any force. The system's preconditioner affects only how many products are needed.
 //!
-//! Products of vectors are weighted by inertia. Where the forces have a potential, J is then symmetric and r points
-//! down an energy whose minimum is the solution. Going only downhill finds the nearest, even when springs buckle on the
-//! way. Whole corrections would get there sooner, but can leap to another minimum in which a net is tangled.
+//! Inner products are weighted by inertia. When the forces have a potential, J is then symmetric, and r is the negative
+//! gradient of an energy whose minimum is the solution. A line search keeps the iteration going downhill, so it finds
+//! the
+//! nearest minimum even when springs buckle on the way. Full corrections would converge sooner, but can jump to another
+//! minimum in which a net is tangled.
 
 use super::{System, Unsolved, Vector};
 
-/// How many earlier directions a new one is made conjugate to. One is enough for a symmetric J, and more cost little
-/// beside the forces when the system is small.
-const WINDOWS: std::ops::RangeInclusive<usize> = 1..=12;
+/// The tuning of Newton's method and its linear solver. Every number is dimensionless.
+struct NewtonSettings {
+    /// An iteration makes progress if its residual is under this fraction of the least residual so far.
+    progress_ratio: f64,
+    /// The solve fails after this many iterations in a row without progress.
+    max_stalled_iterations: u32,
+    /// The residual allowed for rounding is at most this multiple of the first residual, plus `rounding_cap_velocity`.
+    /// Near a singularity J is unbounded, so without a cap the allowance would accept any residual.
+    rounding_cap_residual: f64,
+    /// The part of the cap on the rounding allowance that is a fraction of the initial velocity |v|.
+    rounding_cap_velocity: f64,
+    /// The least forcing term η of inexact Newton. The linear solver stops once it has reduced the residual by the
+    /// factor
+    /// η = √(|r|/|r₀|), which tightens as Newton's method converges.
+    min_forcing_term: f64,
+    /// The greatest forcing term η. Far from the solution r is far from linear, and an exact correction would be
+    /// wasted.
+    max_forcing_term: f64,
+    /// The most earlier directions that a new one is made conjugate to. One is enough for a symmetric J.
+    max_directions: usize,
+    /// The limit on earlier directions times coordinates. Extra directions cost little beside the forces only when the
+    /// system is small.
+    direction_budget: usize,
+    /// The linear solver's limit on iterations, for each coordinate. One would be enough in exact arithmetic.
+    linear_iterations_per_coordinate: usize,
+    /// The linear solver's further iterations, which give the smallest systems some margin.
+    extra_linear_iterations: usize,
+    /// The most trials in a backtracking line search. Each halves the correction, so the last is about 10⁻⁶ of it.
+    line_search_trials: usize,
+}
 
-/// A search is given up after this many corrections in a row have not bettered its least residual.
-const IDLE_CORRECTIONS: u32 = 200;
+const SETTINGS: NewtonSettings = NewtonSettings {
+    progress_ratio: 0.99,
+    max_stalled_iterations: 200,
+    rounding_cap_residual: 100.0,
+    rounding_cap_velocity: 1e-6,
+    min_forcing_term: 1e-4,
+    max_forcing_term: 0.03,
+    max_directions: 12,
+    direction_budget: 2048,
+    linear_iterations_per_coordinate: 2,
+    extra_linear_iterations: 8,
+    line_search_trials: 20,
+};
 
+/// The step length of an implicit equation, and how well to solve it.
 #[derive(Clone, Copy)]
 pub struct Equation {
+    /// The step h in the residual, in s.
     pub h: f64,
     /// The residual that is allowed, as a fraction of the change of velocity.
     pub tolerance: f64,
@@ -30,25 +74,46 @@ pub struct Equation {
     pub patience: u64,
 }
 
+/// The scratch of Newton's method, kept between steps so that a step allocates nothing.
 #[derive(Default)]
 pub struct Newton {
-    /// Where the search starts, and then its best u so far.
+    /// The velocity u: the caller's initial guess, and then the current iterate.
     pub guess: Vector<f64>,
+    /// The acceleration from the latest force evaluation.
     pub a: Vector<f64>,
+    /// The weight of each coordinate in inner products: its inertia, or 0 for the clock and the tallies.
     inertia: Vector<f64>,
     residual: Vector<f64>,
     correction: Vector<f64>,
-    /// What the correction leaves of the residual, were r linear.
-    remainder: Vector<f64>,
-    /// Recent directions p, each with J·p and the curvature p·J·p.
-    directions: Vec<(Vector<f64>, Vector<f64>, f64)>,
-    /// A velocity that is being tried, with the position and the residual that go with it.
-    trial: [Vector<f64>; 3],
-    /// The most that J stretched a direction in the last correction, which is also how much it magnifies rounding.
-    stiffness: f64,
+    /// The linear solver's residual, r − J·d.
+    linear_residual: Vector<f64>,
+    /// The linear solver's recent search directions, as a ring buffer.
+    directions: Vec<Direction>,
+    trial: Trial,
+    /// An estimate of the norm of J from the last linear solve, which is also the factor by which J magnifies rounding.
+    jacobian_norm: f64,
     evaluations: u64,
 }
 
+/// A search direction of the linear solver.
+#[derive(Default)]
+struct Direction {
+    p: Vector<f64>,
+    /// The product J·p.
+    product: Vector<f64>,
+    /// The curvature p·J·p.
+    curvature: f64,
+}
+
+/// A velocity u that is being tried, with the position x + h·u and the residual r(u) that go with it.
+#[derive(Default)]
+struct Trial {
+    velocity: Vector<f64>,
+    position: Vector<f64>,
+    residual: Vector<f64>,
+}
+
+/// The given quantities of r(u).
 struct Problem<'a> {
     system: &'a mut dyn System<f64>,
     x: &'a Vector<f64>,
@@ -57,6 +122,7 @@ struct Problem<'a> {
 }
 
 impl Newton {
+    /// Solves r(u) = 0, starting from `self.guess`, and returns u.
     pub fn solve(
         &mut self,
         system: &mut dyn System<f64>,
@@ -69,35 +135,44 @@ impl Newton {
             *inertia = if coordinate < moving { system.inertia(coordinate) } else { 0.0 };
         }
         self.guess[moving..].copy_from_slice(&v[moving..]);
-        (self.stiffness, self.evaluations) = (1.0, 0);
+        self.jacobian_norm = 1.0;
+        self.evaluations = 0;
         let problem = &mut Problem { system, x, v, equation };
-        self.trial[0].copy_from(&self.guess);
+        self.trial.velocity.copy_from(&self.guess);
         self.evaluate(problem);
-        let first = self.norm(&self.trial[2]);
-        let (mut least, mut idle) = (f64::INFINITY, 0);
+        let first_norm = self.norm(&self.trial.residual);
+        let mut least_norm = f64::INFINITY;
+        let mut stalled_iterations = 0;
         loop {
-            self.guess.copy_from(&self.trial[0]);
-            self.residual.copy_from(&self.trial[2]);
-            self.trial[0].set(v + &self.guess * -1.0);
+            self.guess.copy_from(&self.trial.velocity);
+            self.residual.copy_from(&self.trial.residual);
+            self.trial.velocity.set(v + &self.guess * -1.0);
             let rounding = self.norm(v)
-                + self.norm(&self.guess) * self.stiffness
-                + self.norm(x) / equation.h.abs() * (self.stiffness - 1.0);
-            // Beside a singularity J has no bound, and rounding could excuse any residual at all.
-            let excused = (f64::EPSILON * rounding).min(100.0 * first + 1e-6 * self.norm(v));
-            let allowed = equation.tolerance * self.norm(&self.trial[0]) + excused;
-            let size = self.norm(&self.residual);
-            if size <= allowed {
-                // The tallies take the powers of the solution.
+                + self.norm(&self.guess) * self.jacobian_norm
+                + self.norm(x) / equation.h.abs() * (self.jacobian_norm - 1.0);
+            let rounding_cap =
+                SETTINGS.rounding_cap_residual * first_norm + SETTINGS.rounding_cap_velocity * self.norm(v);
+            let rounding_allowance = (f64::EPSILON * rounding).min(rounding_cap);
+            let allowed = equation.tolerance * self.norm(&self.trial.velocity) + rounding_allowance;
+            let norm = self.norm(&self.residual);
+            if norm <= allowed {
+                // The tallies integrate the powers at the solution.
                 (moving..x.len()).for_each(|tally| self.guess[tally] += equation.h * self.a[tally]);
                 return Ok(&self.guess);
             }
-            (least, idle) = if size < 0.99 * least { (size, 0) } else { (least, idle + 1) };
-            if !size.is_finite() || idle > IDLE_CORRECTIONS || self.evaluations > equation.patience {
+            if norm < SETTINGS.progress_ratio * least_norm {
+                least_norm = norm;
+                stalled_iterations = 0;
+            } else {
+                stalled_iterations += 1;
+            }
+            let has_stalled = stalled_iterations > SETTINGS.max_stalled_iterations;
+            if !norm.is_finite() || has_stalled || self.evaluations > equation.patience {
                 return Err(Unsolved);
             }
-            // Far from the solution r is far from linear, and an exact correction would be wasted.
-            self.find_correction(problem, (size * (size / first).sqrt().clamp(1e-4, 0.03)).max(allowed / 2.0));
-            self.go_downhill(problem);
+            let forcing_term = (norm / first_norm).sqrt().clamp(SETTINGS.min_forcing_term, SETTINGS.max_forcing_term);
+            self.solve_linear(problem, (norm * forcing_term).max(allowed / 2.0));
+            self.line_search(problem);
         }
     }
 
@@ -111,7 +186,8 @@ impl Newton {
 
     /// Finds the residual of the trial velocity.
     fn evaluate(&mut self, problem: &mut Problem) {
-        let ([u, position, residual], h) = (&mut self.trial, problem.equation.h);
+        let Trial { velocity: u, position, residual } = &mut self.trial;
+        let h = problem.equation.h;
         position.set(problem.x + &*u * h);
         problem.system.accelerate(position, u, &mut self.a);
         residual.set(problem.v + &*u * -1.0 + &self.a * h);
@@ -119,59 +195,63 @@ impl Newton {
         self.evaluations += 1;
     }
 
-    /// The left conjugate direction method (Yuan, Golub, Plemmons and Cecílio, 2004). It is conjugate gradients where J
-    /// is symmetric, and also copes with forces that turn a velocity.
-    fn find_correction(&mut self, problem: &mut Problem, allowed: f64) {
-        let Equation { h, patience, .. } = problem.equation;
-        let window = (2048 / problem.x.len()).clamp(*WINDOWS.start(), *WINDOWS.end()) + 1;
+    /// Solves J·d = r for the correction d, until the linear residual is at most `allowed`, by the left conjugate
+    /// direction method (Yuan, Golub, Plemmons and Cecílio, 2004). That is conjugate gradients when J is symmetric, and
+    /// it also handles forces that rotate a velocity, such as a magnetic field's.
+    fn solve_linear(&mut self, problem: &mut Problem, allowed: f64) {
+        let h = problem.equation.h;
+        let window = (SETTINGS.direction_budget / problem.x.len()).clamp(1, SETTINGS.max_directions) + 1;
         self.directions.resize_with(self.directions.len().max(window), Default::default);
-        // A finite difference is at its best when it changes half of the digits.
+        // A forward difference is most accurate with a relative perturbation of √ε.
         let moving = problem.system.layout().moving();
-        let largest = |vector: &Vector<f64>| vector[..moving].iter().fold(0.0, |most, number| number.abs().max(most));
-        let nudge = f64::EPSILON.sqrt()
-            * (largest(problem.x) / h.abs() + largest(&self.guess) + largest(&self.residual) / self.stiffness);
-        self.stiffness = problem.system.prepare(&self.trial[1], h);
+        let largest = |vector: &Vector<f64>| vector[..moving].iter().fold(0.0, |max, number| number.abs().max(max));
+        let perturbation = f64::EPSILON.sqrt()
+            * (largest(problem.x) / h.abs() + largest(&self.guess) + largest(&self.residual) / self.jacobian_norm);
+        self.jacobian_norm = problem.system.prepare(&self.trial.position, h);
         let mass = self.inertia.iter().sum::<f64>();
-        self.remainder.copy_from(&self.residual);
+        self.linear_residual.copy_from(&self.residual);
         self.correction.set(&self.residual * 0.0);
-        for count in 0..2 * problem.x.len() + 8 {
-            if self.norm(&self.remainder) <= allowed || self.evaluations > patience {
+        for count in 0..SETTINGS.linear_iterations_per_coordinate * problem.x.len() + SETTINGS.extra_linear_iterations {
+            if self.norm(&self.linear_residual) <= allowed || self.evaluations > problem.equation.patience {
                 return;
             }
-            let (mut p, mut product, _) = std::mem::take(&mut self.directions[count % window]);
-            p.copy_from(&self.remainder);
+            let Direction { mut p, mut product, .. } = std::mem::take(&mut self.directions[count % window]);
+            p.copy_from(&self.linear_residual);
             problem.system.precondition(&mut p);
             let size = self.norm(&p);
-            let by = nudge * mass.sqrt() / size;
-            self.trial[0].set(&self.guess + &p * by);
+            let scale = perturbation * mass.sqrt() / size;
+            self.trial.velocity.set(&self.guess + &p * scale);
             self.evaluate(problem);
-            product.set((&self.residual + &self.trial[2] * -1.0) * (1.0 / by));
-            self.stiffness = self.stiffness.max(self.norm(&product) / size);
+            product.set((&self.residual + &self.trial.residual * -1.0) * (1.0 / scale));
+            self.jacobian_norm = self.jacobian_norm.max(self.norm(&product) / size);
             for earlier in count.saturating_sub(window - 1)..count {
-                let (earlier_p, earlier_product, curvature) = &self.directions[earlier % window];
-                let share = self.dot(earlier_p, &product) / curvature;
-                p += earlier_p * -share;
-                product += earlier_product * -share;
+                let earlier = &self.directions[earlier % window];
+                let projection = self.dot(&earlier.p, &product) / earlier.curvature;
+                p += &earlier.p * -projection;
+                product += &earlier.product * -projection;
             }
-            let (curvature, slope) = (self.dot(&p, &product), self.dot(&p, &self.remainder));
-            // Where the energy curves down, the minimum is not ahead but somewhere beyond. Inertia alone sets how far to go.
-            let stride = slope / if curvature > 0.0 { curvature } else { self.dot(&p, &p) - curvature };
-            self.correction += &p * stride;
-            self.remainder += &product * -stride;
-            self.directions[count % window] = (p, product, curvature);
+            let curvature = self.dot(&p, &product);
+            let slope = self.dot(&p, &self.linear_residual);
+            // With negative curvature the quadratic model has no minimum along p. The step is then bounded by inertia.
+            let step_length = slope / if curvature > 0.0 { curvature } else { self.dot(&p, &p) - curvature };
+            self.correction += &p * step_length;
+            self.linear_residual += &product * -step_length;
+            self.directions[count % window] = Direction { p, product, curvature };
             if curvature <= 0.0 || curvature.is_nan() {
                 return;
             }
         }
     }
 
-    /// Tries the correction, and shortens it while it ends on a slope that is steeper uphill than the start was downhill.
-    fn go_downhill(&mut self, problem: &mut Problem) {
-        let (downhill, mut fraction) = (self.dot(&self.residual, &self.correction).abs(), 1.0);
-        for _ in 0..20 {
-            self.trial[0].set(&self.guess + &self.correction * fraction);
+    /// Backtracking line search: halves the correction for as long as the energy rises more steeply at its end than it
+    /// fell at its start.
+    fn line_search(&mut self, problem: &mut Problem) {
+        let downhill = self.dot(&self.residual, &self.correction).abs();
+        let mut fraction = 1.0;
+        for _ in 0..SETTINGS.line_search_trials {
+            self.trial.velocity.set(&self.guess + &self.correction * fraction);
             self.evaluate(problem);
-            let uphill = -self.dot(&self.trial[2], &self.correction);
+            let uphill = -self.dot(&self.trial.residual, &self.correction);
             if uphill <= downhill {
                 return;
             }

@@ -1,31 +1,71 @@
-//! How a method treats one mode of a linear system. Nothing here is looked up: the method itself takes a step from each
-//! unit state, and the eigenvalues of the resulting matrix say whether its steps add up to growth. So a typed method
-//! is judged as a built-in one is.
+//! Linear stability analysis of a method on one mode. The method itself takes a step from each unit state, which gives
+//! its amplification matrix. The mode grows if the spectral radius of that matrix exceeds 1. No stability region is
+//! tabulated, so a typed method is analysed in the same way as a built-in one.
 
 use super::{CompiledIntegrator, History, Layout, Phase, Request, Stepper, System, Vector};
 use crate::base::math::eigen::{Complex, balanced, eigenvalues};
 
-/// Growth by less than this in a step is rounding.
+/// An amplification factor that exceeds 1 by less than this is taken to be 1 plus rounding error.
 pub const NEUTRAL: f64 = 1e-9;
 
-/// A motion that obeys x″ = −stiffness·x − damping·x′. An imaginary part is a force that turns it, as a magnet's does.
+/// The tuning of the search for the stable step. Steps are given as the angle |λ|·Δt, in radians of the mode.
+struct StabilitySettings {
+    /// The first step that is tried. At shorter steps, the slow growth of a high-order method would pass for rounding.
+    first_angle: f64,
+    /// A method that is still unstable at this step is reported as unstable at every step.
+    min_angle: f64,
+    /// A method that is still stable at this step is reported as having no limit.
+    max_angle: f64,
+    /// The factor between steps in the upward search. It is near 1, so as not to jump over a narrow unstable band.
+    search_factor: f64,
+    /// Below `first_angle`, a mode must decay by this fraction in a step to count as stable, since growth at such short
+    /// steps is lost in rounding.
+    min_decay: f64,
+    /// The bisections that refine the limit, to about one part in 10⁹.
+    bisections: usize,
+    /// The relative tolerance of an implicit method's solve, which is near the precision of f64.
+    tolerance: f64,
+    /// The most force evaluations in an implicit method's solve.
+    max_evaluations: u64,
+    /// An amplification matrix with an entry this large counts as infinite growth, so that its products cannot
+    /// overflow.
+    max_entry: f64,
+}
+
+const SETTINGS: StabilitySettings = StabilitySettings {
+    first_angle: 0.05,
+    min_angle: 1e-7,
+    max_angle: 100.0,
+    search_factor: 1.25,
+    min_decay: 1e-14,
+    bisections: 30,
+    tolerance: 1e-15,
+    max_evaluations: 200,
+    max_entry: 1e100,
+};
+
+/// A normal mode, which obeys x″ = −stiffness·x − damping·x′. An imaginary part stands for a force at right angles to
+/// the motion, such as a magnetic field's.
 #[derive(Clone, Copy, Debug)]
 pub struct Mode {
+    /// The stiffness per unit mass, ω², in 1/s².
     pub stiffness: Complex,
+    /// The damping per unit mass, in 1/s.
     pub damping: Complex,
-    /// The mass of a typical body in it, which a right method does not care about.
+    /// The mass of a typical body in the mode, in kg. Only a typed method that misuses `m` depends on it.
     pub mass: f64,
 }
 
 impl Mode {
-    /// The real mode that goes as exp(λ·t).
+    /// The mode with real coefficients whose motion is exp(λ·t), for the eigenvalue λ = `rate`.
     pub fn with_rate(rate: Complex, mass: f64) -> Self {
         Self { stiffness: rate.norm_sqr().into(), damping: (-2.0 * rate.re).into(), mass }
     }
 
-    /// The two λ for which it goes as exp(λ·t), the larger first.
+    /// The mode's two eigenvalues λ, in 1/s, for which the motion is exp(λ·t). The one of larger magnitude is first.
     pub fn rates(self) -> [Complex; 2] {
-        let (middle, root) = (-self.damping / 2.0, (self.damping * self.damping / 4.0 - self.stiffness).sqrt());
+        let middle = -self.damping / 2.0;
+        let root = (self.damping * self.damping / 4.0 - self.stiffness).sqrt();
         if (middle + root).norm_sqr() >= (middle - root).norm_sqr() {
             [middle + root, middle - root]
         } else {
@@ -33,17 +73,18 @@ impl Mode {
         }
     }
 
+    /// The magnitude |λ| of the larger eigenvalue, in 1/s. For an undamped mode it is the angular frequency.
     pub fn speed(self) -> f64 {
         self.rates()[0].norm()
     }
 }
 
-/// One point, whose x and z are the real and the imaginary part.
+/// A mode as a system of one point, whose x and z are the real and the imaginary part of the amplitude.
 impl System<f64> for Mode {
     fn accelerate(&mut self, x: &Vector<f64>, v: &Vector<f64>, a: &mut Vector<f64>) {
-        let pull = -self.stiffness * Complex::new(x[0], x[2]) - self.damping * Complex::new(v[0], v[2]);
+        let acceleration = -self.stiffness * Complex::new(x[0], x[2]) - self.damping * Complex::new(v[0], v[2]);
         a.resize(x.len());
-        a.copy_from_slice(&[pull.re, 0.0, pull.im, 0.0]);
+        a.copy_from_slice(&[acceleration.re, 0.0, acceleration.im, 0.0]);
     }
 
     fn feels_velocity(&self) -> bool {
@@ -63,16 +104,16 @@ impl System<f64> for Mode {
     }
 }
 
-/// Tries a method on modes.
+/// Measures how one integrator amplifies modes, by stepping them.
 pub struct Probe<'a> {
     stepper: &'a Stepper,
     phase: Phase<f64>,
 }
 
-/// All that a step reads on some axes: the position, the velocity and the method's memory.
+/// Every number that a step reads on the given axes: the position, the velocity and the method's history.
 fn state<'a>(phase: &'a mut Phase<f64>, history: &'a mut History<f64>, axes: &'a [usize]) -> Vec<&'a mut f64> {
     let vectors = [&mut phase.x, &mut phase.v, &mut history.acceleration];
-    // What a typed method keeps has two rows, the point's and the clock's.
+    // A typed method's kept values have two rows, the point's and the clock's.
     let kept = history.kept.iter_mut().step_by(2).enumerate().map(|(index, number)| (index % 3, number));
     let numbers = vectors.into_iter().flat_map(|vector| vector.iter_mut().enumerate()).chain(kept);
     numbers.filter(|(axis, _)| axes.contains(axis)).map(|(_, number)| number).collect()
@@ -83,9 +124,10 @@ impl<'a> Probe<'a> {
         Self { stepper: integrator.on_one_mode(), phase: Phase::default() }
     }
 
-    /// The factor by which each step multiplies the mode in the long run.
+    /// The amplification factor: the spectral radius of the matrix by which each step of `dt` multiplies the mode's
+    /// state.
     pub fn growth(&mut self, mut mode: Mode, dt: f64) -> f64 {
-        let request = Request { time: 0.0, dt, tolerance: 1e-15, patience: 200 };
+        let request = Request { time: 0.0, dt, tolerance: SETTINGS.tolerance, patience: SETTINGS.max_evaluations };
         let axes: &[usize] = if mode.stiffness.im == 0.0 && mode.damping.im == 0.0 { &[0] } else { &[0, 2] };
         let mut history = History::default();
         let mut step_from = |unit: Option<usize>| {
@@ -105,7 +147,7 @@ impl<'a> Probe<'a> {
                 |unit| Some(step_from(Some(unit))?.iter().zip(&rest).map(|(end, rest)| (end - rest).into()).collect());
             (0..rest.len()).map(row).collect::<Option<Vec<Vec<Complex>>>>()
         });
-        let finite = matrix.filter(|matrix| matrix.iter().flatten().all(|entry| entry.re.abs() < 1e100));
+        let finite = matrix.filter(|matrix| matrix.iter().flatten().all(|entry| entry.re.abs() < SETTINGS.max_entry));
         finite.map_or(f64::INFINITY, |matrix| {
             eigenvalues(balanced(matrix)).iter().map(|value| value.norm()).fold(0.0, f64::max)
         })
@@ -115,33 +157,38 @@ impl<'a> Probe<'a> {
         self.growth(mode, dt) <= 1.0 + NEUTRAL
     }
 
-    /// The step up to which the mode is stable, where that is under `ceiling`. It is 0 if no step is.
+    /// The longest step, in s, up to which the mode is stable. It is 0 if no step is stable, and `None` if every step
+    /// under `ceiling` is.
     pub fn limit(&mut self, mode: Mode, ceiling: f64) -> Option<f64> {
-        // In radians of the mode. Below the first, the slow growth of a method of high order would pass for rounding.
-        const SHORT: f64 = 0.05;
-        const SHORTEST: f64 = 1e-7;
-        const LONG: f64 = 100.0;
-        let (mut stable, mut unstable) = (SHORT / mode.speed(), SHORT / mode.speed());
+        let first_step = SETTINGS.first_angle / mode.speed();
+        let mut stable = first_step;
+        let mut unstable = first_step;
         if self.is_stable(mode, stable) {
             while self.is_stable(mode, unstable) {
-                if unstable >= ceiling.min(LONG / mode.speed()) {
+                if unstable >= ceiling.min(SETTINGS.max_angle / mode.speed()) {
                     return None;
                 }
-                (stable, unstable) = (unstable, 1.25 * unstable);
+                stable = unstable;
+                unstable *= SETTINGS.search_factor;
             }
         } else {
-            // Light damping may still hold a shorter step. It must then be seen to, since growth too fades from sight.
-            while self.growth(mode, stable) > 1.0 - 1e-14 {
-                if stable < SHORTEST / mode.speed() {
+            // Light damping may still make a shorter step stable.
+            while self.growth(mode, stable) > 1.0 - SETTINGS.min_decay {
+                if stable < SETTINGS.min_angle / mode.speed() {
                     return Some(0.0);
                 }
-                (stable, unstable) = (stable / 2.0, stable);
+                unstable = stable;
+                stable /= 2.0;
             }
         }
-        let allowed = if unstable <= SHORT / mode.speed() { 1.0 } else { 1.0 + NEUTRAL };
-        for _ in 0..30 {
+        let allowed = if unstable <= first_step { 1.0 } else { 1.0 + NEUTRAL };
+        for _ in 0..SETTINGS.bisections {
             let middle = (stable + unstable) / 2.0;
-            *if self.growth(mode, middle) <= allowed { &mut stable } else { &mut unstable } = middle;
+            if self.growth(mode, middle) <= allowed {
+                stable = middle;
+            } else {
+                unstable = middle;
+            }
         }
         Some(stable).filter(|limit| *limit < ceiling)
     }

@@ -1,7 +1,7 @@
 //! Whole-array arithmetic, so that an integrator can be written as its textbook formula.
 //!
-//! `&v * dt + &a * b` computes nothing by itself. It builds a recipe, which [`Vector::set`] or `+=` runs in one loop
-//! over blocks of SIMD lanes, with no temporary arrays.
+//! The operators are expression templates: `&v * dt + &a * b` computes nothing by itself. It builds an [`Expression`],
+//! which [`Vector::set`] or `+=` evaluates in one loop over blocks of SIMD lanes, with no temporary arrays.
 
 use crate::base::math::Real;
 use std::ops::{Add, AddAssign, Deref, DerefMut, Mul};
@@ -34,21 +34,22 @@ impl<R: Real> Vector<R> {
         self.length = other.length;
     }
 
-    /// Becomes a vector of either precision.
+    /// Copies a vector of either precision, converting each number.
     pub fn cast_from<S: Real>(&mut self, other: &Vector<S>) {
         self.resize(other.length);
-        self.iter_mut().zip(other.iter()).for_each(|(own, other)| *own = R::of(other.to_f64()));
+        self.iter_mut().zip(other.iter()).for_each(|(target, other)| *target = R::of(other.to_f64()));
     }
 
+    /// Evaluates an expression into this vector, which is resized to match.
     #[inline(never)]
-    pub fn set(&mut self, recipe: Recipe<impl Blocks<R>>) {
-        self.resize(recipe.0.length());
-        self.blocks.iter_mut().zip(recipe.0.blocks()).for_each(|(slot, block)| *slot = block);
+    pub fn set(&mut self, expression: Expression<impl Blocks<R>>) {
+        self.resize(expression.0.length());
+        self.blocks.iter_mut().zip(expression.0.blocks()).for_each(|(target, block)| *target = block);
     }
 }
 
 impl Vector<f64> {
-    /// The sum of the three vectors' products.
+    /// The weighted inner product Σ wᵢ·aᵢ·bᵢ.
     pub fn weighted_dot(&self, other: &Self, weights: &Self) -> f64 {
         let blocks = self.blocks.iter().zip(&other.blocks).zip(&weights.blocks);
         blocks.fold(Real::splat(0.0_f64), |sum, ((&a, &b), &weight)| sum + a * b * weight).to_array().iter().sum()
@@ -70,13 +71,17 @@ impl<R: Real> DerefMut for Vector<R> {
     }
 }
 
+/// An operand of an expression, which yields its values one block of SIMD lanes at a time.
 pub trait Blocks<R: Real> {
     fn length(&self) -> usize;
     fn blocks(self) -> impl Iterator<Item = R::Lanes>;
 }
 
-pub struct Recipe<B>(B);
+/// An array expression that has not been evaluated yet.
+pub struct Expression<B>(B);
+/// An operand times a scalar.
 pub struct Scaled<B>(B, f64);
+/// The sum of two operands.
 pub struct Sum<A, B>(A, B);
 
 impl<R: Real> Blocks<R> for &Vector<R> {
@@ -114,50 +119,50 @@ impl<R: Real, A: Blocks<R>, B: Blocks<R>> Blocks<R> for Sum<A, B> {
 }
 
 impl<R: Real> Mul<f64> for &Vector<R> {
-    type Output = Recipe<Scaled<Self>>;
+    type Output = Expression<Scaled<Self>>;
     fn mul(self, factor: f64) -> Self::Output {
-        Recipe(Scaled(self, factor))
+        Expression(Scaled(self, factor))
     }
 }
 
-impl<B> Mul<f64> for Recipe<B> {
-    type Output = Recipe<Scaled<B>>;
+impl<B> Mul<f64> for Expression<B> {
+    type Output = Expression<Scaled<B>>;
     fn mul(self, factor: f64) -> Self::Output {
-        Recipe(Scaled(self.0, factor))
+        Expression(Scaled(self.0, factor))
     }
 }
 
 impl<R: Real> Add for &Vector<R> {
-    type Output = Recipe<Sum<Self, Self>>;
+    type Output = Expression<Sum<Self, Self>>;
     fn add(self, other: Self) -> Self::Output {
-        Recipe(Sum(self, other))
+        Expression(Sum(self, other))
     }
 }
 
-impl<R: Real, B> Add<Recipe<B>> for &Vector<R> {
-    type Output = Recipe<Sum<Self, B>>;
-    fn add(self, other: Recipe<B>) -> Self::Output {
-        Recipe(Sum(self, other.0))
+impl<R: Real, B> Add<Expression<B>> for &Vector<R> {
+    type Output = Expression<Sum<Self, B>>;
+    fn add(self, other: Expression<B>) -> Self::Output {
+        Expression(Sum(self, other.0))
     }
 }
 
-impl<A, B> Add<Recipe<B>> for Recipe<A> {
-    type Output = Recipe<Sum<A, B>>;
-    fn add(self, other: Recipe<B>) -> Self::Output {
-        Recipe(Sum(self.0, other.0))
+impl<A, B> Add<Expression<B>> for Expression<A> {
+    type Output = Expression<Sum<A, B>>;
+    fn add(self, other: Expression<B>) -> Self::Output {
+        Expression(Sum(self.0, other.0))
     }
 }
 
-impl<R: Real, B: Blocks<R>> AddAssign<Recipe<B>> for Vector<R> {
+impl<R: Real, B: Blocks<R>> AddAssign<Expression<B>> for Vector<R> {
     // One copy of each loop serves all the integrators, which keeps the wasm small.
     #[inline(never)]
-    fn add_assign(&mut self, recipe: Recipe<B>) {
-        self.blocks.iter_mut().zip(recipe.0.blocks()).for_each(|(slot, block)| *slot = *slot + block);
+    fn add_assign(&mut self, expression: Expression<B>) {
+        self.blocks.iter_mut().zip(expression.0.blocks()).for_each(|(target, block)| *target = *target + block);
     }
 }
 
 impl<R: Real> AddAssign<&Self> for Vector<R> {
     fn add_assign(&mut self, other: &Self) {
-        *self += Recipe(other);
+        *self += Expression(other);
     }
 }

@@ -1,27 +1,42 @@
 //! Turns the statements of a typed integrator into programs: one for the arguments of each force evaluation, and one for
 //! the end of the step.
 
-use super::{Call, CallKind, DT, IN_SPACE, MASS, Mark, Plan, TIME, V, X};
+use super::{Call, CallKind, Checkpoint, DT, IN_SPACE, MASS, Plan, TIME, V, X};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::limits;
 use crate::formula::syntax::{self, Assignment, Form, Parsed, Tree, mistake};
 use crate::formula::{Binary, Graph, Lowering, Node, Parameters, Scope, Term};
 
+/// The state of compilation, which executes the statements symbolically, one after another.
 #[derive(Default)]
 struct Compiler {
-    /// Whether this is for a step that has nothing from the one before.
+    /// Whether the plan is for a step that has no values from a previous step.
     is_first: bool,
+    /// The index of the statement that is being compiled.
     line: usize,
+    /// Each variable with its present value.
     values: Vec<(String, Term)>,
-    /// The next column that is free.
+    /// The number of columns of the table that are in use.
     columns: usize,
     calls: Vec<Call>,
-    /// The names that `previous` asks for, each with its first column and its place in the text.
-    kept: Vec<(String, usize, [usize; 2])>,
+    kept: Vec<KeptVariable>,
 }
 
+/// A variable whose value in the previous step is read with `previous`.
+struct KeptVariable {
+    name: String,
+    /// The first of its three columns in the table.
+    table_column: usize,
+    /// The statement that names the variable, for an error message.
+    line: usize,
+    /// The position of the name in that statement's text.
+    text_column: usize,
+}
+
+/// Compiles the statements of one step. With `is_first`, each `previous(name, otherwise)` gives `otherwise`.
 pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<Plan> {
-    let (mut graph, mut marks) = (Graph::default(), Vec::new());
+    let mut graph = Graph::default();
+    let mut checkpoints = Vec::new();
     let mut compiler = Compiler { is_first, columns: X, ..Compiler::default() };
     for (name, input) in [("dt", DT), ("t", TIME), ("m", MASS), (Lowering::IN_SPACE, IN_SPACE)] {
         compiler.set(name, Term::Number(graph.input(input)));
@@ -35,15 +50,18 @@ pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<P
     for (line, text) in steps.iter().enumerate() {
         compiler.line = line;
         if compiler.statement(text, &mut graph, parameters).map_err(|mistake| at(line, mistake))? {
-            marks.push(Mark { line, state: compiler.state() });
+            checkpoints.push(Checkpoint { line, state: compiler.state() });
         }
     }
     if compiler.state() == start {
-        return Err(Error::at("steps", "these change neither x nor v. Start with v += a(x, v) * dt and x += v * dt."));
+        return Err(Error::at(
+            "steps",
+            "these steps change neither x nor v. Start with v += a(x, v) * dt and x += v * dt.",
+        ));
     }
 
     let mut results = compiler.state().to_vec();
-    for (name, _, [line, column]) in &compiler.kept {
+    for KeptVariable { name, line, text_column: column, .. } in &compiler.kept {
         let message = format!("no step sets {}, so it has no previous value.", quoted(name));
         results
             .extend(compiler.get(name).ok_or_else(|| at(*line, syntax::Mistake { column: *column, message }))?.axes());
@@ -60,8 +78,9 @@ pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<P
     });
     let shifts = shifts.collect();
 
-    // An evaluation whose result goes nowhere is not made. That is how `previous` saves one.
-    let (mut calls, mut needed) = (compiler.calls, end.inputs().collect::<Vec<_>>());
+    // Dead code elimination: a force evaluation whose result is unused is dropped. That is how `previous` saves one.
+    let mut calls = compiler.calls;
+    let mut needed: Vec<_> = end.inputs().collect();
     for index in (0..calls.len()).rev() {
         if needed.iter().any(|input| (calls[index].column..calls[index].column + 3).contains(input)) {
             needed.extend(calls[index].arguments.inputs());
@@ -69,10 +88,11 @@ pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<P
             calls.remove(index);
         }
     }
-    let kept = compiler.kept.iter().map(|(_, column, _)| *column).collect();
-    Ok(Plan { calls, end, kept, shifts, is_adaptive, columns: compiler.columns, graph, marks })
+    let kept = compiler.kept.iter().map(|variable| variable.table_column).collect();
+    Ok(Plan { calls, end, kept, shifts, is_adaptive, columns: compiler.columns, graph, checkpoints })
 }
 
+/// Whether a node depends on anything but the step and the time, and so may differ from one point to another.
 fn differs_by_point(graph: &Graph, node: Node) -> bool {
     graph.program(&[node]).inputs().any(|input| input != DT && input != TIME)
 }
@@ -87,18 +107,20 @@ impl Compiler {
         self.values.push((name.into(), term));
     }
 
+    /// The present values of x and v, three components each.
     fn state(&self) -> [Node; 6] {
         let [x, v] = ["x", "v"].map(|name| self.get(name).map_or([0; 3], Term::axes));
         [x[0], x[1], x[2], v[0], v[1], v[2]]
     }
 
+    /// Allocates three columns of the table, and returns the vector that reads them.
     fn new_vector(&mut self, graph: &mut Graph) -> Term {
         const _: () = assert!(V == X + 3);
         self.columns += 3;
         Term::Vector([3, 2, 1].map(|back| graph.input(self.columns - back)))
     }
 
-    /// Says whether it does anything.
+    /// Compiles one line, and returns whether it has any assignment.
     fn statement(&mut self, text: &str, graph: &mut Graph, parameters: &Parameters) -> Parsed<bool> {
         let statement = syntax::statement(text)?;
         let mut guard = graph.number(1.0);
@@ -122,7 +144,7 @@ impl Compiler {
         let Assignment { column, ref target, operation, ref value } = *assignment;
         let (name, axis) = target.split_once('.').map_or((target.as_str(), None), |(name, axis)| (name, Some(axis)));
         if name == "dt" || parameters.get(name).is_some() {
-            return mistake(column, format!("{} is the scene's to set. Choose another name.", quoted(name)));
+            return mistake(column, format!("{} is set by the scene. Choose another name.", quoted(name)));
         }
         let mut lowering = Lowering { graph, scope: self, parameters };
         let before = (operation.is_some() || axis.is_some()).then(|| lowering.name(column, target)).transpose()?;
@@ -147,17 +169,24 @@ impl Compiler {
         Ok(())
     }
 
+    /// Compiles `previous(name, otherwise)`.
     fn previous(&mut self, name: &Tree, otherwise: Term, graph: &mut Graph) -> Parsed<Term> {
         let Form::Name(text) = &name.form else {
             return mistake(name.column, "previous takes a name, and then what to use in the first step.");
         };
-        self.kept.push((text.clone(), self.columns, [self.line, name.column]));
+        self.kept.push(KeptVariable {
+            name: text.clone(),
+            table_column: self.columns,
+            line: self.line,
+            text_column: name.column,
+        });
         let kept = self.new_vector(graph).axes();
         Ok(if self.is_first { otherwise } else { otherwise.like(|axis| kept[axis]) })
     }
 }
 
-/// A condition on a point's own numbers, or a change to one component, is about space. It leaves turns and the clock alone.
+/// Restricts a condition to the rows of points. A condition on a point's own values, or an assignment to one component,
+/// must not affect the rotors or the clock.
 fn only_in_space(graph: &mut Graph, condition: Node) -> Node {
     let in_space = graph.input(IN_SPACE);
     graph.binary(Binary::And, condition, in_space)
@@ -181,7 +210,7 @@ impl Scope for Compiler {
             let limit = limits::TYPED_EVALUATIONS;
             return mistake(
                 arguments[0].column,
-                format!("a step may have {limit} force evaluations and previous values."),
+                format!("a step may have at most {limit} force evaluations and previous values."),
             );
         }
         let mut lowering = Lowering { graph, scope: self, parameters };

@@ -1,12 +1,12 @@
 //! An integrator that a user has typed, run on whole arrays.
 //!
-//! Its statements work on a [`Sheet`], which has a row for each point, then for each rotor, and last for the clock. The
-//! columns are the inputs of its programs: the state at the start, and the result of each force evaluation. Temporaries
-//! need none, since a program works out what it needs from those.
+//! The statements work on a [`Table`], which has a row for each point, then one for each rotor, and last one for the
+//! clock. The columns are the inputs of the compiled programs: the state at the start, and the result of each force
+//! evaluation. Temporary variables need no column, since each program recomputes those that it uses.
 
 mod compile;
 
-use super::adaptive::{relative, worse};
+use super::adaptive::{larger_error, max_relative_error};
 use super::newton::Equation;
 use super::{Layout, System, Unsolved, Vector, Wide, explicit};
 use crate::base::error::{Error, Result};
@@ -14,79 +14,99 @@ use crate::base::limits;
 use crate::base::math::Vec3;
 use crate::formula::{Graph, Node, Parameters, Program};
 
-/// The first columns. A vector takes three.
+/// The table's column that holds the step Δt, in s.
 const DT: usize = 0;
+/// The table's column that holds the time at the start of the step, in s.
 const TIME: usize = 1;
+/// The table's column that holds each row's mass or moment of inertia.
 const MASS: usize = 2;
+/// The table's column that holds 1 for a point, and 0 for a rotor or the clock.
 const IN_SPACE: usize = 3;
+/// The first of the table's three columns for the position at the start of the step.
 const X: usize = 4;
+/// The first of the table's three columns for the velocity at the start of the step.
 const V: usize = 7;
 
+/// A typed integrator, compiled.
 pub struct Typed {
-    /// For a step that has nothing from the one before, and for one that has.
+    /// The plan for a step that has no values from a previous step.
     first: Plan,
+    /// The plan for a step that has values from the previous step.
     later: Plan,
 }
 
+/// One step of a typed integrator: a sequence of force evaluations, and then a program that gives the new state.
 struct Plan {
     calls: Vec<Call>,
-    /// Gives x and v, then what is kept, then an adaptive method's errors in x and v.
+    /// The program that computes the new x and v, then the kept vectors, then an adaptive method's errors in x and v.
     end: Program,
     /// The first column of each vector that is kept for the next step.
     kept: Vec<usize>,
-    /// How far each of those moves when x does: 1 for a position, and 0 for a rate.
+    /// The derivative of each kept vector by x: 1 for a position, and 0 for a rate.
     shifts: Vec<f64>,
     is_adaptive: bool,
+    /// The number of columns that the table needs.
     columns: usize,
     graph: Graph,
-    marks: Vec<Mark>,
+    checkpoints: Vec<Checkpoint>,
 }
 
-/// A force evaluation.
+/// A force evaluation in a typed integrator.
 struct Call {
     kind: CallKind,
+    /// The index of the statement that makes the call.
     line: usize,
-    /// Gives x and v, and then any length of time.
+    /// The program that computes the arguments: x and v, and then the interval h if the call takes one.
     arguments: Program,
-    /// Where the acceleration goes.
+    /// The first of the table's three columns that receive the acceleration.
     column: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum CallKind {
+    /// `a(x, v)` or `F(x, v)`: the forces at the given state.
     Plain,
+    /// `a_mid(x, v, h)`: the acceleration half way through a kick of length h.
     MidKick,
+    /// `a_end(x, v, h)`: the acceleration at the end of an implicit Euler step of length h.
     Implicit,
 }
 
-/// x and v after a statement.
-struct Mark {
+/// The nodes that hold x and v after one statement.
+struct Checkpoint {
     line: usize,
     state: [Node; 6],
 }
 
-/// What one statement did, for each of some points.
+/// What one statement of an integrator did to some chosen points, for showing a step line by line.
 pub struct Frame {
+    /// The index of the statement.
     pub line: usize,
-    /// The position and the velocity after it.
+    /// Each point's `[position, velocity]` after the statement.
     pub states: Vec<[Vec3; 2]>,
-    /// The position and the velocity at which it evaluated the forces, and the acceleration that it found.
+    /// Each point's `[position, velocity, acceleration]` in each force evaluation that the statement made.
     pub probes: Vec<[Vec3; 3]>,
 }
 
+/// The values that a typed integrator's programs read and write in one step.
 #[derive(Default)]
-pub struct Sheet {
+pub struct Table {
     layout: Layout,
+    /// The time at the start of the step, in s.
     time: f64,
+    /// Whether the latest step had no values from a previous step.
     was_first: bool,
-    /// One column after another.
+    /// The inputs of the programs, one column after another.
     cells: Vec<f64>,
-    /// The same, for the results of the last program.
+    /// The results of the latest program, one column after another.
     results: Vec<f64>,
-    room: [Vector<f64>; 2],
+    /// Scratch for the velocity at the start of the step.
+    start_v: Vector<f64>,
+    /// Scratch for the result of a force evaluation.
+    a: Vector<f64>,
 }
 
-impl Sheet {
+impl Table {
     fn rows(&self) -> usize {
         self.layout.points + self.layout.rotors + 1
     }
@@ -97,7 +117,7 @@ impl Sheet {
     }
 
     /// Fills three columns from a system's coordinates. The clock's row gets `offset` added.
-    fn put(&mut self, column: usize, coordinates: &[f64], offset: f64) {
+    fn load(&mut self, column: usize, coordinates: &[f64], offset: f64) {
         let layout @ Layout { points, rotors } = self.layout;
         for axis in 0..3 {
             let cells = self.column(column + axis);
@@ -107,8 +127,8 @@ impl Sheet {
         }
     }
 
-    /// The reverse, from the first six results to x and v.
-    fn take(&self, x: &mut [f64], v: &mut [f64]) {
+    /// Copies the first six columns of results to a system's coordinates x and v.
+    fn store(&self, x: &mut [f64], v: &mut [f64]) {
         let layout @ Layout { points, rotors } = self.layout;
         for (result, cells) in self.results.chunks_exact(self.rows()).take(6).enumerate() {
             let (coordinates, offset) = if result < 3 { (&mut *x, self.time) } else { (&mut *v, 0.0) };
@@ -119,6 +139,7 @@ impl Sheet {
         }
     }
 
+    /// Runs a program on every row, into `results`.
     fn run(&mut self, program: &Program) {
         let rows = self.rows();
         let Self { cells, results, .. } = self;
@@ -133,9 +154,11 @@ impl Sheet {
         });
     }
 
+    /// Fills the table for a step from the state `[x, v]` and the previous step's kept values.
     fn begin(&mut self, system: &dyn System<f64>, plan: &Plan, state: [&[f64]; 2], kept: &[f64], dt: f64) {
         let layout = system.layout();
-        (self.layout, self.was_first) = (layout, kept.is_empty());
+        self.layout = layout;
+        self.was_first = kept.is_empty();
         let rows = self.rows();
         self.cells.resize(plan.columns * rows, 0.0);
         for (column, value) in [(DT, dt), (TIME, self.time), (MASS, 1.0), (IN_SPACE, 0.0)] {
@@ -145,8 +168,8 @@ impl Sheet {
         for (row, mass) in self.column(MASS)[..rows - 1].iter_mut().enumerate() {
             *mass = system.inertia(if row < layout.points { row } else { 3 * row });
         }
-        self.put(X, state[0], self.time);
-        self.put(V, state[1], 0.0);
+        self.load(X, state[0], self.time);
+        self.load(V, state[1], 0.0);
         for (column, vector) in plan.kept.iter().zip(kept.chunks_exact(3 * rows)) {
             self.cells[column * rows..][..3 * rows].copy_from_slice(vector);
         }
@@ -157,16 +180,19 @@ impl Typed {
     pub fn compile(steps: &[&str], parameters: &Parameters) -> Result<Self> {
         let length: usize = steps.iter().map(|step| step.chars().count()).sum();
         if length > limits::TYPED_LENGTH {
-            let message = format!("these have {length} characters in all, and the limit is {}.", limits::TYPED_LENGTH);
+            let message =
+                format!("these steps have {length} characters in all, and the limit is {}.", limits::TYPED_LENGTH);
             return Err(Error::at("steps", message));
         }
         Ok(Self { first: compile::plan(steps, parameters, true)?, later: compile::plan(steps, parameters, false)? })
     }
 
+    /// Whether the statements set `x_error` or `v_error`, by which the step can be chosen.
     pub fn is_adaptive(&self) -> bool {
         self.first.is_adaptive
     }
 
+    /// Whether the statements call `a_end`, which solves an equation.
     pub fn is_implicit(&self) -> bool {
         self.first.calls.iter().any(|call| call.kind == CallKind::Implicit)
     }
@@ -175,7 +201,8 @@ impl Typed {
         if is_first { &self.first } else { &self.later }
     }
 
-    /// Returns the error that the method has measured, if it does. `kept` is empty unless it is from the step before.
+    /// Takes one step, and returns the method's own estimate of its relative error, or 0 if it makes none. `kept` holds
+    /// the previous step's values, or is empty, and receives this step's.
     pub(super) fn step(
         &self,
         system: &mut dyn System<f64>,
@@ -184,15 +211,18 @@ impl Typed {
         time: f64,
         equation: Equation,
     ) -> Result<f64, Unsolved> {
-        let (Wide { x, v, newton, sheet }, plan) = (wide, self.plan(kept.is_empty()));
-        sheet.time = time;
-        sheet.begin(system, plan, [x, v], kept, equation.h);
-        let (rows, [mut start_v, mut a]) = (sheet.rows(), std::mem::take(&mut sheet.room));
+        let Wide { x, v, newton, sheet: table } = wide;
+        let plan = self.plan(kept.is_empty());
+        table.time = time;
+        table.begin(system, plan, [x, v], kept, equation.h);
+        let rows = table.rows();
+        let mut start_v = std::mem::take(&mut table.start_v);
+        let mut a = std::mem::take(&mut table.a);
         start_v.copy_from(v);
         for call in &plan.calls {
-            sheet.run(&call.arguments);
-            sheet.take(x, v);
-            match (call.kind, sheet.results.get(6 * rows).copied().unwrap_or(0.0)) {
+            table.run(&call.arguments);
+            table.store(x, v);
+            match (call.kind, table.results.get(6 * rows).copied().unwrap_or(0.0)) {
                 (CallKind::Plain, _) | (_, 0.0) => system.accelerate(x, v, &mut a),
                 (CallKind::MidKick, h) => explicit::mid_kick(system, [x, v], h, &mut newton.guess, &mut a),
                 (CallKind::Implicit, h) => {
@@ -200,53 +230,56 @@ impl Typed {
                     a.set((newton.solve(system, [x, v], Equation { h, ..equation })? + &*v * -1.0) * (1.0 / h));
                 }
             }
-            sheet.put(call.column, &a, 0.0);
+            table.load(call.column, &a, 0.0);
         }
-        sheet.room = [start_v, a];
-        sheet.run(&plan.end);
-        sheet.take(x, v);
-        // However the statements have treated the clock, the step is over.
-        (x[sheet.layout.moving()], v[sheet.layout.moving()]) = (equation.h, 1.0);
+        table.start_v = start_v;
+        table.a = a;
+        table.run(&plan.end);
+        table.store(x, v);
+        // The clock ends at Δt with rate 1, whatever the statements did to it.
+        let clock = table.layout.moving();
+        x[clock] = equation.h;
+        v[clock] = 1.0;
 
-        let (state, rest) = sheet.results.split_at(6 * rows);
+        let (state, rest) = table.results.split_at(6 * rows);
         let (to_keep, errors) = rest.split_at(3 * plan.kept.len() * rows);
         kept.clear();
         kept.extend_from_slice(to_keep);
-        // The next step measures each rotor's turn from where this one ends.
+        // The next step measures each rotor's rotation from where this one ends.
         for (column, cells) in kept.chunks_exact_mut(rows).enumerate() {
-            let turns = cells.iter_mut().zip(&state[column % 3 * rows..]).take(rows - 1).skip(sheet.layout.points);
-            turns.for_each(|(cell, turn)| *cell -= self.first.shifts[column / 3] * turn);
+            let rotations = cells.iter_mut().zip(&state[column % 3 * rows..]).take(rows - 1).skip(table.layout.points);
+            rotations.for_each(|(cell, rotation)| *cell -= self.first.shifts[column / 3] * rotation);
         }
         let columns = errors.chunks_exact(rows).zip(state.chunks_exact(rows));
-        Ok(columns.map(|(errors, values)| relative(&errors[..rows - 1], values)).fold(0.0, worse))
+        Ok(columns.map(|(errors, values)| max_relative_error(&errors[..rows - 1], values)).fold(0.0, larger_error))
     }
 
-    /// What each statement did to some points, in the step that last used a sheet.
-    pub(super) fn frames(&self, sheet: &Sheet, points: &[usize]) -> Vec<Frame> {
-        let plan = self.plan(sheet.was_first);
-        let cell = |column: usize, row: usize| sheet.cells[column * sheet.rows() + row];
+    /// What each statement did to the given points, in the latest step that used `table`.
+    pub(super) fn frames(&self, table: &Table, points: &[usize]) -> Vec<Frame> {
+        let plan = self.plan(table.was_first);
+        let cell = |column: usize, row: usize| table.cells[column * table.rows() + row];
         let state = |program: &Program, row: usize| {
             let [x, y, z, vx, vy, vz] = program.values(&|column| cell(column, row));
             [Vec3::new(x, y, z), Vec3::new(vx, vy, vz)]
         };
         let probe = |call: &Call, row: usize| {
-            let ([x, v], a) =
-                (state(&call.arguments, row), Vec3::from([0, 1, 2].map(|axis| cell(call.column + axis, row))));
+            let [x, v] = state(&call.arguments, row);
+            let a = Vec3::from([0, 1, 2].map(|axis| cell(call.column + axis, row)));
             if call.kind != CallKind::Implicit {
                 return [x, v, a];
             }
             let [_, _, _, _, _, _, h] = call.arguments.values(&|column| cell(column, row));
             [x + (v + a * h) * h, v + a * h, a]
         };
-        let frame = |mark: &Mark| {
-            let (program, calls) =
-                (plan.graph.program(&mark.state), plan.calls.iter().filter(|call| call.line == mark.line));
+        let frame = |checkpoint: &Checkpoint| {
+            let program = plan.graph.program(&checkpoint.state);
+            let calls = plan.calls.iter().filter(|call| call.line == checkpoint.line);
             Frame {
-                line: mark.line,
+                line: checkpoint.line,
                 states: points.iter().map(|&row| state(&program, row)).collect(),
                 probes: calls.flat_map(|call| points.iter().map(move |&row| probe(call, row))).collect(),
             }
         };
-        plan.marks.iter().map(frame).collect()
+        plan.checkpoints.iter().map(frame).collect()
     }
 }
