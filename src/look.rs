@@ -14,6 +14,7 @@ choice! {
 }
 
 choice! {
+    /// The quantity by which points are coloured.
     pub enum ColorBy {
         None = "none",
         Speed = "speed",
@@ -23,6 +24,7 @@ choice! {
 }
 
 choice! {
+    /// The built-in pictures for sprites.
     pub enum SpriteImage {
         Dot = "dot",
         Glow = "glow",
@@ -34,6 +36,7 @@ choice! {
 }
 
 choice! {
+    /// How a sprite is combined with what is behind it.
     pub enum Blend {
         Alpha = "alpha",
         Additive = "additive",
@@ -41,6 +44,7 @@ choice! {
 }
 
 choice! {
+    /// The built-in textures.
     pub enum Pattern {
         Bricks = "bricks",
         Planks = "planks",
@@ -52,6 +56,7 @@ choice! {
 }
 
 choice! {
+    /// How a spring is drawn.
     pub enum SpringShape {
         Coil = "coil",
         Line = "line",
@@ -62,33 +67,37 @@ choice! {
 record! {
     /// How a body, or each point of a group, is drawn.
     pub struct Look {
-        /// In a scene that mixes integrators, the default is the colour of its integrator.
+        /// The colour. In a scene that mixes integrators, the default is the colour of the body's integrator.
         color: Option<Color>;
         /// The id of a material.
         material: Option<String>, names(&["materials"]);
-        /// A `point` is a dot of a few pixels at any distance. A `sprite` is a picture that faces the camera, and a `liquid` is one clear surface over them all. The default is a sphere, or what suits a large group, an emitter or a fluid.
+        /// A `point` is a dot of a few pixels, a `sprite` is a picture that faces the camera, and a `liquid` is one
+        /// clear surface over all the points. The default is a sphere, or what suits a large group, an emitter or a
+        /// fluid.
         shape: Option<Shape>;
-        /// The radius to draw a body with, where it has none of its own.
+        /// The drawn radius of a body that has no `radius`.
         size: Option<f64>, unit("m"), positive();
-        /// The built-in picture of a sprite, unless its material has a texture. Choosing one makes it a sprite.
+        /// The built-in picture of a sprite whose material has no texture. Choosing one sets the shape to `sprite`.
         sprite: Option<SpriteImage>;
         /// Whether a sprite covers what is behind it, or adds its light.
         blend: Blend = "alpha";
-        /// An emitted point's colours, spread evenly from birth to death. In another group they go from its first point to its last.
+        /// The colours of an emitted point, spread evenly from birth to death. In other groups they run from the first
+        /// point to the last.
         colors: Vec<Color> = [], items(16);
-        /// Colours each point by this, through `colors` if there are some, with a legend. Only fluids have a density and a pressure.
+        /// The quantity that sets each point's colour, on the scale of `colors` if given. Only fluids have a density
+        /// and a pressure.
         color_by: ColorBy = "none";
-        /// The values at the two ends of that legend.
+        /// The values at the two ends of the `color_by` scale.
         color_range: Option<[f64; 2]>;
-        /// The depth of a `liquid` that has its colour. More of it is darker.
+        /// The depth at which a `liquid` shows its `color`. Deeper liquid is darker.
         clarity: Option<f64>, unit("m"), positive();
-        /// Factors on its size, along the same as `colors`.
+        /// Factors on a point's size, spread over its life or its group as `colors` are.
         sizes: Vec<f64> = [], min(0.0), items(16);
-        /// The opacities of a point or a sprite, likewise.
+        /// The opacities of a point or a sprite, spread over its life or its group as `colors` are.
         opacities: Vec<f64> = [], range(0.0, 1.0), items(16);
         /// Each point's size differs at random by up to this fraction.
         size_variation: f64 = 0, range(0.0, 1.0);
-        /// Draws a sprite out along its velocity, as a shutter that is open this long would.
+        /// The exposure time for motion blur, which stretches a sprite along its velocity.
         stretch: f64 = 0, unit("s"), min(0.0);
         /// Gives each sprite a random angle, and turns it at up to this rate.
         spin: Option<f64>, unit("rad/s"), min(0.0);
@@ -96,45 +105,47 @@ record! {
         shading: f64 = 0, range(0.0, 1.0);
         /// How much a sprite twinkles.
         flicker: f64 = 0, range(0.0, 1.0);
-        /// Whether the surface of a cloth, a cube or a solid is drawn, or the body of a rope or a strand.
+        /// Whether to draw the surface of a cloth, a cube, a solid, a rope or a strand.
         surface: bool = true;
-        /// Whether its springs are, as lines that are red when stretched and blue when squeezed.
+        /// Whether to draw a soft body's springs, red when stretched and blue when compressed.
         springs: bool = false;
-        /// Whether its points are.
+        /// Whether to draw a soft body's points.
         points: bool = false;
-        /// How far back its trail reaches.
+        /// How far back in time the trail reaches.
         trail: f64 = 0, unit("s"), min(0.0);
-        /// Its name in the legend and in plots. In a scene that mixes integrators, the default is its integrator's.
+        /// The name in the legend and in plots. In a scene that mixes integrators, the default is the integrator's
+        /// name.
         label: Option<String>;
-        /// Whether it is drawn.
+        /// Whether to draw the body or group.
         visible: bool = true;
     }
 
     /// How a spring is drawn.
     pub struct SpringLook {
-        /// The default is coils for a few springs and lines for many. A `turn` is one turn of a coil, so that a chain of them makes one.
+        /// The default is a `coil` for a few springs and a `line` for many. A `turn` is one turn of a coil, so a chain
+        /// of them looks like one spring.
         shape: Option<SpringShape>;
         /// The radius of a coil or a turn.
         radius: Option<f64>, unit("m"), positive();
-        /// Without one, a coil is steel, and a line is red when stretched and blue when squeezed.
+        /// The colour. By default a coil is steel, and a line is red when stretched and blue when compressed.
         color: Option<Color>;
-        /// Whether it is drawn.
+        /// Whether to draw the spring.
         visible: bool = true;
     }
 
     /// How a rod is drawn.
     pub struct RodLook {
-        /// The default is steel.
+        /// The colour. The default is steel.
         color: Option<Color>;
-        /// Its radius.
+        /// The drawn radius of the rod.
         radius: Option<f64>, unit("m"), positive();
-        /// Whether it is drawn.
+        /// Whether to draw the rod.
         visible: bool = true;
     }
 
     /// How an obstacle or a decoration is drawn.
     pub struct SurfaceLook {
-        /// Its colour.
+        /// The colour of the surface.
         color: Option<Color>;
         /// The id of a material.
         material: Option<String>, names(&["materials"]);
@@ -144,13 +155,13 @@ record! {
         normals: Option<[crate::base::math::Vec3; 3]>;
         /// Leaves out the half of a mesh or a tube that is toward the camera, so that the inside shows.
         cutaway: bool = false;
-        /// Whether it is drawn.
+        /// Whether to draw the surface.
         visible: bool = true;
     }
 
-    /// How a surface takes the light.
+    /// How a surface reflects light.
     pub struct Material {
-        /// The name that looks use for it.
+        /// The name by which a `look` refers to this material.
         id: String;
         /// The diffuse colour.
         color: Color = "white";
@@ -164,7 +175,7 @@ record! {
         texture: Option<String>;
         /// A built-in texture, in place of a file.
         pattern: Option<Pattern>;
-        /// The length that a texture covers on a wall. The default is a third of the frame.
+        /// The length of wall that one copy of the texture covers. The default is a third of the view.
         texture_size: Option<f64>, unit("m"), positive();
     }
 }

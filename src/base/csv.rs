@@ -1,6 +1,7 @@
-//! CSV that a spreadsheet reads as data, whatever text is in it.
+//! Writing CSV that a spreadsheet reads as data, whatever text is in it.
 
-/// A cell of text. A spreadsheet would run one that starts like a formula, so that gets an apostrophe in front.
+/// Escapes text as a CSV cell. A spreadsheet would run a cell that starts like a formula, so such a cell gets a leading
+/// apostrophe.
 pub fn text(text: &str) -> String {
     let guard =
         if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']) { "'" } else { "" };
@@ -11,10 +12,12 @@ pub fn text(text: &str) -> String {
     }
 }
 
+/// A column's heading, with its unit in brackets if it has one.
 pub fn heading(name: &str, unit: &str) -> String {
     if unit.is_empty() { text(name) } else { text(&format!("{name} ({unit})")) }
 }
 
+/// Joins cells that are already escaped into one line.
 pub fn row(cells: impl Iterator<Item = String>) -> String {
     cells.collect::<Vec<_>>().join(",")
 }

@@ -1,4 +1,4 @@
-//! What Kinelab says about bad input: the place, the cause and the likely fix.
+//! Errors and warnings about bad input. Each gives the place, the cause and the likely fix.
 
 use std::fmt;
 
@@ -7,7 +7,8 @@ use std::fmt;
 pub struct Error {
     pub(crate) file: Option<String>,
     pub(crate) line: Option<usize>,
-    /// Keys and list positions with dots between, such as `springs.0.stiffness`. Empty for the whole scene.
+    /// The place in the scene, as keys and list indices joined by dots, such as `springs.0.stiffness`. It is empty for
+    /// the whole scene.
     pub(crate) path: String,
     pub(crate) message: String,
 }
@@ -19,6 +20,7 @@ impl Error {
         Self::at("", message)
     }
 
+    /// An error about the value at `path` in the scene.
     pub(crate) fn at(path: impl Into<String>, message: impl Into<String>) -> Self {
         Self { file: None, line: None, path: path.into(), message: message.into() }
     }
@@ -27,17 +29,18 @@ impl Error {
         Self { line: Some(line), ..Self::new(message) }
     }
 
-    /// The same error, seen from the list or record that holds its place.
+    /// Prefixes the error's path with that of the list or record that contains it.
     pub(crate) fn within(mut self, parent: impl fmt::Display) -> Self {
         self.path = if self.path.is_empty() { parent.to_string() } else { format!("{parent}.{}", self.path) };
         self
     }
 
-    /// The same error, where the mistake is in a flag or a link and not on a line of the scene's file.
+    /// Attributes the error to a flag or a link, named by `source`, and not to a line of the scene's file.
     pub(crate) fn given_in(self, source: &str) -> Self {
         Self { line: None, ..self }.in_file(source)
     }
 
+    /// Attributes the error to a file. An empty name means that the scene has no file.
     pub(crate) fn in_file(mut self, file: &str) -> Self {
         self.file = (!file.is_empty()).then(|| file.to_owned());
         self
@@ -55,7 +58,7 @@ impl fmt::Display for Error {
         if !self.path.is_empty() {
             write!(f, "{}: ", excerpt(&self.path, 120))?;
         }
-        // A library's message may quote the input as it is.
+        // A library's message may quote the input unescaped.
         f.write_str(&self.message.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}"))
     }
 }
@@ -71,12 +74,13 @@ fn excerpt(text: &str, length: usize) -> String {
     short
 }
 
-/// A user's text in quotes, fit for a message.
+/// A user's text in quotation marks, shortened and made safe to print in a message.
 pub(crate) fn quoted(text: &str) -> String {
     format!("\"{}\"", excerpt(text, 80))
 }
 
-/// A sentence that helps with a name that is not among `known`: the nearest one, or else the choices.
+/// A sentence of help for a name that is not among `known`. It suggests the nearest by edit distance, or else lists
+/// them.
 pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
     let given = excerpt(given, 80).to_ascii_lowercase();
@@ -89,7 +93,7 @@ pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a st
             usize::MAX
         })
     };
-    // A name with other digits, as rk4 is to rk2, is another thing. So is any other name of one letter.
+    // A name with other digits, as rk4 is to rk2, is a different thing and not a typo. So is another one-letter name.
     let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
     let could_be_meant = |name: &&&str| {
         let keeps_digits = digits(&given).is_empty() || digits(name).is_empty() || digits(name) == digits(&given);
@@ -111,7 +115,7 @@ pub(crate) fn choices(known: &[&str]) -> String {
     format!("The choices are: {}{}", names.join(", "), if known.len() > LISTED { " and more." } else { "." })
 }
 
-/// A number to four figures, as a person would write it.
+/// Formats a number to four significant figures, with an exponent only if it is very large or very small.
 pub(crate) fn figure(value: f64) -> String {
     let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }

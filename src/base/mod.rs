@@ -1,4 +1,4 @@
-//! What every other module stands on: numbers, errors, limits and threads.
+//! The foundations of every other module: mathematics, errors, limits and threads.
 
 pub mod csv;
 pub mod error;

@@ -1,6 +1,7 @@
-//! Work that may run side by side. It is always divided the same way, so its bits never depend on the number of threads.
+//! Parallel loops. The work is always divided in the same way, so the results never depend on the number of threads.
 
-/// Runs both. Only a caller that is already in a pool of rayon's uses more threads, so a library starts none by itself.
+/// Runs two closures, in parallel if the caller is already in a rayon thread pool. The library starts no threads
+/// itself.
 #[inline]
 pub fn join(first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
     #[cfg(feature = "threads")]
@@ -12,7 +13,7 @@ pub fn join(first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
     second();
 }
 
-/// Visits each item with its place in the list.
+/// A parallel for-each: calls `visit` with each item and its index.
 pub fn each<T: Send>(items: &mut [T], visit: &(dyn Fn(usize, &mut T) + Sync)) {
     fn from<T: Send>(first: usize, items: &mut [T], visit: &(dyn Fn(usize, &mut T) + Sync)) {
         match items {
@@ -28,13 +29,15 @@ pub fn each<T: Send>(items: &mut [T], visit: &(dyn Fn(usize, &mut T) + Sync)) {
     from(0, items, visit);
 }
 
-/// Visits runs of some items, each with the place of its first, and adds up what those give.
+/// A parallel sum: calls `visit` with each chunk of the items and the index of its first item, and adds the results in
+/// order.
 pub fn sum<T: Send>(items: &mut [T], visit: &(dyn Fn(usize, &mut [T]) -> f64 + Sync)) -> f64 {
-    const RUNS: usize = 16;
-    let length = items.len().div_ceil(RUNS).max(512);
+    const MAX_CHUNKS: usize = 16;
+    const MIN_CHUNK_LENGTH: usize = 512;
+    let length = items.len().div_ceil(MAX_CHUNKS).max(MIN_CHUNK_LENGTH);
     let mut chunks = items.chunks_mut(length);
-    let mut runs: [_; RUNS] = std::array::from_fn(|_| (chunks.next().unwrap_or_default(), 0.0));
-    let used = runs.iter().filter(|(run, _)| !run.is_empty()).count();
-    each(&mut runs[..used], &|index, (run, sum)| *sum = visit(index * length, run));
-    runs.iter().map(|(_, sum)| sum).sum()
+    let mut jobs: [_; MAX_CHUNKS] = std::array::from_fn(|_| (chunks.next().unwrap_or_default(), 0.0));
+    let used = jobs.iter().filter(|(chunk, _)| !chunk.is_empty()).count();
+    each(&mut jobs[..used], &|index, (chunk, sum)| *sum = visit(index * length, chunk));
+    jobs.iter().map(|(_, sum)| sum).sum()
 }

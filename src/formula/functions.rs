@@ -1,4 +1,4 @@
-//! The operations on plain numbers. A condition is 1 where it holds, and 0 where it does not.
+//! The scalar operators and functions of formulas. A condition is 1 if it holds, and 0 if it does not.
 
 macro_rules! operations {
     ($name:ident($($argument:ident),+) { $($variant:ident $text:literal => $value:expr,)+ }) => {
@@ -6,7 +6,7 @@ macro_rules! operations {
         pub enum $name { $($variant),+ }
 
         impl $name {
-            /// Each with the name of its function, which is empty for an operator.
+            /// Each operation with its name as a function, which is empty for an operator.
             pub const ALL: &[(&str, Self)] = &[$(($text, Self::$variant)),+];
 
             pub fn of(self, $($argument: f64),+) -> f64 {
@@ -66,14 +66,15 @@ operations! {
     }
 }
 
-/// The name here of an inverse function that is written with `arc` or `ar`, such as `arcsin` or `arsinh`.
+/// Maps an inverse function that is spelled with `arc` or `ar`, such as `arcsin` or `arsinh`, to its built-in name. Any
+/// other name is returned unchanged.
 pub fn usual_name(name: &str) -> &str {
     const INVERSES: [&str; 7] = ["asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"];
     let is_spelling = |usual: &&str| ["arc", "ar"].iter().any(|prefix| name.strip_prefix(prefix) == Some(&usual[1..]));
     INVERSES.into_iter().find(is_spelling).unwrap_or(name)
 }
 
-/// The binomial coefficient. Any with more factors than these is too large for a number.
+/// The binomial coefficient. The product is cut off at 1100 factors, by which point it has overflowed f64.
 fn choose(n: f64, k: f64) -> f64 {
     let factors = (0..k.min(n - k).min(1100.0) as u32).map(f64::from);
     if (0.0..=n).contains(&k) { factors.fold(1.0, |product, taken| product * (n - taken) / (taken + 1.0)) } else { 0.0 }

@@ -1,10 +1,11 @@
-//! Operations on plain numbers, each on the results of earlier ones. Constants are worked out as it is built.
+//! The expression graph: scalar operations, each on the results of earlier ones. It folds constants as it is built, and
+//! can be differentiated symbolically.
 
 use super::functions::{Binary, Unary};
 use super::program::Program;
 use std::f64::consts::{LOG2_E, LOG10_E};
 
-/// An operation's place in its graph.
+/// The index of an operation in its graph.
 pub type Node = usize;
 
 #[derive(Clone, Copy, Debug)]
@@ -13,7 +14,7 @@ pub(super) enum Operation {
     Input(usize),
     Unary(Unary, Node),
     Binary(Binary, [Node; 2]),
-    /// The second where the first is not zero, and else the third.
+    /// `[condition, then, otherwise]`: `then` if the condition is not zero, and else `otherwise`.
     Select([Node; 3]),
 }
 
@@ -28,6 +29,7 @@ impl Operation {
     }
 }
 
+/// An expression graph, as a list of operations in topological order.
 #[derive(Clone, Debug, Default)]
 pub struct Graph(Vec<Operation>);
 
@@ -41,6 +43,7 @@ impl Graph {
         self.push(Operation::Number(value))
     }
 
+    /// Adds a node that reads the input with this index.
     pub fn input(&mut self, index: usize) -> Node {
         self.push(Operation::Input(index))
     }
@@ -54,6 +57,7 @@ impl Graph {
         self.push(self.number_at(a).map_or(Operation::Unary(function, a), |a| Operation::Number(function.of(a))))
     }
 
+    /// Adds a binary operation, with constant folding and simplifications such as x·1 = x and x² = x·x.
     pub fn binary(&mut self, operator: Binary, a: Node, b: Node) -> Node {
         use Binary::{Add, Divide, Multiply, Power, Subtract};
         match (operator, self.number_at(a), self.number_at(b)) {
@@ -66,6 +70,7 @@ impl Graph {
         }
     }
 
+    /// Adds a conditional, which is `then` if the condition is not zero, and else `otherwise`.
     pub fn select(&mut self, condition: Node, then: Node, otherwise: Node) -> Node {
         match (self.number_at(condition), self.number_at(then)) {
             (Some(0.0), _) => otherwise,
@@ -75,43 +80,44 @@ impl Graph {
         }
     }
 
-    /// The derivative of a node by one input, by the chain rule on each operation up to it.
+    /// Adds the derivative of the node `of` with respect to one input, by forward-mode automatic differentiation.
     pub fn derivative(&mut self, of: Node, input: usize) -> Node {
         let (zero, one) = (self.number(0.0), self.number(1.0));
-        let mut rates: Vec<Node> = Vec::with_capacity(of + 1);
+        let mut derivatives: Vec<Node> = Vec::with_capacity(of + 1);
         for node in 0..=of {
-            let rate = match self.0[node] {
+            let derivative = match self.0[node] {
                 Operation::Input(index) if index == input => one,
                 Operation::Number(_) | Operation::Input(_) => zero,
                 Operation::Unary(function, a) => {
-                    let slope = self.slope(function, a, node);
-                    self.binary(Binary::Multiply, slope, rates[a])
+                    let partial = self.unary_derivative(function, a, node);
+                    self.binary(Binary::Multiply, partial, derivatives[a])
                 }
                 Operation::Binary(operator, [a, b]) => {
-                    let [by_a, by_b] = self.slopes(operator, [a, b], node);
-                    let (first, second) =
-                        (self.binary(Binary::Multiply, by_a, rates[a]), self.binary(Binary::Multiply, by_b, rates[b]));
+                    let [by_a, by_b] = self.partials(operator, [a, b], node);
+                    let first = self.binary(Binary::Multiply, by_a, derivatives[a]);
+                    let second = self.binary(Binary::Multiply, by_b, derivatives[b]);
                     self.binary(Binary::Add, first, second)
                 }
                 Operation::Select([condition, then, otherwise]) => {
-                    self.select(condition, rates[then], rates[otherwise])
+                    self.select(condition, derivatives[then], derivatives[otherwise])
                 }
             };
-            rates.push(rate);
+            derivatives.push(derivative);
         }
-        rates[of]
+        derivatives[of]
     }
 
-    /// df/da, where `value` is f(a).
-    fn slope(&mut self, function: Unary, a: Node, value: Node) -> Node {
+    /// The derivative df/da of a function of one argument, where `value` is f(a).
+    fn unary_derivative(&mut self, function: Unary, a: Node, value: Node) -> Node {
         use Binary::{Add, Divide, Multiply, Subtract};
         let [zero, half, one, minus] = [0.0, 0.5, 1.0, -1.0].map(|number| self.number(number));
-        let (a_squared, squared) = (self.binary(Multiply, a, a), self.binary(Multiply, value, value));
+        let a_squared = self.binary(Multiply, a, a);
+        let value_squared = self.binary(Multiply, value, value);
         let (operator, left, right) = match function {
-            // A distance has no slope where it is zero. Taking none gives r² its true slope there.
+            // A distance r is not differentiable at 0. Taking its derivative there as 0 gives r² its true derivative.
             Unary::Sqrt => {
-                let slope = self.binary(Divide, half, value);
-                return self.select(value, slope, zero);
+                let partial = self.binary(Divide, half, value);
+                return self.select(value, partial, zero);
             }
             Unary::Exp => return value,
             Unary::Sin => return self.unary(Unary::Cos, a),
@@ -123,8 +129,8 @@ impl Graph {
             Unary::Log10 => (Divide, self.number(LOG10_E), a),
             Unary::Log2 => (Divide, self.number(LOG2_E), a),
             Unary::Cos => (Multiply, minus, self.unary(Unary::Sin, a)),
-            Unary::Tan => (Add, one, squared),
-            Unary::Tanh => (Subtract, one, squared),
+            Unary::Tan => (Add, one, value_squared),
+            Unary::Tanh => (Subtract, one, value_squared),
             Unary::Atan => (Divide, one, self.binary(Add, one, a_squared)),
             Unary::Asin => (Divide, one, self.unary(Unary::Cos, value)),
             Unary::Acos => (Divide, minus, self.unary(Unary::Sin, value)),
@@ -135,8 +141,8 @@ impl Graph {
         self.binary(operator, left, right)
     }
 
-    /// ∂f/∂a and ∂f/∂b, where `value` is f(a, b).
-    fn slopes(&mut self, operator: Binary, [a, b]: [Node; 2], value: Node) -> [Node; 2] {
+    /// The partial derivatives ∂f/∂a and ∂f/∂b of a binary operation, where `value` is f(a, b).
+    fn partials(&mut self, operator: Binary, [a, b]: [Node; 2], value: Node) -> [Node; 2] {
         use Binary::{Add, Divide, Multiply, Subtract};
         let [zero, one, minus] = [0.0, 1.0, -1.0].map(|number| self.number(number));
         match operator {
@@ -149,7 +155,8 @@ impl Graph {
             }
             Binary::Power => {
                 let lower = self.binary(Subtract, b, one);
-                let (power, logarithm) = (self.binary(Binary::Power, a, lower), self.unary(Unary::Ln, a));
+                let power = self.binary(Binary::Power, a, lower);
+                let logarithm = self.unary(Unary::Ln, a);
                 [self.binary(Multiply, b, power), self.binary(Multiply, value, logarithm)]
             }
             Binary::Min | Binary::Max => [Binary::Equal, Binary::Unequal].map(|test| self.binary(test, value, a)),
@@ -166,7 +173,7 @@ impl Graph {
         }
     }
 
-    /// The operations that some results need, and no others.
+    /// Extracts a program with only the operations that the given results need (dead code elimination).
     pub fn program(&self, results: &[Node]) -> Program {
         let mut operations = self.0.clone();
         let mut needed = vec![false; operations.len()];
@@ -176,14 +183,15 @@ impl Graph {
                 operations[node].operands().iter().for_each(|&operand| needed[operand] = true);
             }
         }
-        let (mut kept, mut places) = (Vec::new(), Vec::new());
+        let mut kept = Vec::new();
+        let mut new_indices = Vec::new();
         for (mut operation, needed) in operations.into_iter().zip(needed) {
-            places.push(kept.len());
+            new_indices.push(kept.len());
             if needed {
-                operation.operands().iter_mut().for_each(|operand| *operand = places[*operand]);
+                operation.operands().iter_mut().for_each(|operand| *operand = new_indices[*operand]);
                 kept.push(operation);
             }
         }
-        Program { operations: kept, results: results.iter().map(|&node| places[node]).collect() }
+        Program { operations: kept, results: results.iter().map(|&node| new_indices[node]).collect() }
     }
 }

@@ -1,4 +1,4 @@
-//! Gives a tree's names their meaning, and turns its vectors into three plain numbers each.
+//! Lowers a syntax tree to an expression graph: it resolves names, and expands each vector into three scalars.
 
 use super::functions::{Binary, Unary, usual_name};
 use super::graph::{Graph, Node};
@@ -8,9 +8,10 @@ use crate::base::error::quoted;
 use std::f64::consts::{E, PI};
 
 const CONSTANTS: [(&str, f64); 4] = [("pi", PI), ("π", PI), ("e", E), ("deg", PI / 180.0)];
-/// The functions that are made of others, with how many arguments each takes.
+/// The functions that are lowered to several operations, each with its number of arguments.
 const COMPOSITES: [(&str, usize); 6] = [("if", 3), ("hypot", 2), ("length", 1), ("dot", 2), ("cross", 2), ("vec", 3)];
 
+/// The value of an expression in a graph: a scalar or a vector.
 #[derive(Clone, Copy)]
 pub enum Term {
     Number(Node),
@@ -18,7 +19,7 @@ pub enum Term {
 }
 
 impl Term {
-    /// Its three components. A number stands for itself on each axis.
+    /// The three components. A scalar is repeated on each axis.
     pub fn axes(self) -> [Node; 3] {
         match self {
             Self::Number(node) => [node; 3],
@@ -30,30 +31,32 @@ impl Term {
         matches!(self, Self::Vector(_))
     }
 
-    /// A term of the same shape.
+    /// Builds a scalar if this term is a scalar, and else a vector, from a function that gives each component.
     pub fn like(self, mut axis: impl FnMut(usize) -> Node) -> Self {
         if self.is_vector() { Self::Vector([0, 1, 2].map(axis)) } else { Self::Number(axis(0)) }
     }
 }
 
-/// What names mean in one kind of formula, besides the parameters, the constants and the functions.
+/// The names and functions of one kind of formula, besides the parameters, the constants and the standard functions.
 pub trait Scope {
+    /// Resolves a name. It gives `None` for an unknown name, and a message for a known one that cannot be used.
     fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String>;
 
-    /// Those to suggest.
+    /// The scope's names, for hints in error messages.
     fn names(&self) -> Vec<String>;
 
-    /// The functions of its own, with how many arguments each takes.
+    /// The scope's own functions, each with its number of arguments.
     fn functions(&self) -> &'static [(&'static str, usize)] {
         &[]
     }
 
-    /// Calls one of those.
+    /// Lowers a call of one of [`Self::functions`].
     fn call(&mut self, _name: &str, _arguments: &[Tree], _graph: &mut Graph, _parameters: &Parameters) -> Parsed<Term> {
         unreachable!("it has no functions")
     }
 }
 
+/// The context in which a syntax tree is lowered into a graph.
 pub struct Lowering<'a> {
     pub graph: &'a mut Graph,
     pub scope: &'a mut dyn Scope,
@@ -66,6 +69,7 @@ fn unknown(column: usize, what: &str, name: &str, built_in: &[&str], declared: &
 }
 
 impl Lowering<'_> {
+    /// Lowers an expression that must be a scalar.
     pub fn number(&mut self, tree: &Tree) -> Parsed<Node> {
         match self.term(tree)? {
             Term::Number(node) => Ok(node),
@@ -75,6 +79,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Lowers an expression that must be a vector. A constant 0 counts as the zero vector.
     pub fn vector(&mut self, tree: &Tree) -> Parsed<[Node; 3]> {
         match self.term(tree)? {
             Term::Vector(nodes) => Ok(nodes),
@@ -85,6 +90,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Lowers an expression of either shape.
     pub fn term(&mut self, tree: &Tree) -> Parsed<Term> {
         match &tree.form {
             Form::Number(number) => Ok(Term::Number(self.graph.number(*number))),
@@ -98,6 +104,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Applies a binary operator component by component, if the operands' shapes allow it.
     pub fn operate(&mut self, column: usize, operator: Binary, left: Term, right: Term) -> Parsed<Term> {
         use Binary::{Add, Divide, Multiply, Subtract};
         let is_zero = |term: Term| self.graph.number_at(term.axes()[0]) == Some(0.0) && !term.is_vector();
@@ -113,12 +120,18 @@ impl Lowering<'_> {
                 );
             }
             (Multiply, ..) => return mistake(column, "two vectors are multiplied by dot(a, b) or cross(a, b)."),
-            _ => return mistake(column, "this needs numbers, and has a vector. Take .x, .y, .z or length( )."),
+            _ => {
+                return mistake(
+                    column,
+                    "this operation needs numbers, but is given a vector. Take .x, .y, .z or length( ).",
+                );
+            }
         };
         Ok(shape.like(|axis| self.graph.binary(operator, left.axes()[axis], right.axes()[axis])))
     }
 
-    /// A parameter comes first, so that a name that a later release adds cannot change what a scene means.
+    /// Resolves a name. Parameters take precedence, so a built-in name that a later release adds cannot change what a
+    /// scene means.
     pub fn name(&mut self, column: usize, name: &str) -> Parsed<Term> {
         if let Some(value) = self.parameters.get(name) {
             return Ok(Term::Number(self.graph.number(value)));
@@ -142,9 +155,9 @@ impl Lowering<'_> {
             let arguments = if count == 1 { "argument".into() } else { format!("{count} arguments") };
             return mistake(column, format!("{name} is a function. Give it its {arguments} in ( )."));
         }
-        let own = self.scope.names();
+        let scope_names = self.scope.names();
         let functions = self.scope.functions().iter().map(|(name, _)| *name);
-        let built_in: Vec<_> = own.iter().map(String::as_str).chain(functions).chain(["pi"]).collect();
+        let built_in: Vec<_> = scope_names.iter().map(String::as_str).chain(functions).chain(["pi"]).collect();
         Err(unknown(column, "name", name, &built_in, &self.parameters.names().collect::<Vec<_>>()))
     }
 
@@ -190,7 +203,8 @@ impl Lowering<'_> {
     fn composite(&mut self, name: &str, arguments: &[Tree]) -> Parsed<Term> {
         Ok(match (name, arguments) {
             ("if", [condition, then, otherwise]) => {
-                let (condition, first) = (self.number(condition)?, self.term(then)?);
+                let condition = self.number(condition)?;
+                let first = self.term(then)?;
                 let second = if first.is_vector() {
                     Term::Vector(self.vector(otherwise)?)
                 } else {
@@ -200,7 +214,7 @@ impl Lowering<'_> {
             }
             ("vec", [x, y, z]) => {
                 let components = Term::Vector([self.number(x)?, self.number(y)?, self.number(z)?]);
-                // A scope may hold vectors that are not in space, to which one that is must add nothing.
+                // A typed integrator also runs on rotors and the clock, to which a vector in space must add nothing.
                 match self.scope.find(Self::IN_SPACE, self.graph) {
                     Ok(Some(factor)) => self.operate(0, Binary::Multiply, components, factor)?,
                     _ => components,
@@ -229,7 +243,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// The name, which no formula can spell, of a number that is 0 in the rows that are not points in space.
+    /// The name of a hidden variable that is 1 for a point, and 0 for a typed integrator's rotors and clock. It has a
+    /// space in it, so no formula can spell it.
     pub const IN_SPACE: &'static str = "in space";
 
     fn dot(&mut self, a: &[Node], b: &[Node]) -> Node {

@@ -1,8 +1,10 @@
-//! What users type: formulas, and the statements of their own integrators.
+//! The language of formulas, and of the statements of typed integrators.
 //!
-//! [`tokens`] splits text, and [`syntax`] reads that into a tree. [`lower`] gives its names a meaning and turns it into a [`Graph`] of operations on
-//! plain numbers, which can also be differentiated. A [`Program`] is the part of a graph that some results need, and
-//! runs on whole arrays. Nothing in the language repeats, so a formula's cost is bounded by its length.
+//! [`tokens`] splits the text, and [`syntax`] parses the tokens into a tree. [`lower`] resolves the tree's names and
+//! turns
+//! it into a [`Graph`] of scalar operations, which can be differentiated. A [`Program`] is the part of a graph that
+//! some
+//! results need, and runs on whole arrays. The language has no loops, so a formula's cost is bounded by its length.
 
 pub mod ambiguity;
 mod functions;
@@ -31,31 +33,31 @@ pub struct Parameters(pub Vec<(String, f64)>);
 
 impl Parameters {
     pub fn get(&self, name: &str) -> Option<f64> {
-        // Only a name outside ASCII can be spelt in two ways, and the plain comparison is far quicker.
+        // Only a name outside ASCII can have two spellings, and the plain comparison is far quicker.
         let is_plain = name.is_ascii();
-        let is_it = |known: &str| if is_plain { known == name } else { spelling::is_same_name(known, name) };
-        self.0.iter().find(|(known, _)| is_it(known)).map(|(_, value)| *value)
+        let matches = |known: &str| if is_plain { known == name } else { spelling::is_same_name(known, name) };
+        self.0.iter().find(|(known, _)| matches(known)).map(|(_, value)| *value)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| name.as_str())
     }
 
-    /// The value of a formula of these alone.
+    /// Evaluates a formula that reads only these parameters.
     pub fn evaluate(&self, text: &str) -> Result<f64> {
         let formula = Formula::parse(text, &[], self)?;
         Ok(formula.graph.number_at(formula.root).unwrap_or(f64::NAN))
     }
 }
 
-/// One number, as a function of some variables. The graph's inputs are those variables, in order.
+/// A scalar function of some variables. The graph's inputs are those variables, in order.
 #[derive(Clone, Debug)]
 pub struct Formula {
     pub graph: Graph,
     pub root: Node,
 }
 
-/// A formula of time.
+/// A formula of the time t, compiled together with its first two derivatives.
 #[derive(Clone, Debug)]
 pub struct Timed(Program);
 
@@ -70,12 +72,13 @@ impl Timed {
         Self(graph.program(&[root, rate, second]))
     }
 
-    /// Its value, and its first two derivatives.
+    /// The formula's value and its first two derivatives at a time, as `[f, f′, f″]`.
     pub fn at(&self, time: f64) -> [f64; 3] {
         self.0.values(&|_| time)
     }
 }
 
+/// The scope of a formula whose only names are scalar variables.
 struct Variables<'a>(&'a [&'a str]);
 
 impl Scope for Variables<'_> {

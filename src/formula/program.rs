@@ -1,17 +1,20 @@
-//! Runs operations on whole arrays, a block of rows at a time, so that reading them costs little beside doing them.
+//! The interpreter of compiled formulas. It applies each operation to a block of rows at a time, which spreads the cost
+//! of dispatch.
 
 use super::functions::Binary;
 use super::graph::{Node, Operation};
 use std::cell::RefCell;
 use std::ops::Range;
 
+/// The most rows in a block.
 const BLOCK: usize = 64;
 
 thread_local! {
-    /// Room for the operations' values. There are several, since one program's input may be another's result.
-    static ROOMS: RefCell<Vec<Vec<f64>>> = RefCell::default();
+    /// A pool of buffers for the operations' values. There are several, since reading an input may run another program.
+    static BUFFERS: RefCell<Vec<Vec<f64>>> = RefCell::default();
 }
 
+/// A compiled formula: a straight-line sequence of operations, and the nodes that are its results.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub(super) operations: Vec<Operation>,
@@ -26,6 +29,7 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// One result's value for each row of the block.
     #[inline]
     pub fn result(&self, index: usize) -> &[f64] {
         &self.values[self.results[index] * self.rows.len()..][..self.rows.len()]
@@ -37,22 +41,24 @@ impl Program {
         self.results.len()
     }
 
-    /// The inputs that it reads.
+    /// The indices of the inputs that the program reads.
     pub fn inputs(&self) -> impl Iterator<Item = usize> {
         self.operations
             .iter()
             .filter_map(|operation| if let Operation::Input(index) = operation { Some(*index) } else { None })
     }
 
-    /// `read` is given an input's number and a block's first row, and fills in that input for the block.
+    /// Evaluates the program on a range of rows. `read(input, first_row, out)` must fill `out` with one input's values
+    /// for a block, and `write` receives each block's results.
     pub fn run(&self, rows: Range<usize>, read: &dyn Fn(usize, usize, &mut [f64]), write: &mut dyn FnMut(Block)) {
-        let mut room = ROOMS.with_borrow_mut(Vec::pop).unwrap_or_default();
-        room.resize(room.len().max(self.operations.len() * rows.len().min(BLOCK)), 0.0);
+        let mut buffer = BUFFERS.with_borrow_mut(Vec::pop).unwrap_or_default();
+        buffer.resize(buffer.len().max(self.operations.len() * rows.len().min(BLOCK)), 0.0);
         for first in rows.clone().step_by(BLOCK) {
             let width = (rows.end - first).min(BLOCK);
             for (node, operation) in self.operations.iter().enumerate() {
-                let (earlier, rest) = room.split_at_mut(node * width);
-                let (values, out) = (|node: Node| &earlier[node * width..][..width], &mut rest[..width]);
+                let (earlier, rest) = buffer.split_at_mut(node * width);
+                let values = |node: Node| &earlier[node * width..][..width];
+                let out = &mut rest[..width];
                 match *operation {
                     Operation::Number(number) => out.fill(number),
                     Operation::Input(input) => read(input, first, out),
@@ -60,11 +66,11 @@ impl Program {
                         out.iter_mut().zip(values(a)).for_each(|(out, &a)| *out = function.of(a));
                     }
                     Operation::Binary(operator, operands) => match (operator, operands.map(values)) {
-                        // The commonest get loops of their own.
-                        (Binary::Add, operands) => each(out, operands, |a, b| a + b),
-                        (Binary::Subtract, operands) => each(out, operands, |a, b| a - b),
-                        (Binary::Multiply, operands) => each(out, operands, |a, b| a * b),
-                        (_, operands) => each(out, operands, |a, b| operator.of(a, b)),
+                        // The commonest operators have their own loops, with no dispatch inside.
+                        (Binary::Add, operands) => zip_with(out, operands, |a, b| a + b),
+                        (Binary::Subtract, operands) => zip_with(out, operands, |a, b| a - b),
+                        (Binary::Multiply, operands) => zip_with(out, operands, |a, b| a * b),
+                        (_, operands) => zip_with(out, operands, |a, b| operator.of(a, b)),
                     },
                     Operation::Select(operands) => {
                         let [condition, then, otherwise] = operands.map(values);
@@ -74,12 +80,12 @@ impl Program {
                     }
                 }
             }
-            write(Block { rows: first..first + width, values: &room, results: &self.results });
+            write(Block { rows: first..first + width, values: &buffer, results: &self.results });
         }
-        ROOMS.with_borrow_mut(|rooms| rooms.push(room));
+        BUFFERS.with_borrow_mut(|buffers| buffers.push(buffer));
     }
 
-    /// The first results for one row, given each input by its number.
+    /// Evaluates the first `N` results for a single row. `input` gives the value of each input by its index.
     pub fn values<const N: usize>(&self, input: &dyn Fn(usize) -> f64) -> [f64; N] {
         let mut values = [0.0; N];
         self.run(0..1, &|index, _, out| out[0] = input(index), &mut |block| {
@@ -90,6 +96,6 @@ impl Program {
 }
 
 #[inline]
-fn each(out: &mut [f64], [a, b]: [&[f64]; 2], operate: impl Fn(f64, f64) -> f64) {
+fn zip_with(out: &mut [f64], [a, b]: [&[f64]; 2], operate: impl Fn(f64, f64) -> f64) {
     out.iter_mut().zip(a.iter().zip(b)).for_each(|(out, (&a, &b))| *out = operate(a, b));
 }

@@ -1,4 +1,4 @@
-//! The characters that keyboards and word processors type, and the plain ones that they stand for.
+//! Normalises the Unicode characters that keyboards and word processors produce to the plain ones that they stand for.
 
 /// The ASCII sign, digit or letter that a character stands for, or else the character itself.
 pub fn plain(c: char) -> char {
@@ -8,7 +8,7 @@ pub fn plain(c: char) -> char {
         '÷' | '∕' | '⁄' => '/',
         'ˆ' => '^',
         'º' | '˚' => '°',
-        // These have no width, and come along unseen with text that is copied from a web page.
+        // Zero-width characters, which come unseen with text that is copied from a web page.
         '\u{200b}' | '\u{2060}' | '\u{feff}' => ' ',
         // The full-width forms of East Asian keyboards.
         '！'..='～' => char::from((c as u32 - '！' as u32) as u8 + b'!'),
@@ -21,7 +21,7 @@ pub fn superscript(c: char) -> Option<char> {
     "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻".chars().zip("0123456789+-".chars()).find_map(|(raised, plain)| (raised == c).then_some(plain))
 }
 
-/// The Greek letter that the micro, ohm or increment sign looks just like, or else the character itself.
+/// Maps the micro, ohm and increment signs to the Greek letters that look the same. Any other character is unchanged.
 pub fn letter(c: char) -> char {
     match c {
         '\u{b5}' => '\u{3bc}',
@@ -31,12 +31,12 @@ pub fn letter(c: char) -> char {
     }
 }
 
-/// Whether two names look the same, whichever keys typed them.
+/// Whether two names are equal, counting the look-alike characters of [`letter`] as the same.
 pub fn is_same_name(a: &str, b: &str) -> bool {
     a == b || (!a.is_ascii() && a.chars().map(letter).eq(b.chars().map(letter)))
 }
 
-/// One number in the spelling that Rust reads: `−6.67×10⁻¹¹` becomes `-6.67e-11`.
+/// Rewrites a number in the spelling that Rust parses: `−6.67×10⁻¹¹` becomes `-6.67e-11`.
 pub fn plain_number(text: &str) -> String {
     let text: String = text.chars().map(plain).collect();
     let text = text.trim();

@@ -1,11 +1,11 @@
-//! Reads a formula or a statement into a tree, in which every part knows its column.
+//! A recursive-descent parser for formulas and statements. Every node of the syntax tree records its column.
 
 use super::functions::{Binary, Unary};
-use super::tokens::{Token, tokens};
+use super::tokens::{Located, Token, tokenize};
 use crate::base::error::{Error, quoted};
 use crate::base::limits;
 
-/// What is wrong at a place in a formula. Columns count characters, from 0.
+/// An error at a column of a formula. Columns count characters, from 0.
 pub struct Mistake {
     pub column: usize,
     pub message: String,
@@ -18,7 +18,7 @@ pub fn mistake<T>(column: usize, message: impl Into<String>) -> Parsed<T> {
 }
 
 impl Mistake {
-    /// The message, with the text under it and a mark under the place.
+    /// Makes an [`Error`] whose message shows the formula's text, with a caret under the column.
     pub fn shown_in(self, text: &str) -> Error {
         let hidden = self.column.saturating_sub(40);
         let near: String = text.chars().skip(hidden).take(72).map(|c| if c.is_control() { ' ' } else { c }).collect();
@@ -27,19 +27,22 @@ impl Mistake {
     }
 }
 
+/// An expression, with the column at which an error in it is reported.
 pub struct Tree {
     pub column: usize,
     pub form: Form,
 }
 
+/// The kinds of expression.
 pub enum Form {
     Number(f64),
-    /// It may have dots in it.
+    /// A variable or a parameter. The name may contain dots.
     Name(String),
     Call(String, Vec<Tree>),
-    /// A value and the operations on it, from left to right. A long sum is one chain, so no tree is deeper than its brackets.
+    /// A value and the operations applied to it, from left to right. A long sum is one flat chain, so the depth of a
+    /// tree is bounded by the nesting of its brackets.
     Chain(Box<Tree>, Vec<Operation>),
-    /// An axis of a vector.
+    /// One component of a vector, by the index of its axis.
     Component(Box<Tree>, usize),
 }
 
@@ -74,15 +77,16 @@ pub struct Assignment {
     pub value: Tree,
 }
 
-/// `if condition: assignment; assignment`. A comment has no assignments.
+/// One line of a typed integrator: `if condition: assignment; assignment`. A line with only a comment has no
+/// assignments.
 #[derive(Default)]
 pub struct Statement {
     pub condition: Option<Tree>,
     pub assignments: Vec<Assignment>,
 }
 
-/// The operators between two values, from the loosest to the tightest. `not` comes after the first two levels.
-const LEVELS: &[&[(&str, Binary)]] = &[
+/// The binary operators by precedence, from the loosest to the tightest. `not` binds between `and` and the comparisons.
+const PRECEDENCE: &[&[(&str, Binary)]] = &[
     &[("or", Binary::Or)],
     &[("and", Binary::And)],
     &[
@@ -96,6 +100,7 @@ const LEVELS: &[&[(&str, Binary)]] = &[
     &[("+", Binary::Add), ("-", Binary::Subtract)],
     &[("*", Binary::Multiply), ("/", Binary::Divide)],
 ];
+/// The level of the comparisons in [`PRECEDENCE`].
 const COMPARISONS: usize = 2;
 const ASSIGNMENTS: [(&str, Option<Binary>); 5] = [
     ("=", None),
@@ -105,12 +110,14 @@ const ASSIGNMENTS: [(&str, Option<Binary>); 5] = [
     ("/=", Some(Binary::Divide)),
 ];
 
+/// Parses a whole text as one expression.
 pub fn expression(text: &str) -> Parsed<Tree> {
     let mut parser = Parser::new(text)?;
     let tree = parser.level(0)?;
     parser.end().map(|()| tree)
 }
 
+/// Parses a whole text as one statement.
 pub fn statement(text: &str) -> Parsed<Statement> {
     let mut parser = Parser::new(text)?;
     let mut statement = Statement::default();
@@ -118,28 +125,30 @@ pub fn statement(text: &str) -> Parsed<Statement> {
         Token::Name(word) if word == "if" => {
             parser.next += 1;
             statement.condition = Some(parser.level(0)?);
-            if !parser.take(":") && !parser.take("then") {
+            if !parser.accept(":") && !parser.accept("then") {
                 return parser.unexpected("\":\" after the condition");
             }
             statement.assignments.push(parser.assignment()?);
         }
         Token::Name(word) if ["for", "while", "loop", "repeat"].contains(&word.as_str()) => {
-            return mistake(parser.column(), "steps cannot loop. Each runs once, on all the bodies at a time.");
+            return mistake(parser.column(), "steps cannot loop. Each step runs once, on all the bodies together.");
         }
         Token::End => {}
         _ => statement.assignments.push(parser.assignment()?),
     }
-    while parser.take(";") && *parser.peek() != Token::End {
+    while parser.accept(";") && *parser.peek() != Token::End {
         statement.assignments.push(parser.assignment()?);
     }
     parser.end().map(|()| statement)
 }
 
 struct Parser {
-    tokens: Vec<(usize, Token)>,
+    tokens: Vec<Located>,
+    /// The index of the next token.
     next: usize,
+    /// The present depth of nesting.
     depth: usize,
-    /// Whether a `//` has cut a line short.
+    /// Whether the text has a `//` comment, which an error message may need to point out.
     has_comment: bool,
 }
 
@@ -150,20 +159,21 @@ fn operation(column: usize, operator: Binary, left: Tree, right: Tree) -> Tree {
 impl Parser {
     fn new(text: &str) -> Parsed<Self> {
         let (comments, tokens): (Vec<_>, _) =
-            tokens(text)?.into_iter().partition(|(_, token)| matches!(token, Token::Comment(_)));
+            tokenize(text)?.into_iter().partition(|located| matches!(located.token, Token::Comment(_)));
         Ok(Self { tokens, next: 0, depth: 0, has_comment: !comments.is_empty() })
     }
 
     fn peek(&self) -> &Token {
-        &self.tokens[self.next].1
+        &self.tokens[self.next].token
     }
 
     fn column(&self) -> usize {
-        self.tokens[self.next].0
+        self.tokens[self.next].column
     }
 
-    fn take(&mut self, sign: &'static str) -> bool {
-        let found = *self.peek() == Token::Sign(sign);
+    /// Consumes the next token if it is the given symbol, and returns whether it was.
+    fn accept(&mut self, sign: &'static str) -> bool {
+        let found = *self.peek() == Token::Symbol(sign);
         self.next += usize::from(found);
         found
     }
@@ -172,7 +182,7 @@ impl Parser {
         let found = match self.peek() {
             Token::Number(_) => "a number".into(),
             Token::Name(name) => quoted(name),
-            Token::Sign(sign) => quoted(sign),
+            Token::Symbol(sign) => quoted(sign),
             Token::Exponent(_) => "a superscript".into(),
             Token::End if self.has_comment => "the end, since // starts a comment".into(),
             Token::End | Token::Comment(_) => "the end".into(),
@@ -180,21 +190,20 @@ impl Parser {
         mistake(self.column(), format!("expected {wanted}, but found {found}."))
     }
 
-    /// The mistake, where a value is followed by what cannot follow one.
+    /// The error for a token that cannot follow a value, with a hint at the likely cause.
     fn after_value<T>(&self, wanted: &str) -> Parsed<T> {
-        let is_assignment =
-            |(_, token): &(usize, Token)| ASSIGNMENTS.iter().any(|(sign, _)| *token == Token::Sign(sign));
+        let is_assignment = |next: &Located| ASSIGNMENTS.iter().any(|(sign, _)| next.token == Token::Symbol(sign));
         let hint = match self.peek() {
             Token::Name(_) if self.tokens.get(self.next + 1).is_some_and(is_assignment) => {
                 " Put a ; between two assignments."
             }
             Token::Number(_) => " One number has no spaces in it, and a product needs a *.",
             Token::Name(_) => " Numbers take no units, and a product needs a *.",
-            Token::Sign("(" | "√") => " A product needs a *.",
-            Token::Sign(",") => {
+            Token::Symbol("(" | "√") => " A product needs a *.",
+            Token::Symbol(",") => {
                 " A number has no commas: its decimal sign is a point, and its thousands are not marked."
             }
-            Token::Sign("=") => " To compare, write ==.",
+            Token::Symbol("=") => " To compare, write ==.",
             _ => "",
         };
         self.unexpected(wanted).map_err(|Mistake { column, message }| Mistake { column, message: message + hint })
@@ -205,19 +214,20 @@ impl Parser {
     }
 
     fn assignment(&mut self) -> Parsed<Assignment> {
-        let (column, Token::Name(target)) = self.tokens[self.next].clone() else {
+        let Located { column, token: Token::Name(target) } = self.tokens[self.next].clone() else {
             return self.unexpected("a name to set, as in v += a(x, v) * dt");
         };
         self.next += 1;
-        match ASSIGNMENTS.into_iter().find(|(sign, _)| self.take(sign)) {
+        match ASSIGNMENTS.into_iter().find(|(sign, _)| self.accept(sign)) {
             Some((_, operation)) => Ok(Assignment { column, target, operation, value: self.level(0)? }),
             None => self.unexpected("=, += or -="),
         }
     }
 
+    /// Parses one level of nesting deeper, within the limit that keeps the stack small.
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Tree>) -> Parsed<Tree> {
         if self.depth == limits::NESTING {
-            return mistake(self.column(), format!("a formula may be nested {} deep.", limits::NESTING));
+            return mistake(self.column(), format!("a formula may be nested at most {} levels deep.", limits::NESTING));
         }
         self.depth += 1;
         let tree = read(self);
@@ -225,18 +235,20 @@ impl Parser {
         tree
     }
 
+    /// Parses an expression whose operators have at least the given level of [`PRECEDENCE`].
     fn level(&mut self, level: usize) -> Parsed<Tree> {
-        let Some(operators) = LEVELS.get(level) else { return self.signed() };
+        let Some(operators) = PRECEDENCE.get(level) else { return self.signed() };
         let column = self.column();
-        if level == COMPARISONS && self.take("not") {
-            let (value, zero) = (self.nested(|parser| parser.level(level))?, Tree { column, form: Form::Number(0.0) });
+        if level == COMPARISONS && self.accept("not") {
+            let value = self.nested(|parser| parser.level(level))?;
+            let zero = Tree { column, form: Form::Number(0.0) };
             return Ok(operation(column, Binary::Equal, value, zero));
         }
         let first = self.level(level + 1)?;
         let mut operations: Vec<Operation> = Vec::new();
         loop {
             let column = self.column();
-            let Some(&(_, operator)) = operators.iter().find(|(sign, _)| self.take(sign)) else { break };
+            let Some(&(_, operator)) = operators.iter().find(|(sign, _)| self.accept(sign)) else { break };
             if level == COMPARISONS && !operations.is_empty() {
                 return mistake(column, "comparisons do not chain. Write 0 < x and x < 1.");
             }
@@ -248,31 +260,32 @@ impl Parser {
         })
     }
 
-    /// A sign or a root binds less tightly than a power, so -x^2 is −(x²).
+    /// Parses a value with any sign, root, component or power. A sign or a root binds less tightly than a power, so
+    /// -x^2 is −(x²).
     fn signed(&mut self) -> Parsed<Tree> {
         let column = self.column();
         let number = |value: f64| Tree { column, form: Form::Number(value) };
-        if let Some((_, factor)) = [("-", -1.0), ("+", 1.0)].into_iter().find(|(sign, _)| self.take(sign)) {
+        if let Some((_, factor)) = [("-", -1.0), ("+", 1.0)].into_iter().find(|(sign, _)| self.accept(sign)) {
             return Ok(operation(column, Binary::Multiply, number(factor), self.nested(Self::signed)?));
         }
-        if self.take("√") {
+        if self.accept("√") {
             return Ok(Tree { column, form: Form::Call("sqrt".into(), vec![self.nested(Self::signed)?]) });
         }
         let mut tree = self.atom()?;
-        if self.take(".") {
+        if self.accept(".") {
             let Some(axis) = ["x", "y", "z"].iter().position(|axis| *self.peek() == Token::Name((*axis).into())) else {
                 return self.unexpected("x, y or z");
             };
             tree = Tree { column: self.column(), form: Form::Component(Box::new(tree), axis) };
             self.next += 1;
         }
-        if self.take("°") {
+        if self.accept("°") {
             tree = operation(column, Binary::Multiply, tree, number(1_f64.to_radians()));
         } else if let Token::Exponent(power) = *self.peek() {
             self.next += 1;
             if let Form::Name(name) = &tree.form
                 && Unary::ALL.iter().any(|(function, _)| function == name)
-                && *self.peek() == Token::Sign("(")
+                && *self.peek() == Token::Symbol("(")
             {
                 return mistake(
                     column,
@@ -282,20 +295,20 @@ impl Parser {
             tree = operation(column, Binary::Power, tree, number(power));
         }
         let column = self.column();
-        if self.take("^") { Ok(operation(column, Binary::Power, tree, self.nested(Self::signed)?)) } else { Ok(tree) }
+        if self.accept("^") { Ok(operation(column, Binary::Power, tree, self.nested(Self::signed)?)) } else { Ok(tree) }
     }
 
     fn atom(&mut self) -> Parsed<Tree> {
-        let (column, token) = self.tokens[self.next].clone();
-        if !matches!(token, Token::Number(_) | Token::Name(_) | Token::Sign("(")) {
+        let Located { column, token } = self.tokens[self.next].clone();
+        if !matches!(token, Token::Number(_) | Token::Name(_) | Token::Symbol("(")) {
             return self.unexpected("a number, a name or \"(\"");
         }
         self.next += 1;
         let form = match token {
             Token::Number(number) => Form::Number(number),
-            Token::Name(name) if self.take("(") => {
+            Token::Name(name) if self.accept("(") => {
                 let mut arguments = Vec::new();
-                while *self.peek() != Token::Sign(")") && (arguments.is_empty() || self.take(",")) {
+                while *self.peek() != Token::Symbol(")") && (arguments.is_empty() || self.accept(",")) {
                     arguments.push(self.nested(|parser| parser.level(0))?);
                 }
                 self.close(Form::Call(name, arguments))?
@@ -307,6 +320,6 @@ impl Parser {
     }
 
     fn close(&mut self, form: Form) -> Parsed<Form> {
-        if self.take(")") { Ok(form) } else { self.after_value("\")\"") }
+        if self.accept(")") { Ok(form) } else { self.after_value("\")\"") }
     }
 }

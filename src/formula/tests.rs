@@ -48,7 +48,9 @@ fn derivatives_match_finite_differences() {
     let others = ["x / y - y", "(-x)^3", "if(x < y, x * x, y)", "1 / hypot(x, y)"].map(String::from);
     for text in unary.chain(binary).chain(others) {
         for input in 0..2 {
-            let (at, h, mut formula) = ([0.3, 1.7], 1e-6, parse(&text).unwrap());
+            let at = [0.3, 1.7];
+            let h = 1e-6;
+            let mut formula = parse(&text).unwrap();
             let moved = |by: f64| value(&text, [0, 1].map(|index| at[index] + if index == input { by } else { 0.0 }));
             formula.root = formula.graph.derivative(formula.root, input);
             let [slope] = formula.program().values(&|index| at[index]);
@@ -76,7 +78,8 @@ fn program_gives_each_row_of_an_array_its_own_value() {
 
 #[test]
 fn mistakes_point_at_their_column() {
-    let (deep, long) = ("(".repeat(40) + "1" + &")".repeat(40), "1+".repeat(5000) + "1");
+    let deep = "(".repeat(40) + "1" + &")".repeat(40);
+    let long = "1+".repeat(5000) + "1";
     for (text, column, words) in [
         ("2 * stifness", 5, "Did you mean \"stiffness\"?"),
         ("π·sinn(x)", 3, "Did you mean \"sin\"?"),
@@ -107,7 +110,7 @@ fn mistakes_point_at_their_column() {
 }
 
 #[test]
-fn hints_name_slips_of_the_fingers_and_never_another_quantity() {
+fn hints_suggest_the_fix_for_a_typo_and_never_another_quantity() {
     let ids = ["m1", "omega", "v_max", "vmax", "radius_a", "theta", "angle", "g", "ball_mass"];
     let parameters = Parameters(ids.map(|id| (id.into(), 1.0)).into());
     let message = |text: &str| Formula::parse(text, &["x", "t", "m", "vx"], &parameters).unwrap_err().to_string();

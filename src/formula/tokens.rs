@@ -1,4 +1,4 @@
-//! Splits a formula into numbers, names and signs.
+//! The lexer, which splits a formula into numbers, names and symbols.
 
 use super::spelling::{is_same_name, letter, plain, superscript};
 use super::syntax::{Parsed, mistake};
@@ -9,7 +9,8 @@ use crate::base::limits;
 pub(super) enum Token {
     Number(f64),
     Name(String),
-    Sign(&'static str),
+    /// An operator, a keyword or punctuation, in its canonical spelling.
+    Symbol(&'static str),
     /// A power in superscripts, such as `⁻¹¹`.
     Exponent(f64),
     /// The rest of a line after `//`. A comment after `#` leaves no token.
@@ -17,9 +18,17 @@ pub(super) enum Token {
     End,
 }
 
-/// Each way to write a sign, with the one that the parser goes by. Longer ones come first.
+/// A token and the column at which it starts, which counts characters from 0.
+#[derive(Clone)]
+pub(super) struct Located {
+    pub column: usize,
+    pub token: Token,
+}
+
+/// Each spelling of a symbol, paired with its canonical spelling. Longer spellings come first, so that they match
+/// first.
 #[rustfmt::skip]
-const SIGNS: &[(&str, &str)] = &[
+const SYMBOLS: &[(&str, &str)] = &[
     ("**", "^"), ("+=", "+="), ("-=", "-="), ("*=", "*="), ("/=", "/="), ("<=", "<="), (">=", ">="), ("==", "=="),
     ("!=", "!="), ("&&", "and"), ("||", "or"), ("!", "not"), ("≤", "<="), ("≥", ">="), ("≠", "!="), ("+", "+"),
     ("-", "-"), ("*", "*"), ("/", "/"), ("^", "^"), ("<", "<"), (">", ">"), ("=", "="), ("(", "("), (")", ")"),
@@ -40,17 +49,17 @@ pub fn is_name(text: &str) -> bool {
 
 /// Whether a formula would read this as one name, which may have dots in it.
 pub fn is_path(text: &str) -> bool {
-    matches!(tokens(text).as_deref(), Ok([(_, Token::Name(name)), _]) if name == text)
+    matches!(tokenize(text).as_deref(), Ok([Located { token: Token::Name(name), .. }, _]) if name == text)
 }
 
-/// The names in a formula, read once so that many can be looked for.
+/// The set of names that a formula mentions.
 pub struct Mentions(Vec<String>);
 
 impl Mentions {
-    /// Text that is no formula mentions nothing.
+    /// Collects the names in a formula. Text that cannot be tokenised has none.
     pub fn of(text: &str) -> Self {
         let mut names: Vec<String> = Vec::new();
-        for (_, token) in tokens(text).unwrap_or_default() {
+        for Located { token, .. } in tokenize(text).unwrap_or_default() {
             if let Token::Name(name) = token
                 && !names.contains(&name)
             {
@@ -61,38 +70,43 @@ impl Mentions {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|own| is_same_name(name, own))
+        self.0.iter().any(|mentioned| is_same_name(name, mentioned))
     }
 }
 
 /// A token, for an editor that changes some names or clauses of a formula and leaves the rest as it was typed.
-pub struct Piece {
-    /// The characters that come before the token.
+pub struct OutlineToken {
+    /// The number of characters before the token.
     pub column: usize,
-    /// A name in its usual letters, or a sign in its usual spelling. It is empty for a number.
+    /// The canonical spelling of a name or a symbol. It is empty for a number.
     pub text: String,
     pub is_name: bool,
 }
 
-/// The tokens of a formula, without its comments. Text that is no formula has none.
-pub fn outline(text: &str) -> Vec<Piece> {
-    let piece = |(column, token): (usize, Token)| match token {
-        Token::Name(name) => Some(Piece { column, text: name.chars().map(letter).collect(), is_name: true }),
-        Token::Sign(sign) => Some(Piece { column, text: sign.into(), is_name: false }),
-        Token::Number(_) | Token::Exponent(_) => Some(Piece { column, text: String::new(), is_name: false }),
+/// The tokens of a formula, without its comments. Text that cannot be tokenised has none.
+pub fn outline(text: &str) -> Vec<OutlineToken> {
+    let outline_token = |Located { column, token }| match token {
+        Token::Name(name) => Some(OutlineToken { column, text: name.chars().map(letter).collect(), is_name: true }),
+        Token::Symbol(symbol) => Some(OutlineToken { column, text: symbol.into(), is_name: false }),
+        Token::Number(_) | Token::Exponent(_) => Some(OutlineToken { column, text: String::new(), is_name: false }),
         Token::Comment(_) | Token::End => None,
     };
-    tokens(text).unwrap_or_default().into_iter().filter_map(piece).collect()
+    tokenize(text).unwrap_or_default().into_iter().filter_map(outline_token).collect()
 }
 
-/// Each token with its column, which counts characters from 0. The last is [`Token::End`].
-pub(super) fn tokens(written: &str) -> Parsed<Vec<(usize, Token)>> {
+/// Splits a formula into tokens. The last is always [`Token::End`].
+pub(super) fn tokenize(written: &str) -> Parsed<Vec<Located>> {
     if written.chars().nth(limits::TEXT_LENGTH).is_some() {
         let limit = limits::TEXT_LENGTH;
-        return mistake(limit, format!("a formula may have {limit} characters. Name a part of this one."));
+        return mistake(
+            limit,
+            format!("a formula may have at most {limit} characters. Move a part of this one into a parameter."),
+        );
     }
     let text: String = written.chars().map(plain).collect();
-    let (mut tokens, mut rest, mut column) = (Vec::new(), text.as_str(), 0);
+    let mut tokens = Vec::new();
+    let mut rest = text.as_str();
+    let mut column = 0;
     while let Some(first) = rest.chars().next() {
         let until = |ends: &dyn Fn(char) -> bool| &rest[..rest.find(ends).unwrap_or(rest.len())];
         let (read, token) = if first.is_whitespace() {
@@ -106,9 +120,9 @@ pub(super) fn tokens(written: &str) -> Parsed<Vec<(usize, Token)>> {
         } else if is_in_name(first) {
             let name = until(&|c| !is_in_name(c) && c != '.');
             let keyword = KEYWORDS.into_iter().find(|word| *word == name);
-            (name, Some(keyword.map_or_else(|| Token::Name(name.into()), Token::Sign)))
-        } else if let Some((spelling, sign)) = SIGNS.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
-            (*spelling, Some(Token::Sign(sign)))
+            (name, Some(keyword.map_or_else(|| Token::Name(name.into()), Token::Symbol)))
+        } else if let Some((spelling, symbol)) = SYMBOLS.iter().find(|(spelling, _)| rest.starts_with(spelling)) {
+            (*spelling, Some(Token::Symbol(symbol)))
         } else if superscript(first).is_some() {
             let raised = until(&|c| superscript(c).is_none());
             let digits: String = raised.chars().filter_map(superscript).collect();
@@ -116,11 +130,11 @@ pub(super) fn tokens(written: &str) -> Parsed<Vec<(usize, Token)>> {
         } else {
             return mistake(column, format!("{} has no meaning in a formula.", quoted(&first.to_string())));
         };
-        tokens.extend(token.map(|token| (column, token)));
+        tokens.extend(token.map(|token| Located { column, token }));
         column += read.chars().count();
         rest = &rest[read.len()..];
     }
-    tokens.push((column, Token::End));
+    tokens.push(Located { column, token: Token::End });
     Ok(tokens)
 }
 
@@ -128,7 +142,7 @@ fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// The digits and points at the start of a text, with their power of ten if they have one.
+/// The number at the start of a text: its digits and decimal points, and its exponent if it has one.
 fn leading_number(text: &str) -> &str {
     let mut rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     if let Some(power) = rest.strip_prefix(['e', 'E'])
@@ -143,6 +157,6 @@ fn leading_number(text: &str) -> &str {
 fn number(digits: &str, column: usize) -> Parsed<f64> {
     match digits.parse::<f64>() {
         Ok(number) if number.is_finite() => Ok(number),
-        _ => mistake(column, format!("{} is not a number that can be held.", quoted(digits))),
+        _ => mistake(column, format!("{} is not a number, or is too large.", quoted(digits))),
     }
 }

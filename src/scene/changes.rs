@@ -1,12 +1,14 @@
-//! The changes that turn one scene into another, by paths that use ids.
+//! The difference between two scenes, as a list of paths and new values. Paths name items by id where they have one.
 
 use super::Scene;
 use super::format::ROOT;
 use crate::schema::{Field, Kind};
 use serde_json::Value;
 
+/// A list of changes to a scene, each a path and its new value.
 pub type Changes = Vec<(String, Value)>;
 
+/// The changes that turn `before` into `after`.
 pub fn between(before: &Scene, after: &Scene) -> Changes {
     let mut changes = Vec::new();
     compare(ROOT.kind, before.document(), after.document(), "", &mut changes);
@@ -43,7 +45,7 @@ fn compare(kind: Kind, before: &Value, after: &Value, path: &str, changes: &mut 
             fields(&mut family.record(before).into_iter().chain([family.common]).flat_map(|record| record.fields));
         }
         (Kind::Tuple(item, _) | Kind::List(item), Value::Array(old), Value::Array(new))
-            // A comparison reads best whole.
+            // A link has a short form for the whole list of compared runs.
             if path != "compare.runs" && old.iter().map(|item| &item["id"]).eq(new.iter().map(|item| &item["id"])) =>
         {
             for (index, (before, after)) in old.iter().zip(new).enumerate() {

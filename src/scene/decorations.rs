@@ -1,4 +1,4 @@
-//! Things that are only drawn.
+//! Decorations: shapes that are drawn, and that take no part in the physics.
 
 use crate::base::math::Vec3;
 use crate::collision::geometry::Orientation;
@@ -12,39 +12,40 @@ record! {
     pub struct AnyDecoration {
         /// A name for paths to use.
         id: Option<String>;
-        /// How it is drawn.
+        /// How the decoration is drawn.
         look: SurfaceLook = {};
     }
 
     /// A sphere, or an ellipsoid.
     pub struct DrawnSphere {
-        /// Where its centre is.
+        /// The position of the centre.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// Its radius.
+        /// The radius, before scaling.
         radius: f64 = 1, unit("m"), min(0.0), example("0.3");
-        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        /// The orientation: an axis and an angle, or a quaternion `[x, y, z, w]` of any length.
         orientation: Orientation = [0, 0, 0, 1];
-        /// Stretches it along its own axes.
+        /// The factors that stretch the sphere along its own axes.
         scale: Vec3 = [1, 1, 1];
     }
 
     /// A rod with round ends.
     pub struct DrawnRod {
-        /// One end.
+        /// The position of one end.
         from: Vec3, unit("m"), place(), example("[-1, 0, 0]");
-        /// The other.
+        /// The position of the other end.
         to: Vec3, unit("m"), place(), example("[1, 0, 0]");
-        /// Half its thickness.
+        /// The radius of the rod.
         radius: f64, unit("m"), positive(), example("0.03");
     }
 
     /// A triangle.
     pub struct DrawnTriangle {
-        /// Its three corners.
+        /// The positions of the three corners.
         vertices: [Vec3; 3], unit("m"), place(), example("[[-1, 0, 0], [1, 0, 0], [0, 1, 0]]");
     }
 }
 
+/// The shape of a decoration.
 #[derive(Clone, Debug)]
 pub enum Figure {
     Sphere(DrawnSphere),
@@ -53,6 +54,7 @@ pub enum Figure {
     Mesh(Mesh),
 }
 
+/// An item of a scene's `decorations`.
 #[derive(Clone, Debug)]
 pub struct Decoration {
     pub common: AnyDecoration,

@@ -1,4 +1,4 @@
-//! The part of a scene that makes an experiment of it: what is measured, and what the run is held against.
+//! The keys of a scene that make it an experiment: its measurements, and the runs that it is compared with.
 
 use crate::base::limits;
 use crate::ode::Integrator;
@@ -16,6 +16,7 @@ choice! {
 }
 
 choice! {
+    /// What the runs of a comparison have in common: the step, or the number of force evaluations.
     pub enum Equal {
         Step = "step",
         Cost = "cost",
@@ -23,6 +24,7 @@ choice! {
 }
 
 choice! {
+    /// Whether the runs of a comparison are drawn in one picture or in a picture each.
     pub enum Arrangement {
         Ghosts = "ghosts",
         SideBySide = "side-by-side",
@@ -30,31 +32,35 @@ choice! {
 }
 
 record! {
-    /// A number that a run measures. It is sampled whenever its condition becomes true, or else after every step.
+    /// A number that a run measures. It is sampled each time its condition becomes true, or after every step if it has
+    /// no condition.
     pub struct Measurement {
-        /// Its name in snapshots and formulas.
+        /// The measurement's name in snapshots and formulas.
         id: String;
-        /// Its name for readers. The default is the id.
+        /// The name that readers see. The default is the id.
         label: Option<String>;
         /// A [formula of quantities](formulas.md#measurements), such as `ball.x`.
         value: String, example(r#""t""#), language(Language::Quantities);
-        /// A condition, such as `ball.y < 0`. The instant is found within the step.
+        /// The condition for taking a sample, such as `ball.y < 0`. The instant when it becomes true is found within
+        /// the step.
         when: Option<String>, language(Language::Quantities);
-        /// Which sample to report. `change` is the latest less the one before, so the change of `t` is a period.
+        /// Which sample to report. `change` is the latest minus the one before, so the change of `t` is a period.
         take: Take = "latest";
         /// The unit to show. Nothing is converted.
         unit: String = "";
     }
 
-    /// Other runs of a scene, which the page shows beside its own. They start as it does, and get the same commands.
+    /// Other runs of a scene, which the page shows beside the scene's own run. They have the same initial state, and
+    /// get the same commands.
     pub struct Compare {
-        /// How each differs.
+        /// The integrator and the step of each other run.
         runs: Vec<ComparedRun> = [], items(limits::COMPARED_RUNS), effect(Effect::Restart);
         /// With `cost`, a run without a `dt` gets the step that gives it as many force evaluations as the scene's own run.
         equal: Equal = "step", effect(Effect::Restart);
-        /// Whether they share one picture.
+        /// Whether the runs are drawn in one picture, or side by side.
         layout: Arrangement = "ghosts", effect(Effect::Looks);
-        /// Whether to show the true motion too: the bodies' `exact` formulas if they hold, and else a far more accurate run.
+        /// Whether to show the true motion too: the bodies' `exact` formulas if they apply, or else a far more accurate
+        /// run.
         reference: bool = false, effect(Effect::Looks), topic(Topic::TrueMotion);
     }
 

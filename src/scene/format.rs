@@ -26,6 +26,7 @@ pub const VERSION: u64 = 1;
 pub const ROOT: &Field = &Field::new("scene", "", SceneSpec::KIND);
 
 choice! {
+    /// The floating-point type in which a scene's points are stored and integrated.
     pub enum Precision {
         F64 = "f64",
         F32 = "f32",
@@ -37,7 +38,7 @@ record! {
     pub struct SceneSpec {
         /// The version of the format, which is 1.
         version: u64, range(1.0, VERSION as f64), effect(Effect::Looks);
-        /// Its name, as plain text.
+        /// The scene's title, as plain text.
         title: String = "", effect(Effect::Looks);
         /// A line on what to look for, as plain text.
         description: String = "", effect(Effect::Looks);
@@ -45,67 +46,70 @@ record! {
         answer: String = "", effect(Effect::Looks);
         /// Named numbers. Any number in the scene may be a [formula](formulas.md) of them, in quotes.
         parameters: Vec<Parameter> = [], items(256);
-        /// All randomness comes from this.
+        /// The seed of all the scene's random numbers.
         seed: u64 = 1, range(0.0, 9_007_199_254_740_991.0), effect(Effect::Restart);
-        /// The acceleration of free fall. Its potential is zero at the origin.
+        /// The acceleration of free fall. Gravitational potential energy is zero at the origin.
         gravity: Vec3 = [0, 0, 0], unit("m/s²"), typical(10.0);
-        /// How time is stepped.
+        /// The integrator and its step.
         solver: Solver = {}, topic(Topic::Solver);
-        /// What happens when things touch.
+        /// Restitution, friction and the other settings for contacts.
         contact: Contact = {};
         /// Points and solid spheres.
         bodies: Vec<Body> = [];
-        /// Springs between them.
+        /// Springs between bodies.
         springs: Vec<SpringSpec> = [];
-        /// Rigid rods between them.
+        /// Rigid rods between bodies.
         rods: Vec<RodSpec> = [], items(limits::RODS);
-        /// What they bounce off.
+        /// Walls and other shapes that bodies collide with.
         obstacles: Vec<Obstacle> = [];
         /// Forces besides gravity and springs.
         forces: Vec<Force> = [], items(limits::GROUPS_OR_FORCES);
-        /// Many points from a few numbers.
+        /// Sets of many points, such as a gas, an emitter, a cloth or a fluid.
         groups: Vec<Group> = [], items(limits::GROUPS_OR_FORCES);
         /// Numbers that the run measures, such as a period or a range.
         measurements: Vec<Measurement> = [], items(limits::MEASUREMENTS), effect(Effect::Restart);
         /// A [condition](formulas.md#measurements), such as `ball.y < 0`. The run ends at the instant when it becomes true.
         stop: Option<String>, effect(Effect::Restart), language(Language::Quantities);
-        /// Other runs of this scene, to show beside its own.
+        /// Other runs of this scene, with other integrators or steps, to show beside it.
         compare: Compare = {}, topic(Topic::Readout);
         /// The sliders that readers get.
         controls: Vec<Control> = [], items(64), effect(Effect::Looks);
-        /// The graphs that readers get, besides the energy's.
+        /// The graphs that readers get, besides the graph of energy.
         plots: Vec<Plot> = [], items(16), effect(Effect::Looks), topic(Topic::Readout);
-        /// The histograms that they get.
+        /// The histograms that readers get.
         histograms: Vec<Histogram> = [], items(16), effect(Effect::Looks);
         /// The camera, the lights and what else is shown.
         view: View = {}, effect(Effect::Looks);
-        /// MaterialTable for looks to name.
+        /// Colours and textures, which a `look` refers to by id.
         materials: Vec<Material> = [], items(1024), effect(Effect::Looks);
-        /// Things that are drawn, and that nothing collides with.
+        /// Shapes that are drawn, and that nothing collides with.
         decorations: Vec<Decoration> = [], effect(Effect::Looks);
-        /// The contents of each [OBJ file](scenes.md#meshes) that several meshes use. They are put here as the scene is opened.
+        /// The contents of each [OBJ file](scenes.md#meshes) that several meshes use. They are filled in when the scene
+        /// is opened.
         shared_meshes: Vec<SharedMesh> = [], effect(Effect::Restart);
     }
 
     /// A named number.
     pub struct Parameter {
-        /// Its name in formulas.
+        /// The parameter's name in formulas.
         id: String, effect(Effect::Restart);
         /// A number, or a formula of the parameters before it.
         value: f64, example("1");
-        /// The unit that its slider shows. Nothing is converted.
+        /// The unit that the parameter's slider shows. Nothing is converted.
         unit: String = "", effect(Effect::Looks);
     }
 
-    /// How time is stepped.
+    /// The integrator and its step.
     pub struct Solver {
         /// The method of integration.
         integrator: Integrator = "velocity-verlet";
-        /// The step. A method that chooses its own steps goes no further than this.
+        /// The time step. For an adaptive method it is the longest step.
         dt: f64 = (1.0 / 240.0), unit("s"), positive();
-        /// The error that `dormand-prince` allows in a step, relative to 1 + |value|, and how closely an implicit method solves its equations.
+        /// The error that `dormand-prince` allows in a step, relative to 1 + |value|. It is also the accuracy to which
+        /// an implicit method solves its equations.
         tolerance: f64 = 1e-8, positive();
-        /// A step is taken again in halves while its energy error is more than this fraction of the scene's energy scale.
+        /// A step is redone as two half steps if its energy error is more than this fraction of the scene's energy
+        /// scale.
         energy_tolerance: Option<f64>, positive();
         /// How many sub-steps `xpbd` takes in each step. The default is [enough](deformables.md#xpbd) for the scene.
         substeps: Option<u64>, range(1.0, limits::SUBSTEPS as f64), example("20");
@@ -115,37 +119,37 @@ record! {
 
     /// A point, or a solid sphere if it has a radius.
     pub struct Body {
-        /// The name that springs, forces and paths use for it.
+        /// The name by which springs, forces and paths refer to the body.
         id: Option<String>, effect(Effect::Restart);
-        /// Its mass.
+        /// The body's mass.
         mass: f64 = 1, unit("kg"), positive();
-        /// With a radius it is a sphere. Points do not collide with each other.
+        /// A body with a radius is a sphere, and one without is a point. Points do not collide with each other.
         radius: f64 = 0, unit("m"), min(0.0), example("0.15");
-        /// Where its centre is.
+        /// The position of the body's centre.
         position: Vec3 = [0, 0, 0], unit("m"), effect(Effect::State), place();
-        /// How its centre moves.
+        /// The velocity of the body's centre.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), typical(5.0), effect(Effect::State);
-        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        /// The orientation: an axis and an angle, or a quaternion `[x, y, z, w]` of any length.
         orientation: Orientation = [0, 0, 0, 1], effect(Effect::State);
-        /// A sphere's spin, in the world's frame.
+        /// A sphere's angular velocity, in the world's frame.
         angular_velocity: Vec3 = [0, 0, 0], unit("rad/s"), typical(10.0), effect(Effect::State);
-        /// Its electric charge.
+        /// The body's electric charge.
         charge: f64 = 0, unit("C");
         /// A fixed body never moves, and has no energy or momentum of its own.
         fixed: bool = false;
-        /// An integrator in place of the scene's, allowed where no force couples the body to the rest.
+        /// An integrator in place of the scene's. It is allowed only if no force couples the body to others.
         integrator: Option<Integrator>;
-        /// A restitution in place of the scene's.
+        /// The coefficient of restitution, in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
-        /// A friction in place of the scene's.
+        /// The coefficient of friction, in place of the scene's.
         friction: Option<f64>, min(0.0);
-        /// A rolling resistance in place of the scene's.
+        /// The coefficient of rolling resistance, in place of the scene's.
         rolling_resistance: Option<f64>, range(0.0, 1.0);
-        /// A sphere's moment of inertia over m·r². It is 2/5 for a solid one, and 2/3 for a hollow one.
+        /// A sphere's moment of inertia divided by m·r²: 2/5 for a solid sphere, and 2/3 for a hollow one.
         inertia_factor: f64 = 0.4, range(0.01, 1.0);
-        /// Its x, y and z as formulas of `t`, where the motion is known. Plots can show this beside the run.
+        /// The exact x, y and z as formulas of `t`, if the motion is known. Plots can show them beside the run.
         exact: Option<[Timed; 3]>, unit("m"), effect(Effect::Looks), topic(Topic::TrueMotion);
-        /// How it is drawn.
+        /// How the body is drawn.
         look: Look = {}, effect(Effect::Looks), heading("Rendering");
     }
 
@@ -153,45 +157,46 @@ record! {
     pub struct Control {
         /// A name for paths and figures to use.
         id: Option<String>;
-        /// The value that it sets, such as `springs.0.stiffness`, `gravity.y` or `solver.integrator`.
+        /// The value that the control sets, such as `springs.0.stiffness`, `gravity.y` or `solver.integrator`.
         path: String, example(r#""gravity.y""#), language(Language::Path);
-        /// Its name. The default is the key.
+        /// The name that readers see. The default is the key.
         label: Option<String>;
         /// The value at a slider's left end. The default is chosen from the present value.
         min: Option<f64>;
-        /// The value at its right end.
+        /// The value at a slider's right end.
         max: Option<f64>;
-        /// Whether it is logarithmic. The default is yes where the ends are positive and two decades or more apart.
+        /// Whether the slider is logarithmic. By default it is if both ends are positive and differ by a factor of 100
+        /// or more.
         log: Option<bool>;
-        /// Makes it the scene's [size](gpu.md#sizes), and is the value that it starts at where there is a real GPU.
+        /// The value to start with on a real GPU. Giving it makes this control the scene's [size](gpu.md#sizes).
         size_on_gpu: Option<f64>, positive();
     }
 
-    /// A graph of some [quantities](scenes.md#quantities), against time or against another.
+    /// A graph of some [quantities](scenes.md#quantities), against time or against another quantity.
     pub struct Plot {
         /// A name for paths and figures to use.
         id: Option<String>;
-        /// Its heading.
+        /// The plot's heading.
         title: String = "";
         /// The quantity of each line, such as `bodies.bob.position.y`, or a formula of quantities.
         y: Vec<String>, items(8), example(r#"["energy.kinetic"]"#), language(Language::Quantities);
-        /// The quantity along the bottom.
+        /// The quantity on the horizontal axis.
         x: String = "time", language(Language::Quantities);
-        /// Whether the bottom axis is logarithmic.
+        /// Whether the horizontal axis is logarithmic.
         log_x: bool = false;
-        /// Whether the side axis is. It then shows the size of each value.
+        /// Whether the vertical axis is logarithmic. It then shows absolute values.
         log_y: bool = false;
-        /// Whether it shows the whole run, and not only the last 15 seconds or so on the clock.
+        /// Whether to show the whole run, and not only about the last 15 seconds of playing.
         whole_run: bool = false;
-        /// Measurements to draw over it, as dots.
+        /// Measured data to draw on the plot, as dots.
         data: Vec<Dataset> = [], items(4);
     }
 
-    /// Measurements from elsewhere.
+    /// Measured data from outside the simulation.
     pub struct Dataset {
-        /// Whose they are.
+        /// The data's name in the legend.
         label: String, example(r#""Measured""#);
-        /// Each as `[x, y]`, in the plot's own quantities.
+        /// The data points, each as `[x, y]` in the plot's own quantities.
         points: Vec<[f64; 2]>, items(limits::DATASET_POINTS), example("[[0, 0], [1, 1]]");
     }
 }
@@ -202,14 +207,13 @@ impl SceneSpec {
         self.bodies.get(member).map_or_else(|| &self.groups[member - self.bodies.len()].common.look, |body| &body.look)
     }
 
-    /// Each with its path.
+    /// Every mesh among the obstacles and the decorations, each with its path in the scene.
     pub fn meshes(&self) -> impl Iterator<Item = (String, &Mesh)> {
-        let solid = self
-            .obstacles
-            .iter()
-            .zip(0..)
-            .filter_map(|(own, index): (_, usize)| Some((format!("obstacles.{index}"), own.solid().mesh()?)));
-        solid.chain(self.decorations.iter().enumerate().filter_map(|(index, own)| match &own.figure {
+        let solid =
+            self.obstacles.iter().zip(0..).filter_map(|(obstacle, index): (_, usize)| {
+                Some((format!("obstacles.{index}"), obstacle.solid().mesh()?))
+            });
+        solid.chain(self.decorations.iter().enumerate().filter_map(|(index, decoration)| match &decoration.figure {
             Figure::Mesh(mesh) => Some((format!("decorations.{index}"), mesh)),
             _ => None,
         }))
@@ -221,7 +225,7 @@ impl SceneSpec {
 }
 
 impl Body {
-    /// Its id, or else its path.
+    /// The body's id, or else its path, given its index in `bodies`.
     pub fn name(&self, index: usize) -> String {
         self.id.clone().unwrap_or_else(|| format!("bodies.{index}"))
     }

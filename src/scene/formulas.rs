@@ -1,37 +1,38 @@
-//! The formulas in a scene: where they are, how much work they may ask for, and which could mean two things.
+//! The formulas in a scene: finding them, limiting their cost, and warning of those that are ambiguous.
 
 use super::format::{ROOT, SceneSpec};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::limits;
+use crate::formula::ambiguity::UnusedVariable;
 use crate::formula::syntax::{self, Mistake, Statement};
 use crate::formula::{Mentions, Parameters, ambiguity};
 use crate::schema::{Field, FormulaParser, Kind, Language};
-use Part::{Index, Key};
+use PathSegment::{Index, Key};
 use serde_json::Value;
 
-/// The names that a typed integrator starts with.
+/// The variables that a typed integrator starts with.
 const STEP_VARIABLES: [&str; 5] = ["x", "v", "t", "dt", "m"];
-/// The names that a typed integrator may set without reading them. Advancing `t` is a harmless habit.
+/// The variables that a typed integrator may set and never read. `t` is among them, since advancing it is harmless.
 const STEP_RESULTS: [&str; 5] = ["x", "v", "t", "x_error", "v_error"];
-/// The quantities of the clock that a parameter could hide.
+/// The quantities of a run's clock, which a parameter of the same name would shadow.
 const CLOCK: [&str; 5] = ["t", "dt", "time", "steps", "force_evaluations"];
 
-/// What a formula stands for, which says what its names mean.
+/// What a formula is used for, which decides what its names mean.
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
-    /// A number, which is worked out as the scene opens.
+    /// A number, which is evaluated when the scene is opened.
     Number,
-    /// A function of the variables that this parser knows.
+    /// A function of the variables that the given parser knows.
     Function(FormulaParser),
-    /// A statement among these steps of a typed integrator.
+    /// One statement of a typed integrator. The slice holds all of that integrator's statements.
     Step(&'a [Value]),
-    /// A quantity of the run, for a measurement, a plot or the stop.
+    /// A quantity of the run, for a measurement, a plot or the `stop` condition.
     Quantity,
 }
 
 /// One formula in a scene.
 pub struct Site<'a> {
-    /// Keys and list positions, with dots between.
+    /// The formula's place in the scene, as keys and list indices joined by dots.
     pub path: String,
     pub text: &'a str,
     pub role: Role<'a>,
@@ -44,14 +45,14 @@ pub fn sites(document: &Value) -> Vec<Site<'_>> {
     sites
 }
 
-/// One part of a path.
+/// A key or a list index in a path.
 #[derive(Clone, Copy)]
-enum Part {
+enum PathSegment {
     Key(&'static Field),
     Index(usize),
 }
 
-impl Part {
+impl PathSegment {
     fn field(self) -> Option<&'static Field> {
         if let Key(field) = self { Some(field) } else { None }
     }
@@ -64,26 +65,29 @@ impl Part {
     }
 }
 
-/// `list` is the one that holds `value`, if any does.
+/// Adds the formulas in `value` to `sites`. If `value` is an item of a list, `list` is that list.
 fn collect<'a>(
     value: &'a Value,
     kind: Kind,
-    path: &mut Vec<Part>,
+    path: &mut Vec<PathSegment>,
     list: Option<&'a [Value]>,
     sites: &mut Vec<Site<'a>>,
 ) {
-    let mut descend = |step, value, kind, list| {
-        path.push(step);
+    let mut descend = |segment, value, kind, list| {
+        path.push(segment);
         collect(value, kind, path, list, sites);
         path.pop();
     };
     match (kind.of(value), value) {
         (Kind::List(item) | Kind::Tuple(item, _), Value::Array(items)) => {
-            items.iter().enumerate().for_each(|(index, own)| descend(Index(index), own, *item, Some(items.as_slice())));
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, child)| descend(Index(index), child, *item, Some(items.as_slice())));
         }
         (kind @ (Kind::Record(_) | Kind::Family(_)), Value::Object(members)) => {
             for field in kind.fields_of(value) {
-                members.get(field.key).into_iter().for_each(|own| descend(Key(field), own, field.kind, None));
+                members.get(field.key).into_iter().for_each(|child| descend(Key(field), child, field.kind, None));
             }
         }
         (kind, Value::String(text)) => {
@@ -95,15 +99,15 @@ fn collect<'a>(
                 (_, Some(Language::Quantities)) => Role::Quantity,
                 _ => return,
             };
-            let steps: Vec<_> = path.iter().map(|step| step.text()).collect();
-            sites.push(Site { path: steps.join("."), text, role });
+            let segments: Vec<_> = path.iter().map(|segment| segment.text()).collect();
+            sites.push(Site { path: segments.join("."), text, role });
         }
         _ => {}
     }
 }
 
 impl Site<'_> {
-    /// Whether it may be run on every point of the scene.
+    /// Whether the formula may be evaluated for every point of the scene.
     fn reads_points(&self) -> bool {
         match self.role {
             Role::Number => false,
@@ -112,7 +116,7 @@ impl Site<'_> {
         }
     }
 
-    /// Whether a name has a meaning here that is neither a parameter's nor a constant's.
+    /// Whether `name` is a variable in this formula, as opposed to a parameter or a constant.
     fn has_variable(&self, name: &str, spec: &SceneSpec) -> bool {
         let none = Parameters::default();
         match self.role {
@@ -120,7 +124,9 @@ impl Site<'_> {
             Role::Function(parse) => parse(name, &none).is_ok() && none.evaluate(name).is_err(),
             Role::Step(_) => STEP_VARIABLES.contains(&name),
             Role::Quantity => {
-                name.contains('.') || CLOCK.contains(&name) || spec.measurements.iter().any(|own| own.id == name)
+                name.contains('.')
+                    || CLOCK.contains(&name)
+                    || spec.measurements.iter().any(|measurement| measurement.id == name)
             }
         }
     }
@@ -140,8 +146,8 @@ pub fn check_work(spec: &SceneSpec, document: &Value) -> Result<()> {
             excess += length - limits::SHORT_FORMULA;
             if excess.saturating_mul(points) > limits::FORMULA_WORK {
                 let message = format!(
-                    "this formula is too long for a scene of {points} points. Its formulas may have {} characters each \
-                     and {} more between them, and have {excess} more. Shorten it, or use fewer points.",
+                    "this formula is too long for a scene of {points} points. The limit is {} characters for each \
+                     formula, plus {} shared among them all, and they use {excess} of those. Shorten it, or use fewer points.",
                     limits::SHORT_FORMULA,
                     limits::FORMULA_WORK / points,
                 );
@@ -152,11 +158,11 @@ pub fn check_work(spec: &SceneSpec, document: &Value) -> Result<()> {
     Ok(())
 }
 
-/// A warning for each formula that its writer may have meant otherwise.
+/// A warning for each formula that is valid, but that its writer may have meant otherwise.
 pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
     let parameters = spec.parameter_values();
     let mut warnings = Vec::new();
-    let mut hiding: Vec<&str> = Vec::new();
+    let mut shadowing: Vec<&str> = Vec::new();
     let mut statements: Vec<Statement> = Vec::new();
     for site in sites(document) {
         match site.role {
@@ -169,7 +175,8 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
             _ => statements.clear(),
         }
         let assignments = || statements.iter().flat_map(|statement| &statement.assignments);
-        let is_variable = |name: &str| site.has_variable(name, spec) || assignments().any(|own| own.target == name);
+        let is_variable =
+            |name: &str| site.has_variable(name, spec) || assignments().any(|assignment| assignment.target == name);
         let is_known = |name: &str| is_variable(name) || parameters.evaluate(name).is_ok();
         warnings.extend(ambiguity::division_in_comment(site.text, &is_known).map(|mistake| site.warning(mistake)));
         if parameters.get("e").is_none() && !is_variable("e") {
@@ -177,12 +184,12 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
         }
         let mentions = Mentions::of(site.text);
         for (index, name) in parameters.names().enumerate() {
-            if !hiding.contains(&name)
+            if !shadowing.contains(&name)
                 && mentions.has(name)
                 && site.has_variable(name, spec)
                 && !is_every_mass(name, spec, &parameters)
             {
-                hiding.push(name);
+                shadowing.push(name);
                 let message = format!(
                     "the parameter {} hides the variable of that name in {}, which therefore uses the parameter. \
                      If the variable is meant there, give the parameter another name everywhere but in that formula.",
@@ -196,15 +203,17 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
     warnings
 }
 
-/// Whether this is a parameter `m` that equals the `m` of each point, so that it matters not which a formula means.
+/// Whether `name` is a parameter `m` that equals every free body's mass, so that shadowing the variable `m` is
+/// harmless.
 fn is_every_mass(name: &str, spec: &SceneSpec, parameters: &Parameters) -> bool {
     let mut free = spec.bodies.iter().filter(|body| !body.fixed);
     name == "m" && spec.groups.is_empty() && free.all(|body| Some(body.mass) == parameters.get(name))
 }
 
-/// `prefix` is the path of the list of steps, with a dot after it.
+/// A warning for each variable that a typed integrator sets and never reads. `prefix` is the path of its list of steps,
+/// with a final dot.
 fn unused_names(statements: &[Statement], steps: &[Value], prefix: &str) -> Vec<Error> {
-    let warning = |(line, column, name): (usize, usize, String)| {
+    let warning = |UnusedVariable { line, column, name }| {
         let message = format!("{} is set here and never used. Only x and v move the bodies.", quoted(&name));
         Mistake { column, message }.shown_in(steps[line].as_str().unwrap_or_default()).within(format!("{prefix}{line}"))
     };

@@ -1,4 +1,4 @@
-//! How some number is spread over the points of a group.
+//! Histograms of a quantity over the points of a group.
 
 use crate::base::error::{Error, Result, quoted, suggestion};
 use crate::dynamics::forces::typed::OfMotion;
@@ -11,33 +11,35 @@ record! {
     pub struct Histogram {
         /// A name for paths and figures to use.
         id: String;
-        /// Its heading.
+        /// The histogram's heading.
         title: String = "";
-        /// The id of the group. Without this it counts all the points that move.
+        /// The id of the group whose points are counted. The default is all the points that move.
         group: Option<String>, names(&["groups"]);
-        /// What is counted, as a formula like a force's.
+        /// The quantity to count, as a formula with the same variables as a force's.
         value: OfMotion = "speed";
-        /// A condition, likewise. Only the points that meet it count.
+        /// A condition, as a formula like `value`. Only the points that meet it are counted.
         when: OfMotion = "1";
-        /// The name of the value, along the bottom.
+        /// The label of the horizontal axis.
         label: String = "";
         /// The unit to show. Nothing is converted.
         unit: String = "";
-        /// Where the first bin begins.
+        /// The lower edge of the first bin.
         min: f64 = 0;
-        /// Where the last ends.
+        /// The upper edge of the last bin.
         max: f64, example("5");
         /// How many bins there are.
         bins: u64 = 24, range(1.0, 500.0);
         /// Whether the axis of the counts is logarithmic.
         log_y: bool = false;
-        /// A probability density to draw over it, as a formula of the value `u`, and of the `mean` and the `rms` of all the values.
+        /// A probability density to draw over the bars, as a formula of the value `u`, and of the `mean` and the `rms`
+        /// of all the values.
         expected: Option<Density>;
-        /// The name of that curve.
+        /// The name of the `expected` curve.
         expected_label: String = "Expected";
     }
 }
 
+/// A probability density, as a compiled formula of `u`, `mean` and `rms`.
 #[derive(Clone, Debug)]
 pub struct Density(Program);
 
@@ -65,16 +67,19 @@ impl Histogram {
         }
     }
 
-    /// Each bin's middle, its count, and the count that is expected there, which is no number if none is.
+    /// Bins the values. Each bin is `[centre, count, expected count]`, and the expected count is NaN if there is no
+    /// `expected` density.
     pub fn count(&self, values: &[f64]) -> Vec<[f64; 3]> {
-        let (width, total) = ((self.max - self.min) / self.bins as f64, values.len() as f64);
-        let (mean, square) =
+        let width = (self.max - self.min) / self.bins as f64;
+        let total = values.len() as f64;
+        let (mean, mean_square) =
             values.iter().fold((0.0, 0.0), |(a, b), value| (a + value / total, b + value * value / total));
         let bin = |index: u64| {
-            let middle = self.min + (index as f64 + 0.5) * width;
-            let density =
-                |Density(program): &Density| program.values::<1>(&|input| [middle, mean, f64::sqrt(square)][input])[0];
-            [middle, 0.0, total * width * self.expected.as_ref().map_or(f64::NAN, density)]
+            let centre = self.min + (index as f64 + 0.5) * width;
+            let density = |Density(program): &Density| {
+                program.values::<1>(&|input| [centre, mean, f64::sqrt(mean_square)][input])[0]
+            };
+            [centre, 0.0, total * width * self.expected.as_ref().map_or(f64::NAN, density)]
         };
         let mut bins: Vec<_> = (0..self.bins).map(bin).collect();
         for value in values.iter().filter(|value| (self.min..=self.max).contains(value)) {

@@ -1,12 +1,13 @@
-//! What the importer makes of a course file. Few readers ever open one, so the page has the importer in a wasm module of
-//! its own, from which this comes as JSON.
+//! The result of importing a course file. Few readers ever open one, so the page keeps the importer in a separate wasm
+//! module, which passes this result as JSON.
 
 use crate::base::error::Error;
 use serde_json::{Value, json};
 
+/// A course file, converted to a scene's document.
 pub struct Import {
     pub document: Value,
-    /// The line that each item came from.
+    /// The path of each item in the document, with the line of the course file that it came from.
     pub lines: Vec<(String, usize)>,
     pub warnings: Vec<Error>,
 }
@@ -34,7 +35,7 @@ pub fn is_course(text: &str) -> bool {
     text.trim_start().starts_with('<')
 }
 
-/// The element that the value at a path came from, for a message to name.
+/// The XML element of a course file that the value at a path came from, for use in a message.
 pub fn element_of(path: &str) -> String {
     let key = path.split('.').rfind(|key| key.parse::<usize>().is_err()).unwrap_or_default();
     let renamed = [

@@ -1,4 +1,4 @@
-//! JSON as people write it, with comments and trailing commas, and as they like to read it.
+//! Parsing JSON as people write it, with comments and trailing commas, and printing it so that it is easy to read.
 
 use super::text::LineIndex;
 use crate::base::error::{Error, Result, quoted};
@@ -9,8 +9,9 @@ use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::{Map, Value};
 
+/// Parses JSON into a syntax tree that records where each value is in the text. It is `None` if the text has no value.
 pub(super) fn tree(text: &str) -> Result<Option<Node<'_>>, ParseError> {
-    // A missing comma is refused, since `[1 -2]` could as well be a slip for `[-1]`.
+    // A missing comma is an error, since `[1 -2]` could as well be a mistake for `[-1]`.
     let options = ParseOptions {
         allow_missing_commas: false,
         allow_hexadecimal_numbers: false,
@@ -28,7 +29,7 @@ pub fn parse(text: &str) -> Result<Value> {
     }
 }
 
-/// Reads a value from a command line or a link, where text may go without its quotes.
+/// Parses a value from a command line or a link, where a string may be written without quotation marks.
 pub fn parse_loosely(text: &str) -> Result<Value> {
     match parse(text) {
         Err(_) if !text.trim_start().starts_with(['[', '{', '"']) => Ok(text.into()),
@@ -36,6 +37,7 @@ pub fn parse_loosely(text: &str) -> Result<Value> {
     }
 }
 
+/// Turns the parser's error into a message with a hint at the likely cause.
 fn explain(error: &ParseError, text: &str) -> Error {
     let rest = text.get(error.range().start..).unwrap_or_default();
     let before = text.get(..error.range().start).unwrap_or_default();
@@ -65,7 +67,8 @@ fn explain(error: &ParseError, text: &str) -> Error {
         }
         _ => "Check the brackets, quotes and commas near there.",
     };
-    let (cause, column) = (error.kind().to_string().to_ascii_lowercase(), error.column_display());
+    let cause = error.kind().to_string().to_ascii_lowercase();
+    let column = error.column_display();
     Error::on_line(error.line_display(), format!("this is not valid JSON at column {column}: {cause}. {hint}"))
 }
 
@@ -103,7 +106,8 @@ fn convert(node: &Node, text: &str, depth: usize) -> Result<Value> {
     })
 }
 
-/// The line of the value at a path of keys and positions, or of the nearest thing around it that is there.
+/// The line of the value at a path of keys and indices. If the text has no such value, it is the line of the nearest
+/// ancestor that it has.
 pub fn line_of(text: &str, path: &str) -> Option<usize> {
     let root = tree(text).ok()??;
     let (mut node, mut start) = (&root, root.start());
@@ -121,29 +125,29 @@ pub fn line_of(text: &str, path: &str) -> Option<usize> {
     Some(LineIndex::new(text, 0).line(start))
 }
 
-/// The bytes in a line, beyond which a list or a record is given several.
+/// The most bytes in a printed line. A list or a record that is longer is split over several lines.
 pub(super) const WIDTH: usize = 110;
 
-/// JSON with each value on one line where it fits, so that a vector or a body reads as one thing.
+/// Prints JSON with each value on one line if it fits, so that a vector or a body reads as one thing.
 pub fn pretty(value: &Value) -> String {
     let mut text = String::new();
     write(&mut text, value, Some(0));
     text + "\n"
 }
 
-/// A value as a person would type it within a file, where its first line begins with `indent`.
+/// Prints a value for insertion into a file, on a line that begins with `indent`.
 pub(super) fn indented(value: &Value, indent: &str) -> String {
     let mut text = String::new();
     write(&mut text, &with_whole_numbers(value), Some(1));
     text.replace("\n  ", &format!("\n{indent}"))
 }
 
-/// The same value, in which 7.0 is written as 7.
+/// A copy of a value in which whole numbers are integers, so that 7.0 prints as 7.
 fn with_whole_numbers(value: &Value) -> Value {
     match (value, value.as_f64()) {
         (Value::Array(items), _) => items.iter().map(with_whole_numbers).collect(),
         (Value::Object(members), _) => {
-            members.iter().map(|(key, own)| (key.clone(), with_whole_numbers(own))).collect()
+            members.iter().map(|(key, member)| (key.clone(), with_whole_numbers(member))).collect()
         }
         (_, Some(number)) if number.abs() < 1e15 && (number as i64 as f64).to_bits() == number.to_bits() => {
             (number as i64).into()
@@ -152,7 +156,7 @@ fn with_whole_numbers(value: &Value) -> Value {
     }
 }
 
-/// With no `indent`, writes all of it on one line.
+/// Appends a value to `out`, at a depth of `indent` levels. With `None`, it writes the whole value on one line.
 fn write(out: &mut String, value: &Value, indent: Option<usize>) {
     let (open, close, items): (_, _, Vec<(Option<&String>, &Value)>) = match value {
         Value::Array(items) if !items.is_empty() => ("[", "]", items.iter().map(|item| (None, item)).collect()),

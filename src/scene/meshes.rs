@@ -1,4 +1,5 @@
-//! A scene's meshes: putting the contents of their files into it, once for each file, and holding them to the limits.
+//! A scene's meshes: inlining the contents of their OBJ files, once for each file, and checking them against the
+//! limits.
 
 use super::Scene;
 use super::decorations::Figure;
@@ -11,13 +12,13 @@ use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 
 impl Scene {
-    /// The path and the file of each mesh that is still to be read.
+    /// The path in the scene and the file name of each mesh that has not been read yet.
     pub(crate) fn mesh_files(&self) -> impl Iterator<Item = (String, &str)> {
         self.spec.meshes().filter_map(|(path, mesh)| Some((path, mesh.file.as_deref()?)))
     }
 
-    /// The scene with the contents of those files in it, where `read` finds them. A file that one mesh uses takes the
-    /// place of its name, and one that several use goes into `shared_meshes`.
+    /// A copy of the scene with the contents of each mesh file that `read` can find. A file that one mesh uses is
+    /// inlined in that mesh, and a file that several use goes into `shared_meshes`.
     pub(crate) fn with_meshes(&self, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<Self> {
         let mut users: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for (path, file) in self.mesh_files() {
@@ -43,18 +44,18 @@ impl Scene {
             let earlier = self.document["shared_meshes"].as_array().into_iter().flatten().cloned();
             changes.push(("shared_meshes".into(), earlier.chain(shared).collect()));
         }
-        // Nothing moves in its list, so the file's lines still say where things are.
+        // No item has moved in its list, so the line numbers of the scene's file are still valid.
         let origin = self.origin.clone();
         self.with_all(&changes).map(|scene| Self { origin, ..scene })
     }
 }
 
-/// Checks the meshes of a scene that has just been read, and then gives each that names a shared shape its own copy.
+/// Checks the meshes of a scene that has just been read, and copies each shared shape into the meshes that name it.
 pub fn resolve(spec: &mut SceneSpec) -> Result<()> {
     check(spec)?;
     let shared = by_file(&spec.shared_meshes);
     let solid = spec.obstacles.iter_mut().filter_map(Obstacle::mesh_mut);
-    let drawn = spec.decorations.iter_mut().filter_map(|own| match &mut own.figure {
+    let drawn = spec.decorations.iter_mut().filter_map(|decoration| match &mut decoration.figure {
         Figure::Mesh(mesh) => Some(mesh),
         _ => None,
     });
@@ -74,11 +75,11 @@ fn by_file(shapes: &[SharedMesh]) -> BTreeMap<&str, &SharedMesh> {
 }
 
 fn check(spec: &SceneSpec) -> Result<()> {
-    let own = spec.meshes().map(|(path, mesh)| (path, mesh.vertices.len(), &mesh.faces));
+    let meshes = spec.meshes().map(|(path, mesh)| (path, mesh.vertices.len(), &mesh.faces));
     let shapes = spec.shared_meshes.iter().enumerate();
     let shapes = shapes.map(|(index, shape)| (format!("shared_meshes.{index}"), shape.vertices.len(), &shape.faces));
     let mut triangles = 0;
-    for (path, vertices, faces) in own.chain(shapes) {
+    for (path, vertices, faces) in meshes.chain(shapes) {
         triangles += faces.len();
         check_corners(faces, vertices).and_then(|()| check_triangles(triangles)).map_err(|error| error.within(path))?;
     }
@@ -103,7 +104,7 @@ fn check_corners(faces: &[[u64; 3]], vertices: usize) -> Result<()> {
     match faces.iter().position(|face| face.iter().any(|&corner| corner >= vertices as u64)) {
         Some(face) => Err(Error::at(
             format!("faces.{face}"),
-            format!("this names a vertex that is not there. There are {vertices}, counted from 0."),
+            format!("this face names a vertex that does not exist. There are {vertices}, counted from 0."),
         )),
         None => Ok(()),
     }

@@ -33,10 +33,11 @@ use std::sync::Arc;
 /// A checked scene: what a person wrote, before anything runs. Cloning one is cheap.
 #[derive(Clone)]
 pub struct Scene {
-    /// As written, apart from spelling. Defaults are not filled in.
+    /// The scene as written, with its spelling normalised. Defaults are not filled in.
     document: Arc<Value>,
-    /// The same, with its formulas worked out.
+    /// The document with its formulas evaluated.
     worked_out: Arc<Value>,
+    /// The scene as Rust types, with its defaults filled in.
     pub(crate) spec: Arc<SceneSpec>,
     origin: Arc<Origin>,
 }
@@ -54,15 +55,17 @@ struct Origin {
     warnings: Vec<Error>,
 }
 
+/// How to find the line of a scene's file that a path came from.
 enum Lines {
     Unknown,
-    /// The text, which is searched only when there is something to report.
+    /// The text of a JSON file, which is searched only when there is something to report.
     Json(String),
     /// The line of each path's element in a course file.
     Listed(Vec<(String, usize)>),
 }
 
 impl Origin {
+    /// Adds the file and the line to an error.
     fn locate(&self, mut error: Error) -> Error {
         error.line = error.line.or_else(|| match &self.lines {
             Lines::Unknown => None,
@@ -98,6 +101,7 @@ impl Scene {
         Self::checked(document, Arc::new(Origin { file: name.into(), lines: Lines::Listed(lines), warnings }))
     }
 
+    /// Validates a document, evaluates its formulas and reads it into a scene.
     fn checked(mut document: Value, origin: Arc<Origin>) -> Result<Self> {
         let read = || {
             if let Some(version) = document["version"].as_f64().filter(|version| *version > VERSION as f64) {
@@ -109,7 +113,8 @@ impl Scene {
             }
             let mut has_formulas = false;
             check(&mut document, ROOT.kind, ROOT, &mut Formulas::Found(&mut has_formulas))?;
-            let (parameters, document) = (parameters::read(&document)?, Arc::new(document));
+            let parameters = parameters::read(&document)?;
+            let document = Arc::new(document);
             let mut worked_out = document.clone();
             if has_formulas {
                 check(Arc::make_mut(&mut worked_out), ROOT.kind, ROOT, &mut Formulas::WorkedOut(&parameters))?;
@@ -135,28 +140,30 @@ impl Scene {
         self.with_all(&[(path.into(), value)])
     }
 
-    /// The scene with several values changed. The rules that span keys need hold only after the last.
+    /// The scene with several values changed. The rules that span keys are checked only after the last change.
     pub(crate) fn with_all(&self, changes: &[(String, Value)]) -> Result<Self> {
         if changes.is_empty() {
             return Ok(self.clone());
         }
-        let (mut document, mut origin) = (Value::clone(&self.document), self.origin.clone());
+        let mut document = Value::clone(&self.document);
+        let mut origin = self.origin.clone();
         for (path, value) in changes {
-            let (place, mut value) = (Place::find(&document, ROOT, path)?, value.clone());
-            // A null takes a key away, so that its default holds again.
+            let place = Place::find(&document, ROOT, path)?;
+            let mut value = value.clone();
+            // A null removes a key, so that its default applies again.
             if !value.is_null() || !matches!(place.segments.last(), Some(Segment::Key(_))) {
                 let within = |error: Error| error.within(path);
                 let mut has_formulas = false;
                 check(&mut value, place.kind, place.field, &mut Formulas::Found(&mut has_formulas)).map_err(within)?;
                 // A mistake in this value must not be blamed on the line of the file that it replaces.
-                if let (true, 1, false) = (has_formulas, changes.len(), path.starts_with("parameters")) {
+                if has_formulas && changes.len() == 1 && !path.starts_with("parameters") {
                     let parameters = self.spec.parameter_values();
                     check(&mut value.clone(), place.kind, place.field, &mut Formulas::WorkedOut(&parameters))
                         .map_err(within)?;
                 }
             }
             place.write(&mut document, value);
-            // The file's lines no longer say where things are, once a list has been replaced.
+            // Once a list or a record has been replaced, the file's line numbers are not valid.
             if place.kind.has_parts() {
                 origin = Arc::new(Origin {
                     file: origin.file.clone(),
@@ -168,11 +175,12 @@ impl Scene {
         Self::checked(document, origin)
     }
 
+    /// Resolves a path in the scene's document.
     pub(crate) fn place(&self, path: &str) -> Result<Place> {
         Place::find(&self.document, ROOT, path)
     }
 
-    /// The places that a change at this path changes: itself, and any formula that depends on it.
+    /// The values that a change at this path affects: the value itself, and every formula that depends on it.
     pub(crate) fn affected(&self, path: &str) -> Result<Vec<Place>> {
         let place = self.place(path)?;
         let users = parameters::users(&place, &self.spec, &self.document, &self.worked_out);
@@ -184,25 +192,27 @@ impl Scene {
         Ok(self.affected(path)?.iter().map(Place::effect).fold(Effect::Looks, Effect::max))
     }
 
-    /// Checks a control against this scene, and finds what it sets.
+    /// Checks a control against this scene, and resolves the path that it sets.
     pub(crate) fn control(&self, control: &format::Control) -> Result<Place> {
         rules::control(control, &self.worked_out)
     }
 
-    /// Whether this is that very scene, with nothing set since.
+    /// Whether `other` is a clone of this scene, with no value set on either since.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.document, &other.document)
     }
 
-    /// Whether it was imported from a course `.scene` file.
+    /// Whether the scene was imported from a course `.scene` file.
     pub(crate) fn is_from_course_file(&self) -> bool {
         matches!(self.origin.lines, Lines::Listed(_))
     }
 
+    /// The scene's JSON as written, with its formulas as text.
     pub(crate) fn document(&self) -> &Value {
         &self.document
     }
 
+    /// The scene's JSON with its formulas evaluated.
     pub(crate) fn worked_out(&self) -> &Value {
         &self.worked_out
     }
@@ -221,7 +231,7 @@ impl Scene {
         }
     }
 
-    /// What is odd about the scene but does not stop it from running.
+    /// Warnings about what is odd in the scene but does not stop it from running.
     pub fn warnings(&self) -> Vec<Error> {
         const SHOWN: usize = 20;
         let all = self.origin.warnings.iter().cloned().chain(warnings::warnings(&self.spec, &self.document));

@@ -1,4 +1,4 @@
-//! Reads the shape in a Wavefront OBJ file. Its materials, groups and normals are passed over.
+//! Reads the geometry in a Wavefront OBJ file. Materials, groups and normals are ignored.
 
 use crate::base::error::{Error, Result, quoted};
 use crate::base::limits;
@@ -7,19 +7,27 @@ use crate::base::math::Vec3;
 use crate::formula::plain_number;
 use serde_json::Value;
 
+/// The triangulated geometry of an OBJ file.
 #[derive(Default)]
 pub struct Obj {
     vertices: Vec<Vec3>,
-    coordinates: Vec<[f64; 2]>,
-    /// Each corner is a vertex, and its texture coordinates if it has any.
-    faces: Vec<[(usize, Option<usize>); 3]>,
+    texture_coordinates: Vec<[f64; 2]>,
+    faces: Vec<[Corner; 3]>,
 }
 
-fn numbers<'a, const N: usize>(words: &mut impl Iterator<Item = &'a str>, least: usize) -> Result<[f64; N], String> {
+/// One corner of a face, as indices into the vertices and the texture coordinates.
+#[derive(Clone, Copy)]
+struct Corner {
+    vertex: usize,
+    uv: Option<usize>,
+}
+
+/// Reads up to `N` numbers, of which the first `required` must be there. The others default to 0.
+fn numbers<'a, const N: usize>(words: &mut impl Iterator<Item = &'a str>, required: usize) -> Result<[f64; N], String> {
     let mut values = [0.0; N];
     for (index, value) in values.iter_mut().enumerate() {
         match words.next() {
-            // A file has no other use for a comma, so it can only be a decimal one.
+            // OBJ has no other use for a comma, so it can only be a decimal sign.
             Some(word) => {
                 let number = plain_number(word)
                     .replace(',', ".")
@@ -28,14 +36,15 @@ fn numbers<'a, const N: usize>(words: &mut impl Iterator<Item = &'a str>, least:
                     .filter(|number: &f64| number.abs() <= limits::MAGNITUDE);
                 *value = number.ok_or_else(|| format!("{} is not a number that a scene can hold.", quoted(word)))?;
             }
-            None if index < least => return Err(format!("this needs {least} numbers, and has {index}.")),
+            None if index < required => return Err(format!("this needs {required} numbers, and has {index}.")),
             None => {}
         }
     }
     Ok(values)
 }
 
-/// An index counts from 1, or if it is negative back from the last so far.
+/// Converts an OBJ index into a list of `count` items to an index from 0. OBJ counts from 1, or backward from the end
+/// if the index is negative.
 fn index(word: &str, count: usize, what: &str) -> Result<usize, String> {
     let number: i64 = word.parse().map_err(|_| format!("{} is not the number of a {what}.", quoted(word)))?;
     let place = if number < 0 { count as i64 + number } else { number - 1 };
@@ -55,16 +64,17 @@ impl Obj {
     }
 
     fn read(text: &str) -> Result<Self> {
-        let (mut obj, mut whole) = (Self::default(), String::new());
-        // The empty line at the end closes a last statement that asks to be continued.
+        let mut obj = Self::default();
+        let mut statement = String::new();
+        // The extra empty line ends a last statement that has a continuation mark.
         for (line, number) in text.lines().chain([""]).zip(1..) {
             // Files that have been joined keep their byte order marks.
             let line = line.split('#').next().unwrap_or_default().trim_start_matches('\u{feff}').trim_end();
-            whole.push_str(line.strip_suffix('\\').unwrap_or(line));
-            whole.push(' ');
+            statement.push_str(line.strip_suffix('\\').unwrap_or(line));
+            statement.push(' ');
             if !line.ends_with('\\') {
-                obj.statement(&whole).map_err(|message| Error { line: Some(number), ..Error::new(message) })?;
-                whole.clear();
+                obj.statement(&statement).map_err(|message| Error { line: Some(number), ..Error::new(message) })?;
+                statement.clear();
             }
         }
         if obj.faces.is_empty() { Err(Error::new("this has no faces. Is it an OBJ file?")) } else { Ok(obj) }
@@ -74,21 +84,22 @@ impl Obj {
         let mut words = line.split_whitespace();
         match words.next() {
             Some("v" | "V") => self.vertices.push(numbers(&mut words, 3)?.into()),
-            Some("vt" | "VT") => self.coordinates.push(numbers(&mut words, 1)?),
+            Some("vt" | "VT") => self.texture_coordinates.push(numbers(&mut words, 1)?),
             Some("f" | "F") => {
                 let corner = |word: &str| {
                     let mut parts = word.split('/');
                     let vertex = index(parts.next().unwrap_or_default(), self.vertices.len(), "vertex")?;
                     // Some programs name texture coordinates that they have not written.
-                    Ok((vertex, parts.next().and_then(|part| index(part, self.coordinates.len(), "").ok())))
+                    let uv = parts.next().and_then(|part| index(part, self.texture_coordinates.len(), "").ok());
+                    Ok(Corner { vertex, uv })
                 };
                 let corners = words.take(CORNERS + 1).map(corner).collect::<Result<Vec<_>, String>>()?;
                 if !(3..=CORNERS).contains(&corners.len()) {
                     return Err(format!("a face must have from 3 to {CORNERS} corners."));
                 }
-                self.polygon(corners);
+                self.triangulate(corners);
             }
-            // Passing over a vertex would shift the numbers of all those after it.
+            // Ignoring a malformed vertex would shift the indices of all those after it.
             Some(word)
                 if word
                     .strip_prefix(['v', 'V', 'f', 'F'])
@@ -101,7 +112,7 @@ impl Obj {
             }
             _ => {}
         }
-        if self.vertices.len().max(self.coordinates.len() / 3).max(self.faces.len()) > limits::LIST_ITEMS {
+        if self.vertices.len().max(self.texture_coordinates.len() / 3).max(self.faces.len()) > limits::LIST_ITEMS {
             return Err(format!(
                 "this is past the limit of {} vertices or triangles. Simplify the mesh.",
                 limits::LIST_ITEMS
@@ -110,59 +121,64 @@ impl Obj {
         Ok(())
     }
 
-    /// Clips ears, so that a polygon which is not convex keeps its notch.
-    fn polygon(&mut self, mut corners: Vec<(usize, Option<usize>)>) {
-        let at = |corner: (usize, Option<usize>)| self.vertices[corner.0];
+    /// Triangulates a face by ear clipping, which also handles polygons that are not convex.
+    fn triangulate(&mut self, mut corners: Vec<Corner>) {
+        let at = |corner: Corner| self.vertices[corner.vertex];
         let fan = corners.windows(2).map(|pair| (at(pair[0]) - at(corners[0])).cross(at(pair[1]) - at(corners[0])));
-        let (normal, mut next, mut tries) = (fan.fold(Vec3::ZERO, |sum, part| sum + part), 0, 0);
+        let normal = fan.fold(Vec3::ZERO, |sum, part| sum + part);
+        let mut next = 0;
+        let mut tries = 0;
         while corners.len() > 2 {
             let ear = [0, 1, 2].map(|step| corners[(next + step) % corners.len()]);
             let [a, b, c] = ear.map(at);
             let is_left = |from: Vec3, to: Vec3, point: Vec3| (to - from).cross(point - from).dot(normal) >= 0.0;
-            let holds = |point: Vec3| {
+            let is_inside = |point: Vec3| {
                 ![a, b, c].contains(&point) && is_left(a, b, point) && is_left(b, c, point) && is_left(c, a, point)
             };
-            // One that crosses itself has no ears, and is then simply fanned out.
+            // A polygon that crosses itself may have no ears. It is then triangulated as a fan.
             if tries > 2 * CORNERS.min(corners.len())
-                || (is_left(a, b, c) && !corners.iter().any(|&other| holds(at(other))))
+                || (is_left(a, b, c) && !corners.iter().any(|&other| is_inside(at(other))))
             {
                 self.faces.push(ear);
                 corners.remove((next + 1) % corners.len());
                 tries = if tries > corners.len() { tries } else { 0 };
             } else {
-                (next, tries) = (next + 1, tries + 1);
+                next += 1;
+                tries += 1;
             }
         }
     }
 
-    /// The keys of a mesh. A vertex that has several texture coordinates becomes several.
+    /// The `vertices`, `faces` and `uv` keys of a mesh in a scene. A vertex with several texture coordinates is
+    /// duplicated.
     pub fn keys(mut self) -> [(&'static str, Value); 3] {
-        let (mut chosen, mut faces) = (vec![None; self.vertices.len()], Vec::new());
-        let mut twins = vec![None; self.vertices.len()];
+        let mut chosen = vec![None; self.vertices.len()];
+        let mut faces = Vec::new();
+        let mut duplicates = vec![None; self.vertices.len()];
         for face in &self.faces {
-            faces.push(Value::from(face.map(|(mut vertex, own)| {
-                let own = own.map(|own| self.coordinates[own]);
-                while own.is_some()
+            faces.push(Value::from(face.map(|Corner { mut vertex, uv }| {
+                let uv = uv.map(|index| self.texture_coordinates[index]);
+                while uv.is_some()
                     && chosen[vertex].is_some()
-                    && chosen[vertex] != own
+                    && chosen[vertex] != uv
                     && chosen.len() < limits::LIST_ITEMS
                 {
-                    if twins[vertex].is_none() {
-                        twins[vertex] = Some(chosen.len());
+                    if duplicates[vertex].is_none() {
+                        duplicates[vertex] = Some(chosen.len());
                         self.vertices.push(self.vertices[vertex]);
                         chosen.push(None);
-                        twins.push(None);
+                        duplicates.push(None);
                     }
-                    vertex = twins[vertex].unwrap_or(vertex);
+                    vertex = duplicates[vertex].unwrap_or(vertex);
                 }
-                chosen[vertex] = chosen[vertex].or(own);
+                chosen[vertex] = chosen[vertex].or(uv);
                 vertex
             })));
         }
         let uv = chosen
             .iter()
             .any(Option::is_some)
-            .then(|| chosen.iter().map(|own| Value::from(own.unwrap_or_default())).collect());
+            .then(|| chosen.iter().map(|uv| Value::from(uv.unwrap_or_default())).collect());
         let vertices = self.vertices.iter().map(|vertex| Value::from(vertex.to_array())).collect();
         [("vertices", vertices), ("faces", faces.into()), ("uv", uv.unwrap_or(Value::Null))]
     }
@@ -175,7 +191,7 @@ mod tests {
     fn area(text: &str) -> f64 {
         let obj = Obj::read(text).unwrap();
         let of = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a).length() / 2.0;
-        obj.faces.iter().map(|face| of(face.map(|corner| obj.vertices[corner.0]))).sum()
+        obj.faces.iter().map(|face| of(face.map(|corner| obj.vertices[corner.vertex]))).sum()
     }
 
     #[test]

@@ -7,14 +7,15 @@ use crate::schema::path::{Place, Segment};
 use crate::schema::{Formulas, check};
 use serde_json::Value;
 
-/// A parameter hides anything else of its name, and to hide these would be a trap.
+/// The names that a parameter may not have, since it would shadow a variable that formulas rely on.
 const RESERVED: [&str; 10] = ["x", "y", "z", "v", "vx", "vy", "vz", "t", "dt", "if"];
 
-/// Works out the parameters of a checked document, each from those before it.
+/// Evaluates the parameters of a checked document in order, each from those before it.
 pub fn read(document: &Value) -> Result<Parameters> {
     let mut parameters = Parameters::default();
     for (index, declared) in document["parameters"].as_array().into_iter().flatten().enumerate() {
-        let (id, mut value) = (declared["id"].as_str().unwrap_or_default(), declared["value"].clone());
+        let id = declared["id"].as_str().unwrap_or_default();
+        let mut value = declared["value"].clone();
         let objection = match id {
             _ if !is_name(id) => Some("a formula could not spell. Use letters, digits and _, with a letter first"),
             _ if RESERVED.contains(&id) => Some("formulas already use. Choose another"),
@@ -46,7 +47,8 @@ pub fn read(document: &Value) -> Result<Parameters> {
     Ok(parameters)
 }
 
-/// The paths of the formulas that depend on a place, if that is a parameter's value.
+/// The paths of the formulas that depend on the parameter whose value is at `place`, directly or through other
+/// parameters. It is empty for any other place.
 pub fn users(place: &Place, spec: &SceneSpec, document: &Value, worked_out: &Value) -> Vec<String> {
     let [Segment::Key(list), Segment::Index(changed), Segment::Key(key)] = place.segments[..] else {
         return Vec::new();
@@ -71,7 +73,7 @@ pub fn users(place: &Place, spec: &SceneSpec, document: &Value, worked_out: &Val
     paths
 }
 
-/// A formula is text in the document that is text no longer once it is worked out.
+/// Calls `visit` with the path and the text of each formula: each string in the document that evaluation has changed.
 fn visit_formulas(written: &Value, worked_out: &Value, path: &str, visit: &mut dyn FnMut(&str, &str)) {
     match written {
         _ if written == worked_out => {}

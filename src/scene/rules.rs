@@ -1,4 +1,5 @@
-//! The checks that span more than one key. Those that need the points themselves are made as the world is built.
+//! The checks that involve more than one key. Checks that need the points themselves are made when the scene is
+//! compiled.
 
 use super::decorations::Figure;
 use super::format::{Control, ROOT, SceneSpec};
@@ -12,7 +13,7 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 
 pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
-    unique_ids(document, &["bodies", "groups"])?;
+    check_unique_ids(document, &["bodies", "groups"])?;
     for list in [
         "springs",
         "rods",
@@ -26,14 +27,14 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
         "decorations",
         "shared_meshes",
     ] {
-        unique_ids(document, &[list])?;
+        check_unique_ids(document, &[list])?;
     }
     for (index, group) in spec.groups.iter().enumerate() {
         group.source().check().map_err(|error| error.within(format!("groups.{index}")))?;
     }
-    sizes(spec)?;
-    materials(spec, document)?;
-    data_points(spec)?;
+    check_sizes(spec)?;
+    check_materials(spec, document)?;
+    check_data_points(spec)?;
     for (index, histogram) in spec.histograms.iter().enumerate() {
         let groups = spec.groups.iter().map(|group| group.common.id.as_str());
         histogram.check(groups).map_err(|error| error.within(format!("histograms.{index}")))?;
@@ -67,7 +68,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     spec.view.frame.map_or(Ok(()), |frame| frame.check().map_err(|error| error.within("view.frame")))
 }
 
-fn data_points(spec: &SceneSpec) -> Result<()> {
+fn check_data_points(spec: &SceneSpec) -> Result<()> {
     let mut count = 0;
     for (index, plot) in spec.plots.iter().enumerate() {
         count += plot.data.iter().map(|data| data.points.len()).sum::<usize>();
@@ -89,7 +90,7 @@ fn items<'a>(document: &'a Value, list: &'a str) -> impl Iterator<Item = (String
         .map(move |(index, item)| (format!("{list}.{index}"), item))
 }
 
-fn unique_ids(document: &Value, lists: &[&str]) -> Result<()> {
+fn check_unique_ids(document: &Value, lists: &[&str]) -> Result<()> {
     let mut seen = BTreeMap::new();
     for (path, item) in lists.iter().flat_map(|list| items(document, list)) {
         let Some(id) = item["id"].as_str() else { continue };
@@ -103,7 +104,7 @@ fn unique_ids(document: &Value, lists: &[&str]) -> Result<()> {
     Ok(())
 }
 
-fn sizes(spec: &SceneSpec) -> Result<()> {
+fn check_sizes(spec: &SceneSpec) -> Result<()> {
     let spheres = spec.bodies.iter().filter(|body| body.radius > 0.0).count();
     let mut totals = [
         (spec.bodies.len(), limits::POINTS, "points"),
@@ -111,13 +112,14 @@ fn sizes(spec: &SceneSpec) -> Result<()> {
         (0, limits::DEFORMABLE_POINTS, "points of ropes, strands, cloth and solids"),
     ];
     for (index, source) in spec.groups.iter().map(Group::source).enumerate() {
-        let (key, counts) = (source.size_key(), [true, source.radius() > 0.0, source.is_deformable()]);
+        let key = source.size_key();
+        let counts = [true, source.radius() > 0.0, source.is_deformable()];
         for ((total, limit, what), _) in totals.iter_mut().zip(counts).filter(|(_, counts)| *counts).rev() {
-            let room = *limit - (*total).min(*limit);
+            let remaining = *limit - (*total).min(*limit);
             *total = total.saturating_add(source.count());
             if total > limit {
                 let count = if *total < 1 << 30 { total.to_string() } else { "over a billion".into() };
-                let advice = source.advice(room).unwrap_or_else(|| format!("Lower the {key}."));
+                let advice = source.advice(remaining).unwrap_or_else(|| format!("Lower the {key}."));
                 let message = format!("this brings the scene to {count} {what}, and the limit is {limit}. {advice}");
                 return Err(Error::at(format!("groups.{index}.{key}"), message));
             }
@@ -126,7 +128,7 @@ fn sizes(spec: &SceneSpec) -> Result<()> {
     Ok(())
 }
 
-fn materials(spec: &SceneSpec, document: &Value) -> Result<()> {
+fn check_materials(spec: &SceneSpec, document: &Value) -> Result<()> {
     let known = || spec.materials.iter().map(|material| material.id.as_str());
     for (path, item) in
         ["bodies", "groups", "obstacles", "decorations"].into_iter().flat_map(|list| items(document, list))
@@ -139,7 +141,7 @@ fn materials(spec: &SceneSpec, document: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Checks a control, and finds what it sets.
+/// Checks a control, and resolves the path that it sets.
 pub fn control(control: &Control, document: &Value) -> Result<Place> {
     let place = Place::find(document, ROOT, &control.path).map_err(|error| Error::at("path", error.message))?;
     let is_choice = matches!(place.kind.present(), Kind::Choice(_) | Kind::Either(Kind::Choice(_), _));

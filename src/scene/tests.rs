@@ -9,37 +9,41 @@ use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs;
 
-/// The lists to which a mended scene may add, since more of either changes no motion.
+/// The lists to which a revised scene may add items, since those do not affect the motion.
 const EXTENSIBLE: [&str; 2] = ["parameters", "measurements"];
-/// The keys that hold only words for readers.
-const WORDS: [&str; 2] = ["label", "unit"];
+/// The keys that hold only text for readers.
+const DISPLAY_KEYS: [&str; 2] = ["label", "unit"];
 
 fn gallery_scene(name: &str) -> Scene {
     let contents = fs::read(format!("scenes/{name}.json")).unwrap_or_else(|_| panic!("{name} has left the gallery"));
     Scene::parse(contents, name).unwrap()
 }
 
-/// The paths at which `mended` breaks what `released` promised.
-fn broken_paths(released: &Scene, mended: &Scene) -> Vec<String> {
+/// The paths at which `revised` has lost an id or a control, or has other physics than `released`.
+fn broken_paths(released: &Scene, revised: &Scene) -> Vec<String> {
     let ids = SceneSpec::RECORD.fields.iter().flat_map(|list| {
         let items = released.document()[list.key].as_array().into_iter().flatten();
         items.filter_map(|item| Some(format!("{}.{}", list.key, item["id"].as_str()?)))
     });
     let controlled = released.spec.controls.iter().map(|control| control.path.clone());
-    let mut broken: Vec<_> = ids.chain(controlled).filter(|path| mended.place(path).is_err()).collect();
+    let mut broken: Vec<_> = ids.chain(controlled).filter(|path| revised.place(path).is_err()).collect();
     for field in SceneSpec::RECORD.fields {
-        compare_physics(released, mended, field.key, &mut broken);
+        compare_physics(released, revised, field.key, &mut broken);
     }
     broken
 }
 
-/// Compares what the solver reads at a path, with formulas worked out and defaults filled in.
-fn compare_physics(released: &Scene, mended: &Scene, path: &str, broken: &mut Vec<String>) {
-    let [Ok(old), Ok(new)] = [released, mended].map(|scene| Place::find(scene.worked_out(), ROOT, path)) else {
+/// Compares what the solver reads at a path, with formulas evaluated and defaults filled in.
+fn compare_physics(released: &Scene, revised: &Scene, path: &str, broken: &mut Vec<String>) {
+    let [Ok(old), Ok(new)] = [released, revised].map(|scene| Place::find(scene.worked_out(), ROOT, path)) else {
         return broken.push(path.into());
     };
     let is_new_id = old.field.key == "id" && old.value.is_null();
-    if old.effect() == Effect::Looks || WORDS.contains(&old.field.key) || is_new_id || same(&old.value, &new.value) {
+    if old.effect() == Effect::Looks
+        || DISPLAY_KEYS.contains(&old.field.key)
+        || is_new_id
+        || same(&old.value, &new.value)
+    {
         return;
     }
     let parts: BTreeSet<String> = match (&old.value, &new.value) {
@@ -52,7 +56,7 @@ fn compare_physics(released: &Scene, mended: &Scene, path: &str, broken: &mut Ve
         _ => return broken.push(path.into()),
     };
     for part in parts {
-        compare_physics(released, mended, &format!("{path}.{part}"), broken);
+        compare_physics(released, revised, &format!("{path}.{part}"), broken);
     }
 }
 
@@ -70,7 +74,7 @@ fn released_gallery_scenes_keep_their_names_ids_paths_and_experiments() {
 }
 
 #[test]
-fn words_and_looks_may_be_mended_and_the_experiment_may_not() {
+fn words_and_looks_may_be_revised_and_the_experiment_may_not() {
     let released = json!({
         "version": 1,
         "bodies": [{ "id": "ball", "velocity": [3, 0, 0] }, {}],

@@ -1,10 +1,10 @@
-//! The text of a file, and the lines in it.
+//! Decoding a file's text, and finding line numbers in it.
 
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use std::borrow::Cow;
 
-/// The text of a scene's or a mesh's file, with `\n` at each line's end.
+/// Decodes a scene's or a mesh's file, and normalises its line endings to `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String> {
     if bytes.len() > limits::FILE_BYTES {
         let limit = limits::FILE_BYTES >> 20;
@@ -26,32 +26,32 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// A byte order mark says what the encoding is. A file without one is UTF-8 or else Windows-1252.
+/// Decodes bytes in the encoding that their byte order mark gives. Without a mark they are UTF-8, or else Windows-1252.
 #[cfg(not(all(target_arch = "wasm32", any(feature = "web", feature = "importer"))))]
 fn characters(bytes: &[u8]) -> Cow<'_, str> {
     let unmarked = if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
     unmarked.decode(bytes).0
 }
 
-/// The page's modules are given only UTF-8, since the browser decodes each file (www/figure/text.ts).
+/// Decodes bytes as UTF-8, which is all that the page's modules are given, since the browser decodes each file first.
 #[cfg(all(target_arch = "wasm32", any(feature = "web", feature = "importer")))]
 fn characters(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
-/// Finds the line of a place in a text, however many are asked for.
+/// Maps byte offsets in a text to line numbers, by binary search.
 pub struct LineIndex {
     ends: Vec<usize>,
     skipped: usize,
 }
 
 impl LineIndex {
-    /// `skipped` lines of the file come before `text`.
+    /// Indexes `text`, which starts after the first `skipped` lines of its file.
     pub fn new(text: &str, skipped: usize) -> Self {
         Self { ends: text.match_indices('\n').map(|(offset, _)| offset).collect(), skipped }
     }
 
-    /// Counted from 1.
+    /// The line that holds a byte offset, counted from 1.
     pub fn line(&self, offset: usize) -> usize {
         self.skipped + self.ends.partition_point(|&end| end < offset) + 1
     }

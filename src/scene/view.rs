@@ -1,4 +1,4 @@
-//! The part of a scene that says how to look at it.
+//! The `view` key of a scene: the camera, the lights and what else is shown.
 
 use crate::base::math::Vec3;
 use crate::collision::geometry::Bounds;
@@ -19,27 +19,29 @@ choice! {
 }
 
 record! {
-    /// The camera, the lights and what else is shown. With none of it, the scene frames and lights itself.
+    /// The camera, the lights and what else is shown. By default the scene is framed and lit automatically.
     pub struct View {
         /// A camera in place of the automatic one.
         camera: Option<CameraSpec>;
         /// The box that the automatic camera keeps in view. The default holds the first seconds of the run.
         frame: Option<Bounds>, topic(Topic::Frame);
-        /// The way from the scene to the automatic camera. The default is face-on for a flat scene, else from above.
+        /// The direction from the scene to the automatic camera. The default is face-on for a flat scene, and otherwise
+        /// from above.
         direction: Option<Vec3>;
-        /// Simulated seconds for each second on the clock.
+        /// The playing speed, in simulated seconds per real second.
         speed: f64 = 1, positive();
         /// Whether each body's velocity is drawn as an arrow.
         velocity_arrows: bool = false;
         /// Whether the sum of the forces on each body, contacts aside, is drawn as an arrow.
         force_arrows: bool = false;
-        /// Whether each field is drawn as a wireframe sphere, with its reach. The default is yes in design mode alone.
+        /// Whether each field is drawn as a wireframe sphere that shows its range. By default it is only in design
+        /// mode.
         field_spheres: Option<bool>;
         /// Whether a ruled floor or backdrop gives the scale.
         grid: bool = true;
         /// The tab that the full page opens on.
         tool: Tool = "plots";
-        /// The switches of the plots that every scene has.
+        /// The settings of the plots that every scene has.
         plots: BuiltInPlots = {};
         /// A background in place of the theme's.
         background: Option<Color>;
@@ -53,27 +55,27 @@ record! {
     pub struct BuiltInPlots {
         /// The plot of the kinds of energy.
         energy: PlotSwitches = {};
-        /// The plot of the numerical error. In a comparison it is logarithmic and of the whole run, unless told otherwise.
+        /// The plot of the numerical error. In a comparison, it is by default logarithmic and of the whole run.
         error: PlotSwitches = {};
-        /// The plot of a step that varies. It is logarithmic, unless told otherwise.
+        /// The plot of the step, if the step varies. By default it is logarithmic.
         step: PlotSwitches = {};
     }
 
     /// The switches in the corner of a built-in plot.
     pub struct PlotSwitches {
-        /// Whether the bottom axis is logarithmic.
+        /// Whether the horizontal axis is logarithmic.
         log_x: Option<bool>;
-        /// Whether the side axis is logarithmic.
+        /// Whether the vertical axis is logarithmic.
         log_y: Option<bool>;
-        /// Whether the plot shows the whole run, and not only the last 15 seconds or so on the clock.
+        /// Whether to show the whole run, and not only about the last 15 seconds of playing.
         whole_run: Option<bool>;
     }
 
     /// A camera at a given place.
     pub struct CameraSpec {
-        /// Where it is.
+        /// The camera's position.
         position: Vec3, unit("m"), example("[3, 2, 6]");
-        /// What it looks at and orbits.
+        /// The point that the camera looks at and orbits.
         target: Vec3 = [0, 0, 0], unit("m");
         /// Which way is up in the picture.
         up: Vec3 = [0, 1, 0];
@@ -85,11 +87,11 @@ record! {
     pub struct Light {
         /// A name for paths to use.
         id: Option<String>;
-        /// Where it is.
+        /// The light's position.
         position: Vec3, unit("m"), example("[2, 4, 3]");
-        /// Its colour.
+        /// The light's colour.
         color: Color = "white";
-        /// At distance d its light is divided by a + b·d + c·d², for these `[a, b, c]`.
+        /// The coefficients `[a, b, c]`. At distance d the light is divided by a + b·d + c·d².
         attenuation: [f64; 3] = [1, 0, 0], min(0.0);
     }
 }

@@ -1,4 +1,4 @@
-//! What a scene is allowed, but seldom means.
+//! Warnings about what a scene is allowed to say, but seldom means.
 
 use super::format::SceneSpec;
 use super::groups::Group;
@@ -10,17 +10,18 @@ use crate::ode::Integrator;
 use crate::pipeline::group::GroupSource;
 use serde_json::Value;
 
-/// Each with the place of its obstacle.
+/// The surfaces of the obstacles that do not move, each with the index of its obstacle.
 type Surfaces = [(usize, Surface)];
 
 pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
-    let still = spec
+    let stationary = spec
         .obstacles
         .iter()
         .enumerate()
-        .filter(|(_, own)| own.common.motion.is_none() && own.solid().mesh().is_none());
-    let surfaces = still
-        .flat_map(|(index, own)| own.solid().surfaces().into_iter().flatten().map(move |surface| (index, surface)));
+        .filter(|(_, obstacle)| obstacle.common.motion.is_none() && obstacle.solid().mesh().is_none());
+    let surfaces = stationary.flat_map(|(index, obstacle)| {
+        obstacle.solid().surfaces().into_iter().flatten().map(move |surface| (index, surface))
+    });
     let surfaces: Vec<_> = surfaces.take(limits::PLANES).collect();
     let mut all: Vec<_> = (0..spec.bodies.len()).filter_map(|index| body(spec, index, &surfaces)).collect();
     all.extend(spec.groups.iter().enumerate().filter_map(|(index, group)| emitter(group, index, document)));
@@ -28,14 +29,16 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
     all.extend(mistaken_angles(document));
     all.extend(idle_forces(spec));
     all.extend(unread_meshes(spec));
-    all.extend(strangers(spec, |source| source.is_deformable()));
-    all.extend(strangers(spec, |source| source.fluid().is_some()));
-    all.extend(unmixed(spec, &surfaces));
+    all.extend(mismatched_integrators(spec, |source| source.is_deformable()));
+    all.extend(mismatched_integrators(spec, |source| source.fluid().is_some()));
+    all.extend(mismatched_fluids(spec, &surfaces));
     all
 }
 
+/// A warning if a body has a velocity that is ignored, or starts inside an obstacle.
 fn body(spec: &SceneSpec, index: usize, surfaces: &Surfaces) -> Option<Error> {
-    let (body, solids) = (&spec.bodies[index], surfaces.iter().filter(|(_, surface)| !surface.is_thin()));
+    let body = &spec.bodies[index];
+    let solids = surfaces.iter().filter(|(_, surface)| !surface.is_thin());
     let mut depths =
         solids.map(|(obstacle, surface)| (obstacle, body.radius - surface.nearest(body.position).distance));
     let buried = depths.find(|(_, depth)| *depth > 0.01 * body.radius + 1e-9 * body.position.taxicab());
@@ -54,12 +57,13 @@ fn body(spec: &SceneSpec, index: usize, surfaces: &Surfaces) -> Option<Error> {
     Some(Error::at(format!("bodies.{index}.{key}"), message))
 }
 
+/// A warning if an emitter has a key that it ignores.
 fn emitter(group: &Group, index: usize, document: &Value) -> Option<Error> {
     let emitter = group.source().emitter()?;
     let (key, message) = match (emitter.is_stream(), emitter.rate, emitter.interval) {
         (false, Some(_), _) => ("rate", "only a steady stream has a rate, so this is ignored. Use \"count\"."),
         (true, Some(_), _) if document["groups"][index].get("count").is_some() => {
-            ("count", "a stream with a \"rate\" goes by that, so this is ignored. Remove one.")
+            ("count", "this is ignored, since the stream also has a \"rate\". Remove one.")
         }
         (true, _, Some(_)) => ("interval", "only bursts have an interval. Set \"timing\" to \"bursts\"."),
         _ if group.common.look.trail > 0.0 => ("look.trail", "an emitter's points leave no trail. Try \"stretch\"."),
@@ -68,7 +72,7 @@ fn emitter(group: &Group, index: usize, document: &Value) -> Option<Error> {
     Some(Error::at(format!("groups.{index}.{key}"), message))
 }
 
-/// Orientations in which an angle seems to be in the wrong place, or in the wrong unit.
+/// Warnings about orientations in which an angle seems to be in the wrong place, or in the wrong unit.
 fn mistaken_angles(document: &Value) -> impl Iterator<Item = Error> {
     let lists = document.as_object().into_iter().flatten().filter_map(|(key, list)| Some((key, list.as_array()?)));
     let items = lists.flat_map(|(key, list)| list.iter().enumerate().map(move |(index, item)| (key, index, item)));
@@ -78,7 +82,7 @@ fn mistaken_angles(document: &Value) -> impl Iterator<Item = Error> {
             part.as_str().is_some_and(|text| ["°", "º", "deg"].iter().any(|end| text.trim_end().ends_with(end)))
         };
         let message = if orientation.as_array().is_some_and(|components| components.iter().any(is_angle)) {
-            "these four numbers are a quaternion, and none of them is an angle. To turn by one, write \
+            "these four numbers are a quaternion, and none of them is an angle. To rotate by an angle, write \
              { \"axis\": [0, 0, 1], \"angle\": \"20°\" }."
                 .into()
         } else {
@@ -91,6 +95,7 @@ fn mistaken_angles(document: &Value) -> impl Iterator<Item = Error> {
     })
 }
 
+/// Warnings about forces on charges, in a scene that has no charge.
 fn idle_forces(spec: &SceneSpec) -> impl Iterator<Item = Error> {
     let charges = spec.bodies.iter().map(|body| body.charge).chain(spec.groups.iter().map(|group| group.common.charge));
     let is_neutral = charges.map(f64::abs).sum::<f64>() == 0.0;
@@ -110,26 +115,29 @@ fn passes_through(index: usize, key: &str, other: &str) -> Error {
     Error::at(format!("groups.{index}"), message)
 }
 
-/// Groups of a kind meet each other, and spheres, within the steps of their integrator. So they meet only what shares it.
-fn strangers(spec: &SceneSpec, is_of_kind: fn(&dyn GroupSource) -> bool) -> Option<Error> {
-    let is_met = |group: &&Group| is_of_kind(group.source()) || group.source().radius() > 0.0;
-    let groups = spec.groups.iter().filter(is_met).map(|group| (group.common.id.clone(), &group.common.integrator));
+/// A warning if a group of the given kind has another integrator than a sphere or a group that it should collide with.
+/// Their contacts are solved inside the integrator's step, so they would pass through each other.
+fn mismatched_integrators(spec: &SceneSpec, is_of_kind: fn(&dyn GroupSource) -> bool) -> Option<Error> {
+    let collides = |group: &&Group| is_of_kind(group.source()) || group.source().radius() > 0.0;
+    let groups = spec.groups.iter().filter(collides).map(|group| (group.common.id.clone(), &group.common.integrator));
     let spheres = spec.bodies.iter().enumerate().filter(|(_, body)| body.radius > 0.0 && !body.fixed);
     let mut others = groups.chain(spheres.map(|(index, body)| (body.name(index), &body.integrator)));
     let (index, first) = spec.groups.iter().enumerate().find(|(_, group)| is_of_kind(group.source()))?;
-    let used = |own: &'_ Option<Integrator>| own.clone().unwrap_or(spec.solver.integrator.clone());
-    let (other, _) = others.find(|(_, own)| used(own) != used(&first.common.integrator))?;
+    let used = |integrator: &'_ Option<Integrator>| integrator.clone().unwrap_or(spec.solver.integrator.clone());
+    let (other, _) = others.find(|(_, integrator)| used(integrator) != used(&first.common.integrator))?;
     Some(passes_through(index, "integrator", &other))
 }
 
-/// Fluids that cannot feel each other are likely to be meant so only where a wall is between them.
-fn unmixed(spec: &SceneSpec, surfaces: &Surfaces) -> Option<Error> {
+/// A warning if two fluids cannot interact, and no wall stands between them.
+fn mismatched_fluids(spec: &SceneSpec, surfaces: &Surfaces) -> Option<Error> {
     let mut fluids = spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?)));
     let (first, fluid) = fluids.next()?;
     let from = fluid.region.centre();
     fluids.find_map(|(index, other)| {
-        let (key, ray) = (fluid.differs_from(other)?, other.region.centre() - from);
-        let is_apart = surfaces.iter().any(|(_, surface)| surface.meets(from, ray).is_some_and(|share| share < 1.0));
+        let key = fluid.differs_from(other)?;
+        let ray = other.region.centre() - from;
+        let is_apart =
+            surfaces.iter().any(|(_, surface)| surface.meets(from, ray).is_some_and(|fraction| fraction < 1.0));
         (!is_apart).then(|| passes_through(index, key, &spec.groups[first].common.id))
     })
 }

@@ -1,4 +1,4 @@
-//! Holds a JSON value against its declaration, and tidies the spellings that can mean only one thing.
+//! Validates a JSON value against its declaration, and normalises the spellings that can mean only one thing.
 
 use super::{Color, Family, Field, FormulaParser, Kind};
 use crate::base::error::{Error, Result, figure, quoted, suggestion};
@@ -8,14 +8,15 @@ use serde_json::{Map, Value, json};
 
 /// What to do with the formulas in a value.
 pub enum Formulas<'a> {
-    /// Leave them as written, and note here whether there are any.
+    /// Leave the formulas as written, and set the flag if there are any.
     Found(&'a mut bool),
-    /// Work them out: a number's to its value, and any other to what [`read_formula`] reads.
+    /// Evaluate the formulas with these parameters. A formula in place of a number becomes its value. A
+    /// [`Kind::Formula`] becomes the form that [`read_formula`] reads.
     WorkedOut(&'a Parameters),
 }
 
-/// Checks `value` as a `kind`, within the range of `field`. Keys and choices come out in their declared spelling,
-/// numbers in quotes as numbers, and members that are `null` are dropped.
+/// Validates `value` as a `kind`, within the range of `field`. It rewrites keys and choices in their declared spelling,
+/// turns numbers in quotes into numbers, and drops members that are `null`.
 pub fn check(value: &mut Value, kind: Kind, field: &Field, formulas: &mut Formulas) -> Result<()> {
     match kind {
         Kind::Number | Kind::Integer => number(value, matches!(kind, Kind::Integer), field, formulas),
@@ -28,22 +29,22 @@ pub fn check(value: &mut Value, kind: Kind, field: &Field, formulas: &mut Formul
         Kind::Optional(_) if value.is_null() => Ok(()),
         Kind::Optional(inner) => check(value, *inner, field, formulas),
         Kind::Tuple(item, length) => match value {
-            Value::Array(items) if items.len() == length => each(items, *item, field, formulas),
+            Value::Array(items) if items.len() == length => check_items(items, *item, field, formulas),
             _ => Err(expected(&format!("a list of {length}, such as {}", example(kind)), value)),
         },
         Kind::List(item) => match value {
             Value::Array(items) if items.len() > field.items => {
                 Err(Error::new(format!("this list has {} items, and the limit is {}.", items.len(), field.items)))
             }
-            Value::Array(items) => each(items, *item, field, formulas),
+            Value::Array(items) => check_items(items, *item, field, formulas),
             _ => Err(expected("a list in [ ]", value)),
         },
-        Kind::Record(record) => fields(members(value)?, &[record.fields], formulas),
-        Kind::Family(family) => typed(value, family, formulas),
+        Kind::Record(record) => check_fields(members(value)?, &[record.fields], formulas),
+        Kind::Family(family) => check_family(value, family, formulas),
     }
 }
 
-/// Reads a number as people type it, with a decimal comma where that cannot be a thousands separator.
+/// Parses a number as people type it. A comma is a decimal sign, and is an error if it could be a thousands separator.
 pub fn parse_number(text: &str) -> Result<f64> {
     let plain = plain_number(text);
     let Some(number) = plain.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite()) else {
@@ -55,13 +56,15 @@ pub fn parse_number(text: &str) -> Result<f64> {
         && fraction.len() == 3
         && !fraction.contains(['e', 'E'])
     {
-        let (decimal, thousands) = (plain.replace(',', "."), plain.replace(',', ""));
+        let decimal = plain.replace(',', ".");
+        let thousands = plain.replace(',', "");
         return Err(Error::new(format!("{} could mean {decimal} or {thousands}. Write one of those.", quoted(text))));
     }
     Ok(number)
 }
 
-fn work_out(text: &str, parameters: &Parameters, not_a_number: Error) -> Result<f64> {
+/// Evaluates a formula that stands in place of a number. Text that does not look like a formula gives `not_a_number`.
+fn evaluate_formula(text: &str, parameters: &Parameters, not_a_number: Error) -> Result<f64> {
     match parameters.evaluate(text) {
         Ok(number) if number.is_finite() => Ok(number),
         Ok(_) => Err(Error::new(format!(
@@ -91,8 +94,8 @@ fn formula(value: &mut Value, parse: FormulaParser, formulas: &mut Formulas) -> 
     Ok(())
 }
 
-/// Reads a formula that [`check`] has worked out, which is its text with the parameters that it uses. A default is
-/// its text alone.
+/// Compiles a formula that [`check`] has stored as `[text, parameters that it uses]`. A default is stored as text
+/// alone.
 pub fn read_formula(value: &Value, parse: FormulaParser) -> Formula {
     let pair = |pair: &Value| Some((pair[0].as_str()?.to_owned(), pair[1].as_f64()?));
     let parameters = Parameters(value[1].as_array().into_iter().flatten().filter_map(pair).collect());
@@ -103,7 +106,7 @@ fn number(value: &mut Value, whole: bool, field: &Field, formulas: &mut Formulas
     if let Value::String(written) = value {
         *value = match (parse_number(written), formulas) {
             (Ok(number), _) => number.into(),
-            (Err(error), Formulas::WorkedOut(parameters)) => work_out(written, parameters, error)?.into(),
+            (Err(error), Formulas::WorkedOut(parameters)) => evaluate_formula(written, parameters, error)?.into(),
             (Err(_), Formulas::Found(found)) => {
                 **found = true;
                 return text(value);
@@ -150,7 +153,7 @@ fn text(value: &mut Value) -> Result<()> {
 fn color(value: &mut Value) -> Result<()> {
     if let Value::Array(channels) = value {
         let channel = Field::new("", "", Kind::Number).range(0.0, 1.0);
-        each(channels, Kind::Number, &channel, &mut Formulas::WorkedOut(&Parameters::default()))?;
+        check_items(channels, Kind::Number, &channel, &mut Formulas::WorkedOut(&Parameters::default()))?;
     }
     match (Color::from_value(value), value.as_str()) {
         (Some(_), _) => Ok(()),
@@ -180,7 +183,7 @@ fn choice<'a>(value: &mut Value, names: impl Iterator<Item = &'a str> + Clone) -
     Ok(())
 }
 
-fn each(items: &mut [Value], kind: Kind, field: &Field, formulas: &mut Formulas) -> Result<()> {
+fn check_items(items: &mut [Value], kind: Kind, field: &Field, formulas: &mut Formulas) -> Result<()> {
     items
         .iter_mut()
         .enumerate()
@@ -194,7 +197,7 @@ fn members(value: &mut Value) -> Result<&mut Map<String, Value>> {
     }
 }
 
-fn typed(value: &mut Value, family: &Family, formulas: &mut Formulas) -> Result<()> {
+fn check_family(value: &mut Value, family: &Family, formulas: &mut Formulas) -> Result<()> {
     const TYPE: &[Field] = &[Field::new("type", "", Kind::Text)];
     let names = family.types.iter().map(|(name, _)| *name);
     let members = members(value)?;
@@ -205,14 +208,14 @@ fn typed(value: &mut Value, family: &Family, formulas: &mut Formulas) -> Result<
         )));
     };
     choice(name, names).map_err(|error| error.within(key))?;
-    let own = family.types.iter().find(|(known, _)| name == known).map_or(&[][..], |(_, record)| record.fields);
-    fields(members, &[TYPE, own, family.common.fields], formulas)
+    let type_fields = family.types.iter().find(|(known, _)| name == known).map_or(&[][..], |(_, record)| record.fields);
+    check_fields(members, &[TYPE, type_fields, family.common.fields], formulas)
 }
 
-fn fields(members: &mut Map<String, Value>, declared: &[&[Field]], formulas: &mut Formulas) -> Result<()> {
+fn check_fields(members: &mut Map<String, Value>, declared: &[&[Field]], formulas: &mut Formulas) -> Result<()> {
     let declared = || declared.iter().copied().flatten();
     for (key, mut value) in std::mem::take(members) {
-        // Editors find a file's schema through this key, and JSON has no other place for it.
+        // This key only tells text editors where to find the file's JSON Schema.
         if key == "$schema" {
             continue;
         }

@@ -7,9 +7,11 @@ use serde_json::Value;
 pub struct Color(pub [f32; 3]);
 
 impl Color {
+    /// The grey of anything that has no colour of its own.
     pub const NEUTRAL: Self = Self::hex(0x8b93a1);
 
-    /// The first seven follow Okabe and Ito's palette, which colour-blind readers can tell apart.
+    /// The colours that a scene can name. The first seven follow Okabe and Ito's palette, which colour-blind readers
+    /// can tell apart.
     pub const NAMED: &[(&str, Self)] = &[
         ("blue", Self::hex(0x1b7fc4)),
         ("orange", Self::hex(0xe69f00)),
@@ -28,12 +30,12 @@ impl Color {
         Self([(rgb >> 16 & 255) as f32 / 255.0, (rgb >> 8 & 255) as f32 / 255.0, (rgb & 255) as f32 / 255.0])
     }
 
-    /// One of [`Self::NAMED`].
+    /// The colour with this name in [`Self::NAMED`], or black if there is none.
     pub fn named(name: &str) -> Self {
         Self::from_value(&name.into()).unwrap_or_default()
     }
 
-    /// The colours that things take in turn, where a scene gives them none.
+    /// The default colour of the item at `index` in a series. The first six named colours repeat.
     pub fn series(index: usize) -> Self {
         Self::NAMED[index % 6].1
     }

@@ -14,9 +14,10 @@ pub fn schema(root: &Record) -> Value {
     schema
 }
 
-/// `typed` is the name and the common fields of a record that belongs to a family.
+/// The schema of a record. If the record belongs to a family, `typed` holds its `type` and the family's common record.
 fn object(record: &Record, typed: Option<(&str, &Record)>, definitions: &mut Map<String, Value>) -> Value {
-    let (mut properties, mut required) = (Map::new(), Vec::new());
+    let mut properties = Map::new();
+    let mut required = Vec::new();
     if let Some((name, _)) = typed {
         properties.insert("type".into(), json!({ "const": name }));
         required.push("type");
@@ -40,13 +41,15 @@ fn object(record: &Record, typed: Option<(&str, &Record)>, definitions: &mut Map
     })
 }
 
+/// Adds a record's schema to the definitions, and returns a reference to it.
 fn define(record: &Record, typed: Option<(&str, &Record)>, definitions: &mut Map<String, Value>) -> Value {
-    let (own, mut name) = (object(record, typed, definitions), record.name.to_owned());
+    let definition = object(record, typed, definitions);
+    let mut name = record.name.to_owned();
     // One record can be in two families, whose common keys differ.
-    if let Some((_, common)) = typed.filter(|_| definitions.get(&name).is_some_and(|known| *known != own)) {
+    if let Some((_, common)) = typed.filter(|_| definitions.get(&name).is_some_and(|known| *known != definition)) {
         name += common.name.trim_start_matches("Any");
     }
-    definitions.insert(name.clone(), own);
+    definitions.insert(name.clone(), definition);
     json!({ "$ref": format!("#/$defs/{name}") })
 }
 
@@ -72,7 +75,8 @@ fn describe(kind: Kind, field: &Field, definitions: &mut Map<String, Value>) -> 
         Kind::Optional(inner) => describe(*inner, field, definitions),
         Kind::Record(record) => define(record, None, definitions),
         Kind::Family(family) => {
-            let types = family.types.iter().map(|(name, own)| define(own, Some((name, family.common)), definitions));
+            let types =
+                family.types.iter().map(|(name, record)| define(record, Some((name, family.common)), definitions));
             json!({ "oneOf": types.collect::<Vec<_>>() })
         }
     }

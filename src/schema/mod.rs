@@ -1,8 +1,9 @@
-//! Declaring a parameter once. The checks, the sliders, the JSON Schema and the reference page all read the same
-//! declaration.
+//! The declarations of a scene's parameters. Each parameter is declared once, and validation, the sliders, the JSON
+//! Schema and the reference page all read that declaration.
 //!
-//! [`check`] holds a JSON value against a [`Kind`] and gives every message about a key, a type or a range. A scene with
-//! formulas goes through it twice: once as written, and once as a copy whose formulas are worked out.
+//! [`check`] validates a JSON value against a [`Kind`], and is the source of every message about a key, a type or a
+//! range.
+//! A scene with formulas is checked twice: once as written, and once as a copy whose formulas are evaluated.
 //! [`Param::read`] then turns the checked value into Rust types, and cannot fail.
 
 mod check;
@@ -24,7 +25,7 @@ use crate::base::math::Vec3;
 use crate::formula::{Formula, Parameters};
 use serde_json::Value;
 
-/// The shape of a value in a scene.
+/// The type of a value in a scene.
 #[derive(Clone, Copy)]
 pub enum Kind {
     Number,
@@ -32,8 +33,9 @@ pub enum Kind {
     Flag,
     Text,
     Color,
-    /// Text that this function reads.
+    /// The text of a formula, with the function that parses it.
     Formula(FormulaParser),
+    /// One of these names.
     Choice(&'static [&'static str]),
     /// A list of exactly this length, such as a vector.
     Tuple(&'static Kind, usize),
@@ -41,37 +43,39 @@ pub enum Kind {
     Optional(&'static Kind),
     Record(&'static Record),
     Family(&'static Family),
-    /// The second for keys and values in `{ }`, and the first for anything else.
+    /// A choice of two kinds: the second if the value is a JSON object, and else the first.
     Either(&'static Kind, &'static Kind),
 }
 
 pub type FormulaParser = fn(&str, &Parameters) -> Result<Formula>;
 
+/// The declaration of a JSON object with fixed keys, which `record!` generates.
 pub struct Record {
     pub name: &'static str,
     pub help: &'static str,
     pub fields: &'static [Field],
 }
 
-/// Records told apart by their `type`, with some fields in common.
+/// A tagged union: records that are told apart by their `type` key, and that have some fields in common.
 pub struct Family {
     pub common: &'static Record,
     pub types: &'static [(&'static str, &'static Record)],
 }
 
 impl Family {
+    /// The record that an item's `type` names.
     pub fn record(&self, item: &Value) -> Option<&'static Record> {
         self.types.iter().find(|(name, _)| item["type"] == *name).map(|(_, record)| *record)
     }
 }
 
 impl Kind {
-    /// The kind of the value, where one is given.
+    /// The kind inside an [`Optional`](Self::Optional), or else this kind.
     pub fn present(self) -> Self {
         if let Self::Optional(inner) = self { *inner } else { self }
     }
 
-    /// The kind that a value is to be read as.
+    /// The kind that a given value has, with `Optional` and `Either` resolved.
     pub fn of(self, value: &Value) -> Self {
         match self.present() {
             Self::Either(_, record) if value.is_object() => *record,
@@ -90,20 +94,20 @@ impl Kind {
         records.into_iter().flatten().flat_map(|record| record.fields)
     }
 
-    /// Whether it is a record, or a list of them.
+    /// Whether this kind is a record or a family, or a list of either.
     pub fn has_parts(self) -> bool {
         matches!(self.present(), Self::Record(_) | Self::Family(_) | Self::List(Self::Record(_) | Self::Family(_)))
     }
 }
 
-/// What changing a parameter does to a run, from the least upsetting to the most.
+/// What changing a parameter does to a run, from the least disruptive to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
-    /// The physics does not notice.
+    /// Only the picture changes, and the physics is unaffected.
     Looks,
-    /// The run goes on under the new value.
+    /// The run continues with the new value.
     Law,
-    /// A starting value of a body, which can also be set in the present state.
+    /// The parameter is an initial condition of a body, which can also be set in the present state.
     State,
     /// The run starts again.
     Restart,
@@ -122,7 +126,7 @@ pub enum Topic {
     Readout,
 }
 
-/// What the text in a field is written in, where its [`Kind`] does not say.
+/// The language of a text field, for a field whose [`Kind`] does not imply one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     /// A statement of a typed integrator.
@@ -133,7 +137,7 @@ pub enum Language {
     Path,
 }
 
-/// One parameter.
+/// The declaration of one parameter: its key, help, type, default, unit and range, and hints for the editor.
 #[derive(Clone, Copy)]
 pub struct Field {
     pub key: &'static str,
@@ -141,63 +145,62 @@ pub struct Field {
     pub kind: Kind,
     pub default: Option<fn() -> Value>,
     pub unit: &'static str,
-    /// The range of a number, or of each number in a vector.
+    /// The least value of a number, or of each component of a vector.
     pub min: f64,
+    /// The greatest value of a number, or of each component of a vector.
     pub max: f64,
-    /// Whether zero is out of range too.
+    /// Whether the value must be greater than zero.
     pub positive: bool,
-    /// The longest that a list may be.
+    /// The most items that a list may have.
     pub items: usize,
-    /// `None` leaves it to the fields inside this one, and at last to [`Effect::Law`].
+    /// What changing the field does to a run. With `None`, the fields inside it decide, and the default is
+    /// [`Effect::Law`].
     pub effect: Option<Effect>,
     /// The part of a lab that this field, and each field inside it with no topic of its own, sets up.
     pub topic: Option<Topic>,
     pub language: Option<Language>,
-    /// The size of an everyday value, which a slider reaches even where the value is 0.
+    /// The magnitude of a typical value, which the field's slider reaches even when the value is 0.
     pub typical: Option<f64>,
-    /// The rest is for the editor. This is the JSON that a new item starts with.
+    /// The JSON that the editor gives this field in a new item.
     pub example: &'static str,
-    /// The name of a section that begins here.
+    /// The heading of the editor's section that begins with this field.
     pub heading: &'static str,
-    /// A key beside it that an editor takes away when it sets this one.
+    /// A key of the same record that the editor removes when it sets this field.
     pub instead_of: &'static str,
-    /// The lists whose ids it holds.
+    /// The lists of the scene whose ids this field refers to.
     pub names: &'static [&'static str],
-    /// Whether it is a point in space, which moves when its item is moved.
+    /// Whether the field is a position, which the editor translates when its item is moved.
     pub is_place: bool,
-    /// Whether it is a direction in space, which turns when its item is turned.
+    /// Whether the field is a direction, which the editor rotates when its item is rotated.
     pub is_direction: bool,
 }
 
 impl Field {
     pub const fn new(key: &'static str, help: &'static str, kind: Kind) -> Self {
-        let (min, max, items) = (-limits::MAGNITUDE, limits::MAGNITUDE, limits::LIST_ITEMS);
-        let (example, heading, names, is_place) = ("", "", &[], false);
-        let (default, unit, positive, effect) = (None, "", false, None);
         Self {
             key,
             help,
             kind,
-            default,
-            unit,
-            min,
-            max,
-            positive,
-            items,
-            effect,
-            example,
-            heading,
-            instead_of: "",
-            names,
-            is_place,
-            is_direction: false,
-            topic: None,
+            default: None,
+            unit: "",
+            min: -limits::MAGNITUDE,
+            max: limits::MAGNITUDE,
+            positive: false,
+            items: limits::LIST_ITEMS,
+            effect: None,
             language: None,
             typical: None,
+            topic: None,
+            example: "",
+            heading: "",
+            instead_of: "",
+            names: &[],
+            is_place: false,
+            is_direction: false,
         }
     }
 
-    /// Its key in words, for a label.
+    /// The field's key written as words, for a label: `youngs_modulus` gives "Young's modulus".
     pub fn words(&self) -> String {
         const SPELLINGS: [(&str, &str); 6] = [
             ("youngs", "Young's"),
@@ -207,7 +210,8 @@ impl Field {
             ("fov", "angle of view"),
             ("dt", "step"),
         ];
-        let spell = |word: &'static str| SPELLINGS.iter().find(|(own, _)| *own == word).map_or(word, |own| own.1);
+        let spell =
+            |word: &'static str| SPELLINGS.iter().find(|(key, _)| *key == word).map_or(word, |(_, spelling)| spelling);
         self.key.split('_').map(spell).collect::<Vec<&str>>().join(" ")
     }
 

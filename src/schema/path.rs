@@ -5,26 +5,26 @@ use super::{Effect, Field, Kind, Topic};
 use crate::base::error::{Error, Result, quoted, suggestion};
 use serde_json::Value;
 
-/// One step down from a value to a part of it.
+/// One segment of a path: a key of a record, or an index into a list or a vector.
 #[derive(Clone, Copy)]
 pub enum Segment {
     Key(&'static Field),
     Index(usize),
 }
 
-/// Where a path leads in one document.
+/// A path that has been resolved in one document.
 pub struct Place {
     pub segments: Vec<Segment>,
     pub kind: Kind,
-    /// The innermost field on the way, which holds the unit, the range and the help.
+    /// The innermost field along the path, which has the unit, the range and the help.
     pub field: &'static Field,
-    /// What is there now, or the default.
+    /// The value at the path, or else its default.
     pub value: Value,
 }
 
 impl Place {
-    /// Follows `path` from the top of a checked document. An item of a list goes by its id or else its position, and
-    /// a component of a vector by its position or its axis.
+    /// Resolves `path` in a checked document. An item of a list is named by its id or its index, and a component of a
+    /// vector by its axis or its index.
     pub fn find(document: &Value, root: &'static Field, path: &str) -> Result<Self> {
         let mut place = Self { segments: Vec::new(), kind: root.kind, field: root, value: Value::Null };
         place.descend(document, path).map_err(|message| Error::at(path, message))?;
@@ -57,7 +57,8 @@ impl Place {
         let inner = match segment {
             Segment::Index(index) => &value[index],
             Segment::Key(field) => {
-                (self.field, self.kind) = (field, field.kind);
+                self.field = field;
+                self.kind = field.kind;
                 default = field.default.map_or(Value::Null, |default| default());
                 value.get(field.key).unwrap_or(&default)
             }
@@ -71,7 +72,7 @@ impl Place {
         }
     }
 
-    /// Puts a value here, writing out the defaults on the way to it.
+    /// Writes a value at this path. Any parent that the document leaves out is first given its default.
     pub fn write(&self, document: &mut Value, value: Value) {
         let slot = self.segments.iter().fold(document, |parent, segment| match *segment {
             Segment::Index(index) => &mut parent[index],
@@ -86,7 +87,8 @@ impl Place {
         *slot = value;
     }
 
-    /// What writing here does to a run. Replacing a whole record or list starts it again, unless it is all looks.
+    /// What writing to this path does to a run. Replacing a whole record or list restarts it, unless a field along the
+    /// path declares another effect.
     pub fn effect(&self) -> Effect {
         let declared = self.segments.iter().find_map(|segment| match segment {
             Segment::Key(field) => field.effect,
@@ -110,7 +112,8 @@ fn key(fields: impl Iterator<Item = &'static Field> + Clone, name: &str) -> Resu
     })
 }
 
-/// The item that `path` starts with, and how much of the path that took: an id may itself hold dots.
+/// Finds the item that `path` starts with. Returns its index and the prefix of the path that names it, since an id may
+/// contain dots.
 fn list_item<'a>(items: &[Value], path: &'a str) -> Result<(usize, &'a str), String> {
     let ids = || items.iter().enumerate().filter_map(|(index, item)| Some((index, item["id"].as_str()?)));
     let leads = |id: &str| path.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));

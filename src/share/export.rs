@@ -8,14 +8,16 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 pub const SCRIPT: &str = "kinelab.js";
 pub const MODULES: [&str; 3] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm", "kinelab-importer.wasm"];
 
+/// The contents of an exported HTML file.
 pub struct Export<'a> {
     pub title: &'a str,
-    /// It must hold its scene as data.
+    /// The link that the page opens. Its source must be [`Source::Data`](super::Source::Data).
     pub link: &'a Link,
     /// The public address that links shared from the file are to use.
     pub base: Option<&'a str>,
     pub script: &'a str,
-    /// The modules by their names, and each texture as `texture:PATH`. The page's resolver looks for these first.
+    /// The embedded files: each wasm module under its name, and each texture under `texture:PATH`. The page looks here
+    /// before it fetches anything.
     pub assets: &'a [(String, Vec<u8>)],
 }
 
@@ -32,7 +34,8 @@ impl Export<'_> {
             format!(r#"<p>Or <a href="{}#{link}" target="_blank">open it on the web</a>.</p>"#, escape(base))
         });
         let base = self.base.map_or(String::new(), |base| format!(" base=\"{}\"", escape(base)));
-        // These can stand only in the script's strings and patterns, where the escapes mean the same.
+        // These sequences can occur only in the script's strings and regular expressions, where the escapes are
+        // equivalent.
         let script = self.script.replace("</script", "\\x3C/script").replace("<!--", "\\x3C!--");
         let assets: String = self.assets.iter().map(|(name, bytes)| asset(name, bytes)).collect();
         format!(

@@ -1,4 +1,4 @@
-//! Links. All of a link's state is in its fragment, so no server sees it.
+//! Reading and writing links. All of a link's state is in the URL's fragment, so no server sees it.
 
 use super::packed::{pack, unpack};
 use super::replay::Replay;
@@ -14,14 +14,16 @@ use serde_json::Value;
 
 /// The keys that only the page reads.
 const PAGE_KEYS: [&str; 6] = ["ui", "theme", "paused", "speed", "controls", "plots"];
-const OWN_KEYS: [&str; 8] = ["scene", "src", "data", "integrator", "dt", "compare", "camera", "replay"];
-const COMPARED: &str = "compare.runs";
-/// What is escaped. The rest survives Markdown, mail and chat as it is.
+/// The keys that the engine reads.
+const ENGINE_KEYS: [&str; 8] = ["scene", "src", "data", "integrator", "dt", "compare", "camera", "replay"];
+const COMPARED_RUNS_PATH: &str = "compare.runs";
+/// The characters that are percent-encoded. The others survive Markdown, mail and chat unchanged.
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b',').remove(b':').remove(b'/');
-/// Changes that take more characters than this are no longer readable, and the whole scene is sent if that is shorter.
-const READABLE: usize = 400;
+/// The length past which a link's list of changes is not readable. The whole scene is then sent, if that is shorter.
+const READABLE_LENGTH: usize = 400;
 
+/// Where a link's scene comes from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// A gallery scene, by name.
@@ -32,41 +34,45 @@ pub enum Source {
     Data(String),
 }
 
+/// The contents of a link: a scene, changes to it, the camera, a replay and the page's options.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Link {
-    /// Without one, the changes apply to whatever scene the link is opened on.
+    /// The scene to open. With `None`, the changes apply to whatever scene the link is opened on.
     pub source: Option<Source>,
     pub changes: Changes,
     pub orbit: Orbit,
     pub replay: Option<Replay>,
-    /// How the page is to show it.
+    /// The page's options, as keys from [`PAGE_KEYS`] with their values.
     pub page: Vec<(String, String)>,
+    /// A message for each key that was not known.
     pub warnings: Vec<String>,
 }
 
 impl Link {
-    /// A link to a scene: as changes to where it came from if those are few, and else whole.
+    /// Makes a link to a scene. It lists the changes from the scene's `origin` if there are few, and otherwise holds
+    /// the whole scene.
     pub fn to(scene: &Scene, origin: Option<(&Source, &Scene)>) -> Self {
         let whole = || Self { source: Some(Source::Data(scene.document().to_string())), ..Self::default() };
         let Some((source @ (Source::Gallery(_) | Source::Hosted(_)), original)) = origin else { return whole() };
         let link = Self { source: Some(source.clone()), changes: changes::between(original, scene), ..Self::default() };
-        // An id can shadow another item's position, so the changes are tried before they are trusted.
+        // An id can shadow another item's index, so the changes are replayed to check that they give this scene.
         let fragment = link.fragment();
         let rebuilt = Self::parse(&fragment).and_then(|link| link.applied_to(original));
         let is_faithful = rebuilt.is_ok_and(|rebuilt| changes::between(&rebuilt, scene).is_empty());
-        // A hosted scene's textures are found from its address, so that is kept at any length.
+        // A hosted scene's textures are relative to its address, so the address is kept however long the link is.
         let is_brief = || {
-            fragment.len() <= READABLE
+            fragment.len() <= READABLE_LENGTH
                 || matches!(source, Source::Hosted(_))
                 || fragment.len() <= whole().fragment().len()
         };
         if is_faithful && is_brief() { link } else { whole() }
     }
 
-    /// Reads a whole address, or only its fragment.
+    /// Parses a whole URL, or only its fragment.
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > limits::LINK_LENGTH {
-            let (length, limit) = (text.len(), limits::LINK_LENGTH);
+            let length = text.len();
+            let limit = limits::LINK_LENGTH;
             return Err(Error::new(format!(
                 "This link has {length} characters, and the limit is {limit}. Share the scene as a file."
             )));
@@ -98,7 +104,7 @@ impl Link {
             "integrator" | "dt" => return change(&format!("solver.{key}")),
             _ if let Some(path) = key.strip_prefix("set.") => return change(path),
             "compare" => {
-                self.changes.push((COMPARED.into(), read_runs(&value)));
+                self.changes.push((COMPARED_RUNS_PATH.into(), read_runs(&value)));
                 return Ok(());
             }
             "camera" => return read_orbit(&value).map(|orbit| self.orbit = orbit),
@@ -107,7 +113,7 @@ impl Link {
                 if PAGE_KEYS.contains(&key) {
                     self.page.push((key.into(), value));
                 } else if self.warnings.len() < 8 {
-                    let hint = suggestion(key, OWN_KEYS.into_iter().chain(PAGE_KEYS).chain(["set.PATH"]));
+                    let hint = suggestion(key, ENGINE_KEYS.into_iter().chain(PAGE_KEYS).chain(["set.PATH"]));
                     self.warnings.push(format!("The link's {} is not known, and is ignored. {hint}", quoted(key)));
                 }
                 return Ok(());
@@ -119,7 +125,7 @@ impl Link {
         }
     }
 
-    /// The scene that the link stands for, given its source's.
+    /// Applies the link's changes to the scene that its source names.
     pub fn applied_to(&self, original: &Scene) -> Result<Scene> {
         if self.changes.len() > limits::LINK_CHANGES {
             return Err(Error::new(format!(
@@ -130,7 +136,8 @@ impl Link {
         original.with_all(&self.changes).map_err(|error| error.given_in("link"))
     }
 
-    /// What follows the `#`. It ends in a letter or a digit, since chat programs drop closing punctuation.
+    /// The URL's fragment, without the `#`. It ends in a letter or a digit, since chat programs drop closing
+    /// punctuation.
     pub fn fragment(&self) -> String {
         let mut pairs: Vec<(String, String)> = Vec::new();
         match &self.source {
@@ -139,15 +146,20 @@ impl Link {
             _ => {}
         }
         for (path, value) in &self.changes {
-            let key = path.strip_prefix("solver.").filter(|key| OWN_KEYS.contains(key));
-            let runs = (path == COMPARED).then(|| write_runs(value)).flatten().map(|runs| ("compare".into(), runs));
-            pairs.push(runs.unwrap_or_else(|| (key.map_or_else(|| format!("set.{path}"), str::to_owned), bare(value))));
+            let key = path.strip_prefix("solver.").filter(|key| ENGINE_KEYS.contains(key));
+            let runs =
+                (path == COMPARED_RUNS_PATH).then(|| write_runs(value)).flatten().map(|runs| ("compare".into(), runs));
+            pairs.push(
+                runs.unwrap_or_else(|| (key.map_or_else(|| format!("set.{path}"), str::to_owned), unquoted(value))),
+            );
         }
         if self.orbit != Orbit::default() {
             pairs.push(("camera".into(), write_orbit(&self.orbit)));
         }
         pairs.extend(self.page.iter().cloned());
-        // What has a checksum goes last, where a cut is noticed. Were the scene before its replay, a cut could drop that.
+        // Values with a checksum go last, so that truncation is detected. The scene follows the replay, since otherwise
+        // a
+        // truncated link could lose its replay and still open.
         pairs.extend(self.replay.iter().map(|replay| ("replay".into(), pack(&replay.to_text()))));
         if let Some(Source::Data(text)) = &self.source {
             pairs.push(("data".into(), pack(text)));
@@ -163,10 +175,11 @@ impl Link {
         fragment
     }
 
-    /// What will not reach whoever opens this link to `scene`.
+    /// Warnings about what will not reach whoever opens this link to `scene`: textures, or the end of a long link.
     pub fn cautions(&self, scene: &Scene) -> Vec<String> {
         const SAFE_LENGTH: usize = 2000;
-        let (mut cautions, length) = (Vec::new(), self.fragment().len());
+        let mut cautions = Vec::new();
+        let length = self.fragment().len();
         let textures: Vec<String> =
             scene.spec.materials.iter().filter_map(|material| material.texture.as_deref()).map(quoted).collect();
         if matches!(self.source, Some(Source::Data(_))) && !textures.is_empty() {
@@ -193,8 +206,8 @@ pub fn not_in_gallery<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     Error::new(format!("The gallery has no scene {}. {}", quoted(name), suggestion(name, known)))
 }
 
-/// A value as JSON, but without quotes where it reads back the same, and without a needless ".0".
-fn bare(value: &Value) -> String {
+/// Writes a value as JSON, but without quotation marks or a final ".0" if it reads back the same without them.
+fn unquoted(value: &Value) -> String {
     let written = value.to_string();
     let short = value.as_str().unwrap_or(written.strip_suffix(".0").unwrap_or(&written));
     if !short.is_empty() && json::parse_loosely(short).is_ok_and(|read| changes::same(&read, value)) {
@@ -204,7 +217,8 @@ fn bare(value: &Value) -> String {
     }
 }
 
-/// `euler,rk4:0.01,:0.5` is three runs, each an integrator, a step or both. `none` is no runs.
+/// Parses the `compare` key. `euler,rk4:0.01,:0.5` is three runs, each with an integrator, a step or both. `none` is no
+/// runs.
 fn read_runs(text: &str) -> Value {
     let run = |text: &str| {
         let (integrator, dt) = text.split_once(':').unwrap_or((text, ""));
@@ -214,22 +228,24 @@ fn read_runs(text: &str) -> Value {
     text.split([',', ' ']).filter(|text| !text.is_empty() && *text != "none").map(run).collect()
 }
 
-/// The reverse, where no run has a typed integrator or a formula.
+/// Writes the `compare` key, or returns `None` if a run has a typed integrator or a formula.
 fn write_runs(runs: &Value) -> Option<String> {
     let run = |run: &Value| {
         let integrator = run.get("integrator").map_or(Some(""), Value::as_str)?;
         match run.get("dt") {
             None if !integrator.is_empty() => Some(integrator.to_owned()),
-            dt => {
-                Some(format!("{integrator}:{}", dt.map_or(Some(String::new()), |dt| dt.is_number().then(|| bare(dt)))?))
-            }
+            dt => Some(format!(
+                "{integrator}:{}",
+                dt.map_or(Some(String::new()), |dt| dt.is_number().then(|| unquoted(dt)))?
+            )),
         }
     };
     let runs = runs.as_array()?.iter().map(run).collect::<Option<Vec<_>>>()?;
     Some(if runs.is_empty() { "none".into() } else { runs.join(",") })
 }
 
-/// `yaw,pitch,zoom,x,y,z`: angles in degrees, and the pan in metres. The last four may be left out.
+/// Parses the `camera` key, `yaw,pitch,zoom,x,y,z`, with angles in degrees and the pan in metres. The last four may be
+/// left out.
 fn read_orbit(text: &str) -> Result<Orbit> {
     let numbers: Option<Vec<f64>> =
         text.split(',').map(|part| parse_number(part).ok().filter(|n| n.abs() <= limits::MAGNITUDE)).collect();

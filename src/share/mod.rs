@@ -1,4 +1,4 @@
-//! How a scene travels: as a link, or as one HTML file.
+//! Sharing a scene, as a link or as one HTML file.
 
 pub mod export;
 mod link;

@@ -1,7 +1,7 @@
 //! Text that is compressed to fit in a link: `VERSION.DATA.CHECKSUM`.
 //!
 //! In version 1 the data is the UTF-8 text, deflated (RFC 1951), in URL-safe base 64 without padding. The checksum is
-//! the CRC-32 of that data as written, in eight hex digits. It comes last, so a link that lost its end has lost that.
+//! the CRC-32 of that data as written, in eight hex digits. It comes last, so that truncation is detected.
 
 use crate::base::error::{Error, Result};
 use crate::base::limits;
@@ -15,6 +15,7 @@ pub fn pack(text: &str) -> String {
     wrap(&miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 9))
 }
 
+/// Adds the version and the checksum to data that is already deflated.
 pub(super) fn wrap(deflated: &[u8]) -> String {
     let data = BASE64.encode(deflated);
     format!("{VERSION}.{data}.{:08x}", crc32fast::hash(data.as_bytes()))

@@ -1,8 +1,13 @@
 //! A recorded run: the commands that were given, how far it went, and the state that it must end in.
 //!
-//! As text it is `{"steps": N, "hash": "…", "log": […]}`, and may have `"until"`. Each command in the log is a list that starts with the steps
-//! since the one before: `[n, "set", path, value]`, `[n, "pull", point, rate, x, y, z]`, `[n, "let-go"]`,
-//! `[n, "promote", point]`, or `[n, "cut", …]` with the x, y and z of a blade's apex and then of a point on each of its two rays.
+//! The text is `{"steps": N, "hash": "…", "log": […]}`, and may also have `"until"`. Each command in the log is a list
+//! that starts with the number of steps since the command before:
+//!
+//! - `[n, "set", path, value]`
+//! - `[n, "pull", point, rate, x, y, z]`
+//! - `[n, "let-go"]`
+//! - `[n, "promote", point]`
+//! - `[n, "cut", …]`, with the x, y and z of the blade's apex, and then of a point on each of its two rays
 
 use crate::base::error::{Error, Result};
 use crate::base::limits;
@@ -13,25 +18,30 @@ use crate::subsystems::soft::Blade;
 use crate::timeline::{Command, Lab, Log};
 use serde_json::{Value, json};
 
+/// A run that can be repeated exactly from its scene.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Replay {
     pub log: Log,
+    /// The number of steps that the run took.
     pub steps: u64,
+    /// The hash of the final state, in 16 hex digits.
     pub hash: String,
-    /// Where the scene's own run was over, the time that shows its halt and takes any compared runs as far as they had gone.
+    /// The time to play on to, in s, if the scene's own run had already stopped. Playing to it shows the halt, and
+    /// takes any compared runs as far as they had gone.
     pub until: Option<f64>,
 }
 
 impl Replay {
-    /// The run so far.
+    /// Records a lab's run up to its present step.
     pub fn of(lab: &Lab) -> Self {
-        let (world, mut log) = (lab.world(), lab.history().1.to_vec());
+        let world = lab.world();
+        let mut log = lab.history().1.to_vec();
         let steps = world.clock().steps;
         log.extend(world.hand().map(|_| (steps, Command::LetGo)));
         Self { log, steps, hash: world.snapshot(Bodies::None).hash, until: lab.time_past_own_end() }
     }
 
-    /// What to tell the user, if a world that has followed the replay has not ended where the recorded one did.
+    /// A warning for the user if `world`, having followed the replay, did not end in the recorded state.
     pub fn mismatch(&self, world: &World) -> Option<String> {
         let hash = world.snapshot(Bodies::None).hash;
         (hash != self.hash).then(|| {
@@ -77,16 +87,17 @@ impl Replay {
             let log = replay["log"].as_array()?.iter().map(|entry| {
                 step = step.checked_add(entry[0].as_u64()?).filter(|step| *step <= steps)?;
                 let number = |index: usize| entry[index].as_f64().filter(|number| number.abs() <= limits::MAGNITUDE);
-                let place = |first: usize| Some(Vec3::new(number(first)?, number(first + 1)?, number(first + 2)?));
+                let position = |first: usize| Some(Vec3::new(number(first)?, number(first + 1)?, number(first + 2)?));
                 let command = match entry[1].as_str()? {
                     "set" => Command::Set { path: entry[2].as_str()?.into(), value: entry.get(3)?.clone() },
                     "pull" => {
-                        let (rate, target) = (number(3).filter(|rate| *rate > 0.0)?, place(4)?);
+                        let rate = number(3).filter(|rate| *rate > 0.0)?;
+                        let target = position(4)?;
                         Command::Pull { point: entry[2].as_str()?.into(), target, rate }
                     }
                     "promote" => Command::Promote { point: entry[2].as_str()?.into() },
                     "let-go" => Command::LetGo,
-                    "cut" => Command::Cut(Blade { apex: place(2)?, through: [place(5)?, place(8)?] }),
+                    "cut" => Command::Cut(Blade { apex: position(2)?, through: [position(5)?, position(8)?] }),
                     _ => return None,
                 };
                 Some((step, command))

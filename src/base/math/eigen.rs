@@ -1,11 +1,16 @@
-//! Eigenvalues and null vectors of small dense matrices, by plane rotations (Golub and Van Loan, chapter 7).
+//! Eigenvalues and null vectors of small dense matrices, by Givens rotations (Golub and Van Loan, chapter 7).
 
 pub use num_complex::Complex64 as Complex;
 
 /// A square matrix, as its rows.
 pub type Matrix = Vec<Vec<Complex>>;
 
-/// The rotation of two neighbouring rows that turns (a, b) into (r, 0).
+/// The QR iterations after which an eigenvalue is accepted although it has not converged.
+const MAX_ITERATIONS: usize = 100;
+/// Every so many QR iterations take an exceptional shift, since a symmetry can trap Wilkinson's shift in a cycle.
+const EXCEPTIONAL_SHIFT_PERIOD: usize = 10;
+
+/// The Givens rotation of the rows `row` and `row + 1` that takes (a, b) to (r, 0).
 #[derive(Clone, Copy)]
 struct Rotation {
     row: usize,
@@ -14,8 +19,9 @@ struct Rotation {
 }
 
 impl Rotation {
-    /// Clears the entry below `row` in `column`, where all entries left of that column are zero in both rows.
-    fn clear(matrix: &mut [Vec<Complex>], row: usize, column: usize) -> Self {
+    /// Rotates two rows so as to zero the entry below `row` in `column`. Both rows must be zero to the left of that
+    /// column.
+    fn eliminate(matrix: &mut [Vec<Complex>], row: usize, column: usize) -> Self {
         let (a, b) = (matrix[row][column], matrix[row + 1][column]);
         let length = libm::hypot(a.norm(), b.norm());
         let (a, b) = if length > 0.0 { (a / length, b / length) } else { (Complex::ONE, Complex::ZERO) };
@@ -26,8 +32,9 @@ impl Rotation {
         Self { row, a, b }
     }
 
-    /// Does its inverse to the columns, which together with the rows' turn keeps the eigenvalues.
-    fn complete(self, matrix: &mut [Vec<Complex>]) {
+    /// Applies the inverse rotation to the columns. That completes a similarity transform, which preserves the
+    /// eigenvalues.
+    fn apply_to_columns(self, matrix: &mut [Vec<Complex>]) {
         for entries in matrix {
             let (p, q) = (entries[self.row], entries[self.row + 1]);
             (entries[self.row], entries[self.row + 1]) =
@@ -36,12 +43,12 @@ impl Rotation {
     }
 }
 
-fn largest(matrix: &Matrix) -> f64 {
+fn largest_entry(matrix: &Matrix) -> f64 {
     matrix.iter().flatten().map(|entry| entry.l1_norm()).fold(0.0, f64::max)
 }
 
-/// A matrix with the same eigenvalues, in which each row is about as large as its column (Osborne, 1960). Entries in
-/// very different units would otherwise drown each other in rounding.
+/// Balances a matrix (Osborne, 1960): a diagonal similarity transform makes each row about as large as its column.
+/// Otherwise rounding in large entries would swamp entries that have much smaller units.
 pub fn balanced(mut matrix: Matrix) -> Matrix {
     for index in (0..matrix.len()).cycle().take(4 * matrix.len()) {
         let others = || (0..matrix.len()).filter(|other| *other != index);
@@ -57,33 +64,34 @@ pub fn balanced(mut matrix: Matrix) -> Matrix {
     matrix
 }
 
-/// The QR algorithm, on the Hessenberg form and with Wilkinson's shift.
+/// The eigenvalues of a matrix, by the QR algorithm on its Hessenberg form, with Wilkinson's shift.
 pub fn eigenvalues(mut matrix: Matrix) -> Vec<Complex> {
-    let negligible = f64::EPSILON * largest(&matrix);
+    let negligible = f64::EPSILON * largest_entry(&matrix);
     for column in 0..matrix.len() {
         for row in (column + 1..matrix.len() - 1).rev() {
-            Rotation::clear(&mut matrix, row, column).complete(&mut matrix);
+            Rotation::eliminate(&mut matrix, row, column).apply_to_columns(&mut matrix);
         }
     }
-    let (mut found, mut sweeps) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut iterations = 0;
     while let Some(last) = matrix.len().checked_sub(1) {
         let corner = matrix[last][last];
-        if last == 0 || matrix[last][last - 1].l1_norm() <= negligible || sweeps == 100 {
+        if last == 0 || matrix[last][last - 1].l1_norm() <= negligible || iterations == MAX_ITERATIONS {
             found.push(corner);
             matrix.pop();
-            sweeps = 0;
+            iterations = 0;
             continue;
         }
-        sweeps += 1;
-        let (half, product) =
-            ((matrix[last - 1][last - 1] - corner) / 2.0, matrix[last - 1][last] * matrix[last][last - 1]);
+        iterations += 1;
+        let half = (matrix[last - 1][last - 1] - corner) / 2.0;
+        let product = matrix[last - 1][last] * matrix[last][last - 1];
         let root = (half * half + product).sqrt();
         let nearer = if (half + root).norm_sqr() < (half - root).norm_sqr() { half + root } else { half - root };
-        // A symmetry can hold the sweeps in a cycle, which an odd shift now and then breaks.
-        let shift = corner + if sweeps % 10 == 0 { matrix[last][last - 1] * Complex::new(0.7, 0.4) } else { nearer };
+        let is_exceptional = iterations % EXCEPTIONAL_SHIFT_PERIOD == 0;
+        let shift = corner + if is_exceptional { matrix[last][last - 1] * Complex::new(0.7, 0.4) } else { nearer };
         (0..=last).for_each(|row| matrix[row][row] -= shift);
-        let rotations: Vec<Rotation> = (0..last).map(|row| Rotation::clear(&mut matrix, row, row)).collect();
-        rotations.into_iter().for_each(|rotation| rotation.complete(&mut matrix));
+        let rotations: Vec<Rotation> = (0..last).map(|row| Rotation::eliminate(&mut matrix, row, row)).collect();
+        rotations.into_iter().for_each(|rotation| rotation.apply_to_columns(&mut matrix));
         (0..=last).for_each(|row| matrix[row][row] += shift);
     }
     found
@@ -91,14 +99,15 @@ pub fn eigenvalues(mut matrix: Matrix) -> Vec<Complex> {
 
 /// The unit vector that a nearly singular matrix takes nearest to zero, by one step of inverse iteration.
 pub fn null_vector(mut matrix: Matrix) -> Vec<Complex> {
-    let (size, least) = (matrix.len(), (f64::EPSILON * largest(&matrix)).max(1e-100));
+    let size = matrix.len();
+    let min_pivot = (f64::EPSILON * largest_entry(&matrix)).max(1e-100);
     for column in 0..size {
-        (column..size - 1).rev().for_each(|row| _ = Rotation::clear(&mut matrix, row, column));
+        (column..size - 1).rev().for_each(|row| _ = Rotation::eliminate(&mut matrix, row, column));
     }
     let mut vector = vec![Complex::ONE; size];
     for row in (0..size).rev() {
         let known: Complex = (row + 1..size).map(|column| matrix[row][column] * vector[column]).sum();
-        let pivot = if matrix[row][row].l1_norm() > least { matrix[row][row] } else { least.into() };
+        let pivot = if matrix[row][row].l1_norm() > min_pivot { matrix[row][row] } else { min_pivot.into() };
         vector[row] = (vector[row] - known) / pivot;
         let length = vector.iter().map(Complex::norm_sqr).sum::<f64>().sqrt();
         vector.iter_mut().for_each(|entry| *entry /= length);

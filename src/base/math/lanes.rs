@@ -1,35 +1,39 @@
-//! SIMD that is spelled out, since the compiler makes none for wasm: filling slices, and functions of a register.
+//! Explicit SIMD, since the size-optimised wasm build is not vectorised: filling slices, and exp and cos of a register.
 
 use super::{Real, Register, Vec3};
 
+/// Sets every number in a slice, a block of lanes at a time.
 #[inline(never)]
 pub fn fill<R: Real>(numbers: &mut [R], value: R) {
-    // With no arithmetic on the block the compiler takes it apart, and stores its numbers one by one.
-    let (block, mut chunks) =
-        (value.splat() * std::hint::black_box(R::ONE).splat(), numbers.chunks_exact_mut(R::LANES));
+    // Without arithmetic on the block, the compiler splits it and stores its numbers one by one.
+    let block = value.splat() * std::hint::black_box(R::ONE).splat();
+    let mut chunks = numbers.chunks_exact_mut(R::LANES);
     chunks.by_ref().for_each(|chunk| R::store(block, chunk));
     chunks.into_remainder().fill(value);
 }
 
-/// The nearest whole numbers, plus a number so large that its last bit is worth 1.
+/// Rounds each lane to the nearest integer n, by adding and subtracting a constant whose last bit is worth 1. Returns
+/// n, and n plus that constant, whose low bits hold n.
 #[inline(always)]
 fn rounded<R: Real>(x: R::Register) -> (R::Register, R::Register) {
     let shift = constant::<R>(1.5 / R::EPSILON);
     (x + shift - shift, x + shift)
 }
 
+/// A register with the same number in every lane.
 #[inline(always)]
 pub fn constant<R: Real>(value: f64) -> R::Register {
     R::Register::all(R::of(value))
 }
 
-/// The same vector in every lane.
+/// Three registers with the same vector in every lane.
 #[inline(always)]
 pub fn vector<R: Real>(value: Vec3) -> Vec3<R::Register> {
     Vec3::new(constant::<R>(value.x), constant::<R>(value.y), constant::<R>(value.z))
 }
 
-/// Horner's rule, spelled out since code that is compiled for size keeps a loop. The first term is `$highest`.
+/// Evaluates a polynomial by Horner's rule, from the `$highest` coefficient down. It is a macro because a
+/// size-optimised build would not unroll a loop.
 macro_rules! polynomial {
     ($x:expr, $highest:expr; $($coefficient:expr),+) => {{
         let sum = $highest;
@@ -43,7 +47,8 @@ fn is_single<R: Real>() -> bool {
     R::EPSILON > 1e-10
 }
 
-/// exp(−s) for s ≥ 0, as 2ⁿ·exp(r) with r small. It is 0 where its products would be subnormal, which are slow.
+/// Computes exp(−s) for s ≥ 0, as 2ⁿ·exp(r) with r small. For large s it gives 0, to avoid subnormal numbers, which are
+/// slow.
 #[inline(always)]
 pub fn decay<R: Real>(s: R::Register) -> R::Register {
     // ln 2 in two parts, the first so short that n times it is exact (Cody and Waite, 1980).
@@ -61,7 +66,7 @@ pub fn decay<R: Real>(s: R::Register) -> R::Register {
     value.only_where_below(s, constant::<R>(if is_single::<R>() { 50.0 } else { 500.0 }))
 }
 
-/// cos(2π·turns), as 2·cos²(half the angle) − 1, which needs a far shorter series.
+/// Computes cos(2π·turns) as 2·cos²(half the angle) − 1, which needs a far shorter series.
 #[inline(always)]
 pub fn wave<R: Real>(turns: R::Register) -> R::Register {
     let half = (turns - rounded::<R>(turns).0) * constant::<R>(std::f64::consts::PI);

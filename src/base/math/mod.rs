@@ -17,7 +17,7 @@ pub use random::{Fingerprint, Random};
 pub use real::{Arithmetic, Real, Register};
 pub use vec3::Vec3;
 
-/// Sorts by the number, and then by the tag. One copy of the algorithm keeps the wasm small.
+/// Sorts `(key, index)` pairs by key, and then by index. Sharing this one copy of the algorithm keeps the wasm small.
 #[inline(never)]
 pub fn sort(items: &mut [(f64, usize)]) {
     items.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));

@@ -1,22 +1,27 @@
-//! Four numbers at once in either precision, and what a formula needs in order to run on one number or on four.
+//! Four-lane SIMD in either precision, and the trait that lets one formula run on a scalar or on four lanes.
 
 use super::{Arithmetic, Real, Vec3};
 
+/// A scalar or four lanes, with the operations that act on each lane alike.
 pub trait Number: Arithmetic + Default + Send + Sync {
+    /// The given value in every lane.
     fn constant(value: f64) -> Self;
-    /// Itself where it is positive, and else zero.
+    /// max(x, 0), which is +0 for any x that is not positive.
     fn positive_part(self) -> Self;
-    /// Targets disagree on the larger of 0 and −0, so one of the two must be positive.
+    /// The maximum. Targets disagree on the larger of 0 and −0, so one of the two arguments must be positive.
     fn larger(self, other: Self) -> Self;
+    /// The minimum. Targets disagree on the smaller of 0 and −0, so the arguments must not both be zero.
     fn smaller(self, other: Self) -> Self;
     fn square_root(self) -> Self;
 }
 
+/// Four lanes of the scalar type `R`.
 pub trait Quad<R>: Number {
     fn from_lanes(lanes: [R; 4]) -> Self;
     fn lanes(self) -> [R; 4];
+    /// The transpose of the 4×4 matrix with these rows.
     fn transposed(rows: [Self; 4]) -> [Self; 4];
-    /// A bit for each lane that is under the limit.
+    /// A bit mask of the lanes that are less than `limit`.
     fn below(self, limit: Self) -> usize;
 }
 
@@ -93,24 +98,26 @@ macro_rules! quad {
 quad!(f32, wide::f32x4);
 quad!(f64, wide::f64x4);
 
+/// The same number in all four lanes.
 #[inline(always)]
 pub fn fourfold<R: Real>(value: R) -> R::Quad {
     Quad::from_lanes([value, value, value, value])
 }
 
-/// A vector in the first three lanes.
+/// Packs a vector into the first three lanes, with 0 in the fourth.
 #[inline(always)]
 pub fn row<R: Real>(vector: Vec3) -> R::Quad {
     Quad::from_lanes([R::of(vector.x), R::of(vector.y), R::of(vector.z), R::ZERO])
 }
 
+/// Unpacks the first three lanes as a vector.
 #[inline(always)]
 pub fn unrow<R: Real>(row: R::Quad) -> Vec3 {
     let [x, y, z, _] = row.lanes();
     Vec3::new(x, y, z).cast()
 }
 
-/// The lanes added up in order.
+/// The sum of the four lanes, added in order.
 #[inline(always)]
 pub fn total<R: Real>(lanes: R::Quad) -> f64 {
     let [a, b, c, d] = lanes.lanes();

@@ -2,6 +2,7 @@
 
 use super::{Real, Vec3};
 
+/// A unit quaternion. For a rotation by θ about the unit vector n, `vector` is n·sin(θ/2) and `scalar` is cos(θ/2).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quat<R = f64> {
     pub vector: Vec3<R>,
@@ -11,6 +12,7 @@ pub struct Quat<R = f64> {
 impl<R: Real> Quat<R> {
     pub const IDENTITY: Self = Self { vector: Vec3::ZERO, scalar: R::ONE };
 
+    /// The components in the order `[x, y, z, w]`.
     #[inline]
     pub fn to_array(self) -> [R; 4] {
         [self.vector.x, self.vector.y, self.vector.z, self.scalar]
@@ -26,6 +28,7 @@ impl<R: Real> Quat<R> {
         Self { vector: -self.vector, ..self }
     }
 
+    /// Applies the rotation to a vector.
     #[inline]
     pub fn rotate(self, point: Vec3<R>) -> Vec3<R> {
         let twist = self.vector.cross(point) * R::of(2.0);
@@ -34,7 +37,7 @@ impl<R: Real> Quat<R> {
 }
 
 impl Quat {
-    /// The unit quaternion along `[x, y, z, w]`, which four zeros lack.
+    /// The unit quaternion along `[x, y, z, w]`, or `None` if all four are zero.
     #[inline]
     pub fn normalized([x, y, z, w]: [f64; 4]) -> Option<Self> {
         let vector = Vec3::new(x, y, z);
@@ -42,35 +45,39 @@ impl Quat {
         (length > 0.0).then(|| Self { vector: vector / length, scalar: w / length })
     }
 
-    /// The shortest turn that takes y to a unit vector.
+    /// The shortest rotation that takes the y axis to the unit vector `axis`.
     pub fn from_y_to(axis: Vec3) -> Self {
         let half_way = Self::normalized([axis.z, 0.0, -axis.x, 1.0 + axis.y]).filter(|_| axis.y > -0.999_999_999_999);
         half_way.unwrap_or(Self { vector: Vec3::X, scalar: 0.0 })
     }
 
-    /// This orientation, then a turn about the world axis `turn` by its length in radians.
-    pub fn turned(self, turn: Vec3) -> Self {
-        let square = turn.length_squared() / 4.0;
-        let (vector, scalar) = if square == 0.0 {
+    /// This orientation followed by a rotation, given as a rotation vector in world axes, in radians (the exponential
+    /// map).
+    pub fn turned(self, rotation: Vec3) -> Self {
+        let half_angle_squared = rotation.length_squared() / 4.0;
+        let (vector, scalar) = if half_angle_squared == 0.0 {
             return self;
-        } else if square < 0.002 {
-            // Most turns are so small that these terms of the two series have all the digits.
-            let series = |[a, b, c]: [f64; 3]| 1.0 - square * a * (1.0 - square * b * (1.0 - square * c));
-            (turn * (0.5 * series([1.0 / 6.0, 1.0 / 20.0, 1.0 / 42.0])), series([0.5, 1.0 / 12.0, 1.0 / 30.0]))
+        } else if half_angle_squared < 0.002 {
+            // For small angles, these terms of the Taylor series of sine and cosine are exact to rounding.
+            let series = |[a, b, c]: [f64; 3]| {
+                1.0 - half_angle_squared * a * (1.0 - half_angle_squared * b * (1.0 - half_angle_squared * c))
+            };
+            (rotation * (0.5 * series([1.0 / 6.0, 1.0 / 20.0, 1.0 / 42.0])), series([0.5, 1.0 / 12.0, 1.0 / 30.0]))
         } else {
-            let (sine, cosine) = libm::sincos(square.sqrt());
-            (turn * (sine / turn.length()), cosine)
+            let (sine, cosine) = libm::sincos(half_angle_squared.sqrt());
+            (rotation * (sine / rotation.length()), cosine)
         };
         self.then(Self { vector, scalar })
     }
 
-    /// This turn, and then another.
+    /// The composition of this rotation followed by another: the product `other · self`, renormalised.
     #[inline(always)]
     pub fn then(self, Self { vector, scalar }: Self) -> Self {
         let Vec3 { x, y, z } = self.vector * scalar + vector * self.scalar + vector.cross(self.vector);
         let w = scalar * self.scalar - vector.dot(self.vector);
-        // The length is 1 up to rounding, so one of Newton's steps puts it right.
-        let (vector, factor) = (Vec3::new(x, y, z), 1.5 - 0.5 * (x * x + y * y + z * z + w * w));
+        // The length is 1 up to rounding, so one Newton iteration for 1/√x normalises it.
+        let vector = Vec3::new(x, y, z);
+        let factor = 1.5 - 0.5 * (x * x + y * y + z * z + w * w);
         Self { vector: vector * factor, scalar: w * factor }
     }
 }

@@ -1,4 +1,4 @@
-//! Seeded random numbers and hashes. Saved scenes depend on their exact output, so they are fixed here for good.
+//! Seeded random numbers and hashes. Saved scenes depend on their exact output, so it must never change.
 
 /// SplitMix64's output function (Steele, Lea and Flood, 2014): every bit of the input reaches every bit of the result.
 #[inline]
@@ -11,7 +11,7 @@ fn mix(mut bits: u64) -> u64 {
 /// 2⁶⁴ divided by the golden ratio.
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// A 64-bit hash of a sequence of words. It tells states apart, and is no defence against a forger.
+/// A 64-bit hash of a sequence of words, for telling states apart. It is not cryptographic.
 #[derive(Clone, Copy, Default)]
 pub struct Fingerprint(u64);
 
@@ -20,6 +20,7 @@ impl Fingerprint {
         text.bytes().fold(Self::default(), |hash, byte| hash.with(byte.into()))
     }
 
+    /// The hash of the sequence with one more word at its end.
     #[inline]
     pub fn with(self, word: u64) -> Self {
         Self(mix(self.0.wrapping_add(GOLDEN) ^ word))
@@ -35,17 +36,18 @@ impl Fingerprint {
 pub struct Random(u64);
 
 impl Random {
-    /// Each name has its own stream, so that changing one group leaves the others as they were.
+    /// The stream for a seed and a name. Each name has its own stream, so changing one group does not affect the
+    /// others.
     pub fn new(seed: u64, name: &str) -> Self {
         Self(Fingerprint::of_text(name).with(seed).0)
     }
 
-    /// All that it is, for a twin to go on from.
+    /// The generator's whole state, from which the GPU can continue the stream.
     pub fn bits(&self) -> u64 {
         self.0
     }
 
-    /// One of many streams that come from this one, which is left as it is.
+    /// Derives an independent stream for each `number`, without advancing this one.
     #[inline]
     pub fn branch(&self, number: u64) -> Self {
         Self(Fingerprint(self.0).with(number).0)
@@ -57,6 +59,7 @@ impl Random {
         mix(self.0)
     }
 
+    /// A uniform deviate from `low`, which is included, to `high`.
     #[inline]
     pub fn uniform(&mut self, low: f64, high: f64) -> f64 {
         let unit = (self.next_bits() >> 11) as f64 / (1u64 << 53) as f64;
@@ -68,13 +71,14 @@ impl Random {
         (-2.0 * libm::log(self.uniform(1.0, 0.0))).sqrt() * libm::cos(self.uniform(0.0, std::f64::consts::TAU))
     }
 
-    /// A unit vector, with every direction as likely.
+    /// A unit vector, uniformly distributed over the sphere.
     pub fn direction(&mut self) -> super::Vec3 {
-        let (y, (sine, cosine)) = (self.uniform(-1.0, 1.0), libm::sincos(self.uniform(0.0, std::f64::consts::TAU)));
+        let y = self.uniform(-1.0, 1.0);
+        let (sine, cosine) = libm::sincos(self.uniform(0.0, std::f64::consts::TAU));
         super::Vec3::new(cosine, 0.0, sine) * (1.0 - y * y).sqrt() + super::Vec3::Y * y
     }
 
-    /// A point spread evenly over a box.
+    /// A point uniformly distributed in an axis-aligned box.
     pub fn in_box(&mut self, min: super::Vec3, max: super::Vec3) -> super::Vec3 {
         super::Vec3::new(self.uniform(min.x, max.x), self.uniform(min.y, max.y), self.uniform(min.z, max.z))
     }

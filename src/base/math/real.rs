@@ -1,4 +1,4 @@
-//! One source for two precisions.
+//! The `Real` trait, which lets one source serve both f32 and f64, and its SIMD types.
 
 use bytemuck::Pod;
 use std::fmt::Debug;
@@ -24,49 +24,55 @@ pub trait Real:
 {
     const ZERO: Self;
     const ONE: Self;
-    /// The spacing of numbers near 1.
+    /// The machine epsilon: the spacing of numbers just above 1.
     const EPSILON: f64;
 
-    /// A cache line of these numbers, which is four of wasm's SIMD registers. A loop over such blocks spends little of
-    /// its time on being a loop.
+    /// A cache line of numbers, which is four of wasm's SIMD registers. A loop over such blocks has little overhead.
     type Lanes: Pod + Add<Output = Self::Lanes> + Mul<Output = Self::Lanes> + Send + Sync;
     const LANES: usize = size_of::<Self::Lanes>() / size_of::<Self>();
 
-    /// One of wasm's SIMD registers, for loops with so much in them that a whole cache line would not fit.
+    /// One 128-bit SIMD register, for loops that hold too many values for blocks of a whole cache line.
     type Register: Register<Self>;
 
-    /// Four of them, whatever the precision.
+    /// Four lanes, whatever the precision.
     type Quad: super::Quad<Self>;
 
+    /// A block with this number in every lane.
     fn splat(self) -> Self::Lanes;
-    /// This takes a slice of exactly [`Self::LANES`] numbers, with any alignment.
+    /// Writes a block to a slice of exactly [`Self::LANES`] numbers, with any alignment.
     fn store(block: Self::Lanes, numbers: &mut [Self]);
 
+    /// Converts from f64, rounding if need be.
     fn of(value: f64) -> Self;
     fn to_f64(self) -> f64;
     fn sqrt(self) -> Self;
 }
 
-/// A number, or a register of them.
+/// A type with `+ − × ÷`: a number, or a register of numbers.
 pub trait Arithmetic: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {}
 
 impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>> Arithmetic for T {}
 
+/// A 128-bit SIMD register of the scalar type `R`.
 pub trait Register<R>: Arithmetic {
+    /// The number of lanes.
     const WIDTH: usize = size_of::<Self>() / size_of::<R>();
 
+    /// The same number in every lane.
     fn all(value: R) -> Self;
-    /// These two take a slice of exactly [`Self::WIDTH`] numbers.
+    /// Loads a slice of exactly [`Self::WIDTH`] numbers.
     fn read(numbers: &[R]) -> Self;
+    /// Stores to a slice of exactly [`Self::WIDTH`] numbers.
     fn write(self, numbers: &mut [R]);
+    /// The square root of each lane.
     fn root(self) -> Self;
-    /// 2ⁿ, where the last bits of this number are n.
+    /// Computes 2ⁿ in each lane, where the lane's low bits hold the integer n.
     fn two_to_the(self) -> Self;
-    /// Zero in the lanes where `value` is not below `limit`.
+    /// Keeps the lanes in which `value` is less than `limit`, and zeroes the others.
     fn only_where_below(self, value: Self, limit: Self) -> Self;
-    /// A bit for each lane that is not strictly between the two bounds on every axis.
+    /// A bit mask of the lanes whose point is not strictly inside the box from `low` to `high`.
     fn outside(points: [Self; 3], low: [Self; 3], high: [Self; 3]) -> u32;
-    /// The lanes added up in order, which is the same on every target.
+    /// The sum of the lanes, added in order so that it is the same on every target.
     fn sum(self) -> R;
 }
 

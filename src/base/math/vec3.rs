@@ -3,6 +3,7 @@
 use super::{Arithmetic, Real};
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
+/// A vector in three dimensions. The components may be scalars or SIMD registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Vec3<R = f64> {
     pub x: R,
@@ -21,6 +22,7 @@ impl<R: Arithmetic> Vec3<R> {
         Self::new(value, value, value)
     }
 
+    /// Combines two vectors component by component.
     #[inline]
     pub fn zip(self, other: Self, combine: impl Fn(R, R) -> R) -> Self {
         Self::new(combine(self.x, other.x), combine(self.y, other.y), combine(self.z, other.z))
@@ -75,7 +77,7 @@ impl<R: Real> Vec3<R> {
         self.length_squared().sqrt()
     }
 
-    /// The unit vector along this one, which the zero vector lacks.
+    /// The unit vector along this one, or `None` for the zero vector.
     #[inline]
     pub fn direction(self) -> Option<Self> {
         let length = self.length();
@@ -94,7 +96,7 @@ impl Vec3 {
         self.cross(if self.x.abs() < 0.9 { Self::X } else { Self::Y }).direction().unwrap_or(Self::Z)
     }
 
-    /// The sum of the components' sizes: a bound on the length that needs no square root.
+    /// The 1-norm |x| + |y| + |z|: an upper bound on the length that needs no square root.
     #[inline]
     pub fn taxicab(self) -> f64 {
         self.x.abs() + self.y.abs() + self.z.abs()

@@ -1,4 +1,4 @@
-//! The parts of a course file that say how it looks: materials, lights and the camera.
+//! Imports the appearance of a course file: its materials, models, lights and camera.
 
 use super::xml::Element;
 use super::{Importer, vector};
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 impl<'a> Importer<'a> {
     pub(super) fn material(&mut self, material: Element<'a>) -> Result<()> {
-        self.allow(material, &["ambient", "diffuse", "specular", "shininess", "refractive_index"]);
+        self.warn_of_unknown(material, &["ambient", "diffuse", "specular", "shininess", "refractive_index"]);
         let name = material.required_attribute("name")?;
         let item = json!({
             "id": name,
@@ -20,9 +20,10 @@ impl<'a> Importer<'a> {
             "texture": material.attribute("texture").filter(|path| !path.is_empty()).map(beside_scene),
         });
         if let Some(&index) = self.materials.get(name) {
-            self.import
-                .warnings
-                .push(material.error(format!("the name {} is used twice, and the last is taken.", quoted(name))));
+            self.import.warnings.push(
+                material
+                    .error(format!("the name {} is used twice, so the last material with it is used.", quoted(name))),
+            );
             self.import.document["materials"][index] = item;
         } else {
             let index = self.push("materials", item, material);
@@ -45,23 +46,26 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// A triangle takes its first vertex's material, or else its own. Files that give both mean the vertex's.
+    /// The look of a triangle. Its material is its first vertex's, or else its own, since files that give both mean the
+    /// vertex's.
     pub(super) fn triangle_look(
         &mut self,
         triangle: Element,
         corners: [Element; 3],
-        turn: Quat,
+        rotation: Quat,
         scale: Vec3,
     ) -> Result<Value> {
         let mut look = self.look(if corners[0].attribute("material").is_some() { corners[0] } else { triangle });
-        let (mut uv, mut normals) = (Vec::new(), Vec::new());
+        let mut uv = Vec::new();
+        let mut normals = Vec::new();
         for corner in corners {
             uv.push(corner.numbers("tex_coord", ["u", "v"])?.unwrap_or_default());
-            let normal =
-                corner.vector("normal")?.and_then(|normal| turn.rotate(normal.zip(scale, |a, b| a / b)).direction());
+            let normal = corner
+                .vector("normal")?
+                .and_then(|normal| rotation.rotate(normal.zip(scale, |a, b| a / b)).direction());
             normals.extend(normal.filter(|normal| normal.is_finite()));
         }
-        // Where all three corners agree the file has said nothing, and the drawing's own defaults look better.
+        // Values that are the same at all three corners are placeholders, and the renderer's own defaults look better.
         if uv.iter().any(|corner| *corner != uv[0]) {
             look["uv"] = json!(uv);
         }
@@ -71,8 +75,9 @@ impl<'a> Importer<'a> {
         Ok(look)
     }
 
+    /// Imports a `<model>`, which places a mesh, as a decoration.
     pub(super) fn model(&mut self, model: Element, root: Element) -> Result<()> {
-        self.allow(model, &["position", "orientation", "scale"]);
+        self.warn_of_unknown(model, &["position", "orientation", "scale"]);
         let name = model.attribute("mesh").unwrap_or_default();
         let mesh = root.all("mesh").filter(|mesh| mesh.attribute("name") == Some(name)).last();
         let Some(file) = mesh.and_then(|mesh| mesh.attribute("filename")) else {
@@ -92,24 +97,26 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    /// Imports the camera, the lights and the background.
     pub(super) fn view(&mut self, root: Element) -> Result<()> {
         let mut view = json!({ "grid": false, "background": root.color("background_color")?, "ambient": root.color("ambient_light")? });
         if let Some(camera) = root.child("camera") {
-            self.allow(camera, &["fov", "near_clip", "far_clip", "position", "orientation"]);
+            self.warn_of_unknown(camera, &["fov", "near_clip", "far_clip", "position", "orientation"]);
             let position = camera.vector("position")?.unwrap_or(Vec3::ZERO);
-            let turn = camera.orientation()?.unwrap_or(Quat::IDENTITY);
-            let forward = turn.rotate(-Vec3::Z);
-            // The file gives only a direction. The camera orbits the point along it that is level with the spheres.
-            let distance = (self.middle.0 / self.middle.1.max(1.0) - position).dot(forward);
+            let rotation = camera.orientation()?.unwrap_or(Quat::IDENTITY);
+            let forward = rotation.rotate(-Vec3::Z);
+            // The file gives only a direction. The target is the point along it that is nearest to the spheres'
+            // centroid.
+            let distance = (self.sphere_position_sum / self.sphere_count.max(1.0) - position).dot(forward);
             let target = position + forward * if distance > 0.1 { distance } else { 10.0 };
             let fov = camera.scalar("fov")?.map_or(std::f64::consts::FRAC_PI_4, |fov| fov.clamp(0.01, 3.0));
-            view["camera"] = json!({ "position": vector(position), "target": vector(target), "up": vector(turn.rotate(Vec3::Y)), "fov": fov });
+            view["camera"] = json!({ "position": vector(position), "target": vector(target), "up": vector(rotation.rotate(Vec3::Y)), "fov": fov });
             self.import.lines.push(("view.camera".into(), camera.line()));
         }
         let mut lights = Vec::new();
         for light in root.all("point_light") {
             let terms = ["attenuation_constant", "attenuation_linear", "attenuation_quadratic"];
-            self.allow(light, &[&terms[..], &["position", "color"]].concat());
+            self.warn_of_unknown(light, &[&terms[..], &["position", "color"]].concat());
             if lights.len() == LIGHTS {
                 self.import.warnings.push(light.error(format!("only the first {LIGHTS} lights are used.")));
                 break;
@@ -128,7 +135,8 @@ impl<'a> Importer<'a> {
     }
 }
 
-/// A course file's paths start from the folder above its own, and a scene's from its own.
+/// Converts a path in a course file, which is relative to the folder above the file, to one relative to the file's
+/// folder.
 fn beside_scene(path: &str) -> String {
     format!("../{}", path.replace('\\', "/"))
 }

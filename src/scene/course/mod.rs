@@ -11,28 +11,34 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use xml::Element;
 
-/// The files name no integrator or step. The assignment asks for RK4, and this step resolves its stiffest spring.
+/// The step of an imported scene, in s. Course files name no integrator or step. The assignment asks for RK4, and this
+/// step resolves its stiffest spring.
 const STEP: f64 = 1.0 / 480.0;
 
 /// What a spring can be attached to.
 #[derive(Clone)]
-enum Holder {
+enum Attachment {
+    /// A sphere, by its id in the imported scene.
     Sphere(String),
-    /// A triangle or a plane, by its position.
-    Still(Vec3),
+    /// A triangle or a plane, by its position. A spring's end there becomes a fixed body.
+    Fixed(Vec3),
 }
 
+/// The state of an import that is under way.
 struct Importer<'a> {
     import: Import,
-    /// By id. Files repeat ids, and a spring means the last, taking spheres, then triangles, then planes.
-    holders: BTreeMap<i64, Holder>,
+    /// The bodies that springs can name, by their ids in the file. Files repeat ids, and then the last counts, in the
+    /// order spheres, triangles, planes.
+    attachments: BTreeMap<i64, Attachment>,
     vertices: BTreeMap<&'a str, Element<'a>>,
-    /// Each material's place in the list.
+    /// The index in the scene's `materials` of each material's name.
     materials: BTreeMap<&'a str, usize>,
-    /// The sum of the things' positions, and their number, for the camera to orbit.
-    middle: (Vec3, f64),
+    /// The sum of the spheres' positions, from which comes the centroid that the camera orbits.
+    sphere_position_sum: Vec3,
+    sphere_count: f64,
 }
 
+/// Converts the text of a course file to a scene's document. `name` is the file's name, which gives the title.
 pub fn import(text: &str, name: &str) -> Result<Import> {
     let text = xml::without_comments(text);
     let file = xml::File::parse(&text)?;
@@ -45,10 +51,11 @@ pub fn import(text: &str, name: &str) -> Result<Import> {
         json!({ "version": 1, "title": stem.replace('_', " "), "solver": { "integrator": "rk4", "dt": STEP } });
     let mut importer = Importer {
         import: Import { document, lines: Vec::new(), warnings: Vec::new() },
-        holders: BTreeMap::new(),
+        attachments: BTreeMap::new(),
         vertices: BTreeMap::new(),
         materials: BTreeMap::new(),
-        middle: (Vec3::ZERO, 0.0),
+        sphere_position_sum: Vec3::ZERO,
+        sphere_count: 0.0,
     };
     importer.read(root)?;
     importer.import.warnings.sort_unstable_by_key(|warning| warning.line);
@@ -63,7 +70,7 @@ impl<'a> Importer<'a> {
     fn read(&mut self, root: Element<'a>) -> Result<()> {
         let once = ["camera", "background_color", "ambient_light", "refractive_index", "gravity", "collision_damping"];
         let many = ["point_light", "material", "vertex", "sphere", "triangle", "plane_body", "mesh", "model", "spring"];
-        self.import.warnings.extend(root.strays(&once, &many));
+        self.import.warnings.extend(root.unknown_children(&once, &many));
         if let Some(gravity) = root.vector("gravity")? {
             self.import.document["gravity"] = vector(gravity);
         }
@@ -73,7 +80,7 @@ impl<'a> Importer<'a> {
         }
         root.all("material").try_for_each(|element| self.material(element))?;
         for vertex in root.all("vertex") {
-            self.allow(vertex, &["position", "normal", "tex_coord"]);
+            self.warn_of_unknown(vertex, &["position", "normal", "tex_coord"]);
             self.vertices.insert(vertex.required_attribute("name")?, vertex);
         }
         root.all("sphere").try_for_each(|element| self.sphere(element))?;
@@ -84,11 +91,12 @@ impl<'a> Importer<'a> {
         self.view(root)
     }
 
-    fn allow(&mut self, element: Element, children: &[&str]) {
-        self.import.warnings.extend(element.strays(children, &[]));
+    /// Warns of each child of an element that is repeated, or is not among `children`.
+    fn warn_of_unknown(&mut self, element: Element, children: &[&str]) {
+        self.import.warnings.extend(element.unknown_children(children, &[]));
     }
 
-    /// Appends an item to one of the scene's lists, and returns its position there.
+    /// Appends an item to one of the scene's lists, and returns its index there.
     fn push(&mut self, list: &str, item: Value, element: Element) -> usize {
         let index = self.count(list);
         match &mut self.import.document[list] {
@@ -103,13 +111,14 @@ impl<'a> Importer<'a> {
         self.import.document[list].as_array().map_or(0, Vec::len)
     }
 
-    fn hold(&mut self, body: Element, holder: Holder) -> Result<()> {
-        self.holders.extend(body.integer("id")?.map(|id| (id, holder)));
+    /// Records what a spring that names this body's id is attached to.
+    fn register(&mut self, body: Element, attachment: Attachment) -> Result<()> {
+        self.attachments.extend(body.integer("id")?.map(|id| (id, attachment)));
         Ok(())
     }
 
     fn sphere(&mut self, sphere: Element) -> Result<()> {
-        self.allow(sphere, &["position", "orientation", "scale", "radius", "body"]);
+        self.warn_of_unknown(sphere, &["position", "orientation", "scale", "radius", "body"]);
         let body = sphere.child("body");
         let source = |child: &str| body.filter(|body| body.child(child).is_some()).unwrap_or(sphere);
         let position = source("position").vector("position")?.unwrap_or(Vec3::ZERO);
@@ -119,7 +128,8 @@ impl<'a> Importer<'a> {
             item["orientation"] = json!(orientation.to_array());
         }
         item["look"] = self.look(sphere);
-        self.middle = (self.middle.0 + position, self.middle.1 + 1.0);
+        self.sphere_position_sum += position;
+        self.sphere_count += 1.0;
 
         let Some(body) = body else {
             item["type"] = "sphere".into();
@@ -127,24 +137,29 @@ impl<'a> Importer<'a> {
             self.push("decorations", item, sphere);
             return Ok(());
         };
-        self.allow(body, &["id", "mass", "velocity", "angular_velocity", "position", "radius", "orientation"]);
+        self.warn_of_unknown(
+            body,
+            &["id", "mass", "velocity", "angular_velocity", "position", "radius", "orientation"],
+        );
         if sphere.vector("scale")?.is_some_and(|scale| scale != Vec3::splat(1.0)) {
             self.import
                 .warnings
                 .push(sphere.error("a sphere with a body is drawn as it collides, so <scale> is ignored."));
         }
         let id = format!("sphere-{}", self.count("bodies") + 1);
-        let mut whole = json!({ "id": id, "mass": body.scalar("mass")? });
+        let mut body_item = json!({ "id": id, "mass": body.scalar("mass")? });
         for key in ["velocity", "angular_velocity"] {
-            whole[key] = body.vector(key)?.map_or(Value::Null, vector);
+            body_item[key] = body.vector(key)?.map_or(Value::Null, vector);
         }
-        item.as_object().into_iter().flatten().for_each(|(key, value)| whole[key] = value.clone());
-        self.push("bodies", whole, sphere);
-        self.hold(body, Holder::Sphere(id))
+        item.as_object().into_iter().flatten().for_each(|(key, value)| body_item[key] = value.clone());
+        self.push("bodies", body_item, sphere);
+        self.register(body, Attachment::Sphere(id))
     }
 
     fn triangle(&mut self, triangle: Element<'a>) -> Result<()> {
-        self.import.warnings.extend(triangle.strays(&["position", "orientation", "scale", "body"], &["vertex"]));
+        self.import
+            .warnings
+            .extend(triangle.unknown_children(&["position", "orientation", "scale", "body"], &["vertex"]));
         let named = triangle.all("vertex").map(|reference| {
             let name = reference.required_attribute("name")?;
             self.vertices.get(name).copied().ok_or_else(|| {
@@ -169,8 +184,8 @@ impl<'a> Importer<'a> {
         let look = self.triangle_look(triangle, corners, orientation, scale)?;
         let item = json!({ "type": "triangle", "vertices": vertices.map(vector), "look": look });
         if let Some(body) = body {
-            self.allow(body, &["id", "point_a", "point_b", "point_c"]);
-            self.hold(body, Holder::Still(vertices[0]))?;
+            self.warn_of_unknown(body, &["id", "point_a", "point_b", "point_c"]);
+            self.register(body, Attachment::Fixed(vertices[0]))?;
         }
         if Triangle::new(vertices).is_some() {
             self.push(if body.is_some() { "obstacles" } else { "decorations" }, item, triangle);
@@ -181,24 +196,25 @@ impl<'a> Importer<'a> {
     }
 
     fn plane(&mut self, plane: Element) -> Result<()> {
-        self.allow(plane, &["id", "position", "normal"]);
-        let (point, normal) =
-            (plane.vector("position")?.unwrap_or(Vec3::ZERO), plane.required("normal", Element::vector)?);
+        self.warn_of_unknown(plane, &["id", "position", "normal"]);
+        let point = plane.vector("position")?.unwrap_or(Vec3::ZERO);
+        let normal = plane.required("normal", Element::vector)?;
         let look = json!({ "visible": false });
         let item = json!({ "type": "plane", "point": vector(point), "normal": vector(normal), "two_sided": true, "look": look });
         self.push("obstacles", item, plane);
-        self.hold(plane, Holder::Still(point))
+        self.register(plane, Attachment::Fixed(point))
     }
 
     fn spring(&mut self, spring: Element) -> Result<()> {
-        self.allow(spring, &["constant", "equilibrium", "body1", "body2", "offset1", "offset2", "damping"]);
-        let (mut between, mut offsets) = (Vec::new(), Vec::new());
+        self.warn_of_unknown(spring, &["constant", "equilibrium", "body1", "body2", "offset1", "offset2", "damping"]);
+        let mut between = Vec::new();
+        let mut offsets = Vec::new();
         for (body, offset) in [("body1", "offset1"), ("body2", "offset2")] {
             let id = spring.required(body, Element::integer)?;
             let offset = spring.vector(offset)?.unwrap_or(Vec3::ZERO);
-            let (name, offset) = match self.holders.get(&id).cloned() {
-                Some(Holder::Sphere(name)) => (name, offset),
-                Some(Holder::Still(position)) => {
+            let (name, offset) = match self.attachments.get(&id).cloned() {
+                Some(Attachment::Sphere(name)) => (name, offset),
+                Some(Attachment::Fixed(position)) => {
                     let name = format!("anchor-{}", self.count("bodies") + 1);
                     self.push(
                         "bodies",
@@ -208,7 +224,7 @@ impl<'a> Importer<'a> {
                     (name, Vec3::ZERO)
                 }
                 None => {
-                    let ids: Vec<String> = self.holders.keys().take(16).map(i64::to_string).collect();
+                    let ids: Vec<String> = self.attachments.keys().take(16).map(i64::to_string).collect();
                     return Err(spring.error(format!(
                         "<{body}> names the id {id}, which no body has. The ids are: {}.",
                         ids.join(", ")

@@ -1,4 +1,4 @@
-//! Reads the values of a course file's elements, and keeps track of which elements nobody asked for.
+//! Reads values from the XML elements of a course file, with errors that name the line.
 
 use crate::base::error::{Error, Result, quoted, suggestion};
 use crate::base::limits;
@@ -7,6 +7,7 @@ use crate::scene::text::LineIndex;
 use crate::schema::parse_number;
 use roxmltree::{Document, Node, ParsingOptions};
 
+/// A parsed XML file.
 pub struct File<'a> {
     document: Document<'a>,
     lines: LineIndex,
@@ -18,7 +19,7 @@ impl<'a> File<'a> {
         let body = text.trim_start();
         let skipped = text[..text.len() - body.len()].matches('\n').count();
         let lines = LineIndex::new(body, skipped);
-        // One long entity, named many times, would expand past any memory.
+        // A long entity that is referred to many times could expand to exhaust the memory.
         if let Some(offset) = body.find("<!ENTITY") {
             return Err(Error::on_line(
                 lines.line(offset),
@@ -47,9 +48,11 @@ impl<'a> File<'a> {
     }
 }
 
-/// The text with only the line ends of its comments left. XML forbids two dashes in a comment, and people rule them off.
+/// Removes XML comments, keeping their line breaks. XML forbids `--` inside a comment, but people draw rules with
+/// dashes.
 pub fn without_comments(text: &str) -> String {
-    let (mut kept, mut rest) = (String::new(), text);
+    let mut kept = String::new();
+    let mut rest = text;
     while let Some((before, (comment, after))) =
         rest.split_once("<!--").and_then(|(before, open)| Some((before, open.split_once("-->")?)))
     {
@@ -59,6 +62,7 @@ pub fn without_comments(text: &str) -> String {
     kept + rest
 }
 
+/// An XML element. The names of its children and attributes are matched in any case.
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
     node: Node<'a, 'a>,
@@ -94,10 +98,10 @@ impl<'a> Element<'a> {
         self.all(name).next()
     }
 
-    /// A warning for each child that is not among the `known`, or that repeats one which is read only once.
-    pub fn strays(self, known: &[&str], repeatable: &[&str]) -> Vec<Error> {
+    /// A warning for each child that is neither `known` nor `repeatable`, or that repeats a `known` one.
+    pub fn unknown_children(self, known: &[&str], repeatable: &[&str]) -> Vec<Error> {
         let mut seen = vec![false; known.len()];
-        let stray = |child: Self| match known.iter().position(|name| child.is(name)) {
+        let warning = |child: Self| match known.iter().position(|name| child.is(name)) {
             _ if repeatable.iter().any(|name| child.is(name)) => None,
             Some(index) if std::mem::replace(&mut seen[index], true) => {
                 Some(child.error("this is given twice, and the first is used."))
@@ -108,7 +112,7 @@ impl<'a> Element<'a> {
                 Some(child.error(format!("this element is not known in <{}>, and is ignored. {hint}", self.name())))
             }
         };
-        self.children().filter_map(stray).collect()
+        self.children().filter_map(warning).collect()
     }
 
     pub fn attribute(self, name: &str) -> Option<&'a str> {
@@ -120,7 +124,7 @@ impl<'a> Element<'a> {
             .ok_or_else(|| self.error(format!("the attribute {} is missing. Add {name}=\"…\".", quoted(name))))
     }
 
-    /// The numbers in these attributes of the named child, if there is one.
+    /// The numbers in the given attributes of the named child, or `None` if there is no such child.
     pub fn numbers<const N: usize>(self, child: &str, attributes: [&str; N]) -> Result<Option<[f64; N]>> {
         let Some(child) = self.child(child) else { return Ok(None) };
         let mut numbers = [0.0; N];
@@ -151,17 +155,19 @@ impl<'a> Element<'a> {
         Ok(self.numbers(child, ["x", "y", "z"])?.map(Vec3::from))
     }
 
-    /// Course files go past 1 for bright lights, which a screen cannot.
+    /// The colour in the named child, clamped to 0–1. Course files go past 1 for bright lights, which a screen cannot
+    /// show.
     pub fn color(self, child: &str) -> Result<Option<[f64; 3]>> {
         Ok(self.numbers(child, ["r", "g", "b"])?.map(|color| color.map(|channel| channel.clamp(0.0, 1.0))))
     }
 
+    /// The `<orientation>` child, which gives an angle `a` in radians about the axis `x`, `y`, `z`.
     pub fn orientation(self) -> Result<Option<Quat>> {
-        let turn = |[angle, x, y, z]: [f64; 4]| Vec3::new(x, y, z).direction().unwrap_or(Vec3::ZERO) * angle;
-        Ok(self.numbers("orientation", ["a", "x", "y", "z"])?.map(|numbers| Quat::IDENTITY.turned(turn(numbers))))
+        let rotation = |[angle, x, y, z]: [f64; 4]| Vec3::new(x, y, z).direction().unwrap_or(Vec3::ZERO) * angle;
+        Ok(self.numbers("orientation", ["a", "x", "y", "z"])?.map(|numbers| Quat::IDENTITY.turned(rotation(numbers))))
     }
 
-    /// The value of a child that must be there.
+    /// Reads the named child with `read`, and makes it an error if the child is missing.
     pub fn required<T>(self, child: &str, read: impl Fn(Self, &str) -> Result<Option<T>>) -> Result<T> {
         read(self, child)?.ok_or_else(|| self.error(format!("<{child}> is missing. Add it inside this element.")))
     }

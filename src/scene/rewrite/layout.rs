@@ -9,33 +9,34 @@ use std::ops::Range;
 
 /// An item of a list or a member of a record, with the spaces and comments that belong to it.
 pub struct Entry<'a> {
-    /// The spaces and comments before the entry. They begin with a line break, or else hold none.
+    /// The spaces and comments before the entry. They either begin with a line break or contain none.
     leading: Cow<'a, str>,
+    /// The entry's own text: a value, or a key and its value.
     body: Cow<'a, str>,
     /// The spaces and comments between the entry and its comma.
     before_comma: &'a str,
-    /// The rest of the line, where the entry is the last on it.
+    /// The rest of the line after the entry, if it is the last entry on that line.
     trailing: &'a str,
     is_removed: bool,
 }
 
-/// A list or a record, as it is written.
+/// A JSON list or record, split into its entries and the text around them.
 pub struct Container<'a> {
     pub entries: Vec<Entry<'a>>,
-    /// All of it as it was read, with its brackets.
+    /// The container's original text, with its brackets.
     written: &'a str,
     /// The spaces that begin the line of the opening bracket.
     indent: &'a str,
-    /// How many bytes of that line come before the opening bracket.
+    /// The number of bytes before the opening bracket on its line.
     column: usize,
-    /// The rest of the opening bracket's line, where no entry is on it.
+    /// The rest of the opening bracket's line, if no entry is on it.
     opening: &'a str,
     /// The spaces and comments before the closing bracket.
     closing: Cow<'a, str>,
     has_trailing_comma: bool,
 }
 
-/// The tokens of a stretch of JSON, comments among them, each with its place.
+/// The tokens of some JSON text, comments included, each with its range of bytes.
 fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
     let mut scanner = Scanner::new(text, &ScannerOptions::default());
     std::iter::from_fn(move || {
@@ -46,12 +47,12 @@ fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
 
 pub fn comments(text: &str) -> impl Iterator<Item = &str> {
     let is_comment = |token: &Token| matches!(token, Token::CommentLine(_) | Token::CommentBlock(_));
-    tokens(text).filter(move |(_, token)| is_comment(token)).map(|(place, _)| &text[place])
+    tokens(text).filter(move |(_, token)| is_comment(token)).map(|(range, _)| &text[range])
 }
 
-/// Divides spaces and comments at their first line break outside a comment. With no break, all is in the second part.
+/// Splits spaces and comments at their first line break outside a comment. With no such break, the first part is empty.
 fn split_at_line_end(gap: &str) -> (&str, &str) {
-    let is_in_comment = |offset: &usize| tokens(gap).any(|(place, _)| place.contains(offset));
+    let is_in_comment = |offset: &usize| tokens(gap).any(|(range, _)| range.contains(offset));
     gap.split_at(gap.match_indices('\n').map(|(offset, _)| offset).find(|offset| !is_in_comment(offset)).unwrap_or(0))
 }
 
@@ -65,7 +66,7 @@ pub fn indent_at(text: &str, offset: usize) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// Text that is being put together. Nothing that is added can end up inside a `//` comment.
+/// A text builder that starts a new line when needed, so that nothing added ends up inside a `//` comment.
 struct Output<'a> {
     text: String,
     indent: &'a str,
@@ -73,6 +74,7 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
+    /// Appends JSON tokens.
     fn code(&mut self, code: &str) {
         if std::mem::take(&mut self.is_in_comment) {
             self.text.extend(["\n", self.indent]);
@@ -80,6 +82,7 @@ impl Output<'_> {
         self.text.push_str(code);
     }
 
+    /// Appends spaces and comments.
     fn gap(&mut self, gap: &str) {
         self.is_in_comment &= !gap.starts_with('\n');
         if self.is_in_comment && gap.trim().is_empty() {
@@ -87,11 +90,11 @@ impl Output<'_> {
         }
         self.code(gap);
         self.is_in_comment =
-            matches!(tokens(gap).last(), Some((place, Token::CommentLine(_))) if place.end == gap.len());
+            matches!(tokens(gap).last(), Some((range, Token::CommentLine(_))) if range.end == gap.len());
     }
 }
 
-/// The text for a value that takes the place of `old`. Any comments within `old` come before it.
+/// The text of a value that replaces the text `old`. Any comments inside `old` are kept, before the new value.
 pub fn replaced(old: &str, new: &Value, indent: &str) -> String {
     let mut output = Output { text: String::new(), indent, is_in_comment: false };
     for comment in comments(old) {
@@ -111,12 +114,12 @@ impl Entry<'_> {
         self.is_removed = true;
     }
 
-    /// The spaces before the entry on its line, if it is the first there.
+    /// The entry's indentation, if it is the first on its line.
     fn indent(&self) -> Option<&str> {
         self.leading.starts_with('\n').then(|| indent_at(&self.leading, self.leading.len()))
     }
 
-    /// What a removed entry leaves behind: its comments, each on a line of its own if the entry had one.
+    /// Writes the comments of a removed entry, each on a line of its own if the entry had one.
     fn write_comments(&self, output: &mut Output) {
         output.gap(self.leading.trim_end());
         let separator = self.indent().map_or(" ".into(), |indent| format!("\n{indent}"));
@@ -128,7 +131,7 @@ impl Entry<'_> {
 }
 
 impl<'a> Container<'a> {
-    /// Reads the container that lies at `whole` in a text, given where its entries lie.
+    /// Reads the container at the byte range `whole` of a text, given the byte range of each entry.
     pub fn read(text: &'a str, whole: Range<usize>, bodies: impl Iterator<Item = Range<usize>>) -> Self {
         let mut bodies = bodies.peekable();
         let inner_end = whole.end - 1;
@@ -138,7 +141,7 @@ impl<'a> Container<'a> {
         let mut has_trailing_comma = false;
         while let Some(body) = bodies.next() {
             let gap = &text[body.end..bodies.peek().map_or(inner_end, |next| next.start)];
-            let comma = tokens(gap).find(|(_, token)| *token == Token::Comma).map(|(place, _)| place);
+            let comma = tokens(gap).find(|(_, token)| *token == Token::Comma).map(|(range, _)| range);
             has_trailing_comma = comma.is_some();
             let comma = comma.unwrap_or_default();
             let (trailing, next_leading) = split_at_line_end(&gap[comma.end..]);
@@ -166,7 +169,7 @@ impl<'a> Container<'a> {
         self.written.starts_with('{')
     }
 
-    /// An entry that is laid out as the last one is. `key` is empty in a list.
+    /// Makes an entry with the same layout as the container's last. `key` is empty in a list.
     pub fn new_entry(&self, key: &str, value: &Value) -> Entry<'a> {
         let own_line = match self.entries.last() {
             Some(last) => last.indent().map(str::to_owned),
@@ -177,13 +180,13 @@ impl<'a> Container<'a> {
         Entry { leading, body: body.into(), before_comma: "", trailing: "", is_removed: false }
     }
 
-    /// Puts each new entry before the present entry at its place. The places must be in order.
+    /// Inserts each new entry before the existing entry that has its index. The indices must be in ascending order.
     pub fn insert(&mut self, added: Vec<(usize, Entry<'a>)>) {
         let mut present = std::mem::take(&mut self.entries).into_iter();
         let mut passed = 0;
-        for (place, entry) in added {
-            self.entries.extend(present.by_ref().take(place - passed).chain([entry]));
-            passed = place;
+        for (index, entry) in added {
+            self.entries.extend(present.by_ref().take(index - passed).chain([entry]));
+            passed = index;
         }
         self.entries.extend(present);
         // A list that was written as `[]` stays close to its opening bracket.
@@ -192,7 +195,7 @@ impl<'a> Container<'a> {
         }
     }
 
-    /// Gives each entry a line of its own, if they were all on one that is now too long.
+    /// Puts each entry on a line of its own, if the container was on one line that has become too long.
     pub fn wrap_if_long(&mut self) {
         let length: usize = self.entries.iter().map(|entry| entry.body.len() + ", ".len()).sum();
         if self.column + length <= json::WIDTH || self.written.contains('\n') {
@@ -211,7 +214,7 @@ impl<'a> Container<'a> {
         let mut output = Output { text: open.into(), indent: self.indent, is_in_comment: false };
         output.gap(self.opening);
         let last = self.entries.iter().rposition(|entry| !entry.is_removed);
-        // An entry moves into the place of any that were removed before it on its line.
+        // The indentation of removed entries, which the next entry on their line inherits.
         let mut vacated: Option<&str> = None;
         for (index, entry) in self.entries.iter().enumerate() {
             if entry.is_removed {

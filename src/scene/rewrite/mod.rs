@@ -1,7 +1,7 @@
 //! Writes the changes to a scene into the text that it was read from.
 //!
-//! Whatever has not changed keeps its characters: comments, layout, the order of keys and the spelling of numbers. No
-//! comment is ever dropped. One that was inside or beside a deleted item stays where that item was.
+//! Whatever has not changed keeps its text: comments, layout, the order of keys and the spelling of numbers. No comment
+//! is ever dropped. A comment inside or beside a deleted item stays where that item was.
 
 mod layout;
 #[cfg(test)]
@@ -15,7 +15,7 @@ use jsonc_parser::common::Ranged;
 use layout::{Container, Entry, indent_at, replaced};
 use serde_json::{Map, Value};
 
-/// The text of the scene `after`, made by changing a `text` that says `before` as little as possible.
+/// Edits `text`, which holds the document `before`, as little as possible so that it holds the document `after`.
 pub fn rewrite(text: &str, before: &Value, after: &Value) -> String {
     match json::tree(text) {
         Ok(Some(root)) => [&text[..root.start()], &value(text, &root, before, after), &text[root.end()..]].concat(),
@@ -41,18 +41,18 @@ fn value(text: &str, node: &Node, before: &Value, after: &Value) -> String {
 fn object(text: &str, node: &Object, before: &Map<String, Value>, after: &Map<String, Value>) -> String {
     let members = &node.properties;
     let mut container =
-        Container::read(text, node.start()..node.end(), members.iter().map(|own| own.start()..own.end()));
-    // A key may be spelled in several ways, and may also stand as `null`, which leaves it out.
-    let place_of = |key: &str| {
+        Container::read(text, node.start()..node.end(), members.iter().map(|entry| entry.start()..entry.end()));
+    // A key may be spelled in several ways, and may also be present as `null`, which counts as absent.
+    let index_of = |key: &str| {
         let spellings = (0..members.len()).filter(|&index| same_name(members[index].name.as_str(), key));
         spellings.min_by_key(|&index| matches!(members[index].value, Node::NullKeyword(_)))
     };
-    for index in before.keys().filter(|key| !after.contains_key(*key)).filter_map(|key| place_of(key)) {
+    for index in before.keys().filter(|key| !after.contains_key(*key)).filter_map(|key| index_of(key)) {
         container.entries[index].remove();
     }
     for (key, new) in after {
         let old = before.get(key).unwrap_or(&Value::Null);
-        match place_of(key) {
+        match index_of(key) {
             _ if same(old, new) => {}
             Some(index) => {
                 let member = &members[index];
@@ -70,7 +70,8 @@ fn object(text: &str, node: &Object, before: &Map<String, Value>, after: &Map<St
 
 fn array(text: &str, node: &Array, before: &[Value], after: &[Value]) -> String {
     let items = &node.elements;
-    let mut container = Container::read(text, node.start()..node.end(), items.iter().map(|own| own.start()..own.end()));
+    let mut container =
+        Container::read(text, node.start()..node.end(), items.iter().map(|entry| entry.start()..entry.end()));
     let mut added: Vec<(usize, Entry)> = Vec::new();
     let mut next = 0;
     for (origin, new) in origins(before, after).into_iter().zip(after) {
@@ -92,36 +93,37 @@ fn array(text: &str, node: &Array, before: &[Value], after: &[Value]) -> String 
     container.write()
 }
 
-/// For each item of `after`, its place in `before`, unless it is new. Items are taken to keep their order.
+/// The index in `before` of each item of `after`, or `None` for a new item. Items are assumed to keep their order.
 fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
     if after.len() <= before.len() {
-        return places_within(after, before).into_iter().map(Some).collect();
+        return match_items(after, before).into_iter().map(Some).collect();
     }
     let mut origins = vec![None; after.len()];
-    for (origin, place) in places_within(before, after).into_iter().enumerate() {
-        origins[place] = Some(origin);
+    for (origin, position) in match_items(before, after).into_iter().enumerate() {
+        origins[position] = Some(origin);
     }
     origins
 }
 
-/// Matches each item of a list, in order, with the item of a list at least as long that is most like it.
-fn places_within(shorter: &[Value], longer: &[Value]) -> Vec<usize> {
-    /// How far ahead a match is looked for. A wrong match costs some layout, and never changes the scene.
+/// Greedily matches each item of `shorter`, in order, with the most similar item of `longer`, and returns their
+/// indices.
+fn match_items(shorter: &[Value], longer: &[Value]) -> Vec<usize> {
+    /// The most items ahead to search for a match. A wrong match affects only the layout, and never the scene.
     const LOOK_AHEAD: usize = 64;
     let mut next = 0;
-    let place = |(index, item): (usize, &Value)| {
+    let position = |(index, item): (usize, &Value)| {
         let last = (longer.len() - shorter.len() + index).min(next + LOOK_AHEAD);
-        let equal = (next..=last).find(|&place| same(item, &longer[place]));
-        let likest = || (next..=last).rev().max_by_key(|&place| likeness(item, &longer[place]));
-        let place = equal.or_else(likest).unwrap_or(next);
-        next = place + 1;
-        place
+        let equal = (next..=last).find(|&position| same(item, &longer[position]));
+        let most_similar = || (next..=last).rev().max_by_key(|&position| similarity(item, &longer[position]));
+        let position = equal.or_else(most_similar).unwrap_or(next);
+        next = position + 1;
+        position
     };
-    shorter.iter().enumerate().map(place).collect()
+    shorter.iter().enumerate().map(position).collect()
 }
 
-/// Whether two records have one id, and then how many of their values are equal.
-fn likeness(a: &Value, b: &Value) -> (bool, usize) {
+/// How alike two records are, for ranking: whether they have the same id, and then how many of their values are equal.
+fn similarity(a: &Value, b: &Value) -> (bool, usize) {
     let shared = a.as_object().into_iter().flatten().filter(|(key, value)| same(value, &b[key.as_str()]));
     (a["id"].is_string() && a["id"] == b["id"], shared.count())
 }

@@ -82,12 +82,13 @@ fn a_list_that_outgrows_its_line_is_wrapped() {
     assert_eq!(text + "\n", json::pretty(&json!({ "bodies": (0..5).map(body).collect::<Value>() })));
 }
 
-struct Inventor {
+/// Generates random JSON values, texts and edits.
+struct Generator {
     random: Random,
     comments: usize,
 }
 
-impl Inventor {
+impl Generator {
     fn below(&mut self, count: usize) -> usize {
         self.random.uniform(0.0, count as f64) as usize
     }
@@ -116,9 +117,11 @@ impl Inventor {
     fn text(&mut self, value: &Value) -> String {
         let (open, close, entries): (_, _, Vec<String>) = match value {
             Value::Array(items) => ("[", "]", items.iter().map(|item| self.text(item)).collect()),
-            Value::Object(members) => {
-                ("{", "}", members.iter().map(|(key, own)| format!("{}{key}:{}", self.gap(), self.text(own))).collect())
-            }
+            Value::Object(members) => (
+                "{",
+                "}",
+                members.iter().map(|(key, member)| format!("{}{key}:{}", self.gap(), self.text(member))).collect(),
+            ),
             _ => return format!("{}{value}{}", self.gap(), self.gap()),
         };
         let comma = if !entries.is_empty() && self.below(2) == 0 { "," } else { "" };
@@ -126,7 +129,8 @@ impl Inventor {
     }
 
     fn change(&mut self, value: &mut Value) {
-        let (choice, new) = (self.below(8), self.value(2));
+        let choice = self.below(8);
+        let new = self.value(2);
         match value {
             Value::Array(items) if choice == 0 => items.insert(self.below(items.len() + 1), new),
             Value::Array(items) if choice == 1 && !items.is_empty() => _ = items.remove(self.below(items.len())),
@@ -143,19 +147,20 @@ impl Inventor {
 #[test]
 fn any_changes_to_any_text_give_the_new_value_with_every_comment_once() {
     for seed in 0..600 {
-        let mut inventor = Inventor { random: Random::new(seed, "rewrite"), comments: 0 };
-        let mut value = inventor.value(4);
-        let mut text = inventor.text(&value);
+        let mut generator = Generator { random: Random::new(seed, "rewrite"), comments: 0 };
+        let mut value = generator.value(4);
+        let mut text = generator.text(&value);
         for _ in 0..6 {
             let mut changed = value.clone();
-            inventor.change(&mut changed);
+            generator.change(&mut changed);
             let rewritten = rewrite(&text, &value, &changed);
             let read = json::parse(&rewritten).unwrap_or_else(|error| panic!("{error}\n{text}\n---\n{rewritten}"));
             assert!(same(&read, &changed), "seed {seed}:\n{text}\n---\n{rewritten}\n---\n{changed}");
-            for comment in 1..=inventor.comments {
+            for comment in 1..=generator.comments {
                 assert_eq!(rewritten.matches(&format!("<{comment}>")).count(), 1, "{text}\n---\n{rewritten}");
             }
-            (text, value) = (rewritten, changed);
+            text = rewritten;
+            value = changed;
         }
     }
 }
