@@ -11,16 +11,17 @@ import { launch } from "../tests/browser/support/chromium.js";
 
 const INTRODUCTION = `# Validation
 
-\`cargo xtask validation\` writes this page and its figures from a run of the tests in \`tests/physics/\`, where each row's scene
-and source are. Expected values are closed forms or published measurements, unless the row says that two runs agree.
+Each row compares Kinelab with a closed form or a published measurement, unless it says that two runs agree. A row is
+one test in \`tests/physics/\`, which holds its scene and the source of its expected value. \`cargo xtask validation\`
+runs those tests, and writes this page and its figures.
 
-A test may compare many numbers. Its row has the one that came nearest to its tolerance. Values are in SI units, or are ratios
-or orders of convergence. Where a test asks for a range, "Expected" is its middle. A fluid's known errors are in
-[its limits](fluids.md#limits).`;
+"Numbers" is how many comparisons the test makes, and the row shows the one that came closest to failing. "Off by" is
+its absolute error, and "Allowed" is its tolerance. Where a test accepts a range, "Expected" is the middle of that range.
+Values are in SI units, or are ratios or orders of convergence. [Fluids](fluids.md#limits) lists the known errors of SPH.`;
 
 /** Words that a test's name cannot spell. */
 const SPELLINGS = `Barnes–Hut, Coulomb's, Euler, Gaussian, Hooke's, Kolmogorov's, Martin, Maxwell's, Moyce's, Newton's,
-Poiseuille's, Rayleigh's, RK4, Rutherford's, Saturn, SIMD, Simó's, Störmer, Störmer's, Verlet, XPBD, 2.5, 2.7,
+Poiseuille's, Rayleigh's, RK4, Rutherford's, Saturn, SIMD, Simó's, SPH, Störmer, Störmer's, Verlet, XPBD, 2.5, 2.7,
 a comet's, each stage's, driving force's, each integrator's, sub-step, sub-steps`.split(/,\s/);
 
 const named = process.argv.slice(2);

@@ -7,7 +7,7 @@ fn dropped(radius: f64, height: f64, obstacles: Value) -> Value {
 }
 
 #[test]
-fn dropped_things_come_to_rest_on_every_kind_of_floor() {
+fn dropped_bodies_come_to_rest_on_every_kind_of_floor() {
     let square = [[[-1, 0, -1], [1, 0, 1], [1, 0, -1]], [[-1, 0, -1], [-1, 0, 1], [1, 0, 1]]];
     let floors = [
         json!([floor()]),
@@ -31,7 +31,7 @@ fn dropped_things_come_to_rest_on_every_kind_of_floor() {
 }
 
 #[test]
-fn lively_ball_comes_to_rest_even_under_euler() {
+fn bouncing_ball_comes_to_rest_even_under_euler() {
     for restitution in [0.3, 0.6, 0.8, 0.85] {
         let mut scene = with_solver(dropped(0.1, 1.0, json!([floor()])), "euler", 1.0 / 240.0);
         scene["contact"]["restitution"] = restitution.into();
@@ -108,7 +108,7 @@ fn thousands_of_spheres_at_one_place_stop_the_run_with_a_message() {
 }
 
 #[test]
-fn sliding_things_do_not_feel_the_seam_of_a_flat_floor() {
+fn sliding_bodies_do_not_feel_the_seam_of_a_flat_floor() {
     let halves = [[[-9, 0, -9], [9, 0, -9], [9, 0, 9]], [[-9, 0, -9], [-9, 0, 9], [12, 0, 12]]];
     let floor = halves.map(|vertices| json!({ "type": "triangle", "vertices": vertices }));
     for (radius, gravity) in [(0.5, G), (0.1, G), (0.001, G), (0.0, G), (0.5, 0.0)] {

@@ -47,7 +47,7 @@ fn solid_that_is_crushed_flat_or_inside_out_recovers_its_volume() {
 }
 
 #[test]
-fn wave_runs_along_a_taut_rope_at_the_root_of_tension_over_density() {
+fn wave_speed_on_a_taut_rope_is_the_square_root_of_tension_over_density() {
     // The rope is 4 m long at a strain of 1/9, so 40 N pulls on 0.1 kg in each metre. A blow to the whole of it sends a kink in
     // from each end, and its middle goes on at the same speed until they meet there.
     let rope = json!({

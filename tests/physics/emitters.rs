@@ -181,7 +181,7 @@ proptest! {
 
     /// Room is set aside from a bound, and a birth beyond that would panic.
     #[test]
-    fn any_chain_of_emitters_fits_its_room_and_balances_its_ledger(
+    fn any_chain_of_emitters_stays_within_its_capacity_and_balances_its_ledger(
         chain in prop::collection::vec(any_emitter(), 1..4), dt in 0.005..0.2, is_single in any::<bool>(),
     ) {
         let link = |(index, mut keys): (usize, Value)| {

@@ -58,7 +58,7 @@ fn turbulence_has_kolmogorovs_spectrum_and_the_speed_that_was_asked_for() {
 }
 
 #[test]
-fn a_vortex_is_fastest_at_the_edge_of_its_core_and_free_far_away() {
+fn a_vortex_is_fastest_at_the_edge_of_its_core_and_irrotational_far_away() {
     let vortex = json!({ "type": "vortex", "speed": 3, "radius": 0.5, "inflow": 1, "updraft": 4 });
     let u = air(&vortex, 0, &[[0.0, 2.0, 0.0], [0.5, 0.0, 0.0], [0.0, 0.0, 500.0]]);
     close(u[0], [0.0, 4.0, 0.0], 1e-12);
@@ -67,7 +67,7 @@ fn a_vortex_is_fastest_at_the_edge_of_its_core_and_free_far_away() {
 }
 
 #[test]
-fn wind_brings_a_point_to_its_own_speed_and_the_ledger_has_its_work() {
+fn wind_brings_a_point_to_the_air_speed_and_its_work_is_booked() {
     let scene = json!({ "forces": [{ "type": "wind", "velocity": [3, 0, 0], "drag": 2 }], "bodies": [{ "mass": 5 }] });
     let end = run(with_solver(scene, "rk4", 0.005), 1.5);
     let speed = 3.0 * (1.0 - (-3.0_f64).exp());

@@ -44,7 +44,7 @@ fn first_trough(samples: &[f64], interval: f64) -> f64 {
 }
 
 #[test]
-fn pressure_in_still_water_is_its_weight() {
+fn pressure_in_still_water_is_hydrostatic() {
     // The error falls as the tank gets more spacings across, and at ten it is just over 5%.
     let heights = [0.06, 0.1, 0.14];
     let probes: Value = (0..3)
@@ -172,7 +172,7 @@ fn standing_wave_has_the_period_of_linear_theory() {
 }
 
 #[test]
-fn implicit_pressure_bears_still_water_in_a_third_of_the_steps() {
+fn implicit_pressure_supports_still_water_with_a_third_of_the_force_evaluations() {
     // Water of depth H and sound speed c is squeezed by g·H/2c² on average.
     let probes = json!([{ "id": "squeeze", "reads": "compression" }]);
     let scene = with(tank([0.5, 1.0, 0.5], [0.5, 0.5, 0.5], 0.05), json!({ "probes": probes, "stiffness": 600 }));
@@ -194,7 +194,7 @@ fn implicit_pressure_keeps_momentum_with_a_light_sphere_and_gains_no_energy() {
 }
 
 #[test]
-fn implicit_pressure_answers_a_force_as_it_does_gravity() {
+fn implicit_pressure_responds_to_a_typed_force_as_to_gravity() {
     let weighed = implicit(tank([0.3; 3], [0.3; 3], 0.05));
     let mut pulled = weighed.clone();
     // The speed that is expected of it goes by gravity, and is the same with that turned over.
@@ -205,7 +205,7 @@ fn implicit_pressure_answers_a_force_as_it_does_gravity() {
 }
 
 #[test]
-fn implicit_pressure_is_lifted_by_a_wall_that_outdoes_gravity() {
+fn implicit_pressure_receives_the_work_of_a_tank_that_accelerates_upward() {
     let mut lift = implicit(with(tank([0.25, 1.0, 0.25], [0.25, 0.25, 0.25], 0.05), json!({ "stiffness": 3000 })));
     lift["obstacles"][0]["motion"] = json!({ "offset": [0, "40 * t^2", 0] });
     let (end, work) = (run(lift, 0.3), 1000.0 * 0.25_f64.powi(3) * (G + 80.0) * 40.0 * 0.3 * 0.3);
@@ -214,7 +214,7 @@ fn implicit_pressure_is_lifted_by_a_wall_that_outdoes_gravity() {
 }
 
 #[test]
-fn drop_wobbles_at_rayleighs_period() {
+fn drop_oscillates_at_rayleighs_period() {
     let mut scene = gallery("drop");
     scene["solver"]["dt"] = 0.004.into();
     let run = history(scene, 20);
@@ -228,7 +228,7 @@ fn drop_wobbles_at_rayleighs_period() {
 }
 
 #[test]
-fn every_kernel_and_integrator_keeps_the_books() {
+fn every_kernel_and_integrator_balances_the_ledger() {
     let kernels = ["cubic", "spiky", "gaussian"].map(|kernel| (kernel, "velocity-verlet"));
     let methods = ["euler-cromer", "position-verlet", "rk4", "xpbd"].map(|integrator| ("wendland", integrator));
     for (kernel, integrator) in kernels.into_iter().chain(methods) {
@@ -304,7 +304,7 @@ fn tap_pours_its_area_times_its_speed_and_a_drain_takes_that_away() {
 }
 
 #[test]
-fn splash_that_flies_far_is_still_a_fluid() {
+fn fluid_far_from_the_origin_still_falls_freely() {
     let mut scene = with(tank([1.0; 3], [0.3; 3], 0.1), json!({ "stiffness": 1 }));
     (scene["obstacles"], scene["solver"]) = (json!([]), json!({ "dt": 1 }));
     let far = json!({ "type": "fluid", "id": "far", "region": { "min": [1e9, 0, 0], "max": [1e9 + 0.31, 0.3, 0.3] }, "spacing": 0.1, "stiffness": 1 });

@@ -55,13 +55,13 @@ fn typed_drag_can_be_booked_as_dissipated() {
 }
 
 #[test]
-fn late_push_on_a_scene_at_rest_is_no_divergence() {
+fn late_force_on_a_scene_at_rest_is_not_taken_for_divergence() {
     let pulse = forced(json!({ "type": "formula", "force": ["if(t > 1.005 and t < 1.105, 20, 0)", 0, 0] }));
     near(body(&run(with_solver(pulse, "euler", 0.01), 2.0), "bob").velocity[0], 1.0, 1e-12);
 }
 
 #[test]
-fn instants_are_found_within_a_step_of_any_length() {
+fn event_times_are_found_within_a_step_of_any_length() {
     for (integrator, dt) in [("velocity-verlet", 0.7), ("dormand-prince", 50.0)] {
         let mut scene = with_solver(gallery("launch-angle"), integrator, dt);
         (scene["forces"], scene["obstacles"], scene["controls"]) = (json!([]), json!([]), json!([]));
@@ -151,7 +151,7 @@ fn stop_and_conditions_see_measurements_as_they_stand_at_each_instant() {
 }
 
 #[test]
-fn forces_that_start_from_next_to_nothing_are_no_divergence() {
+fn forces_that_start_near_zero_are_not_taken_for_divergence() {
     let pulse = json!({ "type": "formula", "force": ["exp(-((t - 2) / 0.1)^2)", 0, 0] });
     for integrator in ["euler", "velocity-verlet"] {
         let end = run(with_solver(forced(pulse.clone()), integrator, 0.004), 25.0);

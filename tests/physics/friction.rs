@@ -9,7 +9,7 @@ fn on_floor(ball: Value, contact: Value) -> Value {
 
 /// Angular momentum about the point of contact is kept, so it ends at (v − k·r·ω)/(1 + k).
 #[test]
-fn a_sliding_ball_ends_up_rolling_and_friction_has_the_heat() {
+fn a_sliding_ball_ends_up_rolling_and_the_loss_is_booked_as_friction() {
     for (factor, spin, (integrator, order)) in [(0.4, 0.0), (2.0 / 3.0, 0.0), (0.4, 250.0)]
         .into_iter()
         .flat_map(|(k, spin)| INTEGRATORS.map(|method| (k, spin, method)))
@@ -48,7 +48,7 @@ fn on_a_slope_a_ball_rolls_or_slips_and_a_point_sticks_or_slides() {
 }
 
 #[test]
-fn a_rolling_ball_turns_as_far_as_it_goes() {
+fn a_rolling_ball_rotates_by_its_distance_over_its_radius() {
     let ball = json!({ "radius": 0.5, "position": [0, 0.5, 0], "velocity": [1, 0, 0], "angular_velocity": [0, 0, -2] });
     let end = run(on_floor(ball, json!({ "friction": 1 })), 1.0);
     close(end.bodies[0].orientation, [0.0, 0.0, -1_f64.sin(), 1_f64.cos()], 1e-10);
@@ -67,7 +67,7 @@ fn rolling_resistance_stops_a_ball_and_holds_it_on_a_gentle_slope() {
 }
 
 #[test]
-fn two_frictions_combine_as_their_geometric_mean() {
+fn two_friction_coefficients_combine_as_their_geometric_mean() {
     for (own, floors, expected) in
         [(json!(0.1), json!(0.4), 0.2), (json!(0.1), Value::Null, 0.1), (Value::Null, json!(0), 0.0)]
     {
@@ -79,7 +79,7 @@ fn two_frictions_combine_as_their_geometric_mean() {
 
 /// The slip of 2 m/s stops if friction can give m·u/7, and else gets μ times the normal impulse of 3 N·s.
 #[test]
-fn a_spinning_ball_throws_the_one_that_it_hits() {
+fn a_spinning_ball_deflects_the_one_that_it_hits() {
     for (friction, throw) in [(0.5, 2.0 / 7.0), (0.05, 0.15)] {
         let bodies = json!([{ "radius": 0.5, "velocity": [3, 0, 0], "angular_velocity": [0, 0, 4] }, { "radius": 0.5, "position": [2, 0, 0] }]);
         let end = run(json!({ "contact": { "friction": friction }, "bodies": bodies }), 1.0);
@@ -91,7 +91,7 @@ fn a_spinning_ball_throws_the_one_that_it_hits() {
 }
 
 #[test]
-fn a_loop_takes_2_7_radii_rolling_and_2_5_sliding() {
+fn a_loop_needs_a_starting_height_of_2_7_radii_rolling_and_2_5_sliding() {
     for (friction, least) in [(1000.0, 2.7), (0.0, 2.5)] {
         for (margin, gets_round) in [(0.01, true), (-0.01, false)] {
             let mut scene = gallery("loop-the-loop");
@@ -109,7 +109,7 @@ fn a_loop_takes_2_7_radii_rolling_and_2_5_sliding() {
 }
 
 #[test]
-fn a_bat_gives_twice_its_speed_and_supplies_the_energy() {
+fn a_bat_gives_a_ball_twice_its_own_speed_and_supplies_the_energy() {
     let bat = json!({ "type": "box", "motion": { "offset": ["2 * t", "0", "0"] } });
     let end = run(json!({ "bodies": [{ "radius": 0.1, "position": [1.7, 0, 0] }], "obstacles": [bat] }), 1.0);
     close(end.bodies[0].position, [1.7 + 4.0 * 0.45, 0.0, 0.0], 1e-9);

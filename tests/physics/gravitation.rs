@@ -45,7 +45,7 @@ fn cube() -> Value {
 }
 
 #[test]
-fn simd_sum_is_newtons_law_at_counts_that_fill_no_register() {
+fn simd_sum_is_newtons_law_when_the_last_register_is_not_full() {
     for (count, precision, tolerance) in [(1, "f64", 1e-13), (2, "f32", 1e-5), (7, "f64", 1e-13), (37, "f32", 1e-5)] {
         let end = cloud(count, cube(), json!({ "softening": 0.1 }), precision);
         let mass = |index: usize| [30.0, 20.0].get(index).copied().unwrap_or(1.0);
@@ -133,7 +133,7 @@ fn gravitation_refuses_what_it_cannot_mean() {
 }
 
 #[test]
-fn tree_keeps_the_energy_of_fast_turning_discs_to_its_one_percent() {
+fn barnes_hut_conserves_the_energy_of_fast_rotating_discs_to_one_percent() {
     let mut scene = gallery("galaxies");
     for disc in scene["groups"].as_array_mut().unwrap() {
         (disc["count"], disc["mass"]) = (400.into(), 7.5e-4.into());

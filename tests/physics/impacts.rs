@@ -22,7 +22,7 @@ fn spheres_that_touch_and_part_do_not_collide() {
 }
 
 #[test]
-fn own_restitutions_beat_the_default_and_the_smaller_wins() {
+fn restitution_of_a_body_or_obstacle_overrides_the_default_and_the_smaller_counts() {
     for (ball, wall, expected) in
         [(None, None, 0.5), (Some(0.9), None, 0.9), (None, Some(0.8), 0.8), (Some(0.9), Some(0.7), 0.7)]
     {
@@ -45,7 +45,7 @@ fn impact_damping_scales_the_whole_velocity_and_leaves_spin() {
 }
 
 #[test]
-fn knock_passes_down_a_spaced_row_within_one_step() {
+fn impulse_passes_down_a_spaced_row_within_one_step() {
     // Each sphere is sent far beyond what was searched for it at the start of the step.
     let row: Vec<Value> =
         (0..40).map(|i| sphere(&i.to_string(), 1.5 * f64::from(i), if i == 0 { 30.0 } else { 0.0 }, 1.0)).collect();
@@ -74,7 +74,7 @@ fn heavy_sphere_is_turned_back_by_a_light_one_and_a_wall() {
 }
 
 #[test]
-fn light_sphere_that_touches_two_heavy_ones_passes_a_blow_along() {
+fn light_sphere_that_touches_two_heavy_ones_transmits_an_impact() {
     let ball = |id: &str, x: f64, speed: f64, mass: f64| json!({ "id": id, "radius": 0.5, "position": [x, 0, 0], "velocity": [speed, 0, 0], "mass": mass });
     let bodies = [ball("first", 0.0, 1.0, 1e6), ball("light", 1.0, 0.0, 1.0), ball("last", 2.0, 0.0, 1e6)];
     close([run(json!({ "bodies": bodies }), 0.1).energy.kinetic / 5e5], [1.0], 1e-9);

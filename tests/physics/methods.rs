@@ -80,7 +80,7 @@ fn adaptive_error_follows_the_tolerance_on_a_comets_orbit() {
 }
 
 #[test]
-fn each_adaptive_step_is_within_its_tolerance_and_its_ceiling() {
+fn each_adaptive_step_is_within_its_tolerance_and_no_longer_than_dt() {
     let steps = history(adaptive(oscillator(25.0, 0.0), 0.05, 1e-9), 300);
     for pair in steps.windows(2) {
         let (dt, [before, after]) = (pair[1].time - pair[0].time, [0, 1].map(|index| body(&pair[index], "bob")));
@@ -149,7 +149,7 @@ fn typed_stormer_remembers_its_last_position_and_sees_each_stages_time() {
 }
 
 #[test]
-fn typed_conditions_act_on_each_point_alone_and_leave_the_ledger_honest() {
+fn typed_conditions_act_on_each_point_alone_and_leave_the_ledger_correct() {
     let scene = json!({
         "bodies": [{ "id": "low", "position": [0, 1, 0], "velocity": [0, -2, 0] }, { "id": "high", "position": [0, 9, 0], "velocity": [0, -2, 0] }],
         "forces": [{ "type": "drag", "linear": 0.1 }],

@@ -39,7 +39,7 @@ fn a_deep_pile_comes_to_rest_and_stays_so_whatever_is_on_top() {
 }
 
 #[test]
-fn a_column_of_any_length_carries_a_hundred_times_one_of_its_spheres() {
+fn a_column_of_any_length_supports_a_sphere_a_hundred_times_as_heavy_as_the_rest() {
     for count in [3, 10, 31, 60] {
         let sphere = |index: u32| json!({ "radius": 0.5, "position": [0, 0.5 + f64::from(index), 0], "mass": if index + 1 == count { 100 } else { 1 } });
         let scene = json!({ "gravity": [0, -G, 0], "contact": { "restitution": 0 }, "bodies": (0..count).map(sphere).collect::<Value>(), "obstacles": [floor()] });
@@ -50,7 +50,7 @@ fn a_column_of_any_length_carries_a_hundred_times_one_of_its_spheres() {
 }
 
 #[test]
-fn a_crowd_falls_as_one_body_does_and_a_knock_goes_through_a_long_row() {
+fn a_large_island_falls_as_one_body_does_and_an_impulse_passes_through_a_long_row() {
     let mut scene = heap(json!([lattice("block", [4, 4, 4], 50.0, 1.0)]), 0.0, 9.0);
     (scene["groups"][0]["spacing"], scene["groups"][0]["jitter"]) = (1.into(), 0.into());
     let end = run(scene, 2.0);
@@ -67,7 +67,7 @@ fn a_crowd_falls_as_one_body_does_and_a_knock_goes_through_a_long_row() {
 }
 
 #[test]
-fn a_lift_supplies_what_a_whole_pile_gains() {
+fn a_lift_supplies_the_energy_that_a_whole_pile_gains() {
     let mut scene = heap(json!([lattice("pile", [4, 4, 4], 2.2, 1.0)]), 0.0, 2.3);
     scene["obstacles"][0]["motion"] = json!({ "offset": ["0", "2 * sin(pi / 8 * min(max(t - 5, 0), 4))^2", "0"] });
     let end = run(scene, 10.0);

@@ -37,7 +37,7 @@ proptest! {
 
     /// A light, dead sphere between heavy ones has endless impacts, which the resting solver then stands in for.
     #[test]
-    fn clusters_that_collapse_keep_their_momentum_and_never_gain_energy(bodies in swarm(4.0), restitution in 0.0..0.6) {
+    fn islands_that_collapse_keep_their_momentum_and_never_gain_energy(bodies in swarm(4.0), restitution in 0.0..0.6) {
         let run = history(json!({ "contact": { "restitution": restitution }, "solver": { "dt": 0.02 }, "bodies": bodies }), 50);
         let scale = 1e-9 * run[0].energy.total;
         close(run[50].momentum, run[0].momentum, scale);

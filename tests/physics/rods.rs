@@ -27,7 +27,7 @@ fn pendulum_from_ninety_degrees_has_the_elliptic_period() {
 }
 
 #[test]
-fn rods_leave_each_integrator_its_order() {
+fn rods_preserve_the_order_of_each_integrator() {
     for (integrator, order) in INTEGRATORS {
         let error = |steps: f64| {
             let end = run(with_solver(pendulum(), integrator, period() / steps), period() / 4.0);
@@ -54,7 +54,7 @@ fn double_pendulum_keeps_its_energy_under_rk4() {
 }
 
 #[test]
-fn frame_with_a_rod_to_spare_spins_as_a_rigid_body() {
+fn frame_with_a_redundant_rod_spins_as_a_rigid_body() {
     let corners = [[1, 0], [0, 1], [-1, 0], [0, -1]];
     let bodies: Vec<_> =
         corners.iter().map(|&[x, y]| json!({ "position": [x, y, 0], "velocity": [-y, x, 0] })).collect();

@@ -17,7 +17,7 @@ fn simple(snapshot: &Snapshot) -> impl Iterator<Item = &BodyState> + Clone {
 }
 
 #[test]
-fn simple_particles_follow_a_rigid_rotation_of_the_special_ones() {
+fn tracers_follow_a_rigid_rotation_of_the_sph_particles() {
     // A pull of ω²·r toward the axis keeps each special one on its circle.
     let mut scene = followed(block(), 500);
     scene["groups"][0]["angular_velocity"] = json!([0, 2, 0]);
@@ -66,7 +66,7 @@ fn simple_particles_start_on_the_fluids_side_of_a_wall_that_cuts_its_cells() {
 }
 
 #[test]
-fn simple_particles_with_no_special_neighbour_fall_freely() {
+fn tracers_with_no_sph_neighbour_fall_freely() {
     let mut scene = followed(block(), 20);
     scene["gravity"] = json!([0, -G, 0]);
     scene["groups"][0]["drains"] = json!([{ "min": [-9, -9, -9], "max": [9, 9, 9] }]);
