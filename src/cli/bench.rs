@@ -1,4 +1,5 @@
-//! `kinelab bench`: the GPU beside one thread of the CPU. It needs no other file, so the command can be carried to any machine.
+//! `kinelab bench`, which times the GPU against one thread of the CPU. It needs no other file, so it runs on any
+//! machine that has the command.
 
 use super::Failure;
 use crate::backend::gpu::Gpu;
@@ -17,14 +18,17 @@ pub struct Bench {
     allow_software: bool,
 }
 
-/// The steps that are compared, the further ones that are timed on the GPU, and those whose stages are timed.
-const COMPARED: u32 = 4;
-const TIMED: u32 = 200;
-const PROFILED: u32 = 20;
+/// The steps that both the CPU and the GPU take, after which their kinetic energies are compared.
+const COMPARED_STEPS: u32 = 4;
+/// The further steps over which the GPU is timed.
+const TIMED_STEPS: u32 = 200;
+/// The further steps over which each of the GPU's passes is timed.
+const PROFILED_STEPS: u32 = 20;
 
 /// A cube of water in a tank, at a step that needs no sub-steps.
 fn water(count: f64) -> Value {
-    let (side, spacing) = (0.01 * libm::cbrt(count).round(), 0.01);
+    let spacing = 0.01;
+    let side = 0.01 * libm::cbrt(count).round();
     json!({
         "obstacles": [{ "type": "container", "min": [0, 0, 0], "max": [4.0 * side, 2.0 * side, side] }],
         "groups": [{ "type": "fluid", "id": "water", "region": { "min": [0, 0, 0], "max": [side, side, side] }, "spacing": spacing }],
@@ -32,6 +36,7 @@ fn water(count: f64) -> Value {
     })
 }
 
+/// Free particles in four Gaussian fields.
 fn sparks(count: f64) -> Value {
     let field =
         |x: i32| json!({ "type": "gaussian-field", "position": [x, -2 * x, 1], "strength": 10, "steepness": 6 });
@@ -42,21 +47,31 @@ fn sparks(count: f64) -> Value {
     })
 }
 
-/// The milliseconds that each of some steps takes, until the last is known to be done, and the kinetic energy then.
-fn time(world: &mut World, steps: u32) -> Result<(f64, f64), Failure> {
+/// The result of timing some steps.
+struct Timing {
+    /// The mean time that a step took, in ms.
+    milliseconds: f64,
+    /// The kinetic energy after the last step, in J.
+    kinetic_energy: f64,
+}
+
+/// Takes some steps, and waits until the last is known to be done.
+fn time(world: &mut World, steps: u32) -> Result<Timing, Failure> {
     let start = Instant::now();
     (0..steps).try_for_each(|_| world.step())?;
     world.listen(false, true)?;
     while world.listen(false, true)? {}
-    Ok((1000.0 * start.elapsed().as_secs_f64() / f64::from(steps), world.ledger().0.kinetic))
+    let milliseconds = 1000.0 * start.elapsed().as_secs_f64() / f64::from(steps);
+    Ok(Timing { milliseconds, kinetic_energy: world.ledger().0.kinetic })
 }
 
-/// Where a step's time goes, if the device can say. Timing the stages slows them a little, so this comes last.
+/// The time that each of the GPU's passes takes, if the device can measure it. Measuring slows the passes a little, so
+/// this runs last.
 fn profile(world: &mut World) -> Result<String, Failure> {
     let timings = |world: &World| world.twin().map(|twin| twin.timings()).unwrap_or_default();
-    // Asking for them starts the stopwatch, at the next answer.
+    // The first request for timings turns the timestamp queries on, from the next readback.
     timings(world);
-    time(world, 1).and(time(world, PROFILED))?;
+    time(world, 1).and(time(world, PROFILED_STEPS))?;
     Ok(timings(world).iter().map(|(stage, time)| format!("; {} {time:.2}", stage.to_lowercase())).collect())
 }
 
@@ -75,15 +90,18 @@ impl Bench {
             if host.is_hardware() { (1.0, host.name()) } else { (1e-3, "a software adapter, which is no GPU") };
         writeln!(out, "| Workload | Measured | Target | Met |\n|---|---|---|---|")?;
         for (name, mut scene, target) in [("SPH", water(1e6 * scale), 4.0), ("Sparks", sparks(4e6 * scale), 1.0)] {
-            (scene["version"], scene["gravity"]) = (1.into(), json!([0, -9.81, 0]));
+            scene["version"] = 1.into();
+            scene["gravity"] = json!([0, -9.81, 0]);
             let mut world = World::new(&Scene::parse(scene.to_string(), name)?)?;
-            let mut twin = world.fork();
-            twin.tether_to(&host).map_err(Error::new)?;
+            let mut on_gpu = world.fork();
+            on_gpu.tether_to(&host).map_err(Error::new)?;
             // The first step has an extra evaluation, and on the GPU builds the kernels.
-            time(&mut world, 1).and(time(&mut twin, 1))?;
-            let ((cpu, expected), (_, found)) = (time(&mut world, COMPARED)?, time(&mut twin, COMPARED)?);
-            let ((gpu, _), stages) = (time(&mut twin, TIMED)?, profile(&mut twin)?);
-            if twin.take_loss() || (found / expected - 1.0).abs() > 1e-3 {
+            time(&mut world, 1).and(time(&mut on_gpu, 1))?;
+            let Timing { milliseconds: cpu, kinetic_energy: expected } = time(&mut world, COMPARED_STEPS)?;
+            let found = time(&mut on_gpu, COMPARED_STEPS)?.kinetic_energy;
+            let gpu = time(&mut on_gpu, TIMED_STEPS)?.milliseconds;
+            let stages = profile(&mut on_gpu)?;
+            if on_gpu.take_loss() || (found / expected - 1.0).abs() > 1e-3 {
                 return Err(Failure::Halted(format!(
                     "{name}: the GPU was lost, or its kinetic energy of {found} J is not the CPU's {expected} J."
                 )));

@@ -12,7 +12,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-/// Each scene's name and text.
+/// The name and the text of each gallery scene.
 pub const GALLERY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/gallery.rs"));
 
 #[derive(clap::Args)]
@@ -39,13 +39,15 @@ fn integrator_help() -> String {
     format!("The integrator: {}", Method::ALL.iter().map(|method| method.name()).collect::<Vec<_>>().join(", "))
 }
 
+/// A scene as the command line gives it.
 pub struct Loaded {
+    /// The scene, with the changes of the link and the flags.
     pub scene: Scene,
-    /// Before the link's and the arguments' changes.
+    /// The scene before the changes of the link and the flags.
     pub original: Scene,
-    /// What was named, as a link. It is empty for a file.
+    /// The link that named the scene. A gallery name counts as a link, and a file gives an empty one.
     pub link: Link,
-    /// Whether a flag says what the precision is to be.
+    /// Whether a flag sets the precision.
     pub sets_precision: bool,
     pub assets: Assets,
 }
@@ -88,11 +90,12 @@ impl Input {
         Ok(Loaded { scene, original, link, sets_precision, assets })
     }
 
-    /// The site that a link was to, if the scene was given as one.
+    /// The address of the site, if the scene was given as a link to one.
     pub fn address(&self) -> Option<&str> {
         self.scene.to_str()?.split_once('#').map(|(address, _)| address).filter(|address| address.starts_with("http"))
     }
 
+    /// Whether the scene was read from the file at this canonical path.
     pub fn is_file(&self, canonical: &Path) -> bool {
         self.scene.canonicalize().is_ok_and(|scene| scene == canonical)
     }
@@ -141,7 +144,7 @@ fn scene_of(link: &Link) -> Result<Scene> {
     }
 }
 
-/// A stream holds a scene, or else a link that was too long for an argument.
+/// Reads a file or a stream, which holds a scene, or else a link that was too long to be an argument.
 fn read_stream(source: impl Read, name: &str) -> Result<(Scene, Link)> {
     let mut bytes = Vec::new();
     if let Err(error) = source.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes) {

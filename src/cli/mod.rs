@@ -1,4 +1,4 @@
-//! The `kinelab` command: the only code that knows files and arguments.
+//! The `kinelab` command, which is the only code that handles files and arguments.
 
 mod assets;
 mod bench;
@@ -59,6 +59,7 @@ enum Command {
     },
 }
 
+/// Why a command failed, which decides its exit status.
 enum Failure {
     Input(Error),
     Halted(String),
@@ -88,7 +89,7 @@ pub fn main() -> ExitCode {
     let outcome = execute(Arguments::parse().command, &mut out);
     let (status, message) = match outcome.and(out.flush().map_err(Failure::from)) {
         Ok(()) => return ExitCode::SUCCESS,
-        // The reader, such as `head`, has had enough.
+        // The program that reads the output, such as `head`, has closed the pipe.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
         Err(Failure::Output(error)) => (1, format!("the output could not be written: {error}")),
         Err(Failure::Input(error)) => (2, error.to_string()),
@@ -103,8 +104,9 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
         Command::Run(run) => run.execute(out)?,
         Command::Study(study) => study.execute(out)?,
         Command::Check(input) => {
-            let world = as_the_page_would(&input.load()?.scene)?;
-            let (model, stable_dt) = (world.model(), stability(&world).limit().map(|limit| limit.dt));
+            let world = start_and_check_runs(&input.load()?.scene)?;
+            let stable_dt = stability(&world).limit().map(|limit| limit.dt);
+            let model = world.model();
             writeln!(
                 out,
                 "{}",
@@ -128,12 +130,13 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The scene's own run, unless it or one that it is compared with cannot start.
-fn as_the_page_would(scene: &Scene) -> Result<World, Error> {
+/// Starts a scene's own run, and checks that each compared run can start too, as the page would.
+fn start_and_check_runs(scene: &Scene) -> Result<World, Error> {
     let world = World::new(scene)?;
     Rival::compared(scene).map(|_| world)
 }
 
+/// Parses a duration from the command line.
 fn seconds(text: &str, zero_allowed: bool) -> Result<f64, String> {
     match parse_number(text).map_err(|error| error.message)? {
         seconds if seconds > 0.0 || (zero_allowed && seconds == 0.0) => Ok(seconds.abs()),
@@ -146,6 +149,7 @@ fn progress_bar(length: u64) -> ProgressBar {
     ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
+/// Runs the stability analysis of a world to its end.
 fn stability(start: &World) -> Stability {
     let mut stability = Stability::begin(start);
     stability.work(|| false);

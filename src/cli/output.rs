@@ -13,6 +13,7 @@ pub enum Format {
     Csv,
 }
 
+/// Writes snapshots as lines of JSON or rows of CSV.
 pub struct Printer<W> {
     format: Format,
     out: W,
@@ -45,10 +46,12 @@ impl<W: Write> Printer<W> {
         flatten("", &serde_json::json!(snapshot), &mut cells);
         let (paths, cells): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
         if self.columns.is_none() {
-            let unit = |path: &str| self.units.iter().find(|own| own.0 == path).map_or(unit_of(path), |own| &own.1);
+            let measured = |path: &str| self.units.iter().find(|(measurement, _)| measurement == path);
+            let unit = |path: &str| measured(path).map_or(unit_of(path), |(_, unit)| unit);
             writeln!(self.out, "{}", csv::row(paths.iter().map(|path| csv::heading(path, unit(path)))))?;
         } else if self.columns.as_ref() != Some(&paths) {
-            let message = "points have come or gone since the header was written. Use JSON, or leave out --bodies all.";
+            let message =
+                "points have been added or removed since the header was written. Use JSON, or leave out --bodies all.";
             return Err(Error::new(message).in_file("--format csv").into());
         }
         self.columns = Some(paths);
@@ -56,14 +59,14 @@ impl<W: Write> Printer<W> {
     }
 }
 
-/// Lists each single value in a snapshot, with its path.
+/// Adds each scalar in a snapshot to `cells`, as its path and its text in CSV.
 fn flatten(path: &str, value: &Value, cells: &mut Vec<(String, String)>) {
     let mut inner = |name: &str, value| flatten(format!("{path}.{name}").trim_start_matches('.'), value, cells);
     match value {
         Value::Object(members) => {
             // A body's id is in its path already.
-            let told = members.iter().filter(|(key, _)| *key != "id" || !path.starts_with("bodies."));
-            told.for_each(|(key, value)| inner(key, value))
+            let printed = members.iter().filter(|(key, _)| *key != "id" || !path.starts_with("bodies."));
+            printed.for_each(|(key, value)| inner(key, value))
         }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! `kinelab run`.
+//! `kinelab run`, which steps a scene and prints snapshots of it.
 
 use super::input::Input;
 use super::output::{Format, Printer};
@@ -31,10 +31,11 @@ pub struct Run {
     /// A line of JSON or a row of CSV for each snapshot
     #[arg(long, value_enum, default_value = "json")]
     format: Format,
-    /// How many threads share the work on large piles. Any number gives the same bits. The default is one for each core
+    /// How many threads share the work on large piles. The result is the same for any number. The default is one for
+    /// each core
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
-    /// What takes the steps. A GPU works in f32, and its runs are not the same to the bit
+    /// Where the steps are computed. A GPU works in f32, and its results differ from the CPU's by rounding
     #[arg(long, value_enum, default_value = "cpu")]
     backend: Backend,
 }
@@ -55,11 +56,12 @@ impl Run {
             loaded.scene = loaded.scene.with("solver.precision", "f32".into())?;
         }
         if self.threads != Some(1) {
-            // Where no thread can be started, this one does it all.
+            // If no thread can be started, this thread does all the work.
             let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
             _ = pool.use_current_thread().build_global();
         }
-        let (mut world, mut replay) = (World::new(&loaded.scene)?, loaded.link.replay);
+        let mut world = World::new(&loaded.scene)?;
+        let mut replay = loaded.link.replay;
         let steps = self.steps(&world, replay.as_ref())?;
         let mut log = replay.as_mut().map(|replay| std::mem::take(&mut replay.log)).unwrap_or_default();
         check_log(&log, &world)?;
@@ -78,7 +80,8 @@ impl Run {
 
         let progress = progress_bar(steps);
         let mut printer = Printer::new(self.format, out, &world);
-        let (mut printed, mut more) = (None, self.time.map_or(steps > 0, |time| time > 0.0));
+        let mut printed = None;
+        let mut more = self.time.map_or(steps > 0, |time| time > 0.0);
         loop {
             let step = world.clock().steps;
             while let Some((_, command)) = log.pop_if(|(due, _)| *due <= step) {
@@ -99,7 +102,8 @@ impl Run {
             if let Some(host) = host.as_ref().filter(|_| world.twin().is_none()) {
                 world.tether_to(host).map_err(refused)?;
             }
-            // How many multiples of `every` have been reached. The sliver allows for rounding in a step that lands on one.
+            // The number of multiples of `every` reached so far, with a margin for rounding in a step that lands on
+            // one.
             let reached = self.every.map(|every| ((world.time() + SLIVER * world.model().dt) / every).floor());
             if !more || reached != printed {
                 printed = reached;
@@ -120,16 +124,18 @@ impl Run {
         }
     }
 
-    /// About how many steps the run has.
+    /// The approximate number of steps in the run. It is an error if that is past the limit.
     fn steps(&self, world: &World, replay: Option<&Replay>) -> Result<u64, Error> {
         let Some(time) = self.time else {
             return replay
                 .map(|replay| replay.steps)
                 .ok_or_else(|| Error::new("say how long to run, such as --time 10."));
         };
-        let (steps, dt) = (time / world.model().dt, figure(world.model().dt));
+        let steps = time / world.model().dt;
+        let dt = figure(world.model().dt);
         if steps > limits::STEPS as f64 {
-            let (steps, limit) = (figure(steps), figure(limits::STEPS as f64));
+            let steps = figure(steps);
+            let limit = figure(limits::STEPS as f64);
             return Err(Error::new(format!(
                 "that is {steps} steps of {dt} s, and the limit is {limit}. Lower the time, or raise dt."
             ))

@@ -1,4 +1,4 @@
-//! Writes a file so that a failure or an interruption leaves the old one whole.
+//! Writes a file atomically, so that a failure or an interruption leaves the old file intact.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -14,9 +14,9 @@ pub fn save(path: &Path, contents: &[u8]) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    // A symbolic link stays one, and the file that it leads to is replaced.
+    // A symbolic link is kept, and the file that it points to is replaced.
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    // The file is made as any other is, so that a web server can read it. The library's own default is private.
+    // The file gets the usual permissions, so that a web server can read it. `tempfile`'s default is private.
     let mut temporary = tempfile::Builder::new()
         .prefix(".kinelab-")
         .make_in(target.parent().unwrap_or(&target), |name| File::create_new(name))?;

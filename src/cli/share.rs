@@ -3,7 +3,7 @@
 use super::assets::textures;
 use super::input::{Input, Loaded};
 use super::save::save;
-use super::{Failure, as_the_page_would};
+use super::{Failure, start_and_check_runs};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::limits;
 use crate::share::Link;
@@ -13,8 +13,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// Where `cargo xtask serve` puts the site.
-const LOCAL: &str = "http://localhost:8080/";
+/// The address at which `cargo xtask serve` serves the site.
+const LOCAL_SITE: &str = "http://localhost:8080/";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]
@@ -39,11 +39,12 @@ pub struct Exported {
 }
 
 impl Shared {
-    /// With `may_refer`, the link may name a gallery scene and not hold it.
-    fn link(&self, may_refer: bool) -> Result<(Link, Loaded)> {
+    /// Loads the scene and makes its link. With `may_name_gallery`, the link may name a gallery scene and not contain
+    /// it.
+    fn link(&self, may_name_gallery: bool) -> Result<(Link, Loaded)> {
         let loaded = self.input.load()?;
-        as_the_page_would(&loaded.scene)?;
-        let origin = loaded.link.source.as_ref().filter(|_| may_refer).map(|source| (source, &loaded.original));
+        start_and_check_runs(&loaded.scene)?;
+        let origin = loaded.link.source.as_ref().filter(|_| may_name_gallery).map(|source| (source, &loaded.original));
         let Link { orbit, replay, page, .. } = loaded.link.clone();
         Ok((Link { orbit, replay, page, ..Link::to(&loaded.scene, origin) }, loaded))
     }
@@ -58,13 +59,14 @@ impl Shared {
     }
 
     pub(super) fn print_link(&self, out: &mut impl Write) -> Result<(), Failure> {
-        let (base, (link, loaded)) = (self.base()?, self.link(true)?);
+        let base = self.base()?;
+        let (link, loaded) = self.link(true)?;
         let base = base.or(self.input.address()).unwrap_or_else(|| {
             eprintln!(
                 "warning: this link opens only on a machine that runs `cargo xtask serve`. Publish dist/ on any web \
                  server, and give its address with --base or in KINELAB_URL."
             );
-            LOCAL
+            LOCAL_SITE
         });
         link.cautions(&loaded.scene).iter().for_each(|caution| eprintln!("warning: {caution}"));
         Ok(writeln!(out, "{base}#{}", link.fragment())?)
@@ -73,10 +75,12 @@ impl Shared {
 
 impl Exported {
     pub(super) fn write(&self) -> Result<(), Failure> {
-        let (base, (link, loaded)) = (self.shared.base()?, self.shared.link(false)?);
+        let base = self.shared.base()?;
+        let (link, loaded) = self.shared.link(false)?;
         let web = self.web_folder()?;
         if let Some(version) = package_version(&web).filter(|version| version != VERSION) {
-            let (folder, version) = (web.display(), quoted(&version));
+            let folder = web.display();
+            let version = quoted(&version);
             eprintln!("warning: the web files in {folder} are of version {version}, and this command is {VERSION}.");
         }
         let read = |name: &str| {
@@ -100,7 +104,8 @@ impl Exported {
         Ok(save(&self.output, html.as_bytes()).map_err(named)?)
     }
 
-    /// The folder that was named, or else a build or an npm package in or above the working folder, or else the command's.
+    /// The folder of the web files: the one that `--web` names, or else the nearest build or npm package at or above
+    /// the working folder, or else at or above the command's own file.
     fn web_folder(&self) -> Result<PathBuf> {
         let starts = [env::current_dir(), env::current_exe()].into_iter().flatten().collect::<Vec<_>>();
         let folders = starts.iter().flat_map(|start| start.ancestors());
@@ -119,7 +124,7 @@ fn package_version(folder: &Path) -> Option<String> {
     manifest["version"].as_str().map(String::from)
 }
 
-/// The scene's textures, each once, under the names that the page looks for.
+/// The contents of the scene's textures, each once, under the names that the page looks for.
 fn images(Loaded { scene, assets, .. }: &Loaded) -> Result<Vec<(String, Vec<u8>)>> {
     let is_usable = |bytes: &[u8]| {
         bytes.len() <= limits::FILE_BYTES && (bytes.starts_with(b"\x89PNG") || bytes.starts_with(b"\xff\xd8\xff"))
@@ -131,7 +136,7 @@ fn images(Loaded { scene, assets, .. }: &Loaded) -> Result<Vec<(String, Vec<u8>)
             Some(bytes) if is_usable(&bytes) => _ = images.insert(format!("texture:{path}"), bytes),
             Some(_) => warn("is not a PNG or JPEG image of a usable size"),
             None if !assets.has_folder() => warn("needs its folder named with --assets"),
-            // Loading the scene has warned of it.
+            // `Input::load` has already warned of a missing file.
             None => {}
         }
     }

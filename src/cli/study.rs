@@ -1,4 +1,4 @@
-//! `kinelab study`.
+//! `kinelab study`, which measures each integrator's order of convergence.
 
 use super::input::Input;
 use super::{Failure, progress_bar, seconds};
@@ -17,7 +17,9 @@ pub struct StudyArguments {
 impl StudyArguments {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
         let mut study = Study::new(&self.input.load()?.scene, self.time)?;
-        let (progress, mut printed, mut warned) = (progress_bar(1000), 0, Vec::new());
+        let progress = progress_bar(1000);
+        let mut printed = 0;
+        let mut warned = Vec::new();
         loop {
             let mut batches = 0..100;
             let is_over = study.work(|| batches.next().is_none())?;

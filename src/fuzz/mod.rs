@@ -1,8 +1,9 @@
-//! What must hold for any input at all: it runs to a finite result, or is refused with a sentence. `cargo xtask fuzz` drives
-//! these targets by coverage, and the tests with seeded damage and with random scenes.
+//! Fuzz targets, which check what must hold for any input: it runs to a finite result, or is refused with a readable
+//! message. `cargo xtask fuzz` drives them by coverage, and the tests drive them with seeded mutations and random
+//! scenes.
 
 #[cfg(test)]
-mod inventor;
+mod generator;
 #[cfg(test)]
 mod tests;
 
@@ -20,17 +21,19 @@ use serde_json::json;
 
 /// A scene with one of most things, for links and logs to change.
 const SAMPLE: &str = include_str!("sample.json");
+/// The steps that each input runs for.
 const STEPS: u64 = 4;
-/// So that inputs stay quick, a scene with more points is only read, and a run ends when it has done this much work.
-const POINTS: usize = 600;
-const WORK: u64 = 300_000;
+/// The most points in a scene that is run. A larger scene is only parsed, so that each input stays quick.
+const MAX_POINTS: usize = 600;
+/// The estimated cost of force evaluations after which a run ends.
+const MAX_COST: u64 = 300_000;
 
-/// Gives an input to one of the parsers, and panics if that misbehaves. Returns whether the input was accepted.
+/// Gives an input to the named target, and panics if an invariant fails. Returns whether the input was accepted.
 pub fn feed(target: &str, input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
     let outcome = match target {
         "scene" | "course" => {
-            Scene::parse(input, "file").and_then(|scene| travel(&scene).and_then(|()| play(&scene, None)))
+            Scene::parse(input, "file").and_then(|scene| check_round_trips(&scene).and_then(|()| play(&scene, None)))
         }
         "link" => link(&text),
         "log" => Replay::from_text(&text).and_then(|replay| play(&sample(), Some(replay))),
@@ -38,36 +41,38 @@ pub fn feed(target: &str, input: &[u8]) -> bool {
         "mesh" => mesh(input),
         _ => panic!("there is no target {target}"),
     };
-    outcome.inspect_err(|error| is_clear(&error.to_string())).is_ok()
+    outcome.inspect_err(|error| assert_readable(&error.to_string())).is_ok()
 }
 
 fn sample() -> Scene {
     Scene::parse(SAMPLE, "sample").expect("the sample is a scene")
 }
 
-/// A message is a sentence of a readable length, which cannot act on a terminal.
-fn is_clear(message: &str) {
+/// Asserts that a message is a sentence of a readable length, with no control characters that could act on a terminal.
+fn assert_readable(message: &str) {
     let is_plain = !message.chars().any(|c| c.is_control() && c != '\n');
     assert!(is_plain && (12..3000).contains(&message.len()) && message.contains(' '), "unclear: {message:?}");
 }
 
-/// It must be the same scene after it is saved, and after it is sent as a link.
-fn travel(scene: &Scene) -> Result<()> {
+/// Asserts that a scene is unchanged by being saved as JSON, and by being sent as a link.
+fn check_round_trips(scene: &Scene) -> Result<()> {
     let Some(Source::Data(sent)) = Link::parse(&Link::to(scene, None).fragment())?.source else { panic!("no data") };
     for text in [scene.to_json(), sent] {
         let copy = Scene::parse(&text, "copy").unwrap_or_else(|error| panic!("{error} in {text}"));
         assert!(changes::between(scene, &copy).is_empty(), "{text}");
     }
-    scene.warnings().iter().for_each(|warning| is_clear(&warning.to_string()));
+    scene.warnings().iter().for_each(|warning| assert_readable(&warning.to_string()));
     Ok(())
 }
 
 fn is_small(scene: &Scene) -> bool {
     let SceneSpec { groups, solver, .. } = &*scene.spec;
     let emitters = capacity::take(groups, solver.dt, 0, &|_| 0).unwrap_or_default();
-    let counts =
-        groups.iter().map(|group| group.source().count()).chain(emitters.iter().map(|own| own.room + own.births));
-    counts.fold(0, usize::saturating_add) <= POINTS
+    let counts = groups
+        .iter()
+        .map(|group| group.source().count())
+        .chain(emitters.iter().map(|emitter| emitter.room + emitter.births));
+    counts.fold(0, usize::saturating_add) <= MAX_POINTS
 }
 
 fn play(scene: &Scene, replay: Option<Replay>) -> Result<()> {
@@ -80,31 +85,34 @@ fn play(scene: &Scene, replay: Option<Replay>) -> Result<()> {
     Ok(())
 }
 
-/// What `kinelab check` and the page's tool do. Each remedy for a halt must be one that can be taken.
+/// Runs the stability analysis, as `kinelab check` and the page do. Each remedy for a halt must give a scene that
+/// starts.
 fn analyse(lab: &Lab) {
-    let (mut stability, mut looks) = (Stability::begin(lab.world()), 0..20);
-    if stability.work(|| looks.next().is_none())
+    let mut stability = Stability::begin(lab.world());
+    let mut slices = 0..20;
+    if stability.work(|| slices.next().is_none())
         && let Some(halt) = lab.halt()
     {
-        is_clear(&stability.explain(halt, false));
+        assert_readable(&stability.explain(halt, false));
         for Remedy { label, changes, .. } in stability.remedies(halt) {
             stability.scene.with_all(&changes).and_then(|scene| World::new(&scene)).expect(&label);
         }
     }
-    lab.warnings().for_each(|warning| is_clear(&warning.to_string()));
+    lab.warnings().for_each(|warning| assert_readable(&warning.to_string()));
 }
 
+/// Runs a lab up to a step, within [`MAX_COST`], and asserts that its state is finite.
 fn advance(lab: &mut Lab, to_step: u64) {
     for step in lab.world().clock().steps + 1..=to_step {
-        if lab.world().model().effort as u64 * (lab.world().clock().force_evaluations + 1) < WORK {
+        if lab.world().model().effort as u64 * (lab.world().clock().force_evaluations + 1) < MAX_COST {
             lab.allow_to_step(step);
-            // A compared run may have any number of steps for each of these.
-            let mut looks = 0..20;
-            lab.work(false, || looks.next().is_none());
+            // A compared run may need any number of steps for each step of the scene's own, so the work is bounded.
+            let mut slices = 0..20;
+            lab.work(false, || slices.next().is_none());
         }
     }
     lab.audit();
-    lab.halt().inspect(|halt| is_clear(&halt.to_string()));
+    lab.halt().inspect(|halt| assert_readable(&halt.to_string()));
     let end = lab.world().snapshot(Bodies::All);
     let motions = end.bodies.iter().flat_map(|body| [body.position, body.velocity, body.angular_velocity]).flatten();
     assert!(motions.chain([end.energy.total, end.energy.error]).all(f64::is_finite), "{:?}", end.energy);
@@ -115,7 +123,7 @@ fn link(text: &str) -> Result<()> {
     assert!(Link::parse(&link.fragment()).is_ok());
     let original = if let Some(Source::Data(text)) = &link.source { Scene::parse(text, "link")? } else { sample() };
     let scene = link.applied_to(&original)?;
-    travel(&scene).and_then(|()| play(&scene, link.replay))
+    check_round_trips(&scene).and_then(|()| play(&scene, link.replay))
 }
 
 fn formula(text: &str) -> Result<()> {

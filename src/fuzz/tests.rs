@@ -1,5 +1,5 @@
-use super::inventor::Inventor;
-use super::{advance, analyse, feed, is_clear, is_small, travel};
+use super::generator::SceneGenerator;
+use super::{advance, analyse, assert_readable, check_round_trips, feed, is_small};
 use crate::base::math::Random;
 use crate::scene::Scene;
 use crate::scene::format::{Control, SceneSpec};
@@ -12,30 +12,33 @@ use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-fn grow(scene: &mut Scene, inventor: &mut Inventor, changes: &[(String, Value)]) {
-    let grown = scene.with_all(changes).inspect_err(|error| is_clear(&error.to_string())).ok().filter(is_small);
-    if let Some(grown) = grown.filter(|grown| Lab::new(grown).inspect_err(|error| is_clear(&error.to_string())).is_ok())
+/// Applies changes to a scene, if the result is valid, small and able to start.
+fn grow(scene: &mut Scene, generator: &mut SceneGenerator, changes: &[(String, Value)]) {
+    let grown = scene.with_all(changes).inspect_err(|error| assert_readable(&error.to_string())).ok().filter(is_small);
+    if let Some(grown) =
+        grown.filter(|grown| Lab::new(grown).inspect_err(|error| assert_readable(&error.to_string())).is_ok())
     {
-        (inventor.document, *scene) = (grown.document().clone(), grown);
+        generator.document = grown.document().clone();
+        *scene = grown;
     }
 }
 
-/// Grows a scene by whatever additions it accepts. It then runs, is changed while it runs, and is rewound.
-fn try_out(inventor: &mut Inventor) {
+/// Grows a scene by random additions. It then runs the scene, changes it while it runs, and rewinds it.
+fn try_out(generator: &mut SceneGenerator) {
     let mut scene = Scene::parse("{ version: 1 }", "").unwrap();
-    for turn in 0..40 {
+    for round in 0..40 {
         let changes =
-            if turn == 20 && inventor.chance(0.2) { inventor.combination() } else { vec![inventor.addition()] };
-        grow(&mut scene, inventor, &changes);
+            if round == 20 && generator.chance(0.2) { generator.combination() } else { vec![generator.addition()] };
+        grow(&mut scene, generator, &changes);
     }
-    travel(&scene).unwrap();
+    check_round_trips(&scene).unwrap();
     let mut viewer = Viewer::new(&scene, [300.0, 200.0]).unwrap();
     for round in 1..=4 {
         advance(&mut viewer.lab, 3 * round);
-        handle(&mut viewer, inventor);
-        let Some((path, value)) = inventor.amendment() else { continue };
+        interact(&mut viewer, generator);
+        let Some((path, value)) = generator.amendment() else { continue };
         if viewer.lab.world().scene().with(&path, value.clone()).is_ok_and(|changed| is_small(&changed)) {
-            _ = viewer.set(&path, value, false).inspect_err(|error| is_clear(&error.to_string()));
+            _ = viewer.set(&path, value, false).inspect_err(|error| assert_readable(&error.to_string()));
         }
     }
     analyse(&viewer.lab);
@@ -47,7 +50,7 @@ fn try_out(inventor: &mut Inventor) {
     }
 }
 
-/// The path of each single value, with a dot before it.
+/// The path of each scalar in a value, with a leading dot.
 fn leaves(value: &Value) -> Vec<String> {
     let within = |name: String, inner: &Value| leaves(inner).into_iter().map(move |rest| format!(".{name}{rest}"));
     match value {
@@ -57,19 +60,19 @@ fn leaves(value: &Value) -> Vec<String> {
     }
 }
 
-/// What a reader does with the pointer, and what the page then reads and draws.
-fn handle(viewer: &mut Viewer, inventor: &mut Inventor) {
+/// Makes random pointer gestures, and then reads and draws the scene as the page would.
+fn interact(viewer: &mut Viewer, generator: &mut SceneGenerator) {
     viewer.release();
-    viewer.design = inventor.chance(0.3).then(Default::default);
-    if inventor.chance(0.5) && viewer.press([150.0, 100.0], 200.0) {
+    viewer.design = generator.chance(0.3).then(Default::default);
+    if generator.chance(0.5) && viewer.press([150.0, 100.0], 200.0) {
         viewer.drag([170.0, 80.0]);
     }
-    if inventor.chance(0.2) {
+    if generator.chance(0.2) {
         viewer.cut([[0.0, 90.0], [300.0, 110.0]]);
         _ = viewer.promote([150.0, 100.0], 200.0);
     }
-    viewer.select_next(if inventor.chance(0.5) { 1 } else { -1 });
-    viewer.walk = inventor.chance(0.3).then(|| Walk::new(&viewer.lab, viewer.selected_slot(), 1.0)).flatten();
+    viewer.select_next(if generator.chance(0.5) { 1 } else { -1 });
+    viewer.walk = generator.chance(0.3).then(|| Walk::new(&viewer.lab, viewer.selected_slot(), 1.0)).flatten();
     let world = viewer.lab.world();
     viewer.force_arrows();
     crate::timeline::recorder::to_csv(&viewer.lab);
@@ -82,19 +85,20 @@ fn handle(viewer: &mut Viewer, inventor: &mut Inventor) {
     }
 }
 
-/// `KINELAB_SEEDS=1000..9000` tries others.
+/// Set `KINELAB_SEEDS=1000..9000` to try other seeds.
 #[test]
 fn random_scenes_of_every_feature_run_to_finite_results_or_say_why_not() {
     let seeds = std::env::var("KINELAB_SEEDS").unwrap_or("0..80".into());
     let (first, end) = seeds.split_once("..").unwrap();
-    let (mut used, mut failed) = (BTreeSet::new(), Vec::new());
+    let mut used = BTreeSet::new();
+    let mut failed = Vec::new();
     for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let mut inventor = Inventor::new(seed);
-        if catch_unwind(AssertUnwindSafe(|| try_out(&mut inventor))).is_err() {
-            eprintln!("seed {seed}: {}", inventor.document);
+        let mut generator = SceneGenerator::new(seed);
+        if catch_unwind(AssertUnwindSafe(|| try_out(&mut generator))).is_err() {
+            eprintln!("seed {seed}: {}", generator.document);
             failed.push(seed);
         }
-        for (key, value) in inventor.document.as_object().unwrap() {
+        for (key, value) in generator.document.as_object().unwrap() {
             let types = value.as_array().into_iter().flatten().filter_map(|item| item["type"].as_str());
             used.extend(types.map(|name| format!("{key} {name}")).chain([key.clone()]));
         }
@@ -123,7 +127,8 @@ fn damaged_inputs_are_read_or_refused() {
         ("formula", lines(include_str!("../../fuzz/seeds/formula.txt"))),
     ] {
         seeds.iter().for_each(|seed| assert!(feed(target, seed.as_bytes()), "{seed}"));
-        let (mut random, mut accepted) = (Random::new(1, target), 0);
+        let mut random = Random::new(1, target);
+        let mut accepted = 0;
         let mut below = |end: usize| random.uniform(0.0, end as f64) as usize;
         for _ in 0..400 {
             let mut input = seeds[below(seeds.len())].as_bytes().to_vec();
