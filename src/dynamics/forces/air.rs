@@ -6,11 +6,12 @@
 //!
 //! The air supplies the power F·u, of which F·(u − v) is dissipated.
 
-use super::sweep::sweep;
+use super::field::apply_field;
 use super::{Flow, Kind, Nature, Reach, Response, Site, Stage, Twin};
 use crate::base::math::lanes::{constant, decay, vector};
 use crate::base::math::{Real, Vec3};
 
+/// The properties that every kind of moving air has.
 pub const NATURE: Nature =
     Nature { couples: false, is_conservative: false, drives: true, needs_charge: false, is_air: true };
 
@@ -22,20 +23,21 @@ pub fn twin(kind: Kind, drag: f64, site: Site) -> Twin {
     }
 }
 
-/// What is asked of moving air.
+/// What to compute from a field of moving air.
 pub enum Query<'a, 'b, R> {
-    /// The drag on the points that the air acts on directly, and its powers.
+    /// The drag force on the points that the air acts on directly, and the powers that it dissipates and supplies.
     Drag(&'a mut Response<'b, R>),
     /// The air's velocity in m/s, faded with distance, at the points that sample it. It is added to these columns.
     Velocity(&'a mut [&'b mut [R]; 3]),
 }
 
-/// Answers a query about air whose velocity u is given by `velocity`, at an offset from the site's centre.
+/// Answers a query about moving air. `velocity` gives the air's velocity u at an offset from the field's centre, and
+/// `drag` is the rate c at that centre, in 1/s.
 #[inline(always)]
-pub fn blow<R: Real>(
+pub fn evaluate<R: Real>(
     drag: f64,
     site: Site,
-    reach: &Reach,
+    targets: &Reach,
     stage: &Stage<R>,
     query: Query<R>,
     velocity: impl Fn(Vec3<R::Register>) -> Vec3<R::Register>,
@@ -43,13 +45,13 @@ pub fn blow<R: Real>(
     let centre = vector::<R>(site.centre);
     let falloff = site.reach.map(|reach| constant::<R>(1.0 / (reach * reach)));
     let (runs, vectors, mut power) = match query {
-        Query::Drag(response) => (&reach.free, &mut response.acceleration, Some(&mut response.power)),
-        Query::Velocity(velocities) => (&reach.sails, velocities, None),
+        Query::Drag(accumulator) => (&targets.free, &mut accumulator.acceleration, Some(&mut accumulator.power)),
+        Query::Velocity(velocities) => (&targets.sails, velocities, None),
     };
     let is_drag = power.is_some();
     let full_strength = constant::<R>(if is_drag { drag } else { 1.0 });
     for slots in runs.iter().flat_map(|slots| stage.living(slots)) {
-        let [dissipated, supplied] = sweep(
+        let [dissipated, supplied] = apply_field(
             slots,
             stage,
             vectors,

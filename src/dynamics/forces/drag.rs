@@ -1,27 +1,28 @@
-//! The resistance of still air or water.
+//! Linear and quadratic drag in a still medium.
 
 use super::{Flow, Kind, Law, Reach, Response, Stage, Twin};
 use crate::base::math::Real;
 use crate::schema::record;
 
 record! {
-    /// Resistance to motion: F = −(linear + quadratic·|v|)·v. It does not slow a spin.
+    /// Resistance to motion: F = −(linear + quadratic·|v|)·v. It exerts no torque.
     pub struct Drag {
-        /// The part that grows with speed, as in syrup.
+        /// The coefficient of the drag that is proportional to speed, as in syrup.
         linear: f64 = 0, unit("kg/s"), min(0.0), example("0.2");
-        /// The part that grows with the square of speed, as in air.
+        /// The coefficient of the drag that is proportional to the square of speed, as in air.
         quadratic: f64 = 0, unit("kg/m"), min(0.0);
     }
 }
 
 impl<R: Real> Law<R> for Drag {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        let (linear, quadratic) = (R::of(self.linear), R::of(self.quadratic));
-        for slot in stage.within(reach).flatten() {
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+        let linear = R::of(self.linear);
+        let quadratic = R::of(self.quadratic);
+        for slot in stage.within(targets).flatten() {
             let (_, velocity) = stage.motion(slot);
             let force = -velocity * (linear + quadratic * velocity.length());
-            response.push(stage, slot, force);
-            response.power[Flow::Drag] -= force.dot(velocity).to_f64();
+            accumulator.push(stage, slot, force);
+            accumulator.power[Flow::Drag] -= force.dot(velocity).to_f64();
         }
     }
 

@@ -1,4 +1,4 @@
-//! A force that a scene types, component by component.
+//! A force whose three components a scene gives as formulas.
 
 use super::{Flow, Law, Nature, Reach, Response, Stage, Suspicion, typed};
 use crate::base::math::{Real, Vec3};
@@ -7,6 +7,7 @@ use crate::formula::Program;
 use crate::schema::{Kind, Param, read_formula, record};
 use serde_json::Value;
 
+/// One component of a force, as a compiled formula of a point's motion.
 #[derive(Clone, Debug)]
 pub struct Component(Program);
 
@@ -20,23 +21,24 @@ impl Param for Component {
 record! {
     /// A force given by [formulas](formulas.md#forces). The ledger shows its work as supplied.
     pub struct FormulaForce {
-        /// Its three components, of `x`, `y`, `z`, `r`, `vx`, `vy`, `vz`, `speed`, the mass `m` and the time `t`.
+        /// The force's three components, as formulas of `x`, `y`, `z`, `r`, `vx`, `vy`, `vz`, `speed`, the mass `m` and
+        /// the time `t`.
         force: [Component; 3], unit("N"), example(r#"["-x", "0", "0"]"#);
-        /// Whether it is a kind of drag, whose work the ledger shows as dissipated.
+        /// Whether the ledger counts the force's work as dissipated, as for a drag, and not as supplied.
         dissipates: bool = false;
     }
 }
 
 impl<R: Real> Law<R> for FormulaForce {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
         let (flow, sign) = if self.dissipates { (Flow::Drag, -1.0) } else { (Flow::Driving, 1.0) };
-        for slots in stage.within(reach) {
+        for slots in stage.within(targets) {
             for (Component(program), axis) in self.force.iter().zip(Vec3::AXES) {
                 typed::run(program, slots.clone(), stage, &mut |block| {
                     for (slot, &component) in block.rows.clone().zip(block.result(0)) {
                         let force = axis * R::of(component);
-                        response.push(stage, slot, force);
-                        response.power[flow] += sign * force.dot(stage.motion(slot).1).to_f64();
+                        accumulator.push(stage, slot, force);
+                        accumulator.power[flow] += sign * force.dot(stage.motion(slot).1).to_f64();
                     }
                 });
             }
@@ -47,7 +49,7 @@ impl<R: Real> Law<R> for FormulaForce {
         Nature { drives: true, ..Nature::default() }
     }
 
-    fn suspicion(&self, reach: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
-        typed::suspicion(&self.force.each_ref().map(|component| &component.0), reach, points, time)
+    fn suspicion(&self, targets: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
+        typed::suspicion(&self.force.each_ref().map(|component| &component.0), targets, points, time)
     }
 }

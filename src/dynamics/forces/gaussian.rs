@@ -1,10 +1,10 @@
-//! A pull toward a centre that fades as a bell curve. At a distance d, for a strength s and a steepness t,
+//! A central force whose magnitude is a Gaussian of the distance. At a distance d, for a strength s and a steepness t,
 //!
 //! ```text
 //! |F| = s·exp(−d²/t)        U = −s·½·√(πt)·erfc(d/√t)
 //! ```
 
-use super::sweep::sweep;
+use super::field::apply_field;
 use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin};
 use crate::base::math::lanes::{constant, decay, vector};
 use crate::base::math::{Real, Register, Vec3};
@@ -13,44 +13,46 @@ use crate::schema::record;
 record! {
     /// A force of size strength·exp(−d²/steepness) toward a centre, whatever the mass. Its potential is zero far away.
     pub struct GaussianField {
-        /// Its centre.
+        /// The position of the centre.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The force beside the centre. A negative one repels.
+        /// The force close to the centre. A negative strength repels.
         strength: f64, unit("N"), example("5");
-        /// The square of the distance at which it has fallen by e. Larger reaches further.
+        /// The square of the distance at which the force has fallen by a factor of e. A larger value reaches further.
         steepness: f64, unit("m²"), positive(), example("1");
     }
 }
 
 impl<R: Real> Law<R> for GaussianField {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        // At the very centre there is no direction, and this much more than nothing keeps that from being 0/0.
-        let hair = if R::EPSILON > 1e-10 { 1e-24 } else { 1e-200 };
-        let (centre, none) = (vector::<R>(self.position), constant::<R>(0.0));
-        let (strength, falloff, hair) =
-            (constant::<R>(self.strength), constant::<R>(1.0 / self.steepness), constant::<R>(hair));
-        for slots in stage.within(reach) {
-            sweep(
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+        // This is added to d², so that the direction at the very centre is 0 and not 0/0.
+        let epsilon = constant::<R>(if R::EPSILON > 1e-10 { 1e-24 } else { 1e-200 });
+        let centre = vector::<R>(self.position);
+        let zero = constant::<R>(0.0);
+        let strength = constant::<R>(self.strength);
+        let falloff = constant::<R>(1.0 / self.steepness);
+        for slots in stage.within(targets) {
+            apply_field(
                 slots,
                 stage,
-                &mut response.acceleration,
+                &mut accumulator.acceleration,
                 #[inline(always)]
                 |points| {
                     let inward = centre - points.position;
                     let squared = inward.length_squared();
                     (
-                        inward * (strength * decay::<R>(squared * falloff) / ((squared + hair).root() * points.mass)),
-                        [none; 2],
+                        inward
+                            * (strength * decay::<R>(squared * falloff) / ((squared + epsilon).root() * points.mass)),
+                        [zero; 2],
                     )
                 },
             );
         }
     }
 
-    fn potential(&self, reach: &Reach, stage: &Stage<R>) -> f64 {
+    fn potential(&self, targets: &Reach, stage: &Stage<R>) -> f64 {
         let width = self.steepness.sqrt();
         let mut sum = 0.0;
-        for slots in stage.within(reach) {
+        for slots in stage.within(targets) {
             let [x, y, z] = stage.position.map(|column| &column[slots.start - stage.slots.start..][..slots.len()]);
             for ((&x, &y), &z) in x.iter().zip(y).zip(z) {
                 // Beyond six widths, the potential is less than the rounding of the well's depth.

@@ -4,13 +4,14 @@ use super::Response;
 use crate::base::math::{Real, Vec3, lanes};
 use crate::dynamics::points::Point;
 
-/// Gravity acts on everything, so it comes first and sets the accelerations that the other forces add to.
-pub fn apply<R: Real>(gravity: Vec3, response: &mut Response<R>) {
-    for (column, component) in response.acceleration.iter_mut().zip(gravity.to_array()) {
+/// Sets every acceleration to g. Gravity acts on everything, so it runs first, and the other forces add to its result.
+pub fn apply<R: Real>(gravity: Vec3, accumulator: &mut Response<R>) {
+    for (column, component) in accumulator.acceleration.iter_mut().zip(gravity.to_array()) {
         lanes::fill(column, R::of(component));
     }
 }
 
+/// A point's gravitational potential energy, in J, which is zero at the origin.
 #[inline]
 pub fn potential(gravity: Vec3, point: &Point) -> f64 {
     -point.mass * gravity.dot(point.position)

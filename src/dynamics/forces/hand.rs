@@ -1,4 +1,5 @@
-//! The user's pull on a body. It is a real force, so the body keeps colliding and the work shows as supplied.
+//! The user's pull on a body (a mouse spring). It is a real force, so the body keeps colliding, and the ledger counts
+//! its work as supplied.
 
 use super::{Flow, Response, Stage};
 use crate::base::math::{Real, Vec3};
@@ -7,23 +8,24 @@ use crate::base::math::{Real, Vec3};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hand {
     pub slot: usize,
+    /// The position of the pointer, in m.
     pub target: Vec3,
-    /// ω, per second.
+    /// The spring's angular frequency ω, in 1/s.
     pub rate: f64,
 }
 
 impl Hand {
-    /// The most that its rate times a step can be, for every integrator to stay stable.
+    /// The limit on ω·Δt under which every integrator stays stable.
     pub const QUICKEST: f64 = 0.3;
 
-    pub fn apply<R: Real>(&self, stage: &Stage<R>, response: &mut Response<R>) {
+    pub fn apply<R: Real>(&self, stage: &Stage<R>, accumulator: &mut Response<R>) {
         if !stage.slots.contains(&self.slot) {
             return;
         }
         let (position, velocity) = stage.motion(self.slot);
         let pull = (self.target.cast() - position) * R::of(self.rate * self.rate) - velocity * R::of(2.0 * self.rate);
         let force = pull * stage.points.mass[self.slot];
-        response.push(stage, self.slot, force);
-        response.power[Flow::Hand] += force.dot(velocity).to_f64();
+        accumulator.push(stage, self.slot, force);
+        accumulator.power[Flow::Hand] += force.dot(velocity).to_f64();
     }
 }

@@ -1,4 +1,5 @@
-//! A pull toward a fixed centre, as of a sun or a nucleus. With k = 1, the mass or the charge,
+//! An inverse-square force toward a fixed centre, such as a sun or a nucleus, with Plummer softening ε. The factor k is
+//! 1, the point's mass or its charge:
 //!
 //! ```text
 //! U = −strength·k/√(d² + ε²)
@@ -11,6 +12,7 @@ use crate::dynamics::points::Points;
 use crate::schema::{choice, record};
 
 choice! {
+    /// The property of a point that an inverse-square force is proportional to.
     pub enum Coupling {
         Nothing = "nothing",
         Mass = "mass",
@@ -21,11 +23,11 @@ choice! {
 record! {
     /// A force of size strength/d² toward a centre. Its potential is zero far away.
     pub struct InverseSquare {
-        /// Its centre.
+        /// The position of the centre.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The force at a distance of 1 m. A negative one repels.
+        /// The force at a distance of 1 m. A negative strength repels.
         strength: f64, unit("N·m²"), example("1");
-        /// What the force is also multiplied by.
+        /// Whether the force is also multiplied by each point's mass or charge.
         scales_with: Coupling = "nothing";
         /// The distance within which the force stops growing.
         softening: f64 = 0, unit("m"), min(0.0), example("0.2");
@@ -33,13 +35,14 @@ record! {
 }
 
 impl InverseSquare {
-    /// Visits each slot with its potential, and the way to the centre over the square of the softened distance.
-    fn each<R: Real>(&self, reach: &Reach, stage: &Stage<R>, visit: &mut dyn FnMut(usize, f64, Vec3)) {
-        for slot in stage.within(reach).flatten() {
+    /// Calls `visit` with each point's slot, its potential energy U, and the vector to the centre divided by d² + ε².
+    /// The force is −U times that vector.
+    fn for_each_point<R: Real>(&self, targets: &Reach, stage: &Stage<R>, visit: &mut dyn FnMut(usize, f64, Vec3)) {
+        for slot in stage.within(targets).flatten() {
             let factor = match self.scales_with {
                 Coupling::Nothing => 1.0,
                 Coupling::Mass => stage.points.mass[slot].to_f64(),
-                Coupling::Charge => reach.charge_at(slot),
+                Coupling::Charge => targets.charge_at(slot),
             };
             let inward = self.position - stage.motion(slot).0.cast();
             let squared = inward.length_squared() + self.softening * self.softening;
@@ -51,15 +54,15 @@ impl InverseSquare {
 }
 
 impl<R: Real> Law<R> for InverseSquare {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        self.each(reach, stage, &mut |slot, potential, inward| {
-            response.accelerate(stage, slot, (inward * (-potential / stage.points.mass[slot].to_f64())).cast())
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+        self.for_each_point(targets, stage, &mut |slot, potential, inward| {
+            accumulator.accelerate(stage, slot, (inward * (-potential / stage.points.mass[slot].to_f64())).cast())
         });
     }
 
-    fn potential(&self, reach: &Reach, stage: &Stage<R>) -> f64 {
+    fn potential(&self, targets: &Reach, stage: &Stage<R>) -> f64 {
         let mut sum = 0.0;
-        self.each(reach, stage, &mut |_, potential, _| sum += potential);
+        self.for_each_point(targets, stage, &mut |_, potential, _| sum += potential);
         sum
     }
 
@@ -72,20 +75,22 @@ impl<R: Real> Law<R> for InverseSquare {
         Nature { is_conservative: true, needs_charge: self.scales_with == Coupling::Charge, ..Nature::default() }
     }
 
-    /// The nearest point, if nothing softens the force.
-    fn suspicion(&self, reach: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
-        let mut nearest = (f64::INFINITY, None);
-        self.each(reach, &Stage::of(points, time), &mut |slot, _, _| {
+    /// Blames the point that is nearest to the centre, if the force is not softened.
+    fn suspicion(&self, targets: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
+        let mut least_distance = f64::INFINITY;
+        let mut nearest = None;
+        self.for_each_point(targets, &Stage::of(points, time), &mut |slot, _, _| {
             let distance = (self.position - points.position.get(slot).cast()).length();
-            if distance < nearest.0 && self.softening == 0.0 {
-                nearest = (distance, Some(slot));
+            if distance < least_distance && self.softening == 0.0 {
+                least_distance = distance;
+                nearest = Some(slot);
             }
         });
         let predicate = format!(
-            "is {} m from the centre, where the force has no bound. Keep it away, or give the force a \"softening\"",
-            figure(nearest.0)
+            "is {} m from the centre, where the force becomes infinite. Keep it away, or give the force a \"softening\"",
+            figure(least_distance)
         );
-        Some(Suspicion { slots: vec![nearest.1?], predicate })
+        Some(Suspicion { slots: vec![nearest?], predicate })
     }
 
     fn site(&self) -> Option<Site> {

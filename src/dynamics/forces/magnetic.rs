@@ -1,48 +1,50 @@
 //! The Lorentz force of a magnetic field, F = q·v × B. It does no work, so it has neither a potential nor a power.
 
-use super::sweep::sweep;
+use super::field::apply_field;
 use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin};
 use crate::base::math::lanes::{constant, decay, vector};
 use crate::base::math::{Real, Vec3};
 use crate::schema::record;
 
 record! {
-    /// A magnetic field B, which pushes a point of charge q with F = q·v × B.
+    /// A magnetic field B, which exerts the force F = q·v × B on a point of charge q.
     pub struct Magnetic {
-        /// B.
+        /// The magnetic field B.
         field: Vec3, unit("T"), example("[0, 0, 2]");
         /// A point on the axis of a field that has a `reach`.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The distance from that axis at which the field has fallen by e. Without this it is uniform.
+        /// The distance from the axis at which the field has fallen by a factor of e. By default the field is uniform.
         reach: Option<f64>, unit("m"), positive();
     }
 }
 
 impl Magnetic {
-    /// Its direction over its reach. A field that changes only across its own direction has no divergence.
+    /// The field's direction divided by its reach, in 1/m, or `None` for a uniform field. The field varies only across
+    /// its own direction, so its divergence is zero.
     fn scaled_axis(&self) -> Option<Vec3> {
         self.reach.zip(self.field.direction()).map(|(reach, axis)| axis / reach)
     }
 }
 
 impl<R: Real> Law<R> for Magnetic {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        let (centre, none) = (vector::<R>(self.position), constant::<R>(0.0));
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+        let centre = vector::<R>(self.position);
+        let zero = constant::<R>(0.0);
         let axis = self.scaled_axis().map(vector::<R>);
-        for (charged, charge) in &reach.charges {
+        for (charged, charge) in &targets.charges {
             let field = vector::<R>(self.field * *charge);
             for slots in stage.living(charged) {
-                sweep(
+                apply_field(
                     slots,
                     stage,
-                    &mut response.acceleration,
+                    &mut accumulator.acceleration,
                     #[inline(always)]
                     |points| {
                         let fraction = match axis {
                             Some(axis) => decay::<R>((points.position - centre).cross(axis).length_squared()),
                             None => constant::<R>(1.0),
                         };
-                        (points.velocity.cross(field) * (fraction / points.mass), [none; 2])
+                        (points.velocity.cross(field) * (fraction / points.mass), [zero; 2])
                     },
                 );
             }

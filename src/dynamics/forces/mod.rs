@@ -1,7 +1,9 @@
-//! The forces. Each keeps its law beside its potential or its power, so that the ledger cannot drift from the motion.
+//! The forces, one to a file. Each keeps its force law beside its potential or its power, so that the ledger stays
+//! consistent with the motion.
 
 mod air;
 mod drag;
+mod field;
 mod formula;
 mod gaussian;
 mod gravitation;
@@ -12,7 +14,6 @@ mod magnetic;
 mod potential;
 pub mod spring;
 mod stage;
-mod sweep;
 #[cfg(test)]
 mod tests;
 mod turbulence;
@@ -29,63 +30,71 @@ use crate::base::math::{Random, Real, Vec3};
 use crate::schema::{Effect, record, registry};
 use std::ops::Range;
 
-/// A force's bearing on one scene. The points that it acts on are runs of slots in order, vacant ones included.
+/// The points that one force acts on in a compiled scene, as ascending ranges of slots that may include vacant ones.
 #[derive(Clone, Default)]
 pub struct Reach {
+    /// The slots of the points that can move.
     pub free: Vec<Range<usize>>,
+    /// The slots of the fixed bodies, which do not respond to the force but may be sources of it.
     pub fixed: Vec<Range<usize>>,
-    /// Those of cloth, where moving air acts on the triangles and not on the points, and of simple particles, which it stirs.
+    /// The slots of the points that sample moving air's velocity and feel no direct drag: those of cloth, whose
+    /// triangles take the aerodynamic force, and those of tracers.
     pub sails: Vec<Range<usize>>,
-    /// The free ones that have a charge.
+    /// The slots of the free points that are charged, each range with its charge in C.
     pub charges: Vec<(Range<usize>, f64)>,
-    /// What [`Law::draw`] gave.
+    /// The force's random coefficients, which it drew from the scene's seed when the scene was compiled.
     pub drawn: Vec<f64>,
 }
 
 impl Reach {
-    /// The living that are free, and then the fixed.
+    /// The occupied slots of the free points, and then those of the fixed bodies.
     pub fn slots<R: Real>(&self, points: &Points<R>) -> impl Iterator<Item = usize> {
         self.free.iter().chain(&self.fixed).flat_map(|slots| points.living(slots.clone())).flatten()
     }
 
+    /// The charge of the point in a slot, in C.
     pub fn charge_at(&self, slot: usize) -> f64 {
         let next = self.charges.partition_point(|(slots, _)| slots.end <= slot);
         self.charges.get(next).filter(|(slots, _)| slots.contains(&slot)).map_or(0.0, |(_, charge)| *charge)
     }
 
+    /// The number of slots, vacant ones included.
     pub fn count(&self) -> usize {
         self.free.iter().chain(&self.fixed).chain(&self.sails).map(Range::len).sum()
     }
 }
 
-/// What the solver must know about a force before it runs.
+/// What the pipeline must know about a force in order to schedule it and to account for its energy.
 #[derive(Clone, Copy, Default)]
 pub struct Nature {
-    /// Its pull on a point depends on the others, so that they must all be stepped together.
+    /// Whether the force on one point depends on the other points, so that they must all be integrated together.
     pub couples: bool,
-    /// It depends on positions alone, and its potential accounts for all its work.
+    /// Whether the force depends on positions alone, so that its potential accounts for all its work.
     pub is_conservative: bool,
-    /// Nothing bounds the energy that it can supply.
+    /// Whether the force can supply energy without bound.
     pub drives: bool,
+    /// Whether the force acts only on charged points.
     pub needs_charge: bool,
+    /// Whether the force is the drag of moving air, whose velocity cloth and tracers sample.
     pub is_air: bool,
 }
 
-/// What could make a force blow up: some points, and the rest of a sentence that begins with their names.
+/// Points that are at or near a singularity of a force, which may explain why a run diverged.
 pub struct Suspicion {
     pub slots: Vec<usize>,
+    /// The rest of a sentence whose subject is the points' names, such as "are 0.001 m apart".
     pub predicate: String,
 }
 
-/// Where a field is, for drawing it.
+/// The position and extent of a field.
 #[derive(Clone, Copy)]
 pub struct Site {
     pub centre: Vec3,
-    /// How far it is strong, unless that has no end.
+    /// The distance within which the field is strong, in m, or `None` if it has no such length scale.
     pub reach: Option<f64>,
-    /// The way that it blows or points, or else zero.
+    /// The direction in which the field blows or points, or zero if it has none.
     pub direction: Vec3,
-    /// Positive if it attracts, and negative if it repels.
+    /// A number that is positive if the field attracts, negative if it repels, and zero if it does neither.
     pub sign: f64,
 }
 
@@ -130,22 +139,24 @@ impl Twin {
 
 /// A force that a scene lists under `forces`.
 pub trait Law<R: Real> {
-    /// Adds the force's accelerations, and the power that no potential accounts for.
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>);
+    /// Adds the force's accelerations to the accumulator, with any power that a potential does not account for.
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>);
 
     /// Adds the velocity of moving air, in m/s, at the stage's points that sample it. Other forces add nothing.
-    fn add_air_velocity(&self, _reach: &Reach, _stage: &Stage<R>, _velocities: &mut [&mut [R]; 3]) {}
+    fn add_air_velocity(&self, _targets: &Reach, _stage: &Stage<R>, _velocities: &mut [&mut [R]; 3]) {}
 
-    /// The potential energy that would go if the stage's points did, of a force that has one.
-    fn potential(&self, _reach: &Reach, _stage: &Stage<R>) -> f64 {
+    /// The potential energy, in J, that would be lost if the stage's points were removed. It is 0 for a force with no
+    /// potential.
+    fn potential(&self, _targets: &Reach, _stage: &Stage<R>) -> f64 {
         0.0
     }
 
-    /// Numbers that it draws once from the scene's seed.
+    /// Draws the force's random coefficients, once, from the scene's seed.
     fn draw(&self, _random: &mut Random) -> Vec<f64> {
         Vec::new()
     }
 
+    /// Where the force's field is, for drawing it. It is `None` for a force that has no position.
     fn site(&self) -> Option<Site> {
         None
     }
@@ -159,12 +170,14 @@ pub trait Law<R: Real> {
         Nature::default()
     }
 
-    /// The cost of applying it to this many points, in units of a simple force on one point. It may refuse that many, or itself.
+    /// The estimated cost of applying the force to `count` points, in units of one simple force on one point. It is an
+    /// error if that is too many points, or if the force's own keys are not valid.
     fn effort(&self, count: usize) -> Result<usize> {
         Ok(count)
     }
 
-    fn suspicion(&self, _reach: &Reach, _points: &Points<R>, _time: f64) -> Option<Suspicion> {
+    /// Finds points that are at or near a singularity of the force, to explain why a run diverged.
+    fn suspicion(&self, _targets: &Reach, _points: &Points<R>, _time: f64) -> Option<Suspicion> {
         None
     }
 }
@@ -174,7 +187,7 @@ record! {
     pub struct AnyForce {
         /// A name for paths to use.
         id: Option<String>, effect(Effect::Restart);
-        /// The ids of the bodies and groups that feel it. Without this, everything does.
+        /// The ids of the bodies and groups that the force acts on. The default is all of them.
         acts_on: Option<Vec<String>>, names(&["bodies", "groups"]);
     }
 }

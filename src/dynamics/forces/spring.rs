@@ -17,6 +17,7 @@ use crate::look::SpringLook;
 use crate::schema::{Effect, choice, record};
 
 choice! {
+    /// Which part of the relative velocity of a spring's ends its damper resists.
     pub enum DampingMode {
         Axial = "axial",
         Relative = "relative",
@@ -30,93 +31,111 @@ record! {
         id: Option<String>, effect(Effect::Restart);
         /// The ids of two bodies, or of a group's points such as `dust/3`.
         between: [String; 2], effect(Effect::Restart), names(&["bodies", "groups"]);
-        /// The force for each metre of stretch.
+        /// The spring constant: the force for each metre of stretch.
         stiffness: f64, unit("N/m"), min(0.0), example("20");
-        /// The length at which it is slack. The default is its length at the start.
+        /// The length at which the spring exerts no force. The default is its length at the start.
         rest_length: Option<f64>, unit("m"), min(0.0);
-        /// The force for each metre per second of its ends' relative speed.
+        /// The damping coefficient: the force for each metre per second of the ends' relative speed.
         damping: f64 = 0, unit("kg/s"), min(0.0);
         /// Whether the damper resists motion along the spring only, or all relative motion of its ends.
         damping_mode: DampingMode = "axial";
-        /// Where it is attached, from each body's centre in that body's frame. An off-centre pull turns a sphere.
+        /// The two attachment points, each relative to its body's centre and in that body's frame. An off-centre pull
+        /// turns a sphere.
         offsets: [Vec3; 2] = [[0, 0, 0], [0, 0, 0]], unit("m");
-        /// How it is drawn.
+        /// How the spring is drawn.
         look: SpringLook = {}, effect(Effect::Looks);
     }
 }
 
+/// One end of a spring.
 #[derive(Clone, Copy, Debug)]
 pub struct End {
     pub slot: usize,
+    /// The attachment point relative to the body's centre, in the body's frame, in m.
     pub offset: Vec3,
-    /// The body's place among the stage's rotors, if it is one.
+    /// The body's index among the stage's rotors, or `None` if it cannot rotate.
     pub rotor: Option<usize>,
 }
 
+/// The motion of an attachment point relative to its body's centre, in the world's frame.
+#[derive(Clone, Copy)]
+struct LeverArm<R> {
+    /// The lever arm r, in m.
+    offset: Vec3<R>,
+    /// The velocity ω × r, in m/s.
+    velocity: Vec3<R>,
+}
+
 impl End {
-    /// Where it is, given its body.
+    /// The attachment point's position in the world, given the state of its body.
     pub fn on(&self, point: &Point) -> Vec3 {
         point.position + point.orientation.rotate(self.offset)
     }
 
-    /// The attachment point's arm from the body's centre, and its velocity about that.
-    fn arm<R: Real>(&self, stage: &Stage<R>) -> (Vec3<R>, Vec3<R>) {
-        let (orientation, spin) = match self.rotor {
+    /// The attachment point's lever arm at one stage of a step.
+    fn arm<R: Real>(&self, stage: &Stage<R>) -> LeverArm<R> {
+        let (orientation, angular_velocity) = match self.rotor {
             Some(rotor) => stage.rotors[rotor],
             None => (stage.points.get(self.slot).orientation.cast(), Vec3::ZERO),
         };
-        let arm = orientation.rotate(self.offset.cast());
-        (arm, spin.cross(arm))
+        let offset = orientation.rotate(self.offset.cast());
+        LeverArm { offset, velocity: angular_velocity.cross(offset) }
     }
 }
 
+/// A spring of a compiled scene.
 #[derive(Clone, Copy, Debug)]
 pub struct Spring {
     pub ends: [End; 2],
+    /// The spring constant k, in N/m.
     pub stiffness: f64,
+    /// The rest length L, in m.
     pub rest_length: f64,
+    /// The damping coefficient c, in kg/s.
     pub damping: f64,
     pub mode: DampingMode,
 }
 
 impl Spring {
     #[inline(always)]
-    pub fn apply<R: Real>(&self, stage: &Stage<R>, response: &mut Response<R>) {
+    pub fn apply<R: Real>(&self, stage: &Stage<R>, accumulator: &mut Response<R>) {
         let [first, second] = &self.ends;
-        let ((from, from_velocity), (to, to_velocity)) = (stage.motion(first.slot), stage.motion(second.slot));
+        let (from, from_velocity) = stage.motion(first.slot);
+        let (to, to_velocity) = stage.motion(second.slot);
         let force = if first.offset == Vec3::ZERO && second.offset == Vec3::ZERO {
-            self.force(to - from, to_velocity - from_velocity, response)
+            self.force(to - from, to_velocity - from_velocity, accumulator)
         } else {
             let arms = [first.arm(stage), second.arm(stage)];
             let force = self.force(
-                (to + arms[1].0) - (from + arms[0].0),
-                (to_velocity + arms[1].1) - (from_velocity + arms[0].1),
-                response,
+                (to + arms[1].offset) - (from + arms[0].offset),
+                (to_velocity + arms[1].velocity) - (from_velocity + arms[0].velocity),
+                accumulator,
             );
-            for ((end, (arm, _)), force) in self.ends.iter().zip(arms).zip([force, -force]) {
-                end.rotor.into_iter().for_each(|rotor| response.torque[rotor] += arm.cross(force));
+            for ((end, arm), force) in self.ends.iter().zip(arms).zip([force, -force]) {
+                end.rotor.into_iter().for_each(|rotor| accumulator.torque[rotor] += arm.offset.cross(force));
             }
             force
         };
-        response.push(stage, first.slot, force);
-        response.push(stage, second.slot, -force);
+        accumulator.push(stage, first.slot, force);
+        accumulator.push(stage, second.slot, -force);
     }
 
-    /// On the first end, given the second's position and velocity relative to it.
+    /// The force on the first end, given the second end's position and velocity relative to it. It also adds the
+    /// damper's power to the accumulator.
     #[inline(always)]
-    fn force<R: Real>(&self, span: Vec3<R>, velocity: Vec3<R>, response: &mut Response<R>) -> Vec3<R> {
-        // Ends that meet have no axis. They part along their relative velocity, so all of it is then axial.
+    fn force<R: Real>(&self, span: Vec3<R>, velocity: Vec3<R>, accumulator: &mut Response<R>) -> Vec3<R> {
+        // Ends that coincide have no axis. They separate along their relative velocity, so all of that counts as axial.
         let axis = span.direction();
         let stretch = span - axis.unwrap_or(Vec3::ZERO) * R::of(self.rest_length);
         let resisted = match (self.mode, axis) {
             (DampingMode::Axial, Some(axis)) => axis * velocity.dot(axis),
             _ => velocity,
         };
-        response.power[Flow::Damping] += self.damping * resisted.length_squared().to_f64();
+        accumulator.power[Flow::Damping] += self.damping * resisted.length_squared().to_f64();
         stretch * R::of(self.stiffness) + resisted * R::of(self.damping)
     }
 
-    /// Those of its ends, the lower first.
+    /// The slots of the spring's two ends, the lower first.
     pub fn slots(&self) -> [usize; 2] {
         let [first, second] = self.ends.map(|end| end.slot);
         [first.min(second), first.max(second)]

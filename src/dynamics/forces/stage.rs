@@ -1,38 +1,38 @@
-//! What a force sees at one stage of a step, and what it gives back.
+//! The input and the output of a force evaluation: one stage of an integrator, and the sum of the forces at that stage.
 
 use super::Reach;
 use crate::base::math::{Quat, Real, Vec3};
 use crate::dynamics::points::{Living, Points};
 use std::ops::{Index, IndexMut, Range};
 
-/// A way in which energy enters or leaves the world.
+/// A line of the ledger: one way in which energy enters or leaves the world.
 #[derive(Clone, Copy)]
 pub enum Flow {
-    /// Taken by the dampers of springs.
+    /// Energy dissipated by the dampers of springs.
     Damping,
-    /// Taken by drag.
+    /// Energy dissipated by drag.
     Drag,
-    /// Taken by impacts.
+    /// Energy dissipated in impacts.
     Impacts,
-    /// Taken by sliding and by rolling resistance.
+    /// Energy dissipated by sliding friction and rolling resistance.
     Friction,
-    /// Taken by what tears or is cut.
+    /// Energy dissipated when soft bodies tear or are cut.
     Tearing,
-    /// Taken by the viscosity of fluids, the artificial one too.
+    /// Energy dissipated by the viscosity of fluids, artificial viscosity included.
     Viscosity,
-    /// Supplied by obstacles that move.
+    /// Energy supplied by moving obstacles.
     Obstacles,
-    /// Supplied by moving air, and by the forces that a scene types.
+    /// Energy supplied by moving air, and by forces and potentials that are given as formulas.
     Driving,
-    /// Supplied by births, less what deaths took away.
+    /// Energy supplied by emitted points, less the energy of the points that were removed.
     Emitters,
-    /// Supplied by pulling a body.
+    /// Energy supplied by the user's pull on a body.
     Hand,
-    /// Supplied by changing a parameter during a run.
+    /// Energy supplied by changing a parameter during a run.
     Edits,
 }
 
-/// An energy or a power for each [`Flow`].
+/// An energy in J, or a power in W, for each line of the ledger.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flows(pub [f64; Flows::COUNT]);
 
@@ -53,47 +53,50 @@ impl IndexMut<Flow> for Flows {
     }
 }
 
-/// The trial state of the points that are being integrated together.
+/// The trial state at one stage of an integrator's step, for the points that are integrated together.
 pub struct Stage<'a, R> {
-    /// The points in question. The arrays below start at the first of them.
+    /// The slots of the stage's points. The arrays `position` and `velocity` start at the first of them.
     pub slots: Range<usize>,
     pub position: [&'a [R]; 3],
     pub velocity: [&'a [R]; 3],
-    /// The orientation and spin of each rotor: a sphere that something can turn.
+    /// The orientation and the angular velocity of each rotor, which is a sphere that a force can turn.
     pub rotors: &'a [(Quat<R>, Vec3<R>)],
-    /// The store as the step found it, for masses and for the bodies that never move.
+    /// All the points as they were at the start of the step, which gives the masses and the fixed bodies.
     pub points: &'a Points<R>,
+    /// The stage's time, in s.
     pub time: f64,
-    /// Whether differences will be taken between stages, so that an approximation must not jump from one to the next.
+    /// Whether the integrator takes differences between stages, so that an approximate force must be continuous from
+    /// one stage to the next.
     pub must_be_smooth: bool,
 }
 
 impl<'a, R: Real> Stage<'a, R> {
-    /// All the points as they are in the store, with no rotors.
+    /// A stage that holds every point in its stored state, with no rotors.
     pub fn of(points: &'a Points<R>, time: f64) -> Self {
         Self::among(points, 0..points.len(), time)
     }
 
-    /// The same, for some of them.
+    /// A stage that holds the points in `slots` in their stored state, with no rotors.
     pub fn among(points: &'a Points<R>, slots: Range<usize>, time: f64) -> Self {
         let [position, velocity] = [&points.position, &points.velocity]
             .map(|columns| columns.0.each_ref().map(|column| &column[slots.clone()]));
         Self { slots, position, velocity, rotors: &[], points, time, must_be_smooth: false }
     }
 
-    /// The runs of some slots that are in this stage, and not vacant.
+    /// The ranges of `slots` that are in this stage and are not vacant.
     #[inline]
     pub fn living(&self, slots: &Range<usize>) -> Living<'a> {
         self.points.living(slots.start.max(self.slots.start)..slots.end.min(self.slots.end))
     }
 
-    /// Those of a force's reach.
+    /// The ranges of slots in this stage that hold a force's free targets.
     #[inline]
-    pub fn within(&self, reach: &Reach) -> impl Iterator<Item = Range<usize>> {
-        reach.free.iter().flat_map(|slots| self.living(slots))
+    pub fn within(&self, targets: &Reach) -> impl Iterator<Item = Range<usize>> {
+        targets.free.iter().flat_map(|slots| self.living(slots))
     }
 
-    /// The position and velocity of a point that is in this stage, or else fixed.
+    /// The position and the velocity of a point. A point outside this stage is taken to be at rest in its stored
+    /// position.
     #[inline(always)]
     pub fn motion(&self, slot: usize) -> (Vec3<R>, Vec3<R>) {
         if !self.slots.contains(&slot) {
@@ -104,25 +107,29 @@ impl<'a, R: Real> Stage<'a, R> {
     }
 }
 
-/// What the forces add up to.
+/// The accumulator to which each force adds its accelerations, torques and powers.
 pub struct Response<'a, R> {
+    /// The acceleration of each of the stage's points, in m/s², as a column for each axis.
     pub acceleration: [&'a mut [R]; 3],
-    /// The torque on each rotor.
+    /// The torque on each rotor, in N·m.
     pub torque: &'a mut [Vec3<R>],
+    /// The power that each line of the ledger receives, in W.
     pub power: Flows,
 }
 
 impl<R: Real> Response<'_, R> {
-    /// Applies a force to a point's centre. A fixed body takes it without moving.
+    /// Adds a force, in N, at a point's centre. It has no effect on a point outside the stage, such as a fixed body.
     #[inline(always)]
     pub fn push(&mut self, stage: &Stage<R>, slot: usize, force: Vec3<R>) {
         self.accelerate(stage, slot, force / stage.points.mass[slot]);
     }
 
+    /// Adds an acceleration, in m/s², to a point. It has no effect on a point outside the stage.
     #[inline(always)]
     pub fn accelerate(&mut self, stage: &Stage<R>, slot: usize, acceleration: Vec3<R>) {
         if stage.slots.contains(&slot) {
-            let ([x, y, z], index) = (&mut self.acceleration, slot - stage.slots.start);
+            let [x, y, z] = &mut self.acceleration;
+            let index = slot - stage.slots.start;
             x[index] += acceleration.x;
             y[index] += acceleration.y;
             z[index] += acceleration.z;

@@ -1,4 +1,4 @@
-//! Every force against its potential and its power, by finite differences.
+//! Tests every force against its potential and its power, by finite differences.
 
 use super::Force;
 use crate::base::math::{Quat, Random, Vec3};
@@ -42,23 +42,24 @@ fn cases() -> Vec<Value> {
     built_in.into_iter().chain(every_force()).collect()
 }
 
-/// Two spheres, where `nudge` moves and turns the first.
-fn world(case: &Value, seed: u64, moving: f64, nudge: (Vec3, Vec3)) -> World {
+/// A world of two spheres in random states. `perturbation` is a translation and a rotation vector for the first sphere.
+fn world(case: &Value, seed: u64, speed_scale: f64, perturbation: (Vec3, Vec3)) -> World {
     let mut random = Random::new(seed, "forces");
-    let mut body = |id: &str, centre: f64, (shift, turn): (Vec3, Vec3)| {
+    let mut body = |id: &str, centre: f64, (shift, rotation): (Vec3, Vec3)| {
         let [position, orientation, velocity, spin] =
             [(); 4].map(|()| random.in_box(Vec3::splat(-0.5), Vec3::splat(0.5)));
         json!({
             "id": id, "mass": 1.5, "radius": 0.3, "charge": 2,
             "position": (position + Vec3::X * centre + shift).to_array(),
-            "orientation": Quat::IDENTITY.turned(orientation * 4.0).turned(turn).to_array(),
-            "velocity": (velocity * moving).to_array(),
-            "angular_velocity": (spin * moving).to_array(),
+            "orientation": Quat::IDENTITY.turned(orientation * 4.0).turned(rotation).to_array(),
+            "velocity": (velocity * speed_scale).to_array(),
+            "angular_velocity": (spin * speed_scale).to_array(),
         })
     };
     let mut scene = case.clone();
-    scene["bodies"] = json!([body("a", -1.0, nudge), body("b", 1.0, (Vec3::ZERO, Vec3::ZERO))]);
-    (scene["version"], scene["solver"]) = (1.into(), json!({ "integrator": "euler", "dt": 1e-7 }));
+    scene["bodies"] = json!([body("a", -1.0, perturbation), body("b", 1.0, (Vec3::ZERO, Vec3::ZERO))]);
+    scene["version"] = 1.into();
+    scene["solver"] = json!({ "integrator": "euler", "dt": 1e-7 });
     World::new(&Scene::parse(scene.to_string(), "").unwrap()).unwrap()
 }
 
@@ -74,8 +75,10 @@ fn force_and_torque_at_rest_are_minus_the_gradient_of_the_potential() {
         let point = released.point(released.slot_of("a").unwrap());
         let (force, torque) = (point.momentum() / 1e-7, point.spin * point.inertia() / 1e-7);
         for axis in Vec3::AXES {
-            for (shift, turn, expected) in [(axis, Vec3::ZERO, force.dot(axis)), (Vec3::ZERO, axis, torque.dot(axis))] {
-                let potential = |by: f64| world(case, seed, 0.0, (shift * by, turn * by)).ledger().0.potential;
+            for (shift, rotation, expected) in
+                [(axis, Vec3::ZERO, force.dot(axis)), (Vec3::ZERO, axis, torque.dot(axis))]
+            {
+                let potential = |by: f64| world(case, seed, 0.0, (shift * by, rotation * by)).ledger().0.potential;
                 let slope = (potential(H) - potential(-H)) / (2.0 * H);
                 assert!((expected + slope).abs() < 1e-7, "{case}: a force of {expected} against a slope of {slope}");
             }
@@ -90,7 +93,8 @@ fn power_that_a_force_reports_is_the_rate_at_which_the_energy_falls() {
         let before = world.snapshot(Bodies::None).energy.total;
         world.step().unwrap();
         let energy = world.snapshot(Bodies::None).energy;
-        let (rate, power) = ((energy.total - before) / 1e-7, (energy.supplied - energy.dissipated) / 1e-7);
+        let rate = (energy.total - before) / 1e-7;
+        let power = (energy.supplied - energy.dissipated) / 1e-7;
         assert!((rate - power).abs() < 1e-3, "{case}: the energy changes at {rate} W, and the force reports {power} W");
     }
 }

@@ -1,4 +1,5 @@
-//! Turbulent air, as a sum of random waves (Kraichnan, 1970; Fung, Hunt, Malik and Perkins, 1992):
+//! Turbulent air by kinematic simulation: a sum of random Fourier modes (Kraichnan, 1970; Fung, Hunt, Malik and
+//! Perkins, 1992):
 //!
 //! ```text
 //! u(x, t) = Σ aₙ·cos(kₙ·x + ωₙ·t + φₙ)        aₙ·kₙ = 0
@@ -14,9 +15,10 @@ use crate::base::math::lanes::{constant, wave};
 use crate::base::math::{Random, Real, Register, Vec3};
 use crate::schema::record;
 
-const MOST_WAVES: usize = 64;
-/// What is drawn for each: k in turns per metre, a, ω in turns per second, and φ in turns.
-const NUMBERS: usize = 8;
+const MAX_WAVES: usize = 64;
+/// The random coefficients of each wave, in order: the wave vector k in cycles per metre, the amplitude vector a in
+/// m/s, the frequency ω in cycles per second, and the phase φ in cycles.
+const COEFFICIENTS_PER_WAVE: usize = 8;
 
 record! {
     /// [Moving air](particles.md#air) with eddies of many sizes. It has no divergence, and its spectrum follows Kolmogorov's −5/3 law.
@@ -25,35 +27,36 @@ record! {
         speed: f64, unit("m/s"), min(0.0), example("1");
         /// The wavelength of the largest eddies.
         size: f64, unit("m"), positive(), example("2");
-        /// How many times the eddies halve, from the largest to the smallest.
+        /// How many times the eddies halve in size, from the largest to the smallest.
         octaves: f64 = 4, range(1.0, 12.0);
-        /// How many waves make it up. More are smoother, and cost more.
-        waves: u64 = 24, range(3.0, MOST_WAVES as f64);
-        /// How fast the eddies change, relative to the time that they take to turn over. Zero freezes them.
+        /// The number of waves that are summed. More give a smoother spectrum, and cost more.
+        waves: u64 = 24, range(3.0, MAX_WAVES as f64);
+        /// How fast the eddies change, relative to their turnover time. Zero freezes them.
         churn: f64 = 0.5, min(0.0);
-        /// How quickly a point takes up the air's velocity, whatever its mass.
+        /// The rate at which a point approaches the air's velocity, whatever its mass.
         drag: f64 = 1, unit("1/s"), min(0.0);
-        /// Its centre.
+        /// The centre, from which `reach` is measured.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The distance at which its drag has fallen by e. Without this it acts everywhere.
+        /// The distance at which the drag has fallen by a factor of e. By default it acts everywhere.
         reach: Option<f64>, unit("m"), positive();
     }
 }
 
 impl Turbulence {
-    fn blow<R: Real>(&self, reach: &Reach, stage: &Stage<R>, query: Query<R>) {
-        let drawn = reach.drawn.as_chunks::<NUMBERS>().0;
-        let mut waves = [[R::ZERO; 7]; MOST_WAVES];
+    fn evaluate<R: Real>(&self, targets: &Reach, stage: &Stage<R>, query: Query<R>) {
+        let drawn = targets.drawn.as_chunks::<COEFFICIENTS_PER_WAVE>().0;
+        let mut waves = [[R::ZERO; 7]; MAX_WAVES];
         for (wave, &[kx, ky, kz, ax, ay, az, rate, start]) in waves.iter_mut().zip(drawn) {
-            // Whole turns are dropped in f64, so that f32 keeps its digits late in a run.
+            // Whole cycles are dropped in f64, so that an f32 phase stays accurate late in a run.
             let phase = rate * stage.time + start;
             *wave = [R::of(kx), R::of(ky), R::of(kz), R::of(ax), R::of(ay), R::of(az), R::of(phase - phase.floor())];
         }
-        let (site, all) = (Site::new(self.position, self.reach), R::Register::all);
-        air::blow(
+        let site = Site::new(self.position, self.reach);
+        let all = R::Register::all;
+        air::evaluate(
             self.drag,
             site,
-            reach,
+            targets,
             stage,
             query,
             #[inline(always)]
@@ -73,20 +76,22 @@ impl<R: Real> Law<R> for Turbulence {
     fn draw(&self, random: &mut Random) -> Vec<f64> {
         let edge = |band: f64| libm::exp2(self.octaves * band / self.waves as f64);
         // The integral of k^(−5/3) from a band's edge upward, for k in units of the smallest.
-        let above = |band: f64| libm::pow(edge(band), -2.0 / 3.0);
-        let (whole, mut drawn) = (1.0 - above(self.waves as f64), Vec::new());
+        let energy_above = |band: f64| libm::pow(edge(band), -2.0 / 3.0);
+        let total_energy = 1.0 - energy_above(self.waves as f64);
+        let mut drawn = Vec::new();
         let mut frame = [Vec3::ZERO; 3];
         for index in 0..self.waves as usize {
-            // Three waves in a row lie at right angles and so do their motions, which leaves no direction favoured.
+            // Each three waves have orthogonal wave vectors and orthogonal amplitudes, which keeps the field isotropic.
             if index % 3 == 0 {
                 let first = random.direction();
                 let second = first.cross(random.direction()).direction().unwrap_or(first.across());
                 frame = [first, second, first.cross(second)];
             }
             let band = index as f64;
-            let (turns, share) = (edge(band + 0.5) / self.size, (above(band) - above(band + 1.0)) / whole);
-            // An eddy turns over at the rate √(k³·E), where k·E is this much energy in each kilogram.
-            let energy = self.speed * self.speed / 3.0 * above(band + 0.5) / whole;
+            let turns = edge(band + 0.5) / self.size;
+            let share = (energy_above(band) - energy_above(band + 1.0)) / total_energy;
+            // An eddy turns over at the rate √(k³·E). This is k·E, in J/kg.
+            let energy = self.speed * self.speed / 3.0 * energy_above(band + 0.5) / total_energy;
             drawn.extend((frame[index % 3] * turns).to_array());
             drawn.extend((frame[(index + 1) % 3] * (self.speed * (2.0 * share).sqrt())).to_array());
             drawn.extend([self.churn * turns * energy.sqrt(), random.uniform(0.0, 1.0)]);
@@ -94,12 +99,12 @@ impl<R: Real> Law<R> for Turbulence {
         drawn
     }
 
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        self.blow(reach, stage, Query::Drag(response));
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+        self.evaluate(targets, stage, Query::Drag(accumulator));
     }
 
-    fn add_air_velocity(&self, reach: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
-        self.blow(reach, stage, Query::Velocity(velocities));
+    fn add_air_velocity(&self, targets: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+        self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
     fn twin(&self) -> Option<Twin> {

@@ -1,4 +1,5 @@
-//! What the formulas of a typed force can name, and how they are run on points.
+//! Formulas of a point's position and velocity: the variables that they can name, and their evaluation on a stage's
+//! points.
 
 use super::{Reach, Stage, Suspicion};
 use crate::base::error::Result;
@@ -8,17 +9,19 @@ use crate::formula::{Binary, Block, Formula, Graph, Parameters, Program, Scope, 
 use crate::schema::{Kind, Param, read_formula};
 use std::ops::Range;
 
-/// The inputs of their programs, in order. A potential has all but the last three.
+/// The inputs of a compiled formula, in order. A potential may not use the last three.
 const INPUTS: [&str; 8] = ["x", "y", "z", "t", "m", "vx", "vy", "vz"];
+/// The index of the time among a compiled formula's inputs.
 pub const TIME: usize = 3;
 const MASS: usize = 4;
 const VELOCITY: usize = 5;
 
-struct Motion {
+/// The scope of a formula of one point: the inputs, and the derived variables `r` and `speed`.
+struct PointScope {
     has_velocity: bool,
 }
 
-impl Scope for Motion {
+impl Scope for PointScope {
     fn find(&mut self, name: &str, graph: &mut Graph) -> Result<Option<Term>, String> {
         let (first, node) = match (name, INPUTS.iter().position(|known| *known == name)) {
             (_, Some(input)) => (input, graph.input(input)),
@@ -49,11 +52,12 @@ impl Scope for Motion {
     }
 }
 
+/// Parses a formula of a point's position, velocity and mass, and the time.
 pub fn of_motion(text: &str, parameters: &Parameters) -> Result<Formula> {
-    Formula::in_scope(text, &mut Motion { has_velocity: true }, parameters)
+    Formula::in_scope(text, &mut PointScope { has_velocity: true }, parameters)
 }
 
-/// One number for each point.
+/// A compiled formula of a point's position, velocity and mass, and the time.
 #[derive(Clone, Debug)]
 pub struct OfMotion(pub Program);
 
@@ -64,11 +68,12 @@ impl Param for OfMotion {
     }
 }
 
+/// Parses a formula of a point's position and mass, and the time.
 pub fn of_position(text: &str, parameters: &Parameters) -> Result<Formula> {
-    Formula::in_scope(text, &mut Motion { has_velocity: false }, parameters)
+    Formula::in_scope(text, &mut PointScope { has_velocity: false }, parameters)
 }
 
-/// Runs a program on some slots of a stage. The blocks' rows are slots.
+/// Evaluates a program for some slots of a stage. The rows of each block of results are slots.
 pub fn run<R: Real>(program: &Program, slots: Range<usize>, stage: &Stage<R>, write: &mut dyn FnMut(Block)) {
     let read = |input: usize, slot: usize, out: &mut [f64]| {
         let numbers = match input {
@@ -82,11 +87,12 @@ pub fn run<R: Real>(program: &Program, slots: Range<usize>, stage: &Stage<R>, wr
     program.run(slots, &read, write);
 }
 
-/// The first point on which one of the programs has no finite result.
-pub fn suspicion<R: Real>(programs: &[&Program], reach: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
+/// Finds the first point for which one of the programs has a result that is not finite.
+pub fn suspicion<R: Real>(programs: &[&Program], targets: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
     let mut found = None;
     let stage = &Stage::of(points, time);
-    for (program, slots) in programs.iter().flat_map(|program| stage.within(reach).map(move |slots| (program, slots))) {
+    for (program, slots) in programs.iter().flat_map(|program| stage.within(targets).map(move |slots| (program, slots)))
+    {
         run(program, slots, stage, &mut |block| {
             let row = (0..program.result_count())
                 .find_map(|index| block.result(index).iter().position(|value| !value.is_finite()));

@@ -1,10 +1,11 @@
-//! Air that whirls about an axis, with the profile of Kaufmann (1962). At a distance ρ from the axis, for a core of radius r,
+//! A vortex of air, with the velocity profile of Kaufmann (1962). At a distance ρ from the axis, for a core of radius
+//! r,
 //!
 //! ```text
 //! swirl = speed·2ρr/(r² + ρ²)
 //! ```
 //!
-//! so that the core turns as a solid does, and the air far from it as in a free vortex.
+//! so the core rotates as a rigid body, and the air far from it moves as in a free vortex.
 
 use super::air::Query;
 use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
@@ -17,9 +18,9 @@ use crate::schema::record;
 record! {
     /// [Moving air](particles.md#air) that whirls about an axis.
     pub struct Vortex {
-        /// A point on its axis, where its core is narrowest.
+        /// A point on the axis, where the core is narrowest.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The axis that it turns about, anticlockwise.
+        /// The axis about which the air turns anticlockwise.
         axis: Vec3 = [0, 1, 0], direction();
         /// The speed of the swirl at the edge of the core, where it is fastest.
         speed: f64, unit("m/s"), example("3");
@@ -29,33 +30,36 @@ record! {
         flare: f64 = 0, min(0.0);
         /// The speed toward the axis at the edge of the core.
         inflow: f64 = 0, unit("m/s");
-        /// The speed along the axis, at the axis. It is half as much at the edge of the core.
+        /// The air's speed along the axis, measured on the axis. At the edge of the core it is half as much.
         updraft: f64 = 0, unit("m/s");
-        /// How quickly a point takes up the air's velocity, whatever its mass.
+        /// The rate at which a point approaches the air's velocity, whatever its mass.
         drag: f64 = 1, unit("1/s"), min(0.0);
-        /// The distance at which its drag has fallen by e. Without this it acts everywhere.
+        /// The distance from `position` at which the drag has fallen by a factor of e. By default it acts everywhere.
         reach: Option<f64>, unit("m"), positive();
     }
 }
 
 impl Vortex {
-    fn blow<R: Real>(&self, reach: &Reach, stage: &Stage<R>, query: Query<R>) {
+    fn evaluate<R: Real>(&self, targets: &Reach, stage: &Stage<R>, query: Query<R>) {
         let axis = vector::<R>(self.axis.direction().unwrap_or(Vec3::Y));
-        let [swirl, inflow, updraft, neck, flare] =
-            [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius, self.flare]
-                .map(constant::<R>);
+        let swirl = constant::<R>(2.0 * self.speed);
+        let inflow = constant::<R>(2.0 * self.inflow);
+        let updraft = constant::<R>(self.updraft);
+        let radius_squared = constant::<R>(self.radius * self.radius);
+        let flare = constant::<R>(self.flare);
         let site = Site::new(self.position, self.reach);
-        air::blow(
+        air::evaluate(
             self.drag,
             site,
-            reach,
+            targets,
             stage,
             query,
             #[inline(always)]
             |offset| {
                 let height = offset.dot(axis);
-                let (outward, widening) = (offset - axis * height, flare * height);
-                let core = (neck + widening * widening).root();
+                let outward = offset - axis * height;
+                let widening = flare * height;
+                let core = (radius_squared + widening * widening).root();
                 (axis.cross(outward) * swirl - outward * inflow + axis * (updraft * core))
                     * (core / (core * core + outward.length_squared()))
             },
@@ -64,12 +68,12 @@ impl Vortex {
 }
 
 impl<R: Real> Law<R> for Vortex {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        self.blow(reach, stage, Query::Drag(response));
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+        self.evaluate(targets, stage, Query::Drag(accumulator));
     }
 
-    fn add_air_velocity(&self, reach: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
-        self.blow(reach, stage, Query::Velocity(velocities));
+    fn add_air_velocity(&self, targets: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+        self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
     fn twin(&self) -> Option<Twin> {

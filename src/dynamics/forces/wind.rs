@@ -1,4 +1,4 @@
-//! Air that moves the same way everywhere.
+//! A uniform wind.
 
 use super::air::Query;
 use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
@@ -7,33 +7,34 @@ use crate::base::math::{Real, Vec3};
 use crate::schema::record;
 
 record! {
-    /// [Moving air](particles.md#air) with one velocity. With none it is still air.
+    /// [Moving air](particles.md#air) with the same velocity everywhere. With no velocity it is still air.
     pub struct Wind {
-        /// How the air moves.
+        /// The air's velocity.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), example("[1, 0, 0]");
-        /// How quickly a point takes up the air's velocity, whatever its mass.
+        /// The rate at which a point approaches the air's velocity, whatever its mass.
         drag: f64 = 1, unit("1/s"), min(0.0);
-        /// Its centre.
+        /// The centre, from which `reach` is measured.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The distance at which its drag has fallen by e. Without this it acts everywhere.
+        /// The distance at which the drag has fallen by a factor of e. By default it acts everywhere.
         reach: Option<f64>, unit("m"), positive();
     }
 }
 
 impl Wind {
-    fn blow<R: Real>(&self, reach: &Reach, stage: &Stage<R>, query: Query<R>) {
-        let (site, velocity) = (Site::new(self.position, self.reach), vector::<R>(self.velocity));
-        air::blow(self.drag, site, reach, stage, query, |_| velocity);
+    fn evaluate<R: Real>(&self, targets: &Reach, stage: &Stage<R>, query: Query<R>) {
+        let site = Site::new(self.position, self.reach);
+        let velocity = vector::<R>(self.velocity);
+        air::evaluate(self.drag, site, targets, stage, query, |_| velocity);
     }
 }
 
 impl<R: Real> Law<R> for Wind {
-    fn apply(&self, reach: &Reach, stage: &Stage<R>, response: &mut Response<R>) {
-        self.blow(reach, stage, Query::Drag(response));
+    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+        self.evaluate(targets, stage, Query::Drag(accumulator));
     }
 
-    fn add_air_velocity(&self, reach: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
-        self.blow(reach, stage, Query::Velocity(velocities));
+    fn add_air_velocity(&self, targets: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+        self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
     fn twin(&self) -> Option<Twin> {

@@ -1,35 +1,38 @@
-//! Applies a field, whose force on a point depends on that point alone, a SIMD register of points at a time.
+//! The SIMD loop that applies a field: a force whose effect on a point depends on that point alone.
 
 use super::Stage;
 use crate::base::math::{Real, Register, Vec3};
 use std::ops::Range;
 
-/// As many points as a register holds.
+/// The state of as many points as a SIMD register has lanes.
 pub struct Batch<L> {
     pub position: Vec3<L>,
     pub velocity: Vec3<L>,
     pub mass: L,
 }
 
-/// Takes the positions, velocities and masses of a whole number of registers, and adds to their accelerations.
+/// A field's inner loop. It takes the columns x, y, z, vx, vy, vz and mass of a whole number of registers of points,
+/// adds to their three columns of results, and returns the sums of the two powers.
 type Kernel<'a, R> = dyn Fn([&[R]; 7], [&mut [R]; 3]) -> [f64; 2] + 'a;
 
-/// Adds the vector that `law` gives for each point to that point's entry in `vectors`. The law also gives two powers,
-/// whose sums over the slots are returned.
+/// Adds the vector that `law` gives for each point to that point's entry in `vectors`. The law also gives the powers
+/// `[dissipated, supplied]`, whose sums over the points are returned.
 #[inline(always)]
-pub fn sweep<R: Real>(
+pub fn apply_field<R: Real>(
     slots: Range<usize>,
     stage: &Stage<R>,
     vectors: &mut [&mut [R]; 3],
     law: impl Fn(Batch<R::Register>) -> (Vec3<R::Register>, [R::Register; 2]),
 ) -> [f64; 2] {
-    in_registers(slots, stage, vectors, &|[x, y, z, vx, vy, vz, mass], [ax, ay, az]| {
-        // Slices of one length need no checks in the loop.
-        let (width, count) = (R::Register::WIDTH, x.len());
+    run_kernel(slots, stage, vectors, &|[x, y, z, vx, vy, vz, mass], [ax, ay, az]| {
+        let width = R::Register::WIDTH;
+        let count = x.len();
+        // Cutting the slices to one length lets the compiler drop the bounds checks in the loop.
         let (y, z, vx, vy, vz, mass) =
             (&y[..count], &z[..count], &vx[..count], &vy[..count], &vz[..count], &mass[..count]);
         let (ax, ay, az) = (&mut ax[..count], &mut ay[..count], &mut az[..count]);
-        let (mut first, mut sums) = (0, [R::Register::all(R::ZERO); 2]);
+        let mut first = 0;
+        let mut sums = [R::Register::all(R::ZERO); 2];
         while first + width <= count {
             let read = |column: &[R]| R::Register::read(&column[first..first + width]);
             let (acceleration, powers) = law(Batch {
@@ -47,26 +50,34 @@ pub fn sweep<R: Real>(
     })
 }
 
+/// Runs a kernel on whole registers of points, and then on each point that is left over. It is not inlined, so that all
+/// the fields share one copy.
 #[inline(never)]
-fn in_registers<R: Real>(
+fn run_kernel<R: Real>(
     slots: Range<usize>,
     stage: &Stage<R>,
     vectors: &mut [&mut [R]; 3],
     kernel: &Kernel<R>,
 ) -> [f64; 2] {
-    let (width, first) = (R::Register::WIDTH, slots.start - stage.slots.start);
-    let (whole, end) = (first + slots.len() - slots.len() % width, first + slots.len());
-    let ([x, y, z], [vx, vy, vz]) = (stage.position, stage.velocity);
+    let width = R::Register::WIDTH;
+    let first = slots.start - stage.slots.start;
+    let aligned_end = first + slots.len() - slots.len() % width;
+    let end = first + slots.len();
+    let [x, y, z] = stage.position;
+    let [vx, vy, vz] = stage.velocity;
     let columns = [x, y, z, vx, vy, vz, &stage.points.mass[stage.slots.start..]];
     let mut sums = [0.0; 2];
-    if whole > first {
+    if aligned_end > first {
         let [ax, ay, az] = &mut *vectors;
-        sums =
-            kernel(columns.map(|column| &column[first..whole]), [&mut ax[first..], &mut ay[first..], &mut az[first..]]);
+        sums = kernel(
+            columns.map(|column| &column[first..aligned_end]),
+            [&mut ax[first..], &mut ay[first..], &mut az[first..]],
+        );
     }
-    // Each point that is left over fills a register by itself.
-    for row in whole..end {
-        let (copies, [mut ax, mut ay, mut az]) = (columns.map(|column| [column[row]; 4]), [[R::ZERO; 4]; 3]);
+    // Each point that is left over is copied to every lane of a register.
+    for row in aligned_end..end {
+        let copies = columns.map(|column| [column[row]; 4]);
+        let [mut ax, mut ay, mut az] = [[R::ZERO; 4]; 3];
         let powers = kernel(copies.each_ref().map(|copy| &copy[..width]), [&mut ax, &mut ay, &mut az]);
         vectors[0][row] += ax[0];
         vectors[1][row] += ay[0];
