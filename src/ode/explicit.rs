@@ -3,25 +3,28 @@
 use super::{Age, History, Phase, System, Vector};
 use crate::base::math::Real;
 
-/// First order. Both updates use the old state, so an oscillator gains energy at any step.
+/// Explicit (forward) Euler, of first order. Both updates use the old state, so an oscillator gains energy at any step.
 pub fn euler<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
     system.accelerate(&s.x, &s.v, &mut s.a);
     s.x += &s.v * dt;
     s.v += &s.a * dt;
 }
 
-/// First order, and symplectic: the drift uses the new velocity.
+/// Euler-Cromer (semi-implicit or symplectic Euler), of first order: the drift uses the new velocity.
 pub fn euler_cromer<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
     system.accelerate(&s.x, &s.v, &mut s.a);
     s.v += &s.a * dt;
     s.x += &s.v * dt;
 }
 
-/// Second order: Störmer's x′ = 2x − x₋ + a·dt², summed as a stride x − x₋ so that less is lost to rounding.
+/// Position (Störmer) Verlet, of second order: x′ = 2x − x₋ + a·dt². It is summed as the displacement `stride` = x −
+/// x₋,
+/// so that less is lost to rounding.
 ///
-/// The velocity is reported at the new position's instant, as v′ = (x′ − x)/dt + a·dt/2. Read backwards, that gives
-/// the last stride from the velocity. Rebuilding it so at every step is what lets the method, which has no velocity of
-/// its own, feel an impact or a change of step.
+/// The velocity is reported at the new position's instant, as v′ = (x′ − x)/dt + a·dt/2. Each step inverts that formula
+/// to get the last displacement from the velocity. So the method, which has no velocity of its own, responds to an
+/// impact
+/// or to a change of step.
 pub fn position_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, last: &mut History<R>, dt: f64) {
     system.accelerate(&s.x, &s.v, &mut s.a);
     let earlier_a = if last.age == Age::Empty { &s.a } else { &last.acceleration };
@@ -34,9 +37,11 @@ pub fn position_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, la
     last.age = Age::Earlier;
 }
 
-/// Second order, and symplectic: x′ = x + v·dt + ½·a·dt² and v′ = v + ½·(a + a′)·dt. Each step's a′ is the next one's a.
+/// Velocity Verlet, symplectic and of second order: x′ = x + v·dt + ½·a·dt² and v′ = v + ½·(a + a′)·dt. Each step's a′
+/// is the next one's a.
 ///
-/// Where a′ depends on the velocity it is evaluated with the prediction v + a·dt. With any less, damping is first order.
+/// If a′ depends on the velocity, it is evaluated with the prediction v + a·dt. With v alone, damping would be only
+/// first order.
 pub fn velocity_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, last: &mut History<R>, dt: f64) {
     match last.age {
         Age::Present => std::mem::swap(&mut s.a, &mut last.acceleration),
@@ -54,7 +59,7 @@ pub fn velocity_verlet<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, la
     last.age = Age::Present;
 }
 
-/// Second order: the whole step is taken with the rates found half way.
+/// The explicit midpoint method (RK2), of second order: the whole step is taken with the rates found half way.
 pub fn midpoint<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
     system.accelerate(&s.x, &s.v, &mut s.a);
     s.trial_x.set(&s.x + &s.v * (dt / 2.0));
@@ -64,8 +69,8 @@ pub fn midpoint<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) 
     s.v += &s.a * dt;
 }
 
-/// Fourth order: the classical Runge-Kutta method. Each stage evaluates every force at its own trial state, which it
-/// reaches from the start with the rates of the stage before.
+/// The classical Runge-Kutta method (RK4), of fourth order. Each stage evaluates every force at its own trial state,
+/// which it reaches from the start with the rates of the stage before.
 pub fn rk4<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
     s.trial_v.copy_from(&s.v);
     system.accelerate(&s.x, &s.v, &mut s.a);
@@ -82,8 +87,8 @@ pub fn rk4<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
     s.v += &s.change_v;
 }
 
-/// Fourth order, and symplectic (Yoshida, 1990): three leapfrog steps, of which the middle one goes backward in time so
-/// that their leading errors cancel. w₁ = 1/(2 − ∛2).
+/// Yoshida's (1990) symplectic method, of fourth order: three leapfrog steps, of which the middle one goes backward in
+/// time so that their leading errors cancel. w₁ = 1/(2 − ∛2).
 pub fn yoshida4<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) {
     const W1: f64 = 1.351_207_191_959_657_8;
     for h in [W1 * dt, (1.0 - 2.0 * W1) * dt, W1 * dt] {
@@ -94,9 +99,9 @@ pub fn yoshida4<R: Real>(system: &mut dyn System<R>, s: &mut Phase<R>, dt: f64) 
     }
 }
 
-/// The acceleration half way through a kick of length h. Errors cancel only between steps that are the same backward in
-/// time, which a kick against drag is not if it uses the velocity from before it. Three corrections are enough for
-/// fourth order.
+/// The acceleration half way through a kick of length h, by fixed-point iteration on the velocity. Yoshida's errors
+/// cancel only if each step is time-reversible, and a kick against drag is not if it uses the velocity from before the
+/// kick. Three iterations are enough for fourth order.
 pub fn mid_kick<R: Real>(
     system: &mut dyn System<R>,
     [x, v]: [&Vector<R>; 2],

@@ -12,9 +12,9 @@ use serde_json::Value;
 use std::sync::Arc;
 
 record! {
-    /// An integrator of your typed. [Integrators](integrators.md#your-own) has the notation.
+    /// An integrator of your own. [Integrators](integrators.md#your-own) has the notation.
     pub struct TypedIntegrator {
-        /// What legends call it.
+        /// The integrator's name in legends.
         name: String = "Your own";
         /// The statements of one step, in order, such as `v += a(x, v) * dt`.
         steps: Vec<String>, items(limits::TYPED_STEPS), language(Language::Statement);

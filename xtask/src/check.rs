@@ -8,6 +8,8 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// Builds the site and the command, and runs the Rust tests and then the browser tests. With `filters`, it runs only
+/// the browser tests that they name.
 pub fn test(filters: &[&str]) -> Result<()> {
     let rust_tests = || match filters {
         [] => run(cargo().args(["test", "--features", "native-render"])),
@@ -23,13 +25,13 @@ pub fn test(filters: &[&str]) -> Result<()> {
     run(playwright.args(["test", "--config", "tests/browser", "--grep-invert", "@outside"]).args(filters))
 }
 
-/// These are apart from the others because they need more than Rust, Node and one browser, or take minutes.
+/// Runs the tests tagged `@outside`, which need more than Rust, Node and one browser, or take minutes.
 pub fn outside(filters: &[&str]) -> Result<()> {
     site::build_for("")?;
     toolchain::browser()?;
     let quarto = serde_json::json!(toolchain::quarto()?).to_string();
     let package = package::pack()?;
-    // The tasks write dist/ again, so nothing else may be reading it.
+    // The tests tagged `@outside-alone` rewrite dist/, so they run after the others, which read it.
     for pattern in ["@outside(?!-alone)", "@outside-alone"] {
         let mut playwright = npx("playwright");
         playwright.env("QUARTO", &quarto).env("KINELAB_PACKAGE", &package);
@@ -40,10 +42,11 @@ pub fn outside(filters: &[&str]) -> Result<()> {
 }
 
 pub fn lint() -> Result<()> {
-    // `cargo fmt` does not find the files that a registry brings in.
+    // `cargo fmt` does not find the modules that a macro declares, so rustfmt is given every file.
     let mut files = vec![PathBuf::from("build.rs")];
     for folder in ["src", "tests", "examples", "xtask", "benches", "fuzz"].map(Path::new) {
-        let sources = files_in(folder)?.into_iter().filter(|file| file.extension().is_some_and(|own| own == "rs"));
+        let sources =
+            files_in(folder)?.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs"));
         files.extend(sources.map(|file| folder.join(file)));
     }
     run(Command::new("rustfmt").args(["--edition", "2024", "--check"]).args(files))?;
@@ -53,7 +56,7 @@ pub fn lint() -> Result<()> {
     let clippy = || {
         let features = ["--features", "native-render,web,importer"];
         run(cargo().args(["clippy", "--workspace", "--all-targets"]).args(features).args(strictly))?;
-        // Checking links nothing, so here the modules can share a folder and their dependencies.
+        // Checking links nothing, so the wasm modules can share one target folder and their dependencies.
         wasm::MODULES.iter().try_for_each(|module| run(rust.cargo("clippy", module, "lint")?.args(strictly)))
     };
     let page = || {

@@ -1,11 +1,11 @@
-//! Whole folders.
+//! Listing and copying whole folders.
 
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
-/// The path from a folder to each file under it.
+/// The path of each file under a folder, relative to that folder.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = WalkDir::new(folder).into_iter().collect::<Result<Vec<_>, _>>()?;
     let files = entries.iter().filter(|entry| entry.path().is_file());

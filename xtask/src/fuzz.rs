@@ -1,4 +1,4 @@
-//! Fuzzes the parsers with libFuzzer, which a stable Rust can do without sanitizers.
+//! Fuzzes the parsers with libFuzzer. Without sanitizers, that works on stable Rust.
 
 use crate::shell::{cargo, read, run, target_dir};
 use crate::site::SCHEMA;
@@ -11,15 +11,17 @@ use std::process::Command;
 const TARGETS: [&str; 6] = ["scene", "course", "link", "formula", "log", "mesh"];
 const COVERAGE: &str = "--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table";
-/// For each target: its time, and the seconds and the megabytes that one input may take.
+/// libFuzzer's limits: the total seconds for each target, and the seconds, megabytes and bytes for one input.
 const BOUNDS: [&str; 4] = ["-max_total_time=600", "-timeout=30", "-rss_limit_mb=2000", "-max_len=6000"];
 
-/// Arguments that start with a dash are libFuzzer's. The others name targets. What it learns and finds stays in fuzz/corpus/.
+/// Runs the fuzzer. Arguments that start with a dash go to libFuzzer, and the others name targets. The corpus and any
+/// crashing inputs are kept in fuzz/corpus/.
 pub fn fuzz(arguments: &[&str]) -> Result<()> {
     let (flags, names): (Vec<&str>, Vec<&str>) = arguments.iter().partition(|word| word.starts_with('-'));
     ensure!(names.iter().all(|name| TARGETS.contains(name)), "the targets are {}.", TARGETS.join(", "));
-    // With a target named, the flags leave build scripts alone.
-    let (folder, host) = (target_dir().join("fuzz"), read(Command::new("rustc").args(["--print", "host-tuple"]))?);
+    let folder = target_dir().join("fuzz");
+    // With `--target`, RUSTFLAGS does not apply to build scripts.
+    let host = read(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let mut build = cargo();
     build.args(["build", "--release", "--manifest-path=fuzz/Cargo.toml", "--target", host.trim(), "--target-dir"]);
     run(build.arg(&folder).env("RUSTFLAGS", COVERAGE))?;
@@ -51,5 +53,5 @@ fn seeds(target: &str) -> Result<Vec<String>> {
     };
     let files = fs::read_dir(folder)?.filter_map(|entry| Some(entry.ok()?.path()));
     let text = |file: &Path| fs::read_to_string(file).context(file.display().to_string());
-    files.filter(|file| file.extension().is_some_and(|own| own == extension)).map(|file| text(&file)).collect()
+    files.filter(|file| file.extension().is_some_and(|found| found == extension)).map(|file| text(&file)).collect()
 }

@@ -42,9 +42,9 @@ fn main() -> ExitCode {
 }
 
 fn task() -> Result<()> {
-    // Cargo names it at each run. A name that was compiled in would be wrong where checkouts share a target folder.
-    let own = env::var_os("CARGO_MANIFEST_DIR").context("start this with `cargo xtask`.")?;
-    env::set_current_dir(Path::new(&own).join(".."))?;
+    // The folder is read at run time. A path that was compiled in would be wrong when checkouts share a target folder.
+    let xtask_folder = env::var_os("CARGO_MANIFEST_DIR").context("start this with `cargo xtask`.")?;
+    env::set_current_dir(Path::new(&xtask_folder).join(".."))?;
     let arguments: Vec<String> = env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {

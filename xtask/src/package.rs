@@ -21,7 +21,7 @@ pub fn pack() -> Result<PathBuf> {
     run(npx("tsc")
         .args(["--declaration", "--emitDeclarationOnly", "--stripInternal", "--rootDir", "www", "--outDir"])
         .arg(target.join("types")))?;
-    // Only these are public. They import nothing but each other.
+    // Only these modules' types are public. They import nothing but each other.
     for file in [
         "kinelab",
         "engine/readouts",
@@ -32,21 +32,22 @@ pub fn pack() -> Result<PathBuf> {
         "inline/value",
         "inline/companion",
     ] {
-        let (from, to) = (target.join(format!("types/{file}.d.ts")), folder.join(format!("types/{file}.d.ts")));
+        let from = target.join(format!("types/{file}.d.ts"));
+        let to = folder.join(format!("types/{file}.d.ts"));
         fs::create_dir_all(to.parent().context("a file is in a folder")?)?;
         fs::copy(from, to)?;
     }
 
     let metadata: Value =
         serde_json::from_str(&read(cargo().args(["metadata", "--no-deps", "--format-version", "1"]))?)?;
-    let own = metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == "kinelab");
-    let own = own.context("the workspace has the kinelab crate")?;
+    let kinelab = metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == "kinelab");
+    let kinelab = kinelab.context("the workspace has the kinelab crate")?;
     let manifest = json!({
         "name": "kinelab",
-        "version": own["version"],
-        "description": own["description"],
-        "license": own["license"],
-        "keywords": own["keywords"],
+        "version": kinelab["version"],
+        "description": kinelab["description"],
+        "license": kinelab["license"],
+        "keywords": kinelab["keywords"],
         "type": "module",
         "main": "kinelab.js",
         "types": "types/kinelab.d.ts",

@@ -16,7 +16,7 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// What a program prints.
+/// Runs a program and returns its standard output.
 pub fn read(command: &mut Command) -> Result<String> {
     let output =
         command.stderr(Stdio::inherit()).output().with_context(|| format!("`{}` could not start", name(command)))?;
@@ -24,7 +24,7 @@ pub fn read(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Runs jobs side by side, since a compiler spends much of its time on one core. All finish, even if one fails.
+/// Runs jobs in parallel, since a compiler spends much of its time on one core. Every job finishes, even if one fails.
 pub fn together<T: Send>(jobs: impl IntoIterator<Item = impl FnOnce() -> Result<T> + Send>) -> Result<Vec<T>> {
     thread::scope(|scope| {
         let threads: Vec<_> = jobs.into_iter().map(|job| scope.spawn(job)).collect();

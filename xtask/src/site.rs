@@ -11,16 +11,17 @@ use std::path::Path;
 
 pub const SCHEMA: &str = "docs/scene.schema.json";
 
-/// The styles are given the prefixes that these browsers need.
+/// The browsers for which esbuild adds vendor prefixes to the styles.
 const STYLE_TARGET: &str = "--target=chrome111,firefox121,safari16.4,ios16.4";
-/// Browsers that are too old to run Kinelab must still be able to read its script, so that it can tell them so.
+/// The syntax level of the script. Browsers that are too old to run Kinelab must still parse it, so that it can tell
+/// their users so.
 const SCRIPT_TARGET: &str = "--target=es2022,safari15";
 
 pub fn build() -> Result<()> {
     build_for(&std::env::var("KINELAB_URL").unwrap_or_default())
 }
 
-/// `address` is where shared links are to point. If it is empty, they point to wherever the site is.
+/// Builds the site in dist/. Shared links will point to `address`, or to wherever the site is served if that is empty.
 pub fn build_for(address: &str) -> Result<()> {
     let modules = bindings()?;
     let dist = Path::new("dist");
@@ -38,20 +39,23 @@ pub fn build_for(address: &str) -> Result<()> {
     let mut digests = offline::digests(dist)?;
     let build = json!(offline::stamp(&digests));
     digests.retain(|path, _| path.ends_with(".wasm"));
-    let facts = [("PUBLIC_ADDRESS", &json!(address)), ("BUILD", &build), ("MODULE_DIGESTS", &json!(digests))];
-    bundle("www/kinelab.ts", "dist/kinelab.js", &facts)?;
+    let constants = [("PUBLIC_ADDRESS", &json!(address)), ("BUILD", &build), ("MODULE_DIGESTS", &json!(digests))];
+    bundle("www/kinelab.ts", "dist/kinelab.js", &constants)?;
     let files = offline::digests(dist)?;
-    let facts = [("BUILD", &build), ("RELEASE", &json!(offline::stamp(&files))), ("FILES", &json!(files))];
-    bundle("www/offline/worker.ts", "dist/offline.js", &facts)?;
+    let constants = [("BUILD", &build), ("RELEASE", &json!(offline::stamp(&files))), ("FILES", &json!(files))];
+    bundle("www/offline/worker.ts", "dist/offline.js", &constants)?;
     eprintln!("The site is in dist/.");
     Ok(())
 }
 
-/// Makes one script, in which each of some names stands for a value.
-fn bundle(entry: &str, output: &str, facts: &[(&str, &Value)]) -> Result<()> {
+/// Bundles one script with esbuild, in which each of the `constants` is a global name with a value.
+fn bundle(entry: &str, output: &str, constants: &[(&str, &Value)]) -> Result<()> {
     // The values are too long for some command lines.
     let file = "www/generated/facts.js";
-    fs::write(file, facts.iter().map(|(name, value)| format!("export const {name} = {value};\n")).collect::<String>())?;
+    fs::write(
+        file,
+        constants.iter().map(|(name, value)| format!("export const {name} = {value};\n")).collect::<String>(),
+    )?;
     let flags = ["--bundle", "--format=esm", SCRIPT_TARGET, "--minify", "--loader:.css=text", "--log-level=warning"];
     run(npx("esbuild").arg(entry).args(flags).args([format!("--inject:{file}"), format!("--outfile={output}")]))
 }
@@ -69,9 +73,10 @@ pub fn bindings() -> Result<Vec<std::path::PathBuf>> {
     together(wasm::MODULES.map(|name| move || wasm::build(rust, name)))
 }
 
-/// The scene list: scenes/topics.txt, with each scene's title, description and line of scenes/keywords.txt.
+/// The gallery's index: each scene of scenes/topics.txt, with its topic, title, description and keywords.
 fn gallery() -> Result<Value> {
-    let (mut scenes, mut topic) = (Vec::new(), "");
+    let mut scenes = Vec::new();
+    let mut topic = "";
     let list = fs::read_to_string("scenes/topics.txt")?;
     let keywords = fs::read_to_string("scenes/keywords.txt")?;
     for line in list.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
@@ -93,12 +98,13 @@ fn gallery() -> Result<Value> {
     Ok(scenes.into())
 }
 
-/// Rewrites what comes from the parameters' declarations, and from Share's snippets. Tests check that it is up to date.
+/// Regenerates the schema and the scene reference from the declarations, and the manual's snippets from the Share
+/// dialog's. Tests check that they are up to date.
 pub fn generate() -> Result<()> {
     toolchain::packages()?;
     run(&mut node("xtask/snippets.js"))?;
     for (file, flags) in [(SCHEMA, &[][..]), ("docs/scene-reference.md", &["--markdown"])] {
-        // With the features of the tests, their build serves.
+        // These are the features of the tests, so their build is reused.
         let schema = ["run", "--quiet", "--features", "native-render", "--", "schema"];
         fs::write(file, read(cargo().args(schema).args(flags))?)?;
     }

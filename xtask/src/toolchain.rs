@@ -10,10 +10,11 @@ pub const WASM: &str = "wasm32-unknown-unknown";
 /// The compiler to take from conda-forge, where rustup cannot add the wasm target.
 const CONDA_RUST: &str = "1.96.0";
 
-/// A Rust that can build for wasm.
+/// A Rust toolchain that can build for wasm.
 pub enum WasmRust {
-    Own,
-    /// In this folder.
+    /// The toolchain that is running this program.
+    Installed,
+    /// A toolchain from conda-forge, in this folder.
     Conda(PathBuf),
 }
 
@@ -25,13 +26,13 @@ impl WasmRust {
         };
         let prefix = cache()?.join(format!("rust-{CONDA_RUST}"));
         if has_target() {
-            return Ok(Self::Own);
+            return Ok(Self::Installed);
         }
         if prefix.join("lib/rustlib").join(WASM).is_dir() {
             return Ok(Self::Conda(prefix));
         }
         if run(Command::new("rustup").args(["target", "add", WASM])).is_ok() && has_target() {
-            return Ok(Self::Own);
+            return Ok(Self::Installed);
         }
         if !is_installed("micromamba") {
             bail!("Rust's {WASM} target is missing. Install rustup, run `rustup target add {WASM}`, and try again.");
@@ -41,19 +42,20 @@ impl WasmRust {
         Ok(Self::Conda(prefix))
     }
 
-    /// Two compilers, or two modules of one name, that shared a folder would rebuild each other's work.
+    /// The target folder for a wasm module. Each compiler and module has its own, or they would keep invalidating each
+    /// other's builds.
     pub fn target_dir(&self, folder: &str) -> PathBuf {
-        shell::target_dir().join(format!("{folder}{}", if matches!(self, Self::Own) { "" } else { "-conda" }))
+        shell::target_dir().join(format!("{folder}{}", if matches!(self, Self::Installed) { "" } else { "-conda" }))
     }
 
-    /// A Cargo command for the module with this feature, which works in the [`Self::target_dir`] of `folder`.
+    /// A Cargo command that builds the wasm module whose feature is `module`, in the [`Self::target_dir`] of `folder`.
     pub fn cargo(&self, subcommand: &str, module: &str, folder: &str) -> Result<Command> {
         let mut command = shell::cargo();
         if let Self::Conda(prefix) = self {
             let path = env::var_os("PATH").unwrap_or_default();
             command = Command::new(prefix.join("bin/cargo"));
             command.env("PATH", env::join_paths([prefix.join("bin")].into_iter().chain(env::split_paths(&path)))?);
-            // Set by the Cargo that started this program, these would bring its compiler back.
+            // The Cargo that started this program sets these variables, and they would select its own compiler again.
             command.env_remove("CARGO").env_remove("RUSTUP_TOOLCHAIN").env_remove("LD_LIBRARY_PATH");
             command.env("RUSTC", prefix.join("bin/rustc"));
         }
@@ -63,13 +65,13 @@ impl WasmRust {
     }
 }
 
-/// A folder outside the checkout, which all checkouts share.
+/// The folder for downloaded tools. It is outside the checkout, so all checkouts share it.
 fn cache() -> Result<PathBuf> {
     let folder = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     Ok(folder.context("there is no home folder to keep downloads in. Set XDG_CACHE_HOME.")?.join("kinelab"))
 }
 
-/// Installs the npm packages, unless those of this lock file already are.
+/// Installs the npm packages, unless those of the present lock file are installed already.
 pub fn packages() -> Result<()> {
     const INSTALLED: &str = "node_modules/.installed-lock.json";
     let lock = fs::read("package-lock.json")?;
@@ -93,7 +95,7 @@ fn conda_install(prefix: &Path, packages: &[&str]) -> Result<()> {
     run(Command::new("micromamba").args(["create", "-y", "-q", "-c", "conda-forge", "-p"]).arg(prefix).args(packages))
 }
 
-/// The words that start Quarto: the machine's own, or else conda-forge's.
+/// The command line that starts Quarto: the machine's own, or else conda-forge's.
 pub fn quarto() -> Result<Vec<String>> {
     if is_installed("quarto") {
         return Ok(vec!["quarto".into()]);

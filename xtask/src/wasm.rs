@@ -7,20 +7,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use wasm_bindgen_cli_support::Bindgen;
 
-/// The Cargo feature of each. WebGL2 needs a shader compiler that is larger than all the rest, so it has its own module.
+/// The Cargo feature of each wasm module. WebGL2 needs a shader compiler that is larger than all the rest, so it has
+/// its own module.
 pub const MODULES: [&str; 3] = ["webgpu", "webgl", "importer"];
 
-/// Little is inlined but what asks to be. The physics asks, and the rest comes out far smaller.
+/// LLVM's thresholds, set so that little is inlined unless it is marked `#[inline]`. The physics is marked, and the
+/// other code comes out far smaller.
 const INLINING: [&str; 3] = ["-inline-threshold=10", "-inlinehint-threshold=100", "-unroll-optsize-threshold=30"];
 
-/// Returns the optimised module. Its bindings are beside it, where the page's source imports them from.
+/// Builds one wasm module, and returns the path of the optimised file. Its bindings are written beside it, in
+/// www/generated/.
 pub fn build(rust: &WasmRust, name: &str) -> Result<PathBuf> {
     let mut cargo = rust.cargo("rustc", name, name)?;
     cargo.args(["--crate-type", "cdylib", "--profile", "web", "--"]);
     run(cargo.args(INLINING.map(|flag| format!("-Cllvm-args={flag}"))))?;
     let compiled = rust.target_dir(name).join(WASM).join("web/kinelab.wasm");
     let folder = Path::new("www/generated");
-    let (source, optimised) = (folder.join(format!("{name}.source.wasm")), folder.join(format!("kinelab-{name}.wasm")));
+    let source = folder.join(format!("{name}.source.wasm"));
+    let optimised = folder.join(format!("kinelab-{name}.wasm"));
     if optimised.exists() && fs::read(&source).ok() == Some(fs::read(&compiled)?) {
         return Ok(optimised);
     }
@@ -33,16 +37,17 @@ pub fn build(rust: &WasmRust, name: &str) -> Result<PathBuf> {
     if name == "webgpu" {
         ask_only_for_known_limits(&script)?;
     }
-    // In order of their names, the f32 and f64 copies of a function are near enough for gzip to see that they are alike.
+    // Sorting functions by name puts the f32 and f64 copies of each within gzip's window, so they compress together.
     let passes = ["-Os", "--reorder-functions-by-name", "--strip-debug"];
     run(npx("wasm-opt").args(passes).arg(bound).arg("-o").arg(&optimised))?;
     fs::copy(compiled, source)?;
     Ok(optimised)
 }
 
-/// wgpu names every limit that it knows when it asks for a device, and a browser refuses a request with a name that is
-/// new to it, as `maxStorageBuffersInVertexStage` and three like it are to Chrome before 146. wgpu has no way to leave
-/// a limit out, so its binding is made to drop those that the adapter does not have.
+/// Patches the bindings to request only the limits that the adapter has. wgpu names every limit that it knows when it
+/// requests a device, and has no way to leave one out. A browser refuses a request with a name that it does not know,
+/// as
+/// Chrome before 146 does with `maxStorageBuffersInVertexStage` and three others.
 fn ask_only_for_known_limits(script: &Path) -> Result<()> {
     const REQUEST: &str = "arg0.requestDevice(arg1)";
     const FILTERED: &str = "arg0.requestDevice({ ...arg1, requiredLimits: \
@@ -52,9 +57,11 @@ fn ask_only_for_known_limits(script: &Path) -> Result<()> {
     Ok(fs::write(script, text.replace(REQUEST, FILTERED))?)
 }
 
-/// The name of each import ends in a hash, which does not compress and stands in both files.
+/// Gives the module's imports short names. wasm-bindgen ends each name with a hash, which does not compress and appears
+/// in both the wasm and the script.
 fn shorten_imports(wasm: &Path, script: &Path) -> Result<()> {
-    let (mut module, mut text) = (walrus::Module::from_file(wasm)?, fs::read_to_string(script)?);
+    let mut module = walrus::Module::from_file(wasm)?;
+    let mut text = fs::read_to_string(script)?;
     for (index, import) in module.imports.iter_mut().enumerate() {
         let key = format!(" {}: function", import.name);
         if text.matches(&import.name).count() == 1 && text.contains(&key) {

@@ -1,4 +1,5 @@
-//! The dam break in Salva. It prints the milliseconds that the steps took, and where each particle is along the tank.
+//! The dam-break benchmark in Salva. It prints the milliseconds that the steps took, and each particle's x along the
+//! tank.
 
 use salva3d::LiquidWorld;
 use salva3d::math::Vector;
@@ -29,7 +30,7 @@ fn main() {
     // Salva takes a particle to fill four fifths of its cell, so the column would start by shrinking.
     fluid.volumes.fill(SPACING.powi(3));
     let fluid = world.add_fluid(fluid);
-    // Its walls cost time, so they are one layer, and no higher than the water.
+    // Salva's boundary particles cost time, so the walls are one layer thick, and no higher than the water.
     let is_wall = |&[x, y, z]: &[i32; 3]| y < 0 || !(0..80).contains(&x) || !(0..16).contains(&z);
     let walls = cells(-1..81, -1..32, -1..17).filter(is_wall).map(centre).collect();
     world.add_boundary(Boundary::new(walls, InteractionGroups::default()));
