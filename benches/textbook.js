@@ -28,17 +28,17 @@ const CASES = {
         run.at(-1).map(({ position: [, y], velocity }) => (y - 0.1 + Math.hypot(...velocity) ** 2 / (2 * G)) / 2 - 1),
       ),
   },
-  "Touching row: the worst speed, after one of five strikes at 2 m/s": {
+  "Touching row: the worst final speed of five balls, after one hits the other four at 2 m/s": {
     scene: { bodies: [-1, 1, 2, 3, 4].map((x) => sphere([x, 0, 0], [x < 0 ? 2 : 0, 0, 0])) },
     seconds: 1,
     error: (run) => worst(run.at(-1).map(({ velocity }, index) => velocity[0] / 2 - (index === 4))),
   },
-  "Slow collision: the worst speed, after an elastic one at 1 mm/s": {
+  "Slow collision: the worst final speed, after an elastic collision at 1 mm/s": {
     scene: { bodies: [sphere([0, 0, 0], [1e-3, 0, 0]), sphere([1.001, 0, 0], [0, 0, 0])] },
     seconds: 3,
     error: (run) => worst(run.at(-1).map(({ velocity }, index) => velocity[0] / 1e-3 - index)),
   },
-  "Mesh seam: the worst change of velocity, sliding over 19 of them at 4.7 m/s": {
+  "Mesh seam: the worst change of velocity, sliding over 19 seams at 4.7 m/s": {
     scene: {
       gravity: [0, -G, 0],
       contact: { restitution: 0, friction: 0 },
