@@ -1,6 +1,6 @@
-//! A scene's modes under its integrator: the largest stable step, and why a run exploded.
+//! Linear stability analysis of a scene under its integrators: the largest stable step, and why a run diverged.
 
-use super::variants::own_integrators;
+use super::variants::member_integrators;
 use crate::base::error::figure;
 use crate::base::math::eigen::Complex;
 use crate::base::math::sort;
@@ -13,36 +13,47 @@ use crate::sim::{Cause, Halt, World};
 use serde_json::Value;
 use std::f64::consts::TAU;
 
-/// All of it is for the scene linearised at its start.
+/// The factor by which a suggested step is shorter than the largest stable step.
+const STEP_SAFETY_FACTOR: f64 = 3.0;
+/// The factor by which a suggested step is shorter than the scene's, when the modes do not explain the halt.
+const BLIND_STEP_FACTOR: f64 = 4.0;
+
+/// The normal modes of a scene that is linearised about its starting state, and what its integrators do to them.
 pub struct Stability {
     pub scene: Scene,
-    steppers: Vec<CompiledIntegrator>,
+    /// The integrators that the scene uses. The first is that of its `solver`.
+    integrators: Vec<CompiledIntegrator>,
     search: Search,
 }
 
-/// The largest stable step, with the mode that sets it and the place of that mode's integrator.
+/// The largest stable step of a scene.
 #[derive(Clone, Copy)]
 pub struct Limit {
+    /// The step, in s. It is 0 if no step is stable.
     pub dt: f64,
+    /// The mode that becomes unstable first.
     pub mode: Mode,
-    stepper: usize,
+    /// The index, among the scene's integrators, of the one that steps the mode.
+    integrator: usize,
 }
 
-/// A way to run again that should go better.
+/// A change to a scene's solver that should avoid a halt.
 pub struct Remedy {
-    /// What the run gets, such as "Velocity Verlet" or "a step of 0.07 s".
+    /// The new setting in words, such as "Velocity Verlet" or "a step of 0.07 s".
     pub label: String,
-    /// What the run had, in the same words.
+    /// The setting that the halted run had, in words.
     pub replaces: String,
+    /// The paths and values to set.
     pub changes: Vec<(String, Value)>,
 }
 
 impl Stability {
+    /// Prepares the analysis of a world at time 0. The results are complete only once [`Self::work`] has returned true.
     pub fn begin(start: &World) -> Self {
-        Self { scene: start.scene().clone(), steppers: start.model().steppers.clone(), search: start.modes() }
+        Self { scene: start.scene().clone(), integrators: start.model().steppers.clone(), search: start.modes() }
     }
 
-    /// Searches for the modes until that is done or `must_yield` says so, and says whether it is done.
+    /// Searches for the modes until the search is done or `must_yield` returns true. Returns whether the search is done.
     pub fn work(&mut self, mut must_yield: impl FnMut() -> bool) -> bool {
         while !self.search.work() {
             if must_yield() {
@@ -52,40 +63,42 @@ impl Stability {
         true
     }
 
-    /// The fastest first, each with the place of its integrator.
-    fn ranked(&self) -> impl Iterator<Item = (usize, Mode)> {
+    /// The modes from the fastest to the slowest, each after the index of the integrator that steps it.
+    fn modes_by_speed(&self) -> impl Iterator<Item = (usize, Mode)> {
         let mut order: Vec<(f64, usize)> = self.search.found.iter().map(|(_, mode)| -mode.speed()).zip(0..).collect();
         sort(&mut order);
         order.into_iter().map(|(_, index)| self.search.found[index])
     }
 
-    /// There is none where any step is stable, or where the method chooses its own.
+    /// The largest stable step, or `None` if every step is stable or the integrators choose their own steps.
     pub fn limit(&self) -> Option<Limit> {
         let mut limit: Option<Limit> = None;
-        for (stepper, mode) in self.ranked().filter(|(stepper, _)| !self.steppers[*stepper].is_adaptive()) {
+        for (integrator, mode) in self.modes_by_speed().filter(|(index, _)| !self.integrators[*index].is_adaptive()) {
             let ceiling = limit.map_or(f64::INFINITY, |limit| limit.dt);
-            let own = (ceiling > 0.0).then(|| Probe::new(&self.steppers[stepper]).limit(mode, ceiling)).flatten();
-            // Finite differences leave about seven digits.
-            limit = own.and_then(|dt| format!("{dt:.5e}").parse().ok()).map(|dt| Limit { dt, mode, stepper }).or(limit);
+            let mode_dt =
+                (ceiling > 0.0).then(|| Probe::new(&self.integrators[integrator]).limit(mode, ceiling)).flatten();
+            // The step is rounded to six digits, because the finite differences that found the mode leave about seven.
+            let rounded = mode_dt.and_then(|dt| format!("{dt:.5e}").parse().ok());
+            limit = rounded.map(|dt| Limit { dt, mode, integrator }).or(limit);
         }
         limit
     }
 
-    /// Each mode's rates λ, with the factor by which a step of the scene multiplies it.
+    /// Each mode's two eigenvalues λ, in 1/s, with its amplification factor: what one step of the scene multiplies it by.
     pub fn modes(&self) -> Vec<([Complex; 2], f64)> {
-        let growth = |stepper: usize, mode| Probe::new(&self.steppers[stepper]).growth(mode, self.scene.spec.solver.dt);
-        self.ranked().map(|(stepper, mode)| (mode.rates(), growth(stepper, mode))).collect()
+        let growth = |index: usize, mode| Probe::new(&self.integrators[index]).growth(mode, self.scene.spec.solver.dt);
+        self.modes_by_speed().map(|(index, mode)| (mode.rates(), growth(index, mode))).collect()
     }
 
-    /// The factor by which a step of the scene's integrator multiplies a mode, for each λ·dt.
-    pub fn growths(&self, places: impl Iterator<Item = Complex>) -> Vec<f64> {
-        let (mut probe, mass) =
-            (Probe::new(&self.steppers[0]), self.search.found.first().map_or(1.0, |(_, mode)| mode.mass));
+    /// The amplification factor of the scene's integrator at each given value of z = λ·dt, for drawing its stability region.
+    pub fn growths(&self, z_values: impl Iterator<Item = Complex>) -> Vec<f64> {
+        let mut probe = Probe::new(&self.integrators[0]);
+        let mass = self.search.found.first().map_or(1.0, |(_, mode)| mode.mass);
         let dt = self.scene.spec.solver.dt;
-        places.map(|place| probe.growth(Mode::with_rate(place / dt, mass), dt)).collect()
+        z_values.map(|z| probe.growth(Mode::with_rate(z / dt, mass), dt)).collect()
     }
 
-    /// A sentence on how fast the scene's step makes the worst of its modes grow.
+    /// A sentence that says how fast the least stable mode grows at the scene's step.
     pub fn growth_in_words(&self) -> String {
         let worst = self.modes().into_iter().map(|(_, growth)| growth).fold(0.0, f64::max);
         let outcome = match worst {
@@ -97,35 +110,31 @@ impl Stability {
         format!("At a step of {} s, {outcome}.", figure(self.scene.spec.solver.dt))
     }
 
-    /// A halt's whole message, with the reason and the advice that follow from the scene's modes where those have a
-    /// bearing on it. `was_edited` says whether a value was set during the run.
+    /// A halt's whole message. If the run diverged, the message has the reason and the advice that follow from the scene's modes.
+    /// `was_edited` says whether a value was set during the run.
     pub fn explain(&self, halt: &Halt, was_edited: bool) -> String {
         if !matches!(halt.cause, Cause::NotFinite | Cause::Diverged(..)) {
             return halt.to_string();
         }
         let dt = self.scene.spec.solver.dt;
-        let Some(Limit { dt: limit, mode, stepper }) = self.limit().filter(|limit| limit.dt < dt) else {
-            let stiffer = "a close pass, a hard squeeze, or a force that has no value there";
-            let (reason, advice) = if was_edited {
-                ("the error grew before the last change, or ", "Start again, and if it comes back try")
-            } else {
-                ("", "Try")
-            };
-            return halt.with_advice(&format!(
-                "This step is stable for the scene as it starts, so {reason}something on the way was stiffer: {stiffer}. \
-                 {advice} a smaller dt than {} s.",
-                figure(dt)
-            ));
+        halt.with_advice(&match self.limit().filter(|limit| limit.dt < dt) {
+            Some(limit) => self.advice_on_unstable_mode(limit),
+            None => advice_on_stable_start(dt, was_edited),
+        })
+    }
+
+    /// The explanation of a divergence in a run whose step is beyond the stability limit.
+    fn advice_on_unstable_mode(&self, limit: Limit) -> String {
+        let method = self.integrators[limit.integrator].integrator.title();
+        let [eigenvalue, _] = limit.mode.rates();
+        let motion = match eigenvalue.im.abs() {
+            0.0 => format!("a motion that dies away in {} s", figure(-1.0 / eigenvalue.re)),
+            omega => format!("a vibration with a period of {} s (ω = {} rad/s)", figure(TAU / omega), figure(omega)),
         };
-        let (method, [rate, _]) = (self.steppers[stepper].integrator.title(), mode.rates());
-        let motion = match rate.im.abs() {
-            0.0 => format!("a motion that dies away in {} s", figure(-1.0 / rate.re)),
-            swing => format!("a vibration with a period of {} s (ω = {} rad/s)", figure(TAU / swing), figure(swing)),
-        };
-        let (verdict, advice) = if limit > 0.0 {
+        let (verdict, advice) = if limit.dt > 0.0 {
             (
-                format!("stable on it only with steps under {} s", figure(limit)),
-                format!("Try a smaller dt than {} s", figure(limit)),
+                format!("stable on it only with steps under {} s", figure(limit.dt)),
+                format!("Try a smaller dt than {} s", figure(limit.dt)),
             )
         } else {
             (
@@ -134,35 +143,72 @@ impl Stability {
             )
         };
         let growth = self.growth_in_words();
-        halt.with_advice(&format!("One of its modes is {motion}, and {method} is {verdict}. {growth} {advice}."))
+        format!("One of its modes is {motion}, and {method} is {verdict}. {growth} {advice}.")
     }
 
+    /// The changes that should avoid a halt: a shorter step, another integrator, both or neither.
     pub fn remedies(&self, halt: &Halt) -> Vec<Remedy> {
-        let (dt, mut remedies) = (self.scene.spec.solver.dt, Vec::new());
-        let limit = self.limit().filter(|limit| limit.dt < dt);
-        let smaller: f64 = format!("{:.0e}", limit.map_or(dt / 4.0, |limit| limit.dt / 3.0)).parse().unwrap_or(0.0);
-        if smaller > 0.0 && !matches!(halt.cause, Cause::Shrunk(_) | Cause::Derailed(_) | Cause::Crushed) {
-            let [label, replaces] = [smaller, dt].map(|step| format!("a step of {} s", figure(step)));
-            remedies.push(Remedy { label, replaces, changes: vec![("solver.dt".into(), smaller.into())] });
+        let exceeded_limit = self.limit().filter(|limit| limit.dt < self.scene.spec.solver.dt);
+        let mut remedies = Vec::new();
+        if !matches!(halt.cause, Cause::Shrunk(_) | Cause::Derailed(_) | Cause::Crushed) {
+            remedies.extend(self.shorter_step(exceeded_limit));
         }
-        let culprit = &self.steppers[limit.map_or(0, |limit| limit.stepper)].integrator;
-        let copes = |method: &Method| {
-            let stepper = Integrator::BuiltIn(*method).compile(&Parameters::default());
-            stepper.is_ok_and(|stepper| self.ranked().all(|(_, mode)| Probe::new(&stepper).is_stable(mode, dt)))
-        };
-        let candidates = [Method::VelocityVerlet, Method::Rk4, Method::ImplicitEuler];
-        let method = candidates.into_iter().filter(|_| limit.is_some()).find(copes).unwrap_or(Method::DormandPrince);
-        if culprit.method() != Some(method)
-            && matches!(halt.cause, Cause::NotFinite | Cause::Diverged(..) | Cause::Unsolved)
-        {
-            let own = own_integrators(&self.scene).filter(|(_, own)| *own == culprit).map(|(path, _)| path);
-            let paths = own.chain((self.scene.spec.solver.integrator == *culprit).then(|| "solver.integrator".into()));
-            let changes: Vec<_> = paths.map(|path| (path, method.name().into())).collect();
-            // Some things need the integrator that they have.
-            if self.scene.with_all(&changes).is_ok_and(|scene| World::new(&scene).is_ok()) {
-                remedies.push(Remedy { label: method.facts().title.into(), replaces: culprit.title().into(), changes });
-            }
+        if matches!(halt.cause, Cause::NotFinite | Cause::Diverged(..) | Cause::Unsolved) {
+            remedies.extend(self.other_integrator(exceeded_limit));
         }
         remedies
     }
+
+    /// The remedy of a shorter step, rounded to one digit, or `None` if no step is stable.
+    fn shorter_step(&self, exceeded_limit: Option<Limit>) -> Option<Remedy> {
+        let dt = self.scene.spec.solver.dt;
+        let wanted = exceeded_limit.map_or(dt / BLIND_STEP_FACTOR, |limit| limit.dt / STEP_SAFETY_FACTOR);
+        let shorter: f64 = format!("{wanted:.0e}").parse().unwrap_or(0.0);
+        (shorter > 0.0).then(|| {
+            let [label, replaces] = [shorter, dt].map(|step| format!("a step of {} s", figure(step)));
+            Remedy { label, replaces, changes: vec![("solver.dt".into(), shorter.into())] }
+        })
+    }
+
+    /// The remedy of another integrator: the cheapest candidate that is stable on every mode at the scene's step, or else an
+    /// adaptive one. It is `None` if the scene has that integrator already, or cannot run with it.
+    fn other_integrator(&self, exceeded_limit: Option<Limit>) -> Option<Remedy> {
+        let dt = self.scene.spec.solver.dt;
+        let failed = &self.integrators[exceeded_limit.map_or(0, |limit| limit.integrator)].integrator;
+        let is_stable = |method: &Method| {
+            let compiled = Integrator::BuiltIn(*method).compile(&Parameters::default());
+            compiled
+                .is_ok_and(|compiled| self.modes_by_speed().all(|(_, mode)| Probe::new(&compiled).is_stable(mode, dt)))
+        };
+        let candidates = [Method::VelocityVerlet, Method::Rk4, Method::ImplicitEuler];
+        let method = candidates
+            .into_iter()
+            .filter(|_| exceeded_limit.is_some())
+            .find(is_stable)
+            .unwrap_or(Method::DormandPrince);
+        if failed.method() == Some(method) {
+            return None;
+        }
+        let member_paths =
+            member_integrators(&self.scene).filter(|(_, integrator)| *integrator == failed).map(|(path, _)| path);
+        let solver_path = (self.scene.spec.solver.integrator == *failed).then(|| "solver.integrator".into());
+        let changes: Vec<_> = member_paths.chain(solver_path).map(|path| (path, method.name().into())).collect();
+        let can_run = self.scene.with_all(&changes).is_ok_and(|scene| World::new(&scene).is_ok());
+        can_run.then(|| Remedy { label: method.facts().title.into(), replaces: failed.title().into(), changes })
+    }
+}
+
+/// The explanation of a divergence in a run whose step, `dt`, is stable for the scene's starting state.
+fn advice_on_stable_start(dt: f64, was_edited: bool) -> String {
+    let stiffer = "a close pass, a hard squeeze, or a force that has no value there";
+    let (reason, advice) = if was_edited {
+        ("the error grew before the last change, or ", "Start again, and if it comes back try")
+    } else {
+        ("", "Try")
+    };
+    format!(
+        "This step is stable for the scene as it starts, so {reason}something on the way was stiffer: {stiffer}. \
+         {advice} a smaller dt than {} s.",
+        figure(dt)
+    )
 }

@@ -1,14 +1,20 @@
-//! Where a lab's own run is stepped: on a GPU where that gains, and else on the CPU. Its rivals stay on the CPU.
+//! The choice of back end: a lab's main run is stepped on a GPU where that is faster, and otherwise on the CPU. Comparison runs
+//! stay on the CPU.
+//!
+//! A GPU's results come back some frames late, and its points only when they are asked for. The last points that were read back
+//! are the run's **snapshot**, to which it rolls back if the device is lost.
 
-use super::Lab;
+use super::{Command, Lab};
+use crate::pipeline::model::Member;
 use crate::scene::format::Precision;
 use crate::schema::choice;
 use crate::sim::remote::{CAN_WAIT, Host};
 use std::sync::Arc;
 
-/// With fewer points than this, or less effort in a step, sending the work costs more than it saves.
-const POINTS: usize = 10_000;
-const EFFORT: usize = 200_000;
+/// The fewest points for which a GPU is chosen automatically. With fewer, sending the work costs more than it saves.
+const MIN_GPU_POINTS: usize = 10_000;
+/// The least estimated cost of a step for which a GPU is chosen automatically.
+const MIN_GPU_COST: usize = 200_000;
 
 choice! {
     pub enum Choice {
@@ -18,64 +24,80 @@ choice! {
     }
 }
 
-#[derive(Clone, Default)]
-pub struct Backend {
-    choice: Choice,
-    host: Option<Arc<dyn Host>>,
-    /// Why that has no twin of the scene at one of the lab's revisions.
-    refusal: Option<(u32, String)>,
-    has_failed: bool,
-    /// Whether the run waits for its points to come back, and whether someone is looking at single ones.
-    is_held: bool,
-    pub is_inspected: bool,
-}
-
 impl Default for Choice {
     fn default() -> Self {
         Self::ALL[0]
     }
 }
 
+/// A device's reason for refusing a scene.
+#[derive(Clone)]
+struct Refusal {
+    /// The lab's revision when the scene was refused. A later revision is offered to the device again.
+    revision: u32,
+    reason: String,
+}
+
+/// What a lab knows of the back ends that it could use. It is kept when the lab restarts.
+#[derive(Clone, Default)]
+pub struct Backend {
+    choice: Choice,
+    device: Option<Arc<dyn Host>>,
+    refusal: Option<Refusal>,
+    /// Whether the device was lost, ran out of memory or refused a shader while it had the run.
+    has_failed: bool,
+    /// Whether the run takes no steps until its points have been read back.
+    is_held: bool,
+    /// Whether the user is looking at single points, which must then be read back from a GPU for every frame.
+    pub is_inspected: bool,
+}
+
 impl Backend {
+    /// The back end that the user asked for.
     pub fn choice(&self) -> Choice {
         self.choice
     }
 
+    /// The GPU that is available, if there is one.
     pub fn host(&self) -> Option<&dyn Host> {
-        self.host.as_deref()
+        self.device.as_deref()
     }
 }
 
 impl Lab {
-    /// The run moves at its next chance.
+    /// Asks for a back end. The main run moves there at its next chance.
     pub fn choose(&mut self, choice: Choice) {
-        (self.backend.choice, self.backend.has_failed) = (choice, false);
+        self.backend.choice = choice;
+        self.backend.has_failed = false;
     }
 
-    /// Says which device there is now. A run that was on another goes on from its last snapshot.
-    pub fn offer(&mut self, host: Option<&Arc<dyn Host>>) {
-        if host.map(|host| Arc::as_ptr(host).cast::<()>())
-            != self.backend.host.as_ref().map(|host| Arc::as_ptr(host).cast())
-        {
-            self.backend = Backend { host: host.cloned(), refusal: None, has_failed: false, ..self.backend };
-            self.with_retreat(|lab| lab.track.world.untether());
+    /// Tells the lab which GPU is available. A run that was on another device goes on from its last snapshot.
+    pub fn offer(&mut self, device: Option<&Arc<dyn Host>>) {
+        let address = |device: &Arc<dyn Host>| Arc::as_ptr(device).cast::<()>();
+        if device.map(address) != self.backend.device.as_ref().map(address) {
+            self.backend = Backend { device: device.cloned(), refusal: None, has_failed: false, ..self.backend };
+            self.with_rollback(|lab| lab.track.world.untether());
         }
     }
 
-    /// Why the run is on the CPU, unless it is not.
+    /// A sentence that says why the main run belongs on the CPU, or `None` if it belongs on the GPU.
     pub fn why_cpu(&self) -> Option<&str> {
-        let (Backend { choice, host, refusal, has_failed, .. }, model) = (&self.backend, self.world().model());
+        let Backend { choice, device, refusal, has_failed, .. } = &self.backend;
+        let model = self.world().model();
         let is_auto = *choice == Choice::Auto;
         let cases = [
             (*choice == Choice::Cpu, "The CPU was chosen."),
-            (host.is_none(), "This browser has no WebGPU."),
+            (device.is_none(), "This browser has no WebGPU."),
             (
                 *has_failed,
                 "The GPU was lost, ran out of memory or refused a shader, so the run went on from its last snapshot.",
             ),
-            (is_auto && host.as_ref().is_some_and(|host| !host.is_hardware()), "This browser's GPU is only software."),
             (
-                is_auto && (model.slot_count() < POINTS || model.effort < EFFORT),
+                is_auto && device.as_ref().is_some_and(|device| !device.is_hardware()),
+                "This browser's GPU is only software.",
+            ),
+            (
+                is_auto && (model.slot_count() < MIN_GPU_POINTS || model.effort < MIN_GPU_COST),
                 "The scene is too small to gain from a GPU.",
             ),
             (
@@ -83,88 +105,93 @@ impl Lab {
                 "The scene is in f64, and a GPU works in f32.",
             ),
         ];
-        let refusal = refusal.as_ref().filter(|(revision, _)| *revision == self.revision).map(|(_, reason)| &**reason);
+        let refusal =
+            refusal.as_ref().filter(|refusal| refusal.revision == self.revision).map(|refusal| &*refusal.reason);
         cases.into_iter().find(|(holds, _)| *holds).map(|(_, reason)| reason).or(refusal)
     }
 
-    /// Whether anything on show is worked out from the points, and not from the ledger or straight from the device.
-    fn shows_points(&self) -> bool {
-        let (world, track) = (self.world(), &self.track);
-        let (model, spec) = (world.model(), &world.scene().spec);
-        let is_drawn_here = |(index, member): (usize, &crate::pipeline::model::Member)| match model.piece(index) {
-            Some((_, piece)) => piece.character.weave.is_none() || spec.look(index).springs,
+    /// Whether anything on show is computed from the points on the CPU. The ledger, and whatever is drawn straight from the
+    /// device's buffers, need no points to be read back.
+    fn display_needs_points(&self) -> bool {
+        let world = self.world();
+        let model = world.model();
+        let spec = &world.scene().spec;
+        let is_drawn_by_cpu = |(index, member): (usize, &Member)| match model.piece(index) {
+            Some((_, soft_body)) => soft_body.character.weave.is_none() || spec.look(index).springs,
             None => !member.is_group && !member.fixed,
         };
         self.backend.is_inspected
             || world.hand().is_some()
             || spec.view.velocity_arrows
             || spec.view.force_arrows
-            || model.springs.len() + spec.histograms.len() + track.trails.live.len() > 0
-            || track.recorder.quantities.iter().any(|quantity| quantity.reads_points())
-            || model.members.iter().enumerate().any(is_drawn_here)
+            || model.springs.len() + spec.histograms.len() + self.track.trails.live.len() > 0
+            || self.track.recorder.quantities.iter().any(|quantity| quantity.reads_points())
+            || model.members.iter().enumerate().any(is_drawn_by_cpu)
     }
 
-    /// Whether the next command of the log needs points that have not come back.
-    pub(super) fn command_waits(&self) -> bool {
-        let next = self.log.get(self.track.cursor).filter(|(step, _)| *step <= self.world().clock().steps);
-        !self.world().is_settled() && next.is_some_and(|(_, command)| command.needs_points())
+    /// Whether a command of the log is due, and needs points that have not yet been read back.
+    pub(super) fn command_awaits_points(&self) -> bool {
+        !self.world().is_settled() && self.command_due_by(self.world().clock().steps).is_some_and(Command::needs_points)
     }
 
-    /// Whether no step can be taken until the device has answered.
+    /// Whether the main run can take no step until results come back from the GPU.
     pub fn is_waiting(&self) -> bool {
-        let is_leaving = self.world().twin().is_some() && self.why_cpu().is_some();
-        !CAN_WAIT && (self.world().is_busy() || self.backend.is_held || is_leaving || self.command_waits())
+        let is_leaving_gpu = self.world().twin().is_some() && self.why_cpu().is_some();
+        !CAN_WAIT && (self.world().is_busy() || self.backend.is_held || is_leaving_gpu || self.command_awaits_points())
     }
 
-    /// Does something that may take the run back to its last snapshot. The commands since then are to come again.
-    pub(super) fn with_retreat<T>(&mut self, action: impl FnOnce(&mut Self) -> T) -> T {
-        let before = self.world().clock().steps;
+    /// Performs an action that may roll the main run back to its last snapshot. If it does, what was recorded since the snapshot
+    /// is dropped, and the commands since the snapshot become due again.
+    pub(super) fn with_rollback<T>(&mut self, action: impl FnOnce(&mut Self) -> T) -> T {
+        let step_before = self.world().clock().steps;
         let outcome = action(self);
-        let now = self.world().clock().steps;
-        if now < before {
-            self.track.cursor = self.track.cursor.min(self.log.partition_point(|(step, _)| *step <= now));
-            self.track.trails.forget_after(now);
+        let step_after = self.world().clock().steps;
+        if step_after < step_before {
+            self.track.log_cursor =
+                self.track.log_cursor.min(self.log.partition_point(|(step, _)| *step <= step_after));
+            self.track.trails.forget_after(step_after);
             self.track.forget_future();
         }
         self.backend.has_failed |= self.track.world.take_loss();
         outcome
     }
 
-    /// Takes in what the device has to say, and moves the run to where it should be.
-    pub(super) fn attend(&mut self, wants_points: bool) {
+    /// Takes in any results from the GPU, and moves the main run to the back end where it belongs.
+    pub(super) fn poll_backend(&mut self, wants_points: bool) {
         if self.world().twin().is_some() {
             let wants_points = wants_points
                 || self.backend.is_held
                 || self.why_cpu().is_some()
-                || self.command_waits()
-                || self.shows_points();
-            self.with_retreat(|lab| lab.track.listen(wants_points, &lab.log));
-            self.note_progress();
-            self.apply_due();
+                || self.command_awaits_points()
+                || self.display_needs_points();
+            self.with_rollback(|lab| lab.track.poll_gpu(wants_points, &lab.log));
+            self.update_frontier();
+            self.apply_due_commands();
             if self.why_cpu().is_some() && self.world().is_settled() {
                 self.track.world.untether();
             }
         }
-        if let Some(host) =
-            self.backend.host.clone().filter(|_| self.world().twin().is_none() && self.why_cpu().is_none())
+        if let Some(device) =
+            self.backend.device.clone().filter(|_| self.world().twin().is_none() && self.why_cpu().is_none())
         {
             self.audit();
             if !self.track.is_over() {
-                self.backend.refusal = self.track.world.tether_to(&host).err().map(|reason| (self.revision, reason));
+                let outcome = self.track.world.tether_to(&device);
+                self.backend.refusal = outcome.err().map(|reason| Refusal { revision: self.revision, reason });
             }
         }
     }
 
-    /// Asks for the present points, and says whether they have come. With `hold`, the run takes no step until then.
+    /// Asks the GPU for the present points, and returns whether the CPU has them. With `hold`, the run takes no step until it does.
     pub fn settle(&mut self, hold: bool) -> bool {
         if CAN_WAIT {
             self.audit();
         }
-        self.attend(true);
-        let is_settled = self.world().is_settled();
+        self.poll_backend(true);
+        let has_points = self.world().is_settled();
         if hold {
-            self.backend.is_held = !is_settled;
+            self.backend.is_held = !has_points;
         }
-        is_settled
+        has_points
     }
 }

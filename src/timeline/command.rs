@@ -9,16 +9,22 @@ use crate::sim::World;
 use crate::subsystems::soft::Blade;
 use serde_json::Value;
 
+/// One change to a running world. A point is given by its name, since slots change as a run goes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
+    /// Sets the value at a path of the scene.
     Set { path: String, value: Value },
+    /// Pulls a point toward a target, in m, with a critically damped spring whose angular frequency ω is `rate`, in 1/s.
     Pull { point: String, target: Vec3, rate: f64 },
+    /// Ends a pull.
     LetGo,
+    /// Cuts the rope and cloth that a blade passes through.
     Cut(Blade),
+    /// Turns a tracer into an SPH particle of the fluid that it follows, unless that fluid is full.
     Promote { point: String },
 }
 
-/// Each command with the number of steps that had been taken when it was given, in order.
+/// Commands in the order given, each with the number of steps that the main run had taken by then.
 pub type Log = Vec<(u64, Command)>;
 
 impl Command {
@@ -26,17 +32,18 @@ impl Command {
         matches!(self, Self::Pull { .. })
     }
 
+    /// Whether the command reads or writes the points, which a run on a GPU must then read back first.
     pub fn needs_points(&self) -> bool {
         !matches!(self, Self::Pull { .. } | Self::LetGo)
     }
 
-    /// The world must have been audited.
+    /// Applies the command to a world, which must have been audited.
     pub fn apply(&self, world: &mut World) -> Result<()> {
         match self {
             Self::Set { path, value } => return world.set(path, value.clone()),
             Self::Pull { point, target, rate } => {
-                // A drain may have taken it.
                 let hand = Hand { slot: world.slot_of(point)?, target: *target, rate: *rate };
+                // A drain may have removed the point.
                 world.pull(world.is_real(hand.slot).then_some(hand))
             }
             Self::Promote { point } => world.promote(world.slot_of(point)?),
@@ -47,26 +54,39 @@ impl Command {
     }
 }
 
-/// Checks a log from outside against the world that it starts from, without running it.
+/// The estimated cost of applying all of a log's commands to a world, in the units of [`limits::REPLAY_WORK`].
+fn replay_cost(log: &Log, world: &World) -> usize {
+    /// The least cost of any command.
+    const COMMAND: usize = 10;
+    /// The least cost of setting a value, which compiles the scene again.
+    const COMPILE: usize = 1000;
+    /// The cost of compiling one item of the scene or one element of a soft body.
+    const COMPILE_ITEM: usize = 50;
+    /// The cost of each SPH particle, in a command that disturbs a fluid.
+    const SPH_PARTICLE: usize = 20;
+
+    let spec = &world.scene().spec;
+    let model = world.model();
+    let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
+    let soft_elements = world.wear().broken.len();
+    let fluid_cost: usize =
+        model.waters.fluids.iter().map(|fluid| SPH_PARTICLE * model.members[fluid.member].slots.len()).sum();
+    let state_cost = if soft_elements + fluid_cost > 0 { model.slot_count() + fluid_cost } else { model.effort };
+    let cost = |command: &Command| match command {
+        Command::Set { .. } => COMPILE + COMPILE_ITEM * (items + soft_elements) + state_cost,
+        Command::Promote { .. } => COMMAND + fluid_cost,
+        Command::Cut(_) => COMMAND + soft_elements,
+        Command::Pull { .. } | Command::LetGo => COMMAND + items,
+    };
+    log.iter().fold(0_usize, |total, (_, command)| total.saturating_add(cost(command)))
+}
+
+/// Checks a log from outside against the world that it starts from. The commands are tried on a copy, and no step is taken.
 pub fn check_log(log: &Log, world: &World) -> Result<()> {
     if log.is_empty() {
         return Ok(());
     }
-    let spec = &world.scene().spec;
-    let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
-    let elements = world.wear().broken.len();
-    let wet: usize =
-        world.model().waters.fluids.iter().map(|water| 20 * world.model().members[water.member].slots.len()).sum();
-    let cost = |command: &Command| match command {
-        Command::Set { .. } => {
-            1000 + 50 * (items + elements)
-                + if elements + wet > 0 { world.model().slot_count() + wet } else { world.model().effort }
-        }
-        Command::Promote { .. } => 10 + wet,
-        Command::Cut(_) => 10 + elements,
-        _ => 10 + items,
-    };
-    if log.iter().fold(0_usize, |work, (_, command)| work.saturating_add(cost(command))) > limits::REPLAY_WORK {
+    if replay_cost(log, world) > limits::REPLAY_WORK {
         return Err(Error::new(format!(
             "This replay has {} commands, which is too many for a scene of this size.",
             log.len()

@@ -1,94 +1,84 @@
-//! The other runs of a comparison. Each follows the scene's own run through time, and gets its commands at the first
-//! step that ends at or after their instant.
+//! The runs that are shown beside a lab's main run. Each follows the main run through time with a solver of its own, and applies
+//! each command after its first step that ends at or after the command's time.
 
 use super::Command;
 use super::run::Track;
-use crate::analysis::variants::{cost, fixed_step_settings, variant};
+use crate::analysis::variants;
 use crate::base::error::{Error, Result};
 use crate::scene::Scene;
-use crate::scene::experiment::{ComparedRun, Equal};
+use crate::scene::experiment::Equal;
 use crate::schema::Topic;
 use crate::sim::{SLIVER, World};
-use serde_json::{Value, json};
 
+/// What a run is shown for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
+    /// A run with one of the solvers that the scene compares.
     Compared,
-    /// A far more accurate run.
+    /// The true motion, as approximated by a far more accurate solver.
     Reference,
-    /// The bodies' own formulas.
+    /// The true motion, as given by the bodies' `exact` formulas.
     Exact,
 }
 
+/// A run that is shown beside a lab's main run: a compared run, or the true motion.
 pub struct Rival {
-    pub track: Track,
+    pub run: Track,
     pub role: Role,
 }
 
-/// Why one of a scene's other runs cannot start, at the key that asks for it.
-pub fn refusal(scene: &Scene, path: String, error: Error) -> Error {
-    scene.locate(Error::at(path, format!("this run cannot start, because of {}: {}", error.path, error.message)))
+/// The error for a comparison run that cannot start, placed at the path in the scene that asks for the run.
+pub(super) fn start_error(scene: &Scene, path: String, cause: Error) -> Error {
+    scene.locate(Error::at(path, format!("this run cannot start, because of {}: {}", cause.path, cause.message)))
 }
 
 impl Rival {
+    /// Starts one run for each entry of the scene's `compare.runs`.
     pub fn compared(scene: &Scene) -> Result<Vec<Self>> {
-        let (compare, dt) = (&scene.spec.compare, scene.spec.solver.dt);
-        let own_cost = (compare.equal == Equal::Cost && !compare.runs.is_empty()).then(|| cost(scene)).transpose()?;
-        let start = |run: &ComparedRun| -> Result<Self> {
-            let mut varied = variant(scene, run.integrator.as_ref(), &[("dt", json!(run.dt.unwrap_or(dt)))])?;
-            if let (None, Some(own_cost)) = (run.dt, own_cost) {
-                let fixed = variant(&varied, None, &fixed_step_settings(&varied)?)?;
-                varied = fixed.with("solver.dt", json!(dt * cost(&fixed)? / own_cost))?;
-            }
-            Ok(Self { track: Track::new(World::new(&varied)?), role: Role::Compared })
-        };
-        let runs = compare.runs.iter().enumerate();
-        runs.map(|(index, run)| start(run).map_err(|error| refusal(scene, format!("compare.runs.{index}"), error)))
-            .collect()
+        let compare = &scene.spec.compare;
+        let has_equal_cost = compare.equal == Equal::Cost && !compare.runs.is_empty();
+        let evaluations = has_equal_cost.then(|| variants::evaluations_per_dt(scene)).transpose()?;
+        let runs = compare.runs.iter().enumerate().map(|(index, entry)| {
+            let world = variants::compared(scene, entry, evaluations).and_then(|variant| World::new(&variant));
+            let world = world.map_err(|error| start_error(scene, format!("compare.runs.{index}"), error))?;
+            Ok(Self { run: Track::new(world), role: Role::Compared })
+        });
+        runs.collect()
     }
 
-    /// The true motion. Formulas cannot know what a user does, so they serve only a run that is left alone.
-    pub fn truth(scene: &Scene, is_left_alone: bool) -> Result<Self> {
-        let solver = &scene.spec.solver;
-        let is_large = World::new(scene)?.model().effort > 20_000;
-        let (method, dt) = if is_large {
-            ("rk4", solver.dt / 2.0)
-        } else {
-            ("dormand-prince", solver.dt.min(scene.spec.view.speed / 60.0) / 2.0)
+    /// Starts the run of a scene's true motion. The bodies' `exact` formulas cannot know what a user does, so they are used only
+    /// if the run `is_undisturbed`.
+    pub fn true_motion(scene: &Scene, is_undisturbed: bool) -> Result<Self> {
+        let reference = World::new(&variants::reference(scene)?)?;
+        let (world, role) = match is_undisturbed.then(|| reference.solved()).flatten() {
+            Some(exact) => (exact, Role::Exact),
+            None => (reference, Role::Reference),
         };
-        let settings = [
-            ("dt", json!(dt)),
-            ("tolerance", json!((solver.tolerance / 100.0).clamp(1e-15, 1e-12))),
-            ("energy_tolerance", Value::Null),
-            ("precision", "f64".into()),
-        ];
-        let world = World::new(&variant(scene, Some(&crate::schema::Param::read(&method.into())), &settings)?)?;
-        let (world, role) = match is_left_alone.then(|| world.solved()).flatten() {
-            Some(solved) => (solved, Role::Exact),
-            None => (world, Role::Reference),
-        };
-        Ok(Self { track: Track::new(world), role })
+        Ok(Self { run: Track::new(world), role })
     }
 
+    /// Whether the run needs another step to reach a time, in s, and can take one.
     pub fn is_behind(&self, time: f64) -> bool {
-        !self.track.is_over() && time - self.track.world.time() > SLIVER * self.track.world.model().dt
+        !self.run.is_over() && time - self.run.world.time() > SLIVER * self.run.world.model().dt
     }
 
-    /// Takes a step, which with `smooth` can be drawn part of the way. `commands` are those that have happened, with their instants.
-    pub(super) fn step(&mut self, smooth: bool, commands: &[(u64, Command)], instants: &[f64]) {
-        let track = &mut self.track;
-        while let Some((_, command)) = commands.get(track.cursor)
-            && instants[track.cursor] <= track.world.time() + SLIVER * track.world.model().dt
+    /// Applies the commands that are due, and takes a step. `commands` are those that the main run has applied, and `command_times`
+    /// are their times, in s. With `keep_previous`, the picture can be interpolated within the step.
+    pub(super) fn step(&mut self, keep_previous: bool, commands: &[(u64, Command)], command_times: &[f64]) {
+        let run = &mut self.run;
+        while let Some((_, command)) = commands.get(run.log_cursor)
+            && command_times[run.log_cursor] <= run.world.time() + SLIVER * run.world.model().dt
         {
-            track.audit();
-            // It has its own solver. And a change that its state cannot take leaves it as it was.
+            run.audit();
+            // A comparison run keeps its own solver.
             let sets_solver = matches!(command, Command::Set { path, .. }
-                if track.world.scene().place(path).is_ok_and(|place| place.topic() == Some(Topic::Solver)));
+                if run.world.scene().place(path).is_ok_and(|place| place.topic() == Some(Topic::Solver)));
             if !sets_solver {
-                _ = command.apply(&mut track.world);
+                // A command that this run's state cannot take leaves the run as it was.
+                _ = command.apply(&mut run.world);
             }
-            track.cursor += 1;
+            run.log_cursor += 1;
         }
-        track.step(smooth);
+        run.step(keep_previous);
     }
 }

@@ -1,74 +1,87 @@
-//! One run as a lab keeps it: the world, what has been recorded of it, and the states to go back to.
+//! One run as a lab keeps it: the world, what has been recorded of it, and the keyframes to go back to.
 
 use super::Log;
 use super::keyframes::Keyframes;
 use super::recorder::Recorder;
 use super::trails::Trails;
+use crate::base::error::Result;
 use crate::base::math::Vec3;
 use crate::dynamics::points::Point;
 use crate::sim::{Halt, World};
 use serde_json::Value;
 
+/// A world with the record of its past.
 pub struct Track {
     pub world: World,
     pub recorder: Recorder,
     pub trails: Trails,
+    /// The reason why the run halted, if it did.
     pub halt: Option<Halt>,
-    /// How much of the lab's log has happened to it.
-    pub(super) cursor: usize,
+    /// How many commands of the lab's log have been applied to this run.
+    pub(super) log_cursor: usize,
     pub(super) keyframes: Keyframes,
-    /// The positions of all but emitted points one step ago, while drawing is between two steps.
-    pub(super) previous: Vec<Vec3>,
+    /// The positions before the last step, by slot, while the picture is interpolated within that step. Otherwise it is empty.
+    /// Emitted points are left out, since their slots change hands.
+    pub(super) previous_positions: Vec<Vec3>,
 }
 
 impl Track {
     pub(super) fn new(world: World) -> Self {
-        let (recorder, trails, keyframes) = (Recorder::new(&world), Trails::new(&world), Keyframes::new(&world));
-        let mut track = Self { world, recorder, trails, halt: None, cursor: 0, keyframes, previous: Vec::new() };
-        track.observe();
-        track
+        let mut run = Self {
+            recorder: Recorder::new(&world),
+            trails: Trails::new(&world),
+            keyframes: Keyframes::new(&world),
+            world,
+            halt: None,
+            log_cursor: 0,
+            previous_positions: Vec::new(),
+        };
+        run.observe();
+        run
     }
 
+    /// Offers the present state to the recorder and the trails.
     fn observe(&mut self) {
         self.recorder.observe(&self.world);
         self.trails.observe(&self.world);
     }
 
-    /// Whether it can take no more steps.
+    /// Whether the run has halted or met its scene's `stop`, and so can take no more steps.
     pub fn is_over(&self) -> bool {
         self.halt.is_some() || self.world.clock().has_stopped
     }
 
-    /// With `smooth`, the step can then be drawn part of the way.
-    pub(super) fn step(&mut self, smooth: bool) {
-        self.previous.clear();
-        if smooth {
-            let model = self.world.model();
-            let lasting = model.members.iter().filter(|member| member.nursery.is_none()).map(|member| member.slots.end);
-            // There is always one, to say that the step is smooth.
-            let count = lasting
-                .max()
-                .unwrap_or(0)
-                .min(if self.world.twin().is_some() { 1 } else { usize::MAX })
-                .max(1)
-                .min(model.free.end);
-            self.previous.extend((0..count).map(|slot| self.world.position(slot)));
+    /// Takes a step, and records it. With `keep_previous`, the picture can then be interpolated within the step.
+    pub(super) fn step(&mut self, keep_previous: bool) {
+        self.previous_positions.clear();
+        if keep_previous {
+            self.store_previous_positions();
         }
         let mut outcome = self.world.step();
+        // A step on a GPU is recorded when its results come back.
         if outcome.is_ok() && self.world.twin().is_some() {
             return;
         }
         if outcome.is_ok() && self.keyframes.is_due(&self.world) {
-            outcome = self.world.audit().inspect(|()| self.keyframes.add(&self.world, self.cursor));
+            outcome = self.world.audit().inspect(|()| self.keyframes.add(&self.world, self.log_cursor));
         }
         match outcome {
             Ok(()) => self.observe(),
-            Err(halt) => self.give_up(halt),
+            Err(halt) => self.halt_with(halt),
         }
     }
 
-    /// Records what a GPU has answered, if it has.
-    pub(super) fn listen(&mut self, wants_points: bool, log: &Log) {
+    fn store_previous_positions(&mut self) {
+        let model = self.world.model();
+        let not_emitted = model.members.iter().filter(|member| member.nursery.is_none());
+        let end = not_emitted.map(|member| member.slots.end).max().unwrap_or(0);
+        // At least one position is kept, even of a run on a GPU, because an empty list means that nothing is interpolated.
+        let count = if self.world.twin().is_some() { 1 } else { end.max(1) };
+        self.previous_positions.extend((0..count.min(model.free.end)).map(|slot| self.world.position(slot)));
+    }
+
+    /// Records the results that have come back from the GPU, if any have. `wants_points` asks for the points with the next ones.
+    pub(super) fn poll_gpu(&mut self, wants_points: bool, log: &Log) {
         match self.world.listen(wants_points, false) {
             Ok(false) => {}
             Ok(true) => {
@@ -76,53 +89,58 @@ impl Track {
                     self.recorder.observe(world);
                     self.trails.observe(world);
                 });
-                let saved = self.world.saved_clock().steps;
+                let saved_step = self.world.saved_clock().steps;
                 if self.keyframes.is_due(&self.world) {
-                    self.keyframes.add(&self.world, log.partition_point(|(step, _)| *step < saved));
+                    self.keyframes.add(&self.world, log.partition_point(|(step, _)| *step < saved_step));
                 }
             }
-            Err(halt) => self.give_up(halt),
+            Err(halt) => self.halt_with(halt),
         }
     }
 
-    /// Makes sure that the present state is a good one.
+    /// Checks the present state, and halts the run if the state is not a good one.
     pub(super) fn audit(&mut self) {
         if let Err(halt) = self.world.audit() {
-            self.give_up(halt);
+            self.halt_with(halt);
         }
     }
 
-    fn give_up(&mut self, halt: Halt) {
+    /// Ends the run. Its world has gone back to the last good state, so whatever was recorded after that state is dropped.
+    fn halt_with(&mut self, halt: Halt) {
         self.halt = Some(halt);
-        self.previous.clear();
+        self.previous_positions.clear();
         self.trails.forget_after(self.world.clock().steps);
         self.forget_future();
     }
 
+    /// Drops the keyframes and the recorded samples that are later than the present step.
     pub(super) fn forget_future(&mut self) {
-        let now = self.world.clock().steps;
-        self.keyframes.forget_after(now);
-        self.recorder.forget_after(now);
+        let present_step = self.world.clock().steps;
+        self.keyframes.forget_after(present_step);
+        self.recorder.forget_after(present_step);
     }
 
-    /// Changes a look, and records whatever the scene now asks for.
-    pub(super) fn restyle(&mut self, path: &str, value: Value) -> crate::base::error::Result<()> {
+    /// Changes a look, and from then on records whatever the changed scene asks for.
+    pub(super) fn set_look(&mut self, path: &str, value: Value) -> Result<()> {
         self.world.set(path, value)?;
-        self.recorder.follow(&self.world);
-        self.trails.follow(&self.world);
+        self.recorder.match_scene(&self.world);
+        self.trails.match_scene(&self.world);
         Ok(())
     }
 
-    /// Goes to the best saved state from which to reach a time, unless that is the present. Says whether it did.
-    pub(super) fn rewind(&mut self, time: f64, restyles: &[(String, Value)]) -> bool {
-        // Starting a trail's length earlier draws the trail again on the way.
-        let keyframe = self.keyframes.latest(time - self.trails.longest());
-        self.previous.clear();
+    /// Restores the best keyframe from which to reach a time, in s, and applies `look_changes` to it. Returns false, and restores
+    /// nothing, if the present state is a better start than any keyframe.
+    pub(super) fn rewind(&mut self, time: f64, look_changes: &[(String, Value)]) -> bool {
+        // Starting one trail's duration earlier draws the trail again on the way.
+        let keyframe = self.keyframes.latest(time - self.trails.longest_duration());
+        self.previous_positions.clear();
         if time >= self.world.time() && keyframe.time <= self.world.time() {
             return false;
         }
-        (self.world, self.cursor, self.halt) = (World::restore(&keyframe.world), keyframe.cursor, None);
-        for (path, value) in restyles {
+        self.world = World::restore(&keyframe.world);
+        self.log_cursor = keyframe.log_cursor;
+        self.halt = None;
+        for (path, value) in look_changes {
             _ = self.world.set(path, value.clone());
         }
         self.trails = Trails::new(&self.world);
@@ -130,20 +148,20 @@ impl Track {
         true
     }
 
-    /// How far behind the present step a time is, as a fraction of that step, if it can be drawn there.
+    /// How far a time lies before the run's present, as a fraction of the last step. It is 0 if that step cannot be interpolated.
     pub fn lag(&self, time: f64) -> f64 {
-        if self.previous.is_empty() {
+        if self.previous_positions.is_empty() {
             0.0
         } else {
             ((self.world.time() - time) / self.world.clock().dt).clamp(0.0, 1.0)
         }
     }
 
-    /// A point that no emitter made, as it is drawn, given the [`Self::lag`].
+    /// A point with its position and orientation interpolated back by a [`Self::lag`]. The point must not be an emitted one.
     #[inline]
-    pub fn shown(&self, slot: usize, lag: f64) -> Point {
+    pub fn interpolated_point(&self, slot: usize, lag: f64) -> Point {
         let mut point = self.world.point(slot);
-        if let Some(&previous) = self.previous.get(slot).filter(|_| lag > 0.0) {
+        if let Some(&previous) = self.previous_positions.get(slot).filter(|_| lag > 0.0) {
             point.position += (previous - point.position) * lag;
             point.orientation = point.orientation.turned(point.spin * (-lag * self.world.clock().dt));
         }

@@ -1,14 +1,20 @@
-//! Where the bodies that ask for a trail have been.
+//! The recent paths of the points whose look asks for a trail.
 
 use super::recorder::is_sampled;
 use crate::base::math::Vec3;
 use crate::sim::World;
 use std::collections::VecDeque;
 
-/// The most trails in a scene, and the most samples in one. A large group trails only its first points.
-const MOST_TRAILS: usize = 200;
-const MOST_SAMPLES: usize = 2400;
+/// The most trails in a scene. Of a large group, only the first points get one.
+const MAX_TRAILS: usize = 200;
+/// The most samples in one trail.
+const MAX_SAMPLES: usize = 2400;
+/// The real time between a trail's samples, in s. It is half that of the plots, so that bounces keep their corners.
+const SAMPLE_INTERVAL: f64 = 1.0 / 120.0;
+/// A run's trails become ghosts only if one has more samples than this. A slider in motion makes many runs that are shorter.
+const MIN_GHOST_SAMPLES: usize = 60;
 
+/// A point's position at one step.
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub step: u64,
@@ -16,60 +22,65 @@ pub struct Sample {
     pub position: Vec3,
 }
 
+/// The recent path of one point.
 #[derive(Clone)]
 pub struct Trail {
     pub member: usize,
-    /// The point's number within its member.
-    pub number: usize,
-    pub seconds: f64,
+    /// The point's index within its member.
+    pub point_index: usize,
+    /// How far back the trail reaches, in simulated s.
+    pub duration: f64,
+    /// The samples, with the oldest first.
     pub samples: VecDeque<Sample>,
 }
 
+/// The trails of one run.
 pub struct Trails {
     pub live: Vec<Trail>,
-    /// The trails of the run before, for comparison.
+    /// The trails of the run before a slider restarted the lab, which are drawn faintly for comparison.
     pub ghosts: Vec<Trail>,
 }
 
 impl Trails {
+    /// Makes an empty trail for each point that asks for one. Emitted points, SPH particles and tracers get none.
     pub fn new(world: &World) -> Self {
-        let trails = world.model().members.iter().enumerate().flat_map(|(member, found)| {
-            let seconds = world.scene().spec.look(member).trail;
-            let count = if seconds > 0.0 && found.nursery.or(found.fluid).or(found.swarm).is_none() {
-                found.slots.len()
-            } else {
-                0
-            };
-            (0..count).map(move |number| Trail { member, number, seconds, samples: VecDeque::new() })
+        let trails = world.model().members.iter().enumerate().flat_map(|(index, member)| {
+            let duration = world.scene().spec.look(index).trail;
+            let has_trails = duration > 0.0 && member.nursery.or(member.fluid).or(member.swarm).is_none();
+            let count = if has_trails { member.slots.len() } else { 0 };
+            (0..count).map(move |point_index| Trail { member: index, point_index, duration, samples: VecDeque::new() })
         });
-        Self { live: trails.take(MOST_TRAILS).collect(), ghosts: Vec::new() }
+        Self { live: trails.take(MAX_TRAILS).collect(), ghosts: Vec::new() }
     }
 
-    /// Starts afresh if the scene now asks for other trails.
-    pub fn follow(&mut self, world: &World) {
-        let (fresh, key) = (Self::new(world), |trail: &Trail| (trail.member, trail.seconds));
+    /// Starts again with empty trails, if the world's scene asks for other trails than these.
+    pub fn match_scene(&mut self, world: &World) {
+        let fresh = Self::new(world);
+        let key = |trail: &Trail| (trail.member, trail.duration);
         if !fresh.live.iter().map(key).eq(self.live.iter().map(key)) {
             *self = fresh;
         }
     }
 
-    pub fn longest(&self) -> f64 {
-        self.live.iter().map(|trail| trail.seconds).fold(0.0, f64::max)
+    /// The duration of the longest trail, in simulated s.
+    pub fn longest_duration(&self) -> f64 {
+        self.live.iter().map(|trail| trail.duration).fold(0.0, f64::max)
     }
 
+    /// Adds the present positions to the trails, if this step is one that is sampled.
     pub fn observe(&mut self, world: &World) {
-        let (step, time) = (world.clock().steps, world.time());
-        // Twice as often as the plots, so that bounces keep their corners.
-        if self.live.is_empty() || !is_sampled(world, 1.0 / 120.0) {
+        if self.live.is_empty() || !is_sampled(world, SAMPLE_INTERVAL) {
             return;
         }
-        for Trail { member, number, seconds, samples } in &mut self.live {
-            let position = world.position(world.model().members[*member].slots.start + *number);
+        let step = world.clock().steps;
+        let time = world.time();
+        for Trail { member, point_index, duration, samples } in &mut self.live {
+            let position = world.position(world.model().members[*member].slots.start + *point_index);
             // A body at rest keeps the trail that brought it there.
             if samples.back().is_some_and(|last| last.position == position) {
                 continue;
             }
-            while samples.len() >= MOST_SAMPLES || samples.front().is_some_and(|first| first.time < time - *seconds) {
+            while samples.len() >= MAX_SAMPLES || samples.front().is_some_and(|first| first.time < time - *duration) {
                 samples.pop_front();
             }
             samples.push_back(Sample { step, time, position });
@@ -80,9 +91,9 @@ impl Trails {
         self.live.iter_mut().for_each(|trail| trail.samples.retain(|sample| sample.step <= step));
     }
 
-    /// What the next run should be shown beside. A slider in motion makes many runs too short to count.
+    /// The ghosts for the next run: this run's trails, or its own ghosts if it was too short to leave a trail worth seeing.
     pub fn to_ghosts(&self) -> Vec<Trail> {
-        let worth_keeping = self.live.iter().any(|trail| trail.samples.len() > 60);
-        if worth_keeping { self.live.clone() } else { self.ghosts.clone() }
+        let is_worth_keeping = self.live.iter().any(|trail| trail.samples.len() > MIN_GHOST_SAMPLES);
+        if is_worth_keeping { self.live.clone() } else { self.ghosts.clone() }
     }
 }

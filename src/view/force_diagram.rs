@@ -24,8 +24,10 @@ impl Viewer {
         let Some(slot) = self.selected_slot().filter(|slot| !world.model().is_held(*slot)) else {
             return Vec::new();
         };
-        let (centre, forces) =
-            (self.lab.track.shown(slot, self.lab.track.lag(self.lab.shown_time())).position, world.forces_on(slot));
+        let (centre, forces) = (
+            self.lab.track.interpolated_point(slot, self.lab.track.lag(self.lab.shown_time())).position,
+            world.forces_on(slot),
+        );
         let mut order: Vec<_> = forces.iter().map(|(_, force)| -force.length()).zip(0..).collect();
         sort(&mut order);
         let pixel = |point: Vec3| {

@@ -178,7 +178,7 @@ impl Viewer {
         let ([width, height], [x, y], radius) =
             (self.size(), self.to_screen(pixel, self.corner(pixel)), self.target_radius(index));
         world.living(index).filter(|&slot| !world.model().is_held(slot)).filter_map(move |slot| {
-            let position = self.lab.track.shown(slot, lag).position;
+            let position = self.lab.track.interpolated_point(slot, lag).position;
             let ([own_x, own_y], depth) = (camera.project(position), camera.depth(position));
             let miss = libm::hypot((own_x - x) * width, (own_y - y) * height) / 2.0
                 - radius / (depth * camera.spread[1]) * height / 2.0;
@@ -231,14 +231,14 @@ impl Viewer {
         }
         self.selected = Some(own.point_name(next.max(own.slots.start)));
         let point = model.members[index].point_name(slot);
-        self.amend(|lab| lab.promote(&point))
+        self.amend(|lab| lab.issue(crate::timeline::Command::Promote { point }))
     }
 
     /// Puts the pointer down, and says whether it is on a body.
     pub fn press(&mut self, pixel: [f64; 2], slop: f64) -> bool {
         let (camera, corner) = (self.camera(), self.corner(pixel));
         self.grip = self.pick(pixel, slop).filter(|_| self.design.is_none()).and_then(|slot| {
-            let position = self.lab.shown(slot).position;
+            let position = self.lab.interpolated_point(slot).position;
             let depth = camera.depth(position);
             Some(Grip {
                 name: self.lab.world().body(slot)?.id,

@@ -1,82 +1,149 @@
-//! A convergence study: each integrator's error as its step is halved again and again.
+//! A convergence study: each integrator's global error as its step is halved again and again.
 //!
-//! The errors are distances from a reference, which is RK4 in f64, halved until it stops changing. A twin of that,
-//! started a hair away, shows how much the scene magnifies any error. The work is done a few steps at a time.
+//! An error is the distance from a reference run, which is RK4 in f64 with its step halved until its result stops changing. A
+//! second reference run, from a slightly perturbed start, shows how much the scene amplifies any error. The work is done a few steps
+//! at a time, so that a page stays responsive.
 
 mod fit;
 
-pub use fit::{Fit, Rung};
-
-use super::variants::{ANY_ERROR, variant};
+use super::variants::{UNLIMITED_TOLERANCE, with_solver};
 use crate::base::error::{Error, Result, figure};
 use crate::base::math::Vec3;
 use crate::ode::{Integrator, Method};
 use crate::scene::Scene;
 use crate::scene::format::Precision;
 use crate::sim::{Halt, World};
+use fit::{Fit, LARGE_ERROR, Noise, RunResult};
 use serde_json::{Value, json};
 
-/// Errors are taken at the end, and at this fraction of it. A method can be far better than its order after a whole
-/// number of swings, and no simple fraction of the time lands on one here too. It is the end of a step in every run of
-/// 64 steps or more, because a shortened step adds an error of its own to a method that remembers the step before.
-const MIDWAY: f64 = 25.0 / 64.0;
-/// How far the twin starts from the reference, as a fraction of how far things move.
-const HAIR: f64 = 1e-10;
-/// A run is the last of its ladder once its force evaluations, times the scene's effort, pass this.
-const BUDGET: f64 = 2e7;
+/// The numbers that tune a study. A cost is in the units of a model's estimated cost of one step.
+struct StudySettings {
+    /// The fraction of the study's time at which errors are taken, besides at its end. A method can be far better than its order
+    /// after a whole number of periods, and no simple period fits both instants. This fraction is the end of a step in every run of
+    /// 64 steps or more, because a shortened step adds an error of its own to a multistep method.
+    early_sample_fraction: f64,
+    /// The perturbation of the second reference run's start, as a fraction of how far the points move.
+    perturbation: f64,
+    /// The cost of a run, as its force evaluations times the scene's cost, after which its step is not halved again.
+    run_budget: f64,
+    /// The fewest steps in a run that may end a series by being over the budget.
+    min_final_steps: u64,
+    /// The least cost that is counted for a force evaluation, however small the scene.
+    min_evaluation_cost: usize,
+    /// The factor on the cost of a scene that has spheres, for their contacts.
+    contact_cost_factor: usize,
+    /// The cost of the steps between two calls of `must_yield`.
+    batch_cost: usize,
+    /// The most steps between two calls of `must_yield`.
+    max_batch_steps: usize,
+    /// The steps in the first reference run.
+    first_reference_steps: u64,
+    /// The steps in the first run of each integrator.
+    first_steps: u64,
+    /// The tolerance to which an implicit method solves its equations, so that the error that is measured is the method's own.
+    implicit_tolerance: f64,
+    /// The sub-steps of XPBD, unless the scene gives them. Left to itself, XPBD would take sub-steps of one length at every step.
+    xpbd_substeps: u64,
+    /// The relative change of the reference run below which it has converged.
+    converged_change: f64,
+    /// The relative change of the reference run below which it has also converged, if halving its step fails to halve the change.
+    stalled_change: f64,
+}
 
-/// Each free point's position and velocity at both instants.
-type Sample = Vec<[Vec3; 2]>;
+const SETTINGS: StudySettings = StudySettings {
+    early_sample_fraction: 25.0 / 64.0,
+    perturbation: 1e-10,
+    run_budget: 2e7,
+    min_final_steps: 64,
+    min_evaluation_cost: 50,
+    contact_cost_factor: 20,
+    batch_cost: 2000,
+    max_batch_steps: 64,
+    first_reference_steps: 32,
+    first_steps: 2,
+    implicit_tolerance: 1e-13,
+    xpbd_substeps: 10,
+    converged_change: 1e-13,
+    stalled_change: 1e-9,
+};
 
+/// One point's place in phase space.
+#[derive(Clone, Copy)]
+struct PhasePoint {
+    position: Vec3,
+    velocity: Vec3,
+}
+
+/// The free points of a run at the early instant, followed by the same points at the end.
+type Sample = Vec<PhasePoint>;
+
+/// One integrator's results in a study.
 pub struct Series {
     pub integrator: Integrator,
-    pub rungs: Vec<Rung>,
+    /// The runs that did not halt, from the longest step to the shortest.
+    pub runs: Vec<RunResult>,
     pub fit: Fit,
 }
 
 impl Series {
-    /// As the command prints it.
+    /// The series as the JSON object that `kinelab study` prints.
     pub fn to_value(&self) -> Value {
-        let run = |(index, rung): (usize, &Rung)| json!({ "dt": rung.dt, "error": rung.error, "force_evaluations": rung.force_evaluations, "fitted": self.fit.used.contains(&index) });
-        let runs: Value = self.rungs.iter().enumerate().map(run).collect();
+        let run_value = |(index, run): (usize, &RunResult)| json!({ "dt": run.dt, "error": run.error, "force_evaluations": run.force_evaluations, "fitted": self.fit.used.contains(&index) });
+        let runs: Value = self.runs.iter().enumerate().map(run_value).collect();
         json!({ "integrator": self.integrator.name(), "order": self.fit.order, "caveat": self.fit.caveat, "runs": runs })
     }
 }
 
+/// A run of a study that is in progress.
 struct Trial {
     world: World,
+    /// The number of steps into which the study's time is divided.
     steps: u64,
     sample: Sample,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Task {
+/// The phases of a study, in their order.
+#[derive(Clone, Copy)]
+enum Phase {
+    /// Halving the reference run's step until its result stops changing.
     Reference,
-    Twin,
-    Entrant(usize),
+    /// Running the reference once more, from a perturbed start.
+    PerturbedReference,
+    /// Halving the step of the integrator with this index.
+    Integrator(usize),
 }
 
+/// A convergence study of one scene, with its results so far.
 pub struct Study {
+    /// The scene, without what could stop a run early or change its step.
     scene: Scene,
+    /// The simulated time that each run covers, in s.
     time: f64,
-    entrants: Vec<Integrator>,
-    task: Task,
+    /// The integrators to measure: the built-in ones, with Euler's first, and then any typed ones that the scene has.
+    integrators: Vec<Integrator>,
+    phase: Phase,
     trial: Option<Trial>,
-    /// The steps in the next trial.
-    steps: u64,
-    /// The most that a run of the present task has cost, as a fraction of the budget.
-    spent: f64,
-    start: Sample,
+    /// The number of steps in the next trial.
+    next_steps: u64,
+    /// The largest cost of a run in the present phase, as a fraction of the budget for a run.
+    budget_spent: f64,
+    /// The free points at time 0.
+    start: Vec<PhasePoint>,
     reference: Sample,
-    /// Typical of how far things move, and how fast.
-    sizes: [f64; 2],
-    conditions: fit::Conditions,
-    rungs: Vec<Rung>,
+    /// The root-mean-square displacement in the reference run, in m. Errors of position are relative to it.
+    length_scale: f64,
+    /// The root-mean-square speed in the reference run, in m/s. Errors of velocity are relative to it.
+    speed_scale: f64,
+    noise: Noise,
+    /// The finished runs of the integrator that is being measured.
+    runs: Vec<RunResult>,
+    /// The results of each integrator that is finished.
     pub series: Vec<Series>,
 }
 
-fn motion(world: &World) -> impl Iterator<Item = [Vec3; 2]> {
-    world.roll().into_iter().map(|slot| world.point(slot)).map(|point| [point.position, point.velocity])
+fn phase_points(world: &World) -> impl Iterator<Item = PhasePoint> {
+    let points = world.roll().into_iter().map(|slot| world.point(slot));
+    points.map(|point| PhasePoint { position: point.position, velocity: point.velocity })
 }
 
 fn root_mean_square(vectors: impl ExactSizeIterator<Item = Vec3>) -> f64 {
@@ -85,11 +152,12 @@ fn root_mean_square(vectors: impl ExactSizeIterator<Item = Vec3>) -> f64 {
 }
 
 impl Study {
+    /// Prepares a study in which each run covers a simulated `time`, in s.
     pub fn new(scene: &Scene, time: f64) -> Result<Self> {
         if !(1e-30..1e30).contains(&time) {
             return Err(Error::new(format!("A study needs a time above 0 to run for, and has {} s.", figure(time))));
         }
-        let mut entrants: Vec<Integrator> = Method::ALL.iter().map(|method| Integrator::BuiltIn(*method)).collect();
+        let mut integrators: Vec<Integrator> = Method::ALL.iter().map(|method| Integrator::BuiltIn(*method)).collect();
         let compared = scene.spec.compare.runs.iter().filter_map(|run| run.integrator.clone());
         let world = World::new(scene)?;
         if world.model().free.is_empty() {
@@ -98,171 +166,193 @@ impl Study {
         if !world.model().waters.fluids.is_empty() {
             return Err(Error::new("A fluid divides the step as it needs, so halving the step shows no order."));
         }
-        // If one of two integrators fails to replace the bodies' own, or the longest step fails, this is where to hear of it.
-        let longest = [("dt", json!(time / 2.0))];
-        entrants[..2].iter().try_for_each(|entrant| World::new(&variant(scene, Some(entrant), &longest)?).map(drop))?;
-        for own in world.model().steppers.iter().map(|stepper| stepper.integrator.clone()).chain(compared) {
-            if !entrants.contains(&own) {
-                entrants.push(own);
+        // A scene may refuse another integrator or the longest step. Trying two integrators reports that before any work is done.
+        let longest_step = [("dt", json!(time / SETTINGS.first_steps as f64))];
+        for integrator in &integrators[..2] {
+            World::new(&with_solver(scene, Some(integrator), &longest_step)?)?;
+        }
+        for integrator in world.model().steppers.iter().map(|compiled| compiled.integrator.clone()).chain(compared) {
+            if !integrators.contains(&integrator) {
+                integrators.push(integrator);
             }
         }
-        let plain = ["stop", "measurements", "plots", "controls", "solver.energy_tolerance"]
+        let removals = ["stop", "measurements", "plots", "controls", "solver.energy_tolerance"]
             .map(|path| (path.into(), Value::Null));
         let epsilon = if scene.spec.solver.precision == Precision::F32 { f32::EPSILON.into() } else { f64::EPSILON };
         Ok(Self {
-            scene: scene.with_all(&plain)?,
+            scene: scene.with_all(&removals)?,
             time,
-            entrants,
-            task: Task::Reference,
+            integrators,
+            phase: Phase::Reference,
             trial: None,
-            steps: 32,
-            spent: 0.0,
-            start: Sample::new(),
+            next_steps: SETTINGS.first_reference_steps,
+            budget_spent: 0.0,
+            start: Vec::new(),
             reference: Sample::new(),
-            sizes: [1.0; 2],
-            conditions: fit::Conditions {
-                doubt: f64::INFINITY,
-                magnification: 1.0,
-                rounding: epsilon,
-                has_impacts: false,
-            },
-            rungs: Vec::new(),
+            length_scale: 1.0,
+            speed_scale: 1.0,
+            noise: Noise { reference_error: f64::INFINITY, amplification: 1.0, rounding: epsilon, has_impacts: false },
+            runs: Vec::new(),
             series: Vec::new(),
         })
     }
 
-    /// From 0 to 1.
+    /// An estimate of the fraction of the study that is done, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        let done = match self.task {
-            Task::Reference => 0,
-            Task::Twin => 1,
-            Task::Entrant(index) => 2 + index,
+        let phases_done = match self.phase {
+            Phase::Reference => 0,
+            Phase::PerturbedReference => 1,
+            Phase::Integrator(index) => 2 + index,
         };
-        (done as f64 + self.spent.min(0.95)) / (2 + self.entrants.len()) as f64
+        (phases_done as f64 + self.budget_spent.min(0.95)) / (2 + self.integrators.len()) as f64
     }
 
-    /// Works until the study is over or `must_yield` says so, and says whether it is over. It fails if not even the
-    /// reference gets to the end.
+    /// Works until the study is over or `must_yield` returns true, and returns whether the study is over. It fails if even the
+    /// finest reference run halts.
     pub fn work(&mut self, mut must_yield: impl FnMut() -> bool) -> Result<bool, Halt> {
-        while self.series.len() < self.entrants.len() {
+        while self.series.len() < self.integrators.len() {
             let mut trial = self.trial.take().unwrap_or_else(|| self.next_trial());
-            let batch = (2000 / trial.world.model().effort.max(1)).clamp(1, 64);
-            match (0..batch).try_fold(true, |more, _| if more { trial.step(self.time) } else { Ok(false) }) {
+            let batch = (SETTINGS.batch_cost / trial.world.model().effort.max(1)).clamp(1, SETTINGS.max_batch_steps);
+            match (0..batch).try_fold(true, |has_more, _| if has_more { trial.step(self.time) } else { Ok(false) }) {
                 Ok(true) => self.trial = Some(trial),
-                Ok(false) => self.record(trial, None)?,
-                Err(halt) => self.record(trial, Some(halt))?,
+                Ok(false) => self.finish_trial(trial, None)?,
+                Err(halt) => self.finish_trial(trial, Some(halt))?,
             }
             if must_yield() {
                 break;
             }
         }
-        Ok(self.series.len() == self.entrants.len())
+        Ok(self.series.len() == self.integrators.len())
     }
 
     fn next_trial(&mut self) -> Trial {
-        let (integrator, precision) = match self.task {
-            Task::Entrant(index) => (self.entrants[index].clone(), self.scene.spec.solver.precision),
+        let (integrator, precision) = match self.phase {
+            Phase::Integrator(index) => (self.integrators[index].clone(), self.scene.spec.solver.precision),
             _ => (Integrator::BuiltIn(Method::Rk4), Precision::F64),
         };
-        // An adaptive method is held to the step that it is given, and an implicit one solves as well as it can.
         let is_adaptive =
-            integrator.compile(&self.scene.spec.parameter_values()).is_ok_and(|stepper| stepper.is_adaptive());
-        let tolerance = if is_adaptive { ANY_ERROR } else { 1e-13 };
+            integrator.compile(&self.scene.spec.parameter_values()).is_ok_and(|compiled| compiled.is_adaptive());
+        let tolerance = if is_adaptive { UNLIMITED_TOLERANCE } else { SETTINGS.implicit_tolerance };
         let solver = [
-            ("dt", json!(self.time / self.steps as f64)),
+            ("dt", json!(self.time / self.next_steps as f64)),
             ("tolerance", json!(tolerance)),
             ("precision", precision.name().into()),
-            // Left to itself, XPBD would take sub-steps of the same length at every step.
-            ("substeps", json!(self.scene.spec.solver.substeps.unwrap_or(10))),
+            ("substeps", json!(self.scene.spec.solver.substeps.unwrap_or(SETTINGS.xpbd_substeps))),
         ];
-        let world = variant(&self.scene, Some(&integrator), &solver).and_then(|scene| World::new(&scene));
+        let world = with_solver(&self.scene, Some(&integrator), &solver).and_then(|scene| World::new(&scene));
         let mut world = world.expect("the scene runs, and only its solver has changed");
-        if self.task == Task::Twin {
-            // A flat scene stays flat.
-            let moves =
-                self.reference.iter().fold(Vec3::ZERO, |most, [_, velocity]| most.max(*velocity).max(-*velocity));
-            world.nudge(Vec3::from(moves.to_array().map(|speed| f64::from(speed > 0.0) * HAIR * self.sizes[0])));
-        } else if self.task == Task::Reference {
-            self.start = motion(&world).collect();
+        match self.phase {
+            Phase::Reference => self.start = phase_points(&world).collect(),
+            Phase::PerturbedReference => world.nudge(self.perturbation()),
+            Phase::Integrator(_) => {}
         }
-        Trial { world, steps: self.steps, sample: Sample::new() }
+        Trial { world, steps: self.next_steps, sample: Sample::new() }
     }
 
-    /// The distance between two samples in position and velocity, each relative to its typical size.
+    /// The displacement of the perturbed reference's start, in m. It is 0 along any axis on which nothing moves, so that a flat scene
+    /// stays flat.
+    fn perturbation(&self) -> Vec3 {
+        let top_speeds =
+            self.reference.iter().fold(Vec3::ZERO, |top, point| top.max(point.velocity).max(-point.velocity));
+        Vec3::from(
+            top_speeds.to_array().map(|speed| f64::from(speed > 0.0) * SETTINGS.perturbation * self.length_scale),
+        )
+    }
+
+    /// The distance between two samples in phase space, with positions and velocities each relative to their scale.
     fn distance(&self, a: &Sample, b: &Sample) -> f64 {
-        let [x, v] =
-            [0, 1].map(|kind| root_mean_square(a.iter().zip(b).map(|(a, b)| a[kind] - b[kind])) / self.sizes[kind]);
-        libm::hypot(x, v)
+        let position = root_mean_square(a.iter().zip(b).map(|(a, b)| a.position - b.position)) / self.length_scale;
+        let velocity = root_mean_square(a.iter().zip(b).map(|(a, b)| a.velocity - b.velocity)) / self.speed_scale;
+        libm::hypot(position, velocity)
     }
 
-    fn record(&mut self, Trial { world, steps, mut sample }: Trial, halt: Option<Halt>) -> Result<(), Halt> {
-        let (model, clock) = (world.model(), world.clock());
-        let effort = (model.effort * if model.has_spheres { 20 } else { 1 }).max(50) as f64;
-        // A run that halted early stands for all the steps that it was to take.
-        self.spent = self.spent.max(clock.force_evaluations.max(steps) as f64 * effort / BUDGET);
-        let is_spent = self.spent > 1.0 && steps >= 64;
-        self.steps = 2 * steps;
-        sample.extend(motion(&world));
-        match (self.task, halt) {
-            (Task::Reference, Some(halt)) if is_spent => return Err(halt),
-            (Task::Reference, Some(_)) => self.reference.clear(),
-            (Task::Reference, None) => {
-                self.conditions.has_impacts = clock.has_touched;
-                if self.refine_reference(sample) || is_spent {
-                    (self.task, self.steps, self.spent) = (Task::Twin, steps, 0.0);
+    fn begin_phase(&mut self, phase: Phase, steps: u64) {
+        self.phase = phase;
+        self.next_steps = steps;
+        self.budget_spent = 0.0;
+    }
+
+    /// Records a trial that has reached the end or has halted, and decides what to run next.
+    fn finish_trial(&mut self, Trial { world, steps, mut sample }: Trial, halt: Option<Halt>) -> Result<(), Halt> {
+        let model = world.model();
+        let clock = world.clock();
+        let cost_factor = if model.has_spheres { SETTINGS.contact_cost_factor } else { 1 };
+        let evaluation_cost = (model.effort * cost_factor).max(SETTINGS.min_evaluation_cost) as f64;
+        // A run that halted early is charged for all the steps that it was to take.
+        let evaluations = clock.force_evaluations.max(steps) as f64;
+        self.budget_spent = self.budget_spent.max(evaluations * evaluation_cost / SETTINGS.run_budget);
+        let is_over_budget = self.budget_spent > 1.0 && steps >= SETTINGS.min_final_steps;
+        self.next_steps = 2 * steps;
+        sample.extend(phase_points(&world));
+        match (self.phase, halt) {
+            (Phase::Reference, Some(halt)) if is_over_budget => return Err(halt),
+            (Phase::Reference, Some(_)) => self.reference.clear(),
+            (Phase::Reference, None) => {
+                self.noise.has_impacts = clock.has_touched;
+                if self.refine_reference(sample) || is_over_budget {
+                    self.begin_phase(Phase::PerturbedReference, steps);
                 }
             }
-            (Task::Twin, halt) => {
+            (Phase::PerturbedReference, halt) => {
                 let distance = halt.map_or_else(|| self.distance(&sample, &self.reference), |_| 1.0);
-                self.conditions.magnification = (distance / HAIR).max(1.0);
-                self.conditions.rounding *=
-                    1.0 + root_mean_square(self.reference.iter().map(|[x, _]| *x)) / self.sizes[0];
-                (self.task, self.steps, self.spent) = (Task::Entrant(0), 2, 0.0);
+                self.noise.amplification = (distance / SETTINGS.perturbation).max(1.0);
+                self.noise.rounding *=
+                    1.0 + root_mean_square(self.reference.iter().map(|point| point.position)) / self.length_scale;
+                self.begin_phase(Phase::Integrator(0), SETTINGS.first_steps);
             }
-            (Task::Entrant(index), halt) => {
+            (Phase::Integrator(index), halt) => {
                 if halt.is_none() {
                     let error = self.distance(&sample, &self.reference);
-                    self.rungs.push(Rung { dt: model.dt, steps, error, force_evaluations: clock.force_evaluations });
-                }
-                if is_spent || fit::is_enough(&self.rungs, &self.conditions) {
-                    let (integrator, rungs) = (self.entrants[index].clone(), std::mem::take(&mut self.rungs));
-                    let may_be_wrong = integrator.method().is_none()
-                        && self.series[0].rungs.last().is_some_and(|euler| euler.error < 0.1);
-                    self.series.push(Series {
-                        integrator,
-                        fit: Fit::of(&rungs, &self.conditions, may_be_wrong),
-                        rungs,
+                    self.runs.push(RunResult {
+                        dt: model.dt,
+                        steps,
+                        error,
+                        force_evaluations: clock.force_evaluations,
                     });
-                    (self.task, self.steps, self.spent) = (Task::Entrant(index + 1), 2, 0.0);
+                }
+                if is_over_budget || fit::is_enough(&self.runs, &self.noise) {
+                    self.finish_series(self.integrators[index].clone());
+                    self.begin_phase(Phase::Integrator(index + 1), SETTINGS.first_steps);
                 }
             }
         }
         Ok(())
     }
 
-    /// Takes a finer run as the reference, and says whether a finer one still would be no better.
+    /// Fits an order to the finished runs of an integrator.
+    fn finish_series(&mut self, integrator: Integrator) {
+        let runs = std::mem::take(&mut self.runs);
+        let is_typed = integrator.method().is_none();
+        let may_be_inconsistent = is_typed && self.series[0].runs.last().is_some_and(|euler| euler.error < LARGE_ERROR);
+        self.series.push(Series { integrator, fit: Fit::of(&runs, &self.noise, may_be_inconsistent), runs });
+    }
+
+    /// Takes a finer run as the reference, and returns whether the reference has converged.
     fn refine_reference(&mut self, finer: Sample) -> bool {
-        // Emitted points have no start, and are measured from the first of them.
+        // Emitted points have no start, so their displacements are measured from the first of them.
         let start = |index: usize| {
             if 2 * self.start.len() == finer.len() { self.start[index % self.start.len()] } else { finer[0] }
         };
-        let moved = root_mean_square(finer.iter().enumerate().map(|(index, [x, _])| *x - start(index)[0]));
-        let moved = if moved > 0.0 { moved } else { 1.0 };
-        self.sizes = [moved, root_mean_square(finer.iter().map(|[_, v]| *v)).max(moved / self.time)];
+        let displacement =
+            root_mean_square(finer.iter().enumerate().map(|(index, point)| point.position - start(index).position));
+        self.length_scale = if displacement > 0.0 { displacement } else { 1.0 };
+        self.speed_scale =
+            root_mean_square(finer.iter().map(|point| point.velocity)).max(self.length_scale / self.time);
         let coarser = std::mem::replace(&mut self.reference, finer);
         let change = if coarser.is_empty() { f64::INFINITY } else { self.distance(&coarser, &self.reference) };
-        let before = std::mem::replace(&mut self.conditions.doubt, change);
-        change < 1e-13 || (change < 1e-9 && change > before / 2.0)
+        let previous_change = std::mem::replace(&mut self.noise.reference_error, change);
+        change < SETTINGS.converged_change || (change < SETTINGS.stalled_change && change > previous_change / 2.0)
     }
 }
 
 impl Trial {
-    /// Says whether there is more to do.
+    /// Takes a step toward the `end` time, in s, sampling the early instant on the way. Returns whether more steps remain.
     fn step(&mut self, end: f64) -> Result<bool, Halt> {
-        if self.sample.is_empty() && !self.world.step_fits(MIDWAY * end) {
+        let early_time = SETTINGS.early_sample_fraction * end;
+        if self.sample.is_empty() && !self.world.step_fits(early_time) {
             let mut branch = self.world.fork();
-            branch.run_until(MIDWAY * end)?;
-            self.sample.extend(motion(&branch));
+            branch.run_until(early_time)?;
+            self.sample.extend(phase_points(&branch));
         }
         self.world.step_toward(end)
     }

@@ -42,7 +42,7 @@ fn study_finds_the_order_that_each_method_claims() {
 fn round_off_is_kept_out_of_the_fit() {
     let series = studied(&gallery("damped-spring").with("solver.precision", "f32".into()).unwrap(), 5.0);
     let rk4 = series.iter().find(|series| series.integrator.name() == "rk4").unwrap();
-    assert!((rk4.fit.order.unwrap() - 4.0).abs() < 0.15 && rk4.fit.used.end < rk4.rungs.len());
+    assert!((rk4.fit.order.unwrap() - 4.0).abs() < 0.15 && rk4.fit.used.end < rk4.runs.len());
 
     // A free fall is exact from second order up.
     let fall = studied(&scene(json!({ "gravity": [0, -9, 0], "bodies": [{}] })), 1.0);

@@ -1,6 +1,7 @@
 use crate::Bodies;
 use crate::base::math::Vec3;
-use crate::timeline::*;
+use crate::scene::Scene;
+use crate::timeline::Lab;
 use crate::view::viewer::Viewer;
 use serde_json::json;
 
@@ -64,7 +65,7 @@ fn drawing_moves_evenly_between_steps() {
     for frame in 1..=12 {
         lab.allow(0.25);
         lab.work(true, || false);
-        assert!((lab.shown(0).position.x - 0.5 * f64::from(frame)).abs() < 1e-12);
+        assert!((lab.interpolated_point(0).position.x - 0.5 * f64::from(frame)).abs() < 1e-12);
     }
 }
 

@@ -73,7 +73,7 @@ fn a_replay_of_a_run_that_is_over_reaches_the_moment_that_was_shared() {
     for (compare, stop) in [(runs.clone(), None), (runs, Some("bob.x < 0")), (json!({}), None)] {
         let mut document = oscillator(1.0, 0.0);
         (document["solver"], document["compare"], document["stop"]) = (diverging.clone(), compare, stop.into());
-        let ends = |lab: &Lab| lab.tracks().map(|track| (track.world.time(), track.is_over())).collect::<Vec<_>>();
+        let ends = |lab: &Lab| lab.tracks().map(|run| (run.world.time(), run.is_over())).collect::<Vec<_>>();
         let mut shared = Lab::new(&scene(document.clone())).unwrap();
         shared.allow(200.0);
         shared.work(false, || false);

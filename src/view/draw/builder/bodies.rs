@@ -183,7 +183,7 @@ impl Stage<'_> {
             let path = ghost.samples.iter().map(|sample| sample.position);
             self.polyline(path, |_| 0.35, self.tint_of(actor, ghost.member).mix(self.ink, 0.5), 1.5);
         }
-        for Trail { member, number, samples, .. } in &trails.live {
+        for Trail { member, point_index: number, samples, .. } in &trails.live {
             let behind = samples.iter().filter(|sample| sample.step < world.clock().steps);
             let head = actor.shown(members[*member].slots.start + number).position;
             let opacity = |index: usize| 0.85 * (0.15 + 2.0 * index as f32 / samples.len() as f32).min(1.0);

@@ -140,7 +140,7 @@ impl Stage<'_> {
         for obstacle in self.spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible) {
             let (look, bounds) = (&obstacle.common.look, obstacle.solid().bounds());
             let motion = obstacle.common.motion.as_ref();
-            let pose = motion.map_or(Pose::STILL, |motion| motion.pose(self.viewer.lab.drawn_time()));
+            let pose = motion.map_or(Pose::STILL, |motion| motion.pose(self.viewer.lab.interpolated_time()));
             if let Some(mesh) = obstacle.solid().mesh() {
                 self.mesh(mesh, look, pose);
                 continue;

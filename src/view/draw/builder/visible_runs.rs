@@ -21,7 +21,7 @@ pub struct Actor<'a> {
 impl Actor<'_> {
     #[inline]
     pub fn shown(&self, slot: usize) -> Point {
-        self.track.shown(slot, self.lag)
+        self.track.interpolated_point(slot, self.lag)
     }
 }
 
