@@ -8,6 +8,7 @@ thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
 }
 
+/// The system's allocator, with a count of each thread's allocations.
 struct Counting;
 
 // SAFETY: every call is passed on to the system's allocator unchanged.
@@ -25,7 +26,7 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// Counts what some steps allocate, after a run to a time.
+/// Runs a gallery scene up to `time`, and counts the allocations in the next `steps` steps.
 fn allocations(name: &str, integrator: &str, time: f64, steps: usize) -> usize {
     let mut scene = Scene::parse(std::fs::read(format!("scenes/{name}.json")).unwrap(), name).unwrap();
     scene.set("solver.integrator", integrator).unwrap();

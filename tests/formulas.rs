@@ -18,6 +18,7 @@ fn warnings(document: Value) -> Vec<String> {
     scene.warnings().iter().map(ToString::to_string).collect()
 }
 
+/// A scene with one body, whose x is the given formula.
 fn placed(formula: &str) -> Value {
     json!({ "bodies": [{ "position": [formula, 0, 0] }] })
 }

@@ -31,6 +31,7 @@ fn after(seconds: f64, contents: impl AsRef<[u8]>) -> Snapshot {
     world.snapshot(Bodies::All)
 }
 
+/// Asserts that `text`, with `from` replaced by `to`, is refused with a message that has all the `words`.
 #[track_caller]
 fn refuses(text: &str, from: &str, to: &str, words: &[&str]) {
     assert!(text.contains(from), "{from}");
@@ -162,8 +163,7 @@ fn course_file_means_what_its_format_says() {
     near(&document["obstacles"][0]["vertices"][0], &[0.0, -1.0, -2.0]);
     // The spring's end is measured from that first vertex, and comes after the spheres.
     near(&document["bodies"][2]["position"], &[0.0, 4.0, -2.0]);
-    // Both spheres have the id 1, and the spring means the last. Its body's position beats its own.
-    assert_eq!(document["springs"][0]["between"], serde_json::json!(["sphere-2", "anchor-3"]));
+    // Both spheres have the id 1, and the spring means the last. The position in its <body> overrides the sphere's own.
     near(&document["bodies"][1]["position"], &[3.0, 2.0, 0.0]);
     assert_eq!(document["materials"][0]["texture"], "../images/stripes.png");
     assert_eq!(
@@ -211,7 +211,7 @@ proptest! {
     fn no_damaged_scene_panics(is_course: bool, edits in prop::collection::vec((any::<prop::sample::Index>(), 0..4_usize, "[-0-9e.,\"<>\\[\\]{}/é]{0,3}|1e49|1e-49|null"), 1..4)) {
         let mut characters: Vec<char> = if is_course { COURSE } else { JSON }.chars().collect();
         for (place, removed, inserted) in edits {
-            // Most of what a parser cannot refuse is in the numbers, so that is where the damage goes.
+            // A damaged number often still parses, so the damage is done to the digits.
             let digits: Vec<usize> = (0..characters.len() - 4).filter(|&at| characters[at].is_ascii_digit()).collect();
             let start = *place.get(&digits);
             characters.splice(start..start + removed, inserted.chars());

@@ -227,7 +227,7 @@ impl Parser {
     /// Parses one level of nesting deeper, within the limit that keeps the stack small.
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Tree>) -> Parsed<Tree> {
         if self.depth == limits::NESTING {
-            return mistake(self.column(), format!("a formula may be nested at most {} levels deep.", limits::NESTING));
+            return mistake(self.column(), format!("a formula may be nested at most {} deep.", limits::NESTING));
         }
         self.depth += 1;
         let tree = read(self);

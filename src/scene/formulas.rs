@@ -146,8 +146,8 @@ pub fn check_work(spec: &SceneSpec, document: &Value) -> Result<()> {
             excess += length - limits::SHORT_FORMULA;
             if excess.saturating_mul(points) > limits::FORMULA_WORK {
                 let message = format!(
-                    "this formula is too long for a scene of {points} points. The limit is {} characters for each \
-                     formula, plus {} shared among them all, and they use {excess} of those. Shorten it, or use fewer points.",
+                    "this formula is too long for a scene of {points} points. The scene's formulas may have {} \
+                     characters each, plus {} more between them, and have {excess} more. Shorten this one, or use fewer points.",
                     limits::SHORT_FORMULA,
                     limits::FORMULA_WORK / points,
                 );

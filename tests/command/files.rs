@@ -50,7 +50,7 @@ impl Disk {
         )
     }
 
-    /// Writes course/week3/image.json and mesh.json, which name the files that have this path and their extension.
+    /// Writes the scenes course/week3/image.json and mesh.json, which name `stem`.png and `stem`.obj.
     fn write_scenes(&self, stem: &str) {
         let image = json!({ "version": 1, "materials": [{ "id": "m", "texture": format!("{stem}.png") }] });
         let mesh = json!({ "version": 1, "decorations": [{ "type": "mesh", "file": format!("{stem}.obj") }] });
@@ -165,7 +165,8 @@ fn export_keeps_permissions_and_symbolic_links_and_can_go_to_a_pipe() {
 #[test]
 fn mesh_that_is_used_many_times_is_held_and_counted_once() {
     // A flat grid of 80,000 triangles, of which three copies are past the limit on all meshes.
-    let (disk, side) = (Disk::new(), 200);
+    let disk = Disk::new();
+    let side = 200;
     let mut obj: String = (0..=side).flat_map(|z| (0..=side).map(move |x| format!("v {x} 0 {z}\n"))).collect();
     for corner in (0..side).flat_map(|z| (1..=side).map(move |x| z * (side + 1) + x)) {
         obj += &format!("f {corner} {} {} {}\n", corner + 1, corner + side + 2, corner + side + 1);

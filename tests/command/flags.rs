@@ -1,4 +1,4 @@
-//! Its subcommands and flags.
+//! The command's subcommands and flags.
 
 use crate::support::*;
 use serde_json::Value;
@@ -163,7 +163,10 @@ fn run_ends_at_its_stop_with_its_measurements() {
     let csv = printed("run launch-angle --time 60 --every 2 --format csv --bodies none --set forces.air.quadratic=0");
     let rows: Vec<Vec<&str>> = csv.lines().map(|line| line.split(',').collect()).collect();
     let column = |name: &str| {
-        rows[1..].iter().map(|row| row[rows[0].iter().position(|own| *own == name).unwrap()]).collect::<Vec<_>>()
+        rows[1..]
+            .iter()
+            .map(|row| row[rows[0].iter().position(|heading| *heading == name).unwrap()])
+            .collect::<Vec<_>>()
     };
     assert_eq!(column("stopped"), ["false", "false", "false", "true"]);
     let ranges = column("measurements.range (m)");

@@ -1,4 +1,5 @@
-//! Just past each limit in the manual, the command refuses. It has too little memory and time to do the work first.
+//! The command refuses input that is just past each limit in the manual. It is given too little memory and time to do
+//! the work before refusing.
 
 use crate::support::*;
 use base64::Engine;
@@ -14,9 +15,9 @@ fn many(count: usize, item: Value) -> Value {
 
 fn named(count: usize, item: Value) -> Value {
     let with_id = |number: usize| {
-        let mut own = item.clone();
-        own["id"] = format!("n{number}").into();
-        own
+        let mut copy = item.clone();
+        copy["id"] = format!("n{number}").into();
+        copy
     };
     (0..count).map(with_id).collect()
 }
@@ -32,9 +33,10 @@ fn packed(text: &str) -> String {
     format!("1.{data}.{:08x}", crc32fast::hash(data.as_bytes()))
 }
 
-/// For the row that starts with these words and has this limit: inputs that are just past it, and words of their messages.
+/// Inputs that are just past the limit in the manual's row `what`, and words that their error messages must have.
 fn past(what: &str, limit: usize) -> (Vec<String>, String) {
-    let (over, region) = (limit + 1, json!({ "min": [0, 0, 0], "max": [1000, 1000, 1000] }));
+    let over = limit + 1;
+    let region = json!({ "min": [0, 0, 0], "max": [1000, 1000, 1000] });
     let scatter = |count: usize, radius: f64| json!({ "type": "scatter", "id": "a", "count": count, "radius": radius, "region": region });
     let fluid = |key: &str, value: Value| json!({ "groups": [{ "type": "fluid", "id": "a", "region": region, "spacing": 500, key: value }] });
     let mesh = |vertices: usize, faces: usize| json!({ "type": "mesh", "vertices": many(vertices, json!([0, 0, 0])), "faces": many(faces, json!([0, 1, 2])) });

@@ -1,4 +1,4 @@
-//! The manual's links lead somewhere, and its scenes and commands run. The browser tests have those that need a page.
+//! The manual's links resolve, and its scenes and commands run. The browser tests cover the examples that need a page.
 
 use crate::support::*;
 use serde_json::{Value, json};
@@ -47,12 +47,12 @@ fn every_command_runs() {
     printed(&format!("check {}", links.lines().find(|line| line.starts_with("    https:")).unwrap().trim()));
 }
 
-/// The code in each cell of each row of the table that starts with some words.
+/// The code spans in each cell of each row of a manual page's table, whose header begins with `start`.
 fn table(page: &str, start: &str) -> Vec<Vec<Vec<String>>> {
     let text = fs::read_to_string(format!("docs/{page}.md")).unwrap().replace("\\|", "¦");
     let rows =
         text.lines().skip_while(|line| !line.starts_with(start)).skip(2).take_while(|line| line.starts_with('|'));
-    let code = |cell: &str| cell.split('`').skip(1).step_by(2).map(|own| own.replace('¦', "|")).collect();
+    let code = |cell: &str| cell.split('`').skip(1).step_by(2).map(|span| span.replace('¦', "|")).collect();
     let rows: Vec<Vec<_>> = rows.map(|row| row.split('|').skip(1).map(code).collect()).collect();
     assert!(rows.len() > 1, "{page} has no table {start}");
     rows
@@ -83,21 +83,23 @@ fn every_formula_of_the_tables_runs() {
         runs(json!({ "version": 1, "bodies": bodies, "measurements": [measurement] }));
     }
     for row in table("formulas", "| Type |") {
-        let (kind, sum) = (&row[0][0], row[1].join(" + "));
+        let kind = &row[0][0];
+        let sum = row[1].join(" + ");
         let (key, value) = if kind == "formula" { ("force", json!([sum, 0, 0])) } else { ("energy", json!(sum)) };
         runs(json!({ "version": 1, "bodies": [{ "position": [1, 1, 1] }], "forces": [{ "type": kind, key: value }] }));
     }
-    let (kinds, is_worked_out) = (table("formulas", "| Kind |"), |formula: &str| {
+    let kinds = table("formulas", "| Kind |");
+    let evaluates = |formula: &str| {
         let scene = json!({ "version": 1, "bodies": [{ "position": [formula, 0, 0] }] });
         kinelab("check -", &scene.to_string()).status == 0
-    });
+    };
     for name in kinds[..4]
         .iter()
         .flat_map(|row| &row[1])
         .filter(|name| !["-x^2", "if(condition, then, otherwise)"].contains(&name.as_str()))
     {
         let uses = ["@", "@(0.5)", "@(2, 1)", "2 @ 1", "2@"].map(|form| form.replace('@', name));
-        assert!(uses.iter().any(|formula| is_worked_out(formula)), "{name}");
+        assert!(uses.iter().any(|formula| evaluates(formula)), "{name}");
     }
 }
 
@@ -140,7 +142,7 @@ fn every_statement_of_a_typed_integrator_does_what_its_row_says() {
             assert!(end["steps"].as_u64().unwrap() > 10, "{written}");
             continue;
         }
-        let (_, form, velocity) = expected.iter().find(|(own, ..)| own == written).expect(written);
+        let (_, form, velocity) = expected.iter().find(|(known, ..)| known == written).expect(written);
         let end = run(form.replace('@', &written.replace('…', "x / 2")));
         assert!((end["bodies"][0]["velocity"][1].as_f64().unwrap() - velocity).abs() < 1e-6, "{written}: {end}");
     }

@@ -4,12 +4,13 @@ use crate::support::*;
 use serde_json::Value;
 use std::fs;
 
+/// The contents of a file in each release's folder.
 fn of_each_release(file: &str) -> Vec<String> {
     let folders = fs::read_dir("tests/released").unwrap().map(|entry| entry.unwrap().path());
     folders.map(|folder| fs::read_to_string(folder.join(file)).unwrap()).collect()
 }
 
-/// Whether all that was there still is. There may be more keys.
+/// Whether `now` has everything that `then` had, with numbers equal to rounding. It may have more keys.
 fn holds(now: &Value, then: &Value) -> bool {
     match (now, then) {
         (Value::Object(now), Value::Object(then)) => {
@@ -25,12 +26,12 @@ fn holds(now: &Value, then: &Value) -> bool {
     }
 }
 
-/// Takes away the parts of a gallery scene that a later release may mend.
+/// Removes the keys of a gallery scene that a later release may revise.
 fn forget_presentation(value: &mut Value) {
-    const MENDABLE: [&str; 7] = ["title", "description", "answer", "look", "view", "plots", "controls"];
+    const REVISABLE: [&str; 7] = ["title", "description", "answer", "look", "view", "plots", "controls"];
     match value {
         Value::Object(members) => {
-            members.retain(|key, _| !MENDABLE.contains(&key.as_str()));
+            members.retain(|key, _| !REVISABLE.contains(&key.as_str()));
             members.values_mut().for_each(forget_presentation);
         }
         Value::Array(items) => items.iter_mut().for_each(forget_presentation),
@@ -57,23 +58,24 @@ fn scenes_and_links_open_as_they_did() {
     }
 }
 
-/// A place in a JSON Schema.
+/// A node of a JSON Schema, with the whole schema for resolving references.
 #[derive(Clone, Copy)]
-struct Shape<'a> {
+struct SchemaNode<'a> {
     schema: &'a Value,
-    own: &'a Value,
+    node: &'a Value,
 }
 
-impl<'a> Shape<'a> {
-    fn at(self, own: &'a Value) -> Self {
-        Self { own, ..self }
+impl<'a> SchemaNode<'a> {
+    fn at(self, node: &'a Value) -> Self {
+        Self { node, ..self }
     }
 
     fn alternatives(self) -> Vec<Self> {
-        let own = self.own["$ref"].as_str().map_or(self.own, |path| self.schema.pointer(&path[1..]).unwrap());
-        let choices = own["oneOf"].as_array().or(own["anyOf"].as_array());
-        choices
-            .map_or(vec![self.at(own)], |choices| choices.iter().flat_map(|own| self.at(own).alternatives()).collect())
+        let node = self.node["$ref"].as_str().map_or(self.node, |path| self.schema.pointer(&path[1..]).unwrap());
+        let choices = node["oneOf"].as_array().or(node["anyOf"].as_array());
+        choices.map_or(vec![self.at(node)], |choices| {
+            choices.iter().flat_map(|node| self.at(node).alternatives()).collect()
+        })
     }
 
     /// The path of something that `then` allowed and this does not, or whose default has changed.
@@ -87,25 +89,26 @@ impl<'a> Shape<'a> {
         then.alternatives()
             .into_iter()
             .find_map(lost)
-            .or((!holds(&self.own["default"], &then.own["default"])).then(|| " default".into()))
+            .or((!holds(&self.node["default"], &then.node["default"])).then(|| " default".into()))
     }
 
     fn narrowed(self, then: Self) -> Option<String> {
         let items =
             |value: &Value| value.as_array().cloned().unwrap_or(value.as_str().map(Value::from).into_iter().collect());
         let is_among = |some: &Value, all: &Value| items(some).iter().all(|item| items(all).contains(item));
-        let kept = |(key, old): (&String, &Value)| match (key.as_str(), &self.own[key]) {
+        let kept = |(key, old): (&String, &Value)| match (key.as_str(), &self.node[key]) {
             ("type" | "enum" | "const", new) => is_among(old, new),
             ("required", new) => is_among(new, old),
             ("minimum" | "minItems", new) => new.as_f64() <= old.as_f64(),
             ("maximum" | "maxItems" | "maxLength", new) => new.is_null() || new.as_f64() >= old.as_f64(),
             _ => true,
         };
-        let properties = then.own["properties"].as_object().into_iter().flatten();
-        let properties = properties.map(|(key, old)| (key.as_str(), &self.own["properties"][key], old));
-        let mut inner = properties.chain(then.own.get("items").map(|old| ("0", &self.own["items"], old)));
-        let own = then.own.as_object()?.iter().find(|&member| !kept(member)).map(|(key, _)| format!(" {key}"));
-        own.or_else(|| {
+        let properties = then.node["properties"].as_object().into_iter().flatten();
+        let properties = properties.map(|(key, old)| (key.as_str(), &self.node["properties"][key], old));
+        let mut inner = properties.chain(then.node.get("items").map(|old| ("0", &self.node["items"], old)));
+        let narrowed_here =
+            then.node.as_object()?.iter().find(|&member| !kept(member)).map(|(key, _)| format!(" {key}"));
+        narrowed_here.or_else(|| {
             inner.find_map(|(key, new, old)| Some(format!(".{key}{}", self.at(new).lost_since(then.at(old))?)))
         })
     }
@@ -115,7 +118,7 @@ impl<'a> Shape<'a> {
 fn format_keeps_every_key_choice_range_and_default() {
     let lost = |now: &str, then: &str| {
         let [now, then] = [now, then].map(|text| serde_json::from_str::<Value>(text).unwrap());
-        Shape { schema: &now, own: &now }.lost_since(Shape { schema: &then, own: &then })
+        SchemaNode { schema: &now, node: &now }.lost_since(SchemaNode { schema: &then, node: &then })
     };
     let now = printed("schema");
     for then in of_each_release("schema.json") {

@@ -1,3 +1,5 @@
+//! Runs the command and collects what it prints.
+
 use serde_json::Value;
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -5,7 +7,7 @@ use std::process::{Command, Stdio};
 pub const KINELAB: &str = env!("CARGO_BIN_EXE_kinelab");
 
 pub struct Outcome {
-    /// It is −1 after a signal.
+    /// The exit status, or −1 if the command was killed by a signal.
     pub status: i32,
     pub out: String,
     pub messages: String,
@@ -24,6 +26,7 @@ pub fn kinelab(arguments: &str, input: &str) -> Outcome {
     outcome_of(Command::new(KINELAB).args(arguments.split(' ')), input)
 }
 
+/// The standard output of a command that must succeed with no warning.
 pub fn printed(arguments: &str) -> String {
     let outcome = kinelab(arguments, "");
     assert_eq!((outcome.status, outcome.messages.as_str()), (0, ""), "{arguments}");

@@ -1,6 +1,9 @@
+//! Resting and sliding contact, against statics and closed forms.
+
 use crate::support::*;
 use serde_json::{Value, json};
 
+/// A ball that is released at `height` above y = 0.
 fn dropped(radius: f64, height: f64, obstacles: Value) -> Value {
     let ball = json!({ "id": "ball", "radius": radius, "position": [0, radius + height, 0] });
     json!({ "gravity": [0, -G, 0], "contact": { "restitution": 0.5 }, "bodies": [ball], "obstacles": obstacles })

@@ -8,20 +8,24 @@ fn hanging(group: Value, integrator: &str, dt: f64) -> Value {
     with_solver(json!({ "gravity": [0, -G, 0], "groups": [group] }), integrator, dt)
 }
 
-fn place(snapshot: &Snapshot, number: usize) -> [f64; 3] {
+/// The position of the point with this index.
+fn position(snapshot: &Snapshot, number: usize) -> [f64; 3] {
     snapshot.bodies[number].position
 }
 
 #[test]
 fn hanging_bar_stretches_and_narrows_as_hookes_law_says() {
-    let (length, width, modulus, ratio) = (1.0, 0.1, 1e6, 0.3);
+    let length = 1.0;
+    let width = 0.1;
+    let modulus = 1e6;
+    let ratio = 0.3;
     let bar = json!({
         "type": "solid", "id": "bar", "size": [width, length, width], "nodes": [3, 17, 3], "pinned_sides": ["top"],
         "youngs_modulus": modulus, "poissons_ratio": ratio, "drag": 100,
     });
     for (integrator, dt) in [("velocity-verlet", 4e-4), ("implicit-euler", 0.05), ("xpbd", 0.01)] {
         let end = run(hanging(bar.clone(), integrator, dt), 0.3);
-        let at = |i: usize, j: usize| place(&end, (17 + j) * 3 + i);
+        let at = |i: usize, j: usize| position(&end, (17 + j) * 3 + i);
         let extension = 1000.0 * G * length * length / (2.0 * modulus);
         near(-at(1, 0)[1] - length / 2.0, extension, 0.05 * extension);
         let narrowing = ratio * 1000.0 * G * (length / 2.0) / modulus;
@@ -39,7 +43,7 @@ fn solid_that_is_crushed_flat_or_inside_out_recovers_its_volume() {
             });
             let end = run(with_solver(json!({ "groups": [solid] }), integrator, dt), 2.0);
             let across =
-                |step: usize| [0, 1, 2].map(|axis| place(&end, 13 + step)[axis] - place(&end, 13 - step)[axis]);
+                |step: usize| [0, 1, 2].map(|axis| position(&end, 13 + step)[axis] - position(&end, 13 - step)[axis]);
             near(dot(across(1), cross(across(3), across(9))), 1.0, 0.01);
             near(end.energy.potential, 0.0, 0.01);
         }
@@ -48,17 +52,18 @@ fn solid_that_is_crushed_flat_or_inside_out_recovers_its_volume() {
 
 #[test]
 fn wave_speed_on_a_taut_rope_is_the_square_root_of_tension_over_density() {
-    // The rope is 4 m long at a strain of 1/9, so 40 N pulls on 0.1 kg in each metre. A blow to the whole of it sends a kink in
-    // from each end, and its middle goes on at the same speed until they meet there.
+    // The rope is 4 m long at a strain of 1/9, so its tension is 40 N and it has 0.1 kg per metre. All of it starts
+    // with one
+    // sideways velocity. A kink runs in from each pinned end, and the middle keeps that velocity until the kinks meet.
     let rope = json!({
         "type": "rope", "id": "rope", "from": [0, 0, 0], "to": [4, 0, 0], "length": 3.6, "segments": 200, "mass": 0.4,
         "stiffness": 360, "pinned": [0, 200], "velocity": [0, 0.01, 0],
     });
     for (integrator, dt) in [("velocity-verlet", 2e-4), ("xpbd", 1e-3)] {
         let mut world = world(with_solver(json!({ "groups": [rope] }), integrator, dt));
-        // After twice that time it is straight again.
+        // After twice the kinks' travel time the rope is straight again.
         world.run_until(0.15).unwrap();
-        while place(&world.snapshot(kinelab::Bodies::All), 100)[1] > 0.0 {
+        while position(&world.snapshot(kinelab::Bodies::All), 100)[1] > 0.0 {
             world.step().unwrap();
         }
         near(4.0 / world.time(), (40.0_f64 / 0.1).sqrt(), 0.2);
@@ -67,14 +72,16 @@ fn wave_speed_on_a_taut_rope_is_the_square_root_of_tension_over_density() {
 
 #[test]
 fn blade_sags_as_a_cantilever_does() {
-    let (length, mass, rigidity) = (0.5, 0.01, 0.1);
+    let length = 0.5;
+    let mass = 0.01;
+    let rigidity = 0.1;
     let sag = mass * G * length * length * length / (8.0 * rigidity);
     for (integrator, dt) in [("implicit-euler", 0.02), ("xpbd", 1e-3)] {
         let blade = json!({
             "type": "strands", "id": "blade", "count": 1, "direction": [1, 0, 0], "length": length, "segments": 12,
             "mass": mass, "stiffness": 1000, "bending_stiffness": rigidity, "drag": 60,
         });
-        near(-place(&run(hanging(blade, integrator, dt), 0.6), 12)[1], sag, 0.03 * sag);
+        near(-position(&run(hanging(blade, integrator, dt), 0.6), 12)[1], sag, 0.03 * sag);
     }
 }
 
@@ -85,7 +92,7 @@ fn xpbd_chooses_enough_sub_steps_for_a_stiff_sheet() {
         "bending_stiffness": 1, "drag": 60, "pinned_sides": ["bottom", "top"],
     });
     let sag = 5.0 * 0.1 * G / 384.0;
-    near(-place(&run(hanging(sheet, "xpbd", 1.0 / 60.0), 0.4), 4 * 15)[1], sag, 0.05 * sag);
+    near(-position(&run(hanging(sheet, "xpbd", 1.0 / 60.0), 0.4), 4 * 15)[1], sag, 0.05 * sag);
 }
 
 #[test]
@@ -108,7 +115,7 @@ fn cloth_stretches_and_bends_the_same_on_any_mesh() {
             "bending_stiffness": 2, "pinned_sides": ["bottom", "top"],
         });
         let sag = 5.0 * 0.1 * G / (384.0 * 2.0);
-        near(-place(&run(hanging(strip, "implicit-euler", 0.1), 1.0), across * (along / 2))[1], sag, 0.03 * sag);
+        near(-position(&run(hanging(strip, "implicit-euler", 0.1), 1.0), across * (along / 2))[1], sag, 0.03 * sag);
     }
 }
 
@@ -126,7 +133,7 @@ fn sheet_falls_flat_through_still_air_at_its_terminal_speed() {
 }
 
 #[test]
-fn damped_groups_keep_their_books_under_any_integrator() {
+fn damped_groups_balance_their_ledgers_under_any_integrator() {
     let groups = [
         json!({ "type": "cube", "id": "g", "nodes": 3, "stiffness": 20, "bending_stiffness": 5, "damping": 0.1, "scale": [1.2, 0.9, 1], "pinned": [0] }),
         json!({ "type": "solid", "id": "g", "nodes": [3, 3, 3], "youngs_modulus": 1e4, "viscosity": 200, "scale": [1.2, 0.9, 1], "pinned": [0] }),
@@ -149,7 +156,7 @@ fn pinned_points_stay_put_and_count_in_no_energy() {
         scene["forces"] = json!([{ "type": "wind", "velocity": [1, 0, 0] }]);
         let run = history(scene, 100);
         near(run[0].energy.total, 0.5 * G * 2.0 + 0.5 * 0.5 * 4.0, 1e-12);
-        assert_eq!([place(&run[100], 0), place(&run[100], 2)], [[0.0, 2.0, 0.0], [1.0, 2.0, 0.0]]);
+        assert_eq!([position(&run[100], 0), position(&run[100], 2)], [[0.0, 2.0, 0.0], [1.0, 2.0, 0.0]]);
     }
 }
 
@@ -162,8 +169,9 @@ fn rope_snaps_only_past_its_strength_and_its_stored_energy_is_booked() {
             run(hanging(rope, integrator, dt), 1.0)
         };
         assert_eq!(fall(2.05 * G).ledger.dissipated.tearing, 0.0);
-        let (snapped, tension) = (fall(1.5 * G), 1.5 * G);
-        assert!(place(&snapped, 1)[1] < -3.0);
+        let snapped = fall(1.5 * G);
+        let tension = 1.5 * G;
+        assert!(position(&snapped, 1)[1] < -3.0);
         near(snapped.ledger.dissipated.tearing, tension * tension / 200.0, 0.03);
         near(snapped.energy.error, 0.0, 0.02);
     }
@@ -184,7 +192,8 @@ fn large_cloth_has_the_same_bits_on_any_number_of_threads() {
 #[test]
 fn mistakes_in_a_group_are_named_by_their_key() {
     let rope = json!({ "type": "rope", "from": [0, 0, 0], "to": [1, 0, 0], "stiffness": 10 });
-    let (cloth, solid) = (json!({ "type": "cloth", "stiffness": 10 }), json!({ "type": "solid", "youngs_modulus": 1 }));
+    let cloth = json!({ "type": "cloth", "stiffness": 10 });
+    let solid = json!({ "type": "solid", "youngs_modulus": 1 });
     for (group, key, value, words) in [
         (&rope, "to", json!([0, 0, 0]), "no length"),
         (&rope, "pinned", json!([0, 21]), "from 0 to 20"),
@@ -198,7 +207,8 @@ fn mistakes_in_a_group_are_named_by_their_key() {
         (&solid, "nodes", json!([1e9, 1e9, 1e9]), "over a billion"),
     ] {
         let mut group = group.clone();
-        (group["id"], group[key]) = ("g".into(), value);
+        group["id"] = "g".into();
+        group[key] = value;
         fails(json!({ "groups": [group] }), 0.0, &[&format!("groups.0.{key}"), words]);
     }
 }

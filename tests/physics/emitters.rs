@@ -1,3 +1,5 @@
+//! Emitters: their shapes, their timing, and their place in the ledger.
+
 use crate::support::*;
 use kinelab::Snapshot;
 use proptest::prelude::*;
@@ -5,7 +7,8 @@ use serde_json::{Value, json};
 use std::f64::consts::PI;
 
 fn emitter(id: &str, mut keys: Value) -> Value {
-    (keys["type"], keys["id"]) = ("emitter".into(), id.into());
+    keys["type"] = "emitter".into();
+    keys["id"] = id.into();
     keys
 }
 
@@ -72,7 +75,8 @@ fn a_stream_keeps_the_order_of_each_integrator() {
             let end = run(with_solver(scene.clone(), integrator, dt), 2.0);
             assert_eq!(end.points, 75);
             let miss = |number: usize| {
-                let (point, age) = (body(&end, &format!("jet/{number}")), 2.0 - number as f64 / 37.3);
+                let point = body(&end, &format!("jet/{number}"));
+                let age = 2.0 - number as f64 / 37.3;
                 distance([point.position[1], point.velocity[1]], [age.sin(), age.cos()])
             };
             (0..75).map(miss).sum::<f64>()
@@ -92,7 +96,9 @@ fn children_start_where_and_when_their_parent_dies() {
     ];
     let end = run(with_solver(json!({ "gravity": [0, -G, 0], "groups": groups }), "velocity-verlet", 0.1), 2.0);
     assert_eq!([count(&end, "rocket"), count(&end, "stars")], [0, 50]);
-    let (height, rise, since) = (1.234 * (20.0 - 0.5 * G * 1.234), 20.0 - G * 1.234, 2.0 - 1.234);
+    let height = 1.234 * (20.0 - 0.5 * G * 1.234);
+    let rise = 20.0 - G * 1.234;
+    let since = 2.0 - 1.234;
     for star in &end.bodies {
         near(distance(star.position, [0.0, height + since * (0.5 * rise - 0.5 * G * since), 0.0]), 3.0 * since, 1e-9);
     }
@@ -179,7 +185,7 @@ fn any_emitter() -> impl Strategy<Value = Value> {
 proptest! {
     #![proptest_config(seeded(200))]
 
-    /// Room is set aside from a bound, and a birth beyond that would panic.
+    /// An emitter's pool is sized from an upper bound, and emitting past that would panic.
     #[test]
     fn any_chain_of_emitters_stays_within_its_capacity_and_balances_its_ledger(
         chain in prop::collection::vec(any_emitter(), 1..4), dt in 0.005..0.2, is_single in any::<bool>(),

@@ -1,12 +1,14 @@
+//! Force fields and moving air, against their closed forms and spectra.
+
 use crate::support::*;
 use serde_json::{Value, json};
 use std::f64::consts::{PI, TAU};
 
-/// The air's velocity at some places. With a drag of 1/s, that is the acceleration of a probe at rest.
-fn air(force: &Value, seed: u64, places: &[[f64; 3]]) -> Vec<[f64; 3]> {
-    let bodies: Vec<_> = places.iter().map(|place| json!({ "position": place })).collect();
+/// The air's velocity at some positions. With a drag of 1/s, it equals the acceleration of a probe at rest.
+fn air(force: &Value, seed: u64, positions: &[[f64; 3]]) -> Vec<[f64; 3]> {
+    let bodies: Vec<_> = positions.iter().map(|position| json!({ "position": position })).collect();
     let scene = with_solver(json!({ "seed": seed, "forces": [force], "bodies": bodies }), "euler", 0.5);
-    run(scene, 0.5).bodies.iter().map(|probe| probe.velocity.map(|part| 2.0 * part)).collect()
+    run(scene, 0.5).bodies.iter().map(|probe| probe.velocity.map(|component| 2.0 * component)).collect()
 }
 
 fn turbulence(octaves: f64) -> Value {
@@ -19,9 +21,9 @@ fn turbulence_has_no_divergence() {
     for seed in 0..20 {
         let centre = [0.37 * seed as f64, 1.1, -0.6];
         let beside = |index: usize| {
-            let mut place = centre;
-            place[index / 2] += if index.is_multiple_of(2) { H } else { -H };
-            place
+            let mut position = centre;
+            position[index / 2] += if index.is_multiple_of(2) { H } else { -H };
+            position
         };
         let u = air(&turbulence(4.0), seed, &[0, 1, 2, 3, 4, 5].map(beside));
         let slopes = [0, 1, 2].map(|axis| (u[2 * axis][axis] - u[2 * axis + 1][axis]) / (2.0 * H));
@@ -37,15 +39,18 @@ fn turbulence_has_kolmogorovs_spectrum_and_the_speed_that_was_asked_for() {
     const SAMPLES: usize = 4096;
     const SEEDS: u64 = 24;
     let line: Vec<_> = (0..SAMPLES).map(|index| [index as f64 / SAMPLES as f64, 0.0, 0.0]).collect();
-    let circle: Vec<_> = line.iter().map(|place| (TAU * place[0]).sin_cos()).collect();
+    let circle: Vec<_> = line.iter().map(|position| (TAU * position[0]).sin_cos()).collect();
     // The mean power in each octave of wavenumber, from 4 to 256 turns a metre, through a Hann window.
-    let (mut octaves, mut mean_square) = ([0.0; 6], 0.0);
+    let mut octaves = [0.0; 6];
+    let mut mean_square = 0.0;
     for seed in 0..SEEDS {
         let u = air(&turbulence(12.0), seed, &line);
-        mean_square += u.iter().flatten().map(|part| part * part).sum::<f64>() / (SEEDS as f64 * SAMPLES as f64);
+        mean_square +=
+            u.iter().flatten().map(|component| component * component).sum::<f64>() / (SEEDS as f64 * SAMPLES as f64);
         for (turns, axis) in (4..256_usize).flat_map(|turns| (0..3).map(move |axis| (turns, axis))) {
             let (re, im) = u.iter().enumerate().fold((0.0, 0.0), |(re, im), (index, u)| {
-                let (value, (sine, cosine)) = (u[axis] * (1.0 - circle[index].1), circle[index * turns % SAMPLES]);
+                let value = u[axis] * (1.0 - circle[index].1);
+                let (sine, cosine) = circle[index * turns % SAMPLES];
                 (re + value * cosine, im + value * sine)
             });
             octaves[turns.ilog2() as usize - 2] += (re * re + im * im) / f64::from(1 << turns.ilog2());
@@ -79,7 +84,8 @@ fn wind_brings_a_point_to_the_air_speed_and_its_work_is_booked() {
 #[test]
 fn a_charge_circles_at_the_cyclotron_radius_and_gains_nothing() {
     for (mass, charge, field, speed) in [(1.0, 1.0, 2.0, 3.0), (4.0, -0.5, 3.0, 1.5), (1e-3, 2e-3, -0.7, 10.0_f64)] {
-        let (radius, period) = (mass * speed / (charge * field), TAU * mass / f64::abs(charge * field));
+        let radius = mass * speed / (charge * field);
+        let period = TAU * mass / f64::abs(charge * field);
         let scene = json!({
             "forces": [{ "type": "magnetic", "field": [0, 0, field] }],
             "bodies": [{ "mass": mass, "charge": charge, "velocity": [speed, 0, 0.25] }, { "velocity": [1, 0, 0] }],
@@ -99,14 +105,14 @@ fn a_charge_circles_at_the_cyclotron_radius_and_gains_nothing() {
 /// Rutherford (1911): tan(θ/2) = k/(m·v²·b).
 #[test]
 fn an_inverse_square_field_scatters_by_rutherfords_angle() {
-    for miss in [0.5, 1.0, 3.0_f64] {
+    for impact_parameter in [0.5, 1.0, 3.0_f64] {
         let scene = json!({
             "forces": [{ "type": "inverse-square", "strength": -2, "scales_with": "charge" }],
-            "bodies": [{ "charge": 2, "position": [-1e5, miss, 0], "velocity": [2, 0, 0] }],
+            "bodies": [{ "charge": 2, "position": [-1e5, impact_parameter, 0], "velocity": [2, 0, 0] }],
             "solver": { "tolerance": 1e-11 },
         });
         let [vx, vy, _] = run(with_solver(scene, "dormand-prince", 100.0), 1e5).bodies[0].velocity;
-        near(vy.atan2(vx), 2.0 * (4.0 / (4.0 * miss)).atan(), 1e-4);
+        near(vy.atan2(vx), 2.0 * (4.0 / (4.0 * impact_parameter)).atan(), 1e-4);
     }
 }
 

@@ -14,7 +14,7 @@ fn tank(size: [f64; 3], water: [f64; 3], spacing: f64) -> Value {
     })
 }
 
-/// Sets some keys of the first fluid. Each of its probes is measured.
+/// Sets some keys of the scene's first fluid, and adds a measurement for each of its probes.
 fn with(mut scene: Value, keys: Value) -> Value {
     keys.as_object().unwrap().iter().for_each(|(key, value)| scene["groups"][0][key] = value.clone());
     let ids = keys["probes"].as_array().into_iter().flatten().map(|probe| probe["id"].as_str().unwrap());
@@ -22,9 +22,10 @@ fn with(mut scene: Value, keys: Value) -> Value {
     scene
 }
 
-/// The same, with its pressure solved for.
+/// Switches the scene's first fluid to the implicit pressure solver.
 fn implicit(mut scene: Value) -> Value {
-    (scene["groups"][0]["pressure_solver"], scene["solver"]["integrator"]) = ("implicit".into(), "euler-cromer".into());
+    scene["groups"][0]["pressure_solver"] = "implicit".into();
+    scene["solver"]["integrator"] = "euler-cromer".into();
     scene
 }
 
@@ -36,9 +37,12 @@ fn reading(snapshot: &Snapshot, probe: usize) -> f64 {
     snapshot.measurements[probe].1.unwrap()
 }
 
-/// When a sampled value first turns from falling to rising, from the parabola through the samples about that.
+/// The time of the first negative minimum of a sampled value, from the parabola through the three samples around it.
 fn first_trough(samples: &[f64], interval: f64) -> f64 {
-    let at = samples.windows(3).position(|own| own[1] < own[0] && own[1] <= own[2] && own[1] < 0.0).unwrap();
+    let at = samples
+        .windows(3)
+        .position(|window| window[1] < window[0] && window[1] <= window[2] && window[1] < 0.0)
+        .unwrap();
     let [before, least, after] = [0, 1, 2].map(|offset| samples[at + offset]);
     (at as f64 + 1.0 + (before - after) / (2.0 * (before - 2.0 * least + after))) * interval
 }
@@ -53,7 +57,8 @@ fn pressure_in_still_water_is_hydrostatic() {
     for equation in ["linear", "tait"] {
         let keys = json!({ "probes": probes, "equation_of_state": equation, "artificial_viscosity": 0.5 });
         let run = history(with(tank([0.44, 0.4, 0.44], [0.44, 0.2, 0.44], 0.02), keys), 24);
-        let found: Vec<_> = (0..3).map(|at| [0.2 - heights[at], mean(&run[10..], |own| reading(own, at))]).collect();
+        let found: Vec<_> =
+            (0..3).map(|at| [0.2 - heights[at], mean(&run[10..], |snapshot| reading(snapshot, at))]).collect();
         found.iter().for_each(|&[depth, pressure]| near(pressure, 1000.0 * G * depth, 0.05 * 1000.0 * G * depth));
         if equation == "linear" {
             figure(
@@ -70,7 +75,8 @@ fn pressure_in_still_water_is_hydrostatic() {
 fn sphere_floats_with_its_own_weight_of_water_displaced() {
     // A cap of depth h holds the fraction x²·(3 − x)/4 of a sphere, where x = h/R.
     for depth in [0.7, 1.3] {
-        let (radius, fraction) = (0.08, depth * depth * (3.0 - depth) / 4.0);
+        let radius = 0.08;
+        let fraction = depth * depth * (3.0 - depth) / 4.0;
         let displaced = fraction * 4.0 / 3.0 * PI * radius * radius * radius;
         let mut scene =
             with(tank([0.28, 0.4, 0.28], [0.28, 0.16, 0.28], 0.02), json!({ "viscosity": 8, "stiffness": 150 }));
@@ -78,7 +84,7 @@ fn sphere_floats_with_its_own_weight_of_water_displaced() {
         for run in [scene.clone(), implicit(scene)].map(|scene| history(scene, 70)) {
             let level = ((run[0].points - 1) as f64 * 8e-6 + displaced) / (0.28 * 0.28);
             near(
-                level + radius - mean(&run[35..], |own| own.bodies[0].position[1]),
+                level + radius - mean(&run[35..], |snapshot| snapshot.bodies[0].position[1]),
                 depth * radius,
                 0.05 * 2.0 * radius,
             );
@@ -91,19 +97,24 @@ fn dense_sphere_sinks_and_the_two_share_their_momentum() {
     let mut scene = with(tank([1.0; 3], [0.6, 0.6, 0.6], 0.1), json!({ "viscosity": 20, "no_slip": true }));
     scene["bodies"] = json!([{ "radius": 0.2, "mass": 80, "position": [0.3, 0.85, 0.35], "velocity": [0.3, -2, 0] }]);
     let mut free = scene.clone();
-    (free["gravity"], free["obstacles"], free["solver"]["precision"]) = (json!([0, 0, 0]), json!([]), "f64".into());
+    free["gravity"] = json!([0, 0, 0]);
+    free["obstacles"] = json!([]);
+    free["solver"]["precision"] = "f64".into();
     let flight = history(free, 12);
     close(flight[12].momentum, flight[0].momentum, 1e-9);
     close(flight[12].angular_momentum, flight[0].angular_momentum, 0.01);
     assert!(flight[12].bodies[0].velocity[1] > -1.5 && flight[12].bodies[0].angular_velocity != [0.0; 3]);
     near(flight[12].energy.error, 0.0, 0.02 * flight[0].energy.total);
-    (scene["obstacles"][0]["max"], scene["contact"]) = (json!([0.6, 2, 0.6]), json!({ "restitution": 0 }));
+    scene["obstacles"][0]["max"] = json!([0.6, 2, 0.6]);
+    scene["contact"] = json!({ "restitution": 0 });
     near(run(scene, 1.5).bodies[0].position[1], 0.2, 0.11);
 }
 
 #[test]
 fn flow_between_plates_has_poiseuilles_profile() {
-    let (gap, spacing, viscosity) = (0.1, 0.01, 0.1);
+    let gap = 0.1;
+    let spacing = 0.01;
+    let viscosity = 0.1;
     let wall = |point: [f64; 3], normal: [i32; 3], friction: Option<f64>| json!({ "type": "plane", "point": point, "normal": normal, "friction": friction });
     let mut scene = with(
         tank([1.0; 3], [gap, 0.5, 0.04], spacing),
@@ -116,13 +127,14 @@ fn flow_between_plates_has_poiseuilles_profile() {
         wall([0.0; 3], [0, 0, 1], Some(0.0)),
         wall([0.0, 0.0, 0.04], [0, 0, -1], Some(0.0)),
     ]);
-    let (end, exact) = (run(scene, 0.07), |x: f64| x * (gap - x) / (2.0 * viscosity));
+    let end = run(scene, 0.07);
+    let exact = |x: f64| x * (gap - x) / (2.0 * viscosity);
     let speed = |x: f64| {
-        let own = end
+        let column = end
             .bodies
             .iter()
             .filter(|body| (body.position[0] - x).abs() < spacing / 2.0 && (body.position[1] - 0.25).abs() < 0.05);
-        [x, own.clone().map(|body| -body.velocity[1]).sum::<f64>() / own.count() as f64]
+        [x, column.clone().map(|body| -body.velocity[1]).sum::<f64>() / column.count() as f64]
     };
     let found: Vec<_> = (0..10).map(|column| speed((f64::from(column) + 0.5) * spacing)).collect();
     found.iter().for_each(|&[x, speed]| near(speed, exact(x), 0.05 * exact(gap / 2.0)));
@@ -132,10 +144,11 @@ fn flow_between_plates_has_poiseuilles_profile() {
 
 #[test]
 fn dam_break_runs_a_little_ahead_of_martin_and_moyces() {
-    // Their gate and their floor held the front back, so any simulation without those is ahead, by up to a fifth.
+    // Martin and Moyce's gate and floor slowed the front, so a simulation without them is ahead, by up to a fifth.
     let scene = gallery("dam-break");
     let measured: Vec<[f64; 2]> = serde_json::from_value(scene["plots"][0]["data"][0]["points"].clone()).unwrap();
-    let (width, mut world) = (0.05715, world(with(scene, json!({ "probes": [{ "id": "front", "reads": "front" }] }))));
+    let width = 0.05715;
+    let mut world = world(with(scene, json!({ "probes": [{ "id": "front", "reads": "front" }] })));
     let mut front = |time: f64| {
         world.run_until(time / (2.0 * G / width).sqrt()).unwrap();
         reading(&world.snapshot(Bodies::None), 0) / width
@@ -155,12 +168,14 @@ fn dam_break_runs_a_little_ahead_of_martin_and_moyces() {
 
 #[test]
 fn standing_wave_has_the_period_of_linear_theory() {
-    // Tilting gravity sets off the first mode, with ω² = g·k·tanh(k·H). The water's middle is furthest over after half a period.
-    let (length, depth) = (1.0, 0.4);
+    // Tilting gravity excites the first mode, with ω² = g·k·tanh(k·H). The centre of mass is furthest over after half a
+    // period.
+    let length = 1.0;
+    let depth = 0.4;
     let mut scene =
         with(tank([length, 0.8, 0.16], [length, depth, 0.16], 0.04), json!({ "artificial_viscosity": 0.02 }));
     scene["gravity"][0] = (-0.08 * G).into();
-    let middle = |own: &Snapshot| own.bodies.iter().map(|body| body.position[0] - 0.505).sum::<f64>();
+    let middle = |snapshot: &Snapshot| snapshot.bodies.iter().map(|body| body.position[0] - 0.505).sum::<f64>();
     let period = 2.0 * PI / (G * PI / length * (PI * depth / length).tanh()).sqrt();
     for run in [scene.clone(), implicit(scene)].map(|scene| history(scene, 40)) {
         near(
@@ -176,9 +191,10 @@ fn implicit_pressure_supports_still_water_with_a_third_of_the_force_evaluations(
     // Water of depth H and sound speed c is squeezed by g·H/2c² on average.
     let probes = json!([{ "id": "squeeze", "reads": "compression" }]);
     let scene = with(tank([0.5, 1.0, 0.5], [0.5, 0.5, 0.5], 0.05), json!({ "probes": probes, "stiffness": 600 }));
-    let (run, explicit) = (history(implicit(scene.clone()), 100), history(scene, 5));
+    let run = history(implicit(scene.clone()), 100);
+    let explicit = history(scene, 5);
     assert!(3 * run[5].force_evaluations <= explicit[5].force_evaluations);
-    near(mean(&run[50..], |own| reading(own, 0)), G * 0.5 / 1200.0, 0.25 * G * 0.5 / 1200.0);
+    near(mean(&run[50..], |snapshot| reading(snapshot, 0)), G * 0.5 / 1200.0, 0.25 * G * 0.5 / 1200.0);
     assert!(run[100].energy.kinetic < 1e-3 * run[0].energy.total && run[100].energy.total < run[0].energy.total);
 }
 
@@ -186,7 +202,9 @@ fn implicit_pressure_supports_still_water_with_a_third_of_the_force_evaluations(
 fn implicit_pressure_keeps_momentum_with_a_light_sphere_and_gains_no_energy() {
     let mut scene = implicit(with(tank([1.0; 3], [0.6, 0.6, 0.6], 0.1), json!({ "velocity": [0, 2, 0] })));
     scene["bodies"] = json!([{ "radius": 0.2, "mass": 2, "position": [0.3, 0.85, 0.35] }]);
-    (scene["gravity"], scene["obstacles"], scene["solver"]["precision"]) = (json!([0, 0, 0]), json!([]), "f64".into());
+    scene["gravity"] = json!([0, 0, 0]);
+    scene["obstacles"] = json!([]);
+    scene["solver"]["precision"] = "f64".into();
     let flight = history(scene, 12);
     close(flight[12].momentum, flight[0].momentum, 1e-9);
     close(flight[12].angular_momentum, flight[0].angular_momentum, 1e-9);
@@ -197,18 +215,19 @@ fn implicit_pressure_keeps_momentum_with_a_light_sphere_and_gains_no_energy() {
 fn implicit_pressure_responds_to_a_typed_force_as_to_gravity() {
     let weighed = implicit(tank([0.3; 3], [0.3; 3], 0.05));
     let mut pulled = weighed.clone();
-    // The speed that is expected of it goes by gravity, and is the same with that turned over.
-    (pulled["gravity"], pulled["forces"]) =
-        (json!([0, G, 0]), json!([{ "type": "potential", "energy": format!("{} * m * y", 2.0 * G) }]));
+    // The fluid's reference speed is set by the magnitude of gravity, so gravity is reversed and not removed.
+    pulled["gravity"] = json!([0, G, 0]);
+    pulled["forces"] = json!([{ "type": "potential", "energy": format!("{} * m * y", 2.0 * G) }]);
     let [weighed, pulled] = [weighed, pulled].map(|scene| run(scene, 0.1));
-    weighed.bodies.iter().zip(&pulled.bodies).for_each(|(own, other)| close(own.position, other.position, 1e-4));
+    weighed.bodies.iter().zip(&pulled.bodies).for_each(|(body, other)| close(body.position, other.position, 1e-4));
 }
 
 #[test]
 fn implicit_pressure_receives_the_work_of_a_tank_that_accelerates_upward() {
     let mut lift = implicit(with(tank([0.25, 1.0, 0.25], [0.25, 0.25, 0.25], 0.05), json!({ "stiffness": 3000 })));
     lift["obstacles"][0]["motion"] = json!({ "offset": [0, "40 * t^2", 0] });
-    let (end, work) = (run(lift, 0.3), 1000.0 * 0.25_f64.powi(3) * (G + 80.0) * 40.0 * 0.3 * 0.3);
+    let end = run(lift, 0.3);
+    let work = 1000.0 * 0.25_f64.powi(3) * (G + 80.0) * 40.0 * 0.3 * 0.3;
     near(end.ledger.supplied.obstacles, work, 0.05 * work);
     near(end.energy.error, 0.0, 0.02 * work);
 }
@@ -219,8 +238,12 @@ fn drop_oscillates_at_rayleighs_period() {
     scene["solver"]["dt"] = 0.004.into();
     let run = history(scene, 20);
     let radius = (run[0].points as f64 * 1e-9 * 3.0 / (4.0 * PI)).cbrt();
-    let length = |own: &Snapshot| {
-        own.bodies.iter().map(|body| 3.0 * body.position[0].powi(2) - dot(body.position, body.position)).sum::<f64>()
+    let length = |snapshot: &Snapshot| {
+        snapshot
+            .bodies
+            .iter()
+            .map(|body| 3.0 * body.position[0].powi(2) - dot(body.position, body.position))
+            .sum::<f64>()
     };
     let period = 2.0 * PI * (1000.0 * radius.powi(3) / (8.0 * 0.072)).sqrt();
     near(2.0 * first_trough(&run.iter().map(length).collect::<Vec<_>>(), 0.004), period, 0.1 * period);
@@ -270,7 +293,8 @@ fn nothing_leaks_from_a_mesh_or_into_a_solid_and_a_moving_wall_does_work() {
 
     let mut lift = with(tank([0.25, 1.0, 0.25], [0.25, 0.25, 0.25], 0.05), json!({ "artificial_viscosity": 0.3 }));
     lift["obstacles"][0]["motion"] = json!({ "offset": [0, "t^2", 0] });
-    let (end, work) = (run(lift, 1.0), 1000.0 * 0.25_f64.powi(3) * (G + 2.0));
+    let end = run(lift, 1.0);
+    let work = 1000.0 * 0.25_f64.powi(3) * (G + 2.0);
     near(end.ledger.supplied.obstacles, work, 0.02 * work);
     near(end.energy.error, 0.0, 0.002 * work);
 }
@@ -291,7 +315,8 @@ fn lighter_fluid_rises_through_a_heavier_one() {
 fn tap_pours_its_area_times_its_speed_and_a_drain_takes_that_away() {
     let tap = json!({ "position": [0.2, 0.4, 0.2], "velocity": [0, -1, 0], "radius": 0.13 });
     let scene = with(tank([1.2, 0.6, 0.4], [0.0; 3], 0.05), json!({ "taps": [tap] }));
-    let (poured, volume) = (run(scene.clone(), 0.51), PI * 0.13 * 0.13 * 0.5);
+    let poured = run(scene.clone(), 0.51);
+    let volume = PI * 0.13 * 0.13 * 0.5;
     near(poured.points as f64 * 0.05_f64.powi(3), volume, 0.03 * volume);
     assert_eq!(run(with(scene.clone(), json!({ "capacity": 100 })), 0.5).points, 100);
     let drained = run(with(scene, json!({ "drains": [{ "min": [0, -1, 0], "max": [1.2, 0.1, 0.4] }] })), 1.0);
@@ -306,7 +331,8 @@ fn tap_pours_its_area_times_its_speed_and_a_drain_takes_that_away() {
 #[test]
 fn fluid_far_from_the_origin_still_falls_freely() {
     let mut scene = with(tank([1.0; 3], [0.3; 3], 0.1), json!({ "stiffness": 1 }));
-    (scene["obstacles"], scene["solver"]) = (json!([]), json!({ "dt": 1 }));
+    scene["obstacles"] = json!([]);
+    scene["solver"] = json!({ "dt": 1 });
     let far = json!({ "type": "fluid", "id": "far", "region": { "min": [1e9, 0, 0], "max": [1e9 + 0.31, 0.3, 0.3] }, "spacing": 0.1, "stiffness": 1 });
     scene["groups"].as_array_mut().unwrap().push(far);
     near(run(scene, 2.0).momentum[1], -54.0 * G * 2.0, 1e-6);
@@ -330,8 +356,8 @@ fn mistakes_in_a_fluid_are_named_by_their_key() {
         fails(with(scene.clone(), keys), 1.0, words);
     }
     let mut tied = scene.clone();
-    (tied["bodies"], tied["springs"]) =
-        (json!([{ "id": "a" }]), json!([{ "between": ["a", "water/0"], "stiffness": 1 }]));
+    tied["bodies"] = json!([{ "id": "a" }]);
+    tied["springs"] = json!([{ "between": ["a", "water/0"], "stiffness": 1 }]);
     fails(tied, 0.0, &["springs.0.between.1", "fluid"]);
     let mut led = scene;
     led["bodies"] = json!([{ "id": "a" }]);

@@ -64,10 +64,13 @@ fn late_force_on_a_scene_at_rest_is_not_taken_for_divergence() {
 fn event_times_are_found_within_a_step_of_any_length() {
     for (integrator, dt) in [("velocity-verlet", 0.7), ("dormand-prince", 50.0)] {
         let mut scene = with_solver(gallery("launch-angle"), integrator, dt);
-        (scene["forces"], scene["obstacles"], scene["controls"]) = (json!([]), json!([]), json!([]));
+        scene["forces"] = json!([]);
+        scene["obstacles"] = json!([]);
+        scene["controls"] = json!([]);
         // A condition must hold at the end of the step to be seen, and these all stay true.
         let (up, across) = 55_f64.to_radians().sin_cos();
-        let (end, flight) = (run(scene, 100.0), 2.0 * 30.0 * up / G);
+        let end = run(scene, 100.0);
+        let flight = 2.0 * 30.0 * up / G;
         let measured: [f64; 3] = std::array::from_fn(|index| end.measurements[index].1.unwrap());
         close(measured, [30.0 * across * flight, G * flight * flight / 8.0, flight], 1e-8);
         near(end.time, flight, 1e-9);
@@ -104,7 +107,8 @@ fn measuring_does_not_change_the_run() {
 fn mistakes_in_formulas_name_their_place() {
     let with = |key: &str, value: Value| {
         let mut scene = oscillator(1.0, 0.0);
-        (scene["parameters"], scene[key]) = (json!([{ "id": "angle", "value": 1 }]), value);
+        scene["parameters"] = json!([{ "id": "angle", "value": 1 }]);
+        scene[key] = value;
         scene
     };
     let force = |kind: &str, key: &str, formula: Value| with("forces", json!([{ "type": kind, key: formula }]));

@@ -1,3 +1,5 @@
+//! Coulomb friction, rolling and moving obstacles, against closed forms.
+
 use crate::support::*;
 use kinelab::Energy;
 use serde_json::{Value, json};
@@ -7,7 +9,7 @@ fn on_floor(ball: Value, contact: Value) -> Value {
     json!({ "gravity": [0, -G, 0], "contact": contact, "bodies": [ball], "obstacles": [floor()] })
 }
 
-/// Angular momentum about the point of contact is kept, so it ends at (v − k·r·ω)/(1 + k).
+/// Angular momentum about the point of contact is conserved, so the ball ends with the speed (v − k·r·ω)/(1 + k).
 #[test]
 fn a_sliding_ball_ends_up_rolling_and_the_loss_is_booked_as_friction() {
     for (factor, spin, (integrator, order)) in [(0.4, 0.0), (2.0 / 3.0, 0.0), (0.4, 250.0)]
@@ -19,7 +21,8 @@ fn a_sliding_ball_ends_up_rolling_and_the_loss_is_booked_as_friction() {
             with_solver(on_floor(ball, json!({ "restitution": 0, "friction": 0.3 })), integrator, 1.0 / 240.0),
             5.0,
         );
-        let (speed, slip) = ((7.0 - factor * 0.1 * spin) / (1.0 + factor), 7.0 + 0.1 * spin);
+        let speed = (7.0 - factor * 0.1 * spin) / (1.0 + factor);
+        let slip = 7.0 + 0.1 * spin;
         close(end.bodies[0].velocity, [speed, 0.0, 0.0], 1e-9);
         close(end.bodies[0].angular_velocity, [0.0, 0.0, -10.0 * speed], 1e-8);
         near(end.ledger.dissipated.friction, 0.5 * slip * slip * factor / (1.0 + factor), 1e-7);
@@ -34,7 +37,8 @@ fn a_sliding_ball_ends_up_rolling_and_the_loss_is_booked_as_friction() {
 
 #[test]
 fn on_a_slope_a_ball_rolls_or_slips_and_a_point_sticks_or_slides() {
-    let (along, into) = (G * 0.5, G * 0.75_f64.sqrt());
+    let along = G * 0.5;
+    let into = G * 0.75_f64.sqrt();
     for (radius, friction, acceleration) in
         [(0.1, 0.5, along / 1.4), (0.1, 0.1, along - 0.1 * into), (0.0, 0.58, 0.0), (0.0, 0.57, along - 0.57 * into)]
     {
@@ -62,22 +66,24 @@ fn rolling_resistance_stops_a_ball_and_holds_it_on_a_gentle_slope() {
     let end = run(scene.clone(), 4.0);
     near(end.bodies[0].position[0], 1.4 / (2.0 * 0.05 * G), 1e-5);
     near(end.ledger.dissipated.friction, 0.7, 1e-6);
-    (scene["gravity"][0], scene["bodies"][0]) = ((0.049 * G).into(), json!({ "radius": 0.1, "position": [0, 0.1, 0] }));
+    scene["gravity"][0] = (0.049 * G).into();
+    scene["bodies"][0] = json!({ "radius": 0.1, "position": [0, 0.1, 0] });
     close(run(scene, 4.0).bodies[0].position, [0.0, 0.1, 0.0], 1e-5);
 }
 
 #[test]
 fn two_friction_coefficients_combine_as_their_geometric_mean() {
-    for (own, floors, expected) in
+    for (of_body, of_floor, expected) in
         [(json!(0.1), json!(0.4), 0.2), (json!(0.1), Value::Null, 0.1), (Value::Null, json!(0), 0.0)]
     {
-        let mut scene = on_floor(json!({ "velocity": [9, 0, 0], "friction": own }), json!({ "friction": 0.7 }));
-        scene["obstacles"][0]["friction"] = floors;
+        let mut scene = on_floor(json!({ "velocity": [9, 0, 0], "friction": of_body }), json!({ "friction": 0.7 }));
+        scene["obstacles"][0]["friction"] = of_floor;
         near(run(scene, 1.0).bodies[0].velocity[0], 9.0 - expected * G, 1e-9);
     }
 }
 
-/// The slip of 2 m/s stops if friction can give m·u/7, and else gets μ times the normal impulse of 3 N·s.
+/// The slip of 2 m/s stops if friction can supply the impulse m·u/7. Otherwise the friction impulse is μ times the
+/// normal impulse of 3 N·s.
 #[test]
 fn a_spinning_ball_deflects_the_one_that_it_hits() {
     for (friction, throw) in [(0.5, 2.0 / 7.0), (0.05, 0.15)] {
@@ -95,14 +101,14 @@ fn a_loop_needs_a_starting_height_of_2_7_radii_rolling_and_2_5_sliding() {
     for (friction, least) in [(1000.0, 2.7), (0.0, 2.5)] {
         for (margin, gets_round) in [(0.01, true), (-0.01, false)] {
             let mut scene = gallery("loop-the-loop");
-            (scene["contact"]["friction"], scene["parameters"][0]["value"]) =
-                (f64::into(friction), f64::into(least + margin));
+            scene["contact"]["friction"] = f64::into(friction);
+            scene["parameters"][0]["value"] = f64::into(least + margin);
             let moments = history(scene, 720);
             let high = || moments.iter().filter(|at| at.time > 0.8 && at.bodies[0].position[1] > 0.7);
             let nearest = high().map(|at| distance(at.bodies[0].position, [0.0, 0.5, 0.0])).fold(1.0, f64::min);
             assert_eq!(nearest > 0.46 - 1e-7, gets_round, "from {} it came to {nearest}", least + margin);
             let top = high().next().unwrap().energy;
-            // Where the ramp meets the loop, one step goes by the wrong curve, and may miss by an angle of v·dt/R.
+            // Where the ramp meets the loop, one step follows the wrong curve, and may be off by an angle of v·dt/R.
             near(top.total / moments[0].energy.total, 1.0, (2.0 * G * least / 0.46) / (480.0 * 480.0));
         }
     }

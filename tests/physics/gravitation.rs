@@ -1,3 +1,5 @@
+//! Gravitation: known orbits, and the Barnes-Hut tree against the direct sum.
+
 use crate::support::*;
 use kinelab::Snapshot;
 use serde_json::{Value, json};
@@ -27,6 +29,8 @@ fn pythagorean_problem_throws_out_its_lightest_body_and_leaves_a_binary() {
     near(end.energy.total, -769.0 / 60.0, 1e-5);
 }
 
+/// The snapshot after one Euler step of `count` stars and two fixed masses, in which each velocity equals an
+/// acceleration.
 fn cloud(count: usize, group: Value, force: Value, precision: &str) -> Snapshot {
     let mut scene = json!({
         "solver": { "integrator": "euler", "dt": 1, "precision": precision },
@@ -34,8 +38,10 @@ fn cloud(count: usize, group: Value, force: Value, precision: &str) -> Snapshot 
         "groups": [group],
         "forces": [force],
     });
-    (scene["groups"][0]["id"], scene["groups"][0]["count"]) = ("stars".into(), count.into());
-    (scene["forces"][0]["type"], scene["forces"][0]["constant"]) = ("gravitation".into(), 1e-6.into());
+    scene["groups"][0]["id"] = "stars".into();
+    scene["groups"][0]["count"] = count.into();
+    scene["forces"][0]["type"] = "gravitation".into();
+    scene["forces"][0]["constant"] = 1e-6.into();
     // From rest, one step of Euler's method leaves each point where it was, with its acceleration for a velocity.
     run(scene, 1.0)
 }
@@ -91,7 +97,8 @@ fn free_bodies_keep_their_momenta() {
         "velocity-verlet",
         0.01,
     );
-    (scene["groups"][0]["id"], scene["groups"][0]["count"]) = ("stars".into(), 50.into());
+    scene["groups"][0]["id"] = "stars".into();
+    scene["groups"][0]["count"] = 50.into();
     let end = run(scene, 3.0);
     assert!(end.energy.kinetic > 1.0);
     close(end.momentum, [0.0; 3], 1e-12);
@@ -136,7 +143,8 @@ fn gravitation_refuses_what_it_cannot_mean() {
 fn barnes_hut_conserves_the_energy_of_fast_rotating_discs_to_one_percent() {
     let mut scene = gallery("galaxies");
     for disc in scene["groups"].as_array_mut().unwrap() {
-        (disc["count"], disc["mass"]) = (400.into(), 7.5e-4.into());
+        disc["count"] = 400.into();
+        disc["mass"] = 7.5e-4.into();
     }
     scene["forces"][0]["sum"] = "barnes-hut".into();
     let energy = run(scene, 24.0).energy;

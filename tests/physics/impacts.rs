@@ -1,3 +1,5 @@
+//! Impacts between spheres, points and obstacles, against closed forms.
+
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -46,7 +48,7 @@ fn impact_damping_scales_the_whole_velocity_and_leaves_spin() {
 
 #[test]
 fn impulse_passes_down_a_spaced_row_within_one_step() {
-    // Each sphere is sent far beyond what was searched for it at the start of the step.
+    // Each sphere is sent far beyond the region that the broad phase searched for it at the start of the step.
     let row: Vec<Value> =
         (0..40).map(|i| sphere(&i.to_string(), 1.5 * f64::from(i), if i == 0 { 30.0 } else { 0.0 }, 1.0)).collect();
     let end = run(json!({ "solver": { "dt": 1 }, "bodies": row }), 1.0);

@@ -1,3 +1,5 @@
+//! The fixed-step integrators: their orders of convergence, their costs and their stability.
+
 use crate::support::*;
 use kinelab::{Bodies, Scene, World};
 use serde_json::{Value, json};
@@ -67,7 +69,10 @@ fn orientation_and_spin_converge_at_the_order_of_the_integrator() {
 fn sphere_held_by_its_rim_twists_at_the_frequency_of_a_torsion_pendulum() {
     // Two opposite springs of no length, each under tension T at arm r and anchored at distance d, give a torque of
     // −2·k·r·d·sin θ, and no net force.
-    let (k, r, d, angle) = (5.0, 0.5, 2.0, 1e-4_f64);
+    let k = 5.0;
+    let r = 0.5;
+    let d = 2.0;
+    let angle = 1e-4_f64;
     let spring = |pin: &str, side: f64| json!({ "between": ["ball", pin], "stiffness": k, "rest_length": 0, "offsets": [[side * r, 0, 0], [0, 0, 0]] });
     let scene = json!({
         "bodies": [
@@ -97,8 +102,10 @@ fn free_spin_is_exact_under_every_integrator() {
 
 #[test]
 fn position_verlet_follows_stormers_recurrence() {
-    let (dt, stiffness) = (0.1, 2.0);
-    let (mut before, mut x) = (1.0 - 0.5 * stiffness * dt * dt, 1.0);
+    let dt = 0.1;
+    let stiffness = 2.0;
+    let mut before = 1.0 - 0.5 * stiffness * dt * dt;
+    let mut x = 1.0;
     for snapshot in &history(with_solver(oscillator(stiffness, 0.0), "position-verlet", dt), 200)[1..] {
         (before, x) = (x, 2.0 * x - before - stiffness * x * dt * dt);
         near(body(snapshot, "bob").position[0], x, 1e-11);

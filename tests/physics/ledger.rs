@@ -1,3 +1,5 @@
+//! The energy ledger, against closed forms for each kind of energy.
+
 use crate::support::*;
 use serde_json::json;
 

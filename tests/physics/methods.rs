@@ -21,7 +21,8 @@ fn implicit_methods_follow_their_recurrences_at_a_step_of_three_periods() {
 
 #[test]
 fn implicit_euler_hangs_a_long_stiff_chain_at_its_static_sag() {
-    let (count, stiffness) = (60, 1e6);
+    let count = 60;
+    let stiffness = 1e6;
     let link = |index: i32| json!({ "id": index, "fixed": index == 0, "mass": 0.01, "position": [0.01 * f64::from(index), 0, 0] });
     let spring = |index: i32| json!({ "between": [index, index + 1], "stiffness": stiffness });
     let chain = json!({
@@ -47,7 +48,7 @@ fn implicit_step_solves_a_force_that_turns_the_velocity() {
 
 #[test]
 fn implicit_step_with_no_solution_says_so() {
-    // x = 1 − 1/x² has no root on the planet's side of the sun.
+    // The step's equation, x = 1 − 1/x², has no root on the planet's side of the sun.
     let mut fall = with_solver(kepler(0.0), "implicit-euler", 1.0);
     fall["bodies"][1]["velocity"] = json!([0, 0, 0]);
     fails(fall, 1.0, &["did not converge", "smaller dt"]);
@@ -83,7 +84,8 @@ fn adaptive_error_follows_the_tolerance_on_a_comets_orbit() {
 fn each_adaptive_step_is_within_its_tolerance_and_no_longer_than_dt() {
     let steps = history(adaptive(oscillator(25.0, 0.0), 0.05, 1e-9), 300);
     for pair in steps.windows(2) {
-        let (dt, [before, after]) = (pair[1].time - pair[0].time, [0, 1].map(|index| body(&pair[index], "bob")));
+        let dt = pair[1].time - pair[0].time;
+        let [before, after] = [0, 1].map(|index| body(&pair[index], "bob"));
         let (sine, cosine) = (5.0 * dt).sin_cos();
         near(
             after.position[0],
@@ -112,7 +114,8 @@ fn energy_control_halves_until_each_step_is_within_its_tolerance() {
         let mut scene = with_solver(kepler(0.8), integrator, 0.5);
         scene["solver"]["energy_tolerance"] = 1e-5.into();
         let mut world = world(scene);
-        let (mut before, mut sizes) = (world.snapshot(Bodies::None), Vec::new());
+        let mut before = world.snapshot(Bodies::None);
+        let mut sizes = Vec::new();
         while before.time < 4.0 {
             world.step().unwrap();
             let after = world.snapshot(Bodies::None);
@@ -187,8 +190,8 @@ fn typed_mistakes_name_their_step_and_column() {
 }
 
 #[test]
-fn each_hidden_answer_mends_its_bug() {
-    let mended = |name: &str, line: usize, steps: &[&str]| {
+fn each_hidden_answer_fixes_its_bug() {
+    let errors_before_and_after = |name: &str, line: usize, steps: &[&str]| {
         let mut scene = gallery(name);
         steps
             .iter()
@@ -201,19 +204,23 @@ fn each_hidden_answer_mends_its_bug() {
         "v3 = v + a2 * dt/2; a3 = a(x + v2 * dt/2, v3)",
         "v4 = v + a3 * dt; a4 = a(x + v3 * dt, v4)",
     ];
-    let [wrong, right] = mended("bug-rk4", 1, &trials);
+    let [wrong, right] = errors_before_and_after("bug-rk4", 1, &trials);
     assert!(wrong > 0.05 && right < 1e-8);
-    let [wrong, right] =
-        mended("bug-bounce", 2, &["if x.y < 0.15: v.y = sqrt(v.y^2 - 2 * 9.81 * (0.15 - x.y)); x.y = 0.15"]);
+    let [wrong, right] = errors_before_and_after(
+        "bug-bounce",
+        2,
+        &["if x.y < 0.15: v.y = sqrt(v.y^2 - 2 * 9.81 * (0.15 - x.y)); x.y = 0.15"],
+    );
     assert!(wrong > 5.0 && right < 1e-10);
-    let [wrong, right] = mended("bug-mass", 0, &["v += F(x, v) / m * dt"]);
+    let [wrong, right] = errors_before_and_after("bug-mass", 0, &["v += F(x, v) / m * dt"]);
     assert!(right < wrong / 10.0);
 }
 
 #[test]
 fn energy_tolerance_below_round_off_asks_only_for_that() {
     let mut scene = with_solver(kepler(0.5), "velocity-verlet", 0.01);
-    (scene["solver"]["precision"], scene["solver"]["energy_tolerance"]) = ("f32".into(), 1e-12.into());
+    scene["solver"]["precision"] = "f32".into();
+    scene["solver"]["energy_tolerance"] = 1e-12.into();
     assert!(run(scene, 1.0).steps < 1000);
 }
 
@@ -229,6 +236,6 @@ fn implicit_step_of_a_net_costs_about_the_same_at_any_stiffness() {
             json!({ "gravity": [0.5, -G, 0], "bodies": (0..400).map(knot).collect::<Value>(), "springs": springs });
         run(with_solver(net, "implicit-euler", 0.02), 0.1).force_evaluations
     };
-    // Without a preconditioner it would grow as the root of the stiffness, which is thirtyfold.
+    // Without a preconditioner the cost would grow as the square root of the stiffness, which is thirtyfold here.
     assert!(cost(1e7) < 3 * cost(1e4));
 }

@@ -1,3 +1,5 @@
+//! Large islands of spheres, which the sub-stepped solver takes, and collisions with meshes.
+
 use crate::support::*;
 use kinelab::{Bodies, Snapshot};
 use proptest::prelude::*;
@@ -52,7 +54,8 @@ fn a_column_of_any_length_supports_a_sphere_a_hundred_times_as_heavy_as_the_rest
 #[test]
 fn a_large_island_falls_as_one_body_does_and_an_impulse_passes_through_a_long_row() {
     let mut scene = heap(json!([lattice("block", [4, 4, 4], 50.0, 1.0)]), 0.0, 9.0);
-    (scene["groups"][0]["spacing"], scene["groups"][0]["jitter"]) = (1.into(), 0.into());
+    scene["groups"][0]["spacing"] = 1.into();
+    scene["groups"][0]["jitter"] = 0.into();
     let end = run(scene, 2.0);
     near(end.bodies[0].position[1], 48.5 - 2.0 * G, 1e-9);
 
@@ -93,7 +96,8 @@ fn hundreds_of_spheres_at_one_place_or_in_a_wall_are_parted_without_a_launch() {
     assert!(end.bodies.iter().any(|sphere| sphere.position[1] > 5.0));
 }
 
-/// Of a gas in three dimensions, the mean speed is √(8/3π) of the root-mean-square, and E·V^(2/3) is kept.
+/// In a three-dimensional gas, the mean speed is √(8/3π) of the root-mean-square speed, and slow compression conserves
+/// E·V^(2/3).
 #[test]
 fn a_gas_finds_maxwells_speeds_and_heats_adiabatically() {
     let end = run(gallery("gas-and-piston"), 3.0 * std::f64::consts::PI);
@@ -103,7 +107,7 @@ fn a_gas_finds_maxwells_speeds_and_heats_adiabatically() {
     near(end.energy.error, 0.0, 1e-9);
 }
 
-/// A cube of side 4 with its faces wound every way, and one triangle with no area.
+/// A cube of side 4 with mixed winding orders, and one triangle with no area.
 fn cube() -> Value {
     let vertices: Vec<_> = (0..8).map(|corner| [1, 2, 4].map(|bit| if corner & bit == 0 { -2 } else { 2 })).collect();
     let sides = [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]];
@@ -145,8 +149,8 @@ fn a_mesh_that_cannot_be_used_is_named() {
 }
 
 fn materials() -> impl Strategy<Value = Value> {
-    let part = |most: f64| prop_oneof![Just(0.0), Just(most), 0.0..most];
-    (part(1.0), part(1.5), part(0.2)).prop_map(
+    let coefficient = |max: f64| prop_oneof![Just(0.0), Just(max), 0.0..max];
+    (coefficient(1.0), coefficient(1.5), coefficient(0.2)).prop_map(
         |(e, friction, rolling)| json!({ "restitution": e, "friction": friction, "rolling_resistance": rolling }),
     )
 }
@@ -173,8 +177,9 @@ proptest! {
     fn a_heap_never_has_more_energy_than_it_began_with(mut contact in materials(), seed in 0..999) {
         contact["restitution"] = (0.9 * contact["restitution"].as_f64().unwrap()).into();
         let scene = json!({ "seed": seed, "gravity": [3, -G, 1], "contact": contact, "groups": shaken(80, 0.28, 1.0), "obstacles": [cube()] });
-        let (moments, mut lowest) = (history(with_solver(scene, "velocity-verlet", 0.01), 200), f64::INFINITY);
-        // Undoing overlaps lifts it a little, and the ledger shows that as error.
+        let moments = history(with_solver(scene, "velocity-verlet", 0.01), 200);
+        let mut lowest = f64::INFINITY;
+        // Removing overlaps lifts the heap a little, and the ledger shows that as error.
         for moment in &moments {
             prop_assert!(moment.energy.total <= moments[0].energy.total + 1e-9 && moment.energy.total < lowest + 0.002 * 80.0 * G);
             lowest = lowest.min(moment.energy.total);

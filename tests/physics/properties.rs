@@ -1,9 +1,11 @@
+//! Conservation laws and containment, checked on random scenes.
+
 use crate::support::*;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 /// Up to 27 spheres of many sizes and masses, which start apart on a lattice and fly toward its middle.
-fn swarm(decades_of_mass: f64) -> impl Strategy<Value = Vec<Value>> {
+fn random_spheres(decades_of_mass: f64) -> impl Strategy<Value = Vec<Value>> {
     let sphere =
         (0.05..0.49, -decades_of_mass / 2.0..decades_of_mass / 2.0, prop::array::uniform3(-1.0..1.0_f64), 0.5..30.0);
     prop::collection::vec(sphere, 2..=27).prop_map(|spheres| {
@@ -16,7 +18,7 @@ fn swarm(decades_of_mass: f64) -> impl Strategy<Value = Vec<Value>> {
     })
 }
 
-/// A tetrahedron about the origin, as four triangles. Its inside is where every corner·x is above −9.
+/// The corners of a tetrahedron about the origin. A point x is inside if corner·x > −9 for every corner.
 const CORNERS: [[f64; 3]; 4] = [[3.0, 3.0, 3.0], [3.0, -3.0, -3.0], [-3.0, 3.0, -3.0], [-3.0, -3.0, 3.0]];
 
 proptest! {
@@ -24,10 +26,11 @@ proptest! {
 
     #[test]
     fn collisions_conserve_both_momenta_and_account_for_all_energy(
-        (bodies, restitution) in prop_oneof![(swarm(4.0), Just(1.0)), (swarm(1.0), 0.6..1.0)],
+        (bodies, restitution) in prop_oneof![(random_spheres(4.0), Just(1.0)), (random_spheres(1.0), 0.6..1.0)],
     ) {
         let run = history(json!({ "contact": { "restitution": restitution }, "solver": { "dt": 0.02 }, "bodies": bodies }), 50);
-        let (start, end) = (&run[0], &run[50]);
+        let start = &run[0];
+        let end = &run[50];
         let scale = 1e-9 * start.energy.total;
         close(end.momentum, start.momentum, scale);
         close(end.angular_momentum, start.angular_momentum, scale);
@@ -35,9 +38,10 @@ proptest! {
         prop_assert!(restitution < 1.0 || end.energy.dissipated == 0.0);
     }
 
-    /// A light, dead sphere between heavy ones has endless impacts, which the resting solver then stands in for.
+    /// A light, inelastic sphere between heavy ones undergoes inelastic collapse, and is then solved as resting
+    /// contact.
     #[test]
-    fn islands_that_collapse_keep_their_momentum_and_never_gain_energy(bodies in swarm(4.0), restitution in 0.0..0.6) {
+    fn islands_that_collapse_keep_their_momentum_and_never_gain_energy(bodies in random_spheres(4.0), restitution in 0.0..0.6) {
         let run = history(json!({ "contact": { "restitution": restitution }, "solver": { "dt": 0.02 }, "bodies": bodies }), 50);
         let scale = 1e-9 * run[0].energy.total;
         close(run[50].momentum, run[0].momentum, scale);
@@ -45,7 +49,7 @@ proptest! {
     }
 
     #[test]
-    fn elastic_spheres_in_a_box_keep_their_energy_and_never_overlap(bodies in swarm(4.0)) {
+    fn elastic_spheres_in_a_box_keep_their_energy_and_never_overlap(bodies in random_spheres(4.0)) {
         let radii: Vec<f64> = bodies.iter().map(|body| body["radius"].as_f64().unwrap()).collect();
         let container = json!({ "type": "container", "min": [-2, -2, -2], "max": [2, 2, 2] });
         for snapshot in history(json!({ "solver": { "dt": 0.02 }, "bodies": bodies, "obstacles": [container] }), 50) {
@@ -53,7 +57,7 @@ proptest! {
             for (index, (body, radius)) in snapshot.bodies.iter().zip(&radii).enumerate() {
                 prop_assert!(body.position.iter().all(|x| x.abs() <= 2.0 - radius + 1e-9));
                 let mut others = snapshot.bodies[..index].iter().zip(&radii);
-                prop_assert!(others.all(|(other, its)| distance(body.position, other.position) >= radius + its - 1e-9));
+                prop_assert!(others.all(|(other, other_radius)| distance(body.position, other.position) >= radius + other_radius - 1e-9));
             }
         }
     }

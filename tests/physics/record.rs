@@ -1,4 +1,5 @@
-//! Writes down what the tests compare, where `KINELAB_RECORD` names a file. `cargo xtask validation` makes a page of that.
+//! Records what the tests compare, if `KINELAB_RECORD` names a file. `cargo xtask validation` makes a page from that
+//! file.
 
 use serde_json::{Value, json};
 use std::io::Write;
@@ -15,7 +16,7 @@ pub fn comparison(actual: &[f64], expected: &[f64], tolerance: f64) {
     write(json!({ "actual": actual, "expected": expected, "tolerance": tolerance }));
 }
 
-/// A line, and dots that should lie on it, each with its name.
+/// Records a figure: a line, and dots that should lie on it, each with its name. `along` labels the horizontal axis.
 pub fn figure(title: &str, along: &str, line: (&str, Vec<[f64; 2]>), dots: (&str, Vec<[f64; 2]>)) {
     write(json!({ "title": title, "along": along, "line": line, "dots": dots }));
 }

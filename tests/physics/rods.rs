@@ -3,7 +3,7 @@
 use crate::support::*;
 use serde_json::{Value, json};
 
-/// It starts level with its hook.
+/// A pendulum of length 1 m, released level with its hook.
 fn pendulum() -> Value {
     json!({
         "gravity": [0, -G, 0],
@@ -12,7 +12,8 @@ fn pendulum() -> Value {
     })
 }
 
-/// 4·K(sin 45°)·√(L/g), with the complete elliptic integral from Abramowitz and Stegun's table 17.1.
+/// The pendulum's period, 4·K(sin 45°)·√(L/g), with the complete elliptic integral from Abramowitz and Stegun's table
+/// 17.1.
 fn period() -> f64 {
     4.0 * 1.854_074_677_301_372 / G.sqrt()
 }
@@ -42,7 +43,7 @@ fn rods_preserve_the_order_of_each_integrator() {
 
 #[test]
 fn symplectic_methods_do_not_drift_on_a_rod() {
-    // After whole periods the wobble in the energy is back at nothing, and what is left is drift.
+    // After whole periods the energy error's oscillation is back at zero, so what is left is drift.
     for integrator in ["euler-cromer", "velocity-verlet"] {
         near(run(with_solver(pendulum(), integrator, 0.01), 20.0 * period()).energy.error, 0.0, 0.01 * G);
     }
@@ -77,21 +78,23 @@ fn rods_that_cannot_be_are_refused() {
 fn xpbd_on_one_spring_is_implicit_euler_at_its_sub_step() {
     let mut scene = with_solver(oscillator(40.0, 0.0), "xpbd", 0.1);
     scene["solver"]["substeps"] = 5.into();
-    let (own, implicit) = (run(scene, 2.0), run(with_solver(oscillator(40.0, 0.0), "implicit-euler", 0.02), 2.0));
-    close(body(&own, "bob").position, body(&implicit, "bob").position, 1e-7);
-    assert_eq!((own.steps, own.energy.dissipated), (20, 0.0));
-    near(own.energy.error, 20.0 * (1.0_f64 + 40.0 * 0.02 * 0.02).powi(-100) - 20.0, 1e-9);
+    let xpbd = run(scene, 2.0);
+    let implicit = run(with_solver(oscillator(40.0, 0.0), "implicit-euler", 0.02), 2.0);
+    close(body(&xpbd, "bob").position, body(&implicit, "bob").position, 1e-7);
+    assert_eq!((xpbd.steps, xpbd.energy.dissipated), (20, 0.0));
+    near(xpbd.energy.error, 20.0 * (1.0_f64 + 40.0 * 0.02 * 0.02).powi(-100) - 20.0, 1e-9);
 }
 
 #[test]
 fn xpbd_turns_spheres_on_springs_as_rk4_does() {
     let at = |integrator: &str, dt: f64| run(with_solver(gallery("spring-rotation"), integrator, dt), 1.0);
-    let (own, reference) = (at("xpbd", 2e-4), at("rk4", 1e-3));
-    for (own, reference) in own.bodies.iter().zip(&reference.bodies) {
-        close(own.position, reference.position, 2e-3);
-        close(own.orientation, reference.orientation, 5e-3);
+    let xpbd = at("xpbd", 2e-4);
+    let reference = at("rk4", 1e-3);
+    for (xpbd, reference) in xpbd.bodies.iter().zip(&reference.bodies) {
+        close(xpbd.position, reference.position, 2e-3);
+        close(xpbd.orientation, reference.orientation, 5e-3);
     }
-    near(own.energy.dissipated, reference.energy.dissipated, 0.01 * reference.energy.dissipated + 1e-12);
+    near(xpbd.energy.dissipated, reference.energy.dissipated, 0.01 * reference.energy.dissipated + 1e-12);
 }
 
 #[test]

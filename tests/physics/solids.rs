@@ -1,3 +1,5 @@
+//! Solid obstacles: boxes, spheres, cones and cylinders.
+
 use crate::support::*;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -21,7 +23,7 @@ fn each_solid_reflects_about_its_normal() {
     let [cuboid, sphere, cone, cylinder] = solids().map(|(solid, _)| solid);
     let turned = json!({ "type": "box", "orientation": [0, 0, 0.5_f64.sqrt() / (1.0 + 0.5_f64.sqrt()), 1] });
     let slant = 0.5_f64.sqrt();
-    // Each comes along −x at 1 m/s from x = 3, and meets the surface at `x`.
+    // Each point starts at x = 3, moves along −x at 1 m/s, and meets the surface at `x`.
     for (solid, [y, z], x, velocity) in [
         (cuboid, [0.2, 0.3], 1.0, [1.0, 0.0, 0.0]),
         (turned, [0.3, 0.0], slant - 0.3, [0.0, 1.0, 0.0]),
@@ -46,7 +48,8 @@ fn a_ball_comes_to_rest_on_a_flat_top_as_on_a_floor() {
         run(scene, 4.0)
     };
     for (solid, top) in [(solids()[0].0.clone(), 0.5), (solids()[3].0.clone(), 1.0)] {
-        let (end, on_floor) = (dropped(solid), dropped(json!({ "type": "plane", "point": [0, top, 0] })));
+        let end = dropped(solid);
+        let on_floor = dropped(json!({ "type": "plane", "point": [0, top, 0] }));
         close(end.bodies[0].position, [0.3, top + 0.2, 0.1], 1e-6);
         near(end.ledger.dissipated.impacts, on_floor.ledger.dissipated.impacts, 1e-9);
     }
@@ -59,7 +62,7 @@ proptest! {
     fn nothing_gets_into_a_solid_or_through_it(which in 0..4_usize, seed in 0..1000_u64, speed in 0.0..3.0_f64) {
         let (solid, outside) = solids()[which].clone();
         let speed = 10_f64.powf(speed);
-        // Every one is aimed at the solid's middle, and the fastest would cross it in a fraction of a step.
+        // Every point is aimed at the solid's middle, and the fastest would cross it in a fraction of a step.
         let hail = json!({
             "type": "emitter", "id": "hail", "timing": "bursts", "count": 20, "speed": speed, "lifetime": 100,
             "position": [0.02, 3, 0.01], "direction": [0, -1, 0], "spread": 0.1,

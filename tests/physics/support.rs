@@ -1,9 +1,11 @@
+//! Scenes, runs and assertions that the physics tests share.
+
 use kinelab::{Bodies, BodyState, Scene, Snapshot, World};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 pub const G: f64 = 9.81;
-/// Those with a fixed step, and their orders.
+/// The integrators with a fixed step, each with its order of accuracy.
 pub const INTEGRATORS: [(&str, f64); 9] = [
     ("euler", 1.0),
     ("euler-cromer", 1.0),
@@ -37,7 +39,7 @@ pub fn gallery(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(format!("scenes/{name}.json")).unwrap()).unwrap()
 }
 
-/// Checks that a scene is refused, or halts within a time, with all these words in its message.
+/// Asserts that a scene is refused, or halts within `time`, with all the `words` in its message.
 #[track_caller]
 pub fn fails(scene: Value, time: f64, words: &[&str]) {
     let outcome = open(scene).map_err(|error| error.to_string());
@@ -47,7 +49,8 @@ pub fn fails(scene: Value, time: f64, words: &[&str]) {
 
 /// A planet with a period of 2π and an energy of −½, at its closest to a fixed sun.
 pub fn kepler(eccentricity: f64) -> Value {
-    let (near, far) = (1.0 - eccentricity, 1.0 + eccentricity);
+    let near = 1.0 - eccentricity;
+    let far = 1.0 + eccentricity;
     json!({
         "bodies": [{ "id": "sun", "fixed": true }, { "id": "planet", "position": [near, 0, 0], "velocity": [0, (far / near).sqrt(), 0] }],
         "forces": [{ "type": "gravitation", "constant": 1 }],
@@ -55,10 +58,12 @@ pub fn kepler(eccentricity: f64) -> Value {
 }
 
 pub fn with_solver(mut scene: Value, integrator: impl Into<Value>, dt: f64) -> Value {
-    (scene["solver"]["integrator"], scene["solver"]["dt"]) = (integrator.into(), dt.into());
+    scene["solver"]["integrator"] = integrator.into();
+    scene["solver"]["dt"] = dt.into();
     scene
 }
 
+/// The snapshot of a scene at a time.
 pub fn run(scene: Value, time: f64) -> Snapshot {
     let mut world = world(scene);
     world.run_until(time).unwrap();
@@ -81,19 +86,21 @@ pub fn distance<const N: usize>(a: [f64; N], b: [f64; N]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
 }
 
+/// Asserts that a number is within an absolute tolerance of its expected value, and records the comparison.
 #[track_caller]
 pub fn near(actual: f64, expected: f64, tolerance: f64) {
     crate::record::comparison(&[actual], &[expected], tolerance);
     assert!((actual - expected).abs() <= tolerance, "got {actual}, expected {expected} within {tolerance}");
 }
 
+/// Asserts that a vector is within a Euclidean distance of its expected value, and records the comparison.
 #[track_caller]
 pub fn close<const N: usize>(actual: [f64; N], expected: [f64; N], tolerance: f64) {
     crate::record::comparison(&actual, &expected, tolerance);
     assert!(distance(actual, expected) <= tolerance, "got {actual:?}, expected {expected:?} within {tolerance}");
 }
 
-/// A unit mass on a spring of no length, released at x = 1.
+/// A unit mass on a spring of zero rest length, released from rest at x = 1.
 pub fn oscillator(stiffness: f64, damping: f64) -> Value {
     json!({
         "bodies": [{ "id": "pin", "fixed": true }, { "id": "bob", "position": [1, 0, 0] }],
@@ -101,10 +108,12 @@ pub fn oscillator(stiffness: f64, damping: f64) -> Value {
     })
 }
 
-/// Its position and velocity, while it is underdamped.
+/// The exact position and velocity of an underdamped [`oscillator`] at a time.
 pub fn damped_motion(stiffness: f64, damping: f64, time: f64) -> [f64; 2] {
-    let (rate, frequency) = (damping / 2.0, (stiffness - damping * damping / 4.0).sqrt());
-    let (decay, (sine, cosine)) = ((-rate * time).exp(), (frequency * time).sin_cos());
+    let rate = damping / 2.0;
+    let frequency = (stiffness - damping * damping / 4.0).sqrt();
+    let decay = (-rate * time).exp();
+    let (sine, cosine) = (frequency * time).sin_cos();
     [decay * (cosine + rate / frequency * sine), -decay * stiffness / frequency * sine]
 }
 

@@ -10,12 +10,13 @@ fn cube(id: &str, center: [f64; 3]) -> Value {
     json!({ "type": "cube", "id": id, "center": center, "nodes": 3, "mass": 8, "stiffness": 4000, "damping": 8 })
 }
 
+/// The centroid of a group's points.
 fn middle(snapshot: &Snapshot, group: &str) -> [f64; 3] {
-    let own: Vec<_> = snapshot.bodies.iter().filter(|body| body.id.starts_with(group)).collect();
-    [0, 1, 2].map(|axis| own.iter().map(|body| body.position[axis]).sum::<f64>() / own.len() as f64)
+    let points: Vec<_> = snapshot.bodies.iter().filter(|body| body.id.starts_with(group)).collect();
+    [0, 1, 2].map(|axis| points.iter().map(|body| body.position[axis]).sum::<f64>() / points.len() as f64)
 }
 
-/// The triangles of a grid of points, by their numbers, cut as `is_rising` says.
+/// The triangles of a square grid of points, as indices. `is_rising` says which diagonal divides each cell.
 fn grid(
     side: usize,
     number: impl Fn(usize, usize) -> usize,
@@ -29,13 +30,13 @@ fn grid(
     squares.flat_map(halves).collect()
 }
 
-/// Those of so many cubes with `side` points along an edge.
+/// The surface triangles of `cubes` cubes, each with `side` points along an edge.
 fn shells(cubes: usize, side: usize) -> Vec<[usize; 3]> {
     let face = |(cube, axis, end): (usize, u32, usize)| {
-        let [own, u, v] = [0, 1, 2].map(|turn| side.pow((axis + turn) % 3));
+        let [normal, u, v] = [0, 1, 2].map(|offset| side.pow((axis + offset) % 3));
         grid(
             side,
-            |i, j| cube * side.pow(3) + end * own + i * u + j * v,
+            |i, j| cube * side.pow(3) + end * normal + i * u + j * v,
             |i, j| (2 * i + 2 < side) == (2 * j + 2 < side),
         )
     };
@@ -45,24 +46,24 @@ fn shells(cubes: usize, side: usize) -> Vec<[usize; 3]> {
         .collect()
 }
 
-/// How many times an edge passes through a triangle that it does not touch at a corner.
+/// The number of times that an edge passes through a triangle with which it shares no corner.
 fn crossings(snapshot: &Snapshot, triangles: &[[usize; 3]]) -> usize {
-    let place = |number: usize| snapshot.bodies[number].position;
+    let position = |number: usize| snapshot.bodies[number].position;
     let volume = |origin: usize, others: [usize; 3]| {
-        let [a, b, c] = others.map(|other| [0, 1, 2].map(|axis| place(other)[axis] - place(origin)[axis]));
+        let [a, b, c] = others.map(|other| [0, 1, 2].map(|axis| position(other)[axis] - position(origin)[axis]));
         dot(a, cross(b, c))
     };
     let pierces = |[p, q]: [usize; 2], [a, b, c]: [usize; 3]| {
         let around = [[a, b], [b, c], [c, a]].map(|[from, to]| volume(p, [q, from, to]));
         volume(p, [a, b, c]) * volume(q, [a, b, c]) < -1e-24
-            && (around.iter().all(|&turn| turn > 0.0) || around.iter().all(|&turn| turn < 0.0))
+            && (around.iter().all(|&side| side > 0.0) || around.iter().all(|&side| side < 0.0))
     };
     let reach = 2.0
         * triangles
             .iter()
-            .map(|&[a, b, c]| distance(place(a), place(b)).max(distance(place(a), place(c))))
+            .map(|&[a, b, c]| distance(position(a), position(b)).max(distance(position(a), position(c))))
             .fold(0.0, f64::max);
-    let firsts: Vec<_> = triangles.iter().map(|own| place(own[0])).collect();
+    let firsts: Vec<_> = triangles.iter().map(|triangle| position(triangle[0])).collect();
     let mut count = 0;
     for (&[a, b, c], first) in triangles.iter().zip(&firsts) {
         for (other, _) in triangles
@@ -81,13 +82,14 @@ fn crossings(snapshot: &Snapshot, triangles: &[[usize; 3]]) -> usize {
 
 #[test]
 fn no_edge_passes_through_a_triangle_after_a_drape() {
-    // Without friction it slides off the ball, and crumples on the floor.
+    // Without friction the cloth slides off the ball, and crumples on the floor.
     for (friction, self_collision) in [(0.6, true), (0.02, true), (0.02, false)] {
         let mut scene = gallery("drape");
         scene["contact"]["friction"] = friction.into();
         let cloth = &mut scene["groups"][0];
-        (cloth["nodes"], cloth["self_collision"], cloth["origin"][0]) =
-            (json!([23, 23]), self_collision.into(), (-0.6).into());
+        cloth["nodes"] = json!([23, 23]);
+        cloth["self_collision"] = self_collision.into();
+        cloth["origin"][0] = (-0.6).into();
         let end = run(scene, 2.5);
         let count = crossings(&end, &grid(23, |i, j| 23 * j + i, |i, j| (i + j) % 2 == 0));
         assert_eq!(count == 0, self_collision, "{count} crossings at a friction of {friction}");
