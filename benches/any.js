@@ -1,4 +1,4 @@
-// Any: ten times the points may take at most 15 times the time a step, and 11 times the memory.
+// Scaling ("any"): ten times the points may take at most 15 times the time per step, and 11 times the memory.
 
 import { boxScene } from "./box.js";
 import { damScene } from "./dam-break.js";

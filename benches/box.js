@@ -18,8 +18,9 @@ export function boxScene(count, integrator = "velocity-verlet") {
 }
 
 /**
- * The same motion, with each bounce at its time within the step. It keeps no ledger, and knows that gravity is along y.
- * `lead` is the part of a step's gravity that its drift includes: a half for Verlet, and all for Euler-Cromer.
+ * One step of the same motion in plain JavaScript, with each bounce at its time within the step. It keeps no ledger, and
+ * assumes that gravity is along y. `lead` is the fraction of the step's kick that comes before its drift: ½ for Verlet,
+ * and 1 for Euler-Cromer.
  */
 function plainStep({ x, y, z, vx, vy, vz }, lead) {
   const gained = GRAVITY * DT;
@@ -60,16 +61,16 @@ export async function box() {
     const plain = () => {
       for (let step = 0; step < STEPS; step++) plainStep({ x, y, z, vx, vy, vz }, lead);
     };
-    const [own, peer] = race([() => ours.run(STEPS), plain]).map((time) => time / STEPS);
+    const [kinelab, peer] = race([() => ours.run(STEPS), plain]).map((time) => time / STEPS);
 
-    // Nearly 3,000 steps, each rounded to a part in ten million of a 10 m box.
+    // The tolerance allows for nearly 3,000 steps, each rounded to a part in ten million of a 10 m box.
     const apart = ours
       .snapshot("all")
       .bodies.map(({ position: [a, b, c] }, i) => Math.hypot(a - x[i], b - y[i], c - z[i]));
     const worst = apart.reduce((a, b) => Math.max(a, b));
     verify(worst < 0.02, `Box: the two trajectories are ${worst} m apart.`);
     ours.free();
-    const measured = `${(peer / own).toFixed(2)}× (${own.toFixed(3)} ms a step against ${peer.toFixed(3)}; within ${(1000 * worst).toFixed(1)} mm)`;
-    return row(`Box, ${integrator}`, measured, "2× plain JavaScript", peer / own >= 2);
+    const measured = `${(peer / kinelab).toFixed(2)}× (${kinelab.toFixed(3)} ms a step against ${peer.toFixed(3)}; within ${(1000 * worst).toFixed(1)} mm)`;
+    return row(`Box, ${integrator}`, measured, "2× plain JavaScript", peer / kinelab >= 2);
   });
 }

@@ -9,9 +9,11 @@ const SHEAR = 30;
 /** Rapier's edges are all springs. At this frequency, in Hz, a thread's stretch is the solver's error alone. */
 const RIGID = 1e5;
 
-/** The points, row by row, and the pairs of them that threads and diagonals join. */
+/** A cloth's points, row by row, and the pairs of indices that its threads and diagonals join. */
 function weave({ origin, u, v, nodes: [across, along] }) {
-  const [points, threads, diagonals] = [[], [], []];
+  const points = [];
+  const threads = [];
+  const diagonals = [];
   for (let index = 0; index < across * along; index++) {
     const [i, j] = [index % across, Math.floor(index / across)];
     points.push(origin.map((at, axis) => at + (u[axis] * i) / (across - 1) + (v[axis] * j) / (along - 1)));
@@ -22,7 +24,7 @@ function weave({ origin, u, v, nodes: [across, along] }) {
   return { points, threads, diagonals };
 }
 
-/** Each of the `substeps` makes `passes` over the edges. */
+/** A scene's cloth in Rapier. Each of the `substeps` makes `passes` over the edges. */
 export async function rapierCloth({ gravity: [x, y, z], solver, groups: [cloth] }, { substeps, passes }) {
   await RAPIER.init();
   const { points, threads, diagonals } = weave(cloth);
@@ -60,12 +62,13 @@ export async function rapierCloth({ gravity: [x, y, z], solver, groups: [cloth] 
 }
 
 /**
- * Jolt's iterations are sub-steps. With `isTethered`, a long-range attachment keeps each point within its starting
- * distance of the nearest pin.
+ * A scene's cloth in Jolt, whose iterations are sub-steps. With `isTethered`, a long-range attachment keeps each point
+ * within its starting distance of the nearest pin.
  */
 export async function joltCloth({ gravity, solver, groups: [cloth] }, { substeps, isTethered = false }) {
   const Jolt = await initJolt();
-  const [pairs, layers] = [new Jolt.ObjectLayerPairFilterTable(1), new Jolt.BroadPhaseLayerInterfaceTable(1, 1)];
+  const pairs = new Jolt.ObjectLayerPairFilterTable(1);
+  const layers = new Jolt.BroadPhaseLayerInterfaceTable(1, 1);
   layers.MapObjectToBroadPhaseLayer(0, new Jolt.BroadPhaseLayer(0));
   const engine = new Jolt.JoltInterface(
     Object.assign(new Jolt.JoltSettings(), {

@@ -16,7 +16,7 @@ const withSelfCollision = (scene, self_collision) => ({
   groups: scene.groups.with(0, { ...scene.groups[0], self_collision }),
 });
 
-/** The mean length of the threads from the pinned edge to the free one, over their length at rest, less 1. */
+/** The mean strain of the threads that run from the pinned edge to the free one. */
 function stretchOf(points, { v, nodes: [across] }) {
   let length = 0;
   for (let index = across; index < points.length; index++)
@@ -25,8 +25,8 @@ function stretchOf(points, { v, nodes: [across] }) {
 }
 
 /**
- * Steps the named runs in turn. For each: its mean milliseconds for a sixtieth of a second, and what `sample` made of
- * its points after every step, which is not timed.
+ * Steps the named runs in turn. For each run it returns the mean milliseconds per sixtieth of a simulated second, and
+ * the result of `sample` on its points after every step. Sampling is not timed.
  */
 function follow(runs, { solver: { dt } }, seconds, sample = () => {}) {
   const steps = Math.round(seconds / dt);
@@ -49,7 +49,7 @@ function follow(runs, { solver: { dt } }, seconds, sample = () => {}) {
   });
 }
 
-/** Each run's time over the two seconds, once it is known to have held its length and swung through. */
+/** Times each run over two simulated seconds, and verifies that its sheet kept its length and swung through. */
 function swing(runs, scene) {
   const [sheet] = scene.groups;
   const sample = (points) => ({ stretch: stretchOf(points, sheet), tip: points.at(-(sheet.nodes[0] >> 1)) });
@@ -75,7 +75,7 @@ export async function cloth() {
   const [scene, drape] = ["cloth", "drape"].map(read);
   // The peers take their pins by number.
   scene.groups[0].pinned = Array.from({ length: scene.groups[0].nodes[0] }, (_, index) => index);
-  const [own, colliding, jolt, tethered, rapier] = swing(
+  const [kinelab, colliding, jolt, tethered, rapier] = swing(
     {
       Kinelab: open(engine, scene),
       "Kinelab with self-collision": open(engine, withSelfCollision(scene, true)),
@@ -90,15 +90,15 @@ export async function cloth() {
     "the drape with self-collision": open(engine, withSelfCollision(drape, true)),
   };
   const beside = (workload, name, peer, times) => {
-    const ratio = peer.time / own.time;
-    const measured = `${ratio.toFixed(1)}× (${own.text}; ${name} ${peer.text})`;
+    const ratio = peer.time / kinelab.time;
+    const measured = `${ratio.toFixed(1)}× (${kinelab.text}; ${name} ${peer.text})`;
     return row(workload, measured, `${times}× ${name}`, ratio >= times);
   };
   return [
     beside("Cloth: Jolt", "Jolt", jolt, 3),
     beside("Cloth: Jolt with long-range attachments", "Jolt", tethered, 3),
     beside("Cloth: Rapier", "Rapier", rapier, 10),
-    selfCollisionRow("Cloth: self-collision", own, colliding),
+    selfCollisionRow("Cloth: self-collision", kinelab, colliding),
     selfCollisionRow("Cloth: self-collision, draped", ...follow(drapes, drape, 3)),
   ];
 }

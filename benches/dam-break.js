@@ -5,10 +5,10 @@ import { loadEngine, median, open, race, row, runCommand, verify } from "./suppo
 
 const SPACING = 0.05;
 const STEPS = 36;
-/** As Salva is set: an implicit pressure, and a kernel that reaches two spacings. */
+/** The settings that match Salva's: an implicit pressure solver, and a kernel whose support is two spacings. */
 const TUNED = { pressure_solver: "implicit", integrator: "euler-cromer", smoothing: 1 };
 
-/** With ten times the depth of tank, it has ten times the particles and the same flow. */
+/** The dam break with about `count` particles. Only the tank's extent along z changes, so the flow is the same. */
 export const damScene = (count = 8192, settings = {}) => {
   const deep = Math.round(count / (16 * 32)) * SPACING;
   const region = { min: [0, 0, 0], max: [0.8, 1.6, deep] };
@@ -23,7 +23,7 @@ export const damScene = (count = 8192, settings = {}) => {
   };
 };
 
-/** As a probe has it: one particle in 500 is left out as spray. */
+/** The position of the wave's front, as a `front` probe finds it: the leading one particle in 500 is left out as spray. */
 const frontOf = (along) => along.toSorted((a, b) => b - a)[Math.floor(along.length / 500)] + SPACING / 2;
 
 function salva() {
@@ -38,7 +38,7 @@ function salva() {
 }
 
 /** Checks a scene's results, and gives the tasks that time it. */
-function entrant(engine, scene) {
+function prepare(engine, scene) {
   const samples = runCommand(scene, "--time=0.6", "--threads=1", `--every=${1 / 60}`, "--bodies=all");
   const squeeze = Math.max(...samples.map(({ measurements }) => measurements.compression));
   verify(squeeze < 0.01, `Dam break: the mean compression reaches ${squeeze}.`);
@@ -56,18 +56,20 @@ function entrant(engine, scene) {
 }
 
 export async function damBreak() {
-  const [engine, peers] = [await loadEngine(), []];
-  const [tuned, plain] = [TUNED, {}].map((settings) => entrant(engine, damScene(8192, settings)));
+  const engine = await loadEngine();
+  const peers = [];
+  const [tuned, plain] = [TUNED, {}].map((settings) => prepare(engine, damScene(8192, settings)));
   const tasks = [tuned.natively, tuned.inWasm, plain.natively, () => peers.push(salva())];
   const [native, wasm, byDefault] = race(tasks, { warmUps: 0, rounds: 3 });
-  const [peer, its] = [median(peers.map(({ time }) => time)), frontOf(peers[0].along)];
+  const peer = median(peers.map(({ time }) => time));
+  const peerFront = frontOf(peers[0].along);
   for (const { front } of [tuned, plain]) {
-    verify(Math.abs(front / its - 1) < 0.15, `Dam break: the fronts are at ${front} and ${its} m.`);
+    verify(Math.abs(front / peerFront - 1) < 0.15, `Dam break: the fronts are at ${front} and ${peerFront} m.`);
   }
 
   const beside = (time) => `${(peer / time).toFixed(1)}× (${(time / STEPS).toFixed(0)} ms`;
   const found = ({ squeeze, front }) => `compression ${(100 * squeeze).toFixed(2)}%, front at ${front.toFixed(2)} m`;
-  const salvas = `Salva ${(peer / STEPS).toFixed(0)} ms, front at ${its.toFixed(2)} m`;
+  const salvas = `Salva ${(peer / STEPS).toFixed(0)} ms, front at ${peerFront.toFixed(2)} m`;
   return [
     row("Dam break", `${beside(native)}, ${found(tuned)}; ${salvas})`, "10× Salva", peer >= 10 * native),
     row("Dam break, in wasm", `${beside(wasm)})`),

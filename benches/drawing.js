@@ -12,7 +12,7 @@ const SCENES = {
 };
 const SOFTWARE = /swiftshader|llvmpipe|software|^$/i;
 
-/** The command is asked, since a browser that is told to use a GPU does not start without one. */
+/** Whether the machine has a hardware GPU. It asks the command, since a browser that requires a GPU does not start without one. */
 function hasRealGpu() {
   const flags = ["--precision=f32", "--backend=gpu", "--time=0"];
   const { status, stderr } = spawnSync(COMMAND, ["run", "spring", ...flags], { encoding: "utf8" });
@@ -24,7 +24,7 @@ function adapterName() {
   return context?.getParameter(context.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL) ?? "";
 }
 
-/** A snapshot makes a run on the GPU wait, so one is taken before the clock starts and one after it stops. */
+/** Measures a figure's frame rate and playing speed. A snapshot stalls a run on the GPU, so none is taken while timing. */
 async function watch(figure, [settling, timed]) {
   const wait = async (seconds) => {
     const start = await new Promise(requestAnimationFrame);
@@ -38,7 +38,7 @@ async function watch(figure, [settling, timed]) {
   const { frames, seconds } = await wait(timed);
   await figure.pause();
   const { time, points } = await figure.snapshot();
-  return { rate: frames / seconds, pace: (time - before.time) / seconds, points, renderer: figure.renderer };
+  return { rate: frames / seconds, playingSpeed: (time - before.time) / seconds, points, renderer: figure.renderer };
 }
 
 export async function drawing() {
@@ -52,10 +52,10 @@ export async function drawing() {
       if (backEnd === "webgl2") await page.addInitScript(() => delete Navigator.prototype.gpu);
       for (const name of names) {
         await page.goto(`${site.url}?${name}#scene=${name}`);
-        const { rate, pace, points, renderer } = await page.locator("kinelab-figure").evaluate(watch, [3, 4]);
+        const { rate, playingSpeed, points, renderer } = await page.locator("kinelab-figure").evaluate(watch, [3, 4]);
         verify(renderer === backEnd, `Drawing: the page drew with ${renderer}, and not ${backEnd}.`);
         const { view } = await (await fetch(`${site.url}scenes/${name}.json`)).json();
-        const share = pace / (view?.speed ?? 1);
+        const share = playingSpeed / (view?.speed ?? 1);
         const measured = `${rate.toFixed(0)} frames a second, at ${(100 * share).toFixed(0)}% of its speed`;
         const workload = `Drawing, ${backEnd}: ${name}, ${points} points`;
         rows.push(row(workload, measured, "55, at 95%", rate >= 55 && share >= 0.95));

@@ -23,7 +23,7 @@ const BENCHMARKS = {
   threads,
   cloth,
   "dam-break": damBreak,
-  // Loading it runs its scene, which the others and their fresh processes should not wait for.
+  // Importing this module runs its scene, so it is imported only when it is wanted.
   "fluid-editor": async () => (await import("./fluid-editor.js")).fluidEditor(),
   box,
   sparks,

@@ -10,7 +10,8 @@ const MASS = 1 / SIDE ** 2;
 
 /** A square metre of net, of 1 kg, that hangs from its top edge. It starts slack, so it drops and rings. */
 function netScene(stiffness, solver) {
-  const [bodies, springs] = [[], []];
+  const bodies = [];
+  const springs = [];
   for (let index = 0; index < SIDE ** 2; index++) {
     const [across, down] = [index % SIDE, Math.floor(index / SIDE)];
     bodies.push({
@@ -35,7 +36,10 @@ export async function net() {
     probe.free();
     const implicit = open(engine, netScene(stiffness, { integrator: "implicit-euler", dt: FRAME }));
     const verlet = open(engine, netScene(stiffness, { dt: FRAME / parts }));
-    const [own, peer] = race([() => implicit.run(1), () => verlet.run(parts)], { warmUps: 1, rounds: FRAMES - 1 });
+    const [implicitTime, verletTime] = race([() => implicit.run(1), () => verlet.run(parts)], {
+      warmUps: 1,
+      rounds: FRAMES - 1,
+    });
 
     const [first, second] = [implicit, verlet].map((run) => run.snapshot("all"));
     const apart = Math.max(
@@ -43,13 +47,15 @@ export async function net() {
         Math.hypot(...position.map((at, axis) => at - second.bodies[i].position[axis])),
       ),
     );
-    // Verlet rings about the sag that implicit Euler settles at, and n steps of first order swing 1/n too far.
-    const [sag, swing] = [(MASS * GRAVITY * SIDE ** 2) / 2 / stiffness, (0.025 * GRAVITY * (FRAMES * FRAME) ** 2) / 2];
+    // Verlet oscillates about the sag that implicit Euler settles at, and n first-order steps overshoot the swing by
+    // 1/n.
+    const sag = (MASS * GRAVITY * SIDE ** 2) / 2 / stiffness;
+    const swing = (0.025 * GRAVITY * (FRAMES * FRAME) ** 2) / 2;
     verify(first.steps === FRAMES && apart < 1.5 * (sag + swing / FRAMES), `Net: the two runs are ${apart} m apart.`);
     for (const run of [implicit, verlet]) run.free();
     const cost = (time, { force_evaluations }) =>
       `${time.toFixed(0)} ms and ${Math.round(force_evaluations / FRAMES)} evaluations`;
-    const measured = `${(peer / own).toFixed(2)}× (${cost(own, first)} a frame, against ${cost(peer, second)}; within ${(1000 * apart).toFixed(2)} mm)`;
+    const measured = `${(verletTime / implicitTime).toFixed(2)}× (${cost(implicitTime, first)} a frame, against ${cost(verletTime, second)}; within ${(1000 * apart).toFixed(2)} mm)`;
     return row(`Net, ${stiffness.toExponential()} N/m: implicit Euler beside velocity Verlet`, measured);
   });
 }

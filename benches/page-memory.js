@@ -2,7 +2,10 @@
 
 import { verify } from "./support.js";
 
-/** Of a page that began with `watchWasm`: the JavaScript and DOM heaps after collection, the wasm memory with how much of it is in use, and the figures' own pixels. */
+/**
+ * The memory that a page uses: the JavaScript and DOM heaps after garbage collection, the wasm memory and how much of it
+ * is in use, and the figures' pixels. The page must have been started with `watchWasm`.
+ */
 export async function usage(page) {
   const devtools = await page.context().newCDPSession(page);
   for (let pass = 0; pass < 3; pass++) await devtools.send("HeapProfiler.collectGarbage");

@@ -1,18 +1,19 @@
 // Rapier and Jolt behind one small interface, so that a benchmark can give them the scene that it gives Kinelab.
-// Each has its own defaults, with sleeping and damping off, and its exact sweep for fast spheres where a scene asks.
+// Each keeps its own defaults, with sleeping and damping off. `isFast` turns on its continuous collision detection.
 
 import RAPIER from "@dimforge/rapier3d-simd-compat";
 import initJolt from "jolt-physics/wasm";
 
 const xyz = ([x, y, z] = [0, 0, 0]) => ({ x, y, z });
 
-/** A container's six walls as thick slabs, each a centre and half its sides. */
+/** A container's six walls as thick boxes, each given as its centre and its half extents. */
 function slabs({ min, max }) {
-  const [middle, half] = [min.map((low, axis) => (low + max[axis]) / 2), min.map((low, axis) => (max[axis] - low) / 2)];
+  const middle = min.map((low, axis) => (low + max[axis]) / 2);
+  const half = min.map((low, axis) => (max[axis] - low) / 2);
   return [0, 1, 2].flatMap((axis) =>
     [-1, 1].map((side) => [
       middle.with(axis, middle[axis] + side * (half[axis] + 1)),
-      half.map((own, other) => (other === axis ? 1 : own + 2)),
+      half.map((extent, other) => (other === axis ? 1 : extent + 2)),
     ]),
   );
 }
@@ -51,7 +52,8 @@ export async function rapier({ gravity, solver, contact, bodies, obstacles = [] 
 
 export async function jolt({ gravity = [0, 0, 0], solver, contact, bodies, obstacles = [] }, { isFast = false } = {}) {
   const Jolt = await initJolt();
-  const [pairs, layers] = [new Jolt.ObjectLayerPairFilterTable(2), new Jolt.BroadPhaseLayerInterfaceTable(2, 2)];
+  const pairs = new Jolt.ObjectLayerPairFilterTable(2);
+  const layers = new Jolt.BroadPhaseLayerInterfaceTable(2, 2);
   for (const layer of [0, 1]) {
     pairs.EnableCollision(layer, 1);
     layers.MapObjectToBroadPhaseLayer(layer, new Jolt.BroadPhaseLayer(layer));

@@ -7,7 +7,7 @@ import { freshEngine, inFreshProcess, loadEngine, mean, open, race, row, runComm
 const SCENE = JSON.parse(readFileSync("scenes/sphere-pile.json", "utf8"));
 const { radius, spacing } = SCENE.groups[0];
 
-/** The spheres along each side of the floor: the gallery's, and ten times as many in all. */
+/** The number of spheres along x and z: in the gallery's pile, and in a pile with ten times as many. */
 const FLOORS = [
   [16, 16],
   [40, 64],
@@ -19,7 +19,7 @@ function pileScene([across, deep]) {
   return { ...SCENE, groups: [{ ...SCENE.groups[0], nodes: [across, 16, deep] }], obstacles };
 }
 
-/** The deepest overlap, with a wall or another sphere, over the radius; and the root-mean-square speed. */
+/** A pile's deepest overlap, with a wall or between spheres, as a fraction of the radius, and its root-mean-square speed. */
 function stateOf(bodies, { obstacles: [{ min, max }] }) {
   const sorted = bodies.map(({ position }) => position).sort((a, b) => a[0] - b[0]);
   let deepest = 0;
@@ -56,7 +56,7 @@ export async function pile() {
   const runs = [ours, open(engine, { ...SCENE, solver }), await rapier(scene), await jolt(scene)];
   const times = tenSeconds(runs, [SCENE.solver.dt, solver.dt, solver.dt, solver.dt]);
   for (const run of runs.slice(0, 2)) settled(run.bodies(), SCENE);
-  const [own, short, ...peers] = runs.map((run, index) => {
+  const [kinelab, short, ...peers] = runs.map((run, index) => {
     const { overlap, speed } = stateOf(run.bodies(), SCENE);
     run.free();
     return `${times[index].toFixed(1)} ms, overlap ${(100 * overlap).toFixed(1)}%, ${(1000 * speed).toFixed(1)} mm/s`;
@@ -65,7 +65,7 @@ export async function pile() {
   return [
     row(
       "Pile",
-      `${ratio.toFixed(1)}× (${own}; Rapier ${peers[0]}; Jolt ${peers[1]})`,
+      `${ratio.toFixed(1)}× (${kinelab}; Rapier ${peers[0]}; Jolt ${peers[1]})`,
       "8× the faster peer",
       ratio >= 8,
     ),
@@ -106,7 +106,8 @@ export async function piles() {
 
 export function threads() {
   return FLOORS.map((floor) => {
-    const [scene, hashes] = [pileScene(floor), new Set()];
+    const scene = pileScene(floor);
+    const hashes = new Set();
     const on = (count) => () =>
       hashes.add(runCommand(scene, "--time=10", `--threads=${count}`, "--bodies=none")[0].hash);
     const [one, two] = race([on(1), on(2)], { warmUps: 0, rounds: floor[0] > 16 ? 1 : 5 }).map((time) => time / 600);

@@ -24,13 +24,14 @@ const BASIN = {
     },
   ],
 };
-/** What wgpu holds for the frames under way goes up and down by some hundreds of bytes. */
+/** The bytes of noise allowed in a reading. What wgpu holds for frames in flight varies by some hundreds of bytes. */
 const JITTER = 1024;
 const LONG_RUNS = ["four-orbits", "newtons-cradle", "double-pendulum", "spring-cube", "fireworks", "basin"];
 
-/** After each half of an hour: the bytes that are in use, and those that the wasm memory has grown by. */
+/** Runs a scene for an hour. After each half hour it reads the bytes in use, and the bytes that the wasm memory has grown by. */
 export async function hourMemory(name) {
-  const [engine, scene] = [await freshEngine(), name === "basin" ? BASIN : gallery(name)];
+  const engine = await freshEngine();
+  const scene = name === "basin" ? BASIN : gallery(name);
   scene.solver = { dt: 1 / 240, ...scene.solver };
   const run = open(engine, scene);
   const growths = [1, 2].map(() => {
@@ -63,7 +64,8 @@ async function switches() {
   const tours = (count) => Array.from({ length: count }, () => names).flat();
   // The heaps grow to hold the largest scene once. Each tour ends on the same scene, so the two readings compare.
   await visit(page, tours(2));
-  const [before, route] = [await usage(page), tours(Math.ceil(500 / names.length))];
+  const before = await usage(page);
+  const route = tours(Math.ceil(500 / names.length));
   await visit(page, route);
   const after = await usage(page);
   await browser.close();

@@ -6,6 +6,7 @@ const COUNT = 200_000;
 const GRAVITY = -9.81;
 const DT = 1 / 240;
 const STEPS = 64;
+/** Each Gaussian field, as `[x, y, z, strength, steepness]`. */
 const FIELDS = [
   [-3, -2, 0, 12, 6],
   [3, -6, 1, -9, 4],
@@ -28,7 +29,7 @@ const sceneOf = (group, dt = DT) => ({
 const emitted = (count, dt) =>
   sceneOf({ type: "emitter", count, lifetime: 2, speed: 4, spread: 3, shape: "sphere", radius: 3 }, dt);
 
-/** Velocity Verlet with one evaluation a step, as Kinelab's is. It keeps no ledger, and knows that each mass is 1. */
+/** One step of velocity Verlet in plain JavaScript, with one force evaluation. It keeps no ledger, and assumes unit masses. */
 function plainStep({ x, y, z, vx, vy, vz, ax, ay, az }, fields, dt) {
   for (let i = 0; i < x.length; i++) {
     const ux = vx[i] + 0.5 * dt * ax[i];
@@ -62,7 +63,7 @@ function plainStep({ x, y, z, vx, vy, vz, ax, ay, az }, fields, dt) {
   }
 }
 
-/** How much the wasm memory has grown after each of some times, for an emitter that keeps this many alive. */
+/** The bytes that the wasm memory has grown by at each of the given times, for an emitter that keeps `count` points alive. */
 export async function sparkMemory(count, ...seconds) {
   const engine = await freshEngine();
   const run = open(engine, emitted(count, 1 / 60));
@@ -85,16 +86,18 @@ export async function sparks() {
   const [[x, y, z], [vx, vy, vz], [ax, ay, az]] = ["position", "velocity", "acceleration"].map((key) =>
     [0, 1, 2].map((axis) => column(key, axis)),
   );
-  const [state, fields] = [{ x, y, z, vx, vy, vz, ax, ay, az }, Float32Array.from(FIELDS.flat())];
+  const state = { x, y, z, vx, vy, vz, ax, ay, az };
+  const fields = Float32Array.from(FIELDS.flat());
   plainStep(state, fields, 0);
   const plain = () => {
     for (let step = 0; step < STEPS; step++) plainStep(state, fields, DT);
   };
-  // A large scene is audited every 256 steps, so the mean over a multiple of that has their share.
+  // A large scene is audited every 256 steps, so the mean is taken over a multiple of 256 to include the audits' cost.
   const tasks = [() => ours.run(STEPS), () => stream.run(STEPS), plain];
-  const [own, emitting, peer] = race(tasks, { warmUps: 1, rounds: 8, pick: mean }).map((time) => time / STEPS);
+  const [kinelab, emitting, peer] = race(tasks, { warmUps: 1, rounds: 8, pick: mean }).map((time) => time / STEPS);
 
-  // A point that passes through a field's very centre is sent either way by rounding, so the worst is no measure.
+  // Rounding decides which way a point goes at a field's very centre, so the 99.9th percentile is compared and not the
+  // worst.
   const apart = Float64Array.from(ours.snapshot("all").bodies, ({ position: [a, b, c] }, i) =>
     Math.hypot(a - x[i], b - y[i], c - z[i]),
   ).sort()[0.999 * COUNT];
@@ -104,7 +107,12 @@ export async function sparks() {
   const [early, late] = inFreshProcess(sparkMemory, COUNT, 10, 600);
   const against = (time) => `${(peer / time).toFixed(1)}× (${time.toFixed(2)} ms a step against ${peer.toFixed(1)}`;
   return [
-    row("Sparks", `${against(own)}; within ${(1000 * apart).toFixed(2)} mm)`, "5× plain JavaScript", peer >= 5 * own),
+    row(
+      "Sparks",
+      `${against(kinelab)}; within ${(1000 * apart).toFixed(2)} mm)`,
+      "5× plain JavaScript",
+      peer >= 5 * kinelab,
+    ),
     row("Sparks, from an emitter", `${against(emitting)})`),
     row("Sparks: memory", `${(late / COUNT).toFixed(0)} bytes a particle`, "at most 100", late <= 100 * COUNT),
     row("Sparks: ten minutes", `${late - early} bytes more than after ten seconds`, "no growth", late === early),

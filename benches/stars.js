@@ -7,7 +7,7 @@ const SOFTENING = 0.02;
 const CUBE = { type: "scatter", region: { min: [-1, -1, -1], max: [1, 1, 1] } };
 const DISC = { type: "disc", radius: 1, thickness: 0.02, constant: 0 };
 
-function cluster(shape, count, sum, integrator = "velocity-verlet") {
+function starScene(shape, count, sum, integrator = "velocity-verlet") {
   return {
     solver: { integrator, dt: DT, precision: "f32" },
     groups: [{ ...shape, id: "stars", count, mass: 1 / count }],
@@ -15,7 +15,7 @@ function cluster(shape, count, sum, integrator = "velocity-verlet") {
   };
 }
 
-/** Each pair once, as the engine does it. */
+/** The direct sum of gravitation in plain JavaScript. It visits each pair once, as the engine does. */
 function plainAccelerations(x, y, z, ax, ay, az, mass) {
   ax.fill(0);
   ay.fill(0);
@@ -50,8 +50,9 @@ function plainAccelerations(x, y, z, ax, ay, az, mass) {
 }
 
 export async function stars() {
-  const [count, steps] = [2000, 32];
-  const ours = open(await loadEngine(), cluster(CUBE, count, "direct"));
+  const count = 2000;
+  const steps = 32;
+  const ours = open(await loadEngine(), starScene(CUBE, count, "direct"));
   const start = ours.snapshot("all").bodies;
   const columns = (value) => [0, 1, 2].map((axis) => Float32Array.from(start, (body) => value(body, axis)));
   const [x, v, a] = [columns((body, axis) => body.position[axis]), columns(() => 0), columns(() => 0)];
@@ -68,20 +69,20 @@ export async function stars() {
       add(v, a, DT / 2);
     }
   };
-  const [own, peer] = race([() => ours.run(steps), plain]).map((time) => time / steps);
+  const [kinelab, peer] = race([() => ours.run(steps), plain]).map((time) => time / steps);
   const apart = ours
     .snapshot("all")
     .bodies.map(({ position }, i) => Math.hypot(...position.map((at, axis) => at - x[axis][i])));
   verify(Math.max(...apart) < 1e-4, `Stars: the two trajectories are ${Math.max(...apart)} m apart.`);
   ours.free();
-  const measured = `${(peer / own).toFixed(1)}× (${own.toFixed(2)} ms a step against ${peer.toFixed(1)})`;
-  return [row("Stars", measured, "5× plain JavaScript", peer / own >= 5)];
+  const measured = `${(peer / kinelab).toFixed(1)}× (${kinelab.toFixed(2)} ms a step against ${peer.toFixed(1)})`;
+  return [row("Stars", measured, "5× plain JavaScript", peer / kinelab >= 5)];
 }
 
-/** From rest, one step of Euler's method leaves each star with its acceleration times the step. */
+/** The tree's RMS relative error in force. From rest, one Euler step gives each star the velocity a·dt, which reveals its force. */
 function forceError(engine, shape, count) {
   const [direct, tree] = ["direct", "barnes-hut"].map((sum) => {
-    const run = open(engine, cluster(shape, count, sum, "euler"));
+    const run = open(engine, starScene(shape, count, sum, "euler"));
     run.run(1);
     const { bodies } = run.snapshot("all");
     run.free();
@@ -101,7 +102,7 @@ export async function tree() {
       [10_000, "barnes-hut"],
       [100_000, "barnes-hut"],
       [10_000, "direct"],
-    ].map(([count, sum]) => open(engine, cluster(shape, count, sum)));
+    ].map(([count, sum]) => open(engine, starScene(shape, count, sum)));
     const [few, many, direct] = race(
       runs.map((run) => () => run.run(2)),
       { rounds: 5 },

@@ -14,7 +14,7 @@ export async function loadEngine() {
 
 let isUsed = false;
 
-/** An engine with the bytes that its memory has grown by. What an earlier scene left free would hide them. */
+/** Loads an engine whose `growth()` is the bytes that its memory has grown by. No scene may have run, since memory that it freed would hide growth. */
 export async function freshEngine() {
   verify(!isUsed, "Memory is measured in a process that has run a scene already.");
   const engine = await loadEngine();
@@ -53,7 +53,7 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 
 export const mean = (values) => values.reduce((a, b) => a + b) / values.length;
 
-/** The median milliseconds of each task. They take turns, so that a noisy machine slows all alike. */
+/** Times each task, and returns its median in milliseconds. The tasks take turns, so that a noisy machine slows all alike. */
 export function race(tasks, { warmUps = 2, rounds = 9, pick = median } = {}) {
   const times = tasks.map(() => []);
   for (let round = 0; round < warmUps + rounds; round++) {
@@ -66,11 +66,11 @@ export function race(tasks, { warmUps = 2, rounds = 9, pick = median } = {}) {
   return times.map(pick);
 }
 
-/** Wasm memory never shrinks, so each size is measured in a process of its own. `main.js` lists such measurements. */
+/** Runs a measurement in a process of its own, since wasm memory never shrinks. `main.js` must list the measurement. */
 export const inFreshProcess = (measure, ...args) =>
   JSON.parse(execFileSync(process.execPath, [process.argv[1], "--measure", measure.name, JSON.stringify(args)]));
 
-/** A quick answer that is wrong fails the benchmark. A missed target is only reported. */
+/** Fails the benchmark if a result is wrong. A missed target, by contrast, is only reported. */
 export function verify(isRight, message) {
   if (!isRight) throw new Error(message);
 }

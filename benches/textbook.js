@@ -8,7 +8,7 @@ const ROOM = { type: "container", min: [-5, 0, -5], max: [5, 50, 5] };
 const sphere = (position, velocity, radius = 0.5) => ({ position, velocity, radius });
 const worst = (values) => Math.max(...values.map(Math.abs));
 
-/** Twelve squares in a row, each of two triangles that face up. */
+/** A strip of thirteen squares, each of two triangles that face up. */
 const STRIP = {
   type: "mesh",
   vertices: Array.from({ length: 28 }, (_, index) => [(index >> 1) - 1, 0, index % 2 ? 1 : -1]),
@@ -18,7 +18,7 @@ const STRIP = {
   ]),
 };
 
-/** Each gives its error as a fraction, from the bodies after every step. */
+/** The test cases. Each `error` gives a relative error, from the states of the bodies after every step. */
 const CASES = {
   "Elastic ball: its energy after a minute of bouncing from 2 m": {
     scene: { gravity: [0, -G, 0], bodies: [sphere([0, 2.1, 0], [0, 0, 0], 0.1)], obstacles: [ROOM] },
@@ -60,15 +60,16 @@ const CASES = {
 };
 
 export async function textbook() {
-  const [engine, rows] = [await loadEngine(), []];
-  for (const [name, { scene: own, seconds, error }] of Object.entries(CASES)) {
-    const scene = { solver: { dt: 1 / 60, precision: "f32" }, contact: { restitution: 1, friction: 0 }, ...own };
+  const engine = await loadEngine();
+  const rows = [];
+  for (const [name, { scene: keys, seconds, error }] of Object.entries(CASES)) {
+    const scene = { solver: { dt: 1 / 60, precision: "f32" }, contact: { restitution: 1, friction: 0 }, ...keys };
     const errorOf = (run) => {
       const steps = Array.from({ length: 60 * seconds }, () => run.run(1) ?? run.bodies());
       run.free();
       return error(steps);
     };
-    // A peer is run with its sweep for fast bodies and without, and the better counts.
+    // A peer is run with and without continuous collision detection, and the better result counts.
     const best = async (peer) => Math.min(errorOf(await peer(scene)), errorOf(await peer(scene, { isFast: true })));
     const errors = { Kinelab: errorOf(open(engine, scene)), Rapier: await best(rapier), Jolt: await best(jolt) };
     verify(errors.Kinelab < 1e-3, `${name} is out by ${errors.Kinelab}.`);

@@ -4,7 +4,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { launch } from "../tests/browser/support/chromium.js";
 import { serve } from "../tests/browser/support/server.js";
 
-/** Seconds on the clock into each scene, by when it shows what it is about. */
+/** The playing time, in seconds, at which a scene's thumbnail is taken. `MOMENTS` has the exceptions. */
 const MOMENT = 2.9;
 const MOMENTS = {
   "stiff-spring": 0,
