@@ -200,14 +200,14 @@ impl Stability {
 
 /// The explanation of a divergence in a run whose step, `dt`, is stable for the scene's starting state.
 fn advice_on_stable_start(dt: f64, was_edited: bool) -> String {
-    let stiffer = "a close pass, a hard squeeze, or a force that has no value there";
+    let stiffer = "a close encounter, a strong compression, or a force with no finite value";
     let (reason, advice) = if was_edited {
         ("the error grew before the last change, or ", "Start again, and if it comes back try")
     } else {
         ("", "Try")
     };
     format!(
-        "This step is stable for the scene as it starts, so {reason}something on the way was stiffer: {stiffer}. \
+        "This step is stable for the scene as it starts, so {reason}something during the run was stiffer: {stiffer}. \
          {advice} a smaller dt than {} s.",
         figure(dt)
     )

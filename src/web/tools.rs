@@ -97,7 +97,7 @@ impl Figure {
             let study = tools.study.as_mut().ok_or_else(|| Error::new("No study has begun."))?;
             let is_over = study
                 .work(|| now() > deadline)
-                .map_err(|halt| Error::new(format!("Not even the study's finest run got to the end. {halt}")))?;
+                .map_err(|halt| Error::new(format!("Even the study's finest run did not reach the end. {halt}")))?;
             let series = study.series.iter().map(|series| {
                 let mut line = series.to_value();
                 line["key"] = super::readouts::key_of(

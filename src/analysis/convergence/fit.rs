@@ -185,17 +185,17 @@ fn caveat(order: Option<f64>, noise: &Noise, finest_error: f64, reached_noise: b
     if noise.is_chaotic() {
         let factor = figure(format!("{:.0e}", noise.amplification).parse().unwrap_or(0.0));
         return Some(format!(
-            "Chaos: the scene magnifies a nudge {factor} times or more, and every error with it. Shorten the time."
+            "Chaos: the scene magnifies a small change {factor} times or more, and so every error too. Shorten the time."
         ));
     }
     let sentence = if noise.reference_error > SETTINGS.unconverged_reference_error && !noise.has_impacts {
-        "Not even the reference settled, so there is nothing to measure errors from. Shorten the time."
+        "The reference run did not converge, so there is nothing to measure errors from. Shorten the time."
     } else if order.is_none() && reached_noise && noise.reference_error < SETTINGS.converged_reference_error {
-        "Round-off: the error is down to it before a slope can show, as when a method is exact or the motion has died away."
+        "Round-off: the error reaches rounding before a slope can be measured, as when a method is exact or the motion has died away."
     } else if noise.has_impacts {
-        "Impacts: each is placed within its step, and adds an error that need not follow the method's order."
+        "Impacts: the time of each one is estimated within its step, which adds an error that need not follow the method's order."
     } else if order.is_some_and(|order| order < SETTINGS.flat_slope) {
-        "The error does not fall with the step, so this method follows some other motion than the scene's."
+        "The error does not fall with the step, so this method converges to a motion that is not the scene's."
     } else if order.is_some() {
         return None;
     } else if finest_error >= LARGE_ERROR {
