@@ -1,7 +1,7 @@
 //! The integrator that a scene names or types, and the algorithm that it compiles to.
 
 use super::stepper::{Stepper, step_typed};
-use super::typed::{Frame, Typed};
+use super::typed::{Frame, TypedMethod};
 use super::{History, Method, Phase, Request, System};
 use crate::base::error::Result;
 use crate::base::limits;
@@ -86,7 +86,7 @@ impl Integrator {
     /// Chooses the algorithm, and compiles a typed integrator's statements, which may use the scene's parameters.
     pub fn compile(&self, parameters: &Parameters) -> Result<CompiledIntegrator> {
         let algorithm = match self.method() {
-            None => Algorithm::Ode(Stepper::Typed(Arc::new(Typed::compile(&self.steps(), parameters)?))),
+            None => Algorithm::Ode(Stepper::Typed(Arc::new(TypedMethod::compile(&self.steps(), parameters)?))),
             Some(Method::Euler) => Algorithm::Ode(Stepper::Euler),
             Some(Method::EulerCromer) => Algorithm::Ode(Stepper::EulerCromer),
             Some(Method::PositionVerlet) => Algorithm::Ode(Stepper::PositionVerlet),
@@ -149,9 +149,12 @@ impl CompiledIntegrator {
     ) -> Option<Vec<Frame>> {
         let (typed, mut history) = match &self.algorithm {
             Algorithm::Ode(Stepper::Typed(typed)) => (typed.clone(), history.clone()),
-            _ => (Arc::new(Typed::compile(&self.integrator.steps(), &Parameters::default()).ok()?), History::default()),
+            _ => (
+                Arc::new(TypedMethod::compile(&self.integrator.steps(), &Parameters::default()).ok()?),
+                History::default(),
+            ),
         };
         step_typed(&typed, system, phase, &mut history, request).ok()?;
-        Some(typed.frames(&phase.wide.sheet, points))
+        Some(typed.frames(&phase.f64_scratch.table, points))
     }
 }

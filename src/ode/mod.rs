@@ -105,17 +105,17 @@ pub struct Phase<R: Real> {
     change_v: Vector<R>,
     /// The velocity and the acceleration of each stage, for a method that keeps them all.
     stages: [[Vector<R>; 2]; 7],
-    wide: Wide,
+    f64_scratch: F64Scratch,
 }
 
 /// The state and scratch of the implicit and the typed methods. These step in f64 whatever the scene's precision, since
 /// the finite differences of Newton's method would be mostly rounding error in f32.
 #[derive(Default)]
-struct Wide {
+struct F64Scratch {
     x: Vector<f64>,
     v: Vector<f64>,
     newton: newton::Newton,
-    sheet: typed::Table,
+    table: typed::Table,
 }
 
 /// What a method keeps from one step for the next.

@@ -71,7 +71,7 @@ pub struct Equation {
     /// The residual that is allowed, as a fraction of the change of velocity.
     pub tolerance: f64,
     /// The most force evaluations to spend.
-    pub patience: u64,
+    pub max_evaluations: u64,
 }
 
 /// The scratch of Newton's method, kept between steps so that a step allocates nothing.
@@ -167,7 +167,7 @@ impl Newton {
                 stalled_iterations += 1;
             }
             let has_stalled = stalled_iterations > SETTINGS.max_stalled_iterations;
-            if !norm.is_finite() || has_stalled || self.evaluations > equation.patience {
+            if !norm.is_finite() || has_stalled || self.evaluations > equation.max_evaluations {
                 return Err(Unsolved);
             }
             let forcing_term = (norm / first_norm).sqrt().clamp(SETTINGS.min_forcing_term, SETTINGS.max_forcing_term);
@@ -212,7 +212,7 @@ impl Newton {
         self.linear_residual.copy_from(&self.residual);
         self.correction.set(&self.residual * 0.0);
         for count in 0..SETTINGS.linear_iterations_per_coordinate * problem.x.len() + SETTINGS.extra_linear_iterations {
-            if self.norm(&self.linear_residual) <= allowed || self.evaluations > problem.equation.patience {
+            if self.norm(&self.linear_residual) <= allowed || self.evaluations > problem.equation.max_evaluations {
                 return;
             }
             let Direction { mut p, mut product, .. } = std::mem::take(&mut self.directions[count % window]);

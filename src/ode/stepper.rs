@@ -1,8 +1,8 @@
 //! Takes one step of x″ = a(x, v) by any of the methods.
 
 use super::newton::Equation;
-use super::typed::Typed;
-use super::{History, Phase, Request, System, Unsolved, Wide, adaptive, explicit, implicit};
+use super::typed::TypedMethod;
+use super::{F64Scratch, History, Phase, Request, System, Unsolved, adaptive, explicit, implicit};
 use crate::base::math::Real;
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ pub enum Stepper {
     ImplicitEuler,
     CrankNicolson,
     /// The statements that a scene types, compiled.
-    Typed(Arc<Typed>),
+    Typed(Arc<TypedMethod>),
 }
 
 impl Stepper {
@@ -58,12 +58,12 @@ impl Stepper {
             Self::Rk4 => explicit::rk4(system, phase, dt),
             Self::Yoshida4 => explicit::yoshida4(system, phase, dt),
             Self::DormandPrince => return Ok(adaptive::dormand_prince(system, phase, history, request)),
-            Self::ImplicitEuler => {
-                in_f64(system, phase, &mut |system, wide| implicit::implicit_euler(system, wide, equation(request)))?
-            }
-            Self::CrankNicolson => {
-                in_f64(system, phase, &mut |system, wide| implicit::crank_nicolson(system, wide, equation(request)))?
-            }
+            Self::ImplicitEuler => in_f64(system, phase, &mut |system, scratch| {
+                implicit::implicit_euler(system, scratch, equation(request))
+            })?,
+            Self::CrankNicolson => in_f64(system, phase, &mut |system, scratch| {
+                implicit::crank_nicolson(system, scratch, equation(request))
+            })?,
             Self::Typed(typed) => return step_typed(typed, system, phase, history, request),
         }
         Ok(0.0)
@@ -91,13 +91,13 @@ impl Stepper {
     }
 }
 
-fn equation(Request { dt, tolerance, patience, .. }: Request) -> Equation {
-    Equation { h: dt, tolerance, patience }
+fn equation(request: Request) -> Equation {
+    Equation { h: request.dt, tolerance: request.tolerance, max_evaluations: request.patience }
 }
 
 /// Takes a step by typed statements. The start of the step stays in the phase, for [`Stepper::tally`].
 pub(super) fn step_typed<R: Real>(
-    typed: &Typed,
+    typed: &TypedMethod,
     system: &mut dyn System<R>,
     phase: &mut Phase<R>,
     history: &mut History<R>,
@@ -109,22 +109,22 @@ pub(super) fn step_typed<R: Real>(
     phase.change_x.copy_from(&phase.x);
     phase.change_v.copy_from(&phase.v);
     let mut error = 0.0;
-    in_f64(system, phase, &mut |system, wide| {
-        typed.step(system, wide, &mut history.kept, request.time, equation(request)).map(|estimate| error = estimate)
+    in_f64(system, phase, &mut |system, scratch| {
+        typed.step(system, scratch, &mut history.kept, request.time, equation(request)).map(|estimate| error = estimate)
     })?;
     Ok(error / request.tolerance.max(R::EPSILON))
 }
 
-type WideStep<'a> = dyn FnMut(&mut dyn System<f64>, &mut Wide) -> Result<(), Unsolved> + 'a;
+type F64Step<'a> = dyn FnMut(&mut dyn System<f64>, &mut F64Scratch) -> Result<(), Unsolved> + 'a;
 
 /// Takes a step in f64, whatever the precision that the phase is stored in.
-fn in_f64<R: Real>(system: &mut dyn System<R>, phase: &mut Phase<R>, step: &mut WideStep) -> Result<(), Unsolved> {
-    let Phase { x, v, wide, .. } = phase;
+fn in_f64<R: Real>(system: &mut dyn System<R>, phase: &mut Phase<R>, step: &mut F64Step) -> Result<(), Unsolved> {
+    let Phase { x, v, f64_scratch: scratch, .. } = phase;
     let mut outcome = Ok(());
-    wide.x.cast_from(x);
-    wide.v.cast_from(v);
-    system.in_f64(&mut |system| outcome = step(system, wide));
-    x.cast_from(&wide.x);
-    v.cast_from(&wide.v);
+    scratch.x.cast_from(x);
+    scratch.v.cast_from(v);
+    system.in_f64(&mut |system| outcome = step(system, scratch));
+    x.cast_from(&scratch.x);
+    v.cast_from(&scratch.v);
     outcome
 }

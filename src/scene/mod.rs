@@ -183,8 +183,8 @@ impl Scene {
     /// The values that a change at this path affects: the value itself, and every formula that depends on it.
     pub(crate) fn affected(&self, path: &str) -> Result<Vec<Place>> {
         let place = self.place(path)?;
-        let users = parameters::users(&place, &self.spec, &self.document, &self.worked_out);
-        Ok([place].into_iter().chain(users.iter().filter_map(|path| self.place(path).ok())).collect())
+        let dependants = parameters::dependants(&place, &self.spec, &self.document, &self.worked_out);
+        Ok([place].into_iter().chain(dependants.iter().filter_map(|path| self.place(path).ok())).collect())
     }
 
     /// What a change at this path does to a run.

@@ -49,7 +49,7 @@ pub fn read(document: &Value) -> Result<Parameters> {
 
 /// The paths of the formulas that depend on the parameter whose value is at `place`, directly or through other
 /// parameters. It is empty for any other place.
-pub fn users(place: &Place, spec: &SceneSpec, document: &Value, worked_out: &Value) -> Vec<String> {
+pub fn dependants(place: &Place, spec: &SceneSpec, document: &Value, worked_out: &Value) -> Vec<String> {
     let [Segment::Key(list), Segment::Index(changed), Segment::Key(key)] = place.segments[..] else {
         return Vec::new();
     };

@@ -8,7 +8,7 @@ mod compile;
 
 use super::adaptive::{larger_error, max_relative_error};
 use super::newton::Equation;
-use super::{Layout, System, Unsolved, Vector, Wide, explicit};
+use super::{F64Scratch, Layout, System, Unsolved, Vector, explicit};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::Vec3;
@@ -28,7 +28,7 @@ const X: usize = 4;
 const V: usize = 7;
 
 /// A typed integrator, compiled.
-pub struct Typed {
+pub struct TypedMethod {
     /// The plan for a step that has no values from a previous step.
     first: Plan,
     /// The plan for a step that has values from the previous step.
@@ -176,7 +176,7 @@ impl Table {
     }
 }
 
-impl Typed {
+impl TypedMethod {
     pub fn compile(steps: &[&str], parameters: &Parameters) -> Result<Self> {
         let length: usize = steps.iter().map(|step| step.chars().count()).sum();
         if length > limits::TYPED_LENGTH {
@@ -206,12 +206,12 @@ impl Typed {
     pub(super) fn step(
         &self,
         system: &mut dyn System<f64>,
-        wide: &mut Wide,
+        scratch: &mut F64Scratch,
         kept: &mut Vec<f64>,
         time: f64,
         equation: Equation,
     ) -> Result<f64, Unsolved> {
-        let Wide { x, v, newton, sheet: table } = wide;
+        let F64Scratch { x, v, newton, table } = scratch;
         let plan = self.plan(kept.is_empty());
         table.time = time;
         table.begin(system, plan, [x, v], kept, equation.h);
