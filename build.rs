@@ -1,20 +1,49 @@
-//! Lists the gallery's scenes, so that the command knows them by name.
+//! Prepares what the crate embeds: the gallery's scenes, so that the command knows them by name, and the compute shaders.
 
 use std::path::Path;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    if env::var_os("CARGO_FEATURE_CLI").is_none() {
-        return Ok(());
+    if env::var_os("CARGO_FEATURE_CLI").is_some() {
+        write_output("gallery.rs", &gallery()?)?;
     }
-    println!("cargo::rerun-if-changed=scenes");
+    if env::var_os("CARGO_FEATURE_GPU").is_some() {
+        write_output("compute.wgsl", &compute_module()?)?;
+    }
+    Ok(())
+}
+
+fn write_output(name: &str, contents: &str) -> io::Result<()> {
+    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join(name), contents)
+}
+
+/// The sorted names of the files in a folder that end in `suffix`, without that suffix. A change there reruns this script.
+fn files_in(folder: &str, suffix: &str) -> io::Result<Vec<String>> {
+    println!("cargo::rerun-if-changed={folder}");
     let mut files: Vec<String> =
-        fs::read_dir("scenes")?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+        fs::read_dir(folder)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
     files.sort();
-    let entry = |name: &str| {
+    Ok(files.iter().filter_map(|file| file.strip_suffix(suffix)).map(String::from).collect())
+}
+
+/// A Rust expression that lists the name and the text of each scene.
+fn gallery() -> io::Result<String> {
+    let entry = |name: &String| {
         format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/scenes/{name}.json\"))),\n")
     };
-    let entries: String = files.iter().filter_map(|file| file.strip_suffix(".json")).map(entry).collect();
-    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("gallery.rs"), format!("&[{entries}]"))
+    let entries: String = files_in("scenes", ".json")?.iter().map(entry).collect();
+    Ok(format!("&[{entries}]"))
+}
+
+/// All the files of shaders/compute as one WGSL module.
+fn compute_module() -> io::Result<String> {
+    let read = |name: &String| Ok(strip_wgsl(&fs::read_to_string(format!("shaders/compute/{name}.wgsl"))?));
+    files_in("shaders/compute", ".wgsl")?.iter().map(read).collect()
+}
+
+/// WGSL without its comments, indentation and blank lines, which would only add to the size of the wasm.
+fn strip_wgsl(source: &str) -> String {
+    let code = source.lines().map(|line| line.split("//").next().unwrap_or_default().trim());
+    code.filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
 }

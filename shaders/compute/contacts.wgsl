@@ -1,86 +1,130 @@
-// A point against the obstacles, as docs/contacts.md has it: between the ends of a step it follows a parabola, on which it
-// bounces at its own instant, unless it approaches so slowly that it rests.
+// Continuous collision detection and contact response for a point against the colliders, as docs/contacts.md describes.
+//
+// Between the two ends of a step a point is taken to follow a parabola. It bounces at its time of impact on that parabola, unless
+// it approaches so slowly that the contact is a resting one. There is no broad phase: each point tests every collider.
 
-// The end of a step, with the position measured from its start.
+// The extra contact margin for each metre of a point's coordinates. It is about three times the precision of f32, so that
+// rounding cannot put a point that rests on a thin collider behind it.
+const MARGIN_PER_POSITION = 4e-7;
+// The extra contact margin for each metre that a point moves in the step, which covers rounding along its path.
+const MARGIN_PER_DISPLACEMENT = 1e-5;
+// The most bounces of a point in one step. Its later contacts are resting ones, which ends a series of ever smaller bounces.
+const MAX_BOUNCES = 4;
+
+// A point's state at some instant of a step.
 struct Path {
-    shift: vec3f, v: vec3f, has_touched: bool,
+    // The position relative to the position at the start of the step, in m.
+    displacement: vec3f,
+    // The velocity, in m/s.
+    velocity: vec3f,
+    // Whether the point has touched a collider in this step.
+    has_touched: bool,
 }
 
+// The collider that a path enters first.
 struct Hit {
-    wall: u32, normal: vec3f,
-    // The room that is left at the two ends.
-    gaps: vec2f,
+    collider: u32,
+    normal: vec3f,
+    // The gap between the point's contact margin and the collider at the start of the path, in m.
+    start_gap: f32,
+    // The gap at the end of the path, in m. It is negative if the path hits a collider, and 0 if it hits none.
+    end_gap: f32,
 }
 
-// The wall that a move goes into first. There is none if the second gap is not negative.
-fn first_hit(start: vec3f, end: vec3f, left: f32, clearance: f32) -> Hit {
-    var hit = Hit(0u, vec3f(0.0), vec2f(0.0));
+// Finds the first collider that a straight path enters, by linear interpolation of the gaps. The path takes the last `time_left`
+// seconds of the step.
+fn first_hit(start: vec3f, end: vec3f, time_left: f32, margin: f32) -> Hit {
+    var hit = Hit(0u, vec3f(0.0), 0.0, 0.0);
+    // The earliest time of impact so far, as a fraction of the path. It starts beyond the path's end.
     var earliest = 2.0;
-    for (var index = 0u; index < u32(scene.wall_count); index++) {
-        let wall = scene.walls[index];
-        let after = nearest(wall, end, now.dt);
-        let travel = length(end - start - wall_velocity(wall, end) * left) * f32(u32(wall.kind) != HALF_SPACE);
-        if after.distance >= clearance + travel {
+    for (var index = 0u; index < scene.collider_count; index++) {
+        let collider = scene.colliders[index];
+        let after = separation_at(collider, end, this_step.dt);
+        // A path cannot go through a half space, so for that shape only its end matters.
+        let travel = length(end - start - surface_velocity(collider, end) * time_left) * f32(collider.shape != SHAPE_HALF_SPACE);
+        if after.distance >= margin + travel {
             continue;
         }
-        let before = nearest(wall, start, now.dt - left);
-        var lie = after;
-        if is_crossed(wall, to_local(wall, start, now.dt - left), to_local(wall, end, now.dt), before, after) {
-            lie = Nearest(before.normal, before.distance + dot(before.normal, end - start - wall_velocity(wall, end) * left));
+        let start_time = this_step.dt - time_left;
+        let before = separation_at(collider, start, start_time);
+        var at_end = after;
+        if passes_through(collider, to_rest_frame(collider, start, start_time), to_rest_frame(collider, end, this_step.dt), before, after) {
+            at_end = Separation(before.normal, before.distance + dot(before.normal, end - start - surface_velocity(collider, end) * time_left));
         }
-        let gaps = vec2f(max(before.distance - clearance, 0.0), lie.distance - clearance);
-        if gaps.y < 0.0 && gaps.x / (gaps.x - gaps.y) < earliest {
-            earliest = gaps.x / (gaps.x - gaps.y);
-            // The normal of a curved wall is taken about where the path meets it.
-            let normal = direction_or(mix(before.normal, lie.normal, earliest), lie.normal);
-            hit = Hit(index, select(lie.normal, normal, u32(wall.kind) >= BALL && gaps.x > 0.0), gaps);
+        let start_gap = max(before.distance - margin, 0.0);
+        let end_gap = at_end.distance - margin;
+        if end_gap < 0.0 && start_gap / (start_gap - end_gap) < earliest {
+            earliest = start_gap / (start_gap - end_gap);
+            // The normal of a curved collider is interpolated to the time of impact.
+            let interpolated_normal = normalize_or(mix(before.normal, at_end.normal, earliest), at_end.normal);
+            let normal = select(at_end.normal, interpolated_normal, collider.shape >= SHAPE_SPHERE && start_gap > 0.0);
+            hit = Hit(index, normal, start_gap, end_gap);
         }
     }
     return hit;
 }
 
-// The step is the last `dt` of the present one.
-fn collide(run: Run, mass: f32, x: vec3f, v: vec3f, free: Path, dt: f32) -> Path {
-    var path = free;
+// Resolves a point's contacts in order of time, with restitution and Coulomb friction, and returns its state at the end of the
+// step. The point starts at `x` with velocity `v`, moves for the last `dt` seconds of the step, and would end at `free_path` if
+// there were no colliders.
+fn resolve_contacts(range: PointRange, mass: f32, x: vec3f, v: vec3f, free_path: Path, dt: f32) -> Path {
+    var end = free_path;
     var start = Path(vec3f(0.0), v, false);
-    var left = dt;
-    // Rounding must not put a point that rests on a thin wall behind it.
-    let skin = 4e-7 * dot(abs(x), vec3f(1.0)) + 1e-5 * length(free.shift);
-    let lag = select(0.5, 1.0, u32(scene.method) == EULER_CROMER || u32(scene.method) == XPBD);
-    for (var turn = 0; HAS_WALLS && turn < i32(scene.meetings); turn++) {
-        let hit = first_hit(x + start.shift, x + path.shift, left, run.clearance + skin);
-        if hit.gaps.y >= 0.0 {
+    var time_left = dt;
+    let rounding_margin = MARGIN_PER_POSITION * dot(abs(x), vec3f(1.0)) + MARGIN_PER_DISPLACEMENT * length(free_path.displacement);
+    // Friction that changes the velocity by Δv over a time t moves the point by this factor times Δv·t. The semi-implicit methods
+    // drift with the final velocity, and the others with the mean.
+    let drift_factor = select(0.5, 1.0, scene.method == METHOD_EULER_CROMER || scene.method == METHOD_XPBD);
+    for (var contact = 0; HAS_COLLIDERS && contact < i32(scene.max_contacts); contact++) {
+        let hit = first_hit(x + start.displacement, x + end.displacement, time_left, range.contact_margin + rounding_margin);
+        if hit.end_gap >= 0.0 {
             break;
         }
-        let wall = scene.walls[hit.wall];
-        let finish = bond(run, wall);
-        let a = (path.v - start.v) / left;
-        let pressing = -dot(a, hit.normal);
-        let closing = (hit.gaps.x - hit.gaps.y) / left - 0.5 * pressing * left;
-        let speed = sqrt(max(closing * closing + 2.0 * pressing * hit.gaps.x, 0.0));
-        let time = clamp(select((speed - closing) / max(pressing, 1e-30), 2.0 * hit.gaps.x / (closing + speed), closing > 0.0), 0.0, left);
-        let shift = mix(start.shift, path.shift, time / left) - a * (0.5 * time * (left - time));
-        let carried = wall_velocity(wall, x + shift);
-        let arrival = start.v + a * time - carried;
-        let approach = max(-dot(arrival, hit.normal), 0.0);
-        let rests = finish.x * approach <= max(pressing, 0.0) * dt || turn >= 4 || time >= left;
+        let collider = scene.colliders[hit.collider];
+        let material = pair_material(range, collider);
 
-        let relative = select(arrival, path.v - carried, rests);
-        let impulse = max(-dot(relative, hit.normal), 0.0) * select(1.0 + finish.x, 1.0, rests);
-        let slip = relative - hit.normal * dot(relative, hit.normal);
-        let rub = direction_or(slip, vec3f(0.0)) * min(finish.y * impulse, length(slip));
-        let change = hit.normal * impulse - rub;
-        path.v += change;
-        if rests {
-            path.shift += hit.normal * (0.5 * skin - hit.gaps.y) - rub * (lag * (left - time));
+        // The time of impact is the first root t of start_gap − closing_speed·t − closing_acceleration·t²/2. Of the two forms of
+        // the quadratic formula, the one that does not cancel is taken.
+        let acceleration = (end.velocity - start.velocity) / time_left;
+        let closing_acceleration = -dot(acceleration, hit.normal);
+        let closing_speed = (hit.start_gap - hit.end_gap) / time_left - 0.5 * closing_acceleration * time_left;
+        let root_speed = sqrt(max(closing_speed * closing_speed + 2.0 * closing_acceleration * hit.start_gap, 0.0));
+        let root = select(
+            (root_speed - closing_speed) / max(closing_acceleration, 1e-30),
+            2.0 * hit.start_gap / (closing_speed + root_speed),
+            closing_speed > 0.0,
+        );
+        let time_of_impact = clamp(root, 0.0, time_left);
+        let impact_displacement = mix(start.displacement, end.displacement, time_of_impact / time_left)
+            - acceleration * (0.5 * time_of_impact * (time_left - time_of_impact));
+        let collider_velocity = surface_velocity(collider, x + impact_displacement);
+        let impact_velocity = start.velocity + acceleration * time_of_impact - collider_velocity;
+        let impact_speed = max(-dot(impact_velocity, hit.normal), 0.0);
+        // The contact is a resting one if the acceleration toward the collider would cancel the rebound within one step.
+        let is_resting = material.restitution * impact_speed <= max(closing_acceleration, 0.0) * dt
+            || contact >= MAX_BOUNCES
+            || time_of_impact >= time_left;
+
+        // The impulses are per unit of mass, in m/s. A bounce acts at the time of impact, and a resting contact on the final velocity.
+        let relative_velocity = select(impact_velocity, end.velocity - collider_velocity, is_resting);
+        let normal_impulse = max(-dot(relative_velocity, hit.normal), 0.0) * select(1.0 + material.restitution, 1.0, is_resting);
+        let slip = relative_velocity - hit.normal * dot(relative_velocity, hit.normal);
+        let tangent_impulse = normalize_or(slip, vec3f(0.0)) * min(material.friction * normal_impulse, length(slip));
+        let impulse = hit.normal * normal_impulse - tangent_impulse;
+        end.velocity += impulse;
+        if is_resting {
+            end.displacement += hit.normal * (0.5 * rounding_margin - hit.end_gap) - tangent_impulse * (drift_factor * (time_left - time_of_impact));
         } else {
-            path.shift += change * (left - time);
-            start = Path(shift, arrival + carried + change, true);
-            left -= time;
+            end.displacement += impulse * (time_left - time_of_impact);
+            start = Path(impact_displacement, impact_velocity + collider_velocity + impulse, true);
+            time_left -= time_of_impact;
         }
-        path.has_touched = true;
-        tally[INNER_FLOWS] += mass * vec4f(0.0, 0.0, dot(change, carried), 0.5 * (1.0 - finish.x * finish.x) * approach * approach);
-        tally[OTHERS] += vec4f(mass * max(0.5 * dot(rub, arrival + slip - rub), 0.0), 1.0, 0.0, 0.0);
+        end.has_touched = true;
+
+        tally.obstacles += mass * dot(impulse, collider_velocity);
+        tally.impacts += mass * (0.5 * (1.0 - material.restitution * material.restitution) * impact_speed * impact_speed);
+        tally.friction += mass * max(0.5 * dot(tangent_impulse, impact_velocity + slip - tangent_impulse), 0.0);
+        tally.contact_count += 1.0;
     }
-    return path;
+    return end;
 }

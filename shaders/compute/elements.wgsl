@@ -1,153 +1,133 @@
-// Springs and cloth, as in src/deform/: as forces, and as the constraints of XPBD. A dispatch takes the elements of one colour,
-// which share no point that can move.
+// Elastic elements: the scene's springs, and the links and cells of soft bodies. Each has a scalar strain C and the energy k·C²/2.
+// This file applies them as forces, and xpbd.wgsl solves them as constraints.
 //
-// An element is four rows: its corners; its law, stiffness and damping; and two of its shape.
+// The elements are graph-coloured. A dispatch takes the elements of one colour, which share no point that can move.
 
-const AXIAL_LINK = 0u;
-const RELATIVE_LINK = 1u;
-const SHEAR = 2u;
-const BEND = 3u;
-const RIGID = 1e20;
-
-// The gradient at the first corner is minus the sum of the others'.
-struct Strain {
-    value: f32, gradients: mat3x3f,
+// An elastic element on up to four points.
+struct Element {
+    // The indices of the element's points. An element with fewer than four repeats its first.
+    points: vec4u,
+    // One of the LAW_ constants.
+    law: u32,
+    // The stiffness k, in the unit that makes k·C²/2 an energy.
+    stiffness: f32,
+    // The damping coefficient of a link, in N·s/m.
+    damping: f32,
+    // The rest length of a link, in m.
+    rest_length: f32,
+    // The weights of the other three points' offsets from the first, in a bending cell.
+    bend_weights: vec3f,
+    // The factor 1/(|u|·|v|) of a shear cell whose sides at rest are u and v, in 1/m².
+    shear_scale: f32,
+    // The value at rest of a bending cell's weighted sum of offsets, in m.
+    bend_rest: vec3f,
+    // The cosine of the angle between a shear cell's sides at rest.
+    shear_rest: f32,
 }
 
-// Takes the other corners' offsets from the first.
-fn strain_of(element: u32, offsets: mat3x3f) -> Strain {
-    let shape = elements[4u * element + 2u];
-    switch u32(elements[4u * element + 1u].x) {
-        case SHEAR: {
-            let across = offsets[0] - offsets[1];
-            let strain = (squared(offsets[2]) - squared(across)) * 0.25 * shape.x - shape.y;
-            return Strain(strain, mat3x3f(-across, across, offsets[2]) * (0.5 * shape.x));
+// A spring whose damper resists only the relative velocity along the spring.
+const LAW_AXIAL_LINK = 0u;
+// A spring whose damper resists the whole relative velocity.
+const LAW_RELATIVE_LINK = 1u;
+// A quadrilateral that resists a change in the angle between its sides.
+const LAW_SHEAR = 2u;
+// A stencil of points that resists a change of curvature.
+const LAW_BEND = 3u;
+
+fn load_element(index: u32) -> Element {
+    let coefficients = element_rows[4u * index + 1u];
+    let third_row = bitcast<vec4f>(element_rows[4u * index + 2u]);
+    let fourth_row = bitcast<vec4f>(element_rows[4u * index + 3u]);
+    return Element(
+        element_rows[4u * index],
+        coefficients.x, bitcast<f32>(coefficients.y), bitcast<f32>(coefficients.z), bitcast<f32>(coefficients.w),
+        third_row.xyz, third_row.w,
+        fourth_row.xyz, fourth_row.w,
+    );
+}
+
+// An element's strain C and its Jacobian.
+struct Strain {
+    value: f32,
+    // The gradients of C at the second, third and fourth points. The gradient at the first is minus their sum.
+    gradients: mat3x3f,
+}
+
+// An element's strain, given the offsets of its other three points from its first.
+fn element_strain(element: Element, offsets: mat3x3f) -> Strain {
+    switch element.law {
+        case LAW_SHEAR: {
+            // The dot product of the mean sides is a quarter of the difference between the squares of the diagonals.
+            let cross_diagonal = offsets[0] - offsets[1];
+            let strain = (length_squared(offsets[2]) - length_squared(cross_diagonal)) * 0.25 * element.shear_scale - element.shear_rest;
+            return Strain(strain, mat3x3f(-cross_diagonal, cross_diagonal, offsets[2]) * (0.5 * element.shear_scale));
         }
-        case BEND: {
-            let difference = offsets * shape.xyz - vec3f(shape.w, elements[4u * element + 3u].xy);
-            let way = direction_or(difference, vec3f(0.0));
-            return Strain(length(difference), mat3x3f(way * shape.x, way * shape.y, way * shape.z));
+        case LAW_BEND: {
+            let weights = element.bend_weights;
+            let deflection = offsets * weights - element.bend_rest;
+            let direction = normalize_or(deflection, vec3f(0.0));
+            return Strain(length(deflection), mat3x3f(direction * weights.x, direction * weights.y, direction * weights.z));
         }
         default: {
-            return Strain(length(offsets[0]) - shape.x, mat3x3f(direction_or(offsets[0], vec3f(0.0)), vec3f(0.0), vec3f(0.0)));
+            let direction = normalize_or(offsets[0], vec3f(0.0));
+            return Strain(length(offsets[0]) - element.rest_length, mat3x3f(direction, vec3f(0.0), vec3f(0.0)));
         }
     }
 }
 
-fn offsets_in(plane: u32, corners: vec4u) -> mat3x3f {
-    let first = work[row_of(plane, corners.x)].xyz;
-    return mat3x3f(work[row_of(plane, corners.y)].xyz - first, work[row_of(plane, corners.z)].xyz - first, work[row_of(plane, corners.w)].xyz - first);
+// The values of an element's other three points in a plane of `scratch`, each less the value of its first point.
+fn relative_to_first(plane: u32, points: vec4u) -> mat3x3f {
+    let first = scratch[plane_row(plane, points.x)].xyz;
+    return mat3x3f(
+        scratch[plane_row(plane, points.y)].xyz - first,
+        scratch[plane_row(plane, points.z)].xyz - first,
+        scratch[plane_row(plane, points.w)].xyz - first,
+    );
 }
 
-fn inverse_masses(corners: vec4u) -> vec4f {
-    let masses = vec4f(places[corners.x].w, places[corners.y].w, places[corners.z].w, places[corners.w].w);
+// The inverse masses of four points, in 1/kg. A point that never moves has 0.
+fn inverse_masses(points: vec4u) -> vec4f {
+    let masses = vec4f(positions[points.x].w, positions[points.y].w, positions[points.z].w, positions[points.w].w);
     return select(vec4f(0.0), 1.0 / masses, masses > vec4f(0.0));
 }
 
-// Adds to each corner its column, times its weight. The first takes the reaction.
-fn share_out(plane: u32, corners: vec4u, weights: vec4f, columns: mat3x3f) {
-    var all = mat4x3f(columns * vec3f(-1.0), columns[0], columns[1], columns[2]);
+// Adds an element's forces to a plane of `scratch`, each times its point's factor. `forces` act on the second, third and fourth
+// points, and the first point takes the reaction.
+fn scatter_forces(plane: u32, points: vec4u, factors: vec4f, forces: mat3x3f) {
+    var all_forces = mat4x3f(forces * vec3f(-1.0), forces[0], forces[1], forces[2]);
     for (var corner = 0; corner < 4; corner++) {
-        if weights[corner] > 0.0 && (corner == 0 || corners[corner] != corners.x) {
-            work[row_of(plane, corners[corner])] += vec4f(all[corner] * weights[corner], 0.0);
+        if factors[corner] > 0.0 && (corner == 0 || points[corner] != points.x) {
+            scratch[plane_row(plane, points[corner])] += vec4f(all_forces[corner] * factors[corner], 0.0);
         }
     }
 }
 
+// Adds the elements' elastic and damping forces to the coupling accelerations. A measurement adds their energy to the ledger instead.
 @compute @workgroup_size(64)
-fn tug(thread: Thread) {
-    for (var element = task.first + thread.id.x; element < task.end; element += stride(thread)) {
-        let corners = vec4u(elements[4u * element]);
-        let law = elements[4u * element + 1u];
-        let strain = strain_of(element, offsets_in(TRIAL_X, corners));
-        if task.is_survey != 0u {
-            // Under XPBD the positions are disturbed by more than a stiff element's true strain.
-            let value = select(strain.value, work[row_of(PLANES, element)].x, u32(scene.method) == XPBD);
-            tally[ENERGIES].w += 0.5 * law.y * value * value;
+fn add_element_forces(thread: Thread) {
+    for (var index = task.first + thread.id.x; index < task.end; index += grid_stride(thread)) {
+        let element = load_element(index);
+        let points = element.points;
+        let strain = element_strain(element, relative_to_first(PLANE_TRIAL_POSITION, points));
+        if task.is_measurement != 0u {
+            // Under XPBD the error of the positions is larger than a stiff element's true strain, so the solver's own strain is used.
+            let value = select(strain.value, scratch[strain_row(index)].x, scene.method == METHOD_XPBD);
+            tally.springs += 0.5 * element.stiffness * value * value;
             continue;
         }
-        var forces = strain.gradients * (-law.y * strain.value);
-        let weights = inverse_masses(corners);
-        if law.z > 0.0 {
-            let parting = offsets_in(TRIAL_V, corners)[0];
+        var forces = strain.gradients * (-element.stiffness * strain.value);
+        let inverse_mass = inverse_masses(points);
+        if element.damping > 0.0 {
+            let relative_velocity = relative_to_first(PLANE_TRIAL_VELOCITY, points)[0];
             let axis = strain.gradients[0];
-            let resisted = select(axis * dot(parting, axis), parting, u32(law.x) == RELATIVE_LINK || squared(axis) == 0.0);
-            forces[0] -= resisted * law.z;
-            work[row_of(PULL_POWER, select(corners.y, corners.x, weights.x > 0.0))].z += law.z * squared(resisted);
+            let damps_all_directions = element.law == LAW_RELATIVE_LINK || length_squared(axis) == 0.0;
+            let damped_velocity = select(axis * dot(relative_velocity, axis), relative_velocity, damps_all_directions);
+            forces[0] -= damped_velocity * element.damping;
+            // Only a point that moves integrates its powers.
+            let moving_end = select(points.y, points.x, inverse_mass.x > 0.0);
+            scratch[plane_row(PLANE_COUPLING_POWER, moving_end)].x += element.damping * length_squared(damped_velocity);
         }
-        share_out(PULL, corners, weights, forces);
+        scatter_forces(PLANE_COUPLING_ACCELERATION, points, inverse_mass, forces);
     }
-    hand_in(thread);
-}
-
-// Under XPBD, the trial plane keeps where each point began the step. These say how far it has moved since, and had before.
-const MOVED = CHANGE_X;
-const BEFORE = CHANGE_V;
-
-@compute @workgroup_size(64)
-fn project(thread: Thread) {
-    let h = now.dt;
-    for (var element = task.first + thread.id.x; element < task.end; element += stride(thread)) {
-        let corners = vec4u(elements[4u * element]);
-        let law = elements[4u * element + 1u];
-        let strain = strain_of(element, offsets_in(TRIAL_X, corners) + offsets_in(MOVED, corners));
-        let weights = inverse_masses(corners) * h * h;
-        let gradients = strain.gradients;
-        let ease = dot(weights, vec4f(squared(gradients * vec3f(1.0)), squared(gradients[0]), squared(gradients[1]), squared(gradients[2])));
-        let compliance = 1.0 / max(law.y + law.z / h, 1e-20);
-        let earlier = work[row_of(PLANES, element)].x;
-        let remembered = law.z / h * compliance * earlier;
-        // A link that cannot stretch would store the rounding between two pins, times its stiffness.
-        let force = select((strain.value - remembered) / (compliance + ease), 0.0, law.y >= RIGID && ease == 0.0);
-        let solved = force * compliance + remembered;
-        work[row_of(PLANES, element)].x = solved;
-        tally[INNER_FLOWS].x += law.z / h * (solved - earlier) * (solved - earlier);
-        share_out(MOVED, corners, weights, gradients * -force);
-    }
-    hand_in(thread);
-}
-
-// Bits of a task's stage: whether there is a sub-step to end, and one to begin.
-const ENDS = 1u;
-const BEGINS = 2u;
-
-// Between two sweeps: takes the velocities, meets the obstacles, and moves freely again.
-@compute @workgroup_size(64)
-fn leap(thread: Thread) {
-    let h = now.dt;
-    for (var point = task.first + thread.id.x; point < task.end; point += stride(thread)) {
-        let place = places[point];
-        let run = run_of(point);
-        var v = motions[point].xyz;
-        var moved = vec3f(0.0);
-        if (task.stage & ENDS) == 0u {
-            work[row_of(TRIAL_X, point)] = place;
-            work[row_of(MOVED, point)] = vec4f(0.0);
-        }
-        if place.w <= 0.0 {
-            continue;
-        }
-        if (task.stage & ENDS) != 0u {
-            let before = work[row_of(BEFORE, point)].xyz;
-            let stride = work[row_of(MOVED, point)].xyz - before;
-            let end = collide(run, place.w, place.xyz + before, v, Path(stride, stride / h, false), h);
-            moved = before + end.shift;
-            v = end.v;
-        }
-        if (task.stage & BEGINS) == 0u {
-            places[point] = vec4f(place.xyz + moved, place.w);
-        } else {
-            elapsed = h * f32(task.stage & ENDS);
-            let rates = outer_rates(point, run, place.xyz + moved, v, place.w);
-            book(run, rates, h);
-            // A group's own drag is taken implicitly.
-            let kept = 1.0 / (1.0 + h * run.drag);
-            tally[OUTER_FLOWS].x += 0.5 * place.w * squared(v) * h * run.drag * kept * (1.0 + kept);
-            v *= kept;
-            work[row_of(BEFORE, point)] = vec4f(moved, 0.0);
-            work[row_of(MOVED, point)] = vec4f(moved + (v + rates.a * h) * h, 0.0);
-        }
-        motions[point] = vec4f(v, 0.0);
-    }
-    hand_in(thread);
+    flush_tally(thread);
 }

@@ -1,67 +1,88 @@
-// The neighbour grid of src/geometry/cells.rs. Space is wrapped onto the buckets, and three cells along x are one run of them.
-// Places are in units of the kernel's support.
+// The neighbour search of SPH, on a spatial hash of cubic cells. Positions here are in units of the kernel's support.
+//
+// Cells that are adjacent along x hash to adjacent buckets. So the 27 cells around a particle are nine spans of the sorted order,
+// each of three buckets.
 
-fn cell_of(place: vec3f) -> vec3i {
-    return vec3i(clamp(floor(place / task.cell), vec3f(-5e8), vec3f(5e8)));
+// The largest coordinate of a cell, which keeps the cell and its neighbours within the range of i32.
+const MAX_CELL_COORDINATE = 5e8;
+
+fn cell_of(position: vec3f) -> vec3i {
+    return vec3i(clamp(floor(position / task.cell_width), vec3f(-MAX_CELL_COORDINATE), vec3f(MAX_CELL_COORDINATE)));
 }
 
+// The spatial hash of a cell.
 fn bucket_of(cell: vec3i) -> u32 {
-    let wrapped = bitcast<vec3u>(cell);
-    return (wrapped.x + wrapped.y * u32(scene.strides.x) + wrapped.z * u32(scene.strides.y)) & (buckets() - 1u);
+    let bits = bitcast<vec3u>(cell);
+    return (bits.x + bits.y * scene.bucket_stride_y + bits.z * scene.bucket_stride_z) & (scene.bucket_count - 1u);
 }
 
-fn trial_place(point: u32) -> vec4f {
-    let trial = work[row_of(TRIAL_X, point)];
-    return vec4f(trial.xyz / scene.pool.support, trial.w);
+// A point's trial position in units of the kernel's support, with its mass as w.
+fn scaled_trial_position(point: u32) -> vec4f {
+    let trial = scratch[plane_row(PLANE_TRIAL_POSITION, point)];
+    return vec4f(trial.xyz / scene.domain.support, trial.w);
 }
 
+// Counts each living SPH particle in the bucket of its cell.
 @compute @workgroup_size(64)
-fn bin(thread: Thread) {
-    for (var point = task.first + thread.id.x; point < task.end; point += stride(thread)) {
-        if trial_place(point).w > 0.0 {
-            enrol(point, bucket_of(cell_of(trial_place(point).xyz)));
+fn count_cells(thread: Thread) {
+    for (var point = task.first + thread.id.x; point < task.end; point += grid_stride(thread)) {
+        if scaled_trial_position(point).w > 0.0 {
+            count_in_bucket(point, bucket_of(cell_of(scaled_trial_position(point).xyz)));
         }
     }
 }
 
+// Copies each living SPH particle's trial position and velocity to the sorted planes.
 @compute @workgroup_size(64)
-fn gather(thread: Thread) {
-    for (var point = task.first + thread.id.x; point < task.end; point += stride(thread)) {
-        let place = trial_place(point);
-        if place.w > 0.0 {
-            let index = place_in_order(point, bucket_of(cell_of(place.xyz)));
-            work[row_of(SORTED_X, index)] = vec4f(place.xyz, f32(point));
-            work[row_of(SORTED_V, index)] = work[row_of(TRIAL_V, point)];
+fn sort_by_cell(thread: Thread) {
+    for (var point = task.first + thread.id.x; point < task.end; point += grid_stride(thread)) {
+        let position = scaled_trial_position(point);
+        if position.w > 0.0 {
+            let index = sorted_index(point, bucket_of(cell_of(position.xyz)));
+            scratch[plane_row(PLANE_SORTED_POSITION, index)] = vec4f(position.xyz, f32(point));
+            scratch[plane_row(PLANE_SORTED_VELOCITY, index)] = scratch[plane_row(PLANE_TRIAL_VELOCITY, point)];
         }
     }
 }
 
+// The number of SPH particles in the sorted planes.
 fn sorted_count() -> u32 {
-    return start_of(buckets());
+    return bucket_start(scene.bucket_count);
 }
 
-// One of the nine runs of the order about a cell. Past the end of the order it goes on from the start.
-fn run_about(cell: vec3i, which: i32) -> vec2u {
-    let first = bucket_of(cell + vec3i(-1, which % 3 - 1, which / 3 - 1));
-    let end = min(first + 3u, buckets());
-    let run = vec2u(start_of(first), start_of(end) + start_of(first + 3u - end));
-    // The time that a crushed fluid takes is bounded, and the run then stops.
-    let is_crushed = f32(run.y - run.x) > scene.pool.most_in_a_run * task.cell * task.cell * task.cell;
-    tally[EXTREMES].w = max(tally[EXTREMES].w, f32(is_crushed));
-    return select(run, vec2u(0u), is_crushed);
+// Consecutive indices of the sorted order. An index past the last particle wraps around to the first, as `wrap_index` computes.
+struct Span {
+    first: u32,
+    end: u32,
 }
 
-fn wrapped(index: u32, count: u32) -> u32 {
+// One of the nine spans of particles around a cell, for a `span_index` from 0 to 8.
+fn neighbour_span(cell: vec3i, span_index: i32) -> Span {
+    let first_bucket = bucket_of(cell + vec3i(-1, span_index % 3 - 1, span_index / 3 - 1));
+    let end_bucket = min(first_bucket + 3u, scene.bucket_count);
+    let first = bucket_start(first_bucket);
+    let end = bucket_start(end_bucket) + bucket_start(first_bucket + 3u - end_bucket);
+    // An overfull span is skipped and reported, which bounds the time that a crushed fluid takes. The report then stops the run.
+    let is_crushed = f32(end - first) > scene.domain.max_span_length * task.cell_width * task.cell_width * task.cell_width;
+    tally.is_crushed = max(tally.is_crushed, f32(is_crushed));
+    return Span(select(first, 0u, is_crushed), select(end, 0u, is_crushed));
+}
+
+// An index of a `Span`, brought into the range of the `count` sorted particles.
+fn wrap_index(index: u32, count: u32) -> u32 {
     return select(index, index - count, index >= count);
 }
 
-// The squared distances to four particles of a run, and 1 for any past its end. A GPU waits for four loads no longer than for one.
-fn squares_from(place: vec3f, plane: u32, first: u32, end: u32, count: u32) -> vec4f {
-    let each = first + vec4u(0u, 1u, 2u, 3u);
-    let rows = plane + min(each, each - count);
-    let squares = vec4f(
-        squared(work[rows.x].xyz - place), squared(work[rows.y].xyz - place),
-        squared(work[rows.z].xyz - place), squared(work[rows.w].xyz - place),
+// The squared distances from a position to the four sorted particles from `first` on. A particle at or past `end` gives 1, which is
+// outside the kernel. Four are read at once because a GPU waits no longer for four loads than for one.
+fn four_squared_distances(position: vec3f, plane_start: u32, first: u32, end: u32, count: u32) -> vec4f {
+    let indices = first + vec4u(0u, 1u, 2u, 3u);
+    let rows = plane_start + min(indices, indices - count);
+    let squared_distances = vec4f(
+        length_squared(scratch[rows.x].xyz - position),
+        length_squared(scratch[rows.y].xyz - position),
+        length_squared(scratch[rows.z].xyz - position),
+        length_squared(scratch[rows.w].xyz - position),
     );
-    return select(vec4f(1.0), squares, each < vec4u(end));
+    return select(vec4f(1.0), squared_distances, indices < vec4u(end));
 }

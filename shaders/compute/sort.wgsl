@@ -1,62 +1,71 @@
-// A counting sort into buckets, for the neighbour grid and for the depths of sprites.
+// A counting sort of points into buckets, which serves the SPH neighbour grid and the depth order of sprites.
 //
-// `cells` holds each bucket's count, each one's start and one more, two levels of sums over 64, and each point's rank in its bucket.
+// A kernel first calls `count_in_bucket` for each point. The three kernels here then make the prefix sum of the counts, in chunks of
+// 64 buckets and blocks of 64 chunks. After that, `sorted_index` gives each point's place in the order.
+//
+// `sort_memory` holds these arrays one after another: the buckets' counts; the buckets' starts, followed by the total; the chunks'
+// sums; the blocks' sums; and each point's rank within its bucket.
 
-fn buckets() -> u32 {
-    return u32(scene.buckets);
+// The sorted index of the first point of a bucket. The bucket after the last gives the number of points that were sorted.
+fn bucket_start(bucket: u32) -> u32 {
+    return atomicLoad(&sort_memory[scene.bucket_count + bucket]);
 }
 
-fn start_of(bucket: u32) -> u32 {
-    return atomicLoad(&cells[buckets() + bucket]);
+// The index in `sort_memory` of the first chunk's sum.
+fn chunk_sums_offset() -> u32 {
+    return 2u * scene.bucket_count + 1u;
 }
 
-fn chunks_at() -> u32 {
-    return 2u * buckets() + 1u;
+// The index in `sort_memory` of the first block's sum.
+fn block_sums_offset() -> u32 {
+    return chunk_sums_offset() + scene.bucket_count / 64u;
 }
 
-fn blocks_at() -> u32 {
-    return chunks_at() + buckets() / 64u;
+// The index in `sort_memory` of a point's rank within its bucket.
+fn rank_offset(point: u32) -> u32 {
+    return block_sums_offset() + scene.bucket_count / 4096u + point;
 }
 
-fn rank_at(point: u32) -> u32 {
-    return blocks_at() + buckets() / 4096u + point;
+// Counts a point in a bucket, and records its rank there.
+fn count_in_bucket(point: u32, bucket: u32) {
+    atomicStore(&sort_memory[rank_offset(point)], atomicAdd(&sort_memory[bucket], 1u));
 }
 
-fn enrol(point: u32, bucket: u32) {
-    atomicStore(&cells[rank_at(point)], atomicAdd(&cells[bucket], 1u));
+// A point's index in the sorted order. `bucket` must be the bucket in which the point was counted.
+fn sorted_index(point: u32, bucket: u32) -> u32 {
+    return bucket_start(bucket) + atomicLoad(&sort_memory[rank_offset(point)]);
 }
 
-fn place_in_order(point: u32, bucket: u32) -> u32 {
-    return start_of(bucket) + atomicLoad(&cells[rank_at(point)]);
-}
-
-fn sum_of(first: u32, count: u32) -> u32 {
+// The sum of `count` consecutive words of `sort_memory`.
+fn sum_words(first: u32, count: u32) -> u32 {
     var sum = 0u;
     for (var index = first; index < first + count; index++) {
-        sum += atomicLoad(&cells[index]);
+        sum += atomicLoad(&sort_memory[index]);
     }
     return sum;
 }
 
+// Adds up the counts of each chunk of 64 buckets.
 @compute @workgroup_size(64)
 fn sum_chunks(thread: Thread) {
-    atomicStore(&cells[chunks_at() + thread.id.x], sum_of(64u * thread.id.x, 64u));
+    atomicStore(&sort_memory[chunk_sums_offset() + thread.id.x], sum_words(64u * thread.id.x, 64u));
 }
 
+// Adds up the sums of each block of 64 chunks.
 @compute @workgroup_size(64)
 fn sum_blocks(thread: Thread) {
-    if thread.id.x < buckets() / 4096u {
-        atomicStore(&cells[blocks_at() + thread.id.x], sum_of(chunks_at() + 64u * thread.id.x, 64u));
+    if thread.id.x < scene.bucket_count / 4096u {
+        atomicStore(&sort_memory[block_sums_offset() + thread.id.x], sum_words(chunk_sums_offset() + 64u * thread.id.x, 64u));
     }
 }
 
-// This also clears the counts for the next sort.
+// Writes the start of each bucket, and clears the counts for the next sort. Each thread takes one chunk.
 @compute @workgroup_size(64)
-fn find_starts(thread: Thread) {
+fn find_bucket_starts(thread: Thread) {
     let chunk = thread.id.x;
-    var start = sum_of(blocks_at(), chunk / 64u) + sum_of(chunks_at() + chunk - chunk % 64u, chunk % 64u);
+    var start = sum_words(block_sums_offset(), chunk / 64u) + sum_words(chunk_sums_offset() + chunk - chunk % 64u, chunk % 64u);
     for (var bucket = 64u * chunk; bucket < 64u * chunk + 64u; bucket++) {
-        start += atomicExchange(&cells[bucket], 0u);
-        atomicStore(&cells[buckets() + bucket + 1u], start);
+        start += atomicExchange(&sort_memory[bucket], 0u);
+        atomicStore(&sort_memory[scene.bucket_count + bucket + 1u], start);
     }
 }

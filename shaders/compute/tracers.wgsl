@@ -1,100 +1,127 @@
-// Simple particles, as in src/fluid/tracers.rs. Which of them are put back, and where, is drawn differently.
+// Tracers: massless particles that a fluid carries along, as in src/subsystems/sph/tracers.rs. The random draws that choose which
+// tracers are reseeded, and where, differ from the CPU's.
 
-struct Swarm {
-    seed: vec4f,
-    // The living special ones, and their liquid.
-    leaders: vec2f, liquid: f32, support: f32,
-    renewal: f32, spare_a: f32, spare_b: vec2f,
+// One group of tracers.
+struct TracerSet {
+    @align(16) seed: vec2u,
+    // The range of the living SPH particles that the tracers follow.
+    first_particle: u32,
+    end_particle: u32,
+    // The index of the followed fluid in `scene.fluids`.
+    fluid: u32,
+    // The radius within which a tracer averages the SPH particles, in m.
+    support: f32,
+    // The rate at which each tracer is reseeded at a random place in the fluid, in 1/s.
+    reseed_rate: f32,
 }
 
-const FRINGE = 0.1;
-const RESCUE = 1.0;
+// The relative density of the fluid below which a tracer begins to fall freely.
+const FREE_FALL_DENSITY = 0.1;
+// The extra rate at which a tracer with no SPH particle in range is reseeded, in 1/s.
+const STRANDED_RESEED_RATE = 1.0;
+// The side of the cube around an SPH particle in which a tracer is reseeded, in spacings. It is just within the particle's own cell.
+const RESEED_CUBE_SIDE = 0.98;
+// The distance that a tracer keeps from colliders, in spacings.
+const TRACER_CONTACT_MARGIN = 0.02;
 
-// The weighted sums of the velocity and the density about a place, and that of the weights.
-struct Sums {
-    values: vec4f, weights: f32,
+// The kernel-weighted sums over the SPH particles around a place. Their ratio is the Shepard interpolation of the fluid there.
+struct KernelSums {
+    // The weighted sum of the velocities as xyz, and of the densities as w.
+    velocity_and_density: vec4f,
+    weight: f32,
 }
 
-fn interpolate(swarm: Swarm, goal: vec3f) -> Sums {
-    var sums = Sums(vec4f(0.0), 0.0);
-    let place = goal / scene.pool.support;
-    let scale = scene.pool.support / swarm.support;
+// Sums the particles of the followed fluid around a position in m.
+fn sum_fluid_around(tracers: TracerSet, position: vec3f) -> KernelSums {
+    var sums = KernelSums(vec4f(0.0), 0.0);
+    let scaled_position = position / scene.domain.support;
+    let support_ratio = scene.domain.support / tracers.support;
     let count = sorted_count();
-    for (var which = 0; which < 9; which++) {
-        let others = run_about(cell_of(place), which);
-        for (var each = others.x; each < others.y; each++) {
-            let other = wrapped(each, count);
-            let square = squared((work[row_of(SORTED_X, other)].xyz - place) * scale);
-            if square < 1.0 && work[row_of(NAMES, other)].x == swarm.liquid {
-                let weight = kernel_at(sqrt(square)).x;
-                sums.values += vec4f(work[row_of(SORTED_V, other)].xyz, work[row_of(NAMES, other)].y) * weight;
-                sums.weights += weight;
+    for (var span_index = 0; span_index < 9; span_index++) {
+        let span = neighbour_span(cell_of(scaled_position), span_index);
+        for (var each = span.first; each < span.end; each++) {
+            let other = wrap_index(each, count);
+            let q_squared = length_squared((scratch[plane_row(PLANE_SORTED_POSITION, other)].xyz - scaled_position) * support_ratio);
+            if q_squared < 1.0 && scratch[plane_row(PLANE_SORTED_FLUID, other)].x == f32(tracers.fluid) {
+                let weight = sample_kernel(sqrt(q_squared)).value;
+                let velocity = scratch[plane_row(PLANE_SORTED_VELOCITY, other)].xyz;
+                let density = scratch[plane_row(PLANE_SORTED_FLUID, other)].y;
+                sums.velocity_and_density += vec4f(velocity, density) * weight;
+                sums.weight += weight;
             }
         }
     }
     return sums;
 }
 
+// Advances each tracer by the trapezoidal rule, with the fluid's velocity at the place that the tracer is heading for. The SPH
+// particles have already taken the step.
 @compute @workgroup_size(64)
-fn trace(thread: Thread) {
-    elapsed = now.dt;
-    let skin = 0.02 * scene.pool.spacing;
-    // `task.force` is the whole step, of which `now` is only the last part.
-    let dt = bitcast<f32>(task.force);
-    for (var point = task.first + thread.id.x; point < task.end; point += stride(thread)) {
-        let run = run_of(point);
-        let swarm = scene.swarms[u32(run.detail)];
-        var start = places[point].xyz;
-        let before = motions[point].xyz;
-        let sums = interpolate(swarm, start + before * dt);
-        var mean = sums.values / max(sums.weights, 1e-20);
-        for (var index = 0u; index < u32(scene.force_count); index++) {
-            if feels(run, index) {
+fn step_tracers(thread: Thread) {
+    time_in_step = this_step.dt;
+    let margin = TRACER_CONTACT_MARGIN * scene.domain.spacing;
+    let dt = task.tracer_dt;
+    for (var point = task.first + thread.id.x; point < task.end; point += grid_stride(thread)) {
+        let range = range_of(point);
+        let tracers = scene.tracer_sets[range.group];
+        var start = positions[point].xyz;
+        let start_velocity = velocities[point].xyz;
+        let sums = sum_fluid_around(tracers, start + start_velocity * dt);
+        let mean = sums.velocity_and_density / max(sums.weight, 1e-20);
+        var flow_velocity = mean.xyz;
+        var density = mean.w;
+        // The only forces that act on tracers are moving air, whose velocity is added to the fluid's.
+        for (var index = 0u; index < scene.force_count; index++) {
+            if feels_force(range, index) {
                 let force = scene.forces[index];
-                mean += vec4f(air_velocity(force, start - force.centre) * exp(-squared(start - force.centre) * force.falloff), 0.0);
+                flow_velocity += air_velocity(force, start - force.centre) * exp(-length_squared(start - force.centre) * force.falloff);
             }
         }
-        let across = scene.pool.spacing / swarm.support;
-        let grip = min(sums.weights * scene.pool.kernel_scale * across * across * across / FRINGE, 1.0);
-        var v = mix(before + scene.gravity * dt, mean.xyz, grip);
-        var end = start + (before + v) * (0.5 * dt);
+        let scaled_spacing = scene.domain.spacing / tracers.support;
+        let relative_density = sums.weight * scene.domain.kernel_normalization * scaled_spacing * scaled_spacing * scaled_spacing;
+        var v = mix(start_velocity + scene.gravity * dt, flow_velocity, min(relative_density / FREE_FALL_DENSITY, 1.0));
+        var end = start + (start_velocity + v) * (0.5 * dt);
 
-        branch(swarm.seed, vec2u(point, u32(now.number)));
-        if uniform_unit() < (swarm.renewal + RESCUE * f32(sums.weights == 0.0)) * dt {
-            let leader = min(u32(mix(swarm.leaders.x, swarm.leaders.y, uniform_unit())), u32(swarm.leaders.y) - 1u);
-            start = places[leader].xyz;
-            end = start + in_cube() * (0.98 * scene.pool.spacing);
-            v = motions[leader].xyz;
-            mean.w = motions[leader].w;
+        // A reseeded tracer's path starts at an SPH particle, so that the contacts below keep it on the fluid's side of any collider.
+        start_stream(tracers.seed, vec2u(point, this_step.number));
+        if random_unit() < (tracers.reseed_rate + STRANDED_RESEED_RATE * f32(sums.weight == 0.0)) * dt {
+            let particle = min(u32(mix(f32(tracers.first_particle), f32(tracers.end_particle), random_unit())), tracers.end_particle - 1u);
+            start = positions[particle].xyz;
+            end = start + random_in_cube() * (RESEED_CUBE_SIDE * scene.domain.spacing);
+            v = velocities[particle].xyz;
+            density = velocities[particle].w;
         }
 
-        var last_to_push = 0u;
-        for (var index = 0u; index < u32(scene.wall_count); index++) {
-            let wall = scene.walls[index];
-            var lie = nearest(wall, end, elapsed);
-            if lie.distance * lie.distance < squared(end - start) {
-                let earlier = nearest(wall, start, elapsed);
-                if is_crossed(wall, to_local(wall, start, elapsed), to_local(wall, end, elapsed), earlier, lie) {
-                    lie = Nearest(earlier.normal, earlier.distance + dot(earlier.normal, end - start));
+        // A tracer that has entered a collider is put on its surface, and loses its velocity toward that surface.
+        var last_contact = 0u;
+        for (var index = 0u; index < scene.collider_count; index++) {
+            let collider = scene.colliders[index];
+            var after = separation_at(collider, end, time_in_step);
+            if after.distance * after.distance < length_squared(end - start) {
+                let before = separation_at(collider, start, time_in_step);
+                if passes_through(collider, to_rest_frame(collider, start, time_in_step), to_rest_frame(collider, end, time_in_step), before, after) {
+                    after = Separation(before.normal, before.distance + dot(before.normal, end - start));
                 }
             }
-            if lie.distance < skin {
-                v += lie.normal * max(dot(wall_velocity(wall, end) - v, lie.normal), 0.0);
-                end += lie.normal * (skin - lie.distance);
-                last_to_push = index;
+            if after.distance < margin {
+                v += after.normal * max(dot(surface_velocity(collider, end) - v, after.normal), 0.0);
+                end += after.normal * (margin - after.distance);
+                last_contact = index;
             }
         }
-        for (var index = 0u; index < last_to_push; index++) {
-            let wall = scene.walls[index];
-            let lie = nearest(wall, end, elapsed);
-            let earlier = nearest(wall, start, elapsed);
-            if lie.distance < 0.0 || is_crossed(wall, to_local(wall, start, elapsed), to_local(wall, end, elapsed), earlier, lie) {
+        // A tracer that one collider has pushed into an earlier one stays where it was.
+        for (var index = 0u; index < last_contact; index++) {
+            let collider = scene.colliders[index];
+            let after = separation_at(collider, end, time_in_step);
+            let before = separation_at(collider, start, time_in_step);
+            if after.distance < 0.0
+                || passes_through(collider, to_rest_frame(collider, start, time_in_step), to_rest_frame(collider, end, time_in_step), before, after) {
                 end = start;
                 v = vec3f(0.0);
             }
         }
 
-        places[point] = vec4f(end, 0.0);
-        motions[point] = vec4f(v, mean.w);
+        positions[point] = vec4f(end, 0.0);
+        velocities[point] = vec4f(v, density);
     }
 }

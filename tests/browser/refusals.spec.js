@@ -83,7 +83,7 @@ test("where a kernel is refused, the CPU takes the steps that the GPU skipped @w
   expectedErrors,
 }) => {
   expectedErrors.push(REFUSAL);
-  await page.addInitScript(refusePipelines, "fly");
+  await page.addInitScript(refusePipelines, "step_uncoupled");
   const scene = { version: 1, gravity: [0, -2, 0], solver: { precision: "f32", dt: 0.01 }, bodies: [{ id: "stone" }] };
   site.files["/fall.json"] = JSON.stringify(scene);
   const figure = await open("src=fall.json&ui=canvas&paused=1");

@@ -1,136 +1,154 @@
-//! Dispatches on their way to the device, in submissions that are too short for a driver's watchdog to mind.
+//! Collects dispatches, and sends them to the device in submissions that are too short to trip a driver's watchdog.
 
-use super::{Gpu, Owned, Traits};
+use super::device::{Gpu, OwnedBuffer};
+use super::kernels::{Kernel, SceneFeatures, WORKGROUP_SIZE};
+use super::profiler::Profiler;
+use super::settings::SETTINGS;
+use super::structs::{StepUniforms, Task};
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 use wgpu::*;
 
-/// The bytes of a `Now` and of a `Task` in state.wgsl, each with what aligns the next.
-pub const NOW: usize = 768;
-pub const TASK: usize = 256;
-const ROOM: usize = 1 << 20;
-/// The most work in a submission, in units of one pair of particles. A watchdog allows about two seconds.
-pub const BUDGET: usize = 400_000_000;
-/// What a dispatch costs however small it is.
-const OVERHEAD: usize = 100_000;
-/// The most passes that are timed between two answers.
-pub const PASSES: usize = 1024;
-
-/// A kernel, and the stage that its time is counted under.
-#[derive(Clone, Copy)]
-pub struct Kernel(pub &'static str, pub &'static str);
-
-/// As in state.wgsl.
-#[derive(Clone, Default)]
-pub struct Task {
-    pub items: Range<usize>,
-    pub stage: u32,
-    pub is_survey: bool,
-    pub sources: Range<usize>,
-    pub force: u32,
-    pub cell: f32,
-}
+/// The alignment that WebGPU requires of a uniform's dynamic offset, in bytes.
+const UNIFORM_ALIGNMENT: usize = 256;
+/// The bytes that one [`StepUniforms`] takes in the buffer of uniforms.
+const STEP_BYTES: usize = size_of::<StepUniforms>().next_multiple_of(UNIFORM_ALIGNMENT);
+/// The bytes that one [`Task`] takes in the buffer of uniforms.
+const TASK_BYTES: usize = size_of::<Task>().next_multiple_of(UNIFORM_ALIGNMENT);
 
 struct Dispatch {
     kernel: Kernel,
-    offsets: [u32; 2],
-    groups: u32,
+    /// The offset of the dispatch's [`StepUniforms`] in the buffer of uniforms, in bytes.
+    step_offset: u32,
+    /// The offset of the dispatch's [`Task`] in the buffer of uniforms, in bytes.
+    task_offset: u32,
+    workgroups: u32,
 }
 
+/// The dispatches of one run that have not been submitted yet, with their uniforms.
 pub struct Batch {
-    traits: Traits,
-    pub uniforms: Owned,
-    words: Vec<u32>,
-    /// Where the present `Now` is among those, and each task.
-    now: usize,
-    tasks: BTreeMap<[u32; 8], u32>,
+    gpu: Arc<Gpu>,
+    /// The features of the scene, for which the pipelines are specialised.
+    pub features: SceneFeatures,
+    /// Group 0 of the kernels. Its two dynamic offsets choose the step's uniforms and the task.
+    pub bind_group: BindGroup,
+    pub profiler: Profiler,
+    /// The most threads in a dispatch.
+    thread_count: usize,
+    uniform_buffer: OwnedBuffer,
+    /// The bytes that go into `uniform_buffer` with the next submission.
+    uniforms: Vec<u8>,
+    /// The offset of the present step's uniforms, in bytes.
+    step_offset: usize,
+    /// The offset of each distinct task, by its bits. Most tasks recur in every step.
+    task_offsets: BTreeMap<[u32; size_of::<Task>() / 4], u32>,
     dispatches: Vec<Dispatch>,
+    /// The estimated cost of the dispatches, in units of one pair of particles.
     cost: usize,
-    /// While stages are timed: their queries, the stage of each pass so far, and whether one has had to go untimed.
-    pub stopwatch: Option<(QuerySet, Vec<&'static str>)>,
-    pub has_overrun: bool,
 }
 
 impl Batch {
-    pub fn new(gpu: &Gpu, traits: Traits) -> Self {
+    /// An empty batch for a run with this table and these storage buffers, which are in the order of their bindings.
+    pub fn new(
+        gpu: Arc<Gpu>,
+        features: SceneFeatures,
+        thread_count: usize,
+        table: &OwnedBuffer,
+        storage: &[&OwnedBuffer],
+    ) -> Self {
+        let uniform_buffer = gpu.buffer(SETTINGS.uniform_bytes, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let window = |bytes: usize| BufferBinding { size: BufferSize::new(bytes as u64), ..uniform_buffer.binding() };
+        let mut bindings = vec![table.binding(), window(STEP_BYTES), window(TASK_BYTES)];
+        bindings.extend(storage.iter().map(|buffer| buffer.binding()));
         Self {
-            traits,
-            uniforms: gpu.buffer(ROOM, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
-            words: vec![0; NOW / 4],
-            now: 0,
-            tasks: BTreeMap::new(),
+            bind_group: gpu.bind_state(&bindings),
+            gpu,
+            features,
+            profiler: Profiler::default(),
+            thread_count,
+            uniform_buffer,
+            uniforms: vec![0; STEP_BYTES],
+            step_offset: 0,
+            task_offsets: BTreeMap::new(),
             dispatches: Vec::new(),
             cost: 0,
-            stopwatch: None,
-            has_overrun: false,
         }
     }
 
-    /// Whether it must be sent before so much more work is added.
-    pub fn is_full(&self, cost: usize) -> bool {
-        self.cost + cost > BUDGET || 4 * self.words.len() + NOW + TASK > ROOM
+    /// Sets the uniforms of the dispatches that follow.
+    pub fn begin_step(&mut self, step: &StepUniforms) {
+        self.make_room(0);
+        self.step_offset = self.uniforms.len();
+        self.uniforms.extend_from_slice(bytemuck::bytes_of(step));
+        self.uniforms.resize(self.step_offset + STEP_BYTES, 0);
     }
 
-    pub fn set_now(&mut self, numbers: &[f32]) {
-        self.now = self.words.len();
-        self.words.extend(bytemuck::cast_slice::<f32, u32>(numbers));
-        self.words.resize(self.now + NOW / 4, 0);
+    /// Queues a kernel over a range of points or elements, unless the range is empty. `item_cost` is the estimated cost
+    /// of one item, in units of one pair of particles.
+    pub fn dispatch_over(&mut self, kernel: Kernel, items: Range<usize>, task: &Task, item_cost: usize) {
+        if !items.is_empty() {
+            let task = Task { first: items.start as u32, end: items.end as u32, ..*task };
+            let cost = items.len().saturating_mul(item_cost).min(SETTINGS.submission_cost);
+            self.dispatch(kernel, &task, items.len().min(self.thread_count), cost);
+        }
     }
 
-    pub fn add(&mut self, kernel: Kernel, task: &Task, threads: usize, cost: usize) {
-        let Task { items, stage, is_survey, sources, force, cell } = task.clone();
-        let [first, end, from, to] = [items.start, items.end, sources.start, sources.end].map(|index| index as u32);
-        let task = [first, end, stage, is_survey.into(), from, to, force, cell.to_bits()];
-        let offset = *self.tasks.entry(task).or_insert_with(|| {
-            let offset = self.words.len();
-            self.words.extend(task);
-            self.words.resize(offset + TASK / 4, 0);
-            4 * offset as u32
+    /// Queues a kernel with a given number of threads. `cost` is in units of one pair of particles.
+    pub fn dispatch(&mut self, kernel: Kernel, task: &Task, threads: usize, cost: usize) {
+        self.make_room(cost);
+        let task_offset = *self.task_offsets.entry(bytemuck::cast(*task)).or_insert_with(|| {
+            let offset = self.uniforms.len();
+            self.uniforms.extend_from_slice(bytemuck::bytes_of(task));
+            self.uniforms.resize(offset + TASK_BYTES, 0);
+            offset as u32
         });
-        self.dispatches.push(Dispatch {
-            kernel,
-            offsets: [4 * self.now as u32, offset],
-            groups: threads.div_ceil(64) as u32,
-        });
-        self.cost += cost + OVERHEAD;
+        let workgroups = threads.div_ceil(WORKGROUP_SIZE) as u32;
+        self.dispatches.push(Dispatch { kernel, step_offset: self.step_offset as u32, task_offset, workgroups });
+        self.cost += cost + SETTINGS.dispatch_cost;
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.dispatches.is_empty()
+    /// Submits the batch if more work of this cost, or more uniforms, would not fit in it.
+    fn make_room(&mut self, cost: usize) {
+        let is_too_costly = self.cost + cost > SETTINGS.submission_cost;
+        if is_too_costly || self.uniforms.len() + STEP_BYTES + TASK_BYTES > SETTINGS.uniform_bytes {
+            self.submit();
+        }
     }
 
-    /// `last` may add commands after the dispatches.
-    pub fn send(&mut self, gpu: &Gpu, state: &BindGroup, last: &mut dyn FnMut(&mut CommandEncoder, &mut Self)) {
-        gpu.queue.write_buffer(&self.uniforms.0, 0, bytemuck::cast_slice(&self.words));
-        let (mut encoder, is_timed) =
-            (gpu.device.create_command_encoder(&Default::default()), self.stopwatch.is_some());
-        for alike in self.dispatches.chunk_by(|a, b| !is_timed || a.kernel.1 == b.kernel.1) {
-            let stopwatch = self.stopwatch.as_mut().filter(|(_, stages)| stages.len() < PASSES);
-            self.has_overrun |= stopwatch.is_none();
-            let timestamp_writes = stopwatch.map(|(query_set, stages)| {
-                stages.push(alike[0].kernel.1);
-                let end = 2 * stages.len() as u32 - 1;
-                ComputePassTimestampWrites {
-                    query_set,
-                    beginning_of_pass_write_index: Some(end - 1),
-                    end_of_pass_write_index: Some(end),
-                }
-            });
+    /// Sends the queued dispatches to the device, if there are any.
+    pub fn submit(&mut self) {
+        if !self.dispatches.is_empty() {
+            let encoder = self.encode();
+            self.gpu.queue.submit([encoder.finish()]);
+        }
+    }
+
+    /// Moves the queued dispatches into a command encoder. The caller may add commands, and must submit the encoder
+    /// before anything else is queued.
+    pub fn encode(&mut self) -> CommandEncoder {
+        self.gpu.write(&self.uniform_buffer, 0, &self.uniforms);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        // Timestamps can be written only at the ends of a pass, so profiling takes a pass for each label.
+        let is_profiling = self.profiler.is_running();
+        for in_pass in self.dispatches.chunk_by(|a, b| !is_profiling || a.kernel.label == b.kernel.label) {
+            let timestamp_writes = self.profiler.time_pass(in_pass[0].kernel.label);
             let mut pass = encoder.begin_compute_pass(&ComputePassDescriptor { label: None, timestamp_writes });
-            for run in alike.chunk_by(|a, b| a.kernel.0 == b.kernel.0) {
-                pass.set_pipeline(&gpu.pipeline(run[0].kernel.0, self.traits));
-                for dispatch in run {
-                    pass.set_bind_group(0, state, &dispatch.offsets);
-                    pass.dispatch_workgroups(dispatch.groups, 1, 1);
+            for of_kernel in in_pass.chunk_by(|a, b| a.kernel.entry_point == b.kernel.entry_point) {
+                pass.set_pipeline(&self.gpu.pipeline(of_kernel[0].kernel.entry_point, self.features));
+                for dispatch in of_kernel {
+                    pass.set_bind_group(0, &self.bind_group, &[dispatch.step_offset, dispatch.task_offset]);
+                    pass.dispatch_workgroups(dispatch.workgroups, 1, 1);
                 }
             }
         }
-        last(&mut encoder, self);
-        gpu.queue.submit([encoder.finish()]);
-        self.words.copy_within(self.now..self.now + NOW / 4, 0);
-        self.words.truncate(NOW / 4);
-        self.tasks.clear();
+        // The present step may go on in the next submission, so its uniforms are kept.
+        self.uniforms.copy_within(self.step_offset..self.step_offset + STEP_BYTES, 0);
+        self.uniforms.truncate(STEP_BYTES);
+        self.step_offset = 0;
+        self.task_offsets.clear();
         self.dispatches.clear();
-        (self.now, self.cost) = (0, 0);
+        self.cost = 0;
+        encoder
     }
 }

@@ -1,104 +1,139 @@
-//! The springs and the cells of a model, in colours that can each be solved at once, and then the faces of its cloth.
+//! The elastic elements of a model, graph-coloured so that the elements of one colour can be solved in parallel.
 
-use super::table::Rows;
+use super::structs::{Element, FaceCorner, ROW_BYTES};
+use super::subsystem::GpuSubsystem;
 use crate::base::math::sort;
 use crate::dynamics::forces::spring::DampingMode;
 use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
-use crate::subsystems::soft::Law;
+use bytemuck::Zeroable;
 use std::ops::Range;
 
+/// A set of colours, with one bit for each.
+type ColourSet = u128;
+
+/// The law of an element. The values are the `LAW_` constants of elements.wgsl.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "a build may leave out soft bodies")]
+pub enum ElementLaw {
+    AxialLink,
+    RelativeLink,
+    Shear,
+    Bend,
+}
+
+/// An element before it is coloured.
+pub struct ElementSource {
+    /// The element's index in the state's lists of damage.
+    pub id: usize,
+    pub element: Element,
+    /// The element's present strain, from which XPBD's damping starts.
+    pub strain: f64,
+}
+
+/// A spring and a damper between two slots.
+pub fn link(law: ElementLaw, ends: [usize; 2], rest_length: f64, stiffness: f64, damping: f64) -> Element {
+    let [from, to] = ends.map(|slot| slot as u32);
+    Element {
+        points: [from, to, from, from],
+        law: law as u32,
+        stiffness: stiffness as f32,
+        damping: damping as f32,
+        rest_length: rest_length as f32,
+        ..Element::zeroed()
+    }
+}
+
+/// Where the elements and the faces of cloth are in the device's buffer of elements.
 #[derive(Default)]
-pub struct Elements {
-    pub rows: Rows,
+pub struct ElementLayout {
+    /// The elements of each colour, in the order in which the colours are solved.
     pub colours: Vec<Range<usize>>,
-    /// Each one's place in the wear, and its strain at the start.
+    /// Each element's index in the state's lists of damage.
     pub ids: Vec<usize>,
-    pub strains: Vec<[f32; 4]>,
-    /// For each deformable member, the rows of its faces' corners.
-    pub faces: Vec<(usize, Range<usize>)>,
+    /// Each member that has faces, with the rows of those faces' corners.
+    pub face_corners: Vec<(usize, Range<usize>)>,
 }
 
-struct Element {
-    id: usize,
-    corners: [usize; 4],
-    /// Its law, its stiffness and its damping.
-    law: [f64; 3],
-    shape: [f64; 6],
-    strain: f64,
+/// What the device's buffers start with.
+#[derive(Default)]
+pub struct ElementData {
+    /// The contents of `element_rows` in state.wgsl.
+    pub bytes: Vec<u8>,
+    /// One row of `scratch` for each element, whose first number is the element's strain.
+    pub strain_rows: Vec<[f32; 4]>,
 }
 
-fn link(id: usize, [from, to]: [usize; 2], law: [f64; 3], rest_length: f64, strain: f64) -> Element {
-    Element { id, corners: [from, to, from, from], law, shape: [rest_length, 0.0, 0.0, 0.0, 0.0, 0.0], strain }
-}
+/// Lists a model's unbroken elements by colour, followed by the corners of its faces.
+pub fn build(
+    model: &Model,
+    points: &Points<f32>,
+    subsystems: &[Box<dyn GpuSubsystem>],
+) -> Result<(ElementLayout, ElementData), String> {
+    let mut sources = Vec::new();
+    for subsystem in subsystems {
+        subsystem.add_elements(model, points, &mut sources);
+    }
+    add_springs(model, points, &mut sources);
 
-/// Those that are whole, in the order that the CPU takes them.
-fn list(model: &Model, points: &Points<f32>) -> Vec<Element> {
-    let mut all = Vec::new();
-    for own in model.structures() {
-        let slot = |row: u32| own.origin + row as usize;
-        for (cell, id) in own.cells.iter().zip(own.cell_id(0)..) {
-            let strain =
-                points.wear.strain(id).unwrap_or_else(|| cell.strain(|row| points.position.get(slot(row)).cast()).0);
-            let law = [if cell.law == Law::Shear { 2.0 } else { 3.0 }, cell.stiffness, 0.0];
-            all.push(Element {
-                id,
-                corners: cell.corners.map(slot),
-                law,
-                shape: std::array::from_fn(|at| cell.shape[at]),
-                strain,
-            });
-        }
-        for (index, each) in own.links.iter().enumerate() {
-            let law = [0.0, each.stiffness, each.damping];
-            all.push(link(own.link_id(index), each.ends.map(slot), law, each.rest_length, own.stretch(points, index)));
+    let mut layout = ElementLayout::default();
+    let mut data = ElementData::default();
+    for colour in colour_greedily(model, &sources)?.chunk_by(|a, b| a.0 == b.0) {
+        layout.colours.push(layout.ids.len()..layout.ids.len() + colour.len());
+        for source in colour.iter().map(|&(_, index)| &sources[index]) {
+            layout.ids.push(source.id);
+            data.bytes.extend_from_slice(bytemuck::bytes_of(&source.element));
+            data.strain_rows.push([source.strain as f32, 0.0, 0.0, 0.0]);
         }
     }
-    all.retain(|element| !points.wear.broken[element.id]);
+    for member in 0..model.members.len() {
+        let mut corners: Vec<FaceCorner> = Vec::new();
+        for subsystem in subsystems {
+            subsystem.add_face_corners(model, points, member, &mut corners);
+        }
+        if !corners.is_empty() {
+            let first_row = data.bytes.len() / ROW_BYTES;
+            layout.face_corners.push((member, first_row..first_row + corners.len()));
+            data.bytes.extend_from_slice(bytemuck::cast_slice(&corners));
+        }
+    }
+    Ok((layout, data))
+}
+
+/// Adds the springs that the scene lists.
+fn add_springs(model: &Model, points: &Points<f32>, sources: &mut Vec<ElementSource>) {
     for (id, spring) in model.springs.iter().enumerate() {
-        let law = [f64::from(spring.mode == DampingMode::Relative), spring.stiffness, spring.damping];
-        let strain = points.wear.strain(id).unwrap_or_else(|| spring.length(points) - spring.rest_length);
-        all.push(link(id, spring.slots(), law, spring.rest_length, strain));
+        let law = match spring.mode {
+            DampingMode::Axial => ElementLaw::AxialLink,
+            DampingMode::Relative => ElementLaw::RelativeLink,
+        };
+        sources.push(ElementSource {
+            id,
+            element: link(law, spring.slots(), spring.rest_length, spring.stiffness, spring.damping),
+            strain: points.wear.strain(id).unwrap_or_else(|| spring.length(points) - spring.rest_length),
+        });
     }
-    all
 }
 
-impl Elements {
-    pub fn new(model: &Model, points: &Points<f32>) -> Result<Self, String> {
-        let (all, mut elements, mut order) = (list(model, points), Self::default(), Vec::new());
-        // Cells are solved before links, so each has colours of its own.
-        for (kind, alike) in all.chunk_by(|a, b| (a.law[0] < 2.0) == (b.law[0] < 2.0)).enumerate() {
-            let mut taken = vec![0_u128; model.free.end];
-            for element in alike {
-                let moving = element.corners.into_iter().filter(|&slot| !model.is_held(slot));
-                let colour = moving.clone().fold(0, |used, slot| used | taken[slot]).trailing_ones();
-                let bit = 1_u128
-                    .checked_shl(colour)
-                    .ok_or("A point has over a hundred springs, which is too many for the GPU.")?;
-                moving.for_each(|slot| taken[slot] |= bit);
-                order.push(((128 * kind) as f64 + f64::from(colour), order.len()));
-            }
+/// Gives each element the first colour that none of its moving points has yet. Returns each element's colour and index,
+/// sorted by colour.
+fn colour_greedily(model: &Model, sources: &[ElementSource]) -> Result<Vec<(f64, usize)>, String> {
+    let is_link = |source: &ElementSource| source.element.law <= ElementLaw::RelativeLink as u32;
+    let mut order = Vec::new();
+    // The CPU solves cells before links. To keep that order, each run of cells or of links has its own colours.
+    for (run_index, run) in sources.chunk_by(|a, b| is_link(a) == is_link(b)).enumerate() {
+        let first_colour = ColourSet::BITS as usize * run_index;
+        let mut colours_at_slot: Vec<ColourSet> = vec![0; model.free.end];
+        for source in run {
+            let moving =
+                source.element.points.into_iter().map(|slot| slot as usize).filter(|&slot| !model.is_held(slot));
+            let colour = moving.clone().fold(0, |used, slot| used | colours_at_slot[slot]).trailing_ones();
+            let bit = ColourSet::checked_shl(1, colour)
+                .ok_or("A point has over a hundred springs, which is too many for the GPU.")?;
+            moving.for_each(|slot| colours_at_slot[slot] |= bit);
+            order.push(((first_colour + colour as usize) as f64, order.len()));
         }
-        sort(&mut order);
-        for colour in order.chunk_by(|a, b| a.0 == b.0) {
-            elements.colours.push(elements.ids.len()..elements.ids.len() + colour.len());
-            for element in colour.iter().map(|&(_, index)| &all[index]) {
-                elements.rows.put(&element.corners.map(|slot| slot as f64)).put(&element.law).put(&element.shape);
-                elements.ids.push(element.id);
-                elements.strains.push([element.strain as f32, 0.0, 0.0, 0.0]);
-            }
-        }
-        for (own, piece) in model.structures().flat_map(|own| own.pieces.iter().map(move |piece| (own, piece))) {
-            let first = elements.rows.0.len() / 4;
-            for face in
-                piece.faces.clone().filter(|&face| !points.wear.broken[own.face_id(face)]).map(|face| &own.faces[face])
-            {
-                for (row, [u, v]) in face.corners.into_iter().zip(face.uv) {
-                    elements.rows.put(&[(row as usize - piece.rows.start) as f64, u.into(), v.into()]);
-                }
-            }
-            elements.faces.push((piece.member, first..elements.rows.0.len() / 4));
-        }
-        Ok(elements)
     }
+    sort(&mut order);
+    Ok(order)
 }

@@ -1,55 +1,87 @@
-//! The folded tallies of ledger.wgsl, added up in f64.
+//! Adds up, in f64, the partial sums of the ledger that ledger.wgsl leaves.
 
-use super::transfer::Row;
+use super::structs::{ROW_BYTES, Tally};
 use crate::base::math::Vec3;
 use crate::dynamics::forces::{Flow, Flows};
 use crate::sim::remote::Report;
 use crate::sim::snapshot::{Kinetic, Potential};
+use bytemuck::{Pod, Zeroable};
 
-pub const TALLIES: usize = 7;
-pub const FOLDS: usize = 256;
-/// With the row that says that they are there.
-pub const ROWS: usize = TALLIES * FOLDS + 1;
+/// The number of rows in one [`Tally`].
+pub const TALLY_ROWS: usize = size_of::<Tally>() / ROW_BYTES;
+/// The number of partial sums that the reduction on the device leaves.
+pub const PARTIAL_SUMS: usize = 256;
 
-/// What a fluid's sub-step goes by: its largest speed and acceleration, and the most that its density has grown by.
-#[derive(Clone, Copy)]
-pub struct Extremes {
-    pub speed: f64,
-    pub acceleration: f64,
-    pub squeeze: f64,
+/// The start of the `tallies` buffer, as `reduce_tallies` leaves it.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct ReducedTallies {
+    partial_sums: [Tally; PARTIAL_SUMS],
+    /// This is 1 once the reduction has run.
+    has_run: f32,
+    _padding: [f32; 3],
 }
 
-/// There is none if the kernels have not run, as after an allocation has failed.
-pub fn read(rows: &[Row]) -> Option<(Report, Extremes)> {
-    let fold = |tally: usize, with: fn(f64, f64) -> f64| {
-        [0, 1, 2, 3].map(|lane| rows[tally * FOLDS..][..FOLDS].iter().map(|row| f64::from(row[lane])).fold(0.0, with))
-    };
-    let [
-        outer,
-        inner,
-        [friction, touches, compression, surface],
-        [translation, gravity, fields, springs],
-        momentum,
-        angular,
-    ] = [0, 1, 2, 3, 4, 5].map(|tally| fold(tally, |sum, own| sum + own));
-    let [speed, acceleration, squeeze, crushed] = fold(6, f64::max);
-    let mut flows = Flows::default();
-    let kinds = [
-        [Flow::Drag, Flow::Driving, Flow::Hand, Flow::Emitters],
-        [Flow::Damping, Flow::Viscosity, Flow::Obstacles, Flow::Impacts],
-    ];
-    kinds.as_flattened().iter().zip([outer, inner].as_flattened()).for_each(|(&kind, &amount)| flows[kind] = amount);
-    flows[Flow::Friction] = friction;
-    let vector = |[x, y, z, _]: [f64; 4]| Vec3::new(x, y, z);
-    let report = Report {
-        flows,
-        kinetic: Kinetic { translation, rotation: 0.0 },
-        potential: Potential { gravity, springs, fields, compression, surface },
-        momenta: (vector(momentum), vector(angular)),
-        population: momentum[3] as usize,
-        has_touched: touches > 0.0,
-        is_crushed: crushed > 0.0,
-    };
-    (rows[ROWS - 1][0] == 1.0)
-        .then_some((report, Extremes { speed: speed.sqrt(), acceleration: acceleration.sqrt(), squeeze }))
+/// The largest values among the SPH particles, from which the CFL condition chooses the sub-steps.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "a build may leave out fluids")]
+pub struct FluidMaxima {
+    /// The largest speed, in m/s.
+    pub speed: f64,
+    /// The largest acceleration, in m/s².
+    pub acceleration: f64,
+    /// The largest density, as a multiple of the density on the starting lattice.
+    pub relative_density: f64,
+}
+
+impl ReducedTallies {
+    /// The totals, or `None` if the kernels did not run, as happens after a failed allocation.
+    pub fn totals(&self) -> Option<(Report, FluidMaxima)> {
+        if self.has_run != 1.0 {
+            return None;
+        }
+        let mut flows = Flows::default();
+        flows[Flow::Drag] = self.sum(|tally| tally.drag);
+        flows[Flow::Driving] = self.sum(|tally| tally.driving);
+        flows[Flow::Hand] = self.sum(|tally| tally.hand);
+        flows[Flow::Emitters] = self.sum(|tally| tally.emitters);
+        flows[Flow::Damping] = self.sum(|tally| tally.damping);
+        flows[Flow::Viscosity] = self.sum(|tally| tally.viscosity);
+        flows[Flow::Obstacles] = self.sum(|tally| tally.obstacles);
+        flows[Flow::Impacts] = self.sum(|tally| tally.impacts);
+        flows[Flow::Friction] = self.sum(|tally| tally.friction);
+        let report = Report {
+            flows,
+            kinetic: Kinetic { translation: self.sum(|tally| tally.kinetic), rotation: 0.0 },
+            potential: Potential {
+                gravity: self.sum(|tally| tally.gravity),
+                springs: self.sum(|tally| tally.springs),
+                fields: self.sum(|tally| tally.fields),
+                compression: self.sum(|tally| tally.compression),
+                surface: self.sum(|tally| tally.surface),
+            },
+            momenta: (self.vector_sum(|tally| tally.momentum), self.vector_sum(|tally| tally.angular_momentum)),
+            population: self.sum(|tally| tally.population) as usize,
+            has_touched: self.sum(|tally| tally.contact_count) > 0.0,
+            is_crushed: self.max(|tally| tally.is_crushed) > 0.0,
+        };
+        let maxima = FluidMaxima {
+            speed: self.max(|tally| tally.max_speed_squared).sqrt(),
+            acceleration: self.max(|tally| tally.max_acceleration_squared).sqrt(),
+            relative_density: self.max(|tally| tally.max_relative_density),
+        };
+        Some((report, maxima))
+    }
+
+    fn sum(&self, field: fn(&Tally) -> f32) -> f64 {
+        self.partial_sums.iter().fold(0.0, |sum, tally| sum + f64::from(field(tally)))
+    }
+
+    fn max(&self, field: fn(&Tally) -> f32) -> f64 {
+        self.partial_sums.iter().fold(0.0, |max, tally| f64::max(max, field(tally).into()))
+    }
+
+    fn vector_sum(&self, field: fn(&Tally) -> [f32; 3]) -> Vec3 {
+        self.partial_sums.iter().map(field).fold(Vec3::ZERO, |sum, [x, y, z]| sum + Vec3::new(x, y, z).cast())
+    }
 }

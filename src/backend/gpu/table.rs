@@ -1,216 +1,240 @@
-//! A model as the kernels read it: rows of four numbers, in the order of the structs in shaders/compute/.
+//! Fills the [`SceneTable`], which is the model as the kernels read it.
 
-use super::plan::{METHODS, Plan, too_many};
-use crate::base::math::{Random, Vec3};
-use crate::collision::ContactMaterial;
-use crate::collision::geometry::{Bounds, Cells, Surface};
+use super::layout::{MaterialOverrides, PointProperties, RowLayout};
+use super::settings::SETTINGS;
+use super::structs::{Collider, Force, MAX_RANGES, PointRange, SceneTable, Wave, vec3f};
+use super::support::{METHODS, too_many};
+use crate::base::math::sort;
+use crate::collision::geometry::{Bounds, Cells, Form, Surface};
+use crate::dynamics::forces::{GpuAir, GpuForce, Reach};
 use crate::dynamics::points::Points;
+use crate::ode::Method;
 use crate::pipeline::model::Model;
-use crate::subsystems::sph::{Equation, FluidDomain};
+use bytemuck::Zeroable;
 use std::ops::Range;
 
-/// The lengths of the arrays in state.wgsl.
-pub const WAVES: usize = 256;
-const RUNS: usize = 128;
-pub const FORCES: usize = 24;
-pub const WALLS: usize = 128;
-pub const EMITTERS: usize = 8;
-pub const LIQUIDS: usize = 8;
-pub const SWARMS: usize = 4;
-pub const STANCES: usize = 4;
-const MEETINGS: usize = 8;
-/// Where the waves begin, in bytes.
-pub const WAVES_AT: u64 = 7 * 16;
+/// The table of a model that the GPU supports. Its waves and the subsystems' parts are left as zeros.
+pub fn scene_table(
+    model: &Model,
+    method: Method,
+    layout: &RowLayout,
+    points: &Points<f32>,
+) -> Result<SceneTable, String> {
+    let ranges = point_ranges(model, layout)?;
+    let default_material = model.materials.bond(0, 0);
+    let mut table = SceneTable::zeroed();
+    table.gravity = vec3f(model.gravity);
+    table.method = METHODS.iter().position(|known| *known == method).unwrap_or(0) as u32;
+    table.point_count = layout.point_count as u32;
+    table.plane_length = layout.plane_length() as u32;
+    table.thread_count = layout.thread_count as u32;
+    table.bucket_count = layout.bucket_count as u32;
+    table.range_count = ranges.len().max(1) as u32;
+    table.force_count = model.forces.len() as u32;
+    table.collider_count = model.scenery.walls.len() as u32;
+    table.max_contacts = SETTINGS.max_contacts;
+    table.default_restitution = default_material.restitution as f32;
+    table.default_friction = default_material.friction as f32;
+    [table.bucket_stride_y, table.bucket_stride_z] = Cells::strides(layout.bucket_count);
+    table.ranges[..ranges.len()].copy_from_slice(&ranges);
 
-#[derive(Default)]
-pub struct Rows(pub Vec<f32>);
-
-impl Rows {
-    /// Adds some numbers, and fills up their last row.
-    pub fn put(&mut self, numbers: &[f64]) -> &mut Self {
-        self.0.extend(numbers.iter().map(|&number| number as f32));
-        self.0.resize(self.0.len().next_multiple_of(4), 0.0);
-        self
+    let mut first_wave = 0;
+    for (entry, (force, reach)) in table.forces.iter_mut().zip(&model.forces) {
+        let description = force.law::<f32>().gpu_force().expect("a force with no kernel was refused");
+        write_force(entry, description, reach, points);
+        entry.first_wave = first_wave;
+        first_wave += drawn_waves(reach).len() as u32;
+        entry.end_wave = first_wave;
     }
-
-    pub fn vector(&mut self, Vec3 { x, y, z }: Vec3, fourth: f64) -> &mut Self {
-        self.put(&[x, y, z, fourth])
+    for (entry, collider) in table.colliders.iter_mut().zip(&model.scenery.walls) {
+        let material = MaterialOverrides::new(model.materials.finish(collider.finish));
+        entry.restitution = material.restitution as f32;
+        entry.friction = material.friction as f32;
+        // A static collider's index is `u32::MAX`, which becomes −1.
+        entry.kinematic = collider.motion as i32;
+        write_shape(entry, &collider.surface);
     }
-
-    fn seed(&mut self, random: &Random) -> &mut Self {
-        self.put(&[0, 16, 32, 48].map(|shift| f64::from((random.bits() >> shift) as u16)))
-    }
-
-    /// An array of so many rows in all, of which `fill` adds the first.
-    pub fn array(&mut self, rows: usize, fill: &mut dyn FnMut(&mut Self)) -> &mut Self {
-        let end = self.0.len() + 4 * rows;
-        fill(self);
-        self.0.resize(end, 0.0);
-        self
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
-    }
+    Ok(table)
 }
 
-fn overrides(finish: ContactMaterial) -> [f64; 2] {
-    [finish.restitution.unwrap_or(-1.0), finish.friction.unwrap_or(-1.0)]
-}
+/// The ranges of points in the order of their rows. Neighbouring members that differ in nothing share one range.
+fn point_ranges(model: &Model, layout: &RowLayout) -> Result<Vec<PointRange>, String> {
+    let with_rows = layout.members.iter().enumerate().filter(|(_, member)| !member.rows.is_empty());
+    let mut order: Vec<_> = with_rows.map(|(index, member)| (member.rows.start as f64, index)).collect();
+    sort(&mut order);
 
-pub fn table(model: &Model, plan: &Plan, points: &Points<f32>) -> Result<Rows, String> {
-    let (runs, usual, mut rows) = (runs(model, plan)?, model.materials.bond(0, 0), Rows::default());
-    let method = METHODS.iter().position(|method| *method == plan.method).unwrap_or(0);
-    let [across, deep] = Cells::strides(plan.buckets).map(f64::from);
-    rows.vector(model.gravity, method as f64)
-        .put(&[plan.points, plan.staged(), plan.threads, plan.buckets].map(|count| count as f64))
-        .put(&[runs.len().max(1), model.forces.len(), model.scenery.walls.len(), MEETINGS].map(|count| count as f64))
-        .put(&[usual.restitution, usual.friction, across, deep]);
-    let pool = model.waters.pools.first().map(|(_, pool, _)| pool);
-    rows.array(3, &mut |rows| pool.into_iter().for_each(|pool| self::pool(rows, pool)))
-        .array(2 * WAVES, &mut |_| {})
-        .array(3 * RUNS, &mut |rows| _ = rows.put(runs.as_flattened()))
-        .array(4 * FORCES, &mut |rows| forces(rows, model, points))
-        .array(5 * WALLS, &mut |rows| walls(rows, model))
-        .array(7 * EMITTERS, &mut |rows| emitters(rows, model))
-        .array(2 * LIQUIDS, &mut |rows| pool.into_iter().for_each(|pool| liquids(rows, pool)))
-        .array(3 * SWARMS, &mut |rows| swarms(rows, model, points))
-        .array(2 * 98, &mut |rows| pool.into_iter().for_each(|pool| shore(rows, pool)));
-    Ok(rows)
-}
-
-/// Neighbouring members that differ in nothing are one run.
-fn runs(model: &Model, plan: &Plan) -> Result<Vec<[f64; 12]>, String> {
-    let mut order: Vec<_> = (0..)
-        .zip(&plan.places)
-        .filter(|(_, own)| !own.is_empty())
-        .map(|(index, own)| (own.start as f64, index))
-        .collect();
-    crate::base::math::sort(&mut order);
-    let mut runs: Vec<[f64; 12]> = Vec::new();
-    for (first, index) in order {
-        let (member, place) = (&model.members[index], &plan.places[index]);
-        let holds = |slots: &Range<usize>| slots.contains(&member.slots.start);
-        let felt = model
-            .forces
-            .iter()
-            .rev()
-            .map(|(_, reach)| reach.free.iter().chain(&reach.fixed).chain(&reach.sails).any(holds));
-        let (kind, detail) = (1..)
-            .zip([member.nursery, member.fluid, member.swarm])
-            .find_map(|(kind, own)| Some((kind, own?)))
-            .unwrap_or((0, 0));
-        let character = model.piece(index).map(|(_, piece)| piece.character).unwrap_or_default();
-        let [restitution, friction] = overrides(member.finish);
-        let forces = felt.fold(0.0, |bits, is_felt| 2.0 * bits + f64::from(is_felt));
-        let is_coupled = f64::from(plan.coupled.contains(&place.start));
-        let run = [
-            [first, place.end as f64, f64::from(kind), forces],
-            [member.charge, character.drag, character.clearance, detail as f64],
-            [restitution, friction, is_coupled, 0.0],
-        ];
-        let run: [f64; 12] = bytemuck::cast(run);
-        match runs.last_mut() {
-            Some(last) if last[2..] == run[2..] => last[1] = run[1],
-            _ => runs.push(run),
+    let mut ranges: Vec<PointRange> = Vec::new();
+    let mut previous_properties: Option<&PointProperties> = None;
+    for (_, index) in order {
+        let rows = &layout.members[index].rows;
+        let properties = &layout.members[index].properties;
+        let force_mask = force_mask(model, model.members[index].slots.start);
+        let is_coupled = layout.coupled.contains(&rows.start).into();
+        let has_same_properties = previous_properties.replace(properties) == Some(properties);
+        match ranges.last_mut() {
+            Some(last) if has_same_properties && last.force_mask == force_mask && last.is_coupled == is_coupled => {
+                last.end = rows.end as u32;
+            }
+            _ => ranges.push(PointRange {
+                first: rows.start as u32,
+                end: rows.end as u32,
+                kind: properties.kind as u32,
+                group: properties.group as u32,
+                force_mask,
+                is_coupled,
+                charge: properties.charge as f32,
+                drag_rate: properties.drag_rate as f32,
+                contact_margin: properties.contact_margin as f32,
+                restitution: properties.material.restitution as f32,
+                friction: properties.material.friction as f32,
+                _padding: 0,
+            }),
         }
     }
-    if runs.len() > RUNS { Err(too_many(runs.len(), RUNS, "runs of bodies and groups that differ")) } else { Ok(runs) }
+    if ranges.len() > MAX_RANGES {
+        return Err(too_many(ranges.len(), MAX_RANGES, "runs of bodies and groups that differ"));
+    }
+    Ok(ranges)
 }
 
-fn forces(rows: &mut Rows, model: &Model, points: &Points<f32>) {
-    let mut waves = 0.0;
-    for (force, reach) in &model.forces {
-        let (mut twin, end) = (force.law::<f32>().twin().unwrap_or_default(), waves + (reach.drawn.len() / 8) as f64);
-        if force.nature().couples {
+/// The forces that act on a slot, as a mask in which bit i stands for force i.
+fn force_mask(model: &Model, slot: usize) -> u32 {
+    let mut mask = 0;
+    for (bit, (_, reach)) in model.forces.iter().enumerate() {
+        let mut runs = reach.free.iter().chain(&reach.fixed).chain(&reach.sails);
+        mask |= u32::from(runs.any(|slots: &Range<usize>| slots.contains(&slot))) << bit;
+    }
+    mask
+}
+
+/// The law of a force. The values are the `FORCE_` constants of forces.wgsl.
+enum ForceKind {
+    Gaussian,
+    InverseSquare,
+    Magnetic,
+    Drag,
+    Gravitation,
+    Wind,
+    Vortex,
+    Turbulence,
+}
+
+fn write_force(entry: &mut Force, description: GpuForce, reach: &Reach, points: &Points<f32>) {
+    let kind = match description {
+        GpuForce::Gaussian { centre, strength, steepness } => {
+            entry.centre = vec3f(centre);
+            entry.gaussian_strength = strength as f32;
+            entry.falloff = (1.0 / steepness) as f32;
+            ForceKind::Gaussian
+        }
+        GpuForce::InverseSquare { centre, strength, strength_per_mass, strength_per_charge, softening } => {
+            entry.centre = vec3f(centre);
+            entry.inverse_square_strengths = [strength as f32, strength_per_mass as f32, strength_per_charge as f32];
+            entry.softening_squared = (softening * softening) as f32;
+            ForceKind::InverseSquare
+        }
+        GpuForce::Magnetic { centre, field, axis_over_reach } => {
+            entry.centre = vec3f(centre);
+            entry.magnetic_field = vec3f(field);
+            entry.magnetic_axis_over_reach = vec3f(axis_over_reach);
+            ForceKind::Magnetic
+        }
+        GpuForce::Drag { linear, quadratic } => {
+            entry.linear_drag = linear as f32;
+            entry.quadratic_drag = quadratic as f32;
+            ForceKind::Drag
+        }
+        GpuForce::Gravitation { constant, softening } => {
             let mut bounds = Bounds::EMPTY;
             reach.slots(points).for_each(|slot| bounds.include(points.position.get(slot).cast(), 0.0));
-            twin.more =
-                Some(1.0 / (bounds.size().taxicab() + twin.numbers[1])).filter(|own| own.is_normal()).unwrap_or(1.0);
+            let inverse_extent = 1.0 / (bounds.size().taxicab() + softening);
+            entry.gravitational_constant = constant as f32;
+            entry.softening = softening as f32;
+            entry.inverse_extent = if inverse_extent.is_normal() { inverse_extent as f32 } else { 1.0 };
+            ForceKind::Gravitation
         }
-        rows.vector(twin.centre, twin.kind as u8 as f64).vector(twin.axis, twin.falloff).put(&twin.numbers);
-        rows.put(&[twin.more, twin.drag, std::mem::replace(&mut waves, end), end]);
-    }
+        GpuForce::Wind { air, velocity } => {
+            write_air(entry, air);
+            entry.wind_velocity = vec3f(velocity);
+            ForceKind::Wind
+        }
+        GpuForce::Vortex { air, axis, core_radius, flare, swirl_speed, inflow_speed, updraft_speed } => {
+            write_air(entry, air);
+            entry.vortex_axis = vec3f(axis);
+            entry.core_radius_squared = (core_radius * core_radius) as f32;
+            entry.flare = flare as f32;
+            entry.swirl = (2.0 * swirl_speed) as f32;
+            entry.inflow = (2.0 * inflow_speed) as f32;
+            entry.updraft = updraft_speed as f32;
+            ForceKind::Vortex
+        }
+        GpuForce::Turbulence { air } => {
+            write_air(entry, air);
+            ForceKind::Turbulence
+        }
+    };
+    entry.kind = kind as u32;
 }
 
-/// Those of turbulence, with their phases at a time. Whole turns are dropped here, in f64.
-pub fn waves(model: &Model, time: f64) -> Rows {
-    let mut rows = Rows::default();
-    for &[kx, ky, kz, ax, ay, az, rate, start] in model.forces.iter().flat_map(|(_, reach)| reach.drawn.as_chunks().0) {
-        rows.put(&[kx, ky, kz, (rate * time + start).fract(), ax, ay, az, rate]);
-    }
-    rows
+fn write_air(entry: &mut Force, air: GpuAir) {
+    entry.centre = vec3f(air.centre);
+    entry.air_drag_rate = air.drag_rate as f32;
+    entry.falloff = air.reach.map_or(0.0, |reach| 1.0 / (reach * reach)) as f32;
 }
 
-fn walls(rows: &mut Rows, model: &Model) {
-    for wall in &model.scenery.walls {
-        let flat = |kind: u8, plane: crate::collision::geometry::Plane, corners: [Vec3; 3]| {
-            (kind, [plane.normal.x, plane.normal.y, plane.normal.z, plane.offset], corners)
-        };
-        let (kind, frame, corners) = match wall.surface {
-            Surface::HalfSpace(plane) => flat(0, plane, Default::default()),
-            Surface::Sheet(plane) => flat(1, plane, Default::default()),
-            Surface::Triangle(triangle) => flat(2, triangle.plane, triangle.vertices),
-            Surface::Convex(own) => {
-                (3 + own.form as u8, own.orientation.to_array(), [own.centre, own.half, Vec3::ZERO])
-            }
-            Surface::Trough(_) => unreachable!("a plan has none"),
-        };
-        let ([restitution, friction], motion) = (overrides(model.materials.finish(wall.finish)), wall.motion as i32);
-        rows.put(&[kind.into(), motion.into(), restitution, friction]).put(&frame);
-        corners.into_iter().for_each(|corner| _ = rows.vector(corner, 0.0));
-    }
+/// The waves that turbulence has drawn, each as its wave vector, its amplitude, its frequency and its starting phase.
+/// Any other force has none.
+pub fn drawn_waves(reach: &Reach) -> &[[f64; 8]] {
+    reach.drawn.as_chunks().0
 }
 
-fn emitters(rows: &mut Rows, model: &Model) {
-    for nursery in &model.nurseries {
-        let (own, axis) = (&nursery.emitter, nursery.emitter.direction.direction().unwrap_or(Vec3::Y));
-        rows.seed(&nursery.random)
-            .vector(own.position, own.shape as u8 as f64)
-            .vector(axis, own.radius)
-            .vector(axis.across(), own.dies_on_impact.into())
-            .vector(own.size, own.vary.rate)
-            .put(&[own.lifetime, own.spread, own.speed, own.mass])
-            .put(&[own.vary.lifetime, own.vary.spread, own.vary.speed, own.vary.mass]);
-    }
+/// The waves of all the turbulence in a model, with their phases at a time in s. Whole turns are dropped here, in f64.
+pub fn waves_at(model: &Model, time: f64) -> Vec<Wave> {
+    let wave = |&[kx, ky, kz, ax, ay, az, frequency, start_phase]: &[f64; 8]| Wave {
+        wave_vector: [kx as f32, ky as f32, kz as f32],
+        phase: (frequency * time + start_phase).fract() as f32,
+        amplitude: [ax as f32, ay as f32, az as f32],
+        frequency: frequency as f32,
+    };
+    model.forces.iter().flat_map(|(_, reach)| drawn_waves(reach)).map(wave).collect()
 }
 
-fn pool(rows: &mut Rows, pool: &FluidDomain) {
-    let unit = pool.liquids[0].mass;
-    rows.put(&[pool.support, pool.spacing, pool.kernel as u8 as f64, pool.artificial / unit])
-        .put(&[pool.full_weight, pool.full_bonds, pool.shore.reach, unit])
-        .put(&[FluidDomain::most_in(3.0, pool.crowding()), pool.kernel.scale()]);
+/// The shape of a collider. The values are the `SHAPE_` constants of colliders.wgsl.
+enum Shape {
+    HalfSpace,
+    TwoSidedPlane,
+    Triangle,
+    Box,
+    Sphere,
+    Cylinder,
+    Cone,
 }
 
-fn liquids(rows: &mut Rows, pool: &FluidDomain) {
-    let unit = pool.liquids[0].mass;
-    for liquid in &pool.liquids {
-        let law = liquid.pressure;
-        rows.put(&[liquid.density, law.stiffness, law.rest_density, liquid.mass / unit]);
-        rows.put(&[
-            (law.equation == Equation::Tait).into(),
-            law.least_ratio(),
-            liquid.pair_viscosity / unit,
-            liquid.cohesion / unit,
-        ]);
-    }
-}
-
-fn swarms(rows: &mut Rows, model: &Model, points: &Points<f32>) {
-    for (fluid, swarm) in &model.waters.swarms {
-        let leaders = points.living(swarm.leaders.clone()).next().unwrap_or(0..1);
-        rows.seed(&swarm.random).put(&[
-            leaders.start as f64,
-            leaders.end as f64,
-            *fluid as f64,
-            swarm.support,
-            swarm.renewal,
-        ]);
-    }
-}
-
-fn shore(rows: &mut Rows, pool: &FluidDomain) {
-    for knot in &pool.shore.knots {
-        rows.put([knot.drag, knot.artificial_drag, [knot.share, knot.slope]].as_flattened());
+fn write_shape(entry: &mut Collider, surface: &Surface) {
+    let (shape, plane) = match surface {
+        Surface::HalfSpace(plane) => (Shape::HalfSpace, Some(plane)),
+        Surface::Sheet(plane) => (Shape::TwoSidedPlane, Some(plane)),
+        Surface::Triangle(triangle) => {
+            [entry.vertex_a, entry.vertex_b, entry.vertex_c] = triangle.vertices.map(vec3f);
+            (Shape::Triangle, Some(&triangle.plane))
+        }
+        Surface::Convex(convex) => {
+            entry.orientation = convex.orientation.to_array().map(|component| component as f32);
+            entry.centre = vec3f(convex.centre);
+            entry.half_extents = vec3f(convex.half);
+            let shape = match convex.form {
+                Form::Box => Shape::Box,
+                Form::Sphere => Shape::Sphere,
+                Form::Cylinder => Shape::Cylinder,
+                Form::Cone => Shape::Cone,
+            };
+            (shape, None)
+        }
+        Surface::Trough(_) => unreachable!("a tube was refused"),
+    };
+    entry.shape = shape as u32;
+    if let Some(plane) = plane {
+        entry.normal = vec3f(plane.normal);
+        entry.offset = plane.offset as f32;
     }
 }

@@ -1,6 +1,9 @@
-//! Each stage beside its CPU twin in f32, on this machine's adapter. Most counts are 0, 1 and one that 64 does not divide.
+//! Compares the GPU with the CPU in f32, on this machine's adapter. Most tests use 0 points, 1 point, and a number that
+//! does not fill its last workgroup.
 
-use super::{Gpu, SOURCE, Twin};
+use super::kernels::{SOURCE, SceneFeatures};
+use super::{Gpu, GpuRun, InstanceKind, InstanceStyle};
+use crate::base::math::Vec3;
 use crate::sim::remote::Host;
 use crate::{Bodies, Scene, Snapshot, World};
 use serde_json::{Value, json};
@@ -10,39 +13,45 @@ static GPU: LazyLock<Arc<Gpu>> = LazyLock::new(|| Arc::new(Gpu::open().unwrap())
 const METHODS: [&str; 7] =
     ["euler", "euler-cromer", "position-verlet", "velocity-verlet", "midpoint", "rk4", "yoshida4"];
 
+/// A world of a scene in f32, on the CPU.
 fn world(scene: &Value) -> World {
     let mut scene = scene.clone();
-    (scene["version"], scene["solver"]["precision"]) = (1.into(), "f32".into());
+    scene["version"] = 1.into();
+    scene["solver"]["precision"] = "f32".into();
     World::new(&Scene::parse(scene.to_string(), "test").unwrap()).unwrap()
 }
 
+/// A world of a scene in f32, on a device.
 fn on(gpu: &Arc<Gpu>, scene: &Value) -> Result<World, String> {
     let mut world = world(scene);
     world.tether_to(&(gpu.clone() as Arc<dyn Host>)).map(|()| world)
 }
 
+/// A copy of a scene with new values at some paths.
 fn with(scene: &Value, changes: &[(&str, Value)]) -> Value {
     let mut scene = scene.clone();
     for (path, value) in changes {
-        let step = |at, key: &str| {
+        let descend = |at, key: &str| {
             if let Ok(index) = key.parse::<usize>() {
                 &mut Value::as_array_mut(at).unwrap()[index]
             } else {
                 Value::as_object_mut(at).unwrap().entry(key).or_insert(json!({}))
             }
         };
-        *path.split('.').fold(&mut scene, step) = value.clone();
+        *path.split('.').fold(&mut scene, descend) = value.clone();
     }
     scene
 }
 
+/// The name and the value of each account of the ledger.
 fn accounts(snapshot: &Snapshot) -> Vec<(String, f64)> {
     let ledger = json!(snapshot.ledger);
     let kinds = ledger.as_object().unwrap().values().flat_map(|kind| kind.as_object().unwrap());
     kinds.map(|(name, value)| (name.clone(), value.as_f64().unwrap())).collect()
 }
 
-/// Every point must end within `metres` of its twin, and every account within `share` of the largest. Returns the GPU's end.
+/// Runs a scene on both back ends, and returns the GPU's last snapshot. Each point must end within `metres` of where it does
+/// on the CPU, and each account of the ledger must agree to within the fraction `share` of the largest account.
 #[track_caller]
 fn agree(scene: &Value, time: f64, metres: f64, share: f64) -> Snapshot {
     let [cpu, gpu] = [world(scene), on(&GPU, scene).unwrap()].map(|mut world| {
@@ -51,13 +60,16 @@ fn agree(scene: &Value, time: f64, metres: f64, share: f64) -> Snapshot {
         world.snapshot(Bodies::All)
     });
     assert_eq!((gpu.points, gpu.steps), (cpu.points, cpu.steps), "{scene}");
-    for (own, twin) in gpu.bodies.iter().zip(&cpu.bodies) {
-        let apart = (crate::base::math::Vec3::from(own.position) - twin.position.into()).length();
-        assert!(own.id == twin.id && apart <= metres, "{own:?} is {apart} m from {twin:?} in {scene}");
+    for (on_gpu, on_cpu) in gpu.bodies.iter().zip(&cpu.bodies) {
+        let apart = (Vec3::from(on_gpu.position) - on_cpu.position.into()).length();
+        assert!(on_gpu.id == on_cpu.id && apart <= metres, "{on_gpu:?} is {apart} m from {on_cpu:?} in {scene}");
     }
-    let largest = accounts(&cpu).iter().fold(0.0, |most, (_, own)| own.abs().max(most));
-    for ((name, own), (_, twin)) in accounts(&gpu).into_iter().zip(accounts(&cpu)) {
-        assert!((own - twin).abs() <= share * largest, "{name} is {own} against {twin}, of {largest}, in {scene}");
+    let largest = accounts(&cpu).iter().fold(0.0, |largest, (_, value)| value.abs().max(largest));
+    for ((name, on_gpu), (_, on_cpu)) in accounts(&gpu).into_iter().zip(accounts(&cpu)) {
+        assert!(
+            (on_gpu - on_cpu).abs() <= share * largest,
+            "{name} is {on_gpu} against {on_cpu}, of {largest}, in {scene}"
+        );
     }
     gpu
 }
@@ -74,7 +86,7 @@ fn every_kernel_builds_within_webgpus_default_limits() {
     let kernels: Vec<_> =
         SOURCE.split("@workgroup_size(64)\nfn ").skip(1).filter_map(|rest| rest.split('(').next()).collect();
     assert_eq!(kernels.len(), SOURCE.matches("@compute").count());
-    kernels.into_iter().for_each(|kernel| _ = gpu.pipeline(kernel, [true; 6]));
+    kernels.into_iter().for_each(|kernel| _ = gpu.pipeline(kernel, SceneFeatures::ALL));
     assert!(pollster::block_on(scope.pop()).is_none());
 }
 
@@ -184,7 +196,7 @@ fn springs_pull_alike_under_every_method() {
 
 #[test]
 fn cloth_swings_alike_under_xpbd_and_stays_out_of_an_obstacle() {
-    // The two take their elements in other orders.
+    // The CPU and the GPU solve the elements in different orders.
     agree(&sheet([2, 2]), 0.1, 2e-3, 5e-3);
     // The distances between these pins are not exact in f32.
     agree(&with(&sheet([7, 4]), &[("groups.0.pinned_sides", json!(["bottom"]))]), 0.1, 2e-3, 5e-3);
@@ -197,16 +209,12 @@ fn cloth_swings_alike_under_xpbd_and_stays_out_of_an_obstacle() {
     let ball =
         json!([{ "type": "sphere", "center": [0.5, -0.6, 0.5], "radius": 0.5, "friction": 0.3, "restitution": 0 }]);
     let end = agree(&with(&sheet([13, 11]), &[("obstacles", ball)]), 0.3, 0.03, 0.1);
-    assert!(
-        end.bodies
-            .iter()
-            .all(|body| (crate::base::math::Vec3::from(body.position) - [0.5, -0.6, 0.5].into()).length() > 0.5)
-    );
+    assert!(end.bodies.iter().all(|body| (Vec3::from(body.position) - [0.5, -0.6, 0.5].into()).length() > 0.5));
 }
 
 fn tank(water: [f64; 3]) -> Value {
     let fluid = json!({ "type": "fluid", "id": "water", "region": { "min": [0, 0, 0], "max": water }, "spacing": 0.1, "stiffness": 100 });
-    // One step is one sub-step on both.
+    // The step is short enough to be a single sub-step on both back ends.
     json!({ "gravity": [0, -9.81, 0], "solver": { "dt": 0.002 }, "groups": [fluid], "obstacles": [{ "type": "container", "min": [0, 0, 0], "max": [2, 2, 0.5] }] })
 }
 
@@ -233,20 +241,18 @@ fn fluids_flow_alike() {
 }
 
 #[test]
-fn simple_particles_follow_alike() {
+fn tracers_follow_alike() {
     for (count, smoothing) in [(0, 1), (1, 1), (517, 1), (517, 2)] {
-        let simple =
+        let tracers =
             json!({ "type": "tracers", "id": "simple", "follows": "water", "count": count, "smoothing": smoothing });
-        let (scene, eddies) = (
-            tank([0.7, 0.7, 0.5]),
-            json!([{ "type": "turbulence", "speed": 0.1, "size": 1, "waves": 4, "acts_on": ["simple"] }]),
-        );
-        agree(&with(&scene, &[("groups", json!([scene["groups"][0], simple])), ("forces", eddies)]), 0.1, 2e-4, 2e-4);
+        let scene = tank([0.7, 0.7, 0.5]);
+        let eddies = json!([{ "type": "turbulence", "speed": 0.1, "size": 1, "waves": 4, "acts_on": ["simple"] }]);
+        agree(&with(&scene, &[("groups", json!([scene["groups"][0], tracers])), ("forces", eddies)]), 0.1, 2e-4, 2e-4);
     }
 }
 
 #[test]
-fn run_moves_between_the_two_in_its_middle() {
+fn run_moves_between_cpu_and_gpu_part_way() {
     let jet = json!({ "type": "emitter", "id": "jet", "count": 200, "lifetime": 0.317, "spread": 1, "vary": { "lifetime": 0.9 } });
     let scene = json!({ "gravity": [0, -9.81, 0], "solver": { "dt": 0.01 }, "groups": [jet] });
     let [plain, moved] = [false, true].map(|moves| {
@@ -281,7 +287,8 @@ fn divergence_is_reported_as_on_the_cpu() {
 
 #[test]
 fn lost_device_leaves_the_run_to_the_cpu() {
-    let (gpu, scene) = (Arc::new(Gpu::open().unwrap()), json!({ "gravity": [0, -2, 0], "bodies": [{}] }));
+    let gpu = Arc::new(Gpu::open().unwrap());
+    let scene = json!({ "gravity": [0, -2, 0], "bodies": [{}] });
     let mut world = on(&gpu, &scene).unwrap();
     world.run_until(1.0).unwrap();
     (0..5).for_each(|_| world.step().unwrap());
@@ -293,7 +300,8 @@ fn lost_device_leaves_the_run_to_the_cpu() {
 
 #[test]
 fn error_on_the_device_leaves_the_run_to_the_cpu() {
-    let (gpu, scene) = (Arc::new(Gpu::open().unwrap()), json!({ "gravity": [0, -2, 0], "bodies": [{}] }));
+    let gpu = Arc::new(Gpu::open().unwrap());
+    let scene = json!({ "gravity": [0, -2, 0], "bodies": [{}] });
     let mut world = on(&gpu, &scene).unwrap();
     world.run_until(1.0).unwrap();
     // The submission that used a refused kernel would be skipped, and the next would still bring an answer.
@@ -305,7 +313,7 @@ fn error_on_the_device_leaves_the_run_to_the_cpu() {
 }
 
 #[test]
-fn what_has_no_twin_or_no_room_is_named() {
+fn refusal_names_the_missing_kernel_or_the_limit() {
     let small = Arc::new(Gpu::open_with(&|limits| limits.max_storage_buffer_binding_size = 1 << 20).unwrap());
     for (scene, words) in [
         (json!({ "groups": [dust(40_000)] }), "maxStorageBufferBindingSize is 1 MiB"),
@@ -320,26 +328,23 @@ fn what_has_no_twin_or_no_room_is_named() {
 
 #[test]
 fn sprites_are_sorted_from_far_to_near() {
-    use super::dress::{Costume, Garment};
-    use crate::base::math::Vec3;
     for count in [0, 1, 5001] {
         let world = on(&GPU, &json!({ "groups": [dust(count)] })).unwrap();
-        let (twin, look): (&dyn std::any::Any, _) = (world.twin().unwrap(), &world.scene().spec.groups[0].common.look);
-        let (origin, forward, pattern, ramp) = (Vec3::ZERO, Vec3::Z, &[0; 40], &[([255; 4], 1.0)]);
-        let costume = Costume {
-            garment: Garment::Sprites,
-            origin,
+        let run: &dyn std::any::Any = world.twin().unwrap();
+        let style = InstanceStyle {
+            kind: InstanceKind::Sprites,
+            origin: Vec3::ZERO,
             unit: 1.0,
-            forward,
+            forward: Vec3::Z,
             lag: 0.0,
             is_sorted: true,
-            look,
-            scale: None,
-            pace: 1.0,
-            pattern,
-            ramp,
+            look: &world.scene().spec.groups[0].common.look,
+            color_scale: None,
+            slow_motion: 1.0,
+            prototype: &[0; 40],
+            ramp: &[([255; 4], 1.0)],
         };
-        let (buffer, drawn) = twin.downcast_ref::<Twin>().unwrap().dress(0, &costume).unwrap();
+        let (buffer, drawn) = run.downcast_ref::<GpuRun>().unwrap().write_instances(0, &style).unwrap();
         let copy = GPU.buffer(buffer.size() as usize, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
         let mut encoder = GPU.device.create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(&buffer, 0, &copy.0, 0, None);
@@ -348,7 +353,7 @@ fn sprites_are_sorted_from_far_to_near() {
         GPU.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         let mut depths: Vec<f32> =
             copy.contents::<f32>().chunks(10).take(drawn as usize).map(|sprite| sprite[2]).collect();
-        // A slice is a thousandth of the frame deep.
+        // A bucket of the depth sort is a thousandth of the renderer's unit deep.
         assert!(depths.windows(2).all(|pair| pair[0] > pair[1] - 1e-3));
         let mut expected: Vec<f32> = (0..count).map(|slot| world.position(slot).z as f32).collect();
         [&mut depths, &mut expected].into_iter().for_each(|all| all.sort_by(f32::total_cmp));

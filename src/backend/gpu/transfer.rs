@@ -1,57 +1,77 @@
-//! The state, from the store to the device's rows and back.
+//! Copies the points between the CPU's structure of arrays and the device's rows.
 
-use super::births::Ring;
-use super::plan::Plan;
+use super::layout::{PointKind, RowLayout};
 use crate::base::math::Vec3;
 use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
-use crate::pipeline::state::State;
+use bytemuck::{Pod, Zeroable};
 
-pub type Row = [f32; 4];
-
-/// The `places` and the `motions` of state.wgsl.
-pub fn pack(model: &Model, plan: &Plan, rings: &[Ring], State { points, broods, .. }: &State<f32>) -> [Vec<Row>; 2] {
-    let [mut places, mut motions] = [(); 2].map(|()| vec![[0.0; 4]; plan.points]);
-    for (member, place) in model.members.iter().zip(&plan.places) {
-        for (index, slot) in points.living(member.slots.clone()).flatten().enumerate() {
-            let (row, note) = match member.nursery {
-                Some(own) => (rings[own].row_of(broods[own].number(index)), broods[own].born[index].max(-1e30)),
-                None => (index, points.wet.density.get(slot).copied().unwrap_or(0.0)),
-            };
-            let ([x, y, z], [u, v, w]) = (points.position.get(slot).to_array(), points.velocity.get(slot).to_array());
-            places[place.start + row] =
-                [x, y, z, if model.is_held(slot) { -points.mass[slot] } else { points.mass[slot] }];
-            motions[place.start + row] = [u, v, w, note];
-        }
-    }
-    [places, motions]
+/// One row of `positions` in state.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct PositionRow {
+    pub position: [f32; 3],
+    /// The mass in kg. It is negated for a point that never moves, and is 0 for a tracer and in a vacant row.
+    pub signed_mass: f32,
 }
 
-pub fn unpack(model: &Model, plan: &Plan, rings: &[Ring], [places, motions]: [&[Row]; 2], state: &mut State<f32>) {
-    let State { points, broods, .. } = state;
-    for (member, place) in model.members.iter().zip(&plan.places) {
-        let rows = places[place.clone()].iter().zip(&motions[place.clone()]).enumerate();
-        let Some(nursery) = member.nursery else {
-            for (slot, (_, (place, motion))) in member.slots.clone().zip(rows) {
-                set_motion(points, slot, place, motion);
-                points.wet.density.get_mut(slot).into_iter().for_each(|density| *density = motion[3]);
-            }
-            continue;
+/// One row of `velocities` in state.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct VelocityRow {
+    pub velocity: [f32; 3],
+    /// An emitted point's time of birth in s, or the density of an SPH particle or a tracer in kg/m³.
+    pub birth_or_density: f32,
+}
+
+/// The state of all the points, as the device holds it.
+pub struct PointRows {
+    pub positions: Vec<PositionRow>,
+    pub velocities: Vec<VelocityRow>,
+}
+
+impl PointRows {
+    /// The rows of a model's points. The emitted points' rows are left vacant, for their subsystem to fill.
+    pub fn new(model: &Model, layout: &RowLayout, points: &Points<f32>) -> Self {
+        let mut rows = Self {
+            positions: vec![PositionRow::zeroed(); layout.point_count],
+            velocities: vec![VelocityRow::zeroed(); layout.point_count],
         };
-        let (brood, mut living) = (&mut broods[nursery], 0);
-        for (slot, (row, (place, motion))) in member.slots.clone().zip(rows.filter(|(_, (place, _))| place[3] > 0.0)) {
-            set_motion(points, slot, place, motion);
-            (points.mass[slot], brood.born[living]) = (place[3], motion[3]);
-            brood.numbers[living] = rings[nursery].number_in(row) as u32;
-            living += 1;
+        for (member, placed) in model.members.iter().zip(&layout.members) {
+            if placed.properties.kind != PointKind::Emitted {
+                for (slot, row) in points.living(member.slots.clone()).flatten().zip(placed.rows.start..) {
+                    rows.set_row(row, model, points, slot);
+                }
+            }
         }
-        brood.tally = rings[nursery].tally;
-        points.vacant[model.nurseries[nursery].vacancy].start = member.slots.start + living;
+        rows
     }
-}
 
-#[inline(always)]
-fn set_motion(points: &mut Points<f32>, slot: usize, &[x, y, z, _]: &Row, &[u, v, w, _]: &Row) {
-    points.position.set(slot, Vec3::new(x, y, z));
-    points.velocity.set(slot, Vec3::new(u, v, w));
+    /// Copies the positions and the velocities of all but the emitted points to the CPU's store.
+    pub fn copy_to(&self, model: &Model, layout: &RowLayout, points: &mut Points<f32>) {
+        for (member, placed) in model.members.iter().zip(&layout.members) {
+            if placed.properties.kind != PointKind::Emitted {
+                for (slot, row) in member.slots.clone().zip(placed.rows.clone()) {
+                    self.copy_row_to(row, points, slot);
+                }
+            }
+        }
+    }
+
+    /// Sets a row's position, mass and velocity from a slot.
+    #[inline(always)]
+    pub fn set_row(&mut self, row: usize, model: &Model, points: &Points<f32>, slot: usize) {
+        let signed_mass = if model.is_held(slot) { -points.mass[slot] } else { points.mass[slot] };
+        self.positions[row] = PositionRow { position: points.position.get(slot).to_array(), signed_mass };
+        self.velocities[row].velocity = points.velocity.get(slot).to_array();
+    }
+
+    /// Copies a row's position and velocity to a slot.
+    #[inline(always)]
+    pub fn copy_row_to(&self, row: usize, points: &mut Points<f32>, slot: usize) {
+        let [x, y, z] = self.positions[row].position;
+        let [vx, vy, vz] = self.velocities[row].velocity;
+        points.position.set(slot, Vec3::new(x, y, z));
+        points.velocity.set(slot, Vec3::new(vx, vy, vz));
+    }
 }

@@ -7,21 +7,13 @@
 //! The air supplies the power F·u, of which F·(u − v) is dissipated.
 
 use super::field::apply_field;
-use super::{Flow, Kind, Nature, Reach, Response, Site, Stage, Twin};
+use super::{Flow, Nature, Reach, Response, Site, Stage};
 use crate::base::math::lanes::{constant, decay, vector};
 use crate::base::math::{Real, Vec3};
 
 /// The properties that every kind of moving air has.
 pub const NATURE: Nature =
     Nature { couples: false, is_conservative: false, drives: true, needs_charge: false, is_air: true };
-
-pub fn twin(kind: Kind, drag: f64, site: Site) -> Twin {
-    Twin {
-        drag,
-        falloff: site.reach.map_or(0.0, |reach| 1.0 / (reach * reach)),
-        ..Twin::new(kind, site.centre, [0.0; 2])
-    }
-}
 
 /// What to compute from a field of moving air.
 pub enum Query<'a, 'b, R> {

@@ -1,6 +1,6 @@
 //! Linear and quadratic drag in a still medium.
 
-use super::{Flow, Kind, Law, Reach, Response, Stage, Twin};
+use super::{Flow, GpuForce, Law, Reach, Response, Stage};
 use crate::base::math::Real;
 use crate::schema::record;
 
@@ -26,7 +26,7 @@ impl<R: Real> Law<R> for Drag {
         }
     }
 
-    fn twin(&self) -> Option<Twin> {
-        Some(Twin::new(Kind::Drag, Default::default(), [self.linear, self.quadratic]))
+    fn gpu_force(&self) -> Option<GpuForce> {
+        Some(GpuForce::Drag { linear: self.linear, quadratic: self.quadratic })
     }
 }

@@ -5,7 +5,7 @@
 //! ```
 
 use super::field::apply_field;
-use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin};
+use super::{GpuForce, Law, Nature, Reach, Response, Site, Stage};
 use crate::base::math::lanes::{constant, decay, vector};
 use crate::base::math::{Real, Register, Vec3};
 use crate::schema::record;
@@ -63,8 +63,8 @@ impl<R: Real> Law<R> for GaussianField {
         -self.strength * width * sum / std::f64::consts::FRAC_2_SQRT_PI
     }
 
-    fn twin(&self) -> Option<Twin> {
-        Some(Twin { falloff: 1.0 / self.steepness, ..Twin::new(Kind::Gaussian, self.position, [self.strength, 0.0]) })
+    fn gpu_force(&self) -> Option<GpuForce> {
+        Some(GpuForce::Gaussian { centre: self.position, strength: self.strength, steepness: self.steepness })
     }
 
     fn nature(&self) -> Nature {

@@ -5,7 +5,7 @@
 //! U = −strength·k/√(d² + ε²)
 //! ```
 
-use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Suspicion, Twin};
+use super::{GpuForce, Law, Nature, Reach, Response, Site, Stage, Suspicion};
 use crate::base::error::figure;
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::points::Points;
@@ -66,9 +66,19 @@ impl<R: Real> Law<R> for InverseSquare {
         sum
     }
 
-    fn twin(&self) -> Option<Twin> {
-        let axis = Vec3::AXES[self.scales_with as usize] * self.strength;
-        Some(Twin { axis, ..Twin::new(Kind::InverseSquare, self.position, [self.softening * self.softening, 0.0]) })
+    fn gpu_force(&self) -> Option<GpuForce> {
+        let [strength, strength_per_mass, strength_per_charge] = match self.scales_with {
+            Coupling::Nothing => [self.strength, 0.0, 0.0],
+            Coupling::Mass => [0.0, self.strength, 0.0],
+            Coupling::Charge => [0.0, 0.0, self.strength],
+        };
+        Some(GpuForce::InverseSquare {
+            centre: self.position,
+            strength,
+            strength_per_mass,
+            strength_per_charge,
+            softening: self.softening,
+        })
     }
 
     fn nature(&self) -> Nature {

@@ -1,7 +1,7 @@
 //! The Lorentz force of a magnetic field, F = q·v × B. It does no work, so it has neither a potential nor a power.
 
 use super::field::apply_field;
-use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin};
+use super::{GpuForce, Law, Nature, Reach, Response, Site, Stage};
 use crate::base::math::lanes::{constant, decay, vector};
 use crate::base::math::{Real, Vec3};
 use crate::schema::record;
@@ -51,9 +51,9 @@ impl<R: Real> Law<R> for Magnetic {
         }
     }
 
-    fn twin(&self) -> Option<Twin> {
-        let Vec3 { x, y, z } = self.scaled_axis().unwrap_or(Vec3::ZERO);
-        Some(Twin { axis: self.field, numbers: [x, y, z, 0.0], ..Twin::new(Kind::Magnetic, self.position, [0.0; 2]) })
+    fn gpu_force(&self) -> Option<GpuForce> {
+        let axis_over_reach = self.scaled_axis().unwrap_or(Vec3::ZERO);
+        Some(GpuForce::Magnetic { centre: self.position, field: self.field, axis_over_reach })
     }
 
     fn nature(&self) -> Nature {

@@ -6,6 +6,7 @@ mod drag;
 mod field;
 mod formula;
 mod gaussian;
+mod gpu;
 mod gravitation;
 pub mod gravity;
 pub mod hand;
@@ -21,6 +22,7 @@ pub mod typed;
 mod vortex;
 mod wind;
 
+pub use gpu::{GpuAir, GpuForce};
 pub use gravitation::NEWTONS_CONSTANT;
 pub use stage::{Flow, Flows, Response, Stage};
 
@@ -105,38 +107,6 @@ impl Site {
     }
 }
 
-/// A force as shaders/compute/fields.wgsl has it, where each kind reads these in its own way.
-#[derive(Clone, Copy, Default)]
-pub struct Twin {
-    pub kind: Kind,
-    pub centre: Vec3,
-    pub axis: Vec3,
-    /// It fades as exp(−d²·falloff).
-    pub falloff: f64,
-    pub numbers: [f64; 4],
-    pub more: f64,
-    pub drag: f64,
-}
-
-#[derive(Clone, Copy, Default)]
-pub enum Kind {
-    #[default]
-    Gaussian,
-    InverseSquare,
-    Magnetic,
-    Drag,
-    Gravitation,
-    Wind,
-    Vortex,
-    Turbulence,
-}
-
-impl Twin {
-    fn new(kind: Kind, centre: Vec3, [first, second]: [f64; 2]) -> Self {
-        Self { kind, centre, numbers: [first, second, 0.0, 0.0], ..Self::default() }
-    }
-}
-
 /// A force that a scene lists under `forces`.
 pub trait Law<R: Real> {
     /// Adds the force's accelerations to the accumulator, with any power that a potential does not account for.
@@ -161,8 +131,8 @@ pub trait Law<R: Real> {
         None
     }
 
-    /// Without one, a scene that has it stays on the CPU.
-    fn twin(&self) -> Option<Twin> {
+    /// The force as the GPU runs it. It is `None` for a force that has no kernel, whose scenes stay on the CPU.
+    fn gpu_force(&self) -> Option<GpuForce> {
         None
     }
 

@@ -9,7 +9,7 @@
 //! into bands of equal ratio, and each wave has its band's share of Kolmogorov's spectrum E(k) ∝ k^(−5/3).
 
 use super::air::Query;
-use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
+use super::{GpuAir, GpuForce, Law, Nature, Reach, Response, Site, Stage, air};
 use crate::base::error::Result;
 use crate::base::math::lanes::{constant, wave};
 use crate::base::math::{Random, Real, Register, Vec3};
@@ -107,8 +107,8 @@ impl<R: Real> Law<R> for Turbulence {
         self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
-    fn twin(&self) -> Option<Twin> {
-        Some(air::twin(Kind::Turbulence, self.drag, Site::new(self.position, self.reach)))
+    fn gpu_force(&self) -> Option<GpuForce> {
+        Some(GpuForce::Turbulence { air: GpuAir { centre: self.position, reach: self.reach, drag_rate: self.drag } })
     }
 
     fn nature(&self) -> Nature {

@@ -8,7 +8,7 @@
 //! so the core rotates as a rigid body, and the air far from it moves as in a free vortex.
 
 use super::air::Query;
-use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
+use super::{GpuAir, GpuForce, Law, Nature, Reach, Response, Site, Stage, air};
 use crate::base::error::Result;
 use crate::base::math::lanes::{constant, vector};
 use crate::base::math::{Real, Register, Vec3};
@@ -76,12 +76,15 @@ impl<R: Real> Law<R> for Vortex {
         self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
-    fn twin(&self) -> Option<Twin> {
-        Some(Twin {
+    fn gpu_force(&self) -> Option<GpuForce> {
+        Some(GpuForce::Vortex {
+            air: GpuAir { centre: self.position, reach: self.reach, drag_rate: self.drag },
             axis: self.axis.direction()?,
-            numbers: [2.0 * self.speed, 2.0 * self.inflow, self.updraft, self.radius * self.radius],
-            more: self.flare,
-            ..air::twin(Kind::Vortex, self.drag, Site::new(self.position, self.reach))
+            core_radius: self.radius,
+            flare: self.flare,
+            swirl_speed: self.speed,
+            inflow_speed: self.inflow,
+            updraft_speed: self.updraft,
         })
     }
 

@@ -1,7 +1,7 @@
 //! A uniform wind.
 
 use super::air::Query;
-use super::{Kind, Law, Nature, Reach, Response, Site, Stage, Twin, air};
+use super::{GpuAir, GpuForce, Law, Nature, Reach, Response, Site, Stage, air};
 use crate::base::math::lanes::vector;
 use crate::base::math::{Real, Vec3};
 use crate::schema::record;
@@ -37,8 +37,9 @@ impl<R: Real> Law<R> for Wind {
         self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
-    fn twin(&self) -> Option<Twin> {
-        Some(Twin { axis: self.velocity, ..air::twin(Kind::Wind, self.drag, Site::new(self.position, self.reach)) })
+    fn gpu_force(&self) -> Option<GpuForce> {
+        let air = GpuAir { centre: self.position, reach: self.reach, drag_rate: self.drag };
+        Some(GpuForce::Wind { air, velocity: self.velocity })
     }
 
     fn nature(&self) -> Nature {

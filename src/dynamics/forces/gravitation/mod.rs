@@ -7,7 +7,7 @@
 mod sums;
 mod tree;
 
-use super::{Kind, Law, Nature, Reach, Response, Stage, Suspicion, Twin};
+use super::{GpuForce, Law, Nature, Reach, Response, Stage, Suspicion};
 use crate::base::error::{Error, Result, figure};
 use crate::base::limits;
 use crate::base::math::{Real, Vec3};
@@ -203,8 +203,9 @@ impl<R: Real> Law<R> for Gravitation {
         })
     }
 
-    fn twin(&self) -> Option<Twin> {
-        (self.sum != Sum::BarnesHut).then(|| Twin::new(Kind::Gravitation, Vec3::ZERO, [self.constant, self.softening]))
+    fn gpu_force(&self) -> Option<GpuForce> {
+        matches!(self.sum, Sum::Auto | Sum::Direct)
+            .then_some(GpuForce::Gravitation { constant: self.constant, softening: self.softening })
     }
 
     fn nature(&self) -> Nature {

@@ -3,7 +3,7 @@
 use super::particles::Particle;
 use super::visible_runs::Actor;
 use super::{Stage, is_dark, plain, rgba};
-use crate::backend::gpu::dress::Garment;
+use crate::backend::gpu::InstanceKind;
 use crate::base::math::Vec3;
 use crate::look::{ColorBy, Shape, SpringShape};
 use crate::schema::Color;
@@ -74,7 +74,7 @@ impl Stage<'_> {
             if member.radius > 0.0 && !member.fixed && shape == Shape::Sphere && texture.is_none() {
                 solid.color[3] = if look.material.is_some() { 12 } else { 70 };
             }
-            if let Some(herd) = self.herd(actor, index, Garment::Solids, bytemuck::bytes_of(&solid)) {
+            if let Some(herd) = self.herd(actor, index, InstanceKind::Solids, bytemuck::bytes_of(&solid)) {
                 self.picture.add_herd(herd, mesh, texture, None);
                 continue;
             }
@@ -103,7 +103,7 @@ impl Stage<'_> {
             to: [0.0; 3],
             color: [255, 255, 255, (255.0 * opacity) as u8],
         };
-        if let Some(herd) = self.herd(actor, index, Garment::Dots, bytemuck::bytes_of(&pattern)) {
+        if let Some(herd) = self.herd(actor, index, InstanceKind::Dots, bytemuck::bytes_of(&pattern)) {
             return self.picture.dot_herds.push(herd);
         }
         let is_plain = self.viewer.design.is_some();

@@ -3,7 +3,7 @@
 use super::particles::Particle;
 use super::visible_runs::Actor;
 use super::{Stage, plain, rgba};
-use crate::backend::gpu::dress::Garment;
+use crate::backend::gpu::InstanceKind;
 use crate::base::math::Vec3;
 use crate::schema::Color;
 use crate::view::draw::list::{Drop, Mesh};
@@ -17,7 +17,7 @@ impl Stage<'_> {
         let losses: Vec<f32> = (0..=255_u8).map(|level| -2.2 * libm::logf(f32::from(level.max(24)) / 255.0)).collect();
         self.picture.globals.liquid[0] = self.picture.globals.liquid[0].max(self.length(radius));
         let pattern = Drop { position: [0.0; 3], radius: self.length(radius), absorbance: [thickness; 4] };
-        if let Some(herd) = self.herd(actor, member, Garment::Drops, bytemuck::bytes_of(&pattern)) {
+        if let Some(herd) = self.herd(actor, member, InstanceKind::Drops, bytemuck::bytes_of(&pattern)) {
             return self.picture.drop_herds.push(herd);
         }
         self.each_particle(actor, member, &mut |stage, Particle { point, color: [r, g, b, _], .. }| {

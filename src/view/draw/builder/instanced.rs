@@ -2,8 +2,7 @@
 
 use super::Stage;
 use super::visible_runs::Actor;
-use crate::backend::gpu::Twin;
-use crate::backend::gpu::dress::{Costume, Garment};
+use crate::backend::gpu::{GpuRun, InstanceKind, InstanceStyle};
 use crate::look::Blend;
 use std::any::Any;
 
@@ -13,7 +12,7 @@ impl Stage<'_> {
         &self,
         actor: &Actor,
         member: usize,
-        garment: Garment,
+        kind: InstanceKind,
         pattern: &[u8],
     ) -> Option<(wgpu::Buffer, u32)> {
         let (world, look) = (&actor.track.world, self.spec.look(member));
@@ -21,19 +20,19 @@ impl Stage<'_> {
         let twin: &dyn Any =
             world.twin().filter(|_| cfg!(not(feature = "webgl")) && world.model().members[member].is_group)?;
         let (ramp, scale) = self.life(actor, member);
-        let costume = Costume {
-            garment,
+        let style = InstanceStyle {
+            kind,
             origin: self.origin,
             unit: self.unit,
             forward: self.viewer.camera().forward,
             lag: actor.lag * world.clock().dt,
-            is_sorted: garment == Garment::Sprites && look.blend == Blend::Alpha,
+            is_sorted: kind == InstanceKind::Sprites && look.blend == Blend::Alpha,
             look,
-            scale: scale.map(|scale| (scale.by, scale.range)),
-            pace: 1.0 / self.spec.view.speed,
-            pattern,
+            color_scale: scale.map(|scale| (scale.by, scale.range)),
+            slow_motion: 1.0 / self.spec.view.speed,
+            prototype: pattern,
             ramp: &ramp,
         };
-        twin.downcast_ref::<Twin>()?.dress(member, &costume)
+        twin.downcast_ref::<GpuRun>()?.write_instances(member, &style)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::visible_runs::Actor;
 use super::{Stage, rgba};
-use crate::backend::gpu::dress::{Garment, STEPS};
+use crate::backend::gpu::{InstanceKind, RAMP_STEPS};
 use crate::base::math::Vec3;
 use crate::dynamics::points::Point;
 use crate::look::{Blend, Look, SpriteImage};
@@ -59,10 +59,11 @@ impl Stage<'_> {
         let is_tinted = actor.tint.is_some() || self.viewer.design.is_some();
         let scale = self.viewer.scale(member).filter(|_| !is_tinted);
         let ramp = scale.as_ref().map(|scale| Look { colors: scale.colors.clone(), ..look.clone() });
-        let step =
-            |step: usize| at_age(ramp.as_ref().unwrap_or(look), step as f64 / (STEPS - 1) as f64, color, is_tinted);
+        let step = |step: usize| {
+            at_age(ramp.as_ref().unwrap_or(look), step as f64 / (RAMP_STEPS - 1) as f64, color, is_tinted)
+        };
         let varies = is_emitted || look.colors.len() > 1 || scale.is_some();
-        ((0..if varies { STEPS } else { 1 }).map(step).collect(), scale)
+        ((0..if varies { RAMP_STEPS } else { 1 }).map(step).collect(), scale)
     }
 
     /// Visits a member's living points. In a group that no emitter made, a life is laid out along their numbers.
@@ -89,7 +90,9 @@ impl Stage<'_> {
                 }
             };
             let along = scale.as_ref().map_or(fraction, |scale| scale.place(world, member, slot));
-            if let Some(&(color, size)) = life.get((along * (STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0) {
+            if let Some(&(color, size)) =
+                life.get((along * (RAMP_STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0)
+            {
                 let mut particle = Particle { point, color, size: size.into(), age, number };
                 particle.size *= 1.0 + look.size_variation * particle.quirk(0);
                 visit(self, particle);
@@ -104,7 +107,7 @@ impl Stage<'_> {
         let texture = self.picture.sprites.texture(image);
         let (cover, shading) = (if look.blend == Blend::Alpha { 255 } else { 0 }, (255.0 * look.shading) as u8);
         let pattern = Sprite { radius: self.length(radius), cover, shading, texture, ..bytemuck::Zeroable::zeroed() };
-        if let Some(herd) = self.herd(actor, member, Garment::Sprites, bytemuck::bytes_of(&pattern)) {
+        if let Some(herd) = self.herd(actor, member, InstanceKind::Sprites, bytemuck::bytes_of(&pattern)) {
             return self.picture.sprite_herds.push((herd, texture));
         }
         let pace = 1.0 / self.spec.view.speed;

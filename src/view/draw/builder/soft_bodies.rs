@@ -3,7 +3,7 @@
 use super::particles::at_age;
 use super::visible_runs::Actor;
 use super::{Stage, rgba};
-use crate::backend::gpu::dress::Garment;
+use crate::backend::gpu::InstanceKind;
 use crate::base::math::Vec3;
 use crate::look::Look;
 use crate::schema::Color;
@@ -89,7 +89,7 @@ impl Stage<'_> {
         if look.material.is_none() && piece.character.air_density.is_some() {
             (solid.specular, solid.shininess) = ([45; 4], 8.0);
         }
-        let woven = |nodes| self.herd(actor, piece.member, Garment::Cloth(nodes), &[0; size_of::<Vertex>()]);
+        let woven = |nodes| self.herd(actor, piece.member, InstanceKind::Cloth(nodes), &[0; size_of::<Vertex>()]);
         if let Some(herd @ (_, count)) = piece.character.weave.and_then(woven) {
             return self.picture.add_herd(herd, Mesh::Triangles(0..count), texture, Some(solid));
         }

@@ -1,0 +1,261 @@
+//! SPH fluids and their tracers on the GPU. The kernels are in grid.wgsl, sph.wgsl and tracers.wgsl.
+
+use super::batch::Batch;
+use super::kernels::{self, Kernel};
+use super::layout::{PointKind, PointProperties, RowLayout};
+use super::report::FluidMaxima;
+use super::settings::SETTINGS;
+use super::structs::{self, BoundarySample, MAX_FLUIDS, MAX_TRACER_SETS, SceneTable, Task, split_u64};
+use super::subsystem::GpuSubsystem;
+use super::support::{Rule, is_xpbd};
+use super::transfer::PointRows;
+use crate::dynamics::forces::hand::Hand;
+use crate::dynamics::points::Points;
+use crate::pipeline::model::Model;
+use crate::pipeline::state::State;
+use crate::sim::remote::Report;
+use crate::sim::{StepError, fluid_substeps};
+use crate::subsystems::sph::{self, Equation, FluidDomain, Solving};
+use std::ops::Range;
+
+/// The fluids' section of the table in [`super::support`].
+pub const RULES: &[Rule] = &[
+    Rule::runs(&[
+        ("Fluid", "type region shape velocity angular_velocity density rest_density viscosity surface_tension no_slip"),
+        ("Fluid", "equation_of_state stiffness negative_pressure artificial_viscosity capacity"),
+        ("Tracers", "type follows count smoothing renewal"),
+    ]),
+    Rule::not_physics(&[("Fluid", "probes")]),
+    Rule::runs_unless(
+        &[("Fluid", "spacing count kernel smoothing")],
+        "fluids that differ in their spacing or their kernel",
+        |model| model.waters.pools.len() > 1,
+    ),
+    Rule::runs_unless(&[("Fluid", "pressure_solver")], "implicit pressure", |model| {
+        model.waters.fluids.iter().any(|fluid| fluid.declared.pressure_solver != Solving::Explicit)
+    }),
+    Rule::refused(&[("Fluid", "taps drains")], "taps and drains", |model| {
+        model.waters.fluids.iter().any(|fluid| !fluid.declared.taps.is_empty() || !fluid.declared.drains.is_empty())
+    }),
+    Rule::runs_unless(&[], "emitters and fluids under XPBD", |model| is_xpbd(model) && !model.waters.fluids.is_empty()),
+    Rule::limit("fluids", MAX_FLUIDS, |model| model.waters.fluids.len()),
+    Rule::limit("groups of simple particles", MAX_TRACER_SETS, |model| model.waters.swarms.len()),
+];
+
+const GRID_LABEL: &str = "Neighbour grid";
+const COUNT_CELLS: Kernel = Kernel { entry_point: "count_cells", label: GRID_LABEL };
+const SORT_BY_CELL: Kernel = Kernel { entry_point: "sort_by_cell", label: GRID_LABEL };
+const FIND_DENSITIES: Kernel = Kernel { entry_point: "find_sph_densities", label: "Densities" };
+const ADD_FORCES: Kernel = Kernel { entry_point: "add_sph_forces", label: "Fluid forces" };
+const STEP_TRACERS: Kernel = Kernel { entry_point: "step_tracers", label: "Simple particles" };
+
+/// The number of cells in which a particle looks for neighbours.
+const NEIGHBOUR_CELLS: f64 = 27.0;
+/// The number of cells in one `Span` of grid.wgsl.
+const CELLS_PER_SPAN: f64 = 3.0;
+
+/// The margins by which the sub-steps allow for the age of the last report.
+struct GpuFluidSettings {
+    /// The least relative density for which the speed of sound is taken. Under Tait's law that speed grows with density.
+    min_expected_relative_density: f64,
+    /// The most steps in flight, which bounds the age of the maxima from which the sub-steps are chosen.
+    max_steps_in_flight: u64,
+}
+
+const FLUID_SETTINGS: GpuFluidSettings =
+    GpuFluidSettings { min_expected_relative_density: 1.02, max_steps_in_flight: 8 };
+
+/// The fluids of a run on the GPU, as the last report described them.
+pub struct GpuFluids {
+    maxima: FluidMaxima,
+    /// The potential energy of compression, in J.
+    compression_energy: f64,
+    /// The potential energy of surface tension, in J.
+    surface_energy: f64,
+}
+
+impl GpuFluids {
+    pub fn new(state: &State<f32>) -> Self {
+        let fluids = &state.points.wet;
+        Self {
+            maxima: FluidMaxima { speed: 0.0, acceleration: fluids.hardest, relative_density: fluids.squeeze },
+            compression_energy: fluids.compression,
+            surface_energy: fluids.surface,
+        }
+    }
+}
+
+/// The one domain of a model's fluids, if the model has any.
+fn domain_of(model: &Model) -> Option<&FluidDomain> {
+    model.waters.pools.first().map(|(_, domain, _)| domain)
+}
+
+/// The rows of all the SPH particles of a model that has fluids.
+fn particle_rows(model: &Model) -> Range<usize> {
+    model.parts[model.waters.pools[0].0].wet.clone()
+}
+
+/// Queues the neighbour search and the summation of the densities. Returns the estimated number of pairs that each
+/// particle tests.
+fn dispatch_densities(
+    model: &Model,
+    domain: &FluidDomain,
+    layout: &RowLayout,
+    task: &Task,
+    batch: &mut Batch,
+) -> usize {
+    let cell_volume = f64::from(task.cell_width * task.cell_width * task.cell_width);
+    let pairs = (NEIGHBOUR_CELLS * domain.crowding() * cell_volume) as usize;
+    batch.dispatch_over(COUNT_CELLS, particle_rows(model), task, SETTINGS.point_cost);
+    for (kernel, threads) in kernels::prefix_sum(layout.bucket_count, GRID_LABEL) {
+        batch.dispatch(kernel, task, threads, layout.bucket_count);
+    }
+    batch.dispatch_over(SORT_BY_CELL, particle_rows(model), task, SETTINGS.point_cost);
+    batch.dispatch_over(FIND_DENSITIES, particle_rows(model), task, pairs);
+    pairs
+}
+
+impl GpuSubsystem for GpuFluids {
+    fn describe_member(&self, model: &Model, member: usize, properties: &mut PointProperties) {
+        if let Some(fluid) = model.members[member].fluid {
+            properties.kind = PointKind::Sph;
+            properties.group = fluid;
+        } else if let Some(tracers) = model.members[member].swarm {
+            properties.kind = PointKind::Tracer;
+            properties.group = tracers;
+        }
+    }
+
+    fn write_table(&self, model: &Model, points: &Points<f32>, table: &mut SceneTable) {
+        let Some(domain) = domain_of(model) else { return };
+        let mass_unit = domain.liquids[0].mass;
+        table.domain = structs::FluidDomain {
+            support: domain.support as f32,
+            spacing: domain.spacing as f32,
+            // The numbers are the `KERNEL_` constants of sph.wgsl.
+            kernel: match domain.kernel {
+                sph::Kernel::Wendland => 0,
+                sph::Kernel::Cubic => 1,
+                sph::Kernel::Spiky => 2,
+                sph::Kernel::Gaussian => 3,
+            },
+            kernel_normalization: domain.kernel.scale() as f32,
+            artificial_viscosity: (domain.artificial / mass_unit) as f32,
+            lattice_kernel_sum: domain.full_weight as f32,
+            lattice_cohesion_sum: domain.full_bonds as f32,
+            boundary_range: domain.shore.reach as f32,
+            mass_unit: mass_unit as f32,
+            max_span_length: FluidDomain::most_in(CELLS_PER_SPAN, domain.crowding()) as f32,
+            _padding: [0; 2],
+        };
+        for (entry, liquid) in table.fluids.iter_mut().zip(&domain.liquids) {
+            *entry = structs::Fluid {
+                density: liquid.density as f32,
+                stiffness: liquid.pressure.stiffness as f32,
+                rest_density: liquid.pressure.rest_density as f32,
+                mass: (liquid.mass / mass_unit) as f32,
+                is_tait: match liquid.pressure.equation {
+                    Equation::Linear => 0,
+                    Equation::Tait => 1,
+                },
+                min_density_ratio: liquid.pressure.least_ratio() as f32,
+                viscosity: (liquid.pair_viscosity / mass_unit) as f32,
+                cohesion: (liquid.cohesion / mass_unit) as f32,
+            };
+        }
+        for (entry, sample) in table.boundary.iter_mut().zip(&domain.shore.knots) {
+            *entry = BoundarySample {
+                viscous_drag: [sample.drag[0] as f32, sample.drag[1] as f32],
+                artificial_drag: [sample.artificial_drag[0] as f32, sample.artificial_drag[1] as f32],
+                volume_fraction: sample.share as f32,
+                volume_fraction_slope: sample.slope as f32,
+                _padding: [0; 2],
+            };
+        }
+        for (entry, (fluid, tracers)) in table.tracer_sets.iter_mut().zip(&model.waters.swarms) {
+            let particles = points.living(tracers.leaders.clone()).next().unwrap_or(0..1);
+            *entry = structs::TracerSet {
+                seed: split_u64(tracers.random.bits()),
+                first_particle: particles.start as u32,
+                end_particle: particles.end as u32,
+                fluid: *fluid as u32,
+                support: tracers.support as f32,
+                reseed_rate: tracers.renewal as f32,
+                _padding: 0,
+            };
+        }
+    }
+
+    fn upload(&self, model: &Model, layout: &RowLayout, state: &State<f32>, rows: &mut PointRows) {
+        for (member, placed) in model.members.iter().zip(&layout.members) {
+            if placed.properties.kind != PointKind::Emitted {
+                for (slot, row) in state.points.living(member.slots.clone()).flatten().zip(placed.rows.start..) {
+                    rows.velocities[row].birth_or_density = state.points.wet.density.get(slot).copied().unwrap_or(0.0);
+                }
+            }
+        }
+    }
+
+    fn download(&self, model: &Model, layout: &RowLayout, rows: &PointRows, state: &mut State<f32>) {
+        let fluids = &mut state.points.wet;
+        for (member, placed) in model.members.iter().zip(&layout.members) {
+            if placed.properties.kind != PointKind::Emitted {
+                for (slot, row) in member.slots.clone().zip(placed.rows.clone()) {
+                    if let Some(density) = fluids.density.get_mut(slot) {
+                        *density = rows.velocities[row].birth_or_density;
+                    }
+                }
+            }
+        }
+        fluids.compression = self.compression_energy;
+        fluids.surface = self.surface_energy;
+        fluids.squeeze = self.maxima.relative_density;
+        fluids.hardest = self.maxima.acceleration;
+    }
+
+    /// Applies the CFL condition. The last report is some steps old, so the fluid is taken to be at least as fast as its
+    /// reference speed.
+    fn substep_count(
+        &self,
+        model: &Model,
+        layout: &RowLayout,
+        dt: f64,
+        hand: Option<Hand>,
+    ) -> Result<usize, StepError> {
+        let Some(domain) = domain_of(model) else { return Ok(1) };
+        let speed = model.waters.fluids.iter().map(|fluid| fluid.speed).fold(self.maxima.speed, f64::max);
+        let relative_density = self.maxima.relative_density.max(FLUID_SETTINGS.min_expected_relative_density);
+        let substep_rate = domain.pace_at(speed, relative_density, self.maxima.acceleration).0;
+        fluid_substeps(dt, substep_rate, hand, layout.coupled.len(), 0)
+    }
+
+    fn dispatch_forces(&self, model: &Model, layout: &RowLayout, task: &Task, batch: &mut Batch) {
+        let Some(domain) = domain_of(model) else { return };
+        let pairs = dispatch_densities(model, domain, layout, task, batch);
+        // Of the forces between pairs, only cohesion has an energy that the densities do not give.
+        if task.is_measurement == 0 || domain.liquids.iter().any(|liquid| liquid.cohesion != 0.0) {
+            batch.dispatch_over(ADD_FORCES, particle_rows(model), task, 2 * pairs);
+        }
+    }
+
+    /// Advances the tracers, on a grid of the fluid's new state whose cells are as wide as the widest tracer's support.
+    fn dispatch_after_step(&self, model: &Model, layout: &RowLayout, dt: f64, batch: &mut Batch) {
+        let Some(domain) = domain_of(model).filter(|_| !layout.tracers.is_empty()) else { return };
+        let supports = model.waters.swarms.iter().map(|(_, tracers)| tracers.support / domain.support);
+        let cell_width = supports.fold(1.0, f64::max) as f32;
+        let task = Task { is_measurement: 1, cell_width, tracer_dt: dt as f32, ..Task::default() };
+        batch.dispatch_over(kernels::BEGIN_COUPLED_STEP, 0..layout.plane_length(), &task, SETTINGS.point_cost);
+        let pairs = dispatch_densities(model, domain, layout, &task, batch);
+        batch.dispatch_over(STEP_TRACERS, layout.tracers.clone(), &task, pairs);
+    }
+
+    fn max_steps_in_flight(&self, model: &Model) -> u64 {
+        if domain_of(model).is_some() { FLUID_SETTINGS.max_steps_in_flight } else { u64::MAX }
+    }
+
+    fn on_report(&mut self, report: &Report, maxima: FluidMaxima) {
+        self.maxima = maxima;
+        self.compression_energy = report.potential.compression;
+        self.surface_energy = report.potential.surface;
+    }
+}
