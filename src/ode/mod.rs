@@ -14,7 +14,7 @@ mod vector;
 pub use catalogue::Method;
 pub use integrator::{Algorithm, CompiledIntegrator, Integrator};
 pub use stepper::Stepper;
-pub use typed::Frame;
+pub use typed::{Frame, TracedEvaluation, TracedState};
 pub use vector::Vector;
 
 use crate::base::math::{Real, Vec3};

@@ -1,7 +1,6 @@
 //! The next step of a paused run, statement by statement, for drawing as arrows.
 
-use crate::base::math::Vec3;
-use crate::ode::Frame;
+use crate::ode::{Frame, TracedState};
 use crate::timeline::Lab;
 
 /// The most points that get arrows.
@@ -35,11 +34,12 @@ impl Walk {
 
         let (mut reach, mut top_acceleration) = (0.0_f64, 0.0_f64);
         for frame in &frames {
-            let probes = frame.probes.iter().map(|&[x, v, _]| [x, v]);
-            for ([x, v], &slot) in frame.states.iter().copied().chain(probes).zip(slots.iter().cycle()) {
+            let trials = frame.evaluations.iter().map(|evaluation| evaluation.state);
+            for (TracedState { x, v }, &slot) in frame.states.iter().copied().chain(trials).zip(slots.iter().cycle()) {
                 reach = reach.max((x - world.position(slot)).length()).max(v.length() * dt);
             }
-            top_acceleration = frame.probes.iter().map(|[.., a]| Vec3::length(*a)).fold(top_acceleration, f64::max);
+            top_acceleration =
+                frame.evaluations.iter().map(|evaluation| evaluation.a.length()).fold(top_acceleration, f64::max);
         }
         let wanted = size / 6.0 / reach;
         let magnification =

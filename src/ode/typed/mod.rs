@@ -82,10 +82,24 @@ struct Checkpoint {
 pub struct Frame {
     /// The index of the statement.
     pub line: usize,
-    /// Each point's `[position, velocity]` after the statement.
-    pub states: Vec<[Vec3; 2]>,
-    /// Each point's `[position, velocity, acceleration]` in each force evaluation that the statement made.
-    pub probes: Vec<[Vec3; 3]>,
+    /// Each point's state after the statement.
+    pub states: Vec<TracedState>,
+    /// Each force evaluation that the statement made, for each point.
+    pub evaluations: Vec<TracedEvaluation>,
+}
+
+/// One point's position x, in m, and velocity v, in m/s, part way through a step.
+#[derive(Clone, Copy)]
+pub struct TracedState {
+    pub x: Vec3,
+    pub v: Vec3,
+}
+
+/// A force evaluation as one point saw it: the trial state, and the acceleration a that was found there, in m/s².
+#[derive(Clone, Copy)]
+pub struct TracedEvaluation {
+    pub state: TracedState,
+    pub a: Vec3,
 }
 
 /// The values that a typed integrator's programs read and write in one step.
@@ -260,16 +274,16 @@ impl TypedMethod {
         let cell = |column: usize, row: usize| table.cells[column * table.rows() + row];
         let state = |program: &Program, row: usize| {
             let [x, y, z, vx, vy, vz] = program.values(&|column| cell(column, row));
-            [Vec3::new(x, y, z), Vec3::new(vx, vy, vz)]
+            TracedState { x: Vec3::new(x, y, z), v: Vec3::new(vx, vy, vz) }
         };
-        let probe = |call: &Call, row: usize| {
-            let [x, v] = state(&call.arguments, row);
+        let evaluation = |call: &Call, row: usize| {
+            let TracedState { x, v } = state(&call.arguments, row);
             let a = Vec3::from([0, 1, 2].map(|axis| cell(call.column + axis, row)));
             if call.kind != CallKind::Implicit {
-                return [x, v, a];
+                return TracedEvaluation { state: TracedState { x, v }, a };
             }
             let [_, _, _, _, _, _, h] = call.arguments.values(&|column| cell(column, row));
-            [x + (v + a * h) * h, v + a * h, a]
+            TracedEvaluation { state: TracedState { x: x + (v + a * h) * h, v: v + a * h }, a }
         };
         let frame = |checkpoint: &Checkpoint| {
             let program = plan.graph.program(&checkpoint.state);
@@ -277,7 +291,7 @@ impl TypedMethod {
             Frame {
                 line: checkpoint.line,
                 states: points.iter().map(|&row| state(&program, row)).collect(),
-                probes: calls.flat_map(|call| points.iter().map(move |&row| probe(call, row))).collect(),
+                evaluations: calls.flat_map(|call| points.iter().map(move |&row| evaluation(call, row))).collect(),
             }
         };
         plan.checkpoints.iter().map(frame).collect()

@@ -2,6 +2,7 @@
 
 use super::{Stage, plain, rgba};
 use crate::base::math::Vec3;
+use crate::ode::{TracedEvaluation, TracedState};
 use crate::view::draw::list::{Mesh, Solid};
 use crate::view::legend;
 use crate::view::walk::Walk;
@@ -19,7 +20,8 @@ impl Stage<'_> {
                 |color: crate::schema::Color| if index == walk.index { color } else { color.mix(self.background, 0.7) };
             let (ink, force, velocity) =
                 (faded(self.ink), faded(legend::force_color()), faded(legend::velocity_color()));
-            for (&[x, v, a], start) in frame.probes.iter().zip(starts()) {
+            for (&TracedEvaluation { state: TracedState { x, v }, a }, start) in frame.evaluations.iter().zip(starts())
+            {
                 let place = magnified(start, x);
                 self.bead(place, 0.006, plain(ink));
                 self.stroke(start, place, 1.0, rgba(self.ink, 0.3));
@@ -30,11 +32,11 @@ impl Stage<'_> {
             }
         }
         let frame = &walk.frames[walk.index];
-        for (&[x, v], start) in frame.states.iter().zip(starts()) {
+        for (&TracedState { x, v }, start) in frame.states.iter().zip(starts()) {
             let place = magnified(start, x);
             self.stroke(start, place, 2.0, rgba(self.ink, 0.7));
             self.bead(place, 0.009, plain(legend::method_color(&self.spec.solver.integrator)));
-            if frame.probes.is_empty() {
+            if frame.evaluations.is_empty() {
                 arrows.push((place, v * stride, legend::velocity_color()));
             }
         }
