@@ -49,7 +49,8 @@ fn first_hit(start: vec3f, end: vec3f, time_left: f32, margin: f32) -> Hit {
         let before = separation_at(collider, start, start_time);
         var at_end = after;
         if passes_through(collider, to_rest_frame(collider, start, start_time), to_rest_frame(collider, end, this_step.dt), before, after) {
-            at_end = Separation(before.normal, before.distance + dot(before.normal, end - start - surface_velocity(collider, end) * time_left));
+            let relative_path = end - start - surface_velocity(collider, end) * time_left;
+            at_end = Separation(before.normal, before.distance + dot(before.normal, relative_path));
         }
         let start_gap = max(before.distance - margin, 0.0);
         let end_gap = at_end.distance - margin;
@@ -113,7 +114,8 @@ fn resolve_contacts(range: PointRange, mass: f32, x: vec3f, v: vec3f, free_path:
         let impulse = hit.normal * normal_impulse - tangent_impulse;
         end.velocity += impulse;
         if is_resting {
-            end.displacement += hit.normal * (0.5 * rounding_margin - hit.end_gap) - tangent_impulse * (drift_factor * (time_left - time_of_impact));
+            end.displacement += hit.normal * (0.5 * rounding_margin - hit.end_gap)
+                - tangent_impulse * (drift_factor * (time_left - time_of_impact));
         } else {
             end.displacement += impulse * (time_left - time_of_impact);
             start = Path(impact_displacement, impact_velocity + collider_velocity + impulse, true);

@@ -134,7 +134,8 @@ fn update_lifecycle(point: u32, range: PointRange, stored: StepStart) -> StepSta
     // Comparing with the shortest lifetime first spares most points a random draw.
     let shortest_lifetime = scene.emitters[range.group].lifetime * (1.0 - scene.emitters[range.group].lifetime_variation);
     if start.position.w > 0.0
-        && (is_birth_due || (age_at_end > shortest_lifetime && age_at_end > draw_lifetime(range.group, birth_number(point, range, births)))) {
+        && (is_birth_due
+            || (age_at_end > shortest_lifetime && age_at_end > draw_lifetime(range.group, birth_number(point, range, births)))) {
         tally.emitters -= total_energy(point_energy(range, start.position.xyz, start.velocity.xyz, start.position.w));
         start.position.w = 0.0;
         positions[point] = start.position;

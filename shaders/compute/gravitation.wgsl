@@ -19,7 +19,8 @@ fn add_gravitation(thread: Thread) {
         for (var other = task.first_source; other < task.end_source; other++) {
             let source = scratch[trial_positions + other];
             let to_source = (source.xyz - position.xyz) * scale;
-            let inverse_distance = select(inverseSqrt(length_squared(to_source) + softening_squared), 0.0, other == point || source.w == 0.0);
+            let is_skipped = other == point || source.w == 0.0;
+            let inverse_distance = select(inverseSqrt(length_squared(to_source) + softening_squared), 0.0, is_skipped);
             let mass_over_distance = abs(source.w) * inverse_distance;
             // A pair of free points is visited from both sides, so each takes half of the pair's energy. A fixed source takes none.
             let energy_share = select(0.5, 1.0, source.w < 0.0);

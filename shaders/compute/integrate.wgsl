@@ -270,7 +270,8 @@ fn finish_coupled_stage(thread: Thread) {
         let coupling_power = scratch[plane_row(PLANE_COUPLING_POWER, point)];
         rates.internal_power += coupling_power.x;
         rates.obstacle_power += coupling_power.y;
-        tally.max_acceleration_squared = max(tally.max_acceleration_squared, length_squared(rates.acceleration) * f32(range.kind == POINT_SPH));
+        let sph_acceleration_squared = length_squared(rates.acceleration) * f32(range.kind == POINT_SPH);
+        tally.max_acceleration_squared = max(tally.max_acceleration_squared, sph_acceleration_squared);
         apply_stage(range, task.stage, rates, this_step.dt);
         if task.stage + 1u < stage_count() {
             store_trial_state(point, mass);

@@ -234,7 +234,8 @@ fn find_sph_densities(thread: Thread) {
         // This is the fraction of the kernel that no boundary fills.
         var open_fraction = 1.0;
         for (var each = 0u; each < contact_count; each++) {
-            open_fraction *= 1.0 - boundary_contacts[each].exposure * sample_boundary(boundary_contacts[each].separation.distance).volume_fraction;
+            let contact = boundary_contacts[each];
+            open_fraction *= 1.0 - contact.exposure * sample_boundary(contact.separation.distance).volume_fraction;
         }
         let relative_density = max(kernel_sum / domain.lattice_kernel_sum + 1.0 - open_fraction, MIN_RELATIVE_DENSITY);
         let density = relative_density * fluid.density;
@@ -258,7 +259,8 @@ fn find_sph_densities(thread: Thread) {
             let is_no_slip = pair_material(range, collider).friction > 0.0;
             let collider_velocity = surface_velocity(collider, position);
             let normal_velocity = normal * dot(v - collider_velocity, normal);
-            let resistance = (fluid.viscosity * boundary.viscous_drag + domain.artificial_viscosity * boundary.artificial_drag) * contact.exposure;
+            let resistance = (fluid.viscosity * boundary.viscous_drag + domain.artificial_viscosity * boundary.artificial_drag)
+                * contact.exposure;
             let drag = normal_velocity * resistance.x + (v - collider_velocity - normal_velocity) * resistance.y * f32(is_no_slip);
             let normal_force = fluid.mass * penalty / domain.spacing
                 - energy_slope * boundary.volume_fraction_slope * open_fraction / ((1.0 - volume_fraction) * domain.support);
@@ -273,7 +275,7 @@ fn find_sph_densities(thread: Thread) {
         scratch[plane_row(PLANE_SORTED_VELOCITY, index)].w = viscosity;
         scratch[plane_row(PLANE_SORTED_FLUID, index)] = vec4f(f32(range.group), density, 0.0, 0.0);
         scratch[plane_row(PLANE_COUPLING_ACCELERATION, point)] += vec4f(force / fluid.mass, 0.0);
-        scratch[plane_row(PLANE_COUPLING_POWER, point)] += vec4f(viscous_power * domain.mass_unit, obstacle_power * domain.mass_unit, 0.0, 0.0);
+        scratch[plane_row(PLANE_COUPLING_POWER, point)] += vec4f(vec2f(viscous_power, obstacle_power) * domain.mass_unit, 0.0, 0.0);
         velocities[point].w = density;
         tally.max_relative_density = max(tally.max_relative_density, relative_density);
         tally.compression += select(0.0, specific_energy * fluid.mass * domain.mass_unit, task.adds_fluid_energy != 0u);

@@ -54,6 +54,13 @@ fn sum_fluid_around(tracers: TracerSet, position: vec3f) -> KernelSums {
     return sums;
 }
 
+// Whether a tracer's path in world space goes right through a collider, which is taken to be where it is at the end of the step.
+fn tracer_passes_through(collider: Collider, start: vec3f, end: vec3f, before: Separation, after: Separation) -> bool {
+    let rest_start = to_rest_frame(collider, start, time_in_step);
+    let rest_end = to_rest_frame(collider, end, time_in_step);
+    return passes_through(collider, rest_start, rest_end, before, after);
+}
+
 // Advances each tracer by the trapezoidal rule, with the fluid's velocity at the place that the tracer is heading for. The SPH
 // particles have already taken the step.
 @compute @workgroup_size(64)
@@ -99,7 +106,7 @@ fn step_tracers(thread: Thread) {
             var after = separation_at(collider, end, time_in_step);
             if after.distance * after.distance < length_squared(end - start) {
                 let before = separation_at(collider, start, time_in_step);
-                if passes_through(collider, to_rest_frame(collider, start, time_in_step), to_rest_frame(collider, end, time_in_step), before, after) {
+                if tracer_passes_through(collider, start, end, before, after) {
                     after = Separation(before.normal, before.distance + dot(before.normal, end - start));
                 }
             }
@@ -114,8 +121,7 @@ fn step_tracers(thread: Thread) {
             let collider = scene.colliders[index];
             let after = separation_at(collider, end, time_in_step);
             let before = separation_at(collider, start, time_in_step);
-            if after.distance < 0.0
-                || passes_through(collider, to_rest_frame(collider, start, time_in_step), to_rest_frame(collider, end, time_in_step), before, after) {
+            if after.distance < 0.0 || tracer_passes_through(collider, start, end, before, after) {
                 end = start;
                 v = vec3f(0.0);
             }

@@ -21,13 +21,17 @@ fn xpbd_project(thread: Thread) {
     for (var index = task.first + thread.id.x; index < task.end; index += grid_stride(thread)) {
         let element = load_element(index);
         let points = element.points;
-        let strain = element_strain(element, relative_to_first(PLANE_TRIAL_POSITION, points) + relative_to_first(PLANE_DISPLACEMENT, points));
+        let offsets = relative_to_first(PLANE_TRIAL_POSITION, points) + relative_to_first(PLANE_DISPLACEMENT, points);
+        let strain = element_strain(element, offsets);
         // A force F moves a point by F·h²/m within the sub-step.
         let displacement_per_force = inverse_masses(points) * h * h;
         let gradients = strain.gradients;
         // This is the inverse effective mass J·M⁻¹·Jᵀ, times h².
         let inverse_effective_mass = dot(displacement_per_force, vec4f(
-            length_squared(gradients * vec3f(1.0)), length_squared(gradients[0]), length_squared(gradients[1]), length_squared(gradients[2]),
+            length_squared(gradients * vec3f(1.0)),
+            length_squared(gradients[0]),
+            length_squared(gradients[1]),
+            length_squared(gradients[2]),
         ));
         // The force is k·C + c·(C − C₀)/h for the previous strain C₀, so C = compliance·force + damping_offset.
         let compliance = 1.0 / max(element.stiffness + element.damping / h, MIN_STIFFNESS);

@@ -326,37 +326,57 @@ fn refusal_names_the_missing_kernel_or_the_limit() {
     }
 }
 
+/// The numbers that the GPU writes for a world's first group, in world space and seen along z, with `words` to an instance.
+fn instances(world: &World, kind: InstanceKind, words: usize) -> Vec<Vec<f32>> {
+    let run: &dyn std::any::Any = world.twin().unwrap();
+    let style = InstanceStyle {
+        kind,
+        origin: Vec3::ZERO,
+        unit: 1.0,
+        forward: Vec3::Z,
+        lag: 0.0,
+        is_sorted: kind == InstanceKind::Sprites,
+        look: &world.scene().spec.groups[0].common.look,
+        color_scale: None,
+        slow_motion: 1.0,
+        prototype: &vec![0; 4 * words],
+        ramp: &[([255; 4], 1.0)],
+    };
+    let (buffer, count) = run.downcast_ref::<GpuRun>().unwrap().write_instances(0, &style).unwrap();
+    let copy = GPU.buffer(buffer.size() as usize, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+    let mut encoder = GPU.device.create_command_encoder(&Default::default());
+    encoder.copy_buffer_to_buffer(&buffer, 0, &copy.0, 0, None);
+    encoder.map_buffer_on_submit(&copy.0, wgpu::MapMode::Read, .., Result::unwrap);
+    GPU.queue.submit([encoder.finish()]);
+    GPU.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    copy.contents::<f32>().chunks(words).take(count as usize).map(Vec::from).collect()
+}
+
 #[test]
 fn sprites_are_sorted_from_far_to_near() {
     for count in [0, 1, 5001] {
         let world = on(&GPU, &json!({ "groups": [dust(count)] })).unwrap();
-        let run: &dyn std::any::Any = world.twin().unwrap();
-        let style = InstanceStyle {
-            kind: InstanceKind::Sprites,
-            origin: Vec3::ZERO,
-            unit: 1.0,
-            forward: Vec3::Z,
-            lag: 0.0,
-            is_sorted: true,
-            look: &world.scene().spec.groups[0].common.look,
-            color_scale: None,
-            slow_motion: 1.0,
-            prototype: &[0; 40],
-            ramp: &[([255; 4], 1.0)],
-        };
-        let (buffer, drawn) = run.downcast_ref::<GpuRun>().unwrap().write_instances(0, &style).unwrap();
-        let copy = GPU.buffer(buffer.size() as usize, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
-        let mut encoder = GPU.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(&buffer, 0, &copy.0, 0, None);
-        encoder.map_buffer_on_submit(&copy.0, wgpu::MapMode::Read, .., Result::unwrap);
-        GPU.queue.submit([encoder.finish()]);
-        GPU.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         let mut depths: Vec<f32> =
-            copy.contents::<f32>().chunks(10).take(drawn as usize).map(|sprite| sprite[2]).collect();
+            instances(&world, InstanceKind::Sprites, 10).iter().map(|sprite| sprite[2]).collect();
         // A bucket of the depth sort is a thousandth of the renderer's unit deep.
         assert!(depths.windows(2).all(|pair| pair[0] > pair[1] - 1e-3));
         let mut expected: Vec<f32> = (0..count).map(|slot| world.position(slot).z as f32).collect();
         [&mut depths, &mut expected].into_iter().for_each(|all| all.sort_by(f32::total_cmp));
         assert_eq!(depths, expected);
+    }
+}
+
+#[test]
+fn flat_cloth_has_one_normal_and_an_even_texture() {
+    let world = on(&GPU, &sheet([5, 3])).unwrap();
+    let vertices = instances(&world, InstanceKind::Cloth([5, 3]), 8);
+    assert_eq!(vertices.len(), 4 * 2 * 2 * 3);
+    for vertex in vertices {
+        let [x, y, z, _, normal_y, _, u, v] = vertex[..] else { unreachable!() };
+        // The cloth is the unit square of x and z, and u × v points down.
+        assert!(
+            y == 0.0 && (normal_y + 1.0).abs() < 1e-5 && (u - x).abs() < 1e-6 && (v - z).abs() < 1e-6,
+            "{vertex:?}"
+        );
     }
 }
