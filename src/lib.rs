@@ -53,6 +53,8 @@ mod analysis;
 
 mod timeline;
 
+mod readouts;
+
 mod view;
 
 mod share;

@@ -20,17 +20,19 @@ extern "C" {
     fn is_context_lost(this: &GlContext) -> bool;
 }
 
+/// The hidden canvas, with the graphics device that draws on it.
 pub struct Display {
     canvas: HtmlCanvasElement,
     surface: wgpu::Surface<'static>,
     configuration: wgpu::SurfaceConfiguration,
     renderer: Renderer,
+    /// Whether the device has been lost. wgpu's callback sets it.
     lost: Arc<AtomicBool>,
     /// Whether the device has refused a pipeline since it was opened. Another device would do the same.
     refused: Rc<Cell<bool>>,
-    /// wgpu does not report a lost WebGL context, so it is asked directly.
+    /// The WebGL context, if there is one. wgpu does not report its loss, so the context is asked directly.
     gl: Option<GlContext>,
-    /// The same device, where it can compute.
+    /// The device as a back end for physics, if it can run compute shaders.
     pub host: Option<Arc<dyn Host>>,
 }
 
@@ -39,7 +41,7 @@ fn surface_on(instance: &wgpu::Instance, canvas: &HtmlCanvasElement) -> Option<w
     instance.create_surface(wgpu::SurfaceTarget::Canvas(canvas.clone())).ok()
 }
 
-/// Only a browser has canvases. This lets the module be checked natively.
+/// A stand-in that lets the module be type-checked natively, where there are no canvases.
 #[cfg(not(target_arch = "wasm32"))]
 fn surface_on(_: &wgpu::Instance, _: &HtmlCanvasElement) -> Option<wgpu::Surface<'static>> {
     None
@@ -50,8 +52,10 @@ fn log(error: &str) {
 }
 
 impl Display {
+    /// The name of the graphics API that this build of the module draws with.
     pub const NAME: &str = if cfg!(feature = "webgl") { "webgl2" } else { "webgpu" };
 
+    /// Opens a device, or returns `None` if the browser offers none that works.
     pub async fn open() -> Option<Self> {
         let canvas: HtmlCanvasElement = web_sys::window()?.document()?.create_element("canvas").ok()?.unchecked_into();
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
@@ -67,10 +71,10 @@ impl Display {
         let flag = lost.clone();
         renderer.device.set_device_lost_callback(move |_, _| {
             flag.store(true, Ordering::Relaxed);
-            // The news can come after a paused figure's last frame.
+            // The loss can come after a paused figure's last frame, while the frame loop sleeps.
             super::engine::wake();
         });
-        // The default is to panic, which would take every figure's run with it.
+        // wgpu's default is to panic, which would end every figure's run.
         renderer.device.on_uncaptured_error(Arc::new(|error| log(&error.to_string())));
         let gl =
             if cfg!(feature = "webgl") { canvas.get_context("webgl2").ok()?.map(JsCast::unchecked_into) } else { None };
@@ -88,21 +92,24 @@ impl Display {
         self.refused.get()
     }
 
-    /// The longest side that a picture can have.
+    /// The longest side that a picture can have, in pixels.
     pub fn limit(&self) -> u32 {
         self.renderer.device.limits().max_texture_dimension_2d
     }
 
     /// Makes the canvas large enough for `size`. It shrinks only when it is far too large, since resizing is slow.
     pub fn fit(&mut self, [width, height]: [u32; 2]) {
-        let (wide, high) = (self.configuration.width, self.configuration.height);
-        if width > wide || height > high || 2 * width * height < wide * high {
-            (self.configuration.width, self.configuration.height) = (width, height);
+        let old_width = self.configuration.width;
+        let old_height = self.configuration.height;
+        if width > old_width || height > old_height || 2 * width * height < old_width * old_height {
+            self.configuration.width = width;
+            self.configuration.height = height;
             self.surface.configure(&self.renderer.device, &self.configuration);
         }
     }
 
-    /// Draws a picture of `size` pixels, which must fit, into an area of a figure's canvas. Says whether it could.
+    /// Draws a picture of `size` pixels, which must fit the hidden canvas, and copies it into a figure's canvas.
+    /// `area` is the left, top, width and height to fill there. Returns whether the picture was drawn.
     pub fn show(&mut self, picture: &Picture, size: [u32; 2], onto: &CanvasRenderingContext2d, area: [u32; 4]) -> bool {
         use wgpu::CurrentSurfaceTexture::{Suboptimal, Success};
         let (Success(frame) | Suboptimal(frame)) = self.surface.get_current_texture() else {
@@ -121,7 +128,8 @@ impl Display {
         }
         self.renderer.draw(picture, &frame.texture, size);
         self.renderer.queue.present(frame);
-        let ([width, height], [left, top, full_width, full_height]) = (size.map(f64::from), area.map(f64::from));
+        let [width, height] = size.map(f64::from);
+        let [left, top, full_width, full_height] = area.map(f64::from);
         onto.draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
             &self.canvas,
             0.0,

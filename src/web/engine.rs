@@ -1,75 +1,86 @@
-//! The frame loop, which every figure on a page shares. It sleeps when none has anything to do.
+//! The frame loop, which every figure on a page shares. It sleeps while no figure has anything to do.
 
-use super::backend::Chore;
 use super::display::Display;
-use super::pace::{LONGEST_FRAME, Quality};
-use super::screen::Screen;
-use super::{now, sketch};
+use super::figure::FigureState;
+use super::playback::LONGEST_FRAME;
+use super::quality::Quality;
+use super::timings::FramePart;
+use super::{canvas_2d, now};
 use crate::sim::remote::Host;
 use crate::view::draw::builder;
 use crate::view::draw::builder::Settings;
 use crate::view::draw::list::Picture;
-use crate::view::viewer::Viewer;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use wasm_bindgen::prelude::*;
 
-/// Milliseconds of physics in a frame, for all figures together.
-const BUDGET: f64 = 12.0;
-/// A device that is lost this many times within a minute is given up on.
-const LOSSES: usize = 4;
+/// The milliseconds of physics in one frame, for all figures together.
+const PHYSICS_BUDGET: f64 = 12.0;
+/// The number of losses of the device within [`LOSS_WINDOW`] at which the engine gives up on it.
+const MOST_LOSSES: usize = 4;
+/// The milliseconds for which a loss of the device is remembered.
+const LOSS_WINDOW: f64 = 60_000.0;
 
+/// The state that all the figures on a page share.
 #[derive(Default)]
 struct Engine {
-    screens: Vec<Weak<RefCell<Screen>>>,
+    figures: Vec<Weak<RefCell<FigureState>>>,
     display: Option<Display>,
-    reopening: bool,
-    /// When the device was lost, in the last minute.
+    /// Whether a lost device is being replaced.
+    is_reopening: bool,
+    /// The time of each recent loss of the device, in milliseconds.
     losses: Vec<f64>,
+    /// The quality at which playing figures are drawn.
     quality: Quality,
+    /// The draw list, which is reused for every picture.
     picture: Picture,
 }
 
 thread_local! {
     static ENGINE: RefCell<Engine> = RefCell::default();
+    /// The display's device, if it can compute. It stands apart so that figures can reach it during a frame.
     static HOST: RefCell<Option<Arc<dyn Host>>> = const { RefCell::new(None) };
+    /// Whether an animation frame has been requested.
     static AWAKE: Cell<bool> = const { Cell::new(false) };
     static ON_FRAME: Closure<dyn Fn(f64)> = Closure::new(frame);
 }
 
-/// Opens this module's back end. Figures are drawn plainly in 2D without it.
+/// Opens this module's graphics device. Without one, figures are drawn plainly in 2D.
 #[wasm_bindgen(js_name = openDisplay)]
 pub async fn open_display() {
     let display = Display::open().await;
     HOST.set(display.as_ref().and_then(|display| display.host.clone()));
     ENGINE.with_borrow_mut(|engine| {
-        (engine.display, engine.reopening) = (display, false);
+        engine.display = display;
+        engine.is_reopening = false;
         engine.redraw_all();
     });
     wake();
 }
 
-/// `"webgpu"`, `"webgl2"` or `"none"`.
+/// The name of the graphics API that draws the figures: `"webgpu"`, `"webgl2"` or `"none"`.
 #[wasm_bindgen]
 pub fn renderer() -> String {
     ENGINE
-        .with_borrow(|engine| if engine.display.is_some() || engine.reopening { Display::NAME } else { "none" })
+        .with_borrow(|engine| if engine.display.is_some() || engine.is_reopening { Display::NAME } else { "none" })
         .into()
 }
 
-/// The device that runs can be stepped on.
+/// The GPU that runs can be stepped on, if the page has one.
 pub fn host() -> Option<Arc<dyn Host>> {
     HOST.with_borrow(Clone::clone)
 }
 
-pub fn register(screen: &Rc<RefCell<Screen>>) {
+/// Adds a figure to the frame loop, for as long as the figure lives.
+pub fn register(figure: &Rc<RefCell<FigureState>>) {
     ENGINE.with_borrow_mut(|engine| {
-        engine.screens.retain(|screen| screen.strong_count() > 0);
-        engine.screens.push(Rc::downgrade(screen));
+        engine.figures.retain(|figure| figure.strong_count() > 0);
+        engine.figures.push(Rc::downgrade(figure));
     });
 }
 
+/// Requests an animation frame, unless one is already requested.
 pub fn wake() {
     if let Some(window) = web_sys::window().filter(|_| !AWAKE.replace(true)) {
         ON_FRAME.with(|callback| _ = window.request_animation_frame(callback.as_ref().unchecked_ref()));
@@ -78,11 +89,11 @@ pub fn wake() {
 
 /// Draws a figure at once and at full quality, wherever it is: for printing, and for saving its picture.
 ///
-/// This cannot wait for a lost device to be replaced, so it then draws in 2D.
-pub fn draw_now(screen: &RefCell<Screen>) {
+/// The drawing cannot wait for a lost device to be replaced, so it is then done in 2D.
+pub fn draw_now(figure: &RefCell<FigureState>) {
     ENGINE.with_borrow_mut(|engine| {
         engine.check_display();
-        engine.draw(&mut screen.borrow_mut(), &Quality::default(), [1, 1]);
+        engine.draw(&mut figure.borrow_mut(), &Quality::default(), [1, 1]);
     });
 }
 
@@ -97,79 +108,88 @@ fn frame(time: f64) {
 }
 
 impl Engine {
-    /// Returns the listeners of the figures that changed.
+    /// Advances and draws every figure that is in view. Returns the listeners of the figures that changed.
     fn frame(&mut self, time: f64) -> Vec<js_sys::Function> {
         self.check_display();
         let visible: Vec<_> =
-            self.screens.iter().filter_map(Weak::upgrade).filter(|screen| screen.borrow().is_showing()).collect();
-        let playing = visible.iter().filter(|screen| screen.borrow().playing).count();
-        let mut longest = None;
-        for screen in &visible {
-            let deadline = now() + BUDGET / playing.max(1) as f64;
-            longest = screen.borrow_mut().tick(time, deadline).or(longest);
+            self.figures.iter().filter_map(Weak::upgrade).filter(|figure| figure.borrow().is_showing()).collect();
+        let playing = visible.iter().filter(|figure| figure.borrow().playback.is_playing()).count();
+        let mut frame_seconds = None;
+        for figure in &visible {
+            let deadline = now() + PHYSICS_BUDGET / playing.max(1) as f64;
+            frame_seconds = figure.borrow_mut().advance(time, deadline).or(frame_seconds);
         }
-        if let Some(seconds) = longest {
+        if let Some(seconds) = frame_seconds {
             self.quality.observe(seconds.min(LONGEST_FRAME));
         }
 
-        // What stands still is drawn once, so it can be drawn well.
-        let (moving, still) = (std::mem::take(&mut self.quality), Quality::default());
-        let quality = |screen: &Screen| if screen.playing { &moving } else { &still };
-        let sizes = visible.iter().map(|screen| self.size_of(&screen.borrow(), quality(&screen.borrow())));
+        // A paused figure is drawn only once, so it can be drawn at full quality.
+        let adaptive = std::mem::take(&mut self.quality);
+        let full = Quality::default();
+        let quality = |figure: &FigureState| if figure.playback.is_playing() { &adaptive } else { &full };
+        let sizes = visible.iter().map(|figure| self.pane_size(&figure.borrow(), quality(&figure.borrow())));
         let largest = sizes.fold([1, 1], |a, b| [a[0].max(b[0]), a[1].max(b[1])]);
         let mut listeners = Vec::new();
-        for screen in visible.iter().filter(|screen| screen.borrow().stale) {
-            let screen = &mut *screen.borrow_mut();
+        for figure in visible.iter().filter(|figure| figure.borrow().viewport.is_stale) {
+            let figure = &mut *figure.borrow_mut();
             // While a lost device is replaced, the last picture stays.
-            if !self.reopening {
-                self.draw(screen, quality(screen), largest);
+            if !self.is_reopening {
+                self.draw(figure, quality(figure), largest);
             }
-            listeners.extend(screen.listener());
+            listeners.extend(figure.viewport.listener());
         }
-        self.quality = moving;
-        if visible.iter().any(|screen| screen.borrow().playing) {
+        self.quality = adaptive;
+        if visible.iter().any(|figure| figure.borrow().playback.is_playing()) {
             wake();
         }
         listeners
     }
 
     fn redraw_all(&self) {
-        self.screens.iter().filter_map(Weak::upgrade).for_each(|screen| screen.borrow_mut().stale = true);
+        self.figures.iter().filter_map(Weak::upgrade).for_each(|figure| figure.borrow_mut().viewport.is_stale = true);
     }
 
     /// Replaces a device that was lost. Figures go on in 2D after one that refuses to draw, or after too many losses.
     fn check_display(&mut self) {
         let Some(failed) = self.display.take_if(|display| display.is_lost() || display.has_refused()) else { return };
         HOST.take();
-        self.losses.retain(|time| now() - time < 60_000.0);
+        self.losses.retain(|time| now() - time < LOSS_WINDOW);
         self.losses.push(now());
-        self.reopening = self.losses.len() < LOSSES && !failed.has_refused();
-        if self.reopening {
+        self.is_reopening = self.losses.len() < MOST_LOSSES && !failed.has_refused();
+        if self.is_reopening {
             wasm_bindgen_futures::spawn_local(open_display());
         } else {
             self.redraw_all();
         }
     }
 
-    /// How many pixels to draw each of a figure's pictures with.
-    fn size_of(&self, screen: &Screen, quality: &Quality) -> [u32; 2] {
-        let (grid, whole) = (screen.viewer.as_ref().map_or([1, 1], Viewer::grid), screen.pixels());
+    /// The width and the height, in pixels, at which to draw each of a figure's panes.
+    fn pane_size(&self, figure: &FigureState, quality: &Quality) -> [u32; 2] {
+        let grid = figure.scene.as_ref().map_or([1, 1], |scene| scene.viewer.grid());
+        let whole = figure.viewport.pixels();
         let full = [0, 1].map(|side| whole[side].div_ceil(grid[side] as u32));
         let limit = self.display.as_ref().map_or(u32::MAX, Display::limit);
         let scale = quality.resolution().min(f64::from(limit) / f64::from(full[0].max(full[1])));
         full.map(|side| ((f64::from(side) * scale) as u32).max(1))
     }
 
-    /// `room` is the size that the shared canvas is to have at least, so that it is not resized between figures.
-    fn draw(&mut self, screen: &mut Screen, quality: &Quality, room: [u32; 2]) {
-        let (size, full) = (self.size_of(screen, quality), screen.pixels());
-        let (Some(viewer), Some(canvas)) = (&screen.viewer, &screen.canvas) else { return };
+    /// Draws a figure. The shared canvas is made at least `least_size`, so that it is not resized between figures.
+    fn draw(&mut self, figure: &mut FigureState, quality: &Quality, least_size: [u32; 2]) {
+        let size = self.pane_size(figure, quality);
+        let full = figure.viewport.pixels();
+        let (Some(scene), Some(canvas)) = (&figure.scene, &figure.viewport.canvas) else { return };
+        let viewer = &scene.viewer;
         let pixel_ratio = f64::from(size[0]) / viewer.size()[0];
-        let settings =
-            Settings { dark: screen.dark, shadows: quality.shadows(), pixel_ratio, textures: &screen.textures };
-        let (context, [columns, rows]) = (canvas.context_sized(full), viewer.grid().map(|count| count as u32));
+        let settings = Settings {
+            dark: figure.viewport.is_dark,
+            shadows: quality.has_shadows(),
+            pixel_ratio,
+            textures: &scene.textures,
+        };
+        let context = canvas.context_sized(full);
+        let [columns, rows] = viewer.grid().map(|count| count as u32);
         let [width, height] = [full[0].div_ceil(columns), full[1].div_ceil(rows)];
-        screen.stale = false;
+        figure.viewport.is_stale = false;
         for pane in 0..columns * rows {
             let area = [pane % columns * width, pane / columns * height, width, height];
             if pane as usize >= viewer.panes() {
@@ -179,20 +199,20 @@ impl Engine {
             }
             let start = now();
             builder::set(&mut self.picture, viewer, &settings, pane as usize);
-            screen.costs.note(Chore::Staging, start);
+            figure.timings.record(FramePart::DrawList, start);
             let start = now();
             match &mut self.display {
                 Some(display) => {
-                    display.fit([size[0].max(room[0]), size[1].max(room[1])]);
-                    screen.stale |= !display.show(&self.picture, size, context, area);
+                    display.fit([size[0].max(least_size[0]), size[1].max(least_size[1])]);
+                    figure.viewport.is_stale |= !display.show(&self.picture, size, context, area);
                 }
-                None => sketch::draw(&self.picture, context, area),
+                None => canvas_2d::draw(&self.picture, context, area),
             }
-            screen.costs.note(Chore::Drawing, start);
+            figure.timings.record(FramePart::Drawing, start);
         }
         // The picture must not keep a removed figure's textures alive.
         self.picture.clear();
-        if screen.stale {
+        if figure.viewport.is_stale {
             wake();
         }
     }

@@ -1,50 +1,40 @@
 //! The wasm module: the only code that knows wasm-bindgen.
 //!
-//! The boundary is narrow. The page sends commands to a [`figure::Figure`] and reads small JSON readouts from it. One
-//! [`engine`] runs the frame loop and the device for every figure.
+//! The boundary is narrow. The page sends commands to a [`api::Figure`], and reads small JSON readouts from it, which
+//! [`report`] fills in. Each figure's state is a [`figure::FigureState`]. One [`engine`] runs the frame loop and the
+//! graphics device for every figure on the page.
 
-/// As `json!`, for keys and values that convert to JSON by themselves. It compiles to a third as much.
-macro_rules! object {
-    ({ $($key:literal: $value:expr),* $(,)? }) => {
-        $crate::web::object_of(&[$($key),*], &mut [$(serde_json::Value::from($value)),*])
-    };
-}
-
-mod backend;
-mod design;
+mod analyses;
+mod api;
+mod canvas_2d;
 mod display;
 mod engine;
 mod figure;
-mod pace;
-mod readouts;
-mod screen;
-mod sharing;
-mod sketch;
-mod tools;
+mod loader;
+mod open_scene;
+mod playback;
+mod quality;
+mod report;
+mod timings;
+mod viewport;
 
 use crate::base::error::Error;
-use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {
-    /// Milliseconds on a steady clock.
+    /// The time on a monotonic clock, in milliseconds.
     #[wasm_bindgen(js_namespace = performance)]
     fn now() -> f64;
 }
 
-#[inline(never)]
-fn object_of(keys: &[&str], values: &mut [Value]) -> Value {
-    let mut object = serde_json::Map::new();
-    keys.iter().zip(values).for_each(|(key, value)| _ = object.insert((*key).into(), value.take()));
-    object.into()
-}
-
-/// Wasm memory never shrinks, so its size cannot tell a leak from the holes between what is in use. This counts the latter.
+/// The allocator, which counts the bytes in use. Wasm memory never shrinks, so its size cannot tell a leak from
+/// fragmentation.
 #[cfg(target_family = "wasm")]
 #[global_allocator]
 static HEAP: cap::Cap<std::alloc::System> = cap::Cap::new(std::alloc::System, usize::MAX);
 
+/// The number of bytes that are allocated and not yet freed.
 #[cfg(target_family = "wasm")]
 #[wasm_bindgen(js_name = bytesInUse)]
 pub fn bytes_in_use() -> usize {

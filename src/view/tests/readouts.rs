@@ -62,7 +62,7 @@ fn a_control_is_named_by_its_axis_in_a_vector_and_by_its_number_in_a_list() {
     let look = json!({ "opacities": [1, 1, 1, 1, 0] });
     let paths = ["bodies.0.position.z", "bodies.0.look.opacities.0", "bodies.0.look.opacities.4"];
     let scene = scene(json!({ "bodies": [{ "look": look }], "controls": paths.map(|path| json!({ "path": path })) }));
-    let label = |control| crate::view::controls::describe(control, &scene, &scene).unwrap()["label"].take();
+    let label = |control| crate::view::controls::describe(control, &scene, &scene).unwrap().label;
     assert_eq!(scene.spec.controls.iter().map(label).collect::<Vec<_>>(), ["Position z", "Opacities 1", "Opacities 5"]);
 }
 
@@ -71,7 +71,7 @@ fn a_slider_on_gravity_reaches_that_of_the_earth_unless_the_scene_is_of_another_
     let range = |gravity: f64| {
         let scene = scene(json!({ "gravity": [0, gravity, 0], "controls": [{ "path": "gravity.y" }] }));
         let control = crate::view::controls::describe(&scene.spec.controls[0], &scene, &scene).unwrap();
-        ["min", "max"].map(|end| control[end].as_f64().unwrap())
+        ["min", "max"].map(|end| json!(control)[end].as_f64().unwrap())
     };
     assert_eq!([0.0, -1.62, -9.81].map(range), [[-20.0, 20.0]; 3]);
     assert_eq!([-274.0, -0.001].map(range), [[-548.0, 548.0], [-0.002, 0.002]]);

@@ -4,12 +4,15 @@ use crate::view::draw::list::{Mesh, Picture, Sheet, Solid};
 use glam::{Mat4, Quat, Vec2, Vec3};
 use web_sys::CanvasRenderingContext2d as Context;
 
-/// A 2D canvas takes each shape by a call of its own, so only this many solids and strokes are drawn.
-const MOST: usize = 20_000;
+/// The most shapes of each kind that are drawn. A 2D canvas takes each shape by a call of its own, which is slow.
+const MOST_SHAPES: usize = 20_000;
 
+/// Draws shapes that are given in the scene's space onto a 2D canvas.
 struct Pen<'a> {
     context: &'a Context,
+    /// The view-projection matrix.
     camera: Mat4,
+    /// The picture's width and height, in device pixels.
     size: Vec2,
 }
 
@@ -17,7 +20,7 @@ fn css([r, g, b, _]: [u8; 4], alpha: u8) -> String {
     format!("#{r:02x}{g:02x}{b:02x}{alpha:02x}")
 }
 
-/// `area` is the left, top, width and height of the part of the canvas to fill.
+/// Draws a picture into the part of a canvas whose left, top, width and height are `area`.
 pub fn draw(picture: &Picture, context: &Context, area: [u32; 4]) {
     let [left, top, width, height] = area.map(f64::from);
     context.save();
@@ -35,43 +38,51 @@ fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
         camera: Mat4::from_cols_array_2d(&picture.globals.camera),
         size: Vec2::new(size[0] as f32, size[1] as f32),
     };
-    let ratio = pen.size.x / picture.globals.size[0];
+    let pixel_ratio = pen.size.x / picture.globals.size[0];
     context.set_line_cap("round");
     context.set_fill_style_str(&crate::schema::Color(picture.background).to_css());
     context.fill_rect(0.0, 0.0, size[0].into(), size[1].into());
-    picture.sheets.iter().for_each(|sheet| pen.sheet(sheet, picture.globals.eye.into(), ratio));
+    picture.sheets.iter().for_each(|sheet| pen.sheet(sheet, picture.globals.eye.into(), pixel_ratio));
 
     let mut solids = Vec::new();
     for batch in &picture.batches {
-        let run = &picture.solids[batch.solids.start as usize..batch.solids.end as usize];
+        let instances = &picture.solids[batch.solids.start as usize..batch.solids.end as usize];
         if let Mesh::Triangles(vertices) = &batch.mesh {
-            for corners in picture.triangles[vertices.start as usize..vertices.end as usize].chunks(3).take(MOST) {
-                pen.polygon(corners.iter().map(|corner| corner.position.into()), &css(run[0].color, 90));
+            for corners in picture.triangles[vertices.start as usize..vertices.end as usize].chunks(3).take(MOST_SHAPES)
+            {
+                pen.polygon(corners.iter().map(|corner| corner.position.into()), &css(instances[0].color, 90));
             }
         } else {
-            solids.extend(run.iter().take(MOST - solids.len()).map(|solid| (&batch.mesh, solid)));
+            solids.extend(instances.iter().take(MOST_SHAPES - solids.len()).map(|solid| (&batch.mesh, solid)));
         }
     }
-    for stroke in picture.strokes.iter().take(MOST) {
-        pen.line(&[stroke.from.into(), stroke.to.into()], stroke.width * ratio, &css(stroke.color, stroke.color[3]));
+    for stroke in picture.strokes.iter().take(MOST_SHAPES) {
+        pen.line(
+            &[stroke.from.into(), stroke.to.into()],
+            stroke.width * pixel_ratio,
+            &css(stroke.color, stroke.color[3]),
+        );
     }
+    // The painter's algorithm: the farthest solid is drawn first.
     let mut order: Vec<_> =
         solids.iter().map(|(_, solid)| -f64::from(pen.depth(solid.position.into()))).zip(0..).collect();
     crate::base::math::sort(&mut order);
     order.into_iter().for_each(|(_, index)| pen.solid(solids[index].0, solids[index].1));
-    for drop in picture.drops.iter().step_by(picture.drops.len() / MOST + 1) {
-        let (place, [.., thickness]) = (Vec3::from(drop.position), drop.absorbance);
+    for drop in picture.drops.iter().step_by(picture.drops.len() / MOST_SHAPES + 1) {
+        let place = Vec3::from(drop.position);
+        let [.., thickness] = drop.absorbance;
         let color = drop.absorbance.map(|loss| (255.0 * libm::expf(-loss / thickness / 2.2)) as u8);
         pen.line(&[place], 1.5 * pen.pixels(drop.radius, place), &css(color, 110));
     }
     let sprites = &picture.sprites.list;
-    for sprite in sprites.iter().step_by(sprites.len() / MOST + 1) {
+    for sprite in sprites.iter().step_by(sprites.len() / MOST_SHAPES + 1) {
         let [head, streak] = [sprite.position, sprite.streak].map(Vec3::from);
         pen.line(&[head, head - streak], pen.pixels(sprite.radius, head), &css(sprite.color, sprite.color[3]));
     }
 }
 
 impl Pen<'_> {
+    /// The distance of a point in front of the camera, along the line of sight.
     fn depth(&self, point: Vec3) -> f32 {
         self.camera.row(3).dot(point.extend(1.0))
     }
@@ -96,7 +107,7 @@ impl Pen<'_> {
         self.context.fill();
     }
 
-    /// A line with round ends. One that goes nowhere is a disc.
+    /// Draws a line with round ends through the points. A single point gives a disc.
     fn line(&self, points: &[Vec3], width: f32, color: &str) {
         // A canvas drops a line of no length, so its last point is nudged by far less than a pixel.
         let nudge = self.camera.row(0).truncate().normalize() * 1e-5;
@@ -106,7 +117,8 @@ impl Pen<'_> {
         self.context.stroke();
     }
 
-    fn sheet(&self, sheet: &Sheet, eye: Vec3, ratio: f32) {
+    /// Draws a flat sheet and its grid, if its front faces the `eye`. `pixel_ratio` is the device pixels in a CSS pixel.
+    fn sheet(&self, sheet: &Sheet, eye: Vec3, pixel_ratio: f32) {
         let [centre, u, v] = [sheet.centre, sheet.u, sheet.v].map(Vec3::from);
         if u.cross(v).dot(eye - centre) <= 0.0 {
             return;
@@ -118,15 +130,20 @@ impl Pen<'_> {
         for (along, across, middle, half) in
             [(u, v, sheet.grid[0], sheet.grid[2]), (v, u, sheet.grid[1], sheet.grid[3])]
         {
-            for rule in ((middle - half).ceil() as i32..=(middle + half).floor() as i32).take(200) {
-                let through = centre + along * (rule as f32 - middle) / half;
-                self.line(&[through - across, through, through + across], ratio, &css(sheet.ink, sheet.ink[3] / 2));
+            for line in ((middle - half).ceil() as i32..=(middle + half).floor() as i32).take(200) {
+                let through = centre + along * (line as f32 - middle) / half;
+                self.line(
+                    &[through - across, through, through + across],
+                    pixel_ratio,
+                    &css(sheet.ink, sheet.ink[3] / 2),
+                );
             }
         }
     }
 
     fn solid(&self, mesh: &Mesh, solid: &Solid) {
-        let (position, color) = (Vec3::from(solid.position), css(solid.color, 255));
+        let position = Vec3::from(solid.position);
+        let color = css(solid.color, 255);
         let place = |local: Vec3| position + Quat::from_array(solid.rotation) * (local * Vec3::from(solid.scale));
         let diameter = 2.0 * self.pixels(solid.scale[0], position);
         let sideways =

@@ -1,0 +1,91 @@
+//! Questions about the open scene and its runs.
+
+use super::Figure;
+use crate::base::error::{Error, Result};
+use crate::formula::Parameters;
+use crate::readouts::status::Measured;
+use crate::scene::format::Control;
+use crate::scene::json;
+use crate::schema::{Field, Formulas, Param, check};
+use crate::sim::quantity::Quantity;
+use crate::sim::snapshot::Bodies;
+use crate::timeline::recorder;
+use crate::view::controls;
+use crate::web::report::{self, to_json};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+impl Figure {
+    /// The `About` readout, which changes only with the scene.
+    pub fn about(&self) -> Result<String> {
+        Ok(to_json(&report::about::about(&*self.scene()?, self.0.borrow().viewport.is_dark)))
+    }
+
+    /// The `Status` readout, which changes from frame to frame.
+    pub fn status(&self) -> Result<String> {
+        Ok(to_json(&report::status::status(&self.scene()?.viewer, &self.0.borrow().playback)))
+    }
+
+    /// The `Readings` readout: the ledger and the momenta, which in a large scene cost as much as a step.
+    pub fn readings(&self) -> Result<String> {
+        Ok(to_json(&report::status::readings(&self.scene()?.viewer.lab)))
+    }
+
+    /// The `PerformanceReport` readout. Asking for it starts the timing of a GPU's kernels.
+    pub fn performance(&self) -> Result<String> {
+        Ok(to_json(&report::status::performance(&self.scene()?.viewer.lab, &self.0.borrow().timings)))
+    }
+
+    /// The rows of samples that a plot shows of the run at an index. Each row has a number for each of `About.columns`.
+    pub fn samples(&self, run: usize, whole_run: bool) -> Result<Vec<f64>> {
+        let lab = &self.scene()?.viewer.lab;
+        let run = lab.tracks().nth(run).unwrap_or(&lab.track);
+        Ok(run.recorder.window(&run.world, lab.time(), whole_run))
+    }
+
+    /// The scene's histogram at an index, with three numbers for each bin: its centre, its count and the expected count.
+    pub fn histogram(&self, index: usize) -> Result<Vec<f64>> {
+        Ok(self.scene()?.viewer.lab.world().histogram(index).concat())
+    }
+
+    /// The recorded samples, as the text of a CSV file.
+    pub fn csv(&self) -> Result<String> {
+        Ok(recorder::to_csv(&self.scene()?.viewer.lab))
+    }
+
+    /// The value at a path of the scene as it is written, or else its default, as JSON.
+    pub fn value(&self, path: &str) -> Result<String> {
+        Ok(self.scene()?.viewer.lab.world().scene().place(path)?.value.to_string())
+    }
+
+    /// The running scene as JSON, without the author's comments.
+    pub fn source(&self) -> Result<String> {
+        Ok(self.scene()?.viewer.lab.world().scene().to_json())
+    }
+
+    /// The `Control` readout for a control that is declared as a scene would write it. A range that the declaration
+    /// leaves open is chosen around the value that the scene opened with, or with `is_fresh` around the present value.
+    pub fn control(&self, declaration: &str, is_fresh: bool) -> Result<String> {
+        let mut declaration = json::parse(declaration)?;
+        let field = Field::new("", "", Control::KIND);
+        check(&mut declaration, Control::KIND, &field, &mut Formulas::WorkedOut(&Parameters::default()))?;
+        let control = Control::read(&declaration);
+        let viewer = &self.scene()?.viewer;
+        let scene = viewer.lab.world().scene();
+        Ok(to_json(&controls::describe(&control, scene, if is_fresh { scene } else { &viewer.opened })?))
+    }
+
+    /// The `Measured` readout of the quantity at a path.
+    pub fn measure(&self, path: &str) -> Result<String> {
+        let scene = self.scene()?;
+        let world = scene.viewer.lab.world();
+        let quantity = Quantity::parse(path, world.model())?;
+        Ok(to_json(&Measured { value: world.measure(&quantity), unit: quantity.unit(world.model()) }))
+    }
+
+    /// The `Snapshot` of the scene's own run. `bodies` is `"named"`, `"all"` or `"none"`.
+    pub fn snapshot(&self, bodies: &str) -> Result<String> {
+        let bodies = Bodies::parse(bodies).map_err(|message| Error::at("bodies", message))?;
+        Ok(to_json(&self.audited_scene()?.viewer.lab.world().snapshot(bodies)))
+    }
+}

@@ -1,0 +1,82 @@
+//! Reports the present state of a figure's runs.
+
+use crate::readouts::status::{ForceArrow, PerformanceReport, Readings, RunStatus, SelectedBody, Status, WalkStatus};
+use crate::timeline::Lab;
+use crate::view::viewer::Viewer;
+use crate::web::playback::Playback;
+use crate::web::timings::{FramePart, FrameTimings};
+
+pub fn status(viewer: &Viewer, playback: &Playback) -> Status {
+    let lab = &viewer.lab;
+    let world = lab.world();
+    let runs = lab.tracks().map(|run| RunStatus {
+        halt: run.halt.as_ref().map(ToString::to_string),
+        time: run.world.time(),
+        evaluations: run.world.clock().force_evaluations,
+        measured: run.world.readings().iter().map(|reading| reading.value).collect(),
+    });
+    Status {
+        revision: lab.revision(),
+        speed_fraction: playback.speed_fraction(),
+        is_on_gpu: world.twin().is_some(),
+        halt: lab.halt().map(ToString::to_string),
+        stopped: world.clock().has_stopped,
+        is_over: lab.is_over(),
+        time: lab.time(),
+        steps: world.clock().steps,
+        population: world.population(),
+        frontier: lab.frontier(),
+        selected: selected_body(viewer),
+        runs: runs.collect(),
+        panes: (viewer.panes() > 1).then(|| viewer.grid()),
+        walk: viewer.walk().map(|walk| WalkStatus {
+            index: walk.index,
+            count: walk.frames.len(),
+            line: walk.frames[walk.index].line,
+            magnification: walk.magnification,
+        }),
+    }
+}
+
+fn selected_body(viewer: &Viewer) -> Option<SelectedBody> {
+    let world = viewer.lab.world();
+    let slot = viewer.selected_slot()?;
+    let state = world.body(slot)?;
+    let point = world.point(slot);
+    let forces = viewer.force_arrows().into_iter().map(|arrow| ForceArrow {
+        label: arrow.label,
+        color: arrow.color.to_css(),
+        size: arrow.force.length(),
+        ends: arrow.ends,
+    });
+    Some(SelectedBody { state, mass: point.mass, radius: point.radius, forces: forces.collect() })
+}
+
+pub fn readings(lab: &Lab) -> Readings {
+    let (energy, ledger) = lab.world().ledger();
+    let (momentum, angular_momentum) = lab.world().momenta();
+    Readings {
+        energy,
+        ledger,
+        momentum: momentum.to_array(),
+        angular_momentum: angular_momentum.to_array(),
+        errors: lab.tracks().map(|run| run.world.ledger().0.error).collect(),
+    }
+}
+
+/// The report for the performance overlay. Asking for it starts the timing of a GPU's kernels.
+pub fn performance<'a>(lab: &'a Lab, timings: &FrameTimings) -> PerformanceReport<'a> {
+    let device = lab.backend.host();
+    PerformanceReport {
+        choice: lab.backend.choice().name(),
+        why_cpu: lab.why_cpu(),
+        device: device.map(|device| device.name()),
+        is_software: device.is_some_and(|device| !device.is_hardware()),
+        step: lab.world().twin().map(|gpu| gpu.timings()).unwrap_or_default(),
+        frame: vec![
+            ("Physics", timings.milliseconds(FramePart::Physics)),
+            ("Setting the stage", timings.milliseconds(FramePart::DrawList)),
+            ("Drawing", timings.milliseconds(FramePart::Drawing)),
+        ],
+    }
+}
