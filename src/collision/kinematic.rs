@@ -1,7 +1,8 @@
-//! Obstacles on prescribed paths. Nothing can push one off its path, and the work that it does is supplied.
+//! Kinematic obstacles, which follow prescribed paths. No contact can push one off its path, so the ledger counts the
+//! work that it does as supplied energy.
 
+use super::trajectory::{Endpoint, Trajectory};
 use crate::base::math::{Quat, Vec3};
-use crate::dynamics::contact::mover::{MassProperties, SolverBody};
 use crate::formula::Timed;
 use crate::schema::record;
 
@@ -19,106 +20,127 @@ record! {
     }
 }
 
-/// Where an obstacle is at one instant.
+/// The rigid transform of an obstacle at one instant: a rotation about its pivot, and then a translation.
+///
+/// The obstacle's local frame is the one in which the scene gives its shape.
 #[derive(Clone, Copy)]
 pub struct Pose {
+    /// The centre of rotation, in the obstacle's local frame.
     pub pivot: Vec3,
-    /// Where the pivot has gone.
+    /// The position of the pivot in the world.
     pub centre: Vec3,
+    /// The rotation from the obstacle's local frame to the world's.
     pub turn: Quat,
 }
 
 impl Pose {
+    /// The identity transform, which is the pose of an obstacle that has no motion.
     pub const STILL: Self = Self { pivot: Vec3::ZERO, centre: Vec3::ZERO, turn: Quat::IDENTITY };
 
-    /// Where a place on the obstacle, as the scene gives it, now is.
-    pub fn to_world(self, place: Vec3) -> Vec3 {
-        self.centre + self.turn.rotate(place - self.pivot)
+    /// Transforms a point from the obstacle's local frame to the world's.
+    pub fn to_world(self, point: Vec3) -> Vec3 {
+        self.centre + self.turn.rotate(point - self.pivot)
     }
 
-    pub fn to_local(self, place: Vec3) -> Vec3 {
-        self.pivot + self.turn.inverse().rotate(place - self.centre)
+    /// Transforms a point from the world's frame to the obstacle's local frame.
+    pub fn to_local(self, point: Vec3) -> Vec3 {
+        self.pivot + self.turn.inverse().rotate(point - self.centre)
     }
 }
 
-/// That, and how it is moving.
+/// An obstacle's pose and velocity at one instant.
 pub struct KinematicState {
     pub pose: Pose,
+    /// The velocity v of the obstacle's pivot, in m/s.
     pub velocity: Vec3,
+    /// The obstacle's angular velocity ω, in rad/s.
     pub spin: Vec3,
 }
 
 impl KinematicState {
-    /// That of the part of it that is at a place.
-    pub fn velocity(&self, place: Vec3) -> Vec3 {
-        self.velocity + self.spin.cross(place - self.pose.centre)
+    /// The velocity v + ω × r of the obstacle's material at a point in the world, in m/s.
+    pub fn point_velocity(&self, point: Vec3) -> Vec3 {
+        self.velocity + self.spin.cross(point - self.pose.centre)
     }
 }
 
 impl Motion {
-    /// The pivot's position and velocity, and the angle.
-    fn at(&self, time: f64) -> ((Vec3, Vec3), f64) {
-        let [x, y, z] = self.offset.each_ref().map(|formula| formula.at(time));
-        ((self.pivot + Vec3::new(x[0], y[0], z[0]), Vec3::new(x[1], y[1], z[1])), self.angle.at(time)[0])
+    /// The position and velocity of the pivot in the world, at a time in seconds.
+    fn pivot_at(&self, time: f64) -> Endpoint {
+        let [[x, vx, ..], [y, vy, ..], [z, vz, ..]] = self.offset.each_ref().map(|formula| formula.at(time));
+        Endpoint { position: self.pivot + Vec3::new(x, y, z), velocity: Vec3::new(vx, vy, vz) }
     }
 
     fn unit_axis(&self) -> Vec3 {
         self.axis.direction().unwrap_or(Vec3::Z)
     }
 
+    /// The obstacle's pose at a time in seconds.
     pub fn pose(&self, time: f64) -> Pose {
-        let ((centre, _), angle) = self.at(time);
+        let centre = self.pivot_at(time).position;
+        let [angle, ..] = self.angle.at(time);
         Pose { pivot: self.pivot, centre, turn: Quat::IDENTITY.turned(self.unit_axis() * angle) }
     }
 
+    /// The obstacle's pose and velocity at a time in seconds. The velocities are the derivatives of the formulas.
     pub fn stance(&self, time: f64) -> KinematicState {
+        let [_, angular_speed, ..] = self.angle.at(time);
         KinematicState {
             pose: self.pose(time),
-            velocity: self.at(time).0.1,
-            spin: self.unit_axis() * self.angle.at(time)[1],
+            velocity: self.pivot_at(time).velocity,
+            spin: self.unit_axis() * angular_speed,
         }
     }
 
-    /// There is none where a formula has no finite value.
+    /// The obstacle's sweep from `time` to `time + dt`, or `None` if a formula has no finite value at either end.
     pub fn passage(&self, time: f64, dt: f64) -> Option<Sweep> {
-        let ((start, before), (end, after)) = (self.at(time), self.at(time + dt));
-        let (path, spin) =
-            (SolverBody::new(0, start, end, dt, MassProperties::default()), self.unit_axis() * ((after - before) / dt));
-        let ends = [before, after].map(|angle| Quat::IDENTITY.turned(self.unit_axis() * angle));
-        (path.reach + spin.length()).is_finite().then_some(Sweep { path, spin, pivot: self.pivot, ends, dt })
+        let path = Trajectory::new(self.pivot_at(time), self.pivot_at(time + dt), dt);
+        let [start_angle, ..] = self.angle.at(time);
+        let [end_angle, ..] = self.angle.at(time + dt);
+        let angular_velocity = self.unit_axis() * ((end_angle - start_angle) / dt);
+        let [start_rotation, end_rotation] =
+            [start_angle, end_angle].map(|angle| Quat::IDENTITY.turned(self.unit_axis() * angle));
+        let is_finite = (path.reach + angular_velocity.length()).is_finite();
+        is_finite.then_some(Sweep { path, angular_velocity, pivot: self.pivot, start_rotation, end_rotation, dt })
     }
 }
 
-/// An obstacle on its way through one step. Its pivot goes as a point does, and it turns at a steady rate.
+/// The motion of a kinematic obstacle over one step: its pivot follows a parabola, and it rotates at a steady rate.
 pub struct Sweep {
-    pub path: SolverBody,
-    pub spin: Vec3,
+    /// The path of the obstacle's pivot in the world.
+    pub path: Trajectory,
+    /// The obstacle's mean angular velocity ω over the step, in rad/s.
+    pub angular_velocity: Vec3,
+    /// The centre of rotation, in the obstacle's local frame.
     pivot: Vec3,
-    ends: [Quat; 2],
+    start_rotation: Quat,
+    end_rotation: Quat,
     dt: f64,
 }
 
 impl Sweep {
-    /// Like a mover's, these take the time that is `left`.
-    pub fn pose(&self, left: f64) -> Pose {
-        let (centre, turn) = if left == self.dt {
-            (self.path.start, self.ends[0])
-        } else if left == 0.0 {
-            (self.path.position, self.ends[1])
+    /// The obstacle's pose `time_left` seconds before the end of the step. It is exact at both ends of the step.
+    pub fn pose(&self, time_left: f64) -> Pose {
+        let (centre, rotation) = if time_left == self.dt {
+            (self.path.start_position, self.start_rotation)
+        } else if time_left == 0.0 {
+            (self.path.end_position, self.end_rotation)
         } else {
-            (self.path.position_at(left), self.ends[1].turned(self.spin * -left))
+            (self.path.position_at(time_left), self.end_rotation.turned(self.angular_velocity * -time_left))
         };
-        Pose { pivot: self.pivot, centre, turn }
+        Pose { pivot: self.pivot, centre, turn: rotation }
     }
 
-    /// The velocity of the part of it that is at a place.
-    pub fn velocity(&self, place: Vec3, left: f64) -> Vec3 {
-        self.path.velocity_at(left) + self.spin.cross(place - self.path.position_at(left))
+    /// The velocity v + ω × r of the obstacle's material at a point in the world, `time_left` seconds before the end of
+    /// the step.
+    pub fn velocity(&self, point: Vec3, time_left: f64) -> Vec3 {
+        self.path.velocity_at(time_left) + self.angular_velocity.cross(point - self.path.position_at(time_left))
     }
 
-    /// A bound on how far any part of it that comes within `reach` of a place can go.
-    pub fn travel(&self, place: Vec3, reach: f64) -> f64 {
-        let arm = (place - self.path.start).length() + reach + self.path.reach;
-        self.path.reach + (self.spin.length() * self.dt).min(2.0) * arm
+    /// A bound on how far any part of the obstacle that comes within `radius` of `point` can move in the step, in m.
+    pub fn displacement_bound(&self, point: Vec3, radius: f64) -> f64 {
+        let arm = (point - self.path.start_position).length() + radius + self.path.reach;
+        // No rotation moves a point by more than twice its arm.
+        self.path.reach + (self.angular_velocity.length() * self.dt).min(2.0) * arm
     }
 }

@@ -1,4 +1,4 @@
-//! What things are made of, as far as touching goes.
+//! Contact materials: restitution, friction and rolling resistance, and the rules that combine those of two sides.
 
 use crate::schema::record;
 
@@ -16,7 +16,8 @@ record! {
     }
 }
 
-/// What one thing sets in place of the scene's values.
+/// The coefficients that a body, a group or an obstacle sets for itself. `None` defers to the other side of a contact,
+/// and then to the scene's [`Contact`].
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct ContactMaterial {
     pub restitution: Option<f64>,
@@ -24,7 +25,7 @@ pub struct ContactMaterial {
     pub rolling_resistance: Option<f64>,
 }
 
-/// The [`ContactMaterial`] of a record that has those three keys.
+/// Reads the [`ContactMaterial`] of a record that has the keys `restitution`, `friction` and `rolling_resistance`.
 macro_rules! material_of {
     ($record:expr) => {
         $crate::collision::ContactMaterial {
@@ -36,64 +37,76 @@ macro_rules! material_of {
 }
 pub(crate) use material_of;
 
-/// What holds between two things.
+/// The coefficients that hold at a contact, combined from the materials of its two sides.
 #[derive(Clone, Copy)]
 pub struct PairMaterial {
+    /// The coefficient of restitution e: the speed of separation after an impact, over the speed of approach.
     pub restitution: f64,
+    /// Coulomb's coefficient of friction μ, for sticking and sliding alike.
     pub friction: f64,
+    /// The coefficient of rolling resistance c: the greatest torque, over the normal force times the reduced radius.
     pub rolling_resistance: f64,
 }
 
-/// A scene's finishes, which things name by number. The first sets nothing.
+/// A scene's contact materials, to which bodies and colliders refer by index. Material 0 sets no coefficient.
 #[derive(Clone)]
 pub struct MaterialTable {
-    finishes: Vec<ContactMaterial>,
-    usual: PairMaterial,
+    materials: Vec<ContactMaterial>,
+    /// The scene's coefficients, which hold where neither side of a contact sets its own.
+    defaults: PairMaterial,
+    /// The fraction of its whole velocity that each body loses in an impact.
     pub impact_damping: f64,
 }
 
 impl MaterialTable {
+    /// A table with the scene's default coefficients, and only material 0.
     pub fn new(&Contact { restitution, friction, rolling_resistance, impact_damping }: &Contact) -> Self {
         Self {
-            finishes: vec![ContactMaterial::default()],
-            usual: PairMaterial { restitution, friction, rolling_resistance },
+            materials: vec![ContactMaterial::default()],
+            defaults: PairMaterial { restitution, friction, rolling_resistance },
             impact_damping,
         }
     }
 
-    pub fn number(&mut self, finish: ContactMaterial) -> u32 {
-        if finish == ContactMaterial::default() {
+    /// Adds a material to the table, and returns its index. A material that sets no coefficient has index 0.
+    pub fn number(&mut self, material: ContactMaterial) -> u32 {
+        if material == ContactMaterial::default() {
             return 0;
         }
-        self.finishes.push(finish);
-        self.finishes.len() as u32 - 1
+        self.materials.push(material);
+        self.materials.len() as u32 - 1
     }
 
+    /// The coefficients of a contact between the materials with these two indices.
     #[inline(always)]
     pub fn bond(&self, first: u32, second: u32) -> PairMaterial {
-        if first | second == 0 { self.usual } else { self.combined(first, second) }
+        if first | second == 0 { self.defaults } else { self.combine(first, second) }
     }
 
-    pub fn finish(&self, number: u32) -> ContactMaterial {
-        self.finishes[number as usize]
+    /// The material with an index.
+    pub fn finish(&self, index: u32) -> ContactMaterial {
+        self.materials[index as usize]
     }
 
-    /// Whether a bond has any friction.
+    /// Whether a contact between the materials with these two indices has any friction.
     #[inline(always)]
     pub fn grips(&self, first: u32, second: u32) -> bool {
-        self.finishes[first as usize].friction != Some(0.0) && self.bond(first, second).friction > 0.0
+        self.materials[first as usize].friction != Some(0.0) && self.bond(first, second).friction > 0.0
     }
 
-    fn combined(&self, first: u32, second: u32) -> PairMaterial {
-        let (a, b, usual) = (&self.finishes[first as usize], &self.finishes[second as usize], self.usual);
-        let either =
-            |a: Option<f64>, b: Option<f64>, both: fn(f64, f64) -> f64| a.zip(b).map(|(a, b)| both(a, b)).or(a).or(b);
-        let mean = |a: f64, b: f64| (a * b).sqrt();
+    /// Combines two materials. Where both set a coefficient, restitution takes the smaller value, and friction and
+    /// rolling resistance take the geometric mean.
+    fn combine(&self, first: u32, second: u32) -> PairMaterial {
+        let (a, b) = (&self.materials[first as usize], &self.materials[second as usize]);
+        let defaults = self.defaults;
+        let merge =
+            |a: Option<f64>, b: Option<f64>, rule: fn(f64, f64) -> f64| a.zip(b).map(|(a, b)| rule(a, b)).or(a).or(b);
+        let geometric_mean = |a: f64, b: f64| (a * b).sqrt();
         PairMaterial {
-            restitution: either(a.restitution, b.restitution, f64::min).unwrap_or(usual.restitution),
-            friction: either(a.friction, b.friction, mean).unwrap_or(usual.friction),
-            rolling_resistance: either(a.rolling_resistance, b.rolling_resistance, mean)
-                .unwrap_or(usual.rolling_resistance),
+            restitution: merge(a.restitution, b.restitution, f64::min).unwrap_or(defaults.restitution),
+            friction: merge(a.friction, b.friction, geometric_mean).unwrap_or(defaults.friction),
+            rolling_resistance: merge(a.rolling_resistance, b.rolling_resistance, geometric_mean)
+                .unwrap_or(defaults.rolling_resistance),
         }
     }
 }

@@ -1,110 +1,117 @@
-//! The obstacles of a scene, arranged so that the ones near a point are quick to find.
+//! The shapes of a scene's obstacles, with the broad phase that finds the ones near a point.
+//!
+//! "Static" means that no contact moves a collider. It is either fixed, or kinematic and on a prescribed path.
 
-use super::geometry::{Ball, Bounds, Nearest, Surface, Tree};
-use super::{KinematicState, Motion};
+use super::NONE;
+use super::broad_phase::Bvh;
+use super::kinematic::{KinematicState, Motion, Sweep};
+use super::shapes::{Ball, Bounds, Nearest, Surface};
 use crate::base::math::{Real, Register, Vec3};
-use crate::dynamics::contact::ContactStep;
-use crate::dynamics::contact::mover::NONE;
 
+/// One shape of an obstacle, such as a face of a container or a triangle of a mesh.
 #[derive(Clone)]
-pub struct Wall {
+pub struct StaticCollider {
+    /// The collider's shape, in the local frame of its obstacle.
     pub surface: Surface,
+    /// The index of the collider's material in the [`MaterialTable`](super::MaterialTable).
     pub finish: u32,
-    /// Its place among the motions, or [`NONE`].
+    /// The index of the collider's motion in [`StaticColliders::motions`], or [`NONE`] if the collider is fixed.
     pub motion: u32,
-    /// The size of its coordinates, which sets how much rounding to expect.
+    /// The size of the collider's coordinates in m, which sets how much rounding error to expect.
     pub scale: f64,
 }
 
-/// These take a stance for each of the scenery's motions.
-impl Wall {
+impl StaticCollider {
+    /// The signed distance and the normal at a point in the world. `states` has one entry for each kinematic obstacle.
     #[inline(always)]
-    pub fn nearest(&self, point: Vec3, stances: &[KinematicState]) -> Nearest {
-        let Some(KinematicState { pose, .. }) = stances.get(self.motion as usize) else {
+    pub fn nearest(&self, point: Vec3, states: &[KinematicState]) -> Nearest {
+        let Some(KinematicState { pose, .. }) = states.get(self.motion as usize) else {
             return self.surface.nearest(point);
         };
-        let lie = self.surface.nearest(pose.to_local(point));
-        Nearest { normal: pose.turn.rotate(lie.normal), ..lie }
+        let local = self.surface.nearest(pose.to_local(point));
+        Nearest { normal: pose.turn.rotate(local.normal), ..local }
     }
 
-    pub fn is_crossed(&self, from: Vec3, to: Vec3, stances: &[KinematicState]) -> bool {
-        match stances.get(self.motion as usize) {
+    /// Whether a segment in the world passes through the collider. `states` has one entry for each kinematic obstacle.
+    pub fn is_crossed(&self, from: Vec3, to: Vec3, states: &[KinematicState]) -> bool {
+        match states.get(self.motion as usize) {
             Some(KinematicState { pose, .. }) => self.surface.is_crossed(pose.to_local(from), pose.to_local(to)),
             None => self.surface.is_crossed(from, to),
         }
     }
 
+    /// The collider's velocity at a point in the world, in m/s. `states` has one entry for each kinematic obstacle.
     #[inline(always)]
-    pub fn velocity(&self, point: Vec3, stances: &[KinematicState]) -> Vec3 {
-        if let Some(stance) = stances.get(self.motion as usize) { stance.velocity(point) } else { Vec3::ZERO }
+    pub fn velocity(&self, point: Vec3, states: &[KinematicState]) -> Vec3 {
+        if let Some(state) = states.get(self.motion as usize) { state.point_velocity(point) } else { Vec3::ZERO }
     }
 }
 
-/// Walls that keep their places among each other.
+/// The broad phase of colliders that never move relative to each other: all the fixed ones, or those of one kinematic
+/// obstacle.
 #[derive(Clone)]
-struct Fixture {
-    /// Those without end, which no tree can hold.
+struct Compound {
+    /// The indices of the infinite planes, which have no bounding box.
     planes: Vec<u32>,
-    finite: Tree,
+    /// The bounding-volume hierarchy of the finite colliders.
+    bvh: Bvh,
 }
 
+impl Compound {
+    fn new<'a>(colliders: impl Iterator<Item = (u32, &'a StaticCollider)>) -> Self {
+        let mut planes = Vec::new();
+        let mut boxes = Vec::new();
+        for (index, collider) in colliders {
+            match collider.surface.bounds() {
+                Some(bounds) => boxes.push((index, bounds)),
+                None => planes.push(index),
+            }
+        }
+        Self { planes, bvh: Bvh::new(&boxes) }
+    }
+}
+
+/// All the colliders of a scene's obstacles.
 #[derive(Clone)]
 pub struct StaticColliders {
-    pub walls: Vec<Wall>,
-    still: Fixture,
-    moving: Vec<Fixture>,
-    /// One for each of those, with its obstacle's place in the scene.
+    /// The colliders, in the order of the scene's obstacles. Queries report indices into this list.
+    pub walls: Vec<StaticCollider>,
+    fixed: Compound,
+    /// The colliders of each kinematic obstacle, in the order of `motions`.
+    kinematic: Vec<Compound>,
+    /// The motion of each kinematic obstacle, with that obstacle's index in the scene.
     pub motions: Vec<(usize, Motion)>,
-    /// The space that the half-spaces along the axes leave open: a container's inside, or all that is above a floor.
-    open: Bounds,
-    /// Whether those are all the walls.
+    /// The box that the fixed, axis-aligned half-spaces leave open, such as a container's inside or all above a floor.
+    open_box: Bounds,
+    /// Whether every collider is a fixed, axis-aligned half-space, so that the free space is exactly one box.
     pub boxed: bool,
-    /// Whether they are all the walls that move or have no end.
-    has_plain_planes: bool,
-    pub has_thin_walls: bool,
+    /// Whether every collider is fixed, and is either a face of `open_box` or finite.
+    is_box_and_fixed_shapes: bool,
+    /// Whether any collider has no thickness.
+    pub has_thin_colliders: bool,
 }
 
-impl Fixture {
-    fn new<'a>(walls: impl Iterator<Item = (u32, &'a Wall)>) -> Self {
-        let (mut planes, mut boxes) = (Vec::new(), Vec::new());
-        for (id, wall) in walls {
-            match wall.surface.bounds() {
-                Some(bounds) => boxes.push((id, bounds)),
-                None => planes.push(id),
-            }
-        }
-        Self { planes, finite: Tree::new(&boxes) }
-    }
-}
-
-impl ContactStep<'_> {
-    /// Visits the walls that may touch a ball during the step.
-    #[inline]
-    pub fn touching(&self, ball: Ball, mut visit: impl FnMut(u32)) {
-        let scenery = self.scenery;
-        if !scenery.is_clear(
-            ball.centre,
-            ball.centre,
-            ball.radius + 4.0 * self.skin() * (ball.centre.taxicab() + ball.radius + 1.0),
-        ) {
-            scenery.touching(ball, self.skin(), &mut visit);
-            for (fixture, passage) in scenery.moving.iter().zip(self.passages) {
-                let radius = ball.radius + passage.travel(ball.centre, ball.radius);
-                let seen = Ball { centre: passage.pose(self.dt).to_local(ball.centre), radius };
-                scenery.search(fixture, seen, self.skin(), &mut visit);
-            }
-        }
+/// The size of a shape's coordinates, in m.
+fn coordinate_scale(surface: &Surface) -> f64 {
+    match surface {
+        Surface::HalfSpace(plane) | Surface::Sheet(plane) => plane.offset.abs(),
+        Surface::Trough(trough) => trough.centre.taxicab() + trough.radius + trough.half_length,
+        _ => surface.bounds().map_or(0.0, |bounds| bounds.centre().taxicab() + bounds.size().length() / 2.0),
     }
 }
 
 impl StaticColliders {
-    /// Takes each obstacle's surfaces, the number of its finish, and its motion.
+    /// Builds the colliders from each obstacle's shapes, the index of its material, and its motion if it has one.
     pub fn new(obstacles: Vec<(Vec<Surface>, u32, Option<Motion>)>) -> Self {
-        let (mut walls, mut moving, mut motions) = (Vec::new(), Vec::new(), Vec::new());
+        let mut colliders = Vec::new();
+        let mut kinematic = Vec::new();
+        let mut motions = Vec::new();
         let (mut min, mut max) = (Bounds::EVERYTHING.min.to_array(), Bounds::EVERYTHING.max.to_array());
-        let (mut boxed, mut has_plain_planes) = (true, true);
-        for (index, (surfaces, finish, motion)) in obstacles.into_iter().enumerate() {
-            let (first, number) = (walls.len(), if motion.is_some() { motions.len() as u32 } else { NONE });
+        let mut is_box = true;
+        let mut is_box_and_fixed_shapes = true;
+        for (obstacle, (surfaces, material, motion)) in obstacles.into_iter().enumerate() {
+            let first = colliders.len();
+            let motion_index = if motion.is_some() { motions.len() as u32 } else { NONE };
             for surface in surfaces {
                 let axis = |normal: Vec3| Vec3::AXES.iter().position(|&axis| axis == normal && motion.is_none());
                 match surface {
@@ -113,88 +120,105 @@ impl StaticColliders {
                         max[k] = max[k].min(-plane.offset)
                     }
                     _ => {
-                        (boxed, has_plain_planes) =
-                            (false, has_plain_planes && surface.bounds().is_some() && motion.is_none())
+                        is_box = false;
+                        is_box_and_fixed_shapes &= surface.bounds().is_some() && motion.is_none();
                     }
                 }
-                let scale = match (surface, surface.bounds()) {
-                    (Surface::HalfSpace(plane) | Surface::Sheet(plane), _) => plane.offset.abs(),
-                    (Surface::Trough(trough), _) => trough.centre.taxicab() + trough.radius + trough.half_length,
-                    (_, bounds) => {
-                        bounds.map_or(0.0, |bounds| bounds.centre().taxicab() + bounds.size().length() / 2.0)
-                    }
-                };
-                let scale = scale + motion.as_ref().map_or(0.0, |motion| motion.pivot.taxicab());
-                walls.push(Wall { surface, finish, motion: number, scale });
+                let scale = coordinate_scale(&surface) + motion.as_ref().map_or(0.0, |motion| motion.pivot.taxicab());
+                colliders.push(StaticCollider { surface, finish: material, motion: motion_index, scale });
             }
             if let Some(motion) = motion {
-                moving.push(Fixture::new((first as u32..).zip(&walls[first..])));
-                motions.push((index, motion));
+                kinematic.push(Compound::new((first as u32..).zip(&colliders[first..])));
+                motions.push((obstacle, motion));
             }
         }
-        let still = Fixture::new((0..).zip(&walls).filter(|(_, wall)| wall.motion == NONE));
-        let (open, has_thin_walls) =
-            (Bounds { min: min.into(), max: max.into() }, walls.iter().any(|wall| wall.surface.is_thin()));
-        Self { walls, still, moving, motions, open, boxed, has_plain_planes, has_thin_walls }
+        Self {
+            fixed: Compound::new((0..).zip(&colliders).filter(|(_, collider)| collider.motion == NONE)),
+            kinematic,
+            motions,
+            open_box: Bounds { min: min.into(), max: max.into() },
+            boxed: is_box,
+            is_box_and_fixed_shapes,
+            has_thin_colliders: colliders.iter().any(|collider| collider.surface.is_thin()),
+            walls: colliders,
+        }
     }
 
+    /// The number of infinite planes, each of which every query must test.
     pub fn plane_count(&self) -> usize {
-        self.moving.iter().chain([&self.still]).map(|fixture| fixture.planes.len()).sum()
+        self.kinematic.iter().chain([&self.fixed]).map(|compound| compound.planes.len()).sum()
     }
 
-    /// Visits the walls that a ball touches at one instant.
-    pub fn near(&self, ball: Ball, stances: &[KinematicState], visit: &mut dyn FnMut(u32)) {
-        self.search(&self.still, ball, 0.0, &mut *visit);
-        for (fixture, stance) in self.moving.iter().zip(stances) {
-            self.search(fixture, Ball { centre: stance.pose.to_local(ball.centre), ..ball }, 0.0, &mut *visit);
+    /// Visits the index of each collider that a ball touches at one instant. `states` has one entry for each kinematic
+    /// obstacle.
+    pub fn near(&self, ball: Ball, states: &[KinematicState], visit: &mut dyn FnMut(u32)) {
+        self.query_compound(&self.fixed, ball, 0.0, &mut *visit);
+        for (compound, state) in self.kinematic.iter().zip(states) {
+            self.query_compound(compound, Ball { centre: state.pose.to_local(ball.centre), ..ball }, 0.0, &mut *visit);
         }
     }
 
-    /// Visits the still walls that a ball touches. `skin` widens it, as a fraction of the size of the coordinates.
+    /// Visits the index of each fixed collider that a ball touches. `margin` widens the ball by a fraction of the size of
+    /// the coordinates.
     #[inline]
-    pub fn touching(&self, ball: Ball, skin: f64, visit: impl FnMut(u32)) {
-        self.search(&self.still, ball, skin, visit);
+    pub fn query_fixed(&self, ball: Ball, margin: f64, visit: impl FnMut(u32)) {
+        self.query_compound(&self.fixed, ball, margin, visit);
     }
 
+    /// Visits the index of each kinematic collider that may touch a ball during a step of `dt` seconds.
+    #[inline(always)]
+    pub(super) fn query_swept(&self, ball: Ball, sweeps: &[Sweep], dt: f64, margin: f64, visit: &mut impl FnMut(u32)) {
+        for (compound, sweep) in self.kinematic.iter().zip(sweeps) {
+            let radius = ball.radius + sweep.displacement_bound(ball.centre, ball.radius);
+            let local = Ball { centre: sweep.pose(dt).to_local(ball.centre), radius };
+            self.query_compound(compound, local, margin, &mut *visit);
+        }
+    }
+
+    /// Visits the index of each collider of a compound that a ball, given in the compound's frame, touches.
     #[inline]
-    fn search(&self, fixture: &Fixture, ball: Ball, skin: f64, mut visit: impl FnMut(u32)) {
-        let radius = ball.radius + skin * (ball.centre.taxicab() + ball.radius);
-        for &id in &fixture.planes {
-            let wall = &self.walls[id as usize];
-            if wall.surface.nearest(ball.centre).distance <= radius + skin * wall.scale {
-                visit(id);
+    fn query_compound(&self, compound: &Compound, ball: Ball, margin: f64, mut visit: impl FnMut(u32)) {
+        let radius = ball.radius + margin * (ball.centre.taxicab() + ball.radius);
+        for &index in &compound.planes {
+            let collider = &self.walls[index as usize];
+            if collider.surface.nearest(ball.centre).distance <= radius + margin * collider.scale {
+                visit(index);
             }
         }
-        let try_wall = |id: u32| {
-            let wall = &self.walls[id as usize];
-            let is_near = |nearest: Nearest| nearest.distance <= radius + skin * wall.scale;
-            if wall.surface.whole_face(ball.centre).is_none_or(is_near) && is_near(wall.surface.nearest(ball.centre)) {
-                visit(id);
+        let test_collider = |index: u32| {
+            let StaticCollider { surface, scale, .. } = &self.walls[index as usize];
+            let is_near = |nearest: Nearest| nearest.distance <= radius + margin * scale;
+            if surface.nearest_on_extended_face(ball.centre).is_none_or(is_near)
+                && is_near(surface.nearest(ball.centre))
+            {
+                visit(index);
             }
             true
         };
-        let margin = Vec3::splat(radius + skin * fixture.finite.scale());
-        fixture.finite.overlapping(&Bounds { min: ball.centre - margin, max: ball.centre + margin }, try_wall);
+        let extent = Vec3::splat(radius + margin * compound.bvh.scale());
+        compound.bvh.overlapping(&Bounds { min: ball.centre - extent, max: ball.centre + extent }, test_collider);
     }
 
-    /// Whether a suspect, which stays within this ball, is worth solving for.
+    /// Whether a body that stays within a ball may touch a collider. The answer is always yes if a collider is kinematic,
+    /// or if the free space is one box, whose candidates have been tested already.
     #[inline]
-    pub fn may_stop(&self, ball: Ball, skin: f64) -> bool {
-        let mut near = self.boxed || !self.moving.is_empty();
-        if !near {
-            self.touching(ball, skin, |_| near = true);
+    pub fn may_stop(&self, ball: Ball, margin: f64) -> bool {
+        let mut is_near = self.boxed || !self.kinematic.is_empty();
+        if !is_near {
+            self.query_fixed(ball, margin, |_| is_near = true);
         }
-        near
+        is_near
     }
 
-    /// Whether a point that stays this near a straight move is sure to touch nothing. It is far quicker than [`Self::may_stop`].
+    /// Whether a point that stays within `padding` metres of a segment is sure to touch no collider. This test compares
+    /// only bounding boxes, so it is far quicker than a query, and `false` proves nothing.
     #[inline]
-    pub fn is_clear(&self, from: Vec3, to: Vec3, margin: f64) -> bool {
-        let path = Bounds { min: from.min(to) - Vec3::splat(margin), max: from.max(to) + Vec3::splat(margin) };
-        let room = (path.min - self.open.min).min(self.open.max - path.max);
-        let mut is_clear = self.has_plain_planes && room.x > 0.0 && room.y > 0.0 && room.z > 0.0;
+    pub fn is_clear(&self, from: Vec3, to: Vec3, padding: f64) -> bool {
+        let swept = Bounds { min: from.min(to) - Vec3::splat(padding), max: from.max(to) + Vec3::splat(padding) };
+        let gaps = (swept.min - self.open_box.min).min(self.open_box.max - swept.max);
+        let mut is_clear = self.is_box_and_fixed_shapes && gaps.x > 0.0 && gaps.y > 0.0 && gaps.z > 0.0;
         if is_clear && !self.boxed {
-            self.still.finite.overlapping(&path, |_| {
+            self.fixed.bvh.overlapping(&swept, |_| {
                 is_clear = false;
                 false
             });
@@ -202,26 +226,29 @@ impl StaticColliders {
         is_clear
     }
 
-    /// Visits each point, of those with no radius and these end positions, that may have touched a wall of a box.
+    /// Visits the index of each point that ends the step on or beyond a face of the open box. `end` holds the columns x,
+    /// y and z of the points' end positions.
     ///
-    /// Only those that end on or beyond its faces have. They are few, so whole blocks are ruled out at once.
+    /// This is the broad phase for points with no radius, where the free space is one box. Few of them are outside, so
+    /// SIMD comparisons rule out whole blocks of four registers at once.
     pub fn suspects<R: Real>(&self, end: [&[R]; 3], mut visit: impl FnMut(usize)) {
+        // Each face moves inward by a few rounding errors, so that a point which lies on it counts as outside.
         let inset = |face: f64, inward: f64| {
             R::of(if face.is_finite() { face + inward * (4.0 * R::EPSILON * face.abs() + 1e-12) } else { face })
         };
-        let (low, high) = (
-            self.open.min.to_array().map(|face| inset(face, 1.0)),
-            self.open.max.to_array().map(|face| inset(face, -1.0)),
-        );
-        let ([x, y, z], width, all) = (end, R::Register::WIDTH, R::Register::all);
-        let bounds = [[all(low[0]), all(low[1]), all(low[2])], [all(high[0]), all(high[1]), all(high[2])]];
-        let whole = x.len() - x.len() % (4 * width);
-        for first in (0..whole).step_by(4 * width) {
+        let low = self.open_box.min.to_array().map(|face| inset(face, 1.0));
+        let high = self.open_box.max.to_array().map(|face| inset(face, -1.0));
+        let [x, y, z] = end;
+        let width = R::Register::WIDTH;
+        let splat = R::Register::all;
+        let bounds = [[splat(low[0]), splat(low[1]), splat(low[2])], [splat(high[0]), splat(high[1]), splat(high[2])]];
+        let blocks_end = x.len() - x.len() % (4 * width);
+        for first in (0..blocks_end).step_by(4 * width) {
             let block = [&x[first..][..4 * width], &y[first..][..4 * width], &z[first..][..4 * width]];
-            let mut outside = outside_at(block, 0, bounds)
-                | outside_at(block, width, bounds)
-                | outside_at(block, 2 * width, bounds)
-                | outside_at(block, 3 * width, bounds);
+            let mut outside = outside_mask(block, 0, bounds)
+                | outside_mask(block, width, bounds)
+                | outside_mask(block, 2 * width, bounds)
+                | outside_mask(block, 3 * width, bounds);
             while outside != 0 {
                 visit(first + outside.trailing_zeros() as usize);
                 outside &= outside - 1;
@@ -229,13 +256,14 @@ impl StaticColliders {
         }
         let is_outside =
             |&index: &usize| (0..3).any(|axis| end[axis][index] <= low[axis] || end[axis][index] >= high[axis]);
-        (whole..x.len()).filter(is_outside).for_each(visit);
+        (blocks_end..x.len()).filter(is_outside).for_each(visit);
     }
 }
 
-/// A bit for each point of one register that is not within the bounds, at its place in the block.
+/// Tests one register's worth of a block's points, from `first` on. Bit i is set if point i is not within the bounds.
 #[inline(always)]
-fn outside_at<R: Real>([x, y, z]: [&[R]; 3], first: usize, [low, high]: [[R::Register; 3]; 2]) -> u32 {
-    let (end, read) = (first + R::Register::WIDTH, R::Register::read);
+fn outside_mask<R: Real>([x, y, z]: [&[R]; 3], first: usize, [low, high]: [[R::Register; 3]; 2]) -> u32 {
+    let end = first + R::Register::WIDTH;
+    let read = R::Register::read;
     R::Register::outside([read(&x[first..end]), read(&y[first..end]), read(&z[first..end])], low, high) << first
 }

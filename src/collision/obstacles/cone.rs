@@ -1,9 +1,9 @@
-//! A solid cone.
+//! The `cone` obstacle: a solid cone.
 
-use super::{Solid, standing};
+use super::{Solid, solid_of_revolution};
 use crate::base::error::Result;
 use crate::base::math::Vec3;
-use crate::collision::geometry::{Form, Surface};
+use crate::collision::shapes::{Form, Surface};
 use crate::schema::record;
 
 record! {
@@ -22,6 +22,6 @@ record! {
 
 impl Solid for Cone {
     fn surfaces(&self) -> Result<Vec<Surface>> {
-        standing(Form::Cone, self.base, self.axis, self.radius, self.height)
+        solid_of_revolution(Form::Cone, self.base, self.axis, self.radius, self.height)
     }
 }

@@ -1,9 +1,9 @@
-//! A closed box.
+//! The `container` obstacle: six half-spaces that face inward.
 
 use super::Solid;
 use crate::base::error::Result;
 use crate::base::math::Vec3;
-use crate::collision::geometry::{Bounds, Plane, Surface};
+use crate::collision::shapes::{Bounds, Plane, Surface};
 use crate::schema::record;
 
 record! {
@@ -19,8 +19,8 @@ record! {
 impl Solid for Container {
     fn surfaces(&self) -> Result<Vec<Surface>> {
         Bounds { min: self.min, max: self.max }.check()?;
-        let walls = Vec3::AXES.into_iter().flat_map(|axis| [(self.min, axis), (self.max, -axis)]);
-        Ok(walls.map(|(point, normal)| Surface::HalfSpace(Plane::through(point, normal))).collect())
+        let faces = Vec3::AXES.into_iter().flat_map(|axis| [(self.min, axis), (self.max, -axis)]);
+        Ok(faces.map(|(point, normal)| Surface::HalfSpace(Plane::through(point, normal))).collect())
     }
 
     fn bounds(&self) -> Option<Bounds> {

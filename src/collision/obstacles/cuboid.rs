@@ -1,9 +1,9 @@
-//! A solid box.
+//! The `box` obstacle: a solid box in any orientation.
 
 use super::Solid;
 use crate::base::error::Result;
 use crate::base::math::Vec3;
-use crate::collision::geometry::{Convex, Form, Orientation, Surface};
+use crate::collision::shapes::{Convex, Form, Orientation, Surface};
 use crate::schema::record;
 
 record! {

@@ -1,9 +1,9 @@
-//! Many triangles.
+//! The `mesh` obstacle: a triangle mesh, in which each triangle is a collider.
 
 use super::Solid;
 use crate::base::error::{Error, Result, quoted};
 use crate::base::math::Vec3;
-use crate::collision::geometry::{Bounds, Orientation, Surface, Triangle};
+use crate::collision::shapes::{Bounds, Orientation, Surface, Triangle};
 use crate::schema::{Effect, record};
 
 record! {
@@ -39,10 +39,13 @@ record! {
 }
 
 impl Mesh {
-    /// Its vertices in the world.
+    /// The mesh's vertices in the world: scaled, then rotated, then moved to its position.
     pub fn placed(&self) -> Vec<Vec3> {
-        let turn = self.orientation.checked_rotation();
-        self.vertices.iter().map(|vertex| self.position + turn.rotate(vertex.zip(self.scale, |a, b| a * b))).collect()
+        let rotation = self.orientation.checked_rotation();
+        self.vertices
+            .iter()
+            .map(|vertex| self.position + rotation.rotate(vertex.zip(self.scale, |a, b| a * b)))
+            .collect()
     }
 }
 

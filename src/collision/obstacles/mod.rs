@@ -1,4 +1,4 @@
-//! The obstacles that a scene can list. Each kind has a file, with its parameters and the surfaces that it is made of.
+//! The obstacles that a scene can list. Each kind has a file, with its parameters and the shapes that it is made of.
 
 mod cone;
 mod container;
@@ -11,7 +11,7 @@ mod triangle;
 mod tube;
 
 use super::Motion;
-use super::geometry::{Bounds, Convex, Form, Surface, direction_of};
+use super::shapes::{Bounds, Convex, Form, Surface, direction_of};
 use crate::base::error::Result;
 use crate::base::math::{Quat, Vec3};
 use crate::look::SurfaceLook;
@@ -19,24 +19,28 @@ use crate::schema::{Effect, record, registry};
 
 pub use mesh::{Mesh, SharedMesh};
 
+/// The geometry of one kind of obstacle.
 pub trait Solid {
+    /// The obstacle's shapes, each of which becomes a collider, or the mistake in its parameters.
     fn surfaces(&self) -> Result<Vec<Surface>>;
 
-    /// The box that holds it, unless it has no end.
+    /// The obstacle's axis-aligned bounding box, or `None` if the obstacle is infinite or not valid.
     fn bounds(&self) -> Option<Bounds> {
         self.surfaces().ok()?.iter().try_fold(Bounds::EMPTY, |all, surface| Some(all.union(&surface.bounds()?)))
     }
 
+    /// The obstacle's triangle mesh, or `None` for any other kind of obstacle.
     fn mesh(&self) -> Option<&Mesh> {
         None
     }
 }
 
-/// A round solid on its base.
-fn standing(form: Form, base: Vec3, axis: Vec3, radius: f64, height: f64) -> Result<Vec<Surface>> {
+/// The shape of a cylinder or a cone, which rises by `height` along `axis` from the centre of its base.
+fn solid_of_revolution(form: Form, base: Vec3, axis: Vec3, radius: f64, height: f64) -> Result<Vec<Surface>> {
     let axis = direction_of(axis)?;
-    let (centre, half) = (base + axis * (height / 2.0), Vec3::new(radius, height / 2.0, radius));
-    Ok(vec![Surface::Convex(Convex { form, centre, orientation: Quat::from_y_to(axis), half })])
+    let centre = base + axis * (height / 2.0);
+    let half_extents = Vec3::new(radius, height / 2.0, radius);
+    Ok(vec![Surface::Convex(Convex { form, centre, orientation: Quat::from_y_to(axis), half: half_extents })])
 }
 
 record! {
@@ -71,6 +75,7 @@ registry! {
 }
 
 impl Obstacle {
+    /// The obstacle's triangle mesh for editing, or `None` for any other kind of obstacle.
     pub fn mesh_mut(&mut self) -> Option<&mut Mesh> {
         if let Variant::Mesh(mesh) = &mut self.variant { Some(mesh) } else { None }
     }

@@ -1,10 +1,10 @@
-//! A floor, a wall or a slope without end.
+//! The `plane` obstacle: an infinite floor, wall or slope.
 
 use super::Solid;
 use crate::base::error::{Error, Result};
 use crate::base::math::Vec3;
-use crate::collision::geometry;
-use crate::collision::geometry::Surface;
+use crate::collision::shapes;
+use crate::collision::shapes::Surface;
 use crate::schema::record;
 
 record! {
@@ -24,7 +24,7 @@ impl Solid for Plane {
         let Some(normal) = self.normal.direction() else {
             return Err(Error::at("normal", "a normal of zero has no direction. A floor has [0, 1, 0]."));
         };
-        let plane = geometry::Plane::through(self.point, normal);
+        let plane = shapes::Plane::through(self.point, normal);
         Ok(vec![if self.two_sided { Surface::Sheet(plane) } else { Surface::HalfSpace(plane) }])
     }
 }

@@ -1,9 +1,9 @@
-//! A solid sphere that never moves.
+//! The `sphere` obstacle: a solid sphere that no contact can move.
 
 use super::Solid;
 use crate::base::error::Result;
 use crate::base::math::{Quat, Vec3};
-use crate::collision::geometry::{Convex, Form, Surface};
+use crate::collision::shapes::{Convex, Form, Surface};
 use crate::schema::record;
 
 record! {
@@ -18,7 +18,12 @@ record! {
 
 impl Solid for Sphere {
     fn surfaces(&self) -> Result<Vec<Surface>> {
-        let (centre, half) = (self.center, Vec3::splat(self.radius));
-        Ok(vec![Surface::Convex(Convex { form: Form::Sphere, centre, orientation: Quat::IDENTITY, half })])
+        let half_extents = Vec3::splat(self.radius);
+        Ok(vec![Surface::Convex(Convex {
+            form: Form::Sphere,
+            centre: self.center,
+            orientation: Quat::IDENTITY,
+            half: half_extents,
+        })])
     }
 }

@@ -1,10 +1,10 @@
-//! One triangle.
+//! The `triangle` obstacle: one triangle with no thickness.
 
 use super::Solid;
 use crate::base::error::{Error, Result};
 use crate::base::math::Vec3;
-use crate::collision::geometry;
-use crate::collision::geometry::Surface;
+use crate::collision::shapes;
+use crate::collision::shapes::Surface;
 use crate::schema::record;
 
 record! {
@@ -17,7 +17,7 @@ record! {
 
 impl Solid for Triangle {
     fn surfaces(&self) -> Result<Vec<Surface>> {
-        match geometry::Triangle::new(self.vertices) {
+        match shapes::Triangle::new(self.vertices) {
             Some(triangle) => Ok(vec![Surface::Triangle(triangle)]),
             None => Err(Error::at("vertices", "these lie on one line, so the triangle has no area. Move one of them.")),
         }

@@ -1,9 +1,9 @@
-//! A thin round wall, or an arc of one.
+//! The `tube` obstacle: a thin cylindrical wall or an arc of one, made of troughs of at most a quarter of a turn.
 
 use super::Solid;
 use crate::base::error::{Error, Result};
 use crate::base::math::Vec3;
-use crate::collision::geometry::{Surface, Trough, direction_of};
+use crate::collision::shapes::{Surface, Trough, direction_of};
 use crate::schema::record;
 use std::f64::consts::{FRAC_PI_2, TAU};
 
@@ -30,17 +30,18 @@ impl Solid for Tube {
         if to <= from {
             return Err(Error::at("arc", "an arc must end at a larger angle than it begins at."));
         }
-        let (angle, lowest) = ((to - from).min(TAU), (axis * axis.y - Vec3::Y).direction().unwrap_or(Vec3::X));
-        let pieces = (angle / FRAC_PI_2).ceil();
-        let whole = Trough {
+        let angle = (to - from).min(TAU);
+        let lowest = (axis * axis.y - Vec3::Y).direction().unwrap_or(Vec3::X);
+        let count = (angle / FRAC_PI_2).ceil();
+        let template = Trough {
             centre: self.center,
             axis,
             middle: lowest,
             radius: self.radius,
             half_length: self.length / 2.0,
-            half_arc: libm::sincos(angle / pieces / 2.0),
+            half_arc: libm::sincos(angle / count / 2.0),
         };
-        let middle = |piece: usize| whole.spoke(libm::sincos(from + angle * (piece as f64 + 0.5) / pieces));
-        Ok((0..pieces as usize).map(|piece| Surface::Trough(Trough { middle: middle(piece), ..whole })).collect())
+        let middle = |index: usize| template.spoke(libm::sincos(from + angle * (index as f64 + 0.5) / count));
+        Ok((0..count as usize).map(|index| Surface::Trough(Trough { middle: middle(index), ..template })).collect())
     }
 }

@@ -1,41 +1,50 @@
-//! Coulomb's law, on one contact or on four.
+//! Contact impulses and Coulomb's law of friction. The functions take plain numbers, or SIMD registers of four contacts.
 
 use crate::base::math::{Number, Vec3};
 
-/// The impulses of a contact on its first side.
+/// The impulses of a contact on its first body. The second body takes the opposite ones.
 #[derive(Clone, Copy, Default)]
 pub struct Impulse {
-    /// Along the normal, across it, and the turning one against rolling.
-    pub push: f64,
-    pub grip: Vec3,
-    pub roll: Vec3,
+    /// The normal impulse λₙ, in N·s. It is positive where the contact pushes.
+    pub normal: f64,
+    /// The tangent impulse λₜ of friction, in N·s.
+    pub tangent: Vec3,
+    /// The angular impulse λᵣ of rolling resistance, in N·m·s.
+    pub rolling: Vec3,
 }
 
 impl Impulse {
     pub fn scaled(self, factor: f64) -> Self {
-        Self { push: self.push * factor, grip: self.grip * factor, roll: self.roll * factor }
+        Self { normal: self.normal * factor, tangent: self.tangent * factor, rolling: self.rolling * factor }
     }
 
-    pub fn less(self, other: Self) -> Self {
-        Self { push: self.push - other.push, grip: self.grip - other.grip, roll: self.roll - other.roll }
+    pub fn minus(self, other: Self) -> Self {
+        Self {
+            normal: self.normal - other.normal,
+            tangent: self.tangent - other.tangent,
+            rolling: self.rolling - other.rolling,
+        }
     }
 }
 
+/// The tangential part of a vector: its projection onto the plane at right angles to a unit normal.
 #[inline(always)]
 pub fn across<L: Number>(vector: Vec3<L>, normal: Vec3<L>) -> Vec3<L> {
     vector - normal * vector.dot(normal)
 }
 
-/// How fast the first surface slides over the second, given their centres' relative velocity and the sum of r·ω of both.
+/// The velocity at which the first body's surface slides over the second's, in m/s. `velocity` is v₁ − v₂, the relative
+/// velocity of the centres, and `rim_velocity` is r₁·ω₁ + r₂·ω₂.
 #[inline(always)]
-pub fn slip<L: Number>(velocity: Vec3<L>, spins: Vec3<L>, normal: Vec3<L>) -> Vec3<L> {
-    across(velocity, normal) + normal.cross(spins)
+pub fn slip_velocity<L: Number>(velocity: Vec3<L>, rim_velocity: Vec3<L>, normal: Vec3<L>) -> Vec3<L> {
+    across(velocity, normal) + normal.cross(rim_velocity)
 }
 
-/// Friction gives the impulse that would stop the slip, or as much of it as the limit allows. This returns that, and by
-/// how much it fell short.
+/// Projects the impulse that would stop all slip onto the friction cone, whose radius `limit` is μ·λₙ. Returns the
+/// clamped impulse, and the length by which it falls short of the wanted one.
 #[inline(always)]
 pub fn within<L: Number>(wanted: Vec3<L>, limit: L) -> (Vec3<L>, L) {
-    let size = wanted.length_squared().square_root().larger(L::constant(1e-18)).larger(limit);
-    (wanted * (limit / size), size - limit)
+    // The tiny lower bound keeps a zero impulse with a zero limit from giving 0/0.
+    let length = wanted.length_squared().square_root().larger(L::constant(1e-18)).larger(limit);
+    (wanted * (limit / length), length - limit)
 }

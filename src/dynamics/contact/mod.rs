@@ -1,121 +1,115 @@
-//! Impacts, friction and resting contact.
+//! The contact solver: impacts, friction and resting contact between spheres, points and static colliders.
 //!
-//! The integrator takes its step as if nothing were in the way. That gives each point a path, which this module then
-//! corrects, the same way after any integrator:
+//! The integrator takes its step as if nothing were in the way. That gives each body a path, which
+//! [`ContactSolver::resolve`] then corrects, in the same way after any integrator. Few points touch anything in a step,
+//! so those that might are copied out as [`SolverBody`]s. Ropes, cloth and soft solids have a contact solver of their own.
 //!
-//! 1. [`pairs`] finds what is near enough to touch, and [`cluster`] which of that rests, and in how large a heap.
-//! 2. [`rest`] holds the small clusters exactly and [`crowd`] the large ones in sub-steps, which bends their paths.
-//! 3. [`impact`] resolves impacts on those paths, one pair at a time and in order of time.
-//! 4. [`rest`] stops the pairs that came to rest meanwhile, and pushes overlaps apart.
-//!
-//! Few points touch anything in a step, so those that might are copied out as [`SolverBody`]s. Ropes, cloth and solids
-//! have a solver that suits them, in [`surfaces`].
+//! | Module | Job |
+//! |---|---|
+//! | [`broad_phase`] | makes a [`pair`] of all that may touch during the step |
+//! | [`islands`] | finds the resting pairs, and the islands of bodies that they connect |
+//! | [`direct_solver`] | solves the resting contacts of small islands to convergence |
+//! | [`substep_solver`] | solves the contacts of large islands in sub-steps |
+//! | [`impact_solver`] | resolves impacts one at a time, in order of their time of impact |
+//! | [`warm_start`] | the contact cache, which carries each contact's impulses to the next step |
+//! | [`friction`] | Coulomb's law, which all three solvers share |
+//! | [`work`] | the energy that the contacts report to the ledger |
 
-mod cluster;
-mod crowd;
+mod adapter;
+mod body;
+mod broad_phase;
+mod direct_solver;
 pub mod friction;
-mod impact;
-mod load;
-pub mod mover;
-mod neighbours;
+mod impact_solver;
+mod islands;
 mod pair;
-mod pairs;
-mod rest;
+mod substep_solver;
+mod warm_start;
+mod work;
 
-pub use load::CachedContact;
-pub use mover::{MassProperties, SolverBody};
+pub use adapter::{MassProperties, SolverBody};
+pub use warm_start::CachedContact;
+pub use work::ContactWork;
 
-use super::forces::{Flow, Flows};
+pub use crate::collision::ContactStep;
+pub mod mover {
+    pub use crate::collision::NONE;
+}
+
 use crate::base::math::Real;
-use crate::collision::geometry::{Ball, Grid};
-use crate::collision::{MaterialTable, StaticColliders, Sweep};
-use pair::Pair;
+use crate::collision::broad_phase::TooManyPairs;
+use broad_phase::BroadPhase;
+use direct_solver::DirectSolver;
+use impact_solver::ImpactSolver;
+use islands::Islands;
+use pair::ContactPair;
+use substep_solver::SubstepSolver;
+use warm_start::CacheIndex;
 
-/// More pairs are within reach of each other than [`crate::base::limits::NEAR_PAIRS`].
-pub struct TooManyPairs;
-
-/// The energy that contacts moved in a step, each from its own impulses.
-#[derive(Clone, Copy, Default)]
-pub struct ContactWork {
-    /// Taken along the normals, and across them.
-    pub impacts: f64,
-    pub friction: f64,
-    /// Given by obstacles that move.
-    pub supplied: f64,
-}
-
-impl ContactWork {
-    pub fn book(self, flows: &mut Flows) {
-        flows[Flow::Impacts] += self.impacts;
-        flows[Flow::Friction] += self.friction;
-        flows[Flow::Obstacles] += self.supplied;
-    }
-}
-
-/// The room that the solver works in. Nothing that it keeps from one step to the next changes a result.
-#[derive(Default)]
-pub struct Workspace {
-    /// In order of their slots.
-    pub movers: Vec<SolverBody>,
-    /// All that each can touch as the step begins, and then all that it can in a crowd.
-    balls: Vec<Ball>,
-    pairs: Vec<Pair>,
-    /// Near spheres that cannot bounce. Most are in a crowd, and need no [`Pair`].
-    dead: Vec<[u32; 2]>,
-    /// Each mover's finish, unless it is too quick or too small for that.
-    calm: Vec<Option<u32>>,
-    /// How many others each is deep inside.
-    burials: Vec<u8>,
-    spheres: neighbours::Neighbours,
-    points: Grid,
-    has_spheres: bool,
-    near: Vec<[u32; 2]>,
-    /// The movers whose reach has grown since the grids were filled.
-    widened: Vec<u32>,
-    clusters: cluster::Clusters,
-    index: load::Index,
-    /// The contacts of the movers that are in crowds.
-    links: Vec<crowd::Link>,
-    holds: Vec<rest::Hold>,
-    events: impact::Queue,
-    work: ContactWork,
-}
-
-/// That room, with the part of it that is in the world's precision.
+/// The contact solver, with the scratch memory of each of its phases. `R` is the precision of the sub-stepped solver.
+///
+/// Nothing that the solver keeps from one step to the next changes a result. The contact cache does, so it belongs to the
+/// state of a run, and is passed in.
 #[derive(Default)]
 pub struct ContactSolver<R: Real> {
-    pub space: Workspace,
-    crowd: crowd::Crowd<R>,
-}
-
-/// What one step's contacts depend on.
-pub struct ContactStep<'a> {
-    pub scenery: &'a StaticColliders,
-    /// One for each of the scenery's motions.
-    pub passages: &'a [Sweep],
-    pub materials: &'a MaterialTable,
-    pub dt: f64,
-    /// The spacing of the world's numbers near 1.
-    pub epsilon: f64,
+    /// The bodies that may touch something in this step, in order of their slots. The caller fills this list before
+    /// [`Self::resolve`], and reads the corrected paths from it afterwards.
+    bodies: Vec<body::SolverBody>,
+    pub space: adapter::Workspace,
+    pairs: Vec<ContactPair>,
+    cache_index: CacheIndex,
+    broad_phase: BroadPhase,
+    islands: Islands,
+    direct_solver: DirectSolver,
+    substep_solver: SubstepSolver<R>,
+    impact_solver: ImpactSolver,
 }
 
 impl<R: Real> ContactSolver<R> {
-    /// Corrects the movers' paths. `loads` carries over between steps.
-    pub fn resolve(
-        &mut self,
-        setting: &ContactStep,
-        loads: &mut Vec<CachedContact>,
-    ) -> Result<ContactWork, TooManyPairs> {
-        let Self { space, crowd } = self;
-        space.index.fill(loads);
-        space.find_pairs(setting)?;
-        space.find_clusters(setting);
-        space.hold_resting(setting, loads);
-        crowd.hold(space, setting, loads);
-        space.run_impacts(setting)?;
-        space.remember_loads(setting, loads);
-        crowd.remember_loads(loads);
-        space.settle(setting);
-        Ok(space.work)
+    /// Corrects the paths of the bodies for all their contacts in one step, and returns the work that the contacts did.
+    /// `cache` holds the contacts of the last step for warm starting, and is replaced by those of this step.
+    pub fn resolve(&mut self, step: &ContactStep, cache: &mut Vec<CachedContact>) -> Result<ContactWork, TooManyPairs> {
+        let Self {
+            bodies,
+            pairs,
+            cache_index,
+            broad_phase,
+            islands,
+            direct_solver,
+            substep_solver,
+            impact_solver,
+            space,
+        } = self;
+        bodies.clear();
+        bodies.reserve_exact(space.movers.capacity());
+        bodies.extend(space.movers.drain(..).map(|body| body.inner));
+        let mut work = ContactWork::default();
+        let warm_start = cache_index.build(cache);
+
+        // Find the pairs that may touch, and measure each with the narrow phase.
+        broad_phase.find_pairs(bodies, pairs, step)?;
+
+        // Find the resting pairs, and the islands that they form.
+        islands.build(bodies, pairs, &mut broad_phase.candidates, warm_start, step);
+
+        // Solve the resting contacts. That bends the paths, perhaps beyond what the broad phase searched.
+        direct_solver.solve_resting(bodies, pairs, warm_start, step, &mut work);
+        substep_solver.solve(bodies, pairs, &islands.large_contacts, warm_start, step, &mut work);
+        if direct_solver.has_contacts() || islands.has_large_island() {
+            broad_phase.update_changed_bodies(bodies, pairs, step)?;
+        }
+
+        // Resolve the impacts on those paths, in order of their time of impact.
+        impact_solver.solve(bodies, pairs, broad_phase, step, &mut work)?;
+
+        // Store the impulses, to warm start the next step.
+        cache.clear();
+        direct_solver.store_impulses(bodies, pairs, step, cache);
+        substep_solver.store_impulses(cache);
+
+        // Push overlaps apart, and stop the pairs that came to rest during the step.
+        direct_solver.stabilize(bodies, pairs, islands.has_large_island(), step, &mut work);
+        space.movers.extend(bodies.drain(..).map(SolverBody::of));
+        Ok(work)
     }
 }

@@ -1,6 +1,5 @@
-//! How a scene says which way a thing is turned.
+//! Orientations and axes, as a scene declares them.
 
-use super::direction_of;
 use crate::base::error::{Error, Result};
 use crate::base::math::{Quat, Vec3};
 use crate::schema::{Kind, Param, record};
@@ -16,10 +15,10 @@ record! {
     }
 }
 
-/// The turn that takes a thing from its own axes to the world's.
+/// The rotation from an object's own axes to the world's, in either of the forms that a scene may use.
 #[derive(Clone, Debug)]
 pub enum Orientation {
-    /// `[x, y, z, w]`, of any length.
+    /// A quaternion `[x, y, z, w]`, which need not have unit length.
     Quaternion([f64; 4]),
     AxisAngle(AxisAngle),
 }
@@ -32,7 +31,7 @@ impl Param for Orientation {
 }
 
 impl Orientation {
-    /// The unit quaternion. An error's path starts at the key `orientation`.
+    /// The orientation as a unit quaternion. A zero quaternion or axis is an error, whose path starts at `orientation`.
     pub fn rotation(&self) -> Result<Quat> {
         let rotation = match self {
             Self::Quaternion(components) => Quat::normalized(*components)
@@ -45,13 +44,19 @@ impl Orientation {
         rotation.map_err(|error| error.within("orientation"))
     }
 
-    /// Refuses an axis of zero. Meshes and decorations need only this check, since they read four zeros as no turn.
+    /// Refuses an axis of zero. Meshes and decorations need only this check, since they read a zero quaternion as the
+    /// identity.
     pub fn check_axis(&self) -> Result<()> {
         if matches!(self, Self::AxisAngle(_)) { self.rotation().map(drop) } else { Ok(()) }
     }
 
-    /// The unit quaternion of an orientation that has been checked.
+    /// The orientation as a unit quaternion, or the identity if the orientation is not valid.
     pub fn checked_rotation(&self) -> Quat {
         self.rotation().unwrap_or(Quat::IDENTITY)
     }
+}
+
+/// The unit vector along the `axis` that a record declares. A zero axis is an error at that key.
+pub fn direction_of(axis: Vec3) -> Result<Vec3> {
+    axis.direction().ok_or_else(|| Error::at("axis", "an axis cannot be zero. Upright is [0, 1, 0]."))
 }

@@ -1,50 +1,56 @@
-//! The neighbour grid: which balls touch which, in time that grows with their number.
+//! A hierarchical hash grid: the broad phase that finds which balls touch, in time proportional to their number.
 //!
-//! Balls of different sizes go to different levels, each with [`Cells`] as wide as its largest ball.
+//! Balls of different sizes go to different levels. The [`Cells`] of each level are as wide as its largest ball.
 
-use super::{Ball, Cells};
+use super::cells::Cells;
 use crate::base::math::Vec3;
+use crate::collision::shapes::Ball;
 
-/// Each level holds balls half the size of the one before. The last takes all that are smaller still.
+/// The number of levels of a grid. Each holds balls half the size of those before, and the last takes all smaller ones.
 const LEVELS: usize = 12;
 
+/// One ball in the grid, with the id that queries report.
 #[derive(Clone, Copy, Default)]
 struct Entry {
     ball: Ball,
     id: u32,
-    /// The cell's y and z. Rows share parts of the table, and this tells them apart.
+    /// The y and z of the ball's cell, which tell apart the rows of cells that share buckets.
     row: [i32; 2],
 }
 
+/// The balls of one range of sizes.
 #[derive(Clone, Default)]
 struct Level {
-    largest: f64,
+    max_radius: f64,
+    /// The balls, in the sorted order of `cells`.
     entries: Vec<Entry>,
     cells: Cells,
 }
 
-/// Keeps its memory from one [`Grid::fill`] to the next.
+/// A hierarchical hash grid of balls. It keeps its memory from one [`Grid::fill`] to the next.
 #[derive(Clone, Default)]
 pub struct Grid {
     levels: [Level; LEVELS],
+    /// The number of levels in use. All the later levels are empty.
     used: usize,
+    /// Scratch for sorting a level.
     unsorted: Vec<Entry>,
 }
 
 impl Grid {
     /// Replaces the contents with these balls, each under its id.
     pub fn fill(&mut self, balls: impl Iterator<Item = (u32, Ball)> + Clone) {
-        let largest = balls.clone().map(|(_, ball)| ball.radius).fold(0.0, f64::max);
+        let max_radius = balls.clone().map(|(_, ball)| ball.radius).fold(0.0, f64::max);
         for level in &mut self.levels[..self.used] {
             level.entries.clear();
-            level.largest = 0.0;
+            level.max_radius = 0.0;
         }
         self.used = 0;
         for (id, ball) in balls {
-            let depth = (((largest / ball.radius) as u32).max(1).ilog2() as usize).min(LEVELS - 1);
+            let depth = (((max_radius / ball.radius) as u32).max(1).ilog2() as usize).min(LEVELS - 1);
             let level = &mut self.levels[depth];
             level.entries.push(Entry { ball, id, row: [0; 2] });
-            level.largest = level.largest.max(ball.radius);
+            level.max_radius = level.max_radius.max(ball.radius);
             self.used = self.used.max(depth + 1);
         }
         for level in self.levels[..self.used].iter_mut().filter(|level| !level.entries.is_empty()) {
@@ -59,18 +65,19 @@ impl Grid {
         }
     }
 
-    /// Visits each pair of balls that touch, once, until `visit` returns false. A job is one share of that, out of so many.
+    /// Visits each pair of balls that touch, once, until `visit` returns false. The work is divided into `jobs` equal
+    /// shares, and this call does share number `job`.
     pub fn pairs(&self, (job, jobs): (usize, usize), mut visit: impl FnMut(u32, u32) -> bool) {
-        let mut wanted = true;
+        let mut keep_going = true;
         for (depth, level) in self.levels[..self.used].iter().enumerate() {
             let [first, last] = [job, job + 1].map(|job| job * level.entries.len() / jobs);
             for (index, entry) in (first..).zip(&level.entries[first..last]) {
-                let mut found = |other| wanted &= visit(entry.id, other);
+                let mut found = |other| keep_going &= visit(entry.id, other);
                 level.search(entry.ball, index + 1, &mut found);
                 for coarser in &self.levels[..depth] {
                     coarser.search(entry.ball, 0, &mut found);
                 }
-                if !wanted {
+                if !keep_going {
                     return;
                 }
             }
@@ -79,21 +86,22 @@ impl Grid {
 }
 
 impl Level {
+    /// Sorts the level's entries by cell, in cells as wide as the diameter of its largest ball.
     fn sort(&mut self, unsorted: &mut Vec<Entry>) {
-        let Self { largest, entries, cells } = self;
+        let Self { max_radius, entries, cells } = self;
         cells.sort(
-            0.5 / largest.max(f64::MIN_POSITIVE),
+            0.5 / max_radius.max(f64::MIN_POSITIVE),
             2 * entries.len(),
             entries.iter().map(|entry| entry.ball.centre),
         );
         unsorted.clone_from(entries);
-        for (entry, &number) in entries.iter_mut().zip(&cells.order) {
-            let [_, y, z] = cells.cells[number as usize];
-            *entry = Entry { row: [y, z], ..unsorted[number as usize] };
+        for (entry, &index) in entries.iter_mut().zip(&cells.order) {
+            let [_, y, z] = cells.cells[index as usize];
+            *entry = Entry { row: [y, z], ..unsorted[index as usize] };
         }
     }
 
-    /// Visits the entries from `first` on that touch `ball`.
+    /// Visits the id of each entry, from index `first` on, that touches `ball`.
     fn search(&self, ball: Ball, first: usize, visit: &mut impl FnMut(u32)) {
         // For a few balls, or a search that covers more cells than there are balls, trying them all is quicker.
         const FEW: usize = 16;
@@ -101,11 +109,11 @@ impl Level {
         if self.entries.len() <= FEW {
             return try_all();
         }
-        let reach = Vec3::splat(ball.radius + self.largest);
+        let reach = Vec3::splat(ball.radius + self.max_radius);
         let (low, high) = (self.cells.cell(ball.centre - reach), self.cells.cell(ball.centre + reach));
         let span = |axis: usize| (high[axis] - low[axis]).max(0) as usize + 1;
-        let (across, up, deep) = (span(0), span(1), span(2));
-        if across.saturating_mul(up).saturating_mul(deep) > self.entries.len() {
+        let (span_x, span_y, span_z) = (span(0), span(1), span(2));
+        if span_x.saturating_mul(span_y).saturating_mul(span_z) > self.entries.len() {
             return try_all();
         }
         for z in low[2]..=high[2] {
@@ -117,7 +125,7 @@ impl Level {
                         }
                     }
                 };
-                let [run, wrapped] = self.cells.row([low[0], y, z], across);
+                let [run, wrapped] = self.cells.row([low[0], y, z], span_x);
                 search(run);
                 if wrapped.end > 0 {
                     search(wrapped);
@@ -136,11 +144,12 @@ mod tests {
     fn grid_finds_the_same_pairs_as_trying_them_all() {
         for seed in 0..40 {
             let mut random = Random::new(seed, "grid");
-            let (side, sizes) = (random.uniform(1.0, 40.0), random.uniform(0.0, 6.0));
+            let side = random.uniform(1.0, 40.0);
+            let log_size_range = random.uniform(0.0, 6.0);
             let mut balls: Vec<Ball> = (0..seed * 15)
                 .map(|_| Ball {
                     centre: random.in_box(Vec3::splat(-side), Vec3::new(side, side / 4.0, side)),
-                    radius: libm::exp(random.uniform(-sizes, 0.5)),
+                    radius: libm::exp(random.uniform(-log_size_range, 0.5)),
                 })
                 .collect();
             balls.extend([Ball { centre: Vec3::splat(1e15), radius: 1.0 }; 2]);

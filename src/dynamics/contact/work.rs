@@ -1,0 +1,23 @@
+//! The energy that contacts report to the ledger.
+
+use crate::dynamics::forces::{Flow, Flows};
+
+/// The energy that contacts moved in one step, in J. Each part is computed from its own impulses.
+#[derive(Clone, Copy, Default)]
+pub struct ContactWork {
+    /// The energy that the normal impulses of inelastic contacts dissipated.
+    pub impacts: f64,
+    /// The energy that sliding friction and rolling resistance dissipated.
+    pub friction: f64,
+    /// The work that kinematic obstacles did on the bodies.
+    pub supplied: f64,
+}
+
+impl ContactWork {
+    /// Adds the contacts' work to the energy flows of the ledger.
+    pub fn book(self, flows: &mut Flows) {
+        flows[Flow::Impacts] += self.impacts;
+        flows[Flow::Friction] += self.friction;
+        flows[Flow::Obstacles] += self.supplied;
+    }
+}
