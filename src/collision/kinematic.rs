@@ -7,15 +7,15 @@ use crate::formula::Timed;
 use crate::schema::record;
 
 record! {
-    /// How an obstacle moves, as formulas of the time `t`. It turns about its pivot, and is then shifted.
+    /// How an obstacle moves, as formulas of the time `t`. It is rotated about its pivot, and then displaced.
     pub struct Motion {
-        /// How far it is shifted along x, y and z.
+        /// The obstacle's displacement along x, y and z.
         offset: [Timed; 3] = ["0", "0", "0"], unit("m");
-        /// How far it has turned, anticlockwise about the axis.
+        /// The angle of rotation, anticlockwise about the axis.
         angle: Timed = "0", unit("rad");
-        /// The axis of that turn, of any length.
+        /// The axis of rotation, of any length.
         axis: Vec3 = [0, 0, 1];
-        /// A point on that axis.
+        /// A point on the axis of rotation.
         pivot: Vec3 = [0, 0, 0], unit("m"), place();
     }
 }

@@ -3,15 +3,15 @@
 use crate::schema::record;
 
 record! {
-    /// What happens when things touch. A body, a group or an obstacle may have its own of the first three.
+    /// What happens when things touch. A body, a group or an obstacle may set its own restitution, friction and rolling resistance.
     pub struct Contact {
-        /// The speed of parting, as a fraction of the speed of approach. Where both sides set their own, the smaller counts.
+        /// The speed of separation divided by the speed of approach. If both things set their own, the smaller is used.
         restitution: f64 = 1, range(0.0, 1.0);
-        /// Coulomb's coefficient, for sticking and sliding alike. Where both sides set their own, the geometric mean counts.
+        /// The coefficient of friction, both static and kinetic. If both things set their own, the geometric mean is used.
         friction: f64 = 0, min(0.0);
-        /// The most torque against rolling and twisting, as a fraction of the normal force times the radius. Two combine as frictions do.
+        /// The greatest torque against rolling and twisting, divided by the normal force times the radius. Two values combine as for `friction`.
         rolling_resistance: f64 = 0, range(0.0, 1.0);
-        /// The fraction of its whole velocity that each body loses in an impact. Spin is left alone.
+        /// The fraction of its whole velocity that each body loses in an impact. Angular velocity is not affected.
         impact_damping: f64 = 0, range(0.0, 1.0);
     }
 }

@@ -9,13 +9,13 @@ use crate::schema::record;
 record! {
     /// A solid cone.
     pub struct Cone {
-        /// The centre of its base.
+        /// The centre of the base.
         base: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The way from there to its tip, of any length.
+        /// The direction from the base to the tip, of any length.
         axis: Vec3 = [0, 1, 0], direction();
-        /// The radius of its base.
+        /// The radius of the base.
         radius: f64 = 0.5, unit("m"), positive();
-        /// Its length along the axis.
+        /// The length along the axis.
         height: f64 = 1, unit("m"), positive();
     }
 }

@@ -9,11 +9,11 @@ use crate::schema::record;
 record! {
     /// A solid box.
     pub struct Cuboid {
-        /// Its centre.
+        /// The position of the centre.
         center: Vec3 = [0, 0, 0], unit("m"), place();
-        /// Its sides.
+        /// The lengths of the box's sides.
         size: Vec3 = [1, 1, 1], unit("m"), positive();
-        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        /// The orientation: an axis and an angle, or a quaternion `[x, y, z, w]` of any length.
         orientation: Orientation = [0, 0, 0, 1];
     }
 }

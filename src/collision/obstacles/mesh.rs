@@ -7,31 +7,31 @@ use crate::collision::shapes::{Bounds, Orientation, Surface, Triangle};
 use crate::schema::{Effect, record};
 
 record! {
-    /// Thin triangles, with two sides each, so it may be open and wound any way. Those with no area are left out.
+    /// A surface of thin, two-sided triangles. It need not be closed, and the order of each triangle's corners does not matter. Triangles with no area are left out.
     pub struct Mesh {
-        /// An [OBJ file](scenes.md#meshes), relative to the scene. As the scene is opened, its contents take its place.
+        /// An [OBJ file](scenes.md#meshes), relative to the scene. Its contents are copied into the scene when that is opened.
         file: Option<String>, effect(Effect::Restart);
-        /// The corners, before it is scaled, turned and moved.
+        /// The vertices, before the mesh is scaled, rotated and moved.
         vertices: Vec<Vec3> = [], unit("m"), example("[[-1, 0.3, 1], [1, 0.3, 1], [1, 0.3, -1], [-1, 0.3, -1], [0, 0, 0]]");
-        /// Each triangle's corners, by their places in `vertices` from 0.
+        /// Each triangle's corners, as indices into `vertices`, counted from 0.
         faces: Vec<[u64; 3]> = [], min(0.0), example("[[0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4]]");
         /// The texture coordinates of each vertex, with v upward.
         uv: Vec<[f64; 2]> = [];
-        /// Where its origin is.
+        /// The position of the mesh's origin.
         position: Vec3 = [0, 0, 0], unit("m"), place();
-        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        /// The orientation: an axis and an angle, or a quaternion `[x, y, z, w]` of any length.
         orientation: Orientation = [0, 0, 0, 1];
-        /// Stretches it along its own axes.
+        /// The factors that stretch the mesh along its own axes.
         scale: Vec3 = [1, 1, 1];
     }
 
     /// A shape that several meshes use, by naming it as their `file`.
     pub struct SharedMesh {
-        /// The name of the file that it stands for.
+        /// The name of the file that the shape came from.
         id: String, example(r#""shape.obj""#);
-        /// The corners.
+        /// The positions of the vertices.
         vertices: Vec<Vec3> = [], unit("m");
-        /// Each triangle's corners, by their places in `vertices` from 0.
+        /// Each triangle's corners, as indices into `vertices`, counted from 0.
         faces: Vec<[u64; 3]> = [], min(0.0);
         /// The texture coordinates of each vertex, with v upward.
         uv: Vec<[f64; 2]> = [];

@@ -48,15 +48,15 @@ record! {
     pub struct AnyObstacle {
         /// A name for paths to use.
         id: Option<String>, effect(Effect::Restart);
-        /// A restitution in place of the scene's.
+        /// The coefficient of restitution, in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
-        /// A friction in place of the scene's.
+        /// The coefficient of friction, in place of the scene's.
         friction: Option<f64>, min(0.0);
-        /// A rolling resistance in place of the scene's.
+        /// The coefficient of rolling resistance, in place of the scene's.
         rolling_resistance: Option<f64>, range(0.0, 1.0);
-        /// A path for it to follow.
+        /// A prescribed motion for the obstacle.
         motion: Option<Motion>, effect(Effect::Restart);
-        /// How it is drawn.
+        /// How the obstacle is drawn.
         look: SurfaceLook = {}, effect(Effect::Looks);
     }
 }

@@ -9,9 +9,9 @@ use crate::schema::record;
 record! {
     /// A solid sphere.
     pub struct Sphere {
-        /// Its centre.
+        /// The position of the centre.
         center: Vec3 = [0, 0, 0], unit("m"), place();
-        /// Its radius.
+        /// The sphere's radius.
         radius: f64 = 0.5, unit("m"), positive();
     }
 }

@@ -10,15 +10,15 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 record! {
     /// A thin round wall with open ends, which stops things on both sides: a drum, or with an `arc` a smooth track.
     pub struct Tube {
-        /// The middle of its axis.
+        /// The midpoint of the tube's axis.
         center: Vec3 = [0, 0, 0], unit("m"), place();
-        /// The direction of that axis, of any length.
+        /// The direction of the tube's axis, of any length.
         axis: Vec3 = [0, 0, 1], direction();
-        /// Its radius.
+        /// The tube's radius.
         radius: f64 = 1, unit("m"), positive();
-        /// Its length along the axis.
+        /// The length along the axis.
         length: f64 = 1, unit("m"), positive();
-        /// The angles at which it begins and ends, anticlockwise about the axis from its lowest line. Without this it is whole.
+        /// The angles at which the wall begins and ends, anticlockwise about the axis from the bottom. The default is a whole circle.
         arc: Option<[f64; 2]>, unit("rad");
     }
 }

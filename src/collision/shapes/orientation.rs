@@ -6,11 +6,11 @@ use crate::schema::{Kind, Param, record};
 use serde_json::Value;
 
 record! {
-    /// A turn about an axis, anticlockwise as seen from the axis's tip.
+    /// A rotation about an axis, anticlockwise as seen from the axis's tip.
     pub struct AxisAngle {
-        /// The direction to turn about, of any length.
+        /// The axis of the rotation, of any length.
         axis: Vec3 = [0, 0, 1];
-        /// How far to turn. For degrees, write `"20°"`.
+        /// The angle of the rotation. For degrees, write `"20°"`.
         angle: f64 = 0, unit("rad"), typical(std::f64::consts::FRAC_PI_2);
     }
 }
@@ -35,7 +35,7 @@ impl Orientation {
     pub fn rotation(&self) -> Result<Quat> {
         let rotation = match self {
             Self::Quaternion(components) => Quat::normalized(*components)
-                .ok_or_else(|| Error::new("a quaternion of zeros is no orientation. An unturned one is [0, 0, 0, 1].")),
+                .ok_or_else(|| Error::new("a quaternion cannot be all zeros. For no rotation, write [0, 0, 0, 1].")),
             Self::AxisAngle(AxisAngle { axis, angle }) => direction_of(*axis).map(|axis| {
                 let (sine, cosine) = libm::sincos(angle / 2.0);
                 Quat { vector: axis * sine, scalar: cosine }
