@@ -5,7 +5,8 @@ import { canBuildFigures, UnsupportedFigure } from "./figure/unsupported";
 import { KinelabSlider } from "./inline/slider";
 import { KinelabValue } from "./inline/value";
 
-export type { BodyState, Energy, Ledger, Renderer, Snapshot } from "./engine/readouts";
+export type { BodyState, Energy, Ledger, Snapshot } from "./engine/readouts";
+export type { Renderer } from "./figure/element";
 export type { FigureEvents } from "./figure/events";
 export type { Scene } from "./generated/scene";
 export { KinelabFigure, KinelabSlider, KinelabValue };

@@ -1,12 +1,12 @@
 // The choice of a scene's size, on a clock that the test sets.
 
 import { expect, test } from "@playwright/test";
-import { Sizer } from "../../www/figure/size.ts";
+import { Sizer } from "../../www/figure/sizer.ts";
 
 /** Plays ten seconds of a scene of size 1,000, where `pace` is of the seconds since it started and of the size. */
 function play(pace, { isShared = false } = {}) {
   const [listeners, control, { now }] = [{}, { path: "size", value: 1000, min: 10 }, performance];
-  const status = { playing: true, time: 0, steps: 0 };
+  const status = { time: 0, steps: 0 };
   let [frame, start] = [0, 0];
   const restartWith = (_, size) => {
     [control.value, status.time, start] = [Number(size), 0, frame];
@@ -14,10 +14,9 @@ function play(pace, { isShared = false } = {}) {
   };
   const sizer = new Sizer({
     status,
-    speed: 1,
+    playback: { isPlaying: true, speed: 1, attempt: (action) => action({ restartWith }) },
     about: { speed: 1, controls: [control], size: { path: "size", isShared } },
     on: (topic, listener) => Object.assign(listeners, { [topic]: listener }),
-    attempt: (action) => action({ restartWith }),
   });
   performance.now = () => (1000 * frame) / 60;
   try {

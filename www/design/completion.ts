@@ -1,6 +1,7 @@
 // Reads as much of a half-typed scene as it takes to say what could come at the caret.
 
-import { descend, type Found, fieldsOf, type Json, membersOf, type Shape, starter } from "./declarations";
+import type { Json, Shape } from "../engine/readouts";
+import { descend, type Found, fieldsOf, membersOf, starter } from "./declarations";
 
 /** A list or a record that is open. Its `value` has the keys that it holds, with their values where those are text. */
 interface Frame {

@@ -1,47 +1,10 @@
 // The scene format as the engine declares it. All of the editor is made from this, and knows no force or group by name.
 
-import { titleOf } from "../ui/words";
+import type { Field, Json, Members, Shape } from "../engine/readouts";
+import { capitalised } from "../ui/words";
 
-export type Json = null | boolean | number | string | Json[] | Members;
-export type Members = { [key: string]: Json | undefined };
 /** Keys and list positions, from the top of a scene. */
 export type Path = (string | number)[];
-
-export interface Field {
-  key: string;
-  /** The key as a label spells it. */
-  words: string;
-  help: string;
-  shape: Shape;
-  unit: string;
-  /** The default. */
-  initial: Json;
-  isRequired: boolean;
-  /** JSON for a new item to start with, or nothing. */
-  example: string;
-  /** The name of a section that begins here. */
-  heading: string;
-  /** A key beside it that goes when it is set, or nothing. */
-  insteadOf: string;
-  /** The lists whose ids it holds. */
-  names: string[];
-  /** Whether it moves when its item is moved. */
-  isPlace: boolean;
-  /** Whether it turns when its item is turned. */
-  isDirection: boolean;
-  /** What any text in it is: a formula of the parameters, a formula of quantities, a path, or plain words. */
-  language: "formula" | "quantities" | "path" | "plain";
-}
-
-export type Shape =
-  | { kind: "number" | "flag" | "text" }
-  | { kind: "color"; named: [name: string, css: string][] }
-  | { kind: "choice"; choices: string[] }
-  | { kind: "either"; plain: Shape; record: Shape }
-  | { kind: "tuple"; item: Shape; length: number }
-  | { kind: "list"; item: Shape }
-  | { kind: "record"; fields: Field[] }
-  | { kind: "family"; fields: Field[]; types: { name: string; fields: Field[] }[] };
 
 /** The lists whose items can be in the picture. */
 export const LISTS = ["bodies", "springs", "rods", "groups", "forces", "obstacles", "decorations"];
@@ -54,7 +17,7 @@ export const membersOf = (value: unknown): Members => (isMembers(value) ? value 
 export const itemsOf = (scene: Members, list: string): Members[] =>
   Array.isArray(scene[list]) ? (scene[list] as Members[]) : [];
 
-export const inWords = (name: string): string => titleOf(name.replaceAll("-", " "));
+export const inWords = (name: string): string => capitalised(name.replaceAll("-", " "));
 
 export const singular = (list: string): string => list.replace(/ies$/, "y").replace(/s$/, "");
 

@@ -3,13 +3,16 @@
 // The text is the document. An edit in the picture is made on the scene's JSON, and the engine writes the difference into the text.
 
 import { importCourse } from "../engine/loader";
-import type { Vector } from "../engine/readouts";
-import { type Mistake, messageOf, type Simulation } from "../figure/simulation";
-import { type Json, type Path, type Shape, singular } from "./declarations";
+import type { Json, Mistake, ParsedScene, Shape } from "../engine/readouts";
+import type { Vector } from "../engine/types";
+import { messageOf } from "../figure/messages";
+import type { Simulation } from "../figure/simulation";
+import { type Path, singular } from "./declarations";
 import { type Item, SceneDocument } from "./edits";
 import { History, type State } from "./history";
+import { Projection } from "./projection";
 import { References } from "./references";
-import { add, centreOf, minus, roundTo, Sight, times } from "./sight";
+import { add, centreOf, minus, roundTo, times } from "./vectors";
 
 /** A good text, and the scene that it says. */
 export interface Reading {
@@ -58,8 +61,10 @@ export class Designer {
     simulation.on("files", () => this.history && this.restore(this.history.present));
   }
 
-  get sight(): Sight | undefined {
-    return this.simulation.about && this.simulation.core && new Sight(JSON.parse(this.simulation.core.sight()));
+  get projection(): Projection | undefined {
+    return (
+      this.simulation.about && this.simulation.core && new Projection(JSON.parse(this.simulation.core.cameraView()))
+    );
   }
 
   /** The last good text, and its scene. */
@@ -70,7 +75,7 @@ export class Designer {
     const text = history.present.scene;
     if (text !== this.lastReading?.text) {
       const format: Shape = this.format ?? JSON.parse(engine.declarations());
-      const { written, workedOut } = JSON.parse(engine.readScene(text));
+      const { written, workedOut }: ParsedScene = JSON.parse(engine.readScene(text));
       this.format = format;
       this.lastReading = {
         history,
@@ -116,8 +121,8 @@ export class Designer {
   /** Bodies are edited where they start, so they must be seen there. Particles are better seen in motion. */
   holdStill(): void {
     if (!this.workedOut?.items("bodies").some(({ fixed }) => !fixed)) return;
-    this.simulation.setPlaying(false);
-    if (this.simulation.status?.steps) this.simulation.reset();
+    this.simulation.playback.request(false);
+    if (this.simulation.status?.steps) this.simulation.playback.reset();
   }
 
   select(item?: Item): void {
@@ -140,7 +145,7 @@ export class Designer {
   private run(text: string): Mistake | undefined {
     this.isEditing = true;
     try {
-      return this.simulation.edit(text);
+      return this.simulation.editor.edit(text);
     } finally {
       this.isEditing = false;
     }
@@ -185,7 +190,8 @@ export class Designer {
 
   /** Whether the scene may be changed other than by typing. If not, it says why: mending the text would take the change back. */
   mayChange(): boolean {
-    if (this.mistake) this.simulation.report("The source has a mistake. Mend it, or go back, in the Source tab.");
+    if (this.mistake)
+      this.simulation.messages.report("The source has a mistake. Mend it, or go back, in the Source tab.");
     return !this.mistake;
   }
 
@@ -210,11 +216,11 @@ export class Designer {
       if (mistake) throw new Error(mistake.path ? `${mistake.path}: ${mistake.message}` : mistake.message);
       this.history?.record({ scene: text, text });
       this.losses = references.losses;
-      this.simulation.report("");
+      this.simulation.messages.report("");
       this.select(made ?? this.selected);
       return true;
     } catch (error) {
-      this.simulation.report(error);
+      this.simulation.messages.report(error);
       this.select(this.selected);
       return false;
     }
@@ -232,7 +238,7 @@ export class Designer {
     if (!this.history) return;
     this.take(this.tryText(text, this.history.present.scene), "record");
     this.losses = [];
-    this.simulation.report("");
+    this.simulation.messages.report("");
     this.select(this.selected);
   }
 
@@ -246,12 +252,12 @@ export class Designer {
   travel(by: number): void {
     if (!this.history?.can(by)) return;
     this.losses = [];
-    this.simulation.report("");
+    this.simulation.messages.report("");
     this.restore(this.history.move(by));
   }
 
   /** A place near the middle of the picture where nothing is yet. */
-  private freePlace(sight: Sight): Vector {
+  private freePlace(projection: Projection): Vector {
     const scene = this.workedOut;
     const taken = ["bodies", "groups", "forces", "obstacles"].flatMap((list) =>
       (scene?.items(list) ?? [])
@@ -259,42 +265,51 @@ export class Designer {
         .flatMap((_, index) => scene?.places({ list, index }).map(([, at]) => at) ?? []),
     );
     for (let turn = 0; ; turn++) {
-      const [reach, angle] = [0.13 * sight.size * Math.sqrt(turn), 2.4 * turn];
-      const offset = add(times(sight.right, reach * Math.cos(angle)), times(sight.up, 0.7 * reach * Math.sin(angle)));
-      const place = add(sight.centre, sight.flattened(offset)).map((value) => roundTo(value, sight.snap)) as Vector;
-      if (turn > 12 || taken.every((at) => Math.hypot(...minus(at, place)) > 0.07 * sight.size)) return place;
+      const [reach, angle] = [0.13 * projection.view.size * Math.sqrt(turn), 2.4 * turn];
+      const offset = add(
+        times(projection.view.right, reach * Math.cos(angle)),
+        times(projection.view.up, 0.7 * reach * Math.sin(angle)),
+      );
+      const place = add(projection.view.centre, projection.flattened(offset)).map((value) =>
+        roundTo(value, projection.snap),
+      ) as Vector;
+      if (turn > 12 || taken.every((at) => Math.hypot(...minus(at, place)) > 0.07 * projection.view.size)) return place;
     }
   }
 
   add(list: string, type?: string): void {
-    const [sight, bodies] = [this.sight, this.document?.items("bodies").length ?? 0];
-    if (!sight) return;
+    const [projection, bodies] = [this.projection, this.document?.items("bodies").length ?? 0];
+    if (!projection) return;
     const first = this.selected?.list === "bodies" ? this.selected.index : bodies - 1;
     const joins = list === "springs" || list === "rods";
-    if (joins && bodies < 2) this.simulation.report(`A ${singular(list)} joins two bodies. Add those first.`);
+    if (joins && bodies < 2) this.simulation.messages.report(`A ${singular(list)} joins two bodies. Add those first.`);
     else if (joins) this.join(first, (first + bodies - 1) % bodies, list);
     else {
       this.edit((scene) => {
-        const item = scene.add(list, type, 10 ** Math.round(Math.log10(sight.size / 7)));
+        const item = scene.add(list, type, 10 ** Math.round(Math.log10(projection.view.size / 7)));
         const places = scene.places(item);
         // What has an example for its place, as a floor does, is put about the middle whatever is there.
         const isPlaced = places.some(([path]) => path.length < 4 && scene.find(path)?.isWritten);
         scene.shift(
           places,
-          isPlaced ? (sight.centre.map((at) => roundTo(at, sight.snap)) as Vector) : this.freePlace(sight),
+          isPlaced
+            ? (projection.view.centre.map((at) => roundTo(at, projection.snap)) as Vector)
+            : this.freePlace(projection),
         );
         return item;
       });
     }
-    if (list === "groups") this.simulation.setPlaying(true);
+    if (list === "groups") this.simulation.playback.request(true);
     this.holdStill();
   }
 
   duplicate(): void {
-    const [item, sight] = [this.selected, this.sight];
+    const [item, projection] = [this.selected, this.projection];
     const places = item && this.workedOut?.places(item);
-    if (!item || !sight || !places) return;
-    const step = sight.flattened(times(sight.right, 0.08 * sight.size)).map((by) => roundTo(by, sight.snap)) as Vector;
+    if (!item || !projection || !places) return;
+    const step = projection
+      .flattened(times(projection.view.right, 0.08 * projection.view.size))
+      .map((by) => roundTo(by, projection.snap)) as Vector;
     this.edit((scene) => {
       const twin = scene.duplicate(item);
       scene.shift(
@@ -329,7 +344,7 @@ export class Designer {
   handhold(): { centre: Vector; places: [Path, Vector][] } | undefined {
     const places = (this.selected && this.workedOut?.places(this.selected)) ?? [];
     return places.length > 0
-      ? { centre: this.sight?.marker ?? centreOf(places.map(([, at]) => at)), places }
+      ? { centre: this.projection?.view.marker ?? centreOf(places.map(([, at]) => at)), places }
       : undefined;
   }
 }

@@ -1,23 +1,21 @@
 // What an author can do to a scene, as changes to its JSON. The engine writes them into the text, and checks the result.
 
-import type { Vector } from "../engine/readouts";
+import type { Field, Json, Members, Shape } from "../engine/readouts";
+import type { Vector } from "../engine/types";
 import {
   descend,
-  type Field,
   type Found,
   fieldsOf,
   freshId,
   isMembers,
   itemsOf,
-  type Json,
-  type Members,
   membersOf,
   type Path,
-  type Shape,
   singular,
   starter,
 } from "./declarations";
 import { withOffset } from "./formulas";
+import { tidy } from "./vectors";
 
 export interface Item {
   list: string;
@@ -35,9 +33,6 @@ const NOTHING: Found = { shape: { kind: "text" }, value: null, isWritten: false 
 
 /** Bodies and groups draw their ids from one pool. */
 const pool = (list: string): string[] => (list === "bodies" || list === "groups" ? ["bodies", "groups"] : [list]);
-
-/** Drops the noise in the last digits of a sum. */
-export const tidy = (value: number): number => Number(value.toPrecision(12));
 
 export class SceneDocument {
   constructor(

@@ -1,12 +1,6 @@
 // Changes to the text of a formula, which leave the rest of it as it was typed.
 
-/** A name, a number or a sign of a formula, with the offset at which it starts. */
-export interface Token {
-  start: number;
-  /** Its usual spelling, so that `&&` is `and`. */
-  text: string;
-  isName: boolean;
-}
+import type { Token } from "../engine/readouts";
 
 /** The engine's own reading of a formula. It gives no tokens for text that is not one. */
 export type Tokenizer = (formula: string) => Token[];

@@ -17,7 +17,7 @@ async function importFile(
   use: (scene: SceneDocument, path: string) => void,
 ): Promise<void> {
   const { simulation } = designer;
-  const { files } = simulation;
+  const { files } = simulation.assets;
   const before = designer.history?.present;
   const held = files.held;
   try {
@@ -28,7 +28,7 @@ async function importFile(
     if (kind === "mesh") await files.findMesh(path);
     // After another edit, the place that the file was meant for may be something else's.
     const isStale = designer.history?.present !== before;
-    if (isStale) simulation.report(`The scene changed while ${file.name} was being read. Import it again.`);
+    if (isStale) simulation.messages.report(`The scene changed while ${file.name} was being read. Import it again.`);
     designer.history?.close();
     const isUsed = !isStale && designer.edit((scene) => use(scene, path));
     if (!isUsed && !held.some((other) => other.path === path)) {
@@ -36,7 +36,7 @@ async function importFile(
       simulation.emit("design");
     }
   } catch (error) {
-    simulation.report(error);
+    simulation.messages.report(error);
   }
 }
 

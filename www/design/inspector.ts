@@ -1,24 +1,14 @@
 // The properties of what is selected. Each kind of value has one editor, so whatever the engine declares can be edited.
 
-import type { Control, NumberControl } from "../engine/readouts";
+import type { Control, Field, Json, Members } from "../engine/readouts";
+import type { NumberControl } from "../engine/types";
 import { controlView } from "../ui/control";
 import { button, type Child, h, press, setChildren, setText } from "../ui/dom";
 import { iconButton } from "../ui/icons";
 import { brief } from "../ui/numbers";
 import { onOneLine, withLineBreaks } from "../ui/one-line";
-import { titleOf } from "../ui/words";
-import {
-  type Field,
-  type Found,
-  fieldsOf,
-  isMembers,
-  isOrientation,
-  type Json,
-  LISTS,
-  type Members,
-  type Path,
-  starter,
-} from "./declarations";
+import { capitalised } from "../ui/words";
+import { type Found, fieldsOf, isMembers, isOrientation, LISTS, type Path, starter } from "./declarations";
 import type { Designer } from "./designer";
 import type { SceneDocument } from "./edits";
 import { imagePicker, meshPicker } from "./imports";
@@ -54,7 +44,9 @@ export class Inspector {
       sections.at(-1)?.[1].push(field);
     }
     const editor = ({ key, words, heading, shape }: Field): View =>
-      heading && shape.kind === "record" ? this.record([...path, key]) : this.editor([...path, key], titleOf(words));
+      heading && shape.kind === "record"
+        ? this.record([...path, key])
+        : this.editor([...path, key], capitalised(words));
     const views = sections.map(([heading, own]) => {
       const make = (): View => group(h("div", { class: "fields" }), own.map(editor));
       const view = heading ? folder(heading, true, make) : make();

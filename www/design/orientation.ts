@@ -1,11 +1,12 @@
 // The editor of an orientation: an angle in degrees and an axis, whichever form the scene writes it in.
 
-import type { NumberControl } from "../engine/readouts";
+import type { Json } from "../engine/readouts";
+import type { NumberControl } from "../engine/types";
 import { controlView } from "../ui/control";
 import { DEGREE } from "../ui/degrees";
 import { h } from "../ui/dom";
 import { brief } from "../ui/numbers";
-import { isMembers, type Json, type Path } from "./declarations";
+import { isMembers, type Path } from "./declarations";
 import type { Designer } from "./designer";
 import type { SceneDocument } from "./edits";
 import { orientationOf, type Turn, turnOf } from "./rotation";
@@ -35,7 +36,7 @@ export function orientationView(designer: Designer, path: Path): OrientationView
   };
   const control = (label: string, help: string, end: number, value: number): NumberControl => ({
     ...{ kind: "number", id: null, path: "", label, help, unit: "", restarts: true },
-    ...{ value, min: -end, max: end, log: false, isInDegrees: false },
+    ...{ value, min: -end, max: end, log: false, isInteger: false, isInDegrees: false },
   });
 
   const help = "How far it is turned, anticlockwise as seen from the tip of its axis.";

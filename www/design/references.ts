@@ -1,8 +1,9 @@
 // Renaming and deleting, which must also change whatever refers to the item: by its id, by a path, or in a formula.
 
-import { isMembers, isNamedList, itemsOf, type Members, membersOf, type Path, singular } from "./declarations";
+import type { Members, Token } from "../engine/readouts";
+import { isMembers, isNamedList, itemsOf, membersOf, type Path, singular } from "./declarations";
 import type { Mention, SceneDocument } from "./edits";
-import { namesIn, type Token, type Tokenizer, withNames, withoutClauses } from "./formulas";
+import { namesIn, type Tokenizer, withNames, withoutClauses } from "./formulas";
 
 /** What a reference becomes. It becomes nothing if what it refers to is gone. */
 type Redirect = (reference: string) => string | undefined;

@@ -1,10 +1,9 @@
 // Orientations, as the axis and the angle that an author sees.
 
-import type { Vector } from "../engine/readouts";
+import type { Json, Members } from "../engine/readouts";
+import type { Vector } from "../engine/types";
 import { DEGREE } from "../ui/degrees";
-import type { Json, Members } from "./declarations";
-import { tidy } from "./edits";
-import { add, cross, dot, times } from "./sight";
+import { add, cross, dot, tidy, times } from "./vectors";
 
 export interface Turn {
   axis: Vector;

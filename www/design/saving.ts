@@ -11,7 +11,8 @@ const extensionOf = (text: string): string => (isCourseText(text) ? "scene" : "j
  * it would not be beside the saved file.
  */
 export function textFileOf(designer: Designer): { file: Blob; extension: string } {
-  const { engine, files } = designer.simulation;
+  const { engine } = designer.simulation;
+  const { files } = designer.simulation.assets;
   const text = textOf(designer);
   const imported = (path: string): Uint8Array | undefined =>
     files.at(path)?.isImported ? files.meshAt(path) : undefined;
@@ -23,7 +24,10 @@ export function textFileOf(designer: Designer): { file: Blob; extension: string 
 /** A ZIP file of the author's text, with each image and mesh where the text says that it is. */
 export function archiveOf(designer: Designer): Blob {
   const text = textOf(designer);
-  const files = designer.simulation.files.held.map(({ path, contents }) => ({ steps: path.split(/[/\\]/), contents }));
+  const files = designer.simulation.assets.files.held.map(({ path, contents }) => ({
+    steps: path.split(/[/\\]/),
+    contents,
+  }));
   // A path that climbs out of the scene's folder must stay within the archive.
   const depth = Math.max(0, ...files.map(({ steps }) => steps.filter((step) => step === "..").length));
   const placed = (steps: string[]): string => {

@@ -7,11 +7,11 @@ import { tabList } from "../ui/roving";
 import type { Stage } from "../ui/stage";
 import { inWords, LISTS, singular } from "./declarations";
 import { Designer } from "./designer";
+import { DraftKeeper, type DraftKeeperOwner } from "./draft-keeper";
+import { keeping } from "./draft-status";
 import type { Item } from "./edits";
 import { Handles } from "./handles";
 import { Inspector } from "./inspector";
-import { Keeper, type KeeperOwner } from "./keeper";
-import { keeping } from "./keeping";
 import { commitField, listenForEditingKeys } from "./keys";
 import { losses } from "./losses";
 import { outline } from "./outline";
@@ -20,7 +20,7 @@ import { dynamic, type View } from "./views";
 
 export class Studio {
   readonly designer: Designer;
-  readonly keeper: Keeper;
+  readonly keeper: DraftKeeper;
   readonly panel = h("div", { class: "panel studio", role: "group", "aria-label": "Design" });
   readonly modes: HTMLElement;
   private readonly handles: Handles;
@@ -38,12 +38,12 @@ export class Studio {
     private readonly simulation: Simulation,
     private readonly root: HTMLElement,
     stage: Stage,
-    owner: KeeperOwner,
+    owner: DraftKeeperOwner,
   ) {
     const designer = new Designer(simulation);
     this.designer = designer;
     this.handles = new Handles(designer, stage.element, stage.canvas);
-    this.keeper = new Keeper(simulation, designer, owner);
+    this.keeper = new DraftKeeper(simulation, designer, owner);
     this.source = new Source(designer, () => this.keeping.update());
     this.keeping = keeping(designer, this.keeper, () => this.source.isWaiting);
     const inspector = new Inspector(designer);

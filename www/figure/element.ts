@@ -1,7 +1,7 @@
 // <kinelab-figure>: its attributes, methods and events. The full page is one of these too.
 
 import { gallery } from "../engine/assets";
-import type { Renderer, Snapshot } from "../engine/readouts";
+import type { Snapshot, Status } from "../engine/readouts";
 import type { Scene } from "../generated/scene";
 import { publicAddress } from "../share/address";
 import { Layout } from "../ui/layout";
@@ -20,8 +20,12 @@ import {
 import { inlineScene, NO_SCENE } from "./inline-scene";
 import { Page } from "./page";
 import { simulations } from "./registry";
-import { type Request, Simulation } from "./simulation";
+import type { LoadRequest } from "./scene-loader";
+import { Simulation } from "./simulation";
 import { fromLink, fromText, type SceneFile } from "./sources";
+
+/** The graphics API that draws the figures. With `"none"`, they are drawn plainly in 2D. */
+export type Renderer = "webgpu" | "webgl2" | "none";
 
 const SOURCE_ATTRIBUTES = ["scene", "src", "link"];
 const SOLVER_ATTRIBUTES = ["integrator", "dt"];
@@ -71,17 +75,17 @@ export class KinelabFigure extends HTMLElement {
   }
 
   get paused(): boolean {
-    return !this.#simulation.wantsToPlay || this.#simulation.status?.isOver === true;
+    return !this.#simulation.playback.isRequested || this.#simulation.status?.isOver === true;
   }
 
   set paused(paused: boolean) {
-    this.#started().setPlaying(!paused);
+    this.#started().playback.request(!paused);
   }
 
   /** Shows a scene object, or the text of a file in either format. If that fails, the old scene stays. */
   load(scene: Scene | string): Promise<void> {
     const file = fromText(typeof scene === "string" ? scene : (JSON.stringify(scene) ?? ""), "");
-    const paused = this.#ready ? !this.#simulation.wantsToPlay : undefined;
+    const paused = this.#ready ? !this.#simulation.playback.isRequested : undefined;
     const keep = (): void => {
       this.#file = file;
     };
@@ -98,35 +102,41 @@ export class KinelabFigure extends HTMLElement {
 
   /** Goes back to time 0, keeping what was set. */
   reset(): Promise<void> {
-    const outcome = this.#started().enqueue(() => this.#simulation.reset());
+    const outcome = this.#started().loader.enqueue(() => this.#simulation.playback.reset());
     outcome.catch(() => undefined);
     return outcome;
   }
 
   /** Takes this long in whole steps, and carries any remainder to the next call. It rejects if the run halts. */
   async advance(seconds: number): Promise<void> {
-    await this.#started().enqueue(() => this.#simulation.advance(timeOf(seconds)));
+    await this.#started().loader.enqueue(() => this.#simulation.playback.advance(timeOf(seconds)));
   }
 
   /** Pauses at a time that the run has already reached. */
   async seek(time: number): Promise<void> {
-    await this.#started().enqueue(() => this.#simulation.seek(timeOf(time)));
+    await this.#started().loader.enqueue(() => this.#simulation.playback.seek(timeOf(time)));
   }
 
   snapshot(options?: { bodies?: "named" | "all" | "none" }): Promise<Snapshot> {
-    return this.#started().enqueue(() => this.#simulation.snapshot(String(options?.bodies ?? "named")));
+    return this.#started().loader.enqueue(() => this.#simulation.snapshot(String(options?.bodies ?? "named")));
   }
 
   /** Changes one value of the running scene. A position or a velocity is set in the present state. */
   set(path: string, value: unknown): Promise<void> {
-    return this.#started().enqueue(() => this.#simulation.set(String(path), value));
+    return this.#started().loader.enqueue(() => this.#simulation.editor.set(String(path), value));
   }
 
   /** The link to what is shown. With `replay`, it runs again to this very moment. */
   link(options?: { replay?: boolean }): Promise<string> {
-    return this.#started().enqueue(() => {
+    return this.#started().loader.enqueue(() => {
       const { controls, plots, theme } = this.#presentation();
-      const page = writePresentation({ ui: this.#linked.ui, controls, plots, theme, speed: this.#simulation.speed });
+      const page = writePresentation({
+        ui: this.#linked.ui,
+        controls,
+        plots,
+        theme,
+        speed: this.#simulation.playback.speed,
+      });
       return `${publicAddress(this)}#${this.#simulation.link(page, options?.replay === true).fragment}`;
     });
   }
@@ -163,11 +173,11 @@ export class KinelabFigure extends HTMLElement {
       this.#file = SOURCE_ATTRIBUTES.includes(name) ? undefined : this.#file;
       this.#openDeclared();
     } else if (SOLVER_ATTRIBUTES.includes(name)) {
-      this.set(`solver.${name}`, value).catch((error: unknown) => this.#simulation.report(error));
+      this.set(`solver.${name}`, value).catch((error: unknown) => this.#simulation.messages.report(error));
     } else if (name === "paused") {
       this.paused = this.#presentation().paused ?? false;
     } else {
-      if (name === "speed") this.#simulation.setSpeed(this.#presentation().speed ?? 1);
+      if (name === "speed") this.#simulation.playback.setSpeed(this.#presentation().speed ?? 1);
       this.#layout.arrange();
     }
   }
@@ -221,7 +231,7 @@ export class KinelabFigure extends HTMLElement {
     return text === undefined ? { ...file, warning: NO_SCENE } : file;
   }
 
-  #open(fragment: string, request: Partial<Request> = {}): Promise<void> {
+  #open(fragment: string, request: Partial<LoadRequest> = {}): Promise<void> {
     const keys = keysOf(fragment);
     const linked = readPresentation((key) => keys.get(key));
     const presentation = this.#presentation(linked);
@@ -232,12 +242,12 @@ export class KinelabFigure extends HTMLElement {
     };
     const accepted = (): void => {
       present();
-      if (!request.inTurn || !this.#simulation.about) this.#simulation.speed = presentation.speed ?? 1;
+      if (!request.inTurn || !this.#simulation.about) this.#simulation.playback.speed = presentation.speed ?? 1;
       request.accepted?.();
     };
     // With no scene to keep, the layout need not wait.
     if (!this.#simulation.about) present();
-    this.#ready = this.#simulation.open({ fragment, ...request, paused, accepted });
+    this.#ready = this.#simulation.loader.open({ fragment, ...request, paused, accepted });
     // The figure shows the error itself, so a page need not listen for it.
     this.#ready.catch((error: Error) => this.#send("kinelab-error", { message: error.message }));
     return this.#ready;
@@ -249,15 +259,18 @@ export class KinelabFigure extends HTMLElement {
 
   #announce(): void {
     const simulation = this.#simulation;
-    let last = simulation.status;
+    // Each event marks a difference from what the last events announced.
+    let announced: { status?: Status; playing: boolean } = { playing: false };
     simulation.on("load", () => this.#send("kinelab-load", { title: simulation.about?.title ?? "" }));
     simulation.on("change", () => this.#send("kinelab-change", null));
     simulation.on("status", () => {
-      const [before, now] = [last, simulation.status];
-      last = now;
+      const now = simulation.status;
+      const playing = simulation.playback.isPlaying;
+      const { status: before, playing: wasPlaying } = announced;
+      announced = { status: now, playing };
       if (!now) return;
       if (now.time !== before?.time) this.#send("kinelab-time", { time: now.time });
-      if (now.playing !== (before?.playing ?? false)) this.#send(now.playing ? "kinelab-play" : "kinelab-pause", null);
+      if (playing !== wasPlaying) this.#send(playing ? "kinelab-play" : "kinelab-pause", null);
       if (now.halt && now.halt !== before?.halt) this.#send("kinelab-halt", { message: now.halt });
       if (now.stopped && !before?.stopped) this.#send("kinelab-stop", { time: now.time });
     });

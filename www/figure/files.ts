@@ -2,7 +2,7 @@
 
 import { unzipSync } from "fflate";
 import { loadEngine } from "../engine/loader";
-import { messageOf } from "./simulation";
+import { messageOf } from "./messages";
 import { contentsOf, type SceneFile } from "./sources";
 
 /** A dropped folder is read no further than this many files. */

@@ -3,7 +3,8 @@
 import type { KinelabFigure } from "./element";
 import { EVENTS } from "./events";
 import { type Presentation, writePresentation } from "./fragment";
-import { messageOf, type Simulation } from "./simulation";
+import { messageOf } from "./messages";
+import type { Simulation } from "./simulation";
 
 const COMMANDS = ["load", "play", "pause", "reset", "advance", "seek", "snapshot", "set", "link"] as const;
 const PROPERTIES = ["ready", "renderer", "paused"] as const;
@@ -40,7 +41,7 @@ export class Page {
       owner.open();
     };
     addEventListener("hashchange", followAddress, { signal });
-    // Two drafts that differ only in their comments or their images have one address, so no `hashchange` tells them apart.
+    // Two drafts that differ only in their comments or their images have one address, so no `hashchange` tells them pixelDistance.
     addEventListener("popstate", ({ state }) => state?.draft && location.hash === this.hash && followAddress(), {
       signal,
     });
@@ -59,7 +60,7 @@ export class Page {
 
   private fragment(): string {
     const { ui, theme, controls, plots, paused } = this.owner.linked();
-    const page = { ui, theme, controls, plots, speed: this.simulation.speed, paused };
+    const page = { ui, theme, controls, plots, speed: this.simulation.playback.speed, paused };
     return this.simulation.core?.addressFragment(writePresentation(page)) ?? "";
   }
 

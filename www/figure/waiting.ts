@@ -4,7 +4,7 @@
 export const SLICE = 20;
 
 /** Lets the page handle its events. Timers would be held back in a hidden tab, and messages are not. */
-export function breathe(): Promise<void> {
+export function yieldToPage(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = (): void => resolve(port1.close());
@@ -13,10 +13,10 @@ export function breathe(): Promise<void> {
 }
 
 /** A GPU's answer is looked for this often. */
-export const aMoment = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 4));
+export const waitForGpu = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 4));
 
 /** Holds back what needs the present points, for as long as they have to come back from a GPU. */
-export class Settling {
+export class Readback {
   private readonly waiting = new Map<unknown, () => void>();
 
   constructor(private readonly isSettled: () => boolean) {}
@@ -42,7 +42,7 @@ export class Settling {
   }
 
   private look(): void {
-    if (!this.isSettled()) return void aMoment().then(() => this.look());
+    if (!this.isSettled()) return void waitForGpu().then(() => this.look());
     const actions = [...this.waiting.values()];
     this.waiting.clear();
     for (const action of actions) action();

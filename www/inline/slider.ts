@@ -3,9 +3,9 @@
 import type { Control } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { type ControlView, controlView } from "../ui/control";
-import { Companion } from "./companion";
+import { InlineElement } from "./inline-element";
 
-export class KinelabSlider extends Companion {
+export class KinelabSlider extends InlineElement {
   static readonly observedAttributes: string[] = ["for", "path", "label", "min", "max", "log"];
 
   /** @internal */
@@ -16,8 +16,8 @@ export class KinelabSlider extends Companion {
   protected render(simulation: Simulation, isFresh: boolean): Node {
     const control = this.#control(simulation);
     const set = (value: unknown): boolean => {
-      const wasTaken = simulation.slide(control.path, value);
-      if (wasTaken && this.hasAttribute("restart")) simulation.reset();
+      const wasTaken = simulation.editor.slide(control.path, value);
+      if (wasTaken && this.hasAttribute("restart")) simulation.playback.reset();
       return wasTaken;
     };
     if (isFresh || !this.#view) this.#view = controlView(control, set, simulation.about?.methods);

@@ -1,11 +1,12 @@
 // <kinelab-value path="energy.total">: a live number inside a sentence.
 
+import type { Measured } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { h, setText } from "../ui/dom";
 import { figures, withUnit } from "../ui/numbers";
-import { Companion } from "./companion";
+import { InlineElement } from "./inline-element";
 
-export class KinelabValue extends Companion {
+export class KinelabValue extends InlineElement {
   static readonly observedAttributes: string[] = ["for", "path", "digits"];
 
   /** @internal */
@@ -29,7 +30,7 @@ const nameOf = (value: unknown): string =>
 /** A quantity of the run, or else a value of the scene. */
 function measure(simulation: Simulation, path: string): { value: unknown; unit: string } {
   try {
-    return JSON.parse(simulation.core?.measure(path) ?? "");
+    return JSON.parse(simulation.core?.measure(path) ?? "") as Measured;
   } catch (notMeasured) {
     try {
       return simulation.control({ path });

@@ -3,7 +3,7 @@
 import { svg } from "../ui/dom";
 import { figures, withUnit } from "../ui/numbers";
 import type { Pixel } from "../ui/pixels";
-import { FONT_FAMILY, Lettering } from "./lettering";
+import { FONT_FAMILY, Font } from "./font";
 import { dotPath, linePath } from "./paths";
 import { type Axis, Scale } from "./scale";
 
@@ -44,7 +44,7 @@ const NAMES = 0.36;
 /** The most lines that a heading, an axis's name or a curve's name is broken into. */
 const LINES = 3;
 
-/** Moves labels apart until none overlaps, keeping their order and staying above `bottom`. Returns the middle of each. */
+/** Moves labels pixelDistance until none overlaps, keeping their order and staying above `bottom`. Returns the middle of each. */
 function spread(labels: { y: number; height: number }[], bottom: number): number[] {
   const order = labels.map((label, index) => ({ ...label, index })).sort((a, b) => a.y - b.y);
   let edge = -Infinity;
@@ -65,8 +65,8 @@ const withUnitAfter = (name: string, unit: string): string => (unit ? `${name} (
 class Drawing {
   private readonly x: Scale;
   private readonly y: Scale;
-  private readonly lettering: Lettering;
-  private readonly bold: Lettering;
+  private readonly font: Font;
+  private readonly bold: Font;
   /** The lines of the heading, of the bottom axis's name, and of each curve's name. */
   private readonly title: string[];
   private readonly axisName: string[];
@@ -80,10 +80,10 @@ class Drawing {
     const { curves } = chart;
     const { width, height, fontSize } = canvas;
     const leading = LEADING * fontSize;
-    this.lettering = new Lettering(fontSize);
-    this.bold = new Lettering(1.12 * fontSize, 600);
+    this.font = new Font(fontSize);
+    this.bold = new Font(1.12 * fontSize, 600);
     this.title = this.bold.wrap(withUnitAfter(chart.title, chart.y.unit), width, LINES);
-    this.axisName = chart.x.isTime ? [] : this.lettering.wrap(withUnitAfter(chart.x.label, chart.x.unit), width, LINES);
+    this.axisName = chart.x.isTime ? [] : this.font.wrap(withUnitAfter(chart.x.label, chart.x.unit), width, LINES);
 
     const top = fontSize + this.title.length * LEADING * this.bold.size;
     const bottom = height - 1.8 * fontSize - this.axisName.length * leading;
@@ -91,10 +91,10 @@ class Drawing {
     this.y = new Scale(chart.y, ys, bottom, top, 3 * fontSize);
 
     const linesEach = Math.min(Math.floor((bottom - top + leading) / (curves.length * leading)), LINES);
-    const nameOf = ({ label }: Curve): string[] => this.lettering.wrap(label, NAMES * width, linesEach);
+    const nameOf = ({ label }: Curve): string[] => this.font.wrap(label, NAMES * width, linesEach);
     this.names = curves.length > 1 ? curves.map(nameOf) : [];
-    const left = this.lettering.widest(["0000", ...this.y.ticks.map(({ text }) => text)]) + 6;
-    const right = width - this.lettering.widest(this.names.flat()) - 8;
+    const left = this.font.widest(["0000", ...this.y.ticks.map(({ text }) => text)]) + 6;
+    const right = width - this.font.widest(this.names.flat()) - 8;
     const xs = curves.flatMap(({ xs }) => xs);
     this.x = new Scale(chart.x, xs, left, right, 5 * fontSize);
     this.places = curves.map(({ xs, ys }) =>
@@ -112,7 +112,7 @@ class Drawing {
 
   /** Text that is centred on a place, or as near to it as the chart's edges allow. */
   private centred(content: string, [x, y]: Pixel): SVGElement {
-    const half = this.lettering.width(content) / 2;
+    const half = this.font.width(content) / 2;
     return this.text(content, [Math.max(Math.min(x, this.canvas.width - half), half), y], "middle");
   }
 
@@ -154,7 +154,7 @@ class Drawing {
     return [svg("path", { class: "bars", d: places.map(bar).join(""), fill, opacity: 0.6 })];
   }
 
-  /** Measured points, as one path. Where they are too many to tell apart they are small, and those that others hide are left out. */
+  /** Measured points, as one path. Where they are too many to tell pixelDistance they are small, and those that others hide are left out. */
   private scatter(places: Pixel[], stroke: string): SVGElement {
     const isCrowded = places.length > this.canvas.width;
     const diameter = this.canvas.fontSize / (isCrowded ? 4 : 1.75);
@@ -227,7 +227,7 @@ class Drawing {
       : [first];
     const reading = (label: string, value: number, unit: string): string => {
       const number = ` ${withUnit(figures(value), unit)}`;
-      return this.lettering.shorten(label, this.canvas.width - 8 - this.lettering.width(number)) + number;
+      return this.font.shorten(label, this.canvas.width - 8 - this.font.width(number)) + number;
     };
     const rows = [
       {
@@ -239,7 +239,7 @@ class Drawing {
         color: curve.color,
       })),
     ];
-    const width = this.lettering.widest(rows.map(({ text }) => text)) + 8;
+    const width = this.font.widest(rows.map(({ text }) => text)) + 8;
     const [at] = first.place;
     const left = Math.max(0, at + 8 + width < this.canvas.width ? at + 8 : at - 8 - width);
     const box = { class: "read-off", x: left, y: y.to - 4, width, height: 1.2 * fontSize * rows.length + 4, rx: 4 };

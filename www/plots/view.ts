@@ -5,7 +5,7 @@ import { button, type Child, h, press, setText } from "../ui/dom";
 import { type Pixel, placeOn } from "../ui/pixels";
 import { type Canvas, type Chart, drawChart } from "./chart";
 import { addCorner } from "./corner";
-import { allPlots, chartOf, type Plot, plotName } from "./recorded";
+import { allPlots, chartOf, type Plot, plotName, xPathOf } from "./recorded";
 
 const KEYS: Record<string, Pixel> = {
   ArrowLeft: [-1, 0],
@@ -85,17 +85,17 @@ export function plotView(name: string, simulation: Simulation, mayRemove: boolea
     ] as const
   ).map(([flag, key, label]) => {
     const flip = (): void => {
-      simulation.slide(`${spec().path}.${key}`, !spec()[flag]);
+      simulation.editor.slide(`${spec().path}.${key}`, !spec()[flag]);
       view.draw(view.measure());
     };
     return { flag, element: button({}, flip, label) };
   });
   const remove = (): void => {
-    simulation.slide(
+    simulation.editor.slide(
       "plots",
       simulation.value<unknown[]>("plots").filter((_, other) => other !== index),
     );
-    simulation.rerun();
+    simulation.playback.rerun();
   };
   const chart = (): Chart => {
     const now = spec();
@@ -107,6 +107,6 @@ export function plotView(name: string, simulation: Simulation, mayRemove: boolea
     ...toggles.map(({ flag, element }) => (flag === "logY" || first.histogram === undefined) && element),
     isOwn && mayRemove && button({ "aria-label": "Remove this plot" }, remove, "×"),
   );
-  view.element.classList.toggle("tall", first.x.path !== "time");
+  view.element.classList.toggle("tall", xPathOf(first) !== "time");
   return view;
 }

@@ -3,14 +3,15 @@
 import type { About } from "../engine/readouts";
 import { EVENTS } from "../figure/events";
 import { type Presentation, type Ui, writePresentation } from "../figure/fragment";
-import { messageOf, type Simulation } from "../figure/simulation";
+import { messageOf } from "../figure/messages";
+import type { Simulation } from "../figure/simulation";
 import { allPlots, plotName, plotTitle } from "../plots/recorded";
 import { controlName } from "../ui/controls";
 import { button, type Child, dialog, h, setChildren, setText } from "../ui/dom";
 import { clock } from "../ui/numbers";
-import { ownReadouts, TOOLS } from "../ui/panel";
+import { defaultReadouts, TOOLS } from "../ui/panel";
 import type { Stage } from "../ui/stage";
-import { titleOf } from "../ui/words";
+import { capitalised } from "../ui/words";
 import { isPrivate, publicAddress } from "./address";
 import * as files from "./exports";
 import { CLIP_SECONDS, clip, picture } from "./pictures";
@@ -105,8 +106,8 @@ class Share {
     const plots = allPlots(about).map((plot, index): [string, string] => [plotName(plot, index), plotTitle(plot)]);
     this.plots = chooser(
       "Plots",
-      [...plots, ...Object.keys(TOOLS).map((name): [string, string] => [name, titleOf(name)])],
-      ownReadouts(about),
+      [...plots, ...Object.keys(TOOLS).map((name): [string, string] => [name, capitalised(name)])],
+      defaultReadouts(about),
       shown.plots,
     );
   }
@@ -141,7 +142,7 @@ class Share {
 
   private keys(embedded: boolean): string {
     const { theme, controls, plots } = this.shown;
-    const common = { theme, speed: this.simulation.speed, paused: this.paused[1].checked };
+    const common = { theme, speed: this.simulation.playback.speed, paused: this.paused[1].checked };
     const own = { ui: this.ui.value as Ui, controls: this.controls.read(), plots: this.plots.read() };
     return writePresentation(embedded ? { ...common, ...own } : { ...common, controls, plots });
   }
@@ -163,7 +164,7 @@ class Share {
     const embedded = simulation.link(this.keys(true), this.replay[1].checked).fragment;
     // A frame cannot grow to fit, so it is given room for each control and each plot.
     const rows =
-      50 * (this.controls.read() ?? about.controls).length + 160 * (this.plots.read() ?? ownReadouts(about)).length;
+      50 * (this.controls.read() ?? about.controls).length + 160 * (this.plots.read() ?? defaultReadouts(about)).length;
     const height = { full: 680, figure: Math.max(460, rows + 30) }[this.ui.value] ?? 460;
     this.snippet.value =
       SNIPPETS[this.kind.value]?.({ address, fragment: embedded, title: about.title || "Simulation", height }) ?? "";
@@ -233,8 +234,8 @@ export function shareDialog(
 ): HTMLDialogElement | undefined {
   if (!simulation.about) return undefined;
   // The run waits, so that a replay and a picture are of the moment that was chosen.
-  const wasPlaying = simulation.wantsToPlay;
-  simulation.setPlaying(false);
+  const wasPlaying = simulation.playback.isRequested;
+  simulation.playback.request(false);
   const replaced = new AbortController();
   const share = new Share(host, simulation, stage, simulation.about, shown, replaced.signal);
   const element = dialog("Share", caution && h("p", { class: "caution" }, caution), ...share.content());
@@ -245,7 +246,7 @@ export function shareDialog(
   const moment = (): string => `${simulation.status?.revision} ${simulation.status?.steps}`;
   let offered = moment();
   const follow = (): void => {
-    if (!element.open || simulation.status?.playing || moment() === offered) return;
+    if (!element.open || simulation.playback.isPlaying || moment() === offered) return;
     offered = moment();
     share.update();
   };
@@ -260,7 +261,7 @@ export function shareDialog(
   element.addEventListener("close", async () => {
     await share.recorded;
     for (const stop of stops) stop();
-    if (!replaced.signal.aborted) simulation.setPlaying(wasPlaying);
+    if (!replaced.signal.aborted) simulation.playback.request(wasPlaying);
   });
   share.listPlots();
   share.update();

@@ -1,10 +1,9 @@
 // The files that a figure can be saved as.
 
 import { type Asset, asset, script } from "../engine/assets";
-import type { PlotSpec } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { drawChart } from "../plots/chart";
-import { chartOf } from "../plots/recorded";
+import { chartOf, type Plot } from "../plots/recorded";
 import { h } from "../ui/dom";
 import { qrCode, TOO_LONG } from "./qr";
 
@@ -27,7 +26,7 @@ function svgFile(drawing: SVGSVGElement): Blob {
 }
 
 /** In black on nothing, whatever the theme, since it is bound for paper. */
-export const plot = (spec: PlotSpec, simulation: Simulation): Blob =>
+export const plot = (spec: Plot, simulation: Simulation): Blob =>
   svgFile(drawChart(chartOf(spec, simulation), { width: 640, height: 360, fontSize: 14, ink: "#111111" }));
 
 /** For a slide or a handout. */
@@ -47,8 +46,8 @@ export const scene = (simulation: Simulation): Blob =>
 /** One HTML file that works offline. `keys` is a fragment of the page's own keys. */
 export async function page(simulation: Simulation, keys: string, replay: boolean, base?: string): Promise<Blob> {
   const modules: Asset[] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm", "kinelab-importer.wasm"];
-  const names = [...modules, ...[...simulation.textures.files.keys()].map((path) => `texture:${path}`)];
-  const files = [...(await Promise.all(modules.map(asset))), ...simulation.textures.files.values()];
+  const names = [...modules, ...[...simulation.assets.textures.files.keys()].map((path) => `texture:${path}`)];
+  const files = [...(await Promise.all(modules.map(asset))), ...simulation.assets.textures.files.values()];
   const contents = await Promise.all(files.map(async (file) => new Uint8Array(await file.arrayBuffer())));
   const own = await script();
   return new Blob([simulation.core?.exportHtml(keys, replay, base, own, JSON.stringify(names), contents) ?? ""], {

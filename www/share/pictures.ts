@@ -46,7 +46,9 @@ export async function clip(stage: Stage, simulation: Simulation, signal: AbortSi
   }
   const { status, about } = simulation;
   if (about && status?.isOver) {
-    await simulation.seek(Math.max(0, status.time - (CLIP_SECONDS - REST) * about.speed * simulation.speed));
+    await simulation.playback.seek(
+      Math.max(0, status.time - (CLIP_SECONDS - REST) * about.speed * simulation.playback.speed),
+    );
     signal.throwIfAborted();
   }
   const { canvas, repaint } = copyOf(stage);
@@ -56,7 +58,7 @@ export async function clip(stage: Stage, simulation: Simulation, signal: AbortSi
     recorder.addEventListener("dataavailable", ({ data }) => resolve(data)),
   );
   recorder.start();
-  simulation.setPlaying(true);
+  simulation.playback.request(true);
   // A canvas gives a frame only when it is painted, so it is painted even while the run stands still.
   const painting = setInterval(repaint, 1000 / FRAMES_PER_SECOND);
   await new Promise((resolve) => {
@@ -67,6 +69,6 @@ export async function clip(stage: Stage, simulation: Simulation, signal: AbortSi
   recorder.stop();
   for (const track of stream.getTracks()) track.stop();
   signal.throwIfAborted();
-  simulation.setPlaying(false);
+  simulation.playback.request(false);
   return recorded;
 }

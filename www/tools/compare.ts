@@ -38,7 +38,7 @@ export function compare(simulation: Simulation): Tool {
     const integrator = FAVOURITES.find((name) => !taken.includes(name));
     // What XPBD holds is too stiff for the other methods at its step.
     const longer = taken[0] === "xpbd" && { dt: simulation.value<number>("solver.dt") * 2 ** taken.length };
-    simulation.slide("compare.runs", [...runs(), longer || { integrator }]);
+    simulation.editor.slide("compare.runs", [...runs(), longer || { integrator }]);
   };
   const adder = button({ class: "plain" }, add, "Add a run");
   const cost = equalCost(simulation);
@@ -53,7 +53,7 @@ export function compare(simulation: Simulation): Tool {
       restarts: false,
       value,
     });
-    const view = controlView(control(false), (isOn) => simulation.slide(path, isOn ? on : off));
+    const view = controlView(control(false), (isOn) => simulation.editor.slide(path, isOn ? on : off));
     return { element: view.element, update: (): void => view.update(control(simulation.value(path) === on)) };
   });
 
@@ -67,13 +67,13 @@ export function compare(simulation: Simulation): Tool {
     };
     const menu = controlView(
       control(),
-      (value) => simulation.slide(`${path}.integrator`, value),
+      (value) => simulation.editor.slide(`${path}.integrator`, value),
       simulation.about?.methods,
     );
     const step = h("input", { type: "text", class: "exact", "aria-label": `Step of run ${index + 2}, in seconds` });
-    step.addEventListener("change", () => simulation.slide(`${path}.dt`, step.value.trim() || null));
+    step.addEventListener("change", () => simulation.editor.slide(`${path}.dt`, step.value.trim() || null));
     const drop = (): boolean =>
-      simulation.slide(
+      simulation.editor.slide(
         "compare.runs",
         runs().filter((_, other) => other !== index),
       );
@@ -101,7 +101,7 @@ export function compare(simulation: Simulation): Tool {
   const draw = (status: Status, readings: () => Readings): void => {
     const scores = (simulation.about?.runs ?? []).flatMap((key, index) => {
       const run = status.runs[index];
-      if (!run || key.isTruth) return [];
+      if (!run || key.isReference) return [];
       const error = run.halt
         ? h("span", { class: "mistake", title: run.halt }, `failed at ${clock(run.time)}`)
         : figures(readings().errors[index] ?? 0, 3);

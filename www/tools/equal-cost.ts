@@ -13,9 +13,9 @@ const FEWEST_STEPS = 8;
 
 /** The names of the compared runs that have cost clearly more or less than the scene's own. */
 function unequalRuns(about: About, status: Status): string[] {
-  const rates = about.runs.map(({ dt, isTruth }, index) => {
+  const rates = about.runs.map(({ dt, isReference }, index) => {
     const { time = 0, evaluations = 0 } = status.runs[index] ?? {};
-    return isTruth || time < FEWEST_STEPS * dt ? Number.NaN : evaluations / time;
+    return isReference || time < FEWEST_STEPS * dt ? Number.NaN : evaluations / time;
   });
   const [own = Number.NaN] = rates;
   const differs = (rate = Number.NaN): boolean => rate > TOLERATED * own || own > TOLERATED * rate;
@@ -36,11 +36,11 @@ export function equalCost(simulation: Simulation): Tool {
     const isTicked = box.checked;
     if (isTicked) {
       before = runs();
-      if (hasOwnStep) simulation.slide("compare.runs", withoutSteps(before));
+      if (hasOwnStep) simulation.editor.slide("compare.runs", withoutSteps(before));
     } else if (JSON.stringify(withoutSteps(before)) === JSON.stringify(runs())) {
-      simulation.slide("compare.runs", before);
+      simulation.editor.slide("compare.runs", before);
     }
-    simulation.slide("compare.equal", isTicked ? "cost" : "step");
+    simulation.editor.slide("compare.equal", isTicked ? "cost" : "step");
   });
 
   const update = (): void => {

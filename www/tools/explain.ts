@@ -1,7 +1,8 @@
 // Explain: the integrator's equations, its steps as text to edit, and a walk through one step.
 
 import type { About, Status } from "../engine/readouts";
-import { messageOf, type Simulation } from "../figure/simulation";
+import { messageOf } from "../figure/messages";
+import type { Simulation } from "../figure/simulation";
 import { button, h, keyed, message, setChildren, setText } from "../ui/dom";
 import { brief } from "../ui/numbers";
 import type { Tool } from "./tool";
@@ -57,7 +58,7 @@ function editor(simulation: Simulation): Tool {
     const { label = "", facts } = simulation.about?.integrator ?? {};
     const [before, steps] = [shown, text.value.trimEnd().split("\n")];
     try {
-      simulation.restartWith("solver.integrator", { name: facts ? `${label}, edited` : label, steps });
+      simulation.editor.restartWith("solver.integrator", { name: facts ? `${label}, edited` : label, steps });
       drafts.delete(before);
       setChildren(mistake, []);
     } catch (error) {
@@ -87,8 +88,8 @@ function walker(simulation: Simulation): Tool {
   const go = (by: number): void => {
     const index = (simulation.status?.walk?.index ?? -1) + by;
     // Past the last statement, the step is really taken.
-    if (index === simulation.status?.walk?.count) simulation.step();
-    else simulation.walk(index < 0 ? undefined : index);
+    if (index === simulation.status?.walk?.count) simulation.playback.step();
+    else simulation.playback.walk(index < 0 ? undefined : index);
   };
   const [back, next] = [button({ class: "plain" }, () => go(-1), "Back"), button({ class: "plain" }, () => go(1))];
   const [line, key] = [h("code", { class: "statement", role: "status" }), h("p", { class: "hint" })];

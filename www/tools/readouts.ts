@@ -10,8 +10,8 @@ export function measurements(simulation: Simulation): Tool {
   const table = h("table");
   const draw = ({ runs }: Status): void => {
     const { measurements = [], runs: keys = [] } = simulation.about ?? {};
-    const shown = keys.flatMap((key, run) => (key.isTruth ? [] : { key, values: runs[run]?.measured ?? [] }));
-    const rows = measurements.flatMap(([label, unit], index) =>
+    const shown = keys.flatMap((key, run) => (key.isReference ? [] : { key, values: runs[run]?.measured ?? [] }));
+    const rows = measurements.flatMap(({ label, unit }, index) =>
       shown.map(({ key, values }) => {
         const value = values[index];
         return [
@@ -55,7 +55,7 @@ export function newPlot(simulation: Simulation): Tool {
     const read = ({ value }: HTMLInputElement): string =>
       simulation.about?.quantities.includes(value) ? value : value.trim();
     const plot = { y: [read(y)], ...(read(x) === "time" ? {} : { x: read(x) }) };
-    if (simulation.slide("plots", [...simulation.value<unknown[]>("plots"), plot])) simulation.rerun();
+    if (simulation.editor.slide("plots", [...simulation.value<unknown[]>("plots"), plot])) simulation.playback.rerun();
   };
   for (const each of [y, x]) each.addEventListener("keydown", ({ key }) => key === "Enter" && add());
   const update = ({ quantities }: About): void =>

@@ -27,7 +27,8 @@ export function limitInWords({ limit }: StabilityReport, { isAdaptive }: About):
 function region(simulation: Simulation, reach: number): string {
   const columns = LEFT + RIGHT + 1;
   const places = range(ABOVE + 1).flatMap((row) => range(columns).flatMap((column) => [column - LEFT, row]));
-  const upper = simulation.core?.growths(Float64Array.from(places, (cells) => (cells * reach) / ABOVE)) ?? [];
+  const upper =
+    simulation.core?.amplificationFactors(Float64Array.from(places, (cells) => (cells * reach) / ABOVE)) ?? [];
   const margin = (row: number, column: number): number =>
     NEUTRAL - Math.min(upper[Math.abs(row) * columns + column] ?? 9, 9);
   const margins = range(-ABOVE, ABOVE + 1).flatMap((row) => range(columns).map((column) => margin(row, column)));
@@ -60,10 +61,10 @@ function plane(outline: string, reach: number, { modes }: StabilityReport, { int
   });
   // A mode that is off the plane sits at its edge.
   const within = (at: number, size: number): number => Math.min(Math.max(at, 5), size - 5);
-  const dots = [...modes].reverse().flatMap(({ rates, growth }) =>
-    rates.map(([re, im]) =>
+  const dots = [...modes].reverse().flatMap(({ eigenvalues, amplification }) =>
+    eigenvalues.map(([re, im]) =>
       svg("circle", {
-        class: growth > NEUTRAL ? "grows" : "holds",
+        class: amplification > NEUTRAL ? "grows" : "holds",
         cx: within(x(re * dt), width),
         cy: within(y(im * dt), height),
         r: 4,
@@ -92,7 +93,7 @@ function plane(outline: string, reach: number, { modes }: StabilityReport, { int
 }
 
 function verdict(report: StabilityReport, about: About): string {
-  const [fastest] = report.modes[0]?.rates ?? [];
+  const [fastest] = report.modes[0]?.eigenvalues ?? [];
   if (!fastest)
     return "No force in this scene springs back or damps at its start, so it has no modes there. It may have later.";
   const [re, im] = fastest;
@@ -107,10 +108,10 @@ export function stability(simulation: Simulation): Tool {
   const [figure, text] = [h("div", { class: "plane" }), h("p", { role: "status" }, "Looking for the scene's modes…")];
   let [drawn, outline] = ["", ""];
   const update = (about: About): void => {
-    const report = simulation.analysis.report();
+    const report = simulation.stability.report();
     if (!report) return;
     setText(text, verdict(report, about));
-    const extent = Math.hypot(...(report.modes[0]?.rates[0] ?? [0])) * (about.runs[0]?.dt ?? 0);
+    const extent = Math.hypot(...(report.modes[0]?.eigenvalues[0] ?? [0])) * (about.runs[0]?.dt ?? 0);
     const reach = REACHES.find((reach) => 1.1 * extent < reach) ?? Math.max(...REACHES);
     // A typed method's region may change with the step, if it has a constant with units in it.
     const wanted = JSON.stringify([about.integrator.steps, reach, !about.integrator.facts && about.runs[0]?.dt]);

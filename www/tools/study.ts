@@ -1,8 +1,9 @@
 // Study: each integrator's error against its step and against its cost, with the fitted order.
 
 import type { About, StudyReport, StudySeries } from "../engine/readouts";
-import { messageOf, type Simulation } from "../figure/simulation";
-import { breathe, SLICE } from "../figure/waiting";
+import { messageOf } from "../figure/messages";
+import type { Simulation } from "../figure/simulation";
+import { SLICE, yieldToPage } from "../figure/waiting";
 import type { Chart } from "../plots/chart";
 import { ChartView } from "../plots/view";
 import { button, h, keyed, setChildren, setText } from "../ui/dom";
@@ -23,7 +24,7 @@ export function study(simulation: Simulation): Tool {
   /** The study in progress, and the physics that the results on show belong to. */
   let [running, studied]: [object | undefined, string] = [undefined, ""];
 
-  const chart = (title: string, label: string, unit: string, key: "dt" | "force_evaluations") => (): Chart => ({
+  const chart = (title: string, label: string, unit: string, key: "dt" | "evaluations") => (): Chart => ({
     title,
     x: { label, unit, log: true },
     y: { label: "Error", unit: "", log: true },
@@ -41,7 +42,7 @@ export function study(simulation: Simulation): Tool {
   });
   const charts = [
     chart("Error against step", "Step", "s", "dt"),
-    chart("Error against cost", "Force evaluations", "", "force_evaluations"),
+    chart("Error against cost", "Force evaluations", "", "evaluations"),
   ].map((each) => new ChartView(each));
   for (const { element } of charts) element.classList.add("taller");
   const results = h("div", { hidden: true }, ...charts.map(({ element }) => element), table, caveats);
@@ -88,7 +89,7 @@ export function study(simulation: Simulation): Tool {
       if (report.series.length > series.length) show(report.series);
       if (report.isOver)
         return finish("The order is fitted to the large dots. Errors are relative to the size of the motion.");
-      await breathe();
+      await yieldToPage();
     }
     if (running === own) finish(INTRODUCTION);
   };

@@ -1,6 +1,7 @@
 // One control: a slider with a field for an exact number, a menu, or a tick box. The engine says which, and its range.
 
-import type { Control, Key, NumberControl } from "../engine/readouts";
+import type { Control, LegendKey } from "../engine/readouts";
+import type { NumberControl } from "../engine/types";
 import { angleInDegrees, angleOf, inDegrees } from "./degrees";
 import { h, setText, swatch } from "./dom";
 import { onOneLine, withLineBreaks } from "./one-line";
@@ -24,7 +25,7 @@ const NOTCHES = 200;
 export function controlView(
   control: Control,
   set: (value: unknown) => boolean,
-  keys: Record<string, Key> = {},
+  keys: Record<string, LegendKey> = {},
   name = control.label,
 ): ControlView {
   const label = h("span", { class: "name" }, control.label);
@@ -67,18 +68,18 @@ class Travel {
   readonly notches: number;
 
   constructor(readonly control: NumberControl) {
-    const { kind, log, min, max } = control;
-    this.notches = kind === "integer" && !log ? Math.min(NOTCHES, max - min) : NOTCHES;
+    const { isInteger, log, min, max } = control;
+    this.notches = isInteger && !log ? Math.min(NOTCHES, max - min) : NOTCHES;
   }
 
   /** The value at a notch, with no more digits than tell it from its neighbours. */
   valueAt(notch: number): number {
-    const [{ kind, log, min, max }, { notches }] = [this.control, this];
+    const [{ isInteger, log, min, max }, { notches }] = [this.control, this];
     if (notch <= 0 || notch >= notches) return notch <= 0 ? min : max;
     const [warp, unwarp] = log ? [Math.log, Math.exp] : [Number, Number];
     const at = (place: number): number => unwarp(warp(min) + ((warp(max) - warp(min)) * place) / notches);
     const grain = 10 ** Math.floor(Math.log10(at(notch + 1) - at(notch)));
-    return kind === "integer" ? Math.round(at(notch)) : Number((Math.round(at(notch) / grain) * grain).toPrecision(12));
+    return isInteger ? Math.round(at(notch)) : Number((Math.round(at(notch) / grain) * grain).toPrecision(12));
   }
 
   fractionAt(value: number): number {
@@ -127,17 +128,17 @@ function slider(control: NumberControl, label: HTMLElement, setValue: (value: un
   field.addEventListener("blur", () => field.ariaInvalid && revert());
 
   const update = (given: Control, written?: string): void => {
-    if (given.kind !== "number" && given.kind !== "integer") return;
+    if (given.kind !== "number") return;
     const now = given.isInDegrees ? inDegrees(given) : given;
     const formula = written && given.isInDegrees ? angleInDegrees(written) : written;
-    const { value, kind, min, max } = now;
+    const { value, isInteger, min, max } = now;
     const number = typeof value === "number" ? value : min;
     // The slider grows to hold its value, which a touch would otherwise move to the nearest end. It does not shrink under the hand.
     if (min !== asked.min || max !== asked.max) seen = [Infinity, -Infinity];
     seen = [Math.min(seen[0], number), Math.max(seen[1], number)];
     asked = now;
     fit();
-    const digits = typeof value === "number" ? String(Number(value.toPrecision(kind === "integer" ? 16 : 5))) : "";
+    const digits = typeof value === "number" ? String(Number(value.toPrecision(isInteger ? 16 : 5))) : "";
     const text = onOneLine(formula ?? digits);
     const isNews = text !== field.defaultValue;
     field.defaultValue = text;

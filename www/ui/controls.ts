@@ -1,7 +1,10 @@
 // The controls at the top of the panel: a scene's own, and those that every scene has.
 
-import type { About, Control, ControlSpec, NumberControl } from "../engine/readouts";
-import { messageOf, type Simulation } from "../figure/simulation";
+import type { About, Control } from "../engine/readouts";
+import type { NumberControl } from "../engine/types";
+import { messageOf } from "../figure/messages";
+import type { Simulation } from "../figure/simulation";
+import type { Control as ControlSpec } from "../generated/scene";
 import { limitInWords } from "../tools/stability";
 import type { Tool } from "../tools/tool";
 import { type ControlView, controlView } from "./control";
@@ -51,7 +54,11 @@ export function controls(names: string[], simulation: Simulation, offersSeed: bo
   const inputs = names.map((name) => {
     try {
       const control = findControl(name, simulation);
-      const view = controlView(control, (value) => simulation.slide(control.path, value), simulation.about?.methods);
+      const view = controlView(
+        control,
+        (value) => simulation.editor.slide(control.path, value),
+        simulation.about?.methods,
+      );
       views.push({ name, view });
       if (control.path !== "solver.integrator" || !simulation.about?.mixesMethods) return view.element;
       return h(
@@ -64,12 +71,12 @@ export function controls(names: string[], simulation: Simulation, offersSeed: bo
       return h("p", { class: "mistake" }, `There is no control "${name}": ${messageOf(error)}`);
     }
   });
-  const reseed = (): boolean => simulation.slide("seed", simulation.engine?.newSeed() ?? 1);
+  const reseed = (): boolean => simulation.editor.slide("seed", simulation.engine?.newSeed() ?? 1);
   const update = (about: About): void => {
     for (const { name, view } of views) {
       const control = findControl(name, simulation);
       // In a scene as large as the device can run, the search would hold up the run for seconds.
-      const report = control.path === "solver.dt" && !about.size && simulation.analysis.report();
+      const report = control.path === "solver.dt" && !about.size && simulation.stability.report();
       if (report) view.mark?.(report.limit, limitInWords(report, about));
       view.update(control);
     }

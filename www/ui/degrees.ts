@@ -1,6 +1,6 @@
 // Angles that a slider shows in degrees. The engine has them in radians.
 
-import type { NumberControl } from "../engine/readouts";
+import type { NumberControl } from "../engine/types";
 
 export const DEGREE = Math.PI / 180;
 

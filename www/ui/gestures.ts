@@ -1,7 +1,7 @@
 // The mouse and the fingers, on the picture.
 
 import type { Simulation } from "../figure/simulation";
-import { apart, type Pixel, placeOn } from "./pixels";
+import { type Pixel, pixelDistance, placeOn } from "./pixels";
 
 /** A press that moves less than this many pixels is a tap. */
 export const TAP = 4;
@@ -44,10 +44,10 @@ export function listenForGestures(
     if (pointers.size > 1 || event.button === 1 || event.shiftKey) mode = "pan";
     else if (event.button === 2) mode = "zoom";
     else if (simulation.about?.canBeCut && (holds("cut") || event.altKey)) mode = "cut";
-    else if (simulation.about?.simplePoints && (holds("promote") || event.altKey)) mode = "promote";
+    else if (simulation.about?.tracers && (holds("promote") || event.altKey)) mode = "promote";
     else {
       mode = "pick";
-      simulation.settling.after(() => {
+      simulation.readback.after(() => {
         if (mode === "pick") mode = simulation.core?.press(...place, slopOf(event)) ? "pull" : "orbit";
       });
     }
@@ -60,22 +60,22 @@ export function listenForGestures(
       canvas.classList.toggle("over-body", core?.isOverBody(...place, slopOf(event)) === true);
       return;
     }
-    if (!core || mode === "pick" || (tap && apart(place, tap) < TAP)) return;
+    if (!core || mode === "pick" || (tap && pixelDistance(place, tap) < TAP)) return;
     // A pull is a force, and a force needs time to act.
-    if (tap && mode === "pull" && !simulation.wantsToPlay) simulation.setPlaying(true);
+    if (tap && mode === "pull" && !simulation.playback.isRequested) simulation.playback.request(true);
     tap = undefined;
     pointers.set(event.pointerId, place);
     const [x, y] = [place[0] - last[0], place[1] - last[1]];
     const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
     if (other) {
-      const gap = (from: Pixel): number => Math.max(apart(from, other), 1);
+      const gap = (from: Pixel): number => Math.max(pixelDistance(from, other), 1);
       core.zoom(gap(last) / gap(place));
       core.pan(x / 2, y / 2);
     } else if (mode === "pull") core.drag(...place);
-    else if (mode === "cut") simulation.settling.after(() => simulation.core?.cut(...last, ...place));
+    else if (mode === "cut") simulation.readback.after(() => simulation.core?.cut(...last, ...place));
     else if (mode === "pan") core.pan(x, y);
     else if (mode === "zoom") core.zoom(Math.exp(0.006 * y));
-    else core.turn(-TURN * x, TURN * y);
+    else core.orbit(-TURN * x, TURN * y);
     if (mode !== "pull" && mode !== "cut") simulation.emit("view");
   });
 
@@ -83,12 +83,12 @@ export function listenForGestures(
   const end = (event: PointerEvent): void => {
     if (!pointers.delete(event.pointerId)) return;
     const place = event.type === "pointerup" && tap;
-    if (place && mode === "promote") simulation.promote(...place, slopOf(event));
+    if (place && mode === "promote") simulation.editor.promote(...place, slopOf(event));
     const letGo = (): void => {
       if (place && mode !== "promote") simulation.core?.select();
       simulation.core?.release();
     };
-    if (mode === "pick") simulation.settling.after(letGo);
+    if (mode === "pick") simulation.readback.after(letGo);
     else letGo();
   };
   for (const type of ["pointerup", "pointercancel", "lostpointercapture"] as const) canvas.addEventListener(type, end);
@@ -105,7 +105,7 @@ export function listenForGestures(
     if (!ownsScroll() && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
-    simulation.look((core) =>
+    simulation.moveCamera((core) =>
       core.zoom(Math.exp(Math.min(Math.max(pixels * (event.ctrlKey ? 0.01 : 0.0015), -0.25), 0.25))),
     );
   };

@@ -53,25 +53,25 @@ interface KeyActions {
 
 /** Keys reach `root` only while the focus is in it. Those that it uses go no further, and all others do. */
 export function listenForKeys(root: HTMLElement, simulation: Simulation, actions: KeyActions): void {
-  const camera = (move: (core: Core) => void) => (): void => simulation.look(move);
+  const camera = (move: (core: Core) => void) => (): void => simulation.moveCamera(move);
   const hand = new Hand(simulation);
   const commands: Record<string, () => void> = {
     ...Object.fromEntries(Object.keys(PULLS).map((key) => [key, () => hand.press(key)])),
-    " ": () => simulation.toggle(),
-    ".": () => simulation.step(),
-    r: () => simulation.reset(),
+    " ": () => simulation.playback.toggle(),
+    ".": () => simulation.playback.step(),
+    r: () => simulation.playback.reset(),
     f: actions.fullScreen,
     "?": actions.help,
     "/": actions.search,
     "+": camera((core) => core.zoom(1 / 1.15)),
     "=": camera((core) => core.zoom(1 / 1.15)),
     "-": camera((core) => core.zoom(1.15)),
-    "0": camera((core) => core.home()),
+    "0": camera((core) => core.resetCamera()),
     g: actions.performance,
-    x: () => simulation.settling.after(() => simulation.core?.cutAtSelection()),
+    x: () => simulation.readback.after(() => simulation.core?.cutAtSelection()),
     p: () => {
       const { clientWidth = 0, clientHeight = 0 } = root.querySelector("canvas") ?? {};
-      simulation.promote(clientWidth / 2, clientHeight / 2, Infinity);
+      simulation.editor.promote(clientWidth / 2, clientHeight / 2, Infinity);
     },
     "]": () => simulation.core?.selectNext(1),
     "[": () => simulation.core?.selectNext(-1),
@@ -92,7 +92,7 @@ export function listenForKeys(root: HTMLElement, simulation: Simulation, actions
       camera((core) =>
         event.shiftKey
           ? core.pan(-24 * direction[0], 24 * direction[1])
-          : core.turn(0.1 * direction[0], 0.1 * direction[1]),
+          : core.orbit(0.1 * direction[0], 0.1 * direction[1]),
       );
     const command = orbit ?? commands[key];
     if (!command) return;

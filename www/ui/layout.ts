@@ -222,7 +222,7 @@ export class Layout {
 
   private toggleFullScreen(): void {
     (this.host.matches(":fullscreen") ? document.exitFullscreen() : this.host.requestFullscreen?.())?.catch(() =>
-      this.simulation.report('This page does not allow full screen. In a frame, it needs allow="fullscreen".'),
+      this.simulation.messages.report('This page does not allow full screen. In a frame, it needs allow="fullscreen".'),
     );
   }
 

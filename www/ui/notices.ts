@@ -2,7 +2,7 @@
 
 import type { StabilityReport } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
-import { Sizer } from "../figure/size";
+import { Sizer } from "../figure/sizer";
 import { button, type Child, h, message, setChildren } from "./dom";
 import { Remedies } from "./remedies";
 
@@ -17,7 +17,7 @@ const TOO_LARGE = "This device cannot run the scene at full speed at this size."
 function haltInWords({ status, about }: Simulation, report?: StabilityReport): string {
   if (!status?.halt) return "";
   const text = report?.explanation ?? status.halt;
-  const [own, ...others] = about?.runs.filter(({ isTruth }) => !isTruth) ?? [];
+  const [own, ...others] = about?.runs.filter(({ isReference }) => !isReference) ?? [];
   return own && others.length > 0 ? `${own.label}: ${text}` : text;
 }
 
@@ -33,7 +33,7 @@ export function notices(simulation: Simulation): HTMLElement {
     const left = messages.filter((text) => text && !dismissed.has(text));
     const dismiss = (): void => {
       for (const text of left) dismissed.add(text);
-      if (kind === "error") simulation.report("");
+      if (kind === "error") simulation.messages.report("");
       update();
     };
     const text = h("div", { class: "text" }, ...left.map(message));
@@ -46,8 +46,9 @@ export function notices(simulation: Simulation): HTMLElement {
   };
 
   const update = (): void => {
-    const { error, offered, progress, about, engine } = simulation;
-    const report = simulation.status?.halt ? simulation.analysis.report() : undefined;
+    const { about, engine } = simulation;
+    const { error, offered, progress } = simulation.messages;
+    const report = simulation.status?.halt ? simulation.stability.report() : undefined;
     const halt = haltInWords(simulation, report);
     const isPlain = about && engine?.renderer() === "none";
     hadBackEnd ||= Boolean(about && !isPlain);
@@ -72,7 +73,7 @@ export function notices(simulation: Simulation): HTMLElement {
       notice(
         "error",
         [error],
-        ...(offered ? [button({ class: "accent" }, () => simulation.offered?.act(), offered.label)] : []),
+        ...(offered ? [button({ class: "accent" }, () => simulation.messages.offered?.act(), offered.label)] : []),
       ),
       notice(
         "halt",
@@ -80,7 +81,7 @@ export function notices(simulation: Simulation): HTMLElement {
         ...(report?.remedies ?? []).map((remedy) =>
           button({ class: "accent" }, () => remedies.take(remedy), `Rewind with ${remedy.label}`),
         ),
-        button({ class: "plain" }, () => simulation.reset(), "Start again"),
+        button({ class: "plain" }, () => simulation.playback.reset(), "Start again"),
       ),
       taken &&
         h(

@@ -33,16 +33,17 @@ export class FileOpener {
       if (first) {
         this.list()?.setFiles(scenes);
         this.open(first);
-      } else if (this.wanted().length > 0) await simulation.supply(this.wanted());
-      else if (files.size > 0) simulation.report(NO_SCENE);
+      } else if (this.wanted().length > 0) await simulation.assets.supply(this.wanted());
+      else if (files.size > 0) simulation.messages.report(NO_SCENE);
     } catch (error) {
-      simulation.report(error);
+      simulation.messages.report(error);
     }
   }
 
   /** The files at hand for the images and meshes that the open scene lacks. */
   private wanted(): [string, File][] {
-    const { about, textures, missingMeshes } = this.simulation;
+    const { about } = this.simulation;
+    const { textures, missingMeshes } = this.simulation.assets;
     const images = (about?.textures ?? []).map(({ path }) => path).filter((path) => !textures.files.has(path));
     return [...new Set([...images, ...missingMeshes])].flatMap((path): [string, File][] => {
       const file = this.files.named(path);
@@ -64,7 +65,7 @@ export class FileOpener {
       root.classList.remove("dropping");
       droppedFiles(event.dataTransfer).then(
         (files) => this.add(files),
-        () => this.simulation.report("Those files could not be read. Try the Open files button."),
+        () => this.simulation.messages.report("Those files could not be read. Try the Open files button."),
       );
     });
   }

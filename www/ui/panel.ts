@@ -3,7 +3,7 @@
 import type { About, Readings } from "../engine/readouts";
 import type { Presentation } from "../figure/fragment";
 import type { Simulation } from "../figure/simulation";
-import { allPlots, plotName } from "../plots/recorded";
+import { allPlots, plotName, xPathOf } from "../plots/recorded";
 import { plotView } from "../plots/view";
 import { compare } from "../tools/compare";
 import { explain } from "../tools/explain";
@@ -15,7 +15,7 @@ import { allControls, controlName, controls, findControl } from "./controls";
 import { h, throttled } from "./dom";
 import { ledger } from "./ledger";
 import { tabList } from "./roving";
-import { titleOf } from "./words";
+import { capitalised } from "./words";
 
 /** What a figure can ask for among its plots, besides plots. The last four are the full page's other tabs. */
 export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
@@ -29,7 +29,7 @@ export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
 const TABS = ["plots", "compare", "study", "stability", "explain"];
 
 /** What a figure shows unless it chooses. */
-export const ownReadouts = (about: About): string[] => [
+export const defaultReadouts = (about: About): string[] => [
   ...(about.measurements.length > 0 ? ["measurements"] : []),
   ...about.histograms.map(({ id }) => id),
   ...about.plots.map(plotName),
@@ -40,8 +40,8 @@ export class Panel {
   /** Parts are kept for as long as they fit the scene, so that a slider in use, a draft or a study stays. */
   private readonly made = new Map<string, Tool>();
   private shown: Tool[] = [];
-  private readonly tabs = tabList("Tools", TABS.map(titleOf), (index) =>
-    this.simulation.slide("view.tool", TABS[index]),
+  private readonly tabs = tabList("Tools", TABS.map(capitalised), (index) =>
+    this.simulation.editor.slide("view.tool", TABS[index]),
   );
   /** How long the last drawing took, in milliseconds. A large scene's ledger is slow, and is then read less often. */
   private cost = 0;
@@ -59,7 +59,7 @@ export class Panel {
     simulation.on("analysis", () => this.arrange());
     let wasPlaying = false;
     simulation.on("status", () => {
-      const isPlaying = simulation.status?.playing === true;
+      const isPlaying = simulation.playback.isPlaying;
       // A slow panel is drawn seldom while the run plays, and a pause must not wait for its next turn.
       if (wasPlaying && !isPlaying) this.draw();
       else this.redraw();
@@ -77,7 +77,7 @@ export class Panel {
   private readout(name: string, about: About, isFull: boolean): Tool {
     const known = allPlots(about).map(plotName);
     const plot = allPlots(about)[known.indexOf(name)];
-    return this.part([name, plot && [known.indexOf(name), about.plots.length, plot.x.path, isFull]], () => {
+    return this.part([name, plot && [known.indexOf(name), about.plots.length, xPathOf(plot), isFull]], () => {
       const chart = plotView(name, this.simulation, isFull);
       if (chart) return { element: chart.element, charts: [chart] };
       const mistake = `There is no plot "${name}". The choices are: ${[...known, ...Object.keys(TOOLS)].join(", ")}.`;
@@ -112,10 +112,10 @@ export class Panel {
       ...(about.answer ? [this.part(["answer", isFull], () => answer(!isFull))] : []),
     ];
     const readouts = (names: string[]): Tool[] => [...new Set(names)].map((name) => this.readout(name, about, isFull));
-    if (!isFull) return [...top, ...readouts(chosen.plots ?? ownReadouts(about))];
+    if (!isFull) return [...top, ...readouts(chosen.plots ?? defaultReadouts(about))];
 
     this.tabs.mark(TABS.indexOf(about.tool));
-    const usual = [...ownReadouts(about), ...(about.hasVariableStep ? ["step"] : []), "ledger", "energy", "error"];
+    const usual = [...defaultReadouts(about), ...(about.hasVariableStep ? ["step"] : []), "ledger", "energy", "error"];
     const extras = (): Tool[] =>
       [newPlot, source].map((make, index) => this.part(["extra", index], () => make(simulation)));
     const tab = about.tool === "plots" ? [...readouts(chosen.plots ?? usual), ...extras()] : readouts([about.tool]);
@@ -152,6 +152,6 @@ export class Panel {
       return readings;
     };
     for (const tool of this.shown) tool.draw?.(status, read);
-    this.cost = status.playing ? performance.now() - start : 0;
+    this.cost = this.simulation.playback.isPlaying ? performance.now() - start : 0;
   }
 }

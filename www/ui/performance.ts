@@ -1,6 +1,6 @@
 // The overlay that says where the steps are taken and why, and what each stage costs.
 
-import type { Performance } from "../engine/readouts";
+import type { PerformanceReport } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
 import { fillTable } from "../tools/tool";
 import { button, h, setText, throttled } from "./dom";
@@ -11,12 +11,12 @@ const INEXACT = "A GPU run cannot be replayed bit for bit.";
 /** With fewer points than this, the overlay has no button and only its key. */
 const LARGE = 10_000;
 
-function summary({ whyCpu, device, isSoftware }: Performance): string {
+function summary({ whyCpu, device, isSoftware }: PerformanceReport): string {
   const name = [device, isSoftware && "software, so its times are no GPU's"].filter(Boolean).join(", ");
   return whyCpu ? `On the CPU. ${whyCpu}` : `On the GPU${name && ` (${name})`}. ${INEXACT}`;
 }
 
-const rowsOf = ({ step, frame }: Performance): string[][] => [
+const rowsOf = ({ step, frame }: PerformanceReport): string[][] => [
   ...step.map(([name, time]) => [name, `${figures(time, 3)} ms a step, on the GPU`]),
   ...frame.map(([name, time]) => [name, `${figures(time, 3)} ms a frame, on the CPU`]),
 ];
@@ -41,7 +41,7 @@ export class PerformanceOverlay {
   );
 
   constructor(private readonly simulation: Simulation) {
-    this.menu.addEventListener("change", () => simulation.attempt((core) => core.setBackend(this.menu.value)));
+    this.menu.addEventListener("change", () => simulation.playback.attempt((core) => core.setBackend(this.menu.value)));
     simulation.on(
       "status",
       throttled(
@@ -58,7 +58,7 @@ export class PerformanceOverlay {
     this.update();
   }
 
-  private read(): Performance | undefined {
+  private read(): PerformanceReport | undefined {
     return this.simulation.core && JSON.parse(this.simulation.core.performance());
   }
 
@@ -78,7 +78,7 @@ export class PerformanceOverlay {
     const [{ status, about, engine }, report] = [this.simulation, this.read()];
     if (!report || !status || !about) return;
     const lines = [
-      `${about.title}: ${status.population} points, at ${figures(100 * status.pace, 3)}% of the speed asked for`,
+      `${about.title}: ${status.population} points, at ${figures(100 * status.speedFraction, 3)}% of the speed asked for`,
       summary(report),
       ...rowsOf(report).map((row) => row.join(": ")),
       `Drawn with ${engine?.renderer()} in ${navigator.userAgent}`,

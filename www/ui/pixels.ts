@@ -2,7 +2,7 @@
 
 export type Pixel = [number, number];
 
-export const apart = (a: Pixel, b: Pixel): number => Math.hypot(a[0] - b[0], a[1] - b[1]);
+export const pixelDistance = (a: Pixel, b: Pixel): number => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 /** A slide deck scales its slides, so the screen's pixels are not the element's. */
 export function placeOn(element: Element, { clientX, clientY }: MouseEvent): Pixel {

@@ -1,6 +1,6 @@
 // Pulling the selected body by keyboard, as a pointer would.
 
-import { Sight } from "../design/sight";
+import { Projection } from "../design/projection";
 import type { Simulation } from "../figure/simulation";
 import type { Pixel } from "./pixels";
 
@@ -19,12 +19,12 @@ export class Hand {
   press(key: string): void {
     const [[x, y] = [0, 0], by] = [PULLS[key], this.keys.has(key) ? FURTHER : FIRST];
     this.keys.add(key);
-    this.simulation.settling.after(() => {
+    this.simulation.readback.after(() => {
       const from = this.keys.size > 0 && (this.place ?? this.grasp());
       if (!from) return;
       this.place = [from[0] + by * x, from[1] + by * y];
       // A pull is a force, and a force needs time to act.
-      if (!this.simulation.wantsToPlay) this.simulation.setPlaying(true);
+      if (!this.simulation.playback.isRequested) this.simulation.playback.request(true);
       this.simulation.core?.drag(...this.place);
     });
   }
@@ -45,8 +45,8 @@ export class Hand {
     simulation.refresh();
     if (!simulation.status?.selected) core.selectNext(1);
     simulation.refresh();
-    const position = simulation.status?.selected?.position;
-    const place = position && new Sight(JSON.parse(core.sight())).project(position);
+    const position = simulation.status?.selected?.state.position;
+    const place = position && new Projection(JSON.parse(core.cameraView())).project(position);
     // The picture lags the body by up to a step.
     return place && core.press(...place, FIRST) ? place : undefined;
   }

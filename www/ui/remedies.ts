@@ -36,7 +36,7 @@ export class Remedies {
   }
 
   private restartWith(changes: Remedy["changes"]): void {
-    this.simulation.attempt((core) => core.restartWithAll(JSON.stringify(changes)));
+    this.simulation.playback.attempt((core) => core.restartWithAll(JSON.stringify(changes)));
   }
 
   private holds({ changes }: Remedy): boolean {

@@ -40,7 +40,7 @@ export class Stage {
     "aria-label": "The forces on the selected body",
   });
   private readonly fields = iconButton("field", "Show the fields", () =>
-    this.simulation.slide("view.field_spheres", !this.simulation.about?.showsFields),
+    this.simulation.editor.slide("view.field_spheres", !this.simulation.about?.showsFields),
   );
   private readonly instruments: Record<Instrument, HTMLButtonElement> = {
     cut: iconButton("scissors", "Cut by dragging", () => this.hold(this.held === "cut" ? undefined : "cut")),
@@ -57,7 +57,7 @@ export class Stage {
     private readonly simulation: Simulation,
     private readonly actions: StageActions,
   ) {
-    const home = (): void => simulation.look((core) => core.home());
+    const home = (): void => simulation.moveCamera((core) => core.resetCamera());
     this.fields.hidden = this.instruments.cut.hidden = this.instruments.promote.hidden = true;
     const fullScreen = document.fullscreenEnabled && iconButton("expand", "Full screen", actions.fullScreen);
     // The picture alone has no transport, and with reduced motion it starts paused.
@@ -156,7 +156,7 @@ export class Stage {
     this.fields.hidden = about.showsFields === null;
     press(this.fields, about.showsFields === true);
     this.instruments.cut.hidden = !about.canBeCut;
-    this.instruments.promote.hidden = about.simplePoints === 0;
+    this.instruments.promote.hidden = about.tracers === 0;
     this.hold(this.held && !this.instruments[this.held].hidden ? this.held : undefined);
     this.element.dataset.tone = about.isDark ? "dark" : "light";
     const emitters = about.emitters > 0 ? `${count(about.emitters, "emitter", "emitters")}, ` : "";
@@ -176,7 +176,10 @@ export class Stage {
       const { halt, time = 0 } = status.runs[index] ?? {};
       return halt ? { ...run, label: `${run.label}, failed at ${clock(time)}` } : run;
     });
-    const [compared, truths] = [runs.filter(({ isTruth }) => !isTruth), runs.filter(({ isTruth }) => isTruth)];
+    const [compared, truths] = [
+      runs.filter(({ isReference }) => !isReference),
+      runs.filter(({ isReference }) => isReference),
+    ];
     const keys = compared.length === 1 ? about.legend : status.panes ? [] : compared;
     const scales = compared.length === 1 ? about.scales.map(colorBar) : [];
     setChildren(this.legend, [...[...keys, ...truths].map((key) => h("li", {}, keyed(key))), ...scales]);
@@ -200,20 +203,20 @@ export class Stage {
     const grid = about.grid && `Grid ${withUnit(brief(about.grid), "m")}`;
     const points = about.emitters > 0 && count(status.population, "point", "points");
     const simple =
-      about.simplePoints > 0 && `${count(about.simplePoints, "simple particle", "simple particles")}: an approximation`;
+      about.tracers > 0 && `${count(about.tracers, "simple particle", "simple particles")}: an approximation`;
     setText(this.scale, [grid, points, simple].filter(Boolean).join(" · "));
-    this.pace.hidden = !status.playing || status.pace > 0.9;
-    setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.pace, 2)}% of the speed`);
+    this.pace.hidden = !this.simulation.playback.isPlaying || status.speedFraction > 0.9;
+    setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.speedFraction, 2)}% of the speed`);
     const { selected } = status;
     this.body.hidden = !selected;
     if (!selected) return;
     const rows = [
-      ["Body", selected.id],
+      ["Body", selected.state.id],
       ["Mass", withUnit(brief(selected.mass, 4), "kg")],
-      ["Position", vector(selected.position, "m")],
-      ["Velocity", vector(selected.velocity, "m/s")],
-      ["Speed", withUnit(figures(Math.hypot(...selected.velocity), 3), "m/s")],
-      ...(selected.radius > 0 ? [["Spin", vector(selected.angular_velocity, "rad/s")]] : []),
+      ["Position", vector(selected.state.position, "m")],
+      ["Velocity", vector(selected.state.velocity, "m/s")],
+      ["Speed", withUnit(figures(Math.hypot(...selected.state.velocity), 3), "m/s")],
+      ...(selected.radius > 0 ? [["Spin", vector(selected.state.angular_velocity, "rad/s")]] : []),
     ];
     setChildren(
       this.body,

@@ -11,9 +11,9 @@ const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 10];
 const NOTCHES = 500;
 
 export function playButton(simulation: Simulation): HTMLElement {
-  const play = iconButton("play", "Play", () => simulation.toggle());
+  const play = iconButton("play", "Play", () => simulation.playback.toggle());
   simulation.on("status", () => {
-    const [name, label] = simulation.status?.playing ? (["pause", "Pause"] as const) : (["play", "Play"] as const);
+    const [name, label] = simulation.playback.isPlaying ? (["pause", "Pause"] as const) : (["play", "Play"] as const);
     if (play.title === label) return;
     play.title = label;
     play.setAttribute("aria-label", label);
@@ -29,14 +29,14 @@ function timeSlider(simulation: Simulation): HTMLElement {
   let shown: number | undefined;
   const slider = rangeInput("Time", 1, async (notch) => {
     seeks++;
-    await simulation.seek((notch / Number(slider.max)) * (simulation.status?.frontier ?? 0));
+    await simulation.playback.seek((notch / Number(slider.max)) * (simulation.status?.frontier ?? 0));
     seeks--;
     shown = simulation.status?.time;
   });
   const follow = (): void => {
     const { status, about } = simulation;
     if (!status) return;
-    if (!status.playing) slider.setAttribute("aria-valuetext", clock(status.time));
+    if (!simulation.playback.isPlaying) slider.setAttribute("aria-valuetext", clock(status.time));
     if (seeks > 0 || status.time === shown) return;
     shown = status.time;
     const steps = Math.round(status.frontier / (about?.runs[0]?.dt ?? 1));
@@ -57,14 +57,14 @@ export function transport(simulation: Simulation): HTMLElement {
   const slider = timeSlider(simulation);
   const time = h("span", { class: "time", role: "timer" }, clock(0));
   const speed = h("select", { "aria-label": "Speed", title: "Speed" });
-  speed.addEventListener("change", () => simulation.setSpeed(Number(speed.value)));
+  speed.addEventListener("change", () => simulation.playback.setSpeed(Number(speed.value)));
 
   const showSpeed = (): void => {
-    if (speed.value === String(simulation.speed)) return;
-    const speeds = [...new Set([...SPEEDS, simulation.speed])].sort((a, b) => a - b);
+    if (speed.value === String(simulation.playback.speed)) return;
+    const speeds = [...new Set([...SPEEDS, simulation.playback.speed])].sort((a, b) => a - b);
     setChildren(
       speed,
-      speeds.map((value) => h("option", { value, selected: value === simulation.speed }, `${value}×`)),
+      speeds.map((value) => h("option", { value, selected: value === simulation.playback.speed }, `${value}×`)),
     );
   };
   showSpeed();
@@ -73,8 +73,8 @@ export function transport(simulation: Simulation): HTMLElement {
   simulation.on("status", () => setText(time, clock(simulation.status?.time ?? 0)));
   const buttons = [
     playButton(simulation),
-    iconButton("step", "Step", () => simulation.step()),
-    iconButton("reset", "Reset", () => simulation.reset()),
+    iconButton("step", "Step", () => simulation.playback.step()),
+    iconButton("reset", "Reset", () => simulation.playback.reset()),
   ];
   return h("div", { class: "transport", role: "group", "aria-label": "Playback" }, ...buttons, slider, time, speed);
 }

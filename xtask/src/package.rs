@@ -30,7 +30,7 @@ pub fn pack() -> Result<PathBuf> {
         "generated/scene",
         "inline/slider",
         "inline/value",
-        "inline/companion",
+        "inline/inline-element",
     ] {
         let from = target.join(format!("types/{file}.d.ts"));
         let to = folder.join(format!("types/{file}.d.ts"));

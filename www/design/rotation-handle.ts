@@ -1,14 +1,16 @@
 // The handle that turns an item, about the axis that the camera most nearly looks along.
 
-import type { Vector } from "../engine/readouts";
+import type { Json } from "../engine/readouts";
+import type { Vector } from "../engine/types";
 import { svg } from "../ui/dom";
 import { brief } from "../ui/numbers";
 import type { Pixel } from "../ui/pixels";
-import { isOrientation, type Json, type Path } from "./declarations";
+import { isOrientation, type Path } from "./declarations";
 import type { Item, SceneDocument } from "./edits";
 import { withOffset } from "./formulas";
+import type { Projection } from "./projection";
 import { composed, orientationOf, type Turn, turned, turnOf } from "./rotation";
-import { AXES, add, dot, minus, type Sight, times } from "./sight";
+import { AXES, add, dot, minus, times } from "./vectors";
 
 /** The radius of the handle's arc, in pixels. */
 const RADIUS = 54;
@@ -51,21 +53,23 @@ export function turnItem(scene: SceneDocument, keys: Turnable[], turn: Turn): vo
 }
 
 /** The two axes across the one that is turned about, in the order that a positive turn takes the first to the second. */
-const planeOf = ({ depthAxis }: Sight): Vector[] => [1, 2].map((step) => AXES[(depthAxis + step) % 3] as Vector);
+const planeOf = ({ depthAxis }: Projection): Vector[] => [1, 2].map((step) => AXES[(depthAxis + step) % 3] as Vector);
 
 /** The angle of a pixel about a centre, in degrees. */
-export function bearing(sight: Sight, centre: Vector, pixel: Pixel): number {
-  const [along = 1, across = 0] = planeOf(sight).map((axis) => dot(minus(sight.under(pixel, centre), centre), axis));
+export function bearing(projection: Projection, centre: Vector, pixel: Pixel): number {
+  const [along = 1, across = 0] = planeOf(projection).map((axis) =>
+    dot(minus(projection.under(pixel, centre), centre), axis),
+  );
   return (Math.atan2(across, along) * 180) / Math.PI;
 }
 
 /** An arc with a knob on it. During a drag it has gone round by some degrees, and says how many. */
-export function turnHandle(sight: Sight, centre: Vector, degrees: number): SVGElement {
-  const [first, second] = planeOf(sight) as [Vector, Vector];
+export function turnHandle(projection: Projection, centre: Vector, degrees: number): SVGElement {
+  const [first, second] = planeOf(projection) as [Vector, Vector];
   const at = (offset: number, radius = RADIUS): Pixel => {
     const angle = ((AT_REST + degrees + offset) * Math.PI) / 180;
     const direction = add(times(first, Math.cos(angle)), times(second, Math.sin(angle)));
-    return sight.project(add(centre, times(direction, radius * sight.pixelAt(centre))));
+    return projection.project(add(centre, times(direction, radius * projection.pixelAt(centre))));
   };
   const arc = [-1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1].map((share) => at(share * HALF_ARC));
   const head = (end: number): Pixel[] => [at(0.72 * end, RADIUS - 5), at(end), at(0.72 * end, RADIUS + 5)];

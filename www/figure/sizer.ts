@@ -1,6 +1,6 @@
 // Keeps a large scene to a size that this device can run. One that a link or the user chose is only offered a smaller one.
 
-import type { NumberControl } from "../engine/readouts";
+import type { NumberControl } from "../engine/types";
 import type { Simulation } from "./simulation";
 
 /** A run is too slow once it has kept less than this share of its speed in so many spells in a row, each of so many milliseconds. */
@@ -43,11 +43,11 @@ export class Sizer {
     const [{ status, about }, control] = [this.simulation, this.control()];
     if (!status || !about || !control?.value) return;
     const [{ spell }, now] = [this, { clock: performance.now(), time: status.time }];
-    const isTimed = status.playing && status.steps > FIRST_STEPS && control.value > control.min;
+    const isTimed = this.simulation.playback.isPlaying && status.steps > FIRST_STEPS && control.value > control.min;
     if (isTimed && spell && now.clock - spell.clock < SPELL) return;
     this.spell = isTimed ? now : undefined;
     if (!isTimed || !spell) return;
-    const asked = ((now.clock - spell.clock) / 1000) * about.speed * this.simulation.speed;
+    const asked = ((now.clock - spell.clock) / 1000) * about.speed * this.simulation.playback.speed;
     this.slowSpells = now.time - spell.time < SLOW * asked ? this.slowSpells + 1 : 0;
     this.offer = this.slowSpells < SPELLS ? undefined : Math.max(control.min, 2 * Math.round(control.value / 4));
     if (this.offer && control.value === this.chosen && status.time < EARLY * about.speed) {
@@ -59,6 +59,6 @@ export class Sizer {
   accept(): void {
     const [size, path] = [this.offer, this.control()?.path];
     this.forget();
-    if (size && path) this.simulation.attempt((core) => core.restartWith(path, String(size)));
+    if (size && path) this.simulation.playback.attempt((core) => core.restartWith(path, String(size)));
   }
 }

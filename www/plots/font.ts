@@ -5,7 +5,7 @@ export const FONT_FAMILY = "system-ui, sans-serif";
 let ruler: CanvasRenderingContext2D | null | undefined;
 
 /** Text in one size and weight of the charts' font. */
-export class Lettering {
+export class Font {
   constructor(
     readonly size: number,
     readonly weight = 400,

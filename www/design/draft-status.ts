@@ -3,7 +3,7 @@
 import { download } from "../share/exports";
 import { button, h, setText } from "../ui/dom";
 import type { Designer } from "./designer";
-import type { Keeper } from "./keeper";
+import type { DraftKeeper } from "./draft-keeper";
 import type { OpenDraft } from "./open-draft";
 import { archiveOf, textFileOf } from "./saving";
 import type { View } from "./views";
@@ -19,7 +19,7 @@ function inWords({ keeping, isCopy, isPersistent }: OpenDraft, isTyping: boolean
 }
 
 /** `isTyping` says whether the Source tab has text that the designer has not yet been given. */
-export function keeping(designer: Designer, keeper: Keeper, isTyping: () => boolean): View {
+export function keeping(designer: Designer, keeper: DraftKeeper, isTyping: () => boolean): View {
   const { simulation } = designer;
   const state = h("span", { class: "hint" });
   /** A screen reader hears of trouble, and not of every edit that is saved. */
@@ -29,7 +29,7 @@ export function keeping(designer: Designer, keeper: Keeper, isTyping: () => bool
     const save = (): void => {
       const { file, extension } = make();
       download(file, name(), extension);
-      if (designer.mistake) simulation.report("The file was saved as it is in Source, with its mistake.");
+      if (designer.mistake) simulation.messages.report("The file was saved as it is in Source, with its mistake.");
     };
     return button({ class: "plain" }, save, label);
   };
@@ -41,7 +41,7 @@ export function keeping(designer: Designer, keeper: Keeper, isTyping: () => bool
     const isTrouble = draft?.keeping === "refused" || draft?.keeping === "deleted";
     setText(state, isTrouble ? "" : words);
     setText(trouble, isTrouble ? words : "");
-    withFiles.hidden = simulation.files.held.length === 0;
+    withFiles.hidden = simulation.assets.files.held.length === 0;
   };
   const buttons = h(
     "div",

@@ -8,7 +8,7 @@ import { type Designer, NEW_SCENE } from "./designer";
 import { type Draft, hasUnstoredWork, listDrafts, readDraft, type WholeDraft, watchDrafts } from "./drafts";
 import { type Contents, OpenDraft } from "./open-draft";
 
-export interface KeeperOwner {
+export interface DraftKeeperOwner {
   /** Whether the figure is the whole page, so that the browser's history can say which draft each entry shows. */
   isPage: boolean;
   open(file: Promise<SceneFile>): Promise<void>;
@@ -23,7 +23,7 @@ type Sequel =
   | { kind: "design"; text?: string; fileName: string }
   | { kind: "remember" };
 
-export class Keeper {
+export class DraftKeeper {
   /** The draft of the open scene. A scene has none until it is edited, unless it is the user's own file. */
   draft?: OpenDraft;
   private readonly sequels = new WeakMap<SceneFile, Sequel>();
@@ -38,10 +38,10 @@ export class Keeper {
   constructor(
     private readonly simulation: Simulation,
     private readonly designer: Designer,
-    private readonly owner: KeeperOwner,
+    private readonly owner: DraftKeeperOwner,
   ) {
     simulation.on("load", () => {
-      this.file = simulation.file;
+      this.file = simulation.loader.file;
       this.draft = this.idInEntry = undefined;
       this.ownName = "";
     });
@@ -70,7 +70,7 @@ export class Keeper {
   /** Opens a draft as it is stored now, which may be newer than the list. */
   async openDraft(id: string): Promise<void> {
     const stored = await readDraft(id);
-    if (!stored) this.simulation.report("That draft has been deleted, in another tab.");
+    if (!stored) this.simulation.messages.report("That draft has been deleted, in another tab.");
     else if (id === this.draft?.record.id && stored.draft.revision === this.draft.record.revision)
       this.designer.setMode(true);
     else this.open(this.fileOf(stored));
@@ -118,7 +118,8 @@ export class Keeper {
 
   /** Carries on from a load that is over. */
   private follow(): void {
-    const { file, refused } = this.simulation;
+    const { file } = this.simulation.loader;
+    const { refused } = this.simulation.messages;
     const sequel = this.takeSequel(file);
     if (sequel?.kind === "resume") this.resume(sequel.stored.draft);
     else if (sequel?.kind === "remember") this.draft = OpenDraft.blank(file?.name ?? "", () => this.changed());
@@ -136,7 +137,7 @@ export class Keeper {
   private async startMending(text: string): Promise<void> {
     this.designer.type(text);
     // The engine cannot say which files a text with a mistake names, and after a reload they would be out of reach.
-    const { files } = this.simulation;
+    const { files } = this.simulation.assets;
     await Promise.all(fileNamesIn(text).map((path) => files.find(path)));
     this.keep();
   }
@@ -158,9 +159,9 @@ export class Keeper {
       return;
     }
     const text = await textOf(file.contents).catch(() => "");
-    if (!text.trim() || this.simulation.refused !== file) return;
+    if (!text.trim() || this.simulation.messages.refused !== file) return;
     const mend = (): void => this.open(this.withSequel(empty, { kind: "design", text, fileName: file.name }));
-    this.simulation.offer({ label: "Mend it in Source", act: mend });
+    this.simulation.messages.offer({ label: "Mend it in Source", act: mend });
   }
 
   private contents(isListed: boolean): Contents {
@@ -170,12 +171,12 @@ export class Keeper {
       text: scene,
     });
     const state = this.designer.history?.present ?? unedited();
-    return { ...state, title: simulation.about?.title ?? "", isListed, files: simulation.files.held };
+    return { ...state, title: simulation.about?.title ?? "", isListed, files: simulation.assets.files.held };
   }
 
   private keep(): void {
     // News of the next scene can come before the news that it has loaded, and must not go into the last one's draft.
-    if (this.isResuming || !this.simulation.about || this.simulation.file !== this.file) return;
+    if (this.isResuming || !this.simulation.about || this.simulation.loader.file !== this.file) return;
     const isListed = this.draft?.isListed || this.designer.history?.hasChanged === true;
     if (isListed) this.draft ??= OpenDraft.blank(this.ownName, () => this.changed());
     this.draft?.save(this.contents(isListed));

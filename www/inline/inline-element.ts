@@ -1,7 +1,8 @@
 // What the elements that stand inside a sentence share: finding their figure, and following it.
 
+import { messageOf } from "../figure/messages";
 import { simulations } from "../figure/registry";
-import { messageOf, type Simulation } from "../figure/simulation";
+import type { Simulation } from "../figure/simulation";
 import type { Topic } from "../figure/topics";
 import inline from "../generated/inline.css";
 import { h, styleSheet } from "../ui/dom";
@@ -9,7 +10,7 @@ import { isForControl } from "../ui/key-events";
 
 let sheet: CSSStyleSheet | undefined;
 
-export abstract class Companion extends HTMLElement {
+export abstract class InlineElement extends HTMLElement {
   readonly #shadow = this.attachShadow({ mode: "open" });
   #stop?: () => void;
 

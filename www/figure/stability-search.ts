@@ -4,7 +4,7 @@ import type { Core } from "../engine/loader";
 import type { StabilityReport } from "../engine/readouts";
 import { SLICE } from "./waiting";
 
-export class Analysis {
+export class StabilitySearch {
   /** It is `null` while it is being worked out. */
   private known?: StabilityReport | null;
 
