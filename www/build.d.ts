@@ -1,9 +1,9 @@
-// What the build supplies.
+// The constants and modules that the build supplies.
 
 /** The site's public address, from KINELAB_URL, or else empty. */
 declare const PUBLIC_ADDRESS: string;
 
-/** Tells the modules and the scene list of this build from those of any other. */
+/** The stamp that tells this build's modules and scene list from those of any other build. */
 declare const BUILD: string;
 
 /** The subresource integrity of each wasm module of this build, by its file's name. */

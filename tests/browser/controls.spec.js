@@ -20,7 +20,8 @@ test("the page opens on a running scene, and the transport works @both", async (
 
 test("the mouse orbits, zooms and pans @both", async ({ page, open }) => {
   const figure = await open("scene=spring&paused=1");
-  const [start, home] = [await locate(figure, COLORS.blue), await pixels(figure)];
+  const start = await locate(figure, COLORS.blue);
+  const home = await pixels(figure);
   const empty = { x: start.x - 150, y: start.y + 90 };
   const after = async (gesture) => {
     await gesture();
@@ -166,7 +167,9 @@ test("simulated time follows the clock alike at 30, 60 and 165 Hz, and a hidden 
   await frames(figure);
   const results = await figure.evaluate(async (element) => {
     // The test becomes the screen, and gives each frame its time.
-    let [waiting, now, hidden] = [[], 0, false];
+    let waiting = [];
+    let now = 0;
+    let hidden = false;
     window.requestAnimationFrame = (callback) => waiting.push(callback);
     Object.defineProperty(document, "hidden", { get: () => hidden });
     // A slow machine must not make the engine give up part of a frame.

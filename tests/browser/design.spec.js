@@ -5,7 +5,8 @@ import { COLORS, call, drag, expect, find, kinelab, locate, pixels, plainImage, 
 test.use({ viewport: { width: 1200, height: 760 } });
 
 test("a scene built by mouse alone gives the same hash from its link @both", async ({ page, open, context }) => {
-  const [figure, { press, add, pull, handle, slide }] = [await begin(page, open), author(page)];
+  const figure = await begin(page, open);
+  const { press, add, pull, handle, slide } = author(page);
   const places = [];
   for (const by of [
     [0, -150],
@@ -59,7 +60,8 @@ test("a scene built by mouse alone gives the same hash from its link @both", asy
 });
 
 test("a mesh takes its triangles from an OBJ file, and a broken one changes nothing", async ({ page, open }) => {
-  const [figure, { add, press }] = [await begin(page, open), author(page)];
+  const figure = await begin(page, open);
+  const { add, press } = author(page);
   const pick = async (text) => {
     const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press("Import an OBJ file")]);
     await chooser.setFiles({ name: "tray.obj", mimeType: "text/plain", buffer: Buffer.from(text) });

@@ -41,7 +41,8 @@ test("the list opens a draft as it is now, and two tabs never write over each ot
   const other = await context.newPage();
   await other.goto(`${site.url}#scene=spring&paused=1`);
   await ready(other);
-  const [first, second] = [author(page), author(other)];
+  const first = author(page);
+  const second = author(other);
   for (let count = 0; count < 5; count++) await first.add("Bodies", "Body");
   await drafts(page).click();
   await expect(names(page)).toHaveCount(5);
@@ -114,7 +115,8 @@ test("two images of one name and a large mesh survive a reload, and Save @both",
   const expectBothSkins = async () => {
     await expect(page.locator(".notices")).toBeEmpty();
     const picture = await pixels(figure);
-    const [magenta, green] = [find(picture, COLORS.magenta), find(picture, COLORS.green)];
+    const magenta = find(picture, COLORS.magenta);
+    const green = find(picture, COLORS.green);
     expect(Math.min(magenta.count, green.count)).toBeGreaterThan(500);
     expect(magenta.x).toBeLessThan(green.x);
   };

@@ -228,8 +228,11 @@ test("20° is a tilt of 20°, typed or by the handle that turns", async ({ page,
   };
   /** Drags the handle about the item's centre, anticlockwise. */
   const turn = async (degrees) => {
-    const [centre, knob] = [await handle("hub"), await handle("turn")];
-    const [x, y, angle] = [knob.x - centre.x, centre.y - knob.y, (degrees * Math.PI) / 180];
+    const centre = await handle("hub");
+    const knob = await handle("turn");
+    const x = knob.x - centre.x;
+    const y = centre.y - knob.y;
+    const angle = (degrees * Math.PI) / 180;
     const to = [x * Math.cos(angle) - y * Math.sin(angle), x * Math.sin(angle) + y * Math.cos(angle)];
     await drag(page, knob, [to[0] - x, y - to[1]]);
   };

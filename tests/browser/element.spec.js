@@ -41,7 +41,8 @@ test("the methods and events do what the manual says", async ({ page, notes }) =
   const seen = await page.evaluate(
     async ([scene, course]) => {
       await customElements.whenDefined("kinelab-figure");
-      const [seen, events] = [{}, new Set()];
+      const seen = {};
+      const events = new Set();
       for (const type of ["load", "error", "change", "play", "pause", "time", "halt"])
         addEventListener(`kinelab-${type}`, () => events.add(type));
       const figure = document.body.appendChild(document.createElement("kinelab-figure"));
@@ -168,7 +169,8 @@ test("thirty figures share one module and one device, and only those in view run
 
   await page.locator("#end").scrollIntoViewIfNeeded();
   await page.waitForTimeout(500);
-  const [idle, times] = [await page.evaluate(() => window.counts), await Promise.all(figures.map(timeOf))];
+  const idle = await page.evaluate(() => window.counts);
+  const times = await Promise.all(figures.map(timeOf));
   await page.waitForTimeout(700);
   expect(await page.evaluate(() => window.counts)).toEqual({ devices: 1, frames: idle.frames });
   expect(await Promise.all(figures.map(timeOf))).toEqual(times);
@@ -193,7 +195,8 @@ test("a figure that is moved keeps its run, and one that is put back starts agai
 test("the wheel and a swipe scroll the page, and Ctrl with the wheel zooms", async ({ page, notes }) => {
   await notes('<kinelab-figure scene="spring" paused></kinelab-figure><div style="height: 3000px"></div>');
   const figure = await ready(page);
-  const [start, scrolled] = [await pixels(figure), () => page.evaluate(() => scrollY)];
+  const start = await pixels(figure);
+  const scrolled = () => page.evaluate(() => scrollY);
   await page.mouse.move(200, 120);
   await page.keyboard.down("Control");
   await page.mouse.wheel(0, 100);

@@ -70,7 +70,8 @@ test("a scene that Markdown moved out of its element is found, and one that it m
   const scene = '{ "version": 1, "bodies": [{}, {}] }';
   await notes(`<p><kinelab-figure></p>\n<script type="application/json">${scene}</script>\n<p></kinelab-figure></p>
     <p><kinelab-figure></p>\n<pre><code>&lt;script type="application/json"&gt;${scene}&lt;/script&gt;</code></pre><p></kinelab-figure></p>`);
-  const [moved, mangled] = [await ready(page), page.locator("kinelab-figure").last()];
+  const moved = await ready(page);
+  const mangled = page.locator("kinelab-figure").last();
   expect((await call(moved, "snapshot")).points).toBe(2);
   await expect(moved.getByRole("status")).toHaveCount(0);
   await expect(mangled.getByRole("status")).toContainText(/has no scene.*In Markdown/);

@@ -18,7 +18,8 @@ test("Firefox plays, draws, edits and shares, with the command's bits @outside",
     extraPrefsFirefox: { "webgl.force-enabled": true },
   });
   try {
-    const [page, errors] = [await browser.newPage(), []];
+    const page = await browser.newPage();
+    const errors = [];
     page.on("pageerror", (error) => errors.push(String(error)));
     await page.setViewport({ width: 1100, height: 640 });
     await page.goto(`${site.url}#scene=newtons-cradle`);

@@ -29,7 +29,8 @@ test("the wand makes a simple particle special, a drag pulls the fluid, and a re
 }) => {
   const figure = await open(EDITOR);
   await expect(page.getByText("4,000 simple particles: an approximation")).toBeVisible();
-  const [{ points }, middle] = [await call(figure, "snapshot"), await locate(figure, COLORS.blue)];
+  const { points } = await call(figure, "snapshot");
+  const middle = await locate(figure, COLORS.blue);
   const wand = page.getByRole("button", { name: "Make a simple particle special" });
   await wand.click();
   await page.mouse.click(middle.x, middle.y);

@@ -24,7 +24,8 @@ const test = base.extend({
     info.setTimeout(info.timeout + 15_000 * GALLERY.length);
     const started = [];
     async function start(backEnd) {
-      const [site, browser] = [await host(), await chromium.launch(launchOptions(backEnd))];
+      const site = await host();
+      const browser = await chromium.launch(launchOptions(backEnd));
       const page = await browser.newPage({ viewport, deviceScaleFactor: 1 });
       started.push({ browser, errors: errorsOf(page.context()) });
       // Only the fragment changes, so the engine is loaded once.
@@ -104,7 +105,8 @@ test("every scene draws and moves on each back end, and the two that shade look 
   await walk("to draw", async (name, index) => {
     const pictures = { light: [], dark: [] };
     for (const { backEnd, open } of all) {
-      const [figure, label] = [await open(`scene=${name}`), `${name} on ${backEnd}`];
+      const figure = await open(`scene=${name}`);
+      const label = `${name} on ${backEnd}`;
       await figure.evaluate((element) => ["theme", "style"].map((name) => element.removeAttribute(name)));
       const start = await pixels(figure);
       await call(figure, "advance", name === "stiff-spring" ? 2 : played(name, name === "fireworks" ? 2.2 : 1.3));

@@ -126,7 +126,8 @@ test("reveal.js keeps its keys, and a figure runs only on its own slide", async 
   await page.goto(
     (await host({ folders: { "/reveal/": "node_modules/reveal.js/dist" }, files: { "/index.html": html } })).url,
   );
-  const [figure, slide] = [await ready(page), () => page.evaluate(() => window.Reveal.getIndices().h)];
+  const figure = await ready(page);
+  const slide = () => page.evaluate(() => window.Reveal.getIndices().h);
   await page.waitForTimeout(600);
   expect(await timeOf(figure)).toBe(0);
   await page.keyboard.press("Space");

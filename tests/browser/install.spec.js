@@ -23,7 +23,8 @@ const test = base.extend({
   /** A folder outside the checkout, with a copy of that in `repository`. */
   desk: async ({ backEnd: _ }, use) => {
     const folder = mkdtempSync(join(tmpdir(), "kinelab-"));
-    const [repository, settings] = [join(folder, "repository"), join(folder, ".cargo/config.toml")];
+    const repository = join(folder, "repository");
+    const settings = join(folder, ".cargo/config.toml");
     const env = {
       ...process.env,
       CARGO_TARGET_DIR: target,

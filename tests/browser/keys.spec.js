@@ -33,7 +33,8 @@ test("punctuation that needs Option or AltGr is a key, and a letter with Alt is 
     for (const type of ["keyDown", "keyUp"])
       await devtools.send("Input.dispatchKeyEvent", { type, key, code, modifiers });
   };
-  const [ALT, CTRL] = [1, 2];
+  const ALT = 1;
+  const CTRL = 2;
   const selected = page.locator(".body dd").first();
   // The German layouts of macOS and of Windows.
   await type("]", "Digit6", ALT);

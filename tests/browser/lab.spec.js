@@ -23,7 +23,8 @@ test("runs are compared as ghosts or side by side, and a link keeps them @both @
       ["RK4", "160", expect.stringMatching(/10⁻⁷/)],
     ]);
   await expect(page.locator(".plot .curve")).toHaveCount(3);
-  const [own, euler] = [await locate(figure, COLORS.green), await locate(figure, isRed)];
+  const own = await locate(figure, COLORS.green);
+  const euler = await locate(figure, isRed);
   expect(euler.x).toBeLessThan(own.x - 10);
 
   await page.getByLabel("Same number of force evaluations").check();
@@ -31,7 +32,8 @@ test("runs are compared as ghosts or side by side, and a link keeps them @both @
   await call(figure, "advance", 4);
   await expect.poll(async () => (await cells(page, ".scores")).map((row) => row[1])).toEqual(["40", "40", "40"]);
   await expect(page.locator(".panes > div")).toHaveText(["Euler-Cromer, 0.1 s", "Euler, 0.1 s", "RK4, 0.4 s"]);
-  const [pane, ghost] = [await page.locator(".panes > div").nth(1).boundingBox(), await locate(figure, isRed)];
+  const pane = await page.locator(".panes > div").nth(1).boundingBox();
+  const ghost = await locate(figure, isRed);
   expect([
     ghost.x > pane.x && ghost.x < pane.x + pane.width,
     ghost.y > pane.y && ghost.y < pane.y + pane.height,
@@ -46,7 +48,8 @@ test("runs are compared as ghosts or side by side, and a link keeps them @both @
 
 test("a pull in any picture pulls every run", async ({ page, open }) => {
   const figure = await open("scene=spring&compare=euler&set.compare.layout=side-by-side&dt=0.01&paused=1&ui=canvas");
-  const [own, other] = [await locate(figure, COLORS.green), await locate(figure, isRed)];
+  const own = await locate(figure, COLORS.green);
+  const other = await locate(figure, isRed);
   await page.mouse.move(other.x, other.y);
   await page.mouse.down();
   await page.mouse.move(other.x, other.y - 40, { steps: 3 });
@@ -85,7 +88,9 @@ test("any quantity is plotted against another, with its past, a cursor, log axes
   const points = (await plot.locator(".curve").first().getAttribute("d"))
     .match(/[\d.]+ [\d.]+/g)
     .map((pair) => pair.split(" ").map(Number));
-  const [first, middle, last] = [points[0], points[20], points.at(-1)];
+  const first = points[0];
+  const middle = points[20];
+  const last = points.at(-1);
   expect((middle[1] - first[1]) / (middle[0] - first[0])).toBeCloseTo((last[1] - first[1]) / (last[0] - first[0]), 2);
   expect(JSON.parse(kinelab(["convert", await call(figure, "link")])).plots[2]).toEqual({
     y: ["3 * t"],
@@ -160,7 +165,8 @@ test("a method is explained, walked through, edited and shared @both", async ({ 
   const figure = await open("scene=four-orbits&compare=none&integrator=midpoint&paused=1");
   await tab(page, "Explain");
   await expect(page.locator(".badge")).toHaveText(["order 2", "not symplectic"]);
-  const [steps, plain] = [page.getByLabel("Steps of the integrator"), await pixels(figure)];
+  const steps = page.getByLabel("Steps of the integrator");
+  const plain = await pixels(figure);
   await page.getByRole("button", { name: "Walk through one step" }).click();
   await expect(page.locator(".statement")).toHaveText("v1 = v + a(x, v) * dt / 2");
   const first = await pixels(figure);

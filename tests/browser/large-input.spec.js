@@ -43,7 +43,8 @@ test("each use of one OBJ file is drawn in its own place, and the link holds the
   const expectBothTiles = async () => {
     await expect(page.getByRole("heading", { level: 1 })).toHaveText("Tiles");
     const picture = await pixels(figure);
-    const [left, right] = [find(picture, COLORS.blue), find(picture, COLORS.orange)];
+    const left = find(picture, COLORS.blue);
+    const right = find(picture, COLORS.orange);
     expect(Math.min(left.count, right.count)).toBeGreaterThan(1000);
     expect(left.x).toBeLessThan(right.x);
   };

@@ -80,10 +80,8 @@ test("a replay with a drag and a slider has one hash in the page, a fresh page a
   await call(figure, "advance", 1);
   await page.getByRole("button", { name: "Share" }).click();
   await page.getByLabel("Replay this run").check();
-  const [link, shared] = [
-    await page.getByRole("textbox", { name: "Link" }).inputValue(),
-    await call(figure, "snapshot"),
-  ];
+  const link = await page.getByRole("textbox", { name: "Link" }).inputValue();
+  const shared = await call(figure, "snapshot");
   expect(shared.ledger.supplied.hand).not.toBe(0);
   expect(shared.ledger.supplied.edits).not.toBe(0);
   await page.close();
@@ -201,7 +199,8 @@ test("Share has the link, a QR code that scans to it, and snippets that work", a
   for (const index of [0, 1]) {
     await page.getByLabel("Kind of notes").selectOption({ index });
     const snippet = await page.getByRole("textbox", { name: "Snippet" }).inputValue();
-    const [course, other] = [await host({ files: { "/index.html": snippet } }), await context.newPage()];
+    const course = await host({ files: { "/index.html": snippet } });
+    const other = await context.newPage();
     await other.goto(course.url);
     const scope = index === 0 ? other.frameLocator("iframe") : other;
     expect(find(await pixels(await ready(scope)), COLORS.blue).count).toBeGreaterThan(100);

@@ -19,7 +19,8 @@ async function flip(page, title, label) {
 
 /** The part of a picture of the stage that an element covers on screen. */
 async function partAt(picture, stage, element) {
-  const [whole, box] = [await stage.boundingBox(), await element.boundingBox()];
+  const whole = await stage.boundingBox();
+  const box = await element.boundingBox();
   const scale = picture.width / whole.width;
   const [x, y, width, height] = [box.x - whole.x, box.y - whole.y, box.width, box.height].map((side) =>
     Math.round(side * scale),
@@ -129,7 +130,8 @@ test("Reset on a replay goes back to the replay's start, and the address keeps i
   await call(original, "advance", 1);
   await call(original, "set", "springs.spring.stiffness", 9);
   await call(original, "advance", 1);
-  const [link, end] = [await call(original, "link", { replay: true }), await call(original, "snapshot")];
+  const link = await call(original, "link", { replay: true });
+  const end = await call(original, "snapshot");
   await page.goto("about:blank");
   await page.goto(link);
   const figure = await ready(page);

@@ -36,7 +36,8 @@ test("a lost device is replaced, with the run and the picture intact @both", asy
   const figure = await open("scene=newtons-cradle&ui=canvas&paused=1");
   const renderer = await figure.evaluate((element) => element.renderer);
   await call(figure, "advance", 1);
-  const [state, picture] = [await call(figure, "snapshot"), await pixels(figure)];
+  const state = await call(figure, "snapshot");
+  const picture = await pixels(figure);
   for (const losses of [1, 2]) {
     await call(figure, "reset");
     await pixels(figure);

@@ -5,11 +5,16 @@ import { Sizer } from "../../www/figure/sizer.ts";
 
 /** Plays ten seconds of a scene of size 1,000, where `pace` is of the seconds since it started and of the size. */
 function play(pace, { isShared = false } = {}) {
-  const [listeners, control, { now }] = [{}, { path: "size", value: 1000, min: 10 }, performance];
+  const listeners = {};
+  const control = { path: "size", value: 1000, min: 10 };
+  const { now } = performance;
   const status = { time: 0, steps: 0 };
-  let [frame, start] = [0, 0];
+  let frame = 0;
+  let start = 0;
   const restartWith = (_, size) => {
-    [control.value, status.time, start] = [Number(size), 0, frame];
+    control.value = Number(size);
+    status.time = 0;
+    start = frame;
     listeners.change();
   };
   const sizer = new Sizer({

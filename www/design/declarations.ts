@@ -3,7 +3,7 @@
 import type { Field, Json, Members, Shape } from "../engine/readouts";
 import { capitalised } from "../ui/words";
 
-/** Keys and list positions, from the top of a scene. */
+/** The path of a value, as the keys and list positions that lead to it from the top of a scene. */
 export type Path = (string | number)[];
 
 /** The lists whose items can be in the picture. */
@@ -41,33 +41,38 @@ export function isNamedList(shape: Shape, list: string): boolean {
   );
 }
 
+/** A value of a scene, with its declaration. */
 export interface Found {
   shape: Shape;
-  /** The innermost on the way. */
+  /** The innermost key on the path to the value. */
   field?: Field;
-  /** What is written there, or else the default. */
+  /** The value as it is written, or else its default. */
   value: Json;
   isWritten: boolean;
 }
 
-/** One step down from a value to a part of it. */
+/** The part of a value at one key or list position, or undefined if the format has no such part. */
 export function descend({ shape, field, value, isWritten }: Found, step: string | number): Found | undefined {
   if (typeof step === "number") {
-    const own = Array.isArray(value) ? value[step] : undefined;
+    const written = Array.isArray(value) ? value[step] : undefined;
     const list = shape.kind === "either" ? shape.plain : shape;
-    return "item" in list ? { shape: list.item, field, value: own ?? null, isWritten } : undefined;
+    return "item" in list ? { shape: list.item, field, value: written ?? null, isWritten } : undefined;
   }
-  const [inner, own] = [fieldsOf(shape, value).find(({ key }) => key === step), membersOf(value)[step]];
-  return inner && { shape: inner.shape, field: inner, value: own ?? inner.initial, isWritten: own !== undefined };
+  const inner = fieldsOf(shape, value).find(({ key }) => key === step);
+  const written = membersOf(value)[step];
+  return (
+    inner && { shape: inner.shape, field: inner, value: written ?? inner.initial, isWritten: written !== undefined }
+  );
 }
 
-/** A name that none of some items has. */
+/** An id, made of a stem and a number, that none of the `items` has. */
 export function freshId(stem: string, items: Members[]): string {
-  const [taken, plain] = [new Set(items.map(({ id }) => id)), stem.replace(/\d+$/, "").replaceAll("-", "_")];
+  const taken = new Set(items.map(({ id }) => id));
+  const plain = stem.replace(/\d+$/, "").replaceAll("-", "_");
   for (let number = 1; ; number++) if (!taken.has(plain + number)) return plain + number;
 }
 
-/** A value to start with: the examples, and whatever else is required. `siblings` are the items that it joins. */
+/** A first value for a shape, made of its examples and of whatever else is required. `siblings` are the items that it joins. */
 export function starter(shape: Shape, type?: string, siblings: Members[] = []): Json {
   switch (shape.kind) {
     case "number":

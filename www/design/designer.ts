@@ -14,7 +14,7 @@ import { Projection } from "./projection";
 import { References } from "./references";
 import { add, centreOf, minus, roundTo, times } from "./vectors";
 
-/** A good text, and the scene that it says. */
+/** A valid text, and the scene that it describes. */
 export interface Reading {
   /** The history that the text belongs to, which tells one opened scene from another. */
   history: History;
@@ -37,12 +37,13 @@ export class Designer {
   isOn = false;
   /** The selected item. With none, the panel shows the properties of the scene itself. */
   selected?: Item;
+  /** Whether drags snap to round values. */
   snaps = true;
   /** What is wrong with the text in the Source tab. */
   mistake?: Mistake;
   /** The states that Undo and Redo go through. There are none until the scene has been in design mode. */
   history?: History;
-  /** What the last edit deleted besides the item that was chosen. */
+  /** A few words for each item that the last edit deleted besides the item that was chosen. */
   losses: string[] = [];
 
   private format?: Shape;
@@ -67,7 +68,7 @@ export class Designer {
     );
   }
 
-  /** The last good text, and its scene. */
+  /** The last valid text, and its scene. */
   get reading(): Reading | undefined {
     const { history } = this;
     const { engine } = this.simulation;
@@ -112,13 +113,13 @@ export class Designer {
     this.simulation.emit("design");
   }
 
-  /** Goes into design mode on a draft whose last good scene is open. `text` is what its Source tab held. */
+  /** Goes into design mode on a draft whose last valid scene is open. `text` is what the draft's Source tab held. */
   resume(text: string): void {
     this.setMode(true);
     if (this.history) this.restore({ scene: this.history.present.scene, text });
   }
 
-  /** Bodies are edited where they start, so they must be seen there. Particles are better seen in motion. */
+  /** Pauses at time 0 if the scene has a free body, since bodies are edited where they start. Particles are better seen moving. */
   holdStill(): void {
     if (!this.workedOut?.items("bodies").some(({ fixed }) => !fixed)) return;
     this.simulation.playback.request(false);
@@ -151,13 +152,13 @@ export class Designer {
     }
   }
 
-  /** Runs what the Source tab holds if it is good, and returns the state that results. */
-  private tryText(text: string, lastGood: string): State {
+  /** Runs a text from the Source tab if it is valid, and returns the state that results. */
+  private tryText(text: string, lastValid: string): State {
     if (isCourseText(text)) {
       this.mistake ??= { path: "", line: null, message: "This course file is still being read." };
       this.convert(text);
     } else this.mistake = this.run(text);
-    return { scene: this.mistake ? lastGood : text, text };
+    return { scene: this.mistake ? lastValid : text, text };
   }
 
   /** Runs a course file that is in the Source tab. It stays there as it is, until an edit in the picture makes it JSON. */
@@ -172,7 +173,7 @@ export class Designer {
       if ("error" in outcome) throw outcome.error;
       const scene = this.simulation.engine?.importedText(outcome.imported) ?? "";
       this.mistake = this.run(scene);
-      if (!this.mistake) this.take({ scene, text }, "amend");
+      if (!this.mistake) this.makePresent({ scene, text }, "amend");
     } catch (error) {
       const [, line, message = ""] = /^(?:line (\d+): )?(.*)/s.exec(messageOf(error)) ?? [];
       this.mistake = { path: "", line: line ? Number(line) : null, message };
@@ -181,14 +182,14 @@ export class Designer {
   }
 
   /** Makes a state that the engine is running the present one. */
-  private take(state: State, how: "record" | "amend"): void {
+  private makePresent(state: State, how: "record" | "amend"): void {
     // The frame of an empty scene would not suit one that has been pasted or mended.
     const isFirstScene = this.history?.present.scene === NEW_SCENE && state.scene !== NEW_SCENE;
     this.history?.[how](state);
     if (isFirstScene) this.simulation.core?.reframe();
   }
 
-  /** Whether the scene may be changed other than by typing. If not, it says why: mending the text would take the change back. */
+  /** Whether the scene may be changed other than by typing. While the text has a mistake it may not, and the user is told so. */
   mayChange(): boolean {
     if (this.mistake)
       this.simulation.messages.report("The source has a mistake. Mend it, or go back, in the Source tab.");
@@ -233,10 +234,10 @@ export class Designer {
     );
   }
 
-  /** Takes what is in the Source tab. */
+  /** Takes the text of the Source tab as an edit. */
   type(text: string): void {
     if (!this.history) return;
-    this.take(this.tryText(text, this.history.present.scene), "record");
+    this.makePresent(this.tryText(text, this.history.present.scene), "record");
     this.losses = [];
     this.simulation.messages.report("");
     this.select(this.selected);
@@ -244,12 +245,12 @@ export class Designer {
 
   private restore({ scene, text }: State): void {
     this.mistake = this.run(scene);
-    if (text !== scene) this.take(this.tryText(text, scene), "amend");
+    if (text !== scene) this.makePresent(this.tryText(text, scene), "amend");
     this.select(this.selected);
   }
 
-  /** Undoes with −1, and redoes with 1. */
-  travel(by: number): void {
+  /** Moves through the history: an undo with −1, and a redo with 1. */
+  moveInHistory(by: number): void {
     if (!this.history?.can(by)) return;
     this.losses = [];
     this.simulation.messages.report("");
@@ -264,21 +265,25 @@ export class Designer {
         .slice(-100)
         .flatMap((_, index) => scene?.places({ list, index }).map(([, at]) => at) ?? []),
     );
-    for (let turn = 0; ; turn++) {
-      const [reach, angle] = [0.13 * projection.view.size * Math.sqrt(turn), 2.4 * turn];
+    // The candidates lie on a spiral that advances by about the golden angle, and so spread evenly.
+    for (let attempt = 0; ; attempt++) {
+      const radius = 0.13 * projection.view.size * Math.sqrt(attempt);
+      const angle = 2.4 * attempt;
       const offset = add(
-        times(projection.view.right, reach * Math.cos(angle)),
-        times(projection.view.up, 0.7 * reach * Math.sin(angle)),
+        times(projection.view.right, radius * Math.cos(angle)),
+        times(projection.view.up, 0.7 * radius * Math.sin(angle)),
       );
       const place = add(projection.view.centre, projection.flattened(offset)).map((value) =>
         roundTo(value, projection.snap),
       ) as Vector;
-      if (turn > 12 || taken.every((at) => Math.hypot(...minus(at, place)) > 0.07 * projection.view.size)) return place;
+      if (attempt > 12 || taken.every((at) => Math.hypot(...minus(at, place)) > 0.07 * projection.view.size))
+        return place;
     }
   }
 
   add(list: string, type?: string): void {
-    const [projection, bodies] = [this.projection, this.document?.items("bodies").length ?? 0];
+    const projection = this.projection;
+    const bodies = this.document?.items("bodies").length ?? 0;
     if (!projection) return;
     const first = this.selected?.list === "bodies" ? this.selected.index : bodies - 1;
     const joins = list === "springs" || list === "rods";
@@ -304,19 +309,20 @@ export class Designer {
   }
 
   duplicate(): void {
-    const [item, projection] = [this.selected, this.projection];
+    const item = this.selected;
+    const projection = this.projection;
     const places = item && this.workedOut?.places(item);
     if (!item || !projection || !places) return;
     const step = projection
       .flattened(times(projection.view.right, 0.08 * projection.view.size))
       .map((by) => roundTo(by, projection.snap)) as Vector;
     this.edit((scene) => {
-      const twin = scene.duplicate(item);
+      const copy = scene.duplicate(item);
       scene.shift(
-        places.map(([[, , ...rest], at]) => [[twin.list, twin.index, ...rest], at]),
+        places.map(([[, , ...rest], at]) => [[copy.list, copy.index, ...rest], at]),
         step,
       );
-      return twin;
+      return copy;
     });
   }
 
@@ -336,12 +342,12 @@ export class Designer {
 
   /** Deletes the record at a path, or else the selected item, with whatever cannot do without it. */
   remove(path?: Path): void {
-    const doomed = path ?? (this.selected && [this.selected.list, this.selected.index]);
-    if (doomed && this.edit((_, references) => references.remove(doomed)) && !path) this.select();
+    const target = path ?? (this.selected && [this.selected.list, this.selected.index]);
+    if (target && this.edit((_, references) => references.remove(target)) && !path) this.select();
   }
 
-  /** Where the selected item's handles are, and the places that move with them. */
-  handhold(): { centre: Vector; places: [Path, Vector][] } | undefined {
+  /** The centre of the selected item's handles, and the positions in the item that move with them. */
+  handlePlaces(): { centre: Vector; places: [Path, Vector][] } | undefined {
     const places = (this.selected && this.workedOut?.places(this.selected)) ?? [];
     return places.length > 0
       ? { centre: this.projection?.view.marker ?? centreOf(places.map(([, at]) => at)), places }

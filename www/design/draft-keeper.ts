@@ -17,20 +17,21 @@ export interface DraftKeeperOwner {
 }
 
 /** What to do once a file has opened. */
-type Sequel =
+type Plan =
   | { kind: "resume"; stored: WholeDraft }
   /** Go into design mode, with this text in Source if there is one. */
   | { kind: "design"; text?: string; fileName: string }
   | { kind: "remember" };
 
 export class DraftKeeper {
-  /** The draft of the open scene. A scene has none until it is edited, unless it is the user's own file. */
+  /** The draft of the open scene. A scene has no draft until it is edited, unless it is the user's own file. */
   draft?: OpenDraft;
-  private readonly sequels = new WeakMap<SceneFile, Sequel>();
-  /** The name of the file that the scene came from, or nothing. */
-  private ownName = "";
-  /** The file whose scene the draft is of. */
+  private readonly plans = new WeakMap<SceneFile, Plan>();
+  /** The name of the file that the scene came from, or an empty string. */
+  private sourceName = "";
+  /** The file of the scene that the draft belongs to. */
   private file?: SceneFile;
+  /** The draft's id as it was last written into the present entry of the browser's history. */
   private idInEntry?: string;
   private hasLeftEntry = false;
   private isResuming = false;
@@ -43,19 +44,19 @@ export class DraftKeeper {
     simulation.on("load", () => {
       this.file = simulation.loader.file;
       this.draft = this.idInEntry = undefined;
-      this.ownName = "";
+      this.sourceName = "";
     });
     simulation.on("settled", () => this.follow());
     for (const topic of ["change", "design", "files"] as const) simulation.on(topic, () => this.keep());
   }
 
   get fileName(): string {
-    return this.draft?.record.fileName ?? this.ownName;
+    return this.draft?.record.fileName ?? this.sourceName;
   }
 
   /** Whether leaving the page now would lose an edit. */
   get wouldLoseWork(): boolean {
-    return hasUnstoredWork() || (this.draft?.isListed === true && this.draft.keeping === "saving");
+    return hasUnstoredWork() || (this.draft?.isListed === true && this.draft.storage === "saving");
   }
 
   connect(signal: AbortSignal): void {
@@ -64,7 +65,7 @@ export class DraftKeeper {
   }
 
   openNew(): void {
-    this.open(this.withSequel(fromText(NEW_SCENE, ""), { kind: "design", fileName: "" }));
+    this.open(this.withPlan(fromText(NEW_SCENE, ""), { kind: "design", fileName: "" }));
   }
 
   /** Opens a draft as it is stored now, which may be newer than the list. */
@@ -77,11 +78,11 @@ export class DraftKeeper {
   }
 
   /** Marks a file as the user's own, which no address can bring back with its comments, images and meshes. */
-  own(file: SceneFile): SceneFile {
-    return this.owner.isPage ? this.withSequel(file, { kind: "remember" }) : file;
+  markAsUsers(file: SceneFile): SceneFile {
+    return this.owner.isPage ? this.withPlan(file, { kind: "remember" }) : file;
   }
 
-  /** The file of the draft that the present entry of the browser's history shows. It comes to nothing if the draft is gone. */
+  /** The file of the draft that the present entry of the browser's history shows. It resolves to undefined if the draft is gone. */
   fileOfEntry(): Promise<SceneFile | undefined> | undefined {
     const id: unknown = this.owner.isPage && history.state?.draft;
     return typeof id === "string" ? readDraft(id).then((stored) => stored && this.fileOf(stored)) : undefined;
@@ -98,8 +99,8 @@ export class DraftKeeper {
     this.owner.open(Promise.resolve(file)).catch(() => undefined);
   }
 
-  private withSequel(file: SceneFile, sequel: Sequel): SceneFile {
-    this.sequels.set(file, sequel);
+  private withPlan(file: SceneFile, plan: Plan): SceneFile {
+    this.plans.set(file, plan);
     return file;
   }
 
@@ -107,30 +108,30 @@ export class DraftKeeper {
     const file = { ...fromText(stored.draft.scene, stored.draft.fileName), held: stored.files };
     // The paths in a file from the user's disk say nothing about this site.
     if (stored.draft.fileName) file.source = async () => undefined;
-    return this.withSequel(file, { kind: "resume", stored });
+    return this.withPlan(file, { kind: "resume", stored });
   }
 
-  private takeSequel(file?: SceneFile): Sequel | undefined {
-    const sequel = file && this.sequels.get(file);
-    if (file) this.sequels.delete(file);
-    return sequel;
+  private takePlan(file?: SceneFile): Plan | undefined {
+    const plan = file && this.plans.get(file);
+    if (file) this.plans.delete(file);
+    return plan;
   }
 
-  /** Carries on from a load that is over. */
+  /** Does what was planned for the file of a load that is over. */
   private follow(): void {
     const { file } = this.simulation.loader;
     const { refused } = this.simulation.messages;
-    const sequel = this.takeSequel(file);
-    if (sequel?.kind === "resume") this.resume(sequel.stored.draft);
-    else if (sequel?.kind === "remember") this.draft = OpenDraft.blank(file?.name ?? "", () => this.changed());
-    else if (sequel) {
-      this.ownName = sequel.fileName;
+    const plan = this.takePlan(file);
+    if (plan?.kind === "resume") this.resume(plan.stored.draft);
+    else if (plan?.kind === "remember") this.draft = OpenDraft.blank(file?.name ?? "", () => this.changed());
+    else if (plan) {
+      this.sourceName = plan.fileName;
       this.designer.setMode(true);
-      if (sequel.text !== undefined) this.startMending(sequel.text);
+      if (plan.text !== undefined) this.startMending(plan.text);
     }
     this.keep();
     this.changed();
-    if (sequel?.kind === "resume") this.list();
+    if (plan?.kind === "resume") this.list();
     if (refused) this.offerToMend(refused);
   }
 
@@ -151,16 +152,16 @@ export class DraftKeeper {
 
   /** Lets the text of a file that would not open be mended in Source, beside an empty scene. */
   private async offerToMend(file: SceneFile): Promise<void> {
-    const sequel = this.takeSequel(file);
+    const plan = this.takePlan(file);
     const empty = { ...file, contents: fromText(NEW_SCENE, "").contents };
-    if (sequel?.kind === "resume") {
+    if (plan?.kind === "resume") {
       // A draft's scene may need a newer release.
-      this.open(this.withSequel(empty, sequel));
+      this.open(this.withPlan(empty, plan));
       return;
     }
     const text = await textOf(file.contents).catch(() => "");
     if (!text.trim() || this.simulation.messages.refused !== file) return;
-    const mend = (): void => this.open(this.withSequel(empty, { kind: "design", text, fileName: file.name }));
+    const mend = (): void => this.open(this.withPlan(empty, { kind: "design", text, fileName: file.name }));
     this.simulation.messages.offer({ label: "Mend it in Source", act: mend });
   }
 
@@ -174,17 +175,18 @@ export class DraftKeeper {
     return { ...state, title: simulation.about?.title ?? "", isListed, files: simulation.assets.files.held };
   }
 
+  /** Saves the scene into its draft, and begins a draft at the first edit. */
   private keep(): void {
-    // News of the next scene can come before the news that it has loaded, and must not go into the last one's draft.
+    // A change of the next scene can be announced before its load is, and must not go into the last scene's draft.
     if (this.isResuming || !this.simulation.about || this.simulation.loader.file !== this.file) return;
     const isListed = this.draft?.isListed || this.designer.history?.hasChanged === true;
-    if (isListed) this.draft ??= OpenDraft.blank(this.ownName, () => this.changed());
+    if (isListed) this.draft ??= OpenDraft.blank(this.sourceName, () => this.changed());
     this.draft?.save(this.contents(isListed));
   }
 
   private changed(): void {
     const id = this.draft?.record.id;
-    // A write may end after the user has gone Back, when the entry is another scene's. Only a new id is news.
+    // A write may end after the user has gone Back, when the entry is another scene's. So only a new id is written.
     if (id && id !== this.idInEntry && this.owner.isPage && !this.hasLeftEntry) history.replaceState({ draft: id }, "");
     this.idInEntry = id;
     this.simulation.emit("draft");
@@ -192,10 +194,10 @@ export class DraftKeeper {
 
   private async list(): Promise<void> {
     const { draft } = this;
-    const wasKept = draft?.isListed && draft.keeping === "kept";
+    const wasKept = draft?.isListed && draft.storage === "kept";
     const drafts = await listDrafts();
-    if (wasKept && draft.keeping === "kept" && !drafts.some(({ id }) => id === draft.record.id)) {
-      draft.keeping = "deleted";
+    if (wasKept && draft.storage === "kept" && !drafts.some(({ id }) => id === draft.record.id)) {
+      draft.storage = "deleted";
       this.simulation.emit("draft");
     }
     this.owner.showDrafts(drafts, this.draft?.isListed ? this.draft.record.id : undefined);

@@ -10,7 +10,8 @@ interface Row {
 }
 
 function row(id: string, open: (id: string) => void): Row {
-  const [title, note] = [h("span"), h("small")];
+  const title = h("span");
+  const note = h("small");
   const opener = button({ value: id }, () => open(id), h("span", {}, title, note));
   const drop = (): unknown => confirm(`Delete the draft "${title.textContent}" for good?`) && deleteDraft(id);
   const bin = iconButton("trash", "", drop);
@@ -26,7 +27,7 @@ function row(id: string, open: (id: string) => void): Row {
   return { element: h("div", { class: "draft" }, opener, bin), show };
 }
 
-/** A row stays the same element as its draft is saved again, so that a save does not swallow a click on it. */
+/** The list of drafts. A row stays the same element when its draft is saved again, so that a save does not swallow a click. */
 export class DraftList {
   readonly element = h("div", { class: "contents" });
   private readonly heading = h("h2", {}, "Your drafts");

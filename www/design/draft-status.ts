@@ -8,22 +8,22 @@ import type { OpenDraft } from "./open-draft";
 import { archiveOf, textFileOf } from "./saving";
 import type { View } from "./views";
 
-function inWords({ keeping, isCopy, isPersistent }: OpenDraft, isTyping: boolean): string {
-  if (keeping === "refused") return "This browser cannot keep a draft: its storage is forbidden or full. Save a file.";
-  if (keeping === "saving" || isTyping) return "Saving…";
-  if (keeping === "deleted") return "This draft was deleted. The next edit saves it again.";
+function inWords({ storage, isCopy, isPersistent }: OpenDraft, isTyping: boolean): string {
+  if (storage === "refused") return "This browser cannot keep a draft: its storage is forbidden or full. Save a file.";
+  if (storage === "saving" || isTyping) return "Saving…";
+  if (storage === "deleted") return "This draft was deleted. The next edit saves it again.";
   if (isCopy) return "Another tab changed this draft, so yours is kept as a copy.";
   return isPersistent
     ? "A draft is kept in this browser."
     : "A draft is kept in this browser, unless it runs short of space.";
 }
 
-/** `isTyping` says whether the Source tab has text that the designer has not yet been given. */
-export function keeping(designer: Designer, keeper: DraftKeeper, isTyping: () => boolean): View {
+/** The draft's status and the buttons that save it. `isTyping` says whether Source has text that the designer has yet to get. */
+export function draftStatus(designer: Designer, keeper: DraftKeeper, isTyping: () => boolean): View {
   const { simulation } = designer;
   const state = h("span", { class: "hint" });
-  /** A screen reader hears of trouble, and not of every edit that is saved. */
-  const trouble = h("span", { class: "hint trouble", role: "status" });
+  /** The status while it is a problem. A screen reader hears only this element, and so not of every edit that is saved. */
+  const problem = h("span", { class: "hint trouble", role: "status" });
   const name = (): string => keeper.fileName.replace(/.*\/|\.\w+$/g, "") || (simulation.about?.title ?? "");
   const saver = (label: string, make: () => { file: Blob; extension: string }): HTMLElement => {
     const save = (): void => {
@@ -38,9 +38,9 @@ export function keeping(designer: Designer, keeper: DraftKeeper, isTyping: () =>
   const update = (): void => {
     const { draft } = keeper;
     const words = draft?.isListed ? inWords(draft, isTyping()) : "";
-    const isTrouble = draft?.keeping === "refused" || draft?.keeping === "deleted";
-    setText(state, isTrouble ? "" : words);
-    setText(trouble, isTrouble ? words : "");
+    const isProblem = draft?.storage === "refused" || draft?.storage === "deleted";
+    setText(state, isProblem ? "" : words);
+    setText(problem, isProblem ? words : "");
     withFiles.hidden = simulation.assets.files.held.length === 0;
   };
   const buttons = h(
@@ -49,5 +49,5 @@ export function keeping(designer: Designer, keeper: DraftKeeper, isTyping: () =>
     saver("Save as a file", () => textFileOf(designer)),
     withFiles,
   );
-  return { element: h("div", { class: "keeping" }, h("p", {}, state, trouble), buttons), update };
+  return { element: h("div", { class: "keeping" }, h("p", {}, state, problem), buttons), update };
 }

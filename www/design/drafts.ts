@@ -5,17 +5,18 @@ import { once } from "../engine/assets";
 import type { HeldFile } from "../figure/scene-files";
 import type { State } from "./history";
 
+/** A scene that is being edited, as it is stored. */
 export interface Draft extends State {
   version: 2;
   id: string;
-  /** Changes at each write, so that a tab can tell whether another tab has written since it last did. */
+  /** A name that changes at each write, so that a tab can tell whether another tab has written since it last did. */
   revision: string;
   title: string;
-  /** When it was last changed, in milliseconds since 1970. */
+  /** The time of the last change, in milliseconds since 1970. */
   saved: number;
-  /** The name of the file that the scene was opened from, or nothing. */
+  /** The name of the file that the scene was opened from, or an empty string. */
   fileName: string;
-  /** A file that was opened and never edited is not listed. It is stored only so that Back and Reload can show it whole. */
+  /** Whether the draft is in the scene list. A file that was never edited is stored only so that Back and Reload can show it. */
   isListed: boolean;
 }
 
@@ -38,7 +39,7 @@ interface Schema extends DBSchema {
 }
 type Database = IDBPDatabase<Schema>;
 
-/** Version 1 drafts are in `localStorage`, under this prefix and their id. */
+/** The prefix of the keys in `localStorage` that hold version 1 drafts. A draft's id follows it. */
 const VERSION_1_PREFIX = "kinelab-draft:";
 /** How many of the drafts that are not listed are kept. */
 const MOST_UNLISTED = 8;
@@ -117,7 +118,7 @@ const openDatabase = once(async (): Promise<Database> => {
 
 let queue: Promise<unknown> = Promise.resolve();
 
-/** Runs one use of the store after all earlier ones, so that a read sees every write. There is no database where it is forbidden. */
+/** Runs one use of the store after all earlier uses, so that a read sees every write. `database` is undefined where storage is forbidden. */
 function inTurn<T>(use: (database?: Database) => Promise<T>): Promise<T> {
   const outcome = queue.then(() => openDatabase().catch(() => undefined)).then(use);
   queue = outcome.catch(() => undefined);
@@ -155,7 +156,8 @@ export const readDraft = (id: string): Promise<WholeDraft | undefined> =>
 /** Writes a draft over the revision that it was made from. If another tab has replaced that revision, it writes a copy. */
 async function write(database: Database, { draft, files }: WholeDraft): Promise<Draft> {
   const transaction = database.transaction(["drafts", "files"], "readwrite");
-  const [drafts, fileStore] = [transaction.objectStore("drafts"), transaction.objectStore("files")];
+  const drafts = transaction.objectStore("drafts");
+  const fileStore = transaction.objectStore("files");
   const put = async (): Promise<Draft> => {
     const [stored, keys] = await Promise.all([drafts.get(draft.id), fileStore.getAllKeys(filesOf(draft.id))]);
     const id = stored && stored.revision !== draft.revision ? randomName() : draft.id;
@@ -183,7 +185,8 @@ async function erase(database: Database, id: string): Promise<void> {
 /** Erases all but the newest of the drafts that are not listed. One transaction decides and erases, as another tab may be editing. */
 async function eraseOldUnlisted(database: Database): Promise<void> {
   const transaction = database.transaction(["drafts", "files"], "readwrite");
-  const [drafts, files] = [transaction.objectStore("drafts"), transaction.objectStore("files")];
+  const drafts = transaction.objectStore("drafts");
+  const files = transaction.objectStore("files");
   const prune = async (): Promise<unknown> => {
     const old = newestFirst((await drafts.getAll()).filter(({ isListed }) => !isListed)).slice(MOST_UNLISTED);
     return Promise.all(old.flatMap(({ id }) => [drafts.delete(id), files.delete(filesOf(id))]));

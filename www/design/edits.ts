@@ -17,6 +17,7 @@ import {
 import { withOffset } from "./formulas";
 import { tidy } from "./vectors";
 
+/** An item of one of the scene's lists, such as a body or a spring. */
 export interface Item {
   list: string;
   index: number;
@@ -31,9 +32,11 @@ export interface Mention {
 
 const NOTHING: Found = { shape: { kind: "text" }, value: null, isWritten: false };
 
-/** Bodies and groups draw their ids from one pool. */
-const pool = (list: string): string[] => (list === "bodies" || list === "groups" ? ["bodies", "groups"] : [list]);
+/** The lists within which the ids of a list must be unique. Bodies and groups share their ids. */
+const idNamespace = (list: string): string[] =>
+  list === "bodies" || list === "groups" ? ["bodies", "groups"] : [list];
 
+/** A scene's JSON, together with the format that declares it. */
 export class SceneDocument {
   constructor(
     readonly format: Shape,
@@ -71,7 +74,8 @@ export class SceneDocument {
 
   /** Puts a value at a path, and writes out any defaults on the way there. With no value, it takes the key or the item away. */
   set(path: Path, value: Json | undefined): void {
-    const [around, last] = [path.slice(0, -1), path.at(-1) ?? ""];
+    const around = path.slice(0, -1);
+    const last = path.at(-1) ?? "";
     const parent = this.find(around);
     if (!parent) return;
     const holder = parent.isWritten ? parent.value : structuredClone(parent.value ?? starter(parent.shape));
@@ -91,7 +95,7 @@ export class SceneDocument {
   freshId(stem: string, list: string): string {
     return freshId(
       stem,
-      pool(list).flatMap((each) => this.items(each)),
+      idNamespace(list).flatMap((each) => this.items(each)),
     );
   }
 
@@ -106,7 +110,7 @@ export class SceneDocument {
     for (const [path, { field, value, isWritten }] of scale === 1 ? [] : [...this.leaves([list, item.index])]) {
       if (field.unit === "m" && value && (isWritten || path.length === 3)) this.set(path, scaled(value));
     }
-    // Simple particles follow a fluid, and bring one if there is none.
+    // Tracers follow a fluid, so one is added if there is none.
     if (type === "tracers") {
       const index = this.items(list).findIndex((other) => other.type === "fluid");
       made.follows = this.nameOf(index < 0 ? this.add(list, "fluid", scale) : { list, index });
@@ -115,15 +119,15 @@ export class SceneDocument {
   }
 
   duplicate({ list, index }: Item): Item {
-    const twin = structuredClone(this.items(list)[index] ?? {});
-    if (twin.id !== undefined) twin.id = this.freshId(String(twin.id), list);
-    // It feels what its original does.
+    const copy = structuredClone(this.items(list)[index] ?? {});
+    if (copy.id !== undefined) copy.id = this.freshId(String(copy.id), list);
+    // The copy joins every list of ids that has its original, so that the same forces act on it.
     for (const [path, { field, shape, value }] of [...this.leaves([])]) {
       const isAmong = Array.isArray(value) && value.includes(this.nameOf({ list, index }));
-      if (twin.id && isAmong && shape.kind === "list" && field.names.includes(list))
-        this.set(path, [...value, twin.id]);
+      if (copy.id && isAmong && shape.kind === "list" && field.names.includes(list))
+        this.set(path, [...value, copy.id]);
     }
-    return this.append(list, twin);
+    return this.append(list, copy);
   }
 
   /** The path of each key that the record at a path can have. */
@@ -132,7 +136,7 @@ export class SceneDocument {
     return found ? fieldsOf(found.shape, found.value).map(({ key }) => [...path, key]) : [];
   }
 
-  /** Each key under a path that has no keys of its own, with what is there. */
+  /** Each value under a path that has no keys of its own, with its path. */
   *leaves(path: Path, found = this.find(path)): Generator<[Path, Found & { field: Field }]> {
     if (!found) return;
     const { shape, value, field } = found;
@@ -151,7 +155,7 @@ export class SceneDocument {
       yield* this.texts([...path, step], descend(found, step) ?? NOTHING);
   }
 
-  /** The points in space that say where an item is. */
+  /** The positions that say where an item is, each with its path. */
   places({ list, index }: Item): [Path, Vector][] {
     return [...this.leaves([list, index])].flatMap(([path, { field, value }]): [Path, Vector][] => {
       if (!field.isPlace || !Array.isArray(value)) return [];

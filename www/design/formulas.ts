@@ -2,13 +2,14 @@
 
 import type { Token } from "../engine/readouts";
 
-/** The engine's own reading of a formula. It gives no tokens for text that is not one. */
+/** Splits a formula into tokens as the engine does. It returns no tokens for text that is not a formula. */
 export type Tokenizer = (formula: string) => Token[];
 
-/** The names that stand for values. The name of a function is not among them. */
+/** The tokens that are the names of values. The names of functions are left out. */
 export const namesIn = (tokens: Token[]): Token[] =>
   tokens.filter(({ isName }, index) => isName && tokens[index + 1]?.text !== "(");
 
+/** A formula with each name of a value replaced by what `rename` returns for it. */
 export function withNames(formula: string, tokens: Token[], rename: (name: string) => string): string {
   const replace = (changed: string, { start, text }: Token): string =>
     rename(text) === text ? changed : changed.slice(0, start) + rename(text) + changed.slice(start + text.length);
@@ -31,7 +32,7 @@ export function withOffset(formula: string, offset: number, unit = ""): string {
   return total === 0 ? base : `${base} ${total < 0 ? "-" : "+"} ${Math.abs(total)}${unit}`;
 }
 
-/** The places of the tokens that are outside all brackets, and of the outermost brackets' own. */
+/** The indices of the tokens that are outside all brackets, and of the outermost brackets themselves. */
 function outermost(tokens: Token[]): number[] {
   let depth = 0;
   return tokens.flatMap(({ text }, index) => {
@@ -44,28 +45,28 @@ function outermost(tokens: Token[]): number[] {
 
 /**
  * A condition without those of its clauses, between `or` and `and`, that use a name which is gone.
- * Nothing is left of a formula whose every clause uses one.
+ * The result is undefined if every clause uses such a name.
  */
 export function withoutClauses(
   formula: string,
   tokens: Token[],
   isGone: (name: string) => boolean,
 ): string | undefined {
-  const prune = (own: Token[], start: number, end: number): string | undefined => {
-    if (!namesIn(own).some(({ text }) => isGone(text))) return formula.slice(start, end);
-    const outer = outermost(own);
-    const joinsWith = (word: string): number[] => outer.filter((index) => own[index]?.text === word);
+  const prune = (part: Token[], start: number, end: number): string | undefined => {
+    if (!namesIn(part).some(({ text }) => isGone(text))) return formula.slice(start, end);
+    const outer = outermost(part);
+    const joinsWith = (word: string): number[] => outer.filter((index) => part[index]?.text === word);
     const joins = [joinsWith("or"), joinsWith("and")].find((places) => places.length > 0);
-    const startOf = (index: number): number => own[index]?.start ?? end;
+    const startOf = (index: number): number => part[index]?.start ?? end;
     if (!joins) {
-      const isBracketed = outer.length === 2 && own[0]?.text === "(";
-      const inner = isBracketed ? prune(own.slice(1, -1), startOf(1), startOf(own.length - 1)) : undefined;
+      const isBracketed = outer.length === 2 && part[0]?.text === "(";
+      const inner = isBracketed ? prune(part.slice(1, -1), startOf(1), startOf(part.length - 1)) : undefined;
       return inner && `(${inner.replace(/ +$/, "")}) `;
     }
     let kept: string | undefined;
     for (const [index, join] of [-1, ...joins].entries()) {
-      const next = joins[index] ?? own.length;
-      const clause = prune(own.slice(join + 1, next), startOf(join + 1), startOf(next));
+      const next = joins[index] ?? part.length;
+      const clause = prune(part.slice(join + 1, next), startOf(join + 1), startOf(next));
       if (clause === undefined) continue;
       kept = kept === undefined ? clause : kept + formula.slice(startOf(join), startOf(join + 1)) + clause;
     }

@@ -9,11 +9,11 @@ import { brief, withUnit } from "../ui/numbers";
 import { type Pixel, pixelDistance, placeOn } from "../ui/pixels";
 import type { Designer } from "./designer";
 import type { Projection } from "./projection";
-import { bearing, turnables, turnHandle, turnItem } from "./rotation-handle";
+import { bearing, rotatables, rotateItem, rotationHandle } from "./rotation-handle";
 import { AXES, add, minus, roundTo, tidy, times } from "./vectors";
 
 /** The length of an axis's handle, in pixels. */
-const ARM = 64;
+const AXIS_LENGTH = 64;
 
 /** What a drag does as it goes, and at its end. */
 interface Drag {
@@ -28,15 +28,17 @@ function handle(name: string, from: Pixel, to: Pixel, label: string): SVGElement
 
 export class Handles {
   readonly element = svg("svg", { class: "arrows handles", "aria-hidden": "true" });
-  /** Whether a drag from a body makes a spring, and does not move it. */
+  /** Whether a drag from a body makes a spring, instead of moving the body. */
   joins = false;
-  private hold?: ReturnType<Designer["handhold"]> & { velocity?: Vector };
-  /** The velocity's arrow is as long as the distance covered in this time. It stays the same during a drag. */
-  private seconds = 1;
+  /** The place of the selected item's handles, and the item's velocity if that can be set. */
+  private placement?: ReturnType<Designer["handlePlaces"]> & { velocity?: Vector };
+  /** The seconds in which the item would cover its velocity's arrow. The time stays the same during a drag. */
+  private arrowSeconds = 1;
   private isDragging = false;
-  private tether?: [Pixel, Pixel];
-  /** The degrees by which the present drag has turned the item. There is no angle for an item that cannot turn. */
-  private turnedBy?: number;
+  /** The two ends of the line that is drawn while bodies are being joined. */
+  private joinLine?: [Pixel, Pixel];
+  /** The degrees by which the present drag has rotated the item. It is undefined for an item that cannot rotate. */
+  private rotatedBy?: number;
   private drawn = "";
 
   constructor(
@@ -45,54 +47,60 @@ export class Handles {
     private readonly canvas: HTMLCanvasElement,
   ) {
     stage.addEventListener("pointerdown", (event) => this.press(event), { capture: true });
-    designer.simulation.on("design", () => this.take());
+    designer.simulation.on("design", () => this.followSelection());
     designer.simulation.on("status", () => this.draw());
   }
 
-  private take(): void {
+  /** Places the handles on the selected item. */
+  private followSelection(): void {
     const { selected, simulation, projection } = this.designer;
-    const hold = this.designer.handhold();
-    const velocity = hold && selected && this.designer.workedOut?.find([selected.list, selected.index, "velocity"]);
+    const placement = this.designer.handlePlaces();
+    const velocity =
+      placement && selected && this.designer.workedOut?.find([selected.list, selected.index, "velocity"]);
     const isFixed = selected && this.designer.document?.items(selected.list)[selected.index]?.fixed;
-    this.hold = hold && { ...hold, velocity: isFixed ? undefined : (velocity?.value as Vector | undefined) };
+    this.placement = placement && {
+      ...placement,
+      velocity: isFixed ? undefined : (velocity?.value as Vector | undefined),
+    };
     if (!this.isDragging && projection) {
       const { workedOut } = this.designer;
-      this.turnedBy = selected && workedOut && turnables(workedOut, selected).length > 0 ? 0 : undefined;
-      const speed = Math.hypot(...(this.hold?.velocity ?? []));
-      this.seconds = Math.min(0.5 * (simulation.about?.speed ?? 1), projection.view.size / 4 / speed);
+      this.rotatedBy = selected && workedOut && rotatables(workedOut, selected).length > 0 ? 0 : undefined;
+      const speed = Math.hypot(...(this.placement?.velocity ?? []));
+      this.arrowSeconds = Math.min(0.5 * (simulation.about?.speed ?? 1), projection.view.size / 4 / speed);
     }
     this.draw();
   }
 
   private draw(): void {
     const projection = this.designer.isOn ? this.designer.projection : undefined;
-    const state = JSON.stringify([projection, this.hold, this.tether, this.turnedBy, this.joins]);
+    const state = JSON.stringify([projection, this.placement, this.joinLine, this.rotatedBy, this.joins]);
     if (state === this.drawn) return;
     this.drawn = state;
-    const [[x1, y1] = [], [x2, y2] = []] = this.tether ?? [];
-    const isShown = projection && this.hold && !this.joins && projection.depth(this.hold.centre) > 0;
+    const [[x1, y1] = [], [x2, y2] = []] = this.joinLine ?? [];
+    const isShown = projection && this.placement && !this.joins && projection.depth(this.placement.centre) > 0;
     setChildren(this.element, [
-      this.tether && svg("line", { class: "tether", x1, y1, x2, y2 }),
-      ...(isShown && this.hold ? this.arrows(projection, this.hold.centre, this.hold.velocity) : []),
+      this.joinLine && svg("line", { class: "join-line", x1, y1, x2, y2 }),
+      ...(isShown && this.placement ? this.arrows(projection, this.placement.centre, this.placement.velocity) : []),
     ]);
   }
 
   private arrows(projection: Projection, centre: Vector, velocity?: Vector): Child[] {
     const at = projection.project(centre);
     const axes = AXES.map((axis, index) => {
-      const tip = projection.project(add(centre, times(axis, ARM * projection.pixelAt(centre))));
-      return pixelDistance(at, tip) > ARM / 3 && handle("xyz"[index] ?? "", at, tip, "xyz"[index] ?? "");
+      const tip = projection.project(add(centre, times(axis, AXIS_LENGTH * projection.pixelAt(centre))));
+      return pixelDistance(at, tip) > AXIS_LENGTH / 3 && handle("xyz"[index] ?? "", at, tip, "xyz"[index] ?? "");
     });
     const hub = svg("circle", { class: "hub", cx: at[0], cy: at[1], r: 8, "data-handle": "hub" });
-    const turn = this.turnedBy !== undefined && turnHandle(projection, centre, this.turnedBy);
-    if (!velocity) return [turn, ...axes, hub];
+    const rotator = this.rotatedBy !== undefined && rotationHandle(projection, centre, this.rotatedBy);
+    if (!velocity) return [rotator, ...axes, hub];
     // An arrow of no length could not be taken hold of.
-    const [tip, speed] = [projection.project(add(centre, times(velocity, this.seconds))), Math.hypot(...velocity)];
+    const tip = projection.project(add(centre, times(velocity, this.arrowSeconds)));
+    const speed = Math.hypot(...velocity);
     const isShort = pixelDistance(at, tip) < 20;
     const end: Pixel = isShort ? [at[0] - 34, at[1] + 34] : tip;
     const shown = handle("velocity", at, end, isShort && speed === 0 ? "v" : withUnit(brief(speed, 3), "m/s"));
     shown.classList.toggle("idle", isShort);
-    return [turn, ...axes, shown, hub];
+    return [rotator, ...axes, shown, hub];
   }
 
   private hit(pixel: Pixel, slop: number): Hit | undefined {
@@ -111,7 +119,7 @@ export class Handles {
       if (hit?.anchor && hit.list === "bodies" && this.joins)
         return this.joining(hit.index, projection.project(hit.anchor), slopOf(event));
       if (handle === "velocity") return this.aiming(projection);
-      if (handle === "turn") return this.turning(projection, from);
+      if (handle === "turn") return this.rotating(projection, from);
       return handle || hit?.anchor
         ? this.moving(projection, from, hit?.anchor, "xyz".indexOf(handle ?? "hub"))
         : undefined;
@@ -134,8 +142,9 @@ export class Handles {
       );
     const finish = (): void => {
       over.abort();
-      [this.isDragging, this.tether] = [false, undefined];
-      this.take();
+      this.isDragging = false;
+      this.joinLine = undefined;
+      this.followSelection();
     };
     listen("pointermove", (at) => {
       if (designer.history !== history) return finish();
@@ -162,63 +171,73 @@ export class Handles {
     anchor: Vector | null | undefined,
     axis: number,
   ): Drag | undefined {
-    const [hold, before] = [this.hold, this.designer.reading];
-    if (!hold || !before) return undefined;
-    const start = anchor ?? hold.centre;
-    const travel = (to: Pixel): Vector => {
+    const placement = this.placement;
+    const before = this.designer.reading;
+    if (!placement || !before) return undefined;
+    const start = anchor ?? placement.centre;
+    const displacement = (to: Pixel): Vector => {
       const along = AXES[axis];
       if (!along) return projection.flattened(minus(projection.under(to, start), projection.under(from, start)));
-      const pace = projection.pixelAt(start);
-      const [[x1, y1], [x2, y2]] = [projection.project(start), projection.project(add(start, times(along, pace)))];
-      const paces = ((to[0] - from[0]) * (x2 - x1) + (to[1] - from[1]) * (y2 - y1)) / ((x2 - x1) ** 2 + (y2 - y1) ** 2);
-      return times(along, paces * pace);
+      const pixelLength = projection.pixelAt(start);
+      const [x1, y1] = projection.project(start);
+      const [x2, y2] = projection.project(add(start, times(along, pixelLength)));
+      const pixels =
+        ((to[0] - from[0]) * (x2 - x1) + (to[1] - from[1]) * (y2 - y1)) / ((x2 - x1) ** 2 + (y2 - y1) ** 2);
+      return times(along, pixels * pixelLength);
     };
     const move = (to: Pixel): void => {
       const step = this.designer.snaps ? projection.snap : 10 ** Math.floor(Math.log10(projection.pixelAt(start)));
-      const moves = (own: number): boolean => (axis < 0 ? own !== projection.depthAxis : own === axis);
-      const target = add(start, travel(to)).map((value, own) => (moves(own) ? roundTo(value, step) : value)) as Vector;
-      const by = minus(target, hold.centre).map((value) => (Math.abs(value) < 1e-9 * step ? 0 : value)) as Vector;
-      this.designer.edit((scene) => scene.shift(hold.places, by), before);
+      const moves = (index: number): boolean => (axis < 0 ? index !== projection.depthAxis : index === axis);
+      const target = add(start, displacement(to)).map((value, index) =>
+        moves(index) ? roundTo(value, step) : value,
+      ) as Vector;
+      const by = minus(target, placement.centre).map((value) => (Math.abs(value) < 1e-9 * step ? 0 : value)) as Vector;
+      this.designer.edit((scene) => scene.shift(placement.places, by), before);
     };
     return { move };
   }
 
-  /** Turns the item about the axis that the camera most nearly looks along. */
-  private turning(projection: Projection, from: Pixel): Drag | undefined {
-    const [centre, item, before] = [this.hold?.centre, this.designer.selected, this.designer.reading];
+  /** The drag that rotates the item about the axis that the camera most nearly looks along. */
+  private rotating(projection: Projection, from: Pixel): Drag | undefined {
+    const centre = this.placement?.centre;
+    const item = this.designer.selected;
+    const before = this.designer.reading;
     if (!centre || !item || !before) return undefined;
     const move = (to: Pixel): void => {
       const swept = bearing(projection, centre, to) - bearing(projection, centre, from);
       const degrees = roundTo(swept - 360 * Math.round(swept / 360), this.designer.snaps ? 5 : 0.5);
-      const turn = { axis: AXES[projection.depthAxis] as Vector, degrees };
-      this.turnedBy = degrees;
-      this.designer.edit((scene) => turnItem(scene, turnables(before.workedOut, item), turn), before);
+      const rotation = { axis: AXES[projection.depthAxis] as Vector, degrees };
+      this.rotatedBy = degrees;
+      this.designer.edit((scene) => rotateItem(scene, rotatables(before.workedOut, item), rotation), before);
     };
     return { move };
   }
 
+  /** The drag that sets the item's velocity. */
   private aiming(projection: Projection): Drag | undefined {
-    const [{ centre, velocity } = {}, item] = [this.hold, this.designer.selected];
+    const { centre, velocity } = this.placement ?? {};
+    const item = this.designer.selected;
     const before = this.designer.reading;
     if (!centre || !velocity || !item) return undefined;
-    const pixel = projection.pixelAt(centre) / this.seconds;
+    const pixel = projection.pixelAt(centre) / this.arrowSeconds;
     const step = 10 ** Math.floor(Math.log10(pixel * (this.designer.snaps ? 30 : 1)));
     const move = (to: Pixel): void => {
       const aim = times(
         minus(projection.under(to, centre), centre),
-        pixelDistance(to, projection.project(centre)) < 12 ? 0 : 1 / this.seconds,
+        pixelDistance(to, projection.project(centre)) < 12 ? 0 : 1 / this.arrowSeconds,
       );
-      const aimed = aim.map((own) => roundTo(own, step)) as Vector;
+      const aimed = aim.map((component) => roundTo(component, step)) as Vector;
       const by = projection.flattened(minus(aimed, velocity).map(tidy) as Vector);
       this.designer.edit((scene) => scene.shift([[[item.list, item.index, "velocity"], velocity]], by), before);
     };
     return { move };
   }
 
+  /** The drag that joins the body at the index `first` to another by a spring. */
   private joining(first: number, from: Pixel, slop: number): Drag {
     return {
       move: (to) => {
-        this.tether = [from, to];
+        this.joinLine = [from, to];
         this.draw();
       },
       end: (at) => {

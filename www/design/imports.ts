@@ -40,7 +40,7 @@ async function importFile(
   }
 }
 
-/** Makes a material of an image file, and names it at a path. */
+/** A file picker that makes a material of an image, and writes the material's id at a path. */
 export function imagePicker(designer: Designer, path: Path): HTMLElement[] {
   const use = (scene: SceneDocument, image: string): void => {
     const material = scene.add("materials", undefined);
@@ -54,7 +54,7 @@ export function imagePicker(designer: Designer, path: Path): HTMLElement[] {
   );
 }
 
-/** Gives the mesh at a path the triangles of an OBJ file. */
+/** A file picker that gives the mesh at a path the triangles of an OBJ file. */
 export function meshPicker(designer: Designer, path: Path): HTMLElement[] {
   const use = (scene: SceneDocument, obj: string): void => {
     for (const key of GEOMETRY) scene.set([...path, key], undefined);

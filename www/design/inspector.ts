@@ -16,9 +16,9 @@ import { orientationView } from "./orientation";
 import { quantityPicker } from "./quantities";
 import { dynamic, fixed, folder, group, type View } from "./views";
 
-/** A menu of ids stops at this many. */
+/** The most ids in a menu. */
 const MOST_NAMES = 200;
-/** A list of more items than this, as a mesh has, is left to the source. */
+/** The most items of a list that get editors. A longer list, such as a mesh's, is left to the Source tab. */
 const MOST_ITEMS = 200;
 
 export class Inspector {
@@ -32,23 +32,23 @@ export class Inspector {
     return this.find(path)?.value ?? null;
   }
 
-  /** A record's keys, in the sections that they declare. */
+  /** The editors of a record's keys, in the sections that the keys declare. */
   record(path: Path): View {
     const found = this.find(path);
     const isListed = ({ key }: Field): boolean =>
       path.length > 0 || !(LISTS.includes(key) || ["version", "shared_meshes"].includes(key));
     const fields = found ? fieldsOf(found.shape, found.value).filter(isListed) : [];
-    const sections: [string, Field[]][] = [["", fields.filter(({ key }) => key === "id")]];
+    const sections = [{ heading: "", fields: fields.filter(({ key }) => key === "id") }];
     for (const field of fields.filter(({ key }) => key !== "id")) {
-      if (field.heading) sections.push([field.heading, []]);
-      sections.at(-1)?.[1].push(field);
+      if (field.heading) sections.push({ heading: field.heading, fields: [] });
+      sections.at(-1)?.fields.push(field);
     }
     const editor = ({ key, words, heading, shape }: Field): View =>
       heading && shape.kind === "record"
         ? this.record([...path, key])
         : this.editor([...path, key], capitalised(words));
-    const views = sections.map(([heading, own]) => {
-      const make = (): View => group(h("div", { class: "fields" }), own.map(editor));
+    const views = sections.map(({ heading, fields }) => {
+      const make = (): View => group(h("div", { class: "fields" }), fields.map(editor));
       const view = heading ? folder(heading, true, make) : make();
       view.element.classList.toggle("section", heading !== "");
       return view;
@@ -56,7 +56,7 @@ export class Inspector {
     return group(h("div", { class: "fields" }), views);
   }
 
-  /** `name` tells it from its neighbours, where its label alone would not. */
+  /** The editor of the value at a path. `name` tells it from its neighbours, where its `label` alone would not. */
   private editor(path: Path, label: string, name = label): View {
     const { shape, field } = this.find(path) ?? {};
     if (!shape || !field) return fixed(h("div"));
@@ -102,7 +102,8 @@ export class Inspector {
       isItem && isMembers(this.value(path)) ? this.designer.remove(path) : this.designer.set(path, undefined);
     const element = iconButton(isItem ? "trash" : "reset", `${isItem ? "Remove" : "Clear"} ${label}`, clear);
     const update = (): void => {
-      const [found, around] = [this.find(path), this.find(path.slice(0, -1))];
+      const found = this.find(path);
+      const around = this.find(path.slice(0, -1));
       element.hidden = isItem
         ? around?.shape.kind !== "list"
         : !found?.isWritten || found.field?.isRequired === true || path.at(-1) === "id";
@@ -110,13 +111,14 @@ export class Inspector {
     return { element, update };
   }
 
+  /** The row of a key that has no value, with a button that gives it one. */
   private absent(path: Path, label: string): View {
     const set = (): unknown => this.designer.set(path, starter(this.find(path)?.shape ?? { kind: "text" }));
     const add = button({ class: "plain", "aria-label": `Set ${label}` }, set, "Set");
     return this.beside(path, label, add);
   }
 
-  /** A key that has a button in place of an editor. */
+  /** The row of a key that has a button in place of an editor. */
   private beside(path: Path, label: string, ...content: Child[]): View {
     return this.row(path, label, fixed(h("div", { class: "choice" }, h("span", { class: "name" }, label), ...content)));
   }
@@ -131,6 +133,7 @@ export class Inspector {
     return { element: view.element, update };
   }
 
+  /** The editor of a tuple, a list or a record, as a folder of its parts. */
   private compound(path: Path, label: string): View {
     const { shape, field } = this.find(path) ?? {};
     const items = (): Json[] => [this.value(path)].flat();
@@ -140,8 +143,8 @@ export class Inspector {
         return fixed(h("p", { class: "hint" }, `The Source tab has all ${items().length}.`));
       const isVector = shape.kind === "tuple" && shape.length > 2 && !("item" in shape.item);
       const editors = items().map((_, index) => {
-        const own = isVector ? ("xyzw"[index] ?? "") : String(index + 1);
-        return this.editor([...path, index], own, `${label} ${own}`);
+        const part = isVector ? ("xyzw"[index] ?? "") : String(index + 1);
+        return this.editor([...path, index], part, `${label} ${part}`);
       });
       const another = (): unknown => {
         const last = "fields" in shape.item ? undefined : items().at(-1);
@@ -161,8 +164,8 @@ export class Inspector {
   }
 
   private orientation(path: Path, label: string): View {
-    const { angle, axis, writeAsTurn } = orientationView(this.designer, path);
-    const offered = this.offerButton([...path, "angle"], "Angle", { min: "-180°", max: "180°" }, writeAsTurn);
+    const { angle, axis, writeAsAxisAngle } = orientationView(this.designer, path);
+    const offered = this.offerButton([...path, "angle"], "Angle", { min: "-180°", max: "180°" }, writeAsAxisAngle);
     const rows = group(h("div", { class: "fields" }), [this.row(path, label, angle, offered.element), axis]);
     return {
       element: rows.element,
@@ -180,7 +183,7 @@ export class Inspector {
   private offerButton(path: Path, name: string, ends: Members = {}, prepare?: (scene: SceneDocument) => void): View {
     const dotted = (): string => this.designer.document?.dotted(path) ?? "";
     const place = (): number =>
-      this.designer.document?.items("controls").findIndex((own) => own.path === dotted()) ?? -1;
+      this.designer.document?.items("controls").findIndex((control) => control.path === dotted()) ?? -1;
     const add = (scene: SceneDocument): void => {
       const owner = LISTS.includes(String(path[0])) && dotted().split(".")[1];
       const label = path[0] === "parameters" ? {} : { label: owner ? `${name} of ${owner}` : name };
@@ -195,7 +198,7 @@ export class Inspector {
   private control(path: Path, label: string, name: string): View {
     const { simulation } = this.designer;
     const dotted = (): string => this.designer.document?.dotted(path) ?? "";
-    // One that is not set starts with the range of the key that it would replace.
+    // A control whose value is not set starts with the range of the key that it would replace.
     const describe = (): Control => {
       const other = this.value(path) ?? this.value([...path.slice(0, -1), this.find(path)?.field?.insteadOf ?? ""]);
       const ends = this.value(path) === null && typeof other === "number" && other > 0 ? { max: 2 * other } : {};
@@ -206,7 +209,8 @@ export class Inspector {
     const view = controlView(control, set, simulation.about?.methods, name);
     // The range follows a value that has left it or has come to its end, though not while the slider is held.
     const follow = (): void => {
-      const [now, { min, max, log }] = [describe(), control as NumberControl];
+      const now = describe();
+      const { min, max, log } = control as NumberControl;
       const isOut = typeof now.value === "number" && (now.value < min || now.value > max);
       const isAtEnd = (now.value === min || now.value === max) && !view.element.querySelector(":active, :focus");
       control = isOut || isAtEnd ? now : ({ ...now, min, max, log } as Control);
@@ -283,7 +287,7 @@ export class Inspector {
     );
   }
 
-  /** A list that is not written means all of them. */
+  /** Tick boxes for a list of ids. A list that is not written stands for every id. */
   private nameList(path: Path, label: string, field: Field): View {
     const chosen = (): Json[] => [this.value(path) ?? this.names(field)].flat();
     const tick = (name: string): View => {

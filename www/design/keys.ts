@@ -2,16 +2,16 @@
 
 import type { Designer } from "./designer";
 
-/** Where the focus can be for Delete to mean the selected item, and not a character or nothing. */
+/** The selector of the elements on which Delete means the selected item, and not a character. */
 const ON_THE_SELECTION = "canvas, .outline *, .toolbar *, .studio .actions *, .root";
 
 /** The text field of design mode's panel that has the focus. */
 const focusedField = (root: HTMLElement): HTMLInputElement | null => root.querySelector(".studio [type=text]:focus");
 
-/** Hands over what has been typed in a field, as leaving it does. */
+/** Commits what has been typed in the focused field, as leaving the field does. */
 export const commitField = (root: HTMLElement): void => focusedField(root)?.blur();
 
-/** `flushSource` hands over what has been typed in the Source tab. */
+/** Handles design mode's keys, and divides edits into steps of undo. `flushSource` commits what was typed in the Source tab. */
 export function listenForEditingKeys(root: HTMLElement, designer: Designer, flushSource: () => void): void {
   // A gesture is one step to undo, however many changes it makes on the way. What was typed before it is another.
   const begin = (event: Event): void => {
@@ -23,9 +23,9 @@ export function listenForEditingKeys(root: HTMLElement, designer: Designer, flus
   for (const type of ["pointerdown", "click", "keydown", "focusout"])
     root.addEventListener(type, begin, { capture: true });
 
-  const travel = (by: number): void => {
+  const moveInHistory = (by: number): void => {
     flushSource();
-    designer.travel(by);
+    designer.moveInHistory(by);
   };
   const commandFor = (event: KeyboardEvent): (() => void) | undefined => {
     const target = event.target as HTMLElement;
@@ -41,7 +41,7 @@ export function listenForEditingKeys(root: HTMLElement, designer: Designer, flus
     }
     // AltGr, which types letters on many keyboards, counts as Ctrl with Alt.
     if (event.altKey) return undefined;
-    if (key === "z" || key === "y") return () => travel(key === "y" || event.shiftKey ? 1 : -1);
+    if (key === "z" || key === "y") return () => moveInHistory(key === "y" || event.shiftKey ? 1 : -1);
     return key === "d" && !target.matches("textarea") ? () => designer.duplicate() : undefined;
   };
   root.addEventListener("keydown", (event) => {

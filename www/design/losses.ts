@@ -4,14 +4,14 @@ import { button, h, setText } from "../ui/dom";
 import type { Designer } from "./designer";
 import type { View } from "./views";
 
-/** The notice names this many things, and counts the rest. */
+/** The most items that the notice names. It counts the rest. */
 const MOST_NAMED = 8;
 
-/** Several of "a spring" become "3 springs". */
-function summary(things: string[]): string {
-  const counted = [...new Set(things)].map((thing) => {
-    const count = things.filter((other) => other === thing).length;
-    return count > 1 && thing.startsWith("a ") ? `${count} ${thing.slice("a ".length)}s` : thing;
+/** Lists the deleted items in a sentence. Several of "a spring" become "3 springs". */
+function summary(items: string[]): string {
+  const counted = [...new Set(items)].map((item) => {
+    const count = items.filter((other) => other === item).length;
+    return count > 1 && item.startsWith("a ") ? `${count} ${item.slice("a ".length)}s` : item;
   });
   const rest = counted.length > MOST_NAMED ? [`${counted.length - MOST_NAMED} more`] : [];
   return new Intl.ListFormat("en-GB").format([...counted.slice(0, MOST_NAMED), ...rest]);
@@ -19,7 +19,7 @@ function summary(things: string[]): string {
 
 export function losses(designer: Designer): View {
   const text = h("p", { role: "status" });
-  const undo = button({ class: "plain" }, () => designer.travel(-1), "Bring it all back");
+  const undo = button({ class: "plain" }, () => designer.moveInHistory(-1), "Bring it all back");
   const dismiss = (): void => {
     designer.losses = [];
     update();

@@ -5,8 +5,8 @@ import { askToPersist, type Draft, isStored, randomName, saveDraft, type WholeDr
 
 export type Contents = Pick<Draft, "scene" | "text" | "title" | "isListed"> & { files: HeldFile[] };
 
-/** `refused` means that the browser would not store the draft, and `deleted` that the user removed it from the list. */
-export type Keeping = "saving" | "kept" | "refused" | "deleted";
+/** How far a draft is stored. "refused" means that the browser would not store it, and "deleted" that the user removed it. */
+export type StorageState = "saving" | "kept" | "refused" | "deleted";
 
 const areEqual = (a: Contents, b: Contents): boolean =>
   a.scene === b.scene &&
@@ -16,20 +16,20 @@ const areEqual = (a: Contents, b: Contents): boolean =>
   a.files.every((file, index) => file === b.files[index]);
 
 export class OpenDraft {
-  keeping: Keeping;
+  storage: StorageState;
   /** Whether another tab had changed the draft, so that this one went on as a copy. */
   isCopy = false;
   /** Whether the browser has agreed not to clear its storage when it is short of space. */
   isPersistent = false;
   private isQueued = false;
 
-  /** `changed` is called when `keeping` or the id may have changed. */
+  /** `changed` is called when `storage` or the id may have changed. */
   private constructor(
     public record: Draft,
     private contents: Contents | undefined,
     private readonly changed: () => void,
   ) {
-    this.keeping = !contents ? "saving" : isStored(record.id) ? "kept" : "refused";
+    this.storage = !contents ? "saving" : isStored(record.id) ? "kept" : "refused";
   }
 
   /** A draft that has not been stored yet. */
@@ -55,7 +55,7 @@ export class OpenDraft {
     if (contents.isListed && !this.isListed) this.askToPersist();
     this.contents = contents;
     // A store that refuses would otherwise seem to be saving at each edit.
-    if (this.keeping !== "refused") this.keeping = "saving";
+    if (this.storage !== "refused") this.storage = "saving";
     this.changed();
     if (this.isQueued) return;
     this.isQueued = true;
@@ -67,7 +67,7 @@ export class OpenDraft {
     saveDraft(latest, ({ draft, isStored }) => {
       this.isCopy ||= draft.id !== this.record.id;
       this.record = draft;
-      this.keeping = !isStored ? "refused" : this.isQueued ? "saving" : "kept";
+      this.storage = !isStored ? "refused" : this.isQueued ? "saving" : "kept";
       this.changed();
     });
   }

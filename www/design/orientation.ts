@@ -9,25 +9,25 @@ import { brief } from "../ui/numbers";
 import { isMembers, type Path } from "./declarations";
 import type { Designer } from "./designer";
 import type { SceneDocument } from "./edits";
-import { orientationOf, type Turn, turnOf } from "./rotation";
+import { type AxisAngle, axisAngleOf, orientationOf } from "./rotation";
 import { folder, group, type View } from "./views";
 
 interface OrientationView {
   angle: View;
   axis: View;
-  /** Rewrites the orientation as the same turn, by its axis and its angle in degrees. */
-  writeAsTurn(scene: SceneDocument): void;
+  /** Rewrites the orientation as the same rotation, by its axis and its angle in degrees. */
+  writeAsAxisAngle(scene: SceneDocument): void;
 }
 
 export function orientationView(designer: Designer, path: Path): OrientationView {
-  const turn = (): Turn => turnOf(designer.workedOut?.find(path)?.value ?? {});
-  const writeAsTurn = (scene: SceneDocument): void => {
-    if (!isMembers(scene.find(path)?.value)) scene.set(path, orientationOf(turn()));
-    else if (!formulaAt(["angle"])) scene.set([...path, "angle"], orientationOf(turn()).angle);
+  const rotation = (): AxisAngle => axisAngleOf(designer.workedOut?.find(path)?.value ?? {});
+  const writeAsAxisAngle = (scene: SceneDocument): void => {
+    if (!isMembers(scene.find(path)?.value)) scene.set(path, orientationOf(rotation()));
+    else if (!formulaAt(["angle"])) scene.set([...path, "angle"], orientationOf(rotation()).angle);
   };
   const set = (part: Path, value: Json | undefined): boolean =>
     designer.edit((scene) => {
-      writeAsTurn(scene);
+      writeAsAxisAngle(scene);
       scene.set([...path, ...part], value);
     });
   const formulaAt = (part: Path): string | undefined => {
@@ -41,7 +41,7 @@ export function orientationView(designer: Designer, path: Path): OrientationView
 
   const help = "How far it is turned, anticlockwise as seen from the tip of its axis.";
   const angleControl = (): NumberControl => ({
-    ...control("Angle", help, Math.PI, turn().degrees * DEGREE),
+    ...control("Angle", help, Math.PI, rotation().degrees * DEGREE),
     isInDegrees: true,
   });
   const angle = controlView(angleControl(), (written) => set(["angle"], (written || undefined) as Json | undefined));
@@ -50,7 +50,7 @@ export function orientationView(designer: Designer, path: Path): OrientationView
   const component = (index: 0 | 1 | 2): View => {
     const name = "xyz".charAt(index);
     const describe = (): NumberControl =>
-      control(name, "The direction that it is turned about.", 1, turn().axis[index]);
+      control(name, "The direction that it is turned about.", 1, rotation().axis[index]);
     const view = controlView(
       describe(),
       (value) => set(["axis", index], (value || 0) as Json),
@@ -64,12 +64,12 @@ export function orientationView(designer: Designer, path: Path): OrientationView
   };
   const components = (): View => group(h("div", { class: "fields" }), [component(0), component(1), component(2)]);
   const gist = (): string =>
-    turn()
+    rotation()
       .axis.map((value) => brief(value, 3))
       .join(", ");
   return {
     angle: { element: angle.element, update: updateAngle },
     axis: group(h("div", { class: "property" }), [folder("Turned about", false, components, gist)]),
-    writeAsTurn,
+    writeAsAxisAngle,
   };
 }

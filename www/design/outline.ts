@@ -6,8 +6,8 @@ import type { Designer } from "./designer";
 import type { Item } from "./edits";
 import { dynamic, type View } from "./views";
 
-/** The outline lists this many of each kind, and whichever is selected. */
-const LISTED = 60;
+/** The most items of each list that the outline shows, besides the selected item. */
+const MOST_LISTED = 60;
 
 interface Entry extends Item {
   name: string;
@@ -17,7 +17,7 @@ interface Entry extends Item {
 function entriesOf({ document, selected }: Designer): Entry[] {
   return LISTS.flatMap((list) =>
     (document?.items(list) ?? []).flatMap(({ id, type, look }, index) => {
-      const isListed = index < LISTED || (list === selected?.list && index === selected.index);
+      const isListed = index < MOST_LISTED || (list === selected?.list && index === selected.index);
       const color = membersOf(look).color;
       const name = String(id ?? `${type ?? list} ${index}`);
       return isListed ? { list, index, name, color: typeof color === "string" ? color : undefined } : [];
@@ -26,23 +26,24 @@ function entriesOf({ document, selected }: Designer): Entry[] {
 }
 
 function listOf(entries: Entry[], designer: Designer): View {
-  const buttons: [HTMLElement, Item?][] = [];
+  const buttons: { element: HTMLElement; item?: Item }[] = [];
   const entry = (item: Item | undefined, ...content: Child[]): HTMLElement => {
     const element = button({}, () => designer.select(item), ...content);
-    buttons.push([element, item]);
+    buttons.push({ element, item });
     return element;
   };
   const element = h("div", { class: "outline", role: "group", "aria-label": "Contents" });
   const rows = LISTS.flatMap((list) => {
-    const own = entries.filter((item) => item.list === list);
-    const chips = own.map((item) => entry(item, item.color?.startsWith("#") && swatch(item.color), item.name));
-    return own.length > 0 ? [h("span", { class: "hint" }, inWords(list)), h("div", {}, ...chips)] : [];
+    const listed = entries.filter((item) => item.list === list);
+    const chips = listed.map((item) => entry(item, item.color?.startsWith("#") && swatch(item.color), item.name));
+    return listed.length > 0 ? [h("span", { class: "hint" }, inWords(list)), h("div", {}, ...chips)] : [];
   });
   const start = entries.length === 0 && h("span", { class: "hint" }, " Press Add, over the picture.");
   setChildren(element, [h("span"), h("div", {}, entry(undefined, "Scene"), start), ...rows]);
   const update = (): void => {
     const { selected } = designer;
-    for (const [own, item] of buttons) press(own, item?.list === selected?.list && item?.index === selected?.index);
+    for (const { element, item } of buttons)
+      press(element, item?.list === selected?.list && item?.index === selected?.index);
   };
   return { element, update };
 }

@@ -8,25 +8,28 @@ import { AXES, add, dot, minus, times } from "./vectors";
 export class Projection {
   constructor(readonly view: CameraView) {}
 
+  /** The distance that drags snap to, in metres. */
   get snap(): number {
     return this.view.grid / 2;
   }
 
-  /** The axis that the camera most nearly looks along. A drag keeps to the plane across it. */
+  /** The index of the axis that the camera most nearly looks along. A drag keeps to the plane across that axis. */
   get depthAxis(): number {
     const sizes = this.view.forward.map(Math.abs);
     return sizes.indexOf(Math.max(...sizes));
   }
 
+  /** A vector without its component along the `depthAxis`. */
   flattened(vector: Vector): Vector {
     return vector.map((value, axis) => (axis === this.depthAxis ? 0 : value)) as Vector;
   }
 
+  /** The distance of a point in front of the camera, in metres. */
   depth(point: Vector): number {
     return dot(minus(point, this.view.eye), this.view.forward);
   }
 
-  /** The length that one pixel spans at a point. */
+  /** The length that one pixel spans at a point, in metres. */
   pixelAt(point: Vector): number {
     return (2 * this.view.spread[1] * this.depth(point)) / this.view.pixels[1];
   }

@@ -4,7 +4,7 @@ import { h, setChildren } from "../ui/dom";
 import { icon } from "../ui/icons";
 import type { Designer } from "./designer";
 
-/** A choice takes the place of a lone quantity. In a longer formula it goes in at the caret. */
+/** A menu of quantities for a field. A choice replaces a lone quantity, and in a longer formula it goes in at the caret. */
 export function quantityPicker(designer: Designer, field: HTMLInputElement, label: string): HTMLElement {
   const menu = h("select", { "aria-label": `Choose a quantity for ${label}` });
   const fill = (): void => {

@@ -5,18 +5,18 @@ import { isMembers, isNamedList, itemsOf, membersOf, type Path, singular } from 
 import type { Mention, SceneDocument } from "./edits";
 import { namesIn, type Tokenizer, withNames, withoutClauses } from "./formulas";
 
-/** What a reference becomes. It becomes nothing if what it refers to is gone. */
+/** Returns what a reference becomes after a change, or undefined if its target is gone. */
 type Redirect = (reference: string) => string | undefined;
 
 /** How each kind of reference follows a change to one item. */
 interface Redirects {
   /** The key of the item's list. */
   list: string;
-  /** An id in a key that holds ids, such as a spring's `between`. */
+  /** The redirect of an id in a key that holds ids, such as a spring's `between`. */
   id: Redirect;
-  /** A control's path. */
+  /** The redirect of a control's path. */
   path: Redirect;
-  /** A name in a formula of quantities. */
+  /** The redirect of a name in a formula of quantities. */
   quantity: Redirect;
 }
 
@@ -40,10 +40,11 @@ const positionRedirect =
     return Number(digits) === removed ? undefined : `${list}.${Number(digits) - 1}${rest}`;
   };
 
+/** Applies several redirects, one after another. */
 const inTurn =
   (...redirects: Redirect[]): Redirect =>
   (reference) =>
-    redirects.reduce<string | undefined>((own, redirect) => (own === undefined ? own : redirect(own)), reference);
+    redirects.reduce<string | undefined>((name, redirect) => (name === undefined ? name : redirect(name)), reference);
 
 /** Redirects a reference that is exactly one of some names. */
 const exactRedirect =
@@ -57,7 +58,7 @@ const LISTS_OF_POINTS = ["bodies", "groups"];
 const LISTS_OF_NUMBERS = ["parameters", "measurements", "probes"];
 
 export class References {
-  /** A few words for each thing that a deletion has taken with it. */
+  /** A few words for each item that a deletion has taken with it. */
   readonly losses: string[] = [];
 
   /** `quantities` are the paths that the running scene offers to plot. */
@@ -76,7 +77,8 @@ export class References {
     this.follow(this.redirects(path, id));
     this.scene.set([...path, "id"], id);
     for (const control of this.scene.items("controls")) {
-      const [label, end] = [String(control.label), ` of ${name}`];
+      const label = String(control.label);
+      const end = ` of ${name}`;
       if (label.endsWith(end)) control.label = `${label.slice(0, -end.length)} of ${id}`;
     }
   }
@@ -121,7 +123,7 @@ export class References {
       ? stemRedirect(spellings)
       : exactRedirect(LISTS_OF_NUMBERS.includes(list) ? spellings : []);
     // A parameter hides anything else of its name, and a measurement hides a body.
-    const hiding = ["parameters", ...(isOfPoints ? ["measurements"] : [])].flatMap((own) => this.scene.items(own));
+    const hiding = ["parameters", ...(isOfPoints ? ["measurements"] : [])].flatMap((key) => this.scene.items(key));
     const byId = stemRedirect([under("")]);
     return {
       list,
@@ -140,11 +142,11 @@ export class References {
 
   /** The path of the first formula that has a name in it. */
   private firstUse(name: string): string | undefined {
-    const use = this.formulas().find(({ text }) => namesIn(this.tokenize(text)).some((own) => own.text === name));
+    const use = this.formulas().find(({ text }) => namesIn(this.tokenize(text)).some((token) => token.text === name));
     return use && this.scene.dotted(use.path);
   }
 
-  /** A name in the letters that a formula's tokens have, so that the micro sign is a mu. */
+  /** A name as the tokenizer spells it, so that the micro sign is a mu. */
   private spelled(name: string): string {
     const [first, ...rest] = this.tokenize(name);
     return first?.isName && rest.length === 0 ? first.text : name;
@@ -173,11 +175,11 @@ export class References {
   /** The tokens of a formula of quantities. A lone quantity may have an id that a formula could not spell. */
   private quantityTokens(text: string, redirect: Redirect): Token[] {
     const tokens = this.tokenize(text);
-    const isSpelled = namesIn(tokens).some((own) => redirect(own.text) !== own.text);
+    const isSpelled = namesIn(tokens).some((token) => redirect(token.text) !== token.text);
     return !isSpelled && redirect(text) !== text ? [{ start: 0, text, isName: true }] : tokens;
   }
 
-  /** The text of a mention once it has followed a change, or nothing if it cannot do without what is gone. */
+  /** The text of a mention after a change, or undefined if the mention cannot do without what is gone. */
   private redirected({ path, text, field }: Mention, redirects: Redirects): string | undefined {
     if (field.names.includes(redirects.list)) return redirects.id(text);
     if (field.language === "path") return redirects.path(text);
@@ -205,6 +207,7 @@ export class References {
     return [...this.scene.texts(isNamed ? [] : ["controls"])];
   }
 
+  /** Applies the redirects to every mention in the scene, and deletes the items that lose something they need. */
   private follow(redirects: Redirects): void {
     const orphans = new Map<Members, string>();
     // From the last to the first, so that taking one out of a list does not move the others.

@@ -7,7 +7,7 @@ const textOf = (designer: Designer): string => designer.history?.present.text ??
 const extensionOf = (text: string): string => (isCourseText(text) ? "scene" : "json");
 
 /**
- * The author's text, with any mistake that it has. An OBJ file that was imported is written into a good text, since
+ * The author's text, with any mistake that it has. An OBJ file that was imported is written into a valid text, since
  * it would not be beside the saved file.
  */
 export function textFileOf(designer: Designer): { file: Blob; extension: string } {

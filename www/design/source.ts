@@ -5,12 +5,13 @@ import { read, type Suggestion, suggest } from "./completion";
 import { LISTS } from "./declarations";
 import type { Designer } from "./designer";
 
-/** Typing reaches the engine after a pause of this many milliseconds. */
+/** The milliseconds of a pause in typing after which the text goes to the engine. */
 const PAUSE = 300;
 
 /** The offset in a new text just after the last character in which it differs from the old. */
 function endOfChange(old: string, now: string): number {
-  let [start, tail] = [0, 0];
+  let start = 0;
+  let tail = 0;
   while (start < now.length && old[start] === now[start]) start++;
   while (tail < Math.min(old.length, now.length) - start && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
   return now.length - tail;
@@ -39,7 +40,7 @@ export class Source {
   private readonly mistake = h("div", { class: "mistake", role: "alert" });
   private offer?: { start: number; end: number; suggestions: Suggestion[]; chosen: number };
   private timer?: number;
-  /** What was last shown, so that only a change of it moves the text. */
+  /** The selection and the mistake that were last shown. The text scrolls only when the selection changes. */
   private shown = { selected: "", mistake: "" };
 
   /** `typed` is called at each change of the text, before the designer hears of it. */
@@ -79,7 +80,7 @@ export class Source {
     return this.timer !== undefined;
   }
 
-  /** Hands over what has been typed, without waiting. */
+  /** Gives the designer what has been typed, without waiting for a pause. */
   flush(): void {
     if (this.timer === undefined) return;
     clearTimeout(this.timer);
@@ -141,6 +142,7 @@ export class Source {
     this.placeBand();
   }
 
+  /** Shows the suggestions for the caret's place, or hides them. */
   private complete(isWanted: boolean): void {
     const format = isWanted && this.designer.document?.format;
     const quantities = this.designer.simulation.about?.quantities ?? [];

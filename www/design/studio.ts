@@ -8,7 +8,7 @@ import type { Stage } from "../ui/stage";
 import { inWords, LISTS, singular } from "./declarations";
 import { Designer } from "./designer";
 import { DraftKeeper, type DraftKeeperOwner } from "./draft-keeper";
-import { keeping } from "./draft-status";
+import { draftStatus } from "./draft-status";
 import type { Item } from "./edits";
 import { Handles } from "./handles";
 import { Inspector } from "./inspector";
@@ -29,8 +29,8 @@ export class Studio {
   private readonly outline: View;
   private readonly addButton = h("summary", {}, icon("plus"), "Add");
   private readonly addMenu = h("details", { class: "add" }, this.addButton);
-  private readonly keeping: View;
-  /** Each button whose state depends on the design, with what brings it up to date. */
+  private readonly draftStatus: View;
+  /** The functions that bring the buttons and notices up to date with the design. */
   private readonly updates: (() => void)[] = [];
   private showsSource = false;
 
@@ -44,8 +44,8 @@ export class Studio {
     this.designer = designer;
     this.handles = new Handles(designer, stage.element, stage.canvas);
     this.keeper = new DraftKeeper(simulation, designer, owner);
-    this.source = new Source(designer, () => this.keeping.update());
-    this.keeping = keeping(designer, this.keeper, () => this.source.isWaiting);
+    this.source = new Source(designer, () => this.draftStatus.update());
+    this.draftStatus = draftStatus(designer, this.keeper, () => this.source.isWaiting);
     const inspector = new Inspector(designer);
     const item = (): Item | undefined => designer.selected;
     this.properties = dynamic(
@@ -62,12 +62,12 @@ export class Studio {
       );
     this.modes = h("div", { class: "modes", role: "group", "aria-label": "Mode" }, mode(true), mode(false));
     const deleted = losses(designer);
-    this.updates.push(deleted.update, this.keeping.update);
+    this.updates.push(deleted.update, this.draftStatus.update);
     stage.element.append(this.handles.element, this.toolbar(), deleted.element);
     this.fillPanel();
     this.listen();
     simulation.on("design", () => this.update());
-    simulation.on("draft", this.keeping.update);
+    simulation.on("draft", this.draftStatus.update);
     // A draft or a file that opens with a mistake shows where it is.
     simulation.on("settled", () => {
       this.showsSource ||= designer.mistake !== undefined;
@@ -88,8 +88,8 @@ export class Studio {
 
   private toolbar(): HTMLElement {
     const { designer, handles } = this;
-    const travels = [-1, 1].map((by) => {
-      const element = iconButton(by < 0 ? "undo" : "redo", by < 0 ? "Undo" : "Redo", () => designer.travel(by));
+    const historyButtons = [-1, 1].map((by) => {
+      const element = iconButton(by < 0 ? "undo" : "redo", by < 0 ? "Undo" : "Redo", () => designer.moveInHistory(by));
       this.updates.push(() => element.toggleAttribute("disabled", !designer.history?.can(by)));
       return element;
     });
@@ -103,11 +103,11 @@ export class Studio {
       this.addMenu,
       this.toggle("Join", ...flip(handles, "joins"), "Drag from one body to another to join them by a spring"),
       this.toggle("Snap", ...flip(designer, "snaps"), "Move things by half squares of the grid"),
-      ...travels,
+      ...historyButtons,
     );
   }
 
-  /** One button for each type that the engine declares. */
+  /** Fills the Add menu with one button for each type that the engine declares. */
   private fillAddMenu(): void {
     const sections = LISTS.map((list) => {
       const shape = this.designer.document?.find([list, 0])?.shape;
@@ -169,9 +169,10 @@ export class Studio {
     );
     const sheet = h("div", { class: "properties" }, this.outline.element, chosen);
     this.updates.push(() => {
-      [sheet.hidden, this.source.element.hidden] = [this.showsSource, !this.showsSource];
+      sheet.hidden = this.showsSource;
+      this.source.element.hidden = !this.showsSource;
     });
-    this.panel.append(tabs.element, sheet, this.source.element, this.keeping.element);
+    this.panel.append(tabs.element, sheet, this.source.element, this.draftStatus.element);
   }
 
   private listen(): void {
@@ -190,7 +191,7 @@ export class Studio {
     listenForEditingKeys(root, this.designer, () => this.source.flush());
   }
 
-  /** Hands over what is being typed whenever the page may be left, and asks before leaving it would lose work. */
+  /** Commits what is being typed whenever the page may be left, and asks the user first if leaving would lose work. */
   connect(signal: AbortSignal): void {
     const commit = (): void => {
       this.source.flush();

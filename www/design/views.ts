@@ -19,13 +19,15 @@ export function group(element: HTMLElement, views: View[]): View {
 
 export const fixed = (element: HTMLElement): View => ({ element, update: () => undefined });
 
-/** Made again whenever `signature` changes. Until then it stays, with the focus and the pointer. */
+/** A view that is made again whenever `signature` changes. Until then it stays, with the focus and the pointer. */
 export function dynamic(signature: () => unknown, make: () => View): View {
   const element = h("div", { class: "contents" });
-  let [known, view]: [string?, View?] = [];
+  let known: string | undefined;
+  let view: View | undefined;
   const update = (): void => {
     if (known !== JSON.stringify(signature()) || !view) {
-      [known, view] = [JSON.stringify(signature()), make()];
+      known = JSON.stringify(signature());
+      view = make();
       setChildren(element, [view.element]);
     }
     view.update();
@@ -33,7 +35,7 @@ export function dynamic(signature: () => unknown, make: () => View): View {
   return { element, update };
 }
 
-/** Its content is made when it is first opened. */
+/** A collapsible section, whose content is made when it is first opened. `gist` summarises the content beside the title. */
 export function folder(title: string, isOpen: boolean, make: () => View, gist?: () => string): View {
   const note = h("span", { class: "gist" });
   const element = h("details", { open: isOpen }, h("summary", {}, h("span", {}, title), note));

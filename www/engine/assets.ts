@@ -1,4 +1,4 @@
-// The one resolver for all that is loaded late. An exported file has its assets inside it, and those come first.
+// Fetches everything that is loaded late. An exported file has its assets inside it, and those are used first.
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
@@ -22,20 +22,21 @@ export type Asset = keyof typeof addresses;
 /** The folder that the script came from. */
 export const siteAddress = (): string => import.meta.url.replace(/[^/]*([?#].*)?$/, "");
 
-/** Vite's development server moves the script out of its package, and leaves the other files there. */
-const leftBehind = (path: string): URL | undefined =>
+/** The address of a file under Vite's development server, which moves the script but not the package's other files. */
+const viteDevAddress = (path: string): URL | undefined =>
   siteAddress().endsWith("/node_modules/.vite/deps/") ? new URL(`${siteAddress()}../../kinelab/${path}`) : undefined;
 
 export const sceneAddress = (name: string): URL =>
-  leftBehind(`scenes/${name}.json`) ?? new URL(`./scenes/${name}.json`, import.meta.url);
+  viteDevAddress(`scenes/${name}.json`) ?? new URL(`./scenes/${name}.json`, import.meta.url);
 export const thumbnailAddress = (name: string): URL =>
-  leftBehind(`scenes/thumbnails/${name}.webp`) ?? new URL(`./scenes/thumbnails/${name}.webp`, import.meta.url);
+  viteDevAddress(`scenes/thumbnails/${name}.webp`) ?? new URL(`./scenes/thumbnails/${name}.webp`, import.meta.url);
 
 const inlineScript = (): Element | null => document.querySelector("script[data-kinelab-script]");
 
 /** Whether this page is a single exported file, which has no gallery. */
 export const isExported = (): boolean => inlineScript() !== null;
 
+/** The asset of this name that an exported file holds, if there is one. */
 export function inlined(name: string): Response | undefined {
   const holders = [...document.querySelectorAll<HTMLElement>("script[data-kinelab-asset]")];
   const text = holders.find((holder) => holder.dataset.kinelabAsset === name)?.textContent;
@@ -45,6 +46,7 @@ export function inlined(name: string): Response | undefined {
   return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate")), { headers });
 }
 
+/** Fetches one of Kinelab's own files. It rejects with a message for the user. */
 async function fetchOwn(address: URL | string, options?: RequestInit): Promise<Response> {
   const response = await fetch(address, options).catch(() => undefined);
   if (response?.ok) return response;
@@ -78,21 +80,21 @@ async function fetchModule(address: URL, integrity: string): Promise<Response> {
 export async function asset(name: Asset): Promise<Response> {
   const inside = inlined(name);
   if (inside) return inside;
-  const address = leftBehind(name) ?? addresses[name]();
+  const address = viteDevAddress(name) ?? addresses[name]();
   // Each build has addresses of its own, so that a cache does not answer with another's.
   if (address.protocol.startsWith("http")) address.searchParams.set("build", BUILD);
   const digest = MODULE_DIGESTS[name];
   return digest ? fetchModule(address, digest) : fetchOwn(address);
 }
 
-/** This script's own text. */
+/** The text of the script that is running. */
 export async function script(): Promise<string> {
   const text = inlineScript()?.textContent ?? (await (await fetchOwn(import.meta.url)).text());
   if (!Object.values(MODULE_DIGESTS).every((digest) => text.includes(digest))) throw outdated();
   return text;
 }
 
-/** Loads at the first call, and keeps the result. A failure may be the network's, so the next call tries again. */
+/** Wraps `load` so that its result is kept. A failure may be the network's, so the call after one tries again. */
 export function once<T>(load: () => Promise<T>): () => Promise<T> {
   let loading: Promise<T> | undefined;
   return () => {
@@ -106,7 +108,7 @@ export function once<T>(load: () => Promise<T>): () => Promise<T> {
 
 export const gallery = once<GalleryEntry[]>(async () => (isExported() ? [] : (await asset("gallery.json")).json()));
 
-/** A gallery scene's file, unless there is none of that name. */
+/** The file of the gallery scene that has this name, or undefined if there is no such scene. */
 export async function galleryScene(name: string): Promise<Bytes | undefined> {
   if (isExported() || !/^[a-z0-9-]+$/.test(name)) return undefined;
   const response = await fetch(sceneAddress(name)).catch(() => undefined);
@@ -147,7 +149,8 @@ export async function fetchForeign(address: URL, limit: number): Promise<Bytes> 
     );
   });
   if (!response.ok) throw fail(`its server answered ${response.status}. Check the address. ${aboutLogin}`);
-  const [chunks, reader] = [[] as Bytes[], response.body?.getReader()];
+  const chunks = [] as Bytes[];
+  const reader = response.body?.getReader();
   for (let size = 0; reader && size <= limit; ) {
     const { value } = await reader.read().catch(() => Promise.reject(fail("the download broke off. Try again.")));
     if (!value) break;

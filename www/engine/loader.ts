@@ -5,6 +5,7 @@ import * as webgl from "../generated/webgl";
 import * as webgpu from "../generated/webgpu";
 import { type Asset, asset, once } from "./assets";
 
+/** The functions of the wasm module that the page uses. The WebGPU and the WebGL2 module both have them. */
 export type Engine = Pick<
   typeof webgpu,
   | "Figure"
@@ -20,6 +21,7 @@ export type Engine = Pick<
   | "importedText"
   | "formulaTokens"
 >;
+/** The handle on one figure in the wasm module. */
 export type Core = webgpu.Figure;
 
 /** The smallest module that uses SIMD: one function, which returns a splat of zero. */
@@ -49,7 +51,7 @@ async function choose(): Promise<Engine> {
 
 const loadImporter = once(() => start(importer, "kinelab-importer.wasm"));
 
-/** What the importer makes of a course file. Its module is fetched for the first. */
+/** Converts a course file with the importer, whose wasm module is fetched at the first call. */
 export async function importCourse(contents: Uint8Array, name: string): Promise<string> {
   await loadImporter();
   return importer.importCourse(contents, name);

@@ -1,4 +1,4 @@
-// <kinelab-figure>: its attributes, methods and events. The full page is one of these too.
+// <kinelab-figure>: its attributes, methods and events. The full page is a <kinelab-figure> too.
 
 import { gallery } from "../engine/assets";
 import type { Snapshot, Status } from "../engine/readouts";
@@ -45,10 +45,10 @@ export class KinelabFigure extends HTMLElement {
 
   readonly #simulation = new Simulation();
   readonly #layout: Layout;
-  /** What the link that is open says. The attributes' say comes second on the full page, and first elsewhere. */
+  /** The presentation that the open link asks for. It overrides the attributes on the full page, and not elsewhere. */
   #linked: Presentation = {};
   #ready?: Promise<void>;
-  /** What `load` was last given, to show again if the element is removed and put back. */
+  /** The file that `load` was last given, to show again if the element is removed and put back. */
   #file?: SceneFile;
   #connection?: AbortController;
 
@@ -107,7 +107,7 @@ export class KinelabFigure extends HTMLElement {
     return outcome;
   }
 
-  /** Takes this long in whole steps, and carries any remainder to the next call. It rejects if the run halts. */
+  /** Advances by this many seconds in whole steps, and carries any remainder to the next call. It rejects if the run halts. */
   async advance(seconds: number): Promise<void> {
     await this.#started().loader.enqueue(() => this.#simulation.playback.advance(timeOf(seconds)));
   }
@@ -126,7 +126,7 @@ export class KinelabFigure extends HTMLElement {
     return this.#started().loader.enqueue(() => this.#simulation.editor.set(String(path), value));
   }
 
-  /** The link to what is shown. With `replay`, it runs again to this very moment. */
+  /** The link to what is shown. With `replay`, the link runs the scene again to the present moment. */
   link(options?: { replay?: boolean }): Promise<string> {
     return this.#started().loader.enqueue(() => {
       const { controls, plots, theme } = this.#presentation();
@@ -182,6 +182,7 @@ export class KinelabFigure extends HTMLElement {
     }
   }
 
+  /** The simulation, once it has been told to open the declared scene if nothing else has been opened. */
   #started(): Simulation {
     this.#ready ??= this.#openDeclared();
     return this.#simulation;
@@ -214,7 +215,7 @@ export class KinelabFigure extends HTMLElement {
     return this.#open(fragment, { file: this.#content() });
   }
 
-  /** An address may lag behind the last edit, and holds no comments or images. So a draft comes first, unless it is gone. */
+  /** Opens a draft, or the address if the draft is gone. An address may lag the last edit, and has no comments or images. */
   #openDrafted(address: string, drafted: Promise<SceneFile | undefined>): Promise<void> {
     const linked = (): Promise<SceneFile> => (namesScene(address) ? fromLink(address) : this.#content());
     return this.#open(address, {
@@ -257,6 +258,7 @@ export class KinelabFigure extends HTMLElement {
     this.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
   }
 
+  /** Turns the simulation's topics into the element's events. */
   #announce(): void {
     const simulation = this.#simulation;
     // Each event marks a difference from what the last events announced.

@@ -1,6 +1,6 @@
 // The events that a figure sends.
 
-/** Each event bubbles, and has this as its `detail`. */
+/** The `detail` of each event that a figure sends, by the event's type. Every event bubbles. */
 export interface FigureEvents {
   "kinelab-load": { title: string };
   "kinelab-error": { message: string };

@@ -5,27 +5,27 @@ import { loadEngine } from "../engine/loader";
 import { messageOf } from "./messages";
 import { contentsOf, type SceneFile } from "./sources";
 
-/** A dropped folder is read no further than this many files. */
-const MOST = 2000;
-/** A ZIP file may unpack to this many bytes. */
+/** The most files that are read from a dropped folder or a ZIP file. */
+const MOST_FILES = 2000;
+/** The most bytes that a ZIP file may unpack to. */
 const MOST_UNPACKED = 256 << 20;
 
 const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1).toLowerCase();
 const isAsset = (path: string): boolean => /\.(png|jpe?g|webp|gif|bmp|obj|mtl)$/i.test(path);
 
-/** The paths of images and meshes that stand between quotes or tags in a text, which need not be a good scene. */
+/** The paths of images and meshes that stand between quotes or tags in a text, which need not be a valid scene. */
 export const fileNamesIn = (text: string): string[] =>
   text
     .split(/["'<>\n]/)
     .map((piece) => piece.trim())
     .filter(isAsset)
-    .slice(0, MOST);
+    .slice(0, MOST_FILES);
 
-/** Everything given so far, by its path. Images can come before or after the scene that uses them. */
+/** Every file that the user has given so far, by its path. Images can come before or after the scene that uses them. */
 export class FilePool {
   private readonly files = new Map<string, File>();
 
-  /** Returns the paths of the scenes among the files. A file given by itself is tried whatever its name. */
+  /** Adds files, and returns the paths of the scenes among them. A lone file counts as a scene whatever its name. */
   add(files: Map<string, File>): string[] {
     for (const [path, file] of files) this.files.set(path, file);
     const others = [...files.keys()].filter((path) => !isAsset(path)).sort();
@@ -43,7 +43,7 @@ export class FilePool {
     return { name: path, contents, source: async (named) => this.named(named, path) };
   }
 
-  /** The image or the mesh where a scene says it is, or else the latest of that name, since loose files have no folders. */
+  /** The file at the path that a scene gives, or else the latest file of that name, since loose files have no folders. */
   named(wanted: string, scene = ""): File | undefined {
     const parts = scene.split("/").slice(0, -1);
     for (const part of wanted.split("/")) {
@@ -55,17 +55,18 @@ export class FilePool {
   }
 }
 
-/** The same files, with each ZIP file replaced by a folder of what it holds. */
+/** A copy of `files` in which each ZIP file is replaced by a folder of its contents. */
 export async function unpacked(files: Map<string, File>): Promise<Map<string, File>> {
   const all = new Map(files);
   for (const [path, archive] of [...files].filter(([path]) => /\.zip$/i.test(path))) {
-    let [count, size] = [0, 0];
+    let count = 0;
+    let size = 0;
     const filter = ({ name, originalSize }: { name: string; originalSize: number }): boolean => {
       if (name.split("/").some((step) => step === "" || step.startsWith(".") || step === "__MACOSX")) return false;
       count++;
       size += originalSize;
-      if (count > MOST || size > MOST_UNPACKED)
-        throw new Error(`it holds more than ${MOST} files or ${MOST_UNPACKED >> 20} MiB`);
+      if (count > MOST_FILES || size > MOST_UNPACKED)
+        throw new Error(`it holds more than ${MOST_FILES} files or ${MOST_UNPACKED >> 20} MiB`);
       return true;
     };
     try {
@@ -91,7 +92,7 @@ export async function droppedFiles(transfer: DataTransfer): Promise<Map<string, 
   const entries = [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
   if (!entries.some((entry) => entry.isDirectory)) return pickedFiles(transfer.files);
   const files = new Map<string, File>();
-  for (let entry = entries.shift(); entry && files.size < MOST; entry = entries.shift()) {
+  for (let entry = entries.shift(); entry && files.size < MOST_FILES; entry = entries.shift()) {
     if (entry.name.startsWith(".")) continue;
     if (entry.isFile) {
       const found = entry as FileSystemFileEntry;

@@ -8,8 +8,9 @@ export interface Presentation {
   theme?: "light" | "dark";
   paused?: boolean;
   speed?: number;
-  /** Ids or paths. Without a list, the scene's own are shown. */
+  /** The ids or paths of the controls to show. Without a list, the scene's own controls are shown. */
   controls?: string[];
+  /** The names of the plots and tools to show. Without a list, the scene's own plots are shown. */
   plots?: string[];
 }
 
@@ -39,10 +40,13 @@ export function viewOf(fragment: string): string {
   return join(writePresentation(readPresentation((key) => keys.get(key))), pair("camera", keys.get("camera")));
 }
 
-/** Reads the keys that `get` has a usable value for, and leaves the others out. */
+/** Reads a presentation from the keys that `get` has a usable value for, and leaves the others out. */
 export function readPresentation(get: (key: string) => string | null): Presentation {
   const found: Presentation = {};
-  const [ui, theme, paused, speed] = [get("ui"), get("theme"), get("paused"), Number(get("speed"))];
+  const ui = get("ui");
+  const theme = get("theme");
+  const paused = get("paused");
+  const speed = Number(get("speed"));
   if (ui === "full" || ui === "figure" || ui === "canvas") found.ui = ui;
   if (theme === "light" || theme === "dark") found.theme = theme;
   if (paused !== null) found.paused = paused !== "0" && paused !== "false";

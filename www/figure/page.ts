@@ -9,8 +9,8 @@ import type { Simulation } from "./simulation";
 const COMMANDS = ["load", "play", "pause", "reset", "advance", "seek", "snapshot", "set", "link"] as const;
 const PROPERTIES = ["ready", "renderer", "paused"] as const;
 
-/** Browsers refuse to rewrite the address more than a few times a second. */
-const DELAY = 350;
+/** The milliseconds before a change is written to the address. Browsers refuse more than a few writes a second. */
+const ADDRESS_DELAY = 350;
 
 export const isFramed = (): boolean => window.parent !== window;
 
@@ -23,9 +23,9 @@ export class Page {
   private timer?: number;
   /** Whether the scene being loaded is the one that the address already names. */
   private following = true;
-  /** The link to the scene as the address opened it. Until that changes, the address stays as it was typed. */
+  /** The link to the scene as the address opened it. Until the link changes, the address stays as it was typed. */
   private opened = "";
-  /** The fragment of the entry whose scene is shown. */
+  /** The fragment of the history entry whose scene is shown. */
   private hash = location.hash;
 
   constructor(
@@ -79,21 +79,24 @@ export class Page {
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.following) return;
-    this.timer = setTimeout(() => this.fragment() !== this.opened && this.write("replaceState", history.state), DELAY);
+    this.timer = setTimeout(
+      () => this.fragment() !== this.opened && this.write("replaceState", history.state),
+      ADDRESS_DELAY,
+    );
   }
 
-  /** `state` says which draft the entry shows. */
+  /** Writes the link into the browser's history. `state` says which draft the entry shows. */
   private write(method: "pushState" | "replaceState", state: unknown): void {
     this.opened = this.fragment();
     try {
       history[method](state, "", `${location.href.split("#")[0]}#${this.opened}`);
       this.hash = location.hash;
     } catch {
-      // Some sandboxes do not allow it. The Share button still has the link.
+      // Some sandboxes forbid changes to the history. The Share button still has the link.
     }
   }
 
-  /** A command is `{ kinelab: name, args, id }`. Events go to the parent once it has sent one. */
+  /** Answers the parent's commands, each `{ kinelab: name, args, id }`, and forwards events once the parent has sent one. */
   private answerParent(signal: AbortSignal): void {
     let origin: string | undefined;
     const send = (message: object): void => {
@@ -114,12 +117,13 @@ export class Page {
         send({ kinelab: "event", type: event.type, detail: (event as CustomEvent).detail });
       this.figure.addEventListener(type, forward, { signal });
     }
-    // This says nothing but that commands will now be heard.
+    // The greeting may go to any origin, since it says only that commands will be heard.
     parent.postMessage({ kinelab: "hello" }, "*");
   }
 
   private perform(name: string, args: unknown): unknown {
-    const [command, property] = [COMMANDS.find((known) => known === name), PROPERTIES.find((known) => known === name)];
+    const command = COMMANDS.find((known) => known === name);
+    const property = PROPERTIES.find((known) => known === name);
     if (!Array.isArray(args)) throw new Error("args must be a list.");
     if (command) return Reflect.apply(this.figure[command], this.figure, args);
     if (property) return this.figure[property];

@@ -1,4 +1,4 @@
-// Lets the inline elements reach a figure's simulation, which is no part of the figure's public face.
+// Lets the inline elements reach a figure's simulation, which is no part of the figure's public interface.
 
 import type { Simulation } from "./simulation";
 

@@ -6,22 +6,22 @@ import { contentsOf, type FileSource } from "./sources";
 export interface HeldFile {
   path: string;
   contents: Bytes;
-  /** Whether an author brought it in through design mode, so that it is not beside any file of the scene. */
+  /** Whether an author imported the file in design mode, so that it does not lie beside the scene's file. */
   isImported: boolean;
 }
 
-/** No image or mesh of more bytes than this is read. */
-const LARGEST = 64 << 20;
+/** The most bytes that an image or a mesh may have. */
+const MOST_BYTES = 64 << 20;
 
 async function bytesOf(file: Blob, name: string): Promise<Bytes> {
-  if (file.size > LARGEST) throw new Error(`${name} is larger than the limit of ${LARGEST >> 20} MiB.`);
+  if (file.size > MOST_BYTES) throw new Error(`${name} is larger than the limit of ${MOST_BYTES >> 20} MiB.`);
   return new Uint8Array(await file.arrayBuffer());
 }
 
 const areEqual = (a: Bytes, b: Bytes): boolean => a.length === b.length && a.every((byte, index) => byte === b[index]);
 
 export class SceneFiles {
-  /** Counts the files that have been found or decoded. */
+  /** The number of times that a file has been found or decoded. */
   revision = 0;
   private readonly files: Map<string, HeldFile>;
   /** The search for each path that has been asked for, so that none is fetched twice. */
@@ -69,7 +69,7 @@ export class SceneFiles {
     return file && this.decoded.get(file);
   }
 
-  /** The text of an OBJ file in UTF-8. */
+  /** Looks for an OBJ file, and returns its text in UTF-8. */
   async findMesh(path: string): Promise<Bytes | undefined> {
     await this.find(path);
     const file = this.at(path);
@@ -86,7 +86,7 @@ export class SceneFiles {
     this.revision++;
   }
 
-  /** Holds an author's file, and returns its path: its own name, with a number if that is another file's or is `reserved`. */
+  /** Holds an author's file, and returns its path: the file's name, with a number if that name is taken or `reserved`. */
   async import(file: File, reserved: string[]): Promise<string> {
     const contents = await bytesOf(file, file.name);
     for (let number = 1; ; number++) {

@@ -1,25 +1,27 @@
-// Keeps a large scene to a size that this device can run. One that a link or the user chose is only offered a smaller one.
+// Shrinks a large scene until this device can run it. If a link or the user chose the size, a smaller size is only offered.
 
 import type { NumberControl } from "../engine/types";
 import type { Simulation } from "./simulation";
 
-/** A run is too slow once it has kept less than this share of its speed in so many spells in a row, each of so many milliseconds. */
-const SLOW = 0.75;
-const SPELLS = 2;
-const SPELL = 1000;
-/** A GPU takes seconds to build its kernels, and is given no more steps than this until it has. */
+/** The fraction of the requested speed below which a run is slow. */
+const SLOW_FRACTION = 0.75;
+/** The number of slow intervals in a row after which the scene is too large. */
+const SLOW_INTERVALS = 2;
+/** The length of an interval over which the speed is measured, in milliseconds. */
+const INTERVAL = 1000;
+/** The number of first steps that are not timed. A GPU takes no more while it spends seconds building its kernels. */
 const FIRST_STEPS = 4;
-/** After this many seconds of a run, starting it again unasked would lose more than it gains. */
+/** The seconds of playback after which a restart that was not asked for would lose more than it gains. */
 const EARLY = 8;
 
 export class Sizer {
-  /** The size that is on offer. */
+  /** The smaller size that is offered to the user, if any. */
   offer?: number;
-  /** The last size that was chosen for the user, if the present one was. */
+  /** The present size, if it was chosen automatically. */
   private chosen?: number;
-  /** When the present spell began, on the clock and in the run. */
-  private spell?: { clock: number; time: number };
-  private slowSpells = 0;
+  /** The start of the present interval: on the clock in milliseconds, and in the run in seconds. */
+  private interval?: { clock: number; time: number };
+  private slowIntervals = 0;
 
   constructor(private readonly simulation: Simulation) {
     simulation.on("load", () => {
@@ -31,7 +33,9 @@ export class Sizer {
   }
 
   private forget(): void {
-    [this.offer, this.spell, this.slowSpells] = [undefined, undefined, 0];
+    this.offer = undefined;
+    this.interval = undefined;
+    this.slowIntervals = 0;
   }
 
   private control(): NumberControl | undefined {
@@ -40,24 +44,29 @@ export class Sizer {
   }
 
   private watch(): void {
-    const [{ status, about }, control] = [this.simulation, this.control()];
+    const { status, about } = this.simulation;
+    const control = this.control();
     if (!status || !about || !control?.value) return;
-    const [{ spell }, now] = [this, { clock: performance.now(), time: status.time }];
+    const { interval } = this;
+    const now = { clock: performance.now(), time: status.time };
     const isTimed = this.simulation.playback.isPlaying && status.steps > FIRST_STEPS && control.value > control.min;
-    if (isTimed && spell && now.clock - spell.clock < SPELL) return;
-    this.spell = isTimed ? now : undefined;
-    if (!isTimed || !spell) return;
-    const asked = ((now.clock - spell.clock) / 1000) * about.speed * this.simulation.playback.speed;
-    this.slowSpells = now.time - spell.time < SLOW * asked ? this.slowSpells + 1 : 0;
-    this.offer = this.slowSpells < SPELLS ? undefined : Math.max(control.min, 2 * Math.round(control.value / 4));
+    if (isTimed && interval && now.clock - interval.clock < INTERVAL) return;
+    this.interval = isTimed ? now : undefined;
+    if (!isTimed || !interval) return;
+    const asked = ((now.clock - interval.clock) / 1000) * about.speed * this.simulation.playback.speed;
+    this.slowIntervals = now.time - interval.time < SLOW_FRACTION * asked ? this.slowIntervals + 1 : 0;
+    this.offer =
+      this.slowIntervals < SLOW_INTERVALS ? undefined : Math.max(control.min, 2 * Math.round(control.value / 4));
     if (this.offer && control.value === this.chosen && status.time < EARLY * about.speed) {
       this.chosen = this.offer;
       this.accept();
     }
   }
 
+  /** Starts the scene again at the size that is offered. */
   accept(): void {
-    const [size, path] = [this.offer, this.control()?.path];
+    const size = this.offer;
+    const path = this.control()?.path;
     this.forget();
     if (size && path) this.simulation.playback.attempt((core) => core.restartWith(path, String(size)));
   }

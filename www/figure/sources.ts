@@ -10,14 +10,14 @@ import { textOf } from "./text";
 export type FileSource = (path: string) => Promise<Blob | undefined>;
 
 export interface SceneFile {
-  /** What messages call it. */
+  /** The name by which messages refer to the file. */
   name: string;
   /** The text, in UTF-8. */
   contents: Bytes;
   source: FileSource;
   /** The images and meshes that a draft has kept, which come before any that `source` finds. */
   held?: HeldFile[];
-  /** What to tell the reader about where it came from. */
+  /** A warning for the reader about where the file came from. */
   warning?: string;
 }
 
@@ -43,7 +43,8 @@ export function fromText(text: string, name: string): SceneFile {
 
 export async function fromLink(fragment: string): Promise<SceneFile> {
   const keys = keysOf(fragment);
-  const [name, source] = [keys.get("scene"), keys.get("src")];
+  const name = keys.get("scene");
+  const source = keys.get("src");
   if (name !== null) {
     const contents = await galleryScene(name);
     if (contents) return { name, contents, source: filesBeside(sceneAddress(name).href) };

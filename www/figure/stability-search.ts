@@ -1,26 +1,26 @@
-// The stability of a figure's scene, worked out when it is first asked for.
+// The search for the stability report of a figure's scene, which begins when the report is first asked for.
 
 import type { Core } from "../engine/loader";
 import type { StabilityReport } from "../engine/readouts";
 import { SLICE } from "./waiting";
 
 export class StabilitySearch {
-  /** It is `null` while it is being worked out. */
+  /** The report. It is null during the search, and undefined before the search has begun. */
   private known?: StabilityReport | null;
 
-  /** `core` throws if no scene is loaded. */
+  /** `core` throws if no scene is loaded. `found` is called when the report becomes known. */
   constructor(
     private readonly core: () => Core,
     private readonly found: () => void,
   ) {}
 
-  /** Nothing until it is known. Asking starts the search, which a large scene spreads over many frames. */
+  /** The report, or undefined until it is known. Asking starts the search, which a large scene spreads over many frames. */
   report(): StabilityReport | undefined {
     if (this.known === undefined) this.search();
     return this.known ?? undefined;
   }
 
-  /** For when the scene has changed. A search that is under way follows the change by itself. */
+  /** Drops the report after a change of the scene. A search that is under way follows the change by itself. */
   forget(): void {
     if (this.known) this.known = undefined;
   }

@@ -4,8 +4,8 @@ import type { Core } from "../engine/loader";
 import type { About } from "../engine/readouts";
 import type { SceneFiles } from "./scene-files";
 
-/** A texture is scaled down to this many pixels a side. */
-const LARGEST = 1024;
+/** The most pixels along a side of a texture. A larger image is scaled down. */
+const LONGEST_SIDE = 1024;
 
 /** Hands a texture to the engine and returns its file, or else returns a warning. */
 async function loadTexture(
@@ -18,7 +18,7 @@ async function loadTexture(
   if (!file) return core()?.textureWarning(material, "was not found");
   const image = await createImageBitmap(file).catch(() => undefined);
   if (!image) return core()?.textureWarning(material, "is not an image that this browser can read");
-  const [width, height] = [Math.min(image.width, LARGEST), Math.min(image.height, LARGEST)];
+  const [width, height] = [Math.min(image.width, LONGEST_SIDE), Math.min(image.height, LONGEST_SIDE)];
   const context = Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
   context?.drawImage(image, 0, 0, width, height);
   image.close();
@@ -32,7 +32,7 @@ export class Textures {
   readonly files = new Map<string, Blob>();
   warnings: string[] = [];
 
-  /** Loads those that are still missing. `core` gives nothing once the scene is gone. */
+  /** Loads the `named` textures that are still missing. `core` returns undefined once the scene is gone. */
   async find(named: About["textures"], core: () => Core | undefined, files: SceneFiles): Promise<void> {
     const warnings: string[] = [];
     for (const texture of named.filter(({ path }) => !this.files.has(path))) {

@@ -1,9 +1,11 @@
-// What the parts of a figure tell each other.
+// The event bus through which the parts of a figure tell each other what has changed.
 
 /**
+ * A kind of change that can be listened for.
+ *
  * - `core`: the engine has loaded, and its figure exists.
  * - `load`: another scene is shown.
- * - `settled`: the latest load is over, well or badly, with its textures and its replay.
+ * - `settled`: the latest load is over, whether or not it succeeded, with its textures and its replay.
  * - `change`: a value of the scene may have changed.
  * - `status`: time has moved, or the run has started or stopped.
  * - `notice`: the error, the warnings or the progress have changed.
@@ -19,7 +21,7 @@ export type Topic =
 export class Topics {
   private readonly listeners = new Map<Topic, Set<() => void>>();
 
-  /** Returns the function that stops listening. */
+  /** Calls `listener` at each change of a topic. Returns a function that stops the calls. */
   on(topic: Topic, listener: () => void): () => void {
     const listeners = this.listeners.get(topic) ?? new Set();
     this.listeners.set(topic, listeners.add(listener));

@@ -1,6 +1,6 @@
 // How work waits: for the page between its slices, and for points that are on a GPU.
 
-/** Long work gives way to the page this often, in milliseconds. */
+/** The milliseconds for which long work runs before it yields to the page. */
 export const SLICE = 20;
 
 /** Lets the page handle its events. Timers would be held back in a hidden tab, and messages are not. */
@@ -12,23 +12,23 @@ export function yieldToPage(): Promise<void> {
   });
 }
 
-/** A GPU's answer is looked for this often. */
+/** Waits for the interval at which a GPU's results are polled. */
 export const waitForGpu = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, 4));
 
-/** Holds back what needs the present points, for as long as they have to come back from a GPU. */
+/** Defers the actions that need the present points, until those have been read back from a GPU. */
 export class Readback {
   private readonly waiting = new Map<unknown, () => void>();
 
-  constructor(private readonly isSettled: () => boolean) {}
+  constructor(private readonly isComplete: () => boolean) {}
 
-  /** Acts at once if it can. Of the actions that wait with one key, only the latest counts. */
+  /** Runs an action at once, or else after the readback. Of the actions that wait with one key, only the latest runs. */
   after(action: () => void, key: unknown = action): void {
     const isFirst = this.waiting.size === 0;
     this.waiting.set(key, action);
-    if (isFirst) this.look();
+    if (isFirst) this.poll();
   }
 
-  /** The same, with a promise of what the action returns. */
+  /** Runs an action at once, or else after the readback, and promises the action's result. */
   result<T>(action: () => T): Promise<T> {
     return new Promise((resolve, reject) =>
       this.after(() => {
@@ -41,8 +41,8 @@ export class Readback {
     );
   }
 
-  private look(): void {
-    if (!this.isSettled()) return void waitForGpu().then(() => this.look());
+  private poll(): void {
+    if (!this.isComplete()) return void waitForGpu().then(() => this.poll());
     const actions = [...this.waiting.values()];
     this.waiting.clear();
     for (const action of actions) action();

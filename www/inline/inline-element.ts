@@ -1,4 +1,4 @@
-// What the elements that stand inside a sentence share: finding their figure, and following it.
+// The base of the elements that stand inside a sentence. It finds their figure, and keeps them up to date with it.
 
 import { messageOf } from "../figure/messages";
 import { simulations } from "../figure/registry";
@@ -14,10 +14,10 @@ export abstract class InlineElement extends HTMLElement {
   readonly #shadow = this.attachShadow({ mode: "open" });
   #stop?: () => void;
 
-  /** When it has to be shown again. @internal */
+  /** The topic at which the element is rendered again. @internal */
   protected abstract readonly topic: Topic;
 
-  /** Returns what to show, and may return the same node as before. It throws what is wrong with the attributes. @internal */
+  /** Returns the node to show, which may be the same as before. It throws if the attributes are wrong. @internal */
   protected abstract render(simulation: Simulation, isFresh: boolean): Node;
 
   constructor() {
@@ -50,7 +50,8 @@ export abstract class InlineElement extends HTMLElement {
 
   /** The figure that `for` names, or else the next in the page, or else the last. */
   #figure(): Element | null | undefined {
-    const [root, id] = [this.getRootNode() as Document | ShadowRoot, this.getAttribute("for")];
+    const root = this.getRootNode() as Document | ShadowRoot;
+    const id = this.getAttribute("for");
     if (id) return root.getElementById(id);
     const figures = [...root.querySelectorAll("kinelab-figure")];
     return (

@@ -25,16 +25,19 @@ export class KinelabSlider extends InlineElement {
     return this.#view.element;
   }
 
-  /** What the attributes leave out comes from the scene's own control on that path, if it has one. */
+  /** The control that the attributes describe. What they leave out comes from the scene's control on that path, if any. */
   #control(simulation: Simulation): Control {
     const [path = "", label, min, max, log] = ["path", "label", "min", "max", "log"].map(
       (name) => this.getAttribute(name) ?? undefined,
     );
-    const own = simulation.about?.controls.find((control) => control.path === path);
-    const range = own && "min" in own && !min && !max ? { min: own.min, max: own.max, log: own.log } : { min, max };
+    const declared = simulation.about?.controls.find((control) => control.path === path);
+    const range =
+      declared && "min" in declared && !min && !max
+        ? { min: declared.min, max: declared.max, log: declared.log }
+        : { min, max };
     return simulation.control({
       path,
-      label: label ?? own?.label,
+      label: label ?? declared?.label,
       ...range,
       ...(log === undefined ? {} : { log: log !== "false" }),
     });

@@ -23,11 +23,11 @@ export class KinelabValue extends InlineElement {
   }
 }
 
-/** A choice may be a record, as a typed integrator is. */
+/** A value as text. A choice that is a record, as a typed integrator is, gives its name. */
 const nameOf = (value: unknown): string =>
   String(typeof value === "object" ? ((value as { name?: string } | null)?.name ?? "–") : (value ?? "–"));
 
-/** A quantity of the run, or else a value of the scene. */
+/** The value and the unit of the run's quantity at a path, or else of the scene's value at that path. */
 function measure(simulation: Simulation, path: string): { value: unknown; unit: string } {
   try {
     return JSON.parse(simulation.core?.measure(path) ?? "") as Measured;

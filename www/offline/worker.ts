@@ -4,22 +4,24 @@
 export {};
 
 declare const self: ServiceWorkerGlobalScope;
-/** Each file's path and digest, a name for that list, and the stamp that the script puts on what it loads late. */
+/** The digest of each file of this build, by its path. */
 declare const FILES: Record<string, string>;
+/** A stamp that identifies the whole of `FILES`. */
 declare const RELEASE: string;
+/** The stamp that the page's script puts on the addresses of the files that it loads late. */
 declare const BUILD: string;
 
 const { scope } = self.registration;
-/** One origin may have several sites, in different folders. */
+/** The start of the names of this site's caches. One origin may have several sites, in different folders. */
 const PREFIX = `kinelab ${scope} `;
 const STORE = PREFIX + RELEASE;
 /** How many milliseconds the network has to bring the whole of a file that is also saved. */
-const PATIENCE = 3000;
+const NETWORK_TIMEOUT = 3000;
 
 /** Whether the network has run out of time since a page was last opened. That page's other files then do not wait for it. */
 let isHanging = false;
 
-/** If a file is missing or is another build's, as while a site is being uploaded, none is kept and the last build stays. */
+/** Saves every file. If one is missing or is another build's, as during an upload, none is saved and the last build stays. */
 async function save(): Promise<void> {
   const load = async ([path, digest]: [string, string]): Promise<[string, Response]> => {
     // Some hosts add to each page that they serve.
@@ -35,6 +37,7 @@ async function save(): Promise<void> {
   await self.skipWaiting();
 }
 
+/** Deletes the caches of older builds, and takes control of the open pages. */
 async function takeOver(): Promise<void> {
   const older = (await caches.keys()).filter((name) => name.startsWith(PREFIX) && name !== STORE);
   await Promise.all(older.map((name) => caches.delete(name)));
@@ -43,7 +46,7 @@ async function takeOver(): Promise<void> {
 
 /** The network's answer, unless it fails or has not all come in time. */
 async function fetchInTime(request: Request): Promise<Response | undefined> {
-  const signal = AbortSignal.timeout(PATIENCE);
+  const signal = AbortSignal.timeout(NETWORK_TIMEOUT);
   try {
     const response = await fetch(request, { cache: "no-cache", signal });
     // A download can stall after its headers. The answer is a copy, which the signal cannot break off later.

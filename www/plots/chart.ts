@@ -13,11 +13,11 @@ export interface Curve {
   xs: number[];
   ys: number[];
   dashed?: boolean;
-  /** Marks each point, as filled or not. */
+  /** For each point, whether its dot is large or small. Without the list, the curve has no dots. */
   dots?: boolean[];
-  /** Leaves out the line between the points. */
-  loose?: boolean;
-  /** Draws each point as a bar from zero, and no line. They must be evenly spaced. */
+  /** Whether the points are drawn as a scatter plot, with no line between them. */
+  isScatter?: boolean;
+  /** Whether each point is drawn as a bar from zero, with no line. The points must be evenly spaced. */
   bars?: boolean;
 }
 
@@ -28,10 +28,12 @@ export interface Chart {
   curves: Curve[];
 }
 
+/** The size of a chart in pixels, and how it is drawn. */
 export interface Canvas {
   width: number;
   height: number;
   fontSize: number;
+  /** The CSS colour of the text and the axes. */
   ink: string;
   /** Where the values are to be read off, in pixels. */
   cursor?: Pixel;
@@ -39,10 +41,10 @@ export interface Canvas {
 
 /** The height of a line of text, in font sizes. */
 const LEADING = 1.1;
-/** The curves' names take at most this share of a chart's width. */
-const NAMES = 0.36;
+/** The largest fraction of a chart's width that the curves' names take. */
+const NAMES_WIDTH = 0.36;
 /** The most lines that a heading, an axis's name or a curve's name is broken into. */
-const LINES = 3;
+const MOST_LINES = 3;
 
 /** Moves labels pixelDistance until none overlaps, keeping their order and staying above `bottom`. Returns the middle of each. */
 function spread(labels: { y: number; height: number }[], bottom: number): number[] {
@@ -67,10 +69,13 @@ class Drawing {
   private readonly y: Scale;
   private readonly font: Font;
   private readonly bold: Font;
-  /** The lines of the heading, of the bottom axis's name, and of each curve's name. */
+  /** The lines of the heading. */
   private readonly title: string[];
+  /** The lines of the bottom axis's name. */
   private readonly axisName: string[];
+  /** The lines of each curve's name. */
   private readonly names: string[][];
+  /** The pixel of each point of each curve. */
   private readonly places: Pixel[][];
 
   constructor(
@@ -82,16 +87,16 @@ class Drawing {
     const leading = LEADING * fontSize;
     this.font = new Font(fontSize);
     this.bold = new Font(1.12 * fontSize, 600);
-    this.title = this.bold.wrap(withUnitAfter(chart.title, chart.y.unit), width, LINES);
-    this.axisName = chart.x.isTime ? [] : this.font.wrap(withUnitAfter(chart.x.label, chart.x.unit), width, LINES);
+    this.title = this.bold.wrap(withUnitAfter(chart.title, chart.y.unit), width, MOST_LINES);
+    this.axisName = chart.x.isTime ? [] : this.font.wrap(withUnitAfter(chart.x.label, chart.x.unit), width, MOST_LINES);
 
     const top = fontSize + this.title.length * LEADING * this.bold.size;
     const bottom = height - 1.8 * fontSize - this.axisName.length * leading;
     const ys = curves.flatMap(({ ys, bars }) => (bars ? [0, ...ys] : ys));
     this.y = new Scale(chart.y, ys, bottom, top, 3 * fontSize);
 
-    const linesEach = Math.min(Math.floor((bottom - top + leading) / (curves.length * leading)), LINES);
-    const nameOf = ({ label }: Curve): string[] => this.font.wrap(label, NAMES * width, linesEach);
+    const linesEach = Math.min(Math.floor((bottom - top + leading) / (curves.length * leading)), MOST_LINES);
+    const nameOf = ({ label }: Curve): string[] => this.font.wrap(label, NAMES_WIDTH * width, linesEach);
     this.names = curves.length > 1 ? curves.map(nameOf) : [];
     const left = this.font.widest(["0000", ...this.y.ticks.map(({ text }) => text)]) + 6;
     const right = width - this.font.widest(this.names.flat()) - 8;
@@ -127,7 +132,9 @@ class Drawing {
   }
 
   axes(): SVGElement[] {
-    const [{ x, y }, { fontSize }, axis] = [this, this.canvas, this.chart.x];
+    const { x, y } = this;
+    const { fontSize } = this.canvas;
+    const axis = this.chart.x;
     const levels = y.ticks.flatMap(({ at, text }) => [
       this.rule(`M${x.from} ${at.toFixed(1)}H${x.to}`, text === "0" ? 0.35 : 0.1),
       this.text(text, [x.from - 5, at], "end"),
@@ -154,7 +161,7 @@ class Drawing {
     return [svg("path", { class: "bars", d: places.map(bar).join(""), fill, opacity: 0.6 })];
   }
 
-  /** Measured points, as one path. Where they are too many to tell pixelDistance they are small, and those that others hide are left out. */
+  /** Draws measured points as one path. If they are too many to tell apart, they are small and hidden ones are left out. */
   private scatter(places: Pixel[], stroke: string): SVGElement {
     const isCrowded = places.length > this.canvas.width;
     const diameter = this.canvas.fontSize / (isCrowded ? 4 : 1.75);
@@ -164,10 +171,10 @@ class Drawing {
 
   curves(): SVGElement[] {
     const { fontSize } = this.canvas;
-    return this.chart.curves.flatMap(({ color, dashed, dots, bars, loose }, index) => {
+    return this.chart.curves.flatMap(({ color, dashed, dots, bars, isScatter }, index) => {
       const places = this.places[index] ?? [];
       if (bars) return this.bars(places, color);
-      if (loose) return [this.scatter(places, color)];
+      if (isScatter) return [this.scatter(places, color)];
       const style = {
         fill: "none",
         stroke: color,
@@ -207,9 +214,10 @@ class Drawing {
     );
   }
 
-  /** Against time, every curve's value at the cursor. Otherwise the one point that is nearest. */
+  /** Draws the values at the cursor: every curve's value in a plot against time, and otherwise the nearest point. */
   readOff([cursorX, cursorY]: Pixel): SVGElement[] {
-    const [{ x, y, chart }, { fontSize }] = [this, this.canvas];
+    const { x, y, chart } = this;
+    const { fontSize } = this.canvas;
     const distance = ([x, y]: Pixel): number => Math.hypot(x - cursorX, (chart.x.isTime ? 0 : 1) * (y - cursorY));
     const nearest = chart.curves.flatMap((curve, index) => {
       let best: { curve: Curve; row: number; place: Pixel } | undefined;
@@ -231,7 +239,7 @@ class Drawing {
     };
     const rows = [
       {
-        text: reading(chart.x.label, (first.curve.xs[first.row] ?? 0) / x.per, x.unit),
+        text: reading(chart.x.label, (first.curve.xs[first.row] ?? 0) / x.unitSize, x.unit),
         color: this.canvas.ink,
       },
       ...shown.map(({ curve, row }) => ({
@@ -259,7 +267,8 @@ class Drawing {
 }
 
 export function drawChart(chart: Chart, canvas: Canvas): SVGSVGElement {
-  const [drawing, { width, height, fontSize, cursor }] = [new Drawing(chart, canvas), canvas];
+  const drawing = new Drawing(chart, canvas);
+  const { width, height, fontSize, cursor } = canvas;
   const heading = withUnitAfter(chart.title, chart.y.unit);
   const frame = {
     width,

@@ -2,9 +2,10 @@
 
 export const FONT_FAMILY = "system-ui, sans-serif";
 
+/** A canvas context that is used only to measure text. */
 let ruler: CanvasRenderingContext2D | null | undefined;
 
-/** Text in one size and weight of the charts' font. */
+/** One size and weight of the charts' font. */
 export class Font {
   constructor(
     readonly size: number,

@@ -5,7 +5,7 @@ import type { Pixel } from "../ui/pixels";
 const isShown = ([x, y]: Pixel): boolean => Number.isFinite(x + y);
 const spelled = ([x, y]: Pixel): string => `${x.toFixed(1)} ${y.toFixed(1)}`;
 
-/** A line through places, with a gap wherever one cannot be shown. */
+/** A line through places, with a gap wherever a place cannot be shown. */
 export function linePath(places: Pixel[]): string {
   const step = (place: Pixel, index: number): string => {
     const before = places[index - 1];
@@ -14,7 +14,7 @@ export function linePath(places: Pixel[]): string {
   return places.map(step).join("");
 }
 
-/** Strokes of no length, which round caps make into dots. Of the dots in one square of `grain` pixels, the first stands for all. */
+/** A dot at each place, as a stroke of no length with round caps. Only the first in each square of `grain` pixels is drawn. */
 export function dotPath(places: Pixel[], grain: number): string {
   const taken = new Set<number>();
   let path = "";

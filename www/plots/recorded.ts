@@ -36,7 +36,12 @@ export function allPlots(about: About): Plot[] {
   const isError = ({ path }: Line): boolean => path === "energy.error";
   const isCompared = about.runs.filter((run) => !run.isReference).length > 1;
   const step = { ...TIME, path: "dt", label: "Step", color: about.integrator.color, isOfMotion: false };
-  const builtIn = (id: keyof About["switches"], title: string, lines: Line[], usual: Partial<PlotInfo> = {}): Plot => {
+  const builtIn = (
+    id: keyof About["switches"],
+    title: string,
+    lines: Line[],
+    defaults: Partial<PlotInfo> = {},
+  ): Plot => {
     const { logX, logY, wholeRun } = about.switches[id];
     return {
       id,
@@ -45,12 +50,12 @@ export function allPlots(about: About): Plot[] {
       x: TIME,
       lines,
       logX: logX ?? false,
-      logY: logY ?? usual.logY ?? false,
-      wholeRun: wholeRun ?? usual.wholeRun ?? false,
+      logY: logY ?? defaults.logY ?? false,
+      wholeRun: wholeRun ?? defaults.wholeRun ?? false,
       data: [],
     };
   };
-  const own = about.plots.map((plot, index) => ({ ...plot, path: `plots.${plotName(plot, index)}` }));
+  const declared = about.plots.map((plot, index) => ({ ...plot, path: `plots.${plotName(plot, index)}` }));
   const energies = about.energies.filter((line) => !isError(line));
   const others = [
     ...about.histograms.map((plot, histogram) => ({
@@ -65,7 +70,7 @@ export function allPlots(about: About): Plot[] {
     builtIn("energy", "Energy", energies),
     builtIn("error", "Numerical error", about.energies.filter(isError), { logY: isCompared, wholeRun: isCompared }),
   ];
-  return [...own, ...others.filter(({ id }) => !own.some((plot) => plot.id === id))];
+  return [...declared, ...others.filter(({ id }) => !declared.some((plot) => plot.id === id))];
 }
 
 function histogramOf({ title, x, lines, logY }: HistogramPlot, numbers: number[]): Chart {
@@ -77,15 +82,16 @@ function histogramOf({ title, x, lines, logY }: HistogramPlot, numbers: number[]
 function datasetCurves(data: Dataset[]): Curve[] {
   return data.map(({ points, ...key }) => {
     const [xs = [], ys = []] = [0, 1].map((axis) => points.filter((_, index) => index % 2 === axis));
-    return { ...key, xs, ys, dots: xs.map(() => true), loose: true };
+    return { ...key, xs, ys, dots: xs.map(() => true), isScatter: true };
   });
 }
 
-/** A plot of one line shows it for every run. One of several shows the scene's own run, over the true motion. */
+/** The chart of a plot. A plot of one line shows it for every run. A plot of several shows only the scene's own run and the reference. */
 export function chartOf(spec: Plot, { core, about, status }: Simulation): Chart {
   if (spec.histogram !== undefined) return histogramOf(spec, [...(core?.histogram(spec.histogram) ?? [])]);
-  const [columns = [], runs = []] = [about?.columns, about?.runs];
-  // The recent past has nothing of a run that the others have outlasted, so a plot of that run alone shows all of it.
+  const columns = about?.columns ?? [];
+  const runs = about?.runs ?? [];
+  // A run that the others have outlasted has no recent samples, so a plot of that run alone shows the whole run.
   const isOutlasted = status !== undefined && status.time > (status.runs[0]?.time ?? 0);
   const wholeRun = spec.wholeRun || (isOutlasted && spec.lines.length > 1);
   const curvesOf = (run: RunInfo, index: number): Curve[] => {
@@ -110,12 +116,13 @@ export function chartOf(spec: Plot, { core, about, status }: Simulation): Chart 
       dashed: run.isReference,
     }));
     // Of the ledger's lines, those that stay at zero would only crowd the rest.
-    const busy = curves.filter(({ path, ys }) => !/^energy\.(?!total)/.test(path) || ys.some(Boolean));
-    return busy.length > 0 ? busy : curves;
+    const nonZero = curves.filter(({ path, ys }) => !/^energy\.(?!total)/.test(path) || ys.some(Boolean));
+    return nonZero.length > 0 ? nonZero : curves;
   };
   const unit = [...new Set(spec.lines.map((line) => line.unit))].filter(Boolean).join(", ");
   const title = plotTitle(spec);
-  const [{ label = "" } = {}, isTime] = [spec.lines[0], ["time", "t"].includes(spec.x.path)];
+  const { label = "" } = spec.lines[0] ?? {};
+  const isTime = ["time", "t"].includes(spec.x.path);
   const needsName = !isTime && spec.lines.length === 1 && !title.toLowerCase().includes(label.toLowerCase());
   return {
     title: needsName ? `${title}: ${label}` : title,

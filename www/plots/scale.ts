@@ -6,23 +6,24 @@ import { brief, powerOfTen, timeUnit } from "../ui/numbers";
 export interface Axis {
   label: string;
   unit: string;
-  /** A logarithmic axis shows each value's size, and leaves out zeros. */
+  /** Whether the axis is logarithmic. It then shows each value's magnitude, and leaves out zeros. */
   log?: boolean;
   isTime?: boolean;
 }
 
-/** A logarithmic axis goes this many decades below its top at most, which is all that f64 can mean. */
+/** The most decades that a logarithmic axis spans, which is the precision of an f64. */
 const DECADES = 17;
 
 export class Scale {
   readonly ticks: { at: number; text: string }[];
-  /** The unit of the ticks, and how many of the values' own make one. */
+  /** The unit of the ticks. */
   readonly unit: string;
-  readonly per: number;
+  /** The size of the ticks' unit, in the unit of the values. */
+  readonly unitSize: number;
   private readonly low: number;
   private readonly high: number;
 
-  /** It runs `from` one pixel `to` another, with about `gap` between ticks. */
+  /** Fits an axis to some values. The axis runs `from` one pixel `to` another, with about `gap` pixels between ticks. */
   constructor(
     private readonly axis: Axis,
     values: number[],
@@ -30,18 +31,20 @@ export class Scale {
     readonly to: number,
     gap: number,
   ) {
-    const [least = 0, most = 0] = extent(values.map((value) => this.warp(value)).filter(Number.isFinite));
+    const [least = 0, most = 0] = extent(values.map((value) => this.transform(value)).filter(Number.isFinite));
     const size = axis.log ? 1 : Math.max(-least, most);
     const [low, high] = [axis.log ? Math.max(least, most - DECADES) : least, most];
     // A line that is flat up to rounding is drawn flat, and not magnified into noise.
     const margin = high - low > 1e-4 * size ? 0.07 * (high - low) : 0.1 * size || 1;
     [this.low, this.high] =
       axis.isTime && !axis.log ? [low, high > low ? high : low + 1] : [low - margin, high + margin];
-    [this.unit, this.per] = axis.isTime && !axis.log ? timeUnit(high) : [axis.unit, 1];
+    const { unit, unitSize } = axis.isTime && !axis.log ? timeUnit(high) : { unit: axis.unit, unitSize: 1 };
+    this.unit = unit;
+    this.unitSize = unitSize;
 
     const count = Math.max(2, Math.floor(Math.abs(to - from) / gap));
     const tick = (value: number, text = brief(value)): { at: number; text: string } => ({
-      at: this.place(value * this.per),
+      at: this.place(value * this.unitSize),
       text,
     });
     if (axis.log && this.high - this.low > 1.5) {
@@ -49,18 +52,18 @@ export class Scale {
       const powers = range(Math.floor(this.high), this.low, -stride);
       this.ticks = powers.map((power) => tick(10 ** power, powerOfTen(power)));
     } else {
-      const [start = 0, end = 1] = [this.low, this.high].map((end) => (axis.log ? 10 ** end : end / this.per));
+      const [start = 0, end = 1] = [this.low, this.high].map((end) => (axis.log ? 10 ** end : end / this.unitSize));
       this.ticks = ticks(start, end, count).map((value) => tick(value));
     }
   }
 
-  private warp(value: number): number {
+  private transform(value: number): number {
     return this.axis.log ? Math.log10(Math.abs(value)) : value;
   }
 
-  /** It is no number where the value cannot be shown. */
+  /** The pixel at which a value falls, or NaN if the axis cannot show the value. */
   place(value: number): number {
-    const fraction = (this.warp(value) - this.low) / (this.high - this.low);
+    const fraction = (this.transform(value) - this.low) / (this.high - this.low);
     return fraction >= -1e-9 ? this.from + (this.to - this.from) * fraction : Number.NaN;
   }
 }

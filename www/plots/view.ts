@@ -54,7 +54,7 @@ export class ChartView {
     });
   }
 
-  /** Sizes are all read before any chart is drawn, so that the page is laid out once. */
+  /** Reads the chart's size. Callers measure every chart before they draw any, so that the page is laid out once. */
   measure(): Canvas {
     const fontSize = 0.82 * Number.parseFloat(getComputedStyle(this.element).fontSize);
     const { clientWidth: width, clientHeight: height } = this.paper;
@@ -66,7 +66,7 @@ export class ChartView {
   }
 }
 
-/** One of the recorded plots, by name. Its switches change the scene, so that links and exports keep them. */
+/** The view of the recorded plot that has this name. Its switches change the scene, so that links and exports keep them. */
 export function plotView(name: string, simulation: Simulation, mayRemove: boolean): ChartView | undefined {
   const find = (): [Plot | undefined, number] => {
     const plots = simulation.about ? allPlots(simulation.about) : [];

@@ -2,7 +2,7 @@
 
 import { isExported, siteAddress } from "../engine/assets";
 
-/** The figure's `base`, or the address that the site was built for, or else wherever the script is. */
+/** The address that links point to: the figure's `base`, the address that the site was built for, or the script's folder. */
 export function publicAddress(figure: Element): string {
   const configured = figure.getAttribute("base") || PUBLIC_ADDRESS;
   if (/^https?:\/\//.test(configured)) return configured.split("#")[0] ?? "";

@@ -22,7 +22,7 @@ const HOW_TO_PUBLISH =
   "These links open only on this computer. To give them to others, put the dist folder on any web server, or turn on " +
   "GitHub Pages, and share from there. To share from here, set KINELAB_URL to that address before cargo xtask serve.";
 
-/** A sandbox may refuse the clipboard. The text is then left selected, to be copied by hand. */
+/** A button that copies a field's text. If a sandbox refuses the clipboard, the text is left selected for the user to copy. */
 function copyButton(field: HTMLInputElement | HTMLTextAreaElement, label: string): HTMLElement {
   const copy = async (): Promise<void> => {
     field.select();
@@ -37,17 +37,17 @@ function copyButton(field: HTMLInputElement | HTMLTextAreaElement, label: string
   return element;
 }
 
-function tickBox(label: Child, checked: boolean, value = ""): [HTMLElement, HTMLInputElement] {
+function tickBox(label: Child, checked: boolean, value = ""): { element: HTMLElement; box: HTMLInputElement } {
   const box = h("input", { type: "checkbox", checked, value });
-  return [h("label", { class: "flag" }, box, label), box];
+  return { element: h("label", { class: "flag" }, box, label), box };
 }
 
-/** Tick boxes for names. `read` gives nothing while the ticks are the scene's own, which keeps the link short. */
+/** Tick boxes for a choice of names. `read` returns undefined while the ticks are the `defaults`, which keeps the link short. */
 function chooser(
   legend: string,
   options: [string, string][],
-  own: string[],
-  chosen = own,
+  defaults: string[],
+  chosen = defaults,
 ): { element: HTMLElement; read(): string[] | undefined } {
   const all = new Map([
     ...options,
@@ -55,14 +55,14 @@ function chooser(
   ]);
   const boxes = [...all].map(([name, label]) => tickBox(label, chosen.includes(name), name));
   const read = (): string[] | undefined => {
-    const names = boxes.flatMap(([, box]) => (box.checked ? box.value : []));
-    return names.length === own.length && names.every((name) => own.includes(name)) ? undefined : names;
+    const names = boxes.flatMap(({ box }) => (box.checked ? box.value : []));
+    return names.length === defaults.length && names.every((name) => defaults.includes(name)) ? undefined : names;
   };
-  return { element: h("fieldset", {}, h("legend", {}, legend), ...boxes.map(([label]) => label)), read };
+  return { element: h("fieldset", {}, h("legend", {}, legend), ...boxes.map(({ element }) => element)), read };
 }
 
 class Share {
-  /** Settles when no clip has the run. */
+  /** Settles when no clip is being recorded. */
   recorded: Promise<unknown> = Promise.resolve();
   private readonly address: string;
   private readonly link = h("input", { type: "text", readonly: true, "aria-label": "Link" });
@@ -113,7 +113,7 @@ class Share {
   }
 
   content(): Child[] {
-    const options = h("div", { class: "line" }, this.replay[0], this.paused[0]);
+    const options = h("div", { class: "line" }, this.replay.element, this.paused.element);
     const warning = isPrivate(this.address) && h("p", { class: "caution" }, HOW_TO_PUBLISH);
     const link = h(
       "div",
@@ -140,20 +140,21 @@ class Share {
     ];
   }
 
+  /** The fragment of the page's own keys, for an embedded figure or for the link. */
   private keys(embedded: boolean): string {
     const { theme, controls, plots } = this.shown;
-    const common = { theme, speed: this.simulation.playback.speed, paused: this.paused[1].checked };
-    const own = { ui: this.ui.value as Ui, controls: this.controls.read(), plots: this.plots.read() };
-    return writePresentation(embedded ? { ...common, ...own } : { ...common, controls, plots });
+    const common = { theme, speed: this.simulation.playback.speed, paused: this.paused.box.checked };
+    const embedding = { ui: this.ui.value as Ui, controls: this.controls.read(), plots: this.plots.read() };
+    return writePresentation(embedded ? { ...common, ...embedding } : { ...common, controls, plots });
   }
 
-  /** Brings all that is offered in line with the run, and with the boxes that are ticked. */
+  /** Brings the link, the QR code, the snippet and the preview in line with the run and with the ticked boxes. */
   update(): void {
     const { address, simulation } = this;
     const { about, status } = simulation;
     if (!about || !status) return;
     setText(this.moment, `Replay this run exactly, up to ${clock(status.time)}`);
-    const { fragment, cautions } = simulation.link(this.keys(false), this.replay[1].checked);
+    const { fragment, cautions } = simulation.link(this.keys(false), this.replay.box.checked);
     this.link.value = `${address}#${fragment}`;
     setChildren(this.qr, [qrCode(this.link.value) ?? h("span", { class: "hint" }, TOO_LONG)]);
     setChildren(
@@ -161,7 +162,7 @@ class Share {
       cautions.map((caution) => h("p", { class: "caution" }, caution)),
     );
 
-    const embedded = simulation.link(this.keys(true), this.replay[1].checked).fragment;
+    const embedded = simulation.link(this.keys(true), this.replay.box.checked).fragment;
     // A frame cannot grow to fit, so it is given room for each control and each plot.
     const rows =
       50 * (this.controls.read() ?? about.controls).length + 160 * (this.plots.read() ?? defaultReadouts(about)).length;
@@ -208,7 +209,7 @@ class Share {
       "div",
       { class: "line" },
       this.saver("Offline page (HTML)", "html", () =>
-        files.page(simulation, this.keys(false), this.replay[1].checked, base),
+        files.page(simulation, this.keys(false), this.replay.box.checked, base),
       ),
       this.saver("QR code (SVG)", "svg", () => files.code(this.link.value), "QR code"),
       this.saver("Picture (PNG)", "png", () => picture(stage)),
@@ -234,7 +235,7 @@ export function shareDialog(
 ): HTMLDialogElement | undefined {
   if (!simulation.about) return undefined;
   // The run waits, so that a replay and a picture are of the moment that was chosen.
-  const wasPlaying = simulation.playback.isRequested;
+  const wasRequested = simulation.playback.isRequested;
   simulation.playback.request(false);
   const replaced = new AbortController();
   const share = new Share(host, simulation, stage, simulation.about, shown, replaced.signal);
@@ -261,7 +262,7 @@ export function shareDialog(
   element.addEventListener("close", async () => {
     await share.recorded;
     for (const stop of stops) stop();
-    if (!replaced.signal.aborted) simulation.playback.request(wasPlaying);
+    if (!replaced.signal.aborted) simulation.playback.request(wasRequested);
   });
   share.listPlots();
   share.update();

@@ -25,21 +25,22 @@ function svgFile(drawing: SVGSVGElement): Blob {
   return new Blob([text], { type: "image/svg+xml" });
 }
 
-/** In black on nothing, whatever the theme, since it is bound for paper. */
+/** A plot as an SVG file. It is black on a transparent background whatever the theme, since it is meant for paper. */
 export const plot = (spec: Plot, simulation: Simulation): Blob =>
   svgFile(drawChart(chartOf(spec, simulation), { width: 640, height: 360, fontSize: 14, ink: "#111111" }));
 
-/** For a slide or a handout. */
+/** A link's QR code as an SVG file, for a slide or a handout. */
 export function code(link: string): Blob {
   const drawing = qrCode(link);
   if (!drawing) throw new Error(TOO_LONG);
   return svgFile(drawing);
 }
 
-/** The byte order mark tells a spreadsheet that the units are in UTF-8. */
+/** The recorded samples as a CSV file. Its byte order mark tells a spreadsheet that the units are in UTF-8. */
 export const data = (simulation: Simulation): Blob =>
   new Blob(["\ufeff", simulation.core?.csv() ?? ""], { type: "text/csv" });
 
+/** The running scene as a JSON file, with its meshes written into it. */
 export const scene = (simulation: Simulation): Blob =>
   new Blob([simulation.core?.wholeText() ?? ""], { type: "application/json" });
 
@@ -49,8 +50,11 @@ export async function page(simulation: Simulation, keys: string, replay: boolean
   const names = [...modules, ...[...simulation.assets.textures.files.keys()].map((path) => `texture:${path}`)];
   const files = [...(await Promise.all(modules.map(asset))), ...simulation.assets.textures.files.values()];
   const contents = await Promise.all(files.map(async (file) => new Uint8Array(await file.arrayBuffer())));
-  const own = await script();
-  return new Blob([simulation.core?.exportHtml(keys, replay, base, own, JSON.stringify(names), contents) ?? ""], {
-    type: "text/html",
-  });
+  const scriptText = await script();
+  return new Blob(
+    [simulation.core?.exportHtml(keys, replay, base, scriptText, JSON.stringify(names), contents) ?? ""],
+    {
+      type: "text/html",
+    },
+  );
 }

@@ -1,6 +1,6 @@
 // Paints what is written over the picture into a canvas. It copies the page's own layout, so a saved picture says what the screen does.
 
-/** The forces on a selected body, the names of runs that are side by side, the legend and the grid's scale. */
+/** The selector of the overlays: the selected body's forces, the names of panes, the legend and the grid's scale. */
 const OVERLAYS = ".forces, .panes, .legend, .scale";
 
 type Context = CanvasRenderingContext2D;
@@ -9,7 +9,7 @@ type Placement = (onScreen: DOMRect) => DOMRect;
 
 const colorsIn = (value: string): string[] => value.match(/rgba?\([^)]*\)/g) ?? [];
 
-/** A box's background, which may be a ramp from left to right, and the rule that its shadow makes on two sides. */
+/** Paints a box's background, which may be a gradient from left to right, and the rule that its shadow makes on two sides. */
 function paintBox(context: Context, { x, y, width, height }: DOMRect, style: CSSStyleDeclaration): void {
   const colors = colorsIn(style.backgroundImage);
   const ramp = context.createLinearGradient(x, y, x + width, y);
@@ -25,7 +25,7 @@ function paintBox(context: Context, { x, y, width, height }: DOMRect, style: CSS
   context.fillRect(x, y + height, width, 1);
 }
 
-/** The shaft or the head of an arrow. */
+/** Paints the shaft or the head of an arrow. */
 function paintShape(context: Context, shape: SVGGeometryElement, style: CSSStyleDeclaration): void {
   const [x1, y1, x2, y2] = ["x1", "y1", "x2", "y2"].map((name) => shape.getAttribute(name));
   const path = new Path2D();
@@ -35,7 +35,7 @@ function paintShape(context: Context, shape: SVGGeometryElement, style: CSSStyle
   if (style.stroke !== "none") context.stroke(path);
 }
 
-/** Each word goes where the page put it, so lines break as they do there. */
+/** Paints a text node. Each word goes where the page put it, so that lines break as they do on the page. */
 function paintText(context: Context, text: Text, style: CSSStyleDeclaration, place: Placement): void {
   context.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
   context.fillStyle = style.color;
@@ -67,7 +67,7 @@ function paintElement(context: Context, element: Element, place: Placement): voi
   context.restore();
 }
 
-/** The context's canvas stands for the whole of the stage. */
+/** Paints every overlay of the `stage` element into a canvas that stands for the whole of that element. */
 export function paintOverlays(context: Context, stage: HTMLElement): void {
   const whole = stage.getBoundingClientRect();
   const zoom = whole.width / stage.clientWidth;

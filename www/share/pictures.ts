@@ -7,7 +7,7 @@ import { paintOverlays } from "./overlays";
 
 /** How long a clip is, in seconds on the clock. */
 export const CLIP_SECONDS = 6;
-/** How many of those seconds a clip of a finished run rests on its last moment. */
+/** The seconds for which a clip of a finished run rests on the run's last moment. */
 const REST = 0.5;
 const FRAMES_PER_SECOND = 30;
 

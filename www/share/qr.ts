@@ -8,7 +8,7 @@ const QR_CAPACITY = 2900;
 
 export const TOO_LONG = "This link is too long for a QR code.";
 
-/** Nothing, where the link is too long. */
+/** A link's QR code, or undefined if the link is too long for one. */
 export function qrCode(link: string): SVGSVGElement | undefined {
   if (link.length > QR_CAPACITY) return undefined;
   const { data, size } = encode(link, { ecc: link.length < 300 ? "M" : "L", border: 4 });

@@ -12,10 +12,10 @@ export interface Embed {
 const escapeHtml = (text: string): string =>
   text.replace(/[&<>"\n\r]/g, (character) => `&#${character.charCodeAt(0)};`);
 const escapeMarkdown = (text: string): string => text.replace(/\s+/g, " ").replace(/[!-/:-@[-`{-~]/g, "\\$&");
-/** A fragment has nothing in it that needs escaping but its ampersands, which are safe before its keys. */
+/** The whole link. It needs no escaping in HTML, since a fragment's ampersands are safe before its keys. */
 const link = ({ address, fragment }: Embed): string => `${new URL(address).href}#${fragment}`;
 
-/** The link inside the element shows wherever the script does not run. */
+/** The markup of the element, with a link inside it that shows wherever the script does not run. */
 const element = (embed: Embed): string =>
   `<kinelab-figure link="${embed.fragment}"><a href="${link(embed)}">Open the simulation: ${escapeHtml(embed.title)}</a></kinelab-figure>`;
 

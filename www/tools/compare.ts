@@ -10,9 +10,9 @@ import { brief, clock, figures } from "../ui/numbers";
 import { equalCost } from "./equal-cost";
 import { fillTable, type Tool } from "./tool";
 
-/** The engine's limit. */
-const MOST = 7;
-/** The methods that a new run takes, in turn. */
+/** The most compared runs that the engine accepts. */
+const MOST_RUNS = 7;
+/** The integrators that new runs get, in order of preference. */
 const FAVOURITES = [
   "euler",
   "velocity-verlet",
@@ -24,19 +24,20 @@ const FAVOURITES = [
   "crank-nicolson",
 ] as const;
 
-/** Each is a value of the scene, with what a ticked and a clear box stand for. */
+/** The tick boxes. Each sets the value at a path of the scene to `on` or `off`. */
 const SWITCHES: [path: string, label: string, on: string | boolean, off: string | boolean][] = [
   ["compare.layout", "Side by side", "side-by-side", "ghosts"],
   ["compare.reference", "Show the true motion", true, false],
 ];
 
 export function compare(simulation: Simulation): Tool {
-  const [editor, table] = [h("div", { class: "runs" }), h("table", { class: "scores" })];
+  const editor = h("div", { class: "runs" });
+  const table = h("table", { class: "scores" });
   const runs = (): ComparedRun[] => simulation.value("compare.runs");
   const add = (): void => {
     const taken = [simulation.value("solver.integrator"), ...runs().map((run) => run.integrator)];
     const integrator = FAVOURITES.find((name) => !taken.includes(name));
-    // What XPBD holds is too stiff for the other methods at its step.
+    // A scene for XPBD is too stiff for the other methods at its step, so the new run gets a longer step instead.
     const longer = taken[0] === "xpbd" && { dt: simulation.value<number>("solver.dt") * 2 ** taken.length };
     simulation.editor.slide("compare.runs", [...runs(), longer || { integrator }]);
   };
@@ -60,10 +61,10 @@ export function compare(simulation: Simulation): Tool {
   const row = (index: number): { element: HTMLElement; update(about: About): void } => {
     const path = `compare.runs.${index}`;
     const control = (): Control => {
-      const own = simulation.control({ path: `${path}.integrator`, label: `Integrator of run ${index + 2}` });
-      return own.kind === "choice"
-        ? { ...own, value: own.value ?? simulation.value<string>("solver.integrator") }
-        : own;
+      const described = simulation.control({ path: `${path}.integrator`, label: `Integrator of run ${index + 2}` });
+      return described.kind === "choice"
+        ? { ...described, value: described.value ?? simulation.value<string>("solver.integrator") }
+        : described;
     };
     const menu = controlView(
       control(),
@@ -77,11 +78,13 @@ export function compare(simulation: Simulation): Tool {
         "compare.runs",
         runs().filter((_, other) => other !== index),
       );
-    const [dot, remove] = [swatch(""), button({ class: "icon", "aria-label": `Remove run ${index + 2}` }, drop, "×")];
+    const dot = swatch("");
+    const remove = button({ class: "icon", "aria-label": `Remove run ${index + 2}` }, drop, "×");
     const update = (about: About): void => {
       menu.update(control());
       dot.style.background = about.runs[index + 1]?.color ?? "";
-      [step.value, step.placeholder] = [String(runs()[index]?.dt ?? ""), brief(about.runs[index + 1]?.dt ?? 0, 4)];
+      step.value = String(runs()[index]?.dt ?? "");
+      step.placeholder = brief(about.runs[index + 1]?.dt ?? 0, 4);
     };
     return { element: h("div", { class: "form" }, dot, menu.element, step, "s", remove), update };
   };
@@ -94,7 +97,7 @@ export function compare(simulation: Simulation): Tool {
         rows.map(({ element }) => element),
       );
     }
-    adder.hidden = rows.length >= MOST;
+    adder.hidden = rows.length >= MOST_RUNS;
     for (const part of [...rows, cost, ...switches]) part.update?.(about);
   };
 

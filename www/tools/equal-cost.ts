@@ -6,9 +6,9 @@ import type { ComparedRun } from "../generated/scene";
 import { h, setText } from "../ui/dom";
 import type { Tool } from "./tool";
 
-/** Runs cost the same while the evaluations that they make in a second differ by less than this factor. */
-const TOLERATED = 1.25;
-/** A run's cost is judged once it has taken this many steps, since its first may cost more than the rest. */
+/** The factor by which two runs' force evaluations per simulated second may differ while their costs count as equal. */
+const COST_TOLERANCE = 1.25;
+/** The number of steps after which a run's cost is judged, since its first step may cost more than the rest. */
 const FEWEST_STEPS = 8;
 
 /** The names of the compared runs that have cost clearly more or less than the scene's own. */
@@ -17,8 +17,8 @@ function unequalRuns(about: About, status: Status): string[] {
     const { time = 0, evaluations = 0 } = status.runs[index] ?? {};
     return isReference || time < FEWEST_STEPS * dt ? Number.NaN : evaluations / time;
   });
-  const [own = Number.NaN] = rates;
-  const differs = (rate = Number.NaN): boolean => rate > TOLERATED * own || own > TOLERATED * rate;
+  const [mainRate = Number.NaN] = rates;
+  const differs = (rate = Number.NaN): boolean => rate > COST_TOLERANCE * mainRate || mainRate > COST_TOLERANCE * rate;
   return about.runs.filter((_, index) => differs(rates[index])).map(({ label }) => label);
 }
 

@@ -17,6 +17,7 @@ const NOTATION = [
   ["a_mid(x, v, h)", "a half way through a kick of h"],
 ];
 
+/** The integrator's name, order and equations. */
 function facts({ integrator }: About): HTMLElement[] {
   const heading = h("h3", {}, keyed(integrator));
   if (!integrator.facts)
@@ -36,6 +37,7 @@ function facts({ integrator }: About): HTMLElement[] {
   ];
 }
 
+/** The editor of the integrator's steps. */
 function editor(simulation: Simulation): Tool {
   const text = h("textarea", {
     "aria-label": "Steps of the integrator",
@@ -45,7 +47,7 @@ function editor(simulation: Simulation): Tool {
   });
   const mistake = h("div", { class: "mistake", role: "alert" });
   let shown = "";
-  /** What was typed and not yet run, by the steps that it was typed over. */
+  /** The edits that have not been run yet, by the steps that they were typed over. */
   const drafts = new Map<string, string>();
   const fit = (): void => {
     text.rows = Math.min(text.value.split("\n").length + 1, 12);
@@ -56,7 +58,8 @@ function editor(simulation: Simulation): Tool {
   });
   const run = (): void => {
     const { label = "", facts } = simulation.about?.integrator ?? {};
-    const [before, steps] = [shown, text.value.trimEnd().split("\n")];
+    const before = shown;
+    const steps = text.value.trimEnd().split("\n");
     try {
       simulation.editor.restartWith("solver.integrator", { name: facts ? `${label}, edited` : label, steps });
       drafts.delete(before);
@@ -84,6 +87,7 @@ function editor(simulation: Simulation): Tool {
   };
 }
 
+/** The buttons that go through one step, a statement at a time. */
 function walker(simulation: Simulation): Tool {
   const go = (by: number): void => {
     const index = (simulation.status?.walk?.index ?? -1) + by;
@@ -91,8 +95,10 @@ function walker(simulation: Simulation): Tool {
     if (index === simulation.status?.walk?.count) simulation.playback.step();
     else simulation.playback.walk(index < 0 ? undefined : index);
   };
-  const [back, next] = [button({ class: "plain" }, () => go(-1), "Back"), button({ class: "plain" }, () => go(1))];
-  const [line, key] = [h("code", { class: "statement", role: "status" }), h("p", { class: "hint" })];
+  const back = button({ class: "plain" }, () => go(-1), "Back");
+  const next = button({ class: "plain" }, () => go(1));
+  const line = h("code", { class: "statement", role: "status" });
+  const key = h("p", { class: "hint" });
   const draw = ({ walk }: Status): void => {
     back.hidden = line.hidden = !walk;
     setText(
@@ -117,7 +123,9 @@ function walker(simulation: Simulation): Tool {
 }
 
 export function explain(simulation: Simulation): Tool {
-  const [about, steps, walk] = [h("div", { class: "tool" }), editor(simulation), walker(simulation)];
+  const about = h("div", { class: "tool" });
+  const steps = editor(simulation);
+  const walk = walker(simulation);
   const update = (now: About): void => {
     setChildren(about, facts(now));
     steps.update?.(now);

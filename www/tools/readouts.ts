@@ -49,7 +49,8 @@ export function newPlot(simulation: Simulation): Tool {
       autocapitalize: "off",
       spellcheck: "false",
     });
-  const [y, x] = [field("Quantity to plot", ""), field("Quantity to plot it against", "time")];
+  const y = field("Quantity to plot", "");
+  const x = field("Quantity to plot it against", "time");
   const add = (): void => {
     // A space may be part of an id.
     const read = ({ value }: HTMLInputElement): string =>

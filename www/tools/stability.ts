@@ -8,12 +8,17 @@ import { h, setChildren, setText, svg } from "../ui/dom";
 import { brief, duration } from "../ui/numbers";
 import type { Tool } from "./tool";
 
-/** The plane is sampled on this many cells: left of the imaginary axis, right of it, and above the real one. */
-const [LEFT, RIGHT, ABOVE] = [44, 20, 32];
+/** The number of cells of the sampled plane to the left of the imaginary axis. */
+const LEFT = 44;
+/** The number of cells of the sampled plane to the right of the imaginary axis. */
+const RIGHT = 20;
+/** The number of cells of the sampled plane above the real axis. The region below the axis is the mirror image. */
+const ABOVE = 32;
+/** The side of a cell in the drawing, in pixels. */
 const CELL = 5;
-/** Half the height of the plane that is shown. The first that holds the modes is taken. */
+/** The choices for half the height of the plane that is shown. The first that holds the modes is taken. */
 const REACHES = [3.6, 8, 20];
-/** Growth by less than this in a step is rounding. */
+/** The largest amplification factor that counts as stable. Its excess over 1 allows for rounding. */
 const NEUTRAL = 1 + 1e-9;
 
 /** What the step slider says of the largest stable step. */
@@ -23,7 +28,7 @@ export function limitInWords({ limit }: StabilityReport, { isAdaptive }: About):
   return limit > 0 ? `At the start, stable below ${duration(limit)}` : "No step is stable";
 }
 
-/** The outline of where a step does not grow a mode. */
+/** The SVG path of the stability region, where a step does not amplify a mode. `reach` is half the plane's height. */
 function region(simulation: Simulation, reach: number): string {
   const columns = LEFT + RIGHT + 1;
   const places = range(ABOVE + 1).flatMap((row) => range(columns).flatMap((column) => [column - LEFT, row]));
@@ -40,9 +45,14 @@ function region(simulation: Simulation, reach: number): string {
   return coordinates.flat().map(ring).join("");
 }
 
+/** Draws the plane of λ·Δt, with the stability region and a dot for each eigenvalue of the scene. */
 function plane(outline: string, reach: number, { modes }: StabilityReport, { integrator, runs }: About): SVGElement {
-  const [width, height, unit, dt] = [(LEFT + RIGHT) * CELL, 2 * ABOVE * CELL, (ABOVE * CELL) / reach, runs[0]?.dt ?? 0];
-  const [x, y] = [(re: number): number => LEFT * CELL + re * unit, (im: number): number => height / 2 - im * unit];
+  const width = (LEFT + RIGHT) * CELL;
+  const height = 2 * ABOVE * CELL;
+  const unit = (ABOVE * CELL) / reach;
+  const dt = runs[0]?.dt ?? 0;
+  const x = (re: number): number => LEFT * CELL + re * unit;
+  const y = (im: number): number => height / 2 - im * unit;
   const text = (content: string, at: [number, number], anchor: string): SVGElement =>
     svg("text", { x: at[0], y: at[1], "text-anchor": anchor, fill: "currentColor", opacity: 0.75 }, content);
   const ticks = range(-4, 4).flatMap((count) => {
@@ -105,8 +115,10 @@ function verdict(report: StabilityReport, about: About): string {
 }
 
 export function stability(simulation: Simulation): Tool {
-  const [figure, text] = [h("div", { class: "plane" }), h("p", { role: "status" }, "Looking for the scene's modes…")];
-  let [drawn, outline] = ["", ""];
+  const figure = h("div", { class: "plane" });
+  const text = h("p", { role: "status" }, "Looking for the scene's modes…");
+  let drawn = "";
+  let outline = "";
   const update = (about: About): void => {
     const report = simulation.stability.report();
     if (!report) return;
@@ -115,7 +127,10 @@ export function stability(simulation: Simulation): Tool {
     const reach = REACHES.find((reach) => 1.1 * extent < reach) ?? Math.max(...REACHES);
     // A typed method's region may change with the step, if it has a constant with units in it.
     const wanted = JSON.stringify([about.integrator.steps, reach, !about.integrator.facts && about.runs[0]?.dt]);
-    if (wanted !== drawn) [drawn, outline] = [wanted, region(simulation, reach)];
+    if (wanted !== drawn) {
+      outline = region(simulation, reach);
+      drawn = wanted;
+    }
     setChildren(figure, [plane(outline, reach, report, about)]);
   };
   const hint =

@@ -15,14 +15,14 @@ const INTRODUCTION =
 export function study(simulation: Simulation): Tool {
   const time = h("input", { type: "text", class: "exact", "aria-label": "Time to study, in seconds" });
   const progress = h("progress", { hidden: true, "aria-label": "Progress of the study" });
-  const [table, caveats, note] = [
-    h("table", { class: "orders" }),
-    h("div"),
-    h("p", { class: "hint", role: "status" }, INTRODUCTION),
-  ];
+  const table = h("table", { class: "orders" });
+  const caveats = h("div");
+  const note = h("p", { class: "hint", role: "status" }, INTRODUCTION);
   let series: StudySeries[] = [];
-  /** The study in progress, and the physics that the results on show belong to. */
-  let [running, studied]: [object | undefined, string] = [undefined, ""];
+  /** The identity of the study that is in progress, if one is. */
+  let running: object | undefined;
+  /** The physics of the scene that the results on show belong to. */
+  let studied = "";
 
   const chart = (title: string, label: string, unit: string, key: "dt" | "evaluations") => (): Chart => ({
     title,
@@ -77,13 +77,17 @@ export function study(simulation: Simulation): Tool {
     JSON.stringify({ ...JSON.parse(simulation.core?.source() ?? "{}"), view: 0, plots: 0, compare: 0 });
 
   const run = async (): Promise<void> => {
-    const [own, core, about] = [{}, simulation.core, simulation.about];
+    const thisStudy = {};
+    const core = simulation.core;
+    const about = simulation.about;
     core?.beginStudy(time.value);
     finish("");
-    [running, studied, progress.hidden] = [own, physics(), false];
+    running = thisStudy;
+    studied = physics();
+    progress.hidden = false;
     setText(start, "Cancel");
     show([]);
-    while (about && core && running === own && simulation.core === core && element.isConnected) {
+    while (about && core && running === thisStudy && simulation.core === core && element.isConnected) {
       const report: StudyReport = JSON.parse(core.study(SLICE));
       progress.value = report.progress;
       if (report.series.length > series.length) show(report.series);
@@ -91,7 +95,7 @@ export function study(simulation: Simulation): Tool {
         return finish("The order is fitted to the large dots. Errors are relative to the size of the motion.");
       await yieldToPage();
     }
-    if (running === own) finish(INTRODUCTION);
+    if (running === thisStudy) finish(INTRODUCTION);
   };
   const toggle = (): void => {
     if (running) finish("The study was cancelled.");

@@ -4,13 +4,13 @@ import type { About, Readings, Status } from "../engine/readouts";
 import type { ChartView } from "../plots/view";
 import { type Child, h, setChildren } from "../ui/dom";
 
-/** Only the parts that are showing are called. */
+/** A part of the panel. Its methods are called only while it is shown. */
 export interface Tool {
   element: HTMLElement;
   charts?: ChartView[];
-  /** The scene or its analysis has changed. */
+  /** Called when the scene or its stability report has changed. */
   update?(about: About): void;
-  /** The run has moved on. `readings` costs as much as a step, and is worked out once for all who ask. */
+  /** Called when the run has moved on. `readings` costs as much as a step, and is worked out once for all who ask. */
   draw?(status: Status, readings: () => Readings): void;
 }
 

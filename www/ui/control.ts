@@ -9,18 +9,18 @@ import { rangeInput } from "./range";
 
 export interface ControlView {
   element: HTMLElement;
-  /** A slider follows the control's range, and shows the `formula` that its value comes from. */
+  /** Shows the control's present value. A slider also follows its range, and shows the `formula` that the value comes from. */
   update(control: Control, formula?: string): void;
   /** On a slider, shows a value beyond which it is not safe to go, and says so. */
   mark?(limit: number | null, words: string): void;
 }
 
-/** The notches along a slider. */
+/** The most notches along a slider. */
 const NOTCHES = 200;
 
 /**
- * `set` returns whether the value was taken. `keys` has the name and the colour of each choice that has them.
- * `name` is what a screen reader calls it.
+ * Makes the view of a control. `set` returns whether the value was taken. `keys` has the name and the colour of each
+ * choice that has them. `name` is what a screen reader calls the control.
  */
 export function controlView(
   control: Control,
@@ -63,8 +63,8 @@ export function controlView(
   return slider({ ...control, label: name }, label, set);
 }
 
-/** The values along a slider. */
-class Travel {
+/** The mapping between a slider's notches and its values, which is linear or logarithmic. */
+class SliderScale {
   readonly notches: number;
 
   constructor(readonly control: NumberControl) {
@@ -74,36 +74,38 @@ class Travel {
 
   /** The value at a notch, with no more digits than tell it from its neighbours. */
   valueAt(notch: number): number {
-    const [{ isInteger, log, min, max }, { notches }] = [this.control, this];
+    const { isInteger, log, min, max } = this.control;
+    const { notches } = this;
     if (notch <= 0 || notch >= notches) return notch <= 0 ? min : max;
-    const [warp, unwarp] = log ? [Math.log, Math.exp] : [Number, Number];
-    const at = (place: number): number => unwarp(warp(min) + ((warp(max) - warp(min)) * place) / notches);
+    const [transform, inverse] = log ? [Math.log, Math.exp] : [Number, Number];
+    const at = (place: number): number =>
+      inverse(transform(min) + ((transform(max) - transform(min)) * place) / notches);
     const grain = 10 ** Math.floor(Math.log10(at(notch + 1) - at(notch)));
     return isInteger ? Math.round(at(notch)) : Number((Math.round(at(notch) / grain) * grain).toPrecision(12));
   }
 
   fractionAt(value: number): number {
     const { log, min, max } = this.control;
-    const warp = log ? Math.log : Number;
-    return Math.min((warp(Math.max(value, min)) - warp(min)) / (warp(max) - warp(min)), 1);
+    const transform = log ? Math.log : Number;
+    return Math.min((transform(Math.max(value, min)) - transform(min)) / (transform(max) - transform(min)), 1);
   }
 }
 
 function slider(control: NumberControl, label: HTMLElement, setValue: (value: unknown) => boolean): ControlView {
-  let travel = new Travel(control);
+  let scale = new SliderScale(control);
   let asked = control;
   const set = (value: number | string): boolean =>
     setValue(asked.isInDegrees && value !== "" ? angleOf(String(value)) : value);
   const unit = h("span", { class: "unit" }, control.unit);
-  /** How far the slider has grown to show a limit. */
+  /** The value up to which the slider has been extended, to show a limit. */
   let reach = -Infinity;
   /** The lowest and the highest value that the slider has had since it was given its range. */
-  let seen: [low: number, high: number] = [Infinity, -Infinity];
+  let seen = { low: Infinity, high: -Infinity };
   const fit = (): void => {
-    const min = Math.min(asked.min, seen[0]);
-    travel = new Travel({ ...asked, min, max: Math.max(asked.max, seen[1], reach), log: asked.log && min > 0 });
+    const min = Math.min(asked.min, seen.low);
+    scale = new SliderScale({ ...asked, min, max: Math.max(asked.max, seen.high, reach), log: asked.log && min > 0 });
   };
-  const range = rangeInput(control.label, travel.notches, (notch) => set(travel.valueAt(notch)));
+  const range = rangeInput(control.label, scale.notches, (notch) => set(scale.valueAt(notch)));
   const field = h("input", {
     type: "text",
     class: "exact",
@@ -133,30 +135,31 @@ function slider(control: NumberControl, label: HTMLElement, setValue: (value: un
     const formula = written && given.isInDegrees ? angleInDegrees(written) : written;
     const { value, isInteger, min, max } = now;
     const number = typeof value === "number" ? value : min;
-    // The slider grows to hold its value, which a touch would otherwise move to the nearest end. It does not shrink under the hand.
-    if (min !== asked.min || max !== asked.max) seen = [Infinity, -Infinity];
-    seen = [Math.min(seen[0], number), Math.max(seen[1], number)];
+    // The slider grows to hold its value, which a touch would otherwise move to the nearest end. It does not shrink during a drag.
+    if (min !== asked.min || max !== asked.max) seen = { low: Infinity, high: -Infinity };
+    seen = { low: Math.min(seen.low, number), high: Math.max(seen.high, number) };
     asked = now;
     fit();
     const digits = typeof value === "number" ? String(Number(value.toPrecision(isInteger ? 16 : 5))) : "";
     const text = onOneLine(formula ?? digits);
-    const isNews = text !== field.defaultValue;
+    const hasChanged = text !== field.defaultValue;
     field.defaultValue = text;
-    if (isNews || !field.matches(":focus")) revert();
+    if (hasChanged || !field.matches(":focus")) revert();
     field.style.setProperty("--characters", String(text.length));
-    range.max = String(travel.notches);
-    if (travel.valueAt(range.valueAsNumber) !== number)
-      range.value = String(Math.round(travel.fractionAt(number) * travel.notches));
+    range.max = String(scale.notches);
+    if (scale.valueAt(range.valueAsNumber) !== number)
+      range.value = String(Math.round(scale.fractionAt(number) * scale.notches));
     setText(unit, now.unit);
     range.setAttribute("aria-valuetext", `${text} ${now.unit}`);
   };
-  const [beyond, caption] = [h("span", { class: "beyond" }), h("span", { class: "caption" })];
+  const beyond = h("span", { class: "beyond" });
+  const caption = h("span", { class: "caption" });
   const zone = h("span", { class: "zone", hidden: true }, beyond, caption);
   const mark = (limit: number | null, words: string): void => {
     // The slider grows to reach a limit that is not far off, since crossing it is the lesson.
     if (limit && control.log && limit < 100 * control.max) reach = Math.max(reach, Number((2 * limit).toPrecision(1)));
     fit();
-    beyond.style.width = `${100 - 100 * travel.fractionAt(limit ?? Infinity)}%`;
+    beyond.style.width = `${100 - 100 * scale.fractionAt(limit ?? Infinity)}%`;
     zone.hidden = false;
     setText(caption, words);
   };

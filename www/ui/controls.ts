@@ -21,7 +21,7 @@ const BUILT_IN: Record<string, ControlSpec> = {
 /** The name by which a figure or a link asks for a control. */
 export const controlName = (control: Control): string => control.id ?? control.path;
 
-/** The names of those that the full page shows. */
+/** The names of the controls that the full page shows. */
 export function allControls(about: About): string[] {
   const extra = (...names: string[]): string[] =>
     names.filter((name) => !about.controls.some(({ path }) => path === BUILT_IN[name]?.path));
@@ -32,8 +32,8 @@ export function allControls(about: About): string[] {
   ];
 }
 
-/** A size that is meant for a GPU would hold up the page for seconds at each step, where there is none. */
-function withinReach(size: NumberControl, simulation: Simulation): NumberControl {
+/** Limits the size control where there is no GPU, since a size that is meant for one would freeze the page at each step. */
+function limitedWithoutGpu(size: NumberControl, simulation: Simulation): NumberControl {
   if (simulation.engine?.renderer() === "webgpu") return size;
   // A range that is left open ends at twice the value that the scene opened with.
   const { max } = simulation.control({ path: size.path }) as NumberControl;
@@ -42,8 +42,11 @@ function withinReach(size: NumberControl, simulation: Simulation): NumberControl
 
 /** One of the scene's controls by its id or its path, a built-in one, or else one made for a path. */
 export function findControl(name: string, simulation: Simulation): Control {
-  const own = simulation.about?.controls.find((control) => control.id === name || control.path === name);
-  if (own) return own.path === simulation.about?.size?.path ? withinReach(own as NumberControl, simulation) : own;
+  const declared = simulation.about?.controls.find((control) => control.id === name || control.path === name);
+  if (declared)
+    return declared.path === simulation.about?.size?.path
+      ? limitedWithoutGpu(declared as NumberControl, simulation)
+      : declared;
   const control = simulation.control((Object.hasOwn(BUILT_IN, name) && BUILT_IN[name]) || { path: name });
   // A lesson about the step needs to go far below the scene's own, as well as above it.
   return control.kind === "number" && name === "dt" ? { ...control, min: control.min / 10 } : control;

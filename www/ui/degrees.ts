@@ -2,9 +2,10 @@
 
 import type { NumberControl } from "../engine/types";
 
+/** One degree, in radians. */
 export const DEGREE = Math.PI / 180;
 
-/** A control of radians as one of degrees. Its ends are rounded inward, since the engine may refuse anything beyond them. */
+/** Converts a control from radians to degrees. Its ends are rounded inward, since the engine may refuse anything beyond them. */
 export function inDegrees(control: NumberControl): NumberControl {
   const millionths = (radians: number): number => Number(((1e6 * radians) / DEGREE).toFixed(3));
   return {
@@ -32,6 +33,6 @@ export function angleOf(typed: string): string {
 
 /** How a field of degrees shows an angle that a scene writes as a formula. */
 export function angleInDegrees(formula: string): string {
-  const bare = [formula.slice(0, -1), formula.slice(1, -2), formula].find((own) => angleOf(own) === formula);
+  const bare = [formula.slice(0, -1), formula.slice(1, -2), formula].find((typed) => angleOf(typed) === formula);
   return bare ?? `${formula} rad`;
 }

@@ -15,6 +15,7 @@ export function setChildren(element: Element, children: Child[]): void {
   element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
 }
 
+/** Makes an HTML element. Attributes that are false or undefined, and children that are falsy, are left out. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Attributes = {},
@@ -31,7 +32,7 @@ export function svg<Tag extends keyof SVGElementTagNameMap>(
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** Leaves the node alone when the text is the same, which keeps a selection and saves a layout. */
+/** Sets an element's text. If the text is the same the node is left alone, which keeps a selection and saves a layout. */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
@@ -71,7 +72,7 @@ export function swatch(color: string): HTMLElement {
 export const keyed = ({ label, color }: { label: string; color: string }): HTMLElement =>
   h("span", { class: "keyed" }, swatch(color), label);
 
-/** One of the engine's messages. Any lines after its first show a formula, with a mark under the mistake. */
+/** Shows a message from the engine. Any lines after the first are a formula, with a mark under the mistake. */
 export function message(text: string): HTMLElement {
   const [first, ...rest] = text.split("\n");
   return h("div", { class: "message" }, h("p", {}, first), rest.length > 0 && h("pre", {}, rest.join("\n")));
@@ -79,7 +80,8 @@ export function message(text: string): HTMLElement {
 
 /** Calls `action` at most once in each interval, and always once more after the last request. */
 export function throttled(milliseconds: () => number, action: () => void): () => void {
-  let [waiting, wanted] = [false, false];
+  let waiting = false;
+  let wanted = false;
   const request = (): void => {
     wanted = waiting;
     if (waiting) return;

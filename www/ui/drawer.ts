@@ -24,7 +24,7 @@ export class Drawer {
     return this.root.classList.contains("drawer-open");
   }
 
-  /** Where the list is always there, this only goes to it. */
+  /** Opens the drawer and gives the list the focus. On a wide page the list is always shown, and only gets the focus. */
   open(): void {
     this.show(this.button.offsetParent !== null);
     this.list()?.reveal();

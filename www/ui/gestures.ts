@@ -1,22 +1,22 @@
-// The mouse and the fingers, on the picture.
+// Mouse, touch and wheel gestures on the picture.
 
 import type { Simulation } from "../figure/simulation";
 import { type Pixel, pixelDistance, placeOn } from "./pixels";
 
-/** A press that moves less than this many pixels is a tap. */
+/** The distance in pixels that a press must move to be a drag, and not a tap. */
 export const TAP = 4;
-/** Radians of orbit for a pixel of drag. */
-const TURN = 0.006;
+/** The angle in radians by which the camera orbits for each pixel of a drag. */
+const ORBIT_PER_PIXEL = 0.006;
 
-/** A press picks until it is known whether it is on a body. */
+/** What a drag does. The mode is "pick" until it is known whether the press is on a body. */
 type Mode = "pick" | "orbit" | "pan" | "zoom" | "pull" | Instrument;
-/** What a press can hold in place of a bare hand. */
+/** A tool that a press uses instead of pulling: cutting a soft body, or promoting a tracer to an SPH particle. */
 export type Instrument = "cut" | "promote";
 
 /** How many pixels a press may miss by. */
 export const slopOf = (event: PointerEvent): number => (event.pointerType === "touch" ? 20 : 6);
 
-interface Circumstances {
+interface GestureContext {
   /** Whether the figure is all there is, so that a wheel or a swipe cannot be meant for a page. */
   ownsScroll(): boolean;
   holds(instrument: Instrument): boolean;
@@ -25,7 +25,7 @@ interface Circumstances {
 export function listenForGestures(
   canvas: HTMLCanvasElement,
   simulation: Simulation,
-  { ownsScroll, holds }: Circumstances,
+  { ownsScroll, holds }: GestureContext,
 ): void {
   const pointers = new Map<number, Pixel>();
   let mode: Mode = "orbit";
@@ -55,7 +55,8 @@ export function listenForGestures(
 
   canvas.addEventListener("pointermove", (event) => {
     const { core } = simulation;
-    const [last, place] = [pointers.get(event.pointerId), placeOf(event)];
+    const last = pointers.get(event.pointerId);
+    const place = placeOf(event);
     if (!last) {
       canvas.classList.toggle("over-body", core?.isOverBody(...place, slopOf(event)) === true);
       return;
@@ -75,7 +76,7 @@ export function listenForGestures(
     else if (mode === "cut") simulation.readback.after(() => simulation.core?.cut(...last, ...place));
     else if (mode === "pan") core.pan(x, y);
     else if (mode === "zoom") core.zoom(Math.exp(0.006 * y));
-    else core.orbit(-TURN * x, TURN * y);
+    else core.orbit(-ORBIT_PER_PIXEL * x, ORBIT_PER_PIXEL * y);
     if (mode !== "pull" && mode !== "cut") simulation.emit("view");
   });
 

@@ -1,4 +1,4 @@
-// Whom a key is meant for: the browser, the control that has the focus, or neither.
+// Decides whether a key is meant for the browser, for the control that has the focus, or for neither.
 
 /**
  * Whether a key is a shortcut of the browser or the system. Many layouts need Option, Alt or AltGr (which Windows reports

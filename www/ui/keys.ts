@@ -4,7 +4,7 @@ import type { Core } from "../engine/loader";
 import type { Simulation } from "../figure/simulation";
 import { dialog, h } from "./dom";
 import { isForControl, isShortcut } from "./key-events";
-import { Hand, PULLS } from "./pull";
+import { KeyboardHand, PULLS } from "./pull";
 
 const HELP: [string, string][] = [
   ["Space", "Play or pause"],
@@ -47,14 +47,14 @@ interface KeyActions {
   fullScreen(): void;
   performance(): void;
   search(): void;
-  /** What Esc does. */
+  /** Called when Esc is pressed outside a dialog. */
   leave(focused: HTMLElement): void;
 }
 
-/** Keys reach `root` only while the focus is in it. Those that it uses go no further, and all others do. */
+/** Handles the keys that reach `root` while the focus is in it. The keys that the figure uses go no further, and all others do. */
 export function listenForKeys(root: HTMLElement, simulation: Simulation, actions: KeyActions): void {
   const camera = (move: (core: Core) => void) => (): void => simulation.moveCamera(move);
-  const hand = new Hand(simulation);
+  const hand = new KeyboardHand(simulation);
   const commands: Record<string, () => void> = {
     ...Object.fromEntries(Object.keys(PULLS).map((key) => [key, () => hand.press(key)])),
     " ": () => simulation.playback.toggle(),

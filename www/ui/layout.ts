@@ -1,4 +1,4 @@
-// Puts a figure's parts together in its shadow root, as much of them as its `ui` asks for.
+// Puts a figure's parts together in its shadow root, with as many of them as its `ui` asks for.
 
 import { Studio } from "../design/studio";
 import { gallery, isExported } from "../engine/assets";
@@ -45,7 +45,7 @@ export class Layout {
   private isPrinting = false;
   private list?: SceneList;
   private studio?: Studio;
-  /** It ends when the element leaves the page. */
+  /** A signal that aborts when the element leaves the page. */
   private connection?: AbortSignal;
   /** The name of the scene that is open, if it is from the gallery. */
   private chosen = "";
@@ -94,7 +94,7 @@ export class Layout {
       (file) =>
         owner.open(
           "",
-          file.then((own) => this.studio?.keeper.own(own) ?? own),
+          file.then((opened) => this.studio?.keeper.markAsUsers(opened) ?? opened),
         ),
       () => this.list,
     );
@@ -132,18 +132,19 @@ export class Layout {
     return this.studio?.keeper.fileOfEntry();
   }
 
+  /** Takes note of the link that is being opened. */
   opening(fragment: string): void {
     this.chosen = keysOf(fragment).get("scene") ?? "";
-    this.dress();
+    this.applyPresentation();
   }
 
   /** Brings everything in line with what the attributes and the link ask for. */
   arrange(): void {
-    this.dress();
+    this.applyPresentation();
     this.simulation.refresh("change");
   }
 
-  /** No frame is drawn before the page is printed, and a figure that was never scrolled to has no picture yet. */
+  /** Prepares for printing, or ends it. The picture is drawn at once, since no frame comes before the page is printed. */
   private setPrinting(isPrinting: boolean): void {
     this.isPrinting = isPrinting;
     this.arrange();
@@ -152,13 +153,14 @@ export class Layout {
     this.panel.draw();
   }
 
-  /** Paper is light, whatever the screen is. */
+  /** The theme to show. A printed page is light, whatever the screen is. */
   private theme(): "light" | "dark" {
     if (this.isPrinting) return "light";
     return this.owner.presentation().theme ?? (this.darkSystem.matches ? "dark" : "light");
   }
 
-  private dress(): void {
+  /** Applies the `ui` and the theme, and makes the scene list and design mode if they are needed. */
+  private applyPresentation(): void {
     const { ui = "figure" } = this.owner.presentation();
     const theme = this.theme();
     const hasList = ui === "full" && !isExported();
@@ -213,7 +215,7 @@ export class Layout {
     this.list?.search.focus();
   }
 
-  /** With no page around the figure to give the keys back to, they go to the picture. */
+  /** Handles Esc. The focus leaves the figure, or goes to the picture if there is no page around the figure. */
   private leave(focused: HTMLElement): void {
     if (this.drawer.isOpen) this.drawer.button.focus();
     else if (this.isAlone()) this.focusPicture();

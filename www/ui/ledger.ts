@@ -6,7 +6,7 @@ import type { Tool } from "../tools/tool";
 import { h, setText } from "./dom";
 import { figures, vector, withUnit } from "./numbers";
 
-const ROWS: [keyof Energy, string, string][] = [
+const ROWS: [key: keyof Energy, name: string, help: string][] = [
   ["kinetic", "Kinetic", "The energy of motion."],
   [
     "potential",
@@ -32,19 +32,17 @@ class LedgerView {
   private readonly rows;
   private readonly momentum = h("span", { class: "value" });
   private readonly angularMomentum = h("span", { class: "value" });
-  /** The lowest and highest that any bar has been in this run. A scale that kept changing would hide the changes. */
-  private span: [number, number] = [0, 0];
+  /** The lowest and the highest energy so far in this run, in joules. A scale that kept changing would hide the changes. */
+  private span = { low: 0, high: 0 };
   /** The parts that have been anything but zero, which stay listed so that the rows keep still. */
   private readonly seen = new Set<string>();
   private time = 0;
 
   constructor(about?: About) {
     this.rows = ROWS.map(([key, name, help]) => {
-      const [bar, value, parts] = [
-        h("span", { class: "bar" }),
-        h("span", { class: "value" }),
-        h("span", { class: "parts" }),
-      ];
+      const bar = h("span", { class: "bar" });
+      const value = h("span", { class: "value" });
+      const parts = h("span", { class: "parts" });
       bar.style.background = about?.energies.find((line) => line.path === `energy.${key}`)?.color ?? "";
       this.element.append(
         h(
@@ -71,14 +69,15 @@ class LedgerView {
 
   update(time: number, { energy, ledger, momentum, angularMomentum }: Readings): void {
     if (time < this.time || time === 0) {
-      this.span = [0, 0];
+      this.span = { low: 0, high: 0 };
       this.seen.clear();
     }
     this.time = time;
     const values = Object.values(energy);
-    const [low, high] = [Math.min(this.span[0], ...values), Math.max(this.span[1], ...values)];
+    const low = Math.min(this.span.low, ...values);
+    const high = Math.max(this.span.high, ...values);
     const percent = (amount: number): string => `${(100 * amount) / (high - low || 1)}%`;
-    this.span = [low, high];
+    this.span = { low, high };
     for (const { key, bar, value, parts } of this.rows) {
       bar.style.left = percent(Math.min(energy[key], 0) - low);
       bar.style.width = percent(Math.abs(energy[key]));

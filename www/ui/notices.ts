@@ -13,12 +13,12 @@ const BACK_END_FAILED =
 
 const TOO_LARGE = "This device cannot run the scene at full speed at this size.";
 
-/** Why the scene's own run has halted, or nothing if it has not. In a comparison, it says which run that is. */
+/** The reason why the scene's own run has halted, or an empty string. In a comparison, the reason begins with the run's name. */
 function haltInWords({ status, about }: Simulation, report?: StabilityReport): string {
   if (!status?.halt) return "";
   const text = report?.explanation ?? status.halt;
-  const [own, ...others] = about?.runs.filter(({ isReference }) => !isReference) ?? [];
-  return own && others.length > 0 ? `${own.label}: ${text}` : text;
+  const [main, ...others] = about?.runs.filter(({ isReference }) => !isReference) ?? [];
+  return main && others.length > 0 ? `${main.label}: ${text}` : text;
 }
 
 export function notices(simulation: Simulation): HTMLElement {

@@ -1,4 +1,4 @@
-// Text of several lines in a field of one, which would drop the line breaks. A formula's comments end at them.
+// Shows text of several lines in a one-line field, which would drop the line breaks that end a formula's comments.
 
 const BREAK = "⏎";
 

@@ -17,7 +17,7 @@ import { ledger } from "./ledger";
 import { tabList } from "./roving";
 import { capitalised } from "./words";
 
-/** What a figure can ask for among its plots, besides plots. The last four are the full page's other tabs. */
+/** The tools that a figure can list among its plots, by name. The last four are also tabs of the full page. */
 export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
   ledger,
   measurements,
@@ -28,7 +28,7 @@ export const TOOLS: Record<string, (simulation: Simulation) => Tool> = {
 };
 const TABS = ["plots", "compare", "study", "stability", "explain"];
 
-/** What a figure shows unless it chooses. */
+/** The names of the plots and tools that a figure shows by default. */
 export const defaultReadouts = (about: About): string[] => [
   ...(about.measurements.length > 0 ? ["measurements"] : []),
   ...about.histograms.map(({ id }) => id),
@@ -37,16 +37,16 @@ export const defaultReadouts = (about: About): string[] => [
 
 export class Panel {
   readonly element = h("div", { class: "panel", role: "group", "aria-label": "Settings and readouts" });
-  /** Parts are kept for as long as they fit the scene, so that a slider in use, a draft or a study stays. */
+  /** The parts that have been made. Each is kept while it fits the scene, so that a slider in use, an edit or a study stays. */
   private readonly made = new Map<string, Tool>();
   private shown: Tool[] = [];
   private readonly tabs = tabList("Tools", TABS.map(capitalised), (index) =>
     this.simulation.editor.slide("view.tool", TABS[index]),
   );
   /** How long the last drawing took, in milliseconds. A large scene's ledger is slow, and is then read less often. */
-  private cost = 0;
+  private drawingTime = 0;
   readonly redraw = throttled(
-    () => Math.min(Math.max(50, 12 * this.cost), 1000),
+    () => Math.min(Math.max(50, 12 * this.drawingTime), 1000),
     () => this.draw(),
   );
 
@@ -90,7 +90,8 @@ export class Panel {
   }
 
   private parts(about: About): Tool[] {
-    const [{ simulation }, { ui, ...chosen }] = [this, this.presentation()];
+    const { simulation } = this;
+    const { ui, ...chosen } = this.presentation();
     if (ui === "canvas") return [];
     const isFull = ui === "full";
     const names = chosen.controls ?? (isFull ? allControls(about) : about.controls.map(controlName));
@@ -115,10 +116,16 @@ export class Panel {
     if (!isFull) return [...top, ...readouts(chosen.plots ?? defaultReadouts(about))];
 
     this.tabs.mark(TABS.indexOf(about.tool));
-    const usual = [...defaultReadouts(about), ...(about.hasVariableStep ? ["step"] : []), "ledger", "energy", "error"];
+    const defaults = [
+      ...defaultReadouts(about),
+      ...(about.hasVariableStep ? ["step"] : []),
+      "ledger",
+      "energy",
+      "error",
+    ];
     const extras = (): Tool[] =>
       [newPlot, source].map((make, index) => this.part(["extra", index], () => make(simulation)));
-    const tab = about.tool === "plots" ? [...readouts(chosen.plots ?? usual), ...extras()] : readouts([about.tool]);
+    const tab = about.tool === "plots" ? [...readouts(chosen.plots ?? defaults), ...extras()] : readouts([about.tool]);
     return [...top, this.tabs, ...tab];
   }
 
@@ -132,7 +139,7 @@ export class Panel {
     this.redraw();
   }
 
-  /** Leaves in place what is already there, which would otherwise lose the focus or the pointer. */
+  /** Makes `elements` the panel's children. Those already in place are not moved, or they would lose the focus or the pointer. */
   private place(elements: HTMLElement[]): void {
     for (const child of [...this.element.children]) if (!elements.includes(child as HTMLElement)) child.remove();
     for (const [index, element] of elements.entries()) {
@@ -142,7 +149,8 @@ export class Panel {
   }
 
   draw(): void {
-    const [{ status, core }, start] = [this.simulation, performance.now()];
+    const { status, core } = this.simulation;
+    const start = performance.now();
     if (!status || !core) return;
     const canvases = this.shown.flatMap(({ charts = [] }) => charts).map((chart) => [chart, chart.measure()] as const);
     for (const [chart, canvas] of canvases) chart.draw(canvas);
@@ -152,6 +160,6 @@ export class Panel {
       return readings;
     };
     for (const tool of this.shown) tool.draw?.(status, read);
-    this.cost = this.simulation.playback.isPlaying ? performance.now() - start : 0;
+    this.drawingTime = this.simulation.playback.isPlaying ? performance.now() - start : 0;
   }
 }

@@ -1,4 +1,4 @@
-// The overlay that says where the steps are taken and why, and what each stage costs.
+// The overlay that says where the steps are taken and why, and what each part of the work costs.
 
 import type { PerformanceReport } from "../engine/readouts";
 import type { Simulation } from "../figure/simulation";
@@ -8,7 +8,7 @@ import { figures } from "./numbers";
 
 const CHOICES = { auto: "Automatic", cpu: "CPU", gpu: "GPU" };
 const INEXACT = "A GPU run cannot be replayed bit for bit.";
-/** With fewer points than this, the overlay has no button and only its key. */
+/** The number of points from which the overlay has a button. In a smaller scene only its key opens it. */
 const LARGE = 10_000;
 
 function summary({ whyCpu, device, isSoftware }: PerformanceReport): string {
@@ -75,7 +75,8 @@ export class PerformanceOverlay {
   }
 
   private async copyReport(): Promise<void> {
-    const [{ status, about, engine }, report] = [this.simulation, this.read()];
+    const { status, about, engine } = this.simulation;
+    const report = this.read();
     if (!report || !status || !about) return;
     const lines = [
       `${about.title}: ${status.population} points, at ${figures(100 * status.speedFraction, 3)}% of the speed asked for`,

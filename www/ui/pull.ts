@@ -6,10 +6,13 @@ import type { Pixel } from "./pixels";
 
 /** Which way each key moves the hand, on the screen. */
 export const PULLS: Record<string, Pixel> = { i: [0, -1], j: [-1, 0], k: [0, 1], l: [1, 0] };
-/** The hand moves by these many pixels when a key goes down, and each time that it repeats. */
-const [FIRST, FURTHER] = [40, 6];
+/** The pixels by which the hand moves when a key goes down. */
+const FIRST_MOVE = 40;
+/** The pixels by which the hand moves each time that a key repeats. */
+const REPEAT_MOVE = 6;
 
-export class Hand {
+/** The hand, which is the user's pull on a body, as the keyboard moves it. */
+export class KeyboardHand {
   private readonly keys = new Set<string>();
   private place?: Pixel;
 
@@ -17,7 +20,8 @@ export class Hand {
 
   /** Takes hold of the selected body, or else of the first, and pulls it further. */
   press(key: string): void {
-    const [[x, y] = [0, 0], by] = [PULLS[key], this.keys.has(key) ? FURTHER : FIRST];
+    const [x, y] = PULLS[key] ?? [0, 0];
+    const by = this.keys.has(key) ? REPEAT_MOVE : FIRST_MOVE;
     this.keys.add(key);
     this.simulation.readback.after(() => {
       const from = this.keys.size > 0 && (this.place ?? this.grasp());
@@ -29,7 +33,7 @@ export class Hand {
     });
   }
 
-  /** Lets go once no key is held. Without a key, all are lifted. */
+  /** Notes that a key is up, or with no key that all are. The body is released once no key is held. */
   lift(key?: string): void {
     if (key === undefined) this.keys.clear();
     else this.keys.delete(key);
@@ -38,6 +42,7 @@ export class Hand {
     this.simulation.core?.release();
   }
 
+  /** Takes hold of the selected body, and returns its place in the picture if that succeeds. */
   private grasp(): Pixel | undefined {
     const { simulation } = this;
     const { core } = simulation;
@@ -48,6 +53,6 @@ export class Hand {
     const position = simulation.status?.selected?.state.position;
     const place = position && new Projection(JSON.parse(core.cameraView())).project(position);
     // The picture lags the body by up to a step.
-    return place && core.press(...place, FIRST) ? place : undefined;
+    return place && core.press(...place, FIRST_MOVE) ? place : undefined;
   }
 }

@@ -2,15 +2,16 @@
 
 import { h } from "./dom";
 
-/** A finger shows where it is going once it has moved this many pixels. */
+/** The pixels that a finger must move before its direction is judged. */
 const SLOP = 8;
 
+/** A finger that is on a slider, with the place where it landed. */
 interface Touch {
   x: number;
   y: number;
   /** The slider's value before the finger landed. */
   before: string;
-  /** The value under the finger, while that is held back. */
+  /** The value under the finger, which is held back until the finger's intent is known. */
   held?: string;
   intent: "unknown" | "slide" | "scroll";
 }

@@ -1,4 +1,4 @@
-// Sets of buttons that are one stop for the Tab key, with the arrows to move among them.
+// Roving tabindex: sets of buttons that are one stop for the Tab key, with the arrows to move among them.
 
 import { button, h } from "./dom";
 

@@ -106,7 +106,7 @@ export class SceneList {
     this.mark(current);
   }
 
-  /** Returns the drafts that match the search. */
+  /** Lists the drafts that match the search, and returns them. */
   private fillDrafts(): Draft[] {
     const found = search(this.search.value.trim(), this.drafts, ({ title }) => ({ title }));
     this.draftList.show(found);

@@ -1,12 +1,12 @@
 // Finding scenes by what a user types.
 
-/** What a match counts for in each of an item's texts. */
+/** The weight of a match in each of an item's texts. */
 const WEIGHTS = { title: 8, keywords: 6, topic: 4, name: 2, description: 2 };
 
 export type Searchable = { title: string } & Partial<Record<keyof typeof WEIGHTS, string>>;
 
 /** Words that say nothing about what is wanted. */
-const FILLERS = new Set(["a", "an", "and", "for", "in", "of", "on", "the", "to", "with"]);
+const STOP_WORDS = new Set(["a", "an", "and", "for", "in", "of", "on", "the", "to", "with"]);
 
 /** A text's words, without case, accents or apostrophes, which a phone's keyboard makes curly. */
 const wordsOf = (text: string): string[] =>
@@ -33,7 +33,7 @@ function match(typed: string, words: string[]): number {
 export function search<Item>(query: string, items: Item[], textsOf: (item: Item) => Searchable): Item[] {
   if (query.trim() === "") return items;
   const typed = wordsOf(query);
-  const telling = typed.filter((word) => !FILLERS.has(word));
+  const telling = typed.filter((word) => !STOP_WORDS.has(word));
   const wanted = telling.length > 0 ? telling : typed;
   const score = (texts: Searchable): number => {
     const fields = Object.entries(WEIGHTS).map(([key, weight]) => ({

@@ -32,7 +32,7 @@ export class Stage {
   private readonly legend = h("ul", { class: "legend" });
   private readonly panes = h("div", { class: "panes" });
   private readonly scale = h("span", { class: "scale" });
-  private readonly pace = h("span", { class: "pace", hidden: true });
+  private readonly slowMotion = h("span", { class: "pace", hidden: true });
   private readonly body = h("dl", { class: "body", hidden: true });
   private readonly forces = svg("svg", {
     class: "arrows forces",
@@ -50,8 +50,8 @@ export class Stage {
   };
   private held: Instrument | undefined;
   private inView = false;
-  /** What the legend was last made for. */
-  private named = "";
+  /** The state of the runs that the legend was last made for, as JSON. */
+  private legendState = "";
 
   constructor(
     private readonly simulation: Simulation,
@@ -72,7 +72,7 @@ export class Stage {
       fullScreen,
     );
     this.performance = new PerformanceOverlay(simulation);
-    const foot = h("div", { class: "foot" }, this.scale, this.performance.chip, this.pace);
+    const foot = h("div", { class: "foot" }, this.scale, this.performance.chip, this.slowMotion);
     this.element = h(
       "div",
       { class: "stage" },
@@ -129,7 +129,7 @@ export class Stage {
 
   private hold(instrument?: Instrument): void {
     this.held = instrument;
-    for (const [own, button] of Object.entries(this.instruments)) press(button, own === instrument);
+    for (const [name, button] of Object.entries(this.instruments)) press(button, name === instrument);
     this.canvas.classList.toggle("aiming", instrument !== undefined);
   }
 
@@ -148,6 +148,7 @@ export class Stage {
     if (!this.inView) this.canvas.width = this.canvas.height = 1;
   }
 
+  /** Brings the background, the buttons and the description for screen readers in line with the scene. */
   private describe(): void {
     const { about } = this.simulation;
     if (!about) return;
@@ -162,27 +163,25 @@ export class Stage {
     const emitters = about.emitters > 0 ? `${count(about.emitters, "emitter", "emitters")}, ` : "";
     const contents = `${emitters}${count(about.points, "body", "bodies")} and ${count(about.springs, "spring", "springs")}`;
     this.canvas.setAttribute("aria-label", `${about.title || "Simulation"}, with ${contents}. ${about.description}`);
-    this.named = "";
-    this.name();
+    this.legendState = "";
+    this.drawLegend();
   }
 
-  /** Says what the colours stand for: in the legend, or over each picture where runs are side by side. */
-  private name(): void {
+  /** Shows what the colours stand for: in the legend, or over each picture where runs are side by side. */
+  private drawLegend(): void {
     const { about, status } = this.simulation;
     const state = JSON.stringify([status?.panes, status?.runs.map(({ halt }) => halt)]);
-    if (!about || !status || state === this.named) return;
-    this.named = state;
+    if (!about || !status || state === this.legendState) return;
+    this.legendState = state;
     const runs = about.runs.map((run, index) => {
       const { halt, time = 0 } = status.runs[index] ?? {};
       return halt ? { ...run, label: `${run.label}, failed at ${clock(time)}` } : run;
     });
-    const [compared, truths] = [
-      runs.filter(({ isReference }) => !isReference),
-      runs.filter(({ isReference }) => isReference),
-    ];
+    const compared = runs.filter(({ isReference }) => !isReference);
+    const references = runs.filter(({ isReference }) => isReference);
     const keys = compared.length === 1 ? about.legend : status.panes ? [] : compared;
     const scales = compared.length === 1 ? about.scales.map(colorBar) : [];
-    setChildren(this.legend, [...[...keys, ...truths].map((key) => h("li", {}, keyed(key))), ...scales]);
+    setChildren(this.legend, [...[...keys, ...references].map((key) => h("li", {}, keyed(key))), ...scales]);
     setChildren(this.panes, status.panes ? compared.map((key) => h("div", {}, keyed(key))) : []);
     const [columns, rows] = status.panes ?? [1, 1];
     this.panes.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / repeat(${columns}, minmax(0, 1fr))`;
@@ -196,17 +195,18 @@ export class Stage {
     setChildren(this.forces, arrows);
   }
 
+  /** Updates the text over the picture: the scale, the notice of slow motion and the selected body's numbers. */
   private report(): void {
     const { status, about } = this.simulation;
     if (!status || !about) return;
-    this.name();
+    this.drawLegend();
     const grid = about.grid && `Grid ${withUnit(brief(about.grid), "m")}`;
     const points = about.emitters > 0 && count(status.population, "point", "points");
-    const simple =
+    const tracerNote =
       about.tracers > 0 && `${count(about.tracers, "simple particle", "simple particles")}: an approximation`;
-    setText(this.scale, [grid, points, simple].filter(Boolean).join(" · "));
-    this.pace.hidden = !this.simulation.playback.isPlaying || status.speedFraction > 0.9;
-    setText(this.pace, `Slow motion: this device keeps ${figures(100 * status.speedFraction, 2)}% of the speed`);
+    setText(this.scale, [grid, points, tracerNote].filter(Boolean).join(" · "));
+    this.slowMotion.hidden = !this.simulation.playback.isPlaying || status.speedFraction > 0.9;
+    setText(this.slowMotion, `Slow motion: this device keeps ${figures(100 * status.speedFraction, 2)}% of the speed`);
     const { selected } = status;
     this.body.hidden = !selected;
     if (!selected) return;

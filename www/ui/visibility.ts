@@ -7,11 +7,12 @@ function* ancestors(element: Element): Generator<Element> {
 }
 
 /**
- * Reports each change. Being on screen is not enough: a slide deck leaves its other slides in place, but transparent.
- * No observer tells of that, so it is checked again whenever a class or a style changes on the way up.
+ * Reports each change of an element's visibility. Being on screen is not enough, since a slide deck leaves its other
+ * slides in place but transparent. No observer reports that, so each change of an ancestor's class or style is checked.
  */
 export function watchVisibility(element: Element, signal: AbortSignal, report: (isVisible: boolean) => void): void {
-  let [onScreen, reported] = [false, false];
+  let onScreen = false;
+  let reported = false;
   const check = (): void => {
     const isShown = (): boolean =>
       element.checkVisibility?.({ opacityProperty: true, visibilityProperty: true }) ?? true;

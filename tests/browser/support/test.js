@@ -31,7 +31,8 @@ export const test = base.extend({
   /** The patterns of the console errors that a test brings about on purpose. */
   expectedErrors: [
     async ({ context }, use) => {
-      const [errors, expected] = [errorsOf(context), []];
+      const errors = errorsOf(context);
+      const expected = [];
       await use(expected);
       expect(errors.filter((error) => !expected.some((pattern) => pattern.test(error)))).toEqual([]);
     },
@@ -126,7 +127,9 @@ export const COLORS = {
 
 /** How many pixels are of a colour, and where their middle is. */
 export function find({ data, width }, isColor) {
-  let [count, x, y] = [0, 0, 0];
+  let count = 0;
+  let x = 0;
+  let y = 0;
   for (let index = 0; index < data.length / 4; index++) {
     if (!isColor(data[4 * index], data[4 * index + 1], data[4 * index + 2])) continue;
     count++;
