@@ -6,7 +6,7 @@ const AXE = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
 // Every figure starts paused, and follows the system's theme.
 test.use({ reducedMotion: "reduce" });
 
-/** Runs all of axe's rules in the light theme, and those about colour again in the dark one. `part` spares it the rest. */
+/** Runs all of axe's rules in the light theme, and its rules about colour in the dark theme. `part` limits what is checked. */
 async function audit(page, state, part) {
   const context = part ? { fromShadowDom: ["kinelab-figure", part] } : "html";
   if (await page.evaluate(() => !window.axe)) await page.addScriptTag({ path: AXE });

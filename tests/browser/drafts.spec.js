@@ -17,7 +17,7 @@ async function reload(page) {
   return ready(page);
 }
 
-/** A wavy square with so many cells a side. */
+/** A mesh of a wavy square, with the given number of cells along each side. */
 function terrain(cells) {
   const lines = [];
   for (let row = 0; row <= cells; row++)
@@ -164,9 +164,9 @@ test("version 1 drafts move out of localStorage whole, and the browser is asked 
     };
   });
   await open("scene=spring&paused=1");
-  const store = (own) =>
-    page.evaluate((own) => localStorage.setItem(`kinelab-draft:${own.id}`, JSON.stringify(own)), own);
-  for (const own of [draft, broken, newer]) await store(own);
+  const store = (record) =>
+    page.evaluate((record) => localStorage.setItem(`kinelab-draft:${record.id}`, JSON.stringify(record)), record);
+  for (const record of [draft, broken, newer]) await store(record);
   await page.evaluate(() => history.replaceState({ draft: "first" }, ""));
   await reload(page);
   await expect(names(page)).toHaveText(["a", "b"]);
@@ -177,7 +177,7 @@ test("version 1 drafts move out of localStorage whole, and the browser is asked 
   await add("Bodies", "Body");
   await kept();
 
-  // A tab that still runs the older release writes the first again.
+  // A tab that still runs the older release writes the first draft again.
   await store({ ...draft, title: "Older tab", saved: draft.saved + 1 });
   await reload(page);
   await expect(names(page)).toHaveCount(3);
@@ -266,7 +266,7 @@ for (const [seed, name] of ["spring-rotation", "launch-angle", "fountain"].entri
     expect(before.text).not.toBe(text);
     await reload(page);
     expect({ text: await source(), scene: await sceneOf(figure) }).toEqual(before);
-    const marks = (own) => own.match(/<\d+>/g).sort();
+    const marks = (text) => text.match(/<\d+>/g).sort();
     expect(marks(before.text)).toEqual(marks(text));
     const { "scene.json": _, ...files } = unzipSync((await save("Save with its files")).bytes);
     const hex = (list) => list.map((bytes) => Buffer.from(bytes).toString("hex")).sort();

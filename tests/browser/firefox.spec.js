@@ -1,4 +1,4 @@
-// A smoke test in Firefox. Playwright drives only its own build of that, so this goes through WebDriver BiDi.
+// A smoke test in Firefox. Playwright drives only its own build of Firefox, so this goes through WebDriver BiDi.
 
 import { PNG } from "pngjs";
 import puppeteer from "puppeteer-core";
@@ -39,7 +39,7 @@ test("Firefox plays, draws, edits and shares, with the command's bits @outside",
     const press = (label) =>
       figure.evaluate(({ shadowRoot }, label) => {
         [...shadowRoot.querySelectorAll("button")]
-          .find((own) => (own.ariaLabel ?? own.textContent).trim() === label)
+          .find((candidate) => (candidate.ariaLabel ?? candidate.textContent).trim() === label)
           .click();
       }, label);
     await press("Design");

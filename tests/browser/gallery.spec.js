@@ -44,7 +44,7 @@ const test = base.extend({
 });
 test.use({ viewport });
 
-/** The simulated time that a scene plays in some seconds on the clock. The largest are given no more than this. */
+/** The simulated time that a scene plays in some seconds on the clock. The largest scenes are given no more than this. */
 const LONGEST = {
   galaxies: 0.12,
   "sphere-pile": 1,
@@ -121,7 +121,7 @@ test("every scene draws and moves on each back end, and the two that shade look 
       if (index % 2 === 0) continue;
       await call(figure, "setAttribute", "theme", "dark");
       pictures.dark.push(await pixels(figure));
-      // Or it would be drawn once more, on its way back to the light.
+      // A figure that was left visible would be drawn once more, on its way back to the light theme.
       await hide(figure);
     }
     for (const [theme, pair] of Object.entries(pictures).filter(([, pair]) => pair.length > 0)) {

@@ -12,10 +12,11 @@ async function moveTo(page, backEnd) {
   await page.locator("canvas").first().press("g");
 }
 
-const furthest = (own, twin) =>
+/** The largest distance between the positions of a body in two runs. */
+const furthest = (first, second) =>
   Math.max(
     0,
-    ...own.map(({ position }, index) => Math.hypot(...position.map((at, axis) => at - twin[index].position[axis]))),
+    ...first.map(({ position }, index) => Math.hypot(...position.map((at, axis) => at - second[index].position[axis]))),
   );
 
 const SMALL_DAM = "scene=great-dam-break&set.parameters.particles.value=601&dt=0.002&set.groups.water.stiffness=300";

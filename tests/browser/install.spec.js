@@ -20,7 +20,7 @@ profile.dev.package.kinelab = { opt-level = 0, codegen-units = 7 }
 profile.release.opt-level = 0`;
 
 const test = base.extend({
-  /** A folder outside the checkout, with a copy of that in `repository`. */
+  /** A folder outside the checkout, with a copy of the checkout in `repository`. */
   desk: async ({ backEnd: _ }, use) => {
     const folder = mkdtempSync(join(tmpdir(), "kinelab-"));
     const repository = join(folder, "repository");
@@ -79,9 +79,9 @@ test("the manual's force takes one file and one line, and swings as it should on
   const { folder, repository, run, install } = desk;
   const read = (file) => readFileSync(join(repository, file), "utf8");
   const source = BLOCKS.find(({ text }) => text.includes("impl<R: Real> Law")).text;
-  writeFileSync(join(repository, quoted("src/forces/trap")), source);
-  const registry = read("src/forces/mod.rs").replace(/^ {4}"drag" =>/m, `    ${quoted('"trap" =>')}\n$&`);
-  writeFileSync(join(repository, "src/forces/mod.rs"), registry);
+  writeFileSync(join(repository, quoted("src/dynamics/forces/trap")), source);
+  const registry = read("src/dynamics/forces/mod.rs").replace(/^ {4}"drag" =>/m, `    ${quoted('"trap" =>')}\n$&`);
+  writeFileSync(join(repository, "src/dynamics/forces/mod.rs"), registry);
   run(quoted("rustfmt"), repository);
   run(quoted("cargo xtask generate"), repository);
   for (const file of ["docs/scene.schema.json", "docs/scene-reference.md"]) {
@@ -106,7 +106,7 @@ test("each fuzzer runs, and finds inputs that reach further than its seeds @outs
   desk.run(`${quoted("cargo xtask fuzz")} -seed=1 -runs=200 -max_len=400`, desk.repository);
   const corpus = join(desk.repository, "fuzz/corpus");
   const learned = readdirSync(corpus).filter((name) =>
-    readdirSync(join(corpus, name)).some((own) => !/^seed/.test(own)),
+    readdirSync(join(corpus, name)).some((file) => !/^seed/.test(file)),
   );
   expect(learned.sort()).toEqual(["course", "formula", "link", "log", "mesh", "scene"]);
 });

@@ -23,9 +23,9 @@ test("runs are compared as ghosts or side by side, and a link keeps them @both @
       ["RK4", "160", expect.stringMatching(/10⁻⁷/)],
     ]);
   await expect(page.locator(".plot .curve")).toHaveCount(3);
-  const own = await locate(figure, COLORS.green);
+  const main = await locate(figure, COLORS.green);
   const euler = await locate(figure, isRed);
-  expect(euler.x).toBeLessThan(own.x - 10);
+  expect(euler.x).toBeLessThan(main.x - 10);
 
   await page.getByLabel("Same number of force evaluations").check();
   await page.getByLabel("Side by side").check();
@@ -48,13 +48,13 @@ test("runs are compared as ghosts or side by side, and a link keeps them @both @
 
 test("a pull in any picture pulls every run", async ({ page, open }) => {
   const figure = await open("scene=spring&compare=euler&set.compare.layout=side-by-side&dt=0.01&paused=1&ui=canvas");
-  const own = await locate(figure, COLORS.green);
+  const main = await locate(figure, COLORS.green);
   const other = await locate(figure, isRed);
   await page.mouse.move(other.x, other.y);
   await page.mouse.down();
   await page.mouse.move(other.x, other.y - 40, { steps: 3 });
   await call(figure, "advance", 2);
-  expect(own.y - (await locate(figure, COLORS.green)).y).toBeGreaterThan(30);
+  expect(main.y - (await locate(figure, COLORS.green)).y).toBeGreaterThan(30);
   expect(other.y - (await locate(figure, isRed)).y).toBeGreaterThan(30);
 });
 
@@ -183,7 +183,7 @@ test("a method is explained, walked through, edited and shared @both", async ({ 
   );
   await steps.fill("v += a(x, v) * dt\nx += v * dt");
   await page.getByRole("button", { name: "Run these steps" }).click();
-  // Trying another method does not lose it.
+  // Trying another method does not lose the typed one.
   await page.getByRole("combobox", { name: "Integrator" }).selectOption("rk4");
   await page.getByRole("combobox", { name: "Integrator" }).selectOption({ label: "Midpoint, edited" });
   const hash = (...args) => JSON.parse(kinelab(["run", ...args, "--time=7"])).hash;

@@ -11,7 +11,7 @@ const SCENE = JSON.stringify({
 const FILES = { "/course/ball.json": SCENE, "/course/skin.png": PNG.sync.write(plainImage([255, 0, 255])) };
 const OPEN_TO_ALL = { "Access-Control-Allow-Origin": "*" };
 
-/** Serves Kinelab, and a folder that needs a cookie. Cookies know no ports, so that one would suit every server here. */
+/** Serves Kinelab, and a folder that needs a cookie. Cookies know no ports, so the cookie would suit every server here. */
 async function signedIn(context, host, files, redirects = {}) {
   const intercept = (path, request, response) => {
     if (redirects[path]) return response.writeHead(302, { Location: redirects[path], ...OPEN_TO_ALL }).end();

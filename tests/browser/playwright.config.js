@@ -3,13 +3,13 @@ import { launchOptions, onMesa } from "./support/chromium.js";
 
 process.chdir(join(import.meta.dirname, "../.."));
 
-/** Text and plots are painted far sooner by the CPU than through a software GPU. The gallery's pictures go without these. */
+/** Flags that paint text and plots on the CPU, which is far quicker than a software GPU. The gallery's pictures go without them. */
 const PAINTING = ["--disable-gpu-rasterization", "--disable-accelerated-2d-canvas"];
 
 /** A test runs on WebGL2, which starts quickest, unless its title says otherwise. */
 function project(backEnd, filters) {
-  const own = launchOptions(backEnd);
-  const { args, ...others } = backEnd === "webgl2" && process.env.KINELAB_MESA ? onMesa(own) : own;
+  const options = launchOptions(backEnd);
+  const { args, ...others } = backEnd === "webgl2" && process.env.KINELAB_MESA ? onMesa(options) : options;
   return {
     name: backEnd,
     use: { backEnd, launchOptions: { ...others, args: [...args, ...PAINTING] } },
@@ -20,7 +20,7 @@ function project(backEnd, filters) {
 export default {
   outputDir: "../../test-results",
   reporter: "list",
-  // One leaves a core idle while it waits for a page. A software GPU takes every core, so more than two gain little.
+  // A single worker leaves a core idle while it waits for a page. A software GPU takes every core, so more than two gain little.
   workers: 2,
   fullyParallel: true,
   // Drawing in software is slow, and slower still beside the other worker or on a busy machine.

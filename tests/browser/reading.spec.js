@@ -64,7 +64,9 @@ test("no number, label or tab is clipped, and an added plot names its body", asy
   for (const width of [1100, 640, 320]) {
     await page.setViewportSize({ width, height: 640 });
     const paper = page.locator(".paper").first();
-    await expect.poll(() => paper.evaluate((own) => own.clientWidth - own.firstChild.getAttribute("width"))).toBe(0);
+    await expect
+      .poll(() => paper.evaluate((element) => element.clientWidth - element.firstChild.getAttribute("width")))
+      .toBe(0);
     expect(await clipped(page.locator(".paper text"), "svg"), `${width}`).toEqual([]);
     expect(await clipped(page.locator(".ledger .value"), ".value"), `${width}`).toEqual([]);
     expect(await clipped(page.locator(".ledger .value, .tabs button"), ".panel > *"), `${width}`).toEqual([]);

@@ -65,6 +65,6 @@ test("a figure that is resized again and again leaves nothing in the engine's me
     }
     inUse.push(await page.evaluate(() => window.engines[0].bytesInUse()));
   }
-  // It goes up and down a little with the frames that are under way.
+  // The memory in use goes up and down a little with the frames that are under way.
   expect(Math.min(...inUse.slice(8))).toBeLessThanOrEqual(Math.max(...inUse.slice(0, 4)));
 });

@@ -3,8 +3,8 @@
 import { expect, test } from "@playwright/test";
 import { Sizer } from "../../www/figure/sizer.ts";
 
-/** Plays ten seconds of a scene of size 1,000, where `pace` is of the seconds since it started and of the size. */
-function play(pace, { isShared = false } = {}) {
+/** Plays ten seconds of a scene of size 1,000. `speedKept` gives the fraction of the speed kept, from the seconds played and the size. */
+function play(speedKept, { isShared = false } = {}) {
   const listeners = {};
   const control = { path: "size", value: 1000, min: 10 };
   const { now } = performance;
@@ -27,7 +27,7 @@ function play(pace, { isShared = false } = {}) {
   try {
     listeners.load();
     for (; frame < 600; frame++) {
-      status.time += pace((frame - start) / 60, control.value) / 60;
+      status.time += speedKept((frame - start) / 60, control.value) / 60;
       status.steps = 2 + Math.floor(60 * status.time);
       listeners.status();
     }
@@ -38,14 +38,14 @@ function play(pace, { isShared = false } = {}) {
 }
 
 test("neither the building of kernels nor one stall makes a scene smaller", () => {
-  const pace = (seconds) => (seconds < 4 || (seconds > 4.2 && seconds < 4.9) ? 0 : 1);
-  expect(play(pace)).toEqual({ size: 1000, offer: undefined });
+  const speedKept = (seconds) => (seconds < 4 || (seconds > 4.2 && seconds < 4.9) ? 0 : 1);
+  expect(play(speedKept)).toEqual({ size: 1000, offer: undefined });
 });
 
 test("a slow device halves the size until it keeps up, unless a link chose that", () => {
-  const pace = (_, size) => Math.min(1, 250 / size);
-  expect(play(pace)).toEqual({ size: 250, offer: undefined });
-  expect(play(pace, { isShared: true })).toEqual({ size: 1000, offer: 500 });
+  const speedKept = (_, size) => Math.min(1, 250 / size);
+  expect(play(speedKept)).toEqual({ size: 250, offer: undefined });
+  expect(play(speedKept, { isShared: true })).toEqual({ size: 1000, offer: 500 });
 });
 
 test("the offer of a smaller size ends when the run keeps up again", () => {

@@ -25,7 +25,8 @@ function tried(files, work) {
 
 test("each Cargo command of the manual is run here, or runs these tests @outside-alone", () => {
   const tests = ["tasks", "install"].map((name) => readFileSync(`tests/browser/${name}.spec.js`, "utf8")).join();
-  const isRun = (command) => [...tests.matchAll(/quoted\("(cargo .+?)"\)/g)].some(([, own]) => command.startsWith(own));
+  const isRun = (command) =>
+    [...tests.matchAll(/quoted\("(cargo .+?)"\)/g)].some(([, quoted]) => command.startsWith(quoted));
   const others = QUOTES.filter((code) => code.startsWith("cargo ") && !isRun(code));
   expect(others.sort()).toEqual(["cargo xtask", "cargo xtask test", "cargo xtask test-outside"]);
   const tasks = QUOTES.flatMap((code) => code.match(/^cargo xtask \S+/) ?? []);

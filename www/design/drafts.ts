@@ -26,7 +26,7 @@ export interface WholeDraft {
   files: HeldFile[];
 }
 
-/** What came of a write. */
+/** The result of writing a draft. */
 export interface Outcome {
   /** The draft as it now stands. Its id is new if another tab had written to the old one. */
   draft: Draft;

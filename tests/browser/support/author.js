@@ -80,7 +80,7 @@ export async function design(page, open, text, others = {}) {
 /** Uses some of design mode's buttons and fields, chosen by a seed. It works within the page, since a real click takes a frame. */
 export function editAtRandom(figure, seed, edits) {
   const edit = (element, { seed, edits }) => {
-    const all = (selector) => [...element.shadowRoot.querySelectorAll(selector)].filter((own) => !own.hidden);
+    const all = (selector) => [...element.shadowRoot.querySelectorAll(selector)].filter((found) => !found.hidden);
     let state = seed + 1;
     const pick = (list) => {
       state = (state * 48271) % 2147483647;

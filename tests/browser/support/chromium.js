@@ -40,7 +40,7 @@ const BACK_ENDS = {
 
 const options = (backEnd, executablePath) => ({ executablePath, args: [...QUIET, ...BACK_ENDS[backEnd]] });
 
-/** For the tests. The headless shell is the same engine, and opens a page a second sooner for having no window to build. */
+/** The options for the tests. The headless shell is the same engine, and opens a page a second sooner since it has no window. */
 export function launchOptions(backEnd) {
   return options(backEnd, process.env.CHROMIUM || onPath(["chromium-headless-shell"]) || findChromium());
 }
@@ -49,16 +49,22 @@ export function launchOptions(backEnd) {
  * Mesa's software OpenGL draws nearly twice as fast as Chromium's own, on a Linux that has it. Thin shapes come out
  * differently, so pictures that are compared with WebGPU's are not drawn with it.
  */
-export const onMesa = (own) => ({
-  ...own,
-  args: [...own.args, "--enable-gpu", "--ignore-gpu-blocklist", "--use-angle=gles-egl", "--disable-gpu-compositing"],
+export const onMesa = (options) => ({
+  ...options,
+  args: [
+    ...options.args,
+    "--enable-gpu",
+    "--ignore-gpu-blocklist",
+    "--use-angle=gles-egl",
+    "--disable-gpu-compositing",
+  ],
   env: { ...process.env, EGL_PLATFORM: "surfaceless", LIBGL_ALWAYS_SOFTWARE: "1" },
 });
 
 /** The whole browser, as readers have it. */
 export const launch = (backEnd) => chromium.launch(options(backEnd, findChromium()));
 
-/** For timing. A browser without a window leaves the GPU alone unless it is told, and on Linux reaches it by Vulkan. */
+/** The options for timing. Without a window a browser leaves the GPU alone unless it is told, and on Linux reaches it by Vulkan. */
 export function launchOnHardware() {
   const vulkan = ["--use-angle=vulkan", "--enable-features=Vulkan", "--disable-vulkan-surface"];
   const args = [...QUIET, "--enable-gpu", "--ignore-gpu-blocklist", "--enable-unsafe-webgpu"];

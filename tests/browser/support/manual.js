@@ -20,7 +20,7 @@ export const QUOTES = [
   ]),
 ];
 
-/** The only one of those that starts with these words. */
+/** The only one of the manual's pieces of code that starts with these words. */
 export function quoted(start) {
   const found = QUOTES.filter((code) => code.startsWith(start));
   if (found.length !== 1) throw new Error(`The manual has ${found.length} of "${start}": ${found.join("; ")}`);
