@@ -3,7 +3,8 @@
 
 use super::pipelines::{DEPTH, Pipelines, Plan, SAMPLES, bindings, buffer};
 use super::renderer::{begin, bind, flat_texture};
-use crate::view::draw::list::{Drop, Herd, Picture};
+use crate::backend::gpu::DeviceInstances;
+use crate::view::draw::list::{Droplet, Picture};
 use wgpu::*;
 
 const FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -40,7 +41,7 @@ impl Liquid {
         let Pipelines { drop_shader: drops, liquid_shader: screen, .. } = shared;
         let (groups, attributes) =
             ([Some(&shared.globals_layout), Some(&inputs)], vertex_attr_array![0 => Float32x4, 1 => Float32x4]);
-        let buffers = [buffer::<Drop>(VertexStepMode::Instance, &attributes)];
+        let buffers = [buffer::<Droplet>(VertexStepMode::Instance, &attributes)];
         let flat = Plan { module: screen, groups: &groups, formats: &[FORMAT], depth: None, ..Plan::strips(screen) };
         let ball = Plan { module: drops, groups: &groups[..1], buffers: &buffers, depth: Some(true), ..flat };
         let add = BlendComponent { dst_factor: BlendFactor::One, ..BlendComponent::REPLACE };
@@ -104,7 +105,7 @@ impl Liquid {
         &self,
         encoder: &mut CommandEncoder,
         globals: &BindGroup,
-        drops: &[Herd],
+        drops: &[DeviceInstances],
         draw_solids: &dyn Fn(&mut RenderPass),
     ) {
         let Some(Canvas { views: [depths, absorbances, spare_depths, spare_absorbances, depth, _], groups, .. }) =
@@ -118,7 +119,7 @@ impl Liquid {
         drop(pass);
         for (target, depth, pipeline) in [(absorbances, keep, &self.absorb), (depths, clear, &self.surface)] {
             let mut pass = begin(encoder, &[target], depth, pipeline, globals);
-            for (buffer, count) in drops.iter().filter(|(_, count)| *count > 0) {
+            for DeviceInstances { buffer, count } in drops.iter().filter(|drops| drops.count > 0) {
                 pass.set_vertex_buffer(0, buffer.slice(..));
                 pass.draw(0..4, 0..*count);
             }

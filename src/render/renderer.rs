@@ -3,8 +3,10 @@
 
 use super::liquid::Liquid;
 use super::pipelines::{DEPTH, ErrorScope, Pipelines, SAMPLES};
+use crate::backend::gpu::DeviceInstances;
 use crate::view::draw::Image;
-use crate::view::draw::list::{Batch, Globals, Mesh, Picture, SHADOW_SIZE, Solid, Sprite};
+use crate::view::draw::list::DeviceSprites;
+use crate::view::draw::list::{Batch, Globals, Mesh, Picture, SHADOW_MAP_SIZE, Solid, Sprite};
 use crate::view::draw::meshes::Meshes;
 use std::ops::Range;
 use std::rc::{Rc, Weak};
@@ -96,10 +98,6 @@ pub(super) fn begin<'a>(
     pass
 }
 
-fn has_liquid(picture: &Picture) -> bool {
-    !picture.drops.is_empty() || !picture.drop_herds.is_empty()
-}
-
 const SMOOTH: FilterMode = FilterMode::Linear;
 
 impl Renderer {
@@ -121,7 +119,7 @@ impl Renderer {
 
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         let shadow_map = device
-            .create_texture(&flat_texture(SHADOW_SIZE, SHADOW_SIZE, DEPTH, usage))
+            .create_texture(&flat_texture(SHADOW_MAP_SIZE, SHADOW_MAP_SIZE, DEPTH, usage))
             .create_view(&Default::default());
         let compare = Some(CompareFunction::LessEqual);
         let sampler = device.create_sampler(&SamplerDescriptor {
@@ -161,7 +159,7 @@ impl Renderer {
 
     /// Builds the pipelines that a picture is the first to need, if it needs any. The future says whether the device took them.
     pub fn prepare(&mut self, picture: &Picture) -> Option<impl Future<Output = Result<(), String>> + use<>> {
-        (has_liquid(picture) && self.liquid.is_none()).then(|| {
+        (picture.has_liquid() && self.liquid.is_none()).then(|| {
             let scope = ErrorScope::begin(&self.device);
             self.liquid = Some(Liquid::new(&self.device, &self.pipelines, self.format));
             scope.end()
@@ -188,7 +186,7 @@ impl Renderer {
                 .filter(|batch| batch.casts_shadow)
                 .for_each(|batch| self.draw_batch(&mut pass, batch));
         }
-        let behind = has_liquid(picture).then(|| {
+        let behind = picture.has_liquid().then(|| {
             let liquid = self.liquid.get_or_insert_with(|| Liquid::new(&self.device, &self.pipelines, self.format));
             liquid.prepare(&self.device, picture, target)
         });
@@ -196,7 +194,11 @@ impl Renderer {
             (self.liquid.as_ref().filter(|_| behind.is_some()), target.create_view(&Default::default()));
         if let Some(liquid) = liquid {
             let solids = |pass: &mut RenderPass| picture.batches.iter().for_each(|batch| self.draw_batch(pass, batch));
-            let drops = [&picture.drop_herds[..], &[(self.streams[5].clone(), picture.drops.len() as u32)]].concat();
+            let drops = [
+                &picture.device_droplets[..],
+                &[DeviceInstances { buffer: self.streams[5].clone(), count: picture.drops.len() as u32 }],
+            ]
+            .concat();
             liquid.shape(&mut encoder, &self.globals.1, &drops, &solids);
         }
 
@@ -243,7 +245,10 @@ impl Renderer {
             (&self.pipelines.sheets, sheets, picture.sheets.len()),
             (&self.pipelines.strokes, strokes, picture.strokes.len()),
         ];
-        let dots = picture.dot_herds.iter().map(|(buffer, count)| (&self.pipelines.strokes, buffer, *count as usize));
+        let dots = picture
+            .device_dots
+            .iter()
+            .map(|DeviceInstances { buffer, count }| (&self.pipelines.strokes, buffer, *count as usize));
         for (pipeline, buffer, count) in strips.into_iter().chain(dots).filter(|strip| strip.2 > 0) {
             pass.set_pipeline(pipeline);
             pass.set_vertex_buffer(0, buffer.slice(..));
@@ -257,7 +262,7 @@ impl Renderer {
             pass.draw(0..4, 0..alike.len() as u32);
             first += alike.len();
         }
-        for ((buffer, count), texture) in &picture.sprite_herds {
+        for DeviceSprites { instances: DeviceInstances { buffer, count }, texture } in &picture.device_sprites {
             pass.set_bind_group(2, self.texture(&picture.sprites.textures[usize::from(*texture)]), &[]);
             pass.set_vertex_buffer(0, buffer.slice(..));
             pass.draw(0..4, 0..*count);
@@ -266,7 +271,7 @@ impl Renderer {
 
     fn draw_batch(&self, pass: &mut RenderPass, batch: &Batch) {
         let [mut triangles, mut solids, ..] = self.streams.each_ref();
-        if let Some(buffer) = &batch.buffer {
+        if let Some(DeviceInstances { buffer, .. }) = &batch.on_device {
             *if matches!(batch.mesh, Mesh::Triangles(_)) { &mut triangles } else { &mut solids } = buffer;
         }
         // WebGL2 cannot start a draw at a later instance, so the buffer is bound from there.

@@ -1,55 +1,69 @@
-//! Colouring points by a quantity, so that the picture and its legend agree.
+//! Colouring points by a quantity. The picture and its legend read the same scale, so they agree.
 
+use super::subsystems;
 use super::viewer::Viewer;
 use crate::look::ColorBy;
 use crate::schema::Color;
 use crate::sim::World;
 
-/// From dark to light, and distinct to any kind of colour vision.
-const RAMP: [u32; 5] = [0x35389a, 0x2378c8, 0x2db5b0, 0xb5d655, 0xfde84c];
+/// The default colour map. It goes from dark to light, so it can be read with any kind of colour vision.
+const DEFAULT_COLORS: [u32; 5] = [0x35389a, 0x2378c8, 0x2db5b0, 0xb5d655, 0xfde84c];
+/// The least top of a scale of speed, in m/s, so that a scene at rest still has a range.
+const MIN_TOP_SPEED: f64 = 1e-9;
 
+/// A map from the values of a quantity to colours.
 pub struct Scale {
-    pub by: ColorBy,
+    pub quantity: ColorBy,
+    /// The values at the first colour and at the last, in the quantity's unit.
     pub range: [f64; 2],
+    /// The colours, which are spread evenly over the range.
     pub colors: Vec<Color>,
 }
 
+/// A number rounded to one significant digit.
+pub(super) fn to_one_digit(value: f64) -> f64 {
+    format!("{value:.0e}").parse().unwrap_or(value)
+}
+
 impl Viewer {
-    /// That of a member, if it has one. Only fluids and simple particles have a density and a pressure.
+    /// A member's colour scale, or `None` if its look asks for none or for a quantity that the member lacks. Only fluids and
+    /// tracers have a density and a pressure.
     pub fn scale(&self, member: usize) -> Option<Scale> {
-        let (model, spec) = (self.lab.world().model(), &self.lab.world().scene().spec);
-        let (look, water) = (spec.look(member), model.water(member));
-        let round = |value: f64| format!("{value:.0e}").parse().unwrap_or(value);
-        let usual = match (look.color_by, water.map(|water| (water.speed, water.pressure))) {
-            (ColorBy::Speed, None) => [0.0, round(self.framing.top_speed.max(1e-9))],
-            (ColorBy::Speed, Some((speed, _))) => [0.0, round(0.7 * speed)],
-            (ColorBy::Pressure, Some((speed, law))) => [0.0, round(0.5 * law.rest_density * speed * speed)],
-            (ColorBy::Density, Some((_, law))) => [0.99 * law.rest_density, 1.01 * law.rest_density],
-            _ => return None,
-        };
-        let colors = if look.colors.len() > 1 { look.colors.clone() } else { RAMP.map(Color::hex).into() };
-        Some(Scale { by: look.color_by, range: look.color_range.unwrap_or(usual), colors })
+        let world = self.lab.world();
+        let look = world.scene().spec.look(member);
+        let quantity = look.color_by;
+        let speed_range =
+            || (quantity == ColorBy::Speed).then(|| [0.0, to_one_digit(self.framing.top_speed.max(MIN_TOP_SPEED))]);
+        let default_range = subsystems::ALL
+            .iter()
+            .find_map(|subsystem| subsystem.color_range(world.model(), member, quantity))
+            .or_else(speed_range)?;
+        let colors = if look.colors.len() > 1 { look.colors.clone() } else { DEFAULT_COLORS.map(Color::hex).into() };
+        Some(Scale { quantity, range: look.color_range.unwrap_or(default_range), colors })
     }
 }
 
 impl Scale {
-    /// Its name and its unit.
+    /// The name and the unit of the scale's quantity.
     pub fn title(&self) -> [&'static str; 2] {
-        match self.by {
+        match self.quantity {
             ColorBy::Density => ["Density", "kg/m³"],
             ColorBy::Pressure => ["Pressure", "Pa"],
             _ => ["Speed", "m/s"],
         }
     }
 
-    /// Where on it a member's point is, from 0 to 1.
-    pub fn place(&self, world: &World, member: usize, slot: usize) -> f64 {
-        let value = match (self.by, world.model().water(member)) {
-            (ColorBy::Density, Some(_)) => world.density(slot),
-            (ColorBy::Pressure, Some(water)) => water.pressure.at(world.density(slot)),
-            _ => world.point(slot).velocity.length(),
+    /// Where the value at one of a member's points lies along the scale, from 0 to 1.
+    pub fn fraction_at(&self, world: &World, member: usize, slot: usize) -> f64 {
+        let subsystem_value = match self.quantity {
+            ColorBy::Speed => None,
+            quantity => {
+                subsystems::ALL.iter().find_map(|subsystem| subsystem.color_value(world, member, slot, quantity))
+            }
         };
+        let value = subsystem_value.unwrap_or_else(|| world.point(slot).velocity.length());
         let fraction = (value - self.range[0]) / (self.range[1] - self.range[0]);
+        // Unlike a clamp, this also turns NaN into 0.
         if fraction > 0.0 { fraction.min(1.0) } else { 0.0 }
     }
 }

@@ -1,51 +1,59 @@
-//! The forces on the selected body, as labelled arrows over the picture.
+//! The free-body diagram of the selected point, as labelled arrows over the picture.
 
 use super::viewer::Viewer;
 use crate::base::math::{Vec3, sort};
+use crate::scene::Scene;
 use crate::schema::Color;
 use crate::sim::diagram::Origin;
 
-/// Only this many of the largest are shown.
-const MOST: usize = 16;
-/// The longest is this fraction of the picture's shorter side.
-const LONGEST: f64 = 0.2;
+/// The most arrows in a diagram. Only the largest forces get one.
+const MAX_ARROWS: usize = 16;
+/// The length of the longest arrow, as a fraction of the pane's shorter side.
+const LONGEST_ARROW: f64 = 0.2;
 
+/// One force of a free-body diagram.
 pub struct Arrow {
     pub label: String,
     pub color: Color,
+    /// The force, in N.
     pub force: Vec3,
-    /// In pixels.
+    /// The arrow's tail and tip, in pixels from the top left of the pane.
     pub ends: [[f64; 2]; 2],
 }
 
+/// The label of the force from an item of one of a scene's lists: its id, or else its type or `fallback`, written as words.
+fn item_label(scene: &Scene, list: &str, index: usize, fallback: &str) -> String {
+    let item = &scene.document()[list][index];
+    let name = item["id"].as_str().or(item["type"].as_str()).unwrap_or(fallback).replace(['_', '-'], " ");
+    name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect()
+}
+
 impl Viewer {
+    /// The arrows of the forces on the selected point, from the largest to the smallest. A point that cannot move has none.
     pub fn force_arrows(&self) -> Vec<Arrow> {
-        let (world, camera, [width, height]) = (self.lab.world(), self.camera(), self.size());
+        let world = self.lab.world();
         let Some(slot) = self.selected_slot().filter(|slot| !world.model().is_held(*slot)) else {
             return Vec::new();
         };
-        let (centre, forces) = (
-            self.lab.track.interpolated_point(slot, self.lab.track.lag(self.lab.shown_time())).position,
-            world.forces_on(slot),
-        );
+        let camera = self.camera();
+        let [width, height] = self.size();
+        let centre = self.lab.interpolated_point(slot).position;
+        let forces = world.forces_on(slot);
+        // Sorting the negated magnitudes puts the largest force first.
         let mut order: Vec<_> = forces.iter().map(|(_, force)| -force.length()).zip(0..).collect();
         sort(&mut order);
-        let pixel = |point: Vec3| {
+        let to_pixel = |point: Vec3| {
             let [x, y] = camera.project(point);
             [(1.0 + x) * width / 2.0, (1.0 - y) * height / 2.0]
         };
-        let longest = LONGEST * width.min(height) * 2.0 * camera.spread[1] * camera.depth(centre) / height;
+        let longest_in_metres =
+            LONGEST_ARROW * width.min(height) * 2.0 * camera.spread[1] * camera.depth(centre) / height;
         let arrow = |&(_, index): &(f64, usize)| {
             let (origin, force) = forces[index];
-            let named = |list: &str, index: usize, plain: &str| {
-                let item = &world.scene().document()[list][index];
-                let name = item["id"].as_str().or(item["type"].as_str()).unwrap_or(plain).replace(['_', '-'], " ");
-                name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect()
-            };
             let (label, color) = match origin {
                 Origin::Weight => ("Weight".into(), "blue"),
-                Origin::Spring(index) => (named("springs", index, "spring"), "orange"),
-                Origin::Force(index) => (named("forces", index, ""), "sky"),
+                Origin::Spring(index) => (item_label(world.scene(), "springs", index, "spring"), "orange"),
+                Origin::Force(index) => (item_label(world.scene(), "forces", index, ""), "sky"),
                 Origin::Hand => ("Your pull".into(), "purple"),
                 Origin::Rods => ("Rods".into(), "orange"),
                 Origin::Fluid => ("The fluid".into(), "sky"),
@@ -53,9 +61,11 @@ impl Viewer {
                 Origin::Normal => ("Normal".into(), "green"),
                 Origin::Friction => ("Friction".into(), "red"),
             };
-            let tip = centre + force * (longest / -order[0].0);
-            Arrow { label, color: Color::named(color), force, ends: [centre, tip].map(pixel) }
+            let largest_force = -order[0].0;
+            let tip = centre + force * (longest_in_metres / largest_force);
+            Arrow { label, color: Color::named(color), force, ends: [centre, tip].map(to_pixel) }
         };
-        order.iter().take(if longest > 0.0 { MOST } else { 0 }).map(arrow).collect()
+        let is_in_front = longest_in_metres > 0.0;
+        order.iter().take(if is_in_front { MAX_ARROWS } else { 0 }).map(arrow).collect()
     }
 }

@@ -1,42 +1,86 @@
-//! How large a scene is, found by running its first seconds unseen. The camera, the grid and the arrows go by this.
+//! Finds a scene's frame by a preview: an unseen run of its first seconds. The camera, the grid and the arrows take their sizes
+//! from the result.
 
+use super::subsystems;
 use crate::base::math::Vec3;
 use crate::collision::geometry::{Bounds, Surface};
 use crate::collision::obstacles::Solid;
 use crate::scene::decorations::Figure;
+use crate::scene::format::SceneSpec;
 use crate::sim::World;
 
-/// How far to look ahead, in seconds on the clock, and the most steps times points to spend on it.
-const LOOK_AHEAD: f64 = 4.0;
-const EFFORT: usize = 60_000;
+/// The numbers that tune the preview, and the tests on its result.
+struct FramingSettings {
+    /// The real time that the preview covers if it can afford to, in s.
+    look_ahead: f64,
+    /// The estimated cost that the preview may spend, summed over its steps.
+    budget: usize,
+    /// The factor on the preview's budget in a scene with emitters, whose points must live out their lives.
+    emitter_budget_factor: usize,
+    /// The least cost that is counted for a step, however small the scene.
+    min_step_cost: usize,
+    /// The number of steps between two looks at the forces.
+    force_interval: usize,
+    /// The number of times that a point may cross the frame in one step before the preview ends. A point so fast is shut in, so it
+    /// shows nothing new, and its impacts take long.
+    max_crossings_per_step: f64,
+    /// The most that the points of a flat scene spread along its normal, as a fraction of the frame's longest side.
+    flat_spread: f64,
+    /// The greatest depth of a flat scene's frame, as a fraction of the frame's longest side.
+    flat_depth: f64,
+    /// The least cosine of the angle between a flat scene's normal and the direction from which the scene asks to be seen.
+    face_on_cosine: f64,
+    /// The number of the grid's squares that would ideally fit along the frame's diagonal.
+    grid_squares: f64,
+}
 
+const SETTINGS: FramingSettings = FramingSettings {
+    look_ahead: 4.0,
+    budget: 60_000,
+    emitter_budget_factor: 8,
+    min_step_cost: 8,
+    force_interval: 16,
+    max_crossings_per_step: 100.0,
+    flat_spread: 1e-6,
+    flat_depth: 0.6,
+    face_on_cosine: 0.98,
+    grid_squares: 20.0,
+};
+
+/// The upward component of a plane's unit normal above which the plane is a floor. It allows a slope of about 45°.
+pub const FLOOR_NORMAL_Y: f64 = 0.7;
+
+/// The extent of a scene in space, speed and force.
 #[derive(Clone)]
 pub struct Framing {
+    /// The frame, which is the box that the camera keeps in view.
     pub bounds: Bounds,
-    /// The axis along which nothing moves, in a flat scene.
+    /// The index of the axis along which nothing moves, or `None` if the scene is not flat.
     pub flat_axis: Option<usize>,
-    /// Whether something is drawn under the scene, and whether that is a closed box.
+    /// Whether a visible plane lies under the scene.
     pub has_floor: bool,
+    /// Whether the scene has a visible container.
     pub is_enclosed: bool,
+    /// The greatest speed of any point in the preview, in m/s.
     pub top_speed: f64,
+    /// The greatest force on any point in the preview, in N.
     pub top_force: f64,
 }
 
-/// A scene with emitters, where each has so few points that their whole lives can be afforded.
-fn thinned(world: &World) -> Option<World> {
-    let groups =
-        world.scene().spec.groups.iter().filter_map(|group| Some((&group.common.id, group.source().emitter()?)));
-    let thin = groups.map(|(id, emitter)| match emitter.is_stream() {
-        true => (format!("groups.{id}.rate"), emitter.frequency().min(24.0 / emitter.lifetime).into()),
-        false => (format!("groups.{id}.count"), emitter.count.min(8).into()),
-    });
-    let changes: Vec<_> = thin.collect();
-    (!changes.is_empty()).then(|| World::new(&world.scene().with_all(&changes).ok()?).ok())?
+/// A copy of a world at its start, with any changes that the subsystems make to keep a preview cheap.
+fn preview_world(world: &World) -> World {
+    let groups = world.scene().spec.groups.iter();
+    let changes: Vec<_> = groups
+        .filter_map(|group| subsystems::ALL.iter().find_map(|subsystem| subsystem.preview_change(group)))
+        .collect();
+    let cheaper = (!changes.is_empty()).then(|| World::new(&world.scene().with_all(&changes).ok()?).ok());
+    cheaper.flatten().unwrap_or_else(|| world.fork())
 }
 
 impl Framing {
+    /// Frames a world that is at its start.
     pub fn of(world: &World) -> Self {
-        let (spec, model) = (&world.scene().spec, world.model());
+        let spec = &world.scene().spec;
         let mut framing = Self {
             bounds: Bounds::EMPTY,
             flat_axis: None,
@@ -45,68 +89,74 @@ impl Framing {
             top_speed: 0.0,
             top_force: 0.0,
         };
-        let mut centres = Bounds::EMPTY;
-        let mut trial = thinned(world).unwrap_or_else(|| world.fork());
-        let effort = if model.nurseries.is_empty() { EFFORT } else { 8 * EFFORT } / trial.model().effort.max(8);
-        let steps = ((LOOK_AHEAD * spec.view.speed / model.dt) as usize).min(effort);
-        for step in 0..=steps {
-            // A run that is going wrong must not decide the picture.
-            if step > 0 && (trial.step().is_err() || trial.ledger().0.error.abs() > trial.energy_scale()) {
-                break;
-            }
-            for index in 0..model.members.len() {
-                let size = spec.look(index).size.unwrap_or(0.0);
-                for point in trial.living(index).map(|slot| trial.point(slot)) {
-                    centres.include(point.position, 0.0);
-                    framing.bounds.include(point.position, point.radius.max(size));
-                    framing.top_speed = framing.top_speed.max(point.velocity.length());
-                }
-            }
-            if step % 16 == 0 {
-                trial.forces(|_, force| framing.top_force = framing.top_force.max(force.length()));
-            }
-            // What crosses the scene this often in a step is shut in. It shows nothing new, and its impacts take long.
-            if step > 0 && framing.top_speed * model.dt > 100.0 * framing.bounds.size().length() {
-                break;
-            }
+        let centres = framing.include_preview(world);
+        subsystems::ALL.iter().for_each(|subsystem| subsystem.extend_frame(world, &mut framing.bounds));
+        for field in spec.forces.iter().filter_map(|force| force.law::<f64>().site()) {
+            framing.bounds.include(field.centre, 0.0);
         }
-        // There is time to run only the first moments of a large group, so one that hangs is given room to fall.
-        for (structure, down) in model.structures().zip(std::iter::from_fn(|| model.gravity.direction())) {
-            for piece in structure.pieces.iter().filter(|piece| piece.character.can_be_cut) {
-                let pins = model.pins.iter().filter(|slot| piece.rows.contains(&slot.wrapping_sub(structure.origin)));
-                pins.for_each(|&pin| framing.bounds.include(world.position(pin) + down * piece.character.size, 0.0));
-            }
-        }
-        let sites = spec.forces.iter().filter_map(|force| force.law::<f64>().site()).map(|site| site.centre);
-        let sources = model.nurseries.iter().filter(|own| own.parent.is_none()).map(|own| own.emitter.position);
-        sites.chain(sources).for_each(|centre| framing.bounds.include(centre, 0.0));
-        framing.include_scenery(world);
+        framing.include_scenery(spec);
 
-        let (spread, size) = (centres.size().to_array(), framing.bounds.size().to_array());
-        let largest = size.into_iter().fold(0.0, f64::max);
-        framing.flat_axis =
-            [2, 0].into_iter().find(|&axis| spread[axis] <= 1e-6 * largest && size[axis] <= 0.6 * largest);
-        // A scene that chooses to be seen at an angle is staged in three dimensions.
-        let is_oblique = |axis: usize| {
-            spec.view.direction.and_then(Vec3::direction).is_some_and(|back| back.to_array()[axis] < 0.98)
+        let spread = centres.size().to_array();
+        let sides = framing.bounds.size().to_array();
+        let longest_side = sides.into_iter().fold(0.0, f64::max);
+        let is_flat = |&axis: &usize| {
+            spread[axis] <= SETTINGS.flat_spread * longest_side && sides[axis] <= SETTINGS.flat_depth * longest_side
         };
-        framing.flat_axis = framing.flat_axis.filter(|&axis| !is_oblique(axis));
-        if largest == 0.0 {
+        // A scene that asks to be seen at an angle is treated as three-dimensional.
+        let view_direction = spec.view.direction.and_then(Vec3::direction);
+        let is_oblique =
+            |axis: usize| view_direction.is_some_and(|back| back.to_array()[axis] < SETTINGS.face_on_cosine);
+        framing.flat_axis = [2, 0].into_iter().find(is_flat).filter(|&axis| !is_oblique(axis));
+        if longest_side == 0.0 {
             framing.bounds.include(framing.bounds.centre(), 1.0);
         }
         framing.bounds = spec.view.frame.filter(|frame| frame.size() != Vec3::ZERO).unwrap_or(framing.bounds);
         framing
     }
 
-    fn include_scenery(&mut self, world: &World) {
+    /// Runs the preview, and grows the frame and the top speed and force to include it. Returns the bounds of the points' centres.
+    fn include_preview(&mut self, world: &World) -> Bounds {
         let spec = &world.scene().spec;
+        let model = world.model();
+        let mut centres = Bounds::EMPTY;
+        let mut preview = preview_world(world);
+        let has_emitters = model.members.iter().any(|member| member.nursery.is_some());
+        let budget = if has_emitters { SETTINGS.emitter_budget_factor * SETTINGS.budget } else { SETTINGS.budget };
+        let affordable_steps = budget / preview.model().effort.max(SETTINGS.min_step_cost);
+        let steps = ((SETTINGS.look_ahead * spec.view.speed / model.dt) as usize).min(affordable_steps);
+        for step in 0..=steps {
+            // A run that is diverging must not decide the frame.
+            if step > 0 && (preview.step().is_err() || preview.ledger().0.error.abs() > preview.energy_scale()) {
+                break;
+            }
+            for member in 0..model.members.len() {
+                let drawn_radius = spec.look(member).size.unwrap_or(0.0);
+                for point in preview.living(member).map(|slot| preview.point(slot)) {
+                    centres.include(point.position, 0.0);
+                    self.bounds.include(point.position, point.radius.max(drawn_radius));
+                    self.top_speed = self.top_speed.max(point.velocity.length());
+                }
+            }
+            if step % SETTINGS.force_interval == 0 {
+                preview.forces(|_, force| self.top_force = self.top_force.max(force.length()));
+            }
+            if step > 0 && self.top_speed * model.dt > SETTINGS.max_crossings_per_step * self.bounds.size().length() {
+                break;
+            }
+        }
+        centres
+    }
+
+    /// Grows the frame to include the visible obstacles and the decorations, and to reach down to any floor.
+    fn include_scenery(&mut self, spec: &SceneSpec) {
         let visible =
             || spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible).map(|obstacle| obstacle.solid());
-        let is_box = |solid: &dyn Solid| {
+        // A container is bounded, and yet is made only of unbounded planes.
+        let is_container = |solid: &dyn Solid| {
             solid.bounds().is_some()
-                && solid.surfaces().is_ok_and(|all| !all.iter().any(|surface| surface.bounds().is_some()))
+                && solid.surfaces().is_ok_and(|surfaces| !surfaces.iter().any(|surface| surface.bounds().is_some()))
         };
-        self.is_enclosed = visible().any(is_box);
+        self.is_enclosed = visible().any(is_container);
         for bounds in visible().filter_map(|solid| solid.bounds()) {
             self.bounds.include(bounds.min, 0.0);
             self.bounds.include(bounds.max, 0.0);
@@ -114,7 +164,9 @@ impl Framing {
         for decoration in &spec.decorations {
             match &decoration.figure {
                 Figure::Rod(rod) => [rod.from, rod.to].into_iter().for_each(|end| self.bounds.include(end, rod.radius)),
-                Figure::Mesh(mesh) => self.bounds = mesh.bounds().map_or(self.bounds, |own| self.bounds.union(&own)),
+                Figure::Mesh(mesh) => {
+                    self.bounds = mesh.bounds().map_or(self.bounds, |bounds| self.bounds.union(&bounds))
+                }
                 Figure::Sphere(sphere) => self.bounds.include(sphere.position, sphere.radius),
                 Figure::Triangle(triangle) => {
                     triangle.vertices.iter().for_each(|&vertex| self.bounds.include(vertex, 0.0))
@@ -123,7 +175,7 @@ impl Framing {
         }
         for surface in visible().flat_map(|solid| solid.surfaces().unwrap_or_default()) {
             if let Surface::HalfSpace(plane) | Surface::Sheet(plane) = surface
-                && plane.normal.y > 0.7
+                && plane.normal.y > FLOOR_NORMAL_Y
             {
                 let centre = self.bounds.centre();
                 self.has_floor = true;
@@ -132,14 +184,14 @@ impl Framing {
         }
     }
 
-    /// The length of the frame's diagonal.
+    /// The length of the frame's diagonal, in m.
     pub fn size(&self) -> f64 {
         self.bounds.size().length()
     }
 
-    /// The side of a square of the grid: 1, 2 or 5 times a power of ten, with a dozen or so across the frame.
+    /// The side of a square of the grid, in m: 1, 2 or 5 times a power of ten, with a dozen or so across the frame.
     pub fn grid_spacing(&self) -> f64 {
-        let wanted = self.size() / 20.0;
+        let wanted = self.size() / SETTINGS.grid_squares;
         let decade = libm::pow(10.0, libm::floor(libm::log10(wanted)));
         decade * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * decade >= wanted).unwrap_or(10.0)
     }

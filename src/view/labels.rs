@@ -23,7 +23,7 @@ pub fn full_name(quantity: &Quantity, spec: &SceneSpec, model: &Model) -> String
     }
 }
 
-/// The heading of a plot whose scene gives it none.
+/// The heading of a plot that has no title in its scene, made from the names of its quantities.
 pub fn title(lines: &[Quantity], spec: &SceneSpec, model: &Model) -> String {
     let names: Vec<String> = lines.iter().map(|line| line.name(model)).collect();
     let owners: Option<Vec<String>> = lines.iter().map(|line| Some(member_name(spec, model, line.member()?))).collect();
@@ -35,8 +35,8 @@ pub fn title(lines: &[Quantity], spec: &SceneSpec, model: &Model) -> String {
     }
 }
 
-/// The label and the colour of each line of a plot. Lines that each belong to another body go by its name and colour. Others go
-/// by what they measure, and by their body too where the plot has several.
+/// The label and the colour of each line of a plot. A line that is its body's only one takes that body's name and colour. Any
+/// other line is named by what it measures, and also by its body if the plot has several bodies.
 pub fn line_keys(lines: &[Quantity], spec: &SceneSpec, model: &Model) -> Vec<(String, Color)> {
     let members = || lines.iter().filter_map(Quantity::member);
     let key = |(index, line): (usize, &Quantity)| {

@@ -1,5 +1,6 @@
 //! Which colour and name each thing has, so that the picture, the legend and the plots agree.
 
+use super::subsystems;
 use crate::look::Material;
 use crate::ode::{Integrator, Method};
 use crate::scene::format::SceneSpec;
@@ -7,13 +8,17 @@ use crate::schema::Color;
 use crate::timeline::Lab;
 use crate::timeline::compared_run::Role;
 
-/// The most entries in a legend.
+/// The most bodies and groups that a legend names.
 pub const NAMED: usize = 12;
+/// The number of different colours that [`Color::series`] gives.
+const PALETTE_SIZE: usize = 6;
 
+/// The material with this id, after its index among the scene's materials.
 pub fn material<'a>(spec: &'a SceneSpec, id: &Option<String>) -> Option<(usize, &'a Material)> {
     spec.materials.iter().enumerate().find(|(_, material)| Some(&material.id) == id.as_ref())
 }
 
+/// The colour that stands for an integrator everywhere. All typed integrators share one.
 pub fn method_color(integrator: &Integrator) -> Color {
     match integrator.method() {
         Some(Method::Euler) => Color::named("red"),
@@ -22,7 +27,7 @@ pub fn method_color(integrator: &Integrator) -> Color {
         Some(Method::VelocityVerlet) => Color::named("sky"),
         Some(Method::Midpoint) => Color::named("orange"),
         Some(Method::Rk4) => Color::named("purple"),
-        // The palette has run out. These differ from it, and from each other, in lightness as well as hue.
+        // The named palette has six colours. The rest differ from those, and from each other, in lightness as well as hue.
         Some(Method::Yoshida4) => Color::hex(0x999933),
         Some(Method::ImplicitEuler) => Color::hex(0x6f5bd0),
         Some(Method::CrankNicolson) => Color::hex(0x44aa99),
@@ -32,11 +37,12 @@ pub fn method_color(integrator: &Integrator) -> Color {
     }
 }
 
-/// The name and the colour of each of a lab's tracks. Runs of one integrator go by their steps, and take other colours.
+/// The name and the colour of each of a lab's runs, with the main run first. A run has its integrator's colour, unless an earlier
+/// run has taken that.
 pub fn runs(lab: &Lab) -> Vec<(String, Color)> {
     let method_colors: Vec<Color> =
         lab.tracks().map(|run| method_color(&run.world.scene().spec.solver.integrator)).collect();
-    let mut spare = (0..6).map(Color::series).filter(|color| !method_colors.contains(color));
+    let mut spare = (0..PALETTE_SIZE).map(Color::series).filter(|color| !method_colors.contains(color));
     let colors = lab.roles().enumerate().map(|(index, role)| match role {
         Role::Exact | Role::Reference => Color::NEUTRAL,
         Role::Compared => {
@@ -47,44 +53,44 @@ pub fn runs(lab: &Lab) -> Vec<(String, Color)> {
     lab.run_names().into_iter().zip(colors).collect()
 }
 
-/// The integrator that a member goes by, which it does only in a scene that mixes them.
-fn known_by_method(spec: &SceneSpec, member: usize) -> Option<&Integrator> {
-    let own = match spec.bodies.get(member) {
+/// The integrator by which a member is labelled and coloured. It is `None` unless the scene mixes integrators.
+fn identifying_integrator(spec: &SceneSpec, member: usize) -> Option<&Integrator> {
+    let integrator = match spec.bodies.get(member) {
         Some(body) if body.fixed => return None,
         Some(body) => body.integrator.as_ref(),
         None => spec.groups[member - spec.bodies.len()].common.integrator.as_ref(),
     };
-    own.or((spec.bodies.len() <= NAMED && mixes_methods(spec)).then_some(&spec.solver.integrator))
+    integrator.or((spec.bodies.len() <= NAMED && mixes_methods(spec)).then_some(&spec.solver.integrator))
 }
 
+/// Whether any body or group has an integrator in place of the scene's.
 pub fn mixes_methods(spec: &SceneSpec) -> bool {
     spec.groups.iter().any(|group| group.common.integrator.is_some())
         || spec.bodies.iter().any(|body| body.integrator.is_some())
 }
 
+/// A member's entry in the legend: its look's label, or else the title of the integrator that identifies it.
 pub fn member_label(spec: &SceneSpec, member: usize) -> Option<&str> {
-    spec.look(member).label.as_deref().or(known_by_method(spec, member).map(Integrator::title))
+    spec.look(member).label.as_deref().or(identifying_integrator(spec, member).map(Integrator::title))
 }
 
+/// A member's colour: its look's, or else its material's, or else that of the integrator that identifies it, or else a default.
 pub fn member_color(spec: &SceneSpec, member: usize) -> Color {
     let look = spec.look(member);
+    // A list of colours over a life is represented by the colour a third of the way along.
     let given = look.color.or(look.colors.get(look.colors.len() / 3).copied());
     let given = given.or(material(spec, &look.material).map(|(_, material)| material.color));
-    let is_fixed = spec.bodies.get(member).is_some_and(|body| body.fixed);
-    let source = member.checked_sub(spec.bodies.len()).map(|group| spec.groups[group].source());
-    let is_water = source
-        .is_some_and(|source| source.tracers().is_some() || source.fluid().is_some_and(|own| own.density == 1000.0));
-    let plain = if is_fixed {
-        Color::NEUTRAL
-    } else if is_water {
-        Color::hex(0x5cb4e8)
-    } else {
-        Color::series(member)
+    let default = match member.checked_sub(spec.bodies.len()) {
+        Some(group) => subsystems::ALL.iter().find_map(|subsystem| subsystem.default_color(&spec.groups[group])),
+        None => spec.bodies[member].fixed.then_some(Color::NEUTRAL),
     };
-    given.or_else(|| known_by_method(spec, member).map(method_color)).unwrap_or(plain)
+    given
+        .or_else(|| identifying_integrator(spec, member).map(method_color))
+        .or(default)
+        .unwrap_or(Color::series(member))
 }
 
-/// The colour of a sum in the ledger, by its path.
+/// The colour of an energy in the ledger, by its path such as `energy.kinetic`. Any other quantity has none.
 pub fn energy_color(path: &str) -> Option<Color> {
     Some(Color::named(match path.strip_prefix("energy.")? {
         "kinetic" => "orange",
@@ -96,10 +102,12 @@ pub fn energy_color(path: &str) -> Option<Color> {
     }))
 }
 
+/// The colour of arrows that show velocities.
 pub fn velocity_color() -> Color {
     Color::named("green")
 }
 
+/// The colour of arrows that show forces or accelerations.
 pub fn force_color() -> Color {
     Color::named("red")
 }

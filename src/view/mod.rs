@@ -1,6 +1,10 @@
 //! A lab as one person sees and handles it: the camera, picking, the legend and the draw list. Nothing here is part of a run's
 //! state, and nothing here calls a graphics API.
+//!
+//! A `Viewer` holds a lab, and its methods are divided by job among this folder's files. A **pixel** is a CSS pixel, counted from the
+//! top left of the canvas. The **frame** is the region of space that the camera keeps in view.
 
+mod appearance;
 pub mod camera;
 pub mod color_scale;
 pub mod controls;
@@ -11,7 +15,11 @@ pub mod force_diagram;
 pub mod framing;
 pub mod labels;
 pub mod legend;
+mod panes;
+mod picking;
+mod pointer;
 pub mod source_text;
+mod subsystems;
 #[cfg(test)]
 mod tests;
 pub mod viewer;

@@ -10,14 +10,14 @@ use crate::timeline::Lab;
 #[derive(Clone)]
 pub struct Manuscript {
     text: String,
-    /// The scene that the text says, with its meshes read.
+    /// The scene that the text describes, with its meshes read.
     scene: Scene,
-    /// Whether an author has taken the text up. The run then follows the text, where before the text followed the run.
+    /// Whether an author has edited the text. If so the run follows the text, and if not the text follows the run.
     is_authored: bool,
 }
 
 impl Manuscript {
-    /// The manuscript of a scene that has just been read.
+    /// The source text of a scene that has just been read.
     pub fn of(scene: &Scene) -> Self {
         Self { text: scene.text(), scene: scene.clone(), is_authored: false }
     }
@@ -35,7 +35,7 @@ impl Manuscript {
 }
 
 impl Viewer {
-    /// The scene's text. An author's holds every change that was made, however far the run has since been taken back.
+    /// The scene's text. Once an author has edited it, it holds every change that was made, however far the run has been rewound.
     pub fn text(&self) -> String {
         let Manuscript { text, scene, is_authored } = &self.manuscript;
         if *is_authored { text.clone() } else { rewrite(text, scene.document(), self.lab.world().scene().document()) }
@@ -47,10 +47,10 @@ impl Viewer {
         Ok(rewrite(text, Scene::parse(text, "")?.document(), self.lab.world().scene().document()))
     }
 
-    /// Runs the scene that an author's text says, going on from the present if it can. After an error nothing has changed.
+    /// Runs the scene that an author's text describes, going on from the present if it can. After an error nothing has changed.
     pub fn adopt(&mut self, text: &str, scene: Scene) -> Result<()> {
         self.lab.adopt(&scene)?;
-        // A replay would go on setting values of its own.
+        // A replay would go on setting the values in its log, so it is restarted as an ordinary run.
         if self.lab.is_replay() {
             self.lab.restart_with(&[])?;
         }
@@ -58,7 +58,7 @@ impl Viewer {
         Ok(())
     }
 
-    /// Makes a change to the run that the user asked for, and writes any change to the scene into an author's text.
+    /// Makes a user's change to the lab. If an author has edited the scene's text, any change to the scene is also written there.
     pub fn amend(&mut self, change: impl FnOnce(&mut Lab) -> Result<()>) -> Result<()> {
         let before = self.lab.world().scene().clone();
         change(&mut self.lab)?;
@@ -69,7 +69,7 @@ impl Viewer {
         if !after.is(&before) {
             self.manuscript.record(&before, after)?;
         }
-        // A run that was taken back to before an edit has lost that edit, and the text has not.
+        // A run that was rewound to before an edit has lost that edit, and the text has not.
         if after.is(&self.manuscript.scene) { Ok(()) } else { self.lab.adopt(&self.manuscript.scene) }
     }
 }

@@ -1,61 +1,81 @@
-//! The next step of a paused run, statement by statement, for drawing as arrows.
+//! A walk through the next step of a paused run: what each statement of its integrator does, for drawing as arrows.
 
+use super::color_scale::to_one_digit;
 use crate::ode::{Frame, TracedState};
 use crate::timeline::Lab;
 
 /// The most points that get arrows.
-const POINTS: usize = 6;
+const MAX_POINTS: usize = 6;
+/// The number of times that the longest magnified displacement fits along the frame's diagonal.
+const DISPLACEMENTS_PER_FRAME: f64 = 6.0;
+/// The least magnification that is worth making. Below it, displacements are drawn at their true length.
+const MIN_MAGNIFICATION: f64 = 1.5;
 
+/// The stages of one step, for a few points.
 pub struct Walk {
+    /// The slots of the points that are followed.
     pub slots: Vec<usize>,
+    /// What each statement of the integrator did to those points, in order.
     pub frames: Vec<Frame>,
-    /// The one that is shown.
+    /// The index of the statement that is shown.
     pub index: usize,
+    /// The length of the step, in s.
     pub dt: f64,
-    /// A step is mostly too short to see, so displacements are drawn this many times their length.
+    /// The factor by which displacements are drawn longer than they are, since a step is usually too short to see.
     pub magnification: f64,
+    /// The greatest acceleration at any stage, in m/s².
     pub top_acceleration: f64,
-    /// The lab's revision and step that it belongs to.
-    moment: (u32, u64),
+    /// The lab's revision when the walk was made.
+    revision: u32,
+    /// The number of steps that the main run had taken when the walk was made.
+    step: u64,
 }
 
 impl Walk {
-    /// Follows the selected point, or else the first that move by the scene's integrator. `size` is the picture's.
-    pub fn new(lab: &Lab, selected: Option<usize>, size: f64) -> Option<Self> {
-        let (world, model) = (lab.world(), lab.world().model());
-        let own = |slot: &usize| model.parts.get(model.part_at(*slot)).is_some_and(|part| part.stepper == 0);
-        let first = || {
-            let mut living = (0..model.members.len()).flat_map(|member| world.living(member));
-            let part = model.part_at(living.clone().find(|slot| *slot >= model.free.start && own(slot))?);
-            Some(living.by_ref().filter(|slot| model.parts[part].slots.contains(slot)).take(POINTS).collect())
+    /// Follows the selected point, or else the first few points that the scene's own integrator moves. `frame_size` is the frame's
+    /// diagonal, in m. Returns `None` if there is no such point, or the integrator cannot be shown as statements.
+    pub fn new(lab: &Lab, selected: Option<usize>, frame_size: f64) -> Option<Self> {
+        let world = lab.world();
+        let model = world.model();
+        let has_scene_integrator =
+            |slot: &usize| model.parts.get(model.part_at(*slot)).is_some_and(|part| part.stepper == 0);
+        let first_points = || {
+            let living = (0..model.members.len()).flat_map(|member| world.living(member));
+            let part =
+                model.part_at(living.clone().find(|slot| *slot >= model.free.start && has_scene_integrator(slot))?);
+            Some(living.filter(|slot| model.parts[part].slots.contains(slot)).take(MAX_POINTS).collect())
         };
-        let slots: Vec<usize> = selected.filter(own).map(|slot| vec![slot]).or_else(first)?;
-        let (frames, dt) = (world.walk(&slots)?, world.next_step());
+        let slots: Vec<usize> = selected.filter(has_scene_integrator).map(|slot| vec![slot]).or_else(first_points)?;
+        let statements = world.walk(&slots)?;
+        let dt = world.next_step();
 
-        let (mut reach, mut top_acceleration) = (0.0_f64, 0.0_f64);
-        for frame in &frames {
-            let trials = frame.evaluations.iter().map(|evaluation| evaluation.state);
-            for (TracedState { x, v }, &slot) in frame.states.iter().copied().chain(trials).zip(slots.iter().cycle()) {
-                reach = reach.max((x - world.position(slot)).length()).max(v.length() * dt);
+        let mut top_displacement = 0.0_f64;
+        let mut top_acceleration = 0.0_f64;
+        for statement in &statements {
+            let evaluated = statement.evaluations.iter().map(|evaluation| evaluation.state);
+            for (TracedState { x, v }, &slot) in
+                statement.states.iter().copied().chain(evaluated).zip(slots.iter().cycle())
+            {
+                top_displacement = top_displacement.max((x - world.position(slot)).length()).max(v.length() * dt);
             }
             top_acceleration =
-                frame.evaluations.iter().map(|evaluation| evaluation.a.length()).fold(top_acceleration, f64::max);
+                statement.evaluations.iter().map(|evaluation| evaluation.a.length()).fold(top_acceleration, f64::max);
         }
-        let wanted = size / 6.0 / reach;
-        let magnification =
-            if wanted.is_finite() && wanted > 1.5 { format!("{wanted:.0e}").parse().unwrap_or(1.0) } else { 1.0 };
+        let wanted = frame_size / DISPLACEMENTS_PER_FRAME / top_displacement;
         Some(Self {
             slots,
-            frames,
+            frames: statements,
             index: 0,
             dt,
-            magnification,
+            magnification: if wanted.is_finite() && wanted > MIN_MAGNIFICATION { to_one_digit(wanted) } else { 1.0 },
             top_acceleration,
-            moment: (lab.revision(), world.clock().steps),
+            revision: lab.revision(),
+            step: world.clock().steps,
         })
     }
 
+    /// Whether a lab is still at the scene and the step for which the walk was made.
     pub fn is_current(&self, lab: &Lab) -> bool {
-        self.moment == (lab.revision(), lab.world().clock().steps)
+        self.revision == lab.revision() && self.step == lab.world().clock().steps
     }
 }

@@ -46,6 +46,14 @@ pub struct InstanceStyle<'a> {
     pub ramp: &'a [([u8; 4], f32)],
 }
 
+/// A buffer on the device that is ready for the renderer to draw from.
+#[derive(Clone)]
+pub struct DeviceInstances {
+    pub buffer: Buffer,
+    /// The number of instances, or of vertices, that the buffer holds.
+    pub count: u32,
+}
+
 /// The buffers with which one member is drawn.
 pub(super) struct InstanceBuffer {
     member: usize,
@@ -57,7 +65,7 @@ pub(super) struct InstanceBuffer {
 impl GpuRun {
     /// Writes a member's instances, or a cloth's vertices, and returns their buffer and their number. The result is `None`
     /// if the buffer would be larger than the device allows.
-    pub fn write_instances(&self, member: usize, style: &InstanceStyle) -> Option<(Buffer, u32)> {
+    pub fn write_instances(&self, member: usize, style: &InstanceStyle) -> Option<DeviceInstances> {
         let gpu = &self.gpu;
         let uniforms = self.instance_uniforms(member, style);
         let count = uniforms.count as usize;
@@ -99,7 +107,7 @@ impl GpuRun {
         dispatch(if is_cloth { kernels::WRITE_CLOTH_VERTICES } else { kernels::WRITE_INSTANCES }, threads);
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
-        Some((buffers.instances.0.clone(), uniforms.count))
+        Some(DeviceInstances { buffer: buffers.instances.0.clone(), count: uniforms.count })
     }
 
     fn instance_uniforms(&self, member: usize, style: &InstanceStyle) -> InstanceUniforms {

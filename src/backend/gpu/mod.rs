@@ -37,6 +37,6 @@ mod tests;
 mod transfer;
 
 pub use device::{Gpu, requirements};
-pub use instances::{InstanceKind, InstanceStyle};
+pub use instances::{DeviceInstances, InstanceKind, InstanceStyle};
 pub use run::GpuRun;
 pub use structs::RAMP_STEPS;

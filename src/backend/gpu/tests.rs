@@ -342,7 +342,8 @@ fn instances(world: &World, kind: InstanceKind, words: usize) -> Vec<Vec<f32>> {
         prototype: &vec![0; 4 * words],
         ramp: &[([255; 4], 1.0)],
     };
-    let (buffer, count) = run.downcast_ref::<GpuRun>().unwrap().write_instances(0, &style).unwrap();
+    let super::DeviceInstances { buffer, count } =
+        run.downcast_ref::<GpuRun>().unwrap().write_instances(0, &style).unwrap();
     let copy = GPU.buffer(buffer.size() as usize, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
     let mut encoder = GPU.device.create_command_encoder(&Default::default());
     encoder.copy_buffer_to_buffer(&buffer, 0, &copy.0, 0, None);

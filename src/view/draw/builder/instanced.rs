@@ -1,38 +1,40 @@
-//! Groups whose run is on the device, and which are drawn straight from its buffers.
+//! Instanced draws of the groups of a run that is on the GPU, whose points are drawn without leaving the device.
 
-use super::Stage;
-use super::visible_runs::Actor;
-use crate::backend::gpu::{GpuRun, InstanceKind, InstanceStyle};
+use super::Builder;
+use super::visible_runs::VisibleRun;
+use crate::backend::gpu::{DeviceInstances, GpuRun, InstanceKind, InstanceStyle};
 use crate::look::Blend;
 use std::any::Any;
 
-impl Stage<'_> {
-    /// A copy of `pattern` for each of a member's points, or for each corner of a cloth's faces, and how many there are.
-    pub(super) fn herd(
+impl Builder<'_> {
+    /// Has the GPU back end write an instance for each of a group's points, or a vertex for each corner of a cloth's faces. Each
+    /// starts as a copy of the bytes of `prototype`. Returns `None` if the points must be drawn from the CPU.
+    pub(super) fn device_instances(
         &self,
-        actor: &Actor,
+        run: &VisibleRun,
         member: usize,
         kind: InstanceKind,
-        pattern: &[u8],
-    ) -> Option<(wgpu::Buffer, u32)> {
-        let (world, look) = (&actor.track.world, self.spec.look(member));
-        // WebGL2 cannot compute, and this leaves the kernels out of its module.
-        let twin: &dyn Any =
+        prototype: &[u8],
+    ) -> Option<DeviceInstances> {
+        let world = run.world();
+        let look = self.spec.look(member);
+        // WebGL2 has no compute shaders, and this test leaves the kernels out of its module.
+        let remote: &dyn Any =
             world.twin().filter(|_| cfg!(not(feature = "webgl")) && world.model().members[member].is_group)?;
-        let (ramp, scale) = self.life(actor, member);
+        let ramp = self.ramp(run, member);
         let style = InstanceStyle {
             kind,
             origin: self.origin,
             unit: self.unit,
             forward: self.viewer.camera().forward,
-            lag: actor.lag * world.clock().dt,
+            lag: run.lag * world.clock().dt,
             is_sorted: kind == InstanceKind::Sprites && look.blend == Blend::Alpha,
             look,
-            color_scale: scale.map(|scale| (scale.by, scale.range)),
+            color_scale: ramp.scale.map(|scale| (scale.quantity, scale.range)),
             slow_motion: 1.0 / self.spec.view.speed,
-            prototype: pattern,
-            ramp: &ramp,
+            prototype,
+            ramp: &ramp.steps,
         };
-        twin.downcast_ref::<GpuRun>()?.write_instances(member, &style)
+        remote.downcast_ref::<GpuRun>()?.write_instances(member, &style)
     }
 }

@@ -1,87 +1,89 @@
-//! The wireframes that stand for emitters and fields, and the mark on what an author has selected.
+//! Draws the wireframes that stand for emitters and fields, and the highlight on the item that an author has selected.
 
-use super::visible_runs::Actor;
-use super::{Stage, rgba};
+use super::primitives::{Arrow, LineStyle, Pen};
+use super::visible_runs::VisibleRun;
+use super::{Builder, subsystems};
 use crate::base::math::{Quat, Vec3};
-use crate::collision::geometry::Bounds;
 use crate::schema::Color;
-use crate::subsystems::emitters::emitter::{Emitter, Outlet};
 use crate::view::design::{Item, List, Marker};
 use std::f64::consts::PI;
 
-impl Stage<'_> {
-    pub(super) fn markers(&mut self, actor: &Actor) {
+const MARKER_LINE: LineStyle = LineStyle { width: 1.2, opacity: 0.75 };
+const SELECTED_MARKER_LINE: LineStyle = LineStyle { width: 2.0, opacity: 1.0 };
+/// The factors on a marker's width and opacity that give the line of a field's reach.
+const REACH_LINE_FACTORS: LineStyle = LineStyle { width: 0.75, opacity: 0.45 };
+/// The number of great circles through the poles of a marker.
+const MARKER_MERIDIANS: u8 = 2;
+/// The number of great circles through the poles of the sphere of a field's reach.
+const REACH_MERIDIANS: u8 = 4;
+/// The angle of a wireframe sphere's first great circle, as a fraction of the angle between two. So none is seen edge-on from the front.
+const MERIDIAN_OFFSET: f64 = 0.3;
+/// The length of the arrow that shows a marker's direction, in picture units.
+const DIRECTION_ARROW_LENGTH: f64 = 0.06;
+/// The line that highlights a selected spring or rod.
+const LINK_HIGHLIGHT: LineStyle = LineStyle { width: 14.0, opacity: 0.4 };
+/// The line of the box that highlights a selected obstacle.
+const OBSTACLE_HIGHLIGHT: LineStyle = LineStyle { width: 1.5, opacity: 0.9 };
+
+impl Builder<'_> {
+    pub(super) fn add_markers(&mut self, run: &VisibleRun) {
         let selected = self.viewer.design.and_then(|design| design.selected);
-        for Marker { item, centre, radius, reach, direction, color } in self.viewer.markers() {
-            let (opacity, width) = if selected == Some(item) { (1.0, 2.0) } else { (0.75, 1.2) };
+        for marker in self.viewer.markers() {
+            let Marker { item, centre, radius, reach, direction, color } = marker;
+            let is_selected = selected == Some(item);
+            let line = if is_selected { SELECTED_MARKER_LINE } else { MARKER_LINE };
             let axis = direction.direction();
-            self.wire_sphere(centre, radius, axis.unwrap_or(Vec3::Y), 2, rgba(color, opacity), width);
+            self.add_wire_sphere(centre, radius, axis.unwrap_or(Vec3::Y), MARKER_MERIDIANS, line.pen(color));
             if let Some(reach) = reach {
-                self.wire_sphere(centre, reach, axis.unwrap_or(Vec3::Y), 4, rgba(color, 0.45 * opacity), 0.75 * width);
+                let faint = LineStyle {
+                    width: REACH_LINE_FACTORS.width * line.width,
+                    opacity: REACH_LINE_FACTORS.opacity * line.opacity,
+                };
+                self.add_wire_sphere(centre, reach, axis.unwrap_or(Vec3::Y), REACH_MERIDIANS, faint.pen(color));
             }
             if let Some(axis) = axis {
-                self.draw_arrows(&[(centre + axis * radius, axis * (0.06 * self.unit), color)]);
+                let vector = axis * (DIRECTION_ARROW_LENGTH * self.unit);
+                self.add_arrows(&[Arrow { tail: centre + axis * radius, vector, color }]);
             }
-            if let (List::Groups, true) = (item.list, selected == Some(item))
-                && let Some(emitter) = self.spec.groups[item.index].source().emitter()
-            {
-                self.outlet(emitter, centre, rgba(color, 0.7));
-            }
-        }
-        selected.into_iter().for_each(|item| self.mark(item, actor));
-    }
-
-    pub(super) fn circle(&mut self, centre: Vec3, radius: f64, axis: Vec3, color: [u8; 4], width: f32) {
-        let spoke =
-            |step: u8| Quat::IDENTITY.turned(axis * (f64::from(step) * PI / 24.0)).rotate(axis.across()) * radius;
-        (0..48).for_each(|step| self.stroke(centre + spoke(step), centre + spoke(step + 1), width, color));
-    }
-
-    /// `lines` is how many great circles go through its poles.
-    fn wire_sphere(&mut self, centre: Vec3, radius: f64, axis: Vec3, lines: u8, color: [u8; 4], width: f32) {
-        for line in (0..lines).map(|line| (f64::from(line) + 0.3) * PI / f64::from(lines)) {
-            self.circle(centre, radius, Quat::IDENTITY.turned(axis * line).rotate(axis.across()), color, width);
-        }
-        for (across, along) in (1..lines).map(|line| libm::sincos(f64::from(line) * PI / f64::from(lines))) {
-            self.circle(centre + axis * (along * radius), across * radius, axis, color, width);
-        }
-    }
-
-    /// The shape that an emitter's points are born in.
-    fn outlet(&mut self, emitter: &Emitter, centre: Vec3, color: [u8; 4]) {
-        let (axis, radius) = (emitter.direction.direction().unwrap_or(Vec3::Y), emitter.radius);
-        let (sine, cosine) = libm::sincos(emitter.spread);
-        match emitter.shape {
-            Outlet::Point => {}
-            Outlet::Sphere => self.wire_sphere(centre, radius, axis, 3, color, 1.2),
-            Outlet::Disc => self.circle(centre, radius, axis, color, 1.2),
-            Outlet::Cone => self.circle(centre + axis * (radius * cosine), radius * sine, axis, color, 1.2),
-            Outlet::Box => {
-                self.edges(Bounds { min: centre - emitter.size / 2.0, max: centre + emitter.size / 2.0 }, color, 1.2)
+            if is_selected {
+                subsystems::ALL.iter().for_each(|subsystem| subsystem.add_selected_marker(self, &marker));
             }
         }
+        if let Some(item) = selected {
+            self.add_highlight(item, run);
+        }
     }
 
-    fn mark(&mut self, Item { list, index }: Item, actor: &Actor) {
-        let (model, color) = (actor.track.world.model(), Color::named("orange"));
+    /// Adds a wireframe sphere with `meridians` great circles through its poles, and one fewer circles of latitude.
+    pub(super) fn add_wire_sphere(&mut self, centre: Vec3, radius: f64, axis: Vec3, meridians: u8, pen: Pen) {
+        for longitude in (0..meridians).map(|index| (f64::from(index) + MERIDIAN_OFFSET) * PI / f64::from(meridians)) {
+            self.add_circle(centre, radius, Quat::IDENTITY.turned(axis * longitude).rotate(axis.across()), pen);
+        }
+        for (sine, cosine) in (1..meridians).map(|index| libm::sincos(f64::from(index) * PI / f64::from(meridians))) {
+            self.add_circle(centre + axis * (cosine * radius), sine * radius, axis, pen);
+        }
+    }
+
+    fn add_highlight(&mut self, Item { list, index }: Item, run: &VisibleRun) {
+        let model = run.world().model();
+        let color = Color::named("orange");
         match list {
-            List::Bodies if index < self.spec.bodies.len() => self.ring(
-                actor.shown(model.members[index].slots.start).position,
-                self.viewer.appearance(index).1,
-                color,
-            ),
+            List::Bodies if index < self.spec.bodies.len() => {
+                let centre = run.point(model.members[index].slots.start).position;
+                self.add_ring(centre, self.viewer.appearance(index).radius, color);
+            }
             List::Springs if let Some(spring) = model.springs.get(index) => {
-                let [from, to] = spring.ends.map(|end| end.on(&actor.shown(end.slot)));
-                self.stroke(from, to, 14.0, rgba(color, 0.4));
+                let [from, to] = spring.ends.map(|end| end.on(&run.point(end.slot)));
+                self.add_line(from, to, LINK_HIGHLIGHT.pen(color));
             }
             List::Rods if let Some(rod) = model.rods.get(index) => {
-                let [from, to] = rod.ends.map(|end| actor.shown(end).position);
-                self.stroke(from, to, 14.0, rgba(color, 0.4));
+                let [from, to] = rod.ends.map(|end| run.point(end).position);
+                self.add_line(from, to, LINK_HIGHLIGHT.pen(color));
             }
             List::Obstacles
-                if let Some(bounds) = self.spec.obstacles.get(index).and_then(|own| own.solid().bounds()) =>
+                if let Some(bounds) = self.spec.obstacles.get(index).and_then(|obstacle| obstacle.solid().bounds()) =>
             {
-                self.edges(bounds, rgba(color, 0.9), 1.5)
+                self.add_box_edges(bounds, OBSTACLE_HIGHLIGHT.pen(color))
             }
             _ => {}
         }

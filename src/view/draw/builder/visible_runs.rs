@@ -1,40 +1,62 @@
-//! Which runs of a lab are in a picture, and how each is told from the rest.
+//! Which of a lab's runs are in a pane, and how each is told from the rest.
 
 use crate::dynamics::points::Point;
+use crate::scene::format::SceneSpec;
 use crate::schema::Color;
+use crate::sim::World;
 use crate::timeline::compared_run::Role;
 use crate::timeline::run::Track;
 use crate::view::legend;
 use crate::view::viewer::Viewer;
 
+/// One run as it is drawn in a pane.
 #[derive(Clone, Copy)]
-pub struct Actor<'a> {
-    pub track: &'a Track,
+pub struct VisibleRun<'a> {
+    pub source: &'a Track,
+    /// How far the displayed time is before the run's present, as a fraction of the run's last step.
     pub lag: f64,
     pub role: Role,
-    /// Its colour in a comparison, which all that moves in it takes.
+    /// The run's colour in a comparison, which everything that moves in the run takes.
     pub tint: Option<Color>,
-    /// How many are drawn before it. All but the first are ghosts.
+    /// The run's place in its pane, counted from 0 for the front run.
     pub rank: usize,
 }
 
-impl Actor<'_> {
+impl<'a> VisibleRun<'a> {
     #[inline]
-    pub fn shown(&self, slot: usize) -> Point {
-        self.track.interpolated_point(slot, self.lag)
+    pub fn world(&self) -> &'a World {
+        &self.source.world
+    }
+
+    /// A point of the run, interpolated to the displayed time.
+    #[inline]
+    pub fn point(&self, slot: usize) -> Point {
+        self.source.interpolated_point(slot, self.lag)
+    }
+
+    /// Whether the run is a ghost: any but the front run of its pane. A ghost is drawn with less detail.
+    pub fn is_ghost(&self) -> bool {
+        self.rank > 0
+    }
+
+    /// A member's colour in this run: the run's tint if it has one and the member can move, and otherwise the legend's.
+    pub fn member_color(&self, spec: &SceneSpec, member: usize) -> Color {
+        let is_fixed = self.world().model().members[member].fixed;
+        self.tint.filter(|_| !is_fixed).unwrap_or_else(|| legend::member_color(spec, member))
     }
 }
 
-/// Side by side, each picture has one of the compared runs. The true motion is in them all.
-pub fn cast(viewer: &Viewer, pane: usize) -> Vec<Actor<'_>> {
-    let (lab, is_split) = (&viewer.lab, viewer.panes() > 1);
-    let is_compared = lab.rivals.iter().any(|rival| rival.role == Role::Compared);
-    let mut actors = Vec::new();
-    for (index, ((track, role), (_, color))) in lab.tracks().zip(lab.roles()).zip(legend::runs(lab)).enumerate() {
-        if !is_split || index == pane || role != Role::Compared {
-            let tint = (is_compared || index > 0).then_some(color);
-            actors.push(Actor { track, lag: track.lag(lab.shown_time()), role, tint, rank: actors.len() });
+/// The runs in a pane, with the front run first. Side by side, each pane has one of the compared runs, and the true motion too.
+pub fn in_pane(viewer: &Viewer, pane: usize) -> Vec<VisibleRun<'_>> {
+    let lab = &viewer.lab;
+    let is_side_by_side = viewer.panes() > 1;
+    let is_comparison = lab.compared_count() > 0;
+    let mut runs = Vec::new();
+    for (index, ((source, role), (_, color))) in lab.tracks().zip(lab.roles()).zip(legend::runs(lab)).enumerate() {
+        if !is_side_by_side || index == pane || role != Role::Compared {
+            let tint = (is_comparison || index > 0).then_some(color);
+            runs.push(VisibleRun { source, lag: source.lag(lab.shown_time()), role, tint, rank: runs.len() });
         }
     }
-    actors
+    runs
 }

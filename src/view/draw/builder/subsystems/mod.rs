@@ -1,0 +1,43 @@
+//! What each subsystem adds to the draw list. The rest of the builder reaches the subsystems only through [`ALL`].
+
+mod emitters;
+mod soft;
+mod sph;
+
+use super::Builder;
+use super::visible_runs::VisibleRun;
+use crate::sim::World;
+use crate::view::design::Marker;
+
+/// The subsystems in this build.
+pub(super) const ALL: &[&dyn SubsystemDrawing] = &[&emitters::EmitterDrawing, &soft::SoftDrawing, &sph::FluidDrawing];
+
+/// Where an emitted point is in its life.
+#[derive(Clone, Copy)]
+pub(super) struct Life {
+    /// The time since the point was emitted, in s.
+    pub age: f64,
+    /// The age at which the point is removed, in s.
+    pub lifetime: f64,
+    /// A number that the point keeps for life, though its slot changes.
+    pub number: u32,
+}
+
+/// The ways in which a subsystem can take part in drawing.
+pub(super) trait SubsystemDrawing {
+    /// Adds the subsystem's fixtures, which are the same in every run.
+    fn add_scenery(&self, _builder: &mut Builder) {}
+
+    /// Adds a member, if the subsystem draws it as more than separate points. Returns whether it did.
+    fn add_member(&self, _builder: &mut Builder, _run: &VisibleRun, _member: usize) -> bool {
+        false
+    }
+
+    /// Adds details to the marker that an author has selected, if that marker is the subsystem's.
+    fn add_selected_marker(&self, _builder: &mut Builder, _marker: &Marker) {}
+
+    /// The life of the point with this index among a member's living points, if the subsystem emitted the point.
+    fn life(&self, _world: &World, _member: usize, _index: usize) -> Option<Life> {
+        None
+    }
+}
