@@ -1,4 +1,4 @@
-//! Prepares what the crate embeds: the gallery's scenes, so that the command knows them by name, and the compute shaders.
+//! Prepares what the crate embeds: the gallery's scenes, so that the command knows them by name, and the shaders.
 
 use std::path::Path;
 use std::{env, fs, io};
@@ -10,6 +10,12 @@ fn main() -> io::Result<()> {
     }
     if env::var_os("CARGO_FEATURE_GPU").is_some() {
         write_output("compute.wgsl", &compute_module()?)?;
+    }
+    if env::var_os("CARGO_FEATURE_RENDER").is_some() {
+        for name in files_in("shaders/render", ".wgsl")? {
+            let source = fs::read_to_string(format!("shaders/render/{name}.wgsl"))?;
+            write_output(&format!("render_{name}.wgsl"), &strip_wgsl(&source))?;
+        }
     }
     Ok(())
 }

@@ -1,32 +1,63 @@
-// Smooths a liquid's balls into one surface, and lays that over the picture (van der Laan, Green and Sainz, 2009).
+// Screen-space fluid rendering (van der Laan, Green and Sainz, 2009): smooths a liquid's droplets into one surface, and shades that
+// surface over the rest of the picture.
+
+// The weight of a filter's tap number n is exp(-TAP_FALLOFF · n²).
+const TAP_FALLOFF = 0.06;
+// The distance between the taps that smooth depths, in droplet radii.
+const DEPTH_TAP_SPACING = 0.44;
+// The least distance between the taps that smooth depths, in texels.
+const MIN_DEPTH_TAP_SPACING = 0.75;
+// The second difference of depth, in droplet radii, from which a pair of taps starts to be ignored as lying over an edge.
+const EDGE_START = 2.0;
+// The second difference of depth, in droplet radii, from which a pair of taps is wholly ignored.
+const EDGE_END = 5.0;
+// The distance between the taps that smooth normals, in droplet radii.
+const NORMAL_TAP_SPACING = 0.2;
+// The difference of depth, in droplet radii, beyond which a tap's normal belongs to another surface.
+const NORMAL_DEPTH_RANGE = 6.0;
+// The ratio of the refractive index of air to that of water.
+const INDEX_RATIO = 0.75;
+// The shift of the refracted image, in picture units, for each unit of the ray's bend and of the liquid's thickness.
+const REFRACTION_SHIFT = 0.03;
+// The thickness beyond which the refracted image shifts no further.
+const MAX_REFRACTING_THICKNESS = 1.5;
+// The fraction of light that the surface reflects when it is seen face-on.
+const FACE_ON_REFLECTANCE = 0.03;
+// The further fraction of light that the surface reflects when it is seen edge-on.
+const GRAZING_REFLECTANCE = 0.6;
+// The brightness of the highlight on the surface.
+const GLINT_BRIGHTNESS = 0.8;
+// The specular exponent of the highlight on the surface.
+const GLINT_SHININESS = 60.0;
 
 @group(1) @binding(2) var depths: texture_2d<f32>;
 @group(1) @binding(3) var absorbances: texture_2d<f32>;
 @group(1) @binding(4) var normals: texture_2d<f32>;
-@group(1) @binding(5) var behind: texture_2d<f32>;
-@group(1) @binding(6) var smoothly: sampler;
+// The picture without the liquid.
+@group(1) @binding(5) var backdrop: texture_2d<f32>;
+@group(1) @binding(6) var linear_sampler: sampler;
 
 struct Fragment {
     @builtin(position) clip: vec4f,
-    // From 0 to 1, rightward and downward.
+    // The place in the picture, from 0 to 1 rightward and downward.
     @location(0) uv: vec2f,
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
-    let corner = corner_of(index);
+    let corner = quad_corner(index);
     return Fragment(vec4f(corner, 0.0, 1.0), corner * vec2f(0.5, -0.5) + 0.5);
 }
 
-fn within(texel: vec2f) -> vec2i {
+fn clamp_texel(texel: vec2f) -> vec2i {
     return clamp(vec2i(texel), vec2i(0), vec2i(textureDimensions(depths)) - 1);
 }
 
 fn depth_at(texel: vec2f) -> f32 {
-    return unpack_depth(textureLoad(depths, within(texel), 0));
+    return unpack_depth(textureLoad(depths, clamp_texel(texel), 0));
 }
 
-// The way from the eye through a place in the picture, for each unit of depth.
+// The ray from the eye through a place in the picture, scaled so that it advances one unit along the line of sight.
 fn ray(uv: vec2f) -> vec3f {
     let screen = uv * vec2f(2.0, -2.0) + vec2f(-1.0, 1.0);
     let right = camera_row(0);
@@ -34,9 +65,9 @@ fn ray(uv: vec2f) -> vec3f {
     return camera_row(3) + right * screen.x / dot(right, right) + up * screen.y / dot(up, up);
 }
 
-// In texels, at a depth.
-fn drop_radius(depth: f32) -> f32 {
-    return 0.5 * globals.liquid.x * length(camera_row(1)) * f32(textureDimensions(depths).y) / depth;
+// The radius of the largest droplet at a depth, in texels.
+fn droplet_texels(depth: f32) -> f32 {
+    return 0.5 * globals.droplet_radius * length(camera_row(1)) * f32(textureDimensions(depths).y) / depth;
 }
 
 struct Smoothed {
@@ -44,81 +75,84 @@ struct Smoothed {
     @location(1) absorbance: vec4f,
 }
 
-// Taps count in opposite pairs, and only where the two lie about as a plane through the middle would. So a slope is kept, and
-// so is an edge.
-fn smooth_along(texel: vec2f, way: vec2f) -> Smoothed {
-    let own = depth_at(texel);
-    if own > 1e5 {
+// A bilateral filter of the depths and the absorbances along one axis. Taps count in opposite pairs, and only if the pair is nearly in
+// line with the centre. So the filter keeps both a slope and an edge.
+fn smooth_depths(texel: vec2f, axis: vec2f) -> Smoothed {
+    let centre_depth = depth_at(texel);
+    if centre_depth > MAX_DEPTH {
         return Smoothed(vec4f(0.0), vec4f(0.0));
     }
-    let radius = globals.liquid.x;
-    let stride = way * max(0.44 * drop_radius(own), 0.75);
-    var bend = vec2f(0.0, 1.0);
-    var absorbance = textureLoad(absorbances, within(texel), 0);
+    let radius = globals.droplet_radius;
+    let stride = axis * max(DEPTH_TAP_SPACING * droplet_texels(centre_depth), MIN_DEPTH_TAP_SPACING);
+    // The weighted sum of the second differences of depth, and the sum of the weights.
+    var sums = vec2f(0.0, 1.0);
+    var absorbance = textureLoad(absorbances, clamp_texel(texel), 0);
     for (var tap = 1.0; tap < 6.5; tap += 1.0) {
         let offset = round(stride * tap);
-        let off = depth_at(texel + offset) + depth_at(texel - offset) - 2.0 * own;
-        let weight = exp(-0.06 * tap * tap) * (1.0 - smoothstep(2.0, 5.0, abs(off) / radius));
-        bend += vec2f(off, 2.0) * weight;
-        absorbance += (textureLoad(absorbances, within(texel + offset), 0) + textureLoad(absorbances, within(texel - offset), 0)) * weight;
+        let second_difference = depth_at(texel + offset) + depth_at(texel - offset) - 2.0 * centre_depth;
+        let weight = exp(-TAP_FALLOFF * tap * tap) * (1.0 - smoothstep(EDGE_START, EDGE_END, abs(second_difference) / radius));
+        sums += vec2f(second_difference, 2.0) * weight;
+        absorbance += (textureLoad(absorbances, clamp_texel(texel + offset), 0) + textureLoad(absorbances, clamp_texel(texel - offset), 0)) * weight;
     }
-    return Smoothed(pack_depth(own + bend.x / bend.y), absorbance / bend.y);
+    return Smoothed(pack_depth(centre_depth + sums.x / sums.y), absorbance / sums.y);
 }
 
 @fragment
-fn smooth_across(in: Fragment) -> Smoothed {
-    return smooth_along(in.clip.xy, vec2f(1.0, 0.0));
+fn smooth_depths_across(in: Fragment) -> Smoothed {
+    return smooth_depths(in.clip.xy, vec2f(1.0, 0.0));
 }
 
 @fragment
-fn smooth_down(in: Fragment) -> Smoothed {
-    return smooth_along(in.clip.xy, vec2f(0.0, 1.0));
+fn smooth_depths_down(in: Fragment) -> Smoothed {
+    return smooth_depths(in.clip.xy, vec2f(0.0, 1.0));
 }
 
-// Along the surface, toward whichever neighbour is not over an edge.
-fn tangent(in: Fragment, own: f32, way: vec2f) -> vec3f {
-    let before = depth_at(in.clip.xy - way);
-    let after = depth_at(in.clip.xy + way);
-    let side = select(-1.0, 1.0, abs(after - own) < abs(before - own));
-    let other = select(before, after, side > 0.0);
-    let there = ray(in.uv + side * way / vec2f(textureDimensions(depths))) * select(own, other, other < 1e5);
-    return (there - ray(in.uv) * own) * side;
+// A tangent of the surface along one axis, by a one-sided difference toward the neighbour whose depth is closer.
+fn tangent(in: Fragment, centre_depth: f32, axis: vec2f) -> vec3f {
+    let before = depth_at(in.clip.xy - axis);
+    let after = depth_at(in.clip.xy + axis);
+    let side = select(-1.0, 1.0, abs(after - centre_depth) < abs(before - centre_depth));
+    let neighbour_depth = select(before, after, side > 0.0);
+    let neighbour = ray(in.uv + side * axis / vec2f(textureDimensions(depths))) * select(centre_depth, neighbour_depth, neighbour_depth < MAX_DEPTH);
+    return (neighbour - ray(in.uv) * centre_depth) * side;
 }
 
+// The surface's normal, mapped to 0 to 1. The fourth channel is 1 where there is liquid.
 @fragment
 fn find_normal(in: Fragment) -> @location(0) vec4f {
-    let own = depth_at(in.clip.xy);
-    let normal = normalize(cross(tangent(in, own, vec2f(0.0, 2.0)), tangent(in, own, vec2f(2.0, 0.0))));
-    return select(vec4f(0.5 + 0.5 * normal, 1.0), vec4f(0.5, 0.5, 0.5, 0.0), own > 1e5);
+    let centre_depth = depth_at(in.clip.xy);
+    let normal = normalize(cross(tangent(in, centre_depth, vec2f(0.0, 2.0)), tangent(in, centre_depth, vec2f(2.0, 0.0))));
+    return select(vec4f(0.5 + 0.5 * normal, 1.0), vec4f(0.5, 0.5, 0.5, 0.0), centre_depth > MAX_DEPTH);
 }
 
-// Evens out what is left of the balls: in the normals, and in the fourth channel the outline.
-fn polish_along(texel: vec2f, way: vec2f) -> vec4f {
-    let own = depth_at(texel);
-    if own > 1e5 {
+// A Gaussian filter along one axis that removes the last traces of the droplets from the normals, and from the outline in the fourth
+// channel.
+fn smooth_normals(texel: vec2f, axis: vec2f) -> vec4f {
+    let centre_depth = depth_at(texel);
+    if centre_depth > MAX_DEPTH {
         return vec4f(0.5, 0.5, 0.5, 0.0);
     }
     var sum = vec4f(0.0);
     var weights = 0.0;
     for (var tap = -5.0; tap < 5.5; tap += 1.0) {
-        let there = texel + way * tap * 0.2 * drop_radius(own);
-        let other = depth_at(there);
-        let weight = exp(-0.06 * tap * tap);
-        let found = textureSampleLevel(normals, smoothly, there / vec2f(textureDimensions(normals)), 0.0);
-        sum += vec4f((found.rgb - 0.5) * step(abs(other - own), 6.0 * globals.liquid.x), found.a) * weight;
+        let neighbour = texel + axis * tap * NORMAL_TAP_SPACING * droplet_texels(centre_depth);
+        let neighbour_depth = depth_at(neighbour);
+        let weight = exp(-TAP_FALLOFF * tap * tap);
+        let tap_normal = textureSampleLevel(normals, linear_sampler, neighbour / vec2f(textureDimensions(normals)), 0.0);
+        sum += vec4f((tap_normal.rgb - 0.5) * step(abs(neighbour_depth - centre_depth), NORMAL_DEPTH_RANGE * globals.droplet_radius), tap_normal.a) * weight;
         weights += weight;
     }
     return vec4f(0.5 + 0.5 * normalize(sum.rgb), sum.a / weights);
 }
 
 @fragment
-fn polish_across(in: Fragment) -> @location(0) vec4f {
-    return polish_along(in.clip.xy, vec2f(1.0, 0.0));
+fn smooth_normals_across(in: Fragment) -> @location(0) vec4f {
+    return smooth_normals(in.clip.xy, vec2f(1.0, 0.0));
 }
 
 @fragment
-fn polish_down(in: Fragment) -> @location(0) vec4f {
-    return polish_along(in.clip.xy, vec2f(0.0, 1.0));
+fn smooth_normals_down(in: Fragment) -> @location(0) vec4f {
+    return smooth_normals(in.clip.xy, vec2f(0.0, 1.0));
 }
 
 struct Shaded {
@@ -126,34 +160,36 @@ struct Shaded {
     @builtin(frag_depth) depth: f32,
 }
 
+// Shades the surface, with refraction, Beer–Lambert absorption, some scattering, and a Fresnel reflection of the sky.
 @fragment
 fn shade(in: Fragment) -> Shaded {
     let depth = depth_at(in.uv * vec2f(textureDimensions(depths)));
-    if depth > 1e5 {
+    if depth > MAX_DEPTH {
         discard;
     }
-    let packed = textureSampleLevel(normals, smoothly, in.uv, 0.0);
+    let packed = textureSampleLevel(normals, linear_sampler, in.uv, 0.0);
     let normal = normalize(packed.rgb - 0.5);
     let to_eye = -normalize(ray(in.uv));
-    let absorbance = textureSampleLevel(absorbances, smoothly, in.uv, 0.0) * MOST_ABSORBED;
+    let absorbance = textureSampleLevel(absorbances, linear_sampler, in.uv, 0.0) * FULL_ABSORBANCE;
 
-    // The bent ray meets what is behind further aside, the thicker the liquid is.
-    let bent = refract(-to_eye, normal, 0.75) + to_eye;
-    let aside = vec2f(dot(bent, camera_row(0)), -dot(bent, camera_row(1))) * 0.03 * min(absorbance.a, 1.5) / depth;
+    // The thicker the liquid is, the further aside the refracted ray meets the backdrop.
+    let deflection = refract(-to_eye, normal, INDEX_RATIO) + to_eye;
+    let shift = vec2f(dot(deflection, camera_row(0)), -dot(deflection, camera_row(1))) * REFRACTION_SHIFT * min(absorbance.a, MAX_REFRACTING_THICKNESS) / depth;
     let extent = globals.size * globals.pixel_ratio;
-    let seen = clamp((in.uv + aside) * extent, vec2f(1.0), extent - 1.0) / vec2f(textureDimensions(behind));
-    let through = to_linear(textureSampleLevel(behind, smoothly, seen, 0.0).rgb) * exp(-absorbance.rgb);
+    let backdrop_uv = clamp((in.uv + shift) * extent, vec2f(1.0), extent - 1.0) / vec2f(textureDimensions(backdrop));
+    let transmitted = to_linear(textureSampleLevel(backdrop, linear_sampler, backdrop_uv, 0.0).rgb) * exp(-absorbance.rgb);
 
-    // Some light is scattered back in its own colour, without which it would be lost against a dark background.
+    // Some light is scattered back in the liquid's own colour, without which the liquid would be lost against a dark background.
     let sun = normalize(globals.lights[0].position.xyz);
     let tint = exp(-absorbance.rgb / max(absorbance.a, 0.05));
-    let body = mix(through, tint * (0.55 + 0.4 * dot(normal, sun)), 0.2 + 0.35 * (1.0 - exp(-1.5 * absorbance.a)));
+    let body = mix(transmitted, tint * (0.55 + 0.4 * dot(normal, sun)), 0.2 + 0.35 * (1.0 - exp(-1.5 * absorbance.a)));
 
     let mirrored = reflect(-to_eye, normal);
     let sky = mix(to_linear(globals.background.rgb) * 0.6, vec3f(0.9, 0.95, 1.0), smoothstep(-0.1, 0.5, mirrored.y));
-    let fresnel = 0.03 + 0.6 * pow(1.0 - saturate(dot(normal, to_eye)), 4.0);
-    let window = normalize(normalize(camera_row(1)) - 0.5 * normalize(camera_row(0)) - 0.35 * camera_row(3));
-    let glint = 0.8 * pow(max(dot(mirrored, window), 1e-6), 60.0);
-    let cover = smoothstep(0.6, 0.72, packed.a);
-    return Shaded(vec4f(to_screen(mix(body, sky, fresnel) + glint), 1.0) * cover, depth_in_clip(depth));
+    let fresnel = FACE_ON_REFLECTANCE + GRAZING_REFLECTANCE * pow(1.0 - saturate(dot(normal, to_eye)), 4.0);
+    // The highlight comes from above and to the left of the camera, so that it shows from any side.
+    let to_highlight = normalize(normalize(camera_row(1)) - 0.5 * normalize(camera_row(0)) - 0.35 * camera_row(3));
+    let glint = GLINT_BRIGHTNESS * pow(max(dot(mirrored, to_highlight), 1e-6), GLINT_SHININESS);
+    let coverage = smoothstep(0.6, 0.72, packed.a);
+    return Shaded(vec4f(to_srgb(mix(body, sky, fresnel) + glint), 1.0) * coverage, depth_in_clip(depth));
 }

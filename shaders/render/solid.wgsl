@@ -1,4 +1,15 @@
-// Lit, textured copies of a mesh, and their shadows.
+// Instances of a mesh, with a texture, Blinn–Phong lighting and shadows.
+
+// The rotation of the pattern of octants, as a quaternion. It keeps the pattern's edges off the axes, so that any spin shows.
+const OCTANT_TILT = vec4f(0.2, 0.3, 0.1, 0.927);
+// The colour of the lighter octants, in linear light.
+const OCTANT_COLOR = vec3f(0.95);
+// The radius of a shadow's penumbra on a solid, in texels of the shadow map.
+const SOLID_SHADOW_BLUR = 2.5;
+// The distance from the frame's centre at which unbounded ground starts to fade into the background.
+const HAZE_START = 0.45;
+// The distance from the frame's centre at which unbounded ground has faded into the background.
+const HAZE_END = 1.5;
 
 @group(2) @binding(0) var image: texture_2d<f32>;
 @group(2) @binding(1) var image_sampler: sampler;
@@ -29,29 +40,33 @@ struct Fragment {
     @location(6) specular_shininess: vec4f,
 }
 
+// Rotates a vector by a unit quaternion.
 fn rotate(q: vec4f, v: vec3f) -> vec3f {
     let twist = 2.0 * cross(q.xyz, v);
     return v + q.w * twist + cross(q.xyz, twist);
 }
 
-fn place(vertex: Vertex, solid: Solid) -> vec3f {
+// The position of a mesh's vertex in one instance.
+fn instance_position(vertex: Vertex, solid: Solid) -> vec3f {
     let local = vertex.position * solid.scale_shininess.xyz + vertex.normal * solid.position_thickness.w;
     return solid.position_thickness.xyz + rotate(solid.rotation, local);
 }
 
+// The vertex shader of the shadow map.
 @vertex
 fn cast_shadow(vertex: Vertex, solid: Solid) -> @builtin(position) vec4f {
-    return globals.shadow_camera * vec4f(place(vertex, solid), 1.0);
+    return globals.shadow_camera * vec4f(instance_position(vertex, solid), 1.0);
 }
 
+// The vertex shader of the depths that hide a liquid's droplets.
 @vertex
 fn occlude(vertex: Vertex, solid: Solid) -> @builtin(position) vec4f {
-    return globals.camera * vec4f(place(vertex, solid), 1.0);
+    return globals.camera * vec4f(instance_position(vertex, solid), 1.0);
 }
 
 @vertex
 fn vertex(vertex: Vertex, solid: Solid) -> Fragment {
-    let position = place(vertex, solid);
+    let position = instance_position(vertex, solid);
     let normal = select(vertex.normal / solid.scale_shininess.xyz, vertex.normal, solid.position_thickness.w > 0.0);
     return Fragment(
         globals.camera * vec4f(position, 1.0),
@@ -65,14 +80,15 @@ fn vertex(vertex: Vertex, solid: Solid) -> Fragment {
     );
 }
 
-// Alternate octants of a sphere, with smooth edges. A spin about any axis shows in them.
+// A pattern that is 1 and 0 in alternate octants of a sphere, with antialiased edges. It shows the sphere's rotation.
 fn octants(local: vec3f) -> f32 {
-    let tilted = rotate(vec4f(0.2, 0.3, 0.1, 0.927), local);
+    let tilted = rotate(OCTANT_TILT, local);
     let side = clamp(tilted / max(fwidth(tilted), vec3f(1e-6)), vec3f(-1.0), vec3f(1.0));
     return 0.5 + 0.5 * side.x * side.y * side.z;
 }
 
-fn surroundings(direction: vec3f) -> vec3f {
+// The ambient light on a surface with this normal, by a hemisphere model: the ground's from below and the sky's from above.
+fn ambient_light(direction: vec3f) -> vec3f {
     return mix(to_linear(globals.ground.rgb), to_linear(globals.sky.rgb), 0.5 + 0.5 * direction.y);
 }
 
@@ -80,22 +96,22 @@ fn surroundings(direction: vec3f) -> vec3f {
 fn fragment(in: Fragment) -> @location(0) vec4f {
     let texel = textureSample(image, image_sampler, in.uv).rgb;
     let pattern = octants(in.local) * in.color.a;
-    let color = mix(in.color.rgb * texel, vec3f(0.95), pattern);
+    let color = mix(in.color.rgb * texel, OCTANT_COLOR, pattern);
     let specular = in.specular_shininess.rgb;
     let shininess = max(in.specular_shininess.a, 1.0);
 
     let to_eye = normalize(globals.eye - in.position);
-    // Both sides of a triangle are lit, as the side that faces the eye.
-    let facing = cross(dpdx(in.position), dpdy(in.position));
-    let normal = normalize(in.normal) * select(-1.0, 1.0, dot(facing, in.normal) * dot(facing, to_eye) >= 0.0);
+    // The normal is flipped to the side that faces the eye, so that both sides of a triangle are lit.
+    let face_normal = cross(dpdx(in.position), dpdy(in.position));
+    let normal = normalize(in.normal) * select(-1.0, 1.0, dot(face_normal, in.normal) * dot(face_normal, to_eye) >= 0.0);
 
-    var light = mix(in.ambient.rgb * texel, vec3f(0.95), pattern) * surroundings(normal);
-    // A shiny surface mirrors a bright sky over a dark floor, the more at a glancing angle and the less colour it has.
+    var light = mix(in.ambient.rgb * texel, OCTANT_COLOR, pattern) * ambient_light(normal);
+    // A shiny surface reflects a bright sky over a dark floor. The reflection is stronger at a grazing angle, and on a darker surface.
     let horizon = mix(0.03, 0.55, smoothstep(-0.2, 0.7, reflect(-to_eye, normal).y));
     let metal = 1.0 - max(in.color.r, max(in.color.g, in.color.b));
     light += specular * horizon * mix(metal * metal, 0.5, pow(1.0 - saturate(dot(normal, to_eye)), 4.0));
 
-    let shadow = sunlight(in.position, normal, 2.5);
+    let shadow = light_visibility(in.position, normal, SOLID_SHADOW_BLUR);
     for (var index = 0; index < 4; index++) {
         let lamp = globals.lights[index];
         let offset = lamp.position.xyz - in.position * lamp.position.w;
@@ -103,9 +119,9 @@ fn fragment(in: Fragment) -> @location(0) vec4f {
         let facing_lamp = saturate(dot(normal, offset / distance));
         let highlight = pow(max(dot(normal, normalize(offset / distance + to_eye)), 1e-6), shininess);
         let falloff = max(dot(lamp.attenuation.xyz, vec3f(1.0, distance, distance * distance)), 1e-3);
-        let reaching = to_linear(lamp.color.rgb) / falloff * select(1.0, shadow, index == 0);
-        light += reaching * (color * facing_lamp + specular * highlight * min(8.0 * facing_lamp, 1.0));
+        let incident = to_linear(lamp.color.rgb) / falloff * select(1.0, shadow, index == 0);
+        light += incident * (color * facing_lamp + specular * highlight * min(8.0 * facing_lamp, 1.0));
     }
-    let haze = in.ambient.a * smoothstep(0.45, 1.5, length(in.position));
-    return vec4f(mix(to_screen(light), globals.background.rgb, haze), 1.0);
+    let haze = in.ambient.a * smoothstep(HAZE_START, HAZE_END, length(in.position));
+    return vec4f(mix(to_srgb(light), globals.background.rgb, haze), 1.0);
 }

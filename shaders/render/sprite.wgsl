@@ -1,4 +1,11 @@
-// Textured squares that face the camera: sparks, smoke, snow and spray.
+// Billboards, which are textured squares that face the camera: sparks, smoke, snow and spray.
+
+// The least radius of a sprite, in device pixels. A smaller one would flicker, so it is drawn at this size and fainter.
+const MIN_RADIUS_PIXELS = 1.5;
+// The shortest streak that turns a sprite to lie along it, as a fraction of the sprite's radius.
+const MIN_STREAK = 0.01;
+// The depth, in a sprite's radii, within which it fades out as it nears the camera.
+const NEAR_FADE_RADII = 3.0;
 
 @group(2) @binding(0) var image: texture_2d<f32>;
 @group(2) @binding(1) var image_sampler: sampler;
@@ -19,38 +26,38 @@ struct Fragment {
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, sprite: Sprite) -> Fragment {
-    let corner = corner_of(index);
+    let corner = quad_corner(index);
     let right = normalize(camera_row(0));
     let up = normalize(camera_row(1));
     let centre = sprite.position_radius.xyz - 0.5 * sprite.streak_angle.xyz;
     let ray = centre - globals.eye;
     let depth = max(dot(ray, camera_row(3)), 1e-6);
 
-    // One that is smaller than a pixel would flicker, so it is drawn larger and fainter.
+    // The size of one device pixel at the sprite's depth.
     let pixel = 2.0 * depth / (length(camera_row(1)) * globals.size.y * globals.pixel_ratio);
-    let radius = max(sprite.position_radius.w, 1.5 * pixel);
-    let shrunk = sprite.position_radius.w / radius;
+    let radius = max(sprite.position_radius.w, MIN_RADIUS_PIXELS * pixel);
+    let true_size_ratio = sprite.position_radius.w / radius;
 
-    let seen = sprite.streak_angle.xyz - ray * dot(sprite.streak_angle.xyz, camera_row(3)) / depth;
-    let streak = 0.5 * vec2f(dot(seen, right), dot(seen, up));
-    let turned = vec2f(cos(sprite.streak_angle.w), sin(sprite.streak_angle.w));
-    let along = select(turned, normalize(streak), length(streak) > 0.01 * radius);
+    let apparent_streak = sprite.streak_angle.xyz - ray * dot(sprite.streak_angle.xyz, camera_row(3)) / depth;
+    let streak = 0.5 * vec2f(dot(apparent_streak, right), dot(apparent_streak, up));
+    let spin_axis = vec2f(cos(sprite.streak_angle.w), sin(sprite.streak_angle.w));
+    let along = select(spin_axis, normalize(streak), length(streak) > MIN_STREAK * radius);
     let offset = along * corner.x * (radius + length(streak)) + vec2f(-along.y, along.x) * corner.y * radius;
 
-    // It takes the depth of its ball's near side, so that a floor does not cut it along a line.
+    // The sprite takes the depth of the near side of its sphere, so that a floor does not cut it along a line.
     let near = globals.camera * vec4f(centre - ray * min(radius / depth, 0.5), 1.0);
     var clip = globals.camera * vec4f(centre + right * offset.x + up * offset.y, 1.0);
     clip.z = near.z / near.w * clip.w;
 
     let height = (offset.y * up.y) / (radius + length(streak));
     let light = 1.0 - sprite.cover_shading.y * (0.5 - 0.7 * height);
-    let opacity = sprite.color.a * shrunk * mix(shrunk, 1.0, saturate(length(streak) / radius)) * smoothstep(1.0, 3.0, depth / radius);
+    let opacity = sprite.color.a * true_size_ratio * mix(true_size_ratio, 1.0, saturate(length(streak) / radius)) * smoothstep(1.0, NEAR_FADE_RADII, depth / radius);
     return Fragment(clip, corner * vec2f(0.5, -0.5) + 0.5, vec4f(sprite.color.rgb * light, opacity), sprite.cover_shading.x);
 }
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4f {
     let texel = textureSample(image, image_sampler, in.uv);
-    // The colour is multiplied by its opacity, so one that covers nothing simply adds its light.
-    return vec4f(saturate(in.color.rgb) * to_screen(texel.rgb), in.cover) * (texel.a * in.color.a);
+    // Alpha is premultiplied, so a sprite whose cover is 0 blends additively.
+    return vec4f(saturate(in.color.rgb) * to_srgb(texel.rgb), in.cover) * (texel.a * in.color.a);
 }

@@ -1,91 +1,57 @@
-//! The pipelines, and the layouts of what they bind.
+//! The render pipelines, and the layouts of what they bind.
 
+use super::resources::{DEPTH_FORMAT, MSAA_SAMPLES, bind_group_layout};
 use crate::view::draw::list::{Sheet, Solid, Sprite, Stroke, Vertex};
 use wgpu::*;
 
-pub const DEPTH: TextureFormat = TextureFormat::Depth24Plus;
-pub const SAMPLES: u32 = 4;
-
-/// A module of the common file and then these.
-macro_rules! shader {
-    ($device:expr, $($name:literal),+) => {
-        module($device, &[$(include_str!(concat!("../../shaders/render/", $name))),+])
+/// The text of a file of shaders/render, from which build.rs has stripped the comments.
+macro_rules! wgsl {
+    ($name:literal) => {
+        include_str!(concat!(env!("OUT_DIR"), "/render_", $name, ".wgsl"))
     };
 }
 
-fn module(device: &Device, files: &[&str]) -> ShaderModule {
-    let source = include_str!("../../shaders/render/common.wgsl").to_owned() + &files.concat();
+/// A shader module of common.wgsl followed by these sources.
+fn shader(device: &Device, sources: &[&str]) -> ShaderModule {
+    let source = wgsl!("common").to_owned() + &sources.concat();
     device.create_shader_module(ShaderModuleDescriptor { label: None, source: ShaderSource::Wgsl(source.into()) })
 }
 
-/// Catches what a device refuses, such as a shader that its compiler cannot take. WebGPU reports that only later, and
-/// meanwhile hands out objects that draw nothing.
-pub struct ErrorScope {
-    // Scopes must end in the reverse order of their beginning, and fields are dropped from the top down.
-    internal: ErrorScopeGuard,
-    validation: ErrorScopeGuard,
-}
-
-impl ErrorScope {
-    pub fn begin(device: &Device) -> Self {
-        let validation = device.push_error_scope(ErrorFilter::Validation);
-        Self { internal: device.push_error_scope(ErrorFilter::Internal), validation }
-    }
-
-    /// Ends the scope at once, and later gives the message of an error that was made within it.
-    pub fn end(self) -> impl Future<Output = Result<(), String>> {
-        let internal = self.internal.pop();
-        let validation = self.validation.pop();
-        async { internal.await.or(validation.await).map_or(Ok(()), |error| Err(error.to_string())) }
-    }
-}
-
-pub struct Pipelines {
-    pub globals_layout: BindGroupLayout,
-    pub shadow_layout: BindGroupLayout,
-    pub texture_layout: BindGroupLayout,
-    solid_shader: ShaderModule,
-    /// A liquid's pipelines are built when one is first drawn, but a refusal of their shaders must be known at the start.
-    pub drop_shader: ShaderModule,
-    pub liquid_shader: ShaderModule,
-    pub solids: RenderPipeline,
-    pub sheets: RenderPipeline,
-    pub strokes: RenderPipeline,
-    pub sprites: RenderPipeline,
-}
-
-pub fn buffer<T>(step_mode: VertexStepMode, attributes: &[VertexAttribute]) -> Option<VertexBufferLayout<'_>> {
+/// The layout of a vertex buffer whose elements are of type `T`.
+pub fn vertex_layout<T>(step_mode: VertexStepMode, attributes: &[VertexAttribute]) -> Option<VertexBufferLayout<'_>> {
     Some(VertexBufferLayout { array_stride: size_of::<T>() as u64, step_mode, attributes })
 }
 
-/// They are numbered from `first`.
-pub fn bindings(device: &Device, visibility: ShaderStages, first: u32, types: &[BindingType]) -> BindGroupLayout {
-    let entry = |(binding, &ty)| BindGroupLayoutEntry { binding, visibility, ty, count: None };
-    let entries: Vec<_> = (first..).zip(types).map(entry).collect();
-    device.create_bind_group_layout(&BindGroupLayoutDescriptor { label: None, entries: &entries })
+/// How a pipeline uses the depth buffer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Unused,
+    Test,
+    TestAndWrite,
 }
 
-/// All that differs between pipelines.
+/// The settings in which the renderer's pipelines differ.
 #[derive(Clone, Copy)]
-pub struct Plan<'a> {
+pub struct PipelineSpec<'a> {
     pub module: &'a ShaderModule,
+    /// The name of the vertex shader's entry point.
     pub vertex: &'a str,
+    /// The name of the fragment shader's entry point.
     pub fragment: &'a str,
     pub groups: &'a [Option<&'a BindGroupLayout>],
     pub buffers: &'a [Option<VertexBufferLayout<'a>>],
     pub topology: PrimitiveTopology,
     pub cull_mode: Option<Face>,
-    /// Those of its targets. With none it only writes depths.
+    /// The formats of the colour targets. A pipeline with none has no fragment shader, and writes only depths.
     pub formats: &'a [TextureFormat],
     pub blend: Option<BlendState>,
-    /// Whether it writes depths, where it is tested against them.
-    pub depth: Option<bool>,
+    pub depth: Depth,
     pub samples: u32,
 }
 
-impl<'a> Plan<'a> {
-    /// One that draws strips of two triangles.
-    pub fn strips(module: &'a ShaderModule) -> Self {
+impl<'a> PipelineSpec<'a> {
+    /// The defaults of a pipeline that draws quadrilaterals, each as a strip of two triangles.
+    pub fn quads(module: &'a ShaderModule) -> Self {
         Self {
             module,
             vertex: "vertex",
@@ -96,7 +62,7 @@ impl<'a> Plan<'a> {
             cull_mode: None,
             formats: &[],
             blend: None,
-            depth: Some(false),
+            depth: Depth::Test,
             samples: 1,
         }
     }
@@ -119,9 +85,9 @@ impl<'a> Plan<'a> {
                 buffers,
             },
             primitive: PrimitiveState { topology, cull_mode, ..Default::default() },
-            depth_stencil: self.depth.map(|writes| DepthStencilState {
-                format: DEPTH,
-                depth_write_enabled: Some(writes),
+            depth_stencil: (self.depth != Depth::Unused).then(|| DepthStencilState {
+                format: DEPTH_FORMAT,
+                depth_write_enabled: Some(self.depth == Depth::TestAndWrite),
                 depth_compare: Some(CompareFunction::LessEqual),
                 stencil: Default::default(),
                 bias: Default::default(),
@@ -137,72 +103,98 @@ impl<'a> Plan<'a> {
             cache: None,
         })
     }
+
+    /// Builds the pipeline for opaque instances of triangle meshes.
+    fn build_for_solids(self, device: &Device) -> RenderPipeline {
+        let vertex = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2];
+        let solid = vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Unorm8x4, 7 => Unorm8x4, 8 => Unorm8x4];
+        let buffers = [
+            vertex_layout::<Vertex>(VertexStepMode::Vertex, &vertex),
+            vertex_layout::<Solid>(VertexStepMode::Instance, &solid),
+        ];
+        PipelineSpec {
+            buffers: &buffers,
+            topology: PrimitiveTopology::TriangleList,
+            blend: None,
+            depth: Depth::TestAndWrite,
+            ..self
+        }
+        .build(device)
+    }
 }
 
-/// Builds a plan for lit meshes.
-fn for_meshes(device: &Device, plan: Plan) -> RenderPipeline {
-    let vertex = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2];
-    let solid =
-        vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Unorm8x4, 7 => Unorm8x4, 8 => Unorm8x4];
-    let buffers =
-        [buffer::<Vertex>(VertexStepMode::Vertex, &vertex), buffer::<Solid>(VertexStepMode::Instance, &solid)];
-    Plan { buffers: &buffers, topology: PrimitiveTopology::TriangleList, blend: None, depth: Some(true), ..plan }
-        .build(device)
+/// The pipelines of the main pass, and the layouts and shaders from which the others are built.
+pub struct Pipelines {
+    /// The layout of bind group 0, which holds the frame's uniforms.
+    pub globals_layout: BindGroupLayout,
+    /// The layout of bind group 1, which holds the shadow map.
+    pub shadow_layout: BindGroupLayout,
+    /// The layout of bind group 2, which holds the texture of a solid or a sprite.
+    pub texture_layout: BindGroupLayout,
+    solid_shader: ShaderModule,
+    // A liquid's pipelines are built when one is first drawn, but a refusal of their shaders must be known at the start.
+    pub droplet_shader: ShaderModule,
+    pub liquid_shader: ShaderModule,
+    pub solids: RenderPipeline,
+    pub sheets: RenderPipeline,
+    pub strokes: RenderPipeline,
+    pub sprites: RenderPipeline,
 }
 
 impl Pipelines {
+    /// Builds the pipelines for a target of this format.
     pub fn new(device: &Device, format: TextureFormat) -> Self {
         let uniform =
             BindingType::Buffer { ty: BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
-        let sampled = |sample_type, sampler| {
+        let texture_and_sampler = |sample_type, sampler| {
             let texture =
                 BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled: false };
-            bindings(device, ShaderStages::FRAGMENT, 0, &[texture, BindingType::Sampler(sampler)])
+            bind_group_layout(device, ShaderStages::FRAGMENT, 0, &[texture, BindingType::Sampler(sampler)])
         };
-        let globals_layout = bindings(device, ShaderStages::VERTEX_FRAGMENT, 0, &[uniform]);
-        let shadow_layout = sampled(TextureSampleType::Depth, SamplerBindingType::Comparison);
-        let texture_layout = sampled(TextureSampleType::Float { filterable: true }, SamplerBindingType::Filtering);
+        let globals_layout = bind_group_layout(device, ShaderStages::VERTEX_FRAGMENT, 0, &[uniform]);
+        let shadow_layout = texture_and_sampler(TextureSampleType::Depth, SamplerBindingType::Comparison);
+        let texture_layout =
+            texture_and_sampler(TextureSampleType::Float { filterable: true }, SamplerBindingType::Filtering);
         let groups = [Some(&globals_layout), Some(&shadow_layout), Some(&texture_layout)];
 
         let sheet = vertex_attr_array![0 => Float32x4, 1 => Float32x3, 2 => Float32x3, 3 => Float32x4, 4 => Unorm8x4, 5 => Unorm8x4];
         let stroke = vertex_attr_array![0 => Float32x4, 1 => Float32x3, 2 => Unorm8x4];
         let sprite = vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Unorm8x4, 3 => Unorm8x4];
-        let (solid_shader, blend) = (shader!(device, "solid.wgsl"), Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING));
-        let seen = Plan { groups: &groups, formats: &[format], blend, samples: SAMPLES, ..Plan::strips(&solid_shader) };
-        let translucent = |module: ShaderModule, count: usize, instances, cull_mode| {
-            Plan { module: &module, groups: &groups[..count], buffers: &[instances], cull_mode, ..seen }.build(device)
+        let solid_shader = shader(device, &[wgsl!("solid")]);
+        let main_pass = PipelineSpec {
+            groups: &groups,
+            formats: &[format],
+            blend: Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            samples: MSAA_SAMPLES,
+            ..PipelineSpec::quads(&solid_shader)
+        };
+        let translucent = |source: &str, group_count: usize, instances, cull_mode| {
+            let module = &shader(device, &[source]);
+            PipelineSpec { module, groups: &groups[..group_count], buffers: &[instances], cull_mode, ..main_pass }
+                .build(device)
         };
         Self {
-            solids: for_meshes(device, seen),
+            solids: main_pass.build_for_solids(device),
             sheets: translucent(
-                shader!(device, "sheet.wgsl"),
+                wgsl!("sheet"),
                 2,
-                buffer::<Sheet>(VertexStepMode::Instance, &sheet),
+                vertex_layout::<Sheet>(VertexStepMode::Instance, &sheet),
                 Some(Face::Back),
             ),
-            strokes: translucent(
-                shader!(device, "stroke.wgsl"),
-                1,
-                buffer::<Stroke>(VertexStepMode::Instance, &stroke),
-                None,
-            ),
-            sprites: translucent(
-                shader!(device, "sprite.wgsl"),
-                3,
-                buffer::<Sprite>(VertexStepMode::Instance, &sprite),
-                None,
-            ),
+            strokes: translucent(wgsl!("stroke"), 1, vertex_layout::<Stroke>(VertexStepMode::Instance, &stroke), None),
+            sprites: translucent(wgsl!("sprite"), 3, vertex_layout::<Sprite>(VertexStepMode::Instance, &sprite), None),
             solid_shader,
-            drop_shader: shader!(device, "depth.wgsl", "drop.wgsl"),
-            liquid_shader: shader!(device, "depth.wgsl", "liquid.wgsl"),
+            droplet_shader: shader(device, &[wgsl!("depth"), wgsl!("droplet")]),
+            liquid_shader: shader(device, &[wgsl!("depth"), wgsl!("liquid")]),
             globals_layout,
             shadow_layout,
             texture_layout,
         }
     }
 
-    /// One that draws only the depths of meshes, as the named function of the shader places them.
+    /// A pipeline that draws only the depths of solids, with the named vertex shader of solid.wgsl.
     pub fn depth_only(&self, device: &Device, vertex: &str) -> RenderPipeline {
-        for_meshes(device, Plan { vertex, groups: &[Some(&self.globals_layout)], ..Plan::strips(&self.solid_shader) })
+        PipelineSpec { vertex, groups: &[Some(&self.globals_layout)], ..PipelineSpec::quads(&self.solid_shader) }
+            .build_for_solids(device)
     }
 }

@@ -11,26 +11,24 @@ use crate::view::viewer::Viewer;
 use std::rc::Rc;
 use wgpu::*;
 
+/// The side of the picture, in pixels.
 const SIZE: u32 = 192;
 
-struct Photo {
+/// A scene as it was drawn, with the viewer that says where each point is.
+struct Screenshot {
     viewer: Viewer,
     pixels: Vec<u8>,
 }
 
-impl Photo {
+impl Screenshot {
     fn take(renderer: &mut Renderer, scene: &str, shadows: bool, textures: &Textures) -> Self {
         let viewer = Viewer::new(&Scene::parse(scene, "").unwrap(), [SIZE.into(); 2]).unwrap();
-        let mut picture = Picture::default();
-        builder::set(&mut picture, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures }, 0);
+        let mut list = Picture::default();
+        builder::set(&mut list, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures }, 0);
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
-        let target = renderer.device.create_texture(&super::renderer::flat_texture(
-            SIZE,
-            SIZE,
-            TextureFormat::Rgba8Unorm,
-            usage,
-        ));
-        renderer.draw(&picture, &target, [SIZE; 2]);
+        let target =
+            renderer.device.create_texture(&super::resources::texture_2d(SIZE, SIZE, TextureFormat::Rgba8Unorm, usage));
+        renderer.draw(&list, &target, [SIZE; 2]);
 
         let usage = BufferUsages::COPY_DST | BufferUsages::MAP_READ;
         let buffer = renderer.device.create_buffer(&BufferDescriptor {
@@ -55,7 +53,8 @@ impl Photo {
 
     /// The colour where a point of the scene is drawn.
     fn at(&self, point: [f64; 3]) -> [i32; 3] {
-        let ([x, y], [width, height]) = (self.viewer.camera().project(Vec3::from(point)), self.viewer.size());
+        let [x, y] = self.viewer.camera().project(Vec3::from(point));
+        let [width, height] = self.viewer.size();
         let [x, y] = [(x + 1.0) * width / 2.0, (1.0 - y) * height / 2.0];
         [0, 1, 2].map(|channel| self.pixels[4 * (y as usize * SIZE as usize + x as usize) + channel].into())
     }
@@ -71,31 +70,35 @@ fn renderer() -> Renderer {
 
 #[test]
 fn shapes_textures_and_shadows_are_drawn_where_the_camera_says() {
-    let (renderer, none) = (&mut renderer(), &Textures::new());
+    let renderer = &mut renderer();
+    let no_textures = &Textures::new();
     let shapes = r##"{ version: 1, view: { grid: false, background: "#204060" }, bodies: [
         { position: [-2, 0, 0], look: { shape: "sphere", size: 0.5, color: "#f00" } },
         { position: [0, 0, 0], look: { shape: "cube", size: 0.5, color: "#0f0" } },
         { position: [2, 0, 0], look: { shape: "point", color: "#fff" } },
     ] }"##;
-    let photo = Photo::take(renderer, shapes, true, none);
-    let ([red, green, _], [cube_red, cube_green, _]) = (photo.at([-2.0, 0.0, 0.0]), photo.at([0.0; 3]));
+    let screenshot = Screenshot::take(renderer, shapes, true, no_textures);
+    let [red, green, _] = screenshot.at([-2.0, 0.0, 0.0]);
+    let [cube_red, cube_green, _] = screenshot.at([0.0; 3]);
     assert!(red > green + 100 && cube_green > cube_red + 100);
-    assert!(photo.at([2.0, 0.0, 0.0]).iter().all(|&channel| channel > 220));
+    assert!(screenshot.at([2.0, 0.0, 0.0]).iter().all(|&channel| channel > 220));
     // A cube fills the corner that a sphere leaves empty.
-    assert!(photo.at([0.36, 0.36, 0.0])[1] > 150);
-    assert_eq!(photo.at([-2.45, 0.45, 0.0]), [0x20, 0x40, 0x60]);
+    assert!(screenshot.at([0.36, 0.36, 0.0])[1] > 150);
+    assert_eq!(screenshot.at([-2.45, 0.45, 0.0]), [0x20, 0x40, 0x60]);
 
     let textured = r#"{ version: 1, view: { direction: [0, 0, 1] }, materials: [{ id: "m", texture: "t", specular: "black" }], decorations: [
         { type: "triangle", vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0]], look: { material: "m", uv: [[0, 0], [1, 0], [0, 1]] } },
     ] }"#;
     let red_over_blue = Image::new(1, 2, vec![255, 0, 0, 255, 0, 0, 255, 255]).unwrap();
-    let photo = Photo::take(renderer, textured, true, &Textures::from([("t".into(), Rc::new(red_over_blue))]));
-    let ([top_red, _, top_blue], [low_red, _, low_blue]) = (photo.at([0.1, 0.75, 0.0]), photo.at([0.1, 0.25, 0.0]));
+    let screenshot =
+        Screenshot::take(renderer, textured, true, &Textures::from([("t".into(), Rc::new(red_over_blue))]));
+    let [top_red, _, top_blue] = screenshot.at([0.1, 0.75, 0.0]);
+    let [low_red, _, low_blue] = screenshot.at([0.1, 0.25, 0.0]);
     assert!(top_red > top_blue + 100 && low_blue > low_red + 100);
 
     let hovering = r#"{ version: 1, obstacles: [{ type: "plane" }], bodies: [{ radius: 1, position: [0, 3, 0] }],
         view: { direction: [0, 0.5, 1], grid: false, lights: [{ position: [0, 12, 0] }] } }"#;
-    let [shaded, plain] = [true, false].map(|shadows| Photo::take(renderer, hovering, shadows, none));
+    let [shaded, plain] = [true, false].map(|shadows| Screenshot::take(renderer, hovering, shadows, no_textures));
     assert!(shaded.at([0.0; 3])[0] < plain.at([0.0; 3])[0] - 25);
     assert_eq!(shaded.at([2.0, 0.0, 0.0]), plain.at([2.0, 0.0, 0.0]));
 }

@@ -1,16 +1,27 @@
-//! The built-in meshes, made by code into one pair of buffers.
+//! The built-in meshes, which are generated into one vertex buffer and one index buffer.
 
 use super::list::{Mesh, Vertex};
 use glam::{Vec2, Vec3};
 use std::f32::consts::{PI, TAU};
 use std::ops::Range;
 
+/// The number of sides of the drum and the cone.
+const ROUND_SIDES: u32 = 48;
+/// The number of sides of the wire of a coil.
+const WIRE_SIDES: u32 = 6;
+/// The number of segments along the wire of a coil, with one for each straight end.
+const COIL_SEGMENTS: u32 = 240;
+const COIL_TURNS: f32 = 12.0;
+/// The length of each straight end of a coil, as a fraction of the coil's length.
+const COIL_LEAD: f32 = 0.1;
+
+/// The geometry of all the built-in meshes.
 #[derive(Default)]
 pub struct Meshes {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
-    /// Each mesh's run of the indices.
-    pub runs: Vec<(Mesh, Range<u32>)>,
+    /// Each mesh's range of `indices`.
+    pub ranges: Vec<(Mesh, Range<u32>)>,
 }
 
 impl Meshes {
@@ -21,31 +32,32 @@ impl Meshes {
         meshes.add(Mesh::CoarseSphere, |meshes| meshes.patch(12, 6, sphere));
         meshes.add(Mesh::Cube, |meshes| {
             for normal in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
-                let across = Vec3::new(normal.z, normal.x, normal.y);
-                meshes.patch(1, 1, |at| {
-                    (normal + across * (2.0 * at.x - 1.0) + normal.cross(across) * (2.0 * at.y - 1.0), normal)
+                let tangent = Vec3::new(normal.z, normal.x, normal.y);
+                meshes.patch(1, 1, |uv| {
+                    (normal + tangent * (2.0 * uv.x - 1.0) + normal.cross(tangent) * (2.0 * uv.y - 1.0), normal)
                 });
             }
         });
-        meshes.add(Mesh::Coil, |meshes| meshes.patch(6, 240, coil));
-        meshes.add(Mesh::Cylinder, |meshes| meshes.patch(12, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x))));
-        meshes.add(Mesh::Prism, |meshes| meshes.patch(3, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x))));
+        meshes.add(Mesh::Coil, |meshes| meshes.patch(WIRE_SIDES, COIL_SEGMENTS, coil));
+        meshes.add(Mesh::Cylinder, |meshes| meshes.patch(12, 1, |uv| (radial(uv.x) + Vec3::Y * uv.y, radial(uv.x))));
+        meshes.add(Mesh::Prism, |meshes| meshes.patch(3, 1, |uv| (radial(uv.x) + Vec3::Y * uv.y, radial(uv.x))));
         meshes.add(Mesh::Turn, |meshes| {
-            meshes.patch(6, 32, |at| {
-                let (outward, (sine, cosine)) = (around(at.y), libm::sincosf(at.x * TAU));
-                (outward + Vec3::Y * at.y, outward * cosine - Vec3::Y * sine)
+            meshes.patch(WIRE_SIDES, 32, |uv| {
+                let outward = radial(uv.y);
+                let (sine, cosine) = libm::sincosf(uv.x * TAU);
+                (outward + Vec3::Y * uv.y, outward * cosine - Vec3::Y * sine)
             })
         });
         meshes.add(Mesh::Drum, |meshes| {
-            meshes.patch(48, 1, |at| (around(at.x) + Vec3::Y * at.y, around(at.x)));
+            meshes.patch(ROUND_SIDES, 1, |uv| (radial(uv.x) + Vec3::Y * uv.y, radial(uv.x)));
             meshes.cap(0.0, -Vec3::Y);
             meshes.cap(1.0, Vec3::Y);
         });
         meshes.add(Mesh::Cone, |meshes| {
-            meshes.patch(48, 2, |at| {
+            meshes.patch(ROUND_SIDES, 2, |uv| {
                 // A short last band keeps the normals, which all meet at the tip, from showing as streaks.
-                let height = (1.8 * at.y).min(1.0);
-                (around(at.x) * (1.0 - height) + Vec3::Y * height, (around(at.x) + Vec3::Y).normalize())
+                let height = (1.8 * uv.y).min(1.0);
+                (radial(uv.x) * (1.0 - height) + Vec3::Y * height, (radial(uv.x) + Vec3::Y).normalize())
             });
             meshes.cap(0.0, -Vec3::Y);
         });
@@ -55,55 +67,56 @@ impl Meshes {
     fn add(&mut self, mesh: Mesh, build: impl Fn(&mut Self)) {
         let start = self.indices.len() as u32;
         build(self);
-        self.runs.push((mesh, start..self.indices.len() as u32));
+        self.ranges.push((mesh, start..self.indices.len() as u32));
     }
 
-    /// A disc across y, with a texture laid flat on it.
+    /// Adds a disc that is perpendicular to y at a height, with the texture projected onto it.
     fn cap(&mut self, height: f32, normal: Vec3) {
         let first = self.vertices.len();
-        self.patch(48, 1, |at| (around(at.x) * at.y + Vec3::Y * height, normal));
+        self.patch(ROUND_SIDES, 1, |uv| (radial(uv.x) * uv.y + Vec3::Y * height, normal));
         for Vertex { position: [x, _, z], uv, .. } in &mut self.vertices[first..] {
             *uv = [(*x + 1.0) / 2.0, (*z + 1.0) / 2.0];
         }
     }
 
-    /// A grid of quads over the unit square. `surface` gives the position and the normal at each place in it.
+    /// Adds a parametric surface as a grid of quads. `surface` gives the position and the normal at each (u, v) of the unit square.
     fn patch(&mut self, columns: u32, rows: u32, surface: impl Fn(Vec2) -> (Vec3, Vec3)) {
         let first = self.vertices.len() as u32;
         for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
-            let at = Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32);
-            let (position, normal) = surface(at);
-            self.vertices.push(Vertex { position: position.into(), normal: normal.into(), uv: at.into() });
+            let uv = Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32);
+            let (position, normal) = surface(uv);
+            self.vertices.push(Vertex { position: position.into(), normal: normal.into(), uv: uv.into() });
             if row < rows && column < columns {
-                let (here, above) = (first + row * (columns + 1) + column, first + (row + 1) * (columns + 1) + column);
+                let here = first + row * (columns + 1) + column;
+                let above = here + columns + 1;
                 self.indices.extend([here, here + 1, above + 1, here, above + 1, above]);
             }
         }
     }
 }
 
-/// The direction at this fraction of a turn about y. Half a turn faces −z, where course files expect a texture's middle.
-fn around(fraction: f32) -> Vec3 {
+/// The unit vector at this fraction of a turn about y. Half a turn faces −z, where course files expect a texture's middle.
+fn radial(fraction: f32) -> Vec3 {
     let (sine, cosine) = libm::sincosf(fraction * TAU);
     Vec3::new(sine, 0.0, cosine)
 }
 
-fn sphere(at: Vec2) -> (Vec3, Vec3) {
-    let (sine, cosine) = libm::sincosf(at.y * PI);
-    let point = around(at.x) * sine - Vec3::Y * cosine;
+/// The position and the normal on a unit sphere, at a longitude u and a latitude v that each run from 0 to 1.
+fn sphere(uv: Vec2) -> (Vec3, Vec3) {
+    let (sine, cosine) = libm::sincosf(uv.y * PI);
+    let point = radial(uv.x) * sine - Vec3::Y * cosine;
     (point, point)
 }
 
-/// The wire's centre line, with straight ends. The shader gives it its thickness along the normals.
-fn coil(at: Vec2) -> (Vec3, Vec3) {
-    const TURNS: f32 = 12.0;
-    const LEAD: f32 = 0.1;
+/// A position on the centre line of a coil's wire, and a normal around that line. The shader thickens the wire along the normals.
+fn coil(uv: Vec2) -> (Vec3, Vec3) {
     // The first and the last row are the tips of the straight ends, and the helix has all the rest.
-    let along = ((at.y * 240.0 - 1.0) / 238.0).clamp(0.0, 1.0);
-    let height = if at.y == 0.0 || at.y == 1.0 { at.y } else { LEAD + (1.0 - 2.0 * LEAD) * along };
-    let radius = (along.min(1.0 - along) * TURNS * 3.0).min(1.0);
-    let outward = around(along * TURNS);
-    let beside = if radius == 0.0 { Vec3::Y.cross(outward) } else { -Vec3::Y };
-    let (sine, cosine) = libm::sincosf(at.x * TAU);
-    (outward * radius + Vec3::Y * height, outward * cosine + beside * sine)
+    let along = ((uv.y * COIL_SEGMENTS as f32 - 1.0) / (COIL_SEGMENTS - 2) as f32).clamp(0.0, 1.0);
+    let height = if uv.y == 0.0 || uv.y == 1.0 { uv.y } else { COIL_LEAD + (1.0 - 2.0 * COIL_LEAD) * along };
+    // The helix widens from the axis over a third of a turn at each end.
+    let radius = (along.min(1.0 - along) * COIL_TURNS * 3.0).min(1.0);
+    let outward = radial(along * COIL_TURNS);
+    let binormal = if radius == 0.0 { Vec3::Y.cross(outward) } else { -Vec3::Y };
+    let (sine, cosine) = libm::sincosf(uv.x * TAU);
+    (outward * radius + Vec3::Y * height, outward * cosine + binormal * sine)
 }
