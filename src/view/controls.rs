@@ -7,9 +7,20 @@ use crate::scene::format::Control;
 use crate::schema::path::Segment;
 use crate::schema::{Effect, Field, Kind};
 
+/// The factor by which a slider of a positive parameter reaches below and above the size of its value.
+const POSITIVE_REACH: f64 = 10.0;
+/// The multiple of the size of its value that a slider of any other parameter reaches, on each side of zero.
+const SIGNED_REACH: f64 = 2.0;
+/// The largest declared maximum for which a slider covers the parameter's whole range.
+const MAX_WHOLE_RANGE: f64 = 4.0;
+/// The factor below a parameter's typical value at which a value is taken to belong to a scene of another scale.
+const OTHER_SCALE_RATIO: f64 = 10.0;
+/// The ratio of a slider's ends from which it is logarithmic. It is just under 100, so that rounding cannot tip two decades below it.
+const LOGARITHMIC_RATIO: f64 = 99.0;
+
 /// The label, the present value and the range of a control. A range that the control leaves open is chosen from
-/// `opened`, the scene as it was loaded, so that the range does not move with the value.
-pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<about::Control> {
+/// `loaded`, the scene as it was loaded, so that the range does not move with the value.
+pub fn describe(control: &Control, scene: &Scene, loaded: &Scene) -> Result<about::Control> {
     let place = scene.control(control)?;
     let field = place.field;
     let mut name = field.words();
@@ -25,7 +36,7 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<abou
         name = parameter.id.replace('_', " ");
         unit = &parameter.unit;
     }
-    // A parameter's name may be a symbol, whose case matters.
+    // A short name may be a symbol, whose case matters, so only a longer one gets a capital.
     if name.len() > 2 && name.is_char_boundary(1) {
         name = name[..1].to_ascii_uppercase() + &name[1..];
     }
@@ -38,9 +49,9 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<abou
             ControlInput::Choice { value: place.value, choices }
         }
         kind => {
-            let opening_value = opened.control(control).ok().and_then(|place| place.value.as_f64()).unwrap_or(0.0);
-            let [min, max] = slider_range(control, field, opening_value);
-            let log = min > 0.0 && control.log.unwrap_or(max >= 99.0 * min);
+            let loaded_value = loaded.control(control).ok().and_then(|place| place.value.as_f64()).unwrap_or(0.0);
+            let [min, max] = slider_range(control, field, loaded_value);
+            let log = min > 0.0 && control.log.unwrap_or(max >= LOGARITHMIC_RATIO * min);
             let is_integer = matches!(kind, Kind::Integer);
             ControlInput::Number { value: place.value, min, max, log, is_integer, is_in_degrees }
         }
@@ -58,16 +69,15 @@ pub fn describe(control: &Control, scene: &Scene, opened: &Scene) -> Result<abou
 
 /// The two ends of a slider. An end that the control does not give is chosen around `value`, within the field's limits.
 fn slider_range(control: &Control, field: &Field, value: f64) -> [f64; 2] {
-    // A value far below the typical one belongs to a scene of another scale.
     let size = match field.typical {
-        Some(typical) if value == 0.0 || value.abs() >= typical / 10.0 => typical.max(value.abs()),
+        Some(typical) if value == 0.0 || value.abs() >= typical / OTHER_SCALE_RATIO => typical.max(value.abs()),
         _ if value == 0.0 => 1.0,
         _ => value.abs(),
     };
     let (low, high) = match field.positive {
-        true => (size / 10.0, size * 10.0),
-        false if field.max <= 4.0 => (field.min, field.max),
-        false => ((-2.0 * size).max(field.min), (2.0 * size).min(field.max)),
+        true => (size / POSITIVE_REACH, size * POSITIVE_REACH),
+        false if field.max <= MAX_WHOLE_RANGE => (field.min, field.max),
+        false => ((-SIGNED_REACH * size).max(field.min), (SIGNED_REACH * size).min(field.max)),
     };
     let min =
         control.min.unwrap_or(control.max.map_or(low, |max| if max > low { low } else { (max - size).max(field.min) }));

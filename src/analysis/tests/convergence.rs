@@ -2,7 +2,8 @@ use super::*;
 use crate::analysis::convergence::{Series, Study};
 
 fn studied(scene: &Scene, time: f64) -> Vec<Series> {
-    let (mut study, mut progress) = (Study::new(scene, time).unwrap(), 0.0);
+    let mut study = Study::new(scene, time).unwrap();
+    let mut progress = 0.0;
     while !study.work(|| true).unwrap() {
         assert!(
             (0.0..=1.0).contains(&study.progress())
@@ -18,7 +19,7 @@ fn caveats_say(series: &[Series], words: &str) -> bool {
 
 #[test]
 fn study_finds_the_order_that_each_method_claims() {
-    // After a whole number of swings, Euler-Cromer's first-order error vanishes, which must not fool it.
+    // After a whole number of swings, Euler-Cromer's first-order error vanishes, which must not mislead the study.
     for (scene, time) in [
         (scene(oscillator(1.0, 0.0)), std::f64::consts::TAU),
         (gallery("resonance"), 3.0),
@@ -52,7 +53,7 @@ fn round_off_is_kept_out_of_the_fit() {
 
 #[test]
 fn chaos_and_impacts_are_named() {
-    // A crowd of points that pay no heed to each other makes the study's budget short, and so the test.
+    // Many points that do not interact use up the study's budget, which keeps the test short.
     let with_crowd = |mut document: Value| {
         document["groups"] = json!([{ "type": "scatter", "id": "crowd", "count": 1000, "region": { "min": [0, 50, 0], "max": [1, 51, 1] } }]);
         scene(document)

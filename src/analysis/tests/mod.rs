@@ -1,4 +1,4 @@
-//! The tests of the analyses, and the scenes that those of the timeline and the view share with them.
+//! Tests of the analyses. The scenes that are built here also serve the tests of the timeline and the view.
 
 mod convergence;
 mod stability;

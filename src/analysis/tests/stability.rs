@@ -11,6 +11,7 @@ fn analysed(scene: &Scene) -> Stability {
     stability
 }
 
+/// Asserts that a scene's largest stable step under an integrator is the expected one, within a relative tolerance.
 #[track_caller]
 fn check(mut document: Value, integrator: impl Into<Value>, expected: Option<f64>, tolerance: f64) {
     document["solver"]["integrator"] = integrator.into();
@@ -40,7 +41,7 @@ fn undamped_oscillator_has_each_methods_textbook_limit() {
         ("position-verlet", Some(2.0)),
         ("velocity-verlet", Some(2.0)),
         ("rk4", Some(8_f64.sqrt())),
-        // Where the trace of the three leapfrog matrices' product returns to 2.
+        // The limit is where the trace of the three leapfrog matrices' product returns to 2.
         ("yoshida4", Some(1.573_402)),
         ("implicit-euler", None),
         ("crank-nicolson", None),
@@ -63,7 +64,7 @@ fn damping_counts() {
             1e-5,
         );
     }
-    // Overdamped, with λ = −20 and −5.
+    // The oscillator is overdamped, with λ = −20 and −5.
     check(oscillator(100.0, 25.0), "euler", Some(0.1), 1e-5);
     let slowed = |drag: Value| json!({ "gravity": [0, -9, 0], "bodies": [{ "mass": 2 }], "forces": [drag] });
     check(slowed(json!({ "type": "drag", "linear": 8 })), "euler", Some(0.5), 1e-5);
@@ -130,7 +131,7 @@ fn typed_method_is_judged_by_its_own_steps() {
     // Two half steps of Euler-Cromer are stable twice as far as one whole one.
     let half = "v += a(x, v) * dt / 2; x += v * dt / 2";
     check(oscillator(100.0, 0.0), json!({ "steps": [half, half] }), Some(0.4), 1e-5);
-    // Its constants have units: this is Euler's method with a damping of 2 per second.
+    // The typed method's constants have units: it is Euler's method with a damping of 2 per second.
     check(
         oscillator(100.0, 0.0),
         json!({ "steps": ["k = a(x, v) - 2 * v", "x += v * dt", "v += k * dt"] }),

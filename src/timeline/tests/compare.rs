@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 fn compared(compare: Value) -> Lab {
     let mut document = oscillator(1.0, 0.0);
-    (document["solver"], document["compare"]) = (json!({ "integrator": "euler", "dt": 0.01 }), compare);
+    document["solver"] = json!({ "integrator": "euler", "dt": 0.01 });
+    document["compare"] = compare;
     Lab::new(&scene(document)).unwrap()
 }
 
@@ -77,7 +78,8 @@ fn every_run_gets_the_commands_and_goes_back_to_the_bit() {
     lab.let_go();
     lab.set("bodies.bob.mass", json!(2)).unwrap();
     run(&mut lab, 1.0, 7);
-    let (moment, expected) = (lab.world().time(), hashes(&lab));
+    let moment = lab.world().time();
+    let expected = hashes(&lab);
     assert!(lab.tracks().all(|run| run.world.point(1).mass == 2.0 && run.world.position(1).y > 0.5));
     run(&mut lab, 20.0, 1);
     lab.seek(moment);

@@ -11,12 +11,12 @@ fn steps(lab: &mut Lab, count: u64) {
     lab.work(false, || false);
 }
 
-/// `stiff-spring`, which holds ½·100·1² = 50 J, after `meddle` has had a turn before each step until the run halts.
-fn meddled_with(mut meddle: impl FnMut(&mut Lab, u32)) -> String {
+/// The message with which `stiff-spring` halts when `disturb` is called before each step. The scene holds ½·100·1² = 50 J.
+fn halt_message(mut disturb: impl FnMut(&mut Lab, u32)) -> String {
     let mut lab = Lab::new(&gallery("stiff-spring").with("solver.dt", json!(0.01)).unwrap()).unwrap();
     steps(&mut lab, 50);
-    for turn in 0..400 {
-        meddle(&mut lab, turn);
+    for step in 0..400 {
+        disturb(&mut lab, step);
         steps(&mut lab, 1);
         if let Some(halt) = lab.halt() {
             return halt.to_string();
@@ -27,17 +27,17 @@ fn meddled_with(mut meddle: impl FnMut(&mut Lab, u32)) -> String {
 
 #[test]
 fn explosion_does_not_raise_the_energy_that_a_scene_is_said_to_have() {
-    let dragged = meddled_with(|lab, turn| lab.slide("solver.dt", json!(0.1 + 0.002 * f64::from(turn))).unwrap());
+    let dragged = halt_message(|lab, step| lab.slide("solver.dt", json!(0.1 + 0.002 * f64::from(step))).unwrap());
     assert!(dragged.contains("has about 50 J"), "{dragged}");
 
     // Softening the spring, or holding the bob, takes energy out of the explosion.
     let unstable = |lab: &mut Lab| lab.slide("solver.dt", json!(0.25)).unwrap();
-    let softened = meddled_with(|lab, turn| match turn {
+    let softened = halt_message(|lab, step| match step {
         0 => unstable(lab),
-        _ => lab.slide("springs.spring.stiffness", json!(100.0 - f64::from(turn))).unwrap(),
+        _ => lab.slide("springs.spring.stiffness", json!(100.0 - f64::from(step))).unwrap(),
     });
     assert!(softened.contains("has about 50 J"), "{softened}");
-    let held = meddled_with(|lab, turn| match turn {
+    let held = halt_message(|lab, step| match step {
         0 => unstable(lab),
         3 => lab.pull("bob", Vec3::ZERO).unwrap(),
         8 => lab.let_go(),

@@ -81,7 +81,7 @@ fn work_of_a_pull_is_booked_as_supplied() {
     .unwrap();
     lab.pull("a", Vec3::Y).unwrap();
     run(&mut lab, 3.0);
-    // It ends at rest, short of the target by the sag g/ω².
+    // The bob ends at rest, short of the target by the sag g/ω².
     let (energy, ledger) = lab.world().ledger();
     assert!((ledger.supplied.hand - 20.0 * (1.0 - 10.0 / 256.0)).abs() < 1e-3, "{ledger:?}");
     assert!(energy.error.abs() < 1e-3 && energy.dissipated == 0.0);
@@ -91,7 +91,8 @@ fn work_of_a_pull_is_booked_as_supplied() {
 fn energy_of_an_edit_is_booked_as_supplied() {
     let mut lab = lab();
     run(&mut lab, 1.0);
-    let (before, bob) = (lab.world().ledger().0, lab.world().point(1));
+    let before = lab.world().ledger().0;
+    let bob = lab.world().point(1);
     lab.set("gravity.y", json!(-4)).unwrap();
     let after = lab.world().ledger().0;
     assert!((after.supplied + 6.0 * 2.0 * bob.position.y).abs() < 1e-12);
@@ -102,7 +103,8 @@ fn energy_of_an_edit_is_booked_as_supplied() {
 fn position_is_set_in_the_present_and_kept_by_reset() {
     let mut lab = lab();
     run(&mut lab, 1.0);
-    let (before, rest_length) = (lab.world().point(1), lab.world().model().springs[0].rest_length);
+    let before = lab.world().point(1);
+    let rest_length = lab.world().model().springs[0].rest_length;
     lab.set("bodies.bob.position.x", json!(-0.75)).unwrap();
     let after = lab.world().point(1);
     assert_eq!((after.position, after.velocity), (Vec3 { x: -0.75, ..before.position }, before.velocity));
@@ -144,7 +146,8 @@ fn seeking_returns_to_each_moment_to_the_bit() {
 
 #[test]
 fn log_replays_the_run_to_the_bit() {
-    let (mut original, mut copy) = (lab(), lab());
+    let mut original = lab();
+    let mut copy = lab();
     eventful(&mut original);
     copy.replay(original.history().1.to_vec()).unwrap();
     copy.allow_to_step(original.world().clock().steps);
@@ -177,7 +180,8 @@ fn an_hour_keeps_a_bounded_number_of_keyframes_and_samples() {
 fn camera_frames_the_scene_at_any_aspect_ratio() {
     for size in [[1600.0, 400.0], [800.0, 800.0], [300.0, 900.0]] {
         let viewer = Viewer::new(&Scene::parse(SCENE, "").unwrap(), size).unwrap();
-        let (camera, bounds) = (viewer.camera(), viewer.framing.bounds);
+        let camera = viewer.camera();
+        let bounds = viewer.framing.bounds;
         let reach = [bounds.min, bounds.max]
             .iter()
             .flat_map(|&corner| camera.project(corner))
@@ -188,25 +192,27 @@ fn camera_frames_the_scene_at_any_aspect_ratio() {
 }
 
 #[test]
-fn change_of_method_within_a_stride_starts_whole_steps() {
+fn change_of_method_within_a_divided_step_starts_whole_steps() {
     let mut lab = lab();
     for (path, value) in [("solver.dt", json!(0.5)), ("solver.integrator", json!("dormand-prince"))] {
         lab.set(path, value).unwrap();
     }
     run(&mut lab, 0.2);
     lab.set("solver.integrator", json!("implicit-euler")).unwrap();
-    let (time, steps) = (lab.world().time(), lab.world().clock().steps);
+    let time = lab.world().time();
+    let steps = lab.world().clock().steps;
     lab.stand_still();
     run(&mut lab, 0.9);
     assert_eq!((lab.world().time(), lab.world().clock().steps), (time + 0.5, steps + 1));
 }
 
-/// The search for neighbours is of another age after a rewind, which must not matter.
+/// After a rewind the broad phase was last rebuilt at another step, which must not change any result.
 #[test]
 fn a_pile_that_is_rewound_comes_to_the_same_bits() {
     let mut lab = Lab::new(&crate::analysis::tests::gallery("turning-drum")).unwrap();
     run(&mut lab, 2.0);
-    let (time, before) = (lab.world().time(), lab.world().snapshot(Bodies::None));
+    let time = lab.world().time();
+    let before = lab.world().snapshot(Bodies::None);
     for goal in [1.0, 1.5, 0.9, time] {
         lab.seek(goal);
         assert!(lab.work(false, || false));

@@ -26,7 +26,7 @@ fn csv_of_a_comparison_has_each_run_under_its_name() {
     let text = to_csv(&lab);
     let rows: Vec<Vec<&str>> = text.lines().map(|line| line.split(',').collect()).collect();
     assert!(rows.iter().all(|row| row.len() == rows[0].len()));
-    let column = |heading: &str| rows[0].iter().position(|own| *own == heading).unwrap();
+    let column = |heading: &str| rows[0].iter().position(|cell| *cell == heading).unwrap();
     let last = |run: &str, heading: &str| rows.iter().rfind(|row| row[column("run")] == run).unwrap()[column(heading)];
     let number = |run: &str, heading: &str| last(run, heading).parse::<f64>().unwrap();
     // Each step of Euler's method multiplies the energy by 1 + ω²Δt², and each implicit one divides it by that.
@@ -72,7 +72,9 @@ fn a_replay_of_a_run_that_is_over_reaches_the_moment_that_was_shared() {
     let runs = json!({ "runs": [{ "integrator": "rk4" }, { "integrator": "implicit-euler", "dt": 0.3 }] });
     for (compare, stop) in [(runs.clone(), None), (runs, Some("bob.x < 0")), (json!({}), None)] {
         let mut document = oscillator(1.0, 0.0);
-        (document["solver"], document["compare"], document["stop"]) = (diverging.clone(), compare, stop.into());
+        document["solver"] = diverging.clone();
+        document["compare"] = compare;
+        document["stop"] = stop.into();
         let ends = |lab: &Lab| lab.tracks().map(|run| (run.world.time(), run.is_over())).collect::<Vec<_>>();
         let mut shared = Lab::new(&scene(document.clone())).unwrap();
         shared.allow(200.0);

@@ -24,7 +24,8 @@ fn a_change_of_count_acts_on_the_running_scene_and_is_replayed() {
     let mut lab = Lab::new(&scene(stream())).unwrap();
     assert_eq!(run(&mut lab, 2.0).points, 100);
     for (count, halfway) in [(400, 250), (20, 210), (0, 10), (60, 30)] {
-        let (mut changed, before) = (stream(), lab.world().time());
+        let mut changed = stream();
+        let before = lab.world().time();
         changed["groups"][0]["count"] = count.into();
         changed["forces"][0]["strength"] = (count / 20).into();
         lab.adopt(&scene(changed)).unwrap();
@@ -48,8 +49,10 @@ fn going_back_through_any_edits_gives_the_scene_and_the_run_that_there_were() {
         World::new(scene).map(|mut world| world.run_until(0.3).map(|()| world.snapshot(Bodies::None).hash))
     };
     for seed in 0..30 {
-        let (random, mut document) = (&mut Random::new(seed, "edits"), stream());
-        let (mut lab, mut past) = (Lab::new(&scene(stream())).unwrap(), Vec::new());
+        let random = &mut Random::new(seed, "edits");
+        let mut document = stream();
+        let mut lab = Lab::new(&scene(stream())).unwrap();
+        let mut past = Vec::new();
         for _ in 0..8 {
             let amount = random.uniform(0.1, 3.0);
             match random.uniform(0.0, 7.0) as usize {

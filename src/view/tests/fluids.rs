@@ -20,9 +20,14 @@ fn editor() -> Scene {
 
 #[test]
 fn sliders_that_jump_between_their_ends_never_halt_the_fluid() {
-    let (mut lab, random) = (Lab::new(&editor()).unwrap(), &mut Random::new(1, "sliders"));
-    let controls: Vec<_> =
-        editor().spec.controls.iter().filter_map(|own| Some((own.path.clone(), [own.min?, own.max?]))).collect();
+    let mut lab = Lab::new(&editor()).unwrap();
+    let random = &mut Random::new(1, "sliders");
+    let controls: Vec<_> = editor()
+        .spec
+        .controls
+        .iter()
+        .filter_map(|control| Some((control.path.clone(), [control.min?, control.max?])))
+        .collect();
     for turn in 0..40 {
         let (path, ends) = &controls[turn % 6];
         lab.slide(path, ends[random.uniform(0.0, 2.0) as usize].into()).unwrap();
@@ -36,7 +41,7 @@ fn sliders_that_jump_between_their_ends_never_halt_the_fluid() {
 }
 
 #[test]
-fn click_makes_a_simple_particle_special_and_a_drag_pulls_that_and_both_are_replayed() {
+fn click_promotes_a_tracer_and_a_drag_pulls_the_new_particle_and_both_are_replayed() {
     let mut viewer = Viewer::new(&editor(), [800.0, 600.0]).unwrap();
     let before = run(&mut viewer.lab, 0.2);
     let [x, y] = viewer.camera().project(Vec3::new(-1.3, 0.8, 0.0));

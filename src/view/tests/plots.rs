@@ -35,8 +35,9 @@ fn body_with_any_id_or_none_is_offered_under_a_path_that_reads_that_body() {
     let bodies: Value = ids.as_array().unwrap().iter().enumerate().map(body).collect();
     let (world, quantities) = offered(&scene(json!({ "bodies": bodies })));
     for member in 0..12 {
-        let own = quantities.iter().filter(|quantity| quantity.member() == Some(member));
-        let (values, place) = (own.map(|quantity| world.measure(quantity)).collect::<Vec<_>>(), member as f64);
+        let of_member = quantities.iter().filter(|quantity| quantity.member() == Some(member));
+        let values = of_member.map(|quantity| world.measure(quantity)).collect::<Vec<_>>();
+        let place = member as f64;
         assert_eq!(values, [place, 0.0, 0.0, 0.0, place, 0.0, place, 0.5 * place * place], "{}", ids[member]);
     }
     let formula = Quantity::parse("2 * bodies.11.x", world.model()).unwrap();
@@ -54,7 +55,8 @@ fn measurement_that_a_parameter_hides_is_offered_by_its_long_path() {
 #[test]
 fn plot_with_no_title_names_its_bodies() {
     let world = World::new(&scene(json!({ "bodies": [{ "id": "left" }, { "id": "right" }, {}] }))).unwrap();
-    let (spec, model) = (&world.scene().spec, world.model());
+    let spec = &world.scene().spec;
+    let model = world.model();
     for (paths, title, lines) in [
         (vec!["left.vx"], "Velocity x of left", vec!["Velocity x"]),
         (vec!["bodies.2.speed"], "Speed of body 2", vec!["Speed"]),
@@ -80,7 +82,8 @@ fn plot_of_a_seldom_sampled_scene_ends_at_the_present() {
     for step in 1..=3 {
         lab.allow_to_step(step);
         lab.work(false, || false);
-        let (recorder, world) = (&lab.track.recorder, lab.world());
+        let recorder = &lab.track.recorder;
+        let world = lab.world();
         let rows = recorder.window(world, lab.time(), false);
         let last = rows.chunks(recorder.quantities.len()).next_back().unwrap();
         assert_eq!(last[..3], [step as f64, world.time(), world.ledger().0.kinetic]);

@@ -22,7 +22,7 @@ fn steps_that_are_shown_give_the_trajectory_of_the_built_in_method() {
     for (document, method) in [driven_and_damped, orbit, bouncing]
         .iter()
         .flat_map(|document| Method::ALL.iter().map(move |method| (document, method)))
-        // It takes springs one at a time, which no statements on the whole system can say.
+        // XPBD solves the springs one at a time, which no statements on the whole system can express.
         .filter(|(_, method)| **method != Method::Xpbd)
     {
         let [built_in, typed] = [json!(method.name()), json!({ "steps": method.facts().steps })].map(|integrator| {
