@@ -98,7 +98,7 @@ test("an author builds a scene, embeds it, and saves its plot", async ({ page, o
   await type("bodies.body2.position.y\n");
   await call(figure, "advance", 1);
   await push("Share");
-  expect(await save("Position y (SVG)")).toMatch(/Position y \(m\).*class="curve"/);
+  expect(await save("Position y of body2 (SVG)")).toMatch(/Position y of body2 \(m\).*class="curve"/);
   await use("combobox", "Kind of notes", "e");
   const snippet = await copy("Copy snippet");
 
@@ -106,7 +106,7 @@ test("an author builds a scene, embeds it, and saves its plot", async ({ page, o
   await page.goto(notes.url);
   const embedded = await ready(page);
   await expect(page.getByRole("textbox", { name: "Stiffness of spring1" })).toHaveValue("250");
-  await expect(page.getByRole("img", { name: "Position y (m) over time" })).toBeVisible();
+  await expect(page.getByRole("img", { name: "Position y of body2 (m) over time" })).toBeVisible();
   expect((await call(embedded, "snapshot")).points).toBe(2);
 });
 
