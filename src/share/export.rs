@@ -1,6 +1,6 @@
 //! One HTML file that holds a scene and all of Kinelab, and works offline from `file://`.
 
-use super::Link;
+use super::{Link, Source};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 
@@ -28,9 +28,10 @@ fn escape(text: &str) -> String {
 impl Export<'_> {
     pub fn to_html(&self) -> String {
         let title = escape(if self.title.is_empty() { "Kinelab" } else { self.title });
-        let link = escape(&self.link.fragment());
+        let (link, inline_scene) = self.link_and_inline_scene();
+        let link = escape(&link);
         // Mail programs, previews and learning platforms often show a file without running its scripts.
-        let online = self.base.map_or(String::new(), |base| {
+        let online = self.base.filter(|_| inline_scene.is_empty()).map_or(String::new(), |base| {
             format!(r#"<p>Or <a href="{}#{link}" target="_blank">open it on the web</a>.</p>"#, escape(base))
         });
         let base = self.base.map_or(String::new(), |base| format!(" base=\"{}\"", escape(base)));
@@ -52,11 +53,22 @@ kinelab-figure > * {{ margin: 1rem 2rem; font-family: system-ui, sans-serif }}
 <kinelab-figure page link="{link}"{base}>
 <h2>{title}</h2>
 <p>If the simulation does not start here, download this file and open it in a recent web browser, with JavaScript on.</p>
-{online}</kinelab-figure>
+{online}{inline_scene}</kinelab-figure>
 {assets}<script type="module" data-kinelab-script>{script}</script>
 </html>
 "#
         )
+    }
+
+    /// The figure's `link` attribute, and a script element that holds the scene if it is too large for a link.
+    fn link_and_inline_scene(&self) -> (String, String) {
+        if let Some(fragment) = self.link.openable_fragment() {
+            return (fragment, String::new());
+        }
+        let mut link = self.link.clone();
+        let Some(Source::Data(text)) = link.source.take() else { return (self.link.fragment(), String::new()) };
+        // In JSON a `<` can stand only in a string, where the escape means the same.
+        (link.fragment(), format!(r#"<script type="application/json">{}</script>"#, text.replace('<', "\\u003c")))
     }
 }
 

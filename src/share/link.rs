@@ -175,11 +175,17 @@ impl Link {
         fragment
     }
 
+    /// The fragment, or `None` if the scene or the replay is too large for a link to be opened.
+    pub fn openable_fragment(&self) -> Option<String> {
+        Some(self.fragment()).filter(|fragment| can_open(fragment))
+    }
+
     /// Warnings about what will not reach whoever opens this link to `scene`: textures, or the end of a long link.
     pub fn cautions(&self, scene: &Scene) -> Vec<String> {
         const SAFE_LENGTH: usize = 2000;
         let mut cautions = Vec::new();
-        let length = self.fragment().len();
+        let fragment = self.fragment();
+        let length = fragment.len();
         let textures: Vec<String> =
             scene.spec.materials.iter().filter_map(|material| material.texture.as_deref()).map(quoted).collect();
         if matches!(self.source, Some(Source::Data(_))) && !textures.is_empty() {
@@ -193,6 +199,8 @@ impl Link {
             cautions.push(format!(
                 "This link has {length} characters, which is too many to open. Share the scene as a file."
             ));
+        } else if !can_open(&fragment) {
+            cautions.push("This link holds too much to be opened. Share the scene as a file.".into());
         } else if length > SAFE_LENGTH {
             cautions.push(format!(
                 "This link has {length} characters. Some mail and chat programs cut links after {SAFE_LENGTH}."
@@ -200,6 +208,11 @@ impl Link {
         }
         cautions
     }
+}
+
+/// Whether a fragment is within the limits on a link's length and on what it unpacks to.
+fn can_open(fragment: &str) -> bool {
+    Link::parse(&format!("#{fragment}")).is_ok()
 }
 
 pub fn not_in_gallery<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {

@@ -1,9 +1,11 @@
 // Drafts hold all of an author's work, in any tab and after any reload.
 
 import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { unzipSync } from "fflate";
 import { PNG } from "pngjs";
 import { author, begin, design, editAtRandom, sceneOf } from "./support/author.js";
+import { save as saveFile } from "./support/saving.js";
 import { COLORS, call, expect, find, kinelab, pixels, plainImage, ready, test } from "./support/test.js";
 
 test.use({ viewport: { width: 1200, height: 760 } });
@@ -105,6 +107,7 @@ test("two images of one name and a large mesh survive a reload, and Save @both",
   await press("left");
   await enter("Mass, exact value", "7");
   await kept();
+  await expect.poll(() => page.url().length, "the address is without the scene").toBeLessThan(200);
 
   const figure = await reload(page);
   const saved = (await save()).bytes;
@@ -129,6 +132,88 @@ test("two images of one name and a large mesh survive a reload, and Save @both",
   await ready(page);
   await expectBothSkins();
 });
+
+test("a draft comes back from a slow reload, during which its address changes", async ({ page, open }) => {
+  const text = '{ "version": 1, "title": "Slow", "bodies": [{ "id": "a" }] } // A comment, which no address holds.';
+  await design(page, open, text);
+  const { add, kept, source } = author(page);
+  await add("Bodies", "Body");
+  await kept();
+  const edited = await source();
+  // The old page lives on until the new one arrives. Its speed changes meanwhile, and it writes that in the address.
+  const rewritten = new Promise((resolve) => {
+    page.on("console", (message) => message.text() === "rewritten" && resolve());
+  });
+  await page.route(
+    ({ pathname }) => pathname === "/",
+    (route) => rewritten.then(() => route.continue()),
+  );
+  await page.getByRole("button", { name: "Render", exact: true }).click();
+  await page.getByRole("combobox", { name: "Speed" }).evaluate((speed) => {
+    const change = () => {
+      speed.value = "2";
+      speed.dispatchEvent(new Event("change", { bubbles: true }));
+      setInterval(() => location.hash.includes("speed=2") && console.log("rewritten"), 50);
+    };
+    addEventListener("beforeunload", () => setTimeout(change));
+  });
+  await Promise.all([page.waitForEvent("load"), page.reload()]);
+  await ready(page);
+  await expect(page.locator(".studio")).toBeVisible();
+  expect(await source()).toBe(edited);
+});
+
+/** The text of a scene that plots `count` measured points, with coordinates from `value`. */
+function logged(title, count, value) {
+  const points = Array.from({ length: count }, (_, index) => [value(index), value(index + 0.5)]);
+  const plots = [{ y: ["a.y"], data: [{ label: "Logger", points }] }];
+  return JSON.stringify({ version: 1, title, bodies: [{ id: "a" }], plots });
+}
+
+const TOO_LARGE = [
+  {
+    kind: "a file whose link would be too long",
+    // The entry that is left has the same address as the file's.
+    start: "paused=1",
+    show: (page, title) => author(page).give("Open files", { "log.json": logged(title, 40_000, Math.sin) }),
+  },
+  {
+    kind: "a script's scene whose link would unpack to too much",
+    start: "scene=spring&paused=1",
+    show: async (page, title) =>
+      call(
+        await ready(page),
+        "load",
+        logged(title, 100_000, () => -Math.PI / 1e9),
+      ),
+  },
+];
+
+for (const { kind, start, show } of TOO_LARGE) {
+  test(`${kind} survives Back, a reload and an export`, async ({ page, open }, info) => {
+    await open(start);
+    const title = "Logged </script>";
+    const heading = page.getByRole("heading", { level: 1 });
+    const first = await heading.textContent();
+    await show(page, title);
+    await expect(heading).toHaveText(title);
+    await expect.poll(() => page.evaluate(() => history.state?.draft)).toBeTruthy();
+    expect(page.url()).not.toMatch(/scene=|data=/);
+    await page.goBack();
+    await expect(heading).toHaveText(first);
+    await page.goForward();
+    await expect(heading).toHaveText(title);
+    await reload(page);
+    await expect(heading).toHaveText(title);
+    await expect(drafts(page)).toHaveCount(0);
+
+    await author(page).press("Share");
+    await expect(page.getByRole("dialog").getByRole("status").first()).toContainText("Share the scene as a file.");
+    await page.goto(pathToFileURL(await saveFile(page, "Offline page", info)).href);
+    await ready(page);
+    await expect(heading).toHaveText(title);
+  });
+}
 
 test("an opened file comes back with its textures on Back and on a reload, and is no draft", async ({ page, open }) => {
   const figure = await open("scene=spring&paused=1");

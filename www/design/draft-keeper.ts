@@ -82,6 +82,14 @@ export class DraftKeeper {
     return this.owner.isPage ? this.withPlan(file, { kind: "remember" }) : file;
   }
 
+  /** Stores the open scene as an unlisted draft, unless it has a draft or is about to be given one. */
+  remember(): void {
+    const { file } = this.simulation.loader;
+    if (this.draft || !file || file !== this.file || this.plans.has(file)) return;
+    this.draft = OpenDraft.blank(this.sourceName, () => this.changed());
+    this.keep();
+  }
+
   /** The file of the draft that the present entry of the browser's history shows. It resolves to undefined if the draft is gone. */
   fileOfEntry(): Promise<SceneFile | undefined> | undefined {
     const id: unknown = this.owner.isPage && history.state?.draft;

@@ -1,5 +1,6 @@
 // <kinelab-figure>: its attributes, methods and events. The full page is a <kinelab-figure> too.
 
+import type { DraftKeeper } from "../design/draft-keeper";
 import { gallery } from "../engine/assets";
 import type { Snapshot, Status } from "../engine/readouts";
 import type { Scene } from "../generated/scene";
@@ -17,7 +18,7 @@ import {
   viewOf,
   writePresentation,
 } from "./fragment";
-import { inlineScene, NO_SCENE } from "./inline-scene";
+import { hasInlineScene, inlineScene, NO_SCENE } from "./inline-scene";
 import { Page } from "./page";
 import { simulations } from "./registry";
 import type { LoadRequest } from "./scene-loader";
@@ -29,6 +30,7 @@ export type Renderer = "webgpu" | "webgl2" | "none";
 
 const SOURCE_ATTRIBUTES = ["scene", "src", "link"];
 const SOLVER_ATTRIBUTES = ["integrator", "dt"];
+const DRAFT_GONE = "This scene was too large for an address, and its draft is no longer stored. Open its file again.";
 
 export class KinelabFigure extends HTMLElement {
   static readonly observedAttributes: string[] = [
@@ -147,7 +149,12 @@ export class KinelabFigure extends HTMLElement {
     const { signal } = this.#connection;
     this.#layout.connect(signal);
     if (this.hasAttribute("page")) {
-      new Page(this, this.#simulation, { open: () => this.#openDeclared(), linked: () => this.#linked }, signal);
+      const owner = {
+        open: (): Promise<void> => this.#openDeclared(),
+        linked: (): Presentation => this.#linked,
+        sceneStore: (): DraftKeeper | undefined => this.#layout.keeper,
+      };
+      new Page(this, this.#simulation, owner, signal);
     }
     // A script that has just made the element may be about to set its attributes, or to call `load`.
     queueMicrotask(() => this.isConnected && this.#started());
@@ -204,11 +211,11 @@ export class KinelabFigure extends HTMLElement {
     const fragment = namesScene(address)
       ? address
       : join(this.#file ? attributes([...SOLVER_ATTRIBUTES, "compare"]) : declared, address);
-    const drafted = this.#layout.fileOfEntry();
+    const drafted = this.#layout.keeper?.fileOfEntry();
     if (drafted) return this.#openDrafted(fragment, drafted);
     if (namesScene(fragment)) return this.#open(fragment);
     if (this.#file) return this.#open(fragment, { file: this.#file });
-    if (this.hasAttribute("page") || this.getAttribute("ui") === "full") {
+    if (this.hasAttribute("page") ? !hasInlineScene(this) : this.getAttribute("ui") === "full") {
       const withFirstScene = gallery().then(([first]) => join(pair("scene", first?.name ?? null), fragment));
       return this.#open(fragment, { fragment: withFirstScene });
     }
@@ -217,19 +224,19 @@ export class KinelabFigure extends HTMLElement {
 
   /** Opens a draft, or the address if the draft is gone. An address may lag the last edit, and has no comments or images. */
   #openDrafted(address: string, drafted: Promise<SceneFile | undefined>): Promise<void> {
-    const linked = (): Promise<SceneFile> => (namesScene(address) ? fromLink(address) : this.#content());
+    const linked = (): Promise<SceneFile> => (namesScene(address) ? fromLink(address) : this.#content(DRAFT_GONE));
     return this.#open(address, {
       fragment: drafted.then((file) => (file ? viewOf(address) : address)),
       file: drafted.then((file) => file ?? linked()),
     });
   }
 
-  /** The scene written inside the element, or else an empty one. */
-  async #content(): Promise<SceneFile> {
+  /** The scene written inside the element, or else an empty one with a warning. */
+  async #content(warning = NO_SCENE): Promise<SceneFile> {
     const text = await inlineScene(this);
     const file = fromText(text ?? '{ "version": 1 }', "inline scene");
     // A script may be about to call `load`, so having no scene is no error.
-    return text === undefined ? { ...file, warning: NO_SCENE } : file;
+    return text === undefined ? { ...file, warning } : file;
   }
 
   #open(fragment: string, request: Partial<LoadRequest> = {}): Promise<void> {

@@ -13,6 +13,8 @@ function movedByMarkdown(figure: Element): Element | undefined {
   return paragraph.nextElementSibling?.matches(SCENE) ? paragraph.nextElementSibling : undefined;
 }
 
+export const hasInlineScene = (figure: Element): boolean => figure.querySelector(SCENE) !== null;
+
 /** The text of a figure's own scene, if it has one. */
 export async function inlineScene(figure: Element): Promise<string | undefined> {
   if (document.readyState === "loading") {

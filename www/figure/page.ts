@@ -2,7 +2,7 @@
 
 import type { KinelabFigure } from "./element";
 import { EVENTS } from "./events";
-import { type Presentation, writePresentation } from "./fragment";
+import { namesScene, type Presentation, writePresentation } from "./fragment";
 import { messageOf } from "./messages";
 import type { Simulation } from "./simulation";
 
@@ -14,9 +14,33 @@ const ADDRESS_DELAY = 350;
 
 export const isFramed = (): boolean => window.parent !== window;
 
+/**
+ * Carries `history.state`, which says what draft the page shows, through a reload. A page lives on until its reload arrives,
+ * and if it rewrites its address in that time, Chromium gives the new page no state.
+ */
+function keepStateThroughReload(signal: AbortSignal): void {
+  const key = `kinelab-entry:${location.pathname}`;
+  try {
+    const stored = sessionStorage.getItem(key);
+    sessionStorage.removeItem(key);
+    const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+    if (stored && navigation?.type === "reload" && !history.state) history.replaceState(JSON.parse(stored), "");
+  } catch {
+    // Storage is forbidden, so there are no drafts to come back to.
+    return;
+  }
+  const store = (): void => {
+    if (history.state?.draft) sessionStorage.setItem(key, JSON.stringify(history.state));
+    else sessionStorage.removeItem(key);
+  };
+  addEventListener("pagehide", store, { signal });
+}
+
 interface PageOwner {
   open(): Promise<void>;
   linked(): Presentation;
+  /** The store for a scene that no address can hold. Only the full layout has one. */
+  sceneStore(): { remember(): void } | undefined;
 }
 
 export class Page {
@@ -41,10 +65,12 @@ export class Page {
       owner.open();
     };
     addEventListener("hashchange", followAddress, { signal });
-    // Two drafts that differ only in their comments or their images have one address, so no `hashchange` tells them pixelDistance.
-    addEventListener("popstate", ({ state }) => state?.draft && location.hash === this.hash && followAddress(), {
-      signal,
-    });
+    // Two drafts that differ only in their comments or their images have one address, so no `hashchange` tells them apart.
+    // A scene that is too large for its address can also have the same address as an entry with no draft.
+    const followEntry = ({ state }: PopStateEvent): void => {
+      if (location.hash === this.hash && (state?.draft || !namesScene(this.hash))) followAddress();
+    };
+    addEventListener("popstate", followEntry, { signal });
     const stops = [
       simulation.on("load", () => this.loaded()),
       simulation.on("change", () => this.schedule()),
@@ -56,6 +82,7 @@ export class Page {
       for (const stop of stops) stop();
     });
     if (isFramed()) this.answerParent(signal);
+    else keepStateThroughReload(signal);
   }
 
   private fragment(): string {
@@ -68,7 +95,7 @@ export class Page {
     const title = this.simulation.about?.title;
     document.title = title ? `${title} · Kinelab` : "Kinelab";
     // In a frame, a new entry would take over the Back button of the page around it.
-    if (!this.following) this.write(isFramed() ? "replaceState" : "pushState", null);
+    if (!this.following) this.write(isFramed() ? "replaceState" : "pushState", null, this.fragment());
   }
 
   private settle(): void {
@@ -79,18 +106,28 @@ export class Page {
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.following) return;
-    this.timer = setTimeout(
-      () => this.fragment() !== this.opened && this.write("replaceState", history.state),
-      ADDRESS_DELAY,
-    );
+    this.timer = setTimeout(() => this.update(), ADDRESS_DELAY);
   }
 
-  /** Writes the link into the browser's history. `state` says which draft the entry shows. */
-  private write(method: "pushState" | "replaceState", state: unknown): void {
-    this.opened = this.fragment();
+  private update(): void {
+    const fragment = this.fragment();
+    if (fragment !== this.opened) this.write("replaceState", history.state, fragment);
+    else if (!namesScene(fragment)) this.owner.sceneStore()?.remember();
+  }
+
+  /**
+   * Writes a fragment into the browser's history. `state` says which draft the entry shows. The fragment of a scene that is
+   * too large for a link names no scene, and the scene is stored as a draft instead.
+   */
+  private write(method: "pushState" | "replaceState", state: unknown, fragment: string): void {
+    const store = this.owner.sceneStore();
+    // With nowhere to store such a scene, the address stays the last one that opens.
+    if (!namesScene(fragment) && !store) return;
+    this.opened = fragment;
     try {
-      history[method](state, "", `${location.href.split("#")[0]}#${this.opened}`);
+      history[method](state, "", `${location.href.split("#")[0]}#${fragment}`);
       this.hash = location.hash;
+      if (!namesScene(fragment)) store?.remember();
     } catch {
       // Some sandboxes forbid changes to the history. The Share button still has the link.
     }

@@ -1,5 +1,6 @@
 // Puts a figure's parts together in its shadow root, with as many of them as its `ui` asks for.
 
+import type { DraftKeeper } from "../design/draft-keeper";
 import { Studio } from "../design/studio";
 import { gallery, isExported } from "../engine/assets";
 import { keysOf, type Presentation, pair } from "../figure/fragment";
@@ -127,9 +128,9 @@ export class Layout {
     this.arrange();
   }
 
-  /** The file of the draft that the present entry of the browser's history shows, if the entry names one. */
-  fileOfEntry(): Promise<SceneFile | undefined> | undefined {
-    return this.studio?.keeper.fileOfEntry();
+  /** The keeper of drafts, which only the full layout has. */
+  get keeper(): DraftKeeper | undefined {
+    return this.studio?.keeper;
   }
 
   /** Takes note of the link that is being opened. */

@@ -104,9 +104,12 @@ impl Figure {
     }
 
     /// The fragment for the address bar. It keeps the whole of a replay that was opened, until the user changes the run.
+    /// If the link would be too large to open, the fragment has only the camera and the page's keys, and names no scene.
     #[wasm_bindgen(js_name = addressFragment)]
     pub fn address_fragment(&self, page: &str) -> Result<String> {
-        Ok(self.audited_scene()?.link(page, LinkedReplay::Opened, true)?.0.fragment())
+        let (link, _) = self.audited_scene()?.link(page, LinkedReplay::Opened, true)?;
+        let openable = link.openable_fragment();
+        Ok(openable.unwrap_or_else(|| Link { orbit: link.orbit, page: link.page, ..Link::default() }.fragment()))
     }
 
     /// The text of one HTML file that shows the figure offline. `names` is a JSON list, with a name for each of the `assets`.
