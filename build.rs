@@ -1,10 +1,14 @@
-//! Prepares what the crate embeds: the gallery's scenes, so that the command knows them by name, and the shaders.
+//! Chooses the subsystems, and prepares what the crate embeds: the gallery's scenes, so that the command knows them by name, and the shaders.
 
 use std::path::Path;
 use std::{env, fs, io};
 
+/// The subsystems, by their folders in src/subsystems/.
+const SUBSYSTEMS: [&str; 3] = ["emitters", "soft", "sph"];
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    choose_subsystems();
     if env::var_os("CARGO_FEATURE_CLI").is_some() {
         write_output("gallery.rs", &gallery()?)?;
     }
@@ -18,6 +22,25 @@ fn main() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Sets `cfg(subsystem = "NAME")` for each subsystem but those in `KINELAB_WITHOUT`, which is a list with commas.
+///
+/// These are not Cargo features, because a program that turns the default features off must still get all the physics.
+fn choose_subsystems() {
+    println!("cargo::rerun-if-env-changed=KINELAB_WITHOUT");
+    println!(
+        "cargo::rustc-check-cfg=cfg(subsystem, values({}))",
+        SUBSYSTEMS.map(|name| format!("{name:?}")).join(", ")
+    );
+    let list = env::var("KINELAB_WITHOUT").unwrap_or_default();
+    let left_out: Vec<&str> = list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    for name in left_out.iter().filter(|name| !SUBSYSTEMS.contains(name)) {
+        println!("cargo::error=KINELAB_WITHOUT names {name:?}, and the subsystems are {}.", SUBSYSTEMS.join(", "));
+    }
+    for name in SUBSYSTEMS.iter().filter(|name| !left_out.contains(name)) {
+        println!("cargo::rustc-cfg=subsystem={name:?}");
+    }
 }
 
 fn write_output(name: &str, contents: &str) -> io::Result<()> {

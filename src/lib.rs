@@ -49,6 +49,8 @@ mod sim;
 
 mod backend;
 
+mod world;
+
 mod analysis;
 
 mod timeline;
@@ -82,9 +84,11 @@ pub mod cli;
 struct Manual;
 
 pub use base::error::Error;
+pub use pipeline::energy::{Dissipated, Energy, Kinetic, Ledger, Potential, Supplied};
 pub use scene::Scene;
-pub use sim::snapshot::{Bodies, BodyState, Dissipated, Energy, Kinetic, Ledger, Potential, Snapshot, Supplied};
-pub use sim::{Halt, World};
+pub use sim::halt::Halt;
+pub use sim::snapshot::{Bodies, BodyState, Snapshot};
+pub use world::World;
 
 /// Programs may rely on these.
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //! are stable.
 
 pub mod convergence;
+mod modes;
 pub mod stability;
 #[cfg(test)]
 pub mod tests;

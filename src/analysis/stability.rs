@@ -1,5 +1,6 @@
 //! Linear stability analysis of a scene under its integrators: the largest stable step, and why a run diverged.
 
+use super::modes::Search;
 use super::variants::member_integrators;
 use crate::base::error::figure;
 use crate::base::math::eigen::Complex;
@@ -7,9 +8,10 @@ use crate::base::math::sort;
 use crate::formula::Parameters;
 use crate::ode::stability::{Mode, NEUTRAL, Probe};
 use crate::ode::{CompiledIntegrator, Integrator, Method};
+use crate::pipeline::error::StepError;
 use crate::scene::Scene;
-use crate::sim::modes::Search;
-use crate::sim::{Cause, Halt, World};
+use crate::sim::halt::{Cause, Halt};
+use crate::world::World;
 use serde_json::Value;
 use std::f64::consts::TAU;
 
@@ -50,7 +52,11 @@ pub struct Remedy {
 impl Stability {
     /// Prepares the analysis of a world at time 0. The results are complete only once [`Self::work`] has returned true.
     pub fn begin(start: &World) -> Self {
-        Self { scene: start.scene().clone(), integrators: start.model().steppers.clone(), search: start.modes() }
+        Self {
+            scene: start.scene().clone(),
+            integrators: start.model().solver.integrators.clone(),
+            search: Search::new(start),
+        }
     }
 
     /// Searches for the modes until the search is done or `must_yield` returns true. Returns whether the search is done.
@@ -113,7 +119,7 @@ impl Stability {
     /// A halt's whole message. If the run diverged, the message has the reason and the advice that follow from the scene's modes.
     /// `was_edited` says whether a value was set during the run.
     pub fn explain(&self, halt: &Halt, was_edited: bool) -> String {
-        if !matches!(halt.cause, Cause::NotFinite | Cause::Diverged(..)) {
+        if !matches!(halt.cause, Cause::NotFinite | Cause::Diverged { .. }) {
             return halt.to_string();
         }
         let dt = self.scene.spec.solver.dt;
@@ -150,10 +156,13 @@ impl Stability {
     pub fn remedies(&self, halt: &Halt) -> Vec<Remedy> {
         let exceeded_limit = self.limit().filter(|limit| limit.dt < self.scene.spec.solver.dt);
         let mut remedies = Vec::new();
-        if !matches!(halt.cause, Cause::Shrunk(_) | Cause::Derailed(_) | Cause::Crushed) {
+        if !matches!(
+            halt.cause,
+            Cause::StepUnderflow { .. } | Cause::Step(StepError::MotionNotFinite { .. } | StepError::Overcompressed)
+        ) {
             remedies.extend(self.shorter_step(exceeded_limit));
         }
-        if matches!(halt.cause, Cause::NotFinite | Cause::Diverged(..) | Cause::Unsolved) {
+        if matches!(halt.cause, Cause::NotFinite | Cause::Diverged { .. } | Cause::Step(StepError::NotConverged)) {
             remedies.extend(self.other_integrator(exceeded_limit));
         }
         remedies

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::ode::{Integrator, Method};
 use crate::scene::Scene;
 use crate::scene::experiment::ComparedRun;
-use crate::sim::World;
+use crate::world::World;
 use serde_json::{Value, json};
 
 /// A tolerance that an adaptive method always meets, so that it takes the step that it is given.
@@ -75,7 +75,7 @@ pub fn compared(scene: &Scene, entry: &ComparedRun, main_evaluations: Option<f64
 /// A scene with a far more accurate solver, whose run stands for the true motion.
 pub fn reference(scene: &Scene) -> Result<Scene> {
     let solver = &scene.spec.solver;
-    let (method, dt) = if World::new(scene)?.model().effort > SETTINGS.max_adaptive_reference_cost {
+    let (method, dt) = if World::new(scene)?.model().cost.step > SETTINGS.max_adaptive_reference_cost {
         (Method::Rk4, solver.dt / 2.0)
     } else {
         (Method::DormandPrince, solver.dt.min(scene.spec.view.speed / SETTINGS.frame_rate) / 2.0)
@@ -95,11 +95,12 @@ pub fn reference(scene: &Scene) -> Result<Scene> {
 fn fixed_step_settings(scene: &Scene) -> Result<Vec<(&'static str, Value)>> {
     let world = World::new(scene)?;
     let mut settings = vec![("energy_tolerance", Value::Null)];
-    if world.model().is_adaptive {
+    if world.model().solver.is_adaptive {
         settings.push(("tolerance", json!(UNLIMITED_TOLERANCE)));
     }
     if scene.spec.solver.integrator.is_xpbd() {
-        settings.push(("substeps", json!(world.model().parts.iter().map(|part| part.substeps).max().unwrap_or(1))));
+        settings
+            .push(("substeps", json!(world.model().parts.iter().map(|part| part.xpbd_substeps).max().unwrap_or(1))));
     }
     Ok(settings)
 }
@@ -108,14 +109,14 @@ fn fixed_step_settings(scene: &Scene) -> Result<Vec<(&'static str, Value)>> {
 /// evaluations are counted in a short trial run.
 pub fn evaluations_per_dt(scene: &Scene) -> Result<f64> {
     let mut trial = World::new(scene)?;
-    let steps = (SETTINGS.trial_cost / trial.model().effort.max(1)).clamp(1, SETTINGS.max_trial_steps);
+    let steps = (SETTINGS.trial_cost / trial.model().cost.step.max(1)).clamp(1, SETTINGS.max_trial_steps);
     // The clock is read after each step, since a run that halts goes back to an earlier state.
     let mut clocks = std::iter::from_fn(|| trial.step().ok().map(|()| trial.clock())).fuse();
     // The first step is not counted, because it may have more to do than the rest.
     let first = clocks.next().unwrap_or_default();
     let last = clocks.take(steps).last().unwrap_or(first);
-    let elapsed_dts = if trial.model().has_variable_step() {
-        (last.time - first.time) / trial.model().dt
+    let elapsed_dts = if trial.model().solver.has_variable_step() {
+        (last.time - first.time) / trial.model().solver.dt
     } else {
         (last.steps - first.steps) as f64
     };

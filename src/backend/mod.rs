@@ -1,4 +1,8 @@
-//! The back ends other than the CPU, each of which implements [`crate::sim::backend::Backend`].
+//! The back ends that take a run's steps: the CPU, which runs any scene, and the GPU, which runs only what it lists.
 
+pub mod cpu;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+mod interface;
+
+pub use interface::{Backend, CAN_WAIT, Device, Poll, Report, Status};

@@ -2,9 +2,9 @@
 //! machine that has the command.
 
 use super::Failure;
+use crate::backend::Device;
 use crate::backend::gpu::Gpu;
 use crate::base::error::Error;
-use crate::sim::remote::Host;
 use crate::{Scene, World};
 use serde_json::{Value, json};
 use std::io::Write;
@@ -59,8 +59,8 @@ struct Timing {
 fn time(world: &mut World, steps: u32) -> Result<Timing, Failure> {
     let start = Instant::now();
     (0..steps).try_for_each(|_| world.step())?;
-    world.listen(false, true)?;
-    while world.listen(false, true)? {}
+    world.poll(false, true)?;
+    while world.poll(false, true)? {}
     let milliseconds = 1000.0 * start.elapsed().as_secs_f64() / f64::from(steps);
     Ok(Timing { milliseconds, kinetic_energy: world.ledger().0.kinetic })
 }
@@ -68,7 +68,7 @@ fn time(world: &mut World, steps: u32) -> Result<Timing, Failure> {
 /// The time that each of the GPU's passes takes, if the device can measure it. Measuring slows the passes a little, so
 /// this runs last.
 fn profile(world: &mut World) -> Result<String, Failure> {
-    let timings = |world: &World| world.twin().map(|twin| twin.timings()).unwrap_or_default();
+    let timings = |world: &World| world.backend().timings();
     // The first request for timings turns the timestamp queries on, from the next readback.
     timings(world);
     time(world, 1).and(time(world, PROFILED_STEPS))?;
@@ -77,7 +77,7 @@ fn profile(world: &mut World) -> Result<String, Failure> {
 
 impl Bench {
     pub(super) fn execute(self, out: &mut impl Write) -> Result<(), Failure> {
-        let host: Arc<dyn Host> = Arc::new(Gpu::open().map_err(Error::new)?);
+        let host: Arc<dyn Device> = Arc::new(Gpu::open().map_err(Error::new)?);
         if !host.is_hardware() && !self.allow_software {
             return Err(Error::new(format!(
                 "{} is a software adapter, so a GPU's speed cannot be measured here.",
@@ -94,14 +94,14 @@ impl Bench {
             scene["gravity"] = json!([0, -9.81, 0]);
             let mut world = World::new(&Scene::parse(scene.to_string(), name)?)?;
             let mut on_gpu = world.fork();
-            on_gpu.tether_to(&host).map_err(Error::new)?;
+            on_gpu.move_to_device(&host).map_err(Error::new)?;
             // The first step has an extra evaluation, and on the GPU builds the kernels.
             time(&mut world, 1).and(time(&mut on_gpu, 1))?;
             let Timing { milliseconds: cpu, kinetic_energy: expected } = time(&mut world, COMPARED_STEPS)?;
             let found = time(&mut on_gpu, COMPARED_STEPS)?.kinetic_energy;
             let gpu = time(&mut on_gpu, TIMED_STEPS)?.milliseconds;
             let stages = profile(&mut on_gpu)?;
-            if on_gpu.take_loss() || (found / expected - 1.0).abs() > 1e-3 {
+            if on_gpu.take_device_loss() || (found / expected - 1.0).abs() > 1e-3 {
                 return Err(Failure::Halted(format!(
                     "{name}: the GPU was lost, or its kinetic energy of {found} J is not the CPU's {expected} J."
                 )));

@@ -25,8 +25,8 @@ pub struct Printer<W> {
 
 impl<W: Write> Printer<W> {
     pub fn new(format: Format, out: W, world: &World) -> Self {
-        let gauges = world.model().watch.gauges.iter();
-        let units = gauges.map(|gauge| (format!("measurements.{}", gauge.id), gauge.unit.clone())).collect();
+        let measurements = world.model().vocabulary.measurements.iter();
+        let units = measurements.map(|label| (format!("measurements.{}", label.id), label.unit.clone())).collect();
         Self { format, out, units, columns: None }
     }
 

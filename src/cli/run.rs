@@ -3,13 +3,13 @@
 use super::input::Input;
 use super::output::{Format, Printer};
 use super::{Failure, progress_bar, seconds, stability};
+use crate::backend::Device;
 use crate::backend::gpu::Gpu;
 use crate::base::error::{Error, figure};
 use crate::base::limits;
+use crate::pipeline::step_control::TIME_TOLERANCE;
 use crate::scene::format::Precision;
 use crate::share::Replay;
-use crate::sim::SLIVER;
-use crate::sim::remote::Host;
 use crate::timeline::check_log;
 use crate::{Bodies, Halt, World};
 use std::io::Write;
@@ -68,7 +68,7 @@ impl Run {
         log.reverse();
         let refused = |reason: String| Error::new(format!("{reason} Use --backend cpu.")).in_file("--backend gpu");
         let gpu = (self.backend == Backend::Gpu).then(Gpu::open).transpose().map_err(refused)?;
-        let mut host = gpu.map(|gpu| Arc::new(gpu) as Arc<dyn Host>);
+        let mut host = gpu.map(|gpu| Arc::new(gpu) as Arc<dyn Device>);
         if let Some(host) = host.as_ref().filter(|host| !host.is_hardware()) {
             eprintln!("warning: {} is a software adapter, so this will be slow.", host.name());
         }
@@ -93,18 +93,19 @@ impl Run {
             {
                 progress.suspend(|| eprintln!("warning: {mismatch}"));
             }
-            if world.take_loss() {
+            if world.take_device_loss() {
                 host = None;
                 progress.suspend(|| {
                     eprintln!("warning: The GPU was lost, ran out of memory or refused a shader. The CPU went on from the last snapshot.")
                 });
             }
-            if let Some(host) = host.as_ref().filter(|_| world.twin().is_none()) {
-                world.tether_to(host).map_err(refused)?;
+            if let Some(host) = host.as_ref().filter(|_| !world.is_on_device()) {
+                world.move_to_device(host).map_err(refused)?;
             }
             // The number of multiples of `every` reached so far, with a margin for rounding in a step that lands on
             // one.
-            let reached = self.every.map(|every| ((world.time() + SLIVER * world.model().dt) / every).floor());
+            let reached =
+                self.every.map(|every| ((world.time() + TIME_TOLERANCE * world.model().solver.dt) / every).floor());
             if !more || reached != printed {
                 printed = reached;
                 world.audit().map_err(|halt| explained(halt, &world))?;
@@ -119,7 +120,7 @@ impl Run {
             };
             more = outcome.map_err(|halt| explained(halt, &world))?;
             if step.is_multiple_of(16) {
-                progress.set_position(self.time.map_or(step, |_| (world.time() / world.model().dt) as u64));
+                progress.set_position(self.time.map_or(step, |_| (world.time() / world.model().solver.dt) as u64));
             }
         }
     }
@@ -131,8 +132,8 @@ impl Run {
                 .map(|replay| replay.steps)
                 .ok_or_else(|| Error::new("say how long to run, such as --time 10."));
         };
-        let steps = time / world.model().dt;
-        let dt = figure(world.model().dt);
+        let steps = time / world.model().solver.dt;
+        let dt = figure(world.model().solver.dt);
         if steps > limits::STEPS as f64 {
             let steps = figure(steps);
             let limit = figure(limits::STEPS as f64);

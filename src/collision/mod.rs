@@ -31,8 +31,3 @@ pub use trajectory::{Endpoint, SweptSphere, Trajectory};
 
 /// The index that refers to nothing. It lies beyond the end of any list, so `list.get(NONE as usize)` is `None`.
 pub const NONE: u32 = u32::MAX;
-
-pub mod geometry {
-    pub use super::broad_phase::{Cells, Grid, bisect};
-    pub use super::shapes::*;
-}

@@ -1,5 +1,6 @@
 //! Bodies and what moves them: the store of points, the forces, the constraints and the contact solver.
 
+pub mod blade;
 pub mod constraints;
 pub mod contact;
 pub mod forces;

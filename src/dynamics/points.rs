@@ -1,10 +1,10 @@
 //! The one store of points, as a structure of arrays. A rigid sphere is a point with a radius, an orientation and a
 //! spin. A point's place in the arrays is its slot, which is never its name.
 
-use crate::base::math::{Quat, Real, Vec3};
+use crate::base::math::{Quad, Quat, Real, Vec3};
 use std::ops::Range;
 
-/// One array for each axis.
+/// A list of vectors, stored as one array for each axis.
 #[derive(Clone, Default)]
 pub struct Columns<R>(pub [Vec<R>; 3]);
 
@@ -31,13 +31,19 @@ impl<R: Real> Columns<R> {
     }
 }
 
-/// A copy of one point's entries.
+/// Fills `rows` with one SIMD register for each point, from the columns of the three axes.
+pub fn to_rows<R: Real>(rows: &mut Vec<R::Quad>, [x, y, z]: [&[R]; 3]) {
+    rows.clear();
+    rows.extend(x.iter().zip(y).zip(z).map(|((&x, &y), &z)| R::Quad::from_lanes([x, y, z, R::ZERO])));
+}
+
+/// A copy of one point's entries in the store, in f64 and in SI units.
 #[derive(Clone, Copy, Debug)]
 pub struct Point {
     pub position: Vec3,
     pub velocity: Vec3,
     pub orientation: Quat,
-    /// The angular velocity, in the world's frame.
+    /// The angular velocity ω in the world's frame, in rad/s.
     pub spin: Vec3,
     pub mass: f64,
     pub radius: f64,
@@ -56,7 +62,7 @@ impl Point {
         inertia_factor: 0.4,
     };
 
-    /// The moment of inertia of a sphere, which is the same about every axis.
+    /// The moment of inertia I of a sphere in kg·m², which is the same about every axis.
     #[inline]
     pub fn inertia(&self) -> f64 {
         self.inertia_factor * self.mass * self.radius * self.radius
@@ -67,90 +73,52 @@ impl Point {
         self.velocity * self.mass
     }
 
-    /// About the origin.
+    /// The angular momentum about the origin, x × m·v + I·ω, in kg·m²/s.
     pub fn angular_momentum(&self) -> Vec3 {
         self.position.cross(self.momentum()) + self.spin * self.inertia()
     }
 
-    /// Of its centre's motion, and of its spin.
+    /// The kinetic energy of the centre's motion, ½·m·v², in J.
     #[inline]
-    pub fn kinetic_energy(&self) -> (f64, f64) {
-        (0.5 * self.mass * self.velocity.length_squared(), 0.5 * self.inertia() * self.spin.length_squared())
+    pub fn translational_energy(&self) -> f64 {
+        0.5 * self.mass * self.velocity.length_squared()
     }
 
-    /// The numbers that a step changes.
+    /// The kinetic energy of the rotation, ½·I·ω², in J.
+    #[inline]
+    pub fn rotational_energy(&self) -> f64 {
+        0.5 * self.inertia() * self.spin.length_squared()
+    }
+
+    /// The numbers that a step changes: the position, the velocity, the angular velocity and the orientation.
     pub fn motion(&self) -> impl Iterator<Item = f64> {
         let vectors = [self.position, self.velocity, self.spin];
         vectors.into_iter().flat_map(Vec3::to_array).chain(self.orientation.to_array())
     }
 }
 
-/// What has happened to the springs and the elements that join the points. Both lists are empty where neither can matter.
-#[derive(Clone, Default)]
-pub struct Damage {
-    pub broken: Vec<bool>,
-    /// As XPBD last solved them, or else NaN.
-    pub strains: Vec<f64>,
-}
-
-impl Damage {
-    pub fn new(elements: usize) -> Self {
-        Self { broken: vec![false; elements], strains: vec![f64::NAN; elements] }
-    }
-
-    /// There is none where the positions tell it.
-    #[inline]
-    pub fn strain(&self, element: usize) -> Option<f64> {
-        self.strains.get(element).copied().filter(|strain| !strain.is_nan())
-    }
-}
-
-/// What the fluids were found to be like, as the last step ended.
-#[derive(Clone, Default)]
-pub struct FluidState<R> {
-    /// By slot. It is empty in a scene without fluids.
-    pub density: Vec<R>,
-    /// By slot, what an implicit solver last found for the pressure, in its own units. The next solve starts from it.
-    pub pressure: Vec<R>,
-    /// The sub-step that is under way, or else the last.
-    pub step: f64,
-    /// The energy in each.
-    pub compression: f64,
-    pub surface: f64,
-    /// The most that any particle's density has grown by, as a factor, and its largest acceleration.
-    pub squeeze: f64,
-    pub hardest: f64,
-}
-
-impl<R: Real> FluidState<R> {
-    /// The solved pressure of a slot, which is 0 where none is kept.
-    pub fn pressure_at(&self, slot: usize) -> R {
-        self.pressure.get(slot).copied().unwrap_or(R::ZERO)
-    }
-
-    /// Gives a slot the pressure of the particle that has come to it, where pressures are kept.
-    pub fn set_pressure(&mut self, slot: usize, pressure: R) {
-        self.pressure.get_mut(slot).into_iter().for_each(|own| *own = pressure);
-    }
-}
-
+/// Every point of a run, in the precision `R`. Each list is indexed by slot.
 #[derive(Clone)]
 pub struct Points<R> {
+    /// Each point's position x, in m.
     pub position: Columns<R>,
+    /// Each point's velocity v, in m/s.
     pub velocity: Columns<R>,
+    /// Each point's mass m, in kg.
     pub mass: Vec<R>,
-    /// These four are empty in a scene of plain points.
+    /// Each point's radius r, in m. The list is empty unless the store [is rigid](Self::is_rigid).
     pub radius: Vec<R>,
+    /// Each sphere's moment of inertia over m·r². The list is empty unless the store is rigid.
     pub inertia_factor: Vec<R>,
+    /// Each point's orientation, as a unit quaternion. The list is empty unless the store is rigid.
     pub orientation: Vec<Quat<R>>,
+    /// Each point's angular velocity ω in the world's frame, in rad/s. The list is empty unless the store is rigid.
     pub spin: Columns<R>,
-    /// The slots that each emitter or fluid is not using, in order. What they hold counts for nothing.
+    /// The runs of slots that hold no living point, in order. Each group whose points come and go has one.
     pub vacant: Vec<Range<usize>>,
-    pub wear: Damage,
-    pub wet: FluidState<R>,
 }
 
-/// The runs of some slots that are not vacant.
+/// An iterator over the runs of some slots that are not vacant.
 pub struct Living<'a> {
     pub slots: Range<usize>,
     pub vacant: &'a [Range<usize>],
@@ -173,9 +141,9 @@ impl Iterator for Living<'_> {
 }
 
 impl<R: Real> Points<R> {
-    /// `rigid` says whether any of them will have a radius or an orientation.
-    pub fn new(count: usize, rigid: bool) -> Self {
-        let rigid = if rigid { count } else { 0 };
+    /// A store of `count` points at rest. `is_rigid` says whether any will have a radius or an orientation.
+    pub fn new(count: usize, is_rigid: bool) -> Self {
+        let rigid = if is_rigid { count } else { 0 };
         Self {
             position: Columns::zeros(count),
             velocity: Columns::zeros(count),
@@ -185,11 +153,10 @@ impl<R: Real> Points<R> {
             orientation: vec![Quat::IDENTITY; rigid],
             spin: Columns::zeros(rigid),
             vacant: Vec::new(),
-            wear: Damage::default(),
-            wet: FluidState::default(),
         }
     }
 
+    /// The runs of some slots that hold living points.
     #[inline]
     pub fn living(&self, slots: Range<usize>) -> Living<'_> {
         Living { slots, vacant: &self.vacant }
@@ -204,6 +171,7 @@ impl<R: Real> Points<R> {
         self.mass.len()
     }
 
+    /// Whether the store keeps radii, orientations and angular velocities.
     #[inline]
     pub fn is_rigid(&self) -> bool {
         !self.radius.is_empty()
@@ -244,30 +212,20 @@ impl<R: Real> Points<R> {
         self.velocity.set(slot, velocity.cast());
     }
 
-    /// The same points in f64.
+    /// A copy of the store in f64.
     pub fn widened(&self) -> Points<f64> {
         let mut wide = Points::new(self.len(), self.is_rigid());
         (0..self.len()).for_each(|slot| wide.set(slot, self.get(slot)));
-        (wide.vacant, wide.wear) = (self.vacant.clone(), self.wear.clone());
-        let FluidState { step, compression, surface, squeeze, hardest, .. } = self.wet;
-        let [density, pressure] =
-            [&self.wet.density, &self.wet.pressure].map(|column| column.iter().map(|own| own.to_f64()).collect());
-        wide.wet = FluidState { density, pressure, step, compression, surface, squeeze, hardest };
+        wide.vacant.clone_from(&self.vacant);
         wide
     }
 
-    /// Takes over what steps change from another state of the same points, without allocating.
+    /// Copies what a step can change from another state of the same points, without allocating.
     pub fn copy_motion_from(&mut self, other: &Self) {
         self.position.0.clone_from(&other.position.0);
         self.velocity.0.clone_from(&other.velocity.0);
         self.spin.0.clone_from(&other.spin.0);
         self.orientation.clone_from(&other.orientation);
-        self.wear.broken.clone_from(&other.wear.broken);
-        self.wear.strains.clone_from(&other.wear.strains);
-        self.wet.density.clone_from(&other.wet.density);
-        self.wet.pressure.clone_from(&other.wet.pressure);
-        let FluidState { density, pressure, .. } = std::mem::take(&mut self.wet);
-        self.wet = FluidState { density, pressure, ..other.wet };
         if !self.vacant.is_empty() {
             self.mass.clone_from(&other.mass);
             self.vacant.clone_from(&other.vacant);

@@ -10,13 +10,13 @@ mod tests;
 use crate::analysis::stability::{Remedy, Stability};
 use crate::base::error::Result;
 use crate::formula::{Formula, Parameters, syntax};
-use crate::scene::format::SceneSpec;
 use crate::scene::{Scene, changes};
 use crate::share::{Link, Replay, Source};
-use crate::sim::World;
+use crate::sim::compile::scene_groups;
 use crate::sim::snapshot::Bodies;
 use crate::subsystems::emitters::capacity;
 use crate::timeline::Lab;
+use crate::world::World;
 use serde_json::json;
 
 /// A scene with one of most things, for links and logs to change.
@@ -66,12 +66,13 @@ fn check_round_trips(scene: &Scene) -> Result<()> {
 }
 
 fn is_small(scene: &Scene) -> bool {
-    let SceneSpec { groups, solver, .. } = &*scene.spec;
-    let emitters = capacity::take(groups, solver.dt, 0, &|_| 0).unwrap_or_default();
+    let groups = &scene.spec.groups;
+    let entries = scene_groups(&scene.spec, &|_| 0);
+    let emitters = capacity::plan(&entries, 0).unwrap_or_default();
     let counts = groups
         .iter()
         .map(|group| group.source().count())
-        .chain(emitters.iter().map(|emitter| emitter.room + emitter.births));
+        .chain(emitters.iter().map(|emitter| emitter.slots + emitter.births_per_step));
     counts.fold(0, usize::saturating_add) <= MAX_POINTS
 }
 
@@ -104,7 +105,7 @@ fn analyse(lab: &Lab) {
 /// Runs a lab up to a step, within [`MAX_COST`], and asserts that its state is finite.
 fn advance(lab: &mut Lab, to_step: u64) {
     for step in lab.world().clock().steps + 1..=to_step {
-        if lab.world().model().effort as u64 * (lab.world().clock().force_evaluations + 1) < MAX_COST {
+        if lab.world().model().cost.step as u64 * (lab.world().clock().force_evaluations + 1) < MAX_COST {
             lab.allow_to_step(step);
             // A compared run may need any number of steps for each step of the scene's own, so the work is bounded.
             let mut slices = 0..20;

@@ -1,60 +1,82 @@
-//! Groups.
+//! What the engine needs to know of a group, which is many points made from a few numbers.
 
 use crate::base::error::Result;
 use crate::base::math::Random;
-use crate::collision::geometry::Ball;
+use crate::collision::shapes::Ball;
 use crate::dynamics::points::Point;
-use crate::subsystems::emitters::emitter::Emitter;
-use crate::subsystems::soft::SoftMesh;
-use crate::subsystems::sph::groups::{fluid::Fluid, tracers};
+use std::any::Any;
 
-pub trait GroupSource {
-    /// The rules that span more than one of its keys, and that [`Self::count`] relies on.
+/// How a member's points stand for matter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Representation {
+    /// Each point is a body of its own.
+    Discrete,
+    /// The points sample a continuum, and act on whichever others are near.
+    Meshless,
+    /// The points are the vertices of a mesh, whose elements join them.
+    Meshed,
+    /// The points have no mass. They are carried along, and are in no part.
+    Passive,
+}
+
+/// Whether a member's points come and go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Population {
+    /// The same points exist throughout a run.
+    Permanent,
+    /// Points may be added and removed, and each is numbered by its slot.
+    Variable,
+    /// Points are born and die, and each is numbered by the order of its birth.
+    Transient,
+}
+
+/// The keys of one type of group, as a source of points.
+pub trait GroupSource: Any {
+    /// Checks the rules that span more than one key, and that [`Self::count`] relies on.
     fn check(&self) -> Result<()> {
         Ok(())
     }
 
-    /// How many points it makes. This is known before any is made, so that a scene too large is refused first.
+    /// The number of points in the group. It is known before any is made, so that a scene too large is refused first.
     fn count(&self) -> usize;
 
-    /// The key to lower, where that is too many.
+    /// The key to lower when the group has too many points.
     fn size_key(&self) -> &'static str {
         "count"
     }
 
-    /// What to do about that instead, where the scene has room for so many.
-    fn advice(&self, _room: usize) -> Option<String> {
+    /// Advice for a group with too many points, in a scene that has room for this many more.
+    fn advice(&self, _capacity: usize) -> Option<String> {
         None
     }
 
+    /// The radius of each point in m, which is 0 unless they are spheres.
     fn radius(&self) -> f64 {
         0.0
     }
 
-    /// Hands each point to `add`, in order. `taken` are the spheres that the scene has so far.
+    /// The friction coefficient of a group that sets none, in place of the scene's.
+    fn default_friction(&self) -> Option<f64> {
+        None
+    }
+
+    /// Hands each starting point to `add`, in order. `taken` holds the spheres that the scene has so far.
     fn make(&self, _random: &mut Random, _taken: &[Ball], _add: &mut dyn FnMut(Point)) -> Result<()> {
         Ok(())
     }
 
-    /// Whether its points are joined to each other. They then come from [`Self::draft`].
-    fn is_deformable(&self) -> bool {
-        false
+    fn representation(&self) -> Representation {
+        Representation::Discrete
     }
 
-    fn draft(&self, _random: &mut Random) -> Result<SoftMesh> {
-        Ok(SoftMesh::default())
+    fn population(&self) -> Population {
+        Population::Permanent
     }
+}
 
-    /// What gives it more points as the run goes.
-    fn emitter(&self) -> Option<&Emitter> {
-        None
-    }
-
-    fn fluid(&self) -> Option<&Fluid> {
-        None
-    }
-
-    fn tracers(&self) -> Option<&tracers::Tracers> {
-        None
+impl dyn GroupSource {
+    /// The group's keys, if the group is of type `T`.
+    pub fn downcast<T: GroupSource>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
     }
 }

@@ -1,5 +1,52 @@
-//! One step of the engine.
+//! One step of the engine, and the model and the state that it works on. Start reading at [`step`].
+//!
+//! Emitters, soft bodies and fluids take part through [`subsystem::Subsystem`], and nothing here names them.
+
+// A module imports only from those above it, which tests/layers.rs checks.
+pub mod error;
+
+pub mod type_map;
 
 pub mod group;
+
+pub mod member;
+
+pub mod names;
+
+pub mod rotation;
+
+pub mod part;
+
 pub mod model;
+
+pub mod step_control;
+
+pub mod clock;
+
+pub mod energy;
+
 pub mod state;
+
+pub mod xpbd_state;
+
+pub mod xpbd_substeps;
+
+pub mod subsystem;
+
+pub mod builder;
+
+pub mod ledger;
+
+mod preconditioner;
+
+pub mod part_system;
+
+mod xpbd;
+
+mod contacts;
+
+mod integrate;
+
+pub mod lone_points;
+
+pub mod step;

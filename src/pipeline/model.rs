@@ -1,182 +1,226 @@
 //! The model: a scene compiled into what the solver reads. Nothing in it changes during a step.
 
-use crate::base::math::Vec3;
-use crate::collision::{ContactMaterial, MaterialTable, StaticColliders};
+use super::error::StepError;
+use super::member::Member;
+use super::part::Part;
+use super::type_map::SubsystemModels;
+use crate::base::error::quoted;
+use crate::base::math::{Real, Vec3};
+use crate::collision::ContactStep;
+use crate::collision::{MaterialTable, StaticColliders, Sweep};
 use crate::dynamics::constraints::rods::Rod;
 use crate::dynamics::forces::spring::Spring;
-use crate::dynamics::forces::{Force, Reach};
+use crate::dynamics::forces::{Force, Reach, Stage};
+use crate::dynamics::points::Points;
 use crate::formula::Parameters;
-use crate::ode::{CompiledIntegrator, Layout};
-use crate::sim::exact::Solution;
-use crate::sim::joints::Joints;
-use crate::sim::measure::Watch;
-use crate::subsystems::emitters::pool::EmitterPool;
-use crate::subsystems::soft::{SoftBodies, SoftBody};
-use crate::subsystems::sph::model::Fluids;
+use crate::ode::CompiledIntegrator;
 use std::ops::Range;
-use std::sync::Arc;
 
-/// A body or a group.
-#[derive(Clone)]
-pub struct Member {
-    pub name: String,
-    pub slots: Range<usize>,
-    pub is_group: bool,
-    pub is_deformable: bool,
-    pub fixed: bool,
-    /// Its place in [`Model::steppers`].
-    pub stepper: usize,
-    pub radius: f64,
-    pub finish: ContactMaterial,
-    pub inertia_factor: f64,
-    pub charge: f64,
-    /// An emitter's place in [`Model::nurseries`].
-    pub nursery: Option<usize>,
-    /// Its place among the fluids of [`Model::waters`], or among the swarms of simple particles.
-    pub fluid: Option<usize>,
-    pub swarm: Option<usize>,
-}
-
-impl Member {
-    /// A point of an emitter goes by the emitter's name here, since only the state knows its number.
-    pub fn point_name(&self, slot: usize) -> String {
-        let is_numbered = self.is_group && self.nursery.is_none();
-        if is_numbered { format!("{}/{}", self.name, slot - self.slots.start) } else { self.name.clone() }
-    }
-}
-
-/// Points that an integrator steps together. No force couples them to free points outside it.
-#[derive(Clone)]
-pub struct Part {
-    pub slots: Range<usize>,
-    /// Its place in [`Model::steppers`].
-    pub stepper: usize,
-    /// Whether its points pull on each other, and whether all the forces on them have a potential.
-    pub is_coupled: bool,
-    pub is_conservative: bool,
-    /// Places in [`Model::springs`], in order of their lower slots.
-    pub springs: Vec<usize>,
-    /// The slots of the spheres that a force can turn, in order.
-    pub rotors: Vec<usize>,
-    pub joints: Arc<Joints>,
-    pub has_rods: bool,
-    /// The slots of its fluids, which come after its other loose points.
-    pub wet: Range<usize>,
-    /// It is 1 for any integrator but XPBD.
-    pub substeps: usize,
-}
-
-impl Part {
-    /// Where the slots of its deformable groups begin.
-    pub fn loose_end(&self) -> usize {
-        self.joints.structure.pieces.first().map_or(self.slots.end, |piece| self.slots.start + piece.rows.start)
-    }
-
-    #[inline]
-    pub fn layout(&self) -> Layout {
-        Layout { points: self.slots.len(), rotors: self.rotors.len() }
-    }
-
-    pub fn turns(&self, slot: usize) -> bool {
-        self.rotors.binary_search(&slot).is_ok()
-    }
-}
-
+/// Everything about a scene that a step reads and does not change.
 #[derive(Clone)]
 pub struct Model {
     /// The bodies and then the groups, in the scene's order.
     pub members: Vec<Member>,
-    /// The slots of the points that move. Fixed ones come before them, and simple particles after.
+    /// The slots of the points that forces move. Fixed bodies come before them, and passive points after.
     pub free: Range<usize>,
-    /// In order of their slots.
+    /// The number of slots in the store of points, vacant ones included.
+    pub slot_count: usize,
+    /// The parts that the free slots are divided into, in order of their slots.
     pub parts: Vec<Part>,
-    /// Parents before their children.
-    pub nurseries: Vec<EmitterPool>,
-    pub waters: Fluids,
+    pub forces: ForceModel,
+    pub constraints: ConstraintModel,
+    pub collision: CollisionModel,
+    pub solver: SolverModel,
+    pub cost: Cost,
+    pub vocabulary: Vocabulary,
+    pub subsystems: SubsystemModels,
+}
+
+/// The forces that a scene lists.
+#[derive(Clone)]
+pub struct ForceModel {
+    /// The uniform acceleration of gravity g, in m/s².
     pub gravity: Vec3,
-    /// In the scene's order.
+    /// The scene's springs, in its order.
     pub springs: Vec<Spring>,
+    /// The items of the scene's `forces` in its order, each with the points that it acts on.
+    pub fields: Vec<(Force, Reach)>,
+}
+
+/// The equality constraints of a scene.
+#[derive(Clone)]
+pub struct ConstraintModel {
+    /// The scene's rods, in its order.
     pub rods: Vec<Rod>,
-    /// The slots of the points of groups that never move, in order.
+    /// The slots of the groups' pinned points, in order.
     pub pins: Vec<usize>,
-    /// Those of a part with no joints.
-    pub unjointed: Arc<Joints>,
-    pub forces: Vec<(Force, Reach)>,
-    pub scenery: StaticColliders,
+}
+
+/// What a scene's points can collide with, and what everything is made of.
+#[derive(Clone)]
+pub struct CollisionModel {
+    pub static_colliders: StaticColliders,
     pub materials: MaterialTable,
-    /// The members that have a finish of their own, with its number, in order of their slots.
-    pub finishes: Vec<(Range<usize>, u32)>,
+    /// The slots of each member that has a material of its own, with the material's index, in order of the slots.
+    pub member_materials: Vec<(Range<usize>, u32)>,
+    /// Whether any point has a radius, so that points can collide with each other.
     pub has_spheres: bool,
-    /// The scene's integrator, and then any others that members have.
-    pub steppers: Vec<CompiledIntegrator>,
+    /// Whether a subsystem needs to be told which points had their velocity changed by a contact.
+    pub reports_impacts: bool,
+}
+
+/// How a scene is stepped through time.
+#[derive(Clone)]
+pub struct SolverModel {
+    /// The scene's integrator, and then any others that members name.
+    pub integrators: Vec<CompiledIntegrator>,
+    /// The scene's step Δt, in s.
     pub dt: f64,
+    /// The relative tolerance of adaptive and implicit methods.
     pub tolerance: f64,
+    /// The energy error that one step may make before it is halved, as a fraction of the scene's energy scale.
     pub energy_tolerance: Option<f64>,
-    /// Whether a method that measures its error moves anything.
+    /// Whether an adaptive method integrates any part.
     pub is_adaptive: bool,
-    /// About what one evaluation of the forces costs, in units of a simple force on one point.
-    pub effort: usize,
+    /// Whether the scene has measurements or a `stop`, so that any step may have to be taken again to locate an event.
+    pub locates_events: bool,
+}
+
+/// Estimates of the work that a scene takes, in units of one simple force on one point.
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    /// The cost of a step that evaluates the forces once in each sub-step.
+    pub step: usize,
+    /// The share of [`Self::step`] that is spent on meshless and passive points.
+    pub meshless: usize,
+    /// The number of springs and mesh elements whose strain or damage the state keeps.
+    pub tracked_elements: usize,
+}
+
+/// The names that formulas of quantities can use, besides those of the members.
+#[derive(Clone)]
+pub struct Vocabulary {
     pub parameters: Parameters,
-    pub watch: Watch,
-    /// Formulas that the bodies follow, in place of any integrator.
-    pub solution: Option<Solution>,
+    /// The scene's measurements, in its order.
+    pub measurements: Vec<MeasurementLabel>,
+    pub probes: Vec<ProbeLabel>,
+}
+
+/// What one of a scene's measurements is called.
+#[derive(Clone)]
+pub struct MeasurementLabel {
+    pub id: String,
+    pub label: String,
+    pub unit: String,
+}
+
+/// A number that a subsystem reads from one of its groups.
+#[derive(Clone)]
+pub struct ProbeLabel {
+    pub id: String,
+    pub unit: &'static str,
+    /// The index of the group among the members.
+    pub member: usize,
+    /// The index of the probe among the group's own.
+    pub index: usize,
 }
 
 impl Model {
-    pub fn slot_count(&self) -> usize {
-        self.free.end + self.waters.swarms.iter().map(|(_, swarm)| swarm.slots.len()).sum::<usize>()
-    }
-
-    /// Makes emitters' vacant slots count. At the start those hold samples of the points to come.
-    pub fn admit_samples<R: crate::base::math::Real>(&self, points: &mut crate::dynamics::points::Points<R>) {
-        self.nurseries.iter().for_each(|own| points.vacant[own.vacancy] = own.slots.end..own.slots.end);
-    }
-
-    pub fn has_variable_step(&self) -> bool {
-        self.is_adaptive || self.energy_tolerance.is_some()
-    }
-
-    /// The names of some points, in quotes and as the subject of a sentence.
-    pub fn names_of(&self, slots: &[usize]) -> String {
-        let name =
-            |&slot: &usize| Some(crate::base::error::quoted(&self.members[self.member_at(slot)?].point_name(slot)));
-        slots.iter().filter_map(name).collect::<Vec<_>>().join(" and ")
-    }
-
-    /// Whether a slot is that of a fixed body or of a pinned point.
-    #[inline]
-    pub fn is_held(&self, slot: usize) -> bool {
-        slot < self.free.start || self.pins.binary_search(&slot).is_ok()
-    }
-
-    pub fn structures(&self) -> impl Iterator<Item = &SoftBodies> {
-        self.parts.iter().filter(|part| part.joints.deforms()).map(|part| &part.joints.structure)
-    }
-
-    /// A deformable member's share of its structure.
-    pub fn piece(&self, member: usize) -> Option<(&SoftBodies, &SoftBody)> {
-        let part =
-            self.members[member].is_deformable.then(|| &self.parts[self.part_at(self.members[member].slots.start)])?;
-        Some(&part.joints.structure).zip(part.joints.structure.pieces.iter().find(|piece| piece.member == member))
-    }
-
-    /// The scene's springs, and those of its groups.
-    pub fn spring_count(&self) -> usize {
-        self.springs.len() + self.structures().flat_map(|own| &own.links).filter(|link| link.stiffness > 0.0).count()
-    }
-
+    /// The index of the member that owns a slot.
     pub fn member_at(&self, slot: usize) -> Option<usize> {
         self.members.iter().position(|member| member.slots.contains(&slot))
     }
 
+    /// The index of the part that a free slot is in.
     #[inline]
     pub fn part_at(&self, slot: usize) -> usize {
         self.parts.partition_point(|part| part.slots.end <= slot)
     }
 
     #[inline]
-    pub fn finish_at(&self, slot: usize) -> u32 {
-        let next = self.finishes.partition_point(|(slots, _)| slots.end <= slot);
-        self.finishes.get(next).filter(|(slots, _)| slots.contains(&slot)).map_or(0, |(_, finish)| *finish)
+    pub fn integrator_of(&self, part: &Part) -> &CompiledIntegrator {
+        &self.solver.integrators[part.integrator]
+    }
+
+    /// Whether a slot holds a fixed body or a pinned point.
+    #[inline]
+    pub fn is_held(&self, slot: usize) -> bool {
+        slot < self.free.start || self.constraints.pins.binary_search(&slot).is_ok()
+    }
+
+    /// Whether any member samples a continuum, whose CFL condition then divides each step.
+    pub fn has_meshless(&self) -> bool {
+        self.parts.iter().any(|part| !part.meshless.is_empty())
+    }
+
+    /// Counts the vacant slots of transient members as living. At the start they hold samples of the points to come.
+    pub fn admit_samples<R: Real>(&self, points: &mut Points<R>) {
+        for member in self.members.iter().filter(|member| member.is_transient()) {
+            if let Some(vacancy) = member.vacancy {
+                points.vacant[vacancy] = member.slots.end..member.slots.end;
+            }
+        }
+    }
+
+    /// The names of the points in some slots, in quotes and as the subject of a sentence.
+    pub fn names_of(&self, slots: &[usize]) -> String {
+        let name = |&slot: &usize| Some(quoted(&self.members[self.member_at(slot)?].point_name(slot)));
+        slots.iter().filter_map(name).collect::<Vec<_>>().join(" and ")
+    }
+}
+
+impl ForceModel {
+    /// Fills `air` with the velocity of moving air, in m/s, at the stage's points that sample it.
+    /// Returns false, and leaves `air` as it was, if no moving air reaches any of them.
+    pub fn sample_air<R: Real>(&self, stage: &Stage<R>, air: &mut [Vec<R>; 3]) -> bool {
+        let is_sampled = |reach: &Reach| reach.sails.iter().any(|slots| stage.living(slots).next().is_some());
+        let mut winds = self.fields.iter().filter(|(_, reach)| is_sampled(reach)).peekable();
+        if winds.peek().is_none() {
+            return false;
+        }
+        let mut velocities = air.each_mut().map(|column| {
+            column.clear();
+            column.resize(stage.slots.len(), R::ZERO);
+            &mut column[..]
+        });
+        winds.for_each(|(force, reach)| force.law().add_air_velocity(reach, stage, &mut velocities));
+        true
+    }
+}
+
+impl CollisionModel {
+    /// The index of the material of the point in a slot.
+    #[inline]
+    pub fn material_at(&self, slot: usize) -> u32 {
+        let next = self.member_materials.partition_point(|(slots, _)| slots.end <= slot);
+        self.member_materials.get(next).filter(|(slots, _)| slots.contains(&slot)).map_or(0, |(_, material)| *material)
+    }
+
+    /// Fills `sweeps` with the motion of each kinematic collider over a step of `dt` that begins at `time`.
+    pub fn sweep_colliders(&self, time: f64, dt: f64, sweeps: &mut Vec<Sweep>) -> Result<(), StepError> {
+        sweeps.clear();
+        for &(obstacle, ref motion) in &self.static_colliders.motions {
+            sweeps.push(motion.passage(time, dt).ok_or(StepError::MotionNotFinite { obstacle })?);
+        }
+        Ok(())
+    }
+
+    /// What a contact solver needs to know of a step of `dt` in the precision `R`.
+    #[inline]
+    pub fn contact_step<'a, R: Real>(&'a self, sweeps: &'a [Sweep], dt: f64) -> ContactStep<'a> {
+        ContactStep {
+            scenery: &self.static_colliders,
+            passages: sweeps,
+            materials: &self.materials,
+            dt,
+            epsilon: R::EPSILON,
+        }
+    }
+}
+
+impl SolverModel {
+    /// Whether the step size is controlled, by an adaptive method or by an energy tolerance.
+    pub fn has_variable_step(&self) -> bool {
+        self.is_adaptive || self.energy_tolerance.is_some()
     }
 }

@@ -1,6 +1,7 @@
 //! The readouts that change as a run goes on.
 
-use crate::sim::snapshot::{BodyState, Energy, Ledger};
+use crate::pipeline::energy::{Energy, Ledger};
+use crate::sim::snapshot::BodyState;
 use serde::Serialize;
 
 /// The state of a figure's runs. It is read after every frame.

@@ -1,8 +1,8 @@
 //! Decorations: shapes that are drawn, and that take no part in the physics.
 
 use crate::base::math::Vec3;
-use crate::collision::geometry::Orientation;
 use crate::collision::obstacles::Mesh;
+use crate::collision::shapes::Orientation;
 use crate::look::SurfaceLook;
 use crate::schema::{Family, Kind, Param, record};
 use serde_json::Value;

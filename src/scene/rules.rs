@@ -7,6 +7,7 @@ use super::groups::Group;
 use crate::base::error::{Error, Result, quoted, suggestion};
 use crate::base::limits;
 use crate::base::math::Vec3;
+use crate::pipeline::group::Representation;
 use crate::schema::path::Place;
 use crate::schema::{Formulas, Kind, check as check_value};
 use serde_json::Value;
@@ -113,7 +114,7 @@ fn check_sizes(spec: &SceneSpec) -> Result<()> {
     ];
     for (index, source) in spec.groups.iter().map(Group::source).enumerate() {
         let key = source.size_key();
-        let counts = [true, source.radius() > 0.0, source.is_deformable()];
+        let counts = [true, source.radius() > 0.0, source.representation() == Representation::Meshed];
         for ((total, limit, what), _) in totals.iter_mut().zip(counts).filter(|(_, counts)| *counts).rev() {
             let remaining = *limit - (*total).min(*limit);
             *total = total.saturating_add(source.count());

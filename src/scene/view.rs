@@ -1,7 +1,7 @@
 //! The `view` key of a scene: the camera, the lights and what else is shown.
 
 use crate::base::math::Vec3;
-use crate::collision::geometry::Bounds;
+use crate::collision::shapes::Bounds;
 use crate::schema::{Color, Topic, choice, record};
 
 /// The most lights that a scene may have.

@@ -5,9 +5,13 @@ use super::groups::Group;
 use crate::base::error::{Error, figure, quoted};
 use crate::base::limits;
 use crate::base::math::Vec3;
-use crate::collision::geometry::Surface;
+use crate::collision::shapes::Surface;
 use crate::ode::Integrator;
-use crate::pipeline::group::GroupSource;
+use crate::pipeline::group::Representation;
+use crate::subsystems::emitters::emitter::Emitter;
+#[cfg(subsystem = "emitters")]
+#[cfg(subsystem = "sph")]
+use crate::subsystems::sph::groups::fluid::Fluid;
 use serde_json::Value;
 
 /// The surfaces of the obstacles that do not move, each with the index of its obstacle.
@@ -24,13 +28,15 @@ pub fn warnings(spec: &SceneSpec, document: &Value) -> Vec<Error> {
     });
     let surfaces: Vec<_> = surfaces.take(limits::PLANES).collect();
     let mut all: Vec<_> = (0..spec.bodies.len()).filter_map(|index| body(spec, index, &surfaces)).collect();
+    #[cfg(subsystem = "emitters")]
     all.extend(spec.groups.iter().enumerate().filter_map(|(index, group)| emitter(group, index, document)));
     all.extend(super::formulas::warnings(spec, document));
     all.extend(mistaken_angles(document));
     all.extend(idle_forces(spec));
     all.extend(unread_meshes(spec));
-    all.extend(mismatched_integrators(spec, |source| source.is_deformable()));
-    all.extend(mismatched_integrators(spec, |source| source.fluid().is_some()));
+    all.extend(mismatched_integrators(spec, Representation::Meshed));
+    all.extend(mismatched_integrators(spec, Representation::Meshless));
+    #[cfg(subsystem = "sph")]
     all.extend(mismatched_fluids(spec, &surfaces));
     all
 }
@@ -58,8 +64,9 @@ fn body(spec: &SceneSpec, index: usize, surfaces: &Surfaces) -> Option<Error> {
 }
 
 /// A warning if an emitter has a key that it ignores.
+#[cfg(subsystem = "emitters")]
 fn emitter(group: &Group, index: usize, document: &Value) -> Option<Error> {
-    let emitter = group.source().emitter()?;
+    let emitter = group.source().downcast::<Emitter>()?;
     let (key, message) = match (emitter.is_stream(), emitter.rate, emitter.interval) {
         (false, Some(_), _) => ("rate", "only a steady stream has a rate, so this is ignored. Use \"count\"."),
         (true, Some(_), _) if document["groups"][index].get("count").is_some() => {
@@ -117,20 +124,23 @@ fn passes_through(index: usize, key: &str, other: &str) -> Error {
 
 /// A warning if a group of the given kind has another integrator than a sphere or a group that it should collide with.
 /// Their contacts are solved inside the integrator's step, so they would pass through each other.
-fn mismatched_integrators(spec: &SceneSpec, is_of_kind: fn(&dyn GroupSource) -> bool) -> Option<Error> {
-    let collides = |group: &&Group| is_of_kind(group.source()) || group.source().radius() > 0.0;
+fn mismatched_integrators(spec: &SceneSpec, kind: Representation) -> Option<Error> {
+    let is_of_kind = |group: &Group| group.source().representation() == kind;
+    let collides = |group: &&Group| is_of_kind(group) || group.source().radius() > 0.0;
     let groups = spec.groups.iter().filter(collides).map(|group| (group.common.id.clone(), &group.common.integrator));
     let spheres = spec.bodies.iter().enumerate().filter(|(_, body)| body.radius > 0.0 && !body.fixed);
     let mut others = groups.chain(spheres.map(|(index, body)| (body.name(index), &body.integrator)));
-    let (index, first) = spec.groups.iter().enumerate().find(|(_, group)| is_of_kind(group.source()))?;
+    let (index, first) = spec.groups.iter().enumerate().find(|(_, group)| is_of_kind(group))?;
     let used = |integrator: &'_ Option<Integrator>| integrator.clone().unwrap_or(spec.solver.integrator.clone());
     let (other, _) = others.find(|(_, integrator)| used(integrator) != used(&first.common.integrator))?;
     Some(passes_through(index, "integrator", &other))
 }
 
 /// A warning if two fluids cannot interact, and no wall stands between them.
+#[cfg(subsystem = "sph")]
 fn mismatched_fluids(spec: &SceneSpec, surfaces: &Surfaces) -> Option<Error> {
-    let mut fluids = spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().fluid()?)));
+    let mut fluids =
+        spec.groups.iter().enumerate().filter_map(|(index, group)| Some((index, group.source().downcast::<Fluid>()?)));
     let (first, fluid) = fluids.next()?;
     let from = fluid.region.centre();
     fluids.find_map(|(index, other)| {

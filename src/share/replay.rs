@@ -12,10 +12,10 @@
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::Vec3;
-use crate::sim::World;
+use crate::dynamics::blade::Blade;
 use crate::sim::snapshot::Bodies;
-use crate::subsystems::soft::Blade;
 use crate::timeline::{Command, Lab, Log};
+use crate::world::World;
 use serde_json::{Value, json};
 
 /// A run that can be repeated exactly from its scene.

@@ -1,102 +1,95 @@
-//! Changes a value while a run goes on. The changed scene is compiled afresh, and takes over the motion of the old.
+//! Changes a value while a run goes on. The changed scene is compiled afresh, and takes over the motion of the old run.
 
-use super::compile::{compile, point_of, restrained};
-use super::joints;
-use super::ledger::EnergyTotals;
-use super::run::Run;
+use super::compile::{CompiledScene, compile, constrain_start, fit_constraints, starting_point};
+use super::energy_scale::open_totals;
 use crate::base::error::Result;
 use crate::base::math::{Real, Vec3};
-use crate::dynamics::points::{Damage, Point, Points};
+use crate::dynamics::forces::hand::Hand;
+use crate::dynamics::points::Point;
+use crate::pipeline::energy::EnergyTotals;
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
+use crate::pipeline::subsystem::EarlierRun;
 use crate::scene::format::SceneSpec;
 use crate::schema::Effect;
 use crate::schema::path::{Place, Segment};
-use crate::subsystems::emitters::pool::EmitterPool;
 
-/// `places` are what changed between the two scenes, which have the same members.
-pub fn amend<R: Real>(old: &Model, state: &State<R>, spec: &SceneSpec, places: &[Place]) -> Result<(Model, Run<R>)> {
-    let living = |member: usize| state.points.living(old.members[member].slots.clone()).map(|run| run.len()).sum();
-    let (model, mut points) = compile::<R>(spec, &living, Some(old))?;
-    let (energy, _) = state.books(old);
-    // Motion that numerical error has made must not raise the energy scale, so the changed scene is then sized up at its start.
-    let scale_at_start = (!state.books.is_honest(energy.error))
-        .then(|| EnergyTotals::open(spec, &model, &mut points.clone(), 0.0).map_or(0.0, |books| books.scale));
-    let (mut hand, mut broods) = (None, model.nurseries.iter().map(EmitterPool::brood).collect::<Vec<_>>());
-    for (index, (member, before)) in model.members.iter().zip(&old.members).enumerate() {
-        if let Some((own, earlier)) = member.nursery.zip(before.nursery) {
-            let (nursery, earlier) = (&model.nurseries[own], (&old.nurseries[earlier], &state.broods[earlier]));
-            broods[own] = nursery.adopt(earlier, living(index), state.clock.time);
-            points.vacant[nursery.vacancy].start += living(index);
+/// Continues a run under a changed scene that has the same members. `changes` are the places where the scenes differ.
+pub fn amend<R: Real>(
+    old_model: &Model,
+    old: &State<R>,
+    spec: &SceneSpec,
+    changes: &[Place],
+) -> Result<(CompiledScene, State<R>)> {
+    let living = |member: usize| old.points.living(old_model.members[member].slots.clone()).map(|run| run.len()).sum();
+    let (compiled, mut state) = compile::<R>(spec, &living, Some(old_model))?;
+    let model = &*compiled.model;
+    let (old_energy, _) = old.energy(old_model);
+    // Motion that numerical error has made must not raise the energy scale, so the scale is then that of the new start.
+    let scale_at_start = (!old.totals.is_trusted(old_energy.error))
+        .then(|| open_totals(spec, model, &mut state.clone()).map_or(0.0, |totals| totals.scale));
+
+    for (index, (member, old_member)) in model.members.iter().zip(&old_model.members).enumerate() {
+        if let Some(vacancy) = member.vacancy {
+            state.points.vacant[vacancy].start = member.slots.start + living(index);
         }
-        if let Some(fluid) = member.fluid {
-            points.vacant[model.waters.fluids[fluid].vacancy].start = member.slots.start + living(index);
-        }
-        for (slot, old_slot) in member.slots.clone().zip(before.slots.clone()).take(living(index)) {
-            // An emitted point keeps the mass that it was born with.
-            let Point { mass, radius, .. } =
-                if member.nursery.is_some() { state.points.get(old_slot) } else { points.get(slot) };
-            let mut point = Point { mass, radius, ..state.points.get(old_slot) };
-            for place in places {
-                if let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] =
-                    place.segments[..]
-                    && (list.key, body) == ("bodies", index)
-                {
-                    set_motion(&mut point, point_of(&spec.bodies[body]), field.key, component);
-                }
-            }
-            points.set(slot, restrained(point, member));
-            points.wet.set_pressure(slot, state.points.wet.pressure_at(old_slot));
-            if member.swarm.is_some() {
-                points.wet.density[slot] = state.points.wet.density[old_slot];
-            }
-            if let Some(held) = state.hand.filter(|hand| hand.slot == old_slot) {
-                hand = Some(crate::dynamics::forces::hand::Hand { slot, ..held });
+        for (slot, old_slot) in member.slots.clone().zip(old_member.slots.clone()).take(living(index)) {
+            let old_point = old.points.get(old_slot);
+            // A transient point keeps the mass that it was born with.
+            let Point { mass, radius, .. } = if member.is_transient() { old_point } else { state.points.get(slot) };
+            let mut point = Point { mass, radius, ..old_point };
+            changes.iter().for_each(|place| apply_changed_start(&mut point, spec, index, place));
+            state.points.set(slot, constrain_start(point, member));
+            if let Some(hand) = old.hand.filter(|hand| hand.slot == old_slot) {
+                state.hand = Some(Hand { slot, ..hand });
             }
         }
     }
+    fit_constraints(model, &mut state.points)?;
 
-    joints::restrain(&model, &mut points)?;
-    carry_wear(old, &state.points.wear, &model, &mut points, places);
-
-    let fresh = EnergyTotals::open(spec, &model, &mut points, state.clock.time)?;
-    let mut books = EnergyTotals { push: fresh.push, least: fresh.least, ..state.books };
-    books.book_edit(fresh.opening - energy.total, energy.error);
-    books.scale = books.scale.max(scale_at_start.unwrap_or(fresh.scale));
-    let (mut clock, readings) = (state.clock, state.readings.clone());
-    if (model.dt, model.is_adaptive, model.has_variable_step()) != (old.dt, old.is_adaptive, old.has_variable_step()) {
-        clock.stride = Default::default();
+    let strains_hold = solves_alike(old_model, model) && changes.iter().all(|place| place.effect() < Effect::State);
+    if strains_hold {
+        state.spring_strains.copy_from(&old.spring_strains);
     }
-    let run = Run::resume(State { hand, broods, clock, readings, ..State::new(&model, points, books) });
-    Ok((model, run))
+    for subsystem in model.subsystems() {
+        subsystem.carry_over(&EarlierRun { model: old_model, state: old, strains_hold }, model, &mut state);
+    }
+
+    state.clock = old.clock;
+    let stepping = |model: &Model| (model.solver.dt, model.solver.is_adaptive, model.solver.has_variable_step());
+    if stepping(model) != stepping(old_model) {
+        state.clock.step_control = Default::default();
+    }
+    state.readings.clone_from(&old.readings);
+
+    let fresh = open_totals(spec, model, &mut state)?;
+    let EnergyTotals { sustained_forcing, driven_floor, .. } = fresh;
+    state.totals = EnergyTotals { sustained_forcing, driven_floor, ..old.totals };
+    state.totals.record_edit(fresh.initial - old_energy.total, old_energy.error);
+    state.totals.scale = state.totals.scale.max(scale_at_start.unwrap_or(fresh.scale));
+    Ok((compiled, state))
 }
 
-/// What was torn stays torn. The strains that XPBD found still hold, unless a body has been moved or the elements differ.
-fn carry_wear<R: Real>(old: &Model, wear: &Damage, model: &Model, points: &mut Points<R>, places: &[Place]) {
-    let pieces = || old.structures().flat_map(|own| own.pieces.iter().map(move |piece| (own, piece)));
-    for structure in model.structures() {
-        let mut was_broken = vec![false; structure.links.len()];
-        for piece in structure.pieces.iter().filter(|piece| piece.character.can_be_cut) {
-            let before = pieces().filter(|(_, before)| before.member == piece.member);
-            let broken =
-                before.flat_map(|(own, before)| before.links.clone().map(|link| wear.broken[own.link_id(link)]));
-            was_broken[piece.links.clone()].iter_mut().zip(broken).for_each(|(own, broken)| *own = broken);
-        }
-        structure.sever(points, &|_, link| was_broken[link]);
-    }
-    let layout = |model: &Model| {
+/// Whether two models have as many elements, in the same parts, with the same parts under XPBD.
+fn solves_alike(first: &Model, second: &Model) -> bool {
+    let coupled_parts = |model: &Model| {
         let parts = model.parts.iter().filter(|part| part.is_coupled);
-        parts.map(|part| (part.slots.clone(), model.steppers[part.stepper].integrator.is_xpbd())).collect::<Vec<_>>()
+        parts.map(|part| (part.slots.clone(), model.integrator_of(part).integrator.is_xpbd())).collect::<Vec<_>>()
     };
-    let is_alike = wear.strains.len() == points.wear.strains.len() && layout(old) == layout(model);
-    if is_alike && places.iter().all(|place| place.effect() < Effect::State) {
-        points.wear.strains.clone_from(&wear.strains);
-    }
+    first.cost.tracked_elements == second.cost.tracked_elements && coupled_parts(first) == coupled_parts(second)
 }
 
-/// Sets a starting value, or one component of it, in the present state.
-fn set_motion(point: &mut Point, start: Point, key: &str, component: &[Segment]) {
-    let (present, start) = match key {
+/// If a change is to the starting motion of the body with an index, gives the body's point the new value now.
+fn apply_changed_start(point: &mut Point, spec: &SceneSpec, index: usize, change: &Place) {
+    let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] = change.segments[..]
+    else {
+        return;
+    };
+    if (list.key, body) != ("bodies", index) {
+        return;
+    }
+    let start = starting_point(&spec.bodies[body]);
+    let (present, start) = match field.key {
         "position" => (&mut point.position, start.position),
         "velocity" => (&mut point.velocity, start.velocity),
         "angular_velocity" => (&mut point.spin, start.spin),

@@ -1,11 +1,11 @@
 //! Why a run could not go on, in words.
 
-use super::ledger;
-use super::step::StepError;
+use super::blame::{Suspect, find_suspect};
 use crate::base::error::figure;
 use crate::base::limits;
 use crate::base::math::Real;
-use crate::collision::geometry::Ball;
+use crate::collision::shapes::Ball;
+use crate::pipeline::error::StepError;
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
 use std::fmt;
@@ -14,40 +14,25 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Halt {
     pub(crate) cause: Cause,
-    /// When the run ended, and what happened.
+    /// The sentence that says when the run ended, and what happened.
     event: String,
-    /// What to try, as far as can be told without the scene's modes.
+    /// The sentence that says what to try, as far as can be told without the scene's modes.
     advice: String,
-    /// The force that is likely to blame, if there is one.
+    /// The sentence that names the force that is likely to blame, if there is one.
     suspect: Option<String>,
 }
 
+/// The kind of fault that halted a run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
+    /// The ledger's numbers stopped being finite.
     NotFinite,
-    /// The energy error, and the energy scale.
-    Diverged(f64, f64),
-    Unsolved,
-    /// The step got this small.
-    Shrunk(f64),
-    TooManyPairs,
-    /// The motion of this obstacle had no finite value.
-    Derailed(usize),
-    /// A fluid needed sub-steps this short.
-    TooManySubsteps(f64),
-    Crushed,
-}
-
-impl From<StepError> for Cause {
-    fn from(trouble: StepError) -> Self {
-        match trouble {
-            StepError::TooManyPairs => Self::TooManyPairs,
-            StepError::Derailed(obstacle) => Self::Derailed(obstacle),
-            StepError::TooManySubsteps(step) => Self::TooManySubsteps(step),
-            StepError::Crushed => Self::Crushed,
-            StepError::Unsolved => Self::Unsolved,
-        }
-    }
+    /// The energy error grew far past the scene's energy scale. Both are in J.
+    Diverged { error: f64, scale: f64 },
+    /// The step-size control shrank the step to this many seconds, and still rejected it.
+    StepUnderflow { step: f64 },
+    /// A step could not be finished.
+    Step(StepError),
 }
 
 impl fmt::Display for Halt {
@@ -58,11 +43,11 @@ impl fmt::Display for Halt {
 
 impl std::error::Error for Halt {}
 
-/// Of a sample of the slots, the one that overlaps the most others.
-fn thickest<R: Real>(State { points, .. }: &State<R>) -> usize {
+/// The slot that overlaps the most others, among a sample of about 32.
+fn most_overlapped<R: Real>(State { points, .. }: &State<R>) -> usize {
     let ball = |slot: usize| Ball { centre: points.position.get(slot).cast(), radius: points.get(slot).radius };
-    let company = |slot: &usize| (0..points.len()).filter(|&other| ball(other).touches(&ball(*slot))).count();
-    (0..points.len()).step_by(points.len().div_ceil(32).max(1)).rev().max_by_key(company).unwrap_or(0)
+    let overlaps = |slot: &usize| (0..points.len()).filter(|&other| ball(other).touches(&ball(*slot))).count();
+    (0..points.len()).step_by(points.len().div_ceil(32).max(1)).rev().max_by_key(overlaps).unwrap_or(0)
 }
 
 impl Halt {
@@ -72,22 +57,23 @@ impl Halt {
         format!("{} {advice}{suspect}", self.event)
     }
 
-    /// `good` is the state before the step that failed, which was of `dt`.
+    /// Explains why a step of `dt` from the state `good` failed.
     pub(super) fn new<R: Real>(cause: Cause, model: &Model, good: &State<R>, dt: f64) -> Self {
         let smaller = format!("a smaller dt than {} s", figure(dt));
         let (verb, what, advice) = match cause {
             Cause::NotFinite => ("diverged", "its numbers stopped being finite".into(), format!("Try {smaller}")),
-            Cause::Diverged(error, scale) => {
+            Cause::Diverged { error, scale } => {
                 // The scale is an estimate, and good to two figures at most.
-                let (error, scale) = (figure(error), figure(format!("{scale:.1e}").parse().unwrap_or(scale)));
+                let scale = figure(format!("{scale:.1e}").parse().unwrap_or(scale));
+                let error = figure(error);
                 let what =
                     format!("its energy error reached {error} J, where the scene has about {scale} J to move with");
                 ("diverged", what, format!("Try {smaller}"))
             }
-            Cause::Unsolved => {
+            Cause::Step(StepError::NotConverged) => {
                 ("stopped", "Newton's method did not converge on the end of the step".into(), format!("Try {smaller}"))
             }
-            Cause::Shrunk(step) => {
+            Cause::StepUnderflow { step } => {
                 let what = format!("its step shrank to {} s, and was still too long for its tolerance", figure(step));
                 (
                     "stopped",
@@ -96,28 +82,29 @@ impl Halt {
                         .into(),
                 )
             }
-            Cause::Derailed(obstacle) => {
+            Cause::Step(StepError::MotionNotFinite { obstacle }) => {
                 let what = format!("obstacles.{obstacle}.motion has no finite value there");
                 ("stopped", what, "Look for a division by 0, or the square root of a negative number".into())
             }
-            Cause::TooManySubsteps(step) => {
+            Cause::Step(StepError::TooManySubsteps { substep: step }) => {
                 let what = format!("a fluid needed sub-steps of {} s, which are too many for one step", figure(step));
                 ("stopped", what, format!("Lower its stiffness or its viscosity, or try {smaller}"))
             }
-            Cause::Crushed => {
+            Cause::Step(StepError::Overcompressed) => {
                 let what = "a fluid was crushed to many times its density".into();
                 ("stopped", what, "Raise its stiffness, or lower its rest density".into())
             }
-            Cause::TooManyPairs => {
+            Cause::Step(StepError::TooManyPairs) => {
                 let what = format!(
                     "more than {} pairs were near enough to touch, most of them about {}",
                     limits::NEAR_PAIRS,
-                    model.names_of(&[thickest(good)])
+                    model.names_of(&[most_overlapped(good)])
                 );
                 ("stopped", what, format!("Start the spheres further apart, or try {smaller}"))
             }
         };
-        let (step, time) = (good.clock.steps + 1, figure(good.clock.time));
+        let step = good.clock.steps + 1;
+        let time = figure(good.clock.time);
         let event = format!("The run {verb} in step {step}, after {time} s: {what}.");
         // The fault may lie where the points were heading, so they are looked at there too.
         let mut ahead = good.points.widened();
@@ -125,10 +112,10 @@ impl Halt {
             let point = ahead.get(slot);
             ahead.set_motion(slot, point.position + point.velocity * dt, point.velocity);
         }
-        let typed = ledger::suspicion(model, &ahead, good.clock.time + dt)
-            .filter(|(force, _)| model.forces[*force].0.nature().drives);
-        let suspect = typed.or_else(|| ledger::suspicion(model, &good.points, good.clock.time));
-        let suspect = suspect.map(|(force, suspicion)| format!("In forces.{force}, {suspicion}."));
+        let driving = find_suspect(model, &ahead, good.clock.time + dt)
+            .filter(|suspect| model.forces.fields[suspect.force].0.nature().drives);
+        let suspect = driving.or_else(|| find_suspect(model, &good.points, good.clock.time));
+        let suspect = suspect.map(|Suspect { force, reason }| format!("In forces.{force}, {reason}."));
         Self { cause, event, advice: format!("{advice}."), suspect }
     }
 }

@@ -3,10 +3,12 @@
 use crate::base::math::Real;
 use crate::dynamics::forces::{Stage, typed};
 use crate::formula::Block;
-use crate::pipeline::model::{Member, Model};
+use crate::pipeline::member::Member;
+use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
 use crate::scene::histogram::Histogram;
 
+/// The bins of a histogram of a state's points, as [`Histogram::count`] gives them.
 pub fn bins<R: Real>(histogram: &Histogram, model: &Model, state: &State<R>) -> Vec<[f64; 3]> {
     let is_counted = |member: &&Member| histogram.group.as_ref().map_or(!member.fixed, |name| *name == member.name);
     let stage = Stage::of(&state.points, state.clock.time);

@@ -1,6 +1,8 @@
 //! What a run reports. These names are the keys that `kinelab run` prints, and the page's `snapshot()` returns.
 
-use crate::base::math::{Fingerprint, Real, Vec3};
+use crate::base::math::{Fingerprint, Real, Vec3, sort};
+use crate::pipeline::energy::{Energy, Ledger};
+use crate::pipeline::member::Member;
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
 use serde::Serialize;
@@ -11,21 +13,21 @@ use serde::Serialize;
 pub struct Snapshot {
     /// Simulated seconds since the start.
     pub time: f64,
-    /// Steps taken. Those that were tried and taken back do not count.
+    /// The number of steps taken. Steps that were tried and taken back do not count.
     pub steps: u64,
     /// How many times the forces were evaluated. With several integrators, each step counts its costliest.
     pub force_evaluations: u64,
     /// How many points are alive, fixed ones included.
     pub points: usize,
-    /// Identifies the exact bits of every point's motion. It is comparable within one release.
+    /// A hash of the exact bits of every point's motion. It is comparable within one release.
     pub hash: String,
-    /// The ledger's sums.
+    /// The energy ledger's sums.
     pub energy: Energy,
-    /// The ledger by kind and cause.
+    /// The energy ledger, by kind and cause.
     pub ledger: Ledger,
-    /// In kg·m/s.
+    /// The total momentum, in kg·m/s.
     pub momentum: [f64; 3],
-    /// About the origin, spin included, in kg·m²/s.
+    /// The total angular momentum about the origin, spin included, in kg·m²/s.
     pub angular_momentum: [f64; 3],
     /// Each of the scene's measurements by its id, with no value until it has been taken.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
@@ -41,108 +43,19 @@ fn as_map<S: serde::Serializer>(pairs: &[(String, Option<f64>)], serializer: S) 
     serializer.collect_map(pairs.iter().map(|(id, value)| (id, value)))
 }
 
-/// In joules: total − (total at time 0) = supplied − dissipated + error.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Energy {
-    /// Of motion.
-    pub kinetic: f64,
-    /// Of position.
-    pub potential: f64,
-    /// Kinetic plus potential.
-    pub total: f64,
-    /// What damping, drag, impacts, friction, tearing and viscosity have taken.
-    pub dissipated: f64,
-    /// What has been put in, less what has been taken out on purpose.
-    pub supplied: f64,
-    /// What the integrator and the contact solver have made or lost.
-    pub error: f64,
-}
-
-macro_rules! accounts {
-    ($($(#[doc = $help:literal])+ $name:ident { $($(#[doc = $key_help:literal])+ $key:ident: $type:ty,)+ })+) => {$(
-        $(#[doc = $help])+
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-        #[non_exhaustive]
-        pub struct $name { $($(#[doc = $key_help])+ pub $key: $type,)+ }
-    )+};
-}
-
-accounts! {
-    /// The parts that add up to each sum in [`Energy`].
-    Ledger {
-        /// By kind of motion.
-        kinetic: Kinetic,
-        /// By where it is stored.
-        potential: Potential,
-        /// By cause.
-        dissipated: Dissipated,
-        /// By source.
-        supplied: Supplied,
-    }
-    /// Kinetic energy, in joules.
-    Kinetic {
-        /// Of the centres' motion.
-        translation: f64,
-        /// Of the spheres' spin.
-        rotation: f64,
-    }
-    /// Potential energy, in joules.
-    Potential {
-        /// In uniform gravity, from zero at the origin.
-        gravity: f64,
-        /// In springs, ropes, cloth and solids.
-        springs: f64,
-        /// In the forces that the scene lists.
-        fields: f64,
-        /// In fluids that are squeezed.
-        compression: f64,
-        /// In the surfaces of fluids.
-        surface: f64,
-    }
-    /// Energy taken, in joules.
-    Dissipated {
-        /// By the dampers of springs, ropes, cloth and solids.
-        damping: f64,
-        /// By drag.
-        drag: f64,
-        /// By restitution and impact damping.
-        impacts: f64,
-        /// By sliding, and by rolling resistance.
-        friction: f64,
-        /// By tearing and cutting, which release what was stored there.
-        tearing: f64,
-        /// By the viscosity of fluids, the artificial one too.
-        viscosity: f64,
-    }
-    /// Energy put in, in joules.
-    Supplied {
-        /// By moving air, and by the forces that the scene types.
-        driving: f64,
-        /// By births and taps, less what deaths and drains took away.
-        emitters: f64,
-        /// By obstacles that move.
-        obstacles: f64,
-        /// By pulling bodies.
-        hand: f64,
-        /// By changing values during the run.
-        edits: f64,
-    }
-}
-
 /// One point's motion.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct BodyState {
-    /// Its id, `group/number` for a point of a group, or `bodies.N` for a body without one.
+    /// The body's id, `group/number` for a point of a group, or `bodies.N` for a body without one.
     pub id: String,
-    /// In m.
+    /// The position, in m.
     pub position: [f64; 3],
-    /// In m/s.
+    /// The velocity, in m/s.
     pub velocity: [f64; 3],
-    /// A unit quaternion `[x, y, z, w]`.
+    /// The orientation, as a unit quaternion `[x, y, z, w]`.
     pub orientation: [f64; 4],
-    /// In the world's frame, in rad/s.
+    /// The angular velocity in the world's frame, in rad/s.
     pub angular_velocity: [f64; 3],
 }
 
@@ -153,14 +66,14 @@ pub enum Bodies {
     /// The scene's bodies, in order.
     #[default]
     Named,
-    /// Those, and then the points of each group.
+    /// The scene's bodies, and then the points of each group.
     All,
-    /// None.
+    /// No points.
     None,
 }
 
 impl Bodies {
-    /// From the word that a flag or a script has for it.
+    /// Reads the word that a flag or a script uses for the choice.
     pub(crate) fn parse(word: &str) -> Result<Self, &'static str> {
         match word {
             "named" => Ok(Self::Named),
@@ -171,6 +84,7 @@ impl Bodies {
     }
 }
 
+/// The motion of the point in a slot, under an id.
 pub fn body_state<R: Real>(state: &State<R>, id: String, slot: usize) -> BodyState {
     let point = state.points.get(slot);
     BodyState {
@@ -182,17 +96,32 @@ pub fn body_state<R: Real>(state: &State<R>, id: String, slot: usize) -> BodySta
     }
 }
 
-/// The momentum, and the angular momentum about the origin.
+/// A state's total momentum, and its total angular momentum about the origin.
 pub fn momenta<R: Real>(state: &State<R>) -> (Vec3, Vec3) {
     let points = state.points.living(0..state.points.len()).flatten().map(|slot| state.points.get(slot));
     points.fold((Vec3::ZERO, Vec3::ZERO), |sums, point| (sums.0 + point.momentum(), sums.1 + point.angular_momentum()))
 }
 
-pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapshot {
+/// The slot and the number of each of a member's living points, in order of the numbers.
+pub fn numbered_slots<R: Real>(model: &Model, state: &State<R>, member: &Member) -> impl Iterator<Item = (usize, u64)> {
+    let living = state.points.living(member.slots.clone()).next().unwrap_or(0..0);
+    let mut by_birth = Vec::new();
+    if member.is_transient() {
+        let numbers = model.subsystems().iter().find_map(|subsystem| subsystem.birth_numbers(member, state));
+        by_birth.extend(numbers.into_iter().flatten().map(|number| number as f64).zip(living.clone()));
+        sort(&mut by_birth);
+    }
+    let by_slot = if member.is_transient() { 0..0 } else { living };
+    by_slot.zip(0..).chain(by_birth.into_iter().map(|(number, slot)| (slot, number as u64)))
+}
+
+/// The snapshot of a state. `has_stop` says whether the scene has a condition for stopping.
+pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies, has_stop: bool) -> Snapshot {
     let (momentum, angular_momentum) = momenta(state);
-    let (mut hash, mut bodies) = (Fingerprint::default(), Vec::new());
+    let mut hash = Fingerprint::default();
+    let mut bodies = Vec::new();
     for member in &model.members {
-        for (slot, number) in state.roll(member) {
+        for (slot, number) in numbered_slots(model, state, member) {
             let point = state.points.get(slot);
             hash = point.motion().fold(hash, |hash, number| hash.with(number.to_bits()));
             if listed == Bodies::All || (listed == Bodies::Named && !member.is_group) {
@@ -201,15 +130,16 @@ pub fn take<R: Real>(model: &Model, state: &State<R>, listed: Bodies) -> Snapsho
             }
         }
     }
-    let ((energy, ledger), gauges) = (state.books(model), model.watch.gauges.iter().zip(&state.readings));
+    let (energy, ledger) = state.energy(model);
+    let measurements = model.vocabulary.measurements.iter().zip(&state.readings);
     Snapshot {
         time: state.clock.time,
         steps: state.clock.steps,
         force_evaluations: state.clock.force_evaluations,
         points: state.points.population(),
         hash: hash.to_hex(),
-        measurements: gauges.map(|(gauge, reading)| (gauge.id.clone(), reading.value)).collect(),
-        stopped: model.watch.stop.is_some().then_some(state.clock.has_stopped),
+        measurements: measurements.map(|(label, reading)| (label.id.clone(), reading.value)).collect(),
+        stopped: has_stop.then_some(state.clock.has_stopped),
         energy,
         ledger,
         momentum: momentum.to_array(),

@@ -5,10 +5,10 @@
 //! are the run's **snapshot**, to which it rolls back if the device is lost.
 
 use super::{Command, Lab};
-use crate::pipeline::model::Member;
+use crate::backend::{CAN_WAIT, Device};
+use crate::pipeline::member::Member;
 use crate::scene::format::Precision;
 use crate::schema::choice;
-use crate::sim::remote::{CAN_WAIT, Host};
 use std::sync::Arc;
 
 /// The fewest points for which a GPU is chosen automatically. With fewer, sending the work costs more than it saves.
@@ -42,7 +42,7 @@ struct Refusal {
 #[derive(Clone, Default)]
 pub struct Backend {
     choice: Choice,
-    device: Option<Arc<dyn Host>>,
+    device: Option<Arc<dyn Device>>,
     refusal: Option<Refusal>,
     /// Whether the device was lost, ran out of memory or refused a shader while it had the run.
     has_failed: bool,
@@ -59,7 +59,7 @@ impl Backend {
     }
 
     /// The GPU that is available, if there is one.
-    pub fn host(&self) -> Option<&dyn Host> {
+    pub fn host(&self) -> Option<&dyn Device> {
         self.device.as_deref()
     }
 }
@@ -72,11 +72,11 @@ impl Lab {
     }
 
     /// Tells the lab which GPU is available. A run that was on another device goes on from its last snapshot.
-    pub fn offer(&mut self, device: Option<&Arc<dyn Host>>) {
-        let address = |device: &Arc<dyn Host>| Arc::as_ptr(device).cast::<()>();
+    pub fn offer(&mut self, device: Option<&Arc<dyn Device>>) {
+        let address = |device: &Arc<dyn Device>| Arc::as_ptr(device).cast::<()>();
         if device.map(address) != self.backend.device.as_ref().map(address) {
             self.backend = Backend { device: device.cloned(), refusal: None, has_failed: false, ..self.backend };
-            self.with_rollback(|lab| lab.track.world.untether());
+            self.with_rollback(|lab| lab.track.world.move_to_cpu());
         }
     }
 
@@ -97,7 +97,7 @@ impl Lab {
                 "This browser's GPU is only software.",
             ),
             (
-                is_auto && (model.slot_count() < MIN_GPU_POINTS || model.effort < MIN_GPU_COST),
+                is_auto && (model.slot_count < MIN_GPU_POINTS || model.cost.step < MIN_GPU_COST),
                 "The scene is too small to gain from a GPU.",
             ),
             (
@@ -116,7 +116,7 @@ impl Lab {
         let world = self.world();
         let model = world.model();
         let spec = &world.scene().spec;
-        let is_drawn_by_cpu = |(index, member): (usize, &Member)| match model.piece(index) {
+        let is_drawn_by_cpu = |(index, member): (usize, &Member)| match model.soft_body(index) {
             Some((_, soft_body)) => soft_body.character.weave.is_none() || spec.look(index).springs,
             None => !member.is_group && !member.fixed,
         };
@@ -124,7 +124,7 @@ impl Lab {
             || world.hand().is_some()
             || spec.view.velocity_arrows
             || spec.view.force_arrows
-            || model.springs.len() + spec.histograms.len() + self.track.trails.live.len() > 0
+            || model.forces.springs.len() + spec.histograms.len() + self.track.trails.live.len() > 0
             || self.track.recorder.quantities.iter().any(|quantity| quantity.reads_points())
             || model.members.iter().enumerate().any(is_drawn_by_cpu)
     }
@@ -136,7 +136,7 @@ impl Lab {
 
     /// Whether the main run can take no step until results come back from the GPU.
     pub fn is_waiting(&self) -> bool {
-        let is_leaving_gpu = self.world().twin().is_some() && self.why_cpu().is_some();
+        let is_leaving_gpu = self.world().is_on_device() && self.why_cpu().is_some();
         !CAN_WAIT && (self.world().is_busy() || self.backend.is_held || is_leaving_gpu || self.command_awaits_points())
     }
 
@@ -152,13 +152,13 @@ impl Lab {
             self.track.trails.forget_after(step_after);
             self.track.forget_future();
         }
-        self.backend.has_failed |= self.track.world.take_loss();
+        self.backend.has_failed |= self.track.world.take_device_loss();
         outcome
     }
 
     /// Takes in any results from the GPU, and moves the main run to the back end where it belongs.
     pub(super) fn poll_backend(&mut self, wants_points: bool) {
-        if self.world().twin().is_some() {
+        if self.world().is_on_device() {
             let wants_points = wants_points
                 || self.backend.is_held
                 || self.why_cpu().is_some()
@@ -168,15 +168,15 @@ impl Lab {
             self.update_frontier();
             self.apply_due_commands();
             if self.why_cpu().is_some() && self.world().is_settled() {
-                self.track.world.untether();
+                self.track.world.move_to_cpu();
             }
         }
         if let Some(device) =
-            self.backend.device.clone().filter(|_| self.world().twin().is_none() && self.why_cpu().is_none())
+            self.backend.device.clone().filter(|_| !self.world().is_on_device() && self.why_cpu().is_none())
         {
             self.audit();
             if !self.track.is_over() {
-                let outcome = self.track.world.tether_to(&device);
+                let outcome = self.track.world.move_to_device(&device);
                 self.backend.refusal = outcome.err().map(|reason| Refusal { revision: self.revision, reason });
             }
         }

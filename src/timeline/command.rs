@@ -3,10 +3,10 @@
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::Vec3;
+use crate::dynamics::blade::Blade;
 use crate::dynamics::forces::hand::Hand;
 use crate::schema::Effect;
-use crate::sim::World;
-use crate::subsystems::soft::Blade;
+use crate::world::World;
 use serde_json::Value;
 
 /// One change to a running world. A point is given by its name, since slots change as a run goes.
@@ -44,7 +44,7 @@ impl Command {
             Self::Pull { point, target, rate } => {
                 let hand = Hand { slot: world.slot_of(point)?, target: *target, rate: *rate };
                 // A drain may have removed the point.
-                world.pull(world.is_real(hand.slot).then_some(hand))
+                world.pull(world.has_mass_at(hand.slot).then_some(hand))
             }
             Self::Promote { point } => world.promote(world.slot_of(point)?),
             Self::LetGo => world.pull(None),
@@ -68,10 +68,14 @@ fn replay_cost(log: &Log, world: &World) -> usize {
     let spec = &world.scene().spec;
     let model = world.model();
     let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
-    let soft_elements = world.wear().broken.len();
-    let fluid_cost: usize =
-        model.waters.fluids.iter().map(|fluid| SPH_PARTICLE * model.members[fluid.member].slots.len()).sum();
-    let state_cost = if soft_elements + fluid_cost > 0 { model.slot_count() + fluid_cost } else { model.effort };
+    let soft_elements = model.cost.tracked_elements;
+    let fluid_cost: usize = model
+        .members
+        .iter()
+        .filter(|member| member.is_meshless())
+        .map(|member| SPH_PARTICLE * member.slots.len())
+        .sum();
+    let state_cost = if soft_elements + fluid_cost > 0 { model.slot_count + fluid_cost } else { model.cost.step };
     let cost = |command: &Command| match command {
         Command::Set { .. } => COMPILE + COMPILE_ITEM * (items + soft_elements) + state_cost,
         Command::Promote { .. } => COMMAND + fluid_cost,

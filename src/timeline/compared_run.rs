@@ -5,10 +5,11 @@ use super::Command;
 use super::run::Track;
 use crate::analysis::variants;
 use crate::base::error::{Error, Result};
+use crate::pipeline::step_control::TIME_TOLERANCE;
 use crate::scene::Scene;
 use crate::scene::experiment::Equal;
 use crate::schema::Topic;
-use crate::sim::{SLIVER, World};
+use crate::world::World;
 
 /// What a run is shown for.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +51,7 @@ impl Rival {
     /// if the run `is_undisturbed`.
     pub fn true_motion(scene: &Scene, is_undisturbed: bool) -> Result<Self> {
         let reference = World::new(&variants::reference(scene)?)?;
-        let (world, role) = match is_undisturbed.then(|| reference.solved()).flatten() {
+        let (world, role) = match is_undisturbed.then(|| reference.following_exact_solution()).flatten() {
             Some(exact) => (exact, Role::Exact),
             None => (reference, Role::Reference),
         };
@@ -59,7 +60,7 @@ impl Rival {
 
     /// Whether the run needs another step to reach a time, in s, and can take one.
     pub fn is_behind(&self, time: f64) -> bool {
-        !self.run.is_over() && time - self.run.world.time() > SLIVER * self.run.world.model().dt
+        !self.run.is_over() && time - self.run.world.time() > TIME_TOLERANCE * self.run.world.model().solver.dt
     }
 
     /// Applies the commands that are due, and takes a step. `commands` are those that the main run has applied, and `command_times`
@@ -67,7 +68,7 @@ impl Rival {
     pub(super) fn step(&mut self, keep_previous: bool, commands: &[(u64, Command)], command_times: &[f64]) {
         let run = &mut self.run;
         while let Some((_, command)) = commands.get(run.log_cursor)
-            && command_times[run.log_cursor] <= run.world.time() + SLIVER * run.world.model().dt
+            && command_times[run.log_cursor] <= run.world.time() + TIME_TOLERANCE * run.world.model().solver.dt
         {
             run.audit();
             // A comparison run keeps its own solver.

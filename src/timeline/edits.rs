@@ -4,7 +4,7 @@ use super::{Command, Lab};
 use crate::base::error::Result;
 use crate::scene::{Scene, changes};
 use crate::schema::{Effect, Topic};
-use crate::sim::World;
+use crate::world::World;
 use serde_json::Value;
 
 /// The most values that [`Lab::adopt`] sets one by one in a running lab. With more differences it restarts.
@@ -76,7 +76,7 @@ impl Lab {
             if changes.into_iter().try_for_each(|(path, value)| self.set(&path, value)).is_ok()
                 && changes::between(self.world().scene(), scene).is_empty()
             {
-                self.track.world.respell(scene);
+                self.track.world.replace_with_equivalent(scene);
                 self.revision += 1;
                 return Ok(());
             }

@@ -4,8 +4,8 @@ use super::run::Track;
 use super::{Command, Lab};
 use crate::base::error::Result;
 use crate::base::math::Vec3;
+use crate::dynamics::blade::Blade;
 use crate::dynamics::forces::hand::Hand;
-use crate::subsystems::soft::Blade;
 
 /// The angular frequency ω of a pull on a lone point, per second of real time. It is quick enough to follow a pointer.
 const PULL_RATE: f64 = 16.0;
@@ -19,12 +19,12 @@ impl Lab {
         let substep = |run: &Track| {
             let model = run.world.model();
             let slot = run.world.slot_of(point).unwrap_or(0);
-            model.dt / model.parts.get(model.part_at(slot)).map_or(1.0, |part| part.substeps as f64)
+            model.solver.dt / model.parts.get(model.part_at(slot)).map_or(1.0, |part| part.xpbd_substeps as f64)
         };
         // The pull must be quick enough to move all that hangs on the point, and slow enough to be stable in every run.
         let longest_substep = self.tracks().map(substep).fold(0.0, f64::max);
-        let mass_ratio = world.heft(world.slot_of(point)?);
-        let has_fluid = !world.model().waters.fluids.is_empty();
+        let mass_ratio = world.pulled_mass_ratio(world.slot_of(point)?);
+        let has_fluid = world.model().has_meshless();
         let stable_rate = Hand::QUICKEST / longest_substep * if has_fluid { FLUID_RATE_FACTOR } else { 1.0 };
         let rate = (PULL_RATE * mass_ratio.sqrt() / world.scene().spec.view.speed).min(stable_rate);
         self.issue(Command::Pull { point: point.into(), target, rate })?;

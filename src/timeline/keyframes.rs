@@ -1,6 +1,6 @@
 //! Saved states along a run, in bounded memory. Any other time is reached by stepping on from the keyframe before it.
 
-use crate::sim::{Saved, World};
+use crate::world::{Saved, World};
 
 /// The most keyframes of one run. When a run has as many as fit, every second one is dropped and the interval doubles.
 const MAX_KEYFRAMES: usize = 128;

@@ -6,7 +6,8 @@ use super::compared_run::{Rival, Role, start_error};
 use super::run::Track;
 use crate::base::error::{Error, Result, figure};
 use crate::scene::Scene;
-use crate::sim::{Halt, World};
+use crate::sim::halt::Halt;
+use crate::world::World;
 use serde_json::Value;
 
 /// How far a lab has been asked to run.

@@ -46,7 +46,7 @@ impl Lab {
 
     /// The longest step, in s, of the main run and the compared runs.
     fn longest_step(&self) -> f64 {
-        self.compared_runs().map(|(_, run)| run.world.model().dt).fold(self.world().model().dt, f64::max)
+        self.compared_runs().map(|(_, run)| run.world.model().solver.dt).fold(self.world().model().solver.dt, f64::max)
     }
 
     /// The goal, in s, that brings the lab to a time that it has reached before. It is one step later at the lab's end, because a

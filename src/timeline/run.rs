@@ -7,7 +7,8 @@ use super::trails::Trails;
 use crate::base::error::Result;
 use crate::base::math::Vec3;
 use crate::dynamics::points::Point;
-use crate::sim::{Halt, World};
+use crate::sim::halt::Halt;
+use crate::world::World;
 use serde_json::Value;
 
 /// A world with the record of its past.
@@ -59,7 +60,7 @@ impl Track {
         }
         let mut outcome = self.world.step();
         // A step on a GPU is recorded when its results come back.
-        if outcome.is_ok() && self.world.twin().is_some() {
+        if outcome.is_ok() && self.world.is_on_device() {
             return;
         }
         if outcome.is_ok() && self.keyframes.is_due(&self.world) {
@@ -73,19 +74,19 @@ impl Track {
 
     fn store_previous_positions(&mut self) {
         let model = self.world.model();
-        let not_emitted = model.members.iter().filter(|member| member.nursery.is_none());
+        let not_emitted = model.members.iter().filter(|member| !member.is_transient());
         let end = not_emitted.map(|member| member.slots.end).max().unwrap_or(0);
         // At least one position is kept, even of a run on a GPU, because an empty list means that nothing is interpolated.
-        let count = if self.world.twin().is_some() { 1 } else { end.max(1) };
+        let count = if self.world.is_on_device() { 1 } else { end.max(1) };
         self.previous_positions.extend((0..count.min(model.free.end)).map(|slot| self.world.position(slot)));
     }
 
     /// Records the results that have come back from the GPU, if any have. `wants_points` asks for the points with the next ones.
     pub(super) fn poll_gpu(&mut self, wants_points: bool, log: &Log) {
-        match self.world.listen(wants_points, false) {
+        match self.world.poll(wants_points, false) {
             Ok(false) => {}
             Ok(true) => {
-                self.world.as_heard(|world| {
+                self.world.at_reported_time(|world| {
                     self.recorder.observe(world);
                     self.trails.observe(world);
                 });

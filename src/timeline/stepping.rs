@@ -61,7 +61,7 @@ impl Lab {
     }
 
     fn step_to_goal(&mut self, interpolate: bool, mut must_yield: impl FnMut() -> bool) -> bool {
-        let steps_between_checks = (COST_BETWEEN_YIELD_CHECKS / self.world().model().effort.max(1)).max(1);
+        let steps_between_checks = (COST_BETWEEN_YIELD_CHECKS / self.world().model().cost.step.max(1)).max(1);
         let mut steps = 0_usize;
         let mut must_yield = || {
             steps += 1;
@@ -78,7 +78,8 @@ impl Lab {
                 return false;
             }
             let leader = &self.leader().world;
-            let is_last_step = matches!(self.goal, Goal::Time(time) if !leader.step_fits(time - leader.model().dt));
+            let is_last_step =
+                matches!(self.goal, Goal::Time(time) if !leader.step_fits(time - leader.model().solver.dt));
             let keep_previous = interpolate && is_last_step;
             match self.successor() {
                 Some(index) => {

@@ -2,7 +2,7 @@
 
 use super::recorder::is_sampled;
 use crate::base::math::Vec3;
-use crate::sim::World;
+use crate::world::World;
 use std::collections::VecDeque;
 
 /// The most trails in a scene. Of a large group, only the first points get one.
@@ -46,7 +46,7 @@ impl Trails {
     pub fn new(world: &World) -> Self {
         let trails = world.model().members.iter().enumerate().flat_map(|(index, member)| {
             let duration = world.scene().spec.look(index).trail;
-            let has_trails = duration > 0.0 && member.nursery.or(member.fluid).or(member.swarm).is_none();
+            let has_trails = duration > 0.0 && member.is_permanent() && !member.is_passive();
             let count = if has_trails { member.slots.len() } else { 0 };
             (0..count).map(move |point_index| Trail { member: index, point_index, duration, samples: VecDeque::new() })
         });

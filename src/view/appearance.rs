@@ -45,7 +45,7 @@ impl Viewer {
         } else {
             look.size.unwrap_or((fraction * self.framing.size()).min(max_radius))
         };
-        let is_dust = member.nursery.is_some() || (member.radius == 0.0 && member.slots.len() > MAX_SPHERE_POINTS);
+        let is_dust = member.is_transient() || (member.radius == 0.0 && member.slots.len() > MAX_SPHERE_POINTS);
         let default_shape = if is_dust { Shape::Point } else { Shape::Sphere };
         let shape = match look.shape.unwrap_or(look.sprite.map_or(default_shape, |_| Shape::Sprite)) {
             Shape::Sprite if self.design.is_some() => Shape::Point,

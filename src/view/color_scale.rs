@@ -4,7 +4,7 @@ use super::subsystems;
 use super::viewer::Viewer;
 use crate::look::ColorBy;
 use crate::schema::Color;
-use crate::sim::World;
+use crate::world::World;
 
 /// The default colour map. It goes from dark to light, so it can be read with any kind of colour vision.
 const DEFAULT_COLORS: [u32; 5] = [0x35389a, 0x2378c8, 0x2db5b0, 0xb5d655, 0xfde84c];

@@ -4,7 +4,7 @@ use super::viewer::Viewer;
 use crate::base::math::{Vec3, sort};
 use crate::scene::Scene;
 use crate::schema::Color;
-use crate::sim::diagram::Origin;
+use crate::sim::free_body::Origin;
 
 /// The most arrows in a diagram. Only the largest forces get one.
 const MAX_ARROWS: usize = 16;

@@ -3,11 +3,11 @@
 
 use super::subsystems;
 use crate::base::math::Vec3;
-use crate::collision::geometry::{Bounds, Surface};
 use crate::collision::obstacles::Solid;
+use crate::collision::shapes::{Bounds, Surface};
 use crate::scene::decorations::Figure;
 use crate::scene::format::SceneSpec;
-use crate::sim::World;
+use crate::world::World;
 
 /// The numbers that tune the preview, and the tests on its result.
 struct FramingSettings {
@@ -120,10 +120,10 @@ impl Framing {
         let model = world.model();
         let mut centres = Bounds::EMPTY;
         let mut preview = preview_world(world);
-        let has_emitters = model.members.iter().any(|member| member.nursery.is_some());
+        let has_emitters = model.members.iter().any(|member| member.is_transient());
         let budget = if has_emitters { SETTINGS.emitter_budget_factor * SETTINGS.budget } else { SETTINGS.budget };
-        let affordable_steps = budget / preview.model().effort.max(SETTINGS.min_step_cost);
-        let steps = ((SETTINGS.look_ahead * spec.view.speed / model.dt) as usize).min(affordable_steps);
+        let affordable_steps = budget / preview.model().cost.step.max(SETTINGS.min_step_cost);
+        let steps = ((SETTINGS.look_ahead * spec.view.speed / model.solver.dt) as usize).min(affordable_steps);
         for step in 0..=steps {
             // A run that is diverging must not decide the frame.
             if step > 0 && (preview.step().is_err() || preview.ledger().0.error.abs() > preview.energy_scale()) {
@@ -138,9 +138,11 @@ impl Framing {
                 }
             }
             if step % SETTINGS.force_interval == 0 {
-                preview.forces(|_, force| self.top_force = self.top_force.max(force.length()));
+                preview.visit_net_forces(|_, force| self.top_force = self.top_force.max(force.length()));
             }
-            if step > 0 && self.top_speed * model.dt > SETTINGS.max_crossings_per_step * self.bounds.size().length() {
+            if step > 0
+                && self.top_speed * model.solver.dt > SETTINGS.max_crossings_per_step * self.bounds.size().length()
+            {
                 break;
             }
         }

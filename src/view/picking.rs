@@ -55,15 +55,19 @@ impl Viewer {
             }
         };
         for (index, member) in world.model().members.iter().enumerate() {
-            let is_loose = member.is_group && !member.is_deformable;
+            let is_loose = member.is_group && !member.is_meshed();
             // In a cloud of dust every pixel is near a point, so dust is never picked.
             let is_dust = is_loose && matches!(self.appearance(index).shape, Shape::Point | Shape::Sprite);
-            if member.fluid.is_some() {
+            if member.is_meshless() {
                 // A fluid counts as being behind everything, so that a body in the fluid can be picked.
                 let nearest =
                     self.points_near(index, pixel, crowded_tolerance).min_by(|a, b| a.miss.total_cmp(&b.miss));
                 nearest.into_iter().for_each(|hit| consider(PointHit { depth: f64::MAX, ..hit }));
-            } else if world.scene().spec.look(index).visible && member.nursery.or(member.swarm).is_none() && !is_dust {
+            } else if world.scene().spec.look(index).visible
+                && !member.is_transient()
+                && !member.is_passive()
+                && !is_dust
+            {
                 self.points_near(index, pixel, if is_loose { crowded_tolerance } else { tolerance })
                     .for_each(&mut consider);
             }

@@ -69,7 +69,7 @@ impl Viewer {
     pub fn select_next(&mut self, by: i32) {
         let world = self.lab.world();
         let members = world.model().members.iter().enumerate();
-        let selectable = members.filter(|(_, member)| !member.fixed && member.nursery.or(member.swarm).is_none());
+        let selectable = members.filter(|(_, member)| !member.fixed && !member.is_transient() && !member.is_passive());
         let slots: Vec<usize> = selectable.flat_map(|(index, _)| world.living(index)).collect();
         let next = match self.selected_slot().and_then(|slot| slots.iter().position(|known| *known == slot)) {
             Some(present) => present.checked_add_signed(by as isize),
@@ -81,7 +81,7 @@ impl Viewer {
 
     /// The slot of the selected point, or `None` if nothing is selected or the point is gone.
     pub fn selected_slot(&self) -> Option<usize> {
-        self.lab.world().slot_of(self.selected.as_ref()?).ok().filter(|&slot| self.lab.world().is_real(slot))
+        self.lab.world().slot_of(self.selected.as_ref()?).ok().filter(|&slot| self.lab.world().has_mass_at(slot))
     }
 
     /// A position rounded to well under a pixel. Short numbers in the log keep a replay's link short.

@@ -9,8 +9,8 @@ use super::walk::Walk;
 use crate::base::error::Result;
 use crate::scene::Scene;
 use crate::schema::Topic;
-use crate::sim::World;
 use crate::timeline::Lab;
+use crate::world::World;
 use serde_json::Value;
 
 /// A lab as one person sees and handles it.

@@ -38,7 +38,7 @@ impl Walk {
         let world = lab.world();
         let model = world.model();
         let has_scene_integrator =
-            |slot: &usize| model.parts.get(model.part_at(*slot)).is_some_and(|part| part.stepper == 0);
+            |slot: &usize| model.parts.get(model.part_at(*slot)).is_some_and(|part| part.integrator == 0);
         let first_points = || {
             let living = (0..model.members.len()).flat_map(|member| world.living(member));
             let part =
@@ -46,7 +46,7 @@ impl Walk {
             Some(living.filter(|slot| model.parts[part].slots.contains(slot)).take(MAX_POINTS).collect())
         };
         let slots: Vec<usize> = selected.filter(has_scene_integrator).map(|slot| vec![slot]).or_else(first_points)?;
-        let statements = world.walk(&slots)?;
+        let statements = world.trace_step(&slots)?;
         let dt = world.next_step();
 
         let mut top_displacement = 0.0_f64;

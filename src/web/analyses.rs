@@ -8,8 +8,8 @@ use crate::base::math::eigen::Complex;
 use crate::readouts::analysis::{StabilityReport, StudyReport};
 use crate::scene::{Scene, changes};
 use crate::schema::{Effect, parse_number};
-use crate::sim::World;
 use crate::timeline::Lab;
+use crate::world::World;
 
 /// The analyses that have been begun on one scene, finished or not.
 #[derive(Default)]

@@ -1,9 +1,9 @@
 //! One hidden canvas and one device, which draw every figure. Browsers allow only a few graphics contexts in a page, so
 //! each figure has a plain 2D canvas that its picture is copied into.
 
+use crate::backend::Device;
 use crate::backend::gpu::Gpu;
 use crate::render::Renderer;
-use crate::sim::remote::Host;
 use crate::view::draw::list::Picture;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -33,7 +33,7 @@ pub struct Display {
     /// The WebGL context, if there is one. wgpu does not report its loss, so the context is asked directly.
     gl: Option<GlContext>,
     /// The device as a back end for physics, if it can run compute shaders.
-    pub host: Option<Arc<dyn Host>>,
+    pub host: Option<Arc<dyn Device>>,
 }
 
 #[cfg(target_arch = "wasm32")]

@@ -6,7 +6,7 @@ use super::playback::LONGEST_FRAME;
 use super::quality::Quality;
 use super::timings::FramePart;
 use super::{canvas_2d, now};
-use crate::sim::remote::Host;
+use crate::backend::Device;
 use crate::view::draw::builder;
 use crate::view::draw::builder::Settings;
 use crate::view::draw::list::Picture;
@@ -40,7 +40,7 @@ struct Engine {
 thread_local! {
     static ENGINE: RefCell<Engine> = RefCell::default();
     /// The display's device, if it can compute. It stands apart so that figures can reach it during a frame.
-    static HOST: RefCell<Option<Arc<dyn Host>>> = const { RefCell::new(None) };
+    static HOST: RefCell<Option<Arc<dyn Device>>> = const { RefCell::new(None) };
     /// Whether an animation frame has been requested.
     static AWAKE: Cell<bool> = const { Cell::new(false) };
     static ON_FRAME: Closure<dyn Fn(f64)> = Closure::new(frame);
@@ -68,7 +68,7 @@ pub fn renderer() -> String {
 }
 
 /// The GPU that runs can be stepped on, if the page has one.
-pub fn host() -> Option<Arc<dyn Host>> {
+pub fn host() -> Option<Arc<dyn Device>> {
     HOST.with_borrow(Clone::clone)
 }
 

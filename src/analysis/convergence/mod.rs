@@ -12,7 +12,8 @@ use crate::base::math::Vec3;
 use crate::ode::{Integrator, Method};
 use crate::scene::Scene;
 use crate::scene::format::Precision;
-use crate::sim::{Halt, World};
+use crate::sim::halt::Halt;
+use crate::world::World;
 use fit::{Fit, LARGE_ERROR, Noise, RunResult};
 use serde_json::{Value, json};
 
@@ -142,7 +143,7 @@ pub struct Study {
 }
 
 fn phase_points(world: &World) -> impl Iterator<Item = PhasePoint> {
-    let points = world.roll().into_iter().map(|slot| world.point(slot));
+    let points = world.free_slots_in_order().into_iter().map(|slot| world.point(slot));
     points.map(|point| PhasePoint { position: point.position, velocity: point.velocity })
 }
 
@@ -163,7 +164,7 @@ impl Study {
         if world.model().free.is_empty() {
             return Err(Error::new("Nothing in this scene can move, so there is nothing to study."));
         }
-        if !world.model().waters.fluids.is_empty() {
+        if world.model().has_meshless() {
             return Err(Error::new("A fluid divides the step as it needs, so halving the step shows no order."));
         }
         // A scene may refuse another integrator or the longest step. Trying two integrators reports that before any work is done.
@@ -171,7 +172,9 @@ impl Study {
         for integrator in &integrators[..2] {
             World::new(&with_solver(scene, Some(integrator), &longest_step)?)?;
         }
-        for integrator in world.model().steppers.iter().map(|compiled| compiled.integrator.clone()).chain(compared) {
+        for integrator in
+            world.model().solver.integrators.iter().map(|compiled| compiled.integrator.clone()).chain(compared)
+        {
             if !integrators.contains(&integrator) {
                 integrators.push(integrator);
             }
@@ -212,7 +215,7 @@ impl Study {
     pub fn work(&mut self, mut must_yield: impl FnMut() -> bool) -> Result<bool, Halt> {
         while self.series.len() < self.integrators.len() {
             let mut trial = self.trial.take().unwrap_or_else(|| self.next_trial());
-            let batch = (SETTINGS.batch_cost / trial.world.model().effort.max(1)).clamp(1, SETTINGS.max_batch_steps);
+            let batch = (SETTINGS.batch_cost / trial.world.model().cost.step.max(1)).clamp(1, SETTINGS.max_batch_steps);
             match (0..batch).try_fold(true, |has_more, _| if has_more { trial.step(self.time) } else { Ok(false) }) {
                 Ok(true) => self.trial = Some(trial),
                 Ok(false) => self.finish_trial(trial, None)?,
@@ -243,7 +246,7 @@ impl Study {
         let mut world = world.expect("the scene runs, and only its solver has changed");
         match self.phase {
             Phase::Reference => self.start = phase_points(&world).collect(),
-            Phase::PerturbedReference => world.nudge(self.perturbation()),
+            Phase::PerturbedReference => world.perturb(self.perturbation()),
             Phase::Integrator(_) => {}
         }
         Trial { world, steps: self.next_steps, sample: Sample::new() }
@@ -276,8 +279,8 @@ impl Study {
     fn finish_trial(&mut self, Trial { world, steps, mut sample }: Trial, halt: Option<Halt>) -> Result<(), Halt> {
         let model = world.model();
         let clock = world.clock();
-        let cost_factor = if model.has_spheres { SETTINGS.contact_cost_factor } else { 1 };
-        let evaluation_cost = (model.effort * cost_factor).max(SETTINGS.min_evaluation_cost) as f64;
+        let cost_factor = if model.collision.has_spheres { SETTINGS.contact_cost_factor } else { 1 };
+        let evaluation_cost = (model.cost.step * cost_factor).max(SETTINGS.min_evaluation_cost) as f64;
         // A run that halted early is charged for all the steps that it was to take.
         let evaluations = clock.force_evaluations.max(steps) as f64;
         self.budget_spent = self.budget_spent.max(evaluations * evaluation_cost / SETTINGS.run_budget);
@@ -304,7 +307,7 @@ impl Study {
                 if halt.is_none() {
                     let error = self.distance(&sample, &self.reference);
                     self.runs.push(RunResult {
-                        dt: model.dt,
+                        dt: model.solver.dt,
                         steps,
                         error,
                         force_evaluations: clock.force_evaluations,

@@ -4,8 +4,8 @@ use super::structs::{Element, FaceCorner, ROW_BYTES};
 use super::subsystem::GpuSubsystem;
 use crate::base::math::sort;
 use crate::dynamics::forces::spring::DampingMode;
-use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
+use crate::pipeline::state::State;
 use bytemuck::Zeroable;
 use std::ops::Range;
 
@@ -22,10 +22,19 @@ pub enum ElementLaw {
     Bend,
 }
 
+/// Where the state keeps an element's strain.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "a build may leave out soft bodies")]
+pub enum ElementId {
+    /// The scene's spring with this index.
+    Spring(usize),
+    /// A subsystem's element with this id.
+    InSubsystem(usize),
+}
+
 /// An element before it is coloured.
 pub struct ElementSource {
-    /// The element's index in the state's lists of damage.
-    pub id: usize,
+    pub id: ElementId,
     pub element: Element,
     /// The element's present strain, from which XPBD's damping starts.
     pub strain: f64,
@@ -49,8 +58,8 @@ pub fn link(law: ElementLaw, ends: [usize; 2], rest_length: f64, stiffness: f64,
 pub struct ElementLayout {
     /// The elements of each colour, in the order in which the colours are solved.
     pub colours: Vec<Range<usize>>,
-    /// Each element's index in the state's lists of damage.
-    pub ids: Vec<usize>,
+    /// Each element's id, in the order of the buffer.
+    pub ids: Vec<ElementId>,
     /// Each member that has faces, with the rows of those faces' corners.
     pub face_corners: Vec<(usize, Range<usize>)>,
 }
@@ -67,14 +76,14 @@ pub struct ElementData {
 /// Lists a model's unbroken elements by colour, followed by the corners of its faces.
 pub fn build(
     model: &Model,
-    points: &Points<f32>,
+    state: &State<f32>,
     subsystems: &[Box<dyn GpuSubsystem>],
 ) -> Result<(ElementLayout, ElementData), String> {
     let mut sources = Vec::new();
     for subsystem in subsystems {
-        subsystem.add_elements(model, points, &mut sources);
+        subsystem.add_elements(model, state, &mut sources);
     }
-    add_springs(model, points, &mut sources);
+    add_springs(model, state, &mut sources);
 
     let mut layout = ElementLayout::default();
     let mut data = ElementData::default();
@@ -89,7 +98,7 @@ pub fn build(
     for member in 0..model.members.len() {
         let mut corners: Vec<FaceCorner> = Vec::new();
         for subsystem in subsystems {
-            subsystem.add_face_corners(model, points, member, &mut corners);
+            subsystem.add_face_corners(model, state, member, &mut corners);
         }
         if !corners.is_empty() {
             let first_row = data.bytes.len() / ROW_BYTES;
@@ -101,16 +110,16 @@ pub fn build(
 }
 
 /// Adds the springs that the scene lists.
-fn add_springs(model: &Model, points: &Points<f32>, sources: &mut Vec<ElementSource>) {
-    for (id, spring) in model.springs.iter().enumerate() {
+fn add_springs(model: &Model, state: &State<f32>, sources: &mut Vec<ElementSource>) {
+    for (id, spring) in model.forces.springs.iter().enumerate() {
         let law = match spring.mode {
             DampingMode::Axial => ElementLaw::AxialLink,
             DampingMode::Relative => ElementLaw::RelativeLink,
         };
         sources.push(ElementSource {
-            id,
+            id: ElementId::Spring(id),
             element: link(law, spring.slots(), spring.rest_length, spring.stiffness, spring.damping),
-            strain: points.wear.strain(id).unwrap_or_else(|| spring.length(points) - spring.rest_length),
+            strain: state.spring_strains.get(id).unwrap_or_else(|| spring.length(&state.points) - spring.rest_length),
         });
     }
 }

@@ -9,8 +9,9 @@ use crate::base::math::Vec3;
 use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
+use crate::subsystems::emitters::EmitterStates;
 use crate::subsystems::emitters::emitter::{Emitter, Outlet};
-use crate::subsystems::emitters::pool::{EmitterPool, EmitterState, Tally};
+use crate::subsystems::emitters::pool::{EmissionProgress, EmitterPool, EmitterState};
 
 /// The emitters' section of the table in [`super::support`].
 pub const RULES: &[Rule] = &[
@@ -22,24 +23,25 @@ pub const RULES: &[Rule] = &[
         ("Variation", "count rate speed lifetime spread mass"),
     ]),
     Rule::refused(&[("Emitter", "parent inherit")], "an emitter with a \"parent\"", |model| {
-        model.nurseries.iter().any(|pool| pool.emitter.parent.is_some())
+        model.emitter_pools().iter().any(|pool| pool.emitter.parent.is_some())
     }),
     Rule::runs_unless(
         &[("Emitter", "lifetime timing interval")],
         "lives or bursts that are shorter than a step",
-        |model| model.nurseries.iter().any(|pool| is_faster_than_step(&pool.emitter, model.dt)),
+        |model| model.emitter_pools().iter().any(|pool| is_faster_than_step(&pool.emitter, model.solver.dt)),
     ),
     Rule::runs_unless(&[], "gravitation between emitted points", |model| {
         let is_coupled =
             |pool: &EmitterPool| !pool.slots.is_empty() && model.parts[model.part_at(pool.slots.start)].is_coupled;
-        model.nurseries.iter().any(is_coupled)
+        model.emitter_pools().iter().any(is_coupled)
     }),
-    Rule::limit("emitters", MAX_EMITTERS, |model| model.nurseries.len()),
+    Rule::limit("emitters", MAX_EMITTERS, |model| model.emitter_pools().len()),
 ];
 
 /// The section of the table in [`super::support`] that keeps emitters from XPBD.
-pub const XPBD_RULES: &[Rule] =
-    &[Rule::runs_unless(&[], "emitters and fluids under XPBD", |model| is_xpbd(model) && !model.nurseries.is_empty())];
+pub const XPBD_RULES: &[Rule] = &[Rule::runs_unless(&[], "emitters and fluids under XPBD", |model| {
+    is_xpbd(model) && !model.emitter_pools().is_empty()
+})];
 
 /// The earliest time of birth that goes to the device, in s. It is `EXPIRED_BIRTH_TIME` in emitters.wgsl.
 const EXPIRED_BIRTH_TIME: f32 = -1e30;
@@ -57,15 +59,15 @@ fn is_faster_than_step(emitter: &Emitter, dt: f64) -> bool {
 struct Ring {
     size: usize,
     /// How many births and emission events the emitter has had.
-    progress: Tally,
+    progress: EmissionProgress,
 }
 
 impl Ring {
     fn new(pool: &EmitterPool, state: &EmitterState<f32>, points: &Points<f32>) -> Self {
         // A point that died before an older one has left a gap, which a ring cannot close. The ring is that much larger.
         let living = points.vacant[pool.vacancy].start - pool.slots.start;
-        let span = (0..living).map(|index| state.tally.births - state.number(index)).max().unwrap_or(0) as usize;
-        Self { size: pool.slots.len() + span - living, progress: state.tally }
+        let span = (0..living).map(|index| state.progress.births - state.number(index)).max().unwrap_or(0) as usize;
+        Self { size: pool.slots.len() + span - living, progress: state.progress }
     }
 
     /// The row of the point with this birth number, counted from the start of the ring.
@@ -92,28 +94,28 @@ impl Ring {
     fn advance(&mut self, pool: &EmitterPool, time: f64, dt: f64) -> Births {
         let emitter = &pool.emitter;
         let frequency = emitter.frequency();
-        let deadline = crate::sim::deadline(time, dt);
-        let epoch_shift = self.progress.follow(emitter, time).unwrap_or(0.0);
+        let deadline = crate::pipeline::clock::deadline(time, dt);
+        let epoch_shift = self.progress.advance_epoch(emitter, time).unwrap_or(0.0);
         let mut next = self.progress;
         let mut first_time = pool.next_time(&next) - time;
         let mut interval = 0.0;
         if emitter.is_stream() && frequency > 0.0 {
-            let (anchor_time, anchor_events) = next.anchor;
+            let EmissionProgress { anchor_time, anchor_events, .. } = next;
             let end = deadline.min(emitter.start + emitter.duration.unwrap_or(f64::INFINITY));
-            first_time = anchor_time + (next.occasions as f64 - anchor_events) / frequency - time;
+            first_time = anchor_time + (next.events as f64 - anchor_events) / frequency - time;
             interval = 1.0 / frequency;
             // A stream's births up to the last few are certain to be due, and are counted at once.
             let certain_events = ((end - anchor_time) * frequency + anchor_events - UNCERTAIN_BIRTHS) as u64;
-            let certain_births = certain_events.saturating_sub(next.occasions);
+            let certain_births = certain_events.saturating_sub(next.events);
             next.births += certain_births;
-            next.occasions += certain_births;
+            next.events += certain_births;
         }
         while let due = pool.next_time(&next)
             && due < deadline
             && pool.is_active(due)
         {
-            next.births += pool.next_occasion(&next).1 as u64;
-            next.occasions += 1;
+            next.births += pool.next_event(&next).count as u64;
+            next.events += 1;
         }
         let mut births = Births { epoch_shift: epoch_shift as f32, ..self.no_births(time) };
         if next.births > self.progress.births {
@@ -136,31 +138,26 @@ pub struct GpuEmitters {
 
 impl GpuEmitters {
     pub fn new(model: &Model, state: &State<f32>) -> Self {
-        let emitters = model.nurseries.iter().zip(&state.broods);
+        let emitters = model.emitter_pools().iter().zip(state.emitters());
         let rings = emitters.map(|(pool, emitter_state)| Ring::new(pool, emitter_state, &state.points)).collect();
         Self { rings, reported_rings: Vec::new() }
     }
 }
 
-/// The index of a member's emitter, if the member is one.
-fn emitter_of(model: &Model, member: usize) -> Option<usize> {
-    model.members[member].nursery
-}
-
 impl GpuSubsystem for GpuEmitters {
     fn describe_member(&self, model: &Model, member: usize, properties: &mut PointProperties) {
-        if let Some(emitter) = emitter_of(model, member) {
+        if let Some(emitter) = model.emitter_index(member) {
             properties.kind = PointKind::Emitted;
             properties.group = emitter;
         }
     }
 
     fn row_count(&self, model: &Model, member: usize) -> Option<usize> {
-        emitter_of(model, member).map(|emitter| self.rings[emitter].size)
+        model.emitter_index(member).map(|emitter| self.rings[emitter].size)
     }
 
     fn write_table(&self, model: &Model, _: &Points<f32>, table: &mut SceneTable) {
-        for (entry, pool) in table.emitters.iter_mut().zip(&model.nurseries) {
+        for (entry, pool) in table.emitters.iter_mut().zip(model.emitter_pools()) {
             let emitter = &pool.emitter;
             let axis = emitter.direction.direction().unwrap_or(Vec3::Y);
             *entry = structs::Emitter {
@@ -195,8 +192,8 @@ impl GpuSubsystem for GpuEmitters {
 
     fn upload(&self, model: &Model, layout: &RowLayout, state: &State<f32>, rows: &mut PointRows) {
         for (member, placed) in layout.members.iter().enumerate() {
-            let Some(emitter) = emitter_of(model, member) else { continue };
-            let emitter_state = &state.broods[emitter];
+            let Some(emitter) = model.emitter_index(member) else { continue };
+            let emitter_state = &state.emitters()[emitter];
             for (index, slot) in state.points.living(model.members[member].slots.clone()).flatten().enumerate() {
                 let row = placed.rows.start + self.rings[emitter].row_of(emitter_state.number(index));
                 rows.set_row(row, model, &state.points, slot);
@@ -208,10 +205,10 @@ impl GpuSubsystem for GpuEmitters {
     /// Packs each ring's living points into the front of its emitter's slots.
     fn download(&self, model: &Model, layout: &RowLayout, rows: &PointRows, state: &mut State<f32>) {
         for (member, placed) in layout.members.iter().enumerate() {
-            let Some(emitter) = emitter_of(model, member) else { continue };
+            let Some(emitter) = model.emitter_index(member) else { continue };
             let slots = &model.members[member].slots;
             let ring = &self.reported_rings[emitter];
-            let emitter_state = &mut state.broods[emitter];
+            let emitter_state = &mut EmitterStates::of_mut(&mut state.subsystems)[emitter];
             let living_rows = placed.rows.clone().filter(|&row| rows.positions[row].signed_mass > 0.0);
             let mut living = 0;
             for (slot, row) in slots.clone().zip(living_rows) {
@@ -221,13 +218,13 @@ impl GpuSubsystem for GpuEmitters {
                 emitter_state.numbers[living] = ring.number_in(row - placed.rows.start) as u32;
                 living += 1;
             }
-            emitter_state.tally = ring.progress;
-            state.points.vacant[model.nurseries[emitter].vacancy].start = slots.start + living;
+            emitter_state.progress = ring.progress;
+            state.points.vacant[model.emitter_pools()[emitter].vacancy].start = slots.start + living;
         }
     }
 
     fn begin_substep(&mut self, model: &Model, time: f64, dt: f64, uniforms: &mut StepUniforms) {
-        for ((ring, pool), births) in self.rings.iter_mut().zip(&model.nurseries).zip(&mut uniforms.births) {
+        for ((ring, pool), births) in self.rings.iter_mut().zip(model.emitter_pools()).zip(&mut uniforms.births) {
             *births = ring.advance(pool, time, dt);
         }
     }
@@ -237,7 +234,7 @@ impl GpuSubsystem for GpuEmitters {
     }
 
     fn describe_instances(&self, model: &Model, member: usize, time: f64, uniforms: &mut InstanceUniforms) {
-        if let Some(emitter) = emitter_of(model, member) {
+        if let Some(emitter) = model.emitter_index(member) {
             uniforms.births = self.rings[emitter].no_births(time);
         }
     }

@@ -92,7 +92,7 @@ impl RowLayout {
                 charge: member.charge,
                 drag_rate: 0.0,
                 contact_margin: 0.0,
-                material: MaterialOverrides::new(member.finish),
+                material: MaterialOverrides::new(member.material),
             };
             for subsystem in subsystems {
                 subsystem.describe_member(model, index, &mut properties);

@@ -3,6 +3,7 @@
 //! | File | Its job |
 //! |---|---|
 //! | [`support`] | lists what the GPU runs, and refuses every other scene |
+//! | [`connection`] | implements [`Backend`](super::Backend): it queues steps, audits reports and keeps checkpoints |
 //! | [`device`], [`kernels`] | open the device, and build the kernels' pipelines |
 //! | [`structs`] | mirrors the WGSL structs that the CPU writes or reads |
 //! | [`layout`], [`table`], [`elements`] | turn the model into buffers |
@@ -14,6 +15,7 @@
 //! | [`subsystem`] | is the interface to `emitters`, `soft` and `sph`, which hold all that concerns those subsystems |
 
 mod batch;
+mod connection;
 mod device;
 mod elements;
 mod emitters;

@@ -1,10 +1,10 @@
 //! Adds up, in f64, the partial sums of the ledger that ledger.wgsl leaves.
 
 use super::structs::{ROW_BYTES, Tally};
+use crate::backend::Report;
 use crate::base::math::Vec3;
 use crate::dynamics::forces::{Flow, Flows};
-use crate::sim::remote::Report;
-use crate::sim::snapshot::{Kinetic, Potential};
+use crate::pipeline::energy::{Kinetic, Potential};
 use bytemuck::{Pod, Zeroable};
 
 /// The number of rows in one [`Tally`].

@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::device::{Gpu, OwnedBuffer};
-use super::elements::{self, ElementLayout};
+use super::elements::{self, ElementId, ElementLayout};
 use super::instances::InstanceBuffer;
 use super::kernels::SceneFeatures;
 use super::layout::{PointKind, RowLayout};
@@ -14,13 +14,14 @@ use super::structs::{ROW_BYTES, SceneTable, Tally};
 use super::subsystem::GpuSubsystem;
 use super::transfer::PointRows;
 use super::{support, table};
-use crate::collision::geometry::Surface;
+use crate::backend::Report;
+use crate::collision::shapes::Surface;
 use crate::dynamics::forces::hand::Hand;
 use crate::ode::Method;
+use crate::pipeline::clock::Clock;
+use crate::pipeline::error::StepError;
 use crate::pipeline::model::Model;
-use crate::pipeline::state::{Clock, State};
-use crate::sim::StepError;
-use crate::sim::remote::{Host, Lost, Report, Twin};
+use crate::pipeline::state::State;
 use std::sync::{Arc, Mutex};
 use wgpu::{BufferUsages, PollType};
 
@@ -106,14 +107,16 @@ fn subsystems(model: &Model, state: &State<f32>) -> Vec<Box<dyn GpuSubsystem>> {
 }
 
 fn scene_features(model: &Model, layout: &RowLayout) -> SceneFeatures {
-    let has_collider = |test: fn(&Surface) -> bool| model.scenery.walls.iter().any(|collider| test(&collider.surface));
+    let has_collider = |test: fn(&Surface) -> bool| {
+        model.collision.static_colliders.walls.iter().any(|collider| test(&collider.surface))
+    };
     SceneFeatures {
-        has_forces: !model.forces.is_empty(),
+        has_forces: !model.forces.fields.is_empty(),
         has_emitters: layout.members.iter().any(|member| member.properties.kind == PointKind::Emitted),
-        has_colliders: !model.scenery.walls.is_empty(),
+        has_colliders: !model.collision.static_colliders.walls.is_empty(),
         has_thin_colliders: has_collider(Surface::is_thin),
         has_convex_colliders: has_collider(|surface| matches!(surface, Surface::Convex(_))),
-        has_kinematic_colliders: !model.scenery.motions.is_empty(),
+        has_kinematic_colliders: !model.collision.static_colliders.motions.is_empty(),
     }
 }
 
@@ -168,7 +171,7 @@ impl GpuRun {
         let subsystems = subsystems(model, state);
         let layout = RowLayout::new(model, method, &subsystems);
         let mut table = table::scene_table(model, method, &layout, &state.points)?;
-        let (elements, element_data) = elements::build(model, &state.points, &subsystems)?;
+        let (elements, element_data) = elements::build(model, state, &subsystems)?;
         let buffers = Buffers::new(&gpu, &layout, elements.ids.len(), element_data.bytes.len())?;
 
         let mut rows = PointRows::new(model, &layout, &state.points);
@@ -225,35 +228,28 @@ impl GpuRun {
     }
 }
 
-impl Host for Gpu {
-    fn name(&self) -> &str {
-        &self.name
-    }
+/// The device was lost, ran out of memory or refused a kernel, so steps may have been skipped.
+pub struct DeviceLost;
 
-    fn is_hardware(&self) -> bool {
-        self.is_hardware
-    }
-
-    fn twin(self: Arc<Self>, model: &Arc<Model>, state: &State<f32>) -> Result<Box<dyn Twin>, String> {
-        Ok(Box::new(GpuRun::new(self, model, state)?))
-    }
-}
-
-impl Twin for GpuRun {
-    fn step(&mut self, clock: &Clock, dt: f64, hand: Option<Hand>) -> Result<u64, StepError> {
+impl GpuRun {
+    /// Queues a step of `dt`, and returns the number of force evaluations in it.
+    pub fn step(&mut self, clock: &Clock, dt: f64, hand: Option<Hand>) -> Result<u64, StepError> {
         self.unreported_steps += 1;
         self.queue_step(clock, dt, hand)
     }
 
-    fn window(&self) -> u64 {
+    /// The number of steps that may be queued beyond the last report that has come back.
+    pub fn steps_in_flight(&self) -> u64 {
         self.steps_in_flight
     }
 
-    fn send(&mut self) {
+    /// Submits the steps that are queued.
+    pub fn submit(&mut self) {
         self.batch.submit();
     }
 
-    fn ask(&mut self, with_state: bool) {
+    /// Requests a report after the queued steps, and with `with_state` the points too. The last report must have come.
+    pub fn request_report(&mut self, with_state: bool) {
         self.queue_ledger();
         let gpu = &*self.gpu;
         let resolved_timestamps = gpu.buffer(TIMESTAMP_BYTES, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
@@ -287,7 +283,8 @@ impl Twin for GpuRun {
         self.request = Some(ReportRequest { requested_at: (gpu.now)(), ..request });
     }
 
-    fn answer(&mut self, wait: bool) -> Option<Result<Report, Lost>> {
+    /// The requested report, if it has come. With `wait`, this blocks until it has.
+    pub fn receive_report(&mut self, wait: bool) -> Option<Result<Report, DeviceLost>> {
         let poll_type = if wait { PollType::wait_indefinitely() } else { PollType::Poll };
         let has_poll_failed = self.gpu.device.poll(poll_type).is_err();
         // Even after a blocking poll, another thread that uses the device may have taken the callbacks and not yet run them.
@@ -299,10 +296,12 @@ impl Twin for GpuRun {
         }
         let request = self.request.take()?;
         if is_all_mapped != Some(true) || self.gpu.error_count() != self.initial_error_count {
-            return Some(Err(Lost));
+            return Some(Err(DeviceLost));
         }
         let tallies = request.tallies.buffer.contents::<ReducedTallies>();
-        let Some((report, maxima)) = tallies.first().and_then(ReducedTallies::totals) else { return Some(Err(Lost)) };
+        let Some((report, maxima)) = tallies.first().and_then(ReducedTallies::totals) else {
+            return Some(Err(DeviceLost));
+        };
         for subsystem in &mut self.subsystems {
             subsystem.on_report(&report, maxima);
         }
@@ -312,7 +311,8 @@ impl Twin for GpuRun {
         Some(Ok(report))
     }
 
-    fn unload(&mut self, state: &mut State<f32>) {
+    /// Writes the points that came with the last report into a state.
+    pub fn download(&mut self, state: &mut State<f32>) {
         let Some(ReportRequest { state: Some(readback), .. }) = self.request.take() else { return };
         let rows = PointRows {
             positions: readback.positions.buffer.contents(),
@@ -321,14 +321,20 @@ impl Twin for GpuRun {
         rows.copy_to(&self.model, &self.layout, &mut state.points);
         let strain_rows = readback.strains.buffer.contents::<[f32; 4]>();
         for (&id, [strain, ..]) in self.elements.ids[..self.stored_strain_count()].iter().zip(strain_rows) {
-            state.points.wear.strains[id] = strain.into();
+            match id {
+                ElementId::Spring(spring) => state.spring_strains.set(spring, strain.into()),
+                ElementId::InSubsystem(element) => {
+                    self.subsystems.iter().for_each(|subsystem| subsystem.keep_strain(state, element, strain.into()))
+                }
+            }
         }
         for subsystem in &self.subsystems {
             subsystem.download(&self.model, &self.layout, &rows, state);
         }
     }
 
-    fn timings(&self) -> Vec<(&'static str, f64)> {
+    /// The milliseconds that each stage of a step takes. The first call starts the measuring.
+    pub fn timings(&self) -> Vec<(&'static str, f64)> {
         self.batch.profiler.timings()
     }
 }

@@ -1,13 +1,13 @@
 //! Soft bodies on the GPU. Their links and cells become the elements of elements.wgsl.
 
-use super::elements::{ElementLaw, ElementSource, link};
+use super::elements::{ElementId, ElementLaw, ElementSource, link};
 use super::layout::PointProperties;
 use super::structs::{Element, FaceCorner};
 use super::subsystem::GpuSubsystem;
 use super::support::Rule;
-use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
-use crate::subsystems::soft::{Cell, Law};
+use crate::pipeline::state::State;
+use crate::subsystems::soft::{Cell, Damage, Law};
 use bytemuck::Zeroable;
 
 /// The soft bodies' section of the table in [`super::support`].
@@ -25,17 +25,17 @@ pub const RULES: &[Rule] = &[
         ("Cube", "mass stiffness bending_stiffness damping drag"),
     ]),
     Rule::runs_unless(&[("Cloth", "self_collision")], "surfaces that collide with each other or themselves", |model| {
-        model.parts.iter().any(|part| part.joints.skin.has_pairs())
+        model.soft_parts().iter().any(|soft| soft.collision_mesh.has_pairs())
     }),
     Rule::refused(&[("SoftSolid", "type")], "a solid", |model| {
-        model.structures().any(|bodies| bodies.cells.iter().any(|cell| cell.law == Law::Solid))
+        model.soft_bodies().any(|bodies| bodies.cells.iter().any(|cell| cell.law == Law::Solid))
     }),
     Rule::refused(&[("Rope", "strength"), ("Cloth", "strength")], "tearing", |model| {
-        model.structures().any(|bodies| bodies.links.iter().any(|link| link.strength.is_finite()))
+        model.soft_bodies().any(|bodies| bodies.links.iter().any(|link| link.strength.is_finite()))
     }),
     Rule::runs_unless(&[("Cloth", "air_density")], "wind on cloth", |model| {
         // Cloth and tracers both sample the air's velocity, and the tracers' slots come after the free ones.
-        model.forces.iter().any(|(_, reach)| reach.sails.iter().any(|slots| slots.start < model.free.end))
+        model.forces.fields.iter().any(|(_, reach)| reach.sails.iter().any(|slots| slots.start < model.free.end))
     }),
 ];
 
@@ -60,21 +60,24 @@ fn cell_element(cell: &Cell, slots: [u32; 4]) -> Element {
 
 impl GpuSubsystem for GpuSoftBodies {
     fn describe_member(&self, model: &Model, member: usize, properties: &mut PointProperties) {
-        if let Some((_, body)) = model.piece(member) {
+        if let Some((_, body)) = model.soft_body(member) {
             properties.drag_rate = body.character.drag;
             properties.contact_margin = body.character.clearance;
         }
     }
 
-    fn add_elements(&self, model: &Model, points: &Points<f32>, elements: &mut Vec<ElementSource>) {
-        let damage = &points.wear;
-        for bodies in model.structures() {
+    fn add_elements(&self, model: &Model, state: &State<f32>, elements: &mut Vec<ElementSource>) {
+        let Some(damage) = state.subsystems.find::<Damage>() else { return };
+        let points = &state.points;
+        for bodies in model.soft_bodies() {
             let slot_of = |row: u32| bodies.origin + row as usize;
             for (cell, id) in bodies.cells.iter().zip(bodies.cell_id(0)..).filter(|(_, id)| !damage.broken[*id]) {
                 let element = cell_element(cell, cell.corners.map(|row| slot_of(row) as u32));
-                let strain =
-                    damage.strain(id).unwrap_or_else(|| cell.strain(|row| points.position.get(slot_of(row)).cast()).0);
-                elements.push(ElementSource { id, element, strain });
+                let strain = damage
+                    .strains
+                    .get(id)
+                    .unwrap_or_else(|| cell.strain(|row| points.position.get(slot_of(row)).cast()).0);
+                elements.push(ElementSource { id: ElementId::InSubsystem(id), element, strain });
             }
             for (index, spring) in bodies.links.iter().enumerate() {
                 let id = bodies.link_id(index);
@@ -82,15 +85,24 @@ impl GpuSubsystem for GpuSoftBodies {
                     let ends = spring.ends.map(slot_of);
                     let element =
                         link(ElementLaw::AxialLink, ends, spring.rest_length, spring.stiffness, spring.damping);
-                    elements.push(ElementSource { id, element, strain: bodies.stretch(points, index) });
+                    elements.push(ElementSource {
+                        id: ElementId::InSubsystem(id),
+                        element,
+                        strain: bodies.stretch(points, damage, index),
+                    });
                 }
             }
         }
     }
 
-    fn add_face_corners(&self, model: &Model, points: &Points<f32>, member: usize, corners: &mut Vec<FaceCorner>) {
-        let Some((bodies, body)) = model.piece(member) else { return };
-        for index in body.faces.clone().filter(|&index| !points.wear.broken[bodies.face_id(index)]) {
+    fn keep_strain(&self, state: &mut State<f32>, element: usize, strain: f64) {
+        state.subsystems.get_mut::<Damage>().strains.set(element, strain);
+    }
+
+    fn add_face_corners(&self, model: &Model, state: &State<f32>, member: usize, corners: &mut Vec<FaceCorner>) {
+        let Some((bodies, body)) = model.soft_body(member) else { return };
+        let damage = state.subsystems.get::<Damage>();
+        for index in body.faces.clone().filter(|&index| !damage.broken[bodies.face_id(index)]) {
             let face = &bodies.faces[index];
             for (row, uv) in face.corners.into_iter().zip(face.uv) {
                 corners.push(FaceCorner { node: row - body.rows.start as u32, _padding: 0, uv });

@@ -9,12 +9,14 @@ use super::structs::{self, BoundarySample, MAX_FLUIDS, MAX_TRACER_SETS, SceneTab
 use super::subsystem::GpuSubsystem;
 use super::support::{Rule, is_xpbd};
 use super::transfer::PointRows;
+use crate::backend::Report;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::points::Points;
+use crate::pipeline::error::StepError;
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
-use crate::sim::remote::Report;
-use crate::sim::{StepError, fluid_substeps};
+use crate::subsystems::sph::model::TracerGroup;
+use crate::subsystems::sph::state::{Densities, FluidState};
 use crate::subsystems::sph::{self, Equation, FluidDomain, Solving};
 use std::ops::Range;
 
@@ -29,17 +31,17 @@ pub const RULES: &[Rule] = &[
     Rule::runs_unless(
         &[("Fluid", "spacing count kernel smoothing")],
         "fluids that differ in their spacing or their kernel",
-        |model| model.waters.pools.len() > 1,
+        |model| model.sph().domains.len() > 1,
     ),
     Rule::runs_unless(&[("Fluid", "pressure_solver")], "implicit pressure", |model| {
-        model.waters.fluids.iter().any(|fluid| fluid.declared.pressure_solver != Solving::Explicit)
+        model.sph().fluids.iter().any(|fluid| fluid.declared.pressure_solver != Solving::Explicit)
     }),
     Rule::refused(&[("Fluid", "taps drains")], "taps and drains", |model| {
-        model.waters.fluids.iter().any(|fluid| !fluid.declared.taps.is_empty() || !fluid.declared.drains.is_empty())
+        model.sph().fluids.iter().any(|fluid| !fluid.declared.taps.is_empty() || !fluid.declared.drains.is_empty())
     }),
-    Rule::runs_unless(&[], "emitters and fluids under XPBD", |model| is_xpbd(model) && !model.waters.fluids.is_empty()),
-    Rule::limit("fluids", MAX_FLUIDS, |model| model.waters.fluids.len()),
-    Rule::limit("groups of simple particles", MAX_TRACER_SETS, |model| model.waters.swarms.len()),
+    Rule::runs_unless(&[], "emitters and fluids under XPBD", |model| is_xpbd(model) && !model.sph().fluids.is_empty()),
+    Rule::limit("fluids", MAX_FLUIDS, |model| model.sph().fluids.len()),
+    Rule::limit("groups of simple particles", MAX_TRACER_SETS, |model| model.sph().tracers.len()),
 ];
 
 const GRID_LABEL: &str = "Neighbour grid";
@@ -76,23 +78,28 @@ pub struct GpuFluids {
 
 impl GpuFluids {
     pub fn new(state: &State<f32>) -> Self {
-        let fluids = &state.points.wet;
+        let no_fluids = FluidState::default();
+        let fluids = state.subsystems.find().unwrap_or(&no_fluids);
         Self {
-            maxima: FluidMaxima { speed: 0.0, acceleration: fluids.hardest, relative_density: fluids.squeeze },
-            compression_energy: fluids.compression,
-            surface_energy: fluids.surface,
+            maxima: FluidMaxima {
+                speed: 0.0,
+                acceleration: fluids.largest_acceleration,
+                relative_density: fluids.largest_relative_density,
+            },
+            compression_energy: fluids.compression_energy,
+            surface_energy: fluids.surface_energy,
         }
     }
 }
 
 /// The one domain of a model's fluids, if the model has any.
 fn domain_of(model: &Model) -> Option<&FluidDomain> {
-    model.waters.pools.first().map(|(_, domain, _)| domain)
+    model.sph().domains.first().map(|placed| &placed.domain)
 }
 
 /// The rows of all the SPH particles of a model that has fluids.
 fn particle_rows(model: &Model) -> Range<usize> {
-    model.parts[model.waters.pools[0].0].wet.clone()
+    model.parts[model.sph().domains[0].part].meshless.clone()
 }
 
 /// Queues the neighbour search and the summation of the densities. Returns the estimated number of pairs that each
@@ -117,10 +124,10 @@ fn dispatch_densities(
 
 impl GpuSubsystem for GpuFluids {
     fn describe_member(&self, model: &Model, member: usize, properties: &mut PointProperties) {
-        if let Some(fluid) = model.members[member].fluid {
+        if let Some(fluid) = model.sph().fluids.iter().position(|fluid| fluid.member == member) {
             properties.kind = PointKind::Sph;
             properties.group = fluid;
-        } else if let Some(tracers) = model.members[member].swarm {
+        } else if let Some(tracers) = model.sph().tracers.iter().position(|group| group.member == member) {
             properties.kind = PointKind::Tracer;
             properties.group = tracers;
         }
@@ -172,7 +179,7 @@ impl GpuSubsystem for GpuFluids {
                 _padding: [0; 2],
             };
         }
-        for (entry, (fluid, tracers)) in table.tracer_sets.iter_mut().zip(&model.waters.swarms) {
+        for (entry, TracerGroup { fluid, set: tracers, .. }) in table.tracer_sets.iter_mut().zip(&model.sph().tracers) {
             let particles = points.living(tracers.leaders.clone()).next().unwrap_or(0..1);
             *entry = structs::TracerSet {
                 seed: split_u64(tracers.random.bits()),
@@ -187,30 +194,30 @@ impl GpuSubsystem for GpuFluids {
     }
 
     fn upload(&self, model: &Model, layout: &RowLayout, state: &State<f32>, rows: &mut PointRows) {
+        let Some(Densities::<f32>(densities)) = state.subsystems.find() else { return };
         for (member, placed) in model.members.iter().zip(&layout.members) {
             if placed.properties.kind != PointKind::Emitted {
                 for (slot, row) in state.points.living(member.slots.clone()).flatten().zip(placed.rows.start..) {
-                    rows.velocities[row].birth_or_density = state.points.wet.density.get(slot).copied().unwrap_or(0.0);
+                    rows.velocities[row].birth_or_density = densities[slot];
                 }
             }
         }
     }
 
     fn download(&self, model: &Model, layout: &RowLayout, rows: &PointRows, state: &mut State<f32>) {
-        let fluids = &mut state.points.wet;
+        let Some(Densities::<f32>(densities)) = state.subsystems.find_mut() else { return };
         for (member, placed) in model.members.iter().zip(&layout.members) {
             if placed.properties.kind != PointKind::Emitted {
                 for (slot, row) in member.slots.clone().zip(placed.rows.clone()) {
-                    if let Some(density) = fluids.density.get_mut(slot) {
-                        *density = rows.velocities[row].birth_or_density;
-                    }
+                    densities[slot] = rows.velocities[row].birth_or_density;
                 }
             }
         }
-        fluids.compression = self.compression_energy;
-        fluids.surface = self.surface_energy;
-        fluids.squeeze = self.maxima.relative_density;
-        fluids.hardest = self.maxima.acceleration;
+        let fluids = state.subsystems.get_mut::<FluidState>();
+        fluids.compression_energy = self.compression_energy;
+        fluids.surface_energy = self.surface_energy;
+        fluids.largest_relative_density = self.maxima.relative_density;
+        fluids.largest_acceleration = self.maxima.acceleration;
     }
 
     /// Applies the CFL condition. The last report is some steps old, so the fluid is taken to be at least as fast as its
@@ -223,10 +230,10 @@ impl GpuSubsystem for GpuFluids {
         hand: Option<Hand>,
     ) -> Result<usize, StepError> {
         let Some(domain) = domain_of(model) else { return Ok(1) };
-        let speed = model.waters.fluids.iter().map(|fluid| fluid.speed).fold(self.maxima.speed, f64::max);
+        let speed = model.sph().fluids.iter().map(|fluid| fluid.speed).fold(self.maxima.speed, f64::max);
         let relative_density = self.maxima.relative_density.max(FLUID_SETTINGS.min_expected_relative_density);
         let substep_rate = domain.pace_at(speed, relative_density, self.maxima.acceleration).0;
-        fluid_substeps(dt, substep_rate, hand, layout.coupled.len(), 0)
+        sph::substep_count(dt, substep_rate, hand, layout.coupled.len(), 0)
     }
 
     fn dispatch_forces(&self, model: &Model, layout: &RowLayout, task: &Task, batch: &mut Batch) {
@@ -241,7 +248,7 @@ impl GpuSubsystem for GpuFluids {
     /// Advances the tracers, on a grid of the fluid's new state whose cells are as wide as the widest tracer's support.
     fn dispatch_after_step(&self, model: &Model, layout: &RowLayout, dt: f64, batch: &mut Batch) {
         let Some(domain) = domain_of(model).filter(|_| !layout.tracers.is_empty()) else { return };
-        let supports = model.waters.swarms.iter().map(|(_, tracers)| tracers.support / domain.support);
+        let supports = model.sph().tracers.iter().map(|group| group.set.support / domain.support);
         let cell_width = supports.fold(1.0, f64::max) as f32;
         let task = Task { is_measurement: 1, cell_width, tracer_dt: dt as f32, ..Task::default() };
         batch.dispatch_over(kernels::BEGIN_COUPLED_STEP, 0..layout.plane_length(), &task, SETTINGS.point_cost);

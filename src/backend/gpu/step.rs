@@ -8,8 +8,8 @@ use super::structs::{KinematicState, SceneTable, StepUniforms, Task, vec3f};
 use super::table;
 use crate::dynamics::forces::hand::Hand;
 use crate::ode::Method;
-use crate::pipeline::state::Clock;
-use crate::sim::StepError;
+use crate::pipeline::clock::Clock;
+use crate::pipeline::error::StepError;
 use bytemuck::Zeroable;
 
 impl GpuRun {
@@ -41,7 +41,7 @@ impl GpuRun {
             // A contact moves a point after the last force evaluation, which changes the forces of its elements.
             self.is_history_stale = self.method == Method::VelocityVerlet
                 && !self.elements.ids.is_empty()
-                && !self.model.scenery.walls.is_empty();
+                && !self.model.collision.static_colliders.walls.is_empty();
         }
         for subsystem in &self.subsystems {
             subsystem.dispatch_after_step(&self.model, &self.layout, dt, &mut self.batch);
@@ -105,7 +105,9 @@ impl GpuRun {
     fn queue_gravitation(&mut self, task: &Task) {
         let targets = &self.layout.coupled;
         let slice_length = (SETTINGS.submission_cost / 2 / targets.len()).max(1);
-        for ((_, reach), force) in self.model.forces.iter().zip(0..).filter(|((force, _), _)| force.nature().couples) {
+        for ((_, reach), force) in
+            self.model.forces.fields.iter().zip(0..).filter(|((force, _), _)| force.nature().couples)
+        {
             for sources in reach.free.iter().chain(&reach.fixed) {
                 for first in sources.clone().step_by(slice_length) {
                     let end = sources.end.min(first + slice_length);
@@ -118,7 +120,7 @@ impl GpuRun {
 
     /// Queues a step of XPBD, and returns its number of sub-steps.
     fn queue_xpbd_step(&mut self, clock: &Clock, dt: f64) -> Result<u64, StepError> {
-        let substeps = self.model.parts.iter().map(|part| part.substeps).max().unwrap_or(1);
+        let substeps = self.model.parts.iter().map(|part| part.xpbd_substeps).max().unwrap_or(1);
         let h = dt / substeps as f64;
         let point_cost = self.point_cost();
         let points = 0..self.layout.plane_length();
@@ -179,7 +181,7 @@ impl GpuRun {
             uniforms.hand_target = vec3f(hand.target);
             uniforms.hand_rate = hand.rate as f32;
         }
-        for (entry, (_, motion)) in uniforms.kinematics.iter_mut().zip(&self.model.scenery.motions) {
+        for (entry, (_, motion)) in uniforms.kinematics.iter_mut().zip(&self.model.collision.static_colliders.motions) {
             let kinematic = motion.stance(time);
             *entry = KinematicState {
                 pivot: vec3f(kinematic.pose.pivot),
@@ -195,7 +197,7 @@ impl GpuRun {
 
     /// Rewrites the phases of turbulence if they are too old for a step at `time`, and returns the time that they are for.
     fn update_wave_epoch(&mut self, time: f64) -> f64 {
-        if self.wave_epoch.is_none_or(|epoch| time - epoch > SETTINGS.steps_per_wave_epoch * self.model.dt) {
+        if self.wave_epoch.is_none_or(|epoch| time - epoch > SETTINGS.steps_per_wave_epoch * self.model.solver.dt) {
             // The queued steps need the old phases, so they must be submitted before the write.
             self.batch.submit();
             let waves = table::waves_at(&self.model, time);
@@ -207,16 +209,22 @@ impl GpuRun {
 
     /// Fails if the formulas of a moving obstacle have no finite value over a step of `dt` seconds from `time`.
     fn check_obstacle_motions(&self, time: f64, dt: f64) -> Result<(), StepError> {
-        let failed =
-            self.model.scenery.motions.iter().find(|(_, motion)| motion.passage(time, dt).is_none() && dt > 0.0);
-        failed.map_or(Ok(()), |(obstacle, _)| Err(StepError::Derailed(*obstacle)))
+        let failed = self
+            .model
+            .collision
+            .static_colliders
+            .motions
+            .iter()
+            .find(|(_, motion)| motion.passage(time, dt).is_none() && dt > 0.0);
+        failed.map_or(Ok(()), |(obstacle, _)| Err(StepError::MotionNotFinite { obstacle: *obstacle }))
     }
 
     /// The estimated cost of one stage for one point, in units of one pair of particles.
     fn point_cost(&self) -> usize {
         let forces_and_waves: usize =
-            self.model.forces.iter().map(|(_, reach)| 1 + table::drawn_waves(reach).len()).sum();
-        SETTINGS.point_cost + SETTINGS.interaction_cost * (forces_and_waves + self.model.scenery.walls.len())
+            self.model.forces.fields.iter().map(|(_, reach)| 1 + table::drawn_waves(reach).len()).sum();
+        SETTINGS.point_cost
+            + SETTINGS.interaction_cost * (forces_and_waves + self.model.collision.static_colliders.walls.len())
     }
 
     /// The number of force evaluations in each kick of Yoshida's method. One is enough where no force depends on velocity.

@@ -6,12 +6,12 @@ use super::layout::{PointProperties, RowLayout};
 use super::report::FluidMaxima;
 use super::structs::{FaceCorner, InstanceUniforms, SceneTable, StepUniforms, Task};
 use super::transfer::PointRows;
+use crate::backend::Report;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::points::Points;
+use crate::pipeline::error::StepError;
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
-use crate::sim::StepError;
-use crate::sim::remote::Report;
 
 /// One subsystem's share of a run on the GPU. Each method does nothing unless the subsystem overrides it.
 #[allow(unused_variables, reason = "the defaults ignore their arguments")]
@@ -28,10 +28,13 @@ pub trait GpuSubsystem: Send + Sync {
     fn write_table(&self, model: &Model, points: &Points<f32>, table: &mut SceneTable) {}
 
     /// Adds the subsystem's elastic elements, in the order in which the CPU solves them.
-    fn add_elements(&self, model: &Model, points: &Points<f32>, elements: &mut Vec<ElementSource>) {}
+    fn add_elements(&self, model: &Model, state: &State<f32>, elements: &mut Vec<ElementSource>) {}
+
+    /// Keeps the strain that XPBD solved on the device for the subsystem's element with an id.
+    fn keep_strain(&self, state: &mut State<f32>, element: usize, strain: f64) {}
 
     /// Adds the corners of the triangles with which a member is drawn.
-    fn add_face_corners(&self, model: &Model, points: &Points<f32>, member: usize, corners: &mut Vec<FaceCorner>) {}
+    fn add_face_corners(&self, model: &Model, state: &State<f32>, member: usize, corners: &mut Vec<FaceCorner>) {}
 
     /// Writes the subsystem's state into the rows that go to the device.
     fn upload(&self, model: &Model, layout: &RowLayout, state: &State<f32>, rows: &mut PointRows) {}

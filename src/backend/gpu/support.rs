@@ -6,7 +6,7 @@ use super::structs::{MAX_COLLIDERS, MAX_FORCES, MAX_KINEMATIC_OBSTACLES, MAX_WAV
 use super::table::drawn_waves;
 use crate::base::error::quoted;
 use crate::base::math::Vec3;
-use crate::collision::geometry::Surface;
+use crate::collision::shapes::Surface;
 use crate::dynamics::forces::spring::DampingMode;
 use crate::ode::Method;
 use crate::pipeline::model::Model;
@@ -92,33 +92,35 @@ const RULES: &[Rule] = &[
             ("Contact", "rolling_resistance"),
         ],
         "rigid spheres",
-        |model| model.has_spheres,
+        |model| model.collision.has_spheres,
     ),
-    Rule::refused(&[("SceneSpec", "rods")], "rods", |model| !model.rods.is_empty()),
+    Rule::refused(&[("SceneSpec", "rods")], "rods", |model| !model.constraints.rods.is_empty()),
     Rule::refused(&[("SceneSpec", "measurements stop")], "measurements, or of a \"stop\"", |model| {
-        model.watch.is_active()
+        model.solver.locates_events
     }),
     Rule::refused(&[("Solver", "energy_tolerance")], "an \"energy_tolerance\"", |model| {
-        model.energy_tolerance.is_some()
+        model.solver.energy_tolerance.is_some()
     }),
     Rule::runs_unless(&[("Contact", "impact_damping")], "\"impact_damping\"", |model| {
-        model.materials.impact_damping > 0.0
+        model.collision.materials.impact_damping > 0.0
     }),
     Rule::refused(&[("Tube", "type")], "a tube", |model| {
-        model.scenery.walls.iter().any(|collider| matches!(collider.surface, Surface::Trough(_)))
+        model.collision.static_colliders.walls.iter().any(|collider| matches!(collider.surface, Surface::Trough(_)))
     }),
     Rule::runs_unless(&[("SpringSpec", "offsets")], "a spring's \"offsets\"", |model| {
-        model.springs.iter().any(|spring| spring.ends.iter().any(|end| end.offset != Vec3::ZERO))
+        model.forces.springs.iter().any(|spring| spring.ends.iter().any(|end| end.offset != Vec3::ZERO))
     }),
     Rule::runs_unless(&[("SpringSpec", "damping_mode")], "relative damping under XPBD", |model| {
-        is_xpbd(model) && model.springs.iter().any(|spring| spring.mode == DampingMode::Relative)
+        is_xpbd(model) && model.forces.springs.iter().any(|spring| spring.mode == DampingMode::Relative)
     }),
-    Rule::limit("forces", MAX_FORCES, |model| model.forces.len()),
+    Rule::limit("forces", MAX_FORCES, |model| model.forces.fields.len()),
     Rule::limit("waves of turbulence", MAX_WAVES, |model| {
-        model.forces.iter().map(|(_, reach)| drawn_waves(reach).len()).sum()
+        model.forces.fields.iter().map(|(_, reach)| drawn_waves(reach).len()).sum()
     }),
-    Rule::limit("planes, triangles and solids among its obstacles", MAX_COLLIDERS, |model| model.scenery.walls.len()),
-    Rule::limit("obstacles that move", MAX_KINEMATIC_OBSTACLES, |model| model.scenery.motions.len()),
+    Rule::limit("planes, triangles and solids among its obstacles", MAX_COLLIDERS, |model| {
+        model.collision.static_colliders.walls.len()
+    }),
+    Rule::limit("obstacles that move", MAX_KINEMATIC_OBSTACLES, |model| model.collision.static_colliders.motions.len()),
 ];
 
 /// The section of the table for forces. A type of force that has no kernel is refused for that, and needs no rule.
@@ -134,11 +136,11 @@ const FORCE_RULES: &[Rule] = &[
         ("Drag", "type linear quadratic"),
     ]),
     Rule::runs_unless(&[("Gravitation", "type constant softening")], "gravitation under XPBD", |model| {
-        is_xpbd(model) && model.forces.iter().any(|(force, _)| force.nature().couples)
+        is_xpbd(model) && model.forces.fields.iter().any(|(force, _)| force.nature().couples)
     }),
     Rule::checked(&[("Gravitation", "sum opening_angle")], force_without_kernel),
     Rule::limit("points under gravitation", SETTINGS.max_gravitating_points, |model| {
-        let coupling = model.forces.iter().filter(|(force, _)| force.nature().couples);
+        let coupling = model.forces.fields.iter().filter(|(force, _)| force.nature().couples);
         coupling.map(|(_, reach)| reach.count()).max().unwrap_or(0)
     }),
 ];
@@ -290,7 +292,7 @@ pub fn too_many(count: usize, max: usize, name: &str) -> String {
 
 /// The integrator of the model's first part, or the scene's integrator if nothing moves.
 fn integrator(model: &Model) -> &crate::ode::Integrator {
-    &model.steppers[model.parts.first().map_or(0, |part| part.stepper)].integrator
+    &model.solver.integrators[model.parts.first().map_or(0, |part| part.integrator)].integrator
 }
 
 /// Whether a model with one integrator is stepped by XPBD.
@@ -300,7 +302,7 @@ pub fn is_xpbd(model: &Model) -> bool {
 
 /// Names the model's integrator if that is not among [`METHODS`], or says that the model has several.
 fn unsupported_integrator(model: &Model) -> Option<String> {
-    if model.parts.iter().any(|part| part.stepper != model.parts[0].stepper) {
+    if model.parts.iter().any(|part| part.integrator != model.parts[0].integrator) {
         return Some("a scene with several integrators".into());
     }
     let integrator = integrator(model);
@@ -310,7 +312,7 @@ fn unsupported_integrator(model: &Model) -> Option<String> {
 
 /// The path of the first force that does not describe itself to the GPU.
 fn force_without_kernel(model: &Model) -> Option<String> {
-    let index = model.forces.iter().position(|(force, _)| force.law::<f32>().gpu_force().is_none())?;
+    let index = model.forces.fields.iter().position(|(force, _)| force.law::<f32>().gpu_force().is_none())?;
     Some(format!("forces.{index}"))
 }
 

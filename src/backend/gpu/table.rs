@@ -5,7 +5,8 @@ use super::settings::SETTINGS;
 use super::structs::{Collider, Force, MAX_RANGES, PointRange, SceneTable, Wave, vec3f};
 use super::support::{METHODS, too_many};
 use crate::base::math::sort;
-use crate::collision::geometry::{Bounds, Cells, Form, Surface};
+use crate::collision::broad_phase::Cells;
+use crate::collision::shapes::{Bounds, Form, Surface};
 use crate::dynamics::forces::{GpuAir, GpuForce, Reach};
 use crate::dynamics::points::Points;
 use crate::ode::Method;
@@ -21,17 +22,17 @@ pub fn scene_table(
     points: &Points<f32>,
 ) -> Result<SceneTable, String> {
     let ranges = point_ranges(model, layout)?;
-    let default_material = model.materials.bond(0, 0);
+    let default_material = model.collision.materials.bond(0, 0);
     let mut table = SceneTable::zeroed();
-    table.gravity = vec3f(model.gravity);
+    table.gravity = vec3f(model.forces.gravity);
     table.method = METHODS.iter().position(|known| *known == method).unwrap_or(0) as u32;
     table.point_count = layout.point_count as u32;
     table.plane_length = layout.plane_length() as u32;
     table.thread_count = layout.thread_count as u32;
     table.bucket_count = layout.bucket_count as u32;
     table.range_count = ranges.len().max(1) as u32;
-    table.force_count = model.forces.len() as u32;
-    table.collider_count = model.scenery.walls.len() as u32;
+    table.force_count = model.forces.fields.len() as u32;
+    table.collider_count = model.collision.static_colliders.walls.len() as u32;
     table.max_contacts = SETTINGS.max_contacts;
     table.default_restitution = default_material.restitution as f32;
     table.default_friction = default_material.friction as f32;
@@ -39,15 +40,15 @@ pub fn scene_table(
     table.ranges[..ranges.len()].copy_from_slice(&ranges);
 
     let mut first_wave = 0;
-    for (entry, (force, reach)) in table.forces.iter_mut().zip(&model.forces) {
+    for (entry, (force, reach)) in table.forces.iter_mut().zip(&model.forces.fields) {
         let description = force.law::<f32>().gpu_force().expect("a force with no kernel was refused");
         write_force(entry, description, reach, points);
         entry.first_wave = first_wave;
         first_wave += drawn_waves(reach).len() as u32;
         entry.end_wave = first_wave;
     }
-    for (entry, collider) in table.colliders.iter_mut().zip(&model.scenery.walls) {
-        let material = MaterialOverrides::new(model.materials.finish(collider.finish));
+    for (entry, collider) in table.colliders.iter_mut().zip(&model.collision.static_colliders.walls) {
+        let material = MaterialOverrides::new(model.collision.materials.finish(collider.finish));
         entry.restitution = material.restitution as f32;
         entry.friction = material.friction as f32;
         // A static collider's index is `u32::MAX`, which becomes −1.
@@ -100,7 +101,7 @@ fn point_ranges(model: &Model, layout: &RowLayout) -> Result<Vec<PointRange>, St
 /// The forces that act on a slot, as a mask in which bit i stands for force i.
 fn force_mask(model: &Model, slot: usize) -> u32 {
     let mut mask = 0;
-    for (bit, (_, reach)) in model.forces.iter().enumerate() {
+    for (bit, (_, reach)) in model.forces.fields.iter().enumerate() {
         let mut runs = reach.free.iter().chain(&reach.fixed).chain(&reach.sails);
         mask |= u32::from(runs.any(|slots: &Range<usize>| slots.contains(&slot))) << bit;
     }
@@ -196,7 +197,7 @@ pub fn waves_at(model: &Model, time: f64) -> Vec<Wave> {
         amplitude: [ax as f32, ay as f32, az as f32],
         frequency: frequency as f32,
     };
-    model.forces.iter().flat_map(|(_, reach)| drawn_waves(reach)).map(wave).collect()
+    model.forces.fields.iter().flat_map(|(_, reach)| drawn_waves(reach)).map(wave).collect()
 }
 
 /// The shape of a collider. The values are the `SHAPE_` constants of colliders.wgsl.

@@ -3,8 +3,8 @@
 
 use super::kernels::{SOURCE, SceneFeatures};
 use super::{Gpu, GpuRun, InstanceKind, InstanceStyle};
+use crate::backend::Device;
 use crate::base::math::Vec3;
-use crate::sim::remote::Host;
 use crate::{Bodies, Scene, Snapshot, World};
 use serde_json::{Value, json};
 use std::sync::{Arc, LazyLock};
@@ -24,7 +24,7 @@ fn world(scene: &Value) -> World {
 /// A world of a scene in f32, on a device.
 fn on(gpu: &Arc<Gpu>, scene: &Value) -> Result<World, String> {
     let mut world = world(scene);
-    world.tether_to(&(gpu.clone() as Arc<dyn Host>)).map(|()| world)
+    world.move_to_device(&(gpu.clone() as Arc<dyn Device>)).map(|()| world)
 }
 
 /// A copy of a scene with new values at some paths.
@@ -56,7 +56,7 @@ fn accounts(snapshot: &Snapshot) -> Vec<(String, f64)> {
 fn agree(scene: &Value, time: f64, metres: f64, share: f64) -> Snapshot {
     let [cpu, gpu] = [world(scene), on(&GPU, scene).unwrap()].map(|mut world| {
         world.run_until(time).unwrap();
-        assert!(!world.take_loss(), "{scene}");
+        assert!(!world.take_device_loss(), "{scene}");
         world.snapshot(Bodies::All)
     });
     assert_eq!((gpu.points, gpu.steps), (cpu.points, cpu.steps), "{scene}");
@@ -260,7 +260,7 @@ fn run_moves_between_cpu_and_gpu_part_way() {
         for (turn, count) in [200, 20, 20, 300, 300].into_iter().enumerate() {
             world.set("groups.0.count", count.into()).unwrap();
             if moves && turn != 2 {
-                world.tether_to(&(GPU.clone() as Arc<dyn Host>)).unwrap();
+                world.move_to_device(&(GPU.clone() as Arc<dyn Device>)).unwrap();
             }
             world.run_until(0.2 * (turn + 1) as f64).unwrap();
         }
@@ -294,7 +294,7 @@ fn lost_device_leaves_the_run_to_the_cpu() {
     (0..5).for_each(|_| world.step().unwrap());
     gpu.device.destroy();
     world.run_until(2.0).unwrap();
-    assert!(world.take_loss() && world.twin().is_none());
+    assert!(world.take_device_loss() && !world.is_on_device());
     assert!((world.snapshot(Bodies::All).bodies[0].position[1] + 4.0).abs() < 1e-4);
 }
 
@@ -308,7 +308,7 @@ fn error_on_the_device_leaves_the_run_to_the_cpu() {
     let source = wgpu::ShaderSource::Wgsl("refused".into());
     _ = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     world.run_until(2.0).unwrap();
-    assert!(world.take_loss() && world.twin().is_none());
+    assert!(world.take_device_loss() && !world.is_on_device());
     assert!((world.snapshot(Bodies::All).bodies[0].position[1] + 4.0).abs() < 1e-4);
 }
 
@@ -328,7 +328,7 @@ fn refusal_names_the_missing_kernel_or_the_limit() {
 
 /// The numbers that the GPU writes for a world's first group, in world space and seen along z, with `words` to an instance.
 fn instances(world: &World, kind: InstanceKind, words: usize) -> Vec<Vec<f32>> {
-    let run: &dyn std::any::Any = world.twin().unwrap();
+    let run = GpuRun::of(world.backend()).unwrap();
     let style = InstanceStyle {
         kind,
         origin: Vec3::ZERO,
@@ -342,8 +342,7 @@ fn instances(world: &World, kind: InstanceKind, words: usize) -> Vec<Vec<f32>> {
         prototype: &vec![0; 4 * words],
         ramp: &[([255; 4], 1.0)],
     };
-    let super::DeviceInstances { buffer, count } =
-        run.downcast_ref::<GpuRun>().unwrap().write_instances(0, &style).unwrap();
+    let super::DeviceInstances { buffer, count } = run.write_instances(0, &style).unwrap();
     let copy = GPU.buffer(buffer.size() as usize, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
     let mut encoder = GPU.device.create_command_encoder(&Default::default());
     encoder.copy_buffer_to_buffer(&buffer, 0, &copy.0, 0, None);

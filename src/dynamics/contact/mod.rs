@@ -31,12 +31,8 @@ pub use adapter::{MassProperties, SolverBody};
 pub use warm_start::CachedContact;
 pub use work::ContactWork;
 
-pub use crate::collision::ContactStep;
-pub mod mover {
-    pub use crate::collision::NONE;
-}
-
 use crate::base::math::Real;
+use crate::collision::ContactStep;
 use crate::collision::broad_phase::TooManyPairs;
 use broad_phase::BroadPhase;
 use direct_solver::DirectSolver;

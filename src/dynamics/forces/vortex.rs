@@ -12,7 +12,7 @@ use super::{GpuAir, GpuForce, Law, Nature, Reach, Response, Site, Stage, air};
 use crate::base::error::Result;
 use crate::base::math::lanes::{constant, vector};
 use crate::base::math::{Real, Register, Vec3};
-use crate::collision::geometry::direction_of;
+use crate::collision::shapes::direction_of;
 use crate::schema::record;
 
 record! {

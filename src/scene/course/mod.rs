@@ -6,7 +6,7 @@ mod xml;
 use super::import::Import;
 use crate::base::error::{Result, suggestion};
 use crate::base::math::{Quat, Vec3};
-use crate::collision::geometry::Triangle;
+use crate::collision::shapes::Triangle;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use xml::Element;

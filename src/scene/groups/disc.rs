@@ -3,7 +3,7 @@
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::math::{Random, Vec3};
-use crate::collision::geometry::{Ball, direction_of};
+use crate::collision::shapes::{Ball, direction_of};
 use crate::dynamics::forces::NEWTONS_CONSTANT;
 use crate::dynamics::points::Point;
 use crate::pipeline::group::GroupSource;

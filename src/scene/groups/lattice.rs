@@ -3,11 +3,10 @@
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::math::{Random, Vec3};
-use crate::collision::geometry::Ball;
+use crate::collision::shapes::Ball;
 use crate::dynamics::points::Point;
 use crate::pipeline::group::GroupSource;
 use crate::schema::{Effect, record};
-use crate::subsystems::soft::groups::block::Block;
 
 record! {
     /// Points or spheres in rows along the axes, numbered along x, then z, then y.
@@ -33,7 +32,7 @@ record! {
 
 impl GroupSource for Lattice {
     fn count(&self) -> usize {
-        Block(self.nodes.map(|count| count as usize)).count()
+        self.nodes.iter().fold(1, |count, &side| count.saturating_mul(side as usize))
     }
 
     fn size_key(&self) -> &'static str {

@@ -1,4 +1,4 @@
-//! Groups: many points from a few numbers. Each kind has a file, with its parameters and how it becomes points.
+//! Groups: many points from a few numbers. The plain kinds are here, and each subsystem brings its own.
 
 mod disc;
 mod lattice;
@@ -8,8 +8,11 @@ use crate::look::Look;
 use crate::ode::Integrator;
 use crate::pipeline::group::GroupSource;
 use crate::schema::{Effect, record, registry};
+#[cfg(subsystem = "emitters")]
 use crate::subsystems::emitters::emitter;
+#[cfg(subsystem = "soft")]
 use crate::subsystems::soft::groups::{cloth, cube, rope, solid, strands};
+#[cfg(subsystem = "sph")]
 use crate::subsystems::sph::groups::{fluid, tracers};
 
 record! {
@@ -36,15 +39,23 @@ record! {
 
 registry! {
     pub struct Group { common: AnyGroup, fn source[] -> dyn GroupSource }
+    #[cfg(subsystem = "emitters")]
     "emitter" => emitter::Emitter,
     "scatter" => scatter::Scatter,
     "lattice" => lattice::Lattice,
     "disc" => disc::Disc,
+    #[cfg(subsystem = "soft")]
     "rope" => rope::Rope,
+    #[cfg(subsystem = "soft")]
     "strands" => strands::Strands,
+    #[cfg(subsystem = "soft")]
     "cloth" => cloth::Cloth,
+    #[cfg(subsystem = "soft")]
     "cube" => cube::Cube,
+    #[cfg(subsystem = "soft")]
     "solid" => solid::SoftSolid,
+    #[cfg(subsystem = "sph")]
     "fluid" => fluid::Fluid,
+    #[cfg(subsystem = "sph")]
     "tracers" => tracers::Tracers,
 }

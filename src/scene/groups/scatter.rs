@@ -3,7 +3,8 @@
 use crate::base::error::{Error, Result, figure};
 use crate::base::limits;
 use crate::base::math::{Random, Vec3};
-use crate::collision::geometry::{Ball, Bounds, Grid};
+use crate::collision::broad_phase::Grid;
+use crate::collision::shapes::{Ball, Bounds};
 use crate::dynamics::points::Point;
 use crate::pipeline::group::GroupSource;
 use crate::schema::{Effect, record};

@@ -5,9 +5,9 @@
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::{Random, Vec3};
-use crate::collision::geometry::Ball;
+use crate::collision::shapes::Ball;
 use crate::dynamics::points::Point;
-use crate::pipeline::group::GroupSource;
+use crate::pipeline::group::{GroupSource, Population};
 use crate::schema::{Effect, choice, record};
 use std::f64::consts::{PI, TAU};
 
@@ -73,29 +73,25 @@ record! {
 
     /// Each of these makes a value uniformly random, from 1 − this to 1 + this times what the emitter says.
     pub struct Variation {
-        /// Of each burst, or each parent's brood.
+        /// The variation of the number in each burst, or from each parent.
         count: f64 = 0, range(0.0, 1.0);
-        /// Of the time between births, or between bursts.
+        /// The variation of the time between births, or between bursts.
         rate: f64 = 0, range(0.0, 1.0);
-        /// Of each point's speed.
+        /// The variation of each point's speed.
         speed: f64 = 0, range(0.0, 1.0);
-        /// Of each point's lifetime.
+        /// The variation of each point's lifetime.
         lifetime: f64 = 0, range(0.0, 1.0);
-        /// Of the cone that each point's direction is drawn from.
+        /// The variation of the cone that each point's direction is drawn from.
         spread: f64 = 0, range(0.0, 1.0);
-        /// Of each point's mass.
+        /// The variation of each point's mass.
         mass: f64 = 0, range(0.0, 0.99);
     }
 }
 
 impl GroupSource for Emitter {
-    /// It starts with none.
+    /// An emitter starts with no points.
     fn count(&self) -> usize {
         0
-    }
-
-    fn radius(&self) -> f64 {
-        0.0
     }
 
     fn make(&self, _: &mut Random, _: &[Ball], _: &mut dyn FnMut(Point)) -> Result<()> {
@@ -103,23 +99,24 @@ impl GroupSource for Emitter {
         self.direction.direction().map(drop).ok_or_else(mistake)
     }
 
-    fn emitter(&self) -> Option<&Emitter> {
-        Some(self)
+    fn population(&self) -> Population {
+        Population::Transient
     }
 }
 
+/// A uniformly random value from 1 − `by` to 1 + `by` times `value`.
 #[inline]
 fn varied(value: f64, by: f64, random: &mut Random) -> f64 {
     value * random.uniform(1.0 - by, 1.0 + by)
 }
 
 impl Emitter {
-    /// Whether its points come one at a time.
+    /// Whether the emitter's points come one at a time, in a steady stream.
     pub fn is_stream(&self) -> bool {
         self.timing == Timing::Steady && self.parent.is_none()
     }
 
-    /// Its births or its bursts per second. It is 0 for a single burst.
+    /// The number of births of a stream, or of bursts, in each second. It is 0 for a single burst.
     pub fn frequency(&self) -> f64 {
         if self.is_stream() {
             self.rate.unwrap_or(self.count as f64 / self.lifetime)
@@ -128,27 +125,29 @@ impl Emitter {
         }
     }
 
-    /// The shortest and the longest that a point can live, impacts aside.
+    /// The shortest and the longest that a point can live, in s, unless it dies on impact.
     pub fn lifetimes(&self) -> [f64; 2] {
         [1.0 - self.vary.lifetime, 1.0 + self.vary.lifetime].map(|factor| factor * self.lifetime)
     }
 
-    /// How many points one occasion brings, and the most that it can.
-    pub fn litter(&self, random: &mut Random) -> usize {
+    /// Draws the number of points that are born in one emission event.
+    pub fn draw_count(&self, random: &mut Random) -> usize {
         if self.is_stream() { 1 } else { varied(self.count as f64, self.vary.count, random).round() as usize }
     }
 
-    pub fn largest_litter(&self) -> f64 {
+    /// The most points that can be born in one emission event.
+    pub fn largest_count(&self) -> f64 {
         if self.is_stream() { 1.0 } else { (self.count as f64 * (1.0 + self.vary.count)).round() }
     }
 
-    /// This is the first thing drawn from a point's own stream, and [`Self::newborn`] is the rest.
+    /// Draws a point's lifetime, in s. It is the first number in the point's random stream, so it can be drawn alone.
     #[inline]
-    pub fn life(&self, random: &mut Random) -> f64 {
+    pub fn draw_lifetime(&self, random: &mut Random) -> f64 {
         varied(self.lifetime, self.vary.lifetime, random)
     }
 
-    pub fn newborn(&self, random: &mut Random) -> Point {
+    /// Draws a point's position, velocity and mass at birth, from its random stream after its lifetime.
+    pub fn draw_point(&self, random: &mut Random) -> Point {
         let axis = self.direction.direction().unwrap_or(Vec3::Y);
         let across = axis.across();
         let sideways = |random: &mut Random| {
@@ -159,7 +158,8 @@ impl Emitter {
         let half_sine = libm::sin(varied(self.spread, self.vary.spread, random).min(PI) / 2.0);
         let depth = random.uniform(0.0, 2.0 * half_sine * half_sine);
         let heading = axis * (1.0 - depth) + sideways(random) * (depth * (2.0 - depth)).sqrt();
-        let (speed, mass) = (varied(self.speed, self.vary.speed, random), varied(self.mass, self.vary.mass, random));
+        let speed = varied(self.speed, self.vary.speed, random);
+        let mass = varied(self.mass, self.vary.mass, random);
         let fraction = random.uniform(0.0, 1.0);
         let offset = match self.shape {
             Outlet::Point => Vec3::ZERO,

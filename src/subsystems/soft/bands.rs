@@ -4,9 +4,10 @@
 //! second set of bands, cut half way between, and any that are still left to a third. Within a band, elements are coloured
 //! so that the four of a batch share no point.
 
-use super::elements::{Cell, Law, Link, RIGID, Shape};
+use super::elements::{Cell, Law, Link, Shape};
 use crate::base::math::{Quad, Real, Vec3, fourfold, sort};
 use crate::base::threads;
+use crate::dynamics::constraints::RIGID;
 use std::ops::Range;
 
 /// The least rows in a band. With fewer, handing it to a thread costs more than it saves.

@@ -1,10 +1,9 @@
 //! The strain of each kind of element, and its gradient. The same code runs on one element or on four.
 
 use crate::base::math::{Number, Vec3};
+use crate::dynamics::constraints::RIGID;
 
-/// The stiffness of what cannot stretch. Only XPBD can hold it.
-pub const RIGID: f64 = 1e20;
-/// In place of a link that nothing needs.
+/// The entry in an element's `needs` that stands for no link.
 pub const NO_LINK: u32 = u32::MAX;
 
 /// A spring and a damper between two points. Its strain is its length less its rest length.

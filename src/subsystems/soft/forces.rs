@@ -1,25 +1,23 @@
 //! A structure as forces, for any integrator: F = −(k·C + c·C′)·∇C.
 
+use super::Damage;
+use super::SoftBodies;
 use super::bands::{Band, narrowed, narrowed_shape};
 use super::elements::size;
-use super::{RIGID, SoftBodies};
 use crate::base::math::{Number, Quad, Real, Vec3, total};
+use crate::dynamics::constraints::RIGID;
 use crate::dynamics::forces::{Flow, Response, Stage};
+use crate::dynamics::points::to_rows;
 
 /// Each point's position, velocity and force, as a row of a SIMD register.
 #[derive(Default)]
 pub struct Room<R: Real>([Vec<R::Quad>; 3]);
 
-/// Fills rows from the columns of three axes.
-pub fn to_rows<R: Real>(rows: &mut Vec<R::Quad>, [x, y, z]: [&[R]; 3]) {
-    rows.clear();
-    rows.extend(x.iter().zip(y).zip(z).map(|((&x, &y), &z)| R::Quad::from_lanes([x, y, z, R::ZERO])));
-}
-
 impl SoftBodies {
     pub fn apply<R: Real>(
         &self,
         stage: &Stage<R>,
+        damage: &Damage,
         response: &mut Response<R>,
         Room([position, velocity, force]): &mut Room<R>,
     ) {
@@ -27,7 +25,7 @@ impl SoftBodies {
         to_rows(velocity, stage.velocity);
         force.clear();
         force.resize(position.len(), Default::default());
-        let (jobs, broken) = (&mut vec![(); self.plan.bands.len()], &stage.points.wear.broken);
+        let (jobs, broken) = (&mut vec![(); self.plan.bands.len()], &damage.broken);
         response.power[Flow::Damping] += self.plan.visit(jobs, force, &|band, (), force| {
             let (position, velocity) = (&position[band.rows.clone()], &velocity[band.rows.clone()]);
             cells::<R>(band, &broken[self.cell_id(0)..], position, force);

@@ -5,7 +5,7 @@
 //! F = ½·ρ·A·|u|·(Cₙ·(u·n)·n + Cₜ·u)
 //! ```
 
-use super::SoftBodies;
+use super::{Damage, SoftBodies};
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::forces::{Flow, Response, Stage};
 
@@ -15,12 +15,19 @@ const SKIMMING: f64 = 0.04;
 
 impl SoftBodies {
     /// `air` is its velocity at each row. A step of `h`, where that is not 0, is kept from overshooting that velocity.
-    pub fn catch_wind<R: Real>(&self, [x, y, z]: [&[R]; 3], h: f64, stage: &Stage<R>, response: &mut Response<R>) {
+    pub fn catch_wind<R: Real>(
+        &self,
+        [x, y, z]: [&[R]; 3],
+        h: f64,
+        stage: &Stage<R>,
+        damage: &Damage,
+        response: &mut Response<R>,
+    ) {
         let (third, mut powers) = (R::of(1.0 / 3.0), [0.0; 2]);
         for (piece, density) in self.pieces.iter().filter_map(|piece| Some((piece, piece.character.air_density?))) {
             let mass: f64 = piece.rows.clone().map(|row| stage.points.mass[self.origin + row].to_f64()).sum();
             let haste = R::of(h * piece.faces.len() as f64 / mass);
-            for face in piece.faces.clone().filter(|&face| !stage.points.wear.broken[self.face_id(face)]) {
+            for face in piece.faces.clone().filter(|&face| !damage.broken[self.face_id(face)]) {
                 let [a, b, c] = self.faces[face].corners;
                 let motion = |row: u32| stage.motion(self.origin + row as usize);
                 let air = |row: u32| Vec3::new(x[row as usize], y[row as usize], z[row as usize]);

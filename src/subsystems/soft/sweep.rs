@@ -12,11 +12,12 @@
 //!
 //! The rows hold how far each point has moved since the step began. A position would have too few digits left for that in f32.
 
+use super::Damage;
 use super::SoftBodies;
 use super::bands::{Band, Batch, narrowed, narrowed_shape};
 use super::elements::{Law, Shape, size};
 use crate::base::math::{Number, Quad, Real, Vec3, total};
-use crate::dynamics::points::{Damage, Points};
+use crate::dynamics::points::Points;
 
 struct Links<R: Real> {
     batch: Batch<2>,
@@ -57,9 +58,17 @@ pub struct Projection<R: Real>(Vec<Job<R>>);
 
 impl<R: Real> Projection<R> {
     /// `start` has the rows' positions, and `weights` their inverse masses.
-    pub fn prepare(&mut self, structure: &SoftBodies, points: &Points<R>, start: &[R::Quad], weights: &[R], h: f64) {
+    pub fn prepare(
+        &mut self,
+        structure: &SoftBodies,
+        points: &Points<R>,
+        damage: &Damage,
+        start: &[R::Quad],
+        weights: &[R],
+        h: f64,
+    ) {
         self.0.resize_with(self.0.len().max(structure.plan.bands.len()), Job::default);
-        let (broken, one, square) = (&points.wear.broken, R::Quad::constant(1.0), R::Quad::constant(h * h));
+        let (broken, one, square) = (&damage.broken, R::Quad::constant(1.0), R::Quad::constant(h * h));
         for (band, job) in structure.plan.bands.iter().zip(&mut self.0) {
             let (start, weights) = (&start[band.rows.clone()], &weights[band.rows.clone()]);
             let weigh = |&[a, b, c, d]: &[u32; 4]| {
@@ -73,7 +82,7 @@ impl<R: Real> Projection<R> {
                 let resistance = narrowed::<R>(&own.damping) * R::Quad::constant(1.0 / h);
                 let compliance = one / (narrowed::<R>(&own.stiffness) + resistance).larger(R::Quad::constant(1e-20));
                 let (first, second) = (weigh(&batch.rows[0]), weigh(&batch.rows[1]));
-                let earlier = || batch.elements.map(|link| structure.stretch(points, link as usize));
+                let earlier = || batch.elements.map(|link| structure.stretch(points, damage, link as usize));
                 // A link between two pins has nothing to solve, and no force to keep.
                 let is_loose = (first + second) / (first + second).larger(R::Quad::constant(1e-30));
                 Links {
@@ -120,10 +129,10 @@ impl<R: Real> Projection<R> {
     }
 
     /// Keeps the strains of the last sweep.
-    pub fn finish(&self, structure: &SoftBodies, wear: &mut Damage) {
+    pub fn finish(&self, structure: &SoftBodies, damage: &mut Damage) {
         let mut keep = |first: usize, elements: &[u32], strain: R::Quad| {
             for (&element, strain) in elements.iter().zip(strain.lanes()) {
-                wear.strains[first + element as usize] = strain.to_f64();
+                damage.strains.set(first + element as usize, strain.to_f64());
             }
         };
         for job in &self.0[..structure.plan.bands.len()] {

@@ -1,7 +1,8 @@
 //! What a fluid can meet at one instant: the walls of obstacles, and spheres.
 
 use crate::base::math::{Real, Vec3};
-use crate::collision::geometry::{Ball, Grid, Nearest};
+use crate::collision::broad_phase::Grid;
+use crate::collision::shapes::{Ball, Nearest};
 use crate::collision::{KinematicState, MaterialTable, StaticColliders};
 use crate::dynamics::forces::Stage;
 

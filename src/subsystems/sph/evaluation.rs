@@ -2,10 +2,11 @@
 
 use super::barriers::{Barrier, Barriers, Surroundings};
 use super::neighbours::Neighbours;
+use super::state::FluidState;
 use super::walls::Touch;
 use super::{FluidDomain, Solving, implicit, sums};
 use crate::base::math::{Number, Quad, Real, Vec3, fourfold, unrow};
-use crate::collision::geometry::Ball;
+use crate::collision::shapes::Ball;
 use crate::dynamics::forces::{Flow, Response, Stage};
 use crate::dynamics::points::Points;
 use std::ops::Range;
@@ -46,12 +47,6 @@ impl Found {
         self.suspects.clear();
         self.solved.clear();
         (self.squeeze, self.is_crushed) = (1.0, false);
-    }
-
-    pub fn take_in(&mut self, other: &mut Self) {
-        self.suspects.append(&mut other.suspects);
-        (self.squeeze, self.is_crushed) = (self.squeeze.max(other.squeeze), self.is_crushed || other.is_crushed);
-        other.clear();
     }
 }
 
@@ -169,6 +164,7 @@ impl FluidDomain {
         &self,
         around: Surroundings,
         stage: &Stage<R>,
+        state: &FluidState,
         response: &mut Response<R>,
         room: &mut Room<R>,
     ) {
@@ -182,7 +178,7 @@ impl FluidDomain {
         for ((&(slot, liquid), fullness), row) in names.iter().zip(fullness.iter()).zip(&mut neighbours.rows) {
             let (liquid, [x, y, z, _]) = (&self.liquids[liquid as usize], row.lanes());
             let pressure = match is_implicit {
-                true => stage.points.wet.pressure[slot as usize] * warmth,
+                true => R::of(state.pressure[slot as usize]) * warmth,
                 false => R::of(liquid.load(fullness.to_f64()) * per_load),
             };
             *row = Quad::from_lanes([x, y, z, pressure]);
@@ -201,7 +197,7 @@ impl FluidDomain {
         response.power[Flow::Viscosity] +=
             unit * sums::push(self.kernel, self.artificial / unit, neighbours, motion, forces);
         if is_implicit {
-            self.settle(around, stage, response, room);
+            self.settle(around, stage, state.substep, response, room);
             let solved =
                 room.names.iter().zip(&room.neighbours.rows).map(|(name, row)| (name.0, row.lanes()[3].to_f64()));
             room.found.solved.extend(solved);

@@ -87,10 +87,11 @@ impl FluidDomain {
         &self,
         around: Surroundings,
         stage: &Stage<R>,
+        step: f64,
         response: &Response<R>,
         room: &mut Room<R>,
     ) {
-        self.pose(around, stage, response, room);
+        self.pose(around, stage, step, response, room);
         let Room { neighbours, forces, solver, .. } = room;
         let expected =
             self.liquids.iter().fold(1.0 / 64.0, |least, own| (own.signal / own.pressure.stiffness).min(least));
@@ -114,11 +115,18 @@ impl FluidDomain {
             .for_each(|lean| forces[lean.row] = forces[lean.row] - lean.force(neighbours.rows[lean.row].lanes()[3]));
     }
 
-    fn pose<R: Real>(&self, around: Surroundings, stage: &Stage<R>, response: &Response<R>, room: &mut Room<R>) {
+    fn pose<R: Real>(
+        &self,
+        around: Surroundings,
+        stage: &Stage<R>,
+        step: f64,
+        response: &Response<R>,
+        room: &mut Room<R>,
+    ) {
         let Room { names, neighbours, fullness, motion, forces, barriers, touches, solver, .. } = room;
         link(self.kernel, neighbours, &mut solver.gradients, &mut solver.exposure);
         let Solver { exposure, particles, moves, changes, leans, spheres, .. } = solver;
-        let (step, unit) = (stage.points.wet.step, self.liquids[0].mass);
+        let unit = self.liquids[0].mass;
         let per_speed = step / (self.full_weight * self.support);
         let ease = |mass: f64| per_speed * step * unit / mass;
         let gained = |slot: usize| {

@@ -1,7 +1,7 @@
 //! Each pair of particles that are within the kernel's support, once. Lengths here are in units of that support.
 
 use crate::base::math::{Number, Quad, Real, Vec3, fourfold};
-use crate::collision::geometry::Cells;
+use crate::collision::broad_phase::Cells;
 use std::ops::Range;
 
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! How many steps a second a fluid needs.
 
+use super::state::FluidState;
 use super::{FluidDomain, Solving};
 use crate::base::math::{Number, Real};
 use crate::dynamics::points::Points;
@@ -11,15 +12,15 @@ const FALLING: f64 = 1.5;
 
 impl FluidDomain {
     /// By the Courant, viscous and force conditions. `spheres` are the slots of those that it can move.
-    pub fn pace<R: Real>(&self, points: &Points<R>, spheres: impl Iterator<Item = usize>) -> f64 {
+    pub fn pace<R: Real>(&self, points: &Points<R>, state: &FluidState, spheres: impl Iterator<Item = usize>) -> f64 {
         let mut fastest = R::ZERO;
         for slots in self.liquids.iter().flat_map(|liquid| points.living(liquid.slots.clone())) {
             fastest = points.velocity.iter(slots).fold(fastest, |most, own| most.larger(own.length_squared()));
         }
         let (mut pace, [sound, viscous, heaviest]) =
-            self.pace_at(fastest.to_f64().sqrt(), points.wet.squeeze, points.wet.hardest);
+            self.pace_at(fastest.to_f64().sqrt(), state.largest_relative_density, state.largest_acceleration);
         if self.solving == Solving::Implicit {
-            pace = pace.max(FALLING * self.fall_through_depth(points) / self.spacing);
+            pace = pace.max(FALLING * self.fall_through_depth(points, state) / self.spacing);
         }
         // A light sphere rings on the particles around it, and is damped by them, faster than any one of those.
         for sphere in spheres.map(|slot| points.get(slot)) {
@@ -32,10 +33,10 @@ impl FluidDomain {
     }
 
     /// The speed of that fall. Whatever presses a liquid, its mean pressure is that of some depth.
-    fn fall_through_depth<R: Real>(&self, points: &Points<R>) -> f64 {
+    fn fall_through_depth<R: Real>(&self, points: &Points<R>, state: &FluidState) -> f64 {
         let speeds = self.liquids.iter().map(|liquid| {
-            let own = points.living(liquid.slots.clone()).flat_map(|slots| &points.wet.pressure[slots]);
-            let (sum, count) = own.fold((0.0, 0.0), |(sum, count), own| (sum + own.to_f64(), count + 1.0));
+            let own = points.living(liquid.slots.clone()).flat_map(|slots| &state.pressure[slots]);
+            let (sum, count) = own.fold((0.0_f64, 0.0), |(sum, count), own| (sum + own, count + 1.0));
             (4.0 * (sum.positive_part() / (f64::max(count, 1.0) * self.per_load() * liquid.mass))).sqrt()
         });
         speeds.fold(0.0, f64::max)

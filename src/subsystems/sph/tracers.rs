@@ -8,7 +8,8 @@ use super::barriers::{Barriers, Surroundings};
 use super::evaluation::around_rows;
 use super::neighbours::{gather, spread};
 use crate::base::math::{Number, Quad, Random, Real, Vec3, fourfold, row, unrow};
-use crate::collision::geometry::{Ball, Cells};
+use crate::collision::broad_phase::Cells;
+use crate::collision::shapes::Ball;
 use crate::dynamics::points::Points;
 use std::ops::Range;
 
@@ -69,6 +70,7 @@ impl TracerSet {
     pub fn put_back<R: Real>(
         &self,
         points: &mut Points<R>,
+        densities: &mut [R],
         around: Surroundings,
         fluid: &mut super::Room<R>,
         number: u32,
@@ -81,7 +83,7 @@ impl TracerSet {
         let (point, half) = (points.get(leader), Vec3::splat(0.49 * self.spacing));
         let (slot, place) = (self.slots.start + number as usize, point.position + random.in_box(-half, half));
         points.set_motion(slot, place, point.velocity);
-        points.wet.density[slot] = points.wet.density[leader];
+        densities[slot] = densities[leader];
         self.collide(points, around, &mut fluid.barriers, &[number], &[point.position, place].map(row::<R>));
     }
 
@@ -89,12 +91,13 @@ impl TracerSet {
     pub fn step<R: Real>(
         &self,
         points: &mut Points<R>,
+        densities: &mut [R],
         occasion: &Occasion<R>,
         room: &mut Room<R>,
         fluid: &mut super::Room<R>,
     ) {
         fluid.place_barriers(occasion.around, &crate::dynamics::forces::Stage::of(points, occasion.end));
-        self.sort(points, occasion.dt, room);
+        self.sort(points, densities, occasion.dt, room);
         let (mut start, mut random) = (0, self.random.branch(occasion.number));
         room.means.resize(self.slots.len(), Default::default());
         room.densities.resize(self.slots.len(), R::ZERO);
@@ -108,7 +111,7 @@ impl TracerSet {
             self.average(room, run.clone());
             room.runs.push((run, room.near.is_empty()));
         }
-        self.carry(points, occasion, room);
+        self.carry(points, densities, occasion, room);
         for (run, is_stranded) in &room.runs {
             let numbers = &room.cells.order[run.clone()];
             room.own_paths.clear();
@@ -116,19 +119,19 @@ impl TracerSet {
             self.collide(points, occasion.around, &mut fluid.barriers, numbers, room.own_paths.as_flattened());
             for &number in numbers.iter().filter(|_| *is_stranded) {
                 if random.uniform(0.0, 1.0) < RESCUE * occasion.dt {
-                    self.put_back(points, occasion.around, fluid, number, &mut random);
+                    self.put_back(points, densities, occasion.around, fluid, number, &mut random);
                 }
             }
         }
         let count = self.slots.len() as f64;
         for _ in 0..(count * (self.renewal * occasion.dt).min(1.0) + random.uniform(0.0, 1.0)) as usize {
             let number = (random.uniform(0.0, count) as usize).min(self.slots.len() - 1);
-            self.put_back(points, occasion.around, fluid, number as u32, &mut random);
+            self.put_back(points, densities, occasion.around, fluid, number as u32, &mut random);
         }
     }
 
     #[inline(never)]
-    fn sort<R: Real>(&self, points: &Points<R>, dt: f64, room: &mut Room<R>) {
+    fn sort<R: Real>(&self, points: &Points<R>, densities: &[R], dt: f64, room: &mut Room<R>) {
         let (leaders, per_metre) =
             (points.living(self.leaders.clone()).next().unwrap_or(0..0), R::of(1.0 / self.support));
         let places = points.position.iter(leaders.clone()).map(|place| (place * per_metre).cast());
@@ -136,10 +139,8 @@ impl TracerSet {
         room.leaders.clear();
         for slot in room.leader_cells.order.iter().map(|&number| leaders.start + number as usize) {
             let Vec3 { x, y, z } = points.position.get(slot) * per_metre;
-            room.leaders.push([
-                Quad::from_lanes([x, y, z, points.wet.density[slot]]),
-                row::<R>(points.velocity.get(slot).cast()),
-            ]);
+            room.leaders
+                .push([Quad::from_lanes([x, y, z, densities[slot]]), row::<R>(points.velocity.get(slot).cast())]);
         }
         room.goals.clear();
         for (place, velocity) in points.position.iter(self.slots.clone()).zip(points.velocity.iter(self.slots.clone()))
@@ -176,7 +177,7 @@ impl TracerSet {
 
     /// Moves them all, in the order of their slots, which suits the cache.
     #[inline(never)]
-    fn carry<R: Real>(&self, points: &mut Points<R>, occasion: &Occasion<R>, room: &mut Room<R>) {
+    fn carry<R: Real>(&self, points: &mut Points<R>, densities: &mut [R], occasion: &Occasion<R>, room: &mut Room<R>) {
         let (fall, half_step) = (row::<R>(occasion.gravity * occasion.dt), R::Quad::constant(occasion.dt / 2.0));
         let ([x, y, z], [u, v, w], count) = (&mut points.position.0, &mut points.velocity.0, self.slots.len());
         let [x, y, z, u, v, w] = [x, y, z, u, v, w].map(|column| &mut column[self.slots.start..]);
@@ -197,7 +198,7 @@ impl TracerSet {
             [x[own], y[own], z[own], _] = path[1].lanes();
             [u[own], v[own], w[own], _] = after.lanes();
         }
-        points.wet.density[self.slots.clone()].copy_from_slice(&room.densities);
+        densities[self.slots.clone()].copy_from_slice(&room.densities);
     }
 
     /// One that has gone into something is put on its surface, and loses the velocity that took it there.

@@ -7,7 +7,7 @@ use super::barriers::{Barrier, Barriers, Surroundings};
 use super::shore::Effect;
 use super::{FluidDomain, Liquid};
 use crate::base::math::{Number, Vec3};
-use crate::collision::geometry::Nearest;
+use crate::collision::shapes::Nearest;
 
 /// Where the cushion begins, in spacings. Its frequency is the speed of sound over 1.5 spacings.
 const CUSHION: f64 = 0.42;

@@ -4,8 +4,8 @@ mod csv;
 
 pub use csv::to_csv;
 
-use crate::sim::World;
 use crate::sim::quantity::{Quantity, plotted};
+use crate::world::World;
 
 /// The quantities that every run records, before those of its scene's plots.
 const STANDARD_COLUMNS: [&str; 9] = [
@@ -53,10 +53,10 @@ pub fn is_sampled(world: &World, real_interval: f64) -> bool {
     let clock = world.clock();
     let interval = real_interval * world.scene().spec.view.speed;
     // A GPU's results come about once a frame, at no particular steps.
-    if world.twin().is_some() {
+    if world.is_on_device() {
         return true;
     }
-    if world.model().has_variable_step() {
+    if world.model().solver.has_variable_step() {
         // The small offset keeps a time that was rounded to just below a multiple of the interval from missing it.
         let intervals_before = |time: f64| (time / interval + 1e-6).floor();
         // Where steps are short much is happening, so some are sampled however little time they take.
@@ -65,7 +65,8 @@ pub fn is_sampled(world: &World, real_interval: f64) -> bool {
             || intervals_before(clock.time) != intervals_before(clock.time - clock.dt)
             || clock.steps.is_multiple_of(busy_steps.max(1));
     }
-    clock.has_stopped || clock.steps.is_multiple_of(((interval / world.model().dt).round() as u64).clamp(1, 1 << 32))
+    clock.has_stopped
+        || clock.steps.is_multiple_of(((interval / world.model().solver.dt).round() as u64).clamp(1, 1 << 32))
 }
 
 impl Recorder {
@@ -79,7 +80,7 @@ impl Recorder {
                 quantities.push(line);
             }
         }
-        let cost_without_fluids = (model.effort - model.waters.effort) as u64;
+        let cost_without_fluids = (model.cost.step - model.cost.meshless) as u64;
         let stride = (cost_without_fluids / COST_PER_STRIDE).clamp(1, MAX_FIRST_STRIDE).next_power_of_two();
         // The table is small beside a large scene, and reserving all of it keeps that scene's memory from ever growing.
         let samples = Vec::with_capacity(if stride == MAX_FIRST_STRIDE { MAX_ROWS * quantities.len() } else { 0 });
@@ -133,7 +134,7 @@ impl Recorder {
         let step = world.clock().steps;
         let last = self.rows().take(self.rows_up_to(step)).next_back();
         // A run on a GPU is known only at the steps whose results came back, and those are all sampled.
-        let is_missing = world.twin().is_none() && last.is_none_or(|row| row[STEP_COLUMN] < step as f64);
+        let is_missing = !world.is_on_device() && last.is_none_or(|row| row[STEP_COLUMN] < step as f64);
         is_missing.then(|| self.quantities.iter().map(|quantity| world.measure(quantity)).collect())
     }
 

@@ -65,7 +65,7 @@ fn equal_cost_is_counted_on_the_steps_before_a_run_diverges() {
         "compare": { "runs": [{ "integrator": "euler" }], "equal": "cost" },
     });
     let lab = Lab::new(&scene(document)).unwrap();
-    assert_eq!(lab.tracks().map(|run| run.world.model().dt).collect::<Vec<_>>(), [0.01, 0.0025]);
+    assert_eq!(lab.tracks().map(|run| run.world.model().solver.dt).collect::<Vec<_>>(), [0.01, 0.0025]);
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn slider_on_a_parameter_does_what_the_values_that_use_it_would() {
     let mut lab = Lab::new(&gallery("coupled-oscillators")).unwrap();
     run(&mut lab, 1.0, 1);
     lab.slide("parameters.coupling.value", json!(9)).unwrap();
-    assert_eq!((lab.world().time(), lab.world().model().springs[1].stiffness), (1.0, 9.0));
+    assert_eq!((lab.world().time(), lab.world().model().forces.springs[1].stiffness), (1.0, 9.0));
     let slot = lab.world().slot_of("left").unwrap();
     lab.set("parameters.first.value", json!(0.3)).unwrap();
     assert_eq!((lab.world().time(), lab.world().position(slot).x), (1.0, -1.0));

@@ -104,11 +104,11 @@ fn position_is_set_in_the_present_and_kept_by_reset() {
     let mut lab = lab();
     run(&mut lab, 1.0);
     let before = lab.world().point(1);
-    let rest_length = lab.world().model().springs[0].rest_length;
+    let rest_length = lab.world().model().forces.springs[0].rest_length;
     lab.set("bodies.bob.position.x", json!(-0.75)).unwrap();
     let after = lab.world().point(1);
     assert_eq!((after.position, after.velocity), (Vec3 { x: -0.75, ..before.position }, before.velocity));
-    assert_eq!((lab.world().time(), lab.world().model().springs[0].rest_length), (1.0, rest_length));
+    assert_eq!((lab.world().time(), lab.world().model().forces.springs[0].rest_length), (1.0, rest_length));
     lab.reset().unwrap();
     assert_eq!(lab.world().point(1).position, Vec3::new(-0.75, 1.0, 0.0));
 }

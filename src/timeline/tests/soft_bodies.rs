@@ -1,7 +1,7 @@
 use crate::Bodies;
 use crate::analysis::tests::{gallery, scene};
 use crate::base::math::{Random, Vec3};
-use crate::subsystems::soft::Blade;
+use crate::dynamics::blade::Blade;
 use crate::timeline::Lab;
 use serde_json::json;
 
@@ -47,7 +47,16 @@ fn cut_outlasts_an_edit_is_replayed_and_is_undone_by_going_back() {
     run(&mut lab, 0.1);
     lab.set("groups.cord.drag", json!(0.2)).unwrap();
     let end = run(&mut lab, 0.4);
-    assert_eq!(lab.world().wear().broken.iter().filter(|&&is_broken| is_broken).count(), 1);
+    assert_eq!(
+        lab.world()
+            .subsystem_states()
+            .get::<crate::subsystems::soft::Damage>()
+            .broken
+            .iter()
+            .filter(|&&is_broken| is_broken)
+            .count(),
+        1
+    );
     // On its cord the ball could be no more than 1.2 m below the hook, which is 1.9 m up.
     assert!(end.bodies[0].position[1] < 0.4, "{:?}", end.bodies[0]);
 
@@ -62,5 +71,5 @@ fn cut_outlasts_an_edit_is_replayed_and_is_undone_by_going_back() {
     assert_eq!(lab.world().snapshot(Bodies::All).bodies, whole.bodies);
     lab.seek(0.05);
     lab.work(false, || false);
-    assert!(!lab.world().wear().broken.contains(&true));
+    assert!(!lab.world().subsystem_states().get::<crate::subsystems::soft::Damage>().broken.contains(&true));
 }

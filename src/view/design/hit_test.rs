@@ -3,8 +3,8 @@
 use super::{Item, List, Marker};
 use crate::base::math::{Quat, Vec3};
 use crate::collision::Pose;
-use crate::collision::geometry::{Convex, Form, Surface, Triangle};
 use crate::collision::obstacles::Solid;
+use crate::collision::shapes::{Convex, Form, Surface, Triangle};
 use crate::scene::decorations::Figure;
 use crate::view::camera::Camera;
 use crate::view::viewer::Viewer;
@@ -102,7 +102,7 @@ impl Viewer {
         let spec = &world.scene().spec;
         let members = &world.model().members;
         for member in (0..members.len()).filter(|&member| spec.look(member).visible) {
-            let radius = if members[member].nursery.is_some() { 0.0 } else { self.pick_radius(member) };
+            let radius = if members[member].is_transient() { 0.0 } else { self.pick_radius(member) };
             for position in world.living(member).map(|slot| world.position(slot)) {
                 let approach = ray.to_sphere(position, radius);
                 match member.checked_sub(spec.bodies.len()) {
@@ -130,12 +130,12 @@ impl Viewer {
 
     fn cast_at_links(&self, ray: &mut RayCast) {
         let world = self.lab.world();
-        for (index, spring) in world.model().springs.iter().enumerate() {
+        for (index, spring) in world.model().forces.springs.iter().enumerate() {
             let [from, to] = spring.ends.map(|end| end.on(&world.point(end.slot)));
             let approach = ray.to_capsule(from, to, SPRING_RADIUS * self.framing.size());
             ray.consider(Priority::Line, approach, Item { list: List::Springs, index }, None);
         }
-        for (index, rod) in world.model().rods.iter().enumerate() {
+        for (index, rod) in world.model().constraints.rods.iter().enumerate() {
             let [from, to] = rod.ends.map(|end| world.position(end));
             let approach = ray.to_capsule(from, to, ROD_RADIUS * self.framing.size());
             ray.consider(Priority::Line, approach, Item { list: List::Rods, index }, None);

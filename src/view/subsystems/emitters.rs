@@ -2,11 +2,12 @@
 
 use super::SubsystemView;
 use crate::base::math::Vec3;
-use crate::collision::geometry::Bounds;
+use crate::collision::shapes::Bounds;
 use crate::scene::groups::Group;
-use crate::sim::World;
+use crate::subsystems::emitters::emitter::Emitter;
 use crate::view::design::{Item, List, Marker};
 use crate::view::legend;
+use crate::world::World;
 use serde_json::Value;
 
 /// The most points that a stream has alive at once in the unseen run that finds the frame. With so few, that run can afford
@@ -19,7 +20,7 @@ pub struct EmitterView;
 
 impl SubsystemView for EmitterView {
     fn preview_change(&self, group: &Group) -> Option<(String, Value)> {
-        let emitter = group.source().emitter()?;
+        let emitter = group.source().downcast::<Emitter>()?;
         let id = &group.common.id;
         Some(match emitter.is_stream() {
             true => {
@@ -30,7 +31,7 @@ impl SubsystemView for EmitterView {
     }
 
     fn extend_frame(&self, world: &World, frame: &mut Bounds) {
-        for pool in world.model().nurseries.iter().filter(|pool| pool.parent.is_none()) {
+        for pool in world.model().emitter_pools().iter().filter(|pool| pool.parent.is_none()) {
             frame.include(pool.emitter.position, 0.0);
         }
     }
@@ -39,8 +40,8 @@ impl SubsystemView for EmitterView {
         let spec = &world.scene().spec;
         let model = world.model();
         let mut markers = Vec::<Marker>::new();
-        for (index, pool) in model.nurseries.iter().enumerate() {
-            let member = model.members.iter().position(|member| member.nursery == Some(index)).unwrap_or_default();
+        for pool in model.emitter_pools() {
+            let member = pool.member;
             // A child emitter has no place of its own, so its marker is a shell about its parent's.
             let parent = pool.parent.map(|parent| &markers[parent]);
             markers.push(Marker {

@@ -7,12 +7,12 @@ mod sph;
 use super::appearance::Appearance;
 use super::design::Marker;
 use super::viewer::Viewer;
-use crate::collision::geometry::Bounds;
+use crate::collision::shapes::Bounds;
 use crate::look::ColorBy;
 use crate::pipeline::model::Model;
 use crate::scene::groups::Group;
 use crate::schema::Color;
-use crate::sim::World;
+use crate::world::World;
 use serde_json::Value;
 
 /// The subsystems in this build.

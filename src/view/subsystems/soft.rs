@@ -1,11 +1,11 @@
 //! Soft bodies in the view: cutting them, and leaving them room to fall.
 
 use super::SubsystemView;
-use crate::collision::geometry::Bounds;
+use crate::collision::shapes::Bounds;
+use crate::dynamics::blade::Blade;
 use crate::pipeline::model::Model;
-use crate::sim::World;
-use crate::subsystems::soft::Blade;
 use crate::view::viewer::Viewer;
+use crate::world::World;
 
 /// How far right of and above the selected point a keyboard's cut is centred, as a fraction of the spacing between points. The cut
 /// then crosses the point's links, and does not pass through the point.
@@ -15,16 +15,18 @@ pub struct SoftView;
 
 impl SubsystemView for SoftView {
     fn point_spacing(&self, model: &Model, member: usize) -> Option<f64> {
-        model.piece(member).map(|(_, body)| body.character.spacing)
+        model.soft_body(member).map(|(_, body)| body.character.spacing)
     }
 
     /// There is time to run only the first moments of a large soft body, so one that hangs gets its own size of room below each pin.
     fn extend_frame(&self, world: &World, frame: &mut Bounds) {
         let model = world.model();
-        let Some(down) = model.gravity.direction() else { return };
-        for bodies in model.structures() {
+        let Some(down) = model.forces.gravity.direction() else { return };
+        for bodies in model.soft_bodies() {
             for body in bodies.pieces.iter().filter(|body| body.character.can_be_cut) {
-                for &pin in model.pins.iter().filter(|slot| body.rows.contains(&slot.wrapping_sub(bodies.origin))) {
+                for &pin in
+                    model.constraints.pins.iter().filter(|slot| body.rows.contains(&slot.wrapping_sub(bodies.origin)))
+                {
                     frame.include(world.position(pin) + down * body.character.size, 0.0);
                 }
             }

@@ -2,15 +2,19 @@
 
 use super::SubsystemView;
 use crate::base::error::{Error, Result, quoted};
+use crate::base::math::Real;
 use crate::look::{ColorBy, Shape};
+use crate::pipeline::group::Representation;
 use crate::pipeline::model::Model;
 use crate::scene::groups::Group;
 use crate::schema::Color;
-use crate::sim::World;
+use crate::sim::run::with_run;
+use crate::subsystems::sph::groups::fluid::Fluid;
 use crate::timeline::Command;
 use crate::view::appearance::Appearance;
 use crate::view::color_scale::to_one_digit;
 use crate::view::viewer::Viewer;
+use crate::world::World;
 
 /// The density, in kg/m³, by which a fluid is known to be water.
 const WATER_DENSITY: f64 = 1000.0;
@@ -31,13 +35,14 @@ pub struct FluidView;
 impl SubsystemView for FluidView {
     fn default_color(&self, group: &Group) -> Option<Color> {
         let source = group.source();
-        let is_water = source.tracers().is_some() || source.fluid().is_some_and(|fluid| fluid.density == WATER_DENSITY);
+        let is_water = source.representation() == Representation::Passive
+            || source.downcast::<Fluid>().is_some_and(|fluid| fluid.density == WATER_DENSITY);
         is_water.then(|| Color::hex(WATER_COLOR))
     }
 
     /// Tracers that outnumber their fluid's particles lie closer together, by the cube root of the ratio of the two counts.
     fn point_spacing(&self, model: &Model, member: usize) -> Option<f64> {
-        let fluid = model.water(member)?;
+        let fluid = model.fluid_of(member)?;
         let ratio = model.members[fluid.member].slots.len() as f64 / model.members[member].slots.len().max(1) as f64;
         Some(fluid.declared.spacing() * libm::cbrt(ratio.min(1.0)))
     }
@@ -46,7 +51,7 @@ impl SubsystemView for FluidView {
         let world = viewer.lab.world();
         let spacing = self.point_spacing(world.model(), member)?;
         let look = world.scene().spec.look(member);
-        let is_tracer = world.model().members[member].swarm.is_some();
+        let is_tracer = world.model().members[member].is_passive();
         let shape = match viewer.design {
             Some(_) if is_tracer => Shape::Point,
             Some(_) => Shape::Sphere,
@@ -64,7 +69,7 @@ impl SubsystemView for FluidView {
 
     /// A scale of pressure reaches the dynamic pressure ½·ρ₀·v² at the fluid's reference speed v.
     fn color_range(&self, model: &Model, member: usize, quantity: ColorBy) -> Option<[f64; 2]> {
-        let fluid = model.water(member)?;
+        let fluid = model.fluid_of(member)?;
         let rest_density = fluid.pressure.rest_density;
         match quantity {
             ColorBy::Speed => Some([0.0, to_one_digit(TOP_SPEED_FRACTION * fluid.speed)]),
@@ -75,10 +80,10 @@ impl SubsystemView for FluidView {
     }
 
     fn color_value(&self, world: &World, member: usize, slot: usize, quantity: ColorBy) -> Option<f64> {
-        let fluid = world.model().water(member)?;
+        let fluid = world.model().fluid_of(member)?;
         match quantity {
-            ColorBy::Density => Some(world.density(slot)),
-            ColorBy::Pressure => Some(fluid.pressure.at(world.density(slot))),
+            ColorBy::Density => Some(density(world, slot)),
+            ColorBy::Pressure => Some(fluid.pressure.at(density(world, slot))),
             ColorBy::Speed | ColorBy::None => None,
         }
     }
@@ -89,13 +94,13 @@ impl Viewer {
     /// particle. It fails if the tracer's fluid is full.
     pub fn promote(&mut self, pixel: [f64; 2], tolerance: f64) -> Result<()> {
         let model = self.lab.world().model();
-        let tracer_sets = (0..model.members.len()).filter(|&member| model.members[member].swarm.is_some());
+        let tracer_sets = (0..model.members.len()).filter(|&member| model.members[member].is_passive());
         let hits =
             tracer_sets.flat_map(|member| self.points_near(member, pixel, tolerance).map(move |hit| (member, hit)));
         let Some((tracers, hit)) = hits.reduce(|best, next| if next.1.beats(&best.1) { next } else { best }) else {
             return Ok(());
         };
-        let Some(fluid_index) = model.water(tracers).map(|fluid| fluid.member) else { return Ok(()) };
+        let Some(fluid_index) = model.fluid_of(tracers).map(|fluid| fluid.member) else { return Ok(()) };
         let fluid = &model.members[fluid_index];
         let next_slot = self.lab.world().living(fluid_index).end;
         if next_slot == fluid.slots.end {
@@ -108,4 +113,10 @@ impl Viewer {
         let point = model.members[tracers].point_name(hit.slot);
         self.amend(|lab| lab.issue(Command::Promote { point }))
     }
+}
+
+/// The density of the SPH particle or the tracer in a slot, in kg/m³.
+#[inline]
+fn density(world: &World, slot: usize) -> f64 {
+    with_run!(world.run(), run => run.state.densities()[slot].to_f64())
 }

@@ -1,7 +1,7 @@
 use crate::World;
 use crate::analysis::tests::scene;
 use crate::base::math::Vec3;
-use crate::sim::diagram::Origin;
+use crate::sim::free_body::Origin;
 use serde_json::json;
 
 #[test]

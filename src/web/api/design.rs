@@ -9,11 +9,11 @@ use crate::scene::import::Import;
 use crate::scene::rewrite::rewrite;
 use crate::scene::{Scene, json};
 use crate::schema::{Formulas, check};
-use crate::sim::World;
 use crate::view::design::{Design, Item, List};
 use crate::view::framing::Framing;
 use crate::view::viewer::Viewer;
 use crate::web::report::{self, to_json};
+use crate::world::World;
 use js_sys::{Function, Uint8Array};
 use wasm_bindgen::prelude::*;
 

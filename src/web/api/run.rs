@@ -113,7 +113,7 @@ impl Figure {
     #[wasm_bindgen(js_name = readBack)]
     pub fn read_back(&self) -> bool {
         let is_on_gpu =
-            self.scene().is_ok_and(|scene| scene.viewer.lab.world().twin().is_some() || scene.viewer.lab.is_waiting());
+            self.scene().is_ok_and(|scene| scene.viewer.lab.world().is_on_device() || scene.viewer.lab.is_waiting());
         !is_on_gpu || self.change_viewer(|viewer| Ok(viewer.lab.settle(true))).unwrap_or(true)
     }
 }

@@ -97,7 +97,7 @@ impl Figure {
         let open = self.audited_scene()?;
         let (link, scene) = open.link(page, replay_so_far(with_replay), true)?;
         let mut cautions = link.cautions(scene);
-        if with_replay && open.viewer.lab.world().twin().is_some() {
+        if with_replay && open.viewer.lab.world().is_on_device() {
             cautions.push("This run is on the GPU, so its replay will not be the same bit for bit.".into());
         }
         Ok(to_json(&SharedLink { fragment: link.fragment(), cautions }))

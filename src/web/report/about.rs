@@ -43,7 +43,7 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
     let textures = spec.materials.iter().enumerate();
     let textures = textures
         .filter_map(|(index, material)| Some(TextureFile { material: index, path: material.texture.as_deref()? }));
-    let lasting_members = (0..model.members.len()).filter(|&member| model.members[member].nursery.is_none());
+    let lasting_members = (0..model.members.len()).filter(|&member| !model.members[member].is_transient());
     let controls = spec.controls.iter().filter_map(|control| controls::describe(control, scene, &viewer.opened).ok());
     let built_in = &spec.view.plots;
     About {
@@ -53,30 +53,30 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
         tool: spec.view.tool.name(),
         speed: spec.view.speed,
         integrator: integrator(&spec.solver.integrator),
-        is_adaptive: model.is_adaptive || !model.waters.fluids.is_empty(),
-        has_variable_step: model.has_variable_step(),
+        is_adaptive: model.solver.is_adaptive || model.has_meshless(),
+        has_variable_step: model.solver.has_variable_step(),
         runs: runs(&viewer.lab),
         quantities: paths(model),
         measurements: model
-            .watch
-            .gauges
+            .vocabulary
+            .measurements
             .iter()
-            .map(|gauge| Heading { label: &gauge.label, unit: &gauge.unit })
+            .map(|measurement| Heading { label: &measurement.label, unit: &measurement.unit })
             .collect(),
         points: lasting_members.map(|member| world.living(member).len()).sum(),
-        tracers: model.slot_count() - model.free.end,
+        tracers: model.slot_count - model.free.end,
         size: size_control(scene)
             .map(|control| SizeControl { path: &control.path, is_shared: open.provenance.has_size }),
         scales: color_scales(viewer),
-        emitters: model.nurseries.len(),
+        emitters: model.members.iter().filter(|member| member.is_transient()).count(),
         shows_fields: spec
             .forces
             .iter()
             .any(|force| force.law::<f64>().site().is_some())
             .then(|| viewer.shows_fields()),
         springs: model.spring_count(),
-        can_be_cut: model.structures().flat_map(|soft| &soft.pieces).any(|body| body.character.can_be_cut),
-        is_random: !spec.groups.is_empty() || model.forces.iter().any(|(_, reach)| !reach.drawn.is_empty()),
+        can_be_cut: model.subsystems::<f64>().iter().any(|subsystem| subsystem.can_be_cut()),
+        is_random: !spec.groups.is_empty() || model.forces.fields.iter().any(|(_, reach)| !reach.drawn.is_empty()),
         background: background.to_css(),
         is_dark: builder::is_dark(background),
         grid: spec.view.grid.then(|| viewer.framing.grid_spacing()),
@@ -118,7 +118,7 @@ fn runs(lab: &Lab) -> Vec<RunInfo> {
         label,
         color: color.to_css(),
         is_reference: role != Role::Compared,
-        dt: run.world.model().dt,
+        dt: run.world.model().solver.dt,
     })
     .collect()
 }

@@ -18,7 +18,7 @@ pub fn status(viewer: &Viewer, playback: &Playback) -> Status {
     Status {
         revision: lab.revision(),
         speed_fraction: playback.speed_fraction(),
-        is_on_gpu: world.twin().is_some(),
+        is_on_gpu: world.is_on_device(),
         halt: lab.halt().map(ToString::to_string),
         stopped: world.clock().has_stopped,
         is_over: lab.is_over(),
@@ -72,7 +72,7 @@ pub fn performance<'a>(lab: &'a Lab, timings: &FrameTimings) -> PerformanceRepor
         why_cpu: lab.why_cpu(),
         device: device.map(|device| device.name()),
         is_software: device.is_some_and(|device| !device.is_hardware()),
-        step: lab.world().twin().map(|gpu| gpu.timings()).unwrap_or_default(),
+        step: lab.world().backend().timings(),
         frame: vec![
             ("Physics", timings.milliseconds(FramePart::Physics)),
             ("Setting the stage", timings.milliseconds(FramePart::DrawList)),

@@ -11,7 +11,7 @@ use super::{GpuForce, Law, Nature, Reach, Response, Stage, Suspicion};
 use crate::base::error::{Error, Result, figure};
 use crate::base::limits;
 use crate::base::math::{Real, Vec3};
-use crate::collision::geometry::Bounds;
+use crate::collision::shapes::Bounds;
 use crate::dynamics::points::Points;
 use crate::schema::{choice, record};
 use std::cell::RefCell;

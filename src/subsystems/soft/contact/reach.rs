@@ -4,7 +4,7 @@
 use super::skin::{CollisionMesh, Feature, LARGEST_PATCH};
 use super::{Outlook, SolverPoint};
 use crate::base::math::{Number, Quad, Vec3, fourfold, row};
-use crate::collision::geometry::Ball;
+use crate::collision::shapes::Ball;
 use wide::{f32x4, f32x8};
 
 #[derive(Clone, Copy, Default)]

@@ -7,10 +7,11 @@
 use super::closest::blend;
 use super::{Kind, Moment, SolverPoint, SurfaceSolver, Touch};
 use crate::base::math::{Number, Vec3};
-use crate::collision::geometry::Nearest;
+use crate::collision::ContactStep;
+use crate::collision::NONE;
+use crate::collision::shapes::Nearest;
+use crate::dynamics::contact::ContactWork;
 use crate::dynamics::contact::friction::{across, within};
-use crate::dynamics::contact::mover::NONE;
-use crate::dynamics::contact::{ContactStep, ContactWork};
 
 /// Parting two features can push one of them into a third. So all are tried again, up to this many times, while any was
 /// found more than this fraction of its thickness deep.

@@ -5,10 +5,11 @@ use super::reach::{Reach, Reaches};
 use super::skin::{Collider, CollisionMesh, LARGEST_PATCH};
 use super::{Kind, SolverPoint, SurfaceSolver, Touch};
 use crate::base::math::{Number, Vec3};
-use crate::collision::geometry::{Ball, Grid};
+use crate::collision::ContactStep;
+use crate::collision::NONE;
+use crate::collision::broad_phase::Grid;
 use crate::collision::material::PairMaterial;
-use crate::dynamics::contact::ContactStep;
-use crate::dynamics::contact::mover::NONE;
+use crate::collision::shapes::Ball;
 
 /// How far a point may stray from its course, as a fraction of the spacing.
 const SLACK: f64 = 0.15;

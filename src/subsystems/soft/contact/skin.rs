@@ -1,7 +1,7 @@
 //! What can be touched, cut into patches of a few triangles or edges. Each point and each edge belongs to one patch.
 
 use crate::base::math::{Vec3, row, sort};
-use crate::collision::geometry::bisect;
+use crate::collision::broad_phase::bisect;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use wide::f32x4;

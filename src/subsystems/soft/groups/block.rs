@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::math::Vec3;
-use crate::collision::geometry::Orientation;
+use crate::collision::shapes::Orientation;
 use crate::schema::choice;
 use crate::subsystems::soft::elements::NO_LINK;
 use crate::subsystems::soft::{Face, SoftMesh, SoftProperties};

@@ -1,11 +1,13 @@
 //! A woven sheet: threads along two directions, which resist shear and bending apart from stretch.
 
+use super::SoftGroup;
 use super::block::{Block, Side, halves};
 use crate::base::error::{Error, Result};
 use crate::base::math::{Random, Vec3};
-use crate::pipeline::group::GroupSource;
+use crate::dynamics::constraints::RIGID;
+use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, record};
-use crate::subsystems::soft::{Cell, Face, Link, RIGID, SoftMesh, SoftProperties};
+use crate::subsystems::soft::{Cell, Face, Link, SoftMesh, SoftProperties};
 
 /// The shear stiffness of a cloth that cannot stretch, in N/m. It is that of a loose weave.
 const LOOSE_WEAVE: f64 = 30.0;
@@ -80,11 +82,13 @@ impl GroupSource for Cloth {
         "nodes"
     }
 
-    fn is_deformable(&self) -> bool {
-        true
+    fn representation(&self) -> Representation {
+        Representation::Meshed
     }
+}
 
-    fn draft(&self, _: &mut Random) -> Result<SoftMesh> {
+impl SoftGroup for Cloth {
+    fn mesh(&self, _: &mut Random) -> Result<SoftMesh> {
         let (block @ Block([nu, nv, _]), steps, mut draft) = (self.block(), self.steps()?, SoftMesh::default());
         let (area, lengths) = (steps[0].cross(steps[1]).length(), steps.map(Vec3::length));
         // What a point or a thread stands for is half as wide at an edge.

@@ -1,10 +1,11 @@
 //! A cube of equal masses on equal springs.
 
+use super::SoftGroup;
 use super::block::{Block, Side, Start};
 use crate::base::error::Result;
 use crate::base::math::{Random, Vec3};
-use crate::collision::geometry::Orientation;
-use crate::pipeline::group::GroupSource;
+use crate::collision::shapes::Orientation;
+use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, record};
 use crate::subsystems::soft::{Link, SoftMesh};
 
@@ -51,11 +52,13 @@ impl GroupSource for Cube {
         "nodes"
     }
 
-    fn is_deformable(&self) -> bool {
-        true
+    fn representation(&self) -> Representation {
+        Representation::Meshed
     }
+}
 
-    fn draft(&self, _: &mut Random) -> Result<SoftMesh> {
+impl SoftGroup for Cube {
+    fn mesh(&self, _: &mut Random) -> Result<SoftMesh> {
         let (block, spacing, mut draft) =
             (Block([self.nodes as usize; 3]), self.size / (self.nodes - 1) as f64, SoftMesh::default());
         // Half of the neighbours, since the other half have this point for theirs.

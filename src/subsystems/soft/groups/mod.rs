@@ -1,9 +1,32 @@
 //! The kinds of soft group that a scene can hold. Each lays out a mesh from a few numbers.
 
-pub mod block;
+mod block;
 pub mod cloth;
 pub mod cube;
 pub mod rope;
 pub mod solid;
 pub mod strands;
 mod thread;
+
+use super::SoftMesh;
+use crate::base::error::Result;
+use crate::base::math::Random;
+use crate::pipeline::group::GroupSource;
+
+/// A group whose points are the vertices of a mesh.
+pub trait SoftGroup {
+    /// Lays out the group's points and elements.
+    fn mesh(&self, random: &mut Random) -> Result<SoftMesh>;
+}
+
+/// A group as a soft one, if it is of any of the types here.
+pub fn as_soft(source: &dyn GroupSource) -> Option<&dyn SoftGroup> {
+    fn as_type<T: GroupSource + SoftGroup>(source: &dyn GroupSource) -> Option<&dyn SoftGroup> {
+        Some(source.downcast::<T>()?)
+    }
+    as_type::<rope::Rope>(source)
+        .or_else(|| as_type::<strands::Strands>(source))
+        .or_else(|| as_type::<cloth::Cloth>(source))
+        .or_else(|| as_type::<cube::Cube>(source))
+        .or_else(|| as_type::<solid::SoftSolid>(source))
+}

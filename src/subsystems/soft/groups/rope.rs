@@ -1,9 +1,10 @@
 //! A rope between two places.
 
+use super::SoftGroup;
 use super::thread::Thread;
 use crate::base::error::{Error, Result};
 use crate::base::math::{Random, Vec3};
-use crate::pipeline::group::GroupSource;
+use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, record};
 use crate::subsystems::soft::SoftMesh;
 
@@ -48,11 +49,13 @@ impl GroupSource for Rope {
         "segments"
     }
 
-    fn is_deformable(&self) -> bool {
-        true
+    fn representation(&self) -> Representation {
+        Representation::Meshed
     }
+}
 
-    fn draft(&self, _: &mut Random) -> Result<SoftMesh> {
+impl SoftGroup for Rope {
+    fn mesh(&self, _: &mut Random) -> Result<SoftMesh> {
         let Self { mass, stiffness, damping, bending_stiffness, strength, thickness, drag, .. } = *self;
         let (span, segments) = (self.to - self.from, self.segments as usize);
         let length = self.length.unwrap_or(span.length());

@@ -1,10 +1,11 @@
 //! A box or a ball of an elastic material, cut into tetrahedra.
 
+use super::SoftGroup;
 use super::block::{Block, Side, Start};
 use crate::base::error::{Error, Result};
 use crate::base::math::{Random, Vec3, sort};
-use crate::collision::geometry::Orientation;
-use crate::pipeline::group::GroupSource;
+use crate::collision::shapes::Orientation;
+use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, choice, record};
 use crate::subsystems::soft::{Cell, Link, SoftMesh};
 
@@ -81,11 +82,13 @@ impl GroupSource for SoftSolid {
         "nodes"
     }
 
-    fn is_deformable(&self) -> bool {
-        true
+    fn representation(&self) -> Representation {
+        Representation::Meshed
     }
+}
 
-    fn draft(&self, _: &mut Random) -> Result<SoftMesh> {
+impl SoftGroup for SoftSolid {
+    fn mesh(&self, _: &mut Random) -> Result<SoftMesh> {
         let (block, nu, is_ball, mut draft) =
             (self.block(), self.poissons_ratio, self.shape == Form::Ball, SoftMesh::default());
         if nu >= 0.5 {

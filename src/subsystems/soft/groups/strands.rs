@@ -1,9 +1,10 @@
 //! Hair and grass.
 
+use super::SoftGroup;
 use super::thread::Thread;
 use crate::base::error::{Error, Result};
 use crate::base::math::{Random, Vec3};
-use crate::pipeline::group::GroupSource;
+use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, record};
 use crate::subsystems::soft::SoftMesh;
 use std::f64::consts::{PI, TAU};
@@ -49,11 +50,13 @@ impl GroupSource for Strands {
         (self.count as usize).saturating_mul((self.segments as usize).saturating_add(1))
     }
 
-    fn is_deformable(&self) -> bool {
-        true
+    fn representation(&self) -> Representation {
+        Representation::Meshed
     }
+}
 
-    fn draft(&self, random: &mut Random) -> Result<SoftMesh> {
+impl SoftGroup for Strands {
+    fn mesh(&self, random: &mut Random) -> Result<SoftMesh> {
         let Self { length, mass, stiffness, damping, bending_stiffness, thickness, drag, .. } = *self;
         let up = self
             .direction

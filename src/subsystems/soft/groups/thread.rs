@@ -1,7 +1,8 @@
 //! Points in a line, which ropes and strands are made from.
 
 use crate::base::math::Vec3;
-use crate::subsystems::soft::{Cell, Link, RIGID, SoftMesh, SoftProperties};
+use crate::dynamics::constraints::RIGID;
+use crate::subsystems::soft::{Cell, Link, SoftMesh, SoftProperties};
 
 /// What a line is made of, in terms that do not depend on its number of segments.
 pub struct Thread {

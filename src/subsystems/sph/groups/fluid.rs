@@ -2,9 +2,9 @@
 
 use crate::base::error::{Error, Result, figure};
 use crate::base::math::{Random, Vec3};
-use crate::collision::geometry::{Ball, Bounds};
+use crate::collision::shapes::{Ball, Bounds};
 use crate::dynamics::points::Point;
-use crate::pipeline::group::GroupSource;
+use crate::pipeline::group::{GroupSource, Population, Representation};
 use crate::schema::{Effect, choice, record};
 use crate::subsystems::sph::{Equation, Kernel, Solving};
 
@@ -237,7 +237,16 @@ impl GroupSource for Fluid {
         Ok(())
     }
 
-    fn fluid(&self) -> Option<&Self> {
-        Some(self)
+    /// A fluid sticks to whatever it has friction with.
+    fn default_friction(&self) -> Option<f64> {
+        Some(f64::from(self.no_slip))
+    }
+
+    fn representation(&self) -> Representation {
+        Representation::Meshless
+    }
+
+    fn population(&self) -> Population {
+        Population::Variable
     }
 }

@@ -1,6 +1,6 @@
 //! Simple particles, which a fluid carries along.
 
-use crate::pipeline::group::GroupSource;
+use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, record};
 
 record! {
@@ -22,7 +22,7 @@ impl GroupSource for Tracers {
         usize::try_from(self.count).unwrap_or(usize::MAX)
     }
 
-    fn tracers(&self) -> Option<&Self> {
-        Some(self)
+    fn representation(&self) -> Representation {
+        Representation::Passive
     }
 }

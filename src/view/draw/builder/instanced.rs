@@ -4,7 +4,6 @@ use super::Builder;
 use super::visible_runs::VisibleRun;
 use crate::backend::gpu::{DeviceInstances, GpuRun, InstanceKind, InstanceStyle};
 use crate::look::Blend;
-use std::any::Any;
 
 impl Builder<'_> {
     /// Has the GPU back end write an instance for each of a group's points, or a vertex for each corner of a cloth's faces. Each
@@ -19,8 +18,8 @@ impl Builder<'_> {
         let world = run.world();
         let look = self.spec.look(member);
         // WebGL2 has no compute shaders, and this test leaves the kernels out of its module.
-        let remote: &dyn Any =
-            world.twin().filter(|_| cfg!(not(feature = "webgl")) && world.model().members[member].is_group)?;
+        let is_drawable = cfg!(not(feature = "webgl")) && world.model().members[member].is_group;
+        let device_run = GpuRun::of(world.backend()).filter(|_| is_drawable)?;
         let ramp = self.ramp(run, member);
         let style = InstanceStyle {
             kind,
@@ -35,6 +34,6 @@ impl Builder<'_> {
             prototype,
             ramp: &ramp.steps,
         };
-        remote.downcast_ref::<GpuRun>()?.write_instances(member, &style)
+        device_run.write_instances(member, &style)
     }
 }

@@ -49,7 +49,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_rods(&mut self, run: &VisibleRun) {
-        for (rod, spec) in run.world().model().rods.iter().zip(&self.spec.rods).filter(|(_, spec)| spec.look.visible) {
+        for (rod, spec) in
+            run.world().model().constraints.rods.iter().zip(&self.spec.rods).filter(|(_, spec)| spec.look.visible)
+        {
             let [from, to] = rod.ends.map(|end| run.point(end).position);
             match run.tint.filter(|_| run.is_ghost()) {
                 Some(tint) => self.add_line(from, to, GHOST_LINE.pen(tint)),
@@ -62,7 +64,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_springs(&mut self, run: &VisibleRun) {
-        let springs = &run.world().model().springs;
+        let springs = &run.world().model().forces.springs;
         let default_shape = if springs.len() <= MAX_COILS { SpringShape::Coil } else { SpringShape::Line };
         for (spring, spec) in springs.iter().zip(&self.spec.springs).filter(|(_, spec)| spec.look.visible) {
             let ends = spring.ends.map(|end| (run.point(end.slot), end.offset));

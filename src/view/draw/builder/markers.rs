@@ -72,11 +72,11 @@ impl Builder<'_> {
                 let centre = run.point(model.members[index].slots.start).position;
                 self.add_ring(centre, self.viewer.appearance(index).radius, color);
             }
-            List::Springs if let Some(spring) = model.springs.get(index) => {
+            List::Springs if let Some(spring) = model.forces.springs.get(index) => {
                 let [from, to] = spring.ends.map(|end| end.on(&run.point(end.slot)));
                 self.add_line(from, to, LINK_HIGHLIGHT.pen(color));
             }
-            List::Rods if let Some(rod) = model.rods.get(index) => {
+            List::Rods if let Some(rod) = model.constraints.rods.get(index) => {
                 let [from, to] = rod.ends.map(|end| run.point(end).position);
                 self.add_line(from, to, LINK_HIGHLIGHT.pen(color));
             }

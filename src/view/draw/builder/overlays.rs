@@ -89,7 +89,7 @@ impl Builder<'_> {
             }
         }
         if self.spec.view.force_arrows {
-            world.forces(|slot, force| add(slot, force, framing.top_force, legend::force_color()));
+            world.visit_net_forces(|slot, force| add(slot, force, framing.top_force, legend::force_color()));
         }
         self.add_arrows(&arrows);
     }

@@ -70,7 +70,7 @@ impl Builder<'_> {
     /// The table of colours and sizes for a member's points.
     pub(super) fn ramp(&self, run: &VisibleRun, member: usize) -> Ramp {
         let look = self.spec.look(member);
-        let is_emitted = run.world().model().members[member].nursery.is_some();
+        let is_emitted = run.world().model().members[member].is_transient();
         // A textured material is often white, for its image to colour. Without that image, a point would be lost on a pale background.
         let names_image =
             legend::material(self.spec, &look.material).is_some_and(|(_, material)| material.texture.is_some());
@@ -103,9 +103,9 @@ impl Builder<'_> {
         let ramp = self.ramp(run, member);
         let count = world.living(member).len();
         let compiled = &world.model().members[member];
-        let is_emitted = compiled.nursery.is_some();
+        let is_emitted = compiled.is_transient();
         // Where slots change hands there is no previous position, so a point is traced back along its velocity.
-        let slots_change_hands = is_emitted || compiled.fluid.or(compiled.swarm).is_some();
+        let slots_change_hands = is_emitted || compiled.is_meshless() || compiled.is_passive();
         let lag = run.lag * world.clock().dt;
         for (index, slot) in world.living(member).enumerate() {
             let point = if slots_change_hands {

@@ -6,7 +6,7 @@ use super::primitives::LineStyle;
 use super::triangles::SurfaceKind;
 use crate::base::math::Vec3;
 use crate::collision::Pose;
-use crate::collision::geometry::{Bounds, Plane};
+use crate::collision::shapes::{Bounds, Plane};
 use crate::look::SurfaceLook;
 use crate::view::draw::list::Sheet;
 use crate::view::framing::FLOOR_NORMAL_Y;

@@ -85,8 +85,8 @@ impl Builder<'_> {
     fn sphere_mesh(&self, run: &VisibleRun, member: usize, radius: f64) -> Mesh {
         let model = run.world().model();
         let member = &model.members[member];
-        let is_large = radius > MAX_COARSE_RADIUS * self.unit && member.fluid.is_none();
-        if model.slot_count() <= MAX_FINE_SPHERES || (is_large && member.slots.len() <= MAX_FINE_SPHERES) {
+        let is_large = radius > MAX_COARSE_RADIUS * self.unit && !member.is_meshless();
+        if model.slot_count <= MAX_FINE_SPHERES || (is_large && member.slots.len() <= MAX_FINE_SPHERES) {
             Mesh::Sphere
         } else if is_large {
             Mesh::MediumSphere
@@ -130,7 +130,7 @@ impl Builder<'_> {
         let member = &run.world().model().members[index];
         // The width is in CSS pixels. Many small, faint dots on a dark background add up to a glow.
         let (width, opacity) = match member.slots.len() {
-            ..=MAX_LARGE_DOTS if member.nursery.is_none() => (5.0, 0.9),
+            ..=MAX_LARGE_DOTS if !member.is_transient() => (5.0, 0.9),
             ..=MAX_LARGE_DOTS => (3.0, 0.9),
             _ if is_dark(self.background) => (1.6, 0.45),
             _ => (2.5, 0.9),

@@ -3,7 +3,7 @@
 use super::Builder;
 use super::materials::{plain_solid, rgba};
 use crate::base::math::{Quat, Vec3};
-use crate::collision::geometry::Bounds;
+use crate::collision::shapes::Bounds;
 use crate::schema::Color;
 use crate::view::draw::list::{Mesh, Solid, Stroke};
 use std::f64::consts::PI;

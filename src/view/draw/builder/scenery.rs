@@ -5,7 +5,7 @@ use super::planes::SQUARE_CORNERS;
 use super::triangles::SurfaceKind;
 use crate::base::math::Vec3;
 use crate::collision::Pose;
-use crate::collision::geometry::{Convex, Form, Plane, Surface};
+use crate::collision::shapes::{Convex, Form, Plane, Surface};
 use crate::look::SurfaceLook;
 use crate::scene::decorations::Figure;
 use crate::view::draw::list::{Mesh, Solid};

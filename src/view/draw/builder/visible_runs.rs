@@ -3,11 +3,11 @@
 use crate::dynamics::points::Point;
 use crate::scene::format::SceneSpec;
 use crate::schema::Color;
-use crate::sim::World;
 use crate::timeline::compared_run::Role;
 use crate::timeline::run::Track;
 use crate::view::legend;
 use crate::view::viewer::Viewer;
+use crate::world::World;
 
 /// One run as it is drawn in a pane.
 #[derive(Clone, Copy)]

@@ -2,12 +2,14 @@
 
 use super::{Life, SubsystemDrawing};
 use crate::base::math::Vec3;
-use crate::collision::geometry::Bounds;
-use crate::sim::World;
+use crate::collision::shapes::Bounds;
+use crate::sim::run::with_run;
+use crate::subsystems::emitters::emitter::Emitter;
 use crate::subsystems::emitters::emitter::Outlet;
 use crate::view::design::{List, Marker};
 use crate::view::draw::builder::Builder;
 use crate::view::draw::builder::primitives::LineStyle;
+use crate::world::World;
 
 /// The line of the shape in which an emitter's points are born.
 const OUTLET_LINE: LineStyle = LineStyle { width: 1.2, opacity: 0.7 };
@@ -19,7 +21,7 @@ pub struct EmitterDrawing;
 impl SubsystemDrawing for EmitterDrawing {
     fn add_selected_marker(&self, builder: &mut Builder, &Marker { item, centre, color, .. }: &Marker) {
         let group = builder.spec.groups.get(item.index).filter(|_| item.list == List::Groups);
-        let Some(emitter) = group.and_then(|group| group.source().emitter()) else { return };
+        let Some(emitter) = group.and_then(|group| group.source().downcast::<Emitter>()) else { return };
         let axis = emitter.direction.direction().unwrap_or(Vec3::Y);
         let radius = emitter.radius;
         let pen = OUTLET_LINE.pen(color);
@@ -37,8 +39,11 @@ impl SubsystemDrawing for EmitterDrawing {
     }
 
     fn life(&self, world: &World, member: usize, index: usize) -> Option<Life> {
-        let pool = world.model().members[member].nursery?;
-        let (age, number) = world.age(pool, index);
-        Some(Life { age, lifetime: world.model().nurseries[pool].lifetime(number), number })
+        let pool = world.model().emitter_index(member)?;
+        let (age, number) = with_run!(world.run(), run => {
+            let emitter = &run.state.emitters()[pool];
+            (run.state.clock.time - emitter.birth_time(index), emitter.numbers[index])
+        });
+        Some(Life { age, lifetime: world.model().emitter_pools()[pool].lifetime(number), number })
     }
 }

@@ -6,8 +6,8 @@ mod sph;
 
 use super::Builder;
 use super::visible_runs::VisibleRun;
-use crate::sim::World;
 use crate::view::design::Marker;
+use crate::world::World;
 
 /// The subsystems in this build.
 pub(super) const ALL: &[&dyn SubsystemDrawing] = &[&emitters::EmitterDrawing, &soft::SoftDrawing, &sph::FluidDrawing];

@@ -5,7 +5,7 @@ use crate::backend::gpu::InstanceKind;
 use crate::base::math::Vec3;
 use crate::look::Look;
 use crate::schema::Color;
-use crate::subsystems::soft::{SoftBodies, SoftBody};
+use crate::subsystems::soft::{Damage, SoftBodies, SoftBody};
 use crate::view::draw::builder::Builder;
 use crate::view::draw::builder::materials::plain_solid;
 use crate::view::draw::builder::particles::color_and_size;
@@ -55,12 +55,12 @@ pub struct SoftDrawing;
 
 impl SubsystemDrawing for SoftDrawing {
     fn add_member(&self, builder: &mut Builder, run: &VisibleRun, member: usize) -> bool {
-        let Some((bodies, body)) = run.world().model().piece(member) else { return false };
+        let Some((bodies, body)) = run.world().model().soft_body(member) else { return false };
         let posed = PosedBody {
             run,
             bodies,
             body,
-            broken: &run.world().wear().broken,
+            broken: &run.world().subsystem_states().get::<Damage>().broken,
             look: builder.spec.look(member),
             color: run.member_color(builder.spec, member),
             positions: body.rows.clone().map(|row| run.point(bodies.origin + row).position).collect(),
@@ -133,8 +133,12 @@ impl PosedBody<'_> {
 
     fn add_pins(&self, builder: &mut Builder) {
         let world = self.run.world();
-        let pins =
-            world.model().pins.iter().filter(|slot| self.body.rows.contains(&slot.wrapping_sub(self.bodies.origin)));
+        let pins = world
+            .model()
+            .constraints
+            .pins
+            .iter()
+            .filter(|slot| self.body.rows.contains(&slot.wrapping_sub(self.bodies.origin)));
         if pins.clone().count() <= MAX_MARKED_PINS {
             let radius = (MIN_PIN_RADIUS * builder.unit).max(PIN_RADIUS_PER_THICKNESS * self.body.character.clearance);
             for &slot in pins {

@@ -3,6 +3,7 @@
 use super::SubsystemDrawing;
 use crate::base::math::Vec3;
 use crate::schema::Color;
+use crate::subsystems::sph::groups::fluid::Fluid;
 use crate::view::draw::builder::Builder;
 use crate::view::draw::builder::materials::plain_solid;
 use crate::view::draw::builder::primitives::LineStyle;
@@ -17,7 +18,7 @@ pub struct FluidDrawing;
 
 impl SubsystemDrawing for FluidDrawing {
     fn add_scenery(&self, builder: &mut Builder) {
-        for fluid in builder.spec.groups.iter().filter_map(|group| group.source().fluid()) {
+        for fluid in builder.spec.groups.iter().filter_map(|group| group.source().downcast::<Fluid>()) {
             for tap in &fluid.taps {
                 let upstream = -tap.velocity.direction().unwrap_or(-Vec3::Y);
                 let radius = tap.radius + fluid.spacing();

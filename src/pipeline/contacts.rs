@@ -1,0 +1,192 @@
+//! The contact stage of a step. It copies the points that may touch something into solver bodies, runs the
+//! [contact solver](crate::dynamics::contact), and writes the corrected motion back to the store.
+
+use super::error::StepError;
+use super::model::Model;
+use super::part::Part;
+use super::subsystem::Step;
+use crate::base::math::{Real, Vec3};
+use crate::collision::Sweep;
+use crate::dynamics::contact::{CachedContact, ContactSolver, MassProperties, SolverBody};
+use crate::dynamics::points::Points;
+use crate::ode::{History, Phase};
+
+/// What the points of a step can collide with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Colliders {
+    Obstacles,
+    ObstaclesAndSpheres,
+}
+
+/// The working memory of the contact stage.
+#[derive(Default)]
+pub struct ContactStage<R: Real> {
+    solver: ContactSolver<R>,
+    sweeps: Vec<Sweep>,
+    /// The slots whose velocity the last solve changed, in a model that reports impacts.
+    struck: Vec<usize>,
+}
+
+impl<R: Real> ContactStage<R> {
+    /// Begins a step's list of solver bodies. The fixed spheres come first, since the list is in order of slots.
+    pub fn begin(&mut self, step: &Step<R>, colliders: Colliders) {
+        let model = step.model;
+        let points = &step.state.points;
+        let bodies = &mut self.solver.space.movers;
+        bodies.clear();
+        if colliders == Colliders::ObstaclesAndSpheres {
+            // Every point will be a solver body, and a list that grew by doubling would waste much memory.
+            bodies.reserve(points.living(0..model.free.end).map(|slots| slots.len()).sum());
+            let at_rest = |slot: usize| (points.position.get(slot), Vec3::ZERO);
+            bodies.extend((0..model.free.start).map(|slot| solver_body(model, points, slot, at_rest(slot), step.dt)));
+        }
+    }
+
+    pub fn has_bodies(&self) -> bool {
+        !self.solver.space.movers.is_empty()
+    }
+
+    /// Adds the discrete points of a part that may touch something on their way from the store's positions to `end`.
+    pub fn add_discrete_points(&mut self, step: &Step<R>, part: &Part, end: &Phase<R>, colliders: Colliders) {
+        let Step { model, dt, .. } = *step;
+        let points = &step.state.points;
+        let bodies = &mut self.solver.space.movers;
+        let obstacles = &model.collision.static_colliders;
+        let meets_spheres = colliders == Colliders::ObstaclesAndSpheres;
+        let margin = model.collision.contact_step::<R>(&[], dt).skin();
+        let position = part.columns(&end.x);
+        let velocity = part.columns(&end.v);
+        let read = |[x, y, z]: [&[R]; 3], slot: usize| {
+            let row = slot - part.slots.start;
+            Vec3::new(x[row], y[row], z[row])
+        };
+        let mut add = |slot: usize| {
+            // A solver body is large, so each is made in its place, and taken away again if it is not needed.
+            bodies.reserve(1);
+            let end = (read(position, slot), read(velocity, slot));
+            let bounds = bodies.push_mut(solver_body(model, points, slot, end, dt)).ball();
+            // A point whose motion is no longer finite is left for the ledger to report.
+            if !bounds.radius.is_finite() || !(meets_spheres || obstacles.may_stop(bounds, margin)) {
+                bodies.pop();
+            }
+        };
+        let may_touch_obstacle = |&slot: &usize| {
+            let from = points.position.get(slot).cast::<f64>();
+            let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().taxicab() * dt;
+            !obstacles.is_clear(from, read(position, slot).cast(), bulge + 4.0 * margin * (from.taxicab() + 1.0))
+        };
+        for slots in points.living(part.discrete()).filter(|_| meets_spheres || !obstacles.walls.is_empty()) {
+            if obstacles.boxed && !meets_spheres {
+                let rows = slots.start - part.slots.start..slots.end - part.slots.start;
+                obstacles.suspects(position.map(|column| &column[rows.clone()]), |row| add(slots.start + row));
+            } else {
+                slots.filter(|slot| meets_spheres || may_touch_obstacle(slot)).for_each(&mut add);
+            }
+        }
+    }
+
+    /// Adds the points of a part that a subsystem has found to be near something, on their way to `end`.
+    pub fn add_candidates(&mut self, step: &Step<R>, part: &Part, end: &Phase<R>, slots: &[usize]) {
+        for &slot in slots {
+            let row = slot - part.slots.start;
+            let end = (part.read(&end.x, row).cast(), part.read(&end.v, row).cast());
+            let body = solver_body(step.model, &step.state.points, slot, end, step.dt);
+            if body.ball().radius.is_finite() {
+                self.solver.space.movers.push(body);
+            }
+        }
+    }
+
+    /// Gives the solver bodies of a part's rotors the angular velocities that the store has at the end of their free motion.
+    pub fn update_rotors(&mut self, step: &Step<R>, part: &Part) {
+        let bodies = &mut self.solver.space.movers;
+        for &rotor in &part.rotors {
+            if let Ok(index) = bodies.binary_search_by_key(&rotor, |body| body.slot) {
+                bodies[index].spin_up(step.state.points.spin.get(rotor).cast(), step.dt);
+            }
+        }
+    }
+
+    /// Resolves the contacts of all the parts, with a warm start from the state's contact cache.
+    /// Returns the slots whose velocity changed, in a model that reports impacts.
+    pub fn solve(&mut self, step: &mut Step<R>) -> Result<&[usize], StepError> {
+        let mut cache = std::mem::take(&mut step.state.contact_cache);
+        let outcome = self.solve_with(step, &mut cache, None);
+        step.state.contact_cache = cache;
+        outcome
+    }
+
+    /// Resolves contacts with a given cache. `lone_history` is the integrator's history for points that were integrated
+    /// apart from their parts. Returns the slots whose velocity changed, in a model that reports impacts.
+    pub fn solve_with(
+        &mut self,
+        step: &mut Step<R>,
+        cache: &mut Vec<CachedContact>,
+        mut lone_history: Option<&mut History<R>>,
+    ) -> Result<&[usize], StepError> {
+        let Step { model, time, dt, .. } = *step;
+        let state = &mut *step.state;
+        model.collision.sweep_colliders(time, dt, &mut self.sweeps)?;
+        let contact_step = model.collision.contact_step::<R>(&self.sweeps, dt);
+        let work = self.solver.resolve(&contact_step, cache).map_err(|_| StepError::TooManyPairs)?;
+        work.book(&mut state.totals.flows);
+
+        let falls_freely = model.forces.springs.is_empty()
+            && model.constraints.rods.is_empty()
+            && model.forces.fields.is_empty()
+            && state.hand.is_none();
+        let mut part = 0;
+        self.struck.clear();
+        for body in self.solver.space.movers.iter().filter(|body| body.slot >= model.free.start) {
+            let SolverBody { slot, position, velocity, .. } = *body;
+            if !model.parts[part].slots.contains(&slot) {
+                part = model.part_at(slot);
+            }
+            if model.collision.has_spheres {
+                store_rotation(body, model.parts[part].is_rotor(slot), &mut state.points, dt);
+            }
+            if body.changed {
+                if model.collision.reports_impacts && velocity != state.points.velocity.get(slot).cast() {
+                    self.struck.push(slot);
+                }
+                state.points.set_motion(slot, position, velocity);
+                state.clock.has_touched = true;
+                // Under a CFL condition a sub-step is so short that a contact barely changes the forces, which are costly.
+                let forces_still_hold = falls_freely || !model.parts[part].meshless.is_empty();
+                lone_history.as_deref_mut().unwrap_or(&mut state.histories[part]).outdate(forces_still_hold);
+            }
+        }
+        Ok(&self.struck)
+    }
+}
+
+/// Writes a sphere's rotation to the store. Without a torque its angular velocity is constant between contacts, so it is
+/// turned here. A rotor has been turned by its integrator already, and needs only what contacts have added.
+#[inline(always)]
+fn store_rotation<R: Real>(body: &SolverBody, is_rotor: bool, points: &mut Points<R>, dt: f64) {
+    let slot = body.slot;
+    let done = if is_rotor { (body.start_spin + points.spin.get(slot).cast()) * (dt / 2.0) } else { Vec3::ZERO };
+    points.orientation[slot] = points.orientation[slot].cast().turned(body.turn - done).cast();
+    points.spin.set(slot, body.spin.cast());
+}
+
+/// The solver body of the point in a slot, on its way from the store's motion to the position and velocity in `end`.
+#[inline(always)]
+fn solver_body<R: Real>(
+    model: &Model,
+    points: &Points<R>,
+    slot: usize,
+    end: (Vec3<R>, Vec3<R>),
+    dt: f64,
+) -> SolverBody {
+    let start = (points.position.get(slot).cast(), points.velocity.get(slot).cast());
+    let inverse_mass = if slot < model.free.start { 0.0 } else { 1.0 / points.mass[slot].to_f64() };
+    let mut properties =
+        MassProperties { inverse_mass, finish: model.collision.material_at(slot), ..MassProperties::default() };
+    if let Some(radius) = points.radius.get(slot).map(|radius| radius.to_f64()).filter(|radius| *radius > 0.0) {
+        properties.inverse_inertia = inverse_mass / (points.inertia_factor[slot].to_f64() * radius * radius);
+        properties.radius = radius;
+        properties.spin = points.spin.get(slot).cast();
+    }
+    SolverBody::new(slot, start, (end.0.cast(), end.1.cast()), dt, properties)
+}

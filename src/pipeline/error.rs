@@ -1,0 +1,16 @@
+//! The ways in which a step can fail.
+
+/// Why a step could not be finished. The state is then unusable, and the run goes back to its checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StepError {
+    /// The broad phase found more pairs than the limit allows.
+    TooManyPairs,
+    /// Newton's method did not converge on the end of an implicit step.
+    NotConverged,
+    /// The formulas that move the obstacle with this index have no finite value.
+    MotionNotFinite { obstacle: usize },
+    /// A CFL condition asked for more sub-steps than the limit allows, each of this many seconds.
+    TooManySubsteps { substep: f64 },
+    /// Particles were packed so densely that the neighbour search gave up.
+    Overcompressed,
+}

@@ -1,0 +1,117 @@
+//! The integration stage of a step. It advances each part as if nothing were in its way, and hands the points that may
+//! have touched something to the contact stage.
+
+use super::contacts::{Colliders, ContactStage};
+use super::error::StepError;
+use super::part::Part;
+use super::part_system::{ForceScratch, PartSystem, step_request};
+use super::state::Configuration;
+use super::subsystem::{IntegratedPart, Step};
+use super::xpbd::Xpbd;
+use crate::base::math::Real;
+use crate::dynamics::forces::Flows;
+use crate::ode::{Algorithm, History, Phase, System, Vector};
+
+/// The working memory of the integration stage.
+#[derive(Default)]
+pub struct IntegrationStage<R: Real> {
+    phase: Phase<R>,
+    forces: ForceScratch<R>,
+    xpbd: Xpbd<R>,
+    accelerations: Vector<R>,
+    contact_candidates: Vec<usize>,
+}
+
+/// An attempt to integrate one part. One that fails has still cost its evaluations.
+pub struct Attempt {
+    pub evaluations: u64,
+    pub outcome: Result<(), StepError>,
+}
+
+impl<R: Real> IntegrationStage<R> {
+    /// Integrates every part that has living points. The step counts the force evaluations of its costliest part.
+    pub fn integrate_parts(&mut self, step: &mut Step<R>, contacts: &mut ContactStage<R>) -> Result<(), StepError> {
+        let model = step.model;
+        let colliders = if model.collision.has_spheres { Colliders::ObstaclesAndSpheres } else { Colliders::Obstacles };
+        contacts.begin(step, colliders);
+        let mut costliest = 0;
+        for (index, part) in model.parts.iter().enumerate() {
+            if step.state.points.living(part.slots.clone()).next().is_some() {
+                let mut history = std::mem::take(&mut step.state.histories[index]);
+                let Attempt { evaluations, outcome } = self.integrate(step, part, &mut history, contacts, colliders);
+                step.state.histories[index] = history;
+                step.state.clock.force_evaluations += evaluations.saturating_sub(costliest);
+                costliest = costliest.max(evaluations);
+                outcome?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Integrates one part, writes its free motion to the store, and adds its solver bodies to the contact stage.
+    pub fn integrate(
+        &mut self,
+        step: &mut Step<R>,
+        part: &Part,
+        history: &mut History<R>,
+        contacts: &mut ContactStage<R>,
+        colliders: Colliders,
+    ) -> Attempt {
+        part.load(&step.state.points, &mut self.phase);
+        let Attempt { evaluations, outcome } = self.advance_coordinates(step, part, history);
+        let outcome = outcome.and_then(|()| {
+            let Self { phase, contact_candidates, .. } = self;
+            contact_candidates.clear();
+            for subsystem in step.model.subsystems() {
+                subsystem
+                    .after_integration(step, &mut IntegratedPart { part, end: phase, history, contact_candidates })?;
+            }
+            contacts.add_discrete_points(step, part, phase, colliders);
+            contacts.add_candidates(step, part, phase, contact_candidates);
+            part.store(phase, history, &mut step.state.points, &mut step.state.totals.flows);
+            contacts.update_rotors(step, part);
+            Ok(())
+        });
+        Attempt { evaluations, outcome }
+    }
+
+    /// Takes the loaded coordinates to the end of the step, by the part's own integrator.
+    fn advance_coordinates(&mut self, step: &mut Step<R>, part: &Part, history: &mut History<R>) -> Attempt {
+        let Step { model, time, dt, .. } = *step;
+        let start = Configuration { time, ..step.state.configuration() };
+        let mut system = PartSystem::new(model, part, start, &mut self.forces, step.scratch);
+        match &model.integrator_of(part).algorithm {
+            Algorithm::Ode(stepper) => {
+                let estimate = stepper.step(&mut system, &mut self.phase, history, step_request(model, time, dt));
+                let evaluations = system.evaluations;
+                let Ok(error) = estimate else { return Attempt { evaluations, outcome: Err(StepError::NotConverged) } };
+                if system.has_flows() {
+                    stepper.tally(&mut system, &mut self.phase, dt);
+                }
+                step.error = step.error.max(error);
+                Attempt { evaluations, outcome: Ok(()) }
+            }
+            Algorithm::Xpbd => {
+                let outcome = self.xpbd.step(&mut system, &mut self.phase, dt).map(|()| self.xpbd.finish(step, part));
+                Attempt { evaluations: part.xpbd_substeps as u64, outcome }
+            }
+        }
+    }
+
+    /// The power that flows through a part's forces at the start of a step, in W. The hand is left out.
+    pub fn power(&mut self, step: &mut Step<R>, part: &Part) -> Flows {
+        let Self { phase, forces, accelerations, .. } = self;
+        let mut power = Flows::default();
+        if !part.is_conservative {
+            let start = Configuration { hand: None, time: step.time, ..step.state.configuration() };
+            part.load(start.points, phase);
+            PartSystem::new(step.model, part, start, forces, step.scratch).accelerate(
+                &phase.x,
+                &phase.v,
+                accelerations,
+            );
+            power.0.iter_mut().zip(&accelerations[part.flows_start()..]).for_each(|(flow, rate)| *flow = rate.to_f64());
+        }
+        power
+    }
+}

@@ -1,0 +1,176 @@
+//! A part is a run of slots that one integrator advances together.
+//!
+//! During a step a part's points are a vector of coordinates, in the order that [`Layout`] describes.
+
+use super::rotation::RotationVector;
+use crate::base::math::{Real, Vec3};
+use crate::dynamics::constraints::rods::RodSystem;
+use crate::dynamics::forces::Flows;
+use crate::dynamics::points::{Living, Points};
+use crate::ode::{History, Layout, Phase};
+use std::ops::Range;
+
+/// Points that nothing couples are integrated this many at a time, so that all the stages of a step work in the cache.
+pub const TILE: usize = 1024;
+
+/// Points that are integrated together. No force couples them to free points outside the part.
+///
+/// A point's row is its index within the part. Discrete points come first, then meshless ones, then meshed ones.
+#[derive(Clone)]
+pub struct Part {
+    pub slots: Range<usize>,
+    /// The slots of the part's meshless points.
+    pub meshless: Range<usize>,
+    /// The slots of the part's meshed points.
+    pub meshed: Range<usize>,
+    /// The index of the part's integrator in [`SolverModel::integrators`](super::model::SolverModel::integrators).
+    pub integrator: usize,
+    /// Whether the part's points act on each other.
+    pub is_coupled: bool,
+    /// Whether every force on the part has a potential.
+    pub is_conservative: bool,
+    /// The indices of the scene's springs that act on the part, in order of their lower slots.
+    pub springs: Vec<usize>,
+    /// The slots of the rotors, in order. A rotor is a sphere that a force can exert a torque on.
+    pub rotors: Vec<usize>,
+    /// The slots of the pinned points, in order.
+    pub pins: Vec<usize>,
+    pub rods: RodSystem,
+    /// The estimated cost of one pass over the elements of the part's meshes, in units of a simple force on one point.
+    pub element_cost: usize,
+    /// The energy that the part's meshes store at a strain of 1%, in J.
+    pub strain_energy: f64,
+    /// The number of XPBD's sub-steps in a step. It is 1 under any other integrator.
+    pub xpbd_substeps: usize,
+}
+
+impl Part {
+    /// A part of discrete points with no springs or constraints.
+    pub fn new(slots: Range<usize>, integrator: usize, is_coupled: bool) -> Self {
+        Self {
+            meshless: slots.end..slots.end,
+            meshed: slots.end..slots.end,
+            slots,
+            integrator,
+            is_coupled,
+            is_conservative: true,
+            springs: Vec::new(),
+            rotors: Vec::new(),
+            pins: Vec::new(),
+            rods: RodSystem::default(),
+            element_cost: 0,
+            strain_energy: 0.0,
+            xpbd_substeps: 1,
+        }
+    }
+
+    /// The slots of the part's discrete points.
+    #[inline]
+    pub fn discrete(&self) -> Range<usize> {
+        self.slots.start..self.meshless.start
+    }
+
+    #[inline]
+    pub fn has_rods(&self) -> bool {
+        !self.rods.rods.is_empty()
+    }
+
+    pub fn is_rotor(&self, slot: usize) -> bool {
+        self.rotors.binary_search(&slot).is_ok()
+    }
+
+    #[inline]
+    pub fn layout(&self) -> Layout {
+        Layout { points: self.slots.len(), rotors: self.rotors.len() }
+    }
+
+    /// The index of the first of a rotor's three coordinates.
+    #[inline]
+    pub fn rotor_start(&self, rotor: usize) -> usize {
+        3 * (self.slots.len() + rotor)
+    }
+
+    /// The index of the first of the coordinates that tally the flows of energy.
+    #[inline]
+    pub fn flows_start(&self) -> usize {
+        self.layout().tallies()
+    }
+
+    #[inline]
+    pub fn coordinate_count(&self) -> usize {
+        self.flows_start() + Flows::COUNT
+    }
+
+    /// The x, y and z columns of the points within a vector of the part's coordinates.
+    #[inline]
+    pub fn columns<'a, R>(&self, coordinates: &'a [R]) -> [&'a [R]; 3] {
+        let count = self.slots.len();
+        [0, 1, 2].map(|axis| &coordinates[axis * count..][..count])
+    }
+
+    /// Reads the three coordinates of the point in a row.
+    #[inline]
+    pub fn read<R: Real>(&self, coordinates: &[R], row: usize) -> Vec3 {
+        let count = self.slots.len();
+        Vec3::new(coordinates[row], coordinates[count + row], coordinates[2 * count + row]).cast()
+    }
+
+    /// Writes the three coordinates of the point in a row.
+    #[inline]
+    pub fn write<R: Real>(&self, coordinates: &mut [R], row: usize, value: Vec3) {
+        let count = self.slots.len();
+        [coordinates[row], coordinates[count + row], coordinates[2 * count + row]] = value.cast().to_array();
+    }
+
+    /// Reads a rotor's three coordinates, which are its rotation vector θ or a rate of it.
+    pub fn read_rotor<R: Real>(&self, coordinates: &[R], rotor: usize) -> Vec3 {
+        let start = self.rotor_start(rotor);
+        Vec3::new(coordinates[start], coordinates[start + 1], coordinates[start + 2]).cast()
+    }
+
+    /// Writes a rotor's three coordinates, which are its rotation vector θ or a rate of it.
+    pub fn write_rotor<R: Real>(&self, coordinates: &mut [R], rotor: usize, value: Vec3) {
+        coordinates[self.rotor_start(rotor)..][..3].copy_from_slice(&value.cast().to_array());
+    }
+
+    /// Copies the part's points from the store into coordinates, at the start of a step.
+    pub fn load<R: Real>(&self, points: &Points<R>, phase: &mut Phase<R>) {
+        for (vector, columns) in [(&mut phase.x, &points.position), (&mut phase.v, &points.velocity)] {
+            vector.resize(self.coordinate_count());
+            for (target, column) in vector.chunks_exact_mut(self.slots.len()).zip(&columns.0) {
+                target.copy_from_slice(&column[self.slots.clone()]);
+            }
+            vector[self.rotor_start(0)..].fill(R::ZERO);
+        }
+        phase.v[self.layout().moving()] = R::ONE;
+        for (rotor, &slot) in self.rotors.iter().enumerate() {
+            self.write_rotor(&mut phase.v, rotor, points.spin.get(slot).cast());
+        }
+    }
+
+    /// Copies the coordinates back into the store at the end of a step, and adds the energy that flowed to `flows`.
+    pub fn store<R: Real>(
+        &self,
+        phase: &Phase<R>,
+        history: &mut History<R>,
+        points: &mut Points<R>,
+        flows: &mut Flows,
+    ) {
+        for slots in (Living { slots: self.slots.clone(), vacant: &points.vacant }) {
+            for (vector, columns) in [(&phase.x, &mut points.position), (&phase.v, &mut points.velocity)] {
+                for (source, column) in self.columns(vector).into_iter().zip(&mut columns.0) {
+                    column[slots.clone()].copy_from_slice(&source[slots.start - self.slots.start..][..slots.len()]);
+                }
+            }
+        }
+        for (rotor, &slot) in self.rotors.iter().enumerate() {
+            let angle = self.read_rotor(&phase.x, rotor);
+            let rotation = RotationVector::new(angle);
+            points.orientation[slot] = points.orientation[slot].cast().turned(angle).cast();
+            points.spin.set(slot, rotation.angular_velocity(self.read_rotor(&phase.v, rotor)).cast());
+            // The next step measures θ from the new orientation, so the integrator's history changes coordinates too.
+            history.carry(self.layout(), rotor, |rate| rotation.angular_velocity(rate));
+        }
+        flows.0.iter_mut().zip(&phase.v[self.flows_start()..]).for_each(|(total, flow)| *total += flow.to_f64());
+    }
+}

@@ -1,0 +1,172 @@
+//! The scene's own springs and rods as XPBD's distance constraints, solved one at a time.
+//!
+//! Each has the constraint C = |p₂ − p₁| − L between two anchors, and the Jacobian [−n, −r₁×n, n, r₂×n] for the axis n and
+//! the arms r. With the stiffness k and the inverse effective mass w, a sub-step h leaves the strain C/(1 + k·h²·w).
+//! Unlike the links of a mesh, these constraints can turn a sphere, and can end on a fixed body.
+
+use crate::base::math::{Real, Vec3, row, unrow};
+use crate::dynamics::constraints::{RIGID, SolvedStrains};
+use crate::dynamics::forces::spring::{DampingMode, End};
+use crate::dynamics::points::Points;
+use crate::pipeline::model::Model;
+use crate::pipeline::part::Part;
+use crate::pipeline::xpbd_state::{Rotor, XpbdState};
+
+/// The place on a body where a constraint is attached.
+#[derive(Clone, Copy)]
+struct Anchor {
+    /// The body's row in the part, or `None` if the body is fixed or pinned.
+    row: Option<usize>,
+    /// The body's index among the rotors, if the constraint can turn it.
+    rotor: Option<usize>,
+    /// The body's inverse mass, in 1/kg.
+    inverse_mass: f64,
+    /// The offset from the body's centre, in m. It is in the body's frame on a rotor, and otherwise in the world's.
+    offset: Vec3,
+}
+
+struct DistanceConstraint {
+    anchors: [Anchor; 2],
+    /// The vector from the first body's centre to the second's at the start of the step, in m.
+    span: Vec3,
+    /// The rest length L, in m.
+    rest_length: f64,
+    /// The stiffness k, in N/m.
+    stiffness: f64,
+    /// The damping coefficient c, in N·s/m.
+    damping: f64,
+    mode: DampingMode,
+    /// The unit vector n from the first anchor to the second, at the last projection.
+    axis: Vec3,
+    /// The extension that the last projection left, in m.
+    strain: f64,
+}
+
+/// A part's springs in order, and then its rods.
+#[derive(Default)]
+pub struct DistanceConstraints(Vec<DistanceConstraint>);
+
+impl Anchor {
+    /// The arm r from the body's centre to the anchor, in the world's frame.
+    #[inline]
+    fn arm(&self, rotors: &[Rotor]) -> Vec3 {
+        self.rotor.map_or(self.offset, |rotor| rotors[rotor].orientation.rotate(self.offset))
+    }
+
+    /// The anchor's inverse effective mass 1/m + |r×n|²/I along a unit vector n, in 1/kg.
+    #[inline]
+    fn inverse_effective_mass(&self, rotors: &[Rotor], along: Vec3) -> f64 {
+        let angular = |rotor: usize| self.arm(rotors).cross(along).length_squared() * rotors[rotor].inverse_inertia;
+        self.inverse_mass + self.rotor.map_or(0.0, angular)
+    }
+
+    /// The body's entry in a list of displacements or velocities, which is zero for a body that cannot move.
+    #[inline]
+    fn read<R: Real>(&self, rows: &[R::Quad]) -> Vec3 {
+        self.row.map_or(Vec3::ZERO, |index| unrow::<R>(rows[index]))
+    }
+
+    /// Adds an impulse's linear effect to the body's row. For a rotor, also returns the rotor and the angular effect.
+    #[inline]
+    fn apply_impulse<'a, R: Real>(
+        &self,
+        rows: &mut [R::Quad],
+        rotors: &'a mut [Rotor],
+        impulse: Vec3,
+    ) -> Option<(&'a mut Rotor, Vec3)> {
+        rows[self.row?] = rows[self.row?] + row::<R>(impulse * self.inverse_mass);
+        let angular = self.arm(rotors).cross(impulse) * rotors[self.rotor?].inverse_inertia;
+        Some((&mut rotors[self.rotor?], angular))
+    }
+}
+
+impl DistanceConstraints {
+    /// Sets up a part's constraints at the start of a step.
+    pub fn prepare<R: Real>(&mut self, model: &Model, part: &Part, points: &Points<R>) {
+        let anchor = |End { slot, offset, rotor }: End| {
+            let point = points.get(slot);
+            let is_free = !model.is_held(slot);
+            Anchor {
+                row: is_free.then(|| slot - part.slots.start),
+                rotor: rotor.filter(|_| offset != Vec3::ZERO),
+                inverse_mass: f64::from(is_free) / point.mass,
+                offset: rotor.map_or(point.orientation.rotate(offset), |_| offset),
+            }
+        };
+        let constraint = |ends: [End; 2], rest_length, stiffness, damping, mode| DistanceConstraint {
+            anchors: ends.map(anchor),
+            span: points.get(ends[1].slot).position - points.get(ends[0].slot).position,
+            rest_length,
+            stiffness,
+            damping,
+            mode,
+            axis: Vec3::ZERO,
+            strain: 0.0,
+        };
+        self.0.clear();
+        for spring in part.springs.iter().map(|&spring| &model.forces.springs[spring]) {
+            self.0.push(constraint(spring.ends, spring.rest_length, spring.stiffness, spring.damping, spring.mode));
+        }
+        for rod in &part.rods.rods {
+            let ends = rod.ends.map(|slot| End { slot, offset: Vec3::ZERO, rotor: None });
+            self.0.push(constraint(ends, rod.length, RIGID, 0.0, DampingMode::Axial));
+        }
+    }
+
+    /// Projects the positions onto each constraint in turn.
+    pub fn project<R: Real>(&mut self, state: &mut XpbdState<R>, h: f64) {
+        let displacement = &mut state.displacement[..];
+        let rotors = &mut state.rotors[..];
+        for constraint in &mut self.0 {
+            let [first, second] = &constraint.anchors;
+            let span = constraint.span + second.read::<R>(displacement) + second.arm(rotors)
+                - first.read::<R>(displacement)
+                - first.arm(rotors);
+            let axis = span.direction().unwrap_or(Vec3::ZERO);
+            let inverse_mass = first.inverse_effective_mass(rotors, axis) + second.inverse_effective_mass(rotors, axis);
+            let strain =
+                (span.dot(axis) - constraint.rest_length) / (1.0 + constraint.stiffness * h * h * inverse_mass);
+            let correction = axis * (constraint.stiffness * strain * h * h);
+            for (anchor, correction) in [(first, correction), (second, -correction)] {
+                if let Some((rotor, rotation)) = anchor.apply_impulse::<R>(displacement, rotors, correction) {
+                    rotor.orientation = rotor.orientation.turned(rotation);
+                    rotor.angular_velocity += rotation / h;
+                }
+            }
+            constraint.axis = axis;
+            constraint.strain = strain;
+        }
+    }
+
+    /// Applies each damper's impulse by implicit Euler. Returns the energy that the dampers dissipated, in J.
+    pub fn damp<R: Real>(&self, state: &mut XpbdState<R>, h: f64) -> f64 {
+        let velocity = &mut state.velocity[..];
+        let rotors = &mut state.rotors[..];
+        let mut dissipated = 0.0;
+        for constraint in self.0.iter().filter(|constraint| constraint.damping > 0.0) {
+            let DistanceConstraint { anchors: [first, second], damping, mode, axis, .. } = constraint;
+            let velocity_of = |anchor: &Anchor| {
+                let angular = |rotor: usize| rotors[rotor].angular_velocity.cross(anchor.arm(rotors));
+                anchor.read::<R>(velocity) + anchor.rotor.map_or(Vec3::ZERO, angular)
+            };
+            let relative = velocity_of(second) - velocity_of(first);
+            let along = if *mode == DampingMode::Axial { *axis } else { relative.direction().unwrap_or(*axis) };
+            let speed = relative.dot(along);
+            let inverse_mass =
+                first.inverse_effective_mass(rotors, along) + second.inverse_effective_mass(rotors, along);
+            let impulse = h * damping * speed / (1.0 + h * damping * inverse_mass);
+            dissipated += impulse * (speed - impulse * inverse_mass / 2.0);
+            for (anchor, impulse) in [(first, along * impulse), (second, along * -impulse)] {
+                if let Some((rotor, change)) = anchor.apply_impulse::<R>(velocity, rotors, impulse) {
+                    rotor.angular_velocity += change;
+                }
+            }
+        }
+        dissipated
+    }
+
+    /// Keeps the extension that the last projection left in each of the part's springs.
+    pub fn keep_strains(&self, part: &Part, strains: &mut SolvedStrains) {
+        part.springs.iter().zip(&self.0).for_each(|(&spring, constraint)| strains.set(spring, constraint.strain));
+    }
+}

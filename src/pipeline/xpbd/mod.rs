@@ -1,0 +1,180 @@
+//! Extended position-based dynamics (XPBD) in small steps, after Macklin and others (2019).
+//!
+//! A step is many sub-steps. Each predicts the positions from the external forces, projects them onto the constraints in
+//! one Gauss–Seidel iteration, and takes the velocities from the resulting moves. It is stable at any stiffness. The price
+//! is that it loses energy as implicit Euler does at the same sub-step, which the ledger shows as numerical error.
+
+mod distance;
+
+use super::error::StepError;
+use super::part::Part;
+use super::part_system::PartSystem;
+use super::subsystem::{Step, XpbdConstraints, XpbdStep};
+use super::xpbd_state::{Rotor, XpbdState};
+use crate::base::math::{Number, Quad, Real, Vec3, row};
+use crate::dynamics::forces::Flow;
+use crate::dynamics::points::to_rows;
+use crate::ode::{Phase, System, Vector};
+use distance::DistanceConstraints;
+
+/// The working memory of XPBD.
+#[derive(Default)]
+pub struct Xpbd<R: Real> {
+    state: XpbdState<R>,
+    /// The change of each point's velocity that the external forces give in one sub-step, in m/s.
+    velocity_change: Vec<R::Quad>,
+    springs_and_rods: DistanceConstraints,
+    accelerations: Vector<R>,
+}
+
+/// One of the calls that XPBD makes to a subsystem's constraints.
+type Call<'a, R> = dyn FnMut(&dyn XpbdConstraints<R>, &mut XpbdStep<R>) + 'a;
+
+impl<R: Real> Xpbd<R> {
+    /// Takes a part's coordinates from the start of a step of `dt` to its end.
+    pub fn step(&mut self, system: &mut PartSystem<R>, phase: &mut Phase<R>, dt: f64) -> Result<(), StepError> {
+        let part = system.part;
+        let h = dt / part.xpbd_substeps as f64;
+        system.keep_external_forces_only(h);
+        self.load(system, phase, h);
+        let mut begun = Ok(());
+        self.call(system, dt, part.xpbd_substeps, &mut |constraints, step| begun = begun.and(constraints.begin(step)));
+        begun?;
+
+        for done in 0..part.xpbd_substeps {
+            let left = part.xpbd_substeps - done;
+            if system.feels_more_than_gravity() {
+                self.evaluate_external_forces(system, phase, done as f64 * h, h);
+            }
+            self.call(system, dt, left, &mut |constraints, step| constraints.damp(step));
+            self.predict_positions(h);
+
+            self.call(system, dt, left, &mut |constraints, step| constraints.project(step));
+            self.springs_and_rods.project(&mut self.state, h);
+            self.call(system, dt, left, &mut |constraints, step| constraints.detect_contacts(step));
+
+            self.update_velocities(h);
+            self.call(system, dt, left, &mut |constraints, step| constraints.solve_contacts(step));
+            let dissipated = self.springs_and_rods.damp(&mut self.state, h);
+            self.state.flows[Flow::Damping] += dissipated;
+        }
+
+        self.write(part, phase);
+        for (index, rotor) in self.state.rotors.iter().enumerate() {
+            part.write_rotor(&mut phase.v, index, rotor.angular_velocity);
+        }
+        Ok(())
+    }
+
+    /// Stores the results of a step that the coordinates have no place for.
+    pub fn finish(&self, step: &mut Step<R>, part: &Part) {
+        let state = &mut *step.state;
+        for constraints in step.model.subsystems::<R>().iter().filter_map(|subsystem| subsystem.xpbd_constraints(part))
+        {
+            constraints.finish(&mut state.subsystems, step.scratch);
+        }
+        self.springs_and_rods.keep_strains(part, &mut state.spring_strains);
+        for (&slot, rotor) in part.rotors.iter().zip(&self.state.rotors) {
+            state.points.orientation[slot] = rotor.orientation.cast();
+        }
+        state.totals.flows.0.iter_mut().zip(self.state.flows.0).for_each(|(total, flow)| *total += flow);
+        state.clock.has_touched |= self.state.has_touched;
+    }
+
+    /// Calls each subsystem that has constraints in the part.
+    fn call(&mut self, system: &mut PartSystem<R>, dt: f64, substeps_left: usize, call: &mut Call<R>) {
+        let PartSystem { model, part, start, subsystems, .. } = *system;
+        for constraints in subsystems.iter().filter_map(|subsystem| subsystem.xpbd_constraints(part)) {
+            let substep = dt / part.xpbd_substeps as f64;
+            let scratch = &mut *system.subsystem_scratch;
+            let state = &mut self.state;
+            call(constraints, &mut XpbdStep { model, part, start, state, scratch, dt, substep, substeps_left });
+        }
+    }
+
+    /// Sets up the working state from the coordinates at the start of a step.
+    fn load(&mut self, system: &PartSystem<R>, phase: &Phase<R>, h: f64) {
+        let PartSystem { model, part, start, .. } = *system;
+        let state = &mut self.state;
+        to_rows(&mut state.start, part.columns(&phase.x));
+        to_rows(&mut state.velocity, part.columns(&phase.v));
+        for (rows, value) in [
+            (&mut state.displacement, Vec3::ZERO),
+            (&mut state.previous_displacement, Vec3::ZERO),
+            (&mut self.velocity_change, model.forces.gravity * h),
+        ] {
+            rows.clear();
+            rows.resize(part.slots.len(), row::<R>(value));
+        }
+        state.inverse_mass.clear();
+        state.inverse_mass.extend(start.points.mass[part.slots.clone()].iter().map(|&mass| R::ONE / mass));
+        for pin in part.pins.iter().map(|slot| slot - part.slots.start) {
+            state.inverse_mass[pin] = R::ZERO;
+            self.velocity_change[pin] = R::Quad::default();
+        }
+        state.rotors.clear();
+        state.rotors.extend(part.rotors.iter().map(|&slot| start.points.get(slot)).map(|point| Rotor {
+            orientation: point.orientation,
+            angular_velocity: point.spin,
+            inverse_inertia: 1.0 / point.inertia(),
+        }));
+        state.flows = Default::default();
+        state.has_touched = false;
+        self.springs_and_rods.prepare(model, part, start.points);
+    }
+
+    /// Writes the points' present positions and velocities into the part's coordinates.
+    fn write(&self, part: &Part, phase: &mut Phase<R>) {
+        let XpbdState { start, displacement, velocity, .. } = &self.state;
+        let count = part.slots.len();
+        let x = &mut phase.x[..3 * count];
+        let v = &mut phase.v[..3 * count];
+        for (row, ((&start, &displacement), velocity)) in start.iter().zip(displacement).zip(velocity).enumerate() {
+            [x[row], x[count + row], x[2 * count + row], _] = (start + displacement).lanes();
+            [v[row], v[count + row], v[2 * count + row], _] = velocity.lanes();
+        }
+    }
+
+    /// Evaluates the external forces at a time that is `elapsed` into the step, and tallies their work over a sub-step.
+    fn evaluate_external_forces(&mut self, system: &mut PartSystem<R>, phase: &mut Phase<R>, elapsed: f64, h: f64) {
+        let part = system.part;
+        self.write(part, phase);
+        phase.x[part.layout().moving()] = R::of(elapsed);
+        system.accelerate(&phase.x, &phase.v, &mut self.accelerations);
+        to_rows(&mut self.velocity_change, part.columns(&self.accelerations));
+        self.velocity_change.iter_mut().for_each(|change| *change = *change * R::Quad::constant(h));
+        for (total, power) in self.state.flows.0.iter_mut().zip(&self.accelerations[part.flows_start()..]) {
+            *total += power.to_f64() * h;
+        }
+    }
+
+    /// Moves every point and rotor through a sub-step by symplectic Euler, as if it had no constraints.
+    #[inline(never)]
+    fn predict_positions(&mut self, h: f64) {
+        let XpbdState { displacement, previous_displacement, velocity, rotors, .. } = &mut self.state;
+        std::mem::swap(displacement, previous_displacement);
+        // Slices of one length need no bounds checks in the loop.
+        let count = displacement.len();
+        let previous = &previous_displacement[..count];
+        let velocity = &velocity[..count];
+        let velocity_change = &self.velocity_change[..count];
+        let substep = R::Quad::constant(h);
+        for (row, displacement) in displacement.iter_mut().enumerate() {
+            *displacement = previous[row] + (velocity[row] + velocity_change[row]) * substep;
+        }
+        rotors.iter_mut().for_each(|rotor| rotor.orientation = rotor.orientation.turned(rotor.angular_velocity * h));
+    }
+
+    /// Sets each point's velocity to its move in this sub-step, over h.
+    #[inline(never)]
+    fn update_velocities(&mut self, h: f64) {
+        let XpbdState { displacement, previous_displacement, velocity, .. } = &mut self.state;
+        let count = velocity.len();
+        let displacement = &displacement[..count];
+        let previous = &previous_displacement[..count];
+        let rate = R::Quad::constant(1.0 / h);
+        for (row, velocity) in velocity.iter_mut().enumerate() {
+            *velocity = (displacement[row] - previous[row]) * rate;
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Builds all of a model that does not depend on where the points are.
+
+use super::members::{Endpoint, acted_on, endpoints};
+use super::slots::{in_slot_order, lay_out, reach};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::math::Random;
+use crate::collision::shapes::direction_of;
+use crate::collision::{MaterialTable, StaticColliders, material_of};
+use crate::dynamics::constraints::rods::Rod;
+use crate::dynamics::forces::spring::{End, Spring, SpringSpec};
+use crate::dynamics::forces::{Force, Reach};
+use crate::ode::CompiledIntegrator;
+use crate::pipeline::member::Member;
+use crate::pipeline::model::{CollisionModel, ConstraintModel, Cost, ForceModel, Model, SolverModel, Vocabulary};
+use crate::pipeline::part::Part;
+use crate::scene::format::SceneSpec;
+
+/// The estimated cost of a spring, in units of a simple force on one point.
+pub const SPRING_COST: usize = 3;
+
+/// Lays the members out, and compiles the forces, constraints and colliders. Springs and rods have no lengths yet.
+pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<CompiledIntegrator>) -> Result<Model> {
+    let rod_ends = endpoints("rod", spec.rods.iter().map(|rod| &rod.between), &members, &integrators)?;
+    let spring_ends = endpoints("spring", spec.springs.iter().map(|spring| &spring.between), &members, &integrators)?;
+    let targets = acted_on(spec, &members, &integrators)?;
+    let coupled = coupled_members(spec, &members, spring_ends.iter().chain(&rod_ends).flatten(), &targets);
+    let mut parts = lay_out(&mut members, &coupled);
+
+    let free_end = members.iter().filter(|member| !member.is_passive()).map(|member| member.slots.len()).sum();
+    let mut cost = Cost { step: free_end + SPRING_COST * spring_ends.len(), ..Cost::default() };
+    let fields = fields(spec, &members, &targets, &mut parts, &mut cost)?;
+
+    let slot = |end: Endpoint| members[end.member].slots.start + end.number;
+    let spring = |(declared, ends): (&SpringSpec, &[Endpoint; 2])| Spring {
+        ends: [0, 1].map(|side| End { slot: slot(ends[side]), offset: declared.offsets[side], rotor: None }),
+        stiffness: declared.stiffness,
+        rest_length: 0.0,
+        damping: declared.damping,
+        mode: declared.damping_mode,
+    };
+    let rod = |ends: &[Endpoint; 2]| Rod { ends: ends.map(slot), length: 0.0, inverse_masses: [0.0; 2] };
+    let in_order = in_slot_order(&members, 0..members.len());
+    let pins = in_order.iter().map(|&member| &members[member]);
+    let pins = pins.flat_map(|member| member.pins.iter().map(|pin| member.slots.start + pin));
+
+    Ok(Model {
+        free: parts.first().map_or(free_end, |part| part.slots.start)..free_end,
+        slot_count: members.iter().map(|member| member.slots.len()).sum(),
+        forces: ForceModel {
+            gravity: spec.gravity,
+            springs: spec.springs.iter().zip(&spring_ends).map(spring).collect(),
+            fields,
+        },
+        constraints: ConstraintModel { rods: rod_ends.iter().map(rod).collect(), pins: pins.collect() },
+        collision: collision(spec, &members, &in_order)?,
+        solver: SolverModel {
+            dt: spec.solver.dt,
+            tolerance: spec.solver.tolerance,
+            energy_tolerance: spec.solver.energy_tolerance,
+            is_adaptive: parts.iter().any(|part| integrators[part.integrator].is_adaptive()),
+            locates_events: !spec.measurements.is_empty() || spec.stop.is_some(),
+            integrators,
+        },
+        cost,
+        vocabulary: Vocabulary { parameters: spec.parameter_values(), measurements: Vec::new(), probes: Vec::new() },
+        subsystems: Default::default(),
+        members,
+        parts,
+    })
+}
+
+/// Whether each member's points act on other free points within a step, so that they must be integrated together.
+fn coupled_members<'a>(
+    spec: &SceneSpec,
+    members: &[Member],
+    joined: impl Iterator<Item = &'a Endpoint>,
+    targets: &[Vec<usize>],
+) -> Vec<bool> {
+    // A continuum meets spheres during its integration, so the spheres under its integrator are coupled to it.
+    let is_continuum = |member: &Member| member.is_meshed() || member.is_meshless();
+    let continua: Vec<usize> =
+        members.iter().filter(|member| is_continuum(member)).map(|member| member.integrator).collect();
+    let meets_continuum = |member: &Member| member.radius > 0.0 && continua.contains(&member.integrator);
+    let mut coupled: Vec<bool> = members.iter().map(|member| is_continuum(member) || meets_continuum(member)).collect();
+    joined.for_each(|end| coupled[end.member] = true);
+    for (_, members) in spec.forces.iter().zip(targets).filter(|(force, _)| force.nature().couples) {
+        members.iter().for_each(|&member| coupled[member] = true);
+    }
+    coupled
+}
+
+/// The scene's `forces`, each with the slots of its `targets`. Adds their cost, and marks the parts that they do work on.
+fn fields(
+    spec: &SceneSpec,
+    members: &[Member],
+    targets: &[Vec<usize>],
+    parts: &mut [Part],
+    cost: &mut Cost,
+) -> Result<Vec<(Force, Reach)>> {
+    let mut fields = Vec::new();
+    for (index, (force, targets)) in spec.forces.iter().zip(targets).enumerate() {
+        let path = format!("forces.{index}");
+        let law = force.law::<f64>();
+        let drawn = law.draw(&mut Random::new(spec.seed, force.common.id.as_ref().unwrap_or(&path)));
+        let reach = Reach { drawn, ..reach(members, targets, force.nature().is_air) };
+        cost.step += law.effort(reach.count()).map_err(|error| error.within(path))?;
+        for part in parts.iter_mut().filter(|_| !force.nature().is_conservative) {
+            let mut runs = reach.free.iter().chain(&reach.sails);
+            part.is_conservative &= !runs.any(|slots| slots.start < part.slots.end && part.slots.start < slots.end);
+        }
+        fields.push((force.clone(), reach));
+    }
+    Ok(fields)
+}
+
+/// The colliders and the materials. `in_order` lists the members that have slots, in order of their slots.
+fn collision(spec: &SceneSpec, members: &[Member], in_order: &[usize]) -> Result<CollisionModel> {
+    let mut materials = MaterialTable::new(&spec.contact);
+    let numbered =
+        in_order.iter().map(|&member| (members[member].slots.clone(), materials.number(members[member].material)));
+    let member_materials = numbered.filter(|(_, material)| *material > 0).collect();
+    Ok(CollisionModel {
+        static_colliders: static_colliders(spec, &mut materials)?,
+        materials,
+        member_materials,
+        has_spheres: members.iter().any(|member| member.radius > 0.0),
+        reports_impacts: false,
+    })
+}
+
+fn static_colliders(spec: &SceneSpec, materials: &mut MaterialTable) -> Result<StaticColliders> {
+    let mut obstacles = Vec::new();
+    for (index, obstacle) in spec.obstacles.iter().enumerate() {
+        let locate = |error: Error| error.within(format!("obstacles.{index}"));
+        let motion = &obstacle.common.motion;
+        if let Some(motion) = motion {
+            direction_of(motion.axis).map_err(|error| locate(error.within("motion")))?;
+            let message = "this has no finite value, or no finite speed, in the first step.";
+            motion.passage(0.0, spec.solver.dt).ok_or_else(|| locate(Error::at("motion", message)))?;
+        }
+        let surfaces = obstacle.solid().surfaces().map_err(locate)?;
+        obstacles.push((surfaces, materials.number(material_of!(obstacle.common)), motion.clone()));
+    }
+    let colliders = StaticColliders::new(obstacles);
+    let count = colliders.plane_count();
+    if count > limits::PLANES {
+        let message =
+            format!("these make {count} planes, and the limit is {}. Use triangles for some.", limits::PLANES);
+        return Err(Error::at("obstacles", message));
+    }
+    Ok(colliders)
+}

@@ -1,0 +1,148 @@
+//! Finds the source that a path names, and lists the paths that a scene has.
+
+use super::sources::{ACCOUNTS, CLOCK_READINGS, PROPERTIES, Source};
+use crate::base::error::{Error, Result, quoted};
+use crate::formula::hints::misspelt;
+use crate::pipeline::model::Model;
+
+/// The number of free members whose paths are listed, which keeps a menu of them short.
+const LISTED_MEMBERS: usize = 12;
+
+/// The keys of the quantities that are offered for each body and group: the short one, and the long one that it stands for.
+const OFFERED: [(&str, &str); 9] = [
+    ("x", "position.x"),
+    ("y", "position.y"),
+    ("z", "position.z"),
+    ("vx", "velocity.x"),
+    ("vy", "velocity.y"),
+    ("vz", "velocity.z"),
+    ("speed", "speed"),
+    ("energy", "energy"),
+    ("count", "count"),
+];
+
+/// Every path that a scene has, for a reader to choose from. Each is in its short form,
+/// unless an id or a parameter gives that another meaning.
+pub fn paths(model: &Model) -> Vec<String> {
+    let mut paths = Vec::new();
+    let mut offer = |spellings: &[String], is_meant: &dyn Fn(Source) -> bool| {
+        let is_right =
+            |path: &&String| model.vocabulary.parameters.get(path).is_none() && find(path, model).is_ok_and(is_meant);
+        paths.extend(spellings.iter().find(is_right).cloned());
+    };
+    for (index, measurement) in model.vocabulary.measurements.iter().enumerate() {
+        let spellings = [measurement.id.clone(), format!("measurements.{}", measurement.id)];
+        offer(&spellings, &|source| matches!(source, Source::Measurement(found) if found == index));
+    }
+    for probe in &model.vocabulary.probes {
+        offer(std::slice::from_ref(&probe.id), &|source| matches!(source, Source::Probe(..)));
+    }
+    for (index, member) in model.members.iter().enumerate().filter(|(_, member)| !member.fixed).take(LISTED_MEMBERS) {
+        let list = if member.is_group { "groups" } else { "bodies" };
+        let is_counted = !member.is_permanent();
+        for (short, long) in OFFERED.into_iter().filter(|(key, _)| is_counted || *key != "count") {
+            let spellings = [format!("{}.{short}", member.name), format!("{list}.{}.{long}", member.name)];
+            offer(&spellings, &|source| matches!(source, Source::Points { member: Some(found), .. } if found == index));
+        }
+    }
+    for path in
+        ["momentum", "angular_momentum"].iter().flat_map(|key| ["x", "y", "z"].map(|axis| format!("{key}.{axis}")))
+    {
+        offer(&[path], &|source| matches!(source, Source::Points { member: None, .. }));
+    }
+    for path in CLOCK_READINGS.iter().map(|reading| reading.path).chain(ACCOUNTS.iter().map(|account| account.0)) {
+        offer(&[path.into()], &|source| matches!(source, Source::Clock(_) | Source::Account(_)));
+    }
+    paths
+}
+
+/// Why a path names no quantity.
+enum Miss<'a> {
+    NeedsAxis,
+    HasNoAxes,
+    /// No member has this name.
+    Member(&'a str),
+    /// A point has no property with this key.
+    Property(&'a str),
+    Unknown,
+}
+
+/// The source that a path names, or an error that helps to correct the path.
+pub fn resolve(path: &str, model: &Model) -> Result<Source> {
+    let hint = match find(path, model) {
+        Ok(source) => return Ok(source),
+        Err(Miss::Member(name)) => {
+            let ids: Vec<_> = model.members.iter().map(|member| member.name.as_str()).collect();
+            return Err(Error::new(format!("no body or group has the id {}. {}", quoted(name), misspelt(name, &ids))));
+        }
+        Err(Miss::NeedsAxis) => "It is a vector, so add .x, .y or .z.".into(),
+        Err(Miss::HasNoAxes) => "It is one number, and has no axes.".into(),
+        Err(Miss::Property(key)) => {
+            let keys = PROPERTIES.iter().map(|property| property.key).chain(["x", "y", "z", "vx", "vy", "vz"]);
+            misspelt(key, &keys.collect::<Vec<_>>())
+        }
+        Err(Miss::Unknown) => {
+            misspelt(without_list(path).unwrap_or(path), &paths(model).iter().map(String::as_str).collect::<Vec<_>>())
+        }
+    };
+    Err(Error::new(format!("{} is not a quantity. {hint}", quoted(path))))
+}
+
+fn find<'a>(path: &'a str, model: &Model) -> Result<Source, Miss<'a>> {
+    let id = path.strip_prefix("measurements.").unwrap_or(path);
+    if let Some(index) = model.vocabulary.measurements.iter().position(|measurement| measurement.id == id) {
+        Ok(Source::Measurement(index))
+    } else if let Some(index) = model.vocabulary.probes.iter().position(|probe| probe.id == path) {
+        Ok(Source::Probe(index))
+    } else if let Some(reading) =
+        CLOCK_READINGS.iter().find(|reading| reading.path == if path == "t" { "time" } else { path })
+    {
+        Ok(Source::Clock(reading))
+    } else if let Some((_, account)) = ACCOUNTS.iter().find(|(known, _)| *known == path) {
+        Ok(Source::Account(*account))
+    } else {
+        of_points(path, model)
+    }
+}
+
+/// A path without its leading `bodies.` or `groups.`, if it has one.
+fn without_list(path: &str) -> Option<&str> {
+    path.strip_prefix("bodies.").or(path.strip_prefix("groups."))
+}
+
+/// The index of the member that `bodies.ID`, `groups.ID` or a bare name stands for. A body with no id is named `bodies.N`.
+fn member_named(owner: &str, model: &Model) -> Option<usize> {
+    let place = |name: &str| model.members.iter().position(|member| member.name == name);
+    without_list(owner).and_then(place).or_else(|| place(owner))
+}
+
+/// The property of some points that a path such as `bob.velocity.x`, `bob.vx` or `momentum.x` names.
+fn of_points<'a>(path: &'a str, model: &Model) -> Result<Source, Miss<'a>> {
+    let (front, last) = path.rsplit_once('.').unwrap_or(("", path));
+    let axis = ["x", "y", "z", "0", "1", "2", "vx", "vy", "vz"].iter().position(|axis| *axis == last);
+    let (mut owner, mut key) =
+        if axis.is_some() { front.rsplit_once('.').unwrap_or(("", front)) } else { (front, last) };
+    // `bob.x` and `bob.vx` are short for a position and a velocity.
+    let is_short = !PROPERTIES.iter().any(|property| property.key == key) && member_named(front, model).is_some();
+    match axis {
+        Some(axis) if is_short => (owner, key) = (front, if axis < 6 { "position" } else { "velocity" }),
+        Some(6..) => key = last,
+        _ => {}
+    }
+    let member = member_named(owner, model);
+    let axis = axis.map(|index| index % 3);
+    let Some(&property) = PROPERTIES.iter().find(|property| property.key == key) else {
+        return Err(if member.is_some() || without_list(owner).is_some() {
+            Miss::Property(key)
+        } else {
+            Miss::Unknown
+        });
+    };
+    let is_of_everything = owner.is_empty() && property.is_vector && property.adds;
+    match axis {
+        None if property.is_vector => Err(Miss::NeedsAxis),
+        Some(_) if !property.is_vector => Err(Miss::HasNoAxes),
+        _ if member.is_some() || is_of_everything => Ok(Source::Points { member, property, axis: axis.unwrap_or(0) }),
+        _ => Err(without_list(owner).map_or(Miss::Unknown, Miss::Member)),
+    }
+}

@@ -1,0 +1,158 @@
+//! The numbers of a state that a path can name.
+
+use crate::base::math::{Real, Vec3};
+use crate::dynamics::forces::gravity;
+use crate::dynamics::points::Point;
+use crate::pipeline::clock::Clock;
+use crate::pipeline::energy::{Energy, Ledger};
+use crate::pipeline::model::Model;
+use crate::pipeline::state::State;
+
+/// A number that the clock has.
+pub struct ClockReading {
+    pub path: &'static str,
+    /// What a plot calls the number.
+    pub name: &'static str,
+    pub unit: &'static str,
+    read: fn(&Clock) -> f64,
+}
+
+pub const CLOCK_READINGS: &[ClockReading] = &[
+    ClockReading { path: "time", name: "Time", unit: "s", read: |clock| clock.time },
+    ClockReading { path: "steps", name: "Steps", unit: "", read: |clock| clock.steps as f64 },
+    ClockReading {
+        path: "dt",
+        name: "Step",
+        unit: "s",
+        read: |clock| if clock.steps == 0 { f64::NAN } else { clock.dt },
+    },
+    ClockReading {
+        path: "force_evaluations",
+        name: "Force evaluations",
+        unit: "",
+        read: |clock| clock.force_evaluations as f64,
+    },
+];
+
+/// Reads one line of the energy ledger, in J.
+type Account = fn(&Energy, &Ledger) -> f64;
+
+/// The path of each of the ledger's lines, with how it is read.
+pub const ACCOUNTS: &[(&str, Account)] = &[
+    ("energy.kinetic", |energy, _| energy.kinetic),
+    ("energy.potential", |energy, _| energy.potential),
+    ("energy.total", |energy, _| energy.total),
+    ("energy.dissipated", |energy, _| energy.dissipated),
+    ("energy.supplied", |energy, _| energy.supplied),
+    ("energy.error", |energy, _| energy.error),
+    ("ledger.kinetic.translation", |_, ledger| ledger.kinetic.translation),
+    ("ledger.kinetic.rotation", |_, ledger| ledger.kinetic.rotation),
+    ("ledger.potential.gravity", |_, ledger| ledger.potential.gravity),
+    ("ledger.potential.springs", |_, ledger| ledger.potential.springs),
+    ("ledger.potential.fields", |_, ledger| ledger.potential.fields),
+    ("ledger.potential.compression", |_, ledger| ledger.potential.compression),
+    ("ledger.potential.surface", |_, ledger| ledger.potential.surface),
+    ("ledger.dissipated.damping", |_, ledger| ledger.dissipated.damping),
+    ("ledger.dissipated.drag", |_, ledger| ledger.dissipated.drag),
+    ("ledger.dissipated.impacts", |_, ledger| ledger.dissipated.impacts),
+    ("ledger.dissipated.friction", |_, ledger| ledger.dissipated.friction),
+    ("ledger.dissipated.tearing", |_, ledger| ledger.dissipated.tearing),
+    ("ledger.dissipated.viscosity", |_, ledger| ledger.dissipated.viscosity),
+    ("ledger.supplied.obstacles", |_, ledger| ledger.supplied.obstacles),
+    ("ledger.supplied.driving", |_, ledger| ledger.supplied.driving),
+    ("ledger.supplied.emitters", |_, ledger| ledger.supplied.emitters),
+    ("ledger.supplied.hand", |_, ledger| ledger.supplied.hand),
+    ("ledger.supplied.edits", |_, ledger| ledger.supplied.edits),
+];
+
+/// A property of one point.
+#[derive(Clone, Copy)]
+pub struct Property {
+    pub key: &'static str,
+    pub unit: &'static str,
+    pub is_vector: bool,
+    /// Whether the value for several points is their sum. Otherwise it is their mean.
+    pub adds: bool,
+    /// Works the property out from a point and the gravity. A scalar is the x of the result.
+    of: fn(&Point, Vec3) -> Vec3,
+}
+
+pub const PROPERTIES: &[Property] = &[
+    Property { key: "count", unit: "", is_vector: false, adds: true, of: |_, _| Vec3::splat(1.0) },
+    Property { key: "position", unit: "m", is_vector: true, adds: false, of: |point, _| point.position },
+    Property { key: "velocity", unit: "m/s", is_vector: true, adds: false, of: |point, _| point.velocity },
+    Property { key: "angular_velocity", unit: "rad/s", is_vector: true, adds: false, of: |point, _| point.spin },
+    Property { key: "momentum", unit: "kg·m/s", is_vector: true, adds: true, of: |point, _| point.momentum() },
+    Property {
+        key: "angular_momentum",
+        unit: "kg·m²/s",
+        is_vector: true,
+        adds: true,
+        of: |point, _| point.angular_momentum(),
+    },
+    Property {
+        key: "speed",
+        unit: "m/s",
+        is_vector: false,
+        adds: false,
+        of: |point, _| Vec3::splat(point.velocity.length()),
+    },
+    Property {
+        key: "energy",
+        unit: "J",
+        is_vector: false,
+        adds: true,
+        of: |point, g| {
+            Vec3::splat(point.translational_energy() + point.rotational_energy() + gravity::potential(g, point))
+        },
+    },
+];
+
+/// What one path reads.
+#[derive(Clone, Copy)]
+pub enum Source {
+    Clock(&'static ClockReading),
+    Account(Account),
+    /// One axis of a property of a member's points, or of all the free points if there is no member.
+    Points {
+        member: Option<usize>,
+        property: Property,
+        axis: usize,
+    },
+    /// The measurement with this index in the model's vocabulary.
+    Measurement(usize),
+    /// The probe with this index in the model's vocabulary.
+    Probe(usize),
+}
+
+impl Source {
+    /// The value in a state. A measurement that has not been taken is NaN.
+    pub fn read<R: Real>(self, model: &Model, state: &State<R>) -> f64 {
+        match self {
+            Self::Clock(reading) => (reading.read)(&state.clock),
+            Self::Measurement(index) => state.readings[index].value.unwrap_or(f64::NAN),
+            Self::Probe(index) => {
+                let probe = &model.vocabulary.probes[index];
+                model
+                    .subsystems()
+                    .iter()
+                    .find_map(|subsystem| subsystem.read_probe(probe, model, state))
+                    .unwrap_or(f64::NAN)
+            }
+            Self::Account(account) => {
+                let (energy, ledger) = state.energy(model);
+                account(&energy, &ledger)
+            }
+            Self::Points { member, property, axis } => {
+                let slots = member.map_or(&model.free, |member| &model.members[member].slots);
+                let value = |slot: usize| (property.of)(&state.points.get(slot), model.forces.gravity).to_array()[axis];
+                // A pinned point has no energy in the ledger, so it has none here.
+                let counts =
+                    |slot: &usize| property.key != "energy" || model.constraints.pins.binary_search(slot).is_err();
+                let living = state.points.living(slots.clone()).flatten().filter(counts);
+                let (sum, count) = living.fold((0.0, 0.0_f64), |(sum, count), slot| (sum + value(slot), count + 1.0));
+                if property.adds { sum } else { sum / count.max(1.0) }
+            }
+        }
+    }
+}

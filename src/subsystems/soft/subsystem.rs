@@ -1,0 +1,184 @@
+//! What soft bodies add to a step under an ordinary integrator, and to the rest of the pipeline.
+
+use super::contact::{Moment, SurfaceSolver};
+use super::model::{SoftPart, SoftSubsystem};
+use super::{Damage, Link, forces};
+use crate::base::math::{Real, Vec3};
+use crate::collision::Sweep;
+use crate::dynamics::blade::Blade;
+use crate::dynamics::forces::spring::{DampingMode, End, Spring};
+use crate::dynamics::forces::{Flow, Response};
+use crate::dynamics::points::Points;
+use crate::ode::Method;
+use crate::pipeline::energy::Potential;
+use crate::pipeline::error::StepError;
+use crate::pipeline::model::Model;
+use crate::pipeline::part::Part;
+use crate::pipeline::rotation::RotationVector;
+use crate::pipeline::state::State;
+use crate::pipeline::subsystem::{EarlierRun, ForceEvaluation, IntegratedPart, Step, Subsystem, XpbdConstraints};
+use crate::pipeline::type_map::SubsystemStates;
+
+/// The working memory of the elastic and aerodynamic forces.
+#[derive(Default)]
+struct ForceScratch<R: Real> {
+    elements: forces::Room<R>,
+    /// The velocity of moving air at each row, along each axis, in m/s.
+    air: [Vec<R>; 3],
+}
+
+/// The working memory of the contacts after a step.
+#[derive(Default)]
+struct ContactScratch {
+    solver: SurfaceSolver,
+    sweeps: Vec<Sweep>,
+}
+
+impl<R: Real> Subsystem<R> for SoftSubsystem {
+    fn add_internal_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut Response<R>) {
+        let ForceEvaluation { model, part, stage, states, xpbd_substep, .. } = *evaluation;
+        let Some(SoftPart { bodies, .. }) = self.in_part(part) else { return };
+        let ForceScratch { elements, air } = evaluation.scratch.get();
+        let damage = states.get();
+        if xpbd_substep.is_none() {
+            bodies.apply(stage, damage, response, elements);
+        }
+        if model.forces.sample_air(stage, air) {
+            let air = air.each_ref().map(|column| &column[..]);
+            bodies.catch_wind(air, xpbd_substep.unwrap_or(0.0), stage, damage, response);
+        }
+    }
+
+    fn visit_springs(&self, part: &Part, states: &SubsystemStates, visit: &mut dyn FnMut(Spring)) {
+        let Some(SoftPart { bodies, .. }) = self.in_part(part) else { return };
+        let broken = &states.get::<Damage>().broken[bodies.link_id(0)..];
+        for (link, _) in bodies.links.iter().zip(broken).filter(|(_, is_broken)| !**is_broken) {
+            let Link { ends, stiffness, rest_length, damping, .. } = *link;
+            let ends = ends.map(|row| End { slot: bodies.origin + row as usize, offset: Vec3::ZERO, rotor: None });
+            visit(Spring { ends, stiffness, rest_length, damping, mode: DampingMode::Axial });
+        }
+    }
+
+    fn xpbd_constraints(&self, part: &Part) -> Option<&dyn XpbdConstraints<R>> {
+        Some(self.in_part(part)?)
+    }
+
+    fn after_integration(&self, step: &mut Step<R>, integrated: &mut IntegratedPart<R>) -> Result<(), StepError> {
+        // XPBD resolves contacts within its sub-steps.
+        let is_xpbd = step.model.integrator_of(integrated.part).integrator.is_xpbd();
+        match self.in_part(integrated.part) {
+            Some(soft) if soft.can_collide && !is_xpbd => soft.resolve_contacts(step, integrated),
+            _ => Ok(()),
+        }
+    }
+
+    /// Tears what is overloaded.
+    fn after_contacts(&self, step: &mut Step<R>, _: &[usize]) {
+        let State { points, subsystems, histories, totals, .. } = &mut *step.state;
+        for soft in &self.parts {
+            if let Some(released) = soft.bodies.tear(points, subsystems.get_mut()) {
+                totals.flows[Flow::Tearing] += released;
+                histories[soft.part].outdate(false);
+            }
+        }
+    }
+
+    fn add_potential_energy(&self, state: &State<R>, potential: &mut Potential) {
+        for soft in &self.parts {
+            potential.springs += soft.bodies.potential(&state.points, state.subsystems.get());
+        }
+    }
+
+    /// What was torn or cut stays so.
+    fn carry_over(&self, earlier: &EarlierRun<R>, _: &Model, state: &mut State<R>) {
+        let Some(earlier_damage) = earlier.state.subsystems.find::<Damage>() else { return };
+        let damage = state.subsystems.get_mut::<Damage>();
+        for SoftPart { bodies, .. } in &self.parts {
+            let mut was_broken = vec![false; bodies.links.len()];
+            for body in bodies.pieces.iter().filter(|body| body.character.can_be_cut) {
+                let Some((earlier_bodies, earlier_body)) = earlier.model.soft_body(body.member) else { continue };
+                for (link, earlier_link) in body.links.clone().zip(earlier_body.links.clone()) {
+                    was_broken[link] = earlier_damage.broken[earlier_bodies.link_id(earlier_link)];
+                }
+            }
+            bodies.sever(&state.points, damage, &|_, link| was_broken[link]);
+        }
+        if earlier.strains_hold {
+            damage.strains.copy_from(&earlier_damage.strains);
+        }
+    }
+
+    fn spring_count(&self) -> usize {
+        self.parts.iter().flat_map(|soft| &soft.bodies.links).filter(|link| link.stiffness > 0.0).count()
+    }
+
+    /// A pull on a surface moves the whole body, and a pull on a strand moves that one strand.
+    fn pulled_mass_ratio(&self, model: &Model, points: &Points<R>, slot: usize) -> Option<f64> {
+        let (bodies, body) = model.soft_body(model.member_at(slot)?)?;
+        let mass: f64 = body.rows.clone().map(|row| points.mass[bodies.origin + row].to_f64()).sum();
+        let strands = if body.faces.is_empty() { body.character.bearers } else { 1.0 };
+        Some(mass / strands / points.mass[slot].to_f64())
+    }
+
+    fn can_be_cut(&self) -> bool {
+        self.parts.iter().flat_map(|soft| &soft.bodies.pieces).any(|body| body.character.can_be_cut)
+    }
+
+    fn would_cut(&self, state: &State<R>, blade: Blade) -> bool {
+        let damage = state.subsystems.get();
+        self.parts.iter().any(|soft| soft.bodies.crossed(&state.points, damage, blade).next().is_some())
+    }
+
+    fn cut(&self, _: &Model, state: &mut State<R>, blade: Blade) {
+        for soft in &self.parts {
+            state.totals.flows[Flow::Tearing] += soft.bodies.cut(&state.points, state.subsystems.get_mut(), blade);
+            state.histories[soft.part].outdate(false);
+        }
+    }
+}
+
+impl SoftPart {
+    /// Corrects the end of a part's step for the contacts of its soft bodies.
+    fn resolve_contacts<R: Real>(
+        &self,
+        step: &mut Step<R>,
+        integrated: &mut IntegratedPart<R>,
+    ) -> Result<(), StepError> {
+        let Step { model, time, dt, .. } = *step;
+        let State { points, subsystems, totals, clock, .. } = &mut *step.state;
+        let IntegratedPart { part, end, history, .. } = integrated;
+        let ContactScratch { solver, sweeps } = step.scratch.get();
+        model.collision.sweep_colliders(time, dt, sweeps)?;
+        let contact_step = &model.collision.contact_step::<R>(sweeps, dt);
+
+        self.load_solver_points(part, points, &mut solver.specks);
+        for (row, point) in solver.specks[..part.slots.len()].iter_mut().enumerate() {
+            point.to = part.read(&end.x, row);
+            point.velocity = part.read(&end.v, row);
+        }
+        // A steady force that changes a velocity by Δv in this integrator's step moves the point by Δv times the lag.
+        let lag = match model.integrator_of(part).integrator.method() {
+            Some(Method::Euler) => 0.0,
+            Some(Method::EulerCromer | Method::ImplicitEuler) => dt,
+            _ => dt / 2.0,
+        };
+        solver.search(&self.collision_mesh, contact_step, &subsystems.get::<Damage>().broken, 1);
+        let Some(work) = solver.respond(contact_step, Moment { length: dt, left: 0.0, lag }) else { return Ok(()) };
+
+        for row in solver.involved.iter().map(|&row| row as usize).filter(|&row| row < part.slots.len()) {
+            part.write(&mut end.x, row, solver.specks[row].to);
+            part.write(&mut end.v, row, solver.specks[row].velocity);
+        }
+        for (rotor, &slot) in part.rotors.iter().enumerate() {
+            let gained = solver.specks[slot - part.slots.start].spin - points.spin.get(slot).cast();
+            // At a zero rate of the rotation vector, its acceleration is J⁻¹ times the argument.
+            let rate_gained = RotationVector::new(part.read_rotor(&end.x, rotor)).acceleration(Vec3::ZERO, gained);
+            let rate = part.read_rotor(&end.v, rotor) + rate_gained;
+            part.write_rotor(&mut end.v, rotor, rate);
+        }
+        work.book(&mut totals.flows);
+        history.outdate(false);
+        clock.has_touched = true;
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+//! What soft bodies add to a step of XPBD: their drag, their elements as constraints, and their contacts.
+
+use super::contact::{Moment, Outlook, SolverPoint, SurfaceSolver};
+use super::model::SoftPart;
+use super::sweep::Projection;
+use super::{Damage, Law};
+use crate::base::math::{Number, Real, Vec3, fourfold, row, unrow};
+use crate::collision::Sweep;
+use crate::dynamics::forces::Flow;
+use crate::pipeline::error::StepError;
+use crate::pipeline::subsystem::{XpbdConstraints, XpbdStep};
+use crate::pipeline::type_map::{SubsystemScratch, SubsystemStates};
+use crate::pipeline::xpbd_state::XpbdState;
+use crate::pipeline::xpbd_substeps::SubstepEstimate;
+
+/// The share of a search's slack by which a point may deviate along one axis before contacts are searched for again.
+/// It is about 1/√3, since a point can deviate along all three.
+const AXIS_SLACK: f64 = 0.6;
+/// The share of a hanging surface's load that one link is taken to bear, beside a strand's whole.
+const SURFACE_LOAD_SHARE: f64 = 1.0 / 3.0;
+
+/// The straight path that the last search for contacts expects a point to follow.
+#[derive(Clone, Copy)]
+struct ExpectedPath<Q> {
+    displacement: Q,
+    /// The change of the displacement in each sub-step.
+    increment: Q,
+}
+
+/// The working memory of soft bodies under XPBD.
+#[derive(Default)]
+struct XpbdScratch<R: Real> {
+    projection: Projection<R>,
+    contacts: SurfaceSolver,
+    sweeps: Vec<Sweep>,
+    /// How much longer the last search for contacts holds.
+    outlook: Outlook,
+    /// The expected path of each row.
+    expected: Vec<ExpectedPath<R::Quad>>,
+}
+
+impl<R: Real> XpbdConstraints<R> for SoftPart {
+    fn estimate_substeps(&self, states: &SubsystemStates, estimate: &mut SubstepEstimate<R>) {
+        let bodies = &self.bodies;
+        let points = estimate.points;
+        let damage = states.get();
+        let slot = |row: u32| bodies.origin + row as usize;
+        for body in &bodies.pieces {
+            let mass: f64 = body.rows.clone().map(|row| points.mass[bodies.origin + row].to_f64()).sum();
+            let load = (mass + estimate.carried_mass) * estimate.gravity / body.character.bearers;
+            let share = if body.faces.is_empty() { 1.0 } else { SURFACE_LOAD_SHARE };
+            for (index, link) in body.links.clone().zip(&bodies.links[body.links.clone()]) {
+                let tension = (link.stiffness * bodies.stretch(points, damage, index)).max(0.0);
+                estimate.add_spring(link.ends.map(slot), link.stiffness, link.rest_length, share * load + tension);
+            }
+        }
+        for cell in &bodies.cells {
+            let corners = cell.corners.iter().zip(cell.steepness());
+            let inverse_effective_mass =
+                corners.map(|(&row, squared_gradient)| estimate.inverse_mass(slot(row)) * squared_gradient).sum();
+            estimate.add_element(cell.stiffness, inverse_effective_mass, cell.law == Law::Bend);
+        }
+    }
+
+    fn begin(&self, step: &mut XpbdStep<R>) -> Result<(), StepError> {
+        let XpbdScratch::<R> { projection, contacts, sweeps, outlook, .. } = step.scratch.get();
+        let damage = step.start.subsystems.get();
+        projection.prepare(
+            &self.bodies,
+            step.start.points,
+            damage,
+            &step.state.start,
+            &step.state.inverse_mass,
+            step.substep,
+        );
+        if self.can_collide {
+            step.model.collision.sweep_colliders(step.start.time, step.dt, sweeps)?;
+            self.load_solver_points(step.part, step.start.points, &mut contacts.specks);
+            *outlook = Outlook::default();
+        }
+        Ok(())
+    }
+
+    /// Applies each body's own drag by implicit Euler, so that any amount of it is stable.
+    fn damp(&self, step: &mut XpbdStep<R>) {
+        for body in self.bodies.pieces.iter().filter(|body| body.character.drag > 0.0) {
+            let kept = 1.0 / (1.0 + step.substep * body.character.drag);
+            let masses = &step.start.points.mass[step.part.slots.start..][body.rows.clone()];
+            let mut twice_kinetic = R::Quad::default();
+            for (velocity, &mass) in step.state.velocity[body.rows.clone()].iter_mut().zip(masses) {
+                twice_kinetic = twice_kinetic + *velocity * *velocity * fourfold(mass);
+                *velocity = *velocity * R::Quad::constant(kept);
+            }
+            step.state.flows[Flow::Drag] += 0.5 * (1.0 - kept * kept) * unrow::<R>(twice_kinetic).taxicab();
+        }
+    }
+
+    fn project(&self, step: &mut XpbdStep<R>) {
+        let XpbdScratch::<R> { projection, .. } = step.scratch.get();
+        step.state.flows[Flow::Damping] += projection.run(&self.bodies, &mut step.state.displacement);
+    }
+
+    fn detect_contacts(&self, step: &mut XpbdStep<R>) {
+        if !self.can_collide {
+            return;
+        }
+        let XpbdStep { model, part, substep, .. } = *step;
+        let XpbdScratch::<R> { contacts, sweeps, outlook, expected, .. } = step.scratch.get();
+        let state = &*step.state;
+        let rows = part.slots.len();
+        if outlook.sub_steps == 0 || deviation::<R>(expected, &state.displacement) > AXIS_SLACK * outlook.slack {
+            (0..rows).for_each(|row| describe(state, row, substep, &mut contacts.specks[row]));
+            let contact_step = &model.collision.contact_step::<R>(sweeps, step.dt);
+            let broken = &step.start.subsystems.get::<Damage>().broken;
+            *outlook = contacts.search(&self.collision_mesh, contact_step, broken, step.substeps_left);
+            let moves = state.displacement.iter().zip(&state.previous_displacement);
+            expected.clear();
+            expected.extend(moves.map(|(&now, &before)| ExpectedPath { displacement: now, increment: now - before }));
+        }
+        outlook.sub_steps -= 1;
+        for row in contacts.involved.iter().map(|&row| row as usize).take_while(|&row| row < rows) {
+            describe(state, row, substep, &mut contacts.specks[row]);
+        }
+        for (slot, rotor) in part.rotors.iter().zip(&state.rotors) {
+            contacts.specks[slot - part.slots.start].spin = rotor.angular_velocity;
+        }
+    }
+
+    fn solve_contacts(&self, step: &mut XpbdStep<R>) {
+        if !self.can_collide {
+            return;
+        }
+        let XpbdStep { model, part, substep, .. } = *step;
+        let XpbdScratch::<R> { contacts, sweeps, .. } = step.scratch.get();
+        let state = &mut *step.state;
+        let moment = Moment { length: substep, left: (step.substeps_left - 1) as f64 * substep, lag: substep };
+        let Some(work) = contacts.respond(&model.collision.contact_step::<R>(sweeps, step.dt), moment) else { return };
+        for index in contacts.involved.iter().map(|&row| row as usize).take_while(|&row| row < part.slots.len()) {
+            let point = &contacts.specks[index];
+            state.displacement[index] = row::<R>(point.to - unrow::<R>(state.start[index]));
+            state.velocity[index] = row::<R>(point.velocity);
+        }
+        for (slot, rotor) in part.rotors.iter().zip(&mut state.rotors) {
+            rotor.angular_velocity = contacts.specks[slot - part.slots.start].spin;
+        }
+        work.book(&mut state.flows);
+        state.has_touched = true;
+    }
+
+    fn finish(&self, states: &mut SubsystemStates, scratch: &mut SubsystemScratch) {
+        scratch.get::<XpbdScratch<R>>().projection.finish(&self.bodies, states.get_mut());
+    }
+}
+
+/// Gives a solver point the motion of a row over the present sub-step h.
+#[inline(always)]
+fn describe<R: Real>(state: &XpbdState<R>, row: usize, h: f64, point: &mut SolverPoint) {
+    let start = unrow::<R>(state.start[row]);
+    let before = unrow::<R>(state.previous_displacement[row]);
+    let now = unrow::<R>(state.displacement[row]);
+    point.from = start + before;
+    point.to = start + now;
+    point.start_velocity = unrow::<R>(state.velocity[row]);
+    point.velocity = (now - before) * (1.0 / h);
+}
+
+/// Moves each expected path on by a sub-step, and returns the furthest that any point is from its own along an axis, in m.
+#[inline(never)]
+fn deviation<R: Real>(expected: &mut [ExpectedPath<R::Quad>], displacements: &[R::Quad]) -> f64 {
+    // The maximum starts above zero, since SIMD's `max` of two zeros differs between targets.
+    let mut worst = R::Quad::constant(1e-30);
+    for (path, &displacement) in expected.iter_mut().zip(displacements) {
+        path.displacement = path.displacement + path.increment;
+        worst = worst.larger((displacement - path.displacement) * (displacement - path.displacement));
+    }
+    let Vec3 { x, y, z } = unrow::<R>(worst);
+    x.max(y).max(z).sqrt()
+}
