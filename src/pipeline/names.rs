@@ -53,9 +53,9 @@ impl<'a> Names<'a> {
         let group = quoted(&member.name);
         let count = member.slots.len();
         match number {
-            _ if member.is_transient() => {
-                Err(Error::new(format!("{group} is an emitter, whose points come and go. Nothing can hold on to one.")))
-            }
+            _ if member.is_transient() => Err(Error::new(format!(
+                "{group} is an emitter, whose points come and go. Nothing can be attached to one."
+            ))),
             None if member.is_group => {
                 let first = quoted(&member.point_name(member.slots.start));
                 Err(Error::new(format!("{group} is a group. Name one of its points, such as {first}.")))

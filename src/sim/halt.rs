@@ -66,8 +66,9 @@ impl Halt {
                 // The scale is an estimate, and good to two figures at most.
                 let scale = figure(format!("{scale:.1e}").parse().unwrap_or(scale));
                 let error = figure(error);
-                let what =
-                    format!("its energy error reached {error} J, where the scene has about {scale} J to move with");
+                let what = format!(
+                    "its energy error reached {error} J, where the scene has an energy scale of about {scale} J"
+                );
                 ("diverged", what, format!("Try {smaller}"))
             }
             Cause::Step(StepError::NotConverged) => {
@@ -78,7 +79,7 @@ impl Halt {
                 (
                     "stopped",
                     what,
-                    "A smaller dt will not help. Look for a force that jumps or has no bound, or loosen the tolerance"
+                    "A smaller dt will not help. Look for a force that jumps or becomes infinite, or loosen the tolerance"
                         .into(),
                 )
             }

@@ -24,9 +24,9 @@ record! {
         id: Option<String>, effect(Effect::Restart);
         /// The ids of two bodies, or of a group's points such as `rope/20`.
         between: [String; 2], effect(Effect::Restart), names(&["bodies", "groups"]);
-        /// The default is their distance at the start. With another, they are first moved to fit it.
+        /// The rod's length. The default is the distance between its ends at the start. With another length, the ends are first moved to fit.
         length: Option<f64>, unit("m"), positive();
-        /// How it is drawn.
+        /// How the rod is drawn.
         look: RodLook = {}, effect(Effect::Looks);
     }
 }

@@ -18,23 +18,23 @@ record! {
     pub struct Disc {
         /// How many points there are.
         count: u64, range(0.0, limits::POINTS as f64), effect(Effect::Restart), example("500"), heading("Emission");
-        /// Its centre.
+        /// The position of the centre.
         center: Vec3 = [0, 0, 0], unit("m"), effect(Effect::Restart), place();
-        /// How its centre moves.
+        /// The velocity of the centre.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
-        /// The axis that it turns about, anticlockwise.
+        /// The axis about which the disc turns anticlockwise.
         axis: Vec3 = [0, 1, 0], effect(Effect::Restart), direction();
-        /// Its radius. The density falls by e over a fifth of this.
+        /// The disc's radius. The density falls by a factor of e over a fifth of it.
         radius: f64, unit("m"), positive(), effect(Effect::Restart), example("1");
-        /// The spread of the points' heights above its plane.
+        /// The spread of the points' heights above the disc's plane.
         thickness: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart);
-        /// The mass of each.
+        /// The mass of each point.
         mass: f64 = 1, unit("kg"), positive();
-        /// The mass at its centre, which the scene must list as a body.
+        /// The central mass that the starting speeds allow for. The scene must also list it as a body.
         central_mass: f64 = 0, unit("kg"), min(0.0), effect(Effect::Restart);
         /// The `constant` of the scene's gravitation.
         constant: f64 = NEWTONS_CONSTANT, unit("m³/(kg·s²)"), min(0.0), effect(Effect::Restart);
-        /// Its `softening`.
+        /// The `softening` of the scene's gravitation.
         softening: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart);
     }
 }

@@ -11,21 +11,21 @@ use crate::schema::{Effect, record};
 record! {
     /// Points or spheres in rows along the axes, numbered along x, then z, then y.
     pub struct Lattice {
-        /// How many there are along x, y and z.
+        /// The number of points along x, y and z.
         nodes: [u64; 3], range(0.0, limits::POINTS as f64), effect(Effect::Restart), example("[4, 4, 1]"), heading("Emission");
-        /// The distance from one to the next.
+        /// The distance between neighbouring points.
         spacing: f64, unit("m"), positive(), effect(Effect::Restart), example("0.25");
-        /// Its middle.
+        /// The position of the centre.
         center: Vec3 = [0, 0, 0], unit("m"), effect(Effect::Restart), place();
-        /// Each is moved at random by up to this much, along the axes that have more than one.
+        /// The largest random displacement of each point, along each axis that has more than one point.
         jitter: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart);
-        /// The velocity of each.
+        /// The velocity of each point.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
-        /// Each is also given this speed, in a random direction.
+        /// A speed that is added to each point's velocity, in a random direction.
         speed: f64 = 0, unit("m/s"), min(0.0), effect(Effect::Restart);
-        /// The mass of each.
+        /// The mass of each point.
         mass: f64 = 1, unit("kg"), positive();
-        /// The radius of each. Zero makes points.
+        /// The radius of each sphere. Zero makes points.
         radius: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart), example("0.1");
     }
 }

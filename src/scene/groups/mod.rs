@@ -20,19 +20,19 @@ record! {
     pub struct AnyGroup {
         /// The group's name. Its points are named `id/0`, `id/1` and so on.
         id: String, effect(Effect::Restart);
-        /// An integrator in place of the scene's, allowed where no force couples the group to the rest.
+        /// An integrator in place of the scene's. It is allowed only if no force couples the group to others.
         integrator: Option<Integrator>, heading("Simulation");
-        /// A restitution in place of the scene's.
+        /// The coefficient of restitution, in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
-        /// A friction in place of the scene's.
+        /// The coefficient of friction, in place of the scene's.
         friction: Option<f64>, min(0.0);
-        /// A rolling resistance in place of the scene's.
+        /// The coefficient of rolling resistance, in place of the scene's.
         rolling_resistance: Option<f64>, range(0.0, 1.0);
-        /// A sphere's moment of inertia over m·r². It is 2/5 for a solid one, and 2/3 for a hollow one.
+        /// A sphere's moment of inertia divided by m·r²: 2/5 for a solid sphere, and 2/3 for a hollow one.
         inertia_factor: f64 = 0.4, range(0.01, 1.0);
-        /// The electric charge of each.
+        /// The electric charge of each point.
         charge: f64 = 0, unit("C");
-        /// How its points are drawn.
+        /// How the group's points are drawn.
         look: Look = {}, effect(Effect::Looks), heading("Rendering");
     }
 }

@@ -10,17 +10,17 @@ use crate::pipeline::group::GroupSource;
 use crate::schema::{Effect, record};
 
 record! {
-    /// Points strewn at random through a box. Spheres start apart, from each other and from those before them.
+    /// Points placed at random in a box. Spheres are placed so as not to overlap each other, or spheres that come earlier in the scene.
     pub struct Scatter {
         /// How many points there are.
         count: u64, range(0.0, limits::POINTS as f64), effect(Effect::Restart), example("100"), heading("Emission");
-        /// The box that holds their centres.
+        /// The box that holds the points' centres.
         region: Bounds, effect(Effect::Restart);
-        /// Each component of each velocity is uniform between minus and plus this.
+        /// Each component of each point's velocity is drawn uniformly from −speed to +speed.
         speed: f64 = 0, unit("m/s"), min(0.0), effect(Effect::Restart);
-        /// The mass of each.
+        /// The mass of each point.
         mass: f64 = 1, unit("kg"), positive();
-        /// The radius of each. Zero makes points.
+        /// The radius of each sphere. Zero makes points.
         radius: f64 = 0, unit("m"), min(0.0), effect(Effect::Restart);
     }
 }

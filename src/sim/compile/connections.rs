@@ -34,8 +34,7 @@ pub fn measure_lengths<R: Real>(
         let kept = earlier.and_then(|earlier| earlier.constraints.rods.get(index)).map(|rod| rod.length);
         let length = declared.length.or(kept).unwrap_or(span.length());
         if length == 0.0 {
-            let message =
-                "both ends start in one place, so it has no length. Move one, or join them with a stiff spring.";
+            let message = "both ends start in one place, so the rod has no length. Move one end, or join them with a stiff spring.";
             return Err(Error::at(format!("rods.{index}.between"), message));
         }
         let inverse_masses = ends.map(|end| f64::from(!model.is_held(end)) / points.get(end).mass);

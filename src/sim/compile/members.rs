@@ -109,7 +109,7 @@ pub fn endpoints<'a>(
         let ends = [find(0)?, find(1)?];
         let is_loose = |end: &Endpoint| members[end.member].is_meshless() || members[end.member].is_passive();
         if let Some(side) = ends.iter().position(is_loose) {
-            return Err(Error::at(side.to_string(), format!("a {what} cannot hold on to a particle of a fluid.")));
+            return Err(Error::at(side.to_string(), format!("a {what} cannot be attached to a particle of a fluid.")));
         }
         if ends[0] == ends[1] {
             let name = quoted(&between[0]);

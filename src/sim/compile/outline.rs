@@ -136,7 +136,7 @@ fn static_colliders(spec: &SceneSpec, materials: &mut MaterialTable) -> Result<S
         let motion = &obstacle.common.motion;
         if let Some(motion) = motion {
             direction_of(motion.axis).map_err(|error| locate(error.within("motion")))?;
-            let message = "this has no finite value, or no finite speed, in the first step.";
+            let message = "this motion has no finite position or velocity in the first step.";
             motion.passage(0.0, spec.solver.dt).ok_or_else(|| locate(Error::at("motion", message)))?;
         }
         let surfaces = obstacle.solid().surfaces().map_err(locate)?;
@@ -146,7 +146,7 @@ fn static_colliders(spec: &SceneSpec, materials: &mut MaterialTable) -> Result<S
     let count = colliders.plane_count();
     if count > limits::PLANES {
         let message =
-            format!("these make {count} planes, and the limit is {}. Use triangles for some.", limits::PLANES);
+            format!("the obstacles have {count} planes, and the limit is {}. Use triangles for some.", limits::PLANES);
         return Err(Error::at("obstacles", message));
     }
     Ok(colliders)
