@@ -6,7 +6,7 @@ use super::model::Model;
 use super::part::Part;
 use super::subsystem::Step;
 use crate::base::math::{Real, Vec3};
-use crate::collision::Sweep;
+use crate::collision::{Endpoint, Sweep, Trajectory};
 use crate::dynamics::contact::{CachedContact, ContactSolver, MassProperties, SolverBody};
 use crate::dynamics::points::Points;
 use crate::ode::{History, Phase};
@@ -32,7 +32,7 @@ impl<R: Real> ContactStage<R> {
     pub fn begin(&mut self, step: &Step<R>, colliders: Colliders) {
         let model = step.model;
         let points = &step.state.points;
-        let bodies = &mut self.solver.space.movers;
+        let bodies = &mut self.solver.bodies;
         bodies.clear();
         if colliders == Colliders::ObstaclesAndSpheres {
             // Every point will be a solver body, and a list that grew by doubling would waste much memory.
@@ -43,14 +43,14 @@ impl<R: Real> ContactStage<R> {
     }
 
     pub fn has_bodies(&self) -> bool {
-        !self.solver.space.movers.is_empty()
+        !self.solver.bodies.is_empty()
     }
 
     /// Adds the discrete points of a part that may touch something on their way from the store's positions to `end`.
     pub fn add_discrete_points(&mut self, step: &Step<R>, part: &Part, end: &Phase<R>, colliders: Colliders) {
         let Step { model, dt, .. } = *step;
         let points = &step.state.points;
-        let bodies = &mut self.solver.space.movers;
+        let bodies = &mut self.solver.bodies;
         let obstacles = &model.collision.static_colliders;
         let meets_spheres = colliders == Colliders::ObstaclesAndSpheres;
         let margin = model.collision.contact_step::<R>(&[], dt).skin();
@@ -92,17 +92,17 @@ impl<R: Real> ContactStage<R> {
             let end = (part.read(&end.x, row).cast(), part.read(&end.v, row).cast());
             let body = solver_body(step.model, &step.state.points, slot, end, step.dt);
             if body.ball().radius.is_finite() {
-                self.solver.space.movers.push(body);
+                self.solver.bodies.push(body);
             }
         }
     }
 
     /// Gives the solver bodies of a part's rotors the angular velocities that the store has at the end of their free motion.
     pub fn update_rotors(&mut self, step: &Step<R>, part: &Part) {
-        let bodies = &mut self.solver.space.movers;
+        let bodies = &mut self.solver.bodies;
         for &rotor in &part.rotors {
             if let Ok(index) = bodies.binary_search_by_key(&rotor, |body| body.slot) {
-                bodies[index].spin_up(step.state.points.spin.get(rotor).cast(), step.dt);
+                bodies[index].set_free_angular_velocity(step.state.points.spin.get(rotor).cast(), step.dt);
             }
         }
     }
@@ -137,15 +137,16 @@ impl<R: Real> ContactStage<R> {
             && state.hand.is_none();
         let mut part = 0;
         self.struck.clear();
-        for body in self.solver.space.movers.iter().filter(|body| body.slot >= model.free.start) {
-            let SolverBody { slot, position, velocity, .. } = *body;
+        for body in self.solver.bodies.iter().filter(|body| body.slot >= model.free.start) {
+            let slot = body.slot;
+            let Trajectory { end_position: position, end_velocity: velocity, .. } = body.path;
             if !model.parts[part].slots.contains(&slot) {
                 part = model.part_at(slot);
             }
             if model.collision.has_spheres {
                 store_rotation(body, model.parts[part].is_rotor(slot), &mut state.points, dt);
             }
-            if body.changed {
+            if body.is_changed {
                 if model.collision.reports_impacts && velocity != state.points.velocity.get(slot).cast() {
                     self.struck.push(slot);
                 }
@@ -165,9 +166,10 @@ impl<R: Real> ContactStage<R> {
 #[inline(always)]
 fn store_rotation<R: Real>(body: &SolverBody, is_rotor: bool, points: &mut Points<R>, dt: f64) {
     let slot = body.slot;
-    let done = if is_rotor { (body.start_spin + points.spin.get(slot).cast()) * (dt / 2.0) } else { Vec3::ZERO };
-    points.orientation[slot] = points.orientation[slot].cast().turned(body.turn - done).cast();
-    points.spin.set(slot, body.spin.cast());
+    let done =
+        if is_rotor { (body.start_angular_velocity + points.spin.get(slot).cast()) * (dt / 2.0) } else { Vec3::ZERO };
+    points.orientation[slot] = points.orientation[slot].cast().turned(body.rotation - done).cast();
+    points.spin.set(slot, body.angular_velocity.cast());
 }
 
 /// The solver body of the point in a slot, on its way from the store's motion to the position and velocity in `end`.
@@ -179,14 +181,16 @@ fn solver_body<R: Real>(
     end: (Vec3<R>, Vec3<R>),
     dt: f64,
 ) -> SolverBody {
-    let start = (points.position.get(slot).cast(), points.velocity.get(slot).cast());
+    let start = Endpoint { position: points.position.get(slot).cast(), velocity: points.velocity.get(slot).cast() };
+    let end = Endpoint { position: end.0.cast(), velocity: end.1.cast() };
     let inverse_mass = if slot < model.free.start { 0.0 } else { 1.0 / points.mass[slot].to_f64() };
-    let mut properties =
-        MassProperties { inverse_mass, finish: model.collision.material_at(slot), ..MassProperties::default() };
+    let mut mass = MassProperties { inverse_mass, ..MassProperties::default() };
+    let mut angular_velocity = Vec3::ZERO;
     if let Some(radius) = points.radius.get(slot).map(|radius| radius.to_f64()).filter(|radius| *radius > 0.0) {
-        properties.inverse_inertia = inverse_mass / (points.inertia_factor[slot].to_f64() * radius * radius);
-        properties.radius = radius;
-        properties.spin = points.spin.get(slot).cast();
+        mass.inverse_inertia = inverse_mass / (points.inertia_factor[slot].to_f64() * radius * radius);
+        mass.radius = radius;
+        angular_velocity = points.spin.get(slot).cast();
     }
-    SolverBody::new(slot, start, (end.0.cast(), end.1.cast()), dt, properties)
+    let material = model.collision.material_at(slot);
+    SolverBody::new(slot, Trajectory::new(start, end, dt), angular_velocity, mass, material, dt)
 }

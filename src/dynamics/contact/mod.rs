@@ -15,7 +15,6 @@
 //! | [`friction`] | Coulomb's law, which all three solvers share |
 //! | [`work`] | the energy that the contacts report to the ledger |
 
-mod adapter;
 mod body;
 mod broad_phase;
 mod direct_solver;
@@ -27,7 +26,7 @@ mod substep_solver;
 mod warm_start;
 mod work;
 
-pub use adapter::{MassProperties, SolverBody};
+pub use body::{MassProperties, SolverBody};
 pub use warm_start::CachedContact;
 pub use work::ContactWork;
 
@@ -50,8 +49,7 @@ use warm_start::CacheIndex;
 pub struct ContactSolver<R: Real> {
     /// The bodies that may touch something in this step, in order of their slots. The caller fills this list before
     /// [`Self::resolve`], and reads the corrected paths from it afterwards.
-    bodies: Vec<body::SolverBody>,
-    pub space: adapter::Workspace,
+    pub bodies: Vec<SolverBody>,
     pairs: Vec<ContactPair>,
     cache_index: CacheIndex,
     broad_phase: BroadPhase,
@@ -65,20 +63,8 @@ impl<R: Real> ContactSolver<R> {
     /// Corrects the paths of the bodies for all their contacts in one step, and returns the work that the contacts did.
     /// `cache` holds the contacts of the last step for warm starting, and is replaced by those of this step.
     pub fn resolve(&mut self, step: &ContactStep, cache: &mut Vec<CachedContact>) -> Result<ContactWork, TooManyPairs> {
-        let Self {
-            bodies,
-            pairs,
-            cache_index,
-            broad_phase,
-            islands,
-            direct_solver,
-            substep_solver,
-            impact_solver,
-            space,
-        } = self;
-        bodies.clear();
-        bodies.reserve_exact(space.movers.capacity());
-        bodies.extend(space.movers.drain(..).map(|body| body.inner));
+        let Self { bodies, pairs, cache_index, broad_phase, islands, direct_solver, substep_solver, impact_solver } =
+            self;
         let mut work = ContactWork::default();
         let warm_start = cache_index.build(cache);
 
@@ -105,7 +91,6 @@ impl<R: Real> ContactSolver<R> {
 
         // Push overlaps apart, and stop the pairs that came to rest during the step.
         direct_solver.stabilize(bodies, pairs, islands.has_large_island(), step, &mut work);
-        space.movers.extend(bodies.drain(..).map(SolverBody::of));
         Ok(work)
     }
 }
