@@ -90,38 +90,34 @@ const MIN_BOUNDARY_DISTANCE = 1e-3;
 // the largest volume fraction that is made up for.
 const MAX_FREE_SLIP_FRACTION = 0.3;
 
-// The smoothing kernel at one distance.
-struct KernelSample {
-    // The kernel's shape w(q).
-    value: f32,
-    // The factor −w′(q)/q. The kernel's gradient at an offset d is −d times this factor.
-    gradient_factor: f32,
-}
-
-fn sample_kernel(q: f32) -> KernelSample {
+// The smoothing kernel's shape w(q) as x, and the factor −w′(q)/q as y. The kernel's gradient at an offset d is −d times that factor.
+fn kernel_and_gradient(q: f32) -> vec2f {
     let outer = max(1.0 - q, 0.0);
     switch scene.domain.kernel {
         case KERNEL_WENDLAND: {
-            let cube = outer * outer * outer;
-            return KernelSample(outer * (1.0 + 4.0 * q) * cube, 20.0 * cube);
+            return vec2f(outer * (1.0 + 4.0 * q), 20.0) * (outer * outer * outer);
         }
         case KERNEL_CUBIC: {
             let inner = max(0.5 - q, 0.0);
-            return KernelSample(
+            return vec2f(
                 2.0 * outer * outer * outer - 8.0 * inner * inner * inner,
                 (6.0 * outer * outer - 24.0 * inner * inner) / max(q, MIN_Q),
             );
         }
         case KERNEL_SPIKY: {
-            let square = outer * outer;
-            return KernelSample(outer * square, 3.0 / max(q, MIN_Q) * square);
+            return vec2f(outer, 3.0 / max(q, MIN_Q)) * (outer * outer);
         }
         // The Gaussian has a parabola subtracted, which brings its value and its slope to zero at q = 1.
         default: {
             let gaussian = exp(-9.0 * q * q);
-            return KernelSample(max(gaussian - GAUSSIAN_CUTOFF * (10.0 - 9.0 * q * q), 0.0), max(18.0 * (gaussian - GAUSSIAN_CUTOFF), 0.0));
+            return max(vec2f(gaussian - GAUSSIAN_CUTOFF * (10.0 - 9.0 * q * q), 18.0 * (gaussian - GAUSSIAN_CUTOFF)), vec2f(0.0));
         }
     }
+}
+
+// The smoothing kernel's shape w(q).
+fn kernel_value(q: f32) -> f32 {
+    return kernel_and_gradient(q).x;
 }
 
 // The compression e = ρ/ρ₀ − 1 that the equation of state is given.
@@ -223,7 +219,7 @@ fn find_sph_densities(thread: Thread) {
             let span = neighbour_span(cell_of(particle.xyz), span_index);
             for (var first = span.first; first < span.end; first += 4u) {
                 let q = sqrt(min(four_squared_distances(particle.xyz, sorted_positions, first, span.end, count), vec4f(1.0)));
-                kernel_sum += sample_kernel(q.x).value + sample_kernel(q.y).value + sample_kernel(q.z).value + sample_kernel(q.w).value;
+                kernel_sum += kernel_value(q.x) + kernel_value(q.y) + kernel_value(q.z) + kernel_value(q.w);
             }
         }
         let point = u32(particle.w);
@@ -314,7 +310,7 @@ fn add_sph_forces(thread: Thread) {
                 }
                 let neighbour_velocity = scratch[plane_row(PLANE_SORTED_VELOCITY, other)];
                 let q = sqrt(q_squared);
-                let gradient_factor = sample_kernel(q).gradient_factor;
+                let gradient_factor = kernel_and_gradient(q).y;
                 let separation_rate = dot(velocity.xyz - neighbour_velocity.xyz, offset);
                 // The 1e-15 keeps the harmonic mean of two inviscid particles from being 0/0.
                 let viscosity = 2.0 * velocity.w * neighbour_velocity.w / (velocity.w + neighbour_velocity.w + 1e-15)

@@ -43,7 +43,7 @@ fn sum_fluid_around(tracers: TracerSet, position: vec3f) -> KernelSums {
             let other = wrap_index(each, count);
             let q_squared = length_squared((scratch[plane_row(PLANE_SORTED_POSITION, other)].xyz - scaled_position) * support_ratio);
             if q_squared < 1.0 && scratch[plane_row(PLANE_SORTED_FLUID, other)].x == f32(tracers.fluid) {
-                let weight = sample_kernel(sqrt(q_squared)).value;
+                let weight = kernel_value(sqrt(q_squared));
                 let velocity = scratch[plane_row(PLANE_SORTED_VELOCITY, other)].xyz;
                 let density = scratch[plane_row(PLANE_SORTED_FLUID, other)].y;
                 sums.velocity_and_density += vec4f(velocity, density) * weight;
