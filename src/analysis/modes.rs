@@ -1,8 +1,9 @@
-//! The modes of small motions about a state.
+//! The normal modes of small motions about a state.
 //!
-//! Near a state the equations are linear, y″ = −K·y − C·y′, where y is each displacement times the root of its mass.
-//! Products with K and C are finite differences of the forces. Repeating them builds a small basis that soon holds the
-//! stiffest motions (Arnoldi's process), and all motions if the scene is small. The modes are those of K and C within it.
+//! Near a state the equations are linear, y″ = −K·y − C·y′, where y is each displacement times the square root of its mass.
+//! Products with the stiffness K and the damping C are finite differences of the forces. Repeating them builds a small
+//! Krylov basis (the Arnoldi iteration), which soon holds the stiffest motions, and all motions if the scene is small.
+//! The modes are the eigenvalues of K and C projected onto that basis.
 
 use crate::base::math::eigen::{Complex, Matrix, eigenvalues, null_vector};
 use crate::base::math::{Random, Vec3};
@@ -18,41 +19,90 @@ use crate::pipeline::type_map::{SubsystemScratch, SubsystemStates};
 use crate::world::World;
 use std::sync::Arc;
 
-/// Finite differences move points by this fraction of the scene's size.
-const NUDGE: f64 = 1e-6;
-/// A stiffness or a damping below this fraction of the largest is their rounding.
-const NOISE: f64 = 1e-7;
+/// The tuning of the search for modes.
+struct ModeSettings {
+    /// The size of a finite difference, as a fraction of the scene's length or speed. It is near the cube root of f64's
+    /// epsilon, which is best for a central difference.
+    perturbation: f64,
+    /// A stiffness or a damping below this fraction of the largest is rounding in the finite differences.
+    noise: f64,
+    /// The most vectors in the basis. A scene with no more coordinates than this has all its modes found.
+    basis_size: usize,
+    /// The most vectors in the basis of a costly scene, which are still enough for its stiffest mode.
+    costly_basis_size: usize,
+    /// The number of coordinates, or the cost of a step, above which a scene counts as costly.
+    costly: usize,
+    /// The fraction of a new direction that must survive orthogonalisation. With less, the Krylov space is exhausted.
+    independence: f64,
+}
 
-/// The search goes one basis vector at a time, so that it can be spread over several frames.
-pub struct Search {
-    setting: Setting,
-    /// The points of each integrator, which are searched in turn.
-    families: Vec<Family>,
-    /// Each mode with the place of its integrator in the model.
+const SETTINGS: ModeSettings = ModeSettings {
+    perturbation: 1e-6,
+    noise: 1e-7,
+    basis_size: 48,
+    costly_basis_size: 12,
+    costly: 30_000,
+    independence: 1e-6,
+};
+
+/// The search for a world's modes. It adds one basis vector at a time, so that it can be spread over several frames.
+pub struct ModeSearch {
+    linearisation: Linearisation,
+    /// A subspace for each integrator whose points are still to be searched.
+    subspaces: Vec<Subspace>,
+    /// Each mode found so far, after the index of its integrator in the model.
     pub found: Vec<(usize, Mode)>,
     random: Random,
 }
 
-struct Setting {
+/// The state that the equations are linearised about.
+struct Linearisation {
     model: Arc<Model>,
     points: Points<f64>,
     subsystems: SubsystemStates,
     time: f64,
-    /// Typical of the scene's positions and velocities.
-    sizes: [f64; 2],
+    /// A length that is typical of the scene, in m.
+    length: f64,
+    /// A speed that is typical of the scene, in m/s.
+    speed: f64,
 }
 
-#[derive(Default)]
-struct Family {
-    stepper: usize,
-    parts: Vec<usize>,
-    /// For each coordinate of those parts: the root of its mass, and its axis, or 3 for a turn.
-    coordinates: Vec<(f64, usize)>,
-    /// Those of them that cannot move.
-    pinned: Vec<usize>,
-    /// Orthonormal vectors, each with K and C times it.
-    basis: Vec<[Vec<f64>; 3]>,
+/// One of the two matrices of the linear equations.
+#[derive(Clone, Copy, PartialEq)]
+enum Operator {
+    Stiffness,
+    Damping,
 }
+
+/// One coordinate of the linear equations.
+struct Coordinate {
+    /// The square root of the coordinate's mass or moment of inertia.
+    root_mass: f64,
+    /// The axis of a position, from 0 to 2. An angle has none.
+    axis: Option<usize>,
+}
+
+/// A unit vector of the Krylov basis, with its products with K and C.
+struct BasisVector {
+    direction: Vec<f64>,
+    by_stiffness: Vec<f64>,
+    by_damping: Vec<f64>,
+}
+
+/// The coordinates that one integrator advances, with the basis that has been built in them.
+#[derive(Default)]
+struct Subspace {
+    integrator: usize,
+    /// The indices of the parts whose coordinates these are.
+    parts: Vec<usize>,
+    coordinates: Vec<Coordinate>,
+    /// The indices of the coordinates that cannot move.
+    pinned: Vec<usize>,
+    basis: Vec<BasisVector>,
+}
+
+/// The working memory of force evaluations.
+type Scratch = (ForceScratch<f64>, SubsystemScratch);
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
@@ -62,238 +112,269 @@ fn norm(vector: &[f64]) -> f64 {
     dot(vector, vector).sqrt()
 }
 
-fn add(sum: &mut [f64], vector: &[f64], factor: f64) {
+fn add_multiple(sum: &mut [f64], vector: &[f64], factor: f64) {
     sum.iter_mut().zip(vector).for_each(|(sum, number)| *sum += factor * number);
 }
 
-impl Search {
+fn square_matrix(size: usize, entry: &dyn Fn(usize, usize) -> Complex) -> Matrix {
+    (0..size).map(|row| (0..size).map(|column| entry(row, column)).collect()).collect()
+}
+
+impl ModeSearch {
+    /// Begins the search about a world's present state.
     pub fn new(world: &World) -> Self {
+        let linearisation = Linearisation::new(world);
+        let model = &*linearisation.model;
+        let integrators = 0..model.solver.integrators.len();
+        let mut subspaces: Vec<_> =
+            integrators.map(|integrator| Subspace { integrator, ..Subspace::default() }).collect();
+        for (index, part) in model.parts.iter().enumerate() {
+            // Points that nothing couples are many copies of one problem, so each member's first part stands for the rest.
+            let is_first = model.members.iter().any(|member| part.slots.contains(&member.slots.start));
+            // A part with a CFL condition divides the step as it needs, so its modes do not limit the step.
+            if part.meshless.is_empty() && (part.is_coupled || (is_first && !model.forces.fields.is_empty())) {
+                subspaces[part.integrator].add_part(index, &linearisation.system(part, &mut Scratch::default()));
+            }
+        }
+        subspaces.retain(|subspace| !subspace.parts.is_empty());
+        Self { linearisation, subspaces, found: Vec::new(), random: Random::new(0, "modes") }
+    }
+
+    /// Adds one basis vector, or solves one finished subspace. Returns whether the search is over.
+    pub fn work(&mut self) -> bool {
+        let Self { linearisation, subspaces, found, random } = self;
+        let Some(subspace) = subspaces.last_mut() else { return true };
+        let dimension = subspace.coordinates.len() - subspace.pinned.len();
+        let is_costly = dimension.max(linearisation.model.cost.step) > SETTINGS.costly;
+        if subspace.basis.len()
+            < dimension.min(if is_costly { SETTINGS.costly_basis_size } else { SETTINGS.basis_size })
+        {
+            let direction = subspace.next_direction(random);
+            let by_stiffness = linearisation.product(Operator::Stiffness, subspace, &direction);
+            let by_damping = linearisation.product(Operator::Damping, subspace, &direction);
+            subspace.basis.push(BasisVector { direction, by_stiffness, by_damping });
+        } else {
+            found.extend(
+                subspace.modes(linearisation.unexcited_axes()).into_iter().map(|mode| (subspace.integrator, mode)),
+            );
+            subspaces.pop();
+        }
+        subspaces.is_empty()
+    }
+}
+
+impl Linearisation {
+    fn new(world: &World) -> Self {
         let model = world.shared_model();
         let mut points = world.points_in_f64();
         model.admit_samples(&mut points);
-        let (mut bounds, mut speed) = (Bounds::EMPTY, 0.0_f64);
+        let mut bounds = Bounds::EMPTY;
+        let mut speed = 0.0_f64;
         for point in (0..points.len()).map(|slot| points.get(slot)) {
             bounds.include(point.position, point.radius);
             speed = speed.max(point.velocity.length());
         }
-        let lengths =
-            model.forces.springs.iter().filter(|spring| spring.rest_length > 0.0).map(|spring| spring.length(&points));
+        let springs = model.forces.springs.iter().filter(|spring| spring.rest_length > 0.0);
         let spacings = model.members.iter().filter_map(|member| member.mesh_spacing);
-        let shortest = lengths.chain(spacings).filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
-        let size = Some(bounds.size().length().min(100.0 * shortest).max(1e-3 * bounds.centre().length()))
-            .filter(|size| *size > 0.0)
-            .unwrap_or(1.0);
-        let sizes = [size, if speed > 0.0 { speed } else { size / (100.0 * model.solver.dt) }];
-        let setting =
-            Setting { model, points, subsystems: world.subsystem_states().clone(), time: world.time(), sizes };
-
-        let mut families: Vec<Family> = (0..setting.model.solver.integrators.len())
-            .map(|stepper| Family { stepper, ..Family::default() })
-            .collect();
-        for (index, part) in setting.model.parts.iter().enumerate() {
-            // Points that nothing couples are many copies of one problem, so the first of each member stand for the rest.
-            let leads = setting.model.members.iter().any(|member| part.slots.contains(&member.slots.start));
-            // A fluid divides the step as it needs.
-            if part.meshless.is_empty() && (part.is_coupled || (leads && !setting.model.forces.fields.is_empty())) {
-                let room = &mut Default::default();
-                let (system, family) = (setting.system(part, room), &mut families[part.integrator]);
-                let coordinate = |index: usize| (system.inertia(index).sqrt(), (index / part.slots.len()).min(3));
-                let (first, rows) = (family.coordinates.len(), part.pins.iter().map(|slot| slot - part.slots.start));
-                family.pinned.extend(rows.flat_map(|row| [0, 1, 2].map(|axis| first + axis * part.slots.len() + row)));
-                family.parts.push(index);
-                family.coordinates.extend((0..part.layout().moving()).map(coordinate));
-            }
-        }
-        families.retain(|family| !family.parts.is_empty());
-        Self { setting, families, found: Vec::new(), random: Random::new(0, "modes") }
-    }
-
-    /// Does a little more, and says whether the search is over.
-    pub fn work(&mut self) -> bool {
-        let Some(family) = self.families.last_mut() else { return true };
-        let size = family.coordinates.len() - family.pinned.len();
-        if family.basis.len() < size.min(if size.max(self.setting.model.cost.step) <= 30_000 { 48 } else { 12 }) {
-            let direction = family.next_direction(&mut self.random);
-            let [stiffness, damping] = [0, 1].map(|which| self.setting.response(family, &direction, which));
-            family.basis.push([direction, stiffness, damping]);
-        } else {
-            self.found.extend(family.modes(self.setting.still_axes()).into_iter().map(|mode| (family.stepper, mode)));
-            self.families.pop();
-        }
-        self.families.is_empty()
-    }
-}
-
-impl Setting {
-    fn system<'a>(
-        &'a self,
-        part: &'a Part,
-        scratch: &'a mut (ForceScratch<f64>, SubsystemScratch),
-    ) -> PartSystem<'a, f64> {
-        let mut system = PartSystem::new(&self.model, part, self.configuration(), &mut scratch.0, &mut scratch.1);
-        system.must_be_smooth = true;
-        system
+        let lengths = springs.map(|spring| spring.length(&points)).chain(spacings);
+        let shortest = lengths.filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
+        // A difference must be small beside the shortest spring, and large beside the rounding of the coordinates.
+        let length = bounds.size().length().min(100.0 * shortest).max(1e-3 * bounds.centre().length());
+        let length = if length > 0.0 { length } else { 1.0 };
+        let speed = if speed > 0.0 { speed } else { length / (100.0 * model.solver.dt) };
+        Self { model, points, subsystems: world.subsystem_states().clone(), time: world.time(), length, speed }
     }
 
     fn configuration(&self) -> Configuration<'_, f64> {
         Configuration { points: &self.points, subsystems: &self.subsystems, hand: None, time: self.time }
     }
 
-    /// K times a direction for `which` 0, and C times it for 1.
-    fn response(&self, family: &Family, direction: &[f64], which: usize) -> Vec<f64> {
-        let reach = |(number, (root, axis)): (&f64, &(f64, usize))| {
-            number.abs() / root * if *axis == 3 { self.sizes[0] } else { 1.0 }
+    fn system<'a>(&'a self, part: &'a Part, (forces, subsystems): &'a mut Scratch) -> PartSystem<'a, f64> {
+        let mut system = PartSystem::new(&self.model, part, self.configuration(), forces, subsystems);
+        system.must_be_smooth = true;
+        system
+    }
+
+    /// The product of K or C with a direction in a subspace, by finite differences of the forces.
+    fn product(&self, operator: Operator, subspace: &Subspace, direction: &[f64]) -> Vec<f64> {
+        let displacement = |(component, coordinate): (&f64, &Coordinate)| {
+            component.abs() / coordinate.root_mass * if coordinate.axis.is_none() { self.length } else { 1.0 }
         };
-        let nudge =
-            NUDGE * self.sizes[which] / direction.iter().zip(&family.coordinates).map(reach).fold(0.0, f64::max);
-        // A central difference. That in the velocity is also extrapolated, since drag has a kink at rest.
-        let stencil: &[(f64, f64)] = if which == 0 {
-            &[(1.0, 0.5), (-1.0, -0.5)]
-        } else {
-            &[(1.0, -0.5), (-1.0, 0.5), (0.5, 2.0), (-0.5, -2.0)]
+        let largest = direction.iter().zip(&subspace.coordinates).map(displacement).fold(0.0, f64::max);
+        // Each stencil is a central difference, as offsets and weights. The damping's is also extrapolated to a zero
+        // offset, since quadratic drag has a kink at rest.
+        let (scale, stencil): (f64, &[(f64, f64)]) = match operator {
+            Operator::Stiffness => (self.length, &[(1.0, 0.5), (-1.0, -0.5)]),
+            Operator::Damping => (self.speed, &[(1.0, -0.5), (-1.0, 0.5), (0.5, 2.0), (-0.5, -2.0)]),
         };
-        let (mut response, mut rounding) = (vec![0.0; direction.len()], 0.0_f64);
-        let (mut phase, mut room, mut a, mut first) = (Phase::default(), Default::default(), Vector::default(), 0);
-        for part in family.parts.iter().map(|&part| &self.model.parts[part]) {
-            let (mut system, own) = (self.system(part, &mut room), first..first + part.layout().moving());
-            for &(offset, weight) in if which == 0 || system.feels_velocity() { stencil } else { &[] } {
+        let perturbation = SETTINGS.perturbation * scale / largest;
+        let mut product = vec![0.0; direction.len()];
+        let mut rounding = 0.0_f64;
+        let mut phase = Phase::default();
+        let mut scratch = Scratch::default();
+        let mut accelerations = Vector::default();
+        let mut first = 0;
+        for part in subspace.parts.iter().map(|&part| &self.model.parts[part]) {
+            let mut system = self.system(part, &mut scratch);
+            let indices = first..first + part.layout().moving();
+            let can_respond = operator == Operator::Stiffness || system.feels_velocity();
+            for &(offset, weight) in if can_respond { stencil } else { &[] } {
                 part.load(&self.points, &mut phase);
-                let moved = if which == 0 { &mut phase.x } else { &mut phase.v };
-                own.clone().for_each(|index| {
-                    moved[index - first] += offset * nudge * direction[index] / family.coordinates[index].0
-                });
-                system.accelerate(&phase.x, &phase.v, &mut a);
-                for index in own.clone() {
-                    let term = a[index - first] * family.coordinates[index].0 / nudge;
-                    response[index] -= weight * term;
+                let perturbed = if operator == Operator::Stiffness { &mut phase.x } else { &mut phase.v };
+                for index in indices.clone() {
+                    perturbed[index - first] +=
+                        offset * perturbation * direction[index] / subspace.coordinates[index].root_mass;
+                }
+                system.accelerate(&phase.x, &phase.v, &mut accelerations);
+                for index in indices.clone() {
+                    let term = accelerations[index - first] * subspace.coordinates[index].root_mass / perturbation;
+                    product[index] -= weight * term;
                     rounding = rounding.max(100.0 * f64::EPSILON * term.abs());
                 }
             }
-            first = own.end;
+            first = indices.end;
         }
-        response
-            .iter_mut()
-            .filter(|number| !number.is_finite() || number.abs() <= rounding)
-            .for_each(|number| *number = 0.0);
-        response
+        let is_noise = |number: f64| !number.is_finite() || number.abs() <= rounding;
+        product.iter_mut().filter(|number| is_noise(**number)).for_each(|number| *number = 0.0);
+        product
     }
 
-    /// The axes that the scene never leaves: it is flat along them, and nothing moves or is pushed that way.
-    fn still_axes(&self) -> [bool; 4] {
-        let mut stirred = Vec3::ZERO;
-        let mut stir = |by: Vec3| stirred = stirred.max(by).max(-by);
+    /// Whether each axis is one that the scene never leaves: the scene is flat along it, and nothing moves or is pushed that way.
+    fn unexcited_axes(&self) -> [bool; 3] {
+        let mut excited = Vec3::ZERO;
+        let mut excite = |by: Vec3| excited = excited.max(by).max(-by);
         for point in (0..self.points.len()).map(|slot| self.points.get(slot)) {
-            stir(point.position - self.points.position.get(0));
-            stir(point.velocity);
+            excite(point.position - self.points.position.get(0));
+            excite(point.velocity);
         }
-        visit_net_forces(&self.model, self.configuration(), &mut |_, force| stir(force));
+        visit_net_forces(&self.model, self.configuration(), &mut |_, force| excite(force));
         let can_turn = self.model.parts.iter().any(|part| !part.rotors.is_empty());
-        let [x, y, z] = stirred.to_array().map(|size| size == 0.0 && !can_turn && stirred != Vec3::ZERO);
-        [x, y, z, false]
+        excited.to_array().map(|size| size == 0.0 && !can_turn && excited != Vec3::ZERO)
     }
 }
 
-impl Family {
-    /// The largest stiffness and the largest damping that have been seen.
-    fn extremes(&self) -> [f64; 2] {
-        [1, 2].map(|which| self.basis.iter().map(|vectors| norm(&vectors[which])).fold(0.0, f64::max))
+impl Subspace {
+    /// Adds the coordinates of the part with an index.
+    fn add_part(&mut self, index: usize, system: &PartSystem<f64>) {
+        let part = system.part;
+        let rows = part.slots.len();
+        let first = self.coordinates.len();
+        for row in part.pins.iter().map(|slot| slot - part.slots.start) {
+            self.pinned.extend([0, 1, 2].map(|axis| first + axis * rows + row));
+        }
+        self.parts.push(index);
+        self.coordinates.extend((0..part.layout().moving()).map(|coordinate| Coordinate {
+            root_mass: system.inertia(coordinate).sqrt(),
+            axis: Some(coordinate / rows).filter(|axis| *axis < 3),
+        }));
     }
 
+    /// The largest norm of K times a basis vector, in 1/s².
+    fn largest_stiffness(&self) -> f64 {
+        self.basis.iter().map(|vector| norm(&vector.by_stiffness)).fold(0.0, f64::max)
+    }
+
+    /// The largest norm of C times a basis vector, in 1/s.
+    fn largest_damping(&self) -> f64 {
+        self.basis.iter().map(|vector| norm(&vector.by_damping)).fold(0.0, f64::max)
+    }
+
+    /// The fastest rate that the basis has shown, in 1/s.
+    fn fastest_rate(&self) -> f64 {
+        self.largest_stiffness().sqrt().max(self.largest_damping())
+    }
+
+    /// The next unit vector of the basis. It continues the Krylov sequence, or is random where that has run out.
     fn next_direction(&self, random: &mut Random) -> Vec<f64> {
-        let [stiffness, damping] = self.extremes();
-        let mut candidate = self.basis.last().map(|[_, by_stiffness, by_damping]| {
-            let mut sum = by_stiffness.clone();
-            add(&mut sum, by_damping, stiffness.sqrt().max(damping));
+        let mut candidate = self.basis.last().map(|last| {
+            let mut sum = last.by_stiffness.clone();
+            add_multiple(&mut sum, &last.by_damping, self.fastest_rate());
             sum
         });
         loop {
-            let mut vector = candidate
-                .take()
-                .unwrap_or_else(|| self.coordinates.iter().map(|_| random.uniform(-1.0, 1.0)).collect());
+            let at_random = || self.coordinates.iter().map(|_| random.uniform(-1.0, 1.0)).collect();
+            let mut vector = candidate.take().unwrap_or_else(at_random);
             self.pinned.iter().for_each(|&coordinate| vector[coordinate] = 0.0);
-            let before = norm(&vector);
-            for [known, ..] in self.basis.iter().chain(&self.basis) {
-                let share = dot(known, &vector);
-                add(&mut vector, known, -share);
+            let length_before = norm(&vector);
+            // Gram–Schmidt is run twice, since once leaves too much rounding.
+            for known in self.basis.iter().chain(&self.basis) {
+                let share = dot(&known.direction, &vector);
+                add_multiple(&mut vector, &known.direction, -share);
             }
             let length = norm(&vector);
-            if length > 1e-6 * before {
+            if length > SETTINGS.independence * length_before {
                 return vector.iter().map(|number| number / length).collect();
             }
         }
     }
 
-    /// Those that swing or die away.
-    fn modes(&self, still_axes: [bool; 4]) -> Vec<Mode> {
-        let ([most_stiffness, most_damping], size) = (self.extremes(), self.basis.len());
-        let unit = most_stiffness.sqrt().max(most_damping);
+    /// A matrix projected onto the basis and divided by `scale`, given its `image` of each basis vector.
+    fn project(&self, image: &dyn Fn(&BasisVector) -> Vec<f64>, scale: f64) -> Matrix {
+        let images: Vec<Vec<f64>> = self.basis.iter().map(image).collect();
+        square_matrix(images.len(), &|row, column| (dot(&self.basis[row].direction, &images[column]) / scale).into())
+    }
+
+    /// The modes within the basis that oscillate or decay.
+    fn modes(&self, unexcited_axes: [bool; 3]) -> Vec<Mode> {
+        // Rates are in units of the fastest, so that the matrices' entries are near 1.
+        let unit = self.fastest_rate();
         if !unit.is_normal() {
             return Vec::new();
         }
-        let project = |image: &dyn Fn(&[Vec<f64>; 3]) -> Vec<f64>, scale: f64| -> Matrix {
-            let images: Vec<Vec<f64>> = self.basis.iter().map(image).collect();
-            self.basis
-                .iter()
-                .map(|[row, ..]| images.iter().map(|image| (dot(row, image) / scale).into()).collect())
-                .collect()
+        let size = self.basis.len();
+        let k = self.project(&|vector| vector.by_stiffness.clone(), unit * unit);
+        let c = self.project(&|vector| vector.by_damping.clone(), unit);
+        let on_unexcited_axes = |vector: &BasisVector| {
+            let is_unexcited = |coordinate: &Coordinate| coordinate.axis.is_some_and(|axis| unexcited_axes[axis]);
+            vector.direction.iter().zip(&self.coordinates).map(|(y, at)| y * f64::from(is_unexcited(at))).collect()
         };
-        let (k, c) = (project(&|[_, k, _]| k.clone(), unit * unit), project(&|[.., c]| c.clone(), unit));
-        let on_still_axes = |[y, ..]: &[Vec<f64>; 3]| {
-            y.iter().zip(&self.coordinates).map(|(y, (_, axis))| y * f64::from(still_axes[*axis])).collect()
-        };
-        let still = project(&on_still_axes, 1.0);
-        let square = |size: usize, entry: &dyn Fn(usize, usize) -> Complex| -> Matrix {
-            (0..size).map(|row| (0..size).map(|column| entry(row, column)).collect()).collect()
-        };
-        let first_order = square(2 * size, &|row, column| match row.checked_sub(size) {
+        let unexcited = self.project(&on_unexcited_axes, 1.0);
+        // The companion matrix turns the second-order equations into first-order ones in y and y′.
+        let companion = square_matrix(2 * size, &|row, column| match row.checked_sub(size) {
             None => f64::from(column == row + size).into(),
             Some(row) => -(if column < size { k[row][column] } else { c[row][column - size] }),
         });
 
-        let mass = self.coordinates.iter().map(|(root, _)| root * root).sum::<f64>() / self.coordinates.len() as f64;
+        let masses = self.coordinates.iter().map(|coordinate| coordinate.root_mass * coordinate.root_mass);
+        let mass = masses.sum::<f64>() / self.coordinates.len() as f64;
+        // Each mode, with whether it lies along the unexcited axes.
         let mut modes = Vec::new();
-        for rate in eigenvalues(first_order).into_iter().filter(|rate| rate.im >= -NOISE) {
+        for rate in eigenvalues(companion).into_iter().filter(|rate| rate.im >= -SETTINGS.noise) {
             if rate.re > 1e-4 * rate.norm() {
-                // Its growth is not the integrator's doing. But if it swings as it grows, the step must follow the swing.
+                // This growth is physical. But if the mode oscillates as it grows, the step must follow the oscillation.
                 modes.extend((rate.im > 1e-3).then(|| (Mode::with_rate(Complex::I * rate.im * unit, mass), false)));
                 continue;
             }
-            let shape = null_vector(square(size, &|row, column| {
+            let shape = null_vector(square_matrix(size, &|row, column| {
                 k[row][column] + c[row][column] * rate + rate * rate * f64::from(row == column)
             }));
-            let along = |matrix: &Matrix, largest: f64| {
-                let row = |(entries, left): (&Vec<Complex>, &Complex)| {
-                    left.conj() * entries.iter().zip(&shape).map(|(a, b)| a * b).sum::<Complex>()
-                };
-                let value: Complex = matrix.iter().zip(&shape).map(row).sum();
-                let clean = |part: f64| if part.abs() > NOISE * largest { part } else { 0.0 };
-                Complex::new(clean(value.re), clean(value.im))
-            };
-            let (stiffness, damping) =
-                (along(&k, most_stiffness / (unit * unit)) * unit * unit, along(&c, most_damping / unit) * unit);
-            // Of a saddle, what is left to be stable about is its damping.
-            let mode = Mode {
-                stiffness: if stiffness.re < 0.0 && damping.im == 0.0 { Complex::ZERO } else { stiffness },
-                damping,
-                mass,
-            };
-            // In sheared air, one that dies away can share its shape with one that grows.
-            let has_growing_twin = mode.rates().iter().any(|rate| rate.re > NOISE * rate.norm());
-            let mode = if has_growing_twin {
-                Mode::with_rate(Complex::new(rate.re.min(0.0), rate.im) * unit, mass)
-            } else {
-                mode
-            };
+            let stiffness = rayleigh_quotient(&k, &shape, self.largest_stiffness() / (unit * unit)) * unit * unit;
+            let damping = rayleigh_quotient(&c, &shape, self.largest_damping() / unit) * unit;
+            // At a saddle, only the damping is left for the integrator to be stable about.
+            let is_saddle = stiffness.re < 0.0 && damping.im == 0.0;
+            let mut mode = Mode { stiffness: if is_saddle { Complex::ZERO } else { stiffness }, damping, mass };
+            // In sheared air, a mode that decays can share its shape with one that grows.
+            if mode.rates().iter().any(|rate| rate.re > SETTINGS.noise * rate.norm()) {
+                mode = Mode::with_rate(Complex::new(rate.re.min(0.0), rate.im) * unit, mass);
+            }
             if mode.speed() > 0.0 && damping.re >= 0.0 {
-                modes.push((mode, along(&still, 1.0).re > 0.99));
+                modes.push((mode, rayleigh_quotient(&unexcited, &shape, 1.0).re > 0.99));
             }
         }
-        // A mode that nothing will stir counts only if it is the stiffest, since then the least touch is enough.
-        let fastest = modes.iter().filter(|(_, is_still)| !is_still).map(|(mode, _)| mode.speed()).fold(0.0, f64::max);
-        modes
-            .into_iter()
-            .filter(|(mode, is_still)| !is_still || mode.speed() > 1.001 * fastest)
-            .map(|(mode, _)| mode)
-            .collect()
+        // A mode that nothing excites counts only if it is the stiffest, since the least disturbance is then enough.
+        let excited = modes.iter().filter(|(_, is_unexcited)| !is_unexcited);
+        let fastest = excited.map(|(mode, _)| mode.speed()).fold(0.0, f64::max);
+        modes.retain(|(mode, is_unexcited)| !is_unexcited || mode.speed() > 1.001 * fastest);
+        modes.into_iter().map(|(mode, _)| mode).collect()
     }
+}
+
+/// The value y*·M·y for a unit vector y. A real or imaginary part that is noise beside the matrix's `largest` becomes 0.
+fn rayleigh_quotient(matrix: &Matrix, shape: &[Complex], largest: f64) -> Complex {
+    let term = |(row, left): (&Vec<Complex>, &Complex)| {
+        left.conj() * row.iter().zip(shape).map(|(a, b)| a * b).sum::<Complex>()
+    };
+    let value: Complex = matrix.iter().zip(shape).map(term).sum();
+    let without_noise = |part: f64| if part.abs() > SETTINGS.noise * largest { part } else { 0.0 };
+    Complex::new(without_noise(value.re), without_noise(value.im))
 }

@@ -1,6 +1,6 @@
 //! Linear stability analysis of a scene under its integrators: the largest stable step, and why a run diverged.
 
-use super::modes::Search;
+use super::modes::ModeSearch;
 use super::variants::member_integrators;
 use crate::base::error::figure;
 use crate::base::math::eigen::Complex;
@@ -25,7 +25,7 @@ pub struct Stability {
     pub scene: Scene,
     /// The integrators that the scene uses. The first is that of its `solver`.
     integrators: Vec<CompiledIntegrator>,
-    search: Search,
+    search: ModeSearch,
 }
 
 /// The largest stable step of a scene.
@@ -55,7 +55,7 @@ impl Stability {
         Self {
             scene: start.scene().clone(),
             integrators: start.model().solver.integrators.clone(),
-            search: Search::new(start),
+            search: ModeSearch::new(start),
         }
     }
 

@@ -75,14 +75,15 @@ test("the command installs from git @outside", ({ desk }) => {
   expectInstalled(desk);
 });
 
-test("the manual's force takes one file and one line, and swings as it should once installed @outside", ({ desk }) => {
+test("the manual's force takes one file and two lines, and swings as it should once installed @outside", ({ desk }) => {
   const { folder, repository, run, install } = desk;
   const read = (file) => readFileSync(join(repository, file), "utf8");
   const source = BLOCKS.find(({ text }) => text.includes("impl<R: Real> Law")).text;
   writeFileSync(join(repository, quoted("src/dynamics/forces/trap")), source);
-  const registry = read("src/dynamics/forces/mod.rs").replace(/^ {4}"drag" =>/m, `    ${quoted('"trap" =>')}\n$&`);
+  const registry = read("src/dynamics/forces/mod.rs")
+    .replace(/^mod drag;/m, `${quoted("mod trap;")}\n$&`)
+    .replace(/^ {4}"drag" =>/m, `    ${quoted('"trap" =>')}\n$&`);
   writeFileSync(join(repository, "src/dynamics/forces/mod.rs"), registry);
-  run(quoted("rustfmt"), repository);
   run(quoted("cargo xtask generate"), repository);
   for (const file of ["docs/scene.schema.json", "docs/scene-reference.md"]) {
     expect(read(file)).toContain("A pull toward the origin");
@@ -95,6 +96,13 @@ test("the manual's force takes one file and one line, and swings as it should on
   const { bodies, energy } = JSON.parse(run("kinelab run trap.json --time 1 --integrator rk4"));
   expect(bodies[0].position[0]).toBeCloseTo(Math.cos(2), 8);
   expect(energy.total).toBeCloseTo(2, 8);
+});
+
+test("a build without any subsystem runs a spring to the same bits, and refuses a cloth @outside", ({ desk }) => {
+  const { repository, run, install } = desk;
+  install(quoted("KINELAB_WITHOUT=emitters"), repository);
+  expect(run("kinelab run spring --time 1")).toBe(kinelab(["run", "spring", "--time=1"]));
+  expect(() => run("kinelab run flag --time 1")).toThrow(/groups\.0\.type/);
 });
 
 test("the library's documentation builds, and opens at its API @outside", ({ desk }) => {

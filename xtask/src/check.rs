@@ -42,7 +42,7 @@ pub fn outside(filters: &[&str]) -> Result<()> {
 }
 
 pub fn lint() -> Result<()> {
-    // `cargo fmt` does not find the modules that a macro declares, so rustfmt is given every file.
+    // The fuzzer and a benchmark's peer are outside the workspace, so rustfmt is given every file.
     let mut files = vec![PathBuf::from("build.rs")];
     for folder in ["src", "tests", "examples", "xtask", "benches", "fuzz"].map(Path::new) {
         let sources =
@@ -56,6 +56,10 @@ pub fn lint() -> Result<()> {
     let clippy = || {
         let features = ["--features", "native-render,web,importer"];
         run(cargo().args(["clippy", "--workspace", "--all-targets"]).args(features).args(strictly))?;
+        // Each subsystem can be left out by itself. An outside test leaves out all three, and runs the result.
+        for subsystem in ["emitters", "soft", "sph"] {
+            run(cargo().env("KINELAB_WITHOUT", subsystem).args(["clippy", "--lib"]).args(features).args(strictly))?;
+        }
         // Checking links nothing, so the wasm modules can share one target folder and their dependencies.
         wasm::MODULES.iter().try_for_each(|module| run(rust.cargo("clippy", module, "lint")?.args(strictly)))
     };

@@ -11,7 +11,7 @@ use crate::scene::format::SceneSpec;
 
 /// The point that one end of a spring or a rod is on.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Endpoint {
+pub struct Attachment {
     pub member: usize,
     /// The point's number within its member.
     pub number: usize,
@@ -94,20 +94,20 @@ fn check_one_integrator<'a>(
 }
 
 /// Finds the two ends of each spring or of each rod, as `what` says, from the names in its `between`.
-pub fn endpoints<'a>(
+pub fn attachments<'a>(
     what: &str,
     betweens: impl Iterator<Item = &'a [String; 2]>,
     members: &[Member],
     integrators: &[CompiledIntegrator],
-) -> Result<Vec<[Endpoint; 2]>> {
+) -> Result<Vec<[Attachment; 2]>> {
     let names = Names::new(members)?;
     let find_both = |between: &[String; 2]| {
         let find = |side: usize| {
             let (member, number) = names.point(&between[side]).map_err(|error| error.within(side))?;
-            Ok::<_, Error>(Endpoint { member, number })
+            Ok::<_, Error>(Attachment { member, number })
         };
         let ends = [find(0)?, find(1)?];
-        let is_loose = |end: &Endpoint| members[end.member].is_meshless() || members[end.member].is_passive();
+        let is_loose = |end: &Attachment| members[end.member].is_meshless() || members[end.member].is_passive();
         if let Some(side) = ends.iter().position(is_loose) {
             return Err(Error::at(side.to_string(), format!("a {what} cannot be attached to a particle of a fluid.")));
         }

@@ -1,6 +1,6 @@
 //! Builds all of a model that does not depend on where the points are.
 
-use super::members::{Endpoint, acted_on, endpoints};
+use super::members::{Attachment, acted_on, attachments};
 use super::slots::{in_slot_order, lay_out, reach};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
@@ -21,8 +21,8 @@ pub const SPRING_COST: usize = 3;
 
 /// Lays the members out, and compiles the forces, constraints and colliders. Springs and rods have no lengths yet.
 pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<CompiledIntegrator>) -> Result<Model> {
-    let rod_ends = endpoints("rod", spec.rods.iter().map(|rod| &rod.between), &members, &integrators)?;
-    let spring_ends = endpoints("spring", spec.springs.iter().map(|spring| &spring.between), &members, &integrators)?;
+    let rod_ends = attachments("rod", spec.rods.iter().map(|rod| &rod.between), &members, &integrators)?;
+    let spring_ends = attachments("spring", spec.springs.iter().map(|spring| &spring.between), &members, &integrators)?;
     let targets = acted_on(spec, &members, &integrators)?;
     let coupled = coupled_members(spec, &members, spring_ends.iter().chain(&rod_ends).flatten(), &targets);
     let mut parts = lay_out(&mut members, &coupled);
@@ -31,15 +31,15 @@ pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<Comp
     let mut cost = Cost { step: free_end + SPRING_COST * spring_ends.len(), ..Cost::default() };
     let fields = fields(spec, &members, &targets, &mut parts, &mut cost)?;
 
-    let slot = |end: Endpoint| members[end.member].slots.start + end.number;
-    let spring = |(declared, ends): (&SpringSpec, &[Endpoint; 2])| Spring {
+    let slot = |end: Attachment| members[end.member].slots.start + end.number;
+    let spring = |(declared, ends): (&SpringSpec, &[Attachment; 2])| Spring {
         ends: [0, 1].map(|side| End { slot: slot(ends[side]), offset: declared.offsets[side], rotor: None }),
         stiffness: declared.stiffness,
         rest_length: 0.0,
         damping: declared.damping,
         mode: declared.damping_mode,
     };
-    let rod = |ends: &[Endpoint; 2]| Rod { ends: ends.map(slot), length: 0.0, inverse_masses: [0.0; 2] };
+    let rod = |ends: &[Attachment; 2]| Rod { ends: ends.map(slot), length: 0.0, inverse_masses: [0.0; 2] };
     let in_order = in_slot_order(&members, 0..members.len());
     let pins = in_order.iter().map(|&member| &members[member]);
     let pins = pins.flat_map(|member| member.pins.iter().map(|pin| member.slots.start + pin));
@@ -74,7 +74,7 @@ pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<Comp
 fn coupled_members<'a>(
     spec: &SceneSpec,
     members: &[Member],
-    joined: impl Iterator<Item = &'a Endpoint>,
+    joined: impl Iterator<Item = &'a Attachment>,
     targets: &[Vec<usize>],
 ) -> Vec<bool> {
     // A continuum meets spheres during its integration, so the spheres under its integrator are coupled to it.
