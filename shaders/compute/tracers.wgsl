@@ -1,4 +1,4 @@
-// Tracers: massless particles that a fluid carries along, as in src/subsystems/sph/tracers.rs. The random draws that choose which
+// Tracers: massless particles that a fluid carries along, as in src/subsystems/sph/tracers/. The random draws that choose which
 // tracers are reseeded, and where, differ from the CPU's.
 
 // One group of tracers.

@@ -112,7 +112,7 @@ fn dispatch_densities(
     batch: &mut Batch,
 ) -> usize {
     let cell_volume = f64::from(task.cell_width * task.cell_width * task.cell_width);
-    let pairs = (NEIGHBOUR_CELLS * domain.crowding() * cell_volume) as usize;
+    let pairs = (NEIGHBOUR_CELLS * domain.particles_per_cell() * cell_volume) as usize;
     batch.dispatch_over(COUNT_CELLS, particle_rows(model), task, SETTINGS.point_cost);
     for (kernel, threads) in kernels::prefix_sum(layout.bucket_count, GRID_LABEL) {
         batch.dispatch(kernel, task, threads, layout.bucket_count);
@@ -135,7 +135,7 @@ impl GpuSubsystem for GpuFluids {
 
     fn write_table(&self, model: &Model, points: &Points<f32>, table: &mut SceneTable) {
         let Some(domain) = domain_of(model) else { return };
-        let mass_unit = domain.liquids[0].mass;
+        let mass_unit = domain.mass_unit();
         table.domain = structs::FluidDomain {
             support: domain.support as f32,
             spacing: domain.spacing as f32,
@@ -146,48 +146,48 @@ impl GpuSubsystem for GpuFluids {
                 sph::Kernel::Spiky => 2,
                 sph::Kernel::Gaussian => 3,
             },
-            kernel_normalization: domain.kernel.scale() as f32,
-            artificial_viscosity: (domain.artificial / mass_unit) as f32,
-            lattice_kernel_sum: domain.full_weight as f32,
-            lattice_cohesion_sum: domain.full_bonds as f32,
-            boundary_range: domain.shore.reach as f32,
+            kernel_normalization: domain.kernel.normalization() as f32,
+            artificial_viscosity: (domain.artificial_viscosity / mass_unit) as f32,
+            lattice_kernel_sum: domain.lattice.kernel as f32,
+            lattice_cohesion_sum: domain.lattice.cohesion as f32,
+            boundary_range: domain.boundary_table.range as f32,
             mass_unit: mass_unit as f32,
-            max_span_length: FluidDomain::most_in(CELLS_PER_SPAN, domain.crowding()) as f32,
+            max_span_length: sph::max_particles_in(CELLS_PER_SPAN, domain.particles_per_cell()) as f32,
             _padding: [0; 2],
         };
-        for (entry, liquid) in table.fluids.iter_mut().zip(&domain.liquids) {
+        for (entry, fluid) in table.fluids.iter_mut().zip(&domain.fluids) {
             *entry = structs::Fluid {
-                density: liquid.density as f32,
-                stiffness: liquid.pressure.stiffness as f32,
-                rest_density: liquid.pressure.rest_density as f32,
-                mass: (liquid.mass / mass_unit) as f32,
-                is_tait: match liquid.pressure.equation {
+                density: fluid.density as f32,
+                stiffness: fluid.equation_of_state.stiffness as f32,
+                rest_density: fluid.equation_of_state.rest_density as f32,
+                mass: (fluid.mass / mass_unit) as f32,
+                is_tait: match fluid.equation_of_state.equation {
                     Equation::Linear => 0,
                     Equation::Tait => 1,
                 },
-                min_density_ratio: liquid.pressure.least_ratio() as f32,
-                viscosity: (liquid.pair_viscosity / mass_unit) as f32,
-                cohesion: (liquid.cohesion / mass_unit) as f32,
+                min_density_ratio: fluid.equation_of_state.min_density_ratio() as f32,
+                viscosity: (fluid.viscosity / mass_unit) as f32,
+                cohesion: (fluid.cohesion / mass_unit) as f32,
             };
         }
-        for (entry, sample) in table.boundary.iter_mut().zip(&domain.shore.knots) {
+        for (entry, sample) in table.boundary.iter_mut().zip(&domain.boundary_table.samples) {
             *entry = BoundarySample {
-                viscous_drag: [sample.drag[0] as f32, sample.drag[1] as f32],
-                artificial_drag: [sample.artificial_drag[0] as f32, sample.artificial_drag[1] as f32],
-                volume_fraction: sample.share as f32,
-                volume_fraction_slope: sample.slope as f32,
+                viscous_drag: [sample.viscous_drag.normal as f32, sample.viscous_drag.tangential as f32],
+                artificial_drag: [sample.artificial_drag.normal as f32, sample.artificial_drag.tangential as f32],
+                volume_fraction: sample.volume_fraction as f32,
+                volume_fraction_slope: sample.volume_fraction_slope as f32,
                 _padding: [0; 2],
             };
         }
         for (entry, TracerGroup { fluid, set: tracers, .. }) in table.tracer_sets.iter_mut().zip(&model.sph().tracers) {
-            let particles = points.living(tracers.leaders.clone()).next().unwrap_or(0..1);
+            let particles = points.living(tracers.fluid_slots.clone()).next().unwrap_or(0..1);
             *entry = structs::TracerSet {
                 seed: split_u64(tracers.random.bits()),
                 first_particle: particles.start as u32,
                 end_particle: particles.end as u32,
                 fluid: *fluid as u32,
                 support: tracers.support as f32,
-                reseed_rate: tracers.renewal as f32,
+                reseed_rate: tracers.reseed_rate as f32,
                 _padding: 0,
             };
         }
@@ -230,17 +230,17 @@ impl GpuSubsystem for GpuFluids {
         hand: Option<Hand>,
     ) -> Result<usize, StepError> {
         let Some(domain) = domain_of(model) else { return Ok(1) };
-        let speed = model.sph().fluids.iter().map(|fluid| fluid.speed).fold(self.maxima.speed, f64::max);
+        let speed = model.sph().fluids.iter().map(|fluid| fluid.reference_speed).fold(self.maxima.speed, f64::max);
         let relative_density = self.maxima.relative_density.max(FLUID_SETTINGS.min_expected_relative_density);
-        let substep_rate = domain.pace_at(speed, relative_density, self.maxima.acceleration).0;
-        sph::substep_count(dt, substep_rate, hand, layout.coupled.len(), 0)
+        let substep_rate = domain.cfl_condition(speed, relative_density, self.maxima.acceleration).substep_rate;
+        sph::cfl::substep_count(dt, substep_rate, hand, layout.coupled.len(), 0)
     }
 
     fn dispatch_forces(&self, model: &Model, layout: &RowLayout, task: &Task, batch: &mut Batch) {
         let Some(domain) = domain_of(model) else { return };
         let pairs = dispatch_densities(model, domain, layout, task, batch);
         // Of the forces between pairs, only cohesion has an energy that the densities do not give.
-        if task.is_measurement == 0 || domain.liquids.iter().any(|liquid| liquid.cohesion != 0.0) {
+        if task.is_measurement == 0 || domain.fluids.iter().any(|fluid| fluid.cohesion != 0.0) {
             batch.dispatch_over(ADD_FORCES, particle_rows(model), task, 2 * pairs);
         }
     }

@@ -1,12 +1,15 @@
 //! Compiles a scene's fluids and tracers into the subsystem's model, and places their particles.
 
+use super::boundary::{Boundaries, BoundarySphere};
+use super::domain::FluidProperties;
+use super::equation_of_state::EquationOfState;
 use super::groups::fluid::Fluid;
 use super::groups::tracers::Tracers;
 use super::model::{FluidModel, Fluids, PlacedDomain, TracerGroup};
 use super::sources::CLEARANCE;
 use super::state::{Densities, FluidState};
 use super::tracers::TracerSet;
-use super::{FluidDomain, Pressure, Recipe, Room, Solving};
+use super::{FluidDomain, Solving};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::math::{Random, Real, Vec3};
 use crate::collision::shapes::{Ball, Surface};
@@ -26,6 +29,12 @@ const SOUND_RATIO: f64 = 8.0;
 const FLOOR_COSINE: f64 = 0.7;
 /// The least gravity that a reference speed is reckoned under, in m/s², so that a weightless fluid has one too.
 const LEAST_GRAVITY: f64 = 1.0;
+/// The estimated cost of a sub-step of one SPH particle, for each particle in a cell, in units of a simple force on one point.
+const NEIGHBOUR_COST: f64 = 2.0;
+/// The most sub-steps that the estimate of a fluid's cost counts in one step.
+const MAX_ESTIMATED_SUBSTEPS: f64 = 100.0;
+/// The largest estimated cost of one fluid's step, in units of a simple force on one point.
+const MAX_FLUID_COST: f64 = 1e7;
 /// The estimated cost of a step of one tracer, in units of a simple force on one point.
 const TRACER_COST: usize = 20;
 /// The coarsest that the precision may resolve a particle's position, as a fraction of the spacing.
@@ -65,9 +74,9 @@ impl<R: Real> SubsystemBuilder<R> for FluidBuilder {
         }
         let mut densities = vec![R::ZERO; points.len()];
         sph.place_tracers(model, points, &mut densities);
-        let is_implicit = sph.domains.iter().any(|placed| placed.domain.solving == Solving::Implicit);
-        let pressure = vec![0.0; if is_implicit { points.len() } else { 0 }];
-        states.insert(FluidState { pressure, substep: scene.dt, ..FluidState::default() });
+        let is_implicit = sph.domains.iter().any(|placed| placed.domain.pressure_solver == Solving::Implicit);
+        let pressure_terms = vec![0.0; if is_implicit { points.len() } else { 0 }];
+        states.insert(FluidState { pressure_terms, substep: scene.dt, ..FluidState::default() });
         states.insert(Densities(densities));
         model.add_subsystem(Arc::new(sph));
         Ok(())
@@ -80,10 +89,10 @@ fn squared_reference_speed(fluid: &Fluid, model: &Model) -> f64 {
     let up = (-gravity).direction().unwrap_or(Vec3::Y);
     let size = fluid.region.size();
     let depth = size.dot(up.max(-up));
-    let above_floor = |place: Vec3| {
+    let above_floor = |position: Vec3| {
         let height = |surface: &Surface| match surface {
             Surface::HalfSpace(plane) | Surface::Sheet(plane) if plane.normal.dot(up) > FLOOR_COSINE => {
-                plane.height(place)
+                plane.height(position)
             }
             _ => 0.0,
         };
@@ -93,6 +102,7 @@ fn squared_reference_speed(fluid: &Fluid, model: &Model) -> f64 {
     let speed = fluid.velocity.length() + fluid.angular_velocity.length() * size.length() / 2.0;
     let drop = above_floor(fluid.region.centre() + up * (depth / 2.0)).max(depth).max(fluid.spacing());
     let poured = fluid.taps.iter().map(|tap| after_fall(above_floor(tap.position), tap.velocity.length()));
+    // A cube of one spacing that gave up the energy of its six faces would gain a squared speed of this order.
     poured.fold(after_fall(drop, speed), f64::max) + 6.0 * fluid.surface_tension / (fluid.density * fluid.spacing())
 }
 
@@ -120,28 +130,38 @@ impl Fluids {
             self.domains.push(PlacedDomain {
                 domain: FluidDomain::new(fluid.kernel, fluid.pressure_solver, spacing, 2.0 * fluid.smoothing * spacing),
                 part: model.part_at(member.slots.start),
-                spheres: spheres.map(|slot| (slot, model.collision.material_at(slot))).collect(),
+                spheres: spheres
+                    .map(|slot| BoundarySphere { slot, material: model.collision.material_at(slot) })
+                    .collect(),
             });
         }
 
         // Fluids that meet must bear each other's weight, so they share the greatest of their reference speeds.
         let met = scene.of_type::<Fluid>().filter(|(other, keys)| interacts(other.member, keys));
-        let speed = met.map(|(_, other)| squared_reference_speed(other, model)).fold(0.0, f64::max).sqrt();
-        let pressure = Pressure {
+        let reference_speed = met.map(|(_, other)| squared_reference_speed(other, model)).fold(0.0, f64::max).sqrt();
+        let equation_of_state = EquationOfState {
             equation: fluid.equation_of_state,
-            stiffness: fluid.stiffness.unwrap_or(SOUND_RATIO * SOUND_RATIO * speed * speed),
+            stiffness: fluid.stiffness.unwrap_or(SOUND_RATIO * SOUND_RATIO * reference_speed * reference_speed),
             rest_density: fluid.rest_density.unwrap_or(fluid.density),
-            may_be_negative: fluid.negative_pressure,
+            allows_negative_pressure: fluid.negative_pressure,
         };
         let Fluid { density, viscosity, artificial_viscosity, surface_tension, .. } = *fluid;
-        let recipe = Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension, speed };
+        let properties = FluidProperties {
+            density,
+            equation_of_state,
+            viscosity,
+            artificial_viscosity,
+            surface_tension,
+            reference_speed,
+        };
         let domain = &mut self.domains[index].domain;
-        domain.add(member.slots.clone(), model.collision.material_at(member.slots.start), recipe);
+        domain.add(member.slots.clone(), model.collision.material_at(member.slots.start), properties);
 
         // The cost is that of the neighbours of each particle, in each of the sub-steps that the CFL condition will need.
-        let signal = domain.liquids.last().map_or(0.0, |liquid| liquid.signal);
-        let substeps = (scene.dt * signal.sqrt() / spacing).clamp(1.0, 100.0);
-        model.cost.meshless += (2.0 * domain.crowding() * substeps * member.slots.len() as f64).min(1e7) as usize;
+        let signal_speed = domain.fluids.last().map_or(0.0, |added| added.signal_speed_squared).sqrt();
+        let substeps = (scene.dt * signal_speed / spacing).clamp(1.0, MAX_ESTIMATED_SUBSTEPS);
+        let cost = NEIGHBOUR_COST * domain.particles_per_cell() * substeps * member.slots.len() as f64;
+        model.cost.meshless += cost.min(MAX_FLUID_COST) as usize;
         model.vocabulary.probes.extend(fluid.probes.iter().enumerate().map(|(index, probe)| ProbeLabel {
             id: probe.id.clone(),
             unit: probe.reads.unit(),
@@ -154,8 +174,8 @@ impl Fluids {
             vacancy: member.vacancy.expect("a member of variable population has a vacancy"),
             declared: fluid.clone(),
             domain: index,
-            pressure,
-            speed,
+            equation_of_state,
+            reference_speed,
         });
         Ok(())
     }
@@ -176,11 +196,11 @@ impl Fluids {
         let domain = &self.domain_of(fluid).domain;
         let set = TracerSet {
             slots: model.members[group.member].slots.clone(),
-            leaders: self.fluids[fluid].slots.clone(),
+            fluid_slots: self.fluids[fluid].slots.clone(),
             kernel: domain.kernel,
             spacing: domain.spacing,
             support: 2.0 * tracers.smoothing * domain.spacing,
-            renewal: tracers.renewal,
+            reseed_rate: tracers.renewal,
             random: scene.random(group),
         };
         model.cost.meshless += TRACER_COST * set.slots.len();
@@ -197,7 +217,7 @@ impl Fluids {
             // A fluid that sticks to spheres can turn them.
             if model.members[fluid.member].material.friction > Some(0.0) {
                 part.rotors =
-                    part.slots.clone().filter(|slot| spheres.iter().any(|(sphere, _)| sphere == slot)).collect();
+                    part.slots.clone().filter(|slot| spheres.iter().any(|sphere| sphere.slot == *slot)).collect();
             }
         }
     }
@@ -206,12 +226,14 @@ impl Fluids {
     fn place_particles<R: Real>(&self, model: &Model, index: usize, points: &mut Points<R>) -> Result<()> {
         let FluidModel { slots, vacancy, declared, .. } = &self.fluids[index];
         let spacing = declared.spacing();
-        let surroundings = self.domain_of(index).surroundings(model);
-        let mut scratch = Room::at(surroundings, points, 0.0);
+        let boundary_model = self.domain_of(index).boundary_model(model);
+        let mut boundaries = Boundaries::at(boundary_model, points, 0.0);
         let mut kept = Vec::new();
         declared.make(&mut Random::new(0, ""), &[], &mut |point| {
-            let is_taken = self.fluids[..index].iter().any(|earlier| earlier.declared.holds(point.position, spacing));
-            if !is_taken && scratch.is_clear(surroundings, Ball { centre: point.position, radius: CLEARANCE * spacing })
+            let is_taken =
+                self.fluids[..index].iter().any(|earlier| earlier.declared.overlaps(point.position, spacing));
+            if !is_taken
+                && boundaries.is_clear(boundary_model, Ball { centre: point.position, radius: CLEARANCE * spacing })
             {
                 kept.push(point);
             }
@@ -237,12 +259,12 @@ impl Fluids {
     fn place_tracers<R: Real>(&self, model: &Model, points: &mut Points<R>, densities: &mut [R]) {
         for TracerGroup { fluid, set, .. } in &self.tracers {
             let position = self.fluids[*fluid].declared.region.centre();
-            let surroundings = self.domain_of(*fluid).surroundings(model);
-            let mut scratch = Room::at(surroundings, points, 0.0);
+            let boundary_model = self.domain_of(*fluid).boundary_model(model);
+            let mut boundaries = Boundaries::at(boundary_model, points, 0.0);
             let mut random = set.random.clone();
-            for (number, slot) in (0..).zip(set.slots.clone()) {
+            for (index, slot) in (0..).zip(set.slots.clone()) {
                 points.set(slot, Point { position, mass: 0.0, ..Point::AT_REST });
-                set.put_back(points, densities, surroundings, &mut scratch, number, &mut random);
+                set.reseed(points, densities, boundary_model, &mut boundaries, index, &mut random);
             }
         }
     }

@@ -1,133 +1,171 @@
-//! The fluids that interact, as their forces need them.
+//! A domain of interacting fluids, with the coefficients that their forces need.
 
-use super::shore::{Shore, lattice};
-use super::{Kernel, Pressure, Solving, sums};
+use super::Kernel;
+use super::boundary::BoundaryTable;
+use super::equation_of_state::EquationOfState;
+use super::lattice::LatticeSums;
+use super::pair_sums::COHESION_MOMENT;
+use crate::schema::choice;
 use std::ops::Range;
 
-/// Rayleigh's formula for the surface tension is for a sharp edge. The outer particles of a drop then pack together, which was measured to leave this
-/// fraction of its energy, on drops of 900 and of 2,700.
-const RELAXED: f64 = 0.5;
+choice! {
+    /// The method by which a fluid's pressure is found.
+    pub enum Solving {
+        /// The equation of state gives the pressure from the present density, as in weakly compressible SPH.
+        Explicit = "explicit",
+        /// The pressure is solved for, to match the density at the end of the sub-step, as in implicit incompressible SPH.
+        Implicit = "implicit",
+    }
+}
 
-/// One fluid, as its particles' forces need it.
-#[derive(Clone)]
-pub struct Liquid {
-    /// The living are at the front.
-    pub slots: Range<usize>,
-    pub finish: u32,
-    /// A particle's mass over its volume at the start.
+/// The fraction of a sharp surface's energy that is left once the outer particles of a drop have packed together. Rayleigh's
+/// formula for the surface tension assumes the sharp surface. The fraction was measured on drops of 900 and 2,700 particles.
+const RELAXED_SURFACE_FRACTION: f64 = 0.5;
+/// The least density at which a secant stiffness is taken, as a multiple of the rest density. It keeps the ratio from being 0/0.
+const MIN_SECANT_RATIO: f64 = 1.000_001;
+
+/// The physical properties of a fluid, from which [`FluidDomain::add`] derives the coefficients of its particles.
+pub struct FluidProperties {
+    /// The density of the starting lattice, in kg/m³.
     pub density: f64,
-    pub pressure: Pressure,
+    pub equation_of_state: EquationOfState,
+    /// The dynamic viscosity η, in Pa·s.
+    pub viscosity: f64,
+    /// The dimensionless coefficient α of Monaghan's artificial viscosity.
+    pub artificial_viscosity: f64,
+    /// The surface tension γ, in N/m.
+    pub surface_tension: f64,
+    /// The greatest speed that the fluid is expected to reach, in m/s.
+    pub reference_speed: f64,
+}
+
+/// One fluid of a domain, with the coefficients of its particles.
+#[derive(Clone)]
+pub struct DomainFluid {
+    /// The slots of the fluid's particles. The living particles are at the front.
+    pub slots: Range<usize>,
+    /// The index of the fluid's contact material in the scene's material table.
+    pub material: u32,
+    /// The density of the starting lattice, in kg/m³.
+    pub density: f64,
+    pub equation_of_state: EquationOfState,
+    /// The mass m of one particle, in kg.
     pub mass: f64,
-    /// μ and A of the [`sums`].
-    pub pair_viscosity: f64,
+    /// The coefficient μ of the viscous force between two particles, in kg/s.
+    pub viscosity: f64,
+    /// The coefficient A of the cohesive force between two particles, in N.
     pub cohesion: f64,
-    /// The square of the fastest signal that a step follows. That is its sound, unless its pressure is solved for.
-    pub signal: f64,
+    /// The square of the fastest signal speed that a sub-step has to follow, in m²/s². That speed is the speed of sound, or
+    /// with implicit pressure the reference speed if that is less.
+    pub signal_speed_squared: f64,
 }
 
-impl Liquid {
-    /// How fast a particle's energy grows with its fullness, which is its pressure times its volume over that fullness.
+impl DomainFluid {
+    /// The derivative dU/dφ = m·p/(ρ·φ) of a particle's energy of compression by its relative density φ, in J.
     #[inline(always)]
-    pub(super) fn load(&self, fullness: f64) -> f64 {
-        self.mass * self.pressure.at(fullness * self.density) / (self.density * fullness * fullness)
+    pub(super) fn energy_slope(&self, relative_density: f64) -> f64 {
+        self.mass * self.equation_of_state.pressure(relative_density * self.density)
+            / (self.density * relative_density * relative_density)
     }
 
-    /// That load over how far the fullness is past its rest. A thinner particle has the firmness of one that is just full.
+    /// The secant stiffness (dU/dφ)/(φ − φ₀) in J, where φ₀ is the relative density at rest. A particle with φ below φ₀ has the
+    /// stiffness of one just above φ₀.
     #[inline(always)]
-    pub(super) fn firmness(&self, fullness: f64) -> f64 {
-        let rest = self.pressure.rest_density / self.density;
-        let fullness = fullness.max(rest * 1.000_001);
-        self.load(fullness) / (fullness - rest)
+    pub(super) fn secant_stiffness(&self, relative_density: f64) -> f64 {
+        let at_rest = self.rest_relative_density();
+        let relative_density = relative_density.max(at_rest * MIN_SECANT_RATIO);
+        self.energy_slope(relative_density) / (relative_density - at_rest)
+    }
+
+    /// The relative density φ₀ at which the pressure is zero.
+    #[inline(always)]
+    pub(super) fn rest_relative_density(&self) -> f64 {
+        self.equation_of_state.rest_density / self.density
     }
 }
 
-/// The fluids that feel each other, which are those with one integrator, spacing and kernel.
+/// A set of fluids whose particles interact. They share an integrator, a spacing, a kernel and a pressure solver.
 #[derive(Clone)]
 pub struct FluidDomain {
-    pub liquids: Vec<Liquid>,
+    pub fluids: Vec<DomainFluid>,
     pub kernel: Kernel,
-    pub solving: Solving,
+    pub pressure_solver: Solving,
+    /// The distance between particles on the starting lattice, in m.
     pub spacing: f64,
-    /// 2h.
+    /// The radius 2h of the kernel's support, in m.
     pub support: f64,
-    /// Π of the [`sums`], which is the least of its liquids'.
-    pub artificial: f64,
-    /// About a particle of the starting lattice: Σw; then Σf, Σf·q² and Σf·x²·y²; and its half of the potential of its bonds.
-    pub full_weight: f64,
-    pub(super) full_slopes: [f64; 3],
-    pub full_bonds: f64,
-    pub shore: Shore,
-}
-
-/// What a fluid is made of.
-pub struct Recipe {
-    pub density: f64,
-    pub pressure: Pressure,
-    pub viscosity: f64,
+    /// The coefficient Π of the artificial viscosity between two particles, in kg/s. It is the least that any of the fluids asks for.
     pub artificial_viscosity: f64,
-    pub surface_tension: f64,
-    /// The greatest speed that is to be expected of it.
-    pub speed: f64,
+    pub lattice: LatticeSums,
+    pub boundary_table: BoundaryTable,
 }
 
 impl FluidDomain {
-    pub fn new(kernel: Kernel, solving: Solving, spacing: f64, support: f64) -> Self {
-        let pitch = spacing / support;
-        let others =
-            |term: &dyn Fn(f64, f64) -> f64| lattice(pitch, &|q, xxyy| if q > 0.0 { term(q, xxyy) } else { 0.0 });
+    /// A domain with no fluid yet. The `spacing` and the `support` are in m.
+    pub fn new(kernel: Kernel, pressure_solver: Solving, spacing: f64, support: f64) -> Self {
+        let scaled_spacing = spacing / support;
         Self {
-            liquids: Vec::new(),
+            fluids: Vec::new(),
             kernel,
-            solving,
+            pressure_solver,
             spacing,
             support,
-            artificial: f64::INFINITY,
-            full_weight: lattice(pitch, &|q, _| kernel.value(q)),
-            full_slopes: [
-                others(&|q, _| kernel.slope(q)),
-                others(&|q, _| kernel.slope(q) * q * q),
-                others(&|q, xxyy| kernel.slope(q) * xxyy),
-            ],
-            full_bonds: others(&|q, _| sums::bond(q)) / 2.0,
-            shore: Shore::new(kernel, pitch),
+            artificial_viscosity: f64::INFINITY,
+            lattice: LatticeSums::new(kernel, scaled_spacing),
+            boundary_table: BoundaryTable::new(kernel, scaled_spacing),
         }
     }
 
-    pub fn add(&mut self, slots: Range<usize>, finish: u32, recipe: Recipe) {
-        let Recipe { density, pressure, viscosity, artificial_viscosity, surface_tension, speed } = recipe;
-        let signal =
-            if self.solving == Solving::Implicit { pressure.stiffness.min(speed * speed) } else { pressure.stiffness };
-        let (volume, support) = (self.spacing * self.spacing * self.spacing, self.support);
-        let per_pair = volume * volume / (support * support * support * support * support);
-        let resistance = artificial_viscosity * signal.sqrt() * support / 2.0 * density;
-        self.artificial = self.artificial.min(resistance * self.kernel.scale() * per_pair);
-        self.liquids.push(Liquid {
-            slots,
-            finish,
+    /// Adds a fluid, and derives its particles' coefficients. `material` is the index of the fluid's contact material.
+    pub fn add(&mut self, slots: Range<usize>, material: u32, properties: FluidProperties) {
+        let FluidProperties {
             density,
-            pressure,
-            signal,
+            equation_of_state,
+            viscosity,
+            artificial_viscosity,
+            surface_tension,
+            reference_speed,
+        } = properties;
+        let signal_speed_squared = match self.pressure_solver {
+            Solving::Explicit => equation_of_state.stiffness,
+            Solving::Implicit => equation_of_state.stiffness.min(reference_speed * reference_speed),
+        };
+        let support = self.support;
+        let volume = self.spacing * self.spacing * self.spacing;
+        let pair_scale = volume * volume / (support * support * support * support * support);
+        // Monaghan's artificial viscosity scales as the dynamic viscosity α·c·h·ρ.
+        let dynamic_viscosity = artificial_viscosity * signal_speed_squared.sqrt() * support / 2.0 * density;
+        self.artificial_viscosity =
+            self.artificial_viscosity.min(dynamic_viscosity * self.kernel.normalization() * pair_scale);
+        self.fluids.push(DomainFluid {
+            slots,
+            material,
+            density,
+            equation_of_state,
+            signal_speed_squared,
             mass: density * volume,
-            // With this a shear flow u(y) feels η·u″ in each unit of volume.
-            pair_viscosity: 2.0 * viscosity * volume / (support * support * self.full_slopes[2]),
-            // A force F(r) between n particles in each unit of volume gives σ = (π/8)·n²·∫r⁴·F dr (Rayleigh, 1890).
-            cohesion: surface_tension / RELAXED * 8.0 / (std::f64::consts::PI * sums::COHESION_MOMENT) * per_pair,
+            // This coefficient gives a shear flow u(y) the force η·u″ in each unit of volume.
+            viscosity: 2.0 * viscosity * volume / (support * support * self.lattice.shear_moment),
+            // An attraction F(r) among n particles in each unit of volume gives γ = (π/8)·n²·∫r⁴·F dr (Rayleigh, 1890).
+            cohesion: surface_tension / RELAXED_SURFACE_FRACTION * 8.0 / (std::f64::consts::PI * COHESION_MOMENT)
+                * pair_scale,
         });
     }
 
-    /// P of the [`sums`], for each unit of a particle's load.
-    pub(super) fn per_load(&self) -> f64 {
-        1.0 / (self.full_weight * self.support * self.liquids[0].mass)
+    /// The mass of a particle of the first fluid, in kg. The pair sums measure masses in this unit, so that f32 serves at any scale.
+    #[inline(always)]
+    pub fn mass_unit(&self) -> f64 {
+        self.fluids[0].mass
     }
 
-    /// With more particles than this in some cells, a fluid counts as crushed. That bounds the time and the memory.
-    pub fn most_in(cells: f64, crowding: f64) -> f64 {
-        8.0 * cells * crowding + 200.0
+    /// The factor that turns a particle's [energy slope](DomainFluid::energy_slope) into its pressure term P, in 1/(kg·m).
+    pub(super) fn pressure_term_scale(&self) -> f64 {
+        1.0 / (self.lattice.kernel * self.support * self.mass_unit())
     }
 
-    /// How many particles a cube of the support holds at rest.
-    pub fn crowding(&self) -> f64 {
-        let across = self.support / self.spacing;
-        across * across * across
+    /// The number of particles of the starting lattice in one cell of the neighbour grid, whose width is the support.
+    pub fn particles_per_cell(&self) -> f64 {
+        let per_side = self.support / self.spacing;
+        per_side * per_side * per_side
     }
 }

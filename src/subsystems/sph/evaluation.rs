@@ -1,253 +1,215 @@
-//! One evaluation of a pool: its densities, and then its forces or its energies.
+//! One evaluation of a domain: its densities, and then either its forces or its energies.
 
-use super::barriers::{Barrier, Barriers, Surroundings};
-use super::neighbours::Neighbours;
+use super::boundary::{Boundary, BoundaryModel};
+use super::density::{Compression, ParticleId, SortedParticles};
+use super::implicit::{PressureProblem, PressureSolver};
 use super::state::FluidState;
-use super::walls::Touch;
-use super::{FluidDomain, Solving, implicit, sums};
-use crate::base::math::{Number, Quad, Real, Vec3, fourfold, unrow};
-use crate::collision::shapes::Ball;
+use super::{FluidDomain, Solving, implicit, pair_sums};
+use crate::base::math::{Quad, Real, Vec3, fourfold, row, unrow};
 use crate::dynamics::forces::{Flow, Response, Stage};
-use crate::dynamics::points::Points;
-use std::ops::Range;
 
-/// Most of its lists have a row for each particle, by cell.
+/// The working memory of an evaluation. Each list has a row for each of the sorted particles, and then a padding row.
 #[derive(Default)]
-pub struct Room<R: Real> {
-    /// Each particle's place in units of the support, and its slot and its liquid: as they come, and by cell.
-    places: Vec<R::Quad>,
-    unsorted: Vec<(u32, u32)>,
-    pub(super) names: Vec<(u32, u32)>,
-    pub(super) neighbours: Neighbours<R>,
-    /// The sum of the kernel, which is 1 at rest.
-    pub(super) fullness: Vec<R>,
-    pub(super) motion: Vec<R::Quad>,
-    /// In units of the first liquid's mass, as all that goes into the sums is, so that f32 serves at any scale.
-    pub(super) forces: Vec<R::Quad>,
-    pub(super) barriers: Barriers,
-    pub(super) touches: Vec<Touch>,
-    pub(super) solver: implicit::Solver<R>,
-    pub found: Found,
+pub struct EvaluationScratch<R: Real> {
+    pub particles: SortedParticles<R>,
+    /// Each particle's velocity in m/s, with its viscosity coefficient μ in the fourth lane. The cohesion is summed before the
+    /// velocities are needed, and borrows this list for its coefficients.
+    velocities: Vec<R::Quad>,
+    /// The sum of the pair forces on each particle, divided by the domain's mass unit, in m/s².
+    forces: Vec<R::Quad>,
+    solver: PressureSolver<R>,
 }
 
-/// What the evaluations since [`Found::clear`] have come across.
+/// What the force evaluations since the last [`Self::clear`] have found besides the forces, in whichever precision they ran.
 #[derive(Default)]
-pub struct Found {
-    /// The slots of the particles that may hit something. They can be there twice.
-    pub suspects: Vec<usize>,
-    /// The largest fullness.
-    pub squeeze: f64,
-    pub is_crushed: bool,
-    /// The slot of each particle whose pressure was solved for, with P of the [`sums`].
-    pub solved: Vec<(u32, f64)>,
+pub struct EvaluationResults {
+    pub compression: Compression,
+    /// The slots of the particles that may hit a boundary within the sub-step. A slot can be listed more than once.
+    pub contact_candidates: Vec<usize>,
+    /// The pressures that the implicit solver has found.
+    pub solved_pressures: Vec<SolvedPressure>,
 }
 
-impl Found {
+/// The implicit solver's result for one particle.
+#[derive(Clone, Copy)]
+pub struct SolvedPressure {
+    pub slot: u32,
+    /// The pressure term P of the [`pair_sums`], in m/s².
+    pub pressure_term: f64,
+}
+
+impl EvaluationResults {
     pub fn clear(&mut self) {
-        self.suspects.clear();
-        self.solved.clear();
-        (self.squeeze, self.is_crushed) = (1.0, false);
+        self.compression = Compression::default();
+        self.contact_candidates.clear();
+        self.solved_pressures.clear();
     }
 }
 
-impl<R: Real> Room<R> {
-    /// One that knows where the barriers are at a time.
-    pub fn at(around: Surroundings, points: &Points<R>, time: f64) -> Self {
-        let mut room = Self::default();
-        room.place_barriers(around, &Stage::of(points, time));
-        room
-    }
-
-    pub(super) fn place_barriers(&mut self, around: Surroundings, stage: &Stage<R>) {
-        self.barriers.place(around, stage);
-    }
-
-    /// Whether a ball touches no obstacle and no sphere, as they were last placed.
-    pub fn is_clear(&mut self, around: Surroundings, ball: Ball) -> bool {
-        self.barriers.look_about(around, ball);
-        self.barriers.near.is_empty()
-    }
-}
-
-/// The energy in a pool.
-#[derive(Default)]
-pub struct Stored {
+/// The potential energy of a domain's fluids.
+pub struct StoredEnergy {
+    /// The energy of compression and of the boundaries' penalty forces, in J.
     pub compression: f64,
+    /// The energy of the free surfaces, in J.
     pub surface: f64,
 }
 
-/// A ball that holds some rows.
-pub(super) fn around_rows<R: Real>(rows: &[R::Quad]) -> Ball {
-    let (low, high) = rows.iter().fold((rows[0], rows[0]), |(low, high), &row| (low.smaller(row), high.larger(row)));
-    Ball { centre: unrow::<R>(low + high) / 2.0, radius: unrow::<R>(high - low).length() / 2.0 }
-}
-
 impl FluidDomain {
-    fn weigh<R: Real>(&self, around: Surroundings, stage: &Stage<R>, room: &mut Room<R>) {
-        let Room { places, unsorted, names, neighbours, fullness, barriers, touches, found, .. } = room;
-        places.clear();
-        unsorted.clear();
-        for (index, liquid) in (0..).zip(&self.liquids) {
-            for Range { start, end } in stage.living(&liquid.slots) {
-                let [x, y, z] = stage.position.map(|column| &column[start - stage.slots.start..][..end - start]);
-                let per_metre = fourfold(R::of(1.0 / self.support));
-                places.extend(
-                    x.iter().zip(y).zip(z).map(|((&x, &y), &z)| R::Quad::from_lanes([x, y, z, R::ZERO]) * per_metre),
-                );
-                unsorted.extend((start as u32..end as u32).map(|slot| (slot, index)));
-            }
-        }
-        found.is_crushed |= !neighbours.find(places, self.crowding());
-        names.clear();
-        names.extend(neighbours.cells.order.iter().map(|&number| unsorted[number as usize]));
-        sums::weights(self.kernel, neighbours, fullness);
-        let scale = R::of(1.0 / self.full_weight);
-        fullness.iter_mut().for_each(|own| *own = *own * scale);
-
-        barriers.place(around, stage);
-        touches.clear();
-        for (_, run) in neighbours.cells.runs() {
-            let Ball { centre, radius } = around_rows::<R>(&neighbours.rows[run.clone()]);
-            barriers.look_about(
-                around,
-                Ball { centre: centre * self.support, radius: (radius + self.shore.reach) * self.support },
-            );
-            for row in run.filter(|_| !barriers.near.is_empty()) {
-                let place = unrow::<R>(neighbours.rows[row]) * self.support;
-                fullness[row] += R::of(self.touch(row as u32, place, around, barriers, touches));
-            }
-        }
-        found.squeeze =
-            fullness[..names.len()].iter().fold(R::of(found.squeeze), |most, &own| most.larger(own)).to_f64();
-    }
-
-    /// Starts the forces with those of cohesion, and returns its potential.
-    fn cohere<R: Real>(&self, Room { names, neighbours, motion: marks, forces, .. }: &mut Room<R>) -> f64 {
-        forces.clear();
-        forces.resize(names.len() + 1, Default::default());
-        if self.liquids.iter().all(|liquid| liquid.cohesion == 0.0) {
-            return 0.0;
-        }
-        let (unit, mut bulk) = (self.liquids[0].mass, 0.0);
-        marks.clear();
-        for &(_, liquid) in names.iter() {
-            let strength = self.liquids[liquid as usize].cohesion / unit;
-            marks.push(crate::base::math::row::<R>(Vec3::new(strength, f64::from(liquid), 0.0)));
-            bulk += strength * self.full_bonds;
-        }
-        marks.push(Default::default());
-        (sums::cohere(neighbours, marks, forces) - bulk) * unit * self.support
-    }
-
-    /// Writes the density of each particle at its slot.
-    pub fn survey<R: Real>(
+    /// Writes each particle's density in kg/m³ at its slot of `densities`, and returns the domain's potential energy.
+    pub(super) fn measure<R: Real>(
         &self,
-        around: Surroundings,
+        boundary_model: BoundaryModel,
         stage: &Stage<R>,
-        room: &mut Room<R>,
+        scratch: &mut EvaluationScratch<R>,
         densities: &mut [R],
-    ) -> Stored {
-        self.weigh(around, stage, room);
-        let mut stored = Stored { compression: 0.0, surface: self.cohere(room) };
-        for (&(slot, liquid), fullness) in room.names.iter().zip(&room.fullness) {
-            let liquid = &self.liquids[liquid as usize];
-            densities[slot as usize] = R::of(fullness.to_f64() * liquid.density);
-            stored.compression += liquid.mass * liquid.pressure.stored(fullness.to_f64() * liquid.density);
+        compression: &mut Compression,
+    ) -> StoredEnergy {
+        self.sum_densities(boundary_model, stage, &mut scratch.particles, compression);
+        let mut energy = StoredEnergy { compression: 0.0, surface: self.start_forces_with_cohesion(scratch) };
+        let SortedParticles { ids, relative_densities, contacts, .. } = &scratch.particles;
+        for (id, relative_density) in ids.iter().zip(relative_densities) {
+            let fluid = &self.fluids[id.fluid as usize];
+            let density = relative_density.to_f64() * fluid.density;
+            densities[id.slot as usize] = R::of(density);
+            energy.compression += fluid.mass * fluid.equation_of_state.specific_energy(density);
         }
-        for touch in &room.touches {
-            stored.compression += self.cushion_energy(touch, &self.liquids[room.names[touch.row as usize].1 as usize]);
+        for contact in contacts {
+            energy.compression += self.penalty_energy(contact, &self.fluids[ids[contact.row as usize].fluid as usize]);
         }
-        stored
+        energy
     }
 
-    pub fn apply<R: Real>(
+    /// Adds the forces of pressure, viscosity, cohesion and the boundaries to the `response`, and adds to the `results`.
+    /// With implicit pressure, the `response` must already hold every other force.
+    pub(super) fn add_forces<R: Real>(
         &self,
-        around: Surroundings,
+        boundary_model: BoundaryModel,
         stage: &Stage<R>,
         state: &FluidState,
         response: &mut Response<R>,
-        room: &mut Room<R>,
+        scratch: &mut EvaluationScratch<R>,
+        results: &mut EvaluationResults,
     ) {
-        self.weigh(around, stage, room);
-        self.cohere(room);
-        let (unit, Room { names, neighbours, fullness, motion, forces, touches, .. }) =
-            (self.liquids[0].mass, &mut *room);
-        let (per_load, is_implicit) = (self.per_load(), self.solving == Solving::Implicit);
-        let warmth = R::of(implicit::WARMTH);
-        motion.clear();
-        for ((&(slot, liquid), fullness), row) in names.iter().zip(fullness.iter()).zip(&mut neighbours.rows) {
-            let (liquid, [x, y, z, _]) = (&self.liquids[liquid as usize], row.lanes());
-            let pressure = match is_implicit {
-                true => R::of(state.pressure[slot as usize]) * warmth,
-                false => R::of(liquid.load(fullness.to_f64()) * per_load),
-            };
-            *row = Quad::from_lanes([x, y, z, pressure]);
-            let Vec3 { x, y, z } = stage.motion(slot as usize).1;
-            motion.push(Quad::from_lanes([x, y, z, R::of(liquid.pair_viscosity / unit)]));
+        self.sum_densities(boundary_model, stage, &mut scratch.particles, &mut results.compression);
+        self.start_forces_with_cohesion(scratch);
+        self.load_pressures_and_velocities(boundary_model, stage, state, scratch);
+
+        let EvaluationScratch { particles, velocities, forces, solver } = &mut *scratch;
+        let mass_unit = self.mass_unit();
+        let artificial_viscosity = self.artificial_viscosity / mass_unit;
+        let neighbours = &particles.neighbours;
+        response.power[Flow::Viscosity] += mass_unit
+            * pair_sums::add_pressure_and_viscosity(self.kernel, artificial_viscosity, neighbours, velocities, forces);
+        if self.pressure_solver == Solving::Implicit {
+            let problem =
+                PressureProblem { domain: self, boundary_model, stage, dt: state.substep, response, velocities };
+            solver.solve(&problem, particles, forces);
+            let rows = particles.ids.iter().zip(&particles.neighbours.rows);
+            let solved = rows.map(|(id, row)| SolvedPressure { slot: id.slot, pressure_term: row.lanes()[3].to_f64() });
+            results.solved_pressures.extend(solved);
         }
-        motion.push(Default::default());
-        // Behind a slippery wall is the flow's mirror image, whose share of the shear falls to the particles beside it.
-        for touch in touches
-            .iter()
-            .filter(|touch| !around.grips(touch.barrier, self.liquids[names[touch.row as usize].1 as usize].finish))
-        {
-            let own = &mut motion[touch.row as usize];
-            *own = *own * Quad::from_lanes([R::ONE, R::ONE, R::ONE, R::of(1.0 / (1.0 - touch.share().min(0.3)))]);
+        for (id, force) in particles.ids.iter().zip(forces.iter()) {
+            let inverse_mass = R::of(mass_unit / self.fluids[id.fluid as usize].mass);
+            let [x, y, z, _] = (*force * fourfold(inverse_mass)).lanes();
+            response.accelerate(stage, id.slot as usize, Vec3::new(x, y, z));
         }
-        response.power[Flow::Viscosity] +=
-            unit * sums::push(self.kernel, self.artificial / unit, neighbours, motion, forces);
-        if is_implicit {
-            self.settle(around, stage, state.substep, response, room);
-            let solved =
-                room.names.iter().zip(&room.neighbours.rows).map(|(name, row)| (name.0, row.lanes()[3].to_f64()));
-            room.found.solved.extend(solved);
-        }
-        for (&(slot, liquid), force) in room.names.iter().zip(&room.forces) {
-            let [x, y, z, _] = (*force * fourfold(R::of(unit / self.liquids[liquid as usize].mass))).lanes();
-            response.accelerate(stage, slot as usize, Vec3::new(x, y, z));
-        }
-        self.push_off_barriers(around, stage, response, room);
+        self.add_boundary_forces(boundary_model, stage, response, scratch, &mut results.contact_candidates);
     }
 
-    fn push_off_barriers<R: Real>(
+    /// Sets the pair forces to those of cohesion alone. Returns the energy of the free surfaces in J, which is the potential of
+    /// cohesion less the value that it would have inside the starting lattice.
+    fn start_forces_with_cohesion<R: Real>(&self, scratch: &mut EvaluationScratch<R>) -> f64 {
+        let EvaluationScratch { particles, velocities: coefficients, forces, .. } = scratch;
+        forces.clear();
+        forces.resize(particles.ids.len() + 1, Default::default());
+        if self.fluids.iter().all(|fluid| fluid.cohesion == 0.0) {
+            return 0.0;
+        }
+        let mass_unit = self.mass_unit();
+        let mut bulk_potential = 0.0;
+        coefficients.clear();
+        for id in &particles.ids {
+            let cohesion = self.fluids[id.fluid as usize].cohesion / mass_unit;
+            coefficients.push(row::<R>(Vec3::new(cohesion, f64::from(id.fluid), 0.0)));
+            bulk_potential += cohesion * self.lattice.cohesion;
+        }
+        coefficients.push(Default::default());
+        let potential = pair_sums::add_cohesion(&particles.neighbours, coefficients, forces);
+        (potential - bulk_potential) * mass_unit * self.support
+    }
+
+    /// Fills in each row's pressure term P, velocity and viscosity coefficient μ. With implicit pressure, P is the warm start.
+    #[inline(always)]
+    fn load_pressures_and_velocities<R: Real>(
         &self,
-        around: Surroundings,
+        boundary_model: BoundaryModel,
+        stage: &Stage<R>,
+        state: &FluidState,
+        scratch: &mut EvaluationScratch<R>,
+    ) {
+        let SortedParticles { ids, neighbours, relative_densities, contacts, .. } = &mut scratch.particles;
+        let velocities = &mut scratch.velocities;
+        let mass_unit = self.mass_unit();
+        let pressure_term_scale = self.pressure_term_scale();
+        let warm_start_fraction = R::of(implicit::SETTINGS.warm_start_fraction);
+        velocities.clear();
+        for ((id, relative_density), row) in ids.iter().zip(relative_densities.iter()).zip(&mut neighbours.rows) {
+            let fluid = &self.fluids[id.fluid as usize];
+            let pressure_term = match self.pressure_solver {
+                Solving::Explicit => R::of(fluid.energy_slope(relative_density.to_f64()) * pressure_term_scale),
+                Solving::Implicit => R::of(state.pressure_terms[id.slot as usize]) * warm_start_fraction,
+            };
+            let [x, y, z, _] = row.lanes();
+            *row = Quad::from_lanes([x, y, z, pressure_term]);
+            let (_, Vec3 { x, y, z }) = stage.motion(id.slot as usize);
+            velocities.push(Quad::from_lanes([x, y, z, R::of(fluid.viscosity / mass_unit)]));
+        }
+        velocities.push(Default::default());
+        for contact in contacts.iter() {
+            let row = contact.row as usize;
+            if !boundary_model.is_no_slip(contact.boundary, self.fluids[ids[row].fluid as usize].material) {
+                let factor = R::of(contact.free_slip_viscosity_factor());
+                velocities[row] = velocities[row] * Quad::from_lanes([R::ONE, R::ONE, R::ONE, factor]);
+            }
+        }
+    }
+
+    /// Adds the force of each boundary contact, with its reaction on a sphere, and lists the particles that may hit a boundary.
+    fn add_boundary_forces<R: Real>(
+        &self,
+        boundary_model: BoundaryModel,
         stage: &Stage<R>,
         response: &mut Response<R>,
-        room: &mut Room<R>,
+        scratch: &EvaluationScratch<R>,
+        contact_candidates: &mut Vec<usize>,
     ) {
-        let Room { names, neighbours, motion, barriers, touches, found, .. } = room;
-        let to_load = 1.0 / self.per_load();
-        for touch @ &Touch { row, barrier, lie, .. } in touches.iter() {
-            let (row, (slot, liquid)) = (row as usize, names[row as usize]);
-            let (liquid, place) = (&self.liquids[liquid as usize], unrow::<R>(neighbours.rows[row]) * self.support);
-            let carried = barriers.velocity(around, barrier, place);
-            let slip = unrow::<R>(motion[row]) - carried;
-            let answer = self.answer(
-                touch,
-                liquid,
-                neighbours.rows[row].lanes()[3].to_f64() * to_load,
-                slip,
-                around.grips(barrier, liquid.finish),
-            );
-            response.accelerate(stage, slot as usize, (answer.force * (1.0 / liquid.mass)).cast());
-            response.power[Flow::Viscosity] += answer.heat;
-            match barrier {
-                Barrier::Wall(_) => response.power[Flow::Obstacles] += answer.force.dot(carried),
-                Barrier::Sphere(sphere) => {
-                    let sphere = &barriers.spheres[sphere as usize];
-                    response.push(stage, sphere.slot, (-answer.force).cast());
+        let SortedParticles { ids, neighbours, boundaries, contacts, .. } = &scratch.particles;
+        let energy_slope_scale = 1.0 / self.pressure_term_scale();
+        for contact in contacts {
+            let row = contact.row as usize;
+            let ParticleId { slot, fluid } = ids[row];
+            let slot = slot as usize;
+            let fluid = &self.fluids[fluid as usize];
+            let position = unrow::<R>(neighbours.rows[row]) * self.support;
+            let boundary_velocity = boundaries.point_velocity(boundary_model, contact.boundary, position);
+            let relative_velocity = unrow::<R>(scratch.velocities[row]) - boundary_velocity;
+            let energy_slope = neighbours.rows[row].lanes()[3].to_f64() * energy_slope_scale;
+            let is_no_slip = boundary_model.is_no_slip(contact.boundary, fluid.material);
+            let action = self.boundary_force(contact, fluid, energy_slope, relative_velocity, is_no_slip);
+            response.accelerate(stage, slot, (action.force * (1.0 / fluid.mass)).cast());
+            response.power[Flow::Viscosity] += action.viscous_power;
+            match contact.boundary {
+                Boundary::Collider(_) => response.power[Flow::Obstacles] += action.force.dot(boundary_velocity),
+                Boundary::Sphere(index) => {
+                    let sphere = &boundaries.spheres[index as usize];
+                    response.push(stage, sphere.slot, (-action.force).cast());
                     if let Some(torque) = sphere.rotor.and_then(|rotor| response.torque.get_mut(rotor)) {
-                        *torque -= (place - sphere.ball.centre).cross(answer.force).cast();
+                        *torque -= (position - sphere.ball.centre).cross(action.force).cast();
                     }
                 }
             }
-            // In a step, sound goes less than a spacing.
-            let clearance = (lie.distance / self.spacing - 0.1).positive_part();
-            if clearance * clearance * liquid.signal <= slip.length_squared()
-                && !found.suspects.ends_with(&[slot as usize])
-            {
-                found.suspects.push(slot as usize);
+            if self.may_reach_boundary(contact, fluid, relative_velocity) && !contact_candidates.ends_with(&[slot]) {
+                contact_candidates.push(slot);
             }
         }
     }

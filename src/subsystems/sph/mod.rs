@@ -1,40 +1,42 @@
-//! Liquids, by weakly compressible smoothed particle hydrodynamics (Monaghan, 1992).
+//! Liquids, by weakly compressible smoothed particle hydrodynamics, or SPH (Monaghan, 1992).
 //!
-//! A particle's density is its own at rest, times the sum of the kernel over its neighbours and any walls. That sum is 1 on
-//! the starting lattice, and counts particles and not mass, so unlike fluids meet cleanly (Hu and Adams, 2006). Every force
-//! but viscosity is the gradient of an energy in the ledger, so the fluid is a system of points like any other:
+//! A particle's relative density φ is the sum of the [`kernel`] over its neighbours and any boundaries, divided by that sum
+//! on the starting lattice. Its density ρ is φ times its fluid's starting density. The sum counts particles and not mass, so
+//! unlike fluids meet cleanly (Hu and Adams, 2006). Every force but viscosity is the gradient of an energy in the ledger, so
+//! the fluid is a system of points like any other.
 //!
-//! 1. [`neighbours`] finds the pairs, and [`barriers`] the walls and spheres.
-//! 2. [`sums`] and [`walls`] give the densities, and [`pressure`] what those push with.
-//! 3. [`sums`] and [`walls`] give the forces.
+//! One [`evaluation`] of the forces has three steps:
 //!
-//! [`pace`] says how short a step must be. [`tracers`] are the simple particles, which are only carried along.
-//! [`subsystem`] joins all this to the pipeline.
+//! 1. [`neighbours`] finds the pairs of particles, and [`boundary`] finds the obstacles and spheres near each particle.
+//! 2. [`density`] sums the densities, and the [`equation_of_state`] or the [`implicit`] solver gives the pressures.
+//! 3. [`pair_sums`] and [`boundary`] give the forces.
+//!
+//! [`cfl`] limits the sub-step by the CFL condition. [`sources`] add and remove particles, and [`tracers`] are massless points
+//! that the fluid carries along. [`subsystem`] joins all this to the pipeline.
 
-mod barriers;
+mod boundary;
 mod build;
+pub mod cfl;
+mod density;
 mod domain;
+mod equation_of_state;
 mod evaluation;
 pub mod groups;
 mod implicit;
 mod kernel;
+mod lattice;
 pub mod model;
 mod neighbours;
-mod pace;
-mod pressure;
+mod pair_sums;
 mod probes;
-mod shore;
+mod simd;
 mod sources;
 pub mod state;
 mod subsystem;
-mod sums;
 pub mod tracers;
-mod walls;
 
-pub use barriers::Surroundings;
 pub use build::FluidBuilder;
-pub use domain::{FluidDomain, Liquid, Recipe};
-pub use evaluation::Room;
+pub use domain::{FluidDomain, Solving};
+pub use equation_of_state::Equation;
 pub use kernel::Kernel;
-pub use pressure::{Equation, Pressure, Solving};
-pub use subsystem::substep_count;
+pub use neighbours::max_particles_in;

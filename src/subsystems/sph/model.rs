@@ -1,8 +1,10 @@
 //! The fluids' share of the model.
 
+use super::FluidDomain;
+use super::boundary::{BoundaryModel, BoundarySphere};
+use super::equation_of_state::EquationOfState;
 use super::groups::fluid::Fluid;
 use super::tracers::TracerSet;
-use super::{FluidDomain, Pressure, Surroundings};
 use crate::pipeline::model::Model;
 use std::ops::Range;
 
@@ -23,12 +25,13 @@ pub struct FluidModel {
     pub slots: Range<usize>,
     /// The index of the group's vacant slots in [`Points::vacant`](crate::dynamics::points::Points::vacant).
     pub vacancy: usize,
+    /// The group as the scene declares it.
     pub declared: Fluid,
     /// The index of the fluid's domain in [`Fluids::domains`].
     pub domain: usize,
-    pub pressure: Pressure,
+    pub equation_of_state: EquationOfState,
     /// The reference speed in m/s, which is the greatest that the fluid is expected to reach.
-    pub speed: f64,
+    pub reference_speed: f64,
 }
 
 /// A domain of interacting fluids, with its place in the model.
@@ -36,8 +39,8 @@ pub struct PlacedDomain {
     pub domain: FluidDomain,
     /// The index of the part that the domain's particles are in.
     pub part: usize,
-    /// The slot and the material's index of each sphere that the domain's particles meet.
-    pub spheres: Vec<(usize, u32)>,
+    /// The spheres that the domain's particles can meet.
+    pub spheres: Vec<BoundarySphere>,
 }
 
 /// One group of tracers.
@@ -51,9 +54,9 @@ pub struct TracerGroup {
 
 impl PlacedDomain {
     /// The obstacles and spheres that the domain's particles can meet.
-    pub fn surroundings<'a>(&'a self, model: &'a Model) -> Surroundings<'a> {
-        Surroundings {
-            scenery: &model.collision.static_colliders,
+    pub fn boundary_model<'a>(&'a self, model: &'a Model) -> BoundaryModel<'a> {
+        BoundaryModel {
+            colliders: &model.collision.static_colliders,
             materials: &model.collision.materials,
             spheres: &self.spheres,
             rotors: &model.parts[self.part].rotors,

@@ -6,10 +6,11 @@ use super::model::FluidModel;
 use crate::base::math::{Number, Real, Vec3};
 use crate::pipeline::state::State;
 
-/// A front leaves out one particle in this many, as spray.
-const SPRAY: usize = 500;
+/// A front probe ignores the furthest one in this many particles, as spray.
+const PARTICLES_PER_SPRAY: usize = 500;
 
 impl Reading {
+    /// The SI unit of the reading, which is empty for a ratio.
     pub fn unit(self) -> &'static str {
         match self {
             Self::Front | Self::Level => "m",
@@ -19,8 +20,8 @@ impl Reading {
     }
 }
 
-/// Σ weight·value over Σ weight, and 0 where nothing has any.
-fn mean(samples: impl Iterator<Item = (f64, f64)>) -> f64 {
+/// The weighted mean Σ weight·value / Σ weight of some pairs of a weight and a value, or 0 if no sample has weight.
+fn weighted_mean(samples: impl Iterator<Item = (f64, f64)>) -> f64 {
     let (weights, sum) =
         samples.fold((0.0, 0.0), |(weights, sum), (weight, value)| (weights + weight, sum + weight * value));
     if weights > 0.0 { sum / weights } else { 0.0 }
@@ -32,27 +33,27 @@ pub fn read<R: Real>(probe: &Probe, fluid: &FluidModel, domain: &FluidDomain, gr
     let densities = state.densities();
     let slots = points.living(fluid.slots.clone()).flatten();
     let particles = slots.map(|slot| (points.position.get(slot).cast() - probe.position, densities[slot].to_f64()));
-    let along = |usual: Vec3| probe.direction.and_then(Vec3::direction).unwrap_or(usual);
+    let direction_or = |default: Vec3| probe.direction.and_then(Vec3::direction).unwrap_or(default);
     match probe.reads {
         Reading::Front => {
-            let forward = along(Vec3::X);
+            let forward = direction_or(Vec3::X);
             let mut order: Vec<_> = particles.map(|(offset, _)| (-offset.dot(forward), 0)).collect();
             crate::base::math::sort(&mut order);
-            order.get(order.len() / SPRAY).map_or(0.0, |(behind, _)| domain.spacing / 2.0 - behind)
+            order.get(order.len() / PARTICLES_PER_SPRAY).map_or(0.0, |(behind, _)| domain.spacing / 2.0 - behind)
         }
-        // A column is twice as high as its middle. Unlike its top particle, that moves smoothly.
+        // The level is twice the column's mean height, which moves smoothly where the height of its top particle would jump.
         Reading::Level => {
-            let up = along((-gravity).direction().unwrap_or(Vec3::Y));
+            let up = direction_or((-gravity).direction().unwrap_or(Vec3::Y));
             let weight = |offset: Vec3| {
                 domain.kernel.value(offset.cross(up).length() / domain.support) * f64::from(offset.dot(up) > 0.0)
             };
-            2.0 * mean(particles.map(|(offset, _)| (weight(offset), offset.dot(up))))
+            2.0 * weighted_mean(particles.map(|(offset, _)| (weight(offset), offset.dot(up))))
         }
-        Reading::Pressure => mean(particles.map(|(offset, density)| {
-            (domain.kernel.value(offset.length() / domain.support), fluid.pressure.at(density))
+        Reading::Pressure => weighted_mean(particles.map(|(offset, density)| {
+            (domain.kernel.value(offset.length() / domain.support), fluid.equation_of_state.pressure(density))
         })),
-        Reading::Compression => {
-            mean(particles.map(|(_, density)| (1.0, (density / fluid.pressure.rest_density - 1.0).positive_part())))
-        }
+        Reading::Compression => weighted_mean(
+            particles.map(|(_, density)| (1.0, (density / fluid.equation_of_state.rest_density - 1.0).positive_part())),
+        ),
     }
 }

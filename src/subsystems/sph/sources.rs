@@ -1,6 +1,6 @@
 //! Taps and drains, which add and remove particles at the end of a step.
 
-use super::Room;
+use super::boundary::Boundaries;
 use super::groups::fluid::Tap;
 use super::model::{FluidModel, Fluids};
 use super::state::FluidState;
@@ -38,8 +38,8 @@ pub struct Sources<'a, R: Real> {
     pub start: f64,
     /// The time at which the step ends, in s.
     pub end: f64,
-    /// The scratch of the last evaluation, which has the obstacles and spheres where the step ends.
-    pub evaluation: &'a mut Room<R>,
+    /// The obstacles and spheres at the end of the step.
+    pub boundaries: &'a mut Boundaries,
     pub scratch: &'a mut SourceScratch,
 }
 
@@ -71,7 +71,7 @@ impl<R: Real> Sources<'_, R> {
                 let last = points.vacant[fluid.vacancy].start;
                 points.set(slot, points.get(last));
                 let fluid_state = subsystems.get_mut::<FluidState>();
-                fluid_state.set_pressure(slot, fluid_state.pressure_at(last));
+                fluid_state.set_pressure_term(slot, fluid_state.pressure_term_at(last));
                 *hand = hand
                     .filter(|hand| hand.slot != slot)
                     .map(|hand| if hand.slot == last { Hand { slot, ..hand } } else { hand });
@@ -86,7 +86,7 @@ impl<R: Real> Sources<'_, R> {
         let Some(axis) = tap.velocity.direction() else { return false };
         let Self { model, start, end, .. } = *self;
         let placed = &self.sph.domains[fluid.domain];
-        let surroundings = placed.surroundings(model);
+        let boundary_model = placed.boundary_model(model);
         let gravity = model.forces.gravity;
         let spacing = fluid.declared.spacing();
         let before = self.first_vacant(fluid);
@@ -98,7 +98,7 @@ impl<R: Real> Sources<'_, R> {
         for age in (0..layers).rev().map(|layer| end - (last_layer - layer as f64) * interval) {
             let centre = tap.position + tap.velocity * age + gravity * (age * age / 2.0);
             let points = &self.state.points;
-            let living = placed.domain.liquids.iter().flat_map(|liquid| points.living(liquid.slots.clone()));
+            let living = placed.domain.fluids.iter().flat_map(|other| points.living(other.slots.clone()));
             let positions = living.flat_map(|slots| points.position.iter(slots)).map(Vec3::cast);
             let nearby = &mut self.scratch.nearby;
             nearby.clear();
@@ -108,7 +108,7 @@ impl<R: Real> Sources<'_, R> {
                 let position = centre + (axis.across() * right + axis.cross(axis.across()) * up) * spacing;
                 if libm::hypot(right, up) * spacing <= tap.radius
                     && nearby.iter().all(|&other| (other - position).length() > SEPARATION * spacing)
-                    && self.evaluation.is_clear(surroundings, Ball { centre: position, radius: CLEARANCE * spacing })
+                    && self.boundaries.is_clear(boundary_model, Ball { centre: position, radius: CLEARANCE * spacing })
                     && let Some(slot) = add_particle(fluid, self.state, position, tap.velocity + gravity * age)
                 {
                     self.state.totals.flows[Flow::Emitters] += energy_of_point(model, &self.state.points, slot, end);
@@ -128,6 +128,6 @@ pub fn add_particle<R: Real>(
 ) -> Option<usize> {
     let slot = state.points.vacant[fluid.vacancy].next()?;
     state.points.set(slot, Point { position, velocity, ..state.points.get(slot) });
-    state.subsystems.get_mut::<FluidState>().set_pressure(slot, 0.0);
+    state.subsystems.get_mut::<FluidState>().set_pressure_term(slot, 0.0);
     Some(slot)
 }

@@ -6,7 +6,7 @@ use crate::pipeline::type_map::SubsystemState;
 
 /// The density ρ at each slot in kg/m³, as the last step ended. Only SPH particles and tracers have one.
 ///
-/// No force reads these, so they are apart from the [`FluidState`] that evaluations in either precision share.
+/// No force reads the densities, so they are apart from the [`FluidState`] that evaluations in either precision share.
 #[derive(Clone)]
 pub struct Densities<R>(pub Vec<R>);
 
@@ -27,9 +27,9 @@ impl<R: Real> State<R> {
 /// What the fluids' forces, their energy and their CFL condition need from the last sub-step.
 #[derive(Clone, Default)]
 pub struct FluidState {
-    /// The pressure that the implicit solver last found at each slot, in its own units, from which it warm starts.
+    /// The pressure term P that the implicit solver last found at each slot, in m/s², from which it warm starts.
     /// The list is empty in a scene without implicit pressure.
-    pub pressure: Vec<f64>,
+    pub pressure_terms: Vec<f64>,
     /// The sub-step that is under way, or else the last one, in s.
     pub substep: f64,
     /// The energy stored in compression, in J.
@@ -43,23 +43,23 @@ pub struct FluidState {
 }
 
 impl FluidState {
-    /// The solved pressure at a slot, which is 0 in a scene without implicit pressure.
-    pub fn pressure_at(&self, slot: usize) -> f64 {
-        self.pressure.get(slot).copied().unwrap_or(0.0)
+    /// The solved pressure term P at a slot, which is 0 in a scene without implicit pressure.
+    pub fn pressure_term_at(&self, slot: usize) -> f64 {
+        self.pressure_terms.get(slot).copied().unwrap_or(0.0)
     }
 
-    /// Sets the solved pressure at a slot, in a scene with implicit pressure.
-    pub fn set_pressure(&mut self, slot: usize, pressure: f64) {
-        if let Some(kept) = self.pressure.get_mut(slot) {
-            *kept = pressure;
+    /// Sets the solved pressure term P at a slot, in a scene with implicit pressure.
+    pub fn set_pressure_term(&mut self, slot: usize, pressure_term: f64) {
+        if let Some(kept) = self.pressure_terms.get_mut(slot) {
+            *kept = pressure_term;
         }
     }
 }
 
 impl SubsystemState for FluidState {
     fn copy_from(&mut self, other: &Self) {
-        let mut pressure = std::mem::take(&mut self.pressure);
-        pressure.clone_from(&other.pressure);
-        *self = Self { pressure, ..*other };
+        let mut pressure_terms = std::mem::take(&mut self.pressure_terms);
+        pressure_terms.clone_from(&other.pressure_terms);
+        *self = Self { pressure_terms, ..*other };
     }
 }

@@ -1,13 +1,14 @@
 //! What fluids add to a step: the CFL condition, their forces, and at the step's end their taps, drains and tracers.
 
-use super::evaluation::Found;
+use super::boundary::Boundaries;
+use super::density::Compression;
+use super::evaluation::{EvaluationResults, EvaluationScratch};
 use super::model::{Fluids, TracerGroup};
 use super::sources::{SourceScratch, Sources, add_particle};
 use super::state::{Densities, FluidState};
-use super::{Room, probes, tracers};
-use crate::base::limits;
+use super::tracers::{TracerScratch, TracerStep};
+use super::{cfl, probes};
 use crate::base::math::Real;
-use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::forces::{Flow, Response, Stage};
 use crate::dynamics::points::{Point, Points};
 use crate::pipeline::energy::Potential;
@@ -15,7 +16,6 @@ use crate::pipeline::error::StepError;
 use crate::pipeline::ledger::energy_of_point;
 use crate::pipeline::model::{Model, ProbeLabel};
 use crate::pipeline::state::State;
-use crate::pipeline::step_control::TIME_TOLERANCE;
 use crate::pipeline::subsystem::{EarlierRun, ForceEvaluation, IntegratedPart, Step, Subsystem};
 
 /// The mass that a pull on one particle has to move, as a multiple of the particle's own, since its neighbours come along.
@@ -24,36 +24,19 @@ const PULLED_MASS_RATIO: f64 = 6.0;
 /// The working memory of the fluids in one precision.
 #[derive(Default)]
 struct FluidScratch<R: Real> {
-    evaluation: Room<R>,
+    evaluation: EvaluationScratch<R>,
     sources: SourceScratch,
-    tracers: tracers::Room<R>,
+    tracers: TracerScratch<R>,
     /// The velocity of moving air at each tracer, along each axis, in m/s.
     air: [Vec<R>; 3],
 }
 
-/// What the force evaluations of one part's integration have found, in whichever precision they ran.
+/// What the force evaluations of one part's integration hand on to its end, in whichever precision they ran.
 #[derive(Default)]
-struct Findings {
-    found: Found,
+struct IntegrationResults {
+    evaluations: EvaluationResults,
     /// The largest acceleration of a particle in the last evaluation, in m/s².
     largest_acceleration: f64,
-}
-
-/// The number of sub-steps that fill the time that is `left` of a step, at a CFL condition's `rate` of sub-steps per second.
-/// It is an error if those and the `done` ones are more than the limit for this many particles.
-pub fn substep_count(
-    left: f64,
-    rate: f64,
-    hand: Option<Hand>,
-    particles: usize,
-    done: usize,
-) -> Result<usize, StepError> {
-    let rate = rate.max(hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST));
-    let count = (left * rate * (1.0 - TIME_TOLERANCE)).ceil().max(1.0);
-    if count + done as f64 > limits::fluid_substeps(particles) as f64 {
-        return Err(StepError::TooManySubsteps { substep: 1.0 / rate });
-    }
-    Ok(count as usize)
 }
 
 impl<R: Real> Subsystem<R> for Fluids {
@@ -62,11 +45,11 @@ impl<R: Real> Subsystem<R> for Fluids {
         let mut rate = 0.0;
         for placed in &self.domains {
             let free_spheres =
-                placed.spheres.iter().map(|(slot, _)| *slot).filter(|slot| step.model.free.contains(slot));
-            rate = placed.domain.pace(points, subsystems.get(), free_spheres).max(rate);
+                placed.spheres.iter().map(|sphere| sphere.slot).filter(|slot| step.model.free.contains(slot));
+            rate = placed.domain.cfl_rate(points, subsystems.get(), free_spheres).max(rate);
         }
         let particles = self.fluids.iter().map(|fluid| points.vacant[fluid.vacancy].start - fluid.slots.start).sum();
-        substep_count(left, rate, *hand, particles, done)
+        cfl::substep_count(left, rate, *hand, particles, done)
     }
 
     fn before_substep(&self, step: &mut Step<R>) -> Result<(), StepError> {
@@ -74,7 +57,7 @@ impl<R: Real> Subsystem<R> for Fluids {
         state.substep = step.dt;
         state.largest_relative_density = 1.0;
         state.largest_acceleration = 0.0;
-        step.scratch.get::<Findings>().found.clear();
+        step.scratch.get::<IntegrationResults>().evaluations.clear();
         Ok(())
     }
 
@@ -84,13 +67,19 @@ impl<R: Real> Subsystem<R> for Fluids {
         if part.meshless.is_empty() {
             return;
         }
-        let found = std::mem::take(&mut evaluation.scratch.get::<Findings>().found);
+        // The scratch lends one of its entries at a time, so the results are moved out while the evaluation adds to them.
+        let mut results = std::mem::take(&mut evaluation.scratch.get::<IntegrationResults>().evaluations);
         let scratch = &mut evaluation.scratch.get::<FluidScratch<R>>().evaluation;
-        let spare = std::mem::replace(&mut scratch.found, found);
         for placed in self.domains.iter().filter(|placed| model.parts[placed.part].slots == part.slots) {
-            placed.domain.apply(placed.surroundings(model), stage, states.get(), response, scratch);
+            placed.domain.add_forces(
+                placed.boundary_model(model),
+                stage,
+                states.get(),
+                response,
+                scratch,
+                &mut results,
+            );
         }
-        let found = std::mem::replace(&mut scratch.found, spare);
 
         let mut largest = R::ZERO;
         for slots in stage.points.living(part.meshless.clone()) {
@@ -98,25 +87,29 @@ impl<R: Real> Subsystem<R> for Fluids {
             let [x, y, z] = response.acceleration.each_ref().map(|column| &column[rows.clone()]);
             largest = x.iter().zip(y).zip(z).fold(largest, |most, ((&x, &y), &z)| most.larger(x * x + y * y + z * z));
         }
-        *evaluation.scratch.get() = Findings { found, largest_acceleration: largest.to_f64().sqrt() };
+        *evaluation.scratch.get() =
+            IntegrationResults { evaluations: results, largest_acceleration: largest.to_f64().sqrt() };
     }
 
     fn after_integration(&self, step: &mut Step<R>, integrated: &mut IntegratedPart<R>) -> Result<(), StepError> {
         if integrated.part.meshless.is_empty() {
             return Ok(());
         }
-        let Findings { found, largest_acceleration } = step.scratch.get();
-        if found.is_crushed {
+        let IntegrationResults { evaluations: results, largest_acceleration } = step.scratch.get();
+        if results.compression.is_overcompressed {
             return Err(StepError::Overcompressed);
         }
         let state = step.state.subsystems.get_mut::<FluidState>();
-        state.largest_relative_density = state.largest_relative_density.max(found.squeeze);
+        state.largest_relative_density =
+            state.largest_relative_density.max(results.compression.largest_relative_density);
         state.largest_acceleration = state.largest_acceleration.max(*largest_acceleration);
-        found.solved.iter().for_each(|&(slot, pressure)| state.pressure[slot as usize] = R::of(pressure).to_f64());
-        found.suspects.sort_unstable();
-        found.suspects.dedup();
-        integrated.contact_candidates.extend_from_slice(&found.suspects);
-        found.clear();
+        for solved in &results.solved_pressures {
+            state.pressure_terms[solved.slot as usize] = R::of(solved.pressure_term).to_f64();
+        }
+        results.contact_candidates.sort_unstable();
+        results.contact_candidates.dedup();
+        integrated.contact_candidates.extend_from_slice(&results.contact_candidates);
+        results.clear();
         Ok(())
     }
 
@@ -127,23 +120,24 @@ impl<R: Real> Subsystem<R> for Fluids {
         let end = time + dt;
         self.update_densities(model, state, end, evaluation);
 
-        let mut sources = Sources { sph: self, model, state, start: time, end, evaluation, scratch: sources };
+        let boundaries = &mut evaluation.particles.boundaries;
+        let mut sources = Sources { sph: self, model, state, start: time, end, boundaries, scratch: sources };
         if sources.drain_and_pour() {
             state.totals.flows[Flow::Emitters] += self.update_after_population_change(model, state, end, evaluation);
         }
 
         for TracerGroup { fluid, set, .. } in self.tracers.iter().filter(|group| !group.set.slots.is_empty()) {
             let is_stirred = model.forces.sample_air(&Stage::among(&state.points, set.slots.clone(), end), air);
-            let occasion = tracers::Occasion {
-                around: self.domain_of(*fluid).surroundings(model),
+            let tracer_step = TracerStep {
+                boundary_model: self.domain_of(*fluid).boundary_model(model),
                 gravity: model.forces.gravity,
                 dt,
-                end,
+                end_time: end,
                 number: state.clock.steps,
-                air: is_stirred.then_some(&*air),
+                air_velocities: is_stirred.then_some(&*air),
             };
             let Densities(densities) = state.subsystems.get_mut();
-            set.step(&mut state.points, densities, &occasion, tracers, evaluation);
+            set.step(&mut state.points, densities, &tracer_step, tracers, &mut evaluation.particles.boundaries);
         }
     }
 
@@ -156,13 +150,16 @@ impl<R: Real> Subsystem<R> for Fluids {
     /// The energy of compressing every fluid by 1%, which is ½·c²·m·(0.01)² for the speed of sound c.
     fn typical_energy(&self, _: &Model, points: &Points<R>) -> f64 {
         let energies = self.fluids.iter().map(|fluid| {
-            0.5e-4 * fluid.pressure.stiffness * points.mass[fluid.slots.start].to_f64() * fluid.slots.len() as f64
+            0.5e-4
+                * fluid.equation_of_state.stiffness
+                * points.mass[fluid.slots.start].to_f64()
+                * fluid.slots.len() as f64
         });
         energies.sum()
     }
 
     fn refresh(&self, model: &Model, state: &mut State<R>) {
-        self.update_densities(model, state, state.clock.time, &mut Room::default());
+        self.update_densities(model, state, state.clock.time, &mut EvaluationScratch::default());
     }
 
     /// The solved pressures and the tracers' densities carry over. The particles' densities follow from their positions.
@@ -172,7 +169,7 @@ impl<R: Real> Subsystem<R> for Fluids {
         let fluid_state = state.subsystems.get_mut::<FluidState>();
         for fluid in &self.fluids {
             for (slot, earlier_slot) in fluid.slots.clone().zip(earlier_slots(fluid.member).flatten()) {
-                fluid_state.set_pressure(slot, earlier_state.pressure_at(earlier_slot));
+                fluid_state.set_pressure_term(slot, earlier_state.pressure_term_at(earlier_slot));
             }
         }
         let Densities::<R>(earlier_densities) = earlier.state.subsystems.get();
@@ -204,35 +201,43 @@ impl<R: Real> Subsystem<R> for Fluids {
         let time = state.clock.time;
         let Some(added) = add_particle(&self.fluids[*fluid], state, position, velocity) else { return };
         let brought = energy_of_point(model, &state.points, added, time);
-        let stored = self.update_after_population_change(model, state, time, &mut Room::default());
+        let stored = self.update_after_population_change(model, state, time, &mut EvaluationScratch::default());
         state.totals.record_edit(brought + stored, 0.0);
         state.ledger.take();
 
-        let surroundings = self.domain_of(*fluid).surroundings(model);
-        let scratch = &mut Room::at(surroundings, &state.points, time);
+        let boundary_model = self.domain_of(*fluid).boundary_model(model);
+        let boundaries = &mut Boundaries::at(boundary_model, &state.points, time);
         let random = &mut set.random.branch(u64::MAX - slot as u64);
         let Densities(densities) = state.subsystems.get_mut();
-        set.put_back(&mut state.points, densities, surroundings, scratch, (slot - set.slots.start) as u32, random);
+        let index = (slot - set.slots.start) as u32;
+        set.reseed(&mut state.points, densities, boundary_model, boundaries, index, random);
     }
 }
 
 impl Fluids {
     /// Brings the densities and the stored energies up to date with the positions, with the obstacles as they are at a time.
-    fn update_densities<R: Real>(&self, model: &Model, state: &mut State<R>, time: f64, scratch: &mut Room<R>) {
+    fn update_densities<R: Real>(
+        &self,
+        model: &Model,
+        state: &mut State<R>,
+        time: f64,
+        scratch: &mut EvaluationScratch<R>,
+    ) {
         let Densities(densities) = state.subsystems.get_mut();
         let mut compression_energy = 0.0;
         let mut surface_energy = 0.0;
-        scratch.found.clear();
+        let mut compression = Compression::default();
         for placed in &self.domains {
             let stage = &Stage::of(&state.points, time);
-            let stored = placed.domain.survey(placed.surroundings(model), stage, scratch, densities);
+            let stored =
+                placed.domain.measure(placed.boundary_model(model), stage, scratch, densities, &mut compression);
             compression_energy += stored.compression;
             surface_energy += stored.surface;
         }
         let fluid_state = state.subsystems.get_mut::<FluidState>();
         fluid_state.compression_energy = compression_energy;
         fluid_state.surface_energy = surface_energy;
-        fluid_state.largest_relative_density = scratch.found.squeeze;
+        fluid_state.largest_relative_density = compression.largest_relative_density;
     }
 
     /// Brings the state up to date after particles have come or gone. Returns the stored energy that the change added, in J.
@@ -241,7 +246,7 @@ impl Fluids {
         model: &Model,
         state: &mut State<R>,
         time: f64,
-        scratch: &mut Room<R>,
+        scratch: &mut EvaluationScratch<R>,
     ) -> f64 {
         let stored = |state: &State<R>| {
             let fluid_state = state.subsystems.get::<FluidState>();

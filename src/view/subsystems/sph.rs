@@ -70,10 +70,12 @@ impl SubsystemView for FluidView {
     /// A scale of pressure reaches the dynamic pressure ½·ρ₀·v² at the fluid's reference speed v.
     fn color_range(&self, model: &Model, member: usize, quantity: ColorBy) -> Option<[f64; 2]> {
         let fluid = model.fluid_of(member)?;
-        let rest_density = fluid.pressure.rest_density;
+        let rest_density = fluid.equation_of_state.rest_density;
         match quantity {
-            ColorBy::Speed => Some([0.0, to_one_digit(TOP_SPEED_FRACTION * fluid.speed)]),
-            ColorBy::Pressure => Some([0.0, to_one_digit(0.5 * rest_density * fluid.speed * fluid.speed)]),
+            ColorBy::Speed => Some([0.0, to_one_digit(TOP_SPEED_FRACTION * fluid.reference_speed)]),
+            ColorBy::Pressure => {
+                Some([0.0, to_one_digit(0.5 * rest_density * fluid.reference_speed * fluid.reference_speed)])
+            }
             ColorBy::Density => Some(DENSITY_RANGE.map(|fraction| fraction * rest_density)),
             ColorBy::None => None,
         }
@@ -83,7 +85,7 @@ impl SubsystemView for FluidView {
         let fluid = world.model().fluid_of(member)?;
         match quantity {
             ColorBy::Density => Some(density(world, slot)),
-            ColorBy::Pressure => Some(fluid.pressure.at(density(world, slot))),
+            ColorBy::Pressure => Some(fluid.equation_of_state.pressure(density(world, slot))),
             ColorBy::Speed | ColorBy::None => None,
         }
     }

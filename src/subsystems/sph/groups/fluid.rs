@@ -1,4 +1,4 @@
-//! A liquid.
+//! The `fluid` group: a liquid of SPH particles, with its taps, drains and probes.
 
 use crate::base::error::{Error, Result, figure};
 use crate::base::math::{Random, Vec3};
@@ -8,129 +8,151 @@ use crate::pipeline::group::{GroupSource, Population, Representation};
 use crate::schema::{Effect, choice, record};
 use crate::subsystems::sph::{Equation, Kernel, Solving};
 
-/// The room that is kept for what taps pour, unless the scene says, and else for simple particles that are made special.
-const POURED: usize = 4000;
-const SPARE: usize = 64;
+/// The default number of vacant slots in a fluid with taps, for the particles that the taps pour.
+const VACANT_SLOTS_FOR_TAPS: usize = 4000;
+/// The default number of vacant slots in a fluid without taps, for tracers that are promoted to SPH particles.
+const VACANT_SLOTS_FOR_PROMOTION: usize = 64;
+/// The largest radius of a tap, in spacings. It bounds the number of particles in one poured layer.
+const MAX_TAP_RADIUS: f64 = 30.0;
+/// The factor by which a spacing that is derived from a count shrinks, until the region holds that many whole cells.
+const SPACING_SHRINK_FACTOR: f64 = 0.99;
+/// The fraction of a cell by which a region's side may fall short and still hold that cell, which allows for rounding.
+const CELL_TOLERANCE: f64 = 1e-6;
+/// The distance that another fluid's particles keep from a fluid's region at the start, in that other fluid's spacings.
+const REGION_CLEARANCE: f64 = 0.4;
+/// The number of particles from which a message gives a rounded figure, and not every digit.
+const MAX_EXACT_COUNT: f64 = 1e15;
 
 choice! {
+    /// The shape that a fluid starts in.
     pub enum Filling {
+        /// The whole region.
         Box = "box",
+        /// The ellipsoid inscribed in the region.
         Ball = "ball",
     }
 }
 
 choice! {
+    /// The quantity that a probe reads from a fluid.
     pub enum Reading {
+        /// The distance that the fluid reaches from the probe along a direction, in m.
         Front = "front",
+        /// The height of the fluid's surface above the probe, in m.
         Level = "level",
+        /// The kernel-weighted mean pressure around the probe, in Pa.
         Pressure = "pressure",
+        /// The mean of ρ/ρ₀ − 1 over the particles, with negative values counted as 0.
         Compression = "compression",
     }
 }
 
 record! {
-    /// A [liquid](fluids.md) of SPH particles. Given only a region and a spacing, it is water.
+    /// A [liquid](fluids.md) of SPH particles. With only a region and a spacing, the liquid is water.
     pub struct Fluid {
-        /// The box that it starts in. What would be inside an obstacle, a sphere or an earlier fluid is left out.
+        /// The box that the fluid starts in. Particles inside an obstacle, a sphere or an earlier fluid are left out.
         region: Bounds, effect(Effect::Restart), example(r#"{ "min": [-0.4, 0, -0.3], "max": [0.4, 0.6, 0.3] }"#), heading("Shape");
         /// The distance between particles, which start at the centres of cells.
         spacing: Option<f64>, unit("m"), positive(), effect(Effect::Restart), example("0.1");
-        /// In place of a spacing: how many particles there are. They fill the region from the bottom.
+        /// The number of particles, in place of a `spacing`. They fill the region from the bottom.
         count: Option<u64>, min(1.0), effect(Effect::Restart);
-        /// A ball fills the same box.
+        /// The starting shape: the whole region, or the ball that fits inside the region.
         shape: Filling = "box", effect(Effect::Restart);
-        /// How its middle starts to move.
+        /// The starting velocity of the region's centre.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
-        /// How it starts to turn.
+        /// The starting angular velocity about the region's centre.
         angular_velocity: Vec3 = [0, 0, 0], unit("rad/s"), effect(Effect::Restart);
-        /// Its density at the start, which sets the mass of a particle.
+        /// The starting density, which sets the mass of a particle.
         density: f64 = 1000, unit("kg/m³"), positive(), heading("Material");
-        /// The density at which it has no pressure. The default is `density`, and with less it swells.
+        /// The density ρ₀ at which the pressure is zero. The default is `density`, and a lower value makes the fluid swell.
         rest_density: Option<f64>, unit("kg/m³"), positive();
-        /// Its dynamic viscosity. That of water is 0.001, and that of honey about 10.
+        /// The dynamic viscosity. Water has 0.001, and honey about 10.
         viscosity: f64 = 0, unit("Pa·s"), min(0.0);
-        /// The energy of its free surface. That of water is 0.072.
+        /// The energy per unit area of the free surface. Water has 0.072.
         surface_tension: f64 = 0, unit("N/m"), min(0.0);
-        /// Whether it sticks to walls and spheres, but for those whose own `friction` is 0.
+        /// Whether the fluid sticks to walls and spheres, except those whose `friction` is 0.
         no_slip: bool = false;
-        /// The shape of the weight that it gives to its neighbours.
+        /// The smoothing kernel, which weights a particle's neighbours by their distance.
         kernel: Kernel = "wendland", heading("Method");
-        /// The kernel's width h, in spacings. It reaches 2h.
+        /// The smoothing length h, in spacings. The kernel reaches to 2h.
         smoothing: f64 = 1.5, range(1.0, 2.5);
-        /// How the pressure follows the density: k·(ρ − ρ₀), or Tait's seventh power.
+        /// How the pressure follows from the density: k·(ρ − ρ₀), or Tait's seventh-power law.
         equation_of_state: Equation = "linear";
-        /// That k, which is the square of its speed of sound. The default keeps the compression under 1%.
+        /// The k of the equation of state, which is the square of the speed of sound. The default keeps the compression under 1%.
         stiffness: Option<f64>, unit("m²/s²"), positive();
-        /// An [implicit](fluids.md#implicit-pressure) one takes far longer steps, and loses energy. It needs `euler-cromer`.
+        /// How the pressure is found. [Implicit pressure](fluids.md#implicit-pressure) allows far longer steps, but loses energy and needs `euler-cromer`.
         pressure_solver: Solving = "explicit";
-        /// Whether it pulls where it is thinner than at rest.
+        /// Whether the pressure can be negative, so that the fluid pulls where it is below its rest density.
         negative_pressure: bool = false;
         /// Monaghan's α, which damps sound and the jitter of particles.
         artificial_viscosity: f64 = 0.05, range(0.0, 2.0);
-        /// Where more of it comes in.
+        /// Jets that add fluid.
         taps: Vec<Tap> = [], items(16), heading("Taps, drains and probes");
-        /// Boxes that take away what enters them.
+        /// Boxes that remove the particles that enter them.
         drains: Vec<Bounds> = [], items(16);
-        /// The most particles that it can have. Taps wait while it is full. The default is 4,000 more than it starts with.
+        /// The most particles that the fluid can have. Taps wait while the fluid is full. The default is the starting number plus 4,000, or plus 64 without taps.
         capacity: Option<u64>, min(1.0), effect(Effect::Restart);
-        /// Numbers that are read from it, for plots and measurements.
+        /// Numbers that are read from the fluid, for plots and measurements.
         probes: Vec<Probe> = [], items(16), effect(Effect::Restart);
     }
 
-    /// A round jet of a fluid. It waits while its mouth is under that fluid.
+    /// A round jet that adds fluid. The jet pauses while the tap's mouth is submerged.
     pub struct Tap {
-        /// The middle of its mouth.
+        /// The centre of the tap's mouth.
         position: Vec3, unit("m"), example("[0, 1, 0]");
-        /// How the fluid leaves it. Zero turns it off.
+        /// The velocity of the jet. Zero turns the tap off.
         velocity: Vec3 = [0, -1, 0], unit("m/s");
-        /// The radius of its mouth.
+        /// The radius of the tap's mouth.
         radius: f64, unit("m"), positive(), example("0.15");
     }
 
     /// A [number that is read from a fluid](fluids.md#probes).
     pub struct Probe {
-        /// Its name as a quantity.
+        /// The probe's name as a quantity, for plots and measurements.
         id: String;
-        /// What it reads.
+        /// The quantity that the probe reads.
         reads: Reading = "level";
         /// Where a pressure is read, or what a front or a level is measured from.
         position: Vec3 = [0, 0, 0], unit("m");
-        /// The way that it measures. The default is along x for a front, and up for a level.
+        /// The direction of measurement. The default is along x for a front, and up for a level.
         direction: Option<Vec3>;
     }
 }
 
 impl Fluid {
+    /// The volume of the region, in m³.
     fn volume(&self) -> f64 {
         self.region.size().to_array().iter().product()
     }
 
+    /// The distance between particles in m, as the scene gives it or as it follows from the count.
     pub fn spacing(&self) -> f64 {
         self.spacing.unwrap_or_else(|| {
-            // Only whole cells count, so it takes a little less than an even share of the volume.
+            // Only whole cells count, so each particle gets a little less than an even share of the volume.
             let count = self.count.unwrap_or(1) as f64;
             let mut spacing = libm::cbrt(self.volume() / count);
-            while self.nodes(spacing).iter().product::<f64>() < count {
-                spacing *= 0.99;
+            while self.cells_per_axis(spacing).iter().product::<f64>() < count {
+                spacing *= SPACING_SHRINK_FACTOR;
             }
             spacing
         })
     }
 
-    fn nodes(&self, spacing: f64) -> [f64; 3] {
-        self.region.size().to_array().map(|side| (side / spacing + 1e-6).floor())
+    /// The number of whole cells of a spacing that fit in the region, along each axis.
+    fn cells_per_axis(&self, spacing: f64) -> [f64; 3] {
+        self.region.size().to_array().map(|side| (side / spacing + CELL_TOLERANCE).floor())
     }
 
-    /// How many cells there are to start in.
-    fn cells(&self) -> f64 {
-        self.count.map_or_else(|| self.nodes(self.spacing()).iter().product(), |count| count as f64)
+    /// The number of lattice cells that may start with a particle. A ball or an obstacle leaves some of them empty.
+    fn cell_count(&self) -> f64 {
+        self.count.map_or_else(|| self.cells_per_axis(self.spacing()).iter().product(), |count| count as f64)
     }
 
-    /// Whether a particle of another fluid would start too near its own.
-    pub fn holds(&self, place: Vec3, spacing: f64) -> bool {
-        let scaled = (place - self.region.centre())
-            .zip(self.region.size(), |along, side| along.abs() / (side / 2.0 + 0.4 * spacing));
-        self.cells() > 0.0
+    /// Whether a particle of another fluid, with that fluid's `spacing`, would start too near this fluid's particles.
+    pub fn overlaps(&self, position: Vec3, spacing: f64) -> bool {
+        let scaled = (position - self.region.centre())
+            .zip(self.region.size(), |along, side| along.abs() / (side / 2.0 + REGION_CLEARANCE * spacing));
+        self.cell_count() > 0.0
             && if self.shape == Filling::Ball {
                 scaled.length() < 1.0
             } else {
@@ -138,7 +160,7 @@ impl Fluid {
             }
     }
 
-    /// A key that two fluids must share to feel each other, and do not.
+    /// The first key in which two fluids differ, of the keys that they must share to interact.
     pub fn differs_from(&self, other: &Self) -> Option<&'static str> {
         let keys = [
             ("spacing", self.spacing() != other.spacing()),
@@ -149,9 +171,13 @@ impl Fluid {
         keys.into_iter().find(|(_, differs)| *differs).map(|(key, _)| key)
     }
 
+    /// Checks the taps, the probes and the drains.
     fn check_parts(&self) -> Result<()> {
-        if let Some(index) = self.taps.iter().position(|tap| tap.radius > 30.0 * self.spacing()) {
-            let message = format!("a tap can be 30 spacings in radius, which is {} m.", figure(30.0 * self.spacing()));
+        if let Some(index) = self.taps.iter().position(|tap| tap.radius > MAX_TAP_RADIUS * self.spacing()) {
+            let message = format!(
+                "a tap can be {MAX_TAP_RADIUS} spacings in radius, which is {} m.",
+                figure(MAX_TAP_RADIUS * self.spacing())
+            );
             return Err(Error::at(format!("taps.{index}.radius"), message));
         }
         if let Some(index) = self.probes.iter().position(|probe| probe.direction == Some(Vec3::ZERO)) {
@@ -176,7 +202,7 @@ impl GroupSource for Fluid {
                 ("count", "a ball needs a \"spacing\" in place of this.".into())
             }
             (_, Some(_)) if self.volume() == 0.0 => ("region", "this has no volume to share out. Widen it.".into()),
-            _ if self.cells() == 0.0 && self.taps.is_empty() => {
+            _ if self.cell_count() == 0.0 && self.taps.is_empty() => {
                 let side = self.region.size().to_array().into_iter().fold(f64::INFINITY, f64::min);
                 (
                     "spacing",
@@ -186,8 +212,8 @@ impl GroupSource for Fluid {
                     ),
                 )
             }
-            _ if self.capacity.is_some_and(|most| (most as f64) < self.cells()) => {
-                ("capacity", format!("the region alone holds {} particles. Raise this.", self.cells()))
+            _ if self.capacity.is_some_and(|capacity| (capacity as f64) < self.cell_count()) => {
+                ("capacity", format!("the region alone holds {} particles. Raise this.", self.cell_count()))
             }
             _ => return self.check_parts(),
         };
@@ -195,37 +221,42 @@ impl GroupSource for Fluid {
     }
 
     fn count(&self) -> usize {
-        let more = if self.taps.is_empty() { SPARE } else { POURED };
-        self.capacity.map_or(self.cells() + more as f64, |most| self.cells().max(most as f64)) as usize
+        let vacant = if self.taps.is_empty() { VACANT_SLOTS_FOR_PROMOTION } else { VACANT_SLOTS_FOR_TAPS };
+        self.capacity.map_or(self.cell_count() + vacant as f64, |capacity| self.cell_count().max(capacity as f64))
+            as usize
     }
 
     fn size_key(&self) -> &'static str {
         match self.capacity {
-            Some(most) if most as f64 >= self.cells() => "capacity",
+            Some(capacity) if capacity as f64 >= self.cell_count() => "capacity",
             _ if self.spacing.is_some() => "spacing",
             _ => "count",
         }
     }
 
-    fn advice(&self, room: usize) -> Option<String> {
-        let fits = libm::cbrt(self.volume() / room.saturating_sub(POURED).max(1) as f64);
-        let unit = libm::pow(10.0, libm::floor(libm::log10(fits)) - 1.0);
-        let (count, fits) = (self.cells(), figure((fits / unit).ceil() * unit));
-        let count = if count < 1e15 { count.to_string() } else { figure(count) };
+    fn advice(&self, available: usize) -> Option<String> {
+        let spacing = libm::cbrt(self.volume() / available.saturating_sub(VACANT_SLOTS_FOR_TAPS).max(1) as f64);
+        // The spacing is rounded up to two significant digits.
+        let last_digit = libm::pow(10.0, libm::floor(libm::log10(spacing)) - 1.0);
+        let spacing = figure((spacing / last_digit).ceil() * last_digit);
+        let count = self.cell_count();
+        let count = if count < MAX_EXACT_COUNT { count.to_string() } else { figure(count) };
         (self.size_key() == "spacing")
-            .then(|| format!("The region holds {count} particles. A spacing of {fits} m would fit."))
+            .then(|| format!("The region holds {count} particles. A spacing of {spacing} m would fit."))
     }
 
     fn make(&self, _: &mut Random, _: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()> {
-        let (spacing, half) = (self.spacing(), self.region.size() / 2.0);
-        let [across, _, deep] = self.nodes(spacing).map(|count| count.max(1.0) as usize);
-        for index in 0..self.cells() as usize {
+        let spacing = self.spacing();
+        let half_size = self.region.size() / 2.0;
+        let [x_cells, _, z_cells] = self.cells_per_axis(spacing).map(|count| count.max(1.0) as usize);
+        for index in 0..self.cell_count() as usize {
             let node = Vec3::from(
-                [index % across, index / (across * deep), index / across % deep].map(|step| step as f64 + 0.5),
+                [index % x_cells, index / (x_cells * z_cells), index / x_cells % z_cells].map(|step| step as f64 + 0.5),
             );
-            let (position, mass) = (self.region.min + node * spacing, self.density * spacing * spacing * spacing);
+            let position = self.region.min + node * spacing;
+            let mass = self.density * spacing * spacing * spacing;
             let arm = position - self.region.centre();
-            if self.shape == Filling::Box || arm.zip(half, |along, half| along / half).length_squared() <= 1.0 {
+            if self.shape == Filling::Box || arm.zip(half_size, |along, half| along / half).length_squared() <= 1.0 {
                 add(Point {
                     position,
                     velocity: self.velocity + self.angular_velocity.cross(arm),

@@ -1,18 +1,18 @@
-//! Simple particles, which a fluid carries along.
+//! The `tracers` group: massless points that a fluid carries along.
 
 use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, record};
 
 record! {
-    /// [Simple particles](fluids.md#simple-particles). They are an approximation: they have no mass, and only follow a fluid's own.
+    /// [Simple particles](fluids.md#simple-particles), or tracers: massless points that approximately follow a fluid's flow.
     pub struct Tracers {
-        /// The id of the fluid.
+        /// The id of the fluid that carries the tracers.
         follows: String, effect(Effect::Restart), names(&["groups"]);
-        /// How many there are.
+        /// The number of tracers.
         count: u64, min(0.0), effect(Effect::Restart), example("5000");
-        /// The width h of the kernel that they average with, in the fluid's spacings. It reaches 2h.
+        /// The smoothing length h, in the fluid's spacings. A tracer averages the fluid within 2h.
         smoothing: f64 = 1, range(0.6, 2.5);
-        /// How often each is put back at a random place in the fluid, which keeps them from gathering.
+        /// How often each tracer is moved to a random place in the fluid, which prevents clumping.
         renewal: f64 = 0, unit("1/s"), min(0.0);
     }
 }

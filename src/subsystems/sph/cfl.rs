@@ -1,0 +1,176 @@
+//! The CFL (Courant–Friedrichs–Lewy) condition, with the viscous and force conditions, which limit a fluid's sub-step Δt.
+//!
+//! Each condition is expressed as a rate 1/Δt. With c the signal speed, v and a the particles' largest speed and acceleration,
+//! h the smoothing length, Δx the spacing, C the kernel's Courant number and ν the rate of viscous damping,
+//!
+//! ```text
+//! explicit pressure   1/Δt = max((c + v)/(C·h) + ν, 4·√(a/h))
+//! implicit pressure   1/Δt = max(1.5·c/Δx, 1.25·v/Δx, ν)
+//! ```
+//!
+//! Unlike masses, deep fluid, light spheres and the user's pull can each raise the rate further.
+
+use super::state::FluidState;
+use super::{FluidDomain, Kernel, Solving};
+use crate::base::limits;
+use crate::base::math::{Number, Real};
+use crate::dynamics::forces::hand::Hand;
+use crate::dynamics::points::Points;
+use crate::pipeline::error::StepError;
+use crate::pipeline::step_control::TIME_TOLERANCE;
+
+/// The tuning of the CFL condition.
+struct CflSettings {
+    /// The Courant number C of the Wendland and cubic kernels: the longest stable sub-step, over the time that sound takes to go h.
+    courant_number: f64,
+    /// The Courant number of the Gaussian kernel, whose narrower core is stiffer than the Wendland kernel's.
+    gaussian_courant_number: f64,
+    /// The Courant number of the spiky kernel, whose core is the narrowest and so the stiffest.
+    spiky_courant_number: f64,
+    /// The longest smoothing length h that the CFL condition counts, in spacings. A wider kernel earns no longer sub-step.
+    max_smoothing_length: f64,
+    /// The number of sub-steps in the time √(h/a). It gives the force condition Δt ≤ 0.25·√(h/a).
+    force_substeps: f64,
+    /// With implicit pressure, the number of sub-steps in which the fastest particle goes one spacing. The solver freezes the
+    /// pairs, so a particle must not go far among its neighbours.
+    flow_substeps: f64,
+    /// With implicit pressure, the number of sub-steps in the time that one spacing takes at the speed of a fall through the
+    /// fluid's depth. At half this number, still water under pressure becomes unstable.
+    fall_substeps: f64,
+    /// The number of particles that resist a sphere's motion, over the square of their distance from its centre in spacings.
+    /// It is about 4π/3, since a layer of 4π·r² particles acts along any one axis with a mean cos² of ⅓.
+    sphere_neighbour_factor: f64,
+    /// The number of sub-steps in each radian of a sphere's oscillation on the fluid, whose angular frequency is taken as
+    /// (c/Δx)·√(the resisting particles' mass over the sphere's). A symplectic step is stable above 0.5.
+    sphere_substeps: f64,
+}
+
+const SETTINGS: CflSettings = CflSettings {
+    courant_number: 0.65,
+    gaussian_courant_number: 0.55,
+    spiky_courant_number: 0.45,
+    max_smoothing_length: 1.5,
+    force_substeps: 4.0,
+    flow_substeps: 1.25,
+    fall_substeps: 1.5,
+    sphere_neighbour_factor: 4.2,
+    sphere_substeps: 0.7,
+};
+
+/// The CFL condition of a domain's particles alone, with the extremes over its fluids that went into it.
+pub struct CflCondition {
+    /// The number of sub-steps that each second needs, in 1/s.
+    pub substep_rate: f64,
+    /// The largest signal speed c, in m/s.
+    signal_speed: f64,
+    /// The largest rate ν at which viscosity damps the finest ripple, or a particle beside a boundary, in 1/s.
+    viscous_rate: f64,
+    /// The largest mass of a particle, in kg.
+    max_mass: f64,
+}
+
+/// The number of sub-steps that fill the time that is `left` of a step, at a CFL condition's `rate` of sub-steps per second.
+/// It is an error if those and the `done` ones are more than the limit for this many particles.
+pub fn substep_count(
+    left: f64,
+    rate: f64,
+    hand: Option<Hand>,
+    particles: usize,
+    done: usize,
+) -> Result<usize, StepError> {
+    let rate = rate.max(hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST));
+    let count = (left * rate * (1.0 - TIME_TOLERANCE)).ceil().max(1.0);
+    if count + done as f64 > limits::fluid_substeps(particles) as f64 {
+        return Err(StepError::TooManySubsteps { substep: 1.0 / rate });
+    }
+    Ok(count as usize)
+}
+
+/// The Courant number C of a kernel, in the CFL condition Δt ≤ C·h/(c + v).
+fn courant_number(kernel: Kernel) -> f64 {
+    match kernel {
+        Kernel::Wendland | Kernel::Cubic => SETTINGS.courant_number,
+        Kernel::Gaussian => SETTINGS.gaussian_courant_number,
+        Kernel::Spiky => SETTINGS.spiky_courant_number,
+    }
+}
+
+impl FluidDomain {
+    /// The number of sub-steps per second that the CFL, viscous and force conditions need in the present state.
+    /// `free_spheres` are the slots of the spheres that the fluid can move.
+    pub fn cfl_rate<R: Real>(
+        &self,
+        points: &Points<R>,
+        state: &FluidState,
+        free_spheres: impl Iterator<Item = usize>,
+    ) -> f64 {
+        let mut max_speed_squared = R::ZERO;
+        for slots in self.fluids.iter().flat_map(|fluid| points.living(fluid.slots.clone())) {
+            let velocities = points.velocity.iter(slots);
+            max_speed_squared =
+                velocities.fold(max_speed_squared, |max, velocity| max.larger(velocity.length_squared()));
+        }
+        let max_speed = max_speed_squared.to_f64().sqrt();
+        let CflCondition { mut substep_rate, signal_speed, viscous_rate, max_mass } =
+            self.cfl_condition(max_speed, state.largest_relative_density, state.largest_acceleration);
+        if self.pressure_solver == Solving::Implicit {
+            substep_rate = substep_rate.max(SETTINGS.fall_substeps * self.fall_speed(points, state) / self.spacing);
+        }
+        // A light sphere oscillates on the particles around it, and is damped by them, faster than any one particle.
+        for sphere in free_spheres.map(|slot| points.get(slot)) {
+            // The nearest layer of particles is half a spacing from the sphere's surface.
+            let layer_radius = sphere.radius / self.spacing + 0.5;
+            let mass_ratio = SETTINGS.sphere_neighbour_factor * layer_radius * layer_radius * max_mass / sphere.mass;
+            let oscillation_rate = SETTINGS.sphere_substeps * signal_speed / self.spacing * mass_ratio.sqrt();
+            let travel_rate = sphere.velocity.length() / self.spacing;
+            substep_rate = substep_rate.max(oscillation_rate + viscous_rate * mass_ratio + travel_rate);
+        }
+        substep_rate
+    }
+
+    /// The speed √(2·g·H) of a fall through the depth H that would give a fluid its mean solved pressure, in m/s, for the
+    /// fluid in which it is largest. A column's mean pressure is p = ρ·g·H/2, so the speed is √(4·p/ρ), whatever presses the fluid.
+    fn fall_speed<R: Real>(&self, points: &Points<R>, state: &FluidState) -> f64 {
+        let speeds = self.fluids.iter().map(|fluid| {
+            let terms = points.living(fluid.slots.clone()).flat_map(|slots| &state.pressure_terms[slots]);
+            let (sum, count) = terms.fold((0.0_f64, 0.0), |(sum, count), term| (sum + term, count + 1.0));
+            let pressure_over_density =
+                sum.positive_part() / (f64::max(count, 1.0) * self.pressure_term_scale() * fluid.mass);
+            (4.0 * pressure_over_density).sqrt()
+        });
+        speeds.fold(0.0, f64::max)
+    }
+
+    /// The CFL condition of the particles alone, from their largest speed in m/s, relative density, and acceleration in m/s².
+    pub fn cfl_condition(&self, speed: f64, relative_density: f64, acceleration: f64) -> CflCondition {
+        let mut signal_speed = 0.0_f64;
+        let mut viscous_rate = 0.0_f64;
+        let mut max_mass = 0.0_f64;
+        for fluid in &self.fluids {
+            signal_speed = signal_speed.max(match self.pressure_solver {
+                Solving::Explicit => fluid.equation_of_state.sound_speed(relative_density * fluid.density),
+                Solving::Implicit => fluid.signal_speed_squared.sqrt(),
+            });
+            let damping =
+                self.artificial_viscosity * self.lattice.gradient + fluid.viscosity * self.lattice.gradient_moment;
+            viscous_rate = viscous_rate.max(damping / fluid.mass);
+            max_mass = max_mass.max(fluid.mass);
+        }
+        let substep_rate = match self.pressure_solver {
+            Solving::Explicit => {
+                let h = self.support / 2.0;
+                let min_mass = self.fluids.iter().fold(max_mass, |min, fluid| min.min(fluid.mass));
+                let courant_length = courant_number(self.kernel) * h.min(SETTINGS.max_smoothing_length * self.spacing);
+                let courant_rate = (signal_speed + speed) / courant_length;
+                let force_rate = SETTINGS.force_substeps * (acceleration / h).sqrt();
+                // A light particle beside heavy ones oscillates faster, so the rate grows with the ratio of the masses.
+                (courant_rate * (max_mass / min_mass).sqrt().sqrt() + viscous_rate).max(force_rate)
+            }
+            Solving::Implicit => {
+                let limiting_speed = (SETTINGS.fall_substeps * signal_speed).max(SETTINGS.flow_substeps * speed);
+                (limiting_speed / self.spacing).max(viscous_rate)
+            }
+        };
+        CflCondition { substep_rate, signal_speed, viscous_rate, max_mass }
+    }
+}
