@@ -216,7 +216,7 @@ impl Linearisation {
         let mut first = 0;
         for part in subspace.parts.iter().map(|&part| &self.model.parts[part]) {
             let mut system = self.system(part, &mut scratch);
-            let indices = first..first + part.layout().moving();
+            let indices = first..first + part.layout().degrees_of_freedom();
             let can_respond = operator == Operator::Stiffness || system.feels_velocity();
             for &(offset, weight) in if can_respond { stencil } else { &[] } {
                 part.load(&self.points, &mut phase);
@@ -263,7 +263,7 @@ impl Subspace {
             self.pinned.extend([0, 1, 2].map(|axis| first + axis * rows + row));
         }
         self.parts.push(index);
-        self.coordinates.extend((0..part.layout().moving()).map(|coordinate| Coordinate {
+        self.coordinates.extend((0..part.layout().degrees_of_freedom()).map(|coordinate| Coordinate {
             root_mass: system.inertia(coordinate).sqrt(),
             axis: Some(coordinate / rows).filter(|axis| *axis < 3),
         }));
@@ -354,17 +354,17 @@ impl Subspace {
             let is_saddle = stiffness.re < 0.0 && damping.im == 0.0;
             let mut mode = Mode { stiffness: if is_saddle { Complex::ZERO } else { stiffness }, damping, mass };
             // In sheared air, a mode that decays can share its shape with one that grows.
-            if mode.rates().iter().any(|rate| rate.re > SETTINGS.noise * rate.norm()) {
+            if mode.eigenvalues().iter().any(|rate| rate.re > SETTINGS.noise * rate.norm()) {
                 mode = Mode::with_rate(Complex::new(rate.re.min(0.0), rate.im) * unit, mass);
             }
-            if mode.speed() > 0.0 && damping.re >= 0.0 {
+            if mode.fastest_rate() > 0.0 && damping.re >= 0.0 {
                 modes.push((mode, rayleigh_quotient(&unexcited, &shape, 1.0).re > 0.99));
             }
         }
         // A mode that nothing excites counts only if it is the stiffest, since the least disturbance is then enough.
         let excited = modes.iter().filter(|(_, is_unexcited)| !is_unexcited);
-        let fastest = excited.map(|(mode, _)| mode.speed()).fold(0.0, f64::max);
-        modes.retain(|(mode, is_unexcited)| !is_unexcited || mode.speed() > 1.001 * fastest);
+        let fastest = excited.map(|(mode, _)| mode.fastest_rate()).fold(0.0, f64::max);
+        modes.retain(|(mode, is_unexcited)| !is_unexcited || mode.fastest_rate() > 1.001 * fastest);
         modes.into_iter().map(|(mode, _)| mode).collect()
     }
 }

@@ -2,11 +2,11 @@
 
 use super::modes::ModeSearch;
 use super::variants::member_integrators;
-use crate::base::error::figure;
+use crate::base::error::rounded_number;
 use crate::base::math::eigen::Complex;
 use crate::base::math::sort;
 use crate::formula::Parameters;
-use crate::ode::stability::{Mode, NEUTRAL, Probe};
+use crate::ode::stability::{GROWTH_TOLERANCE, Mode, StabilityAnalyzer};
 use crate::ode::{CompiledIntegrator, Integrator, Method};
 use crate::pipeline::error::StepError;
 use crate::scene::Scene;
@@ -71,7 +71,8 @@ impl Stability {
 
     /// The modes from the fastest to the slowest, each after the index of the integrator that steps it.
     fn modes_by_speed(&self) -> impl Iterator<Item = (usize, Mode)> {
-        let mut order: Vec<(f64, usize)> = self.search.found.iter().map(|(_, mode)| -mode.speed()).zip(0..).collect();
+        let mut order: Vec<(f64, usize)> =
+            self.search.found.iter().map(|(_, mode)| -mode.fastest_rate()).zip(0..).collect();
         sort(&mut order);
         order.into_iter().map(|(_, index)| self.search.found[index])
     }
@@ -81,8 +82,9 @@ impl Stability {
         let mut limit: Option<Limit> = None;
         for (integrator, mode) in self.modes_by_speed().filter(|(index, _)| !self.integrators[*index].is_adaptive()) {
             let ceiling = limit.map_or(f64::INFINITY, |limit| limit.dt);
-            let mode_dt =
-                (ceiling > 0.0).then(|| Probe::new(&self.integrators[integrator]).limit(mode, ceiling)).flatten();
+            let mode_dt = (ceiling > 0.0)
+                .then(|| StabilityAnalyzer::new(&self.integrators[integrator]).stable_step(mode, ceiling))
+                .flatten();
             // The step is rounded to six digits, because the finite differences that found the mode leave about seven.
             let rounded = mode_dt.and_then(|dt| format!("{dt:.5e}").parse().ok());
             limit = rounded.map(|dt| Limit { dt, mode, integrator }).or(limit);
@@ -92,28 +94,32 @@ impl Stability {
 
     /// Each mode's two eigenvalues λ, in 1/s, with its amplification factor: what one step of the scene multiplies it by.
     pub fn modes(&self) -> Vec<([Complex; 2], f64)> {
-        let growth = |index: usize, mode| Probe::new(&self.integrators[index]).growth(mode, self.scene.spec.solver.dt);
-        self.modes_by_speed().map(|(index, mode)| (mode.rates(), growth(index, mode))).collect()
+        let growth = |index: usize, mode| {
+            StabilityAnalyzer::new(&self.integrators[index]).amplification(mode, self.scene.spec.solver.dt)
+        };
+        self.modes_by_speed().map(|(index, mode)| (mode.eigenvalues(), growth(index, mode))).collect()
     }
 
     /// The amplification factor of the scene's integrator at each given value of z = λ·dt, for drawing its stability region.
     pub fn growths(&self, z_values: impl Iterator<Item = Complex>) -> Vec<f64> {
-        let mut probe = Probe::new(&self.integrators[0]);
+        let mut probe = StabilityAnalyzer::new(&self.integrators[0]);
         let mass = self.search.found.first().map_or(1.0, |(_, mode)| mode.mass);
         let dt = self.scene.spec.solver.dt;
-        z_values.map(|z| probe.growth(Mode::with_rate(z / dt, mass), dt)).collect()
+        z_values.map(|z| probe.amplification(Mode::with_rate(z / dt, mass), dt)).collect()
     }
 
     /// A sentence that says how fast the least stable mode grows at the scene's step.
     pub fn growth_in_words(&self) -> String {
         let worst = self.modes().into_iter().map(|(_, growth)| growth).fold(0.0, f64::max);
         let outcome = match worst {
-            _ if worst <= 1.0 + NEUTRAL => "no mode grows".into(),
-            _ if worst < 2.0 => format!("a mode's amplitude grows by {}% in each step", figure(100.0 * (worst - 1.0))),
-            _ if worst.is_finite() => format!("a mode's amplitude grows {} times in each step", figure(worst)),
+            _ if worst <= 1.0 + GROWTH_TOLERANCE => "no mode grows".into(),
+            _ if worst < 2.0 => {
+                format!("a mode's amplitude grows by {}% in each step", rounded_number(100.0 * (worst - 1.0)))
+            }
+            _ if worst.is_finite() => format!("a mode's amplitude grows {} times in each step", rounded_number(worst)),
             _ => "a mode has no finite value after one step".into(),
         };
-        format!("At a step of {} s, {outcome}.", figure(self.scene.spec.solver.dt))
+        format!("At a step of {} s, {outcome}.", rounded_number(self.scene.spec.solver.dt))
     }
 
     /// A halt's whole message. If the run diverged, the message has the reason and the advice that follow from the scene's modes.
@@ -132,15 +138,19 @@ impl Stability {
     /// The explanation of a divergence in a run whose step is beyond the stability limit.
     fn advice_on_unstable_mode(&self, limit: Limit) -> String {
         let method = self.integrators[limit.integrator].integrator.title();
-        let [eigenvalue, _] = limit.mode.rates();
+        let [eigenvalue, _] = limit.mode.eigenvalues();
         let motion = match eigenvalue.im.abs() {
-            0.0 => format!("a motion that dies away in {} s", figure(-1.0 / eigenvalue.re)),
-            omega => format!("a vibration with a period of {} s (ω = {} rad/s)", figure(TAU / omega), figure(omega)),
+            0.0 => format!("a motion that dies away in {} s", rounded_number(-1.0 / eigenvalue.re)),
+            omega => format!(
+                "a vibration with a period of {} s (ω = {} rad/s)",
+                rounded_number(TAU / omega),
+                rounded_number(omega)
+            ),
         };
         let (verdict, advice) = if limit.dt > 0.0 {
             (
-                format!("stable on it only with steps under {} s", figure(limit.dt)),
-                format!("Try a smaller dt than {} s", figure(limit.dt)),
+                format!("stable on it only with steps under {} s", rounded_number(limit.dt)),
+                format!("Try a smaller dt than {} s", rounded_number(limit.dt)),
             )
         } else {
             (
@@ -174,7 +184,7 @@ impl Stability {
         let wanted = exceeded_limit.map_or(dt / BLIND_STEP_FACTOR, |limit| limit.dt / STEP_SAFETY_FACTOR);
         let shorter: f64 = format!("{wanted:.0e}").parse().unwrap_or(0.0);
         (shorter > 0.0).then(|| {
-            let [label, replaces] = [shorter, dt].map(|step| format!("a step of {} s", figure(step)));
+            let [label, replaces] = [shorter, dt].map(|step| format!("a step of {} s", rounded_number(step)));
             Remedy { label, replaces, changes: vec![("solver.dt".into(), shorter.into())] }
         })
     }
@@ -186,8 +196,9 @@ impl Stability {
         let failed = &self.integrators[exceeded_limit.map_or(0, |limit| limit.integrator)].integrator;
         let is_stable = |method: &Method| {
             let compiled = Integrator::BuiltIn(*method).compile(&Parameters::default());
-            compiled
-                .is_ok_and(|compiled| self.modes_by_speed().all(|(_, mode)| Probe::new(&compiled).is_stable(mode, dt)))
+            compiled.is_ok_and(|compiled| {
+                self.modes_by_speed().all(|(_, mode)| StabilityAnalyzer::new(&compiled).is_stable(mode, dt))
+            })
         };
         let candidates = [Method::VelocityVerlet, Method::Rk4, Method::ImplicitEuler];
         let method = candidates
@@ -203,7 +214,7 @@ impl Stability {
         let solver_path = (self.scene.spec.solver.integrator == *failed).then(|| "solver.integrator".into());
         let changes: Vec<_> = member_paths.chain(solver_path).map(|path| (path, method.name().into())).collect();
         let can_run = self.scene.with_all(&changes).is_ok_and(|scene| World::new(&scene).is_ok());
-        can_run.then(|| Remedy { label: method.facts().title.into(), replaces: failed.title().into(), changes })
+        can_run.then(|| Remedy { label: method.info().title.into(), replaces: failed.title().into(), changes })
     }
 }
 
@@ -218,6 +229,6 @@ fn advice_on_stable_start(dt: f64, was_edited: bool) -> String {
     format!(
         "This step is stable for the scene as it starts, so {reason}something during the run was stiffer: {stiffer}. \
          {advice} a smaller dt than {} s.",
-        figure(dt)
+        rounded_number(dt)
     )
 }

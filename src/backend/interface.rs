@@ -1,7 +1,7 @@
 //! The trait that every back end implements.
 
 use crate::base::math::Vec3;
-use crate::dynamics::forces::Flows;
+use crate::dynamics::forces::EnergyFlows;
 use crate::pipeline::clock::Clock;
 use crate::pipeline::energy::{Kinetic, Potential};
 use crate::pipeline::model::Model;
@@ -80,7 +80,7 @@ pub struct Poll {
 #[derive(Clone, Copy, Default)]
 pub struct Report {
     /// The energy that has flowed since the previous report, in J.
-    pub flows: Flows,
+    pub flows: EnergyFlows,
     pub kinetic: Kinetic,
     pub potential: Potential,
     /// The total momentum, and the total angular momentum about the origin.

@@ -116,7 +116,7 @@ pub(crate) fn choices(known: &[&str]) -> String {
 }
 
 /// Formats a number to four significant figures, with an exponent only if it is very large or very small.
-pub(crate) fn figure(value: f64) -> String {
+pub(crate) fn rounded_number(value: f64) -> String {
     let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
 }

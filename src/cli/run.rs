@@ -5,7 +5,7 @@ use super::output::{Format, Printer};
 use super::{Failure, progress_bar, seconds, stability};
 use crate::backend::Device;
 use crate::backend::gpu::Gpu;
-use crate::base::error::{Error, figure};
+use crate::base::error::{Error, rounded_number};
 use crate::base::limits;
 use crate::pipeline::step_control::TIME_TOLERANCE;
 use crate::scene::format::Precision;
@@ -73,7 +73,7 @@ impl Run {
             eprintln!("warning: {} is a software adapter, so this will be slow.", host.name());
         }
         let explained = |halt: Halt, world: &World| {
-            let was_edited = !world.scene().is(&loaded.scene);
+            let was_edited = !world.scene().is_same_instance(&loaded.scene);
             let explanation = World::new(world.scene()).map(|start| stability(&start).explain(&halt, was_edited));
             Failure::Halted(explanation.unwrap_or_else(|_| halt.to_string()))
         };
@@ -133,10 +133,10 @@ impl Run {
                 .ok_or_else(|| Error::new("say how long to run, such as --time 10."));
         };
         let steps = time / world.model().solver.dt;
-        let dt = figure(world.model().solver.dt);
+        let dt = rounded_number(world.model().solver.dt);
         if steps > limits::STEPS as f64 {
-            let steps = figure(steps);
-            let limit = figure(limits::STEPS as f64);
+            let steps = rounded_number(steps);
+            let limit = rounded_number(limits::STEPS as f64);
             return Err(Error::new(format!(
                 "that is {steps} steps of {dt} s, and the limit is {limit}. Lower the time, or raise dt."
             ))

@@ -3,16 +3,16 @@
 
 use super::trajectory::{Endpoint, Trajectory};
 use crate::base::math::{Quat, Vec3};
-use crate::formula::Timed;
+use crate::formula::TimeFormula;
 use crate::schema::record;
 
 record! {
     /// How an obstacle moves, as formulas of the time `t`. It is rotated about its pivot, and then displaced.
     pub struct Motion {
         /// The obstacle's displacement along x, y and z.
-        offset: [Timed; 3] = ["0", "0", "0"], unit("m");
+        offset: [TimeFormula; 3] = ["0", "0", "0"], unit("m");
         /// The angle of rotation, anticlockwise about the axis.
-        angle: Timed = "0", unit("rad");
+        angle: TimeFormula = "0", unit("rad");
         /// The axis of rotation, of any length.
         axis: Vec3 = [0, 0, 1];
         /// A point on the axis of rotation.
@@ -79,7 +79,7 @@ impl Motion {
     pub fn pose(&self, time: f64) -> Pose {
         let centre = self.pivot_at(time).position;
         let [angle, ..] = self.angle.at(time);
-        Pose { pivot: self.pivot, centre, turn: Quat::IDENTITY.turned(self.unit_axis() * angle) }
+        Pose { pivot: self.pivot, centre, turn: Quat::IDENTITY.rotated_by(self.unit_axis() * angle) }
     }
 
     /// The obstacle's pose and velocity at a time in seconds. The velocities are the derivatives of the formulas.
@@ -99,7 +99,7 @@ impl Motion {
         let [end_angle, ..] = self.angle.at(time + dt);
         let angular_velocity = self.unit_axis() * ((end_angle - start_angle) / dt);
         let [start_rotation, end_rotation] =
-            [start_angle, end_angle].map(|angle| Quat::IDENTITY.turned(self.unit_axis() * angle));
+            [start_angle, end_angle].map(|angle| Quat::IDENTITY.rotated_by(self.unit_axis() * angle));
         let is_finite = (path.reach + angular_velocity.length()).is_finite();
         is_finite.then_some(Sweep { path, angular_velocity, pivot: self.pivot, start_rotation, end_rotation, dt })
     }
@@ -126,7 +126,7 @@ impl Sweep {
         } else if time_left == 0.0 {
             (self.path.end_position, self.end_rotation)
         } else {
-            (self.path.position_at(time_left), self.end_rotation.turned(self.angular_velocity * -time_left))
+            (self.path.position_at(time_left), self.end_rotation.rotated_by(self.angular_velocity * -time_left))
         };
         Pose { pivot: self.pivot, centre, turn: rotation }
     }

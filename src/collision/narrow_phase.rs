@@ -61,7 +61,7 @@ impl CollisionPair {
     #[inline(always)]
     pub fn new(first: u32, second: Partner, bodies: &[impl SweptSphere], step: &ContactStep, time_left: f64) -> Self {
         let body = &bodies[first as usize];
-        let mut scale = body.path().start_position.taxicab() + body.radius() + body.path().reach;
+        let mut scale = body.path().start_position.l1_norm() + body.radius() + body.path().reach;
         let mut motion = NONE;
         let mut curvature = 0.0;
         let contact_distance = match second {
@@ -187,7 +187,7 @@ impl CollisionPair {
         let Partner::Collider(index) = self.second else { return None };
         let collider = step.collider(index);
         let face = collider.surface.nearest_on_extended_face(position)?;
-        let slop = SETTINGS.seam_depth * self.contact_distance + step.skin() * (position.taxicab() + collider.scale);
+        let slop = SETTINGS.seam_depth * self.contact_distance + step.skin() * (position.l1_norm() + collider.scale);
         Some(Nearest { distance: face.distance - self.contact_distance, ..face }).filter(|face| face.distance >= -slop)
     }
 

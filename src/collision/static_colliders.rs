@@ -95,8 +95,8 @@ pub struct StaticColliders {
 fn coordinate_scale(surface: &Surface) -> f64 {
     match surface {
         Surface::HalfSpace(plane) | Surface::Sheet(plane) => plane.offset.abs(),
-        Surface::Trough(trough) => trough.centre.taxicab() + trough.radius + trough.half_length,
-        _ => surface.bounds().map_or(0.0, |bounds| bounds.centre().taxicab() + bounds.size().length() / 2.0),
+        Surface::Trough(trough) => trough.centre.l1_norm() + trough.radius + trough.half_length,
+        _ => surface.bounds().map_or(0.0, |bounds| bounds.centre().l1_norm() + bounds.size().length() / 2.0),
     }
 }
 
@@ -124,7 +124,7 @@ impl StaticColliders {
                         is_box_and_fixed_shapes &= surface.bounds().is_some() && motion.is_none();
                     }
                 }
-                let scale = coordinate_scale(&surface) + motion.as_ref().map_or(0.0, |motion| motion.pivot.taxicab());
+                let scale = coordinate_scale(&surface) + motion.as_ref().map_or(0.0, |motion| motion.pivot.l1_norm());
                 colliders.push(StaticCollider { surface, finish: material, motion: motion_index, scale });
             }
             if let Some(motion) = motion {
@@ -178,7 +178,7 @@ impl StaticColliders {
     /// Visits the index of each collider of a compound that a ball, given in the compound's frame, touches.
     #[inline]
     fn query_compound(&self, compound: &Compound, ball: Ball, margin: f64, mut visit: impl FnMut(u32)) {
-        let radius = ball.radius + margin * (ball.centre.taxicab() + ball.radius);
+        let radius = ball.radius + margin * (ball.centre.l1_norm() + ball.radius);
         for &index in &compound.planes {
             let collider = &self.walls[index as usize];
             if collider.surface.nearest(ball.centre).distance <= radius + margin * collider.scale {

@@ -38,7 +38,7 @@ impl<'a> ContactStep<'a> {
     pub fn touching(&self, ball: Ball, mut visit: impl FnMut(u32)) {
         let colliders = self.scenery;
         let margin = self.skin();
-        let padded_radius = ball.radius + 4.0 * margin * (ball.centre.taxicab() + ball.radius + 1.0);
+        let padded_radius = ball.radius + 4.0 * margin * (ball.centre.l1_norm() + ball.radius + 1.0);
         if !colliders.is_clear(ball.centre, ball.centre, padded_radius) {
             colliders.query_fixed(ball, margin, &mut visit);
             colliders.query_swept(ball, self.passages, self.dt, margin, &mut visit);

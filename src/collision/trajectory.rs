@@ -99,7 +99,7 @@ impl Trajectory {
     pub fn displacement_bound(&self, time_left: f64, dt: f64) -> f64 {
         let distance_squared = |position: Vec3| (position - self.start_position).length_squared();
         // Between two of its points, the parabola strays from their chord by less than this.
-        let bulge = (self.acceleration.taxicab() + self.free_acceleration.taxicab()) * dt * dt / 2.0;
+        let bulge = (self.acceleration.l1_norm() + self.free_acceleration.l1_norm()) * dt * dt / 2.0;
         distance_squared(self.end_position).larger(distance_squared(self.position_at(time_left))).sqrt() + bulge
     }
 }

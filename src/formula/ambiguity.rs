@@ -1,12 +1,12 @@
 //! Warnings about formulas that are valid, but that their writer may well have meant otherwise.
 
 use super::spelling::is_same_name;
-use super::syntax::{self, Form, Mistake, Statement, Tree};
+use super::syntax::{self, Expression, ExpressionKind, Statement, SyntaxError};
 use super::tokens::{Located, Token, tokenize};
 
 /// Finds a `//` comment whose text could be a divisor, as in Python's floor division. `is_known` says whether a name
 /// has a value.
-pub fn division_in_comment(text: &str, is_known: &dyn Fn(&str) -> bool) -> Option<Mistake> {
+pub fn division_in_comment(text: &str, is_known: &dyn Fn(&str) -> bool) -> Option<SyntaxError> {
     let tokens = tokenize(text).ok()?;
     tokens.windows(2).find_map(|pair| {
         let [Located { token: before, .. }, Located { column, token: Token::Comment(words) }] = pair else {
@@ -17,12 +17,12 @@ pub fn division_in_comment(text: &str, is_known: &dyn Fn(&str) -> bool) -> Optio
         let divisor = syntax::expression(words.split(';').next()?).ok().filter(|_| follows_value)?;
         let message = "// starts a comment, so the rest of its line is ignored. To divide and round down, write \
                        floor(a / b). For a comment, write #.";
-        names(&divisor).into_iter().all(is_known).then(|| Mistake { column: *column, message: message.into() })
+        names(&divisor).into_iter().all(is_known).then(|| SyntaxError { column: *column, message: message.into() })
     })
 }
 
 /// Finds an `e` that is not the base of a power, and so is more likely a charge or an eccentricity than Euler's number.
-pub fn lone_e(text: &str) -> Option<Mistake> {
+pub fn lone_e(text: &str) -> Option<SyntaxError> {
     let tokens = tokenize(text).ok()?;
     let is_name = |index: usize, name: &str| matches!(&tokens[index].token, Token::Name(found) if found == name);
     let is_base = |index: usize| {
@@ -32,7 +32,7 @@ pub fn lone_e(text: &str) -> Option<Mistake> {
     let index = (0..tokens.len()).find(|&index| is_name(index, "e") && !is_base(index))?;
     let message = "e is Euler's number, 2.718. For the elementary charge write 1.602176634e-19, or add a parameter \
                    named e. For Euler's number, write exp(1).";
-    Some(Mistake { column: tokens[index].column, message: message.into() })
+    Some(SyntaxError { column: tokens[index].column, message: message.into() })
 }
 
 /// A variable that a statement sets and nothing reads.
@@ -51,8 +51,8 @@ pub fn unused_names(statements: &[Statement], results: &[&str]) -> Vec<UnusedVar
     // A name in `previous` is read by the next step, wherever in this step it is set.
     for statement in statements {
         for tree in statement.condition.iter().chain(statement.assignments.iter().map(|assignment| &assignment.value)) {
-            tree.visit(&mut |part| match &part.form {
-                Form::Call(function, arguments) if function == "previous" => {
+            tree.visit(&mut |part| match &part.kind {
+                ExpressionKind::Call(function, arguments) if function == "previous" => {
                     read.extend(arguments.first().into_iter().flat_map(names))
                 }
                 _ => {}
@@ -81,10 +81,10 @@ fn without_axis(name: &str) -> &str {
 }
 
 /// The names that an expression reads, apart from those of functions.
-fn names(tree: &Tree) -> Vec<&str> {
+fn names(tree: &Expression) -> Vec<&str> {
     let mut names = Vec::new();
     tree.visit(&mut |part| {
-        if let Form::Name(name) = &part.form {
+        if let ExpressionKind::Name(name) = &part.kind {
             names.push(name.as_str());
         }
     });

@@ -2,7 +2,7 @@
 
 use super::functions::{Binary, Unary, usual_name};
 use super::graph::{Graph, Node};
-use super::syntax::{Form, Mistake, Parsed, Tree, mistake};
+use super::syntax::{Expression, ExpressionKind, Parsed, SyntaxError, syntax_error};
 use super::{Parameters, hints};
 use crate::base::error::quoted;
 use std::f64::consts::{E, PI};
@@ -32,7 +32,7 @@ impl Term {
     }
 
     /// Builds a scalar if this term is a scalar, and else a vector, from a function that gives each component.
-    pub fn like(self, mut axis: impl FnMut(usize) -> Node) -> Self {
+    pub fn with_same_shape(self, mut axis: impl FnMut(usize) -> Node) -> Self {
         if self.is_vector() { Self::Vector([0, 1, 2].map(axis)) } else { Self::Number(axis(0)) }
     }
 }
@@ -51,7 +51,13 @@ pub trait Scope {
     }
 
     /// Lowers a call of one of [`Self::functions`].
-    fn call(&mut self, _name: &str, _arguments: &[Tree], _graph: &mut Graph, _parameters: &Parameters) -> Parsed<Term> {
+    fn call(
+        &mut self,
+        _name: &str,
+        _arguments: &[Expression],
+        _graph: &mut Graph,
+        _parameters: &Parameters,
+    ) -> Parsed<Term> {
         unreachable!("it has no functions")
     }
 }
@@ -63,44 +69,46 @@ pub struct Lowering<'a> {
     pub parameters: &'a Parameters,
 }
 
-fn unknown(column: usize, what: &str, name: &str, built_in: &[&str], declared: &[&str]) -> Mistake {
+fn unknown(column: usize, what: &str, name: &str, built_in: &[&str], declared: &[&str]) -> SyntaxError {
     let hint = hints::unknown_name(name, built_in, declared);
-    Mistake { column, message: format!("the {what} {} is not known. {hint}", quoted(name)) }
+    SyntaxError { column, message: format!("the {what} {} is not known. {hint}", quoted(name)) }
 }
 
 impl Lowering<'_> {
     /// Lowers an expression that must be a scalar.
-    pub fn number(&mut self, tree: &Tree) -> Parsed<Node> {
+    pub fn number(&mut self, tree: &Expression) -> Parsed<Node> {
         match self.term(tree)? {
             Term::Number(node) => Ok(node),
             Term::Vector(_) => {
-                mistake(tree.column, "this is a vector, where one number is needed. Take .x, .y, .z or length( ).")
+                syntax_error(tree.column, "this is a vector, where one number is needed. Take .x, .y, .z or length( ).")
             }
         }
     }
 
     /// Lowers an expression that must be a vector. A constant 0 counts as the zero vector.
-    pub fn vector(&mut self, tree: &Tree) -> Parsed<[Node; 3]> {
+    pub fn vector(&mut self, tree: &Expression) -> Parsed<[Node; 3]> {
         match self.term(tree)? {
             Term::Vector(nodes) => Ok(nodes),
             Term::Number(zero) if self.graph.number_at(zero) == Some(0.0) => Ok([zero; 3]),
             Term::Number(_) => {
-                mistake(tree.column, "this is one number, where a vector is needed. Write vec(x, y, z).")
+                syntax_error(tree.column, "this is one number, where a vector is needed. Write vec(x, y, z).")
             }
         }
     }
 
     /// Lowers an expression of either shape.
-    pub fn term(&mut self, tree: &Tree) -> Parsed<Term> {
-        match &tree.form {
-            Form::Number(number) => Ok(Term::Number(self.graph.number(*number))),
-            Form::Name(name) => self.name(tree.column, name),
-            Form::Component(vector, axis) => Ok(Term::Number(self.vector(vector)?[*axis])),
-            Form::Call(name, arguments) => self.call(tree.column, name, arguments),
-            Form::Chain(first, operations) => operations.iter().try_fold(self.term(first)?, |left, operation| {
-                let right = self.term(&operation.operand)?;
-                self.operate(operation.column, operation.operator, left, right)
-            }),
+    pub fn term(&mut self, tree: &Expression) -> Parsed<Term> {
+        match &tree.kind {
+            ExpressionKind::Number(number) => Ok(Term::Number(self.graph.number(*number))),
+            ExpressionKind::Name(name) => self.name(tree.column, name),
+            ExpressionKind::Component(vector, axis) => Ok(Term::Number(self.vector(vector)?[*axis])),
+            ExpressionKind::Call(name, arguments) => self.call(tree.column, name, arguments),
+            ExpressionKind::Chain(first, operations) => {
+                operations.iter().try_fold(self.term(first)?, |left, operation| {
+                    let right = self.term(&operation.operand)?;
+                    self.operate(operation.column, operation.operator, left, right)
+                })
+            }
         }
     }
 
@@ -114,20 +122,20 @@ impl Lowering<'_> {
             (Add | Subtract, ..) if is_zero(left) => right,
             (Add | Subtract, ..) if is_zero(right) => left,
             (Add | Subtract, ..) => {
-                return mistake(
+                return syntax_error(
                     column,
                     "a number and a vector cannot be added. Use one component, such as v.y, or vec(x, y, z).",
                 );
             }
-            (Multiply, ..) => return mistake(column, "two vectors are multiplied by dot(a, b) or cross(a, b)."),
+            (Multiply, ..) => return syntax_error(column, "two vectors are multiplied by dot(a, b) or cross(a, b)."),
             _ => {
-                return mistake(
+                return syntax_error(
                     column,
                     "this operation needs numbers, but is given a vector. Take .x, .y, .z or length( ).",
                 );
             }
         };
-        Ok(shape.like(|axis| self.graph.binary(operator, left.axes()[axis], right.axes()[axis])))
+        Ok(shape.with_same_shape(|axis| self.graph.binary(operator, left.axes()[axis], right.axes()[axis])))
     }
 
     /// Resolves a name. Parameters take precedence, so a built-in name that a later release adds cannot change what a
@@ -136,7 +144,8 @@ impl Lowering<'_> {
         if let Some(value) = self.parameters.get(name) {
             return Ok(Term::Number(self.graph.number(value)));
         }
-        let mut find = |name: &str| self.scope.find(name, self.graph).map_err(|message| Mistake { column, message });
+        let mut find =
+            |name: &str| self.scope.find(name, self.graph).map_err(|message| SyntaxError { column, message });
         if let Some(term) = find(name)? {
             return Ok(term);
         }
@@ -145,7 +154,7 @@ impl Lowering<'_> {
         {
             return match ["x", "y", "z"].iter().position(|known| *known == axis) {
                 Some(axis) => Ok(Term::Number(nodes[axis])),
-                None => mistake(column + vector.chars().count() + 1, "a vector's components are x, y and z."),
+                None => syntax_error(column + vector.chars().count() + 1, "a vector's components are x, y and z."),
             };
         }
         if let Some((_, value)) = CONSTANTS.iter().find(|(known, _)| *known == name) {
@@ -153,7 +162,7 @@ impl Lowering<'_> {
         }
         if let Some((_, count)) = self.functions().find(|(known, _)| *known == usual_name(name)) {
             let arguments = if count == 1 { "argument".into() } else { format!("{count} arguments") };
-            return mistake(column, format!("{name} is a function. Give it its {arguments} in ( )."));
+            return syntax_error(column, format!("{name} is a function. Give it its {arguments} in ( )."));
         }
         let scope_names = self.scope.names();
         let functions = self.scope.functions().iter().map(|(name, _)| *name);
@@ -167,11 +176,11 @@ impl Lowering<'_> {
         self.scope.functions().iter().copied().chain(unary).chain(binary).chain(COMPOSITES)
     }
 
-    fn call(&mut self, column: usize, name: &str, arguments: &[Tree]) -> Parsed<Term> {
+    fn call(&mut self, column: usize, name: &str, arguments: &[Expression]) -> Parsed<Term> {
         let name = usual_name(name);
         match self.functions().find(|(known, _)| *known == name) {
             None if self.name(column, name).is_ok() => {
-                return mistake(
+                return syntax_error(
                     column,
                     format!("{} is a value, and takes no arguments. If this is a product, it needs a *.", quoted(name)),
                 );
@@ -182,7 +191,10 @@ impl Lowering<'_> {
             }
             Some((_, count)) if count != arguments.len() => {
                 let plural = if count == 1 { "" } else { "s" };
-                return mistake(column, format!("{name} takes {count} argument{plural}, but has {}.", arguments.len()));
+                return syntax_error(
+                    column,
+                    format!("{name} takes {count} argument{plural}, but has {}.", arguments.len()),
+                );
             }
             Some(_) if self.scope.functions().iter().any(|(known, _)| *known == name) => {
                 return self.scope.call(name, arguments, self.graph, self.parameters);
@@ -200,7 +212,7 @@ impl Lowering<'_> {
         self.composite(name, arguments)
     }
 
-    fn composite(&mut self, name: &str, arguments: &[Tree]) -> Parsed<Term> {
+    fn composite(&mut self, name: &str, arguments: &[Expression]) -> Parsed<Term> {
         Ok(match (name, arguments) {
             ("if", [condition, then, otherwise]) => {
                 let condition = self.number(condition)?;
@@ -210,7 +222,7 @@ impl Lowering<'_> {
                 } else {
                     Term::Number(self.number(otherwise)?)
                 };
-                first.like(|axis| self.graph.select(condition, first.axes()[axis], second.axes()[axis]))
+                first.with_same_shape(|axis| self.graph.select(condition, first.axes()[axis], second.axes()[axis]))
             }
             ("vec", [x, y, z]) => {
                 let components = Term::Vector([self.number(x)?, self.number(y)?, self.number(z)?]);

@@ -59,9 +59,9 @@ pub struct Formula {
 
 /// A formula of the time t, compiled together with its first two derivatives.
 #[derive(Clone, Debug)]
-pub struct Timed(Program);
+pub struct TimeFormula(Program);
 
-impl Timed {
+impl TimeFormula {
     pub fn parse(text: &str, parameters: &Parameters) -> Result<Formula> {
         Formula::parse(text, &["t"], parameters)
     }

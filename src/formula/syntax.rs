@@ -6,18 +6,18 @@ use crate::base::error::{Error, quoted};
 use crate::base::limits;
 
 /// An error at a column of a formula. Columns count characters, from 0.
-pub struct Mistake {
+pub struct SyntaxError {
     pub column: usize,
     pub message: String,
 }
 
-pub type Parsed<T> = Result<T, Mistake>;
+pub type Parsed<T> = Result<T, SyntaxError>;
 
-pub fn mistake<T>(column: usize, message: impl Into<String>) -> Parsed<T> {
-    Err(Mistake { column, message: message.into() })
+pub fn syntax_error<T>(column: usize, message: impl Into<String>) -> Parsed<T> {
+    Err(SyntaxError { column, message: message.into() })
 }
 
-impl Mistake {
+impl SyntaxError {
     /// Makes an [`Error`] whose message shows the formula's text, with a caret under the column.
     pub fn shown_in(self, text: &str) -> Error {
         let hidden = self.column.saturating_sub(40);
@@ -28,43 +28,43 @@ impl Mistake {
 }
 
 /// An expression, with the column at which an error in it is reported.
-pub struct Tree {
+pub struct Expression {
     pub column: usize,
-    pub form: Form,
+    pub kind: ExpressionKind,
 }
 
 /// The kinds of expression.
-pub enum Form {
+pub enum ExpressionKind {
     Number(f64),
     /// A variable or a parameter. The name may contain dots.
     Name(String),
-    Call(String, Vec<Tree>),
+    Call(String, Vec<Expression>),
     /// A value and the operations applied to it, from left to right. A long sum is one flat chain, so the depth of a
     /// tree is bounded by the nesting of its brackets.
-    Chain(Box<Tree>, Vec<Operation>),
+    Chain(Box<Expression>, Vec<Operation>),
     /// One component of a vector, by the index of its axis.
-    Component(Box<Tree>, usize),
+    Component(Box<Expression>, usize),
 }
 
 /// An operator, with its column and the value on its right.
 pub struct Operation {
     pub column: usize,
     pub operator: Binary,
-    pub operand: Tree,
+    pub operand: Expression,
 }
 
-impl Tree {
+impl Expression {
     /// Calls `visitor` on the tree and on each tree within it.
-    pub fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Tree)) {
+    pub fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Expression)) {
         visitor(self);
-        match &self.form {
-            Form::Number(_) | Form::Name(_) => {}
-            Form::Call(_, arguments) => arguments.iter().for_each(|argument| argument.visit(visitor)),
-            Form::Chain(first, operations) => {
+        match &self.kind {
+            ExpressionKind::Number(_) | ExpressionKind::Name(_) => {}
+            ExpressionKind::Call(_, arguments) => arguments.iter().for_each(|argument| argument.visit(visitor)),
+            ExpressionKind::Chain(first, operations) => {
                 first.visit(visitor);
                 operations.iter().for_each(|operation| operation.operand.visit(visitor));
             }
-            Form::Component(vector, _) => vector.visit(visitor),
+            ExpressionKind::Component(vector, _) => vector.visit(visitor),
         }
     }
 }
@@ -74,14 +74,14 @@ pub struct Assignment {
     pub column: usize,
     pub target: String,
     pub operation: Option<Binary>,
-    pub value: Tree,
+    pub value: Expression,
 }
 
 /// One line of a typed integrator: `if condition: assignment; assignment`. A line with only a comment has no
 /// assignments.
 #[derive(Default)]
 pub struct Statement {
-    pub condition: Option<Tree>,
+    pub condition: Option<Expression>,
     pub assignments: Vec<Assignment>,
 }
 
@@ -111,7 +111,7 @@ const ASSIGNMENTS: [(&str, Option<Binary>); 5] = [
 ];
 
 /// Parses a whole text as one expression.
-pub fn expression(text: &str) -> Parsed<Tree> {
+pub fn expression(text: &str) -> Parsed<Expression> {
     let mut parser = Parser::new(text)?;
     let tree = parser.level(0)?;
     parser.end().map(|()| tree)
@@ -131,7 +131,10 @@ pub fn statement(text: &str) -> Parsed<Statement> {
             statement.assignments.push(parser.assignment()?);
         }
         Token::Name(word) if ["for", "while", "loop", "repeat"].contains(&word.as_str()) => {
-            return mistake(parser.column(), "steps cannot loop. Each step runs once, on all the bodies together.");
+            return syntax_error(
+                parser.column(),
+                "steps cannot loop. Each step runs once, on all the bodies together.",
+            );
         }
         Token::End => {}
         _ => statement.assignments.push(parser.assignment()?),
@@ -152,8 +155,11 @@ struct Parser {
     has_comment: bool,
 }
 
-fn operation(column: usize, operator: Binary, left: Tree, right: Tree) -> Tree {
-    Tree { column, form: Form::Chain(Box::new(left), vec![Operation { column, operator, operand: right }]) }
+fn operation(column: usize, operator: Binary, left: Expression, right: Expression) -> Expression {
+    Expression {
+        column,
+        kind: ExpressionKind::Chain(Box::new(left), vec![Operation { column, operator, operand: right }]),
+    }
 }
 
 impl Parser {
@@ -187,7 +193,7 @@ impl Parser {
             Token::End if self.has_comment => "the end, since // starts a comment".into(),
             Token::End | Token::Comment(_) => "the end".into(),
         };
-        mistake(self.column(), format!("expected {wanted}, but found {found}."))
+        syntax_error(self.column(), format!("expected {wanted}, but found {found}."))
     }
 
     /// The error for a token that cannot follow a value, with a hint at the likely cause.
@@ -206,7 +212,8 @@ impl Parser {
             Token::Symbol("=") => " To compare, write ==.",
             _ => "",
         };
-        self.unexpected(wanted).map_err(|Mistake { column, message }| Mistake { column, message: message + hint })
+        self.unexpected(wanted)
+            .map_err(|SyntaxError { column, message }| SyntaxError { column, message: message + hint })
     }
 
     fn end(&self) -> Parsed<()> {
@@ -225,9 +232,9 @@ impl Parser {
     }
 
     /// Parses one level of nesting deeper, within the limit that keeps the stack small.
-    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Tree>) -> Parsed<Tree> {
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Expression>) -> Parsed<Expression> {
         if self.depth == limits::NESTING {
-            return mistake(self.column(), format!("a formula may be nested at most {} deep.", limits::NESTING));
+            return syntax_error(self.column(), format!("a formula may be nested at most {} deep.", limits::NESTING));
         }
         self.depth += 1;
         let tree = read(self);
@@ -236,12 +243,12 @@ impl Parser {
     }
 
     /// Parses an expression whose operators have at least the given level of [`PRECEDENCE`].
-    fn level(&mut self, level: usize) -> Parsed<Tree> {
+    fn level(&mut self, level: usize) -> Parsed<Expression> {
         let Some(operators) = PRECEDENCE.get(level) else { return self.signed() };
         let column = self.column();
         if level == COMPARISONS && self.accept("not") {
             let value = self.nested(|parser| parser.level(level))?;
-            let zero = Tree { column, form: Form::Number(0.0) };
+            let zero = Expression { column, kind: ExpressionKind::Number(0.0) };
             return Ok(operation(column, Binary::Equal, value, zero));
         }
         let first = self.level(level + 1)?;
@@ -250,44 +257,47 @@ impl Parser {
             let column = self.column();
             let Some(&(_, operator)) = operators.iter().find(|(sign, _)| self.accept(sign)) else { break };
             if level == COMPARISONS && !operations.is_empty() {
-                return mistake(column, "comparisons do not chain. Write 0 < x and x < 1.");
+                return syntax_error(column, "comparisons do not chain. Write 0 < x and x < 1.");
             }
             operations.push(Operation { column, operator, operand: self.level(level + 1)? });
         }
         Ok(match operations.last() {
-            Some(last) => Tree { column: last.column, form: Form::Chain(Box::new(first), operations) },
+            Some(last) => Expression { column: last.column, kind: ExpressionKind::Chain(Box::new(first), operations) },
             None => first,
         })
     }
 
     /// Parses a value with any sign, root, component or power. A sign or a root binds less tightly than a power, so
     /// -x^2 is −(x²).
-    fn signed(&mut self) -> Parsed<Tree> {
+    fn signed(&mut self) -> Parsed<Expression> {
         let column = self.column();
-        let number = |value: f64| Tree { column, form: Form::Number(value) };
+        let number = |value: f64| Expression { column, kind: ExpressionKind::Number(value) };
         if let Some((_, factor)) = [("-", -1.0), ("+", 1.0)].into_iter().find(|(sign, _)| self.accept(sign)) {
             return Ok(operation(column, Binary::Multiply, number(factor), self.nested(Self::signed)?));
         }
         if self.accept("√") {
-            return Ok(Tree { column, form: Form::Call("sqrt".into(), vec![self.nested(Self::signed)?]) });
+            return Ok(Expression {
+                column,
+                kind: ExpressionKind::Call("sqrt".into(), vec![self.nested(Self::signed)?]),
+            });
         }
         let mut tree = self.atom()?;
         if self.accept(".") {
             let Some(axis) = ["x", "y", "z"].iter().position(|axis| *self.peek() == Token::Name((*axis).into())) else {
                 return self.unexpected("x, y or z");
             };
-            tree = Tree { column: self.column(), form: Form::Component(Box::new(tree), axis) };
+            tree = Expression { column: self.column(), kind: ExpressionKind::Component(Box::new(tree), axis) };
             self.next += 1;
         }
         if self.accept("°") {
             tree = operation(column, Binary::Multiply, tree, number(1_f64.to_radians()));
         } else if let Token::Exponent(power) = *self.peek() {
             self.next += 1;
-            if let Form::Name(name) = &tree.form
+            if let ExpressionKind::Name(name) = &tree.kind
                 && Unary::ALL.iter().any(|(function, _)| function == name)
                 && *self.peek() == Token::Symbol("(")
             {
-                return mistake(
+                return syntax_error(
                     column,
                     "a function takes no power. Write sin(x)² for a square, and asin(x) for an inverse.",
                 );
@@ -298,28 +308,28 @@ impl Parser {
         if self.accept("^") { Ok(operation(column, Binary::Power, tree, self.nested(Self::signed)?)) } else { Ok(tree) }
     }
 
-    fn atom(&mut self) -> Parsed<Tree> {
+    fn atom(&mut self) -> Parsed<Expression> {
         let Located { column, token } = self.tokens[self.next].clone();
         if !matches!(token, Token::Number(_) | Token::Name(_) | Token::Symbol("(")) {
             return self.unexpected("a number, a name or \"(\"");
         }
         self.next += 1;
-        let form = match token {
-            Token::Number(number) => Form::Number(number),
+        let kind = match token {
+            Token::Number(number) => ExpressionKind::Number(number),
             Token::Name(name) if self.accept("(") => {
                 let mut arguments = Vec::new();
                 while *self.peek() != Token::Symbol(")") && (arguments.is_empty() || self.accept(",")) {
                     arguments.push(self.nested(|parser| parser.level(0))?);
                 }
-                self.close(Form::Call(name, arguments))?
+                self.close(ExpressionKind::Call(name, arguments))?
             }
-            Token::Name(name) => Form::Name(name),
-            _ => self.nested(|parser| parser.level(0)).and_then(|inner| self.close(inner.form))?,
+            Token::Name(name) => ExpressionKind::Name(name),
+            _ => self.nested(|parser| parser.level(0)).and_then(|inner| self.close(inner.kind))?,
         };
-        Ok(Tree { column, form })
+        Ok(Expression { column, kind })
     }
 
-    fn close(&mut self, form: Form) -> Parsed<Form> {
-        if self.accept(")") { Ok(form) } else { self.after_value("\")\"") }
+    fn close(&mut self, kind: ExpressionKind) -> Parsed<ExpressionKind> {
+        if self.accept(")") { Ok(kind) } else { self.after_value("\")\"") }
     }
 }

@@ -1,7 +1,7 @@
 //! The lexer, which splits a formula into numbers, names and symbols.
 
 use super::spelling::{is_same_name, letter, plain, superscript};
-use super::syntax::{Parsed, mistake};
+use super::syntax::{Parsed, syntax_error};
 use crate::base::error::quoted;
 use crate::base::limits;
 
@@ -98,7 +98,7 @@ pub fn outline(text: &str) -> Vec<OutlineToken> {
 pub(super) fn tokenize(written: &str) -> Parsed<Vec<Located>> {
     if written.chars().nth(limits::TEXT_LENGTH).is_some() {
         let limit = limits::TEXT_LENGTH;
-        return mistake(
+        return syntax_error(
             limit,
             format!("a formula may have at most {limit} characters. Move a part of this one into a parameter."),
         );
@@ -128,7 +128,7 @@ pub(super) fn tokenize(written: &str) -> Parsed<Vec<Located>> {
             let digits: String = raised.chars().filter_map(superscript).collect();
             (raised, Some(Token::Exponent(number(&digits, column)?)))
         } else {
-            return mistake(column, format!("{} has no meaning in a formula.", quoted(&first.to_string())));
+            return syntax_error(column, format!("{} has no meaning in a formula.", quoted(&first.to_string())));
         };
         tokens.extend(token.map(|token| Located { column, token }));
         column += read.chars().count();
@@ -157,6 +157,6 @@ fn leading_number(text: &str) -> &str {
 fn number(digits: &str, column: usize) -> Parsed<f64> {
     match digits.parse::<f64>() {
         Ok(number) if number.is_finite() => Ok(number),
-        _ => mistake(column, format!("{} is not a number, or is too large.", quoted(digits))),
+        _ => syntax_error(column, format!("{} is not a number, or is too large.", quoted(digits))),
     }
 }

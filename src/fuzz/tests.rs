@@ -45,7 +45,7 @@ fn try_out(generator: &mut SceneGenerator) {
     viewer.lab.seek(0.0);
     advance(&mut viewer.lab, 2);
     let scene = viewer.lab.world().scene();
-    for path in leaves(scene.worked_out()) {
+    for path in leaves(scene.evaluated()) {
         _ = controls::describe(&Control::read(&json!({ "path": path[1..] })), scene, &viewer.opened);
     }
 }

@@ -1,7 +1,7 @@
 //! The embedded Runge-Kutta pair RK5(4)7M of Dormand and Prince (1980). The two methods share their stages, and the
 //! difference between the fifth-order result and the fourth-order one estimates the local error.
 
-use super::{Age, History, Phase, Request, System};
+use super::{Age, History, Phase, StepRequest, System};
 use crate::base::math::Real;
 
 /// The Butcher tableau aᵢⱼ: the weights of the earlier stages in each later stage. The last row gives the step's
@@ -23,7 +23,7 @@ pub fn dormand_prince<R: Real>(
     system: &mut dyn System<R>,
     s: &mut Phase<R>,
     last: &mut History<R>,
-    request: Request,
+    request: StepRequest,
 ) -> f64 {
     let [v, a] = &mut s.stages[0];
     v.copy_from(&s.v);
@@ -45,7 +45,7 @@ pub fn dormand_prince<R: Real>(
     last.age = Age::Present;
 
     combine(s, &ERROR_WEIGHTS, request.dt);
-    let moving = system.layout().moving();
+    let moving = system.layout().degrees_of_freedom();
     let x_error = max_relative_error(&s.change_x[..moving], &s.x);
     let v_error = max_relative_error(&s.change_v[..moving], &s.v);
     larger_error(x_error, v_error) / request.tolerance.max(R::EPSILON)

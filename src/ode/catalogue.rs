@@ -21,7 +21,7 @@ choice! {
 }
 
 /// What the page and the manual say about a built-in integrator.
-pub struct Facts {
+pub struct MethodInfo {
     /// The method's name as it appears in a sentence.
     pub title: &'static str,
     /// The order of accuracy p: halving the step divides the global error by 2ᵖ.
@@ -37,9 +37,9 @@ pub struct Facts {
 }
 
 impl Method {
-    pub fn facts(self) -> &'static Facts {
+    pub fn info(self) -> &'static MethodInfo {
         match self {
-            Self::Euler => &Facts {
+            Self::Euler => &MethodInfo {
                 title: "Euler",
                 order: 1,
                 symplectic: false,
@@ -47,7 +47,7 @@ impl Method {
                 equations: &["x′ = x + v Δt", "v′ = v + a(x, v) Δt"],
                 steps: &["a0 = a(x, v)", "x += v * dt", "v += a0 * dt"],
             },
-            Self::EulerCromer => &Facts {
+            Self::EulerCromer => &MethodInfo {
                 title: "Euler-Cromer",
                 order: 1,
                 symplectic: true,
@@ -55,7 +55,7 @@ impl Method {
                 equations: &["v′ = v + a(x, v) Δt", "x′ = x + v′ Δt"],
                 steps: &["v += a(x, v) * dt", "x += v * dt"],
             },
-            Self::PositionVerlet => &Facts {
+            Self::PositionVerlet => &MethodInfo {
                 title: "Position Verlet",
                 order: 2,
                 symplectic: true,
@@ -69,7 +69,7 @@ impl Method {
                     "v = stride / dt + a0 * dt / 2",
                 ],
             },
-            Self::VelocityVerlet => &Facts {
+            Self::VelocityVerlet => &MethodInfo {
                 title: "Velocity Verlet",
                 order: 2,
                 symplectic: true,
@@ -82,7 +82,7 @@ impl Method {
                     "v += (a0 + a1) * dt / 2",
                 ],
             },
-            Self::Midpoint => &Facts {
+            Self::Midpoint => &MethodInfo {
                 title: "Midpoint",
                 order: 2,
                 symplectic: false,
@@ -90,7 +90,7 @@ impl Method {
                 equations: &["x₁ = x + ½ v Δt,  v₁ = v + ½ a(x, v) Δt", "x′ = x + v₁ Δt", "v′ = v + a(x₁, v₁) Δt"],
                 steps: &["v1 = v + a(x, v) * dt / 2", "a1 = a(x + v * dt / 2, v1)", "x += v1 * dt", "v += a1 * dt"],
             },
-            Self::Rk4 => &Facts {
+            Self::Rk4 => &MethodInfo {
                 title: "RK4",
                 order: 4,
                 symplectic: false,
@@ -110,7 +110,7 @@ impl Method {
                     "v += (a1 + 2*a2 + 2*a3 + a4) * dt/6",
                 ],
             },
-            Self::Yoshida4 => &Facts {
+            Self::Yoshida4 => &MethodInfo {
                 title: "Yoshida 4",
                 order: 4,
                 symplectic: true,
@@ -131,7 +131,7 @@ impl Method {
                     "x += v * h1 / 2",
                 ],
             },
-            Self::ImplicitEuler => &Facts {
+            Self::ImplicitEuler => &MethodInfo {
                 title: "Implicit Euler",
                 order: 1,
                 symplectic: false,
@@ -139,7 +139,7 @@ impl Method {
                 equations: &["v′ = v + a(x′, v′) Δt", "x′ = x + v′ Δt"],
                 steps: &["v += a_end(x, v, dt) * dt", "x += v * dt"],
             },
-            Self::Xpbd => &Facts {
+            Self::Xpbd => &MethodInfo {
                 title: "XPBD",
                 order: 1,
                 symplectic: false,
@@ -151,7 +151,7 @@ impl Method {
                 ],
                 steps: &["v += a_end(x, v, dt) * dt", "x += v * dt"],
             },
-            Self::CrankNicolson => &Facts {
+            Self::CrankNicolson => &MethodInfo {
                 title: "Crank-Nicolson",
                 order: 2,
                 symplectic: false,
@@ -164,7 +164,7 @@ impl Method {
                     "x += v * dt / 2",
                 ],
             },
-            Self::DormandPrince => &Facts {
+            Self::DormandPrince => &MethodInfo {
                 title: "Dormand-Prince",
                 order: 5,
                 symplectic: false,

@@ -2,11 +2,15 @@
 //! [`Newton`](super::newton::Newton) solves for it.
 
 use super::newton::Equation;
-use super::{F64Scratch, System, Unsolved};
+use super::{F64Scratch, NotConverged, System};
 
 /// Implicit (backward) Euler, of first order: v′ = v + a(x′, v′)·dt and x′ = x + v′·dt. It is stable at any step, and
 /// loses energy at any step.
-pub fn implicit_euler(system: &mut dyn System<f64>, s: &mut F64Scratch, equation: Equation) -> Result<(), Unsolved> {
+pub fn implicit_euler(
+    system: &mut dyn System<f64>,
+    s: &mut F64Scratch,
+    equation: Equation,
+) -> Result<(), NotConverged> {
     s.newton.guess.copy_from(&s.v);
     s.v.copy_from(s.newton.solve(system, [&s.x, &s.v], equation)?);
     s.x += &s.v * equation.h;
@@ -15,7 +19,11 @@ pub fn implicit_euler(system: &mut dyn System<f64>, s: &mut F64Scratch, equation
 
 /// Crank-Nicolson (the trapezoidal rule), of second order: half a step of explicit Euler, then half a step of implicit
 /// Euler.
-pub fn crank_nicolson(system: &mut dyn System<f64>, s: &mut F64Scratch, equation: Equation) -> Result<(), Unsolved> {
+pub fn crank_nicolson(
+    system: &mut dyn System<f64>,
+    s: &mut F64Scratch,
+    equation: Equation,
+) -> Result<(), NotConverged> {
     let h = equation.h / 2.0;
     // The explicit half step may overshoot on a stiff spring, so Newton's method starts from the velocity before it.
     s.newton.guess.copy_from(&s.v);

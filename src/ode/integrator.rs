@@ -1,8 +1,8 @@
 //! The integrator that a scene names or types, and the algorithm that it compiles to.
 
 use super::stepper::{Stepper, step_typed};
-use super::typed::{Frame, TypedMethod};
-use super::{History, Method, Phase, Request, System};
+use super::typed::{StatementTrace, TypedMethod};
+use super::{History, Method, Phase, StepRequest, System};
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::math::Real;
@@ -57,7 +57,7 @@ impl Integrator {
     /// The integrator's name in a sentence, such as "Euler-Cromer".
     pub fn title(&self) -> &str {
         match self {
-            Self::BuiltIn(method) => method.facts().title,
+            Self::BuiltIn(method) => method.info().title,
             Self::Typed(typed) => &typed.name,
         }
     }
@@ -70,7 +70,7 @@ impl Integrator {
     /// The statements of one step, in the notation of typed integrators.
     pub fn steps(&self) -> Vec<&str> {
         match self {
-            Self::BuiltIn(method) => method.facts().steps.to_vec(),
+            Self::BuiltIn(method) => method.info().steps.to_vec(),
             Self::Typed(typed) => typed.steps.iter().map(String::as_str).collect(),
         }
     }
@@ -144,9 +144,9 @@ impl CompiledIntegrator {
         system: &mut dyn System<R>,
         phase: &mut Phase<R>,
         history: &History<R>,
-        request: Request,
+        request: StepRequest,
         points: &[usize],
-    ) -> Option<Vec<Frame>> {
+    ) -> Option<Vec<StatementTrace>> {
         let (typed, mut history) = match &self.algorithm {
             Algorithm::Ode(Stepper::Typed(typed)) => (typed.clone(), history.clone()),
             _ => (

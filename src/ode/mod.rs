@@ -14,7 +14,7 @@ mod vector;
 pub use catalogue::Method;
 pub use integrator::{Algorithm, CompiledIntegrator, Integrator};
 pub use stepper::Stepper;
-pub use typed::{Frame, TracedEvaluation, TracedState};
+pub use typed::{StatementTrace, TracedEvaluation, TracedState};
 pub use vector::Vector;
 
 use crate::base::math::{Real, Vec3};
@@ -63,20 +63,20 @@ pub struct Layout {
 impl Layout {
     /// The number of coordinates that the points and rotors have, which is also the index of the clock.
     #[inline]
-    pub fn moving(self) -> usize {
+    pub fn degrees_of_freedom(self) -> usize {
         3 * (self.points + self.rotors)
     }
 
     /// The index of the first tally.
     #[inline]
-    pub fn tallies(self) -> usize {
-        self.moving() + 1
+    pub fn first_tally(self) -> usize {
+        self.degrees_of_freedom() + 1
     }
 }
 
 /// The time, the length and the accuracy of one step.
 #[derive(Clone, Copy)]
-pub struct Request {
+pub struct StepRequest {
     /// The time t at which the step begins, in s.
     pub time: f64,
     /// The length Δt of the step, in s.
@@ -84,12 +84,12 @@ pub struct Request {
     /// The relative tolerance on an adaptive method's error, and on the residual of an implicit method's equations.
     pub tolerance: f64,
     /// The most force evaluations that an implicit method may spend on one solve.
-    pub patience: u64,
+    pub max_evaluations: u64,
 }
 
 /// Newton's method did not converge on an implicit method's equations.
 #[derive(Clone, Copy, Debug)]
-pub struct Unsolved;
+pub struct NotConverged;
 
 /// A point (x, v) of phase space, which a step advances in place, and the scratch arrays of the step.
 #[derive(Default)]
@@ -144,27 +144,33 @@ enum Age {
 
 /// One point's share of a [`History`], which moves with the point when it changes slot.
 #[derive(Clone, Copy)]
-pub struct Row<R> {
+pub struct PointHistory<R> {
     acceleration: [R; 3],
     age: Age,
 }
 
 impl<R: Real> History<R> {
     /// Discards everything, so that the next step starts as a run's first step does.
-    pub fn forget(&mut self) {
+    pub fn clear(&mut self) {
         self.kept.clear();
         self.age = Age::Empty;
     }
 
     /// Reads the history of one point.
-    pub fn row(&self, layout: Layout, point: usize) -> Row<R> {
+    pub fn point(&self, layout: Layout, point: usize) -> PointHistory<R> {
         let read = |axis: usize| self.acceleration.get(axis * layout.points + point).copied().unwrap_or_default();
-        Row { acceleration: [read(0), read(1), read(2)], age: self.age }
+        PointHistory { acceleration: [read(0), read(1), read(2)], age: self.age }
     }
 
     /// Overwrites the history of one point, in a system of `length` coordinates. A typed method loses its previous
     /// values, as it does after an impact.
-    pub fn set_row(&mut self, layout: Layout, length: usize, point: usize, Row { acceleration, age }: Row<R>) {
+    pub fn set_point(
+        &mut self,
+        layout: Layout,
+        length: usize,
+        point: usize,
+        PointHistory { acceleration, age }: PointHistory<R>,
+    ) {
         self.kept.clear();
         self.age = if self.age == Age::Empty { age } else { self.age.min(age) };
         if age != Age::Empty {
@@ -175,12 +181,12 @@ impl<R: Real> History<R> {
 
     /// The stored rate of each tally, which is a power in W.
     pub fn tallies(&mut self, layout: Layout) -> &mut [R] {
-        self.acceleration.get_mut(layout.tallies()..).unwrap_or_default()
+        self.acceleration.get_mut(layout.first_tally()..).unwrap_or_default()
     }
 
     /// Records that something other than the integrator, such as an impact, changed the state. With `falls_freely`,
     /// uniform gravity is the only force, so the stored acceleration is still valid.
-    pub fn outdate(&mut self, falls_freely: bool) {
+    pub fn invalidate(&mut self, falls_freely: bool) {
         self.kept.clear();
         if self.age == Age::Present && !falls_freely {
             self.age = Age::Earlier;
@@ -188,7 +194,7 @@ impl<R: Real> History<R> {
     }
 
     /// Applies a change of coordinates to every stored vector of one rotor.
-    pub fn carry(&mut self, layout: Layout, rotor: usize, transform: impl Fn(Vec3) -> Vec3) {
+    pub fn transform_rotor(&mut self, layout: Layout, rotor: usize, transform: impl Fn(Vec3) -> Vec3) {
         let row = layout.points + rotor;
         let rows = layout.points + layout.rotors + 1;
         if let Some(rotation @ &mut [x, y, z]) = self.acceleration.get_mut(3 * row..3 * row + 3) {

@@ -16,7 +16,7 @@
 //! nearest minimum even when springs buckle on the way. Full corrections would converge sooner, but can jump to another
 //! minimum in which a net is tangled.
 
-use super::{System, Unsolved, Vector};
+use super::{NotConverged, System, Vector};
 
 /// The tuning of Newton's method and its linear solver. Every number is dimensionless.
 struct NewtonSettings {
@@ -128,8 +128,8 @@ impl Newton {
         system: &mut dyn System<f64>,
         [x, v]: [&Vector<f64>; 2],
         equation: Equation,
-    ) -> Result<&Vector<f64>, Unsolved> {
-        let moving = system.layout().moving();
+    ) -> Result<&Vector<f64>, NotConverged> {
+        let moving = system.layout().degrees_of_freedom();
         self.inertia.resize(x.len());
         for (coordinate, inertia) in self.inertia.iter_mut().enumerate() {
             *inertia = if coordinate < moving { system.inertia(coordinate) } else { 0.0 };
@@ -168,7 +168,7 @@ impl Newton {
             }
             let has_stalled = stalled_iterations > SETTINGS.max_stalled_iterations;
             if !norm.is_finite() || has_stalled || self.evaluations > equation.max_evaluations {
-                return Err(Unsolved);
+                return Err(NotConverged);
             }
             let forcing_term = (norm / first_norm).sqrt().clamp(SETTINGS.min_forcing_term, SETTINGS.max_forcing_term);
             self.solve_linear(problem, (norm * forcing_term).max(allowed / 2.0));
@@ -191,7 +191,7 @@ impl Newton {
         position.set(problem.x + &*u * h);
         problem.system.accelerate(position, u, &mut self.a);
         residual.set(problem.v + &*u * -1.0 + &self.a * h);
-        residual[problem.system.layout().moving()..].fill(0.0);
+        residual[problem.system.layout().degrees_of_freedom()..].fill(0.0);
         self.evaluations += 1;
     }
 
@@ -203,7 +203,7 @@ impl Newton {
         let window = (SETTINGS.direction_budget / problem.x.len()).clamp(1, SETTINGS.max_directions) + 1;
         self.directions.resize_with(self.directions.len().max(window), Default::default);
         // A forward difference is most accurate with a relative perturbation of √ε.
-        let moving = problem.system.layout().moving();
+        let moving = problem.system.layout().degrees_of_freedom();
         let largest = |vector: &Vector<f64>| vector[..moving].iter().fold(0.0, |max, number| number.abs().max(max));
         let perturbation = f64::EPSILON.sqrt()
             * (largest(problem.x) / h.abs() + largest(&self.guess) + largest(&self.residual) / self.jacobian_norm);

@@ -2,11 +2,11 @@
 //! its amplification matrix. The mode grows if the spectral radius of that matrix exceeds 1. No stability region is
 //! tabulated, so a typed method is analysed in the same way as a built-in one.
 
-use super::{CompiledIntegrator, History, Layout, Phase, Request, Stepper, System, Vector};
+use super::{CompiledIntegrator, History, Layout, Phase, StepRequest, Stepper, System, Vector};
 use crate::base::math::eigen::{Complex, balanced, eigenvalues};
 
 /// An amplification factor that exceeds 1 by less than this is taken to be 1 plus rounding error.
-pub const NEUTRAL: f64 = 1e-9;
+pub const GROWTH_TOLERANCE: f64 = 1e-9;
 
 /// The tuning of the search for the stable step. Steps are given as the angle |λ|·Δt, in radians of the mode.
 struct StabilitySettings {
@@ -63,7 +63,7 @@ impl Mode {
     }
 
     /// The mode's two eigenvalues λ, in 1/s, for which the motion is exp(λ·t). The one of larger magnitude is first.
-    pub fn rates(self) -> [Complex; 2] {
+    pub fn eigenvalues(self) -> [Complex; 2] {
         let middle = -self.damping / 2.0;
         let root = (self.damping * self.damping / 4.0 - self.stiffness).sqrt();
         if (middle + root).norm_sqr() >= (middle - root).norm_sqr() {
@@ -74,8 +74,8 @@ impl Mode {
     }
 
     /// The magnitude |λ| of the larger eigenvalue, in 1/s. For an undamped mode it is the angular frequency.
-    pub fn speed(self) -> f64 {
-        self.rates()[0].norm()
+    pub fn fastest_rate(self) -> f64 {
+        self.eigenvalues()[0].norm()
     }
 }
 
@@ -105,7 +105,7 @@ impl System<f64> for Mode {
 }
 
 /// Measures how one integrator amplifies modes, by stepping them.
-pub struct Probe<'a> {
+pub struct StabilityAnalyzer<'a> {
     stepper: &'a Stepper,
     phase: Phase<f64>,
 }
@@ -119,15 +119,16 @@ fn state<'a>(phase: &'a mut Phase<f64>, history: &'a mut History<f64>, axes: &'a
     numbers.filter(|(axis, _)| axes.contains(axis)).map(|(_, number)| number).collect()
 }
 
-impl<'a> Probe<'a> {
+impl<'a> StabilityAnalyzer<'a> {
     pub fn new(integrator: &'a CompiledIntegrator) -> Self {
         Self { stepper: integrator.on_one_mode(), phase: Phase::default() }
     }
 
     /// The amplification factor: the spectral radius of the matrix by which each step of `dt` multiplies the mode's
     /// state.
-    pub fn growth(&mut self, mut mode: Mode, dt: f64) -> f64 {
-        let request = Request { time: 0.0, dt, tolerance: SETTINGS.tolerance, patience: SETTINGS.max_evaluations };
+    pub fn amplification(&mut self, mut mode: Mode, dt: f64) -> f64 {
+        let request =
+            StepRequest { time: 0.0, dt, tolerance: SETTINGS.tolerance, max_evaluations: SETTINGS.max_evaluations };
         let axes: &[usize] = if mode.stiffness.im == 0.0 && mode.damping.im == 0.0 { &[0] } else { &[0, 2] };
         let mut history = History::default();
         let mut step_from = |unit: Option<usize>| {
@@ -154,18 +155,18 @@ impl<'a> Probe<'a> {
     }
 
     pub fn is_stable(&mut self, mode: Mode, dt: f64) -> bool {
-        self.growth(mode, dt) <= 1.0 + NEUTRAL
+        self.amplification(mode, dt) <= 1.0 + GROWTH_TOLERANCE
     }
 
     /// The longest step, in s, up to which the mode is stable. It is 0 if no step is stable, and `None` if every step
     /// under `ceiling` is.
-    pub fn limit(&mut self, mode: Mode, ceiling: f64) -> Option<f64> {
-        let first_step = SETTINGS.first_angle / mode.speed();
+    pub fn stable_step(&mut self, mode: Mode, ceiling: f64) -> Option<f64> {
+        let first_step = SETTINGS.first_angle / mode.fastest_rate();
         let mut stable = first_step;
         let mut unstable = first_step;
         if self.is_stable(mode, stable) {
             while self.is_stable(mode, unstable) {
-                if unstable >= ceiling.min(SETTINGS.max_angle / mode.speed()) {
+                if unstable >= ceiling.min(SETTINGS.max_angle / mode.fastest_rate()) {
                     return None;
                 }
                 stable = unstable;
@@ -173,18 +174,18 @@ impl<'a> Probe<'a> {
             }
         } else {
             // Light damping may still make a shorter step stable.
-            while self.growth(mode, stable) > 1.0 - SETTINGS.min_decay {
-                if stable < SETTINGS.min_angle / mode.speed() {
+            while self.amplification(mode, stable) > 1.0 - SETTINGS.min_decay {
+                if stable < SETTINGS.min_angle / mode.fastest_rate() {
                     return Some(0.0);
                 }
                 unstable = stable;
                 stable /= 2.0;
             }
         }
-        let allowed = if unstable <= first_step { 1.0 } else { 1.0 + NEUTRAL };
+        let allowed = if unstable <= first_step { 1.0 } else { 1.0 + GROWTH_TOLERANCE };
         for _ in 0..SETTINGS.bisections {
             let middle = (stable + unstable) / 2.0;
-            if self.growth(mode, middle) <= allowed {
+            if self.amplification(mode, middle) <= allowed {
                 stable = middle;
             } else {
                 unstable = middle;

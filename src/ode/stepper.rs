@@ -2,7 +2,7 @@
 
 use super::newton::Equation;
 use super::typed::TypedMethod;
-use super::{F64Scratch, History, Phase, Request, System, Unsolved, adaptive, explicit, implicit};
+use super::{F64Scratch, History, NotConverged, Phase, StepRequest, System, adaptive, explicit, implicit};
 use crate::base::math::Real;
 use std::sync::Arc;
 
@@ -46,8 +46,8 @@ impl Stepper {
         system: &mut dyn System<R>,
         phase: &mut Phase<R>,
         history: &mut History<R>,
-        request: Request,
-    ) -> Result<f64, Unsolved> {
+        request: StepRequest,
+    ) -> Result<f64, NotConverged> {
         let dt = request.dt;
         match self {
             Self::Euler => explicit::euler(system, phase, dt),
@@ -85,14 +85,14 @@ impl Stepper {
         middle_v.set((&*start_v + &*v) * 0.5);
         *middle_v += &*start_a * (dt / 8.0) + &*end_a * (-dt / 8.0);
         system.accelerate(middle_x, middle_v, middle_a);
-        for tally in system.layout().tallies()..v.len() {
+        for tally in system.layout().first_tally()..v.len() {
             v[tally] = (start_a[tally] + middle_a[tally] * R::of(4.0) + end_a[tally]) * R::of(dt / 6.0);
         }
     }
 }
 
-fn equation(request: Request) -> Equation {
-    Equation { h: request.dt, tolerance: request.tolerance, max_evaluations: request.patience }
+fn equation(request: StepRequest) -> Equation {
+    Equation { h: request.dt, tolerance: request.tolerance, max_evaluations: request.max_evaluations }
 }
 
 /// Takes a step by typed statements. The start of the step stays in the phase, for [`Stepper::tally`].
@@ -101,8 +101,8 @@ pub(super) fn step_typed<R: Real>(
     system: &mut dyn System<R>,
     phase: &mut Phase<R>,
     history: &mut History<R>,
-    request: Request,
-) -> Result<f64, Unsolved> {
+    request: StepRequest,
+) -> Result<f64, NotConverged> {
     if std::mem::replace(&mut history.dt, request.dt) != request.dt {
         history.kept.clear();
     }
@@ -115,10 +115,10 @@ pub(super) fn step_typed<R: Real>(
     Ok(error / request.tolerance.max(R::EPSILON))
 }
 
-type F64Step<'a> = dyn FnMut(&mut dyn System<f64>, &mut F64Scratch) -> Result<(), Unsolved> + 'a;
+type F64Step<'a> = dyn FnMut(&mut dyn System<f64>, &mut F64Scratch) -> Result<(), NotConverged> + 'a;
 
 /// Takes a step in f64, whatever the precision that the phase is stored in.
-fn in_f64<R: Real>(system: &mut dyn System<R>, phase: &mut Phase<R>, step: &mut F64Step) -> Result<(), Unsolved> {
+fn in_f64<R: Real>(system: &mut dyn System<R>, phase: &mut Phase<R>, step: &mut F64Step) -> Result<(), NotConverged> {
     let Phase { x, v, f64_scratch: scratch, .. } = phase;
     let mut outcome = Ok(());
     scratch.x.cast_from(x);

@@ -72,8 +72,8 @@ impl<R: Real> ContactStage<R> {
         };
         let may_touch_obstacle = |&slot: &usize| {
             let from = points.position.get(slot).cast::<f64>();
-            let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().taxicab() * dt;
-            !obstacles.is_clear(from, read(position, slot).cast(), bulge + 4.0 * margin * (from.taxicab() + 1.0))
+            let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().l1_norm() * dt;
+            !obstacles.is_clear(from, read(position, slot).cast(), bulge + 4.0 * margin * (from.l1_norm() + 1.0))
         };
         for slots in points.living(part.discrete()).filter(|_| meets_spheres || !obstacles.walls.is_empty()) {
             if obstacles.boxed && !meets_spheres {
@@ -154,7 +154,7 @@ impl<R: Real> ContactStage<R> {
                 state.clock.has_touched = true;
                 // Under a CFL condition a sub-step is so short that a contact barely changes the forces, which are costly.
                 let forces_still_hold = falls_freely || !model.parts[part].meshless.is_empty();
-                lone_history.as_deref_mut().unwrap_or(&mut state.histories[part]).outdate(forces_still_hold);
+                lone_history.as_deref_mut().unwrap_or(&mut state.histories[part]).invalidate(forces_still_hold);
             }
         }
         Ok(&self.struck)
@@ -168,7 +168,7 @@ fn store_rotation<R: Real>(body: &SolverBody, is_rotor: bool, points: &mut Point
     let slot = body.slot;
     let done =
         if is_rotor { (body.start_angular_velocity + points.spin.get(slot).cast()) * (dt / 2.0) } else { Vec3::ZERO };
-    points.orientation[slot] = points.orientation[slot].cast().turned(body.rotation - done).cast();
+    points.orientation[slot] = points.orientation[slot].cast().rotated_by(body.rotation - done).cast();
     points.spin.set(slot, body.angular_velocity.cast());
 }
 

@@ -3,7 +3,7 @@
 //! Nothing in the ledger is a remainder except the numerical error. Each damper, drag, impact, pull and edit reports the
 //! energy that it moved, from its own forces or impulses, and the error is what those reports do not explain.
 
-use crate::dynamics::forces::{Flow, Flows};
+use crate::dynamics::forces::{EnergyFlow, EnergyFlows};
 use serde::Serialize;
 
 /// The sums of the energy ledger, in joules: total − (total at time 0) = supplied − dissipated + error.
@@ -97,24 +97,24 @@ accounts! {
 
 impl Ledger {
     /// A ledger of the energy that a state holds, and of the total flows that led to it.
-    pub(crate) fn new(kinetic: Kinetic, potential: Potential, flows: &Flows) -> Self {
+    pub(crate) fn new(kinetic: Kinetic, potential: Potential, flows: &EnergyFlows) -> Self {
         Self {
             kinetic,
             potential,
             dissipated: Dissipated {
-                damping: flows[Flow::Damping],
-                drag: flows[Flow::Drag],
-                impacts: flows[Flow::Impacts],
-                friction: flows[Flow::Friction],
-                tearing: flows[Flow::Tearing],
-                viscosity: flows[Flow::Viscosity],
+                damping: flows[EnergyFlow::Damping],
+                drag: flows[EnergyFlow::Drag],
+                impacts: flows[EnergyFlow::Impacts],
+                friction: flows[EnergyFlow::Friction],
+                tearing: flows[EnergyFlow::Tearing],
+                viscosity: flows[EnergyFlow::Viscosity],
             },
             supplied: Supplied {
-                driving: flows[Flow::Driving],
-                emitters: flows[Flow::Emitters],
-                obstacles: flows[Flow::Obstacles],
-                hand: flows[Flow::Hand],
-                edits: flows[Flow::Edits],
+                driving: flows[EnergyFlow::Driving],
+                emitters: flows[EnergyFlow::Emitters],
+                obstacles: flows[EnergyFlow::Obstacles],
+                hand: flows[EnergyFlow::Hand],
+                edits: flows[EnergyFlow::Edits],
             },
         }
     }
@@ -143,7 +143,7 @@ const DRIVEN_SHARE: f64 = 1e-7;
 #[derive(Clone, Copy, Default)]
 pub struct EnergyTotals {
     /// The energy that has been dissipated and supplied so far, by cause, in J.
-    pub flows: Flows,
+    pub flows: EnergyFlows,
     /// The total energy at time 0, in J.
     pub initial: f64,
     /// The energy scale in J, which is the most kinetic energy that the scene could physically reach. It is what the scene
@@ -160,7 +160,7 @@ pub struct EnergyTotals {
 impl EnergyTotals {
     /// Records the energy that an edit has supplied to a run whose numerical error is `error`.
     pub fn record_edit(&mut self, energy: f64, error: f64) {
-        self.flows[Flow::Edits] += energy;
+        self.flows[EnergyFlow::Edits] += energy;
         self.trusted_edits +=
             if self.is_trusted(error) { energy } else { energy * self.scale / (self.scale + error.abs()) };
     }
@@ -179,25 +179,29 @@ impl EnergyTotals {
     pub fn physical_scale(&self, energy: &Energy, time: f64) -> f64 {
         // A driving force may switch on late, and may then give any energy.
         let driven = if self.driven_floor > 0.0 {
-            self.driven_floor + DRIVEN_SHARE * energy.kinetic.max(self.flows[Flow::Driving].abs())
+            self.driven_floor + DRIVEN_SHARE * energy.kinetic.max(self.flows[EnergyFlow::Driving].abs())
         } else {
             0.0
         };
-        let supplied = [self.trusted_edits, self.flows[Flow::Hand], self.flows[Flow::Obstacles]];
+        let supplied = [self.trusted_edits, self.flows[EnergyFlow::Hand], self.flows[EnergyFlow::Obstacles]];
         self.scale_at(supplied.map(|work| work.max(0.0)).iter().sum(), energy, time).max(driven)
     }
 
     /// The scale that a run's whole error is compared with. The work of the hand or of an obstacle is measured with an
     /// error in proportion to its size, so that work counts even where it takes energy away.
     pub fn divergence_scale(&self, energy: &Energy, time: f64) -> f64 {
-        self.physical_scale(energy, time) - self.flows[Flow::Hand].min(0.0) - self.flows[Flow::Obstacles].min(0.0)
+        self.physical_scale(energy, time)
+            - self.flows[EnergyFlow::Hand].min(0.0)
+            - self.flows[EnergyFlow::Obstacles].min(0.0)
     }
 
     /// The energy error that one step may make, in J, given the sums before and after it. `epsilon` is the precision's.
     pub fn allowed_error(&self, tolerance: f64, epsilon: f64, [before, after]: [&Energy; 2], time: f64) -> f64 {
         let driven = if self.driven_floor > 0.0 { before.kinetic.max(after.kinetic) } else { 0.0 };
         let rounding = 4.0 * epsilon * (before.kinetic + before.potential.abs());
-        let supplied = self.flows[Flow::Edits].abs() + self.flows[Flow::Hand].abs() + self.flows[Flow::Obstacles].abs();
+        let supplied = self.flows[EnergyFlow::Edits].abs()
+            + self.flows[EnergyFlow::Hand].abs()
+            + self.flows[EnergyFlow::Obstacles].abs();
         (tolerance * self.scale_at(supplied, before, time).max(driven)).max(rounding)
     }
 }

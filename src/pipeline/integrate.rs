@@ -9,7 +9,7 @@ use super::state::Configuration;
 use super::subsystem::{IntegratedPart, Step};
 use super::xpbd::Xpbd;
 use crate::base::math::Real;
-use crate::dynamics::forces::Flows;
+use crate::dynamics::forces::EnergyFlows;
 use crate::ode::{Algorithm, History, Phase, System, Vector};
 
 /// The working memory of the integration stage.
@@ -99,9 +99,9 @@ impl<R: Real> IntegrationStage<R> {
     }
 
     /// The power that flows through a part's forces at the start of a step, in W. The hand is left out.
-    pub fn power(&mut self, step: &mut Step<R>, part: &Part) -> Flows {
+    pub fn power(&mut self, step: &mut Step<R>, part: &Part) -> EnergyFlows {
         let Self { phase, forces, accelerations, .. } = self;
-        let mut power = Flows::default();
+        let mut power = EnergyFlows::default();
         if !part.is_conservative {
             let start = Configuration { hand: None, time: step.time, ..step.state.configuration() };
             part.load(start.points, phase);

@@ -57,7 +57,7 @@ impl<R: Real> State<R> {
 /// gravity and in the fields. Energy that a subsystem stores between the point and its neighbours is not included.
 pub fn energy_of_point<R: Real>(model: &Model, points: &Points<R>, slot: usize, time: f64) -> f64 {
     let point = points.get(slot);
-    let stage = Stage::among(points, slot..slot + 1, time);
+    let stage = Stage::of_slots(points, slot..slot + 1, time);
     let fields: f64 = model.forces.fields.iter().map(|(force, reach)| force.law().potential(reach, &stage)).sum();
     point.translational_energy() + gravity::potential(model.forces.gravity, &point) + fields
 }

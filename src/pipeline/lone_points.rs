@@ -10,7 +10,7 @@ use super::subsystem::Step;
 use super::type_map::SubsystemScratch;
 use crate::base::math::Real;
 use crate::dynamics::contact::CachedContact;
-use crate::dynamics::forces::Flows;
+use crate::dynamics::forces::EnergyFlows;
 use crate::ode::{History, Layout};
 use std::ops::Range;
 
@@ -57,7 +57,7 @@ impl<R: Real> LonePoints<R> {
         let Self { integration, contacts, contact_cache, history, subsystem_scratch: scratch } = self;
         let part = lone_part(model, slots);
         let step = &mut Step { model, state, scratch, time: span.start, dt: span.end - span.start, error: 0.0 };
-        history.forget();
+        history.clear();
         contact_cache.clear();
         contacts.begin(step, Colliders::Obstacles);
         integration.integrate(step, &part, history, contacts, Colliders::Obstacles).outcome?;
@@ -66,7 +66,7 @@ impl<R: Real> LonePoints<R> {
     }
 
     /// The power that flows through the forces on the point in a slot at a time, in W.
-    pub fn power(&mut self, model: &Model, state: &mut State<R>, slot: usize, time: f64) -> Flows {
+    pub fn power(&mut self, model: &Model, state: &mut State<R>, slot: usize, time: f64) -> EnergyFlows {
         let step = &mut Step { model, state, scratch: &mut self.subsystem_scratch, time, dt: 0.0, error: 0.0 };
         self.integration.power(step, &lone_part(model, slot..slot + 1))
     }

@@ -10,7 +10,7 @@ use crate::collision::ContactStep;
 use crate::collision::{MaterialTable, StaticColliders, Sweep};
 use crate::dynamics::constraints::rods::Rod;
 use crate::dynamics::forces::spring::Spring;
-use crate::dynamics::forces::{Force, Reach, Stage};
+use crate::dynamics::forces::{Force, ForceTargets, Stage};
 use crate::dynamics::points::Points;
 use crate::formula::Parameters;
 use crate::ode::CompiledIntegrator;
@@ -44,7 +44,7 @@ pub struct ForceModel {
     /// The scene's springs, in its order.
     pub springs: Vec<Spring>,
     /// The items of the scene's `forces` in its order, each with the points that it acts on.
-    pub fields: Vec<(Force, Reach)>,
+    pub fields: Vec<(Force, ForceTargets)>,
 }
 
 /// The equality constraints of a scene.
@@ -173,7 +173,8 @@ impl ForceModel {
     /// Fills `air` with the velocity of moving air, in m/s, at the stage's points that sample it.
     /// Returns false, and leaves `air` as it was, if no moving air reaches any of them.
     pub fn sample_air<R: Real>(&self, stage: &Stage<R>, air: &mut [Vec<R>; 3]) -> bool {
-        let is_sampled = |reach: &Reach| reach.sails.iter().any(|slots| stage.living(slots).next().is_some());
+        let is_sampled =
+            |reach: &ForceTargets| reach.air_samplers.iter().any(|slots| stage.living(slots).next().is_some());
         let mut winds = self.fields.iter().filter(|(_, reach)| is_sampled(reach)).peekable();
         if winds.peek().is_none() {
             return false;

@@ -5,7 +5,7 @@
 use super::rotation::RotationVector;
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::constraints::rods::RodSystem;
-use crate::dynamics::forces::Flows;
+use crate::dynamics::forces::EnergyFlows;
 use crate::dynamics::points::{Living, Points};
 use crate::ode::{History, Layout, Phase};
 use std::ops::Range;
@@ -93,12 +93,12 @@ impl Part {
     /// The index of the first of the coordinates that tally the flows of energy.
     #[inline]
     pub fn flows_start(&self) -> usize {
-        self.layout().tallies()
+        self.layout().first_tally()
     }
 
     #[inline]
     pub fn coordinate_count(&self) -> usize {
-        self.flows_start() + Flows::COUNT
+        self.flows_start() + EnergyFlows::COUNT
     }
 
     /// The x, y and z columns of the points within a vector of the part's coordinates.
@@ -142,7 +142,7 @@ impl Part {
             }
             vector[self.rotor_start(0)..].fill(R::ZERO);
         }
-        phase.v[self.layout().moving()] = R::ONE;
+        phase.v[self.layout().degrees_of_freedom()] = R::ONE;
         for (rotor, &slot) in self.rotors.iter().enumerate() {
             self.write_rotor(&mut phase.v, rotor, points.spin.get(slot).cast());
         }
@@ -154,7 +154,7 @@ impl Part {
         phase: &Phase<R>,
         history: &mut History<R>,
         points: &mut Points<R>,
-        flows: &mut Flows,
+        flows: &mut EnergyFlows,
     ) {
         for slots in (Living { slots: self.slots.clone(), vacant: &points.vacant }) {
             for (vector, columns) in [(&phase.x, &mut points.position), (&phase.v, &mut points.velocity)] {
@@ -166,10 +166,10 @@ impl Part {
         for (rotor, &slot) in self.rotors.iter().enumerate() {
             let angle = self.read_rotor(&phase.x, rotor);
             let rotation = RotationVector::new(angle);
-            points.orientation[slot] = points.orientation[slot].cast().turned(angle).cast();
+            points.orientation[slot] = points.orientation[slot].cast().rotated_by(angle).cast();
             points.spin.set(slot, rotation.angular_velocity(self.read_rotor(&phase.v, rotor)).cast());
             // The next step measures θ from the new orientation, so the integrator's history changes coordinates too.
-            history.carry(self.layout(), rotor, |rate| rotation.angular_velocity(rate));
+            history.transform_rotor(self.layout(), rotor, |rate| rotation.angular_velocity(rate));
         }
         flows.0.iter_mut().zip(&phase.v[self.flows_start()..]).for_each(|(total, flow)| *total += flow.to_f64());
     }

@@ -10,9 +10,9 @@ use super::type_map::SubsystemScratch;
 use crate::base::math::{Quat, Real, Vec3};
 use crate::dynamics::constraints::rods::RodScratch;
 use crate::dynamics::forces::hand::Hand;
-use crate::dynamics::forces::{Flows, Response, Stage, gravity};
+use crate::dynamics::forces::{EnergyFlows, ForceAccumulator, Stage, gravity};
 use crate::dynamics::points::Points;
-use crate::ode::{Frame, Layout, Phase, Request, System, Vector};
+use crate::ode::{Layout, Phase, StatementTrace, StepRequest, System, Vector};
 use std::sync::Arc;
 
 /// The working memory of force evaluations.
@@ -74,7 +74,8 @@ impl<'a, R: Real> PartSystem<'a, R> {
     /// Leaves out what XPBD solves as constraints, and slows the hand to what is stable at XPBD's sub-step.
     pub fn keep_external_forces_only(&mut self, substep: f64) {
         self.xpbd_substep = Some(substep);
-        self.start.hand = self.start.hand.map(|hand| Hand { rate: hand.rate.min(Hand::QUICKEST / substep), ..hand });
+        self.start.hand =
+            self.start.hand.map(|hand| Hand { rate: hand.rate.min(Hand::MAX_RATE_TIMES_STEP / substep), ..hand });
     }
 
     /// Whether any external force but uniform gravity can act on the part.
@@ -101,7 +102,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         rotors.extend(part.rotors.iter().enumerate().map(|(rotor, &slot)| {
             let angle = part.read_rotor(x, rotor);
             let angular_velocity = RotationVector::new(angle).angular_velocity(part.read_rotor(v, rotor));
-            (points.orientation[slot].cast().turned(angle).cast(), angular_velocity.cast())
+            (points.orientation[slot].cast().rotated_by(angle).cast(), angular_velocity.cast())
         }));
         let stage = &Stage {
             slots: part.slots.clone(),
@@ -109,7 +110,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             velocity: part.columns(v),
             rotors,
             points,
-            time: start.time + x[part.layout().moving()].to_f64(),
+            time: start.time + x[part.layout().degrees_of_freedom()].to_f64(),
             must_be_smooth: self.must_be_smooth,
         };
         let mut evaluation = ForceEvaluation {
@@ -126,7 +127,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         torque.resize(part.rotors.len(), Vec3::ZERO);
         let mut columns = a.chunks_exact_mut(part.slots.len());
         let acceleration = [(); 3].map(|()| columns.next().expect("the coordinates start with three axes"));
-        let response = &mut Response { acceleration, torque, power: Flows::default() };
+        let response = &mut ForceAccumulator { acceleration, torque, power: EnergyFlows::default() };
 
         // The applied forces.
         gravity::apply(model.forces.gravity, response);
@@ -161,7 +162,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             let rotation = RotationVector::new(part.read_rotor(x, rotor));
             part.write_rotor(a, rotor, rotation.acceleration(part.read_rotor(v, rotor), angular_acceleration));
         }
-        a[part.layout().moving()] = R::ZERO;
+        a[part.layout().degrees_of_freedom()] = R::ZERO;
         a[part.flows_start()..].copy_from_slice(&power.0.map(R::of));
     }
 
@@ -218,9 +219,9 @@ const EVALUATION_OVERHEAD: u64 = 500;
 const FEWEST_EVALUATIONS: u64 = 100;
 
 /// What an integrator is asked for in a step of `dt` from `time`.
-pub fn step_request(model: &Model, time: f64, dt: f64) -> Request {
-    let patience = (NEWTON_BUDGET / (model.cost.step as u64 + EVALUATION_OVERHEAD)).max(FEWEST_EVALUATIONS);
-    Request { time, dt, tolerance: model.solver.tolerance, patience }
+pub fn step_request(model: &Model, time: f64, dt: f64) -> StepRequest {
+    let max_evaluations = (NEWTON_BUDGET / (model.cost.step as u64 + EVALUATION_OVERHEAD)).max(FEWEST_EVALUATIONS);
+    StepRequest { time, dt, tolerance: model.solver.tolerance, max_evaluations }
 }
 
 /// Visits each free point's slot with the sum of the forces on it, in N. Contact forces are left out.
@@ -241,7 +242,7 @@ pub fn visit_net_forces<R: Real>(model: &Model, configuration: Configuration<R>,
 }
 
 /// What each of the integrator's statements would do to some slots of one part, in a step of `dt` without contacts.
-pub fn trace_step<R: Real>(model: &Model, state: &State<R>, slots: &[usize], dt: f64) -> Option<Vec<Frame>> {
+pub fn trace_step<R: Real>(model: &Model, state: &State<R>, slots: &[usize], dt: f64) -> Option<Vec<StatementTrace>> {
     let index = model.part_at(*slots.first()?);
     let part = &model.parts[index];
     let rows: Vec<usize> = slots.iter().map(|slot| slot - part.slots.start).collect();

@@ -66,7 +66,7 @@ mod tests {
         for size in [0.0, 0.1, 0.8, 2.0] {
             let angle = Vec3::new(0.6, 0.2, -0.9) * size;
             let rotation = RotationVector::new(angle);
-            let carried = |t: f64| Quat::IDENTITY.turned(angle + rate * t).rotate(Vec3::X);
+            let carried = |t: f64| Quat::IDENTITY.rotated_by(angle + rate * t).rotate(Vec3::X);
             let velocity = (carried(h) - carried(-h)) / (2.0 * h);
             assert!((velocity - rotation.angular_velocity(rate).cross(carried(0.0))).length() < 1e-9);
 

@@ -12,7 +12,7 @@ use super::xpbd_substeps::SubstepEstimate;
 use crate::base::math::Real;
 use crate::dynamics::blade::Blade;
 use crate::dynamics::forces::spring::Spring;
-use crate::dynamics::forces::{Response, Stage};
+use crate::dynamics::forces::{ForceAccumulator, Stage};
 use crate::dynamics::points::Points;
 use crate::ode::{History, Phase};
 use std::any::Any;
@@ -37,10 +37,10 @@ pub trait Subsystem<R: Real>: Send + Sync {
     }
 
     /// Adds forces that do not depend on any other force, in each evaluation of a part.
-    fn add_internal_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut Response<R>) {}
+    fn add_internal_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut ForceAccumulator<R>) {}
 
     /// Adds forces that may answer the sum of all the others, such as a solved pressure, in each evaluation of a part.
-    fn add_reaction_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut Response<R>) {}
+    fn add_reaction_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut ForceAccumulator<R>) {}
 
     /// Visits the subsystem's unbroken springs in a part, for the preconditioner of an implicit step.
     fn visit_springs(&self, part: &Part, states: &SubsystemStates, visit: &mut dyn FnMut(Spring)) {}

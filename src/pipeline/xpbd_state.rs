@@ -1,7 +1,7 @@
 //! The points of one part during a step of XPBD, as its constraints see them.
 
 use crate::base::math::{Quat, Real, Vec3};
-use crate::dynamics::forces::Flows;
+use crate::dynamics::forces::EnergyFlows;
 
 /// A sphere that constraints can turn.
 pub struct Rotor {
@@ -30,7 +30,7 @@ pub struct XpbdState<R: Real> {
     /// The part's rotors, in order.
     pub rotors: Vec<Rotor>,
     /// The energy that has flowed in this step, in J.
-    pub flows: Flows,
+    pub flows: EnergyFlows,
     /// Whether any contact has acted in this step.
     pub has_touched: bool,
 }

@@ -83,7 +83,7 @@ pub struct ParsedScene<'a> {
     /// The scene as it is written.
     pub written: &'a Value,
     /// The scene with numbers in place of its formulas.
-    pub worked_out: &'a Value,
+    pub evaluated: &'a Value,
 }
 
 /// What is wrong with a scene's text.

@@ -49,7 +49,7 @@ fn compare(kind: Kind, before: &Value, after: &Value, path: &str, changes: &mut 
             if path != "compare.runs" && old.iter().map(|item| &item["id"]).eq(new.iter().map(|item| &item["id"])) =>
         {
             for (index, (before, after)) in old.iter().zip(new).enumerate() {
-                let axis = matches!(kind.present(), Kind::Tuple(Kind::Number, 3)).then(|| ["x", "y", "z"][index]);
+                let axis = matches!(kind.without_optional(), Kind::Tuple(Kind::Number, 3)).then(|| ["x", "y", "z"][index]);
                 let name = before["id"].as_str().or(axis).map_or_else(|| index.to_string(), str::to_owned);
                 compare(*item, before, after, &inner(&name), changes);
             }

@@ -47,7 +47,7 @@ record! {
 
 /// The shape of a decoration.
 #[derive(Clone, Debug)]
-pub enum Figure {
+pub enum DecorationShape {
     Sphere(DrawnSphere),
     Rod(DrawnRod),
     Triangle(DrawnTriangle),
@@ -58,7 +58,7 @@ pub enum Figure {
 #[derive(Clone, Debug)]
 pub struct Decoration {
     pub common: AnyDecoration,
-    pub figure: Figure,
+    pub shape: DecorationShape,
 }
 
 impl Param for Decoration {
@@ -73,12 +73,12 @@ impl Param for Decoration {
     });
 
     fn read(value: &Value) -> Self {
-        let figure = match value["type"].as_str() {
-            Some("sphere") => Figure::Sphere(Param::read(value)),
-            Some("rod") => Figure::Rod(Param::read(value)),
-            Some("mesh") => Figure::Mesh(Param::read(value)),
-            _ => Figure::Triangle(Param::read(value)),
+        let shape = match value["type"].as_str() {
+            Some("sphere") => DecorationShape::Sphere(Param::read(value)),
+            Some("rod") => DecorationShape::Rod(Param::read(value)),
+            Some("mesh") => DecorationShape::Mesh(Param::read(value)),
+            _ => DecorationShape::Triangle(Param::read(value)),
         };
-        Self { common: Param::read(value), figure }
+        Self { common: Param::read(value), shape }
     }
 }

@@ -12,12 +12,12 @@ use crate::collision::shapes::Orientation;
 use crate::dynamics::constraints::rods::RodSpec;
 use crate::dynamics::forces::Force;
 use crate::dynamics::forces::spring::SpringSpec;
-use crate::formula::{Parameters, Timed};
+use crate::formula::{Parameters, TimeFormula};
 use crate::look::{Look, Material};
 use crate::ode::Integrator;
 use crate::schema::{Effect, Field, Language, Param, Topic, choice, record};
 
-use super::decorations::{Decoration, Figure};
+use super::decorations::{Decoration, DecorationShape};
 
 /// The newest version of the format that this release reads.
 pub const VERSION: u64 = 1;
@@ -148,7 +148,7 @@ record! {
         /// A sphere's moment of inertia divided by m·r²: 2/5 for a solid sphere, and 2/3 for a hollow one.
         inertia_factor: f64 = 0.4, range(0.01, 1.0);
         /// The exact x, y and z as formulas of `t`, if the motion is known. Plots can show them beside the run.
-        exact: Option<[Timed; 3]>, unit("m"), effect(Effect::Looks), topic(Topic::TrueMotion);
+        exact: Option<[TimeFormula; 3]>, unit("m"), effect(Effect::Looks), topic(Topic::TrueMotion);
         /// How the body is drawn.
         look: Look = {}, effect(Effect::Looks), heading("Rendering");
     }
@@ -213,8 +213,8 @@ impl SceneSpec {
             self.obstacles.iter().zip(0..).filter_map(|(obstacle, index): (_, usize)| {
                 Some((format!("obstacles.{index}"), obstacle.solid().mesh()?))
             });
-        solid.chain(self.decorations.iter().enumerate().filter_map(|(index, decoration)| match &decoration.figure {
-            Figure::Mesh(mesh) => Some((format!("decorations.{index}"), mesh)),
+        solid.chain(self.decorations.iter().enumerate().filter_map(|(index, decoration)| match &decoration.shape {
+            DecorationShape::Mesh(mesh) => Some((format!("decorations.{index}"), mesh)),
             _ => None,
         }))
     }

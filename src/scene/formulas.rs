@@ -4,7 +4,7 @@ use super::format::{ROOT, SceneSpec};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::limits;
 use crate::formula::ambiguity::UnusedVariable;
-use crate::formula::syntax::{self, Mistake, Statement};
+use crate::formula::syntax::{self, Statement, SyntaxError};
 use crate::formula::{Mentions, Parameters, ambiguity};
 use crate::schema::{Field, FormulaParser, Kind, Language};
 use PathSegment::{Index, Key};
@@ -31,7 +31,7 @@ pub enum Role<'a> {
 }
 
 /// One formula in a scene.
-pub struct Site<'a> {
+pub struct FormulaSite<'a> {
     /// The formula's place in the scene, as keys and list indices joined by dots.
     pub path: String,
     pub text: &'a str,
@@ -39,7 +39,7 @@ pub struct Site<'a> {
 }
 
 /// Every formula in a checked document.
-pub fn sites(document: &Value) -> Vec<Site<'_>> {
+pub fn sites(document: &Value) -> Vec<FormulaSite<'_>> {
     let mut sites = Vec::new();
     collect(document, ROOT.kind, &mut Vec::new(), None, &mut sites);
     sites
@@ -71,7 +71,7 @@ fn collect<'a>(
     kind: Kind,
     path: &mut Vec<PathSegment>,
     list: Option<&'a [Value]>,
-    sites: &mut Vec<Site<'a>>,
+    sites: &mut Vec<FormulaSite<'a>>,
 ) {
     let mut descend = |segment, value, kind, list| {
         path.push(segment);
@@ -100,13 +100,13 @@ fn collect<'a>(
                 _ => return,
             };
             let segments: Vec<_> = path.iter().map(|segment| segment.text()).collect();
-            sites.push(Site { path: segments.join("."), text, role });
+            sites.push(FormulaSite { path: segments.join("."), text, role });
         }
         _ => {}
     }
 }
 
-impl Site<'_> {
+impl FormulaSite<'_> {
     /// Whether the formula may be evaluated for every point of the scene.
     fn reads_points(&self) -> bool {
         match self.role {
@@ -131,7 +131,7 @@ impl Site<'_> {
         }
     }
 
-    fn warning(&self, mistake: Mistake) -> Error {
+    fn warning(&self, mistake: SyntaxError) -> Error {
         mistake.shown_in(self.text).within(&self.path)
     }
 }
@@ -215,7 +215,9 @@ fn is_every_mass(name: &str, spec: &SceneSpec, parameters: &Parameters) -> bool 
 fn unused_names(statements: &[Statement], steps: &[Value], prefix: &str) -> Vec<Error> {
     let warning = |UnusedVariable { line, column, name }| {
         let message = format!("{} is set here and never used. Only x and v move the bodies.", quoted(&name));
-        Mistake { column, message }.shown_in(steps[line].as_str().unwrap_or_default()).within(format!("{prefix}{line}"))
+        SyntaxError { column, message }
+            .shown_in(steps[line].as_str().unwrap_or_default())
+            .within(format!("{prefix}{line}"))
     };
     ambiguity::unused_names(statements, &STEP_RESULTS).into_iter().map(warning).collect()
 }

@@ -1,7 +1,7 @@
 //! Histograms of a quantity over the points of a group.
 
 use crate::base::error::{Error, Result, quoted, suggestion};
-use crate::dynamics::forces::typed::OfMotion;
+use crate::dynamics::forces::typed::PointFormula;
 use crate::formula::{Formula, Parameters, Program};
 use crate::schema::{Kind, Param, read_formula, record};
 use serde_json::Value;
@@ -16,9 +16,9 @@ record! {
         /// The id of the group whose points are counted. The default is all the points that move.
         group: Option<String>, names(&["groups"]);
         /// The quantity to count, as a formula with the same variables as a force's.
-        value: OfMotion = "speed";
+        value: PointFormula = "speed";
         /// A condition, as a formula like `value`. Only the points that meet it are counted.
-        when: OfMotion = "1";
+        when: PointFormula = "1";
         /// The label of the horizontal axis.
         label: String = "";
         /// The unit to show. Nothing is converted.

@@ -2,7 +2,7 @@
 //! limits.
 
 use super::Scene;
-use super::decorations::Figure;
+use super::decorations::DecorationShape;
 use super::format::SceneSpec;
 use super::obj::Obj;
 use crate::base::error::{Error, Result};
@@ -55,8 +55,8 @@ pub fn resolve(spec: &mut SceneSpec) -> Result<()> {
     check(spec)?;
     let shared = by_file(&spec.shared_meshes);
     let solid = spec.obstacles.iter_mut().filter_map(Obstacle::mesh_mut);
-    let drawn = spec.decorations.iter_mut().filter_map(|decoration| match &mut decoration.figure {
-        Figure::Mesh(mesh) => Some(mesh),
+    let drawn = spec.decorations.iter_mut().filter_map(|decoration| match &mut decoration.shape {
+        DecorationShape::Mesh(mesh) => Some(mesh),
         _ => None,
     });
     for mesh in solid.chain(drawn) {

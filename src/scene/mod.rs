@@ -23,7 +23,7 @@ pub mod view;
 mod warnings;
 
 use crate::base::error::{Error, Result};
-use crate::schema::path::{Place, Segment};
+use crate::schema::path::{ResolvedPath, Segment};
 use crate::schema::{Effect, Formulas, Param, check};
 use format::{ROOT, SceneSpec, VERSION};
 use import::Import;
@@ -36,7 +36,7 @@ pub struct Scene {
     /// The scene as written, with its spelling normalised. Defaults are not filled in.
     document: Arc<Value>,
     /// The document with its formulas evaluated.
-    worked_out: Arc<Value>,
+    evaluated: Arc<Value>,
     /// The scene as Rust types, with its defaults filled in.
     pub(crate) spec: Arc<SceneSpec>,
     origin: Arc<Origin>,
@@ -112,18 +112,18 @@ impl Scene {
                 return Err(Error::at("version", message));
             }
             let mut has_formulas = false;
-            check(&mut document, ROOT.kind, ROOT, &mut Formulas::Found(&mut has_formulas))?;
+            check(&mut document, ROOT.kind, ROOT, &mut Formulas::Detect(&mut has_formulas))?;
             let parameters = parameters::read(&document)?;
             let document = Arc::new(document);
-            let mut worked_out = document.clone();
+            let mut evaluated = document.clone();
             if has_formulas {
-                check(Arc::make_mut(&mut worked_out), ROOT.kind, ROOT, &mut Formulas::WorkedOut(&parameters))?;
+                check(Arc::make_mut(&mut evaluated), ROOT.kind, ROOT, &mut Formulas::Evaluate(&parameters))?;
             }
-            let mut spec = SceneSpec::read(&worked_out);
+            let mut spec = SceneSpec::read(&evaluated);
             meshes::resolve(&mut spec)?;
-            rules::check(&spec, &worked_out)?;
+            rules::check(&spec, &evaluated)?;
             formulas::check_work(&spec, &document)?;
-            Ok(Self { document, worked_out, spec: Arc::new(spec), origin: origin.clone() })
+            Ok(Self { document, evaluated, spec: Arc::new(spec), origin: origin.clone() })
         };
         read().map_err(|error| origin.locate(error))
     }
@@ -148,23 +148,23 @@ impl Scene {
         let mut document = Value::clone(&self.document);
         let mut origin = self.origin.clone();
         for (path, value) in changes {
-            let place = Place::find(&document, ROOT, path)?;
+            let place = ResolvedPath::find(&document, ROOT, path)?;
             let mut value = value.clone();
             // A null removes a key, so that its default applies again.
             if !value.is_null() || !matches!(place.segments.last(), Some(Segment::Key(_))) {
                 let within = |error: Error| error.within(path);
                 let mut has_formulas = false;
-                check(&mut value, place.kind, place.field, &mut Formulas::Found(&mut has_formulas)).map_err(within)?;
+                check(&mut value, place.kind, place.field, &mut Formulas::Detect(&mut has_formulas)).map_err(within)?;
                 // A mistake in this value must not be blamed on the line of the file that it replaces.
                 if has_formulas && changes.len() == 1 && !path.starts_with("parameters") {
                     let parameters = self.spec.parameter_values();
-                    check(&mut value.clone(), place.kind, place.field, &mut Formulas::WorkedOut(&parameters))
+                    check(&mut value.clone(), place.kind, place.field, &mut Formulas::Evaluate(&parameters))
                         .map_err(within)?;
                 }
             }
             place.write(&mut document, value);
             // Once a list or a record has been replaced, the file's line numbers are not valid.
-            if place.kind.has_parts() {
+            if place.kind.has_fields() {
                 origin = Arc::new(Origin {
                     file: origin.file.clone(),
                     lines: Lines::Unknown,
@@ -176,29 +176,29 @@ impl Scene {
     }
 
     /// Resolves a path in the scene's document.
-    pub(crate) fn place(&self, path: &str) -> Result<Place> {
-        Place::find(&self.document, ROOT, path)
+    pub(crate) fn place(&self, path: &str) -> Result<ResolvedPath> {
+        ResolvedPath::find(&self.document, ROOT, path)
     }
 
     /// The values that a change at this path affects: the value itself, and every formula that depends on it.
-    pub(crate) fn affected(&self, path: &str) -> Result<Vec<Place>> {
+    pub(crate) fn affected(&self, path: &str) -> Result<Vec<ResolvedPath>> {
         let place = self.place(path)?;
-        let dependants = parameters::dependants(&place, &self.spec, &self.document, &self.worked_out);
+        let dependants = parameters::dependants(&place, &self.spec, &self.document, &self.evaluated);
         Ok([place].into_iter().chain(dependants.iter().filter_map(|path| self.place(path).ok())).collect())
     }
 
     /// What a change at this path does to a run.
     pub(crate) fn effect(&self, path: &str) -> Result<Effect> {
-        Ok(self.affected(path)?.iter().map(Place::effect).fold(Effect::Looks, Effect::max))
+        Ok(self.affected(path)?.iter().map(ResolvedPath::effect).fold(Effect::Looks, Effect::max))
     }
 
     /// Checks a control against this scene, and resolves the path that it sets.
-    pub(crate) fn control(&self, control: &format::Control) -> Result<Place> {
-        rules::control(control, &self.worked_out)
+    pub(crate) fn control(&self, control: &format::Control) -> Result<ResolvedPath> {
+        rules::control(control, &self.evaluated)
     }
 
     /// Whether `other` is a clone of this scene, with no value set on either since.
-    pub(crate) fn is(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_instance(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.document, &other.document)
     }
 
@@ -213,8 +213,8 @@ impl Scene {
     }
 
     /// The scene's JSON with its formulas evaluated.
-    pub(crate) fn worked_out(&self) -> &Value {
-        &self.worked_out
+    pub(crate) fn evaluated(&self) -> &Value {
+        &self.evaluated
     }
 
     /// The scene as version 1 JSON, laid out for reading.

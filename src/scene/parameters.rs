@@ -3,7 +3,7 @@
 use super::format::{Parameter, SceneSpec};
 use crate::base::error::{Error, Result, quoted};
 use crate::formula::{Mentions, Parameters, is_name};
-use crate::schema::path::{Place, Segment};
+use crate::schema::path::{ResolvedPath, Segment};
 use crate::schema::{Formulas, check};
 use serde_json::Value;
 
@@ -40,7 +40,7 @@ pub fn read(document: &Value) -> Result<Parameters> {
             return Err(Error::at(format!("parameters.{index}.value"), message));
         }
         let field = &Parameter::RECORD.fields[1];
-        check(&mut value, field.kind, field, &mut Formulas::WorkedOut(&parameters))
+        check(&mut value, field.kind, field, &mut Formulas::Evaluate(&parameters))
             .map_err(|error| error.within(format!("parameters.{index}.value")))?;
         parameters.0.push((id.into(), value.as_f64().unwrap_or_default()));
     }
@@ -49,7 +49,7 @@ pub fn read(document: &Value) -> Result<Parameters> {
 
 /// The paths of the formulas that depend on the parameter whose value is at `place`, directly or through other
 /// parameters. It is empty for any other place.
-pub fn dependants(place: &Place, spec: &SceneSpec, document: &Value, worked_out: &Value) -> Vec<String> {
+pub fn dependants(place: &ResolvedPath, spec: &SceneSpec, document: &Value, evaluated: &Value) -> Vec<String> {
     let [Segment::Key(list), Segment::Index(changed), Segment::Key(key)] = place.segments[..] else {
         return Vec::new();
     };
@@ -67,27 +67,27 @@ pub fn dependants(place: &Place, spec: &SceneSpec, document: &Value, worked_out:
         }
     }
     let mut paths = Vec::new();
-    visit_formulas(document, worked_out, "", &mut |path, text| {
+    visit_formulas(document, evaluated, "", &mut |path, text| {
         paths.extend(uses(text, &names).then(|| path[1..].to_owned()))
     });
     paths
 }
 
 /// Calls `visit` with the path and the text of each formula: each string in the document that evaluation has changed.
-fn visit_formulas(written: &Value, worked_out: &Value, path: &str, visit: &mut dyn FnMut(&str, &str)) {
+fn visit_formulas(written: &Value, evaluated: &Value, path: &str, visit: &mut dyn FnMut(&str, &str)) {
     match written {
-        _ if written == worked_out => {}
+        _ if written == evaluated => {}
         Value::String(text) => visit(path, text),
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 let name = item["id"].as_str().map_or_else(|| index.to_string(), str::to_owned);
-                visit_formulas(item, &worked_out[index], &format!("{path}.{name}"), visit);
+                visit_formulas(item, &evaluated[index], &format!("{path}.{name}"), visit);
             }
         }
         Value::Object(members) => {
             members
                 .iter()
-                .for_each(|(key, member)| visit_formulas(member, &worked_out[key], &format!("{path}.{key}"), visit));
+                .for_each(|(key, member)| visit_formulas(member, &evaluated[key], &format!("{path}.{key}"), visit));
         }
         _ => {}
     }

@@ -1,14 +1,14 @@
 //! The checks that involve more than one key. Checks that need the points themselves are made when the scene is
 //! compiled.
 
-use super::decorations::Figure;
+use super::decorations::DecorationShape;
 use super::format::{Control, ROOT, SceneSpec};
 use super::groups::Group;
 use crate::base::error::{Error, Result, quoted, suggestion};
 use crate::base::limits;
 use crate::base::math::Vec3;
 use crate::pipeline::group::Representation;
-use crate::schema::path::Place;
+use crate::schema::path::ResolvedPath;
 use crate::schema::{Formulas, Kind, check as check_value};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -47,7 +47,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
         mesh.orientation.check_axis().map_err(|error| error.within(path))?;
     }
     for (index, decoration) in spec.decorations.iter().enumerate() {
-        if let Figure::Sphere(sphere) = &decoration.figure {
+        if let DecorationShape::Sphere(sphere) = &decoration.shape {
             sphere.orientation.check_axis().map_err(|error| error.within(format!("decorations.{index}")))?;
         }
     }
@@ -143,16 +143,16 @@ fn check_materials(spec: &SceneSpec, document: &Value) -> Result<()> {
 }
 
 /// Checks a control, and resolves the path that it sets.
-pub fn control(control: &Control, document: &Value) -> Result<Place> {
-    let place = Place::find(document, ROOT, &control.path).map_err(|error| Error::at("path", error.message))?;
-    let is_choice = matches!(place.kind.present(), Kind::Choice(_) | Kind::Either(Kind::Choice(_), _));
-    if !is_choice && !matches!(place.kind.present(), Kind::Number | Kind::Integer | Kind::Flag) {
+pub fn control(control: &Control, document: &Value) -> Result<ResolvedPath> {
+    let place = ResolvedPath::find(document, ROOT, &control.path).map_err(|error| Error::at("path", error.message))?;
+    let is_choice = matches!(place.kind.without_optional(), Kind::Choice(_) | Kind::Either(Kind::Choice(_), _));
+    if !is_choice && !matches!(place.kind.without_optional(), Kind::Number | Kind::Integer | Kind::Flag) {
         let message = format!("{} is not one number or choice. For a vector, add .x, .y or .z.", quoted(&control.path));
         return Err(Error::at("path", message));
     }
     for (key, end) in [("min", control.min), ("max", control.max)] {
         end.map_or(Ok(()), |end| {
-            check_value(&mut end.into(), place.kind, place.field, &mut Formulas::Found(&mut false))
+            check_value(&mut end.into(), place.kind, place.field, &mut Formulas::Detect(&mut false))
         })
         .map_err(|e| e.within(key))?;
     }

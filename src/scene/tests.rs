@@ -4,7 +4,7 @@ use super::Scene;
 use super::changes::same;
 use super::format::{ROOT, SceneSpec};
 use crate::schema::Effect;
-use crate::schema::path::Place;
+use crate::schema::path::ResolvedPath;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs;
@@ -35,7 +35,7 @@ fn broken_paths(released: &Scene, revised: &Scene) -> Vec<String> {
 
 /// Compares what the solver reads at a path, with formulas evaluated and defaults filled in.
 fn compare_physics(released: &Scene, revised: &Scene, path: &str, broken: &mut Vec<String>) {
-    let [Ok(old), Ok(new)] = [released, revised].map(|scene| Place::find(scene.worked_out(), ROOT, path)) else {
+    let [Ok(old), Ok(new)] = [released, revised].map(|scene| ResolvedPath::find(scene.evaluated(), ROOT, path)) else {
         return broken.push(path.into());
     };
     let is_new_id = old.field.key == "id" && old.value.is_null();

@@ -2,7 +2,7 @@
 
 use super::format::SceneSpec;
 use super::groups::Group;
-use crate::base::error::{Error, figure, quoted};
+use crate::base::error::{Error, quoted, rounded_number};
 use crate::base::limits;
 use crate::base::math::Vec3;
 use crate::collision::shapes::Surface;
@@ -47,7 +47,7 @@ fn body(spec: &SceneSpec, index: usize, surfaces: &Surfaces) -> Option<Error> {
     let solids = surfaces.iter().filter(|(_, surface)| !surface.is_thin());
     let mut depths =
         solids.map(|(obstacle, surface)| (obstacle, body.radius - surface.nearest(body.position).distance));
-    let buried = depths.find(|(_, depth)| *depth > 0.01 * body.radius + 1e-9 * body.position.taxicab());
+    let buried = depths.find(|(_, depth)| *depth > 0.01 * body.radius + 1e-9 * body.position.l1_norm());
     let (key, message) = match (body.velocity != Vec3::ZERO, body.angular_velocity != Vec3::ZERO, buried) {
         (true, ..) if body.fixed => ("velocity", "a fixed body never moves, so this is ignored.".into()),
         (_, true, _) if body.fixed => ("angular_velocity", "a fixed body never turns, so this is ignored.".into()),
@@ -56,7 +56,10 @@ fn body(spec: &SceneSpec, index: usize, surfaces: &Surfaces) -> Option<Error> {
         }
         (.., Some((obstacle, depth))) if !body.fixed => (
             "position",
-            format!("this starts {} m into the solid side of obstacles.{obstacle}, and is pushed out.", figure(depth)),
+            format!(
+                "this starts {} m into the solid side of obstacles.{obstacle}, and is pushed out.",
+                rounded_number(depth)
+            ),
         ),
         _ => return None,
     };
@@ -93,7 +96,8 @@ fn mistaken_angles(document: &Value) -> impl Iterator<Item = Error> {
              { \"axis\": [0, 0, 1], \"angle\": \"20°\" }."
                 .into()
         } else {
-            let angle = figure(orientation["angle"].as_f64().filter(|angle| angle.abs() > std::f64::consts::TAU)?);
+            let angle =
+                rounded_number(orientation["angle"].as_f64().filter(|angle| angle.abs() > std::f64::consts::TAU)?);
             format!(
                 "an angle of {angle} is in radians, and is more than a whole turn. For degrees, write \"{angle}°\"."
             )
@@ -106,7 +110,7 @@ fn mistaken_angles(document: &Value) -> impl Iterator<Item = Error> {
 fn idle_forces(spec: &SceneSpec) -> impl Iterator<Item = Error> {
     let charges = spec.bodies.iter().map(|body| body.charge).chain(spec.groups.iter().map(|group| group.common.charge));
     let is_neutral = charges.map(f64::abs).sum::<f64>() == 0.0;
-    let idle = (0..spec.forces.len()).filter(move |&index| is_neutral && spec.forces[index].nature().needs_charge);
+    let idle = (0..spec.forces.len()).filter(move |&index| is_neutral && spec.forces[index].properties().needs_charge);
     idle.map(|index| Error::at(format!("forces.{index}"), "this acts on charges, and nothing has a \"charge\"."))
 }
 

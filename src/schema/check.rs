@@ -1,7 +1,7 @@
 //! Validates a JSON value against its declaration, and normalises the spellings that can mean only one thing.
 
 use super::{Color, Family, Field, FormulaParser, Kind};
-use crate::base::error::{Error, Result, figure, quoted, suggestion};
+use crate::base::error::{Error, Result, quoted, rounded_number, suggestion};
 use crate::base::limits;
 use crate::formula::{Formula, Mentions, Parameters, plain_number};
 use serde_json::{Map, Value, json};
@@ -9,10 +9,10 @@ use serde_json::{Map, Value, json};
 /// What to do with the formulas in a value.
 pub enum Formulas<'a> {
     /// Leave the formulas as written, and set the flag if there are any.
-    Found(&'a mut bool),
+    Detect(&'a mut bool),
     /// Evaluate the formulas with these parameters. A formula in place of a number becomes its value. A
     /// [`Kind::Formula`] becomes the form that [`read_formula`] reads.
-    WorkedOut(&'a Parameters),
+    Evaluate(&'a Parameters),
 }
 
 /// Validates `value` as a `kind`, within the range of `field`. It rewrites keys and choices in their declared spelling,
@@ -83,8 +83,8 @@ fn formula(value: &mut Value, parse: FormulaParser, formulas: &mut Formulas) -> 
     text(&mut written).map_err(|_| expected("a formula in quotes", value))?;
     let written = written.as_str().unwrap_or_default();
     match formulas {
-        Formulas::Found(found) => **found = true,
-        Formulas::WorkedOut(parameters) => {
+        Formulas::Detect(found) => **found = true,
+        Formulas::Evaluate(parameters) => {
             parse(written, parameters)?;
             let mentions = Mentions::of(written);
             let used: Vec<_> = parameters.0.iter().filter(|(name, _)| mentions.has(name)).collect();
@@ -106,8 +106,8 @@ fn number(value: &mut Value, whole: bool, field: &Field, formulas: &mut Formulas
     if let Value::String(written) = value {
         *value = match (parse_number(written), formulas) {
             (Ok(number), _) => number.into(),
-            (Err(error), Formulas::WorkedOut(parameters)) => evaluate_formula(written, parameters, error)?.into(),
-            (Err(_), Formulas::Found(found)) => {
+            (Err(error), Formulas::Evaluate(parameters)) => evaluate_formula(written, parameters, error)?.into(),
+            (Err(_), Formulas::Detect(found)) => {
                 **found = true;
                 return text(value);
             }
@@ -118,9 +118,9 @@ fn number(value: &mut Value, whole: bool, field: &Field, formulas: &mut Formulas
     let rule = if field.positive && number <= 0.0 {
         "greater than 0".into()
     } else if number < field.min {
-        format!("at least {}{unit}", figure(field.min))
+        format!("at least {}{unit}", rounded_number(field.min))
     } else if number > field.max {
-        format!("at most {}{unit}", if whole { field.max.to_string() } else { figure(field.max) })
+        format!("at most {}{unit}", if whole { field.max.to_string() } else { rounded_number(field.max) })
     } else if whole && number.fract() != 0.0 {
         "a whole number".into()
     } else {
@@ -153,7 +153,7 @@ fn text(value: &mut Value) -> Result<()> {
 fn color(value: &mut Value) -> Result<()> {
     if let Value::Array(channels) = value {
         let channel = Field::new("", "", Kind::Number).range(0.0, 1.0);
-        check_items(channels, Kind::Number, &channel, &mut Formulas::WorkedOut(&Parameters::default()))?;
+        check_items(channels, Kind::Number, &channel, &mut Formulas::Evaluate(&Parameters::default()))?;
     }
     match (Color::from_value(value), value.as_str()) {
         (Some(_), _) => Ok(()),

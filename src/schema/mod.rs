@@ -71,13 +71,13 @@ impl Family {
 
 impl Kind {
     /// The kind inside an [`Optional`](Self::Optional), or else this kind.
-    pub fn present(self) -> Self {
+    pub fn without_optional(self) -> Self {
         if let Self::Optional(inner) = self { *inner } else { self }
     }
 
     /// The kind that a given value has, with `Optional` and `Either` resolved.
     pub fn of(self, value: &Value) -> Self {
-        match self.present() {
+        match self.without_optional() {
             Self::Either(_, record) if value.is_object() => *record,
             Self::Either(plain, _) => *plain,
             kind => kind,
@@ -95,8 +95,11 @@ impl Kind {
     }
 
     /// Whether this kind is a record or a family, or a list of either.
-    pub fn has_parts(self) -> bool {
-        matches!(self.present(), Self::Record(_) | Self::Family(_) | Self::List(Self::Record(_) | Self::Family(_)))
+    pub fn has_fields(self) -> bool {
+        matches!(
+            self.without_optional(),
+            Self::Record(_) | Self::Family(_) | Self::List(Self::Record(_) | Self::Family(_))
+        )
     }
 }
 
@@ -343,7 +346,7 @@ impl<T: Param> Param for Option<T> {
     }
 }
 
-impl Param for crate::formula::Timed {
+impl Param for crate::formula::TimeFormula {
     const KIND: Kind = Kind::Formula(Self::parse);
     fn read(value: &Value) -> Self {
         Self::new(read_formula(value, Self::parse))

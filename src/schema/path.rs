@@ -13,7 +13,7 @@ pub enum Segment {
 }
 
 /// A path that has been resolved in one document.
-pub struct Place {
+pub struct ResolvedPath {
     pub segments: Vec<Segment>,
     pub kind: Kind,
     /// The innermost field along the path, which has the unit, the range and the help.
@@ -22,7 +22,7 @@ pub struct Place {
     pub value: Value,
 }
 
-impl Place {
+impl ResolvedPath {
     /// Resolves `path` in a checked document. An item of a list is named by its id or its index, and a component of a
     /// vector by its axis or its index.
     pub fn find(document: &Value, root: &'static Field, path: &str) -> Result<Self> {
@@ -94,7 +94,7 @@ impl Place {
             Segment::Key(field) => field.effect,
             Segment::Index(_) => None,
         });
-        declared.unwrap_or(if self.kind.has_parts() { Effect::Restart } else { Effect::Law })
+        declared.unwrap_or(if self.kind.has_fields() { Effect::Restart } else { Effect::Law })
     }
 
     /// The topic of the innermost field on the path that declares one.

@@ -1,7 +1,7 @@
 //! The declarations as the tables of the manual's scene reference.
 
 use super::{Field, Kind, Record};
-use crate::base::error::figure;
+use crate::base::error::rounded_number;
 use crate::base::limits;
 
 pub fn reference(root: &'static Record) -> String {
@@ -54,8 +54,8 @@ fn title(kind: Kind) -> &'static str {
 fn row(field: &Field) -> String {
     let range = match (field.min > -limits::MAGNITUDE, field.max < limits::MAGNITUDE) {
         _ if field.positive => ", above 0".into(),
-        (true, true) => format!(", {} to {}", figure(field.min), field.max),
-        (true, false) => format!(", from {}", figure(field.min)),
+        (true, true) => format!(", {} to {}", rounded_number(field.min), field.max),
+        (true, false) => format!(", from {}", rounded_number(field.min)),
         (false, _) => String::new(),
     };
     let unit = if field.unit.is_empty() { String::new() } else { format!(" ({})", field.unit) };

@@ -282,5 +282,5 @@ fn read_orbit(text: &str) -> Result<Orbit> {
 fn write_orbit(orbit: &Orbit) -> String {
     let numbers = [orbit.yaw.to_degrees(), orbit.pitch.to_degrees(), orbit.zoom, orbit.pan.x, orbit.pan.y, orbit.pan.z];
     let count = if orbit.pan != Vec3::ZERO { 6 } else { 2 + usize::from(orbit.zoom != 1.0) };
-    numbers[..count].iter().map(|number| crate::base::error::figure(*number)).collect::<Vec<_>>().join(",")
+    numbers[..count].iter().map(|number| crate::base::error::rounded_number(*number)).collect::<Vec<_>>().join(",")
 }

@@ -12,14 +12,14 @@ use crate::pipeline::state::State;
 use crate::pipeline::subsystem::EarlierRun;
 use crate::scene::format::SceneSpec;
 use crate::schema::Effect;
-use crate::schema::path::{Place, Segment};
+use crate::schema::path::{ResolvedPath, Segment};
 
 /// Continues a run under a changed scene that has the same members. `changes` are the places where the scenes differ.
 pub fn amend<R: Real>(
     old_model: &Model,
     old: &State<R>,
     spec: &SceneSpec,
-    changes: &[Place],
+    changes: &[ResolvedPath],
 ) -> Result<(CompiledScene, State<R>)> {
     let living = |member: usize| old.points.living(old_model.members[member].slots.clone()).map(|run| run.len()).sum();
     let (compiled, mut state) = compile::<R>(spec, &living, Some(old_model))?;
@@ -80,7 +80,7 @@ fn solves_alike(first: &Model, second: &Model) -> bool {
 }
 
 /// If a change is to the starting motion of the body with an index, gives the body's point the new value now.
-fn apply_changed_start(point: &mut Point, spec: &SceneSpec, index: usize, change: &Place) {
+fn apply_changed_start(point: &mut Point, spec: &SceneSpec, index: usize, change: &ResolvedPath) {
     let [Segment::Key(list), Segment::Index(body), Segment::Key(field), ref component @ ..] = change.segments[..]
     else {
         return;

@@ -48,7 +48,7 @@ fn estimate_totals<R: Real>(spec: &SceneSpec, model: &Model, state: &State<R>) -
         visit_net_forces(model, Configuration { hand: None, time: time + steps * dt, ..state.configuration() }, add);
         forcing
     };
-    let is_driven = model.forces.fields.iter().any(|(force, _)| force.nature().drives);
+    let is_driven = model.forces.fields.iter().any(|(force, _)| force.properties().supplies_energy);
     let forcing_now = if is_driven { forcing_after(0.0) } else { 0.0 };
     if !(initial + forcing_now).is_finite()
         && let Some(Suspect { force, reason }) = find_suspect(model, points, time)

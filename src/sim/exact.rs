@@ -3,7 +3,7 @@
 
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::points::Points;
-use crate::formula::Timed;
+use crate::formula::TimeFormula;
 use crate::pipeline::model::Model;
 use crate::pipeline::part_system::visit_net_forces;
 use crate::pipeline::state::{Configuration, State};
@@ -17,7 +17,7 @@ const TOLERANCE: f64 = 1e-6;
 
 /// The slot of each free body, with the formulas of its x, y and z.
 #[derive(Clone)]
-pub struct ExactSolution(Vec<(usize, [Timed; 3])>);
+pub struct ExactSolution(Vec<(usize, [TimeFormula; 3])>);
 
 /// One body's motion at one instant, by its formulas.
 struct ExactMotion {

@@ -1,7 +1,7 @@
 //! A free-body diagram: each force on one point.
 
 use crate::base::math::{Real, Vec3};
-use crate::dynamics::forces::{Flows, Response, Stage};
+use crate::dynamics::forces::{EnergyFlows, ForceAccumulator, Stage};
 use crate::pipeline::model::Model;
 use crate::pipeline::part_system::visit_net_forces;
 use crate::pipeline::state::State;
@@ -37,12 +37,15 @@ pub fn forces_on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Vec<(
     let mut forces = Vec::new();
     let mass = points.mass[slot].to_f64();
     // The force on the point from one source, evaluated among some slots, with the points in `ends` as its rotors.
-    let felt = |slots: Range<usize>, ends: [usize; 2], apply: &dyn Fn(&Stage<R>, &mut Response<R>)| {
+    let felt = |slots: Range<usize>, ends: [usize; 2], apply: &dyn Fn(&Stage<R>, &mut ForceAccumulator<R>)| {
         let rotors = ends.map(|end| points.get(end)).map(|point| (point.orientation.cast(), point.spin.cast()));
-        let stage = Stage { rotors: &rotors, ..Stage::among(points, slots.clone(), state.clock.time) };
+        let stage = Stage { rotors: &rotors, ..Stage::of_slots(points, slots.clone(), state.clock.time) };
         let mut columns = [(); 3].map(|()| vec![R::ZERO; slots.len()]);
         let acceleration = columns.each_mut().map(|column| &mut column[..]);
-        apply(&stage, &mut Response { acceleration, torque: &mut [Vec3::ZERO; 2], power: Flows::default() });
+        apply(
+            &stage,
+            &mut ForceAccumulator { acceleration, torque: &mut [Vec3::ZERO; 2], power: EnergyFlows::default() },
+        );
         Vec3::from(columns.map(|column| column[slot - slots.start])).cast() * mass
     };
     forces.push((Origin::Weight, model.forces.gravity * mass));
@@ -55,7 +58,7 @@ pub fn forces_on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Vec<(
             forces.push((Origin::Spring(index), felt(between, ends, &|stage, response| spring.apply(stage, response))));
         }
     }
-    let alone = |apply: &dyn Fn(&Stage<R>, &mut Response<R>)| felt(slot..slot + 1, [slot; 2], apply);
+    let alone = |apply: &dyn Fn(&Stage<R>, &mut ForceAccumulator<R>)| felt(slot..slot + 1, [slot; 2], apply);
     for (index, (force, reach)) in model.forces.fields.iter().enumerate() {
         forces.push((Origin::Force(index), alone(&|stage, response| force.law().apply(reach, stage, response))));
     }

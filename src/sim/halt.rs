@@ -1,7 +1,7 @@
 //! Why a run could not go on, in words.
 
 use super::blame::{Suspect, find_suspect};
-use crate::base::error::figure;
+use crate::base::error::rounded_number;
 use crate::base::limits;
 use crate::base::math::Real;
 use crate::collision::shapes::Ball;
@@ -59,13 +59,13 @@ impl Halt {
 
     /// Explains why a step of `dt` from the state `good` failed.
     pub(super) fn new<R: Real>(cause: Cause, model: &Model, good: &State<R>, dt: f64) -> Self {
-        let smaller = format!("a smaller dt than {} s", figure(dt));
+        let smaller = format!("a smaller dt than {} s", rounded_number(dt));
         let (verb, what, advice) = match cause {
             Cause::NotFinite => ("diverged", "its numbers stopped being finite".into(), format!("Try {smaller}")),
             Cause::Diverged { error, scale } => {
                 // The scale is an estimate, and good to two figures at most.
-                let scale = figure(format!("{scale:.1e}").parse().unwrap_or(scale));
-                let error = figure(error);
+                let scale = rounded_number(format!("{scale:.1e}").parse().unwrap_or(scale));
+                let error = rounded_number(error);
                 let what = format!(
                     "its energy error reached {error} J, where the scene has an energy scale of about {scale} J"
                 );
@@ -75,7 +75,8 @@ impl Halt {
                 ("stopped", "Newton's method did not converge on the end of the step".into(), format!("Try {smaller}"))
             }
             Cause::StepUnderflow { step } => {
-                let what = format!("its step shrank to {} s, and was still too long for its tolerance", figure(step));
+                let what =
+                    format!("its step shrank to {} s, and was still too long for its tolerance", rounded_number(step));
                 (
                     "stopped",
                     what,
@@ -88,7 +89,8 @@ impl Halt {
                 ("stopped", what, "Look for a division by 0, or the square root of a negative number".into())
             }
             Cause::Step(StepError::TooManySubsteps { substep: step }) => {
-                let what = format!("a fluid needed sub-steps of {} s, which are too many for one step", figure(step));
+                let what =
+                    format!("a fluid needed sub-steps of {} s, which are too many for one step", rounded_number(step));
                 ("stopped", what, format!("Lower its stiffness or its viscosity, or try {smaller}"))
             }
             Cause::Step(StepError::Overcompressed) => {
@@ -105,7 +107,7 @@ impl Halt {
             }
         };
         let step = good.clock.steps + 1;
-        let time = figure(good.clock.time);
+        let time = rounded_number(good.clock.time);
         let event = format!("The run {verb} in step {step}, after {time} s: {what}.");
         // The fault may lie where the points were heading, so they are looked at there too.
         let mut ahead = good.points.widened();
@@ -114,7 +116,7 @@ impl Halt {
             ahead.set_motion(slot, point.position + point.velocity * dt, point.velocity);
         }
         let driving = find_suspect(model, &ahead, good.clock.time + dt)
-            .filter(|suspect| model.forces.fields[suspect.force].0.nature().drives);
+            .filter(|suspect| model.forces.fields[suspect.force].0.properties().supplies_energy);
         let suspect = driving.or_else(|| find_suspect(model, &good.points, good.clock.time));
         let suspect = suspect.map(|Suspect { force, reason }| format!("In forces.{force}, {reason}."));
         Self { cause, event, advice: format!("{advice}."), suspect }

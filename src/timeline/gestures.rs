@@ -25,7 +25,7 @@ impl Lab {
         let longest_substep = self.tracks().map(substep).fold(0.0, f64::max);
         let mass_ratio = world.pulled_mass_ratio(world.slot_of(point)?);
         let has_fluid = world.model().has_meshless();
-        let stable_rate = Hand::QUICKEST / longest_substep * if has_fluid { FLUID_RATE_FACTOR } else { 1.0 };
+        let stable_rate = Hand::MAX_RATE_TIMES_STEP / longest_substep * if has_fluid { FLUID_RATE_FACTOR } else { 1.0 };
         let rate = (PULL_RATE * mass_ratio.sqrt() / world.scene().spec.view.speed).min(stable_rate);
         self.issue(Command::Pull { point: point.into(), target, rate })?;
         self.is_user_pulling = true;

@@ -4,7 +4,7 @@ use super::backend::Backend;
 use super::command::{Command, Log};
 use super::compared_run::{Rival, Role, start_error};
 use super::run::Track;
-use crate::base::error::{Error, Result, figure};
+use crate::base::error::{Error, Result, rounded_number};
 use crate::scene::Scene;
 use crate::sim::halt::Halt;
 use crate::world::World;
@@ -118,7 +118,7 @@ impl Lab {
         let names = solvers().map(|(role, solver)| match role {
             Role::Exact => "Exact".into(),
             Role::Reference => "Reference".into(),
-            Role::Compared if steps_differ => format!("{}, {} s", solver.integrator.title(), figure(solver.dt)),
+            Role::Compared if steps_differ => format!("{}, {} s", solver.integrator.title(), rounded_number(solver.dt)),
             Role::Compared => solver.integrator.title().into(),
         });
         names.collect()

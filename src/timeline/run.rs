@@ -164,7 +164,7 @@ impl Track {
         let mut point = self.world.point(slot);
         if let Some(&previous) = self.previous_positions.get(slot).filter(|_| lag > 0.0) {
             point.position += (previous - point.position) * lag;
-            point.orientation = point.orientation.turned(point.spin * (-lag * self.world.clock().dt));
+            point.orientation = point.orientation.rotated_by(point.spin * (-lag * self.world.clock().dt));
         }
         point
     }

@@ -109,7 +109,7 @@ impl Camera {
         let distance = orbit.zoom
             * distance.unwrap_or_else(|| fitting_distance(framing, [right, back.cross(right), back], half_extent));
 
-        let rotation = Quat::IDENTITY.turned(right * -orbit.pitch).turned(vertical * orbit.yaw);
+        let rotation = Quat::IDENTITY.rotated_by(right * -orbit.pitch).rotated_by(vertical * orbit.yaw);
         let base_elevation = libm::asin(back.dot(vertical).clamp(-1.0, 1.0));
         let right = rotation.rotate(right);
         let back = rotation.rotate(back);

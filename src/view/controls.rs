@@ -25,7 +25,8 @@ pub fn describe(control: &Control, scene: &Scene, loaded: &Scene) -> Result<abou
     let field = place.field;
     let mut name = field.words();
     if let Some(Segment::Index(index)) = place.segments.last() {
-        let axis = ["x", "y", "z", "w"].get(*index).filter(|_| matches!(field.kind.present(), Kind::Tuple(..)));
+        let axis =
+            ["x", "y", "z", "w"].get(*index).filter(|_| matches!(field.kind.without_optional(), Kind::Tuple(..)));
         name = axis.map_or(format!("{name} {}", index + 1), |axis| format!("{name} {axis}"));
     }
     let mut unit = field.unit;
@@ -43,7 +44,7 @@ pub fn describe(control: &Control, scene: &Scene, loaded: &Scene) -> Result<abou
     let is_in_degrees =
         unit == "rad" && scene.place(&control.path)?.value.as_str().is_some_and(|text| text.ends_with('°'));
     let restarts = scene.effect(&control.path)? >= Effect::State;
-    let input = match place.kind.present() {
+    let input = match place.kind.without_optional() {
         Kind::Flag => ControlInput::Flag { value: place.value },
         Kind::Choice(choices) | Kind::Either(&Kind::Choice(choices), _) => {
             ControlInput::Choice { value: place.value, choices }

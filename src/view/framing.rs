@@ -5,7 +5,7 @@ use super::subsystems;
 use crate::base::math::Vec3;
 use crate::collision::obstacles::Solid;
 use crate::collision::shapes::{Bounds, Surface};
-use crate::scene::decorations::Figure;
+use crate::scene::decorations::DecorationShape;
 use crate::scene::format::SceneSpec;
 use crate::world::World;
 
@@ -91,7 +91,7 @@ impl Framing {
         };
         let centres = framing.include_preview(world);
         subsystems::ALL.iter().for_each(|subsystem| subsystem.extend_frame(world, &mut framing.bounds));
-        for field in spec.forces.iter().filter_map(|force| force.law::<f64>().site()) {
+        for field in spec.forces.iter().filter_map(|force| force.law::<f64>().extent()) {
             framing.bounds.include(field.centre, 0.0);
         }
         framing.include_scenery(spec);
@@ -164,13 +164,15 @@ impl Framing {
             self.bounds.include(bounds.max, 0.0);
         }
         for decoration in &spec.decorations {
-            match &decoration.figure {
-                Figure::Rod(rod) => [rod.from, rod.to].into_iter().for_each(|end| self.bounds.include(end, rod.radius)),
-                Figure::Mesh(mesh) => {
+            match &decoration.shape {
+                DecorationShape::Rod(rod) => {
+                    [rod.from, rod.to].into_iter().for_each(|end| self.bounds.include(end, rod.radius))
+                }
+                DecorationShape::Mesh(mesh) => {
                     self.bounds = mesh.bounds().map_or(self.bounds, |bounds| self.bounds.union(&bounds))
                 }
-                Figure::Sphere(sphere) => self.bounds.include(sphere.position, sphere.radius),
-                Figure::Triangle(triangle) => {
+                DecorationShape::Sphere(sphere) => self.bounds.include(sphere.position, sphere.radius),
+                DecorationShape::Triangle(triangle) => {
                     triangle.vertices.iter().for_each(|&vertex| self.bounds.include(vertex, 0.0))
                 }
             }

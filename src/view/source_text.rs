@@ -24,7 +24,7 @@ impl Manuscript {
 
     /// Writes the differences between two scenes into the text.
     fn record(&mut self, before: &Scene, after: &Scene) -> Result<()> {
-        let scene = match before.is(&self.scene) {
+        let scene = match before.is_same_instance(&self.scene) {
             true => after.clone(),
             false => self.scene.with_all(&changes::between(before, after))?,
         };
@@ -66,10 +66,10 @@ impl Viewer {
             return Ok(());
         }
         let after = self.lab.world().scene();
-        if !after.is(&before) {
+        if !after.is_same_instance(&before) {
             self.manuscript.record(&before, after)?;
         }
         // A run that was rewound to before an edit has lost that edit, and the text has not.
-        if after.is(&self.manuscript.scene) { Ok(()) } else { self.lab.adopt(&self.manuscript.scene) }
+        if after.is_same_instance(&self.manuscript.scene) { Ok(()) } else { self.lab.adopt(&self.manuscript.scene) }
     }
 }

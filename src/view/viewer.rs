@@ -61,7 +61,7 @@ impl Viewer {
         let needs_new_frame = match place.topic() {
             Some(Topic::Frame) => true,
             Some(Topic::Readout) => false,
-            _ => place.kind.has_parts(),
+            _ => place.kind.has_fields(),
         };
         if needs_new_frame {
             self.framing = Framing::of(&World::new(self.lab.world().scene())?);

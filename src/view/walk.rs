@@ -1,7 +1,7 @@
 //! A walk through the next step of a paused run: what each statement of its integrator does, for drawing as arrows.
 
 use super::color_scale::to_one_digit;
-use crate::ode::{Frame, TracedState};
+use crate::ode::{StatementTrace, TracedState};
 use crate::timeline::Lab;
 
 /// The most points that get arrows.
@@ -16,7 +16,7 @@ pub struct Walk {
     /// The slots of the points that are followed.
     pub slots: Vec<usize>,
     /// What each statement of the integrator did to those points, in order.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<StatementTrace>,
     /// The index of the statement that is shown.
     pub index: usize,
     /// The length of the step, in s.

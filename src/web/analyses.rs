@@ -59,5 +59,5 @@ impl Analyses {
 fn have_same_modes(a: &Scene, b: &Scene) -> bool {
     let is_harmless =
         |path: &str| path == "solver.dt" || path.starts_with("compare") || b.effect(path) == Ok(Effect::Looks);
-    a.is(b) || changes::between(a, b).iter().all(|(path, _)| is_harmless(path))
+    a.is_same_instance(b) || changes::between(a, b).iter().all(|(path, _)| is_harmless(path))
 }

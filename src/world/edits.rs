@@ -58,7 +58,7 @@ impl World {
         let model = &*self.compiled.model;
         with_run!(&mut self.run, run => for state in [&mut run.state, &mut run.checkpoint] {
             for held in [state.hand, hand].into_iter().flatten().filter(|held| model.free.contains(&held.slot)) {
-                state.histories[model.part_at(held.slot)].outdate(false);
+                state.histories[model.part_at(held.slot)].invalidate(false);
             }
             state.hand = hand;
         });

@@ -5,7 +5,7 @@ use crate::base::error::Result;
 use crate::base::math::Vec3;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::points::{Point, Points};
-use crate::ode::Frame;
+use crate::ode::StatementTrace;
 use crate::pipeline::clock::Clock;
 use crate::pipeline::energy::{Energy, Ledger};
 use crate::pipeline::model::Model;
@@ -150,7 +150,7 @@ impl World {
     }
 
     /// What each of the integrator's statements would do to some slots of one part, in the next step.
-    pub(crate) fn trace_step(&self, slots: &[usize]) -> Option<Vec<Frame>> {
+    pub(crate) fn trace_step(&self, slots: &[usize]) -> Option<Vec<StatementTrace>> {
         with_run!(&self.run, run => trace_step(self.model(), &run.state, slots, self.next_step()))
     }
 

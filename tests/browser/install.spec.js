@@ -78,7 +78,7 @@ test("the command installs from git @outside", ({ desk }) => {
 test("the manual's force takes one file and two lines, and swings as it should once installed @outside", ({ desk }) => {
   const { folder, repository, run, install } = desk;
   const read = (file) => readFileSync(join(repository, file), "utf8");
-  const source = BLOCKS.find(({ text }) => text.includes("impl<R: Real> Law")).text;
+  const source = BLOCKS.find(({ text }) => text.includes("impl<R: Real> ForceLaw")).text;
   writeFileSync(join(repository, quoted("src/dynamics/forces/trap")), source);
   const registry = read("src/dynamics/forces/mod.rs")
     .replace(/^mod drag;/m, `${quoted("mod trap;")}\n$&`)

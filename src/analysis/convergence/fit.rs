@@ -2,7 +2,7 @@
 //!
 //! A method of order p has an error of about C·dtᵖ, so p is the slope of log(error) against log(dt). All errors here are relative.
 
-use crate::base::error::figure;
+use crate::base::error::rounded_number;
 use std::ops::Range;
 
 /// The thresholds of the fit. A "slope deviation" is the most that the slope between two neighbouring runs differs from the
@@ -183,7 +183,7 @@ impl Fit {
 /// noise, and `reached_noise` says whether any run is not.
 fn caveat(order: Option<f64>, noise: &Noise, finest_error: f64, reached_noise: bool) -> Option<String> {
     if noise.is_chaotic() {
-        let factor = figure(format!("{:.0e}", noise.amplification).parse().unwrap_or(0.0));
+        let factor = rounded_number(format!("{:.0e}", noise.amplification).parse().unwrap_or(0.0));
         return Some(format!(
             "Chaos: the scene magnifies a small change {factor} times or more, and so every error too. Shorten the time."
         ));

@@ -7,7 +7,7 @@
 mod fit;
 
 use super::variants::{UNLIMITED_TOLERANCE, with_solver};
-use crate::base::error::{Error, Result, figure};
+use crate::base::error::{Error, Result, rounded_number};
 use crate::base::math::Vec3;
 use crate::ode::{Integrator, Method};
 use crate::scene::Scene;
@@ -156,7 +156,10 @@ impl Study {
     /// Prepares a study in which each run covers a simulated `time`, in s.
     pub fn new(scene: &Scene, time: f64) -> Result<Self> {
         if !(1e-30..1e30).contains(&time) {
-            return Err(Error::new(format!("A study needs a time above 0 to run for, and has {} s.", figure(time))));
+            return Err(Error::new(format!(
+                "A study needs a time above 0 to run for, and has {} s.",
+                rounded_number(time)
+            )));
         }
         let mut integrators: Vec<Integrator> = Method::ALL.iter().map(|method| Integrator::BuiltIn(*method)).collect();
         let compared = scene.spec.compare.runs.iter().filter_map(|run| run.integrator.clone());

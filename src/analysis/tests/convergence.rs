@@ -26,7 +26,7 @@ fn study_finds_the_order_that_each_method_claims() {
         (gallery("figure-eight"), 1.0),
     ] {
         for Series { integrator, fit, .. } in studied(&scene, time) {
-            let claimed = f64::from(integrator.method().unwrap().facts().order);
+            let claimed = f64::from(integrator.method().unwrap().info().order);
             // Dormand and Prince made their fifth-order term so small that the sixth still shows at round-off.
             let above = if claimed == 5.0 { 0.7 } else { 0.25 };
             assert!(
@@ -79,7 +79,7 @@ fn order_is_right_or_else_withheld_where_the_motion_dies_away() {
         let mut document = oscillator(100.0, damping);
         document["groups"] = json!([{ "type": "scatter", "id": "ballast", "count": 1000, "region": { "min": [0, 0, 0], "max": [1, 1, 1] } }]);
         for Series { integrator, fit, .. } in studied(&scene(document), time) {
-            let claimed = f64::from(integrator.method().unwrap().facts().order);
+            let claimed = f64::from(integrator.method().unwrap().info().order);
             let is_right = fit.order.map_or(fit.caveat.is_some(), |order| (order - claimed).abs() < 0.7);
             assert!(is_right, "{} with a damping of {damping}: {:?}", integrator.name(), fit.order);
         }

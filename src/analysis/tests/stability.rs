@@ -138,12 +138,7 @@ fn typed_method_is_judged_by_its_own_steps() {
         Some(0.02),
         1e-5,
     );
-    check(
-        oscillator(100.0, 0.0),
-        json!({ "steps": crate::ode::Method::VelocityVerlet.facts().steps }),
-        Some(0.2),
-        1e-5,
-    );
+    check(oscillator(100.0, 0.0), json!({ "steps": crate::ode::Method::VelocityVerlet.info().steps }), Some(0.2), 1e-5);
 }
 
 #[test]

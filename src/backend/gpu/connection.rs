@@ -180,7 +180,7 @@ impl Connection {
         self.report = Some(report);
         if let Some(device_run) = self.device_run.as_mut().filter(|_| has_points) {
             device_run.download(&mut run.state);
-            run.state.histories.iter_mut().for_each(|history| history.forget());
+            run.state.histories.iter_mut().for_each(|history| history.clear());
             run.keep();
             run.checkpoint.clock = clock;
             run.checkpoint.hand = hand;

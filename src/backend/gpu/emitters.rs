@@ -172,7 +172,7 @@ impl GpuSubsystem for GpuEmitters {
                 },
                 axis: vec3f(axis),
                 radius: emitter.radius as f32,
-                perpendicular: vec3f(axis.across()),
+                perpendicular: vec3f(axis.any_perpendicular()),
                 dies_on_impact: emitter.dies_on_impact.into(),
                 size: vec3f(emitter.size),
                 rate_variation: emitter.vary.rate as f32,

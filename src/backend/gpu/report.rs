@@ -3,7 +3,7 @@
 use super::structs::{ROW_BYTES, Tally};
 use crate::backend::Report;
 use crate::base::math::Vec3;
-use crate::dynamics::forces::{Flow, Flows};
+use crate::dynamics::forces::{EnergyFlow, EnergyFlows};
 use crate::pipeline::energy::{Kinetic, Potential};
 use bytemuck::{Pod, Zeroable};
 
@@ -40,16 +40,16 @@ impl ReducedTallies {
         if self.has_run != 1.0 {
             return None;
         }
-        let mut flows = Flows::default();
-        flows[Flow::Drag] = self.sum(|tally| tally.drag);
-        flows[Flow::Driving] = self.sum(|tally| tally.driving);
-        flows[Flow::Hand] = self.sum(|tally| tally.hand);
-        flows[Flow::Emitters] = self.sum(|tally| tally.emitters);
-        flows[Flow::Damping] = self.sum(|tally| tally.damping);
-        flows[Flow::Viscosity] = self.sum(|tally| tally.viscosity);
-        flows[Flow::Obstacles] = self.sum(|tally| tally.obstacles);
-        flows[Flow::Impacts] = self.sum(|tally| tally.impacts);
-        flows[Flow::Friction] = self.sum(|tally| tally.friction);
+        let mut flows = EnergyFlows::default();
+        flows[EnergyFlow::Drag] = self.sum(|tally| tally.drag);
+        flows[EnergyFlow::Driving] = self.sum(|tally| tally.driving);
+        flows[EnergyFlow::Hand] = self.sum(|tally| tally.hand);
+        flows[EnergyFlow::Emitters] = self.sum(|tally| tally.emitters);
+        flows[EnergyFlow::Damping] = self.sum(|tally| tally.damping);
+        flows[EnergyFlow::Viscosity] = self.sum(|tally| tally.viscosity);
+        flows[EnergyFlow::Obstacles] = self.sum(|tally| tally.obstacles);
+        flows[EnergyFlow::Impacts] = self.sum(|tally| tally.impacts);
+        flows[EnergyFlow::Friction] = self.sum(|tally| tally.friction);
         let report = Report {
             flows,
             kinetic: Kinetic { translation: self.sum(|tally| tally.kinetic), rotation: 0.0 },

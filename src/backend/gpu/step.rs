@@ -106,7 +106,7 @@ impl GpuRun {
         let targets = &self.layout.coupled;
         let slice_length = (SETTINGS.submission_cost / 2 / targets.len()).max(1);
         for ((_, reach), force) in
-            self.model.forces.fields.iter().zip(0..).filter(|((force, _), _)| force.nature().couples)
+            self.model.forces.fields.iter().zip(0..).filter(|((force, _), _)| force.properties().couples_points)
         {
             for sources in reach.free.iter().chain(&reach.fixed) {
                 for first in sources.clone().step_by(slice_length) {
@@ -124,7 +124,7 @@ impl GpuRun {
         let h = dt / substeps as f64;
         let point_cost = self.point_cost();
         let points = 0..self.layout.plane_length();
-        self.hand = self.hand.map(|hand| Hand { rate: hand.rate.min(Hand::QUICKEST / h), ..hand });
+        self.hand = self.hand.map(|hand| Hand { rate: hand.rate.min(Hand::MAX_RATE_TIMES_STEP / h), ..hand });
         for substep in 0..substeps {
             let time = clock.time + substep as f64 * h;
             let uniforms = self.step_uniforms(time, h, clock.steps);

@@ -136,11 +136,11 @@ const FORCE_RULES: &[Rule] = &[
         ("Drag", "type linear quadratic"),
     ]),
     Rule::runs_unless(&[("Gravitation", "type constant softening")], "gravitation under XPBD", |model| {
-        is_xpbd(model) && model.forces.fields.iter().any(|(force, _)| force.nature().couples)
+        is_xpbd(model) && model.forces.fields.iter().any(|(force, _)| force.properties().couples_points)
     }),
     Rule::checked(&[("Gravitation", "sum opening_angle")], force_without_kernel),
     Rule::limit("points under gravitation", SETTINGS.max_gravitating_points, |model| {
-        let coupling = model.forces.fields.iter().filter(|(force, _)| force.nature().couples);
+        let coupling = model.forces.fields.iter().filter(|(force, _)| force.properties().couples_points);
         coupling.map(|(_, reach)| reach.count()).max().unwrap_or(0)
     }),
 ];

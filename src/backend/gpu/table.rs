@@ -7,7 +7,7 @@ use super::support::{METHODS, too_many};
 use crate::base::math::sort;
 use crate::collision::broad_phase::Cells;
 use crate::collision::shapes::{Bounds, Form, Surface};
-use crate::dynamics::forces::{GpuAir, GpuForce, Reach};
+use crate::dynamics::forces::{ForceTargets, GpuAir, GpuForce};
 use crate::dynamics::points::Points;
 use crate::ode::Method;
 use crate::pipeline::model::Model;
@@ -102,7 +102,7 @@ fn point_ranges(model: &Model, layout: &RowLayout) -> Result<Vec<PointRange>, St
 fn force_mask(model: &Model, slot: usize) -> u32 {
     let mut mask = 0;
     for (bit, (_, reach)) in model.forces.fields.iter().enumerate() {
-        let mut runs = reach.free.iter().chain(&reach.fixed).chain(&reach.sails);
+        let mut runs = reach.free.iter().chain(&reach.fixed).chain(&reach.air_samplers);
         mask |= u32::from(runs.any(|slots: &Range<usize>| slots.contains(&slot))) << bit;
     }
     mask
@@ -120,7 +120,7 @@ enum ForceKind {
     Turbulence,
 }
 
-fn write_force(entry: &mut Force, description: GpuForce, reach: &Reach, points: &Points<f32>) {
+fn write_force(entry: &mut Force, description: GpuForce, reach: &ForceTargets, points: &Points<f32>) {
     let kind = match description {
         GpuForce::Gaussian { centre, strength, steepness } => {
             entry.centre = vec3f(centre);
@@ -148,7 +148,7 @@ fn write_force(entry: &mut Force, description: GpuForce, reach: &Reach, points: 
         GpuForce::Gravitation { constant, softening } => {
             let mut bounds = Bounds::EMPTY;
             reach.slots(points).for_each(|slot| bounds.include(points.position.get(slot).cast(), 0.0));
-            let inverse_extent = 1.0 / (bounds.size().taxicab() + softening);
+            let inverse_extent = 1.0 / (bounds.size().l1_norm() + softening);
             entry.gravitational_constant = constant as f32;
             entry.softening = softening as f32;
             entry.inverse_extent = if inverse_extent.is_normal() { inverse_extent as f32 } else { 1.0 };
@@ -185,8 +185,8 @@ fn write_air(entry: &mut Force, air: GpuAir) {
 
 /// The waves that turbulence has drawn, each as its wave vector, its amplitude, its frequency and its starting phase.
 /// Any other force has none.
-pub fn drawn_waves(reach: &Reach) -> &[[f64; 8]] {
-    reach.drawn.as_chunks().0
+pub fn drawn_waves(reach: &ForceTargets) -> &[[f64; 8]] {
+    reach.random_coefficients.as_chunks().0
 }
 
 /// The waves of all the turbulence in a model, with their phases at a time in s. Whole turns are dropped here, in f64.

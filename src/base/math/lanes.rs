@@ -50,7 +50,7 @@ fn is_single<R: Real>() -> bool {
 /// Computes exp(−s) for s ≥ 0, as 2ⁿ·exp(r) with r small. For large s it gives 0, to avoid subnormal numbers, which are
 /// slow.
 #[inline(always)]
-pub fn decay<R: Real>(s: R::Register) -> R::Register {
+pub fn exp_of_negative<R: Real>(s: R::Register) -> R::Register {
     // ln 2 in two parts, the first so short that n times it is exact (Cody and Waite, 1980).
     const LN_2: [f64; 2] = [0.693_359_375, -2.121_944_400_546_905_8e-4];
     let (n, shifted) = rounded::<R>(s * constant::<R>(-std::f64::consts::LOG2_E));
@@ -68,7 +68,7 @@ pub fn decay<R: Real>(s: R::Register) -> R::Register {
 
 /// Computes cos(2π·turns) as 2·cos²(half the angle) − 1, which needs a far shorter series.
 #[inline(always)]
-pub fn wave<R: Real>(turns: R::Register) -> R::Register {
+pub fn cos_of_turns<R: Real>(turns: R::Register) -> R::Register {
     let half = (turns - rounded::<R>(turns).0) * constant::<R>(std::f64::consts::PI);
     let square = half * half;
     let tail = if is_single::<R>() {
@@ -88,11 +88,14 @@ mod tests {
     fn check<R: Real>(tolerance: f64) {
         let first = |lanes: R::Register| lanes.sum().to_f64() / R::Register::WIDTH as f64;
         for x in (0..4900).map(|step| R::of(f64::from(step) * 0.0101).to_f64()) {
-            assert!((first(decay::<R>(constant::<R>(x))) / libm::exp(-x) - 1.0).abs() < tolerance, "exp(-{x})");
+            assert!(
+                (first(exp_of_negative::<R>(constant::<R>(x))) / libm::exp(-x) - 1.0).abs() < tolerance,
+                "exp(-{x})"
+            );
             let expected = libm::cos(x.fract() * std::f64::consts::TAU);
-            assert!((first(wave::<R>(constant::<R>(-x))) - expected).abs() < tolerance, "cos of {x} turns");
+            assert!((first(cos_of_turns::<R>(constant::<R>(-x))) - expected).abs() < tolerance, "cos of {x} turns");
         }
-        assert_eq!([600.0, 1e30, f64::INFINITY].map(|far| first(decay::<R>(constant::<R>(far)))), [0.0; 3]);
+        assert_eq!([600.0, 1e30, f64::INFINITY].map(|far| first(exp_of_negative::<R>(constant::<R>(far)))), [0.0; 3]);
     }
 
     #[test]

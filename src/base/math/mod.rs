@@ -11,7 +11,7 @@ mod random;
 mod real;
 mod vec3;
 
-pub use quad::{Number, Quad, fourfold, row, total, unrow};
+pub use quad::{Number, Quad, quad_to_vec3, splat_quad, sum_lanes, vec3_to_quad};
 pub use quat::Quat;
 pub use random::{Fingerprint, Random};
 pub use real::{Arithmetic, Real, Register};

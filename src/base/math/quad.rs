@@ -100,26 +100,26 @@ quad!(f64, wide::f64x4);
 
 /// The same number in all four lanes.
 #[inline(always)]
-pub fn fourfold<R: Real>(value: R) -> R::Quad {
+pub fn splat_quad<R: Real>(value: R) -> R::Quad {
     Quad::from_lanes([value, value, value, value])
 }
 
 /// Packs a vector into the first three lanes, with 0 in the fourth.
 #[inline(always)]
-pub fn row<R: Real>(vector: Vec3) -> R::Quad {
+pub fn vec3_to_quad<R: Real>(vector: Vec3) -> R::Quad {
     Quad::from_lanes([R::of(vector.x), R::of(vector.y), R::of(vector.z), R::ZERO])
 }
 
 /// Unpacks the first three lanes as a vector.
 #[inline(always)]
-pub fn unrow<R: Real>(row: R::Quad) -> Vec3 {
+pub fn quad_to_vec3<R: Real>(row: R::Quad) -> Vec3 {
     let [x, y, z, _] = row.lanes();
     Vec3::new(x, y, z).cast()
 }
 
 /// The sum of the four lanes, added in order.
 #[inline(always)]
-pub fn total<R: Real>(lanes: R::Quad) -> f64 {
+pub fn sum_lanes<R: Real>(lanes: R::Quad) -> f64 {
     let [a, b, c, d] = lanes.lanes();
     (a + b + c + d).to_f64()
 }

@@ -53,7 +53,7 @@ impl Quat {
 
     /// This orientation followed by a rotation, given as a rotation vector in world axes, in radians (the exponential
     /// map).
-    pub fn turned(self, rotation: Vec3) -> Self {
+    pub fn rotated_by(self, rotation: Vec3) -> Self {
         let half_angle_squared = rotation.length_squared() / 4.0;
         let (vector, scalar) = if half_angle_squared == 0.0 {
             return self;

@@ -92,13 +92,13 @@ impl<R: Real> Vec3<R> {
 
 impl Vec3 {
     /// A unit vector at right angles to this one, which must be a unit vector.
-    pub fn across(self) -> Self {
+    pub fn any_perpendicular(self) -> Self {
         self.cross(if self.x.abs() < 0.9 { Self::X } else { Self::Y }).direction().unwrap_or(Self::Z)
     }
 
     /// The 1-norm |x| + |y| + |z|: an upper bound on the length that needs no square root.
     #[inline]
-    pub fn taxicab(self) -> f64 {
+    pub fn l1_norm(self) -> f64 {
         self.x.abs() + self.y.abs() + self.z.abs()
     }
 }

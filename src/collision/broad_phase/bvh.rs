@@ -70,7 +70,7 @@ impl Bvh {
     /// The size of the coordinates of the hierarchy's boxes in m, which sets how much rounding error to expect.
     #[inline]
     pub fn scale(&self) -> f64 {
-        self.nodes.first().map_or(0.0, |root| root.bounds.min.taxicab() + root.bounds.max.taxicab())
+        self.nodes.first().map_or(0.0, |root| root.bounds.min.l1_norm() + root.bounds.max.l1_norm())
     }
 
     /// Visits the id of each box that overlaps `bounds`, until `visit` returns false.

@@ -12,7 +12,7 @@
 //! An integrator then keeps the lengths to its own order. After each step, the same matrix projects out the drift.
 
 use crate::base::math::{Real, Vec3};
-use crate::dynamics::forces::{Response, Stage};
+use crate::dynamics::forces::{ForceAccumulator, Stage};
 use crate::dynamics::points::{Columns, Points};
 use crate::look::RodLook;
 use crate::schema::{Effect, record};
@@ -115,7 +115,7 @@ impl RodSystem {
     pub fn add_constraint_forces<R: Real>(
         &self,
         stage: &Stage<R>,
-        response: &mut Response<R>,
+        response: &mut ForceAccumulator<R>,
         scratch: &mut RodScratch,
     ) {
         let free_acceleration = |slot: usize| match stage.slots.contains(&slot) {
@@ -131,7 +131,7 @@ impl RodSystem {
         };
         self.factor(&|slot| stage.motion(slot).0.cast(), scratch);
         self.solve(&length_acceleration, scratch);
-        self.apply_multipliers(scratch, &mut |slot, change| response.accelerate(stage, slot, change.cast()));
+        self.apply_multipliers(scratch, &mut |slot, change| response.add_acceleration(stage, slot, change.cast()));
     }
 
     /// Removes the drift that a step of `dt` has left in the lengths and their rates, by Andersen's RATTLE.

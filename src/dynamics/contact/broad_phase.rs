@@ -275,11 +275,11 @@ fn move_off_thin_colliders(body: &mut SolverBody, step: &ContactStep) {
         let collider = step.collider(index);
         let (Surface::Sheet(plane) | Surface::Triangle(Triangle { plane, .. })) = collider.surface else { return };
         let path = &mut body.path;
-        let margin = step.skin() * (path.start_position.taxicab() + collider.scale + path.reach);
+        let margin = step.skin() * (path.start_position.l1_norm() + collider.scale + path.reach);
         // A neighbouring triangle of the same mesh may have moved the body already.
         if plane.height(path.start_position).abs() <= margin * SETTINGS.on_surface {
             let leaving_speed = Some(path.start_velocity.dot(plane.normal))
-                .filter(|speed| speed.abs() > SETTINGS.min_leaving_speed * path.start_velocity.taxicab());
+                .filter(|speed| speed.abs() > SETTINGS.min_leaving_speed * path.start_velocity.l1_norm());
             let side = leaving_speed.unwrap_or(-path.free_acceleration.dot(plane.normal));
             let offset = plane.normal * margin.copysign(side);
             path.start_position += offset;

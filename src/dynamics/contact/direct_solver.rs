@@ -215,11 +215,11 @@ fn solve_contact(
     let mut rolling_correction = 0.0;
     if let Some(RollingResistance { arm, inertia }) = pair.rolling_resistance(bodies) {
         (impulse.rolling, _) = within(impulse.rolling - motion.angular * inertia, arm * impulse.normal);
-        rolling_correction = (impulse.rolling - old.rolling).taxicab() * arm / inertia;
+        rolling_correction = (impulse.rolling - old.rolling).l1_norm() * arm / inertia;
     }
     let change = impulse.minus(old);
     apply_impulse(pair, bodies, normal, change, stage);
-    (change.normal.abs() + change.tangent.taxicab()) / pair.normal_mass + rolling_correction
+    (change.normal.abs() + change.tangent.l1_norm()) / pair.normal_mass + rolling_correction
 }
 
 /// The direct solver's constraints for the present step.

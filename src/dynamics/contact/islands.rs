@@ -178,7 +178,7 @@ impl Islands {
             body.is_in_large_island = self.sets.is_in_large_island(index);
             let expected_speed = SETTINGS.speed_factor * speed(body)
                 + mean_speed
-                + body.path.free_acceleration.taxicab() * step.dt / 2.0;
+                + body.path.free_acceleration.l1_norm() * step.dt / 2.0;
             ball.radius = body.radius * (1.0 + SETTINGS.margin) + expected_speed * step.dt;
         }
     }

@@ -189,7 +189,7 @@ impl ContactPair {
     /// The distance a·dt² in m, which bounds how far the pair's accelerations can close its gap in one step.
     #[inline]
     pub fn fall_distance(&self, bodies: &[SolverBody], step: &ContactStep) -> f64 {
-        let of_bodies = self.sum(bodies, |body| body.path.free_acceleration.taxicab());
+        let of_bodies = self.sum(bodies, |body| body.path.free_acceleration.l1_norm());
         (of_bodies + self.collider_pressing_acceleration(bodies, step)) * step.dt * step.dt
     }
 
@@ -207,10 +207,10 @@ impl ContactPair {
             acceleration = acceleration.larger(self.sum(bodies, |body| body.path.free_acceleration.length()));
         }
         let mut noise =
-            SETTINGS.speed_rounding * step.epsilon * self.sum(bodies, |body| body.path.end_velocity.taxicab());
+            SETTINGS.speed_rounding * step.epsilon * self.sum(bodies, |body| body.path.end_velocity.l1_norm());
         if let Partner::Body(_) = self.geometry.second {
             noise +=
-                SETTINGS.grazing_fraction * self.geometry.relative(bodies, |body| body.path.end_velocity).taxicab();
+                SETTINGS.grazing_fraction * self.geometry.relative(bodies, |body| body.path.end_velocity).l1_norm();
         }
         let pressing = acceleration.larger(0.0) + self.collider_pressing_acceleration(bodies, step);
         (pressing * step.dt * SETTINGS.resting_steps).larger(self.euler_hop_speed(bodies, normal, step)) + noise

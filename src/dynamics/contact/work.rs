@@ -1,6 +1,6 @@
 //! The energy that contacts report to the ledger.
 
-use crate::dynamics::forces::{Flow, Flows};
+use crate::dynamics::forces::{EnergyFlow, EnergyFlows};
 
 /// The energy that contacts moved in one step, in J. Each part is computed from its own impulses.
 #[derive(Clone, Copy, Default)]
@@ -15,9 +15,9 @@ pub struct ContactWork {
 
 impl ContactWork {
     /// Adds the contacts' work to the energy flows of the ledger.
-    pub fn book(self, flows: &mut Flows) {
-        flows[Flow::Impacts] += self.impacts;
-        flows[Flow::Friction] += self.friction;
-        flows[Flow::Obstacles] += self.supplied;
+    pub fn book(self, flows: &mut EnergyFlows) {
+        flows[EnergyFlow::Impacts] += self.impacts;
+        flows[EnergyFlow::Friction] += self.friction;
+        flows[EnergyFlow::Obstacles] += self.supplied;
     }
 }

@@ -7,18 +7,23 @@
 //! The air supplies the power F·u, of which F·(u − v) is dissipated.
 
 use super::field::apply_field;
-use super::{Flow, Nature, Reach, Response, Site, Stage};
-use crate::base::math::lanes::{constant, decay, vector};
+use super::{EnergyFlow, FieldExtent, ForceAccumulator, ForceProperties, ForceTargets, Stage};
+use crate::base::math::lanes::{constant, exp_of_negative, vector};
 use crate::base::math::{Real, Vec3};
 
 /// The properties that every kind of moving air has.
-pub const NATURE: Nature =
-    Nature { couples: false, is_conservative: false, drives: true, needs_charge: false, is_air: true };
+pub const PROPERTIES: ForceProperties = ForceProperties {
+    couples_points: false,
+    is_conservative: false,
+    supplies_energy: true,
+    needs_charge: false,
+    is_air: true,
+};
 
 /// What to compute from a field of moving air.
 pub enum Query<'a, 'b, R> {
     /// The drag force on the points that the air acts on directly, and the powers that it dissipates and supplies.
-    Drag(&'a mut Response<'b, R>),
+    Drag(&'a mut ForceAccumulator<'b, R>),
     /// The air's velocity in m/s, faded with distance, at the points that sample it. It is added to these columns.
     Velocity(&'a mut [&'b mut [R]; 3]),
 }
@@ -28,17 +33,17 @@ pub enum Query<'a, 'b, R> {
 #[inline(always)]
 pub fn evaluate<R: Real>(
     drag: f64,
-    site: Site,
-    targets: &Reach,
+    extent: FieldExtent,
+    targets: &ForceTargets,
     stage: &Stage<R>,
     query: Query<R>,
     velocity: impl Fn(Vec3<R::Register>) -> Vec3<R::Register>,
 ) {
-    let centre = vector::<R>(site.centre);
-    let falloff = site.reach.map(|reach| constant::<R>(1.0 / (reach * reach)));
+    let centre = vector::<R>(extent.centre);
+    let falloff = extent.reach.map(|reach| constant::<R>(1.0 / (reach * reach)));
     let (runs, vectors, mut power) = match query {
         Query::Drag(accumulator) => (&targets.free, &mut accumulator.acceleration, Some(&mut accumulator.power)),
-        Query::Velocity(velocities) => (&targets.sails, velocities, None),
+        Query::Velocity(velocities) => (&targets.air_samplers, velocities, None),
     };
     let is_drag = power.is_some();
     let full_strength = constant::<R>(if is_drag { drag } else { 1.0 });
@@ -53,7 +58,7 @@ pub fn evaluate<R: Real>(
                 let air = velocity(offset);
                 let mut strength = full_strength;
                 if let Some(falloff) = falloff {
-                    strength = strength * decay::<R>(offset.length_squared() * falloff);
+                    strength = strength * exp_of_negative::<R>(offset.length_squared() * falloff);
                 }
                 if !is_drag {
                     return (air * strength, [constant::<R>(0.0); 2]);
@@ -64,8 +69,8 @@ pub fn evaluate<R: Real>(
             },
         );
         if let Some(power) = &mut power {
-            power[Flow::Drag] += dissipated;
-            power[Flow::Driving] += supplied;
+            power[EnergyFlow::Drag] += dissipated;
+            power[EnergyFlow::Driving] += supplied;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Linear and quadratic drag in a still medium.
 
-use super::{Flow, GpuForce, Law, Reach, Response, Stage};
+use super::{EnergyFlow, ForceAccumulator, ForceLaw, ForceTargets, GpuForce, Stage};
 use crate::base::math::Real;
 use crate::schema::record;
 
@@ -14,15 +14,15 @@ record! {
     }
 }
 
-impl<R: Real> Law<R> for Drag {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for Drag {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         let linear = R::of(self.linear);
         let quadratic = R::of(self.quadratic);
         for slot in stage.within(targets).flatten() {
             let (_, velocity) = stage.motion(slot);
             let force = -velocity * (linear + quadratic * velocity.length());
-            accumulator.push(stage, slot, force);
-            accumulator.power[Flow::Drag] -= force.dot(velocity).to_f64();
+            accumulator.add_force(stage, slot, force);
+            accumulator.power[EnergyFlow::Drag] -= force.dot(velocity).to_f64();
         }
     }
 

@@ -1,6 +1,6 @@
 //! A force whose three components a scene gives as formulas.
 
-use super::{Flow, Law, Nature, Reach, Response, Stage, Suspicion, typed};
+use super::{EnergyFlow, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, Singularity, Stage, typed};
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::points::Points;
 use crate::formula::Program;
@@ -29,15 +29,15 @@ record! {
     }
 }
 
-impl<R: Real> Law<R> for FormulaForce {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
-        let (flow, sign) = if self.dissipates { (Flow::Drag, -1.0) } else { (Flow::Driving, 1.0) };
+impl<R: Real> ForceLaw<R> for FormulaForce {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
+        let (flow, sign) = if self.dissipates { (EnergyFlow::Drag, -1.0) } else { (EnergyFlow::Driving, 1.0) };
         for slots in stage.within(targets) {
             for (Component(program), axis) in self.force.iter().zip(Vec3::AXES) {
                 typed::run(program, slots.clone(), stage, &mut |block| {
                     for (slot, &component) in block.rows.clone().zip(block.result(0)) {
                         let force = axis * R::of(component);
-                        accumulator.push(stage, slot, force);
+                        accumulator.add_force(stage, slot, force);
                         accumulator.power[flow] += sign * force.dot(stage.motion(slot).1).to_f64();
                     }
                 });
@@ -45,11 +45,11 @@ impl<R: Real> Law<R> for FormulaForce {
         }
     }
 
-    fn nature(&self) -> Nature {
-        Nature { drives: true, ..Nature::default() }
+    fn properties(&self) -> ForceProperties {
+        ForceProperties { supplies_energy: true, ..ForceProperties::default() }
     }
 
-    fn suspicion(&self, targets: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
-        typed::suspicion(&self.force.each_ref().map(|component| &component.0), targets, points, time)
+    fn find_singularity(&self, targets: &ForceTargets, points: &Points<R>, time: f64) -> Option<Singularity> {
+        typed::find_singularity(&self.force.each_ref().map(|component| &component.0), targets, points, time)
     }
 }

@@ -5,8 +5,8 @@
 //! ```
 
 use super::field::apply_field;
-use super::{GpuForce, Law, Nature, Reach, Response, Site, Stage};
-use crate::base::math::lanes::{constant, decay, vector};
+use super::{FieldExtent, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, GpuForce, Stage};
+use crate::base::math::lanes::{constant, exp_of_negative, vector};
 use crate::base::math::{Real, Register, Vec3};
 use crate::schema::record;
 
@@ -22,8 +22,8 @@ record! {
     }
 }
 
-impl<R: Real> Law<R> for GaussianField {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for GaussianField {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         // This is added to d², so that the direction at the very centre is 0 and not 0/0.
         let epsilon = constant::<R>(if R::EPSILON > 1e-10 { 1e-24 } else { 1e-200 });
         let centre = vector::<R>(self.position);
@@ -41,7 +41,8 @@ impl<R: Real> Law<R> for GaussianField {
                     let squared = inward.length_squared();
                     (
                         inward
-                            * (strength * decay::<R>(squared * falloff) / ((squared + epsilon).root() * points.mass)),
+                            * (strength * exp_of_negative::<R>(squared * falloff)
+                                / ((squared + epsilon).root() * points.mass)),
                         [zero; 2],
                     )
                 },
@@ -49,7 +50,7 @@ impl<R: Real> Law<R> for GaussianField {
         }
     }
 
-    fn potential(&self, targets: &Reach, stage: &Stage<R>) -> f64 {
+    fn potential(&self, targets: &ForceTargets, stage: &Stage<R>) -> f64 {
         let width = self.steepness.sqrt();
         let mut sum = 0.0;
         for slots in stage.within(targets) {
@@ -67,11 +68,11 @@ impl<R: Real> Law<R> for GaussianField {
         Some(GpuForce::Gaussian { centre: self.position, strength: self.strength, steepness: self.steepness })
     }
 
-    fn nature(&self) -> Nature {
-        Nature { is_conservative: true, ..Nature::default() }
+    fn properties(&self) -> ForceProperties {
+        ForceProperties { is_conservative: true, ..ForceProperties::default() }
     }
 
-    fn site(&self) -> Option<Site> {
-        Some(Site { sign: self.strength, ..Site::new(self.position, Some(self.steepness.sqrt())) })
+    fn extent(&self) -> Option<FieldExtent> {
+        Some(FieldExtent { sign: self.strength, ..FieldExtent::new(self.position, Some(self.steepness.sqrt())) })
     }
 }

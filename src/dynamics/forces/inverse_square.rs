@@ -5,8 +5,8 @@
 //! U = −strength·k/√(d² + ε²)
 //! ```
 
-use super::{GpuForce, Law, Nature, Reach, Response, Site, Stage, Suspicion};
-use crate::base::error::figure;
+use super::{FieldExtent, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, GpuForce, Singularity, Stage};
+use crate::base::error::rounded_number;
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::points::Points;
 use crate::schema::{choice, record};
@@ -37,7 +37,12 @@ record! {
 impl InverseSquare {
     /// Calls `visit` with each point's slot, its potential energy U, and the vector to the centre divided by d² + ε².
     /// The force is −U times that vector.
-    fn for_each_point<R: Real>(&self, targets: &Reach, stage: &Stage<R>, visit: &mut dyn FnMut(usize, f64, Vec3)) {
+    fn for_each_point<R: Real>(
+        &self,
+        targets: &ForceTargets,
+        stage: &Stage<R>,
+        visit: &mut dyn FnMut(usize, f64, Vec3),
+    ) {
         for slot in stage.within(targets).flatten() {
             let factor = match self.scales_with {
                 Coupling::Nothing => 1.0,
@@ -53,14 +58,14 @@ impl InverseSquare {
     }
 }
 
-impl<R: Real> Law<R> for InverseSquare {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for InverseSquare {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         self.for_each_point(targets, stage, &mut |slot, potential, inward| {
-            accumulator.accelerate(stage, slot, (inward * (-potential / stage.points.mass[slot].to_f64())).cast())
+            accumulator.add_acceleration(stage, slot, (inward * (-potential / stage.points.mass[slot].to_f64())).cast())
         });
     }
 
-    fn potential(&self, targets: &Reach, stage: &Stage<R>) -> f64 {
+    fn potential(&self, targets: &ForceTargets, stage: &Stage<R>) -> f64 {
         let mut sum = 0.0;
         self.for_each_point(targets, stage, &mut |_, potential, _| sum += potential);
         sum
@@ -81,12 +86,16 @@ impl<R: Real> Law<R> for InverseSquare {
         })
     }
 
-    fn nature(&self) -> Nature {
-        Nature { is_conservative: true, needs_charge: self.scales_with == Coupling::Charge, ..Nature::default() }
+    fn properties(&self) -> ForceProperties {
+        ForceProperties {
+            is_conservative: true,
+            needs_charge: self.scales_with == Coupling::Charge,
+            ..ForceProperties::default()
+        }
     }
 
     /// Blames the point that is nearest to the centre, if the force is not softened.
-    fn suspicion(&self, targets: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
+    fn find_singularity(&self, targets: &ForceTargets, points: &Points<R>, time: f64) -> Option<Singularity> {
         let mut least_distance = f64::INFINITY;
         let mut nearest = None;
         self.for_each_point(targets, &Stage::of(points, time), &mut |slot, _, _| {
@@ -98,12 +107,12 @@ impl<R: Real> Law<R> for InverseSquare {
         });
         let predicate = format!(
             "is {} m from the centre, where the force becomes infinite. Keep it away, or give the force a \"softening\"",
-            figure(least_distance)
+            rounded_number(least_distance)
         );
-        Some(Suspicion { slots: vec![nearest?], predicate })
+        Some(Singularity { slots: vec![nearest?], predicate })
     }
 
-    fn site(&self) -> Option<Site> {
-        Some(Site { sign: self.strength, ..Site::new(self.position, None) })
+    fn extent(&self) -> Option<FieldExtent> {
+        Some(FieldExtent { sign: self.strength, ..FieldExtent::new(self.position, None) })
     }
 }

@@ -1,8 +1,8 @@
 //! The Lorentz force of a magnetic field, F = q·v × B. It does no work, so it has neither a potential nor a power.
 
 use super::field::apply_field;
-use super::{GpuForce, Law, Nature, Reach, Response, Site, Stage};
-use crate::base::math::lanes::{constant, decay, vector};
+use super::{FieldExtent, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, GpuForce, Stage};
+use crate::base::math::lanes::{constant, exp_of_negative, vector};
 use crate::base::math::{Real, Vec3};
 use crate::schema::record;
 
@@ -26,8 +26,8 @@ impl Magnetic {
     }
 }
 
-impl<R: Real> Law<R> for Magnetic {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for Magnetic {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         let centre = vector::<R>(self.position);
         let zero = constant::<R>(0.0);
         let axis = self.scaled_axis().map(vector::<R>);
@@ -41,7 +41,7 @@ impl<R: Real> Law<R> for Magnetic {
                     #[inline(always)]
                     |points| {
                         let fraction = match axis {
-                            Some(axis) => decay::<R>((points.position - centre).cross(axis).length_squared()),
+                            Some(axis) => exp_of_negative::<R>((points.position - centre).cross(axis).length_squared()),
                             None => constant::<R>(1.0),
                         };
                         (points.velocity.cross(field) * (fraction / points.mass), [zero; 2])
@@ -56,11 +56,11 @@ impl<R: Real> Law<R> for Magnetic {
         Some(GpuForce::Magnetic { centre: self.position, field: self.field, axis_over_reach })
     }
 
-    fn nature(&self) -> Nature {
-        Nature { needs_charge: true, ..Nature::default() }
+    fn properties(&self) -> ForceProperties {
+        ForceProperties { needs_charge: true, ..ForceProperties::default() }
     }
 
-    fn site(&self) -> Option<Site> {
-        Some(Site { direction: self.field, ..Site::new(self.position, self.reach) })
+    fn extent(&self) -> Option<FieldExtent> {
+        Some(FieldExtent { direction: self.field, ..FieldExtent::new(self.position, self.reach) })
     }
 }

@@ -24,7 +24,7 @@ mod wind;
 
 pub use gpu::{GpuAir, GpuForce};
 pub use gravitation::NEWTONS_CONSTANT;
-pub use stage::{Flow, Flows, Response, Stage};
+pub use stage::{EnergyFlow, EnergyFlows, ForceAccumulator, Stage};
 
 use super::points::Points;
 use crate::base::error::Result;
@@ -34,21 +34,21 @@ use std::ops::Range;
 
 /// The points that one force acts on in a compiled scene, as ascending ranges of slots that may include vacant ones.
 #[derive(Clone, Default)]
-pub struct Reach {
+pub struct ForceTargets {
     /// The slots of the points that can move.
     pub free: Vec<Range<usize>>,
     /// The slots of the fixed bodies, which do not respond to the force but may be sources of it.
     pub fixed: Vec<Range<usize>>,
     /// The slots of the points that sample moving air's velocity and feel no direct drag: those of cloth, whose
     /// triangles take the aerodynamic force, and those of tracers.
-    pub sails: Vec<Range<usize>>,
+    pub air_samplers: Vec<Range<usize>>,
     /// The slots of the free points that are charged, each range with its charge in C.
     pub charges: Vec<(Range<usize>, f64)>,
     /// The force's random coefficients, which it drew from the scene's seed when the scene was compiled.
-    pub drawn: Vec<f64>,
+    pub random_coefficients: Vec<f64>,
 }
 
-impl Reach {
+impl ForceTargets {
     /// The occupied slots of the free points, and then those of the fixed bodies.
     pub fn slots<R: Real>(&self, points: &Points<R>) -> impl Iterator<Item = usize> {
         self.free.iter().chain(&self.fixed).flat_map(|slots| points.living(slots.clone())).flatten()
@@ -62,19 +62,19 @@ impl Reach {
 
     /// The number of slots, vacant ones included.
     pub fn count(&self) -> usize {
-        self.free.iter().chain(&self.fixed).chain(&self.sails).map(Range::len).sum()
+        self.free.iter().chain(&self.fixed).chain(&self.air_samplers).map(Range::len).sum()
     }
 }
 
 /// What the pipeline must know about a force in order to schedule it and to account for its energy.
 #[derive(Clone, Copy, Default)]
-pub struct Nature {
+pub struct ForceProperties {
     /// Whether the force on one point depends on the other points, so that they must all be integrated together.
-    pub couples: bool,
+    pub couples_points: bool,
     /// Whether the force depends on positions alone, so that its potential accounts for all its work.
     pub is_conservative: bool,
     /// Whether the force can supply energy without bound.
-    pub drives: bool,
+    pub supplies_energy: bool,
     /// Whether the force acts only on charged points.
     pub needs_charge: bool,
     /// Whether the force is the drag of moving air, whose velocity cloth and tracers sample.
@@ -82,7 +82,7 @@ pub struct Nature {
 }
 
 /// Points that are at or near a singularity of a force, which may explain why a run diverged.
-pub struct Suspicion {
+pub struct Singularity {
     pub slots: Vec<usize>,
     /// The rest of a sentence whose subject is the points' names, such as "are 0.001 m apart".
     pub predicate: String,
@@ -90,7 +90,7 @@ pub struct Suspicion {
 
 /// The position and extent of a field.
 #[derive(Clone, Copy)]
-pub struct Site {
+pub struct FieldExtent {
     pub centre: Vec3,
     /// The distance within which the field is strong, in m, or `None` if it has no such length scale.
     pub reach: Option<f64>,
@@ -100,7 +100,7 @@ pub struct Site {
     pub sign: f64,
 }
 
-impl Site {
+impl FieldExtent {
     #[inline]
     fn new(centre: Vec3, reach: Option<f64>) -> Self {
         Self { centre, reach, direction: Vec3::ZERO, sign: 0.0 }
@@ -108,26 +108,26 @@ impl Site {
 }
 
 /// A force that a scene lists under `forces`.
-pub trait Law<R: Real> {
+pub trait ForceLaw<R: Real> {
     /// Adds the force's accelerations to the accumulator, with any power that a potential does not account for.
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>);
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>);
 
     /// Adds the velocity of moving air, in m/s, at the stage's points that sample it. Other forces add nothing.
-    fn add_air_velocity(&self, _targets: &Reach, _stage: &Stage<R>, _velocities: &mut [&mut [R]; 3]) {}
+    fn add_air_velocity(&self, _targets: &ForceTargets, _stage: &Stage<R>, _velocities: &mut [&mut [R]; 3]) {}
 
     /// The potential energy, in J, that would be lost if the stage's points were removed. It is 0 for a force with no
     /// potential.
-    fn potential(&self, _targets: &Reach, _stage: &Stage<R>) -> f64 {
+    fn potential(&self, _targets: &ForceTargets, _stage: &Stage<R>) -> f64 {
         0.0
     }
 
     /// Draws the force's random coefficients, once, from the scene's seed.
-    fn draw(&self, _random: &mut Random) -> Vec<f64> {
+    fn draw_random_coefficients(&self, _random: &mut Random) -> Vec<f64> {
         Vec::new()
     }
 
     /// Where the force's field is, for drawing it. It is `None` for a force that has no position.
-    fn site(&self) -> Option<Site> {
+    fn extent(&self) -> Option<FieldExtent> {
         None
     }
 
@@ -136,18 +136,18 @@ pub trait Law<R: Real> {
         None
     }
 
-    fn nature(&self) -> Nature {
-        Nature::default()
+    fn properties(&self) -> ForceProperties {
+        ForceProperties::default()
     }
 
     /// The estimated cost of applying the force to `count` points, in units of one simple force on one point. It is an
     /// error if that is too many points, or if the force's own keys are not valid.
-    fn effort(&self, count: usize) -> Result<usize> {
+    fn cost(&self, count: usize) -> Result<usize> {
         Ok(count)
     }
 
     /// Finds points that are at or near a singularity of the force, to explain why a run diverged.
-    fn suspicion(&self, _targets: &Reach, _points: &Points<R>, _time: f64) -> Option<Suspicion> {
+    fn find_singularity(&self, _targets: &ForceTargets, _points: &Points<R>, _time: f64) -> Option<Singularity> {
         None
     }
 }
@@ -163,7 +163,7 @@ record! {
 }
 
 registry! {
-    pub struct Force { common: AnyForce, fn law[R: Real] -> dyn Law<R> }
+    pub struct Force { common: AnyForce, fn law[R: Real] -> dyn ForceLaw<R> }
     "gaussian-field" => gaussian::GaussianField,
     "inverse-square" => inverse_square::InverseSquare,
     "magnetic" => magnetic::Magnetic,
@@ -177,7 +177,7 @@ registry! {
 }
 
 impl Force {
-    pub fn nature(&self) -> Nature {
-        self.law::<f64>().nature()
+    pub fn properties(&self) -> ForceProperties {
+        self.law::<f64>().properties()
     }
 }

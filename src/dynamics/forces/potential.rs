@@ -2,7 +2,7 @@
 //! differentiation,
 //! and a potential that changes with time supplies the power ∂U/∂t.
 
-use super::{Flow, Law, Nature, Reach, Response, Stage, Suspicion, typed};
+use super::{EnergyFlow, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, Singularity, Stage, typed};
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::points::Points;
 use crate::formula::{Formula, Program};
@@ -35,20 +35,20 @@ record! {
     }
 }
 
-impl<R: Real> Law<R> for PotentialForce {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for PotentialForce {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         for slots in stage.within(targets) {
             typed::run(&self.energy.derivatives, slots, stage, &mut |block| {
                 let [x, y, z, power] = [0, 1, 2, 3].map(|index| block.result(index));
                 for (row, slot) in block.rows.clone().enumerate() {
-                    accumulator.push(stage, slot, -Vec3::new(x[row], y[row], z[row]).cast());
-                    accumulator.power[Flow::Driving] += power[row];
+                    accumulator.add_force(stage, slot, -Vec3::new(x[row], y[row], z[row]).cast());
+                    accumulator.power[EnergyFlow::Driving] += power[row];
                 }
             });
         }
     }
 
-    fn potential(&self, targets: &Reach, stage: &Stage<R>) -> f64 {
+    fn potential(&self, targets: &ForceTargets, stage: &Stage<R>) -> f64 {
         let mut sum = 0.0;
         for slots in stage.within(targets) {
             typed::run(&self.energy.value, slots, stage, &mut |block| sum += block.result(0).iter().sum::<f64>());
@@ -56,17 +56,17 @@ impl<R: Real> Law<R> for PotentialForce {
         sum
     }
 
-    fn nature(&self) -> Nature {
-        Nature {
+    fn properties(&self) -> ForceProperties {
+        ForceProperties {
             is_air: false,
             needs_charge: false,
             is_conservative: !self.energy.value.inputs().any(|input| input == typed::TIME),
-            drives: true,
-            couples: false,
+            supplies_energy: true,
+            couples_points: false,
         }
     }
 
-    fn suspicion(&self, targets: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
-        typed::suspicion(&[&self.energy.value, &self.energy.derivatives], targets, points, time)
+    fn find_singularity(&self, targets: &ForceTargets, points: &Points<R>, time: f64) -> Option<Singularity> {
+        typed::find_singularity(&[&self.energy.value, &self.energy.derivatives], targets, points, time)
     }
 }

@@ -10,7 +10,7 @@
 //!
 //! and −F on the second. The potential is ½·k·(|d| − L)².
 
-use super::{Flow, Response, Stage};
+use super::{EnergyFlow, ForceAccumulator, Stage};
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::points::{Point, Points};
 use crate::look::SpringLook;
@@ -49,7 +49,7 @@ record! {
 
 /// One end of a spring.
 #[derive(Clone, Copy, Debug)]
-pub struct End {
+pub struct SpringEnd {
     pub slot: usize,
     /// The attachment point relative to the body's centre, in the body's frame, in m.
     pub offset: Vec3,
@@ -66,9 +66,9 @@ struct LeverArm<R> {
     velocity: Vec3<R>,
 }
 
-impl End {
+impl SpringEnd {
     /// The attachment point's position in the world, given the state of its body.
-    pub fn on(&self, point: &Point) -> Vec3 {
+    pub fn position(&self, point: &Point) -> Vec3 {
         point.position + point.orientation.rotate(self.offset)
     }
 
@@ -86,7 +86,7 @@ impl End {
 /// A spring of a compiled scene.
 #[derive(Clone, Copy, Debug)]
 pub struct Spring {
-    pub ends: [End; 2],
+    pub ends: [SpringEnd; 2],
     /// The spring constant k, in N/m.
     pub stiffness: f64,
     /// The rest length L, in m.
@@ -98,7 +98,7 @@ pub struct Spring {
 
 impl Spring {
     #[inline(always)]
-    pub fn apply<R: Real>(&self, stage: &Stage<R>, accumulator: &mut Response<R>) {
+    pub fn apply<R: Real>(&self, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         let [first, second] = &self.ends;
         let (from, from_velocity) = stage.motion(first.slot);
         let (to, to_velocity) = stage.motion(second.slot);
@@ -116,14 +116,14 @@ impl Spring {
             }
             force
         };
-        accumulator.push(stage, first.slot, force);
-        accumulator.push(stage, second.slot, -force);
+        accumulator.add_force(stage, first.slot, force);
+        accumulator.add_force(stage, second.slot, -force);
     }
 
     /// The force on the first end, given the second end's position and velocity relative to it. It also adds the
     /// damper's power to the accumulator.
     #[inline(always)]
-    fn force<R: Real>(&self, span: Vec3<R>, velocity: Vec3<R>, accumulator: &mut Response<R>) -> Vec3<R> {
+    fn force<R: Real>(&self, span: Vec3<R>, velocity: Vec3<R>, accumulator: &mut ForceAccumulator<R>) -> Vec3<R> {
         // Ends that coincide have no axis. They separate along their relative velocity, so all of that counts as axial.
         let axis = span.direction();
         let stretch = span - axis.unwrap_or(Vec3::ZERO) * R::of(self.rest_length);
@@ -131,7 +131,7 @@ impl Spring {
             (DampingMode::Axial, Some(axis)) => axis * velocity.dot(axis),
             _ => velocity,
         };
-        accumulator.power[Flow::Damping] += self.damping * resisted.length_squared().to_f64();
+        accumulator.power[EnergyFlow::Damping] += self.damping * resisted.length_squared().to_f64();
         stretch * R::of(self.stiffness) + resisted * R::of(self.damping)
     }
 
@@ -142,7 +142,7 @@ impl Spring {
     }
 
     pub fn length<R: Real>(&self, points: &Points<R>) -> f64 {
-        let [from, to] = self.ends.map(|end| end.on(&points.get(end.slot)));
+        let [from, to] = self.ends.map(|end| end.position(&points.get(end.slot)));
         (to - from).length()
     }
 

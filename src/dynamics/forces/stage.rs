@@ -1,13 +1,13 @@
 //! The input and the output of a force evaluation: one stage of an integrator, and the sum of the forces at that stage.
 
-use super::Reach;
+use super::ForceTargets;
 use crate::base::math::{Quat, Real, Vec3};
 use crate::dynamics::points::{Living, Points};
 use std::ops::{Index, IndexMut, Range};
 
 /// A line of the ledger: one way in which energy enters or leaves the world.
 #[derive(Clone, Copy)]
-pub enum Flow {
+pub enum EnergyFlow {
     /// Energy dissipated by the dampers of springs.
     Damping,
     /// Energy dissipated by drag.
@@ -34,21 +34,21 @@ pub enum Flow {
 
 /// An energy in J, or a power in W, for each line of the ledger.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Flows(pub [f64; Flows::COUNT]);
+pub struct EnergyFlows(pub [f64; EnergyFlows::COUNT]);
 
-impl Flows {
-    pub const COUNT: usize = Flow::Edits as usize + 1;
+impl EnergyFlows {
+    pub const COUNT: usize = EnergyFlow::Edits as usize + 1;
 }
 
-impl Index<Flow> for Flows {
+impl Index<EnergyFlow> for EnergyFlows {
     type Output = f64;
-    fn index(&self, flow: Flow) -> &f64 {
+    fn index(&self, flow: EnergyFlow) -> &f64 {
         &self.0[flow as usize]
     }
 }
 
-impl IndexMut<Flow> for Flows {
-    fn index_mut(&mut self, flow: Flow) -> &mut f64 {
+impl IndexMut<EnergyFlow> for EnergyFlows {
+    fn index_mut(&mut self, flow: EnergyFlow) -> &mut f64 {
         &mut self.0[flow as usize]
     }
 }
@@ -73,11 +73,11 @@ pub struct Stage<'a, R> {
 impl<'a, R: Real> Stage<'a, R> {
     /// A stage that holds every point in its stored state, with no rotors.
     pub fn of(points: &'a Points<R>, time: f64) -> Self {
-        Self::among(points, 0..points.len(), time)
+        Self::of_slots(points, 0..points.len(), time)
     }
 
     /// A stage that holds the points in `slots` in their stored state, with no rotors.
-    pub fn among(points: &'a Points<R>, slots: Range<usize>, time: f64) -> Self {
+    pub fn of_slots(points: &'a Points<R>, slots: Range<usize>, time: f64) -> Self {
         let [position, velocity] = [&points.position, &points.velocity]
             .map(|columns| columns.0.each_ref().map(|column| &column[slots.clone()]));
         Self { slots, position, velocity, rotors: &[], points, time, must_be_smooth: false }
@@ -91,7 +91,7 @@ impl<'a, R: Real> Stage<'a, R> {
 
     /// The ranges of slots in this stage that hold a force's free targets.
     #[inline]
-    pub fn within(&self, targets: &Reach) -> impl Iterator<Item = Range<usize>> {
+    pub fn within(&self, targets: &ForceTargets) -> impl Iterator<Item = Range<usize>> {
         targets.free.iter().flat_map(|slots| self.living(slots))
     }
 
@@ -108,25 +108,25 @@ impl<'a, R: Real> Stage<'a, R> {
 }
 
 /// The accumulator to which each force adds its accelerations, torques and powers.
-pub struct Response<'a, R> {
+pub struct ForceAccumulator<'a, R> {
     /// The acceleration of each of the stage's points, in m/s², as a column for each axis.
     pub acceleration: [&'a mut [R]; 3],
     /// The torque on each rotor, in N·m.
     pub torque: &'a mut [Vec3<R>],
     /// The power that each line of the ledger receives, in W.
-    pub power: Flows,
+    pub power: EnergyFlows,
 }
 
-impl<R: Real> Response<'_, R> {
+impl<R: Real> ForceAccumulator<'_, R> {
     /// Adds a force, in N, at a point's centre. It has no effect on a point outside the stage, such as a fixed body.
     #[inline(always)]
-    pub fn push(&mut self, stage: &Stage<R>, slot: usize, force: Vec3<R>) {
-        self.accelerate(stage, slot, force / stage.points.mass[slot]);
+    pub fn add_force(&mut self, stage: &Stage<R>, slot: usize, force: Vec3<R>) {
+        self.add_acceleration(stage, slot, force / stage.points.mass[slot]);
     }
 
     /// Adds an acceleration, in m/s², to a point. It has no effect on a point outside the stage.
     #[inline(always)]
-    pub fn accelerate(&mut self, stage: &Stage<R>, slot: usize, acceleration: Vec3<R>) {
+    pub fn add_acceleration(&mut self, stage: &Stage<R>, slot: usize, acceleration: Vec3<R>) {
         if stage.slots.contains(&slot) {
             let [x, y, z] = &mut self.acceleration;
             let index = slot - stage.slots.start;

@@ -12,7 +12,7 @@ fn every_force() -> Vec<Value> {
     let example = |(name, record): &(&str, &crate::schema::Record)| {
         let mut force = json!({ "type": name });
         for (index, field) in record.fields.iter().enumerate() {
-            force[field.key] = match field.kind.present() {
+            force[field.key] = match field.kind.without_optional() {
                 Kind::Number if field.min >= 1.0 => Value::Null,
                 Kind::Number => json!(0.4 + 0.3 * index as f64),
                 Kind::Tuple(Kind::Number, 3) => json!([0.2, -0.3, 0.1]),
@@ -51,7 +51,7 @@ fn world(case: &Value, seed: u64, speed_scale: f64, perturbation: (Vec3, Vec3)) 
         json!({
             "id": id, "mass": 1.5, "radius": 0.3, "charge": 2,
             "position": (position + Vec3::X * centre + shift).to_array(),
-            "orientation": Quat::IDENTITY.turned(orientation * 4.0).turned(rotation).to_array(),
+            "orientation": Quat::IDENTITY.rotated_by(orientation * 4.0).rotated_by(rotation).to_array(),
             "velocity": (velocity * speed_scale).to_array(),
             "angular_velocity": (spin * speed_scale).to_array(),
         })

@@ -9,9 +9,9 @@
 //! into bands of equal ratio, and each wave has its band's share of Kolmogorov's spectrum E(k) ∝ k^(−5/3).
 
 use super::air::Query;
-use super::{GpuAir, GpuForce, Law, Nature, Reach, Response, Site, Stage, air};
+use super::{FieldExtent, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, GpuAir, GpuForce, Stage, air};
 use crate::base::error::Result;
-use crate::base::math::lanes::{constant, wave};
+use crate::base::math::lanes::{constant, cos_of_turns};
 use crate::base::math::{Random, Real, Register, Vec3};
 use crate::schema::record;
 
@@ -43,19 +43,19 @@ record! {
 }
 
 impl Turbulence {
-    fn evaluate<R: Real>(&self, targets: &Reach, stage: &Stage<R>, query: Query<R>) {
-        let drawn = targets.drawn.as_chunks::<COEFFICIENTS_PER_WAVE>().0;
+    fn evaluate<R: Real>(&self, targets: &ForceTargets, stage: &Stage<R>, query: Query<R>) {
+        let drawn = targets.random_coefficients.as_chunks::<COEFFICIENTS_PER_WAVE>().0;
         let mut waves = [[R::ZERO; 7]; MAX_WAVES];
         for (wave, &[kx, ky, kz, ax, ay, az, rate, start]) in waves.iter_mut().zip(drawn) {
             // Whole cycles are dropped in f64, so that an f32 phase stays accurate late in a run.
             let phase = rate * stage.time + start;
             *wave = [R::of(kx), R::of(ky), R::of(kz), R::of(ax), R::of(ay), R::of(az), R::of(phase - phase.floor())];
         }
-        let site = Site::new(self.position, self.reach);
+        let extent = FieldExtent::new(self.position, self.reach);
         let all = R::Register::all;
         air::evaluate(
             self.drag,
-            site,
+            extent,
             targets,
             stage,
             query,
@@ -64,7 +64,7 @@ impl Turbulence {
                 let mut sum = Vec3::splat(constant::<R>(0.0));
                 for &[kx, ky, kz, ax, ay, az, phase] in &waves[..drawn.len()] {
                     let turns = offset.dot(Vec3::new(all(kx), all(ky), all(kz))) + all(phase);
-                    sum = sum + Vec3::new(all(ax), all(ay), all(az)) * wave::<R>(turns);
+                    sum = sum + Vec3::new(all(ax), all(ay), all(az)) * cos_of_turns::<R>(turns);
                 }
                 sum
             },
@@ -72,8 +72,8 @@ impl Turbulence {
     }
 }
 
-impl<R: Real> Law<R> for Turbulence {
-    fn draw(&self, random: &mut Random) -> Vec<f64> {
+impl<R: Real> ForceLaw<R> for Turbulence {
+    fn draw_random_coefficients(&self, random: &mut Random) -> Vec<f64> {
         let edge = |band: f64| libm::exp2(self.octaves * band / self.waves as f64);
         // The integral of k^(−5/3) from a band's edge upward, for k in units of the smallest.
         let energy_above = |band: f64| libm::pow(edge(band), -2.0 / 3.0);
@@ -84,7 +84,7 @@ impl<R: Real> Law<R> for Turbulence {
             // Each three waves have orthogonal wave vectors and orthogonal amplitudes, which keeps the field isotropic.
             if index % 3 == 0 {
                 let first = random.direction();
-                let second = first.cross(random.direction()).direction().unwrap_or(first.across());
+                let second = first.cross(random.direction()).direction().unwrap_or(first.any_perpendicular());
                 frame = [first, second, first.cross(second)];
             }
             let band = index as f64;
@@ -99,11 +99,11 @@ impl<R: Real> Law<R> for Turbulence {
         drawn
     }
 
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         self.evaluate(targets, stage, Query::Drag(accumulator));
     }
 
-    fn add_air_velocity(&self, targets: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+    fn add_air_velocity(&self, targets: &ForceTargets, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
         self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
@@ -111,15 +111,15 @@ impl<R: Real> Law<R> for Turbulence {
         Some(GpuForce::Turbulence { air: GpuAir { centre: self.position, reach: self.reach, drag_rate: self.drag } })
     }
 
-    fn nature(&self) -> Nature {
-        air::NATURE
+    fn properties(&self) -> ForceProperties {
+        air::PROPERTIES
     }
 
-    fn effort(&self, count: usize) -> Result<usize> {
+    fn cost(&self, count: usize) -> Result<usize> {
         Ok(count * self.waves as usize / 2)
     }
 
-    fn site(&self) -> Option<Site> {
-        Some(Site::new(self.position, self.reach))
+    fn extent(&self) -> Option<FieldExtent> {
+        Some(FieldExtent::new(self.position, self.reach))
     }
 }

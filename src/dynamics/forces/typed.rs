@@ -1,7 +1,7 @@
 //! Formulas of a point's position and velocity: the variables that they can name, and their evaluation on a stage's
 //! points.
 
-use super::{Reach, Stage, Suspicion};
+use super::{ForceTargets, Singularity, Stage};
 use crate::base::error::Result;
 use crate::base::math::Real;
 use crate::dynamics::points::Points;
@@ -59,9 +59,9 @@ pub fn of_motion(text: &str, parameters: &Parameters) -> Result<Formula> {
 
 /// A compiled formula of a point's position, velocity and mass, and the time.
 #[derive(Clone, Debug)]
-pub struct OfMotion(pub Program);
+pub struct PointFormula(pub Program);
 
-impl Param for OfMotion {
+impl Param for PointFormula {
     const KIND: Kind = Kind::Formula(of_motion);
     fn read(value: &serde_json::Value) -> Self {
         Self(read_formula(value, of_motion).program())
@@ -88,7 +88,12 @@ pub fn run<R: Real>(program: &Program, slots: Range<usize>, stage: &Stage<R>, wr
 }
 
 /// Finds the first point for which one of the programs has a result that is not finite.
-pub fn suspicion<R: Real>(programs: &[&Program], targets: &Reach, points: &Points<R>, time: f64) -> Option<Suspicion> {
+pub fn find_singularity<R: Real>(
+    programs: &[&Program],
+    targets: &ForceTargets,
+    points: &Points<R>,
+    time: f64,
+) -> Option<Singularity> {
     let mut found = None;
     let stage = &Stage::of(points, time);
     for (program, slots) in programs.iter().flat_map(|program| stage.within(targets).map(move |slots| (program, slots)))
@@ -102,5 +107,5 @@ pub fn suspicion<R: Real>(programs: &[&Program], targets: &Reach, points: &Point
     let predicate =
         "is where the formula has no finite value. Look for a division by 0, or the square root of a negative number"
             .into();
-    Some(Suspicion { slots: vec![found?], predicate })
+    Some(Singularity { slots: vec![found?], predicate })
 }

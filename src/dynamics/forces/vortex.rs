@@ -8,7 +8,7 @@
 //! so the core rotates as a rigid body, and the air far from it moves as in a free vortex.
 
 use super::air::Query;
-use super::{GpuAir, GpuForce, Law, Nature, Reach, Response, Site, Stage, air};
+use super::{FieldExtent, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, GpuAir, GpuForce, Stage, air};
 use crate::base::error::Result;
 use crate::base::math::lanes::{constant, vector};
 use crate::base::math::{Real, Register, Vec3};
@@ -40,17 +40,17 @@ record! {
 }
 
 impl Vortex {
-    fn evaluate<R: Real>(&self, targets: &Reach, stage: &Stage<R>, query: Query<R>) {
+    fn evaluate<R: Real>(&self, targets: &ForceTargets, stage: &Stage<R>, query: Query<R>) {
         let axis = vector::<R>(self.axis.direction().unwrap_or(Vec3::Y));
         let swirl = constant::<R>(2.0 * self.speed);
         let inflow = constant::<R>(2.0 * self.inflow);
         let updraft = constant::<R>(self.updraft);
         let radius_squared = constant::<R>(self.radius * self.radius);
         let flare = constant::<R>(self.flare);
-        let site = Site::new(self.position, self.reach);
+        let extent = FieldExtent::new(self.position, self.reach);
         air::evaluate(
             self.drag,
-            site,
+            extent,
             targets,
             stage,
             query,
@@ -67,12 +67,12 @@ impl Vortex {
     }
 }
 
-impl<R: Real> Law<R> for Vortex {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for Vortex {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         self.evaluate(targets, stage, Query::Drag(accumulator));
     }
 
-    fn add_air_velocity(&self, targets: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+    fn add_air_velocity(&self, targets: &ForceTargets, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
         self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
@@ -88,15 +88,15 @@ impl<R: Real> Law<R> for Vortex {
         })
     }
 
-    fn nature(&self) -> Nature {
-        air::NATURE
+    fn properties(&self) -> ForceProperties {
+        air::PROPERTIES
     }
 
-    fn effort(&self, count: usize) -> Result<usize> {
+    fn cost(&self, count: usize) -> Result<usize> {
         direction_of(self.axis).map(|_| count)
     }
 
-    fn site(&self) -> Option<Site> {
-        Some(Site { direction: self.axis, ..Site::new(self.position, self.reach.or(Some(self.radius))) })
+    fn extent(&self) -> Option<FieldExtent> {
+        Some(FieldExtent { direction: self.axis, ..FieldExtent::new(self.position, self.reach.or(Some(self.radius))) })
     }
 }

@@ -1,7 +1,7 @@
 //! A uniform wind.
 
 use super::air::Query;
-use super::{GpuAir, GpuForce, Law, Nature, Reach, Response, Site, Stage, air};
+use super::{FieldExtent, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, GpuAir, GpuForce, Stage, air};
 use crate::base::math::lanes::vector;
 use crate::base::math::{Real, Vec3};
 use crate::schema::record;
@@ -21,19 +21,19 @@ record! {
 }
 
 impl Wind {
-    fn evaluate<R: Real>(&self, targets: &Reach, stage: &Stage<R>, query: Query<R>) {
-        let site = Site::new(self.position, self.reach);
+    fn evaluate<R: Real>(&self, targets: &ForceTargets, stage: &Stage<R>, query: Query<R>) {
+        let extent = FieldExtent::new(self.position, self.reach);
         let velocity = vector::<R>(self.velocity);
-        air::evaluate(self.drag, site, targets, stage, query, |_| velocity);
+        air::evaluate(self.drag, extent, targets, stage, query, |_| velocity);
     }
 }
 
-impl<R: Real> Law<R> for Wind {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for Wind {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         self.evaluate(targets, stage, Query::Drag(accumulator));
     }
 
-    fn add_air_velocity(&self, targets: &Reach, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
+    fn add_air_velocity(&self, targets: &ForceTargets, stage: &Stage<R>, velocities: &mut [&mut [R]; 3]) {
         self.evaluate(targets, stage, Query::Velocity(velocities));
     }
 
@@ -42,11 +42,11 @@ impl<R: Real> Law<R> for Wind {
         Some(GpuForce::Wind { air, velocity: self.velocity })
     }
 
-    fn nature(&self) -> Nature {
-        air::NATURE
+    fn properties(&self) -> ForceProperties {
+        air::PROPERTIES
     }
 
-    fn site(&self) -> Option<Site> {
-        Some(Site { direction: self.velocity, ..Site::new(self.position, self.reach) })
+    fn extent(&self) -> Option<FieldExtent> {
+        Some(FieldExtent { direction: self.velocity, ..FieldExtent::new(self.position, self.reach) })
     }
 }

@@ -4,7 +4,7 @@
 use super::{Call, CallKind, Checkpoint, DT, IN_SPACE, MASS, Plan, TIME, V, X};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::limits;
-use crate::formula::syntax::{self, Assignment, Form, Parsed, Tree, mistake};
+use crate::formula::syntax::{self, Assignment, Expression, ExpressionKind, Parsed, syntax_error};
 use crate::formula::{Binary, Graph, Lowering, Node, Parameters, Scope, Term};
 
 /// The state of compilation, which executes the statements symbolically, one after another.
@@ -46,7 +46,7 @@ pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<P
         compiler.set(name, vector);
     }
     let start = compiler.state();
-    let at = |line: usize, mistake: syntax::Mistake| mistake.shown_in(steps[line]).within(format!("steps.{line}"));
+    let at = |line: usize, mistake: syntax::SyntaxError| mistake.shown_in(steps[line]).within(format!("steps.{line}"));
     for (line, text) in steps.iter().enumerate() {
         compiler.line = line;
         if compiler.statement(text, &mut graph, parameters).map_err(|mistake| at(line, mistake))? {
@@ -63,8 +63,9 @@ pub fn plan(steps: &[&str], parameters: &Parameters, is_first: bool) -> Result<P
     let mut results = compiler.state().to_vec();
     for KeptVariable { name, line, text_column: column, .. } in &compiler.kept {
         let message = format!("no step sets {}, so it has no previous value.", quoted(name));
-        results
-            .extend(compiler.get(name).ok_or_else(|| at(*line, syntax::Mistake { column: *column, message }))?.axes());
+        results.extend(
+            compiler.get(name).ok_or_else(|| at(*line, syntax::SyntaxError { column: *column, message }))?.axes(),
+        );
     }
     let errors = ["x_error", "v_error"].map(|name| compiler.get(name));
     let is_adaptive = errors.iter().any(Option::is_some);
@@ -144,7 +145,7 @@ impl Compiler {
         let Assignment { column, ref target, operation, ref value } = *assignment;
         let (name, axis) = target.split_once('.').map_or((target.as_str(), None), |(name, axis)| (name, Some(axis)));
         if name == "dt" || parameters.get(name).is_some() {
-            return mistake(column, format!("{} is set by the scene. Choose another name.", quoted(name)));
+            return syntax_error(column, format!("{} is set by the scene. Choose another name.", quoted(name)));
         }
         let mut lowering = Lowering { graph, scope: self, parameters };
         let before = (operation.is_some() || axis.is_some()).then(|| lowering.name(column, target)).transpose()?;
@@ -155,24 +156,25 @@ impl Compiler {
         let old = self.get(name).unwrap_or(Term::Number(graph.number(0.0)));
         if let Some(axis) = axis {
             let Term::Number(component) = after else {
-                return mistake(value.column, "this is a vector, and a component takes one number.");
+                return syntax_error(value.column, "this is a vector, and a component takes one number.");
             };
-            after = old.like(|index| if axis == ["x", "y", "z"][index] { component } else { old.axes()[index] });
+            after =
+                old.with_same_shape(|index| if axis == ["x", "y", "z"][index] { component } else { old.axes()[index] });
             guard = only_in_space(graph, guard);
         } else if old.is_vector() && !after.is_vector() {
             if graph.number_at(after.axes()[0]) != Some(0.0) {
-                return mistake(value.column, format!("this is one number, and {} is a vector.", quoted(name)));
+                return syntax_error(value.column, format!("this is one number, and {} is a vector.", quoted(name)));
             }
             after = Term::Vector(after.axes());
         }
-        self.set(name, after.like(|axis| graph.select(guard, after.axes()[axis], old.axes()[axis])));
+        self.set(name, after.with_same_shape(|axis| graph.select(guard, after.axes()[axis], old.axes()[axis])));
         Ok(())
     }
 
     /// Compiles `previous(name, otherwise)`.
-    fn previous(&mut self, name: &Tree, otherwise: Term, graph: &mut Graph) -> Parsed<Term> {
-        let Form::Name(text) = &name.form else {
-            return mistake(name.column, "previous takes a name, and then what to use in the first step.");
+    fn previous(&mut self, name: &Expression, otherwise: Term, graph: &mut Graph) -> Parsed<Term> {
+        let ExpressionKind::Name(text) = &name.kind else {
+            return syntax_error(name.column, "previous takes a name, and then what to use in the first step.");
         };
         self.kept.push(KeptVariable {
             name: text.clone(),
@@ -181,7 +183,7 @@ impl Compiler {
             text_column: name.column,
         });
         let kept = self.new_vector(graph).axes();
-        Ok(if self.is_first { otherwise } else { otherwise.like(|axis| kept[axis]) })
+        Ok(if self.is_first { otherwise } else { otherwise.with_same_shape(|axis| kept[axis]) })
     }
 }
 
@@ -205,10 +207,16 @@ impl Scope for Compiler {
         &[("a", 2), ("F", 2), ("a_mid", 3), ("a_end", 3), ("previous", 2)]
     }
 
-    fn call(&mut self, name: &str, arguments: &[Tree], graph: &mut Graph, parameters: &Parameters) -> Parsed<Term> {
+    fn call(
+        &mut self,
+        name: &str,
+        arguments: &[Expression],
+        graph: &mut Graph,
+        parameters: &Parameters,
+    ) -> Parsed<Term> {
         if self.calls.len() + self.kept.len() >= limits::TYPED_EVALUATIONS {
             let limit = limits::TYPED_EVALUATIONS;
-            return mistake(
+            return syntax_error(
                 arguments[0].column,
                 format!("a step may have at most {limit} force evaluations and previous values."),
             );
@@ -227,12 +235,12 @@ impl Scope for Compiler {
         if let Some(length) = arguments.get(2) {
             nodes.push(lowering.number(length)?);
             if differs_by_point(graph, nodes[6]) {
-                return mistake(length.column, "this length of time must be the same for every body.");
+                return syntax_error(length.column, "this length of time must be the same for every body.");
             }
         }
         self.calls.push(Call { kind, line: self.line, arguments: graph.program(&nodes), column: self.columns });
         let acceleration = self.new_vector(graph);
         let factor = if name == "F" { graph.input(MASS) } else { graph.number(1.0) };
-        Ok(acceleration.like(|axis| graph.binary(Binary::Multiply, acceleration.axes()[axis], factor)))
+        Ok(acceleration.with_same_shape(|axis| graph.binary(Binary::Multiply, acceleration.axes()[axis], factor)))
     }
 }

@@ -8,7 +8,7 @@ mod compile;
 
 use super::adaptive::{larger_error, max_relative_error};
 use super::newton::Equation;
-use super::{F64Scratch, Layout, System, Unsolved, Vector, explicit};
+use super::{F64Scratch, Layout, NotConverged, System, Vector, explicit};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::Vec3;
@@ -79,7 +79,7 @@ struct Checkpoint {
 }
 
 /// What one statement of an integrator did to some chosen points, for showing a step line by line.
-pub struct Frame {
+pub struct StatementTrace {
     /// The index of the statement.
     pub line: usize,
     /// Each point's state after the statement.
@@ -137,7 +137,7 @@ impl Table {
             let cells = self.column(column + axis);
             cells[..points].copy_from_slice(&coordinates[axis * points..][..points]);
             (0..rotors).for_each(|rotor| cells[points + rotor] = coordinates[3 * (points + rotor) + axis]);
-            cells[points + rotors] = coordinates[layout.moving()] + offset;
+            cells[points + rotors] = coordinates[layout.degrees_of_freedom()] + offset;
         }
     }
 
@@ -149,7 +149,7 @@ impl Table {
             let axis = result % 3;
             coordinates[axis * points..][..points].copy_from_slice(&cells[..points]);
             (0..rotors).for_each(|rotor| coordinates[3 * (points + rotor) + axis] = cells[points + rotor]);
-            coordinates[layout.moving()] = cells[points + rotors] - offset;
+            coordinates[layout.degrees_of_freedom()] = cells[points + rotors] - offset;
         }
     }
 
@@ -224,7 +224,7 @@ impl TypedMethod {
         kept: &mut Vec<f64>,
         time: f64,
         equation: Equation,
-    ) -> Result<f64, Unsolved> {
+    ) -> Result<f64, NotConverged> {
         let F64Scratch { x, v, newton, table } = scratch;
         let plan = self.plan(kept.is_empty());
         table.time = time;
@@ -251,7 +251,7 @@ impl TypedMethod {
         table.run(&plan.end);
         table.store(x, v);
         // The clock ends at Δt with rate 1, whatever the statements did to it.
-        let clock = table.layout.moving();
+        let clock = table.layout.degrees_of_freedom();
         x[clock] = equation.h;
         v[clock] = 1.0;
 
@@ -269,7 +269,7 @@ impl TypedMethod {
     }
 
     /// What each statement did to the given points, in the latest step that used `table`.
-    pub(super) fn frames(&self, table: &Table, points: &[usize]) -> Vec<Frame> {
+    pub(super) fn frames(&self, table: &Table, points: &[usize]) -> Vec<StatementTrace> {
         let plan = self.plan(table.was_first);
         let cell = |column: usize, row: usize| table.cells[column * table.rows() + row];
         let state = |program: &Program, row: usize| {
@@ -288,7 +288,7 @@ impl TypedMethod {
         let frame = |checkpoint: &Checkpoint| {
             let program = plan.graph.program(&checkpoint.state);
             let calls = plan.calls.iter().filter(|call| call.line == checkpoint.line);
-            Frame {
+            StatementTrace {
                 line: checkpoint.line,
                 states: points.iter().map(|&row| state(&program, row)).collect(),
                 evaluations: calls.flat_map(|call| points.iter().map(move |&row| evaluation(call, row))).collect(),

@@ -4,9 +4,9 @@
 //! the arms r. With the stiffness k and the inverse effective mass w, a sub-step h leaves the strain C/(1 + k·h²·w).
 //! Unlike the links of a mesh, these constraints can turn a sphere, and can end on a fixed body.
 
-use crate::base::math::{Real, Vec3, row, unrow};
+use crate::base::math::{Real, Vec3, quad_to_vec3, vec3_to_quad};
 use crate::dynamics::constraints::{RIGID, SolvedStrains};
-use crate::dynamics::forces::spring::{DampingMode, End};
+use crate::dynamics::forces::spring::{DampingMode, SpringEnd};
 use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
 use crate::pipeline::part::Part;
@@ -63,7 +63,7 @@ impl Anchor {
     /// The body's entry in a list of displacements or velocities, which is zero for a body that cannot move.
     #[inline]
     fn read<R: Real>(&self, rows: &[R::Quad]) -> Vec3 {
-        self.row.map_or(Vec3::ZERO, |index| unrow::<R>(rows[index]))
+        self.row.map_or(Vec3::ZERO, |index| quad_to_vec3::<R>(rows[index]))
     }
 
     /// Adds an impulse's linear effect to the body's row. For a rotor, also returns the rotor and the angular effect.
@@ -74,7 +74,7 @@ impl Anchor {
         rotors: &'a mut [Rotor],
         impulse: Vec3,
     ) -> Option<(&'a mut Rotor, Vec3)> {
-        rows[self.row?] = rows[self.row?] + row::<R>(impulse * self.inverse_mass);
+        rows[self.row?] = rows[self.row?] + vec3_to_quad::<R>(impulse * self.inverse_mass);
         let angular = self.arm(rotors).cross(impulse) * rotors[self.rotor?].inverse_inertia;
         Some((&mut rotors[self.rotor?], angular))
     }
@@ -83,7 +83,7 @@ impl Anchor {
 impl DistanceConstraints {
     /// Sets up a part's constraints at the start of a step.
     pub fn prepare<R: Real>(&mut self, model: &Model, part: &Part, points: &Points<R>) {
-        let anchor = |End { slot, offset, rotor }: End| {
+        let anchor = |SpringEnd { slot, offset, rotor }: SpringEnd| {
             let point = points.get(slot);
             let is_free = !model.is_held(slot);
             Anchor {
@@ -93,7 +93,7 @@ impl DistanceConstraints {
                 offset: rotor.map_or(point.orientation.rotate(offset), |_| offset),
             }
         };
-        let constraint = |ends: [End; 2], rest_length, stiffness, damping, mode| DistanceConstraint {
+        let constraint = |ends: [SpringEnd; 2], rest_length, stiffness, damping, mode| DistanceConstraint {
             anchors: ends.map(anchor),
             span: points.get(ends[1].slot).position - points.get(ends[0].slot).position,
             rest_length,
@@ -108,7 +108,7 @@ impl DistanceConstraints {
             self.0.push(constraint(spring.ends, spring.rest_length, spring.stiffness, spring.damping, spring.mode));
         }
         for rod in &part.rods.rods {
-            let ends = rod.ends.map(|slot| End { slot, offset: Vec3::ZERO, rotor: None });
+            let ends = rod.ends.map(|slot| SpringEnd { slot, offset: Vec3::ZERO, rotor: None });
             self.0.push(constraint(ends, rod.length, RIGID, 0.0, DampingMode::Axial));
         }
     }
@@ -129,7 +129,7 @@ impl DistanceConstraints {
             let correction = axis * (constraint.stiffness * strain * h * h);
             for (anchor, correction) in [(first, correction), (second, -correction)] {
                 if let Some((rotor, rotation)) = anchor.apply_impulse::<R>(displacement, rotors, correction) {
-                    rotor.orientation = rotor.orientation.turned(rotation);
+                    rotor.orientation = rotor.orientation.rotated_by(rotation);
                     rotor.angular_velocity += rotation / h;
                 }
             }

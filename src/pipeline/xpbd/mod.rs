@@ -11,8 +11,8 @@ use super::part::Part;
 use super::part_system::PartSystem;
 use super::subsystem::{Step, XpbdConstraints, XpbdStep};
 use super::xpbd_state::{Rotor, XpbdState};
-use crate::base::math::{Number, Quad, Real, Vec3, row};
-use crate::dynamics::forces::Flow;
+use crate::base::math::{Number, Quad, Real, Vec3, vec3_to_quad};
+use crate::dynamics::forces::EnergyFlow;
 use crate::dynamics::points::to_rows;
 use crate::ode::{Phase, System, Vector};
 use distance::DistanceConstraints;
@@ -56,7 +56,7 @@ impl<R: Real> Xpbd<R> {
             self.update_velocities(h);
             self.call(system, dt, left, &mut |constraints, step| constraints.solve_contacts(step));
             let dissipated = self.springs_and_rods.damp(&mut self.state, h);
-            self.state.flows[Flow::Damping] += dissipated;
+            self.state.flows[EnergyFlow::Damping] += dissipated;
         }
 
         self.write(part, phase);
@@ -104,7 +104,7 @@ impl<R: Real> Xpbd<R> {
             (&mut self.velocity_change, model.forces.gravity * h),
         ] {
             rows.clear();
-            rows.resize(part.slots.len(), row::<R>(value));
+            rows.resize(part.slots.len(), vec3_to_quad::<R>(value));
         }
         state.inverse_mass.clear();
         state.inverse_mass.extend(start.points.mass[part.slots.clone()].iter().map(|&mass| R::ONE / mass));
@@ -139,7 +139,7 @@ impl<R: Real> Xpbd<R> {
     fn evaluate_external_forces(&mut self, system: &mut PartSystem<R>, phase: &mut Phase<R>, elapsed: f64, h: f64) {
         let part = system.part;
         self.write(part, phase);
-        phase.x[part.layout().moving()] = R::of(elapsed);
+        phase.x[part.layout().degrees_of_freedom()] = R::of(elapsed);
         system.accelerate(&phase.x, &phase.v, &mut self.accelerations);
         to_rows(&mut self.velocity_change, part.columns(&self.accelerations));
         self.velocity_change.iter_mut().for_each(|change| *change = *change * R::Quad::constant(h));
@@ -162,7 +162,9 @@ impl<R: Real> Xpbd<R> {
         for (row, displacement) in displacement.iter_mut().enumerate() {
             *displacement = previous[row] + (velocity[row] + velocity_change[row]) * substep;
         }
-        rotors.iter_mut().for_each(|rotor| rotor.orientation = rotor.orientation.turned(rotor.angular_velocity * h));
+        rotors
+            .iter_mut()
+            .for_each(|rotor| rotor.orientation = rotor.orientation.rotated_by(rotor.angular_velocity * h));
     }
 
     /// Sets each point's velocity to its move in this sub-step, over h.

@@ -164,7 +164,9 @@ impl<'a> Element<'a> {
     /// The `<orientation>` child, which gives an angle `a` in radians about the axis `x`, `y`, `z`.
     pub fn orientation(self) -> Result<Option<Quat>> {
         let rotation = |[angle, x, y, z]: [f64; 4]| Vec3::new(x, y, z).direction().unwrap_or(Vec3::ZERO) * angle;
-        Ok(self.numbers("orientation", ["a", "x", "y", "z"])?.map(|numbers| Quat::IDENTITY.turned(rotation(numbers))))
+        Ok(self
+            .numbers("orientation", ["a", "x", "y", "z"])?
+            .map(|numbers| Quat::IDENTITY.rotated_by(rotation(numbers))))
     }
 
     /// Reads the named child with `read`, and makes it an error if the child is missing.

@@ -55,7 +55,7 @@ impl GroupSource for Disc {
 
     fn make(&self, random: &mut Random, _: &[Ball], add: &mut dyn FnMut(Point)) -> Result<()> {
         let axis = direction_of(self.axis)?;
-        let across = axis.across();
+        let across = axis.any_perpendicular();
         for _ in 0..self.count {
             // The sum of two exponential deviates has the density s·exp(−s).
             let mut reaches =

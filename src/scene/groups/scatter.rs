@@ -1,6 +1,6 @@
 //! Points or spheres strewn at random through a box.
 
-use crate::base::error::{Error, Result, figure};
+use crate::base::error::{Error, Result, rounded_number};
 use crate::base::limits;
 use crate::base::math::{Random, Vec3};
 use crate::collision::broad_phase::Grid;
@@ -84,7 +84,7 @@ impl Scatter {
                 break;
             }
         }
-        let (count, radius, fitted) = (self.count, figure(self.radius), placed.len());
+        let (count, radius, fitted) = (self.count, rounded_number(self.radius), placed.len());
         let message = format!(
             "{count} spheres of radius {radius} m cannot start apart in this region: there was room for {fitted}. \
              Lower \"count\" or \"radius\", or widen \"region\"."

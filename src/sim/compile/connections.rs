@@ -1,10 +1,10 @@
 //! Finishes a model's springs, rods and pins, which depend on the starting points, and hands them to their parts.
 
 use super::outline::SPRING_COST;
-use crate::base::error::{Error, Result, figure};
+use crate::base::error::{Error, Result, rounded_number};
 use crate::base::math::{Real, Vec3, sort};
 use crate::dynamics::constraints::rods::Rod;
-use crate::dynamics::forces::spring::End;
+use crate::dynamics::forces::spring::SpringEnd;
 use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
 use crate::pipeline::part::Part;
@@ -24,7 +24,7 @@ pub fn measure_lengths<R: Real>(
     points: &Points<R>,
 ) -> Result<()> {
     for (index, (spring, declared)) in model.forces.springs.iter_mut().zip(&spec.springs).enumerate() {
-        let [from, to] = spring.ends.map(|end| end.on(&points.get(end.slot)));
+        let [from, to] = spring.ends.map(|end| end.position(&points.get(end.slot)));
         let kept = earlier.and_then(|earlier| earlier.forces.springs.get(index)).map(|spring| spring.rest_length);
         spring.rest_length = declared.rest_length.or(kept).unwrap_or((to - from).length());
     }
@@ -52,7 +52,7 @@ pub fn assign_to_parts<R: Real>(model: &mut Model, points: &Points<R>) {
     for (_, index) in order {
         let spring = &forces.springs[index];
         if let Some(part) = parts.iter_mut().find(|part| spring.ends.iter().any(|end| part.slots.contains(&end.slot))) {
-            let can_turn = |end: &&End| {
+            let can_turn = |end: &&SpringEnd| {
                 part.slots.contains(&end.slot) && end.offset != Vec3::ZERO && points.get(end.slot).radius > 0.0
             };
             rotors.extend(spring.ends.iter().filter(can_turn).map(|end| (0.0, end.slot)));
@@ -113,12 +113,12 @@ pub fn fit_constraints<R: Real>(model: &Model, points: &mut Points<R>) -> Result
     model.parts.iter().filter(|part| part.has_rods()).for_each(|part| part.rods.project_from_afar(points));
     for (index, rod) in model.constraints.rods.iter().enumerate() {
         let [from, to] = rod.ends.map(|end| points.get(end).position);
-        let rounding = 8.0 * R::EPSILON * from.taxicab();
+        let rounding = 8.0 * R::EPSILON * from.l1_norm();
         let fits = ((to - from).length() - rod.length).abs() < ROD_FIT_TOLERANCE * rod.length + rounding;
         if !fits {
-            let length = figure(rod.length);
+            let length = rounded_number(rod.length);
             let message =
-                format!("no way was found to put its ends {length} m apart, and keep the other rods' lengths.");
+                format!("this rod's ends cannot be put {length} m apart while the other rods keep their lengths.");
             return Err(Error::at(format!("rods.{index}.length"), message));
         }
     }

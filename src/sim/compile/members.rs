@@ -133,8 +133,8 @@ pub fn acted_on(spec: &SceneSpec, members: &[Member], integrators: &[CompiledInt
             None => (0..members.len()).collect(),
         };
         // Passive points have no mass for a force to act on, but moving air still carries them.
-        targets.retain(|&member| !members[member].is_passive() || force.nature().is_air);
-        let coupled = targets.iter().filter(|_| force.nature().couples).map(|&member| &members[member]);
+        targets.retain(|&member| !members[member].is_passive() || force.properties().is_air);
+        let coupled = targets.iter().filter(|_| force.properties().couples_points).map(|&member| &members[member]);
         check_one_integrator(coupled, integrators, "force").map(|()| targets)
     };
     let locate = |index: usize, error: Error| error.within(format!("forces.{index}"));

@@ -8,8 +8,8 @@ use crate::base::math::Random;
 use crate::collision::shapes::direction_of;
 use crate::collision::{MaterialTable, StaticColliders, material_of};
 use crate::dynamics::constraints::rods::Rod;
-use crate::dynamics::forces::spring::{End, Spring, SpringSpec};
-use crate::dynamics::forces::{Force, Reach};
+use crate::dynamics::forces::spring::{Spring, SpringEnd, SpringSpec};
+use crate::dynamics::forces::{Force, ForceTargets};
 use crate::ode::CompiledIntegrator;
 use crate::pipeline::member::Member;
 use crate::pipeline::model::{CollisionModel, ConstraintModel, Cost, ForceModel, Model, SolverModel, Vocabulary};
@@ -33,7 +33,7 @@ pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<Comp
 
     let slot = |end: Attachment| members[end.member].slots.start + end.number;
     let spring = |(declared, ends): (&SpringSpec, &[Attachment; 2])| Spring {
-        ends: [0, 1].map(|side| End { slot: slot(ends[side]), offset: declared.offsets[side], rotor: None }),
+        ends: [0, 1].map(|side| SpringEnd { slot: slot(ends[side]), offset: declared.offsets[side], rotor: None }),
         stiffness: declared.stiffness,
         rest_length: 0.0,
         damping: declared.damping,
@@ -84,7 +84,7 @@ fn coupled_members<'a>(
     let meets_continuum = |member: &Member| member.radius > 0.0 && continua.contains(&member.integrator);
     let mut coupled: Vec<bool> = members.iter().map(|member| is_continuum(member) || meets_continuum(member)).collect();
     joined.for_each(|end| coupled[end.member] = true);
-    for (_, members) in spec.forces.iter().zip(targets).filter(|(force, _)| force.nature().couples) {
+    for (_, members) in spec.forces.iter().zip(targets).filter(|(force, _)| force.properties().couples_points) {
         members.iter().for_each(|&member| coupled[member] = true);
     }
     coupled
@@ -97,16 +97,17 @@ fn fields(
     targets: &[Vec<usize>],
     parts: &mut [Part],
     cost: &mut Cost,
-) -> Result<Vec<(Force, Reach)>> {
+) -> Result<Vec<(Force, ForceTargets)>> {
     let mut fields = Vec::new();
     for (index, (force, targets)) in spec.forces.iter().zip(targets).enumerate() {
         let path = format!("forces.{index}");
         let law = force.law::<f64>();
-        let drawn = law.draw(&mut Random::new(spec.seed, force.common.id.as_ref().unwrap_or(&path)));
-        let reach = Reach { drawn, ..reach(members, targets, force.nature().is_air) };
-        cost.step += law.effort(reach.count()).map_err(|error| error.within(path))?;
-        for part in parts.iter_mut().filter(|_| !force.nature().is_conservative) {
-            let mut runs = reach.free.iter().chain(&reach.sails);
+        let drawn =
+            law.draw_random_coefficients(&mut Random::new(spec.seed, force.common.id.as_ref().unwrap_or(&path)));
+        let reach = ForceTargets { random_coefficients: drawn, ..reach(members, targets, force.properties().is_air) };
+        cost.step += law.cost(reach.count()).map_err(|error| error.within(path))?;
+        for part in parts.iter_mut().filter(|_| !force.properties().is_conservative) {
+            let mut runs = reach.free.iter().chain(&reach.air_samplers);
             part.is_conservative &= !runs.any(|slots| slots.start < part.slots.end && part.slots.start < slots.end);
         }
         fields.push((force.clone(), reach));

@@ -1,7 +1,7 @@
 //! Gives each member its slots in the store of points, and divides the free slots into parts.
 
 use crate::base::math::sort;
-use crate::dynamics::forces::Reach;
+use crate::dynamics::forces::ForceTargets;
 use crate::pipeline::group::Representation;
 use crate::pipeline::member::Member;
 use crate::pipeline::part::{Part, TILE};
@@ -80,20 +80,20 @@ pub fn in_slot_order(members: &[Member], chosen: impl Iterator<Item = usize>) ->
 }
 
 /// The runs of slots that a force acts on, given the indices of its members and whether the force is moving air.
-pub fn reach(members: &[Member], targets: &[usize], is_air: bool) -> Reach {
+pub fn reach(members: &[Member], targets: &[usize], is_air: bool) -> ForceTargets {
     fn add(runs: &mut Vec<Range<usize>>, slots: Range<usize>) {
         match runs.last_mut() {
             Some(last) if last.end == slots.start => last.end = slots.end,
             _ => runs.extend((!slots.is_empty()).then_some(slots)),
         }
     }
-    let mut reach = Reach::default();
+    let mut reach = ForceTargets::default();
     for member in in_slot_order(members, targets.iter().copied()) {
         let Member { slots, fixed, charge, pins, samples_air, .. } = &members[member];
         if *fixed {
             add(&mut reach.fixed, slots.clone());
         } else if is_air && *samples_air {
-            add(&mut reach.sails, slots.clone());
+            add(&mut reach.air_samplers, slots.clone());
         } else {
             let mut next = slots.start;
             for pin in pins.iter().map(|pin| slots.start + pin).chain([slots.end]) {

@@ -1,7 +1,7 @@
 //! The most points that each emitter can have alive. Slots for them are set aside at the start, so a run never grows.
 
 use super::emitter::Emitter;
-use crate::base::error::{Error, Result, figure, quoted, suggestion};
+use crate::base::error::{Error, Result, quoted, rounded_number, suggestion};
 use crate::base::limits;
 use crate::pipeline::builder::{GroupEntry, SceneGroups};
 
@@ -61,9 +61,15 @@ fn check_limits(emitter: &Emitter, has_parent: bool, dt: f64, total: f64, births
     }
     let message = if total > limit as f64 {
         let whose = if has_parent { "this or its parent's, or a lifetime" } else { "this or the lifetime" };
-        format!("this could bring the scene to {} points, and the limit is {limit}. Lower {whose}.", figure(total))
+        format!(
+            "this could bring the scene to {} points, and the limit is {limit}. Lower {whose}.",
+            rounded_number(total)
+        )
     } else if births > limit as f64 {
-        format!("this could make {} points in one step, and the limit is {limit}. Lower it, or dt.", figure(births))
+        format!(
+            "this could make {} points in one step, and the limit is {limit}. Lower it, or dt.",
+            rounded_number(births)
+        )
     } else {
         return Ok(());
     };

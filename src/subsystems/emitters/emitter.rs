@@ -149,7 +149,7 @@ impl Emitter {
     /// Draws a point's position, velocity and mass at birth, from its random stream after its lifetime.
     pub fn draw_point(&self, random: &mut Random) -> Point {
         let axis = self.direction.direction().unwrap_or(Vec3::Y);
-        let across = axis.across();
+        let across = axis.any_perpendicular();
         let sideways = |random: &mut Random| {
             let (sine, cosine) = libm::sincos(random.uniform(0.0, TAU));
             across * cosine + axis.cross(across) * sine

@@ -6,9 +6,9 @@
 
 use super::pool::{EmitterPool, EmitterState};
 use crate::base::math::{Real, sort};
-use crate::dynamics::forces::Flow;
+use crate::dynamics::forces::EnergyFlow;
 use crate::dynamics::points::Point;
-use crate::ode::Row;
+use crate::ode::PointHistory;
 use crate::pipeline::clock::deadline;
 use crate::pipeline::error::StepError;
 use crate::pipeline::ledger::energy_of_point;
@@ -144,7 +144,7 @@ impl<'a, R: Real> Lifecycle<'a, R> {
             point.velocity += parent.velocity * pool.emitter.inherit;
             self.state.points.set(slot, point);
             *self.first_vacant(pool) += 1;
-            self.state.totals.flows[Flow::Emitters] += energy_of_point(model, &self.state.points, slot, time);
+            self.state.totals.flows[EnergyFlow::Emitters] += energy_of_point(model, &self.state.points, slot, time);
             if time + lifetime < deadline(self.time, self.dt) {
                 self.remove(index, slot, time..time + lifetime)?;
             }
@@ -158,7 +158,7 @@ impl<'a, R: Real> Lifecycle<'a, R> {
             let (state, LoneOutcome { history, layout, .. }) =
                 self.advance_alone(slots.clone(), time..self.time + self.dt)?;
             for slot in slots.clone() {
-                set_history(model, state, slot, history.row(layout, slot - start));
+                set_history(model, state, slot, history.point(layout, slot - start));
             }
             let powers = state.histories[part].tallies(model.parts[part].layout());
             powers.iter_mut().zip(history.tallies(layout)).for_each(|(sum, power)| *sum += *power);
@@ -174,7 +174,7 @@ impl<'a, R: Real> Lifecycle<'a, R> {
         if span.end - span.start > TIME_TOLERANCE * self.dt {
             self.advance_alone(slot..slot + 1, span.clone())?;
         }
-        self.state.totals.flows[Flow::Emitters] -= energy_of_point(model, &self.state.points, slot, span.end);
+        self.state.totals.flows[EnergyFlow::Emitters] -= energy_of_point(model, &self.state.points, slot, span.end);
         if pool.has_children {
             self.scratch.deaths.push(Death { pool: index, time: span.end, point: self.state.points.get(slot) });
         }
@@ -188,7 +188,7 @@ impl<'a, R: Real> Lifecycle<'a, R> {
             self.state.points.set(slot, self.state.points.get(last));
             let part_index = model.part_at(last);
             let part = &model.parts[part_index];
-            let history = self.state.histories[part_index].row(part.layout(), last - part.slots.start);
+            let history = self.state.histories[part_index].point(part.layout(), last - part.slots.start);
             set_history(model, self.state, slot, history);
         }
         Ok(())
@@ -224,10 +224,10 @@ impl<'a, R: Real> Lifecycle<'a, R> {
 }
 
 /// Gives a slot's part what the integrator remembers of the point that has come to the slot.
-fn set_history<R: Real>(model: &Model, state: &mut State<R>, slot: usize, history: Row<R>) {
+fn set_history<R: Real>(model: &Model, state: &mut State<R>, slot: usize, history: PointHistory<R>) {
     let index = model.part_at(slot);
     let part = &model.parts[index];
-    state.histories[index].set_row(part.layout(), part.coordinate_count(), slot - part.slots.start, history);
+    state.histories[index].set_point(part.layout(), part.coordinate_count(), slot - part.slots.start, history);
 }
 
 /// Ends the life of each struck point whose emitter has `dies_on_impact`.

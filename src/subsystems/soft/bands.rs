@@ -5,7 +5,7 @@
 //! so that the four of a batch share no point.
 
 use super::elements::{Cell, Law, Link, Shape};
-use crate::base::math::{Quad, Real, Vec3, fourfold, sort};
+use crate::base::math::{Quad, Real, Vec3, sort, splat_quad};
 use crate::base::threads;
 use crate::dynamics::constraints::RIGID;
 use std::ops::Range;
@@ -208,8 +208,8 @@ impl<const N: usize> Batch<N> {
         );
         let (own, other) = (first.1.lanes(), second.1.lanes());
         lanes!(lane => {
-            rows[from[lane] as usize] = rows[from[lane] as usize] + pull[lane] * fourfold(own[lane]);
-            rows[to[lane] as usize] = rows[to[lane] as usize] - pull[lane] * fourfold(other[lane]);
+            rows[from[lane] as usize] = rows[from[lane] as usize] + pull[lane] * splat_quad(own[lane]);
+            rows[to[lane] as usize] = rows[to[lane] as usize] - pull[lane] * splat_quad(other[lane]);
         });
     }
 }

@@ -4,9 +4,9 @@ use super::Damage;
 use super::SoftBodies;
 use super::bands::{Band, narrowed, narrowed_shape};
 use super::elements::size;
-use crate::base::math::{Number, Quad, Real, Vec3, total};
+use crate::base::math::{Number, Quad, Real, Vec3, sum_lanes};
 use crate::dynamics::constraints::RIGID;
-use crate::dynamics::forces::{Flow, Response, Stage};
+use crate::dynamics::forces::{EnergyFlow, ForceAccumulator, Stage};
 use crate::dynamics::points::to_rows;
 
 /// Each point's position, velocity and force, as a row of a SIMD register.
@@ -18,7 +18,7 @@ impl SoftBodies {
         &self,
         stage: &Stage<R>,
         damage: &Damage,
-        response: &mut Response<R>,
+        response: &mut ForceAccumulator<R>,
         Room([position, velocity, force]): &mut Room<R>,
     ) {
         to_rows(position, stage.position);
@@ -26,7 +26,7 @@ impl SoftBodies {
         force.clear();
         force.resize(position.len(), Default::default());
         let (jobs, broken) = (&mut vec![(); self.plan.bands.len()], &damage.broken);
-        response.power[Flow::Damping] += self.plan.visit(jobs, force, &|band, (), force| {
+        response.power[EnergyFlow::Damping] += self.plan.visit(jobs, force, &|band, (), force| {
             let (position, velocity) = (&position[band.rows.clone()], &velocity[band.rows.clone()]);
             cells::<R>(band, &broken[self.cell_id(0)..], position, force);
             links::<R>(band, &broken[self.link_id(0)..], position, velocity, force)
@@ -36,8 +36,8 @@ impl SoftBodies {
             for (row, slot) in piece.rows.clone().map(|row| (row, self.origin + row)) {
                 let ([x, y, z, _], mass, velocity) =
                     (force[row].lanes(), stage.points.mass[slot], stage.motion(slot).1);
-                response.accelerate(stage, slot, Vec3::new(x, y, z) / mass - velocity * drag);
-                response.power[Flow::Drag] += (mass * drag * velocity.length_squared()).to_f64();
+                response.add_acceleration(stage, slot, Vec3::new(x, y, z) / mass - velocity * drag);
+                response.power[EnergyFlow::Drag] += (mass * drag * velocity.length_squared()).to_f64();
             }
         }
     }
@@ -66,7 +66,7 @@ fn links<R: Real>(
         batch.add::<R>(force, 0, axis * (tension * whole));
         batch.add::<R>(force, 1, axis * (R::Quad::default() - tension * whole));
     }
-    total::<R>(power)
+    sum_lanes::<R>(power)
 }
 
 fn cells<R: Real>(band: &Band, broken: &[bool], position: &[R::Quad], force: &mut [R::Quad]) {

@@ -7,7 +7,7 @@
 
 use super::{Damage, SoftBodies};
 use crate::base::math::{Real, Vec3};
-use crate::dynamics::forces::{Flow, Response, Stage};
+use crate::dynamics::forces::{EnergyFlow, ForceAccumulator, Stage};
 
 /// The drag coefficient of a flat plate that faces the wind, and that of the skin friction on its two sides.
 const FACING: f64 = 1.2;
@@ -21,7 +21,7 @@ impl SoftBodies {
         h: f64,
         stage: &Stage<R>,
         damage: &Damage,
-        response: &mut Response<R>,
+        response: &mut ForceAccumulator<R>,
     ) {
         let (third, mut powers) = (R::of(1.0 / 3.0), [0.0; 2]);
         for (piece, density) in self.pieces.iter().filter_map(|piece| Some((piece, piece.character.air_density?))) {
@@ -39,12 +39,12 @@ impl SoftBodies {
                 let force = (normal * (slip.dot(normal) * R::of(FACING)) + slip * R::of(SKIMMING))
                     * (grip / (R::ONE + grip * haste));
                 for row in [a, b, c] {
-                    response.push(stage, self.origin + row as usize, force * third);
+                    response.add_force(stage, self.origin + row as usize, force * third);
                 }
                 powers = [powers[0] + force.dot(slip).to_f64(), powers[1] + force.dot(wind).to_f64()];
             }
         }
-        response.power[Flow::Drag] += powers[0];
-        response.power[Flow::Driving] += powers[1];
+        response.power[EnergyFlow::Drag] += powers[0];
+        response.power[EnergyFlow::Driving] += powers[1];
     }
 }

@@ -6,8 +6,8 @@ use super::{Damage, Link, forces};
 use crate::base::math::{Real, Vec3};
 use crate::collision::Sweep;
 use crate::dynamics::blade::Blade;
-use crate::dynamics::forces::spring::{DampingMode, End, Spring};
-use crate::dynamics::forces::{Flow, Response};
+use crate::dynamics::forces::spring::{DampingMode, Spring, SpringEnd};
+use crate::dynamics::forces::{EnergyFlow, ForceAccumulator};
 use crate::dynamics::points::Points;
 use crate::ode::Method;
 use crate::pipeline::energy::Potential;
@@ -35,7 +35,7 @@ struct ContactScratch {
 }
 
 impl<R: Real> Subsystem<R> for SoftSubsystem {
-    fn add_internal_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut Response<R>) {
+    fn add_internal_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut ForceAccumulator<R>) {
         let ForceEvaluation { model, part, stage, states, xpbd_substep, .. } = *evaluation;
         let Some(SoftPart { bodies, .. }) = self.in_part(part) else { return };
         let ForceScratch { elements, air } = evaluation.scratch.get();
@@ -54,7 +54,8 @@ impl<R: Real> Subsystem<R> for SoftSubsystem {
         let broken = &states.get::<Damage>().broken[bodies.link_id(0)..];
         for (link, _) in bodies.links.iter().zip(broken).filter(|(_, is_broken)| !**is_broken) {
             let Link { ends, stiffness, rest_length, damping, .. } = *link;
-            let ends = ends.map(|row| End { slot: bodies.origin + row as usize, offset: Vec3::ZERO, rotor: None });
+            let ends =
+                ends.map(|row| SpringEnd { slot: bodies.origin + row as usize, offset: Vec3::ZERO, rotor: None });
             visit(Spring { ends, stiffness, rest_length, damping, mode: DampingMode::Axial });
         }
     }
@@ -77,8 +78,8 @@ impl<R: Real> Subsystem<R> for SoftSubsystem {
         let State { points, subsystems, histories, totals, .. } = &mut *step.state;
         for soft in &self.parts {
             if let Some(released) = soft.bodies.tear(points, subsystems.get_mut()) {
-                totals.flows[Flow::Tearing] += released;
-                histories[soft.part].outdate(false);
+                totals.flows[EnergyFlow::Tearing] += released;
+                histories[soft.part].invalidate(false);
             }
         }
     }
@@ -131,8 +132,9 @@ impl<R: Real> Subsystem<R> for SoftSubsystem {
 
     fn cut(&self, _: &Model, state: &mut State<R>, blade: Blade) {
         for soft in &self.parts {
-            state.totals.flows[Flow::Tearing] += soft.bodies.cut(&state.points, state.subsystems.get_mut(), blade);
-            state.histories[soft.part].outdate(false);
+            state.totals.flows[EnergyFlow::Tearing] +=
+                soft.bodies.cut(&state.points, state.subsystems.get_mut(), blade);
+            state.histories[soft.part].invalidate(false);
         }
     }
 }
@@ -177,7 +179,7 @@ impl SoftPart {
             part.write_rotor(&mut end.v, rotor, rate);
         }
         work.book(&mut totals.flows);
-        history.outdate(false);
+        history.invalidate(false);
         clock.has_touched = true;
         Ok(())
     }

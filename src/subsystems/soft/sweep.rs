@@ -16,7 +16,7 @@ use super::Damage;
 use super::SoftBodies;
 use super::bands::{Band, Batch, narrowed, narrowed_shape};
 use super::elements::{Law, Shape, size};
-use crate::base::math::{Number, Quad, Real, Vec3, total};
+use crate::base::math::{Number, Quad, Real, Vec3, sum_lanes};
 use crate::dynamics::points::Points;
 
 struct Links<R: Real> {
@@ -161,7 +161,7 @@ fn links<R: Real, const DAMPED: bool>(batches: &mut [Links<R>], moved: &mut [R::
         own.strain = strain;
         own.batch.draw_together::<R>(moved, [(0, &own.weights[0]), (1, &own.weights[1])], span * (force / length));
     }
-    total::<R>(heat)
+    sum_lanes::<R>(heat)
 }
 
 #[inline(never)]

@@ -31,7 +31,7 @@ fn each_gradient_matches_finite_differences_of_its_strain() {
 
 #[test]
 fn a_slightly_strained_solid_obeys_hookes_law_however_it_is_turned() {
-    let (mu, lambda, turn) = (3.0, 7.0, Quat::IDENTITY.turned(Vec3::new(1.0, -2.0, 0.5)));
+    let (mu, lambda, turn) = (3.0, 7.0, Quat::IDENTITY.rotated_by(Vec3::new(1.0, -2.0, 0.5)));
     let (cell, volume) = Cell::solid(CORNERS, [REST[1], REST[2], REST[3]], mu, lambda);
     for strain in [Vec3::X, Vec3::splat(1.0), Vec3::new(1.0, -1.0, 0.0)].map(|axes| axes * 1e-5) {
         let expected =

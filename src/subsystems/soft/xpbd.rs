@@ -4,9 +4,9 @@ use super::contact::{Moment, Outlook, SolverPoint, SurfaceSolver};
 use super::model::SoftPart;
 use super::sweep::Projection;
 use super::{Damage, Law};
-use crate::base::math::{Number, Real, Vec3, fourfold, row, unrow};
+use crate::base::math::{Number, Real, Vec3, quad_to_vec3, splat_quad, vec3_to_quad};
 use crate::collision::Sweep;
-use crate::dynamics::forces::Flow;
+use crate::dynamics::forces::EnergyFlow;
 use crate::pipeline::error::StepError;
 use crate::pipeline::subsystem::{XpbdConstraints, XpbdStep};
 use crate::pipeline::type_map::{SubsystemScratch, SubsystemStates};
@@ -88,16 +88,17 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
             let masses = &step.start.points.mass[step.part.slots.start..][body.rows.clone()];
             let mut twice_kinetic = R::Quad::default();
             for (velocity, &mass) in step.state.velocity[body.rows.clone()].iter_mut().zip(masses) {
-                twice_kinetic = twice_kinetic + *velocity * *velocity * fourfold(mass);
+                twice_kinetic = twice_kinetic + *velocity * *velocity * splat_quad(mass);
                 *velocity = *velocity * R::Quad::constant(kept);
             }
-            step.state.flows[Flow::Drag] += 0.5 * (1.0 - kept * kept) * unrow::<R>(twice_kinetic).taxicab();
+            step.state.flows[EnergyFlow::Drag] +=
+                0.5 * (1.0 - kept * kept) * quad_to_vec3::<R>(twice_kinetic).l1_norm();
         }
     }
 
     fn project(&self, step: &mut XpbdStep<R>) {
         let XpbdScratch::<R> { projection, .. } = step.scratch.get();
-        step.state.flows[Flow::Damping] += projection.run(&self.bodies, &mut step.state.displacement);
+        step.state.flows[EnergyFlow::Damping] += projection.run(&self.bodies, &mut step.state.displacement);
     }
 
     fn detect_contacts(&self, step: &mut XpbdStep<R>) {
@@ -137,8 +138,8 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
         let Some(work) = contacts.respond(&model.collision.contact_step::<R>(sweeps, step.dt), moment) else { return };
         for index in contacts.involved.iter().map(|&row| row as usize).take_while(|&row| row < part.slots.len()) {
             let point = &contacts.specks[index];
-            state.displacement[index] = row::<R>(point.to - unrow::<R>(state.start[index]));
-            state.velocity[index] = row::<R>(point.velocity);
+            state.displacement[index] = vec3_to_quad::<R>(point.to - quad_to_vec3::<R>(state.start[index]));
+            state.velocity[index] = vec3_to_quad::<R>(point.velocity);
         }
         for (slot, rotor) in part.rotors.iter().zip(&mut state.rotors) {
             rotor.angular_velocity = contacts.specks[slot - part.slots.start].spin;
@@ -155,12 +156,12 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
 /// Gives a solver point the motion of a row over the present sub-step h.
 #[inline(always)]
 fn describe<R: Real>(state: &XpbdState<R>, row: usize, h: f64, point: &mut SolverPoint) {
-    let start = unrow::<R>(state.start[row]);
-    let before = unrow::<R>(state.previous_displacement[row]);
-    let now = unrow::<R>(state.displacement[row]);
+    let start = quad_to_vec3::<R>(state.start[row]);
+    let before = quad_to_vec3::<R>(state.previous_displacement[row]);
+    let now = quad_to_vec3::<R>(state.displacement[row]);
     point.from = start + before;
     point.to = start + now;
-    point.start_velocity = unrow::<R>(state.velocity[row]);
+    point.start_velocity = quad_to_vec3::<R>(state.velocity[row]);
     point.velocity = (now - before) * (1.0 / h);
 }
 
@@ -173,6 +174,6 @@ fn deviation<R: Real>(expected: &mut [ExpectedPath<R::Quad>], displacements: &[R
         path.displacement = path.displacement + path.increment;
         worst = worst.larger((displacement - path.displacement) * (displacement - path.displacement));
     }
-    let Vec3 { x, y, z } = unrow::<R>(worst);
+    let Vec3 { x, y, z } = quad_to_vec3::<R>(worst);
     x.max(y).max(z).sqrt()
 }

@@ -243,7 +243,7 @@ impl Fluids {
             return Err(Error::at("region", message));
         }
         let mass = R::of(declared.density * spacing * spacing * spacing);
-        let furthest = declared.region.min.taxicab().max(declared.region.max.taxicab());
+        let furthest = declared.region.min.l1_norm().max(declared.region.max.l1_norm());
         if furthest * R::EPSILON > COARSEST_RESOLUTION * spacing || !(mass + R::ONE / mass).to_f64().is_finite() {
             let message =
                 "at this size and place the particles cannot be told apart. Move it nearer the origin, or use f64.";

@@ -78,7 +78,7 @@ pub fn substep_count(
     particles: usize,
     done: usize,
 ) -> Result<usize, StepError> {
-    let rate = rate.max(hand.map_or(0.0, |hand| hand.rate / Hand::QUICKEST));
+    let rate = rate.max(hand.map_or(0.0, |hand| hand.rate / Hand::MAX_RATE_TIMES_STEP));
     let count = (left * rate * (1.0 - TIME_TOLERANCE)).ceil().max(1.0);
     if count + done as f64 > limits::fluid_substeps(particles) as f64 {
         return Err(StepError::TooManySubsteps { substep: 1.0 / rate });

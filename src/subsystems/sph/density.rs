@@ -4,7 +4,7 @@ use super::boundary::{Boundaries, BoundaryContact, BoundaryModel};
 use super::neighbours::Neighbours;
 use super::simd::RowBounds;
 use super::{FluidDomain, pair_sums};
-use crate::base::math::{Quad, Real, fourfold, unrow};
+use crate::base::math::{Quad, Real, quad_to_vec3, splat_quad};
 use crate::collision::shapes::Ball;
 use crate::dynamics::forces::Stage;
 use std::ops::Range;
@@ -73,7 +73,7 @@ impl FluidDomain {
         for (index, fluid) in (0..).zip(&self.fluids) {
             for Range { start, end } in stage.living(&fluid.slots) {
                 let [x, y, z] = stage.position.map(|column| &column[start - stage.slots.start..][..end - start]);
-                let inverse_support = fourfold(R::of(1.0 / self.support));
+                let inverse_support = splat_quad(R::of(1.0 / self.support));
                 let coordinates = x.iter().zip(y).zip(z);
                 unsorted_positions.extend(
                     coordinates.map(|((&x, &y), &z)| R::Quad::from_lanes([x, y, z, R::ZERO]) * inverse_support),
@@ -98,7 +98,7 @@ impl FluidDomain {
                 Ball { centre: centre * self.support, radius: (radius + self.boundary_table.range) * self.support };
             boundaries.find_nearby(boundary_model, reach);
             for row in cell_rows.filter(|_| !boundaries.nearby.is_empty()) {
-                let position = unrow::<R>(neighbours.rows[row]) * self.support;
+                let position = quad_to_vec3::<R>(neighbours.rows[row]) * self.support;
                 let filled = self.find_boundary_contacts(row as u32, position, boundary_model, boundaries, contacts);
                 relative_densities[row] += R::of(filled);
             }

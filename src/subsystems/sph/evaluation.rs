@@ -5,8 +5,8 @@ use super::density::{Compression, ParticleId, SortedParticles};
 use super::implicit::{PressureProblem, PressureSolver};
 use super::state::FluidState;
 use super::{FluidDomain, Solving, implicit, pair_sums};
-use crate::base::math::{Quad, Real, Vec3, fourfold, row, unrow};
-use crate::dynamics::forces::{Flow, Response, Stage};
+use crate::base::math::{Quad, Real, Vec3, quad_to_vec3, splat_quad, vec3_to_quad};
+use crate::dynamics::forces::{EnergyFlow, ForceAccumulator, Stage};
 
 /// The working memory of an evaluation. Each list has a row for each of the sorted particles, and then a padding row.
 #[derive(Default)]
@@ -86,7 +86,7 @@ impl FluidDomain {
         boundary_model: BoundaryModel,
         stage: &Stage<R>,
         state: &FluidState,
-        response: &mut Response<R>,
+        response: &mut ForceAccumulator<R>,
         scratch: &mut EvaluationScratch<R>,
         results: &mut EvaluationResults,
     ) {
@@ -98,7 +98,7 @@ impl FluidDomain {
         let mass_unit = self.mass_unit();
         let artificial_viscosity = self.artificial_viscosity / mass_unit;
         let neighbours = &particles.neighbours;
-        response.power[Flow::Viscosity] += mass_unit
+        response.power[EnergyFlow::Viscosity] += mass_unit
             * pair_sums::add_pressure_and_viscosity(self.kernel, artificial_viscosity, neighbours, velocities, forces);
         if self.pressure_solver == Solving::Implicit {
             let problem =
@@ -110,8 +110,8 @@ impl FluidDomain {
         }
         for (id, force) in particles.ids.iter().zip(forces.iter()) {
             let inverse_mass = R::of(mass_unit / self.fluids[id.fluid as usize].mass);
-            let [x, y, z, _] = (*force * fourfold(inverse_mass)).lanes();
-            response.accelerate(stage, id.slot as usize, Vec3::new(x, y, z));
+            let [x, y, z, _] = (*force * splat_quad(inverse_mass)).lanes();
+            response.add_acceleration(stage, id.slot as usize, Vec3::new(x, y, z));
         }
         self.add_boundary_forces(boundary_model, stage, response, scratch, &mut results.contact_candidates);
     }
@@ -130,7 +130,7 @@ impl FluidDomain {
         coefficients.clear();
         for id in &particles.ids {
             let cohesion = self.fluids[id.fluid as usize].cohesion / mass_unit;
-            coefficients.push(row::<R>(Vec3::new(cohesion, f64::from(id.fluid), 0.0)));
+            coefficients.push(vec3_to_quad::<R>(Vec3::new(cohesion, f64::from(id.fluid), 0.0)));
             bulk_potential += cohesion * self.lattice.cohesion;
         }
         coefficients.push(Default::default());
@@ -179,7 +179,7 @@ impl FluidDomain {
         &self,
         boundary_model: BoundaryModel,
         stage: &Stage<R>,
-        response: &mut Response<R>,
+        response: &mut ForceAccumulator<R>,
         scratch: &EvaluationScratch<R>,
         contact_candidates: &mut Vec<usize>,
     ) {
@@ -190,19 +190,19 @@ impl FluidDomain {
             let ParticleId { slot, fluid } = ids[row];
             let slot = slot as usize;
             let fluid = &self.fluids[fluid as usize];
-            let position = unrow::<R>(neighbours.rows[row]) * self.support;
+            let position = quad_to_vec3::<R>(neighbours.rows[row]) * self.support;
             let boundary_velocity = boundaries.point_velocity(boundary_model, contact.boundary, position);
-            let relative_velocity = unrow::<R>(scratch.velocities[row]) - boundary_velocity;
+            let relative_velocity = quad_to_vec3::<R>(scratch.velocities[row]) - boundary_velocity;
             let energy_slope = neighbours.rows[row].lanes()[3].to_f64() * energy_slope_scale;
             let is_no_slip = boundary_model.is_no_slip(contact.boundary, fluid.material);
             let action = self.boundary_force(contact, fluid, energy_slope, relative_velocity, is_no_slip);
-            response.accelerate(stage, slot, (action.force * (1.0 / fluid.mass)).cast());
-            response.power[Flow::Viscosity] += action.viscous_power;
+            response.add_acceleration(stage, slot, (action.force * (1.0 / fluid.mass)).cast());
+            response.power[EnergyFlow::Viscosity] += action.viscous_power;
             match contact.boundary {
-                Boundary::Collider(_) => response.power[Flow::Obstacles] += action.force.dot(boundary_velocity),
+                Boundary::Collider(_) => response.power[EnergyFlow::Obstacles] += action.force.dot(boundary_velocity),
                 Boundary::Sphere(index) => {
                     let sphere = &boundaries.spheres[index as usize];
-                    response.push(stage, sphere.slot, (-action.force).cast());
+                    response.add_force(stage, sphere.slot, (-action.force).cast());
                     if let Some(torque) = sphere.rotor.and_then(|rotor| response.torque.get_mut(rotor)) {
                         *torque -= (position - sphere.ball.centre).cross(action.force).cast();
                     }

@@ -21,8 +21,8 @@ use super::density::SortedParticles;
 use super::neighbours::Neighbours;
 use super::simd::{broadcast, gather, scatter_reactions};
 use super::{FluidDomain, Kernel};
-use crate::base::math::{Number, Quad, Real, Vec3, fourfold, row, total, unrow};
-use crate::dynamics::forces::{Response, Stage};
+use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3, splat_quad, sum_lanes, vec3_to_quad};
+use crate::dynamics::forces::{ForceAccumulator, Stage};
 
 /// The tuning of the implicit pressure solver.
 pub struct ImplicitSettings {
@@ -61,7 +61,7 @@ pub struct PressureProblem<'a, 'r, R: Real> {
     /// The length Δt of the sub-step, in s.
     pub dt: f64,
     /// The accelerations from every force but the fluid's own.
-    pub response: &'a Response<'r, R>,
+    pub response: &'a ForceAccumulator<'r, R>,
     /// The velocity of the particle in each row, in m/s.
     pub velocities: &'a [R::Quad],
 }
@@ -115,7 +115,7 @@ impl<R: Real> SolverContact<R> {
     /// The force P·b of the boundary on the particle, for a pressure term P.
     #[inline(always)]
     fn force(&self, pressure_term: R) -> R::Quad {
-        self.gradient * fourfold(pressure_term)
+        self.gradient * splat_quad(pressure_term)
     }
 }
 
@@ -201,7 +201,7 @@ impl<R: Real> PressureSolver<R> {
             displacements.push(
                 velocities[index] * R::Quad::constant(velocity_scale)
                     + external_displacement(id.slot as usize)
-                    + forces[index] * fourfold(inverse_mass),
+                    + forces[index] * splat_quad(inverse_mass),
             );
         }
         displacements.push(Default::default());
@@ -226,17 +226,17 @@ impl<R: Real> PressureSolver<R> {
             let normal = source.separation.normal;
             let slope = -source.volume_fraction_slope() * domain.lattice.kernel;
             let body = if let Boundary::Sphere(sphere) = source.boundary { sphere as usize } else { static_body };
-            let position = unrow::<R>(neighbours.rows[index]) * domain.support;
+            let position = quad_to_vec3::<R>(neighbours.rows[index]) * domain.support;
             let boundary_velocity = boundaries.point_velocity(boundary_model, source.boundary, position);
-            let contact = SolverContact { row: index, body, gradient: row::<R>(normal * slope) };
+            let contact = SolverContact { row: index, body, gradient: vec3_to_quad::<R>(normal * slope) };
             particles[index].base_compression += R::of(slope * normal.dot(boundary_velocity) * velocity_scale);
             gradient_sums[index] = gradient_sums[index] + contact.gradient;
             let force = contact.force(neighbours.rows[index].lanes()[3]);
             forces[index] = forces[index] + force;
-            displacements[index] = displacements[index] + force * fourfold(particles[index].inverse_mass);
+            displacements[index] = displacements[index] + force * splat_quad(particles[index].inverse_mass);
             let body = &mut bodies[body];
             body.total_gradient += slope.abs();
-            body.displacement = body.displacement - force * fourfold(body.inverse_mass);
+            body.displacement = body.displacement - force * splat_quad(body.inverse_mass);
             contacts.push(contact);
         }
 
@@ -253,7 +253,7 @@ impl<R: Real> PressureSolver<R> {
             let BoundaryBody { inverse_mass, total_gradient, .. } = self.bodies[*body];
             if inverse_mass > R::ZERO {
                 self.particles[*row].inverse_diagonal +=
-                    inverse_mass * R::of(total_gradient * unrow::<R>(*gradient).length());
+                    inverse_mass * R::of(total_gradient * quad_to_vec3::<R>(*gradient).length());
             }
         }
         for (particle, sums) in self.particles.iter_mut().zip(&self.gradient_sums) {
@@ -285,11 +285,11 @@ impl<R: Real> PressureSolver<R> {
                 compressions[d as usize] -= fourth;
                 sum = sum + expansion;
             }
-            compressions[row] -= R::of(total::<R>(sum));
+            compressions[row] -= R::of(sum_lanes::<R>(sum));
         }
         for contact in contacts {
             let relative_displacement = displacements[contact.row] - bodies[contact.body].displacement;
-            compressions[contact.row] -= R::of(total::<R>(relative_displacement * contact.gradient));
+            compressions[contact.row] -= R::of(sum_lanes::<R>(relative_displacement * contact.gradient));
         }
     }
 
@@ -322,7 +322,7 @@ impl<R: Real> PressureSolver<R> {
         let force_changes = &mut force_changes[..changes.len()];
         let mut gradients = gradients.iter();
         for row in 0..particles.len() {
-            let change = fourfold(changes[row]);
+            let change = splat_quad(changes[row]);
             let mut sum = R::Quad::default();
             for (batch @ &[a, b, c, d], &gradient) in neighbours.of(row).iter().zip(&mut gradients) {
                 let others = [changes[a as usize], changes[b as usize], changes[c as usize], changes[d as usize]];
@@ -342,28 +342,28 @@ impl<R: Real> PressureSolver<R> {
         let mut inertial_term = R::Quad::default();
         let mut elastic_term = R::ZERO;
         for ((particle, &force), &change) in particles.iter().zip(force_changes.iter()).zip(changes.iter()) {
-            inertial_term = inertial_term + force * fourfold(particle.inverse_mass) * force;
+            inertial_term = inertial_term + force * splat_quad(particle.inverse_mass) * force;
             elastic_term += change * particle.compliance * change;
         }
         for body in bodies.iter() {
-            inertial_term = inertial_term + body.force_change * fourfold(body.inverse_mass) * body.force_change;
+            inertial_term = inertial_term + body.force_change * splat_quad(body.inverse_mass) * body.force_change;
         }
-        total::<R>(inertial_term) + elastic_term.to_f64()
+        sum_lanes::<R>(inertial_term) + elastic_term.to_f64()
     }
 
     /// Applies the fraction `step` of the iteration's changes to the pressures, the forces and the displacements.
     #[inline(never)]
     fn apply_changes(&mut self, step: R, rows: &mut [R::Quad], forces: &mut [R::Quad]) {
         for (index, particle) in self.particles.iter().enumerate() {
-            let force = self.force_changes[index] * fourfold(step);
+            let force = self.force_changes[index] * splat_quad(step);
             let [x, y, z, pressure] = rows[index].lanes();
             self.pressure_changes[index] = self.pressure_changes[index] * step;
             rows[index] = Quad::from_lanes([x, y, z, pressure + self.pressure_changes[index]]);
-            self.displacements[index] = self.displacements[index] + force * fourfold(particle.inverse_mass);
+            self.displacements[index] = self.displacements[index] + force * splat_quad(particle.inverse_mass);
             forces[index] = forces[index] + force;
         }
         for body in &mut self.bodies {
-            body.displacement = body.displacement + body.force_change * fourfold(body.inverse_mass * step);
+            body.displacement = body.displacement + body.force_change * splat_quad(body.inverse_mass * step);
         }
     }
 }

@@ -3,7 +3,7 @@
 //! Lengths here are in units of the support, so a cell is 1 wide.
 
 use super::simd::{broadcast, gather};
-use crate::base::math::{Number, Quad, Real, Vec3, unrow};
+use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3};
 use crate::collision::broad_phase::Cells;
 use std::ops::Range;
 
@@ -58,7 +58,7 @@ impl<R: Real> Neighbours<R> {
     /// Returns false, and leaves every list empty, if the fluid is overcompressed.
     pub fn find(&mut self, positions: &[R::Quad], particles_per_cell: f64) -> bool {
         let buckets = (positions.len() / SETTINGS.particles_per_bucket).max(Cells::DISTINCT);
-        self.cells.sort(1.0, buckets, positions.iter().map(|&position| unrow::<R>(position)));
+        self.cells.sort(1.0, buckets, positions.iter().map(|&position| quad_to_vec3::<R>(position)));
         self.rows.clear();
         self.rows.extend(self.cells.order.iter().map(|&index| positions[index as usize]));
         self.rows.push(R::Quad::constant(PADDING_COORDINATE));
@@ -140,15 +140,16 @@ impl<R: Real> Neighbours<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::math::{Random, row};
+    use crate::base::math::{Random, vec3_to_quad};
 
     #[test]
     fn cell_list_finds_the_same_pairs_as_brute_force() {
         for seed in 0..20 {
             let random = &mut Random::new(seed, "pairs");
             let side = Vec3::splat(1.0 + seed as f64 / 3.0);
-            let mut positions: Vec<_> = (0..seed * 40).map(|_| row::<f64>(random.in_box(-side, side))).collect();
-            positions.extend([1e12, 1e12 + 0.5].map(|far| row::<f64>(Vec3::X * far)));
+            let mut positions: Vec<_> =
+                (0..seed * 40).map(|_| vec3_to_quad::<f64>(random.in_box(-side, side))).collect();
+            positions.extend([1e12, 1e12 + 0.5].map(|far| vec3_to_quad::<f64>(Vec3::X * far)));
             let count = positions.len();
             let mut neighbours = Neighbours::<f64>::default();
             assert!(neighbours.find(&positions, 27.0));
@@ -157,7 +158,7 @@ mod tests {
             let mut found: Vec<_> = (0..count).flat_map(pairs).filter(|&(_, b)| b < count).collect();
             found.sort_unstable();
             let is_near =
-                |&(a, b): &(usize, usize)| unrow::<f64>(neighbours.rows[a] - neighbours.rows[b]).length() < 1.0;
+                |&(a, b): &(usize, usize)| quad_to_vec3::<f64>(neighbours.rows[a] - neighbours.rows[b]).length() < 1.0;
             let all = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
             assert_eq!(found, all.filter(is_near).collect::<Vec<_>>());
         }

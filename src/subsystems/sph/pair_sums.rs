@@ -17,7 +17,7 @@
 use super::kernel::{Kernel, MIN_Q};
 use super::neighbours::Neighbours;
 use super::simd::{Batch, broadcast, gather, scatter_reactions};
-use crate::base::math::{Number, Quad, Real, Vec3, total};
+use crate::base::math::{Number, Quad, Real, Vec3, sum_lanes};
 
 /// The term that keeps the artificial viscosity's 1/q² finite. It is Monaghan's (0.1·h)², in units of the support 2h.
 const ARTIFICIAL_VISCOSITY_SOFTENING: f64 = 0.0025;
@@ -45,7 +45,7 @@ pub fn sum_kernel<R: Real>(kernel: Kernel, neighbours: &Neighbours<R>, sums: &mu
             sums[d as usize] += fourth;
             sum = sum + weight;
         }
-        sums[row] += R::of(total::<R>(sum));
+        sums[row] += R::of(sum_lanes::<R>(sum));
     }
 }
 

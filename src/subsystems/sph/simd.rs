@@ -3,7 +3,7 @@
 //! A row is one particle's data in four lanes: a vector in the first three, and a scalar in the fourth. A loop transposes the
 //! rows of four particles into a [`Batch`], so that each lane works on one of the four.
 
-use crate::base::math::{Number, Quad, Real, Vec3, fourfold, unrow};
+use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3, splat_quad};
 use crate::collision::shapes::Ball;
 
 /// Four rows, transposed so that each lane holds one row's vector and scalar.
@@ -23,7 +23,7 @@ pub fn gather<R: Real>(rows: &[R::Quad], &[a, b, c, d]: &[u32; 4]) -> Batch<R> {
 #[inline(always)]
 pub fn broadcast<R: Real>(row: R::Quad) -> Batch<R> {
     let [x, y, z, w] = row.lanes();
-    Batch { vector: Vec3::new(fourfold(x), fourfold(y), fourfold(z)), scalar: fourfold(w) }
+    Batch { vector: Vec3::new(splat_quad(x), splat_quad(y), splat_quad(z)), scalar: splat_quad(w) }
 }
 
 /// Subtracts each lane's vector and scalar from the row at that lane's index, and returns the sum of the four as a row.
@@ -72,6 +72,9 @@ impl<R: Real> RowBounds<R> {
     /// The ball through the corners of the box.
     #[inline]
     pub fn ball(self) -> Ball {
-        Ball { centre: unrow::<R>(self.min + self.max) / 2.0, radius: unrow::<R>(self.max - self.min).length() / 2.0 }
+        Ball {
+            centre: quad_to_vec3::<R>(self.min + self.max) / 2.0,
+            radius: quad_to_vec3::<R>(self.max - self.min).length() / 2.0,
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::state::FluidState;
 use crate::base::limits;
 use crate::base::math::{Real, Vec3};
 use crate::collision::shapes::Ball;
-use crate::dynamics::forces::Flow;
+use crate::dynamics::forces::EnergyFlow;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::points::Point;
 use crate::pipeline::ledger::energy_of_point;
@@ -66,7 +66,7 @@ impl<R: Real> Sources<'_, R> {
         for slot in (fluid.slots.start..before).rev().filter(|_| !fluid.declared.drains.is_empty()) {
             let position = points.position.get(slot).cast();
             if fluid.declared.drains.iter().any(|drain| drain.holds(position)) {
-                totals.flows[Flow::Emitters] -= energy_of_point(self.model, points, slot, self.end);
+                totals.flows[EnergyFlow::Emitters] -= energy_of_point(self.model, points, slot, self.end);
                 points.vacant[fluid.vacancy].start -= 1;
                 let last = points.vacant[fluid.vacancy].start;
                 points.set(slot, points.get(last));
@@ -105,13 +105,15 @@ impl<R: Real> Sources<'_, R> {
             nearby.extend(positions.filter(|&position| (position - centre).length() < tap.radius + spacing));
             let nodes = (-reach..=reach).flat_map(|right| (-reach..=reach).map(move |up| [right, up].map(f64::from)));
             for [right, up] in nodes {
-                let position = centre + (axis.across() * right + axis.cross(axis.across()) * up) * spacing;
+                let position =
+                    centre + (axis.any_perpendicular() * right + axis.cross(axis.any_perpendicular()) * up) * spacing;
                 if libm::hypot(right, up) * spacing <= tap.radius
                     && nearby.iter().all(|&other| (other - position).length() > SEPARATION * spacing)
                     && self.boundaries.is_clear(boundary_model, Ball { centre: position, radius: CLEARANCE * spacing })
                     && let Some(slot) = add_particle(fluid, self.state, position, tap.velocity + gravity * age)
                 {
-                    self.state.totals.flows[Flow::Emitters] += energy_of_point(model, &self.state.points, slot, end);
+                    self.state.totals.flows[EnergyFlow::Emitters] +=
+                        energy_of_point(model, &self.state.points, slot, end);
                 }
             }
         }

@@ -9,7 +9,7 @@ use super::state::{Densities, FluidState};
 use super::tracers::{TracerScratch, TracerStep};
 use super::{cfl, probes};
 use crate::base::math::Real;
-use crate::dynamics::forces::{Flow, Response, Stage};
+use crate::dynamics::forces::{EnergyFlow, ForceAccumulator, Stage};
 use crate::dynamics::points::{Point, Points};
 use crate::pipeline::energy::Potential;
 use crate::pipeline::error::StepError;
@@ -62,7 +62,7 @@ impl<R: Real> Subsystem<R> for Fluids {
     }
 
     /// All of a fluid's forces count as reactions, since an implicit pressure answers the sum of every other force.
-    fn add_reaction_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut Response<R>) {
+    fn add_reaction_forces(&self, evaluation: &mut ForceEvaluation<R>, response: &mut ForceAccumulator<R>) {
         let ForceEvaluation { model, part, stage, states, .. } = *evaluation;
         if part.meshless.is_empty() {
             return;
@@ -123,11 +123,12 @@ impl<R: Real> Subsystem<R> for Fluids {
         let boundaries = &mut evaluation.particles.boundaries;
         let mut sources = Sources { sph: self, model, state, start: time, end, boundaries, scratch: sources };
         if sources.drain_and_pour() {
-            state.totals.flows[Flow::Emitters] += self.update_after_population_change(model, state, end, evaluation);
+            state.totals.flows[EnergyFlow::Emitters] +=
+                self.update_after_population_change(model, state, end, evaluation);
         }
 
         for TracerGroup { fluid, set, .. } in self.tracers.iter().filter(|group| !group.set.slots.is_empty()) {
-            let is_stirred = model.forces.sample_air(&Stage::among(&state.points, set.slots.clone(), end), air);
+            let is_stirred = model.forces.sample_air(&Stage::of_slots(&state.points, set.slots.clone(), end), air);
             let tracer_step = TracerStep {
                 boundary_model: self.domain_of(*fluid).boundary_model(model),
                 gravity: model.forces.gravity,
@@ -254,7 +255,7 @@ impl Fluids {
         };
         let before = stored(state);
         self.update_densities(model, state, time, scratch);
-        self.domains.iter().for_each(|placed| state.histories[placed.part].forget());
+        self.domains.iter().for_each(|placed| state.histories[placed.part].clear());
         stored(state) - before
     }
 }

@@ -5,7 +5,7 @@ use crate::base::math::{Quat, Vec3};
 use crate::collision::Pose;
 use crate::collision::obstacles::Solid;
 use crate::collision::shapes::{Convex, Form, Surface, Triangle};
-use crate::scene::decorations::Figure;
+use crate::scene::decorations::DecorationShape;
 use crate::view::camera::Camera;
 use crate::view::viewer::Viewer;
 
@@ -131,7 +131,7 @@ impl Viewer {
     fn cast_at_links(&self, ray: &mut RayCast) {
         let world = self.lab.world();
         for (index, spring) in world.model().forces.springs.iter().enumerate() {
-            let [from, to] = spring.ends.map(|end| end.on(&world.point(end.slot)));
+            let [from, to] = spring.ends.map(|end| end.position(&world.point(end.slot)));
             let approach = ray.to_capsule(from, to, SPRING_RADIUS * self.framing.size());
             ray.consider(Priority::Line, approach, Item { list: List::Springs, index }, None);
         }
@@ -171,17 +171,17 @@ impl Viewer {
         let decorations = self.lab.world().scene().spec.decorations.iter().enumerate();
         for (index, decoration) in decorations.filter(|(_, decoration)| decoration.common.look.visible) {
             let to_surface = |surface: Surface| ray.to_surface(surface);
-            let approach = match &decoration.figure {
-                Figure::Rod(rod) => {
+            let approach = match &decoration.shape {
+                DecorationShape::Rod(rod) => {
                     // A rod is thin, so it is widened by half the tolerance.
                     let Approach { miss, depth } = ray.to_capsule(rod.from, rod.to, rod.radius);
                     Some(Approach { miss: miss - ray.tolerance / 2.0, depth })
                 }
-                Figure::Triangle(triangle) => {
+                DecorationShape::Triangle(triangle) => {
                     Triangle::new(triangle.vertices).map(Surface::Triangle).and_then(to_surface)
                 }
-                Figure::Mesh(mesh) => mesh.surfaces().into_iter().flatten().find_map(to_surface),
-                Figure::Sphere(sphere) => to_surface(Surface::Convex(Convex {
+                DecorationShape::Mesh(mesh) => mesh.surfaces().into_iter().flatten().find_map(to_surface),
+                DecorationShape::Sphere(sphere) => to_surface(Surface::Convex(Convex {
                     form: Form::Sphere,
                     centre: sphere.position,
                     orientation: Quat::IDENTITY,

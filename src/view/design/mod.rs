@@ -66,7 +66,7 @@ impl Viewer {
             markers.append(&mut subsystem.markers(world, radius));
         }
         for (index, force) in world.scene().spec.forces.iter().enumerate().filter(|_| self.shows_fields()) {
-            markers.extend(force.law::<f64>().site().map(|field| Marker {
+            markers.extend(force.law::<f64>().extent().map(|field| Marker {
                 item: Item { list: List::Forces, index },
                 centre: field.centre,
                 radius: FIELD_MARKER_SCALE * radius,

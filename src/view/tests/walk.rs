@@ -25,7 +25,7 @@ fn steps_that_are_shown_give_the_trajectory_of_the_built_in_method() {
         // XPBD solves the springs one at a time, which no statements on the whole system can express.
         .filter(|(_, method)| **method != Method::Xpbd)
     {
-        let [built_in, typed] = [json!(method.name()), json!({ "steps": method.facts().steps })].map(|integrator| {
+        let [built_in, typed] = [json!(method.name()), json!({ "steps": method.info().steps })].map(|integrator| {
             let mut document = document.clone();
             document["solver"] = json!({ "integrator": integrator, "dt": 1.0 / 16.0, "tolerance": 1e-12 });
             let mut world = World::new(&scene(document)).unwrap();

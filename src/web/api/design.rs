@@ -27,7 +27,7 @@ pub fn declarations() -> String {
 #[wasm_bindgen(js_name = readScene)]
 pub fn read_scene(text: &str) -> Result<String> {
     let scene = Scene::parse(text, "")?;
-    Ok(to_json(&ParsedScene { written: scene.document(), worked_out: scene.worked_out() }))
+    Ok(to_json(&ParsedScene { written: scene.document(), evaluated: scene.evaluated() }))
 }
 
 /// Edits a `text` that describes the scene `before`, so that it describes the scene `after`. Both scenes are JSON.
@@ -37,7 +37,7 @@ pub fn rewrite_text(text: &str, before: &str, after: &str) -> Result<String> {
     let typed = json::parse(after)?;
     // What was typed in a field comes as text, and a number is better written as one. Any mistake is found when the text is run.
     let mut tidied = typed.clone();
-    let is_valid = check(&mut tidied, ROOT.kind, ROOT, &mut Formulas::Found(&mut false)).is_ok();
+    let is_valid = check(&mut tidied, ROOT.kind, ROOT, &mut Formulas::Detect(&mut false)).is_ok();
     Ok(rewrite(text, &before, if is_valid { &tidied } else { &typed }))
 }
 
@@ -81,7 +81,7 @@ impl Figure {
     }
 
     /// Runs the scene that an author's text describes. `meshes` returns the bytes of the OBJ file at a path, or nothing.
-    /// If the text is not a valid scene, nothing changes, and its `Mistake` is returned.
+    /// If the text is not a valid scene, nothing changes, and its `SyntaxError` is returned.
     pub fn edit(&self, text: &str, meshes: &Function) -> Option<String> {
         let scene = Scene::parse(text, "").and_then(|scene| scene.with_meshes(&file_reader(meshes)));
         let mut error = scene.and_then(|scene| self.change_viewer(|viewer| viewer.adopt(text, scene))).err()?;

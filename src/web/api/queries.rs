@@ -68,7 +68,7 @@ impl Figure {
     pub fn control(&self, declaration: &str, is_fresh: bool) -> Result<String> {
         let mut declaration = json::parse(declaration)?;
         let field = Field::new("", "", Control::KIND);
-        check(&mut declaration, Control::KIND, &field, &mut Formulas::WorkedOut(&Parameters::default()))?;
+        check(&mut declaration, Control::KIND, &field, &mut Formulas::Evaluate(&Parameters::default()))?;
         let control = Control::read(&declaration);
         let viewer = &self.scene()?.viewer;
         let scene = viewer.lab.world().scene();

@@ -38,7 +38,7 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
     let energies = recorded.iter().filter(|quantity| legend::energy_color(&quantity.path).is_some());
     let energies: Vec<Quantity> = energies.take(LEDGER_SUMS).cloned().collect();
     let method = |method: &Method| {
-        (method.name(), legend_key(method.facts().title, legend::method_color(&Integrator::BuiltIn(*method))))
+        (method.name(), legend_key(method.info().title, legend::method_color(&Integrator::BuiltIn(*method))))
     };
     let textures = spec.materials.iter().enumerate();
     let textures = textures
@@ -72,11 +72,12 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
         shows_fields: spec
             .forces
             .iter()
-            .any(|force| force.law::<f64>().site().is_some())
+            .any(|force| force.law::<f64>().extent().is_some())
             .then(|| viewer.shows_fields()),
         springs: model.spring_count(),
         can_be_cut: model.subsystems::<f64>().iter().any(|subsystem| subsystem.can_be_cut()),
-        is_random: !spec.groups.is_empty() || model.forces.fields.iter().any(|(_, reach)| !reach.drawn.is_empty()),
+        is_random: !spec.groups.is_empty()
+            || model.forces.fields.iter().any(|(_, reach)| !reach.random_coefficients.is_empty()),
         background: background.to_css(),
         is_dark: builder::is_dark(background),
         grid: spec.view.grid.then(|| viewer.framing.grid_spacing()),
@@ -103,7 +104,7 @@ fn integrator(integrator: &Integrator) -> IntegratorInfo<'_> {
         label: integrator.title(),
         color: legend::method_color(integrator).to_css(),
         steps: integrator.steps(),
-        facts: integrator.method().map(Method::facts).map(|facts| MethodFacts {
+        facts: integrator.method().map(Method::info).map(|facts| MethodFacts {
             order: facts.order,
             symplectic: facts.symplectic,
             summary: facts.summary,

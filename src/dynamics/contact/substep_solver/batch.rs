@@ -5,7 +5,7 @@
 
 use super::body::SubstepBody;
 use super::constraint::{ConstraintInput, ContactConstraint, ExtraTerms, Spacing};
-use crate::base::math::{Number, Quad, Real, Vec3, fourfold};
+use crate::base::math::{Number, Quad, Real, Vec3, splat_quad};
 
 /// Four contacts that share no free body, one in each SIMD lane.
 #[derive(Clone, Copy, Default)]
@@ -66,8 +66,8 @@ fn apply_impulse<R: Real>(
     let linear = per_lane::<R>(impulse);
     let angular = per_lane::<R>(impulse.cross(normal));
     scatter!(rows, bodies, |body, lane, signed| {
-        body.velocity = signed(body.velocity, linear[lane] * fourfold(body.inverse_mass));
-        body.rim_velocity = body.rim_velocity + angular[lane] * fourfold(body.rim_inverse_mass);
+        body.velocity = signed(body.velocity, linear[lane] * splat_quad(body.inverse_mass));
+        body.rim_velocity = body.rim_velocity + angular[lane] * splat_quad(body.rim_inverse_mass);
     });
 }
 
@@ -77,7 +77,7 @@ fn apply_angular_impulse<R: Real>(rows: [[u32; 4]; 2], bodies: &mut [SubstepBody
     let angular = per_lane::<R>(impulse);
     scatter!(rows, bodies, |body, lane, signed| {
         body.rim_velocity =
-            signed(body.rim_velocity, angular[lane] * fourfold(body.rim_inverse_mass * body.inverse_radius))
+            signed(body.rim_velocity, angular[lane] * splat_quad(body.rim_inverse_mass * body.inverse_radius))
     });
 }
 
@@ -130,7 +130,7 @@ impl<R: Real> Batch<R> {
     pub fn solve_rolling(&self, extra: &mut ExtraTerms<R::Quad>, bodies: &mut [SubstepBody<R>]) {
         let rows = self.rows;
         let angular_velocity = gather!(rows, bodies, |a, b| {
-            a.rim_velocity * fourfold(a.inverse_radius) - b.rim_velocity * fourfold(b.inverse_radius)
+            a.rim_velocity * splat_quad(a.inverse_radius) - b.rim_velocity * splat_quad(b.inverse_radius)
         });
         apply_angular_impulse(rows, bodies, self.constraint.solve_rolling(extra, angular_velocity));
     }
@@ -142,7 +142,7 @@ impl<R: Real> Batch<R> {
         let displacement = gather!(rows, bodies, |a, b| a.displacement - b.displacement);
         let impulses = per_lane::<R>(self.constraint.solve_position(spacing, displacement));
         scatter!(rows, bodies, |body, lane, signed| {
-            body.displacement = signed(body.displacement, impulses[lane] * fourfold(body.inverse_mass))
+            body.displacement = signed(body.displacement, impulses[lane] * splat_quad(body.inverse_mass))
         });
     }
 }

@@ -1,6 +1,6 @@
 //! The bodies of the sub-stepped solver, laid out for SIMD and for the processor's cache.
 
-use crate::base::math::{Number, Real, Vec3, row, unrow};
+use crate::base::math::{Number, Real, Vec3, quad_to_vec3, vec3_to_quad};
 use crate::collision::NONE;
 use crate::dynamics::contact::body::SolverBody;
 
@@ -74,10 +74,10 @@ impl<R: Real> SubstepBody<R> {
     #[inline(always)]
     pub fn load(&mut self, body: &SolverBody, h: f64) {
         let radius = body.radius;
-        let rim_velocity = row::<R>(body.angular_velocity * radius);
-        self.velocity = row::<R>(body.path.start_velocity + body.path.free_acceleration * h);
+        let rim_velocity = vec3_to_quad::<R>(body.angular_velocity * radius);
+        self.velocity = vec3_to_quad::<R>(body.path.start_velocity + body.path.free_acceleration * h);
         self.rim_velocity = rim_velocity;
-        self.previous_velocity = row::<R>(body.path.start_velocity);
+        self.previous_velocity = vec3_to_quad::<R>(body.path.start_velocity);
         self.previous_rim_velocity = rim_velocity;
         self.displacement = R::Quad::constant(0.0);
         self.rim_rotation = R::Quad::constant(0.0);
@@ -112,12 +112,12 @@ impl<R: Real> SubstepBody<R> {
     pub fn store(&self, body: &mut SolverBody, dt: f64, h: f64) -> f64 {
         let path = &mut body.path;
         let free_acceleration = path.free_acceleration;
-        let velocity = unrow::<R>(self.velocity);
+        let velocity = quad_to_vec3::<R>(self.velocity);
         // The start velocity is rounded to the solver's precision, as it was when the body was loaded.
-        let velocity_change = velocity - unrow::<R>(row::<R>(path.start_velocity));
+        let velocity_change = velocity - quad_to_vec3::<R>(vec3_to_quad::<R>(path.start_velocity));
         let inverse_radius = self.inverse_radius.to_f64();
-        let angular_velocity = unrow::<R>(self.rim_velocity) * inverse_radius;
-        let trapezoid_displacement = unrow::<R>(self.integrated_displacement) - velocity_change * (h / 2.0);
+        let angular_velocity = quad_to_vec3::<R>(self.rim_velocity) * inverse_radius;
+        let trapezoid_displacement = quad_to_vec3::<R>(self.integrated_displacement) - velocity_change * (h / 2.0);
         let mut work = (velocity_change.dot(velocity - velocity_change / 2.0)
             - free_acceleration.dot(trapezoid_displacement))
             / body.inverse_mass;
@@ -134,11 +134,12 @@ impl<R: Real> SubstepBody<R> {
         };
         let free_fall_error =
             path.end_position - path.start_position - (path.start_velocity + free_acceleration * ((dt + h) / 2.0)) * dt;
-        path.end_position = path.start_position + unrow::<R>(self.displacement) + free_fall_error * free_fraction;
+        path.end_position =
+            path.start_position + quad_to_vec3::<R>(self.displacement) + free_fall_error * free_fraction;
         path.end_velocity = velocity;
         path.fit(dt);
         body.angular_velocity = angular_velocity;
-        body.rotation = unrow::<R>(self.rim_rotation) * inverse_radius;
+        body.rotation = quad_to_vec3::<R>(self.rim_rotation) * inverse_radius;
         body.is_changed = true;
         work
     }

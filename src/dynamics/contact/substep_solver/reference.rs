@@ -3,7 +3,7 @@
 
 use super::region::{Region, RegionContact};
 use super::settings::{SETTINGS, Substeps};
-use crate::base::math::{Random, Real, Vec3, unrow};
+use crate::base::math::{Random, Real, Vec3, quad_to_vec3};
 use crate::collision::narrow_phase::Partner;
 use crate::collision::shapes::{Plane, Surface};
 use crate::collision::{Contact, ContactStep, Endpoint, MaterialTable, StaticColliders, Trajectory};
@@ -237,7 +237,7 @@ fn worst_difference<R: Real>(count: usize) -> f64 {
                 (row.rim_velocity, sphere.angular_velocity * sphere.radius),
                 (row.displacement, sphere.displacement),
             ] {
-                worst = worst.max((unrow::<R>(optimised) - plain).length());
+                worst = worst.max((quad_to_vec3::<R>(optimised) - plain).length());
             }
         }
 

@@ -6,7 +6,7 @@ use super::batch::{Batch, BatchInput, per_lane};
 use super::body::{BodySummary, SubstepBody};
 use super::constraint::{ConstraintInput, ExtraTerms, Spacing};
 use super::settings::{SETTINGS, Substeps};
-use crate::base::math::{Number, Quad, Real, Vec3, unrow};
+use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3};
 use crate::collision::narrow_phase::Partner;
 use crate::collision::{ContactStep, NONE};
 use crate::dynamics::contact::body::SolverBody;
@@ -308,10 +308,10 @@ impl<R: Real> Region<R> {
                         SETTINGS.mean_weight * mean_normal_force + SETTINGS.latest_weight * normal_force;
                     self.cache.push(CachedContact {
                         key: keys[lane],
-                        normal: unrow::<R>(normals[lane]).cast(),
+                        normal: quad_to_vec3::<R>(normals[lane]).cast(),
                         normal_force,
-                        tangent_force: unrow::<R>(tangent_forces[lane]).cast(),
-                        rolling_torque: unrow::<R>(rolling_torques[lane]).cast(),
+                        tangent_force: quad_to_vec3::<R>(tangent_forces[lane]).cast(),
+                        rolling_torque: quad_to_vec3::<R>(rolling_torques[lane]).cast(),
                         // RATTLE applies half of a steady force at each end of the step.
                         opening_force: normal_force / 2.0,
                         mean_normal_force,

@@ -7,8 +7,8 @@
 mod sums;
 mod tree;
 
-use super::{GpuForce, Law, Nature, Reach, Response, Stage, Suspicion};
-use crate::base::error::{Error, Result, figure};
+use super::{ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, GpuForce, Singularity, Stage};
+use crate::base::error::{Error, Result, rounded_number};
 use crate::base::limits;
 use crate::base::math::{Real, Vec3};
 use crate::collision::shapes::Bounds;
@@ -109,10 +109,10 @@ impl Gravitation {
     }
 
     /// Fills `set` with the stage's points in scaled units, and returns the unit of length, in m.
-    fn gather<R: Real>(&self, set: &mut SourceSet, targets: &Reach, stage: &Stage<R>) -> f64 {
+    fn gather<R: Real>(&self, set: &mut SourceSet, targets: &ForceTargets, stage: &Stage<R>) -> f64 {
         let mut bounds = Bounds::EMPTY;
         targets.slots(stage.points).for_each(|slot| bounds.include(stage.points.position.get(slot).cast(), 0.0));
-        let spread = bounds.size().taxicab() + self.softening;
+        let spread = bounds.size().l1_norm() + self.softening;
         let unit = if spread.is_normal() { f64::from_bits(spread.to_bits() & f64::INFINITY.to_bits()) } else { 1.0 };
         let source = |position: Vec3<R>, slot: usize| {
             let Vec3 { x, y, z } = position.cast::<f64>() * (1.0 / unit);
@@ -134,12 +134,12 @@ impl Gravitation {
 
     /// Whether the stage lacks some of the points that attract each other, as it does for a point that is emitted or
     /// removed within a step.
-    fn is_partial<R: Real>(targets: &Reach, stage: &Stage<R>) -> bool {
+    fn is_partial<R: Real>(targets: &ForceTargets, stage: &Stage<R>) -> bool {
         targets.free.iter().any(|slots| slots.start < stage.slots.start || slots.end > stage.slots.end)
     }
 
     /// One point's acceleration, in m/s², and its potential energy with all the others, in J, by the direct sum.
-    fn direct_sum_on<R: Real>(&self, slot: usize, targets: &Reach, stage: &Stage<R>) -> (Vec3, f64) {
+    fn direct_sum_on<R: Real>(&self, slot: usize, targets: &ForceTargets, stage: &Stage<R>) -> (Vec3, f64) {
         let position = |slot: usize| stage.motion(slot).0.cast::<f64>();
         let mass = |slot: usize| stage.points.mass[slot].to_f64();
         targets.slots(stage.points).filter(|other| *other != slot).fold(
@@ -154,11 +154,11 @@ impl Gravitation {
     }
 }
 
-impl<R: Real> Law<R> for Gravitation {
-    fn apply(&self, targets: &Reach, stage: &Stage<R>, accumulator: &mut Response<R>) {
+impl<R: Real> ForceLaw<R> for Gravitation {
+    fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         if Self::is_partial(targets, stage) || stage.within(targets).next().is_none() {
             for slot in stage.within(targets).flatten() {
-                accumulator.accelerate(stage, slot, self.direct_sum_on(slot, targets, stage).0.cast());
+                accumulator.add_acceleration(stage, slot, self.direct_sum_on(slot, targets, stage).0.cast());
             }
             return;
         }
@@ -172,11 +172,11 @@ impl<R: Real> Law<R> for Gravitation {
             targets
                 .slots(stage.points)
                 .zip(&set.results)
-                .for_each(|(slot, result)| accumulator.accelerate(stage, slot, result.cast()));
+                .for_each(|(slot, result)| accumulator.add_acceleration(stage, slot, result.cast()));
         });
     }
 
-    fn potential(&self, targets: &Reach, stage: &Stage<R>) -> f64 {
+    fn potential(&self, targets: &ForceTargets, stage: &Stage<R>) -> f64 {
         if Self::is_partial(targets, stage) || stage.within(targets).next().is_none() {
             return stage.within(targets).flatten().map(|slot| self.direct_sum_on(slot, targets, stage).1).sum();
         }
@@ -208,11 +208,11 @@ impl<R: Real> Law<R> for Gravitation {
             .then_some(GpuForce::Gravitation { constant: self.constant, softening: self.softening })
     }
 
-    fn nature(&self) -> Nature {
-        Nature { couples: true, is_conservative: true, ..Nature::default() }
+    fn properties(&self) -> ForceProperties {
+        ForceProperties { couples_points: true, is_conservative: true, ..ForceProperties::default() }
     }
 
-    fn effort(&self, count: usize) -> Result<usize> {
+    fn cost(&self, count: usize) -> Result<usize> {
         match (self.is_direct(count), limits::DIRECT_GRAVITATION) {
             (false, _) => Ok(SETTINGS.tree_cost_per_point * count),
             (true, limit) if count <= limit => Ok(count + count * count / SETTINGS.direct_pairs_per_cost),
@@ -224,7 +224,7 @@ impl<R: Real> Law<R> for Gravitation {
     }
 
     /// Blames the closest pair of points, if the force is not softened.
-    fn suspicion(&self, targets: &Reach, points: &Points<R>, _: f64) -> Option<Suspicion> {
+    fn find_singularity(&self, targets: &ForceTargets, points: &Points<R>, _: f64) -> Option<Singularity> {
         if self.softening > 0.0 {
             return None;
         }
@@ -249,11 +249,14 @@ impl<R: Real> Law<R> for Gravitation {
                 }
             }
         }
-        let apart =
-            if least_distance == 0.0 { "at one point".into() } else { format!("{} m apart", figure(least_distance)) };
+        let apart = if least_distance == 0.0 {
+            "at one point".into()
+        } else {
+            format!("{} m apart", rounded_number(least_distance))
+        };
         let predicate = format!(
             "are {apart}, and their gravitation becomes infinite as they meet. Keep them apart, or give it a \"softening\""
         );
-        (!slots.is_empty()).then_some(Suspicion { slots, predicate })
+        (!slots.is_empty()).then_some(Singularity { slots, predicate })
     }
 }

@@ -3,7 +3,7 @@
 
 use super::skin::{CollisionMesh, Feature, LARGEST_PATCH};
 use super::{Outlook, SolverPoint};
-use crate::base::math::{Number, Quad, Vec3, fourfold, row};
+use crate::base::math::{Number, Quad, Vec3, splat_quad, vec3_to_quad};
 use crate::collision::shapes::Ball;
 use wide::{f32x4, f32x8};
 
@@ -59,7 +59,7 @@ impl Reach {
             (all.low, all.high) = (all.low.fast_min(own.low), all.high.fast_max(own.high));
             (all.facing, all.home) = (all.facing + own.facing, all.home + own.home);
         }
-        let share = fourfold(1.0 / corners.len() as f32);
+        let share = splat_quad(1.0 / corners.len() as f32);
         Self { facing: all.facing * share, home: all.home * share, ..all }
     }
 
@@ -115,7 +115,7 @@ impl Reaches {
             patches.push(all);
         }
         for own in rows.iter_mut() {
-            own.facing /= fourfold(Quad::<f32>::lanes(own.facing)[3].larger(1.0));
+            own.facing /= splat_quad(Quad::<f32>::lanes(own.facing)[3].larger(1.0));
         }
         is_open.clear();
         is_open.resize(patches.len(), false);
@@ -145,13 +145,13 @@ fn face(rows: &mut [Reach], faces: &[Feature<3>], specks: &[SolverPoint]) -> f32
     for (normal, &Feature { rows: [a, b, c], .. }) in normals.iter_mut().zip(faces) {
         let at = |row: u32| specks[row as usize].to;
         let doubled = (at(b) - at(a)).cross(at(c) - at(a));
-        *normal =
-            row::<f32>(doubled * (1.0 / doubled.length().larger(1e-300))) + f32x4::from_array([0.0, 0.0, 0.0, 1.0]);
+        *normal = vec3_to_quad::<f32>(doubled * (1.0 / doubled.length().larger(1e-300)))
+            + f32x4::from_array([0.0, 0.0, 0.0, 1.0]);
         sum += *normal;
         rows[a as usize].facing += *normal;
         rows[b as usize].facing += *normal;
         rows[c as usize].facing += *normal;
     }
-    let mean = sum / fourfold(dot(sum, sum).sqrt().larger(1e-6));
+    let mean = sum / splat_quad(dot(sum, sum).sqrt().larger(1e-6));
     if normals[..faces.len()].iter().all(|&normal| dot(normal, mean) > 0.63) { mean } else { f32x4::ZERO }
 }

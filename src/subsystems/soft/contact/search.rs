@@ -140,7 +140,7 @@ impl Search<'_> {
                 bond.restitution = 0.0;
             }
             let rounding =
-                if wall.surface.is_thin() { setting.skin() * (speck.from.taxicab() + wall.scale + 1.0) } else { 0.0 };
+                if wall.surface.is_thin() { setting.skin() * (speck.from.l1_norm() + wall.scale + 1.0) } else { 0.0 };
             let (rows, thickness) = ([row as u32; 4], thing.clearance.max(rounding));
             self.touches.push(Touch {
                 kind: Kind::Wall(id),

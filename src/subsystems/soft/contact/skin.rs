@@ -1,6 +1,6 @@
 //! What can be touched, cut into patches of a few triangles or edges. Each point and each edge belongs to one patch.
 
-use crate::base::math::{Vec3, row, sort};
+use crate::base::math::{Vec3, sort, vec3_to_quad};
 use crate::collision::broad_phase::bisect;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -101,7 +101,7 @@ impl CollisionMesh {
         let lengths = self.edges[first_edge..].iter().map(|edge| (place(edge.rows[1]) - place(edge.rows[0])).length());
         let (longest, first) = (lengths.fold(f64::MIN_POSITIVE, f64::max), place(thing.rows.start as u32));
         self.homes.resize(self.homes.len().max(thing.rows.end), f32x4::ZERO);
-        thing.rows.clone().for_each(|own| self.homes[own] = row::<f32>((place(own as u32) - first) / longest));
+        thing.rows.clone().for_each(|own| self.homes[own] = vec3_to_quad::<f32>((place(own as u32) - first) / longest));
         self.things.push(thing);
     }
 

@@ -134,7 +134,7 @@ impl SoftGroup for Cloth {
         }
         let spacing = area / lengths[0].max(lengths[1]);
         if self.self_collision && self.thickness.is_some_and(|thickness| thickness > 0.6 * spacing) {
-            let most = crate::base::error::figure(0.6 * spacing);
+            let most = crate::base::error::rounded_number(0.6 * spacing);
             let message = format!(
                 "at this thickness its own neighbouring points would collide. Keep it under {most} m, or use fewer nodes."
             );

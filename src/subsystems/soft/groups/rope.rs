@@ -59,7 +59,7 @@ impl SoftGroup for Rope {
         let Self { mass, stiffness, damping, bending_stiffness, strength, thickness, drag, .. } = *self;
         let (span, segments) = (self.to - self.from, self.segments as usize);
         let length = self.length.unwrap_or(span.length());
-        if span.length() <= 1e-9 * self.from.taxicab() && (self.length.is_none() || segments < 3) {
+        if span.length() <= 1e-9 * self.from.l1_norm() && (self.length.is_none() || segments < 3) {
             let message = "both ends are in one place, so its segments would have no length. Move one, or for a loop give a \"length\".";
             return Err(Error::at("to", message));
         }
@@ -92,7 +92,10 @@ fn arc(span: Vec3, length: f64, segments: usize) -> impl Fn(usize) -> Vec3 {
         *if 2.0 * radius(middle) * libm::sin(middle) > span.length() { &mut low } else { &mut high } = middle;
     }
     let along = span.direction().unwrap_or(Vec3::X);
-    let down = (along * along.y - Vec3::Y).direction().filter(|_| along.y.abs() < 0.999_999).unwrap_or(along.across());
+    let down = (along * along.y - Vec3::Y)
+        .direction()
+        .filter(|_| along.y.abs() < 0.999_999)
+        .unwrap_or(along.any_perpendicular());
     move |number| {
         let (sine, cosine) = libm::sincos(high * (2.0 * number as f64 / count - 1.0));
         span / 2.0 + (along * sine + down * (cosine - libm::cos(high))) * radius(high)

@@ -72,7 +72,7 @@ impl SoftGroup for Strands {
             // The seeds of a sunflower cover a disc or a cap evenly.
             let ((sine, cosine), area) =
                 (libm::sincos(strand as f64 * TAU * 0.381_966_011_25), strand as f64 / count as f64);
-            let outward = up.across() * cosine + up.cross(up.across()) * sine;
+            let outward = up.any_perpendicular() * cosine + up.cross(up.any_perpendicular()) * sine;
             let (offset, normal) = self.spread.map_or((outward * area.sqrt(), up), |spread| {
                 let height = 1.0 - area * (1.0 - libm::cos(spread));
                 let normal = up * height + outward * (1.0 - height * height).sqrt();

@@ -1,6 +1,6 @@
 //! The `fluid` group: a liquid of SPH particles, with its taps, drains and probes.
 
-use crate::base::error::{Error, Result, figure};
+use crate::base::error::{Error, Result, rounded_number};
 use crate::base::math::{Random, Vec3};
 use crate::collision::shapes::{Ball, Bounds};
 use crate::dynamics::points::Point;
@@ -176,7 +176,7 @@ impl Fluid {
         if let Some(index) = self.taps.iter().position(|tap| tap.radius > MAX_TAP_RADIUS * self.spacing()) {
             let message = format!(
                 "a tap can be {MAX_TAP_RADIUS} spacings in radius, which is {} m.",
-                figure(MAX_TAP_RADIUS * self.spacing())
+                rounded_number(MAX_TAP_RADIUS * self.spacing())
             );
             return Err(Error::at(format!("taps.{index}.radius"), message));
         }
@@ -208,7 +208,7 @@ impl GroupSource for Fluid {
                     "spacing",
                     format!(
                         "no particle fits, since the region is only {} m across. Lower this, or widen that.",
-                        figure(side)
+                        rounded_number(side)
                     ),
                 )
             }
@@ -238,9 +238,9 @@ impl GroupSource for Fluid {
         let spacing = libm::cbrt(self.volume() / available.saturating_sub(VACANT_SLOTS_FOR_TAPS).max(1) as f64);
         // The spacing is rounded up to two significant digits.
         let last_digit = libm::pow(10.0, libm::floor(libm::log10(spacing)) - 1.0);
-        let spacing = figure((spacing / last_digit).ceil() * last_digit);
+        let spacing = rounded_number((spacing / last_digit).ceil() * last_digit);
         let count = self.cell_count();
-        let count = if count < MAX_EXACT_COUNT { count.to_string() } else { figure(count) };
+        let count = if count < MAX_EXACT_COUNT { count.to_string() } else { rounded_number(count) };
         (self.size_key() == "spacing")
             .then(|| format!("The region holds {count} particles. A spacing of {spacing} m would fit."))
     }

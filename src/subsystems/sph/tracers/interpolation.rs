@@ -5,7 +5,7 @@
 
 use super::TracerSet;
 use super::settings::SETTINGS;
-use crate::base::math::{Number, Quad, Real, Vec3, row, unrow};
+use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3, vec3_to_quad};
 use crate::collision::broad_phase::Cells;
 use crate::dynamics::points::Points;
 use crate::subsystems::sph::Kernel;
@@ -105,7 +105,7 @@ impl<R: Real> Interpolation<R> {
             let Vec3 { x, y, z } = points.position.get(slot) * inverse_support;
             self.particles.push(ParticleRows {
                 position_and_density: Quad::from_lanes([x, y, z, densities[slot]]),
-                velocity: row::<R>(points.velocity.get(slot).cast()),
+                velocity: vec3_to_quad::<R>(points.velocity.get(slot).cast()),
             });
         }
 
@@ -118,7 +118,7 @@ impl<R: Real> Interpolation<R> {
         let count = set.slots.len();
         let cells_per_support = if count > SETTINGS.fine_cell_threshold * particles.len() { 2.0 } else { 1.0 };
         let buckets = SETTINGS.buckets_per_particle * particles.len() + count / SETTINGS.tracers_per_bucket + 1;
-        let positions = self.sample_positions.iter().map(|&position| unrow::<R>(position));
+        let positions = self.sample_positions.iter().map(|&position| quad_to_vec3::<R>(position));
         self.tracer_cells.sort(cells_per_support, buckets, positions);
     }
 
@@ -126,7 +126,7 @@ impl<R: Real> Interpolation<R> {
     #[inline(never)]
     fn find_particles_in_range(&mut self) {
         let RowBounds { min, max } = RowBounds::<R>::of(&self.cell_sample_positions);
-        let [x, y, z] = self.particle_cells.cell(unrow::<R>(self.cell_sample_positions[0]));
+        let [x, y, z] = self.particle_cells.cell(quad_to_vec3::<R>(self.cell_sample_positions[0]));
         self.particles_in_range.clear();
         // The 27 cells around lie in nine spans of three cells along x.
         for span in 0..9 {

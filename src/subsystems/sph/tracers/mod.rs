@@ -9,7 +9,7 @@ mod settings;
 use super::Kernel;
 use super::boundary::{Boundaries, BoundaryModel};
 use super::simd::RowBounds;
-use crate::base::math::{Number, Quad, Random, Real, Vec3, fourfold, row, unrow};
+use crate::base::math::{Number, Quad, Random, Real, Vec3, quad_to_vec3, splat_quad, vec3_to_quad};
 use crate::collision::shapes::Ball;
 use crate::dynamics::forces::Stage;
 use crate::dynamics::points::Points;
@@ -125,7 +125,7 @@ impl TracerSet {
         let slot = self.slots.start + index as usize;
         points.set_motion(slot, position, particle.velocity);
         densities[slot] = densities[particle_slot];
-        let path = Path { start: row::<R>(particle.position), end: row::<R>(position) };
+        let path = Path { start: vec3_to_quad::<R>(particle.position), end: vec3_to_quad::<R>(position) };
         self.collide(points, boundary_model, boundaries, &[index], &[path]);
     }
 
@@ -140,7 +140,7 @@ impl TracerSet {
         scratch: &mut TracerScratch<R>,
     ) {
         let TracerScratch { interpolation, paths, .. } = scratch;
-        let gravity_kick = row::<R>(step.gravity * step.dt);
+        let gravity_kick = vec3_to_quad::<R>(step.gravity * step.dt);
         let half_step = R::Quad::constant(step.dt / 2.0);
         let count = self.slots.len();
         let [x, y, z] = &mut points.position.0;
@@ -157,7 +157,7 @@ impl TracerSet {
             }
             let start = R::Quad::from_lanes([x[index], y[index], z[index], R::ZERO]);
             let start_velocity = R::Quad::from_lanes([vx[index], vy[index], vz[index], R::ZERO]);
-            let coupling = fourfold(sample.lanes()[3]);
+            let coupling = splat_quad(sample.lanes()[3]);
             let end_velocity =
                 start_velocity + gravity_kick + (flow_velocity - start_velocity - gravity_kick) * coupling;
             *path = Path { start, end: start + (start_velocity + end_velocity) * half_step };
@@ -187,8 +187,8 @@ impl TracerSet {
         boundaries.find_nearby(model, Ball { centre, radius: radius + margin });
         for (&index, path) in indices.iter().zip(paths).filter(|_| !boundaries.nearby.is_empty()) {
             let slot = self.slots.start + index as usize;
-            let start = unrow::<R>(path.start);
-            let mut end = unrow::<R>(path.end);
+            let start = quad_to_vec3::<R>(path.start);
+            let mut end = quad_to_vec3::<R>(path.end);
             let mut last_contact = 0;
             for (contact, &boundary) in boundaries.nearby.iter().enumerate() {
                 let mut separation = boundaries.separation(model, boundary, end);

@@ -57,7 +57,12 @@ impl Builder<'_> {
     /// Adds a wireframe sphere with `meridians` great circles through its poles, and one fewer circles of latitude.
     pub(super) fn add_wire_sphere(&mut self, centre: Vec3, radius: f64, axis: Vec3, meridians: u8, pen: Pen) {
         for longitude in (0..meridians).map(|index| (f64::from(index) + MERIDIAN_OFFSET) * PI / f64::from(meridians)) {
-            self.add_circle(centre, radius, Quat::IDENTITY.turned(axis * longitude).rotate(axis.across()), pen);
+            self.add_circle(
+                centre,
+                radius,
+                Quat::IDENTITY.rotated_by(axis * longitude).rotate(axis.any_perpendicular()),
+                pen,
+            );
         }
         for (sine, cosine) in (1..meridians).map(|index| libm::sincos(f64::from(index) * PI / f64::from(meridians))) {
             self.add_circle(centre + axis * (cosine * radius), sine * radius, axis, pen);
@@ -73,7 +78,7 @@ impl Builder<'_> {
                 self.add_ring(centre, self.viewer.appearance(index).radius, color);
             }
             List::Springs if let Some(spring) = model.forces.springs.get(index) => {
-                let [from, to] = spring.ends.map(|end| end.on(&run.point(end.slot)));
+                let [from, to] = spring.ends.map(|end| end.position(&run.point(end.slot)));
                 self.add_line(from, to, LINK_HIGHLIGHT.pen(color));
             }
             List::Rods if let Some(rod) = model.constraints.rods.get(index) => {

@@ -79,7 +79,7 @@ impl Builder<'_> {
     pub(super) fn add_circle(&mut self, centre: Vec3, radius: f64, axis: Vec3, pen: Pen) {
         let spoke = |step: u8| {
             let angle = f64::from(step) * PI / f64::from(HALF_CIRCLE_SEGMENTS);
-            Quat::IDENTITY.turned(axis * angle).rotate(axis.across()) * radius
+            Quat::IDENTITY.rotated_by(axis * angle).rotate(axis.any_perpendicular()) * radius
         };
         (0..2 * HALF_CIRCLE_SEGMENTS)
             .for_each(|step| self.add_line(centre + spoke(step), centre + spoke(step + 1), pen));

@@ -7,7 +7,7 @@ use crate::base::math::Vec3;
 use crate::collision::Pose;
 use crate::collision::shapes::{Convex, Form, Plane, Surface};
 use crate::look::SurfaceLook;
-use crate::scene::decorations::Figure;
+use crate::scene::decorations::DecorationShape;
 use crate::view::draw::list::{Mesh, Solid};
 use crate::view::legend;
 
@@ -77,16 +77,16 @@ impl Builder<'_> {
         for decoration in self.spec.decorations.iter().filter(|decoration| decoration.common.look.visible) {
             let look = &decoration.common.look;
             let material = self.solid(self.scenery_color(look), &look.material);
-            match &decoration.figure {
-                Figure::Triangle(triangle) => self.add_lone_triangle(triangle.vertices, look, Pose::STILL),
-                Figure::Mesh(mesh) => self.add_mesh(mesh, look, Pose::STILL),
-                Figure::Rod(rod) => {
+            match &decoration.shape {
+                DecorationShape::Triangle(triangle) => self.add_lone_triangle(triangle.vertices, look, Pose::STILL),
+                DecorationShape::Mesh(mesh) => self.add_mesh(mesh, look, Pose::STILL),
+                DecorationShape::Rod(rod) => {
                     self.add_between(Mesh::Cylinder, rod.from, rod.to, rod.radius, material);
                     for end in [rod.from, rod.to] {
                         self.add_sphere(Mesh::CoarseSphere, end, self.length(rod.radius), material);
                     }
                 }
-                Figure::Sphere(sphere) => {
+                DecorationShape::Sphere(sphere) => {
                     let solid = Solid {
                         position: self.position(sphere.position),
                         rotation: sphere.orientation.checked_rotation().cast().to_array(),
