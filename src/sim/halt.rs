@@ -67,7 +67,7 @@ impl Halt {
                 let scale = rounded_number(format!("{scale:.1e}").parse().unwrap_or(scale));
                 let error = rounded_number(error);
                 let what = format!(
-                    "its energy error reached {error} J, where the scene has an energy scale of about {scale} J"
+                    "its energy error reached {error} J, where the scene has about {scale} J available for motion"
                 );
                 ("diverged", what, format!("Try {smaller}"))
             }
