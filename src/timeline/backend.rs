@@ -117,7 +117,7 @@ impl Lab {
         let model = world.model();
         let spec = &world.scene().spec;
         let is_drawn_by_cpu = |(index, member): (usize, &Member)| match model.soft_body(index) {
-            Some((_, soft_body)) => soft_body.character.weave.is_none() || spec.look(index).springs,
+            Some((_, soft_body)) => soft_body.properties.cloth_nodes.is_none() || spec.look(index).springs,
             None => !member.is_group && !member.fixed,
         };
         self.backend.is_inspected

@@ -7,7 +7,7 @@ use super::subsystem::GpuSubsystem;
 use super::support::Rule;
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
-use crate::subsystems::soft::{Cell, Damage, Law};
+use crate::subsystems::soft::{Cell, CellLaw, Damage};
 use bytemuck::Zeroable;
 
 /// The soft bodies' section of the table in [`super::support`].
@@ -28,7 +28,7 @@ pub const RULES: &[Rule] = &[
         model.soft_parts().iter().any(|soft| soft.collision_mesh.has_pairs())
     }),
     Rule::refused(&[("SoftSolid", "type")], "a solid", |model| {
-        model.soft_bodies().any(|bodies| bodies.cells.iter().any(|cell| cell.law == Law::Solid))
+        model.soft_bodies().any(|bodies| bodies.cells.iter().any(|cell| cell.law == CellLaw::Solid))
     }),
     Rule::refused(&[("Rope", "strength"), ("Cloth", "strength")], "tearing", |model| {
         model.soft_bodies().any(|bodies| bodies.links.iter().any(|link| link.strength.is_finite()))
@@ -44,25 +44,27 @@ pub struct GpuSoftBodies;
 
 /// A shear or bending cell as an element on these slots.
 fn cell_element(cell: &Cell, slots: [u32; 4]) -> Element {
-    let shape = |index: usize| cell.shape[index] as f32;
+    let shape = |index: usize| cell.rest_shape[index] as f32;
     let common = Element { points: slots, stiffness: cell.stiffness as f32, ..Element::zeroed() };
     match cell.law {
-        Law::Shear => Element { law: ElementLaw::Shear as u32, shear_scale: shape(0), shear_rest: shape(1), ..common },
-        Law::Bend => Element {
+        CellLaw::Shear => {
+            Element { law: ElementLaw::Shear as u32, shear_scale: shape(0), shear_rest: shape(1), ..common }
+        }
+        CellLaw::Bend => Element {
             law: ElementLaw::Bend as u32,
             bend_weights: [shape(0), shape(1), shape(2)],
             bend_rest: [shape(3), shape(4), shape(5)],
             ..common
         },
-        Law::Solid => unreachable!("a solid was refused"),
+        CellLaw::Solid => unreachable!("a solid was refused"),
     }
 }
 
 impl GpuSubsystem for GpuSoftBodies {
     fn describe_member(&self, model: &Model, member: usize, properties: &mut PointProperties) {
         if let Some((_, body)) = model.soft_body(member) {
-            properties.drag_rate = body.character.drag;
-            properties.contact_margin = body.character.clearance;
+            properties.drag_rate = body.properties.drag;
+            properties.contact_margin = body.properties.contact_margin;
         }
     }
 
@@ -88,7 +90,7 @@ impl GpuSubsystem for GpuSoftBodies {
                     elements.push(ElementSource {
                         id: ElementId::InSubsystem(id),
                         element,
-                        strain: bodies.stretch(points, damage, index),
+                        strain: bodies.extension(points, damage, index),
                     });
                 }
             }

@@ -1,122 +1,154 @@
 //! The soft bodies that one integrator advances together, as lists of elements.
 
-use super::bands;
 use super::damage::Damage;
-use super::{Cell, Face, Law, Link, SoftMesh, SoftProperties};
+use super::schedule::Schedule;
+use super::settings::SETTINGS;
+use super::{Cell, CellLaw, Face, Link, SoftMesh, SoftProperties};
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::constraints::RIGID;
 use crate::dynamics::points::Points;
 use std::ops::Range;
 
-/// One group's share of a [`SoftBodies`].
+/// One soft group, as ranges of the rows and elements of its [`SoftBodies`].
 #[derive(Clone)]
 pub struct SoftBody {
-    /// Its place among the world's members.
+    /// The group's index among the model's members.
     pub member: usize,
     pub rows: Range<usize>,
     pub links: Range<usize>,
     pub faces: Range<usize>,
-    pub character: SoftProperties,
+    pub properties: SoftProperties,
 }
 
-/// The groups that one integrator steps together. Their points go by rows, which count from the slot `origin`.
+/// The soft bodies in one part, with their elements joined into common lists.
+///
+/// An element names its points by row, which is a point's index within the part. An element also has an id, which is
+/// unique in the scene and indexes the [`Damage`].
 #[derive(Clone, Default)]
 pub struct SoftBodies {
+    /// The slot of the part's first point, which is row 0.
     pub origin: usize,
-    pub pieces: Vec<SoftBody>,
+    pub list: Vec<SoftBody>,
     pub links: Vec<Link>,
     pub cells: Vec<Cell>,
     pub faces: Vec<Face>,
-    /// Where its links, and after them its cells and faces, begin in the [`Damage`].
-    first: usize,
-    pub(super) plan: bands::Plan,
+    /// The element id of the first link. The other links follow, then the cells, and then the faces.
+    first_element: usize,
+    pub(super) schedule: Schedule,
+}
+
+/// A soft group's mesh, with the group's place in a part.
+pub struct PlacedMesh<'a> {
+    /// The group's index among the model's members.
+    pub member: usize,
+    /// The row of the mesh's first point.
+    pub first_row: usize,
+    pub mesh: &'a SoftMesh,
 }
 
 impl SoftBodies {
-    /// Each draft comes with its member and its first row. `rows` counts other points too, and `first` the elements before.
+    /// Joins the meshes of a part that begins at the slot `origin`. `row_count` counts all the part's points, soft or
+    /// not. The elements' ids begin at `first_element`.
     pub fn new<'a>(
         origin: usize,
-        rows: usize,
-        first: usize,
-        drafts: impl Iterator<Item = (usize, usize, &'a SoftMesh)>,
+        row_count: usize,
+        first_element: usize,
+        meshes: impl Iterator<Item = PlacedMesh<'a>>,
     ) -> Self {
-        let mut all = Self { origin, first, ..Self::default() };
-        for (member, row, draft) in drafts {
-            let (links, faces) = (all.links.len(), all.faces.len());
-            let (moved, needed) = (|own: u32| own + row as u32, |link: u32| link.saturating_add(links as u32));
-            all.links.extend(draft.links.iter().map(|link| Link { ends: link.ends.map(moved), ..*link }));
-            let cell = |cell: &Cell| Cell { corners: cell.corners.map(moved), needs: cell.needs.map(needed), ..*cell };
-            all.cells.extend(draft.cells.iter().map(cell));
-            let face = |face: &Face| Face { corners: face.corners.map(moved), needs: face.needs.map(needed), ..*face };
-            all.faces.extend(draft.faces.iter().map(face));
-            all.pieces.push(SoftBody {
+        let mut bodies = Self { origin, first_element, ..Self::default() };
+        for PlacedMesh { member, first_row, mesh } in meshes {
+            let first_link = bodies.links.len();
+            let first_face = bodies.faces.len();
+            let row_of = |point: u32| point + first_row as u32;
+            // Saturation leaves `NO_LINK` unchanged.
+            let link_of = |link: u32| link.saturating_add(first_link as u32);
+            bodies.links.extend(mesh.links.iter().map(|link| Link { ends: link.ends.map(row_of), ..*link }));
+            bodies.cells.extend(mesh.cells.iter().map(|cell| Cell {
+                corners: cell.corners.map(row_of),
+                required_links: cell.required_links.map(link_of),
+                ..*cell
+            }));
+            bodies.faces.extend(mesh.faces.iter().map(|face| Face {
+                corners: face.corners.map(row_of),
+                required_links: face.required_links.map(link_of),
+                ..*face
+            }));
+            bodies.list.push(SoftBody {
                 member,
-                rows: row..row + draft.points.len(),
-                links: links..all.links.len(),
-                faces: faces..all.faces.len(),
-                character: draft.character,
+                rows: first_row..first_row + mesh.points.len(),
+                links: first_link..bodies.links.len(),
+                faces: first_face..bodies.faces.len(),
+                properties: mesh.properties,
             });
         }
-        all.plan = bands::Plan::new(rows, &all.links, &all.cells);
-        all
+        bodies.schedule = Schedule::new(row_count, &bodies.links, &bodies.cells);
+        bodies
     }
 
-    /// These three give an element's place in the wear.
+    /// The element id of a link, which is its index in the [`Damage`].
     #[inline]
     pub fn link_id(&self, link: usize) -> usize {
-        self.first + link
+        self.first_element + link
     }
 
+    /// The element id of a cell, which is its index in the [`Damage`].
     #[inline]
     pub fn cell_id(&self, cell: usize) -> usize {
-        self.first + self.links.len() + cell
+        self.first_element + self.links.len() + cell
     }
 
+    /// The element id of a face, which is its index in the [`Damage`].
     #[inline]
     pub fn face_id(&self, face: usize) -> usize {
         self.cell_id(self.cells.len() + face)
     }
 
-    /// About what one pass over its elements costs, in units of a simple force on one point.
-    pub fn effort(&self) -> usize {
-        self.links.len() + 4 * self.cells.len()
+    /// The estimated cost of one pass over the elements, in units of one simple force on one point.
+    pub fn cost(&self) -> usize {
+        self.links.len() + SETTINGS.cell_cost * self.cells.len()
     }
 
+    /// The position of the point in a row, in m.
     #[inline]
-    pub(super) fn place<R: Real>(&self, points: &Points<R>, row: u32) -> Vec3 {
+    pub(super) fn position<R: Real>(&self, points: &Points<R>, row: u32) -> Vec3 {
         points.position.get(self.origin + row as usize).cast()
     }
 
-    /// How much longer a link is than at rest, by the force in it.
-    pub fn stretch<R: Real>(&self, points: &Points<R>, damage: &Damage, index: usize) -> f64 {
+    /// A link's extension C beyond its rest length, in m. It is the value that XPBD solved for, where there is one.
+    /// Otherwise it is measured from the positions, or is 0 for a rigid link.
+    pub fn extension<R: Real>(&self, points: &Points<R>, damage: &Damage, index: usize) -> f64 {
         let Link { ends: [from, to], rest_length, stiffness, .. } = self.links[index];
-        let measured = || (self.place(points, to) - self.place(points, from)).length() - rest_length;
+        let measured = || (self.position(points, to) - self.position(points, from)).length() - rest_length;
         damage.strains.get(self.link_id(index)).unwrap_or_else(|| if stiffness < RIGID { measured() } else { 0.0 })
     }
 
+    /// The elastic energy ½·k·C² of a link, in J.
     pub(super) fn link_energy<R: Real>(&self, points: &Points<R>, damage: &Damage, index: usize) -> f64 {
-        0.5 * self.links[index].stiffness * self.stretch(points, damage, index).powi(2)
+        0.5 * self.links[index].stiffness * self.extension(points, damage, index).powi(2)
     }
 
+    /// The elastic energy ½·k·C² of a cell, in J. C is the strain that XPBD solved for, where there is one.
     pub(super) fn cell_energy<R: Real>(&self, points: &Points<R>, damage: &Damage, index: usize) -> f64 {
         let cell = &self.cells[index];
-        let strain = damage.strains.get(self.cell_id(index));
-        0.5 * cell.stiffness * strain.unwrap_or_else(|| cell.strain(|row| self.place(points, row)).0).powi(2)
+        let measured = || cell.strain(|row| self.position(points, row)).0;
+        0.5 * cell.stiffness * damage.strains.get(self.cell_id(index)).unwrap_or_else(measured).powi(2)
     }
 
-    pub fn potential<R: Real>(&self, points: &Points<R>, damage: &Damage) -> f64 {
-        let is_whole = |id: usize| !damage.broken[id];
-        let links = (0..self.links.len()).filter(|&link| is_whole(self.link_id(link)));
-        let cells = (0..self.cells.len()).filter(|&cell| is_whole(self.cell_id(cell)));
+    /// The elastic energy of all the unbroken links and cells, in J.
+    pub fn elastic_energy<R: Real>(&self, points: &Points<R>, damage: &Damage) -> f64 {
+        let is_intact = |id: usize| !damage.broken[id];
+        let links = (0..self.links.len()).filter(|&link| is_intact(self.link_id(link)));
+        let cells = (0..self.cells.len()).filter(|&cell| is_intact(self.cell_id(cell)));
         links
             .map(|link| self.link_energy(points, damage, link))
             .chain(cells.map(|cell| self.cell_energy(points, damage, cell)))
             .sum()
     }
 
-    /// About the energy of straining it all by 1%.
-    pub fn slight_energy(&self) -> f64 {
-        let solid = self.cells.iter().filter(|cell| cell.law == Law::Solid).map(|cell| cell.stiffness);
-        0.5e-4 * self.links.iter().map(|link| link.stiffness * link.rest_length.powi(2)).chain(solid).sum::<f64>()
+    /// The approximate energy of straining every link and tetrahedron by 1%, in J. It is the bodies' scale of energy.
+    pub fn reference_strain_energy(&self) -> f64 {
+        let links = self.links.iter().map(|link| link.stiffness * link.rest_length.powi(2));
+        let tetrahedra = self.cells.iter().filter(|cell| cell.law == CellLaw::Solid).map(|cell| cell.stiffness);
+        SETTINGS.reference_energy_factor * links.chain(tetrahedra).sum::<f64>()
     }
 }

@@ -1,6 +1,7 @@
 //! Compiles a scene's soft groups into the subsystem's model.
 
-use super::contact::{Collider, CollisionMesh};
+use super::bodies::PlacedMesh;
+use super::contact::{Collider, CollisionMesh, Feature};
 use super::groups::as_soft;
 use super::model::{SoftPart, SoftSubsystem};
 use super::{Damage, SoftBodies, SoftMesh};
@@ -39,8 +40,8 @@ impl<R: Real> SubsystemBuilder<R> for SoftBuilder {
             pins.dedup();
             let member = &mut members[group.member];
             member.pins = pins.into_iter().map(|(_, pin)| pin).collect();
-            member.mesh_spacing = Some(mesh.character.spacing);
-            member.samples_air = mesh.character.air_density.is_some();
+            member.mesh_spacing = Some(mesh.properties.spacing);
+            member.samples_air = mesh.properties.air_density.is_some();
             self.meshes.push((group.member, mesh));
         }
         Ok(())
@@ -85,7 +86,7 @@ impl SoftBuilder {
         let origin = part.slots.start;
         let placed = self.meshes.iter().filter_map(|(member, mesh)| {
             let start = model.members[*member].slots.start;
-            part.slots.contains(&start).then(|| (*member, start - origin, mesh))
+            part.slots.contains(&start).then(|| PlacedMesh { member: *member, first_row: start - origin, mesh })
         });
         let mut soft = SoftPart {
             part: index,
@@ -96,7 +97,7 @@ impl SoftBuilder {
         };
         soft.add_sphere_colliders(model, part);
         soft.add_body_colliders(model, points);
-        soft.collision_mesh.tied = soft.points_tied_within_spheres(model, part, points);
+        soft.collision_mesh.tied_pairs = soft.points_tied_within_spheres(model, part, points);
         soft.can_collide = soft.collision_mesh.has_pairs() || !model.collision.static_colliders.walls.is_empty();
         soft
     }
@@ -106,11 +107,11 @@ impl SoftPart {
     /// Tells a part what its soft bodies mean for its integration.
     fn describe(&self, part: &mut Part) {
         let is_damped = self.bodies.links.iter().any(|link| link.damping > 0.0);
-        part.is_conservative &= !is_damped && self.bodies.pieces.iter().all(|body| body.character.drag == 0.0);
-        part.element_cost = self.bodies.effort();
-        part.strain_energy = self.bodies.slight_energy();
+        part.is_conservative &= !is_damped && self.bodies.list.iter().all(|body| body.properties.drag == 0.0);
+        part.element_cost = self.bodies.cost();
+        part.strain_energy = self.bodies.reference_strain_energy();
         // Friction against a surface can turn any sphere.
-        let spheres = self.collision_mesh.things.iter().filter(|collider| collider.is_sphere);
+        let spheres = self.collision_mesh.colliders.iter().filter(|collider| collider.is_sphere);
         let slots = spheres.flat_map(|collider| collider.rows.clone()).map(|row| part.slots.start + row);
         part.rotors = slots.filter(|slot| part.slots.contains(slot)).collect();
     }
@@ -128,9 +129,9 @@ impl SoftPart {
             self.collision_mesh.add_spheres(Collider {
                 rows: first..first + member.slots.len(),
                 is_sphere: true,
-                skin: member.radius,
-                clearance: member.radius,
-                finish: model.collision.material_at(member.slots.start),
+                half_thickness: member.radius,
+                contact_margin: member.radius,
+                material: model.collision.material_at(member.slots.start),
                 ..Collider::default()
             });
         }
@@ -139,22 +140,28 @@ impl SoftPart {
     /// Adds each soft body to the collision mesh, by its faces or else by its links.
     fn add_body_colliders<R: Real>(&mut self, model: &Model, points: &Points<R>) {
         let Self { bodies, collision_mesh, .. } = self;
-        collision_mesh.spacing = bodies.pieces.iter().map(|body| body.character.spacing).fold(f64::INFINITY, f64::min);
-        for body in &bodies.pieces {
+        collision_mesh.spacing = bodies.list.iter().map(|body| body.properties.spacing).fold(f64::INFINITY, f64::min);
+        for body in &bodies.list {
             let collider = Collider {
                 rows: body.rows.clone(),
                 is_sphere: false,
-                skin: body.character.skin,
-                clearance: body.character.clearance,
-                finish: model.collision.material_at(bodies.origin + body.rows.start),
-                collides_with_itself: body.character.collides_with_itself,
+                half_thickness: body.properties.half_thickness,
+                contact_margin: body.properties.contact_margin,
+                material: model.collision.material_at(bodies.origin + body.rows.start),
+                collides_with_itself: body.properties.collides_with_itself,
             };
             if body.faces.is_empty() {
-                let edges = body.links.clone().map(|link| (bodies.links[link].ends, bodies.link_id(link)));
+                let edges = body
+                    .links
+                    .clone()
+                    .map(|link| Feature { rows: bodies.links[link].ends, element: bodies.link_id(link) });
                 collision_mesh.add_strands(collider, edges);
             } else {
-                let faces = body.faces.clone().map(|face| (bodies.faces[face].corners, bodies.face_id(face)));
-                collision_mesh.add_surface(collider, faces, &|row| bodies.place(points, row));
+                let faces = body
+                    .faces
+                    .clone()
+                    .map(|face| Feature { rows: bodies.faces[face].corners, element: bodies.face_id(face) });
+                collision_mesh.add_surface(collider, faces, &|row| bodies.position(points, row));
             }
         }
     }
@@ -172,12 +179,15 @@ impl SoftPart {
         let mut tied = Vec::new();
         for [sphere_slot, soft_slot] in joined.flat_map(|[first, second]| [[first, second], [second, first]]) {
             let sphere = points.get(sphere_slot);
-            let body = self.bodies.pieces.iter().find(|body| body.rows.contains(&soft_slot.wrapping_sub(origin)));
+            let body = self.bodies.list.iter().find(|body| body.rows.contains(&soft_slot.wrapping_sub(origin)));
             if let (Some(sphere_row), Some(body)) = (row_of(sphere_slot), body)
                 && sphere.radius > 0.0
             {
-                let distance = |row: usize| (self.bodies.place(points, row as u32) - sphere.position).length();
-                let within = body.rows.clone().filter(|&row| distance(row) < sphere.radius + 2.0 * body.character.skin);
+                let distance = |row: usize| (self.bodies.position(points, row as u32) - sphere.position).length();
+                let within = body
+                    .rows
+                    .clone()
+                    .filter(|&row| distance(row) < sphere.radius + 2.0 * body.properties.half_thickness);
                 tied.extend(within.map(|row| (sphere_row as f64, row)));
             }
         }

@@ -1,166 +1,239 @@
-//! The strain of each kind of element, and its gradient. The same code runs on one element or on four.
+//! The strain C of each kind of element, and its gradient ∇C. An element of stiffness k stores the energy ½·k·C².
+//!
+//! A link joins two points, and a cell up to four. A cell's points are x₀ to x₃, and its law takes the offsets
+//! dᵢ = xᵢ − x₀. The laws are generic in the number type, so the same code runs on one cell or on four in SIMD.
 
+use super::settings::SETTINGS;
 use crate::base::math::{Number, Vec3};
 use crate::dynamics::constraints::RIGID;
 
-/// The entry in an element's `needs` that stands for no link.
+/// The entry that fills an unused place in the `required_links` of a cell or a face.
 pub const NO_LINK: u32 = u32::MAX;
 
-/// A spring and a damper between two points. Its strain is its length less its rest length.
+/// A spring and a damper in parallel between two points (a Kelvin–Voigt element), which XPBD treats as a distance
+/// constraint. With the unit vector n from x₀ to x₁,
+///
+/// ```text
+/// C = |x₁ − x₀| − L        ∇₀C = −n        ∇₁C = n
+/// ```
 #[derive(Clone, Copy)]
 pub struct Link {
+    /// The rows of the points x₀ and x₁.
     pub ends: [u32; 2],
+    /// The rest length L, in m.
     pub rest_length: f64,
+    /// The stiffness k, in N/m. An inextensible link has [`RIGID`].
     pub stiffness: f64,
+    /// The damping coefficient c, in N·s/m.
     pub damping: f64,
-    /// The tension that tears it.
+    /// The tension at which the link tears, in N. It is infinite for a link that never tears.
     pub strength: f64,
 }
 
 impl Link {
+    /// A link that never tears.
     pub fn new(ends: [usize; 2], rest_length: f64, stiffness: f64, damping: f64) -> Self {
         let ends = ends.map(|end| end as u32);
         Self { ends, rest_length, stiffness: stiffness.min(RIGID), damping, strength: f64::INFINITY }
     }
 }
 
+/// The constitutive law of a cell: how its strain depends on its points.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Law {
+pub enum CellLaw {
+    /// The in-plane shear of a quadrilateral of cloth.
     Shear,
+    /// The bending or twisting of a strand or a cloth.
     Bend,
+    /// The deformation of a neo-Hookean tetrahedron.
     Solid,
 }
 
-/// The numbers that a law needs of one cell.
-pub type Shape<L> = [L; 10];
+/// The constants with which a law describes one cell at rest. Unused entries are 0.
+///
+/// | Law | Entries |
+/// |---|---|
+/// | shear | the scale s, and the cosine cos θ₀ of the angle at rest |
+/// | bend | the weights w₁, w₂ and w₃, and the three components of the rest vector r |
+/// | solid | the inverse Dₘ⁻¹ of the matrix of rest edges, row by row, and the volume coefficient κ |
+pub type RestShape<L> = [L; 10];
 
-/// An element on four points. One that needs fewer names its first again.
+/// An elastic element on up to four points.
 #[derive(Clone, Copy)]
 pub struct Cell {
-    pub law: Law,
+    pub law: CellLaw,
+    /// The rows of the points x₀ to x₃. A cell on fewer points repeats the row of x₀.
     pub corners: [u32; 4],
+    /// The stiffness k. It is in N/m for bending, whose strain is a length, and in J for the other laws.
     pub stiffness: f64,
-    pub shape: Shape<f64>,
-    /// The links that it goes with when they tear.
-    pub needs: [u32; 4],
+    pub rest_shape: RestShape<f64>,
+    /// The links that hold the cell. It breaks when any of them does. An unused entry is [`NO_LINK`].
+    pub required_links: [u32; 4],
 }
 
 impl Cell {
-    fn new(law: Law, corners: [usize; 4], stiffness: f64, numbers: &[f64]) -> Self {
-        let mut shape = [0.0; 10];
-        shape[..numbers.len()].copy_from_slice(numbers);
-        Self { law, corners: corners.map(|corner| corner as u32), stiffness, shape, needs: [NO_LINK; 4] }
+    fn new(law: CellLaw, corners: [usize; 4], stiffness: f64, constants: &[f64]) -> Self {
+        let mut rest_shape = [0.0; 10];
+        rest_shape[..constants.len()].copy_from_slice(constants);
+        let corners = corners.map(|corner| corner as u32);
+        Self { law, corners, stiffness, rest_shape, required_links: [NO_LINK; 4] }
     }
 
-    /// A quadrilateral whose sides at rest are `u` and `v`, with its corners at 0, u, v and u + v.
+    /// A shear cell: a parallelogram whose sides at rest are `u` and `v`, with its corners at 0, u, v and u + v.
     pub fn shear(corners: [usize; 4], [u, v]: [Vec3; 2], stiffness: f64) -> Self {
         let scale = 1.0 / (u.length() * v.length());
-        Self::new(Law::Shear, corners, stiffness, &[scale, scale * u.dot(v)])
+        Self::new(CellLaw::Shear, corners, stiffness, &[scale, scale * u.dot(v)])
     }
 
-    /// Resists a weighted sum of the other corners' offsets from the first being other than `rest`.
-    pub fn bend(corners: [usize; 4], [a, b, c]: [f64; 3], rest: Vec3, stiffness: f64) -> Self {
-        Self::new(Law::Bend, corners, stiffness, &[a, b, c, rest.x, rest.y, rest.z])
+    /// A bending cell, which is at rest when the weighted sum of offsets w₁·d₁ + w₂·d₂ + w₃·d₃ equals `rest`.
+    pub fn bend(corners: [usize; 4], [w1, w2, w3]: [f64; 3], rest: Vec3, stiffness: f64) -> Self {
+        Self::new(CellLaw::Bend, corners, stiffness, &[w1, w2, w3, rest.x, rest.y, rest.z])
     }
 
-    /// A tetrahedron with these edges from its first corner, and Lamé's constants. Returns its volume too.
-    pub fn solid(corners: [usize; 4], [a, b, c]: [Vec3; 3], mu: f64, lambda: f64) -> (Self, f64) {
-        let determinant = a.dot(b.cross(c));
-        let [p, q, r] = [b.cross(c), c.cross(a), a.cross(b)].map(|row| row / determinant);
-        let (volume, kappa) = (determinant.abs() / 6.0, lambda / mu + 7.0 / 9.0);
-        (Self::new(Law::Solid, corners, mu * volume, &[p.x, p.y, p.z, q.x, q.y, q.z, r.x, r.y, r.z, kappa]), volume)
+    /// A neo-Hookean tetrahedron with the offsets d₁ to d₃ at rest, and the Lamé parameters μ and λ in Pa. Returns the
+    /// cell and its rest volume V in m³. The cell's stiffness is μ·V.
+    pub fn solid(corners: [usize; 4], [d1, d2, d3]: [Vec3; 3], mu: f64, lambda: f64) -> (Self, f64) {
+        let determinant = d1.dot(d2.cross(d3));
+        // These are the rows of Dₘ⁻¹, where Dₘ has the rest offsets as its columns.
+        let [p, q, r] = [d2.cross(d3), d3.cross(d1), d1.cross(d2)].map(|row| row / determinant);
+        let volume = determinant.abs() / 6.0;
+        let kappa = lambda / mu + 7.0 / 9.0;
+        let constants = [p.x, p.y, p.z, q.x, q.y, q.z, r.x, r.y, r.z, kappa];
+        (Self::new(CellLaw::Solid, corners, mu * volume, &constants), volume)
     }
 
-    pub fn needing(mut self, links: &[usize]) -> Self {
-        self.needs.iter_mut().zip(links).for_each(|(need, link)| *need = *link as u32);
+    /// Makes the cell break when any of the given links does.
+    pub fn requiring(mut self, links: &[usize]) -> Self {
+        self.required_links.iter_mut().zip(links).for_each(|(required, link)| *required = *link as u32);
         self
     }
 
-    /// The most that |∇C|² can be at each corner, near rest.
-    pub fn steepness(&self) -> [f64; 4] {
-        let [p, q, r, ..] = self.shape;
+    /// An estimate of the greatest |∇ᵢC|² at each corner, for shapes near rest.
+    pub fn max_squared_gradients(&self) -> [f64; 4] {
+        let shape = &self.rest_shape;
         match self.law {
-            Law::Shear => [p / 2.0; 4],
-            Law::Bend => [-(p + q + r), p, q, r].map(|weight| weight * weight),
-            Law::Solid => {
-                let [a, b, c] =
-                    [0, 3, 6].map(|row| Vec3::new(self.shape[row], self.shape[row + 1], self.shape[row + 2]));
-                [a + b + c, a, b, c].map(|row| row.length_squared() * (self.shape[9] + 1.0))
+            CellLaw::Shear => {
+                let [scale, ..] = *shape;
+                [scale / 2.0; 4]
+            }
+            CellLaw::Bend => {
+                let [w1, w2, w3, ..] = *shape;
+                [-(w1 + w2 + w3), w1, w2, w3].map(|weight| weight * weight)
+            }
+            CellLaw::Solid => {
+                let [p, q, r] = [0, 3, 6].map(|first| Vec3::new(shape[first], shape[first + 1], shape[first + 2]));
+                let [.., kappa] = *shape;
+                [p + q + r, p, q, r].map(|row| row.length_squared() * (kappa + 1.0))
             }
         }
     }
 
-    /// Its strain, and the gradient at each corner.
-    pub fn strain(&self, place: impl Fn(u32) -> Vec3) -> (f64, [Vec3; 4]) {
-        let [origin, a, b, c] = self.corners.map(place);
-        let (strain, [a, b, c]) = self.law.strain(&self.shape, [a - origin, b - origin, c - origin]);
-        (strain, [-(a + b + c), a, b, c])
+    /// The cell's strain C, and its gradient ∇ᵢC at each corner. `position` gives the position of a row.
+    pub fn strain(&self, position: impl Fn(u32) -> Vec3) -> (f64, [Vec3; 4]) {
+        let [x0, x1, x2, x3] = self.corners.map(position);
+        let (strain, [g1, g2, g3]) = self.law.strain(&self.rest_shape, [x1 - x0, x2 - x0, x3 - x0]);
+        (strain, [-(g1 + g2 + g3), g1, g2, g3])
     }
 }
 
-/// The size of a vector, kept off zero so that it can be divided by.
+/// A square root that is kept above zero, so that it is safe to divide by.
 #[inline(always)]
-pub fn size<L: Number>(square: L) -> L {
-    square.larger(L::constant(1e-30)).square_root()
+pub fn nonzero_sqrt<L: Number>(square: L) -> L {
+    square.larger(L::constant(SETTINGS.min_square)).square_root()
 }
 
-impl Law {
-    /// Takes the other corners' offsets from the first. The gradient at the first is minus the sum of theirs.
+impl CellLaw {
+    /// The strain C at the offsets d₁ to d₃, and the gradients ∇₁C to ∇₃C. A translation leaves C unchanged, so ∇₀C is
+    /// minus the sum of the other three.
     #[inline(always)]
-    pub fn strain<L: Number>(self, shape: &Shape<L>, offsets: [Vec3<L>; 3]) -> (L, [Vec3<L>; 3]) {
+    pub fn strain<L: Number>(self, rest_shape: &RestShape<L>, offsets: [Vec3<L>; 3]) -> (L, [Vec3<L>; 3]) {
         match self {
-            Self::Shear => shear(shape, offsets),
-            Self::Bend => bend(shape, offsets),
-            Self::Solid => solid(shape, offsets),
+            Self::Shear => shear_strain(rest_shape, offsets),
+            Self::Bend => bending_strain(rest_shape, offsets),
+            Self::Solid => neo_hookean_strain(rest_shape, offsets),
         }
     }
 }
 
-/// The change in the cosine between the two directions of the weave, which comes from the two diagonals. Stretching a
-/// square cloth along its threads leaves it alone, so the two stiffnesses are independent.
+/// The shear strain of a quadrilateral: the change in the cosine of the angle between its threads, measured from its
+/// diagonals d₃ and d₁ − d₂. With s = 1/(|u|·|v|) for the sides u and v at rest,
+///
+/// ```text
+/// C = ¼·s·(|d₃|² − |d₁ − d₂|²) − cos θ₀        ∇₂C = −∇₁C = ½·s·(d₁ − d₂)        ∇₃C = ½·s·d₃
+/// ```
+///
+/// Stretching a rectangular cloth along its threads leaves C at zero, so stretch and shear are independent.
 #[inline(always)]
-fn shear<L: Number>(&[scale, rest, ..]: &Shape<L>, [a, b, c]: [Vec3<L>; 3]) -> (L, [Vec3<L>; 3]) {
-    let (half, across) = (scale * L::constant(0.5), a - b);
-    let strain = (c.length_squared() - across.length_squared()) * half * L::constant(0.5) - rest;
-    (strain, [(b - a) * half, across * half, c * half])
+fn shear_strain<L: Number>(&[scale, rest_cosine, ..]: &RestShape<L>, [d1, d2, d3]: [Vec3<L>; 3]) -> (L, [Vec3<L>; 3]) {
+    let half_scale = scale * L::constant(0.5);
+    let diagonal = d1 - d2;
+    let strain = (d3.length_squared() - diagonal.length_squared()) * half_scale * L::constant(0.5) - rest_cosine;
+    (strain, [(d2 - d1) * half_scale, diagonal * half_scale, d3 * half_scale])
 }
 
-/// A second difference of positions, which is a curvature or a twist times the square of the spacing.
+/// The bending strain, in m: the length of a second difference e of the positions, which is a curvature or a twist
+/// times the square of the spacing. With the weights wᵢ and the rest vector r,
+///
+/// ```text
+/// e = w₁·d₁ + w₂·d₂ + w₃·d₃ − r        C = |e|        ∇ᵢC = wᵢ·e/|e|
+/// ```
 #[inline(always)]
-fn bend<L: Number>(&[p, q, r, x, y, z, ..]: &Shape<L>, [a, b, c]: [Vec3<L>; 3]) -> (L, [Vec3<L>; 3]) {
-    let difference = a * p + b * q + c * r - Vec3::new(x, y, z);
-    let strain = size(difference.length_squared());
+fn bending_strain<L: Number>(
+    &[w1, w2, w3, rest_x, rest_y, rest_z, ..]: &RestShape<L>,
+    [d1, d2, d3]: [Vec3<L>; 3],
+) -> (L, [Vec3<L>; 3]) {
+    let difference = d1 * w1 + d2 * w2 + d3 * w3 - Vec3::new(rest_x, rest_y, rest_z);
+    let strain = nonzero_sqrt(difference.length_squared());
     let direction = difference * (L::constant(1.0) / strain);
-    (strain, [direction * p, direction * q, direction * r])
+    (strain, [direction * w1, direction * w2, direction * w3])
 }
 
-/// The stable neo-Hookean solid of Smith, de Goes and Kim (2018), which is finite for flat and inverted shapes. With the
-/// deformation gradient F, t = tr(FᵀF) − 3 and j = det F − 1, the energy in each unit of volume is
+/// The strain of the stable neo-Hookean solid of Smith, de Goes and Kim (2018), which is finite for flat and inverted
+/// shapes. With the deformation gradient F = [d₁ d₂ d₃]·Dₘ⁻¹, t = tr(FᵀF) − 3 and j = det F − 1, the energy per unit
+/// volume is
 ///
 /// ```text
 /// Ψ = μ·[½·t − j + ½·κ·j² + t²/(6·(t + 6))]        κ = λ/μ + 7/9
 /// ```
 ///
-/// The last term stands for their logarithm, and likewise keeps a solid from resting shrunk to a point. That κ makes
-/// small strains obey Hooke's law with Lamé's μ and λ. The strain is √(2Ψ/μ).
+/// The last term replaces the logarithm in the paper, and likewise keeps a solid from resting shrunk to a point. The
+/// value of κ makes small strains obey Hooke's law with the Lamé parameters μ and λ. With b = t/(t + 6),
+///
+/// ```text
+/// C = √(2Ψ/μ)        ∂C/∂F = [(1 + b·(2 − b)/3)·F + (κ·j − 1)·cof F]/C        [∇₁C ∇₂C ∇₃C] = ∂C/∂F·Dₘ⁻ᵀ
+/// ```
 #[inline(always)]
-fn solid<L: Number>(shape: &Shape<L>, [a, b, c]: [Vec3<L>; 3]) -> (L, [Vec3<L>; 3]) {
-    let (&[px, py, pz, qx, qy, qz, rx, ry, rz, kappa], number) = (shape, L::constant);
-    let (f, g, h) = (a * px + b * qx + c * rx, a * py + b * qy + c * ry, a * pz + b * qz + c * rz);
-    let (one, cofactors) = (number(1.0), [g.cross(h), h.cross(f), f.cross(g)]);
-    let (xx, yy, zz, xy, yz, zx) = (f.dot(f) - one, g.dot(g) - one, h.dot(h) - one, f.dot(g), g.dot(h), h.dot(f));
-    let (t, j) = (xx + yy + zz, f.dot(cofactors[0]) - one);
-    // Near rest t − 2j is all rounding. It equals j² less the other two invariants of FᵀF − 1, where nothing cancels.
-    let minor = yy * zz - yz * yz;
-    let second = minor + xx * (yy + zz) - xy * xy - zx * zx;
-    let third = xx * minor + xy * (yz * zx - xy * zz) + zx * (xy * yz - yy * zx);
-    let barrier = t / (t + number(6.0));
-    let strain = size((one + kappa) * j * j - second - third + t * barrier * number(1.0 / 3.0));
+fn neo_hookean_strain<L: Number>(rest_shape: &RestShape<L>, [d1, d2, d3]: [Vec3<L>; 3]) -> (L, [Vec3<L>; 3]) {
+    let &[px, py, pz, qx, qy, qz, rx, ry, rz, kappa] = rest_shape;
+    let one = L::constant(1.0);
 
-    let inverse = one / strain;
-    let (stretch, swell) =
-        ((one + barrier * (number(2.0) - barrier) * number(1.0 / 3.0)) * inverse, (kappa * j - one) * inverse);
-    let (f, g, h) =
-        (f * stretch + cofactors[0] * swell, g * stretch + cofactors[1] * swell, h * stretch + cofactors[2] * swell);
-    (strain, [f * px + g * py + h * pz, f * qx + g * qy + h * qz, f * rx + g * ry + h * rz])
+    // The columns of F, and the columns of its cofactor matrix.
+    let fx = d1 * px + d2 * qx + d3 * rx;
+    let fy = d1 * py + d2 * qy + d3 * ry;
+    let fz = d1 * pz + d2 * qz + d3 * rz;
+    let cofactors = [fy.cross(fz), fz.cross(fx), fx.cross(fy)];
+
+    // The entries of FᵀF − 1, which is twice the Green strain.
+    let (xx, yy, zz) = (fx.dot(fx) - one, fy.dot(fy) - one, fz.dot(fz) - one);
+    let (xy, yz, zx) = (fx.dot(fy), fy.dot(fz), fz.dot(fx));
+    let t = xx + yy + zz;
+    let j = fx.dot(cofactors[0]) - one;
+
+    // Near rest, t − 2j is lost to cancellation. It equals j² less the second and third invariants of FᵀF − 1, and in
+    // that form nothing cancels.
+    let minor = yy * zz - yz * yz;
+    let second_invariant = minor + xx * (yy + zz) - xy * xy - zx * zx;
+    let third_invariant = xx * minor + xy * (yz * zx - xy * zz) + zx * (xy * yz - yy * zx);
+    let barrier = t / (t + L::constant(6.0));
+    let strain =
+        nonzero_sqrt((one + kappa) * j * j - second_invariant - third_invariant + t * barrier * L::constant(1.0 / 3.0));
+
+    // The columns of ∂C/∂F.
+    let inverse_strain = one / strain;
+    let stretch_factor = (one + barrier * (L::constant(2.0) - barrier) * L::constant(1.0 / 3.0)) * inverse_strain;
+    let volume_factor = (kappa * j - one) * inverse_strain;
+    let gx = fx * stretch_factor + cofactors[0] * volume_factor;
+    let gy = fy * stretch_factor + cofactors[1] * volume_factor;
+    let gz = fz * stretch_factor + cofactors[2] * volume_factor;
+    (strain, [gx * px + gy * py + gz * pz, gx * qx + gy * qy + gz * qz, gx * rx + gy * ry + gz * rz])
 }

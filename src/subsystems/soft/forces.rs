@@ -1,85 +1,97 @@
-//! A structure as forces, for any integrator: F = −(k·C + c·C′)·∇C.
+//! The elements as forces, for every integrator but XPBD. An element with the strain C, the stiffness k and the damping
+//! coefficient c exerts F = −(k·C + c·dC/dt)·∇C on each of its points.
 
-use super::Damage;
-use super::SoftBodies;
-use super::bands::{Band, narrowed, narrowed_shape};
-use super::elements::size;
+use super::batch::{load_lanes, load_rest_shape};
+use super::elements::nonzero_sqrt;
+use super::schedule::Band;
+use super::{Damage, SoftBodies};
 use crate::base::math::{Number, Quad, Real, Vec3, sum_lanes};
 use crate::dynamics::constraints::RIGID;
 use crate::dynamics::forces::{EnergyFlow, ForceAccumulator, Stage};
 use crate::dynamics::points::to_rows;
 
-/// Each point's position, velocity and force, as a row of a SIMD register.
+/// The working memory of the elements' forces. Each list has one SIMD register for each row of the part.
 #[derive(Default)]
-pub struct Room<R: Real>([Vec<R::Quad>; 3]);
+pub struct ElementScratch<R: Real> {
+    positions: Vec<R::Quad>,
+    velocities: Vec<R::Quad>,
+    forces: Vec<R::Quad>,
+}
 
 impl SoftBodies {
-    pub fn apply<R: Real>(
+    /// Adds the accelerations from the elements and from each body's own drag, and the power that they dissipate.
+    pub fn add_element_forces<R: Real>(
         &self,
         stage: &Stage<R>,
         damage: &Damage,
-        response: &mut ForceAccumulator<R>,
-        Room([position, velocity, force]): &mut Room<R>,
+        accumulator: &mut ForceAccumulator<R>,
+        ElementScratch { positions, velocities, forces }: &mut ElementScratch<R>,
     ) {
-        to_rows(position, stage.position);
-        to_rows(velocity, stage.velocity);
-        force.clear();
-        force.resize(position.len(), Default::default());
-        let (jobs, broken) = (&mut vec![(); self.plan.bands.len()], &damage.broken);
-        response.power[EnergyFlow::Damping] += self.plan.visit(jobs, force, &|band, (), force| {
-            let (position, velocity) = (&position[band.rows.clone()], &velocity[band.rows.clone()]);
-            cells::<R>(band, &broken[self.cell_id(0)..], position, force);
-            links::<R>(band, &broken[self.link_id(0)..], position, velocity, force)
+        to_rows(positions, stage.position);
+        to_rows(velocities, stage.velocity);
+        forces.clear();
+        forces.resize(positions.len(), Default::default());
+        let no_scratch = &mut vec![(); self.schedule.bands.len()];
+        accumulator.power[EnergyFlow::Damping] += self.schedule.run(no_scratch, forces, &|band, (), forces| {
+            let positions = &positions[band.rows.clone()];
+            let velocities = &velocities[band.rows.clone()];
+            add_cell_forces::<R>(band, &damage.broken[self.cell_id(0)..], positions, forces);
+            add_link_forces::<R>(band, &damage.broken[self.link_id(0)..], positions, velocities, forces)
         });
-        for piece in &self.pieces {
-            let drag = R::of(piece.character.drag);
-            for (row, slot) in piece.rows.clone().map(|row| (row, self.origin + row)) {
-                let ([x, y, z, _], mass, velocity) =
-                    (force[row].lanes(), stage.points.mass[slot], stage.motion(slot).1);
-                response.add_acceleration(stage, slot, Vec3::new(x, y, z) / mass - velocity * drag);
-                response.power[EnergyFlow::Drag] += (mass * drag * velocity.length_squared()).to_f64();
+        for body in &self.list {
+            let drag = R::of(body.properties.drag);
+            for row in body.rows.clone() {
+                let slot = self.origin + row;
+                let [x, y, z, _] = forces[row].lanes();
+                let mass = stage.points.mass[slot];
+                let (_, velocity) = stage.motion(slot);
+                accumulator.add_acceleration(stage, slot, Vec3::new(x, y, z) / mass - velocity * drag);
+                accumulator.power[EnergyFlow::Drag] += (mass * drag * velocity.length_squared()).to_f64();
             }
         }
     }
 }
 
-/// Returns the power that the dampers take.
-fn links<R: Real>(
+/// Adds the forces of a band's links. Returns the power that their dampers dissipate, in W.
+fn add_link_forces<R: Real>(
     band: &Band,
     broken: &[bool],
-    position: &[R::Quad],
-    velocity: &[R::Quad],
-    force: &mut [R::Quad],
+    positions: &[R::Quad],
+    velocities: &[R::Quad],
+    forces: &mut [R::Quad],
 ) -> f64 {
     let mut power = R::Quad::default();
-    // What cannot stretch has no law of force. A world with such links only asks for forces in order to show them.
-    for own in band.links.iter().filter(|own| own.stiffness[0] < RIGID) {
-        let (batch, span) = (&own.batch, own.batch.span::<R>(position, 0, 1));
-        let (length, whole) = (size(span.length_squared()), batch.whole::<R>(broken));
+    // A rigid link has no force law. A world with rigid links runs under XPBD, and asks for forces only to show them.
+    for links in band.links.iter().filter(|links| links.stiffness[0] < RIGID) {
+        let batch = &links.batch;
+        let span = batch.difference::<R>(positions, 0, 1);
+        let length = nonzero_sqrt(span.length_squared());
+        let intact = batch.intact_mask::<R>(broken);
         let axis = span * (R::Quad::constant(1.0) / length);
-        let mut tension = narrowed::<R>(&own.stiffness) * (length - narrowed::<R>(&own.rest_length));
-        if own.damping != [0.0; 4] {
-            let rate = batch.span::<R>(velocity, 0, 1).dot(axis);
-            let resistance = narrowed::<R>(&own.damping) * rate;
-            (tension, power) = (tension + resistance, power + resistance * rate * whole);
+        let mut tension = load_lanes::<R>(&links.stiffness) * (length - load_lanes::<R>(&links.rest_length));
+        if links.damping != [0.0; 4] {
+            let extension_rate = batch.difference::<R>(velocities, 0, 1).dot(axis);
+            let damper_tension = load_lanes::<R>(&links.damping) * extension_rate;
+            tension = tension + damper_tension;
+            power = power + damper_tension * extension_rate * intact;
         }
-        batch.add::<R>(force, 0, axis * (tension * whole));
-        batch.add::<R>(force, 1, axis * (R::Quad::default() - tension * whole));
+        batch.scatter_add::<R>(forces, 0, axis * (tension * intact));
+        batch.scatter_add::<R>(forces, 1, axis * (R::Quad::default() - tension * intact));
     }
     sum_lanes::<R>(power)
 }
 
-fn cells<R: Real>(band: &Band, broken: &[bool], position: &[R::Quad], force: &mut [R::Quad]) {
-    for own in &band.cells {
-        let batch = &own.batch;
-        let offsets =
-            [batch.span::<R>(position, 0, 1), batch.span::<R>(position, 0, 2), batch.span::<R>(position, 0, 3)];
-        let (strain, [a, b, c]) = own.law.strain(&narrowed_shape::<R>(&own.shape), offsets);
-        let stress = narrowed::<R>(&own.stiffness) * strain * batch.whole::<R>(broken);
-        let pull = R::Quad::default() - stress;
-        batch.add::<R>(force, 0, (a + b + c) * stress);
-        batch.add::<R>(force, 1, a * pull);
-        batch.add::<R>(force, 2, b * pull);
-        batch.add::<R>(force, 3, c * pull);
+/// Adds the force −k·C·∇ᵢC at each corner of a band's cells.
+fn add_cell_forces<R: Real>(band: &Band, broken: &[bool], positions: &[R::Quad], forces: &mut [R::Quad]) {
+    for cells in &band.cells {
+        let batch = &cells.batch;
+        let offsets = batch.offsets::<R>(positions);
+        let (strain, [g1, g2, g3]) = cells.law.strain(&load_rest_shape::<R>(&cells.rest_shape), offsets);
+        let stress = load_lanes::<R>(&cells.stiffness) * strain * batch.intact_mask::<R>(broken);
+        let minus_stress = R::Quad::default() - stress;
+        batch.scatter_add::<R>(forces, 0, (g1 + g2 + g3) * stress);
+        batch.scatter_add::<R>(forces, 1, g1 * minus_stress);
+        batch.scatter_add::<R>(forces, 2, g2 * minus_stress);
+        batch.scatter_add::<R>(forces, 3, g3 * minus_stress);
     }
 }

@@ -1,23 +1,35 @@
 //! Soft bodies: ropes, strands, cloth and solids.
 //!
-//! Each element has a strain C that depends on a few points, and stores the energy ½·k·C². Everything else follows from C
-//! and its gradient: [`forces`] for the integrators, and [`sweep`] for XPBD. Both take four elements at a time, in the
-//! order that [`bands`] gives them. [`subsystem`] and [`xpbd`] join all this to the pipeline.
+//! A soft body is a mesh of point masses. Each element of the mesh has a strain C that depends on a few points, and
+//! stores the energy ½·k·C². Everything else follows from C and its gradient ∇C.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | [`groups`], [`mesh`] | lay out the mesh of each kind of group |
+//! | [`elements`] | C and ∇C of each kind of element |
+//! | [`bodies`], [`damage`] | the elements of the bodies in a part, and their state |
+//! | [`schedule`], [`batch`] | graph colouring, which orders the elements for threads and for SIMD |
+//! | [`forces`], [`projection`] | the elements as forces for any integrator, and as constraints for XPBD |
+//! | [`aerodynamics`], [`fracture`], [`contact`] | wind on cloth, tearing and cutting, and collisions |
+//! | [`build`], [`model`], [`subsystem`], [`xpbd`] | join the soft bodies to the pipeline |
+//! | [`settings`] | the elements' constants |
 
-mod bands;
+mod aerodynamics;
+mod batch;
 mod bodies;
 mod build;
 mod contact;
 mod damage;
-mod draft;
 mod elements;
 mod forces;
+mod fracture;
 pub mod groups;
+mod mesh;
 mod model;
-mod sail;
+mod projection;
+mod schedule;
+mod settings;
 mod subsystem;
-mod sweep;
-mod tear;
 #[cfg(test)]
 mod tests;
 mod xpbd;
@@ -25,5 +37,5 @@ mod xpbd;
 pub use bodies::{SoftBodies, SoftBody};
 pub use build::SoftBuilder;
 pub use damage::Damage;
-pub use draft::{Face, SoftMesh, SoftProperties};
-pub use elements::{Cell, Law, Link};
+pub use elements::{Cell, CellLaw, Link};
+pub use mesh::{Face, SoftMesh, SoftProperties};

@@ -40,14 +40,14 @@ impl SoftPart {
         solver_points.extend(part.slots.clone().chain(self.fixed_spheres.iter().copied()).map(|slot| {
             let from = points.position.get(slot).cast();
             let velocity = points.velocity.get(slot).cast();
-            let weight = if part.slots.contains(&slot) { 1.0 / points.mass[slot].to_f64() } else { 0.0 };
-            SolverPoint { from, to: from, start_velocity: velocity, velocity, weight, ..SolverPoint::default() }
+            let inverse_mass = if part.slots.contains(&slot) { 1.0 / points.mass[slot].to_f64() } else { 0.0 };
+            SolverPoint { from, to: from, start_velocity: velocity, velocity, inverse_mass, ..SolverPoint::default() }
         }));
-        part.pins.iter().for_each(|&slot| solver_points[slot - part.slots.start].weight = 0.0);
+        part.pins.iter().for_each(|&slot| solver_points[slot - part.slots.start].inverse_mass = 0.0);
         for &slot in &part.rotors {
             let sphere = points.get(slot);
             let solver_point = &mut solver_points[slot - part.slots.start];
-            solver_point.spin = sphere.spin;
+            solver_point.angular_velocity = sphere.spin;
             solver_point.radius = sphere.radius;
             solver_point.inverse_inertia = 1.0 / sphere.inertia();
         }
@@ -68,6 +68,6 @@ impl Model {
     /// The soft body that a member is, if it is one, with the lists that hold its elements.
     pub fn soft_body(&self, member: usize) -> Option<(&SoftBodies, &SoftBody)> {
         let mut candidates = self.soft_bodies().take_while(|_| self.members[member].is_meshed());
-        candidates.find_map(|bodies| Some((bodies, bodies.pieces.iter().find(|body| body.member == member)?)))
+        candidates.find_map(|bodies| Some((bodies, bodies.list.iter().find(|body| body.member == member)?)))
     }
 }

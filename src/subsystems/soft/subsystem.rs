@@ -1,8 +1,9 @@
 //! What soft bodies add to a step under an ordinary integrator, and to the rest of the pipeline.
 
-use super::contact::{Moment, SurfaceSolver};
+use super::contact::{Interval, SoftContactSolver};
+use super::forces::ElementScratch;
 use super::model::{SoftPart, SoftSubsystem};
-use super::{Damage, Link, forces};
+use super::{Damage, Link};
 use crate::base::math::{Real, Vec3};
 use crate::collision::Sweep;
 use crate::dynamics::blade::Blade;
@@ -22,7 +23,7 @@ use crate::pipeline::type_map::SubsystemStates;
 /// The working memory of the elastic and aerodynamic forces.
 #[derive(Default)]
 struct ForceScratch<R: Real> {
-    elements: forces::Room<R>,
+    elements: ElementScratch<R>,
     /// The velocity of moving air at each row, along each axis, in m/s.
     air: [Vec<R>; 3],
 }
@@ -30,7 +31,7 @@ struct ForceScratch<R: Real> {
 /// The working memory of the contacts after a step.
 #[derive(Default)]
 struct ContactScratch {
-    solver: SurfaceSolver,
+    solver: SoftContactSolver,
     sweeps: Vec<Sweep>,
 }
 
@@ -41,11 +42,11 @@ impl<R: Real> Subsystem<R> for SoftSubsystem {
         let ForceScratch { elements, air } = evaluation.scratch.get();
         let damage = states.get();
         if xpbd_substep.is_none() {
-            bodies.apply(stage, damage, response, elements);
+            bodies.add_element_forces(stage, damage, response, elements);
         }
         if model.forces.sample_air(stage, air) {
             let air = air.each_ref().map(|column| &column[..]);
-            bodies.catch_wind(air, xpbd_substep.unwrap_or(0.0), stage, damage, response);
+            bodies.add_aerodynamic_forces(air, xpbd_substep.unwrap_or(0.0), stage, damage, response);
         }
     }
 
@@ -73,7 +74,7 @@ impl<R: Real> Subsystem<R> for SoftSubsystem {
         }
     }
 
-    /// Tears what is overloaded.
+    /// Tears the links whose tension exceeds their strength.
     fn after_contacts(&self, step: &mut Step<R>, _: &[usize]) {
         let State { points, subsystems, histories, totals, .. } = &mut *step.state;
         for soft in &self.parts {
@@ -86,23 +87,23 @@ impl<R: Real> Subsystem<R> for SoftSubsystem {
 
     fn add_potential_energy(&self, state: &State<R>, potential: &mut Potential) {
         for soft in &self.parts {
-            potential.springs += soft.bodies.potential(&state.points, state.subsystems.get());
+            potential.springs += soft.bodies.elastic_energy(&state.points, state.subsystems.get());
         }
     }
 
-    /// What was torn or cut stays so.
+    /// Keeps the links that were torn or cut in the earlier run broken.
     fn carry_over(&self, earlier: &EarlierRun<R>, _: &Model, state: &mut State<R>) {
         let Some(earlier_damage) = earlier.state.subsystems.find::<Damage>() else { return };
         let damage = state.subsystems.get_mut::<Damage>();
         for SoftPart { bodies, .. } in &self.parts {
             let mut was_broken = vec![false; bodies.links.len()];
-            for body in bodies.pieces.iter().filter(|body| body.character.can_be_cut) {
+            for body in bodies.list.iter().filter(|body| body.properties.can_be_cut) {
                 let Some((earlier_bodies, earlier_body)) = earlier.model.soft_body(body.member) else { continue };
                 for (link, earlier_link) in body.links.clone().zip(earlier_body.links.clone()) {
                     was_broken[link] = earlier_damage.broken[earlier_bodies.link_id(earlier_link)];
                 }
             }
-            bodies.sever(&state.points, damage, &|_, link| was_broken[link]);
+            bodies.break_links(&state.points, damage, &|_, link| was_broken[link]);
         }
         if earlier.strains_hold {
             damage.strains.copy_from(&earlier_damage.strains);
@@ -117,17 +118,17 @@ impl<R: Real> Subsystem<R> for SoftSubsystem {
     fn pulled_mass_ratio(&self, model: &Model, points: &Points<R>, slot: usize) -> Option<f64> {
         let (bodies, body) = model.soft_body(model.member_at(slot)?)?;
         let mass: f64 = body.rows.clone().map(|row| points.mass[bodies.origin + row].to_f64()).sum();
-        let strands = if body.faces.is_empty() { body.character.bearers } else { 1.0 };
+        let strands = if body.faces.is_empty() { body.properties.load_paths } else { 1.0 };
         Some(mass / strands / points.mass[slot].to_f64())
     }
 
     fn can_be_cut(&self) -> bool {
-        self.parts.iter().flat_map(|soft| &soft.bodies.pieces).any(|body| body.character.can_be_cut)
+        self.parts.iter().flat_map(|soft| &soft.bodies.list).any(|body| body.properties.can_be_cut)
     }
 
     fn would_cut(&self, state: &State<R>, blade: Blade) -> bool {
         let damage = state.subsystems.get();
-        self.parts.iter().any(|soft| soft.bodies.crossed(&state.points, damage, blade).next().is_some())
+        self.parts.iter().any(|soft| soft.bodies.links_crossed_by(&state.points, damage, blade).next().is_some())
     }
 
     fn cut(&self, _: &Model, state: &mut State<R>, blade: Blade) {
@@ -153,8 +154,8 @@ impl SoftPart {
         model.collision.sweep_colliders(time, dt, sweeps)?;
         let contact_step = &model.collision.contact_step::<R>(sweeps, dt);
 
-        self.load_solver_points(part, points, &mut solver.specks);
-        for (row, point) in solver.specks[..part.slots.len()].iter_mut().enumerate() {
+        self.load_solver_points(part, points, &mut solver.points);
+        for (row, point) in solver.points[..part.slots.len()].iter_mut().enumerate() {
             point.to = part.read(&end.x, row);
             point.velocity = part.read(&end.v, row);
         }
@@ -164,15 +165,17 @@ impl SoftPart {
             Some(Method::EulerCromer | Method::ImplicitEuler) => dt,
             _ => dt / 2.0,
         };
-        solver.search(&self.collision_mesh, contact_step, &subsystems.get::<Damage>().broken, 1);
-        let Some(work) = solver.respond(contact_step, Moment { length: dt, left: 0.0, lag }) else { return Ok(()) };
+        solver.detect(&self.collision_mesh, contact_step, &subsystems.get::<Damage>().broken, 1);
+        let Some(work) = solver.resolve(contact_step, Interval { duration: dt, time_left: 0.0, lag }) else {
+            return Ok(());
+        };
 
-        for row in solver.involved.iter().map(|&row| row as usize).filter(|&row| row < part.slots.len()) {
-            part.write(&mut end.x, row, solver.specks[row].to);
-            part.write(&mut end.v, row, solver.specks[row].velocity);
+        for row in solver.involved_rows.iter().map(|&row| row as usize).filter(|&row| row < part.slots.len()) {
+            part.write(&mut end.x, row, solver.points[row].to);
+            part.write(&mut end.v, row, solver.points[row].velocity);
         }
         for (rotor, &slot) in part.rotors.iter().enumerate() {
-            let gained = solver.specks[slot - part.slots.start].spin - points.spin.get(slot).cast();
+            let gained = solver.points[slot - part.slots.start].angular_velocity - points.spin.get(slot).cast();
             // At a zero rate of the rotation vector, its acceleration is J⁻¹ times the argument.
             let rate_gained = RotationVector::new(part.read_rotor(&end.x, rotor)).acceleration(Vec3::ZERO, gained);
             let rate = part.read_rotor(&end.v, rotor) + rate_gained;

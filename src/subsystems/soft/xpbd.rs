@@ -1,9 +1,10 @@
 //! What soft bodies add to a step of XPBD: their drag, their elements as constraints, and their contacts.
 
-use super::contact::{Moment, Outlook, SolverPoint, SurfaceSolver};
+use super::contact::{self, Interval, SearchHorizon, SoftContactSolver, SolverPoint};
 use super::model::SoftPart;
-use super::sweep::Projection;
-use super::{Damage, Law};
+use super::projection::Projection;
+use super::settings::SETTINGS;
+use super::{CellLaw, Damage};
 use crate::base::math::{Number, Real, Vec3, quad_to_vec3, splat_quad, vec3_to_quad};
 use crate::collision::Sweep;
 use crate::dynamics::forces::EnergyFlow;
@@ -13,17 +14,12 @@ use crate::pipeline::type_map::{SubsystemScratch, SubsystemStates};
 use crate::pipeline::xpbd_state::XpbdState;
 use crate::pipeline::xpbd_substeps::SubstepEstimate;
 
-/// The share of a search's slack by which a point may deviate along one axis before contacts are searched for again.
-/// It is about 1/√3, since a point can deviate along all three.
-const AXIS_SLACK: f64 = 0.6;
-/// The share of a hanging surface's load that one link is taken to bear, beside a strand's whole.
-const SURFACE_LOAD_SHARE: f64 = 1.0 / 3.0;
-
 /// The straight path that the last search for contacts expects a point to follow.
 #[derive(Clone, Copy)]
 struct ExpectedPath<Q> {
+    /// The point's expected displacement since the start of the step, in m.
     displacement: Q,
-    /// The change of the displacement in each sub-step.
+    /// The change of the displacement in each sub-step, in m.
     increment: Q,
 }
 
@@ -31,10 +27,10 @@ struct ExpectedPath<Q> {
 #[derive(Default)]
 struct XpbdScratch<R: Real> {
     projection: Projection<R>,
-    contacts: SurfaceSolver,
+    contacts: SoftContactSolver,
     sweeps: Vec<Sweep>,
     /// How much longer the last search for contacts holds.
-    outlook: Outlook,
+    horizon: SearchHorizon,
     /// The expected path of each row.
     expected: Vec<ExpectedPath<R::Quad>>,
 }
@@ -45,25 +41,25 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
         let points = estimate.points;
         let damage = states.get();
         let slot = |row: u32| bodies.origin + row as usize;
-        for body in &bodies.pieces {
+        for body in &bodies.list {
             let mass: f64 = body.rows.clone().map(|row| points.mass[bodies.origin + row].to_f64()).sum();
-            let load = (mass + estimate.carried_mass) * estimate.gravity / body.character.bearers;
-            let share = if body.faces.is_empty() { 1.0 } else { SURFACE_LOAD_SHARE };
+            let load = (mass + estimate.carried_mass) * estimate.gravity / body.properties.load_paths;
+            let share = if body.faces.is_empty() { 1.0 } else { SETTINGS.surface_load_share };
             for (index, link) in body.links.clone().zip(&bodies.links[body.links.clone()]) {
-                let tension = (link.stiffness * bodies.stretch(points, damage, index)).max(0.0);
+                let tension = (link.stiffness * bodies.extension(points, damage, index)).max(0.0);
                 estimate.add_spring(link.ends.map(slot), link.stiffness, link.rest_length, share * load + tension);
             }
         }
         for cell in &bodies.cells {
-            let corners = cell.corners.iter().zip(cell.steepness());
+            let corners = cell.corners.iter().zip(cell.max_squared_gradients());
             let inverse_effective_mass =
                 corners.map(|(&row, squared_gradient)| estimate.inverse_mass(slot(row)) * squared_gradient).sum();
-            estimate.add_element(cell.stiffness, inverse_effective_mass, cell.law == Law::Bend);
+            estimate.add_element(cell.stiffness, inverse_effective_mass, cell.law == CellLaw::Bend);
         }
     }
 
     fn begin(&self, step: &mut XpbdStep<R>) -> Result<(), StepError> {
-        let XpbdScratch::<R> { projection, contacts, sweeps, outlook, .. } = step.scratch.get();
+        let XpbdScratch::<R> { projection, contacts, sweeps, horizon, .. } = step.scratch.get();
         let damage = step.start.subsystems.get();
         projection.prepare(
             &self.bodies,
@@ -75,16 +71,16 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
         );
         if self.can_collide {
             step.model.collision.sweep_colliders(step.start.time, step.dt, sweeps)?;
-            self.load_solver_points(step.part, step.start.points, &mut contacts.specks);
-            *outlook = Outlook::default();
+            self.load_solver_points(step.part, step.start.points, &mut contacts.points);
+            *horizon = SearchHorizon::default();
         }
         Ok(())
     }
 
     /// Applies each body's own drag by implicit Euler, so that any amount of it is stable.
     fn damp(&self, step: &mut XpbdStep<R>) {
-        for body in self.bodies.pieces.iter().filter(|body| body.character.drag > 0.0) {
-            let kept = 1.0 / (1.0 + step.substep * body.character.drag);
+        for body in self.bodies.list.iter().filter(|body| body.properties.drag > 0.0) {
+            let kept = 1.0 / (1.0 + step.substep * body.properties.drag);
             let masses = &step.start.points.mass[step.part.slots.start..][body.rows.clone()];
             let mut twice_kinetic = R::Quad::default();
             for (velocity, &mass) in step.state.velocity[body.rows.clone()].iter_mut().zip(masses) {
@@ -98,7 +94,7 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
 
     fn project(&self, step: &mut XpbdStep<R>) {
         let XpbdScratch::<R> { projection, .. } = step.scratch.get();
-        step.state.flows[EnergyFlow::Damping] += projection.run(&self.bodies, &mut step.state.displacement);
+        step.state.flows[EnergyFlow::Damping] += projection.project(&self.bodies, &mut step.state.displacement);
     }
 
     fn detect_contacts(&self, step: &mut XpbdStep<R>) {
@@ -106,24 +102,25 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
             return;
         }
         let XpbdStep { model, part, substep, .. } = *step;
-        let XpbdScratch::<R> { contacts, sweeps, outlook, expected, .. } = step.scratch.get();
+        let XpbdScratch::<R> { contacts, sweeps, horizon, expected, .. } = step.scratch.get();
         let state = &*step.state;
         let rows = part.slots.len();
-        if outlook.sub_steps == 0 || deviation::<R>(expected, &state.displacement) > AXIS_SLACK * outlook.slack {
-            (0..rows).for_each(|row| describe(state, row, substep, &mut contacts.specks[row]));
+        let max_deviation = contact::SETTINGS.slack_per_axis * horizon.slack;
+        if horizon.substeps == 0 || deviation::<R>(expected, &state.displacement) > max_deviation {
+            (0..rows).for_each(|row| load_motion(state, row, substep, &mut contacts.points[row]));
             let contact_step = &model.collision.contact_step::<R>(sweeps, step.dt);
             let broken = &step.start.subsystems.get::<Damage>().broken;
-            *outlook = contacts.search(&self.collision_mesh, contact_step, broken, step.substeps_left);
+            *horizon = contacts.detect(&self.collision_mesh, contact_step, broken, step.substeps_left);
             let moves = state.displacement.iter().zip(&state.previous_displacement);
             expected.clear();
             expected.extend(moves.map(|(&now, &before)| ExpectedPath { displacement: now, increment: now - before }));
         }
-        outlook.sub_steps -= 1;
-        for row in contacts.involved.iter().map(|&row| row as usize).take_while(|&row| row < rows) {
-            describe(state, row, substep, &mut contacts.specks[row]);
+        horizon.substeps -= 1;
+        for row in contacts.involved_rows.iter().map(|&row| row as usize).take_while(|&row| row < rows) {
+            load_motion(state, row, substep, &mut contacts.points[row]);
         }
         for (slot, rotor) in part.rotors.iter().zip(&state.rotors) {
-            contacts.specks[slot - part.slots.start].spin = rotor.angular_velocity;
+            contacts.points[slot - part.slots.start].angular_velocity = rotor.angular_velocity;
         }
     }
 
@@ -134,28 +131,31 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
         let XpbdStep { model, part, substep, .. } = *step;
         let XpbdScratch::<R> { contacts, sweeps, .. } = step.scratch.get();
         let state = &mut *step.state;
-        let moment = Moment { length: substep, left: (step.substeps_left - 1) as f64 * substep, lag: substep };
-        let Some(work) = contacts.respond(&model.collision.contact_step::<R>(sweeps, step.dt), moment) else { return };
-        for index in contacts.involved.iter().map(|&row| row as usize).take_while(|&row| row < part.slots.len()) {
-            let point = &contacts.specks[index];
+        let interval =
+            Interval { duration: substep, time_left: (step.substeps_left - 1) as f64 * substep, lag: substep };
+        let Some(work) = contacts.resolve(&model.collision.contact_step::<R>(sweeps, step.dt), interval) else {
+            return;
+        };
+        for index in contacts.involved_rows.iter().map(|&row| row as usize).take_while(|&row| row < part.slots.len()) {
+            let point = &contacts.points[index];
             state.displacement[index] = vec3_to_quad::<R>(point.to - quad_to_vec3::<R>(state.start[index]));
             state.velocity[index] = vec3_to_quad::<R>(point.velocity);
         }
         for (slot, rotor) in part.rotors.iter().zip(&mut state.rotors) {
-            rotor.angular_velocity = contacts.specks[slot - part.slots.start].spin;
+            rotor.angular_velocity = contacts.points[slot - part.slots.start].angular_velocity;
         }
         work.book(&mut state.flows);
         state.has_touched = true;
     }
 
     fn finish(&self, states: &mut SubsystemStates, scratch: &mut SubsystemScratch) {
-        scratch.get::<XpbdScratch<R>>().projection.finish(&self.bodies, states.get_mut());
+        scratch.get::<XpbdScratch<R>>().projection.keep_strains(&self.bodies, states.get_mut());
     }
 }
 
 /// Gives a solver point the motion of a row over the present sub-step h.
 #[inline(always)]
-fn describe<R: Real>(state: &XpbdState<R>, row: usize, h: f64, point: &mut SolverPoint) {
+fn load_motion<R: Real>(state: &XpbdState<R>, row: usize, h: f64, point: &mut SolverPoint) {
     let start = quad_to_vec3::<R>(state.start[row]);
     let before = quad_to_vec3::<R>(state.previous_displacement[row]);
     let now = quad_to_vec3::<R>(state.displacement[row]);

@@ -15,7 +15,7 @@ pub struct SoftView;
 
 impl SubsystemView for SoftView {
     fn point_spacing(&self, model: &Model, member: usize) -> Option<f64> {
-        model.soft_body(member).map(|(_, body)| body.character.spacing)
+        model.soft_body(member).map(|(_, body)| body.properties.spacing)
     }
 
     /// There is time to run only the first moments of a large soft body, so one that hangs gets its own size of room below each pin.
@@ -23,11 +23,11 @@ impl SubsystemView for SoftView {
         let model = world.model();
         let Some(down) = model.forces.gravity.direction() else { return };
         for bodies in model.soft_bodies() {
-            for body in bodies.pieces.iter().filter(|body| body.character.can_be_cut) {
+            for body in bodies.list.iter().filter(|body| body.properties.can_be_cut) {
                 for &pin in
                     model.constraints.pins.iter().filter(|slot| body.rows.contains(&slot.wrapping_sub(bodies.origin)))
                 {
-                    frame.include(world.position(pin) + down * body.character.size, 0.0);
+                    frame.include(world.position(pin) + down * body.properties.size, 0.0);
                 }
             }
         }

@@ -1,7 +1,8 @@
-//! A woven sheet: threads along two directions, which resist shear and bending apart from stretch.
+//! A woven sheet: threads along two directions, with separate stiffnesses for stretch, shear and bending.
 
 use super::SoftGroup;
-use super::block::{Block, Side, halves};
+use super::node_grid::{NodeGrid, Side, split_square};
+use super::settings::SETTINGS;
 use crate::base::error::{Error, Result};
 use crate::base::math::{Random, Vec3};
 use crate::dynamics::constraints::RIGID;
@@ -9,73 +10,188 @@ use crate::pipeline::group::{GroupSource, Representation};
 use crate::schema::{Effect, record};
 use crate::subsystems::soft::{Cell, Face, Link, SoftMesh, SoftProperties};
 
-/// The shear stiffness of a cloth that cannot stretch, in N/m. It is that of a loose weave.
-const LOOSE_WEAVE: f64 = 30.0;
-
 record! {
     /// A [cloth](deformables.md#cloth). Point j·nu + i is at step i along `u` and j along `v`.
     pub struct Cloth {
-        /// Where its first point is.
+        /// The position of the first point, which is a corner.
         origin: Vec3 = [0, 0, 0], unit("m"), effect(Effect::Restart), place(), example("[0, 1, 0]"), heading("Shape");
-        /// One edge, from there.
+        /// The first edge, as a vector from `origin`.
         u: Vec3 = [1, 0, 0], unit("m"), effect(Effect::Restart);
-        /// The other edge.
+        /// The second edge, as a vector from `origin`.
         v: Vec3 = [0, 0, 1], unit("m"), effect(Effect::Restart);
-        /// How many points there are along each, as `[nu, nv]`.
+        /// The number of points along `u` and along `v`, as `[nu, nv]`.
         nodes: [u64; 2] = [16, 16], min(2.0), effect(Effect::Restart), example("[10, 10]");
-        /// The numbers of the points that never move.
+        /// The numbers of the points that are held fixed.
         pinned: Vec<u64> = [], min(0.0), example("[0, 9]");
-        /// Whole edges that never move: `left` and `right` along `u`, `bottom` and `top` along `v`.
+        /// The edges that are held fixed: `left` and `right` end `u`, and `bottom` and `top` end `v`.
         pinned_sides: Vec<Side> = [], items(6);
-        /// How the other points start to move.
+        /// The initial velocity of the points that are not pinned.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
-        /// How far apart its layers stay. The default is a quarter of the distance between points.
+        /// The distance that layers of cloth keep apart. The default is a quarter of the distance between points.
         thickness: Option<f64>, unit("m"), positive();
-        /// Whether it collides with itself.
+        /// Whether the cloth collides with itself.
         self_collision: bool = false;
-        /// The mass of the whole.
+        /// The total mass.
         mass: f64 = 1, unit("kg"), positive(), heading("Material");
-        /// The tension in each metre of width for each unit of strain. Without it the cloth cannot stretch, which needs `xpbd`.
+        /// The tension per metre of width, per unit strain. Without a stiffness the cloth cannot stretch, which requires `xpbd`.
         stiffness: Option<f64>, unit("N/m"), positive(), example("100");
-        /// The same for shear. The default is a tenth of `stiffness`, or 30 without one.
+        /// The shear force per metre of width, per unit shear strain. The default is a tenth of `stiffness`, or 30 if the cloth cannot stretch.
         shear_stiffness: Option<f64>, unit("N/m"), min(0.0);
-        /// The bending moment in each metre of width for each unit of curvature.
+        /// The bending moment per metre of width, per unit curvature.
         bending_stiffness: f64 = 0, unit("N·m"), min(0.0);
-        /// The tension in each metre of width for each unit of strain per second.
+        /// The tension per metre of width, per unit strain rate.
         damping: f64 = 0, unit("N·s/m"), min(0.0);
-        /// The tension in each metre of width that tears it.
+        /// The tension per metre of width at which the cloth tears.
         strength: Option<f64>, unit("N/m"), positive();
-        /// Each point feels −drag·m·v.
+        /// The rate of linear drag. Each point feels the force −drag·m·v.
         drag: f64 = 0, unit("1/s"), min(0.0);
-        /// The density of any wind, vortex or turbulence that blows on its triangles.
+        /// The density of the air in any wind, vortex or turbulence that blows on the cloth.
         air_density: f64 = 1.2, unit("kg/m³"), min(0.0);
     }
 }
 
-impl Cloth {
-    fn block(&self) -> Block {
-        Block([self.nodes[0] as usize, self.nodes[1] as usize, 1])
+/// The regular grid of a cloth's threads at rest.
+struct Weave {
+    grid: NodeGrid,
+    /// The vector from one point to the next along u, and along v, in m.
+    sides: [Vec3; 2],
+    /// The distance from one point to the next along u, and along v, in m.
+    lengths: [f64; 2],
+    /// The area of one quadrilateral, in m².
+    area: f64,
+}
+
+impl Weave {
+    /// The fraction of a full spacing along an axis that a node stands for, which is a half at the cloth's edge.
+    fn share(&self, node: [usize; 3], axis: usize) -> f64 {
+        if node[axis].is_multiple_of(self.grid.counts[axis] - 1) { 0.5 } else { 1.0 }
     }
 
-    /// From one point to the next, along u and along v.
-    fn steps(&self) -> Result<[Vec3; 2]> {
+    /// The index of the link that leaves a node along u (axis 0) or along v (axis 1). All the links along u come first.
+    fn link(&self, [i, j]: [usize; 2], axis: usize) -> usize {
+        let [nu, nv, _] = self.grid.counts;
+        if axis == 0 { j * (nu - 1) + i } else { nv * (nu - 1) + j * nu + i }
+    }
+}
+
+impl Cloth {
+    fn grid(&self) -> NodeGrid {
+        NodeGrid { counts: [self.nodes[0] as usize, self.nodes[1] as usize, 1] }
+    }
+
+    /// The cloth's threads at rest. It is an error if the edges u and v span no area.
+    fn weave(&self) -> Result<Weave> {
         for (key, edge) in [("u", self.u), ("v", self.v)] {
             edge.direction()
                 .ok_or_else(|| Error::at(key, "an edge cannot be zero, or its segments would have no length."))?;
         }
-        if self.u.cross(self.v).length() < 1e-6 * self.u.length() * self.v.length() {
-            return Err(Error::at(
-                "v",
-                "the edges \"u\" and \"v\" are parallel, so the cloth would have no area. Turn one.",
-            ));
+        if self.u.cross(self.v).length() < SETTINGS.parallel_sine * self.u.length() * self.v.length() {
+            let message = "the edges \"u\" and \"v\" are parallel, so the cloth would have no area. Turn one.";
+            return Err(Error::at("v", message));
         }
-        Ok([self.u / (self.nodes[0] - 1) as f64, self.v / (self.nodes[1] - 1) as f64])
+        let sides = [self.u / (self.nodes[0] - 1) as f64, self.v / (self.nodes[1] - 1) as f64];
+        Ok(Weave {
+            grid: self.grid(),
+            sides,
+            lengths: sides.map(Vec3::length),
+            area: sides[0].cross(sides[1]).length(),
+        })
+    }
+
+    /// Adds the points, each with the mass of the area that it stands for.
+    fn add_points(&self, weave: &Weave, mesh: &mut SoftMesh) {
+        let [nu, nv, _] = weave.grid.counts;
+        for node @ [i, j, _] in weave.grid.nodes() {
+            let mass = self.mass * weave.share(node, 0) * weave.share(node, 1) / ((nu - 1) * (nv - 1)) as f64;
+            mesh.add_point(self.origin + weave.sides[0] * i as f64 + weave.sides[1] * j as f64, self.velocity, mass);
+        }
+    }
+
+    /// Adds the links and the bending cells of the threads along u, and then of the threads along v.
+    fn add_threads(&self, weave: &Weave, mesh: &mut SoftMesh) {
+        let grid = weave.grid;
+        for (axis, stride) in [1, grid.counts[0]].into_iter().enumerate() {
+            let length = weave.lengths[axis];
+            for node @ [i, j, _] in grid.nodes().filter(|node| node[axis] + 1 < grid.counts[axis]) {
+                let point = grid.index(node);
+                // A thread stands for a strip of cloth of this width.
+                let width = weave.share(node, 1 - axis) * weave.area / length;
+                let stiffness = self.stiffness.map_or(RIGID, |per_width| per_width * width / length);
+                let strength = self.strength.map_or(f64::INFINITY, |per_width| per_width * width);
+                let link = Link::new([point, point + stride], length, stiffness, self.damping * width / length);
+                mesh.links.push(Link { strength, ..link });
+                if node[axis] > 0 {
+                    let bending = self.bending_stiffness * width / length.powi(3);
+                    let corners = [point, point - stride, point + stride, point];
+                    let previous_node = [i + axis - 1, j - axis];
+                    let links = [weave.link([i, j], axis), weave.link(previous_node, axis)];
+                    mesh.add_cell(Cell::bend(corners, [1.0, 1.0, 0.0], Vec3::ZERO, bending).requiring(&links));
+                }
+            }
+        }
+    }
+
+    /// Adds a shear cell, a twisting cell and two faces for each quadrilateral. The faces' diagonals alternate.
+    fn add_quadrilaterals(&self, weave: &Weave, mesh: &mut SoftMesh) {
+        let [nu, nv, _] = weave.grid.counts;
+        let default_shear = self
+            .stiffness
+            .map_or(SETTINGS.inextensible_shear_stiffness, |stretch| stretch / SETTINGS.stretch_to_shear_ratio);
+        let shear = self.shear_stiffness.unwrap_or(default_shear);
+        let twisting = 2.0 * self.bending_stiffness / weave.area;
+        for [i, j, _] in weave.grid.nodes().filter(|&[i, j, _]| i + 1 < nu && j + 1 < nv) {
+            let point = j * nu + i;
+            let corners = [point, point + 1, point + nu, point + nu + 1];
+            // The links along the bottom, the top, the left and the right of the quadrilateral.
+            let links =
+                [weave.link([i, j], 0), weave.link([i, j + 1], 0), weave.link([i, j], 1), weave.link([i + 1, j], 1)];
+            mesh.add_cell(Cell::shear(corners, weave.sides, shear * weave.area).requiring(&links));
+            mesh.add_cell(Cell::bend(corners, [-1.0, -1.0, 1.0], Vec3::ZERO, twisting).requiring(&links));
+            let uv =
+                |[right, up]: [usize; 2]| [(i + right) as f32 / (nu - 1) as f32, (j + up) as f32 / (nv - 1) as f32];
+            // A face requires the two links that meet at its right angle.
+            mesh.faces.extend(split_square((i + j) % 2 == 0).map(|triangle @ [[right, up], ..]| Face {
+                corners: triangle.map(|[right, up]| corners[2 * up + right] as u32),
+                required_links: [links[up] as u32, links[2 + right] as u32],
+                uv: triangle.map(uv),
+                smoothing_group: 0,
+            }));
+        }
+    }
+
+    /// The properties of the whole cloth. It is an error if the cloth is too thick to collide with itself.
+    fn properties(&self, weave: &Weave) -> Result<SoftProperties> {
+        let [nu, nv, _] = weave.grid.counts;
+        let spacing = weave.area / weave.lengths[0].max(weave.lengths[1]);
+        let max_thickness = SETTINGS.max_self_colliding_thickness * spacing;
+        if self.self_collision && self.thickness.is_some_and(|thickness| thickness > max_thickness) {
+            let most = crate::base::error::rounded_number(max_thickness);
+            let message = format!(
+                "at this thickness its own neighbouring points would collide. Keep it under {most} m, or use fewer nodes."
+            );
+            return Err(Error::at("thickness", message));
+        }
+        let half_thickness = self.thickness.unwrap_or(SETTINGS.cloth_thickness * spacing) / 2.0;
+        let default_margin = SETTINGS.cloth_contact_margin * spacing;
+        Ok(SoftProperties {
+            spacing,
+            size: self.u.length().max(self.v.length()),
+            load_paths: nu.min(nv) as f64,
+            half_thickness,
+            contact_margin: if self.thickness.is_some() { half_thickness } else { default_margin },
+            drag: self.drag,
+            air_density: Some(self.air_density),
+            points_per_strand: 0,
+            cloth_nodes: Some(self.nodes),
+            collides_with_itself: self.self_collision,
+            can_be_cut: true,
+        })
     }
 }
 
 impl GroupSource for Cloth {
     fn count(&self) -> usize {
-        self.block().count()
+        self.grid().count()
     }
 
     fn size_key(&self) -> &'static str {
@@ -89,71 +205,12 @@ impl GroupSource for Cloth {
 
 impl SoftGroup for Cloth {
     fn mesh(&self, _: &mut Random) -> Result<SoftMesh> {
-        let (block @ Block([nu, nv, _]), steps, mut draft) = (self.block(), self.steps()?, SoftMesh::default());
-        let (area, lengths) = (steps[0].cross(steps[1]).length(), steps.map(Vec3::length));
-        // What a point or a thread stands for is half as wide at an edge.
-        let share =
-            |node: [usize; 3], axis: usize| if node[axis].is_multiple_of(block.0[axis] - 1) { 0.5 } else { 1.0 };
-        for node @ [i, j, _] in block.nodes() {
-            let mass = self.mass * share(node, 0) * share(node, 1) / ((nu - 1) * (nv - 1)) as f64;
-            draft.add(self.origin + steps[0] * i as f64 + steps[1] * j as f64, self.velocity, mass);
-        }
-        // The number of the link that leaves a point along u, or along v.
-        let link =
-            |[i, j]: [usize; 2], axis: usize| if axis == 0 { j * (nu - 1) + i } else { nv * (nu - 1) + j * nu + i };
-        for (axis, stride) in [1, nu].into_iter().enumerate() {
-            for node @ [i, j, _] in block.nodes().filter(|node| node[axis] + 1 < block.0[axis]) {
-                let (at, length) = (block.number(node), lengths[axis]);
-                let width = share(node, 1 - axis) * area / length;
-                let stiffness = self.stiffness.map_or(RIGID, |own| own * width / length);
-                let strength = self.strength.map_or(f64::INFINITY, |own| own * width);
-                draft.links.push(Link {
-                    strength,
-                    ..Link::new([at, at + stride], length, stiffness, self.damping * width / length)
-                });
-                if node[axis] > 0 {
-                    let bending = self.bending_stiffness * width / length.powi(3);
-                    let cell = Cell::bend([at, at - stride, at + stride, at], [1.0, 1.0, 0.0], Vec3::ZERO, bending);
-                    draft.resist(cell.needing(&[link([i, j], axis), link([i + axis - 1, j - axis], axis)]));
-                }
-            }
-        }
-        let shear = self.shear_stiffness.unwrap_or(self.stiffness.map_or(LOOSE_WEAVE, |stiffness| stiffness / 10.0));
-        for [i, j, _] in block.nodes().filter(|&[i, j, _]| i + 1 < nu && j + 1 < nv) {
-            let (at, sides) =
-                (j * nu + i, [link([i, j], 0), link([i, j + 1], 0), link([i, j], 1), link([i + 1, j], 1)]);
-            let (corners, twisting) = ([at, at + 1, at + nu, at + nu + 1], 2.0 * self.bending_stiffness / area);
-            draft.resist(Cell::shear(corners, steps, shear * area).needing(&sides));
-            draft.resist(Cell::bend(corners, [-1.0, -1.0, 1.0], Vec3::ZERO, twisting).needing(&sides));
-            draft.faces.extend(halves((i + j) % 2 == 0).map(|half @ [[right, up], ..]| Face {
-                corners: half.map(|[right, up]| corners[2 * up + right] as u32),
-                needs: [sides[up] as u32, sides[2 + right] as u32],
-                uv: half.map(|[right, up]| [(i + right) as f32 / (nu - 1) as f32, (j + up) as f32 / (nv - 1) as f32]),
-                side: 0,
-            }));
-        }
-        let spacing = area / lengths[0].max(lengths[1]);
-        if self.self_collision && self.thickness.is_some_and(|thickness| thickness > 0.6 * spacing) {
-            let most = crate::base::error::rounded_number(0.6 * spacing);
-            let message = format!(
-                "at this thickness its own neighbouring points would collide. Keep it under {most} m, or use fewer nodes."
-            );
-            return Err(Error::at("thickness", message));
-        }
-        let skin = self.thickness.unwrap_or(0.25 * spacing) / 2.0;
-        draft.character = SoftProperties {
-            spacing,
-            size: self.u.length().max(self.v.length()),
-            bearers: nu.min(nv) as f64,
-            skin,
-            clearance: if self.thickness.is_some() { skin } else { 0.03 * spacing },
-            drag: self.drag,
-            air_density: Some(self.air_density),
-            strand: 0,
-            weave: Some(self.nodes),
-            collides_with_itself: self.self_collision,
-            can_be_cut: true,
-        };
-        block.pin(&mut draft, &self.pinned, &self.pinned_sides).map(|()| draft)
+        let weave = self.weave()?;
+        let mut mesh = SoftMesh { properties: self.properties(&weave)?, ..SoftMesh::default() };
+        self.add_points(&weave, &mut mesh);
+        self.add_threads(&weave, &mut mesh);
+        self.add_quadrilaterals(&weave, &mut mesh);
+        weave.grid.pin(&mut mesh, &self.pinned, &self.pinned_sides)?;
+        Ok(mesh)
     }
 }

@@ -1,7 +1,7 @@
-//! A cube of equal masses on equal springs.
+//! A mass–spring lattice in the shape of a cube.
 
 use super::SoftGroup;
-use super::block::{Block, Side, Start};
+use super::node_grid::{InitialState, NodeGrid, Side};
 use crate::base::error::Result;
 use crate::base::math::{Random, Vec3};
 use crate::collision::shapes::Orientation;
@@ -10,42 +10,48 @@ use crate::schema::{Effect, record};
 use crate::subsystems::soft::{Link, SoftMesh};
 
 record! {
-    /// A [spring cube](deformables.md#cubes-and-solids): equal masses, each on springs to its 26 neighbours. They are numbered along x, then y, then z.
+    /// A [spring cube](deformables.md#cubes-and-solids): equal masses, each joined by springs to its 26 neighbours. Points are numbered along x, then y, then z.
     pub struct Cube {
-        /// Its middle.
+        /// The initial position of the cube's centre.
         center: Vec3 = [0, 0, 0], unit("m"), effect(Effect::Restart), place(), example("[0, 1, 0]"), heading("Shape");
         /// The length of an edge.
         size: f64 = 1, unit("m"), positive(), effect(Effect::Restart), example("0.5");
-        /// How many points there are along an edge.
+        /// The number of points along an edge.
         nodes: u64 = 4, min(2.0), effect(Effect::Restart);
-        /// It starts stretched by these factors along its own axes.
+        /// The initial stretch along each of the cube's axes, as a factor.
         scale: Vec3 = [1, 1, 1], effect(Effect::Restart);
-        /// How it is turned: by an axis and an angle, or by a quaternion `[x, y, z, w]` of any length.
+        /// The initial orientation: an axis and an angle, or a quaternion `[x, y, z, w]` of any length.
         orientation: Orientation = [0, 0, 0, 1], effect(Effect::Restart);
-        /// How its middle starts to move.
+        /// The initial velocity of the cube's centre.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
-        /// How it starts to turn.
+        /// The initial angular velocity.
         angular_velocity: Vec3 = [0, 0, 0], unit("rad/s"), effect(Effect::Restart);
-        /// The numbers of the points that never move.
+        /// The numbers of the points that are held fixed.
         pinned: Vec<u64> = [], min(0.0);
-        /// Whole sides that never move.
+        /// The sides whose points are all held fixed.
         pinned_sides: Vec<Side> = [], items(6);
-        /// The mass of the whole.
+        /// The total mass.
         mass: f64 = 1, unit("kg"), positive(), heading("Material");
-        /// That of each structural spring, along an axis, and each shear spring, along a diagonal.
+        /// The stiffness of each structural spring (along an axis) and each shear spring (along a diagonal).
         stiffness: f64, unit("N/m"), positive(), example("60");
-        /// That of each bending spring, which skips a point along an axis.
+        /// The stiffness of each bending spring, which skips one point along an axis.
         bending_stiffness: f64 = 0, unit("N/m"), min(0.0);
-        /// That of each spring.
+        /// The damping coefficient of each spring.
         damping: f64 = 0, unit("kg/s"), min(0.0), example("0.05");
-        /// Each point feels −drag·m·v.
+        /// The rate of linear drag. Each point feels the force −drag·m·v.
         drag: f64 = 0, unit("1/s"), min(0.0);
+    }
+}
+
+impl Cube {
+    fn grid(&self) -> NodeGrid {
+        NodeGrid { counts: [self.nodes as usize; 3] }
     }
 }
 
 impl GroupSource for Cube {
     fn count(&self) -> usize {
-        Block([self.nodes as usize; 3]).count()
+        self.grid().count()
     }
 
     fn size_key(&self) -> &'static str {
@@ -59,25 +65,30 @@ impl GroupSource for Cube {
 
 impl SoftGroup for Cube {
     fn mesh(&self, _: &mut Random) -> Result<SoftMesh> {
-        let (block, spacing, mut draft) =
-            (Block([self.nodes as usize; 3]), self.size / (self.nodes - 1) as f64, SoftMesh::default());
-        // Half of the neighbours, since the other half have this point for theirs.
-        let neighbours = Block([3; 3]).nodes().skip(14).map(|node| (node.map(|at| at as isize - 1), self.stiffness));
-        let further = [[2, 0, 0], [0, 2, 0], [0, 0, 2]].map(|steps| (steps, self.bending_stiffness));
-        let springs: Vec<_> = neighbours.chain(further).filter(|(_, stiffness)| *stiffness > 0.0).collect();
-        for (number, node) in block.nodes().enumerate() {
-            draft.add(block.centred(node) * (self.size / 2.0), Vec3::ZERO, self.mass / block.count() as f64);
-            for &(steps, stiffness) in &springs {
-                let length = Vec3::from(steps.map(|step| step as f64)).length() * spacing;
-                draft.links.extend(
-                    block.beside(node, steps).map(|other| Link::new([number, other], length, stiffness, self.damping)),
-                );
+        let grid = self.grid();
+        let spacing = self.size / (self.nodes - 1) as f64;
+        // A node is the 14th of the 27 in its 3×3×3 neighbourhood. It makes springs to the 13 nodes after it, and the 13
+        // before it make their own.
+        let later_neighbours = NodeGrid { counts: [3; 3] }.nodes().skip(14);
+        let near = later_neighbours.map(|node| (node.map(|coordinate| coordinate as isize - 1), self.stiffness));
+        let bending = [[2, 0, 0], [0, 2, 0], [0, 0, 2]].map(|offset| (offset, self.bending_stiffness));
+        let springs: Vec<_> = near.chain(bending).filter(|(_, stiffness)| *stiffness > 0.0).collect();
+
+        let mut mesh = SoftMesh::default();
+        for (index, node) in grid.nodes().enumerate() {
+            let position = grid.normalized_position(node) * (self.size / 2.0);
+            mesh.add_point(position, Vec3::ZERO, self.mass / grid.count() as f64);
+            for &(offset, stiffness) in &springs {
+                let Some(other) = grid.neighbour(node, offset) else { continue };
+                let length = Vec3::from(offset.map(|nodes| nodes as f64)).length() * spacing;
+                mesh.links.push(Link::new([index, other], length, stiffness, self.damping));
             }
         }
-        draft.character.drag = self.drag;
-        block.wrap(&mut draft, Vec3::splat(self.size), false);
+        mesh.properties.drag = self.drag;
+        grid.add_surface(&mut mesh, Vec3::splat(self.size), false);
         let Self { center, scale, ref orientation, velocity, angular_velocity, .. } = *self;
-        Start { center, scale, orientation, velocity, angular_velocity }.apply(&mut draft)?;
-        block.pin(&mut draft, &self.pinned, &self.pinned_sides).map(|()| draft)
+        InitialState { center, scale, orientation, velocity, angular_velocity }.apply(&mut mesh)?;
+        grid.pin(&mut mesh, &self.pinned, &self.pinned_sides)?;
+        Ok(mesh)
     }
 }

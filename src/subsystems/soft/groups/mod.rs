@@ -1,12 +1,13 @@
 //! The kinds of soft group that a scene can hold. Each lays out a mesh from a few numbers.
 
-mod block;
+mod chain;
 pub mod cloth;
 pub mod cube;
+mod node_grid;
 pub mod rope;
+mod settings;
 pub mod solid;
 pub mod strands;
-mod thread;
 
 use super::SoftMesh;
 use crate::base::error::Result;
@@ -19,7 +20,7 @@ pub trait SoftGroup {
     fn mesh(&self, random: &mut Random) -> Result<SoftMesh>;
 }
 
-/// A group as a soft one, if it is of any of the types here.
+/// A group as a [`SoftGroup`], or `None` if it is not a rope, strands, a cloth, a cube or a solid.
 pub fn as_soft(source: &dyn GroupSource) -> Option<&dyn SoftGroup> {
     fn as_type<T: GroupSource + SoftGroup>(source: &dyn GroupSource) -> Option<&dyn SoftGroup> {
         Some(source.downcast::<T>()?)

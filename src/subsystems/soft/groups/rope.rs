@@ -1,7 +1,8 @@
-//! A rope between two places.
+//! A rope between two positions, which starts straight or as a hanging arc.
 
 use super::SoftGroup;
-use super::thread::Thread;
+use super::chain::Chain;
+use super::settings::SETTINGS;
 use crate::base::error::{Error, Result};
 use crate::base::math::{Random, Vec3};
 use crate::pipeline::group::{GroupSource, Representation};
@@ -11,31 +12,31 @@ use crate::subsystems::soft::SoftMesh;
 record! {
     /// A [rope](deformables.md#ropes-and-strands), with its points numbered from `from` to `to`.
     pub struct Rope {
-        /// Where its first point is.
+        /// The position of the first point.
         from: Vec3, unit("m"), effect(Effect::Restart), place(), example("[0, 1, 0]"), heading("Shape");
-        /// Where its last point is.
+        /// The position of the last point.
         to: Vec3, unit("m"), effect(Effect::Restart), place(), example("[1, 1, 0]");
-        /// Its length at rest. The default is the distance between its ends. A longer one starts as an arc.
+        /// The length at rest. The default is the distance between the ends. A longer rope starts as an arc.
         length: Option<f64>, unit("m"), positive(), effect(Effect::Restart);
-        /// How many pieces it has, which is one fewer than its points.
+        /// The number of segments, which is one fewer than the number of points.
         segments: u64 = 20, min(1.0), effect(Effect::Restart);
-        /// The numbers of the points that never move.
+        /// The numbers of the points that are held fixed.
         pinned: Vec<u64> = [], min(0.0), example("[0]");
-        /// How all the others start to move.
+        /// The initial velocity of the points that are not pinned.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
-        /// Its diameter, which keeps it off obstacles.
+        /// The rope's diameter in collisions.
         thickness: Option<f64>, unit("m"), positive();
-        /// The mass of the whole.
+        /// The total mass.
         mass: f64 = 1, unit("kg"), positive(), heading("Material");
-        /// The tension for each unit of strain, which is E·A. Without it the rope cannot stretch, which needs `xpbd`.
+        /// The tension per unit strain, E·A. Without a stiffness the rope cannot stretch, which requires `xpbd`.
         stiffness: Option<f64>, unit("N"), positive(), example("40");
-        /// The tension for each unit of strain per second.
+        /// The tension per unit strain rate.
         damping: f64 = 0, unit("N·s"), min(0.0);
-        /// The bending moment for each unit of curvature, which is E·I.
+        /// The bending moment per unit curvature, E·I.
         bending_stiffness: f64 = 0, unit("N·m²"), min(0.0);
-        /// The tension that snaps it.
+        /// The tension at which the rope breaks.
         strength: Option<f64>, unit("N"), positive();
-        /// Each point feels −drag·m·v.
+        /// The rate of linear drag. Each point feels the force −drag·m·v.
         drag: f64 = 0, unit("1/s"), min(0.0);
     }
 }
@@ -57,47 +58,52 @@ impl GroupSource for Rope {
 impl SoftGroup for Rope {
     fn mesh(&self, _: &mut Random) -> Result<SoftMesh> {
         let Self { mass, stiffness, damping, bending_stiffness, strength, thickness, drag, .. } = *self;
-        let (span, segments) = (self.to - self.from, self.segments as usize);
-        let length = self.length.unwrap_or(span.length());
-        if span.length() <= 1e-9 * self.from.l1_norm() && (self.length.is_none() || segments < 3) {
+        let chord = self.to - self.from;
+        let segments = self.segments as usize;
+        let length = self.length.unwrap_or(chord.length());
+        let ends_coincide = chord.length() <= SETTINGS.length_tolerance * self.from.l1_norm();
+        if ends_coincide && (self.length.is_none() || segments < 3) {
             let message = "both ends are in one place, so its segments would have no length. Move one, or for a loop give a \"length\".";
             return Err(Error::at("to", message));
         }
-        if stiffness.is_none() && length < span.length() * (1.0 - 1e-9) {
+        if stiffness.is_none() && length < chord.length() * (1.0 - SETTINGS.length_tolerance) {
             let message = "this does not reach from one end to the other. Lengthen it, or give a \"stiffness\" so that it can stretch.";
             return Err(Error::at("length", message));
         }
-        let thread =
-            Thread { segments, length, mass, stiffness, damping, bending_stiffness, strength, thickness, drag };
-        let mut draft = SoftMesh { character: thread.character(1), ..SoftMesh::default() };
-        let is_slack = length > span.length() * (1.0 + 1e-9) && segments > 1;
-        let (arc, straight) = (arc(span, length, segments), |number: usize| span * (number as f64 / segments as f64));
-        thread.lay(
-            &mut draft,
-            &|number| self.from + if is_slack { arc(number) } else { straight(number) },
-            self.velocity,
-            None,
-        );
-        draft.pin(&self.pinned).map(|()| draft)
+        let is_slack = length > chord.length() * (1.0 + SETTINGS.length_tolerance) && segments > 1;
+        let on_arc = hanging_arc(chord, length, segments);
+        let on_chord = |number: usize| chord * (number as f64 / segments as f64);
+        let position = |number: usize| self.from + if is_slack { on_arc(number) } else { on_chord(number) };
+
+        let chain = Chain { segments, length, mass, stiffness, damping, bending_stiffness, strength, thickness, drag };
+        let mut mesh = SoftMesh { properties: chain.properties(1), ..SoftMesh::default() };
+        chain.add_to(&mut mesh, &position, self.velocity, None);
+        mesh.pin(&self.pinned)?;
+        Ok(mesh)
     }
 }
 
-/// The points of a circular arc that hangs from the origin to `span`, whose equal chords add up to `length`.
-fn arc(span: Vec3, length: f64, segments: usize) -> impl Fn(usize) -> Vec3 {
-    // Half the angle of the whole arc, by bisection.
-    let (count, mut low, mut high) = (segments as f64, 0.0, std::f64::consts::PI);
-    let radius = move |half: f64| length / count / (2.0 * libm::sin(half / count));
-    for _ in 0..60 {
+/// A circular arc that hangs from the origin to `chord`, and whose equal straight segments add up to `length`. Returns
+/// a function from a point's number to its position.
+fn hanging_arc(chord: Vec3, length: f64, segments: usize) -> impl Fn(usize) -> Vec3 {
+    let count = segments as f64;
+    let radius = move |half_angle: f64| length / count / (2.0 * libm::sin(half_angle / count));
+    // The arc's chord shortens as its angle grows, so bisection finds the half angle that gives the right chord.
+    let (mut low, mut high) = (0.0, std::f64::consts::PI);
+    for _ in 0..SETTINGS.arc_bisections {
         let middle = (low + high) / 2.0;
-        *if 2.0 * radius(middle) * libm::sin(middle) > span.length() { &mut low } else { &mut high } = middle;
+        if 2.0 * radius(middle) * libm::sin(middle) > chord.length() {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
-    let along = span.direction().unwrap_or(Vec3::X);
-    let down = (along * along.y - Vec3::Y)
-        .direction()
-        .filter(|_| along.y.abs() < 0.999_999)
-        .unwrap_or(along.any_perpendicular());
+    let half_angle = high;
+    let along = chord.direction().unwrap_or(Vec3::X);
+    let downward = (along * along.y - Vec3::Y).direction().filter(|_| along.y.abs() < SETTINGS.vertical_cosine);
+    let sag = downward.unwrap_or(along.any_perpendicular());
     move |number| {
-        let (sine, cosine) = libm::sincos(high * (2.0 * number as f64 / count - 1.0));
-        span / 2.0 + (along * sine + down * (cosine - libm::cos(high))) * radius(high)
+        let (sine, cosine) = libm::sincos(half_angle * (2.0 * number as f64 / count - 1.0));
+        chord / 2.0 + (along * sine + sag * (cosine - libm::cos(half_angle))) * radius(half_angle)
     }
 }

@@ -140,7 +140,8 @@ impl PosedBody<'_> {
             .iter()
             .filter(|slot| self.body.rows.contains(&slot.wrapping_sub(self.bodies.origin)));
         if pins.clone().count() <= MAX_MARKED_PINS {
-            let radius = (MIN_PIN_RADIUS * builder.unit).max(PIN_RADIUS_PER_THICKNESS * self.body.character.clearance);
+            let radius =
+                (MIN_PIN_RADIUS * builder.unit).max(PIN_RADIUS_PER_THICKNESS * self.body.properties.contact_margin);
             for &slot in pins {
                 builder.add_sphere(
                     Mesh::Sphere,
@@ -157,7 +158,7 @@ impl PosedBody<'_> {
         let Self { bodies, body, look, .. } = *self;
         let texture = builder.texture(&look.material);
         let mut material = builder.solid(self.color, &look.material);
-        let is_cloth = body.character.air_density.is_some();
+        let is_cloth = body.properties.air_density.is_some();
         if is_cloth && look.material.is_none() {
             material.specular = CLOTH_SPECULAR;
             material.shininess = CLOTH_SHININESS;
@@ -170,7 +171,7 @@ impl PosedBody<'_> {
                 &[0; size_of::<Vertex>()],
             )
         };
-        if let Some(vertices) = body.character.weave.and_then(on_device) {
+        if let Some(vertices) = body.properties.cloth_nodes.and_then(on_device) {
             return builder.list.add_device_triangles(vertices, texture, material);
         }
         let faces: Vec<_> = body
@@ -180,7 +181,7 @@ impl PosedBody<'_> {
             .map(|face| &bodies.faces[face])
             .collect();
         let mut normals = Vec::new();
-        for side in faces.chunk_by(|a, b| a.side == b.side) {
+        for side in faces.chunk_by(|a, b| a.smoothing_group == b.smoothing_group) {
             normals.clear();
             normals.resize(body.rows.len(), Vec3::ZERO);
             for face in side {
@@ -204,7 +205,7 @@ impl PosedBody<'_> {
             let mut is_in_face = vec![false; body.links.len()];
             faces
                 .iter()
-                .flat_map(|face| face.needs)
+                .flat_map(|face| face.required_links)
                 .for_each(|link| is_in_face[link as usize - body.links.start] = true);
             let pen = THREAD_LINE.pen(self.color.mix(builder.ink, THREAD_INK));
             for link in self.unbroken_links().filter(|link| !is_in_face[link - body.links.start]) {
@@ -217,20 +218,20 @@ impl PosedBody<'_> {
     /// Adds the unbroken links as strands. The look's lists of colours and sizes run from the start of each strand to its end.
     fn add_strands(&self, builder: &mut Builder) {
         let Self { body, look, color, .. } = *self;
-        let properties = body.character;
+        let properties = body.properties;
         let is_round = body.links.len() <= MAX_ROUND_LINKS;
         let material = builder.solid(color, &look.material);
-        let radius = look.size.unwrap_or(if properties.clearance > 0.0 {
-            properties.clearance
+        let radius = look.size.unwrap_or(if properties.contact_margin > 0.0 {
+            properties.contact_margin
         } else {
             builder.unit * if is_round { ROUND_STRAND_RADIUS } else { PRISM_STRAND_RADIUS }
         });
         // The colour and the size at the middle of each link of one strand.
-        let profile: Vec<_> = (1..properties.strand)
+        let profile: Vec<_> = (1..properties.points_per_strand)
             .map(|end| {
                 color_and_size(
                     look,
-                    (end as f64 - 0.5) / (properties.strand - 1) as f64,
+                    (end as f64 - 0.5) / (properties.points_per_strand - 1) as f64,
                     color,
                     self.run.tint.is_some(),
                 )
