@@ -166,8 +166,8 @@ impl SoftPart {
         }
     }
 
-    /// The rows of each sphere and of each soft point that starts within it, where a spring or a rod joins the two bodies.
-    /// A rope may be tied on anywhere in a sphere, which must not then push it out.
+    /// The rows of each sphere and of each soft point that starts within it, where a spring or a rod joins the two
+    /// bodies. A rope may be tied on anywhere in a sphere, which must not then push it out.
     fn points_tied_within_spheres<R: Real>(&self, model: &Model, part: &Part, points: &Points<R>) -> Vec<[u32; 2]> {
         let origin = part.slots.start;
         let row_of = |slot: usize| match part.slots.contains(&slot) {

@@ -1,4 +1,5 @@
-//! Tearing and cutting. When a link breaks, so do the cells and faces that require it, and their elastic energy is lost.
+//! Tearing and cutting. When a link breaks, so do the cells and faces that require it, and their elastic energy is
+//! lost.
 
 use super::settings::SETTINGS;
 use super::{Damage, SoftBodies};
@@ -7,8 +8,8 @@ use crate::dynamics::blade::Blade;
 use crate::dynamics::points::Points;
 
 impl SoftBodies {
-    /// Breaks the most overloaded links of each body in which a tension exceeds the strength. Returns the elastic energy
-    /// released in J, or `None` if nothing tore.
+    /// Breaks the most overloaded links of each body in which a tension exceeds the strength. Returns the elastic
+    /// energy released in J, or `None` if nothing tore.
     pub fn tear<R: Real>(&self, points: &Points<R>, damage: &mut Damage) -> Option<f64> {
         // A link's load ratio is its tension over its strength.
         let load_ratio = |damage: &Damage, index: usize| {

@@ -1,15 +1,15 @@
 //! The elements as constraints: one Gauss–Seidel iteration of XPBD (Macklin, Müller and Chentanez, 2016).
 //!
-//! Each element in turn takes an implicit Euler step of length h by itself. Let w be the inverse masses, C the strain at
-//! the present positions, and C₋ the strain that the previous sub-step solved for. The element's force f and its new
+//! Each element in turn takes an implicit Euler step of length h by itself. Let w be the inverse masses, C the strain
+//! at the present positions, and C₋ the strain that the previous sub-step solved for. The element's force f and its new
 //! strain C₊ satisfy
 //!
 //! ```text
 //! C₊ = C − h²·f·Σ w·|∇C|²        f = k·C₊ + c·(C₊ − C₋)/h
 //! ```
 //!
-//! and each point moves by −h²·f·w·∇C. Later elements disturb the positions again, by far more than the true strain of a
-//! stiff element. So the state keeps C₊, and the ledger takes the elastic energy from C₊ and not from the positions.
+//! and each point moves by −h²·f·w·∇C. Later elements disturb the positions again, by far more than the true strain of
+//! a stiff element. So the state keeps C₊, and the ledger takes the elastic energy from C₊ and not from the positions.
 //!
 //! The iteration works on displacements since the start of the step, because an f32 position cannot resolve the small
 //! move of one sub-step.

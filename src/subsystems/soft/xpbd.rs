@@ -165,7 +165,8 @@ fn load_motion<R: Real>(state: &XpbdState<R>, row: usize, h: f64, point: &mut So
     point.velocity = (now - before) * (1.0 / h);
 }
 
-/// Moves each expected path on by a sub-step, and returns the furthest that any point is from its own along an axis, in m.
+/// Moves each expected path on by a sub-step, and returns the furthest that any point is from its own along an axis, in
+/// m.
 #[inline(never)]
 fn deviation<R: Real>(expected: &mut [ExpectedPath<R::Quad>], displacements: &[R::Quad]) -> f64 {
     // The maximum starts above zero, since SIMD's `max` of two zeros differs between targets.

@@ -27,11 +27,13 @@ pub struct Collider {
 #[derive(Clone, Copy)]
 pub struct Feature<const N: usize> {
     pub rows: [u32; N],
-    /// The element id of the link or face that the feature comes from. The feature stops colliding when that breaks.
+    /// The element id of the link or face that the feature comes from. The feature stops colliding when the
+    /// element breaks.
     pub element: usize,
 }
 
-/// The unit of the broad phase: one sphere, a few consecutive edges of a strand, or a few nearby triangles of a surface.
+/// The unit of the broad phase: one sphere, a few consecutive edges of a strand, or a few nearby triangles of a
+/// surface.
 #[derive(Clone)]
 pub(super) struct Patch {
     /// The index of the collider that the patch is part of.

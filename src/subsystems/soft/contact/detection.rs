@@ -1,4 +1,4 @@
-//! The search for contacts: finds the features that may touch, if each point continues its latest move for some sub-steps.
+//! The search for contacts: finds the features that may touch within the next few sub-steps.
 
 use super::broad_phase::BroadPhase;
 use super::collision_mesh::CollisionMesh;

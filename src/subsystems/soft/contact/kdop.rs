@@ -1,7 +1,7 @@
 //! Bounding volumes of the space that each point, edge, triangle and patch can reach before the next search.
 //!
-//! Each is a discrete oriented polytope (k-DOP) with k = 16: an interval along each of eight axes. A k-DOP fits a tilted
-//! triangle far better than a box does. The volumes only rule pairs out, so they are in f32.
+//! Each is a discrete oriented polytope (k-DOP) with k = 16: an interval along each of eight axes. A k-DOP fits a
+//! tilted triangle far better than a box does. The volumes only rule pairs out, so they are in f32.
 
 use super::collision_mesh::{CollisionMesh, Feature};
 use super::{SETTINGS, SearchHorizon, SolverPoint};
@@ -118,7 +118,8 @@ impl Kdop {
 
 impl MeshBounds {
     /// Computes the k-DOP of every point and patch, swept over a horizon. They are in a frame that starts at one of the
-    /// points, which preserves the digits of f32, and that moves by `mean_move` in each sub-step, which keeps them small.
+    /// points, which preserves the digits of f32, and that moves by `mean_move` in each sub-step, which keeps them
+    /// small.
     pub fn update(&mut self, mesh: &CollisionMesh, points: &[SolverPoint], horizon: SearchHorizon, mean_move: Vec3) {
         let Self { points: point_bounds, patches: patch_bounds, has_feature_bounds, .. } = self;
         let origin = points[mesh.colliders[mesh.colliders.len() - 1].rows.start].from;

@@ -1,7 +1,7 @@
 //! The response to contacts: sequential impulses with restitution and Coulomb friction, and a projection of positions.
 //!
-//! Let bᵢ be the barycentric weights of a contact's points xᵢ, wᵢ their inverse masses, n the normal and d the thickness.
-//! The constraint, its gradient and its inverse effective mass are
+//! Let bᵢ be the barycentric weights of a contact's points xᵢ, wᵢ their inverse masses, n the normal and d the
+//! thickness. The constraint, its gradient and its inverse effective mass are
 //!
 //! ```text
 //! C = n·Σ bᵢ·xᵢ − d ≥ 0        ∇ᵢC = bᵢ·n        W = Σ wᵢ·bᵢ²

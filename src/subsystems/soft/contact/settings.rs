@@ -31,8 +31,8 @@ pub struct SoftContactSettings {
     /// The least cosine between a patch's mean normal and each of its faces' normals, for the patch to count as flat.
     /// The normal cone then has a half angle of about 50°.
     pub normal_cone_cosine: f32,
-    /// The least dot product of two mean normals, for neighbouring regions of one sheet to count as facing the same way.
-    /// It is the cosine of about 45°. Such regions are not tested against each other.
+    /// The least dot product of two mean normals, for neighbouring regions of one sheet to count as facing the same
+    /// way. It is the cosine of about 45°. Such regions are not tested against each other.
     pub aligned_cosine: f32,
     /// The distance at rest within which two features of one sheet are neighbours, in lengths of its longest edge.
     pub neighbour_distance: f32,

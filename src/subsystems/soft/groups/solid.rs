@@ -67,7 +67,7 @@ impl SoftSolid {
         let grid = self.grid();
         grid.nodes().filter(move |&node| grid.neighbour(node, [1; 3]).is_some()).flat_map(move |node| {
             let is_mirrored = [0, 1, 2].map(|axis| grid.is_in_lower_half(node, axis));
-            // A tetrahedron's corners are a path of three moves along the diagonal's axes. `order` has each axis's turn.
+            // A tetrahedron's corners are a path of three moves, one along each axis. `order[axis]` is that move's rank.
             [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]].map(|order: [usize; 3]| {
                 let node_after = |moves: usize| {
                     [0, 1, 2].map(|axis| node[axis] + usize::from((order[axis] < moves) != is_mirrored[axis]))
