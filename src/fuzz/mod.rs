@@ -12,9 +12,7 @@ use crate::base::error::Result;
 use crate::formula::{Formula, Parameters, syntax};
 use crate::scene::{Scene, changes};
 use crate::share::{Link, Replay, Source};
-use crate::sim::compile::scene_groups;
 use crate::sim::snapshot::Bodies;
-use crate::subsystems::emitters::capacity;
 use crate::timeline::Lab;
 use crate::world::World;
 use serde_json::json;
@@ -65,14 +63,16 @@ fn check_round_trips(scene: &Scene) -> Result<()> {
     Ok(())
 }
 
+/// Whether a scene has at most [`MAX_POINTS`] points, counting those that its emitters may add.
 fn is_small(scene: &Scene) -> bool {
-    let groups = &scene.spec.groups;
-    let entries = scene_groups(&scene.spec, &|_| 0);
-    let emitters = capacity::plan(&entries, 0).unwrap_or_default();
-    let counts = groups
-        .iter()
-        .map(|group| group.source().count())
-        .chain(emitters.iter().map(|emitter| emitter.slots + emitter.births_per_step));
+    let counts = scene.spec.groups.iter().map(|group| group.source().count());
+    #[cfg(subsystem = "emitters")]
+    let counts = {
+        let entries = crate::sim::compile::scene_groups(&scene.spec, &|_| 0);
+        let emitters = crate::subsystems::emitters::capacity::plan(&entries, 0).unwrap_or_default();
+        let emitted: Vec<_> = emitters.iter().map(|emitter| emitter.slots + emitter.births_per_step).collect();
+        counts.chain(emitted)
+    };
     counts.fold(0, usize::saturating_add) <= MAX_POINTS
 }
 

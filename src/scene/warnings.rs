@@ -8,8 +8,8 @@ use crate::base::math::Vec3;
 use crate::collision::shapes::Surface;
 use crate::ode::Integrator;
 use crate::pipeline::group::Representation;
-use crate::subsystems::emitters::emitter::Emitter;
 #[cfg(subsystem = "emitters")]
+use crate::subsystems::emitters::emitter::Emitter;
 #[cfg(subsystem = "sph")]
 use crate::subsystems::sph::groups::fluid::Fluid;
 use serde_json::Value;
