@@ -112,9 +112,9 @@ impl Backend for Connection {
     }
 
     fn is_busy(&self, run: &AnyRun) -> bool {
-        let (now, checkpoint) = with_run!(run, run => (run.state.clock.steps, run.checkpoint.clock.steps));
-        let is_far_ahead = |device_run: &GpuRun| now - self.reported_clock.steps >= device_run.steps_in_flight();
-        let is_halfway = |failed_by: u64| now - checkpoint >= ((failed_by - checkpoint) / 2).max(1);
+        let (steps, checkpoint) = with_run!(run, run => (run.state.clock.steps, run.checkpoint.clock.steps));
+        let is_far_ahead = |device_run: &GpuRun| steps - self.reported_clock.steps >= device_run.steps_in_flight();
+        let is_halfway = |failed_by: u64| steps - checkpoint >= ((failed_by - checkpoint) / 2).max(1);
         self.device_run.as_ref().is_some_and(is_far_ahead) || self.failed_by.is_some_and(is_halfway)
     }
 

@@ -14,7 +14,6 @@ type ColourSet = u128;
 
 /// The law of an element. The values are the `LAW_` constants of elements.wgsl.
 #[derive(Clone, Copy)]
-#[allow(dead_code, reason = "a build may leave out soft bodies")]
 pub enum ElementLaw {
     AxialLink,
     RelativeLink,
@@ -24,7 +23,6 @@ pub enum ElementLaw {
 
 /// Where the state keeps an element's strain.
 #[derive(Clone, Copy)]
-#[allow(dead_code, reason = "a build may leave out soft bodies")]
 pub enum ElementId {
     /// The scene's spring with this index.
     Spring(usize),

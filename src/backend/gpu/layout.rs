@@ -18,7 +18,6 @@ const PLANE_COUNT: usize = 10;
 
 /// What a member's points are. The values are the `POINT_` constants of state.wgsl.
 #[derive(Clone, Copy, PartialEq)]
-#[allow(dead_code, reason = "a build may leave out the subsystem that makes a kind")]
 pub enum PointKind {
     Plain,
     Emitted,
@@ -69,7 +68,6 @@ pub struct RowLayout {
     /// The rows of the points that forces couple to each other. Under XPBD these are all the points that move.
     pub coupled: Range<usize>,
     /// The rows of all the tracers.
-    #[allow(dead_code, reason = "a build may leave out fluids")]
     pub tracers: Range<usize>,
     /// The rows of all the emitters' rings.
     pub emitted: Range<usize>,

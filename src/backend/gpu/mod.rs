@@ -14,10 +14,20 @@
 //! | [`instances`] | fills the renderer's instance buffers from the state |
 //! | [`subsystem`] | is the interface to `emitters`, `soft` and `sph`, which hold all that concerns those subsystems |
 
+#![cfg_attr(
+    not(all(subsystem = "emitters", subsystem = "soft", subsystem = "sph")),
+    allow(
+        dead_code,
+        unused_variables,
+        reason = "the kernels and their tables are the same whichever subsystems a build has"
+    )
+)]
+
 mod batch;
 mod connection;
 mod device;
 mod elements;
+#[cfg(subsystem = "emitters")]
 mod emitters;
 mod instances;
 mod kernels;
@@ -27,7 +37,9 @@ mod readback;
 mod report;
 mod run;
 mod settings;
+#[cfg(subsystem = "soft")]
 mod soft;
+#[cfg(subsystem = "sph")]
 mod sph;
 mod step;
 mod structs;

@@ -24,7 +24,6 @@ pub struct ReducedTallies {
 
 /// The largest values among the SPH particles, from which the CFL condition chooses the sub-steps.
 #[derive(Clone, Copy)]
-#[allow(dead_code, reason = "a build may leave out fluids")]
 pub struct FluidMaxima {
     /// The largest speed, in m/s.
     pub speed: f64,

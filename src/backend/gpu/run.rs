@@ -100,8 +100,11 @@ impl ReportRequest {
 /// The GPU's side of each subsystem. Their coupling forces are added in this order.
 fn subsystems(model: &Model, state: &State<f32>) -> Vec<Box<dyn GpuSubsystem>> {
     vec![
+        #[cfg(subsystem = "soft")]
         Box::new(super::soft::GpuSoftBodies),
+        #[cfg(subsystem = "sph")]
         Box::new(super::sph::GpuFluids::new(state)),
+        #[cfg(subsystem = "emitters")]
         Box::new(super::emitters::GpuEmitters::new(model, state)),
     ]
 }

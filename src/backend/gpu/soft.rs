@@ -35,7 +35,11 @@ pub const RULES: &[Rule] = &[
     }),
     Rule::runs_unless(&[("Cloth", "air_density")], "wind on cloth", |model| {
         // Cloth and tracers both sample the air's velocity, and the tracers' slots come after the free ones.
-        model.forces.fields.iter().any(|(_, reach)| reach.air_samplers.iter().any(|slots| slots.start < model.free.end))
+        model
+            .forces
+            .fields
+            .iter()
+            .any(|(_, targets)| targets.air_samplers.iter().any(|slots| slots.start < model.free.end))
     }),
 ];
 

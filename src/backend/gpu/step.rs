@@ -105,10 +105,9 @@ impl GpuRun {
     fn queue_gravitation(&mut self, task: &Task) {
         let targets = &self.layout.coupled;
         let slice_length = (SETTINGS.submission_cost / 2 / targets.len()).max(1);
-        for ((_, reach), force) in
-            self.model.forces.fields.iter().zip(0..).filter(|((force, _), _)| force.properties().couples_points)
-        {
-            for sources in reach.free.iter().chain(&reach.fixed) {
+        let forces = self.model.forces.fields.iter().zip(0..);
+        for ((_, force_targets), force) in forces.filter(|((force, _), _)| force.properties().couples_points) {
+            for sources in force_targets.free.iter().chain(&force_targets.fixed) {
                 for first in sources.clone().step_by(slice_length) {
                     let end = sources.end.min(first + slice_length);
                     let task = Task { force, first_source: first as u32, end_source: end as u32, ..*task };
@@ -209,20 +208,15 @@ impl GpuRun {
 
     /// Fails if the formulas of a moving obstacle have no finite value over a step of `dt` seconds from `time`.
     fn check_obstacle_motions(&self, time: f64, dt: f64) -> Result<(), StepError> {
-        let failed = self
-            .model
-            .collision
-            .static_colliders
-            .motions
-            .iter()
-            .find(|(_, motion)| motion.passage(time, dt).is_none() && dt > 0.0);
+        let motions = &self.model.collision.static_colliders.motions;
+        let failed = motions.iter().find(|(_, motion)| motion.passage(time, dt).is_none() && dt > 0.0);
         failed.map_or(Ok(()), |(obstacle, _)| Err(StepError::MotionNotFinite { obstacle: *obstacle }))
     }
 
     /// The estimated cost of one stage for one point, in units of one pair of particles.
     fn point_cost(&self) -> usize {
         let forces_and_waves: usize =
-            self.model.forces.fields.iter().map(|(_, reach)| 1 + table::drawn_waves(reach).len()).sum();
+            self.model.forces.fields.iter().map(|(_, targets)| 1 + table::drawn_waves(targets).len()).sum();
         SETTINGS.point_cost
             + SETTINGS.interaction_cost * (forces_and_waves + self.model.collision.static_colliders.walls.len())
     }

@@ -1,8 +1,6 @@
 //! The structs that the CPU and the kernels exchange. Each has the name and the layout of a struct in shaders/compute/,
 //! which documents its fields. A field that starts with `_` is padding that WGSL inserts by itself.
 
-#![allow(dead_code, reason = "a build that leaves out a subsystem keeps that subsystem's part of the kernels' tables")]
-
 use crate::base::math::Vec3;
 use bytemuck::{Pod, Zeroable};
 

@@ -28,8 +28,18 @@ pub const METHODS: [Method; 8] = [
 ];
 
 /// What the GPU does with each key of the scene format, in sections. The first rule that refuses a scene gives the message.
-const TABLE: &[&[Rule]] =
-    &[RULES, super::soft::RULES, super::emitters::RULES, super::sph::RULES, super::emitters::XPBD_RULES, FORCE_RULES];
+const TABLE: &[&[Rule]] = &[
+    RULES,
+    #[cfg(subsystem = "soft")]
+    super::soft::RULES,
+    #[cfg(subsystem = "emitters")]
+    super::emitters::RULES,
+    #[cfg(subsystem = "sph")]
+    super::sph::RULES,
+    #[cfg(subsystem = "emitters")]
+    super::emitters::XPBD_RULES,
+    FORCE_RULES,
+];
 
 /// The section of the table for the solver, bodies, springs, obstacles, plain groups and presentation.
 const RULES: &[Rule] = &[
@@ -115,7 +125,7 @@ const RULES: &[Rule] = &[
     }),
     Rule::limit("forces", MAX_FORCES, |model| model.forces.fields.len()),
     Rule::limit("waves of turbulence", MAX_WAVES, |model| {
-        model.forces.fields.iter().map(|(_, reach)| drawn_waves(reach).len()).sum()
+        model.forces.fields.iter().map(|(_, targets)| drawn_waves(targets).len()).sum()
     }),
     Rule::limit("planes, triangles and solids among its obstacles", MAX_COLLIDERS, |model| {
         model.collision.static_colliders.walls.len()
@@ -141,7 +151,7 @@ const FORCE_RULES: &[Rule] = &[
     Rule::checked(&[("Gravitation", "sum opening_angle")], force_without_kernel),
     Rule::limit("points under gravitation", SETTINGS.max_gravitating_points, |model| {
         let coupling = model.forces.fields.iter().filter(|(force, _)| force.properties().couples_points);
-        coupling.map(|(_, reach)| reach.count()).max().unwrap_or(0)
+        coupling.map(|(_, targets)| targets.count()).max().unwrap_or(0)
     }),
 ];
 

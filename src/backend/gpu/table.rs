@@ -40,11 +40,11 @@ pub fn scene_table(
     table.ranges[..ranges.len()].copy_from_slice(&ranges);
 
     let mut first_wave = 0;
-    for (entry, (force, reach)) in table.forces.iter_mut().zip(&model.forces.fields) {
+    for (entry, (force, targets)) in table.forces.iter_mut().zip(&model.forces.fields) {
         let description = force.law::<f32>().gpu_force().expect("a force with no kernel was refused");
-        write_force(entry, description, reach, points);
+        write_force(entry, description, targets, points);
         entry.first_wave = first_wave;
-        first_wave += drawn_waves(reach).len() as u32;
+        first_wave += drawn_waves(targets).len() as u32;
         entry.end_wave = first_wave;
     }
     for (entry, collider) in table.colliders.iter_mut().zip(&model.collision.static_colliders.walls) {
@@ -101,8 +101,8 @@ fn point_ranges(model: &Model, layout: &RowLayout) -> Result<Vec<PointRange>, St
 /// The forces that act on a slot, as a mask in which bit i stands for force i.
 fn force_mask(model: &Model, slot: usize) -> u32 {
     let mut mask = 0;
-    for (bit, (_, reach)) in model.forces.fields.iter().enumerate() {
-        let mut runs = reach.free.iter().chain(&reach.fixed).chain(&reach.air_samplers);
+    for (bit, (_, targets)) in model.forces.fields.iter().enumerate() {
+        let mut runs = targets.free.iter().chain(&targets.fixed).chain(&targets.air_samplers);
         mask |= u32::from(runs.any(|slots: &Range<usize>| slots.contains(&slot))) << bit;
     }
     mask
@@ -120,7 +120,7 @@ enum ForceKind {
     Turbulence,
 }
 
-fn write_force(entry: &mut Force, description: GpuForce, reach: &ForceTargets, points: &Points<f32>) {
+fn write_force(entry: &mut Force, description: GpuForce, targets: &ForceTargets, points: &Points<f32>) {
     let kind = match description {
         GpuForce::Gaussian { centre, strength, steepness } => {
             entry.centre = vec3f(centre);
@@ -147,7 +147,7 @@ fn write_force(entry: &mut Force, description: GpuForce, reach: &ForceTargets, p
         }
         GpuForce::Gravitation { constant, softening } => {
             let mut bounds = Bounds::EMPTY;
-            reach.slots(points).for_each(|slot| bounds.include(points.position.get(slot).cast(), 0.0));
+            targets.slots(points).for_each(|slot| bounds.include(points.position.get(slot).cast(), 0.0));
             let inverse_extent = 1.0 / (bounds.size().l1_norm() + softening);
             entry.gravitational_constant = constant as f32;
             entry.softening = softening as f32;
@@ -185,8 +185,8 @@ fn write_air(entry: &mut Force, air: GpuAir) {
 
 /// The waves that turbulence has drawn, each as its wave vector, its amplitude, its frequency and its starting phase.
 /// Any other force has none.
-pub fn drawn_waves(reach: &ForceTargets) -> &[[f64; 8]] {
-    reach.random_coefficients.as_chunks().0
+pub fn drawn_waves(targets: &ForceTargets) -> &[[f64; 8]] {
+    targets.random_coefficients.as_chunks().0
 }
 
 /// The waves of all the turbulence in a model, with their phases at a time in s. Whole turns are dropped here, in f64.
@@ -197,7 +197,7 @@ pub fn waves_at(model: &Model, time: f64) -> Vec<Wave> {
         amplitude: [ax as f32, ay as f32, az as f32],
         frequency: frequency as f32,
     };
-    model.forces.fields.iter().flat_map(|(_, reach)| drawn_waves(reach)).map(wave).collect()
+    model.forces.fields.iter().flat_map(|(_, targets)| drawn_waves(targets)).map(wave).collect()
 }
 
 /// The shape of a collider. The values are the `SHAPE_` constants of colliders.wgsl.
