@@ -64,7 +64,7 @@ export const onMesa = (options) => ({
 /** The whole browser, as readers have it. */
 export const launch = (backEnd) => chromium.launch(options(backEnd, findChromium()));
 
-/** The options for timing. Without a window a browser leaves the GPU alone unless it is told, and on Linux reaches it by Vulkan. */
+/** Starts a browser for timing. Without a window it leaves the GPU alone unless it is told, and on Linux reaches it by Vulkan. */
 export function launchOnHardware() {
   const vulkan = ["--use-angle=vulkan", "--enable-features=Vulkan", "--disable-vulkan-surface"];
   const args = [...QUIET, "--enable-gpu", "--ignore-gpu-blocklist", "--enable-unsafe-webgpu"];
