@@ -8,6 +8,7 @@ use serde::Serialize;
 
 /// The sums of the energy ledger, in joules: total − (total at time 0) = supplied − dissipated + error.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Energy {
     /// The energy of motion.
@@ -28,6 +29,7 @@ macro_rules! accounts {
     ($($(#[doc = $help:literal])+ $name:ident { $($(#[doc = $key_help:literal])+ $key:ident: $type:ty,)+ })+) => {$(
         $(#[doc = $help])+
         #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+        #[cfg_attr(test, derive(ts_rs::TS))]
         #[non_exhaustive]
         pub struct $name { $($(#[doc = $key_help])+ pub $key: $type,)+ }
     )+};

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 /// The description of an open scene. It is read again whenever `Status.revision` changes.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct About<'a> {
     pub title: &'a str,
@@ -53,6 +54,7 @@ pub struct About<'a> {
     pub legend: Vec<LegendKey>,
     /// The title and the colour of each built-in integrator, by the name that scenes use.
     #[serde(serialize_with = "as_map")]
+    #[cfg_attr(test, ts(type = "Record<string, LegendKey>"))]
     pub methods: Vec<(&'a str, LegendKey)>,
     /// Whether any body or group has an integrator of its own.
     pub mixes_methods: bool,
@@ -70,6 +72,7 @@ pub struct About<'a> {
 
 /// The name and the unit of a measurement or of an axis.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Heading<'a> {
     pub label: &'a str,
     pub unit: &'a str,
@@ -77,6 +80,7 @@ pub struct Heading<'a> {
 
 /// The scene's integrator.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct IntegratorInfo<'a> {
     pub label: &'a str,
     pub color: String,
@@ -88,6 +92,7 @@ pub struct IntegratorInfo<'a> {
 
 /// What a textbook says of a built-in integrator.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct MethodFacts {
     /// The order of convergence.
     pub order: u32,
@@ -98,6 +103,7 @@ pub struct MethodFacts {
 
 /// One run of the scene: the scene's own, a compared run, or a reference.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct RunInfo {
     pub label: String,
@@ -110,6 +116,7 @@ pub struct RunInfo {
 
 /// The control that sets how large a scene is.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct SizeControl<'a> {
     pub path: &'a str,
@@ -119,6 +126,7 @@ pub struct SizeControl<'a> {
 
 /// The legend of points that are coloured by a quantity.
 #[derive(PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ColorScale {
     pub label: &'static str,
     pub unit: &'static str,
@@ -129,6 +137,7 @@ pub struct ColorScale {
 
 /// A control for one value of the scene.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Control {
     pub id: Option<String>,
     /// The path of the value in the scene.
@@ -144,17 +153,21 @@ pub struct Control {
 
 /// The kind of a control, with its present value and the values that it offers.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum ControlInput {
     Flag {
+        #[cfg_attr(test, ts(type = "boolean"))]
         value: Value,
     },
     Choice {
         /// The name of the choice, or a record such as a typed integrator.
+        #[cfg_attr(test, ts(type = "string | { name?: string } | null"))]
         value: Value,
         choices: &'static [&'static str],
     },
     Number {
+        #[cfg_attr(test, ts(type = "number | null"))]
         value: Value,
         min: f64,
         max: f64,
@@ -168,6 +181,7 @@ pub enum ControlInput {
 
 /// A recorded quantity, as a line or an axis of a plot.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Line {
     pub label: String,
@@ -180,6 +194,7 @@ pub struct Line {
 
 /// A plot of recorded quantities.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct PlotInfo<'a> {
     pub id: Option<&'a str>,
@@ -195,6 +210,7 @@ pub struct PlotInfo<'a> {
 
 /// Measured points that the scene supplies for a plot.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Dataset<'a> {
     pub label: &'a str,
     pub color: String,
@@ -204,6 +220,7 @@ pub struct Dataset<'a> {
 
 /// A histogram of a quantity over many points.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct HistogramInfo<'a> {
     pub id: &'a str,
@@ -216,6 +233,7 @@ pub struct HistogramInfo<'a> {
 
 /// The switches of the plots that every scene has.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct BuiltInSwitches {
     pub energy: Switches,
     pub error: Switches,
@@ -224,6 +242,7 @@ pub struct BuiltInSwitches {
 
 /// The switches of one built-in plot. Each is null unless the scene sets it.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Switches {
     pub log_x: Option<bool>,
@@ -233,6 +252,7 @@ pub struct Switches {
 
 /// An image that a material names, for the page to fetch.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TextureFile<'a> {
     /// The index of the material in the scene.
     pub material: usize,

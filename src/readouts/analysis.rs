@@ -6,6 +6,7 @@ use serde_json::Value;
 
 /// The linear stability of the integrator on the scene's modes at time 0.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StabilityReport {
     /// The largest stable step, in seconds. It is null if no mode limits the step.
     pub limit: Option<f64>,
@@ -20,6 +21,7 @@ pub struct StabilityReport {
 
 /// A small motion about the scene's start, which goes as exp(λt).
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Mode {
     /// The mode's two eigenvalues λ, each as its real and imaginary parts, in 1/s.
     pub eigenvalues: [[f64; 2]; 2],
@@ -29,6 +31,7 @@ pub struct Mode {
 
 /// A change of the solver's settings that should keep a halted run from halting again.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Remedy {
     /// The new setting in words, such as "Velocity Verlet".
     pub label: String,
@@ -36,11 +39,13 @@ pub struct Remedy {
     pub replaces: String,
     /// The new value at each path of the scene.
     #[serde(serialize_with = "as_map")]
+    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
     pub changes: Vec<(String, Value)>,
 }
 
 /// The results so far of a convergence study.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct StudyReport<'a> {
     pub is_over: bool,
@@ -51,6 +56,7 @@ pub struct StudyReport<'a> {
 
 /// The runs of one integrator in a convergence study, at shorter and shorter steps.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StudySeries<'a> {
     pub key: LegendKey,
     /// The fitted order of convergence. It is null if the errors do not fall on a line.
@@ -62,6 +68,7 @@ pub struct StudySeries<'a> {
 
 /// One run of a convergence study.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StudyRun {
     /// The time step, in seconds.
     pub dt: f64,

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 /// The form of a value in the scene format.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Shape {
     Number,
@@ -42,6 +43,7 @@ pub enum Shape {
 
 /// One `type` of a family of records, such as one kind of force, with the keys that only this type has.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FamilyType {
     pub name: &'static str,
     pub fields: Vec<Field>,
@@ -49,6 +51,7 @@ pub struct FamilyType {
 
 /// One key of a record in the scene format.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Field {
     pub key: &'static str,
@@ -58,6 +61,7 @@ pub struct Field {
     pub shape: Shape,
     pub unit: &'static str,
     /// The default value, or null if the key has none.
+    #[cfg_attr(test, ts(type = "Json"))]
     pub initial: Value,
     pub is_required: bool,
     /// The JSON that a new item starts with at this key, or an empty string.
@@ -73,21 +77,26 @@ pub struct Field {
     /// Whether the value is a direction, which rotates when its item is rotated.
     pub is_direction: bool,
     /// What text in the value means: a formula of the parameters, a formula of quantities, a path, or plain words.
+    #[cfg_attr(test, ts(type = r#""formula" | "quantities" | "path" | "plain""#))]
     pub language: &'static str,
 }
 
 /// The scene that a text describes.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct ParsedScene<'a> {
     /// The scene as it is written.
+    #[cfg_attr(test, ts(type = "Members"))]
     pub written: &'a Value,
     /// The scene with numbers in place of its formulas.
+    #[cfg_attr(test, ts(type = "Members"))]
     pub evaluated: &'a Value,
 }
 
 /// What is wrong with a scene's text.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Mistake<'a> {
     /// The path of the value at fault, or an empty string for the whole scene.
     pub path: &'a str,
@@ -98,6 +107,7 @@ pub struct Mistake<'a> {
 
 /// A name, a number or an operator of a formula.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Token {
     /// The offset at which the token starts in the formula, in UTF-16 code units.
@@ -109,6 +119,7 @@ pub struct Token {
 
 /// The item of the scene that is under the pointer.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Hit {
     /// The key of the scene's list that holds the item.
     pub list: &'static str,
@@ -119,6 +130,7 @@ pub struct Hit {
 
 /// The camera and the framed region, from which the page projects its handles into the picture.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CameraView {
     /// The camera's position, in metres.
     pub eye: [f64; 3],

@@ -8,11 +8,14 @@ pub mod analysis;
 pub mod design;
 pub mod sharing;
 pub mod status;
+#[cfg(test)]
+mod tests;
 
 use serde::{Serialize, Serializer};
 
 /// An entry of a legend: a colour, and what it stands for.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LegendKey {
     pub label: String,
     /// A CSS colour.

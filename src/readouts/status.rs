@@ -6,6 +6,7 @@ use serde::Serialize;
 
 /// The state of a figure's runs. It is read after every frame.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     /// A counter that changes whenever the scene does.
@@ -37,6 +38,7 @@ pub struct Status {
 
 /// The body that the user has selected.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SelectedBody {
     pub state: BodyState,
     /// The mass, in kg.
@@ -48,6 +50,7 @@ pub struct SelectedBody {
 
 /// One arrow of the selected body's free-body diagram.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ForceArrow {
     pub label: String,
     pub color: String,
@@ -59,6 +62,7 @@ pub struct ForceArrow {
 
 /// The progress of one run.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RunStatus {
     /// The reason why the run cannot go on, or null if it can.
     pub halt: Option<String>,
@@ -72,6 +76,7 @@ pub struct RunStatus {
 
 /// The statement of the next step that the picture shows, during a walk through one step.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct WalkStatus {
     /// The index of the statement among those that the step executes.
     pub index: usize,
@@ -85,6 +90,7 @@ pub struct WalkStatus {
 
 /// The conserved quantities. In a large scene, summing them costs as much as a step.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Readings {
     pub energy: Energy,
@@ -99,17 +105,21 @@ pub struct Readings {
 
 /// The present value of one quantity.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Measured<'a> {
     /// The value, which is null if it is not a finite number.
+    #[cfg_attr(test, ts(type = "number | null"))]
     pub value: f64,
     pub unit: &'a str,
 }
 
 /// Where the steps are taken, and what steps and frames cost.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct PerformanceReport<'a> {
     /// The back end that the user has chosen.
+    #[cfg_attr(test, ts(type = r#""auto" | "cpu" | "gpu""#))]
     pub choice: &'a str,
     /// The reason why the run is on the CPU, or null if it is on the GPU.
     pub why_cpu: Option<&'a str>,

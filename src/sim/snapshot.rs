@@ -9,6 +9,7 @@ use serde::Serialize;
 
 /// The world at one instant.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Snapshot {
     /// Simulated seconds since the start.
@@ -31,9 +32,11 @@ pub struct Snapshot {
     pub angular_momentum: [f64; 3],
     /// Each of the scene's measurements by its id, with no value until it has been taken.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    #[cfg_attr(test, ts(as = "Option<std::collections::BTreeMap<String, Option<f64>>>", optional))]
     pub measurements: Vec<(String, Option<f64>)>,
     /// Whether the run has met its condition, in a scene that has a `stop`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub stopped: Option<bool>,
     /// The bodies that were asked for.
     pub bodies: Vec<BodyState>,
@@ -45,6 +48,7 @@ fn as_map<S: serde::Serializer>(pairs: &[(String, Option<f64>)], serializer: S) 
 
 /// One point's motion.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct BodyState {
     /// The body's id, `group/number` for a point of a group, or `bodies.N` for a body without one.

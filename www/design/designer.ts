@@ -21,7 +21,7 @@ export interface Reading {
   text: string;
   written: SceneDocument;
   /** The scene with numbers in place of its formulas. */
-  workedOut: SceneDocument;
+  evaluated: SceneDocument;
 }
 
 export const NEW_SCENE = `{
@@ -76,13 +76,13 @@ export class Designer {
     const text = history.present.scene;
     if (text !== this.lastReading?.text) {
       const format: Shape = this.format ?? JSON.parse(engine.declarations());
-      const { written, workedOut }: ParsedScene = JSON.parse(engine.readScene(text));
+      const { written, evaluated }: ParsedScene = JSON.parse(engine.readScene(text));
       this.format = format;
       this.lastReading = {
         history,
         text,
         written: new SceneDocument(format, written),
-        workedOut: new SceneDocument(format, workedOut),
+        evaluated: new SceneDocument(format, evaluated),
       };
     }
     return this.lastReading;
@@ -92,8 +92,8 @@ export class Designer {
     return this.reading?.written;
   }
 
-  get workedOut(): SceneDocument | undefined {
-    return this.reading?.workedOut;
+  get evaluated(): SceneDocument | undefined {
+    return this.reading?.evaluated;
   }
 
   setMode(isOn: boolean): void {
@@ -121,7 +121,7 @@ export class Designer {
 
   /** Pauses at time 0 if the scene has a free body, since bodies are edited where they start. Particles are better seen moving. */
   holdStill(): void {
-    if (!this.workedOut?.items("bodies").some(({ fixed }) => !fixed)) return;
+    if (!this.evaluated?.items("bodies").some(({ fixed }) => !fixed)) return;
     this.simulation.playback.request(false);
     if (this.simulation.status?.steps) this.simulation.playback.reset();
   }
@@ -259,7 +259,7 @@ export class Designer {
 
   /** A place near the middle of the picture where nothing is yet. */
   private freePlace(projection: Projection): Vector {
-    const scene = this.workedOut;
+    const scene = this.evaluated;
     const taken = ["bodies", "groups", "forces", "obstacles"].flatMap((list) =>
       (scene?.items(list) ?? [])
         .slice(-100)
@@ -311,7 +311,7 @@ export class Designer {
   duplicate(): void {
     const item = this.selected;
     const projection = this.projection;
-    const places = item && this.workedOut?.places(item);
+    const places = item && this.evaluated?.places(item);
     if (!item || !projection || !places) return;
     const step = projection
       .flattened(times(projection.view.right, 0.08 * projection.view.size))
@@ -348,7 +348,7 @@ export class Designer {
 
   /** The centre of the selected item's handles, and the positions in the item that move with them. */
   handlePlaces(): { centre: Vector; places: [Path, Vector][] } | undefined {
-    const places = (this.selected && this.workedOut?.places(this.selected)) ?? [];
+    const places = (this.selected && this.evaluated?.places(this.selected)) ?? [];
     return places.length > 0
       ? { centre: this.projection?.view.marker ?? centreOf(places.map(([, at]) => at)), places }
       : undefined;

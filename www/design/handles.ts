@@ -56,15 +56,15 @@ export class Handles {
     const { selected, simulation, projection } = this.designer;
     const placement = this.designer.handlePlaces();
     const velocity =
-      placement && selected && this.designer.workedOut?.find([selected.list, selected.index, "velocity"]);
+      placement && selected && this.designer.evaluated?.find([selected.list, selected.index, "velocity"]);
     const isFixed = selected && this.designer.document?.items(selected.list)[selected.index]?.fixed;
     this.placement = placement && {
       ...placement,
       velocity: isFixed ? undefined : (velocity?.value as Vector | undefined),
     };
     if (!this.isDragging && projection) {
-      const { workedOut } = this.designer;
-      this.rotatedBy = selected && workedOut && rotatables(workedOut, selected).length > 0 ? 0 : undefined;
+      const { evaluated } = this.designer;
+      this.rotatedBy = selected && evaluated && rotatables(evaluated, selected).length > 0 ? 0 : undefined;
       const speed = Math.hypot(...(this.placement?.velocity ?? []));
       this.arrowSeconds = Math.min(0.5 * (simulation.about?.speed ?? 1), projection.view.size / 4 / speed);
     }
@@ -208,7 +208,7 @@ export class Handles {
       const degrees = roundTo(swept - 360 * Math.round(swept / 360), this.designer.snaps ? 5 : 0.5);
       const rotation = { axis: AXES[projection.depthAxis] as Vector, degrees };
       this.rotatedBy = degrees;
-      this.designer.edit((scene) => rotateItem(scene, rotatables(before.workedOut, item), rotation), before);
+      this.designer.edit((scene) => rotateItem(scene, rotatables(before.evaluated, item), rotation), before);
     };
     return { move };
   }

@@ -20,7 +20,7 @@ interface OrientationView {
 }
 
 export function orientationView(designer: Designer, path: Path): OrientationView {
-  const rotation = (): AxisAngle => axisAngleOf(designer.workedOut?.find(path)?.value ?? {});
+  const rotation = (): AxisAngle => axisAngleOf(designer.evaluated?.find(path)?.value ?? {});
   const writeAsAxisAngle = (scene: SceneDocument): void => {
     if (!isMembers(scene.find(path)?.value)) scene.set(path, orientationOf(rotation()));
     else if (!formulaAt(["angle"])) scene.set([...path, "angle"], orientationOf(rotation()).angle);

@@ -27,9 +27,9 @@ interface Rotatable {
 }
 
 /** The keys of an item that change when it is rotated. */
-export function rotatables(workedOut: SceneDocument, { list, index }: Item): Rotatable[] {
-  return workedOut.keysOf([list, index]).flatMap((path) => {
-    const { shape, field, value = null } = workedOut.find(path) ?? {};
+export function rotatables(evaluated: SceneDocument, { list, index }: Item): Rotatable[] {
+  return evaluated.keysOf([list, index]).flatMap((path) => {
+    const { shape, field, value = null } = evaluated.find(path) ?? {};
     const isDirection = field?.isDirection === true;
     return shape && (isDirection || isOrientation(shape)) ? { path, value, isDirection } : [];
   });

@@ -27,7 +27,7 @@ cargo xtask fuzz [NAME]        fuzzes each parser, or those named, for ten minut
 cargo xtask lint               runs rustfmt, clippy, Biome and tsc
 cargo xtask bench [NAME]       runs the benchmarks, or those named, on the wasm that ships
 cargo xtask pack               writes the npm package to target/kinelab-VERSION.tgz
-cargo xtask generate           rewrites the schema, the scene reference and the manual's snippets from the source
+cargo xtask generate           rewrites the schema, the scene reference, the manual's snippets and the readouts' types
 cargo xtask validation [NAME]  rewrites docs/validation.md and its figures, or the sections named, from the physics tests
 cargo xtask pictures [NAME]    redraws the gallery's thumbnails and the README's screenshot, or the thumbnails named";
 

@@ -98,8 +98,8 @@ fn gallery() -> Result<Value> {
     Ok(scenes.into())
 }
 
-/// Regenerates the schema and the scene reference from the declarations, and the manual's snippets from the Share
-/// dialog's. Tests check that they are up to date.
+/// Regenerates the schema and the scene reference from the declarations, the manual's snippets from the Share
+/// dialog's, and the TypeScript types of the readouts from their structs. Tests check that they are up to date.
 pub fn generate() -> Result<()> {
     toolchain::packages()?;
     run(&mut node("xtask/snippets.js"))?;
@@ -108,5 +108,7 @@ pub fn generate() -> Result<()> {
         let schema = ["run", "--quiet", "--features", "native-render", "--", "schema"];
         fs::write(file, read(cargo().args(schema).args(flags))?)?;
     }
-    Ok(())
+    // Only test builds derive the readouts' TypeScript types, so a test writes them.
+    let types = ["test", "--quiet", "--features", "native-render", "--lib", "the_typescript_types"];
+    read(cargo().args(types).env("KINELAB_GENERATE", "1")).map(drop)
 }
