@@ -380,3 +380,15 @@ fn flat_cloth_has_one_normal_and_an_even_texture() {
         );
     }
 }
+
+#[test]
+fn stages_are_timed_once_their_timings_are_asked_for() {
+    let mut world = on(&GPU, &json!({ "groups": [dust(100)] })).unwrap();
+    assert!(world.backend().timings().is_empty());
+    for time in [0.1, 0.2, 0.3] {
+        world.run_until(time).unwrap();
+    }
+    let labels: Vec<_> = world.backend().timings().into_iter().map(|(label, _)| label).collect();
+    let has_timestamps = GPU.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+    assert_eq!(labels, if has_timestamps { &["Free points", "Ledger"][..] } else { &[] });
+}
