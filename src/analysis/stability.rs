@@ -101,7 +101,7 @@ impl Stability {
     }
 
     /// The amplification factor of the scene's integrator at each given value of z = λ·dt, for drawing its stability region.
-    pub fn growths(&self, z_values: impl Iterator<Item = Complex>) -> Vec<f64> {
+    pub fn amplifications(&self, z_values: impl Iterator<Item = Complex>) -> Vec<f64> {
         let mut probe = StabilityAnalyzer::new(&self.integrators[0]);
         let mass = self.search.found.first().map_or(1.0, |(_, mode)| mode.mass);
         let dt = self.scene.spec.solver.dt;

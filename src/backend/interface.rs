@@ -90,7 +90,7 @@ pub struct Report {
     /// Whether any contact has acted.
     pub has_touched: bool,
     /// Whether particles were packed so densely that the neighbour search gave up.
-    pub is_crushed: bool,
+    pub is_overcompressed: bool,
 }
 
 /// A device that runs can be moved to.

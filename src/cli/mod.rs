@@ -12,7 +12,7 @@ mod study;
 use crate::analysis::stability::Stability;
 use crate::scene::format::SceneSpec;
 use crate::schema::{json_schema, parse_number, reference};
-use crate::timeline::compared_run::Rival;
+use crate::timeline::compared_run::ComparisonRun;
 use crate::{Error, Halt, Scene, World};
 use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -133,7 +133,7 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
 /// Starts a scene's own run, and checks that each compared run can start too, as the page would.
 fn start_and_check_runs(scene: &Scene) -> Result<World, Error> {
     let world = World::new(scene)?;
-    Rival::compared(scene).map(|_| world)
+    ComparisonRun::compared(scene).map(|_| world)
 }
 
 /// Parses a duration from the command line.

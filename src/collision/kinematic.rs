@@ -30,21 +30,21 @@ pub struct Pose {
     /// The position of the pivot in the world.
     pub centre: Vec3,
     /// The rotation from the obstacle's local frame to the world's.
-    pub turn: Quat,
+    pub rotation: Quat,
 }
 
 impl Pose {
     /// The identity transform, which is the pose of an obstacle that has no motion.
-    pub const STILL: Self = Self { pivot: Vec3::ZERO, centre: Vec3::ZERO, turn: Quat::IDENTITY };
+    pub const STILL: Self = Self { pivot: Vec3::ZERO, centre: Vec3::ZERO, rotation: Quat::IDENTITY };
 
     /// Transforms a point from the obstacle's local frame to the world's.
     pub fn to_world(self, point: Vec3) -> Vec3 {
-        self.centre + self.turn.rotate(point - self.pivot)
+        self.centre + self.rotation.rotate(point - self.pivot)
     }
 
     /// Transforms a point from the world's frame to the obstacle's local frame.
     pub fn to_local(self, point: Vec3) -> Vec3 {
-        self.pivot + self.turn.inverse().rotate(point - self.centre)
+        self.pivot + self.rotation.inverse().rotate(point - self.centre)
     }
 }
 
@@ -54,13 +54,13 @@ pub struct KinematicState {
     /// The velocity v of the obstacle's pivot, in m/s.
     pub velocity: Vec3,
     /// The obstacle's angular velocity ω, in rad/s.
-    pub spin: Vec3,
+    pub angular_velocity: Vec3,
 }
 
 impl KinematicState {
     /// The velocity v + ω × r of the obstacle's material at a point in the world, in m/s.
     pub fn point_velocity(&self, point: Vec3) -> Vec3 {
-        self.velocity + self.spin.cross(point - self.pose.centre)
+        self.velocity + self.angular_velocity.cross(point - self.pose.centre)
     }
 }
 
@@ -79,21 +79,21 @@ impl Motion {
     pub fn pose(&self, time: f64) -> Pose {
         let centre = self.pivot_at(time).position;
         let [angle, ..] = self.angle.at(time);
-        Pose { pivot: self.pivot, centre, turn: Quat::IDENTITY.rotated_by(self.unit_axis() * angle) }
+        Pose { pivot: self.pivot, centre, rotation: Quat::IDENTITY.rotated_by(self.unit_axis() * angle) }
     }
 
     /// The obstacle's pose and velocity at a time in seconds. The velocities are the derivatives of the formulas.
-    pub fn stance(&self, time: f64) -> KinematicState {
+    pub fn state(&self, time: f64) -> KinematicState {
         let [_, angular_speed, ..] = self.angle.at(time);
         KinematicState {
             pose: self.pose(time),
             velocity: self.pivot_at(time).velocity,
-            spin: self.unit_axis() * angular_speed,
+            angular_velocity: self.unit_axis() * angular_speed,
         }
     }
 
     /// The obstacle's sweep from `time` to `time + dt`, or `None` if a formula has no finite value at either end.
-    pub fn passage(&self, time: f64, dt: f64) -> Option<Sweep> {
+    pub fn sweep(&self, time: f64, dt: f64) -> Option<Sweep> {
         let path = Trajectory::new(self.pivot_at(time), self.pivot_at(time + dt), dt);
         let [start_angle, ..] = self.angle.at(time);
         let [end_angle, ..] = self.angle.at(time + dt);
@@ -128,12 +128,12 @@ impl Sweep {
         } else {
             (self.path.position_at(time_left), self.end_rotation.rotated_by(self.angular_velocity * -time_left))
         };
-        Pose { pivot: self.pivot, centre, turn: rotation }
+        Pose { pivot: self.pivot, centre, rotation }
     }
 
     /// The velocity v + ω × r of the obstacle's material at a point in the world, `time_left` seconds before the end of
     /// the step.
-    pub fn velocity(&self, point: Vec3, time_left: f64) -> Vec3 {
+    pub fn point_velocity(&self, point: Vec3, time_left: f64) -> Vec3 {
         self.path.velocity_at(time_left) + self.angular_velocity.cross(point - self.path.position_at(time_left))
     }
 

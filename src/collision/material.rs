@@ -69,7 +69,7 @@ impl MaterialTable {
     }
 
     /// Adds a material to the table, and returns its index. A material that sets no coefficient has index 0.
-    pub fn number(&mut self, material: ContactMaterial) -> u32 {
+    pub fn add(&mut self, material: ContactMaterial) -> u32 {
         if material == ContactMaterial::default() {
             return 0;
         }
@@ -79,19 +79,19 @@ impl MaterialTable {
 
     /// The coefficients of a contact between the materials with these two indices.
     #[inline(always)]
-    pub fn bond(&self, first: u32, second: u32) -> PairMaterial {
+    pub fn pair_material(&self, first: u32, second: u32) -> PairMaterial {
         if first | second == 0 { self.defaults } else { self.combine(first, second) }
     }
 
     /// The material with an index.
-    pub fn finish(&self, index: u32) -> ContactMaterial {
+    pub fn get(&self, index: u32) -> ContactMaterial {
         self.materials[index as usize]
     }
 
     /// Whether a contact between the materials with these two indices has any friction.
     #[inline(always)]
-    pub fn grips(&self, first: u32, second: u32) -> bool {
-        self.materials[first as usize].friction != Some(0.0) && self.bond(first, second).friction > 0.0
+    pub fn has_friction(&self, first: u32, second: u32) -> bool {
+        self.materials[first as usize].friction != Some(0.0) && self.pair_material(first, second).friction > 0.0
     }
 
     /// Combines two materials. Where both set a coefficient, restitution takes the smaller value, and friction and

@@ -74,8 +74,8 @@ impl CollisionPair {
                 let collider = step.collider(index);
                 scale += collider.scale;
                 motion = collider.motion;
-                curvature = collider.surface.bend(body.radius() + 2.0 * body.path().reach);
-                let margin = if collider.surface.is_thin() { 0.5 * step.skin() * scale } else { 0.0 };
+                curvature = collider.surface.concave_curvature(body.radius() + 2.0 * body.path().reach);
+                let margin = if collider.surface.is_thin() { 0.5 * step.relative_margin() * scale } else { 0.0 };
                 body.radius().larger(margin)
             }
         };
@@ -105,7 +105,7 @@ impl CollisionPair {
     /// The sweep of the pair's collider, or `None` if the second side is a body or a fixed collider.
     #[inline(always)]
     pub fn sweep<'a>(&self, step: &ContactStep<'a>) -> Option<&'a Sweep> {
-        step.passages.get(self.motion as usize)
+        step.sweeps.get(self.motion as usize)
     }
 
     /// The first body's centre in its partner's frame, `time_left` seconds before the end of the step.
@@ -121,7 +121,7 @@ impl CollisionPair {
     /// Rotates a normal from the partner's frame into the world's, `time_left` seconds before the end of the step.
     #[inline(always)]
     pub fn world_normal(&self, normal: Vec3, step: &ContactStep, time_left: f64) -> Vec3 {
-        if let Some(sweep) = self.sweep(step) { sweep.pose(time_left).turn.rotate(normal) } else { normal }
+        if let Some(sweep) = self.sweep(step) { sweep.pose(time_left).rotation.rotate(normal) } else { normal }
     }
 
     /// The normal at the anchor, rotated into the world's frame as that is `time_left` seconds before the end of the step.
@@ -142,7 +142,7 @@ impl CollisionPair {
         let Some(sweep) = self.sweep(step) else { return Vec3::ZERO };
         let body = &bodies[self.first as usize];
         let centre = if time_left == step.dt { body.path().start_position } else { body.path().position_at(time_left) };
-        sweep.velocity(centre - normal * body.radius(), time_left)
+        sweep.point_velocity(centre - normal * body.radius(), time_left)
     }
 
     /// The angular velocity of a kinematic collider, in rad/s. It is zero for any other partner.
@@ -187,7 +187,8 @@ impl CollisionPair {
         let Partner::Collider(index) = self.second else { return None };
         let collider = step.collider(index);
         let face = collider.surface.nearest_on_extended_face(position)?;
-        let slop = SETTINGS.seam_depth * self.contact_distance + step.skin() * (position.l1_norm() + collider.scale);
+        let slop = SETTINGS.seam_depth * self.contact_distance
+            + step.relative_margin() * (position.l1_norm() + collider.scale);
         Some(Nearest { distance: face.distance - self.contact_distance, ..face }).filter(|face| face.distance >= -slop)
     }
 

@@ -14,7 +14,7 @@ pub struct StaticCollider {
     /// The collider's shape, in the local frame of its obstacle.
     pub surface: Surface,
     /// The index of the collider's material in the [`MaterialTable`](super::MaterialTable).
-    pub finish: u32,
+    pub material: u32,
     /// The index of the collider's motion in [`StaticColliders::motions`], or [`NONE`] if the collider is fixed.
     pub motion: u32,
     /// The size of the collider's coordinates in m, which sets how much rounding error to expect.
@@ -29,7 +29,7 @@ impl StaticCollider {
             return self.surface.nearest(point);
         };
         let local = self.surface.nearest(pose.to_local(point));
-        Nearest { normal: pose.turn.rotate(local.normal), ..local }
+        Nearest { normal: pose.rotation.rotate(local.normal), ..local }
     }
 
     /// Whether a segment in the world passes through the collider. `states` has one entry for each kinematic obstacle.
@@ -42,7 +42,7 @@ impl StaticCollider {
 
     /// The collider's velocity at a point in the world, in m/s. `states` has one entry for each kinematic obstacle.
     #[inline(always)]
-    pub fn velocity(&self, point: Vec3, states: &[KinematicState]) -> Vec3 {
+    pub fn point_velocity(&self, point: Vec3, states: &[KinematicState]) -> Vec3 {
         if let Some(state) = states.get(self.motion as usize) { state.point_velocity(point) } else { Vec3::ZERO }
     }
 }
@@ -75,7 +75,7 @@ impl Compound {
 #[derive(Clone)]
 pub struct StaticColliders {
     /// The colliders, in the order of the scene's obstacles. Queries report indices into this list.
-    pub walls: Vec<StaticCollider>,
+    pub list: Vec<StaticCollider>,
     fixed: Compound,
     /// The colliders of each kinematic obstacle, in the order of `motions`.
     kinematic: Vec<Compound>,
@@ -84,7 +84,7 @@ pub struct StaticColliders {
     /// The box that the fixed, axis-aligned half-spaces leave open, such as a container's inside or all above a floor.
     open_box: Bounds,
     /// Whether every collider is a fixed, axis-aligned half-space, so that the free space is exactly one box.
-    pub boxed: bool,
+    pub is_box: bool,
     /// Whether every collider is fixed, and is either a face of `open_box` or finite.
     is_box_and_fixed_shapes: bool,
     /// Whether any collider has no thickness.
@@ -125,7 +125,7 @@ impl StaticColliders {
                     }
                 }
                 let scale = coordinate_scale(&surface) + motion.as_ref().map_or(0.0, |motion| motion.pivot.l1_norm());
-                colliders.push(StaticCollider { surface, finish: material, motion: motion_index, scale });
+                colliders.push(StaticCollider { surface, material, motion: motion_index, scale });
             }
             if let Some(motion) = motion {
                 kinematic.push(Compound::new((first as u32..).zip(&colliders[first..])));
@@ -137,10 +137,10 @@ impl StaticColliders {
             kinematic,
             motions,
             open_box: Bounds { min: min.into(), max: max.into() },
-            boxed: is_box,
+            is_box,
             is_box_and_fixed_shapes,
             has_thin_colliders: colliders.iter().any(|collider| collider.surface.is_thin()),
-            walls: colliders,
+            list: colliders,
         }
     }
 
@@ -151,7 +151,7 @@ impl StaticColliders {
 
     /// Visits the index of each collider that a ball touches at one instant. `states` has one entry for each kinematic
     /// obstacle.
-    pub fn near(&self, ball: Ball, states: &[KinematicState], visit: &mut dyn FnMut(u32)) {
+    pub fn query_at_instant(&self, ball: Ball, states: &[KinematicState], visit: &mut dyn FnMut(u32)) {
         self.query_compound(&self.fixed, ball, 0.0, &mut *visit);
         for (compound, state) in self.kinematic.iter().zip(states) {
             self.query_compound(compound, Ball { centre: state.pose.to_local(ball.centre), ..ball }, 0.0, &mut *visit);
@@ -180,13 +180,13 @@ impl StaticColliders {
     fn query_compound(&self, compound: &Compound, ball: Ball, margin: f64, mut visit: impl FnMut(u32)) {
         let radius = ball.radius + margin * (ball.centre.l1_norm() + ball.radius);
         for &index in &compound.planes {
-            let collider = &self.walls[index as usize];
+            let collider = &self.list[index as usize];
             if collider.surface.nearest(ball.centre).distance <= radius + margin * collider.scale {
                 visit(index);
             }
         }
         let test_collider = |index: u32| {
-            let StaticCollider { surface, scale, .. } = &self.walls[index as usize];
+            let StaticCollider { surface, scale, .. } = &self.list[index as usize];
             let is_near = |nearest: Nearest| nearest.distance <= radius + margin * scale;
             if surface.nearest_on_extended_face(ball.centre).is_none_or(is_near)
                 && is_near(surface.nearest(ball.centre))
@@ -202,8 +202,8 @@ impl StaticColliders {
     /// Whether a body that stays within a ball may touch a collider. The answer is always yes if a collider is kinematic,
     /// or if the free space is one box, whose candidates have been tested already.
     #[inline]
-    pub fn may_stop(&self, ball: Ball, margin: f64) -> bool {
-        let mut is_near = self.boxed || !self.kinematic.is_empty();
+    pub fn may_touch(&self, ball: Ball, margin: f64) -> bool {
+        let mut is_near = self.is_box || !self.kinematic.is_empty();
         if !is_near {
             self.query_fixed(ball, margin, |_| is_near = true);
         }
@@ -217,7 +217,7 @@ impl StaticColliders {
         let swept = Bounds { min: from.min(to) - Vec3::splat(padding), max: from.max(to) + Vec3::splat(padding) };
         let gaps = (swept.min - self.open_box.min).min(self.open_box.max - swept.max);
         let mut is_clear = self.is_box_and_fixed_shapes && gaps.x > 0.0 && gaps.y > 0.0 && gaps.z > 0.0;
-        if is_clear && !self.boxed {
+        if is_clear && !self.is_box {
             self.fixed.bvh.overlapping(&swept, |_| {
                 is_clear = false;
                 false
@@ -231,7 +231,7 @@ impl StaticColliders {
     ///
     /// This is the broad phase for points with no radius, where the free space is one box. Few of them are outside, so
     /// SIMD comparisons rule out whole blocks of four registers at once.
-    pub fn suspects<R: Real>(&self, end: [&[R]; 3], mut visit: impl FnMut(usize)) {
+    pub fn query_outside_box<R: Real>(&self, end: [&[R]; 3], mut visit: impl FnMut(usize)) {
         // Each face moves inward by a few rounding errors, so that a point which lies on it counts as outside.
         let inset = |face: f64, inward: f64| {
             R::of(if face.is_finite() { face + inward * (4.0 * R::EPSILON * face.abs() + 1e-12) } else { face })

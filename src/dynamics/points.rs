@@ -44,7 +44,7 @@ pub struct Point {
     pub velocity: Vec3,
     pub orientation: Quat,
     /// The angular velocity ω in the world's frame, in rad/s.
-    pub spin: Vec3,
+    pub angular_velocity: Vec3,
     pub mass: f64,
     pub radius: f64,
     /// The moment of inertia over m·r².
@@ -56,7 +56,7 @@ impl Point {
         position: Vec3::ZERO,
         velocity: Vec3::ZERO,
         orientation: Quat::IDENTITY,
-        spin: Vec3::ZERO,
+        angular_velocity: Vec3::ZERO,
         mass: 1.0,
         radius: 0.0,
         inertia_factor: 0.4,
@@ -75,7 +75,7 @@ impl Point {
 
     /// The angular momentum about the origin, x × m·v + I·ω, in kg·m²/s.
     pub fn angular_momentum(&self) -> Vec3 {
-        self.position.cross(self.momentum()) + self.spin * self.inertia()
+        self.position.cross(self.momentum()) + self.angular_velocity * self.inertia()
     }
 
     /// The kinetic energy of the centre's motion, ½·m·v², in J.
@@ -87,12 +87,12 @@ impl Point {
     /// The kinetic energy of the rotation, ½·I·ω², in J.
     #[inline]
     pub fn rotational_energy(&self) -> f64 {
-        0.5 * self.inertia() * self.spin.length_squared()
+        0.5 * self.inertia() * self.angular_velocity.length_squared()
     }
 
     /// The numbers that a step changes: the position, the velocity, the angular velocity and the orientation.
     pub fn motion(&self) -> impl Iterator<Item = f64> {
-        let vectors = [self.position, self.velocity, self.spin];
+        let vectors = [self.position, self.velocity, self.angular_velocity];
         vectors.into_iter().flat_map(Vec3::to_array).chain(self.orientation.to_array())
     }
 }
@@ -113,7 +113,7 @@ pub struct Points<R> {
     /// Each point's orientation, as a unit quaternion. The list is empty unless the store is rigid.
     pub orientation: Vec<Quat<R>>,
     /// Each point's angular velocity ω in the world's frame, in rad/s. The list is empty unless the store is rigid.
-    pub spin: Columns<R>,
+    pub angular_velocity: Columns<R>,
     /// The runs of slots that hold no living point, in order. Each group whose points come and go has one.
     pub vacant: Vec<Range<usize>>,
 }
@@ -151,7 +151,7 @@ impl<R: Real> Points<R> {
             radius: vec![R::ZERO; rigid],
             inertia_factor: vec![R::ONE; rigid],
             orientation: vec![Quat::IDENTITY; rigid],
-            spin: Columns::zeros(rigid),
+            angular_velocity: Columns::zeros(rigid),
             vacant: Vec::new(),
         }
     }
@@ -189,7 +189,7 @@ impl<R: Real> Points<R> {
             point.radius = self.radius[slot].to_f64();
             point.inertia_factor = self.inertia_factor[slot].to_f64();
             point.orientation = self.orientation[slot].cast();
-            point.spin = self.spin.get(slot).cast();
+            point.angular_velocity = self.angular_velocity.get(slot).cast();
         }
         point
     }
@@ -202,7 +202,7 @@ impl<R: Real> Points<R> {
             self.radius[slot] = R::of(point.radius);
             self.inertia_factor[slot] = R::of(point.inertia_factor);
             self.orientation[slot] = point.orientation.cast();
-            self.spin.set(slot, point.spin.cast());
+            self.angular_velocity.set(slot, point.angular_velocity.cast());
         }
     }
 
@@ -213,7 +213,7 @@ impl<R: Real> Points<R> {
     }
 
     /// A copy of the store in f64.
-    pub fn widened(&self) -> Points<f64> {
+    pub fn to_f64(&self) -> Points<f64> {
         let mut wide = Points::new(self.len(), self.is_rigid());
         (0..self.len()).for_each(|slot| wide.set(slot, self.get(slot)));
         wide.vacant.clone_from(&self.vacant);
@@ -224,7 +224,7 @@ impl<R: Real> Points<R> {
     pub fn copy_motion_from(&mut self, other: &Self) {
         self.position.0.clone_from(&other.position.0);
         self.velocity.0.clone_from(&other.velocity.0);
-        self.spin.0.clone_from(&other.spin.0);
+        self.angular_velocity.0.clone_from(&other.angular_velocity.0);
         self.orientation.clone_from(&other.orientation);
         if !self.vacant.is_empty() {
             self.mass.clone_from(&other.mass);

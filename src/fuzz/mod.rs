@@ -106,10 +106,10 @@ fn analyse(lab: &Lab) {
 fn advance(lab: &mut Lab, to_step: u64) {
     for step in lab.world().clock().steps + 1..=to_step {
         if lab.world().model().cost.step as u64 * (lab.world().clock().force_evaluations + 1) < MAX_COST {
-            lab.allow_to_step(step);
+            lab.set_goal_step(step);
             // A compared run may need any number of steps for each step of the scene's own, so the work is bounded.
             let mut slices = 0..20;
-            lab.work(false, || slices.next().is_none());
+            lab.advance(false, || slices.next().is_none());
         }
     }
     lab.audit();

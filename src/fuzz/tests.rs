@@ -46,7 +46,7 @@ fn try_out(generator: &mut SceneGenerator) {
     advance(&mut viewer.lab, 2);
     let scene = viewer.lab.world().scene();
     for path in leaves(scene.evaluated()) {
-        _ = controls::describe(&Control::read(&json!({ "path": path[1..] })), scene, &viewer.opened);
+        _ = controls::describe(&Control::read(&json!({ "path": path[1..] })), scene, &viewer.loaded_scene);
     }
 }
 
@@ -78,10 +78,10 @@ fn interact(viewer: &mut Viewer, generator: &mut SceneGenerator) {
     crate::timeline::recorder::to_csv(&viewer.lab);
     (0..world.scene().spec.histograms.len()).for_each(|index| _ = world.histogram(index));
     #[cfg(feature = "render")]
-    for pane in 0..viewer.panes() {
-        use crate::view::draw::builder::{Settings, set};
-        let settings = Settings { dark: false, shadows: true, pixel_ratio: 1.0, textures: &Default::default() };
-        set(&mut Default::default(), viewer, &settings, pane);
+    for pane in 0..viewer.pane_count() {
+        use crate::view::draw::builder::{DrawSettings, build};
+        let settings = DrawSettings { dark: false, shadows: true, pixel_ratio: 1.0, textures: &Default::default() };
+        build(&mut Default::default(), viewer, &settings, pane);
     }
 }
 

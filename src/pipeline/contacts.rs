@@ -53,7 +53,7 @@ impl<R: Real> ContactStage<R> {
         let bodies = &mut self.solver.bodies;
         let obstacles = &model.collision.static_colliders;
         let meets_spheres = colliders == Colliders::ObstaclesAndSpheres;
-        let margin = model.collision.contact_step::<R>(&[], dt).skin();
+        let margin = model.collision.contact_step::<R>(&[], dt).relative_margin();
         let position = part.columns(&end.x);
         let velocity = part.columns(&end.v);
         let read = |[x, y, z]: [&[R]; 3], slot: usize| {
@@ -66,7 +66,7 @@ impl<R: Real> ContactStage<R> {
             let end = (read(position, slot), read(velocity, slot));
             let bounds = bodies.push_mut(solver_body(model, points, slot, end, dt)).ball();
             // A point whose motion is no longer finite is left for the ledger to report.
-            if !bounds.radius.is_finite() || !(meets_spheres || obstacles.may_stop(bounds, margin)) {
+            if !bounds.radius.is_finite() || !(meets_spheres || obstacles.may_touch(bounds, margin)) {
                 bodies.pop();
             }
         };
@@ -75,10 +75,10 @@ impl<R: Real> ContactStage<R> {
             let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().l1_norm() * dt;
             !obstacles.is_clear(from, read(position, slot).cast(), bulge + 4.0 * margin * (from.l1_norm() + 1.0))
         };
-        for slots in points.living(part.discrete()).filter(|_| meets_spheres || !obstacles.walls.is_empty()) {
-            if obstacles.boxed && !meets_spheres {
+        for slots in points.living(part.discrete()).filter(|_| meets_spheres || !obstacles.list.is_empty()) {
+            if obstacles.is_box && !meets_spheres {
                 let rows = slots.start - part.slots.start..slots.end - part.slots.start;
-                obstacles.suspects(position.map(|column| &column[rows.clone()]), |row| add(slots.start + row));
+                obstacles.query_outside_box(position.map(|column| &column[rows.clone()]), |row| add(slots.start + row));
             } else {
                 slots.filter(|slot| meets_spheres || may_touch_obstacle(slot)).for_each(&mut add);
             }
@@ -102,7 +102,7 @@ impl<R: Real> ContactStage<R> {
         let bodies = &mut self.solver.bodies;
         for &rotor in &part.rotors {
             if let Ok(index) = bodies.binary_search_by_key(&rotor, |body| body.slot) {
-                bodies[index].set_free_angular_velocity(step.state.points.spin.get(rotor).cast(), step.dt);
+                bodies[index].set_free_angular_velocity(step.state.points.angular_velocity.get(rotor).cast(), step.dt);
             }
         }
     }
@@ -129,7 +129,7 @@ impl<R: Real> ContactStage<R> {
         model.collision.sweep_colliders(time, dt, &mut self.sweeps)?;
         let contact_step = model.collision.contact_step::<R>(&self.sweeps, dt);
         let work = self.solver.resolve(&contact_step, cache).map_err(|_| StepError::TooManyPairs)?;
-        work.book(&mut state.totals.flows);
+        work.add_to(&mut state.totals.flows);
 
         let falls_freely = model.forces.springs.is_empty()
             && model.constraints.rods.is_empty()
@@ -166,10 +166,13 @@ impl<R: Real> ContactStage<R> {
 #[inline(always)]
 fn store_rotation<R: Real>(body: &SolverBody, is_rotor: bool, points: &mut Points<R>, dt: f64) {
     let slot = body.slot;
-    let done =
-        if is_rotor { (body.start_angular_velocity + points.spin.get(slot).cast()) * (dt / 2.0) } else { Vec3::ZERO };
+    let done = if is_rotor {
+        (body.start_angular_velocity + points.angular_velocity.get(slot).cast()) * (dt / 2.0)
+    } else {
+        Vec3::ZERO
+    };
     points.orientation[slot] = points.orientation[slot].cast().rotated_by(body.rotation - done).cast();
-    points.spin.set(slot, body.angular_velocity.cast());
+    points.angular_velocity.set(slot, body.angular_velocity.cast());
 }
 
 /// The solver body of the point in a slot, on its way from the store's motion to the position and velocity in `end`.
@@ -189,7 +192,7 @@ fn solver_body<R: Real>(
     if let Some(radius) = points.radius.get(slot).map(|radius| radius.to_f64()).filter(|radius| *radius > 0.0) {
         mass.inverse_inertia = inverse_mass / (points.inertia_factor[slot].to_f64() * radius * radius);
         mass.radius = radius;
-        angular_velocity = points.spin.get(slot).cast();
+        angular_velocity = points.angular_velocity.get(slot).cast();
     }
     let material = model.collision.material_at(slot);
     SolverBody::new(slot, Trajectory::new(start, end, dt), angular_velocity, mass, material, dt)

@@ -201,7 +201,7 @@ impl CollisionModel {
     pub fn sweep_colliders(&self, time: f64, dt: f64, sweeps: &mut Vec<Sweep>) -> Result<(), StepError> {
         sweeps.clear();
         for &(obstacle, ref motion) in &self.static_colliders.motions {
-            sweeps.push(motion.passage(time, dt).ok_or(StepError::MotionNotFinite { obstacle })?);
+            sweeps.push(motion.sweep(time, dt).ok_or(StepError::MotionNotFinite { obstacle })?);
         }
         Ok(())
     }
@@ -209,13 +209,7 @@ impl CollisionModel {
     /// What a contact solver needs to know of a step of `dt` in the precision `R`.
     #[inline]
     pub fn contact_step<'a, R: Real>(&'a self, sweeps: &'a [Sweep], dt: f64) -> ContactStep<'a> {
-        ContactStep {
-            scenery: &self.static_colliders,
-            passages: sweeps,
-            materials: &self.materials,
-            dt,
-            epsilon: R::EPSILON,
-        }
+        ContactStep { colliders: &self.static_colliders, sweeps, materials: &self.materials, dt, epsilon: R::EPSILON }
     }
 }
 

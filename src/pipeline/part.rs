@@ -144,7 +144,7 @@ impl Part {
         }
         phase.v[self.layout().degrees_of_freedom()] = R::ONE;
         for (rotor, &slot) in self.rotors.iter().enumerate() {
-            self.write_rotor(&mut phase.v, rotor, points.spin.get(slot).cast());
+            self.write_rotor(&mut phase.v, rotor, points.angular_velocity.get(slot).cast());
         }
     }
 
@@ -167,7 +167,7 @@ impl Part {
             let angle = self.read_rotor(&phase.x, rotor);
             let rotation = RotationVector::new(angle);
             points.orientation[slot] = points.orientation[slot].cast().rotated_by(angle).cast();
-            points.spin.set(slot, rotation.angular_velocity(self.read_rotor(&phase.v, rotor)).cast());
+            points.angular_velocity.set(slot, rotation.angular_velocity(self.read_rotor(&phase.v, rotor)).cast());
             // The next step measures θ from the new orientation, so the integrator's history changes coordinates too.
             history.transform_rotor(self.layout(), rotor, |rate| rotation.angular_velocity(rate));
         }

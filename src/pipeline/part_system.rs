@@ -198,7 +198,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
 
     fn in_f64(&mut self, borrower: &mut dyn FnMut(&mut dyn System<f64>)) {
         let Self { model, part, start, .. } = *self;
-        let make_copy = || Box::new(CopyInF64 { points: start.points.widened(), scratch: ForceScratch::default() });
+        let make_copy = || Box::new(CopyInF64 { points: start.points.to_f64(), scratch: ForceScratch::default() });
         let CopyInF64 { points, scratch } = &mut **self.scratch.in_f64.get_or_insert_with(make_copy);
         // Lone points are integrated apart from the part that they are coupled to, and still feel all of it.
         let felt = if part.is_coupled { &model.parts[model.part_at(part.slots.start)] } else { part };

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 
 /// The progress of one measurement, or of the scene's `stop`.
 #[derive(Clone, Copy, Default)]
-pub struct Reading {
+pub struct MeasurementReading {
     /// The measurement's result, or `None` until it has one.
     pub value: Option<f64>,
     /// The last finite sample that was taken.
@@ -39,7 +39,7 @@ pub struct State<R: Real> {
     pub clock: Clock,
     pub totals: EnergyTotals,
     /// A reading for each measurement, and a last one for the scene's `stop`.
-    pub readings: Vec<Reading>,
+    pub readings: Vec<MeasurementReading>,
     /// The ledger of this state. It is taken when it is first asked for, since a potential can cost as much as a step.
     pub ledger: OnceLock<Ledger>,
 }
@@ -67,7 +67,7 @@ impl<R: Real> State<R> {
             hand: None,
             clock: Clock::default(),
             totals: EnergyTotals::default(),
-            readings: vec![Reading::default(); model.vocabulary.measurements.len() + 1],
+            readings: vec![MeasurementReading::default(); model.vocabulary.measurements.len() + 1],
             ledger: OnceLock::new(),
         }
     }

@@ -4,7 +4,7 @@
 use super::pipelines::{Depth, PipelineSpec, Pipelines, vertex_layout};
 use super::resources::*;
 use crate::backend::gpu::DeviceInstances;
-use crate::view::draw::list::{Droplet, Picture};
+use crate::view::draw::list::{DrawList, Droplet};
 use wgpu::*;
 
 /// The format of a liquid's textures. Every device can draw into it, so depths are packed into its channels.
@@ -130,7 +130,7 @@ impl Liquid {
 
     /// Fits the liquid's textures to a picture and its final target. Returns the backdrop, into which the rest of the picture is to
     /// be drawn.
-    pub fn prepare_targets(&mut self, device: &Device, list: &Picture, target: &Texture) -> TextureView {
+    pub fn prepare_targets(&mut self, device: &Device, list: &DrawList, target: &Texture) -> TextureView {
         let [width, height] = list.globals.size;
         let texels_per_pixel = (MAX_SIDE / width.max(height)).min(list.globals.pixel_ratio);
         let [width, height] = [width, height].map(|side| ((side * texels_per_pixel).ceil() as u32).max(1));

@@ -7,7 +7,7 @@ use super::pipelines::Pipelines;
 use super::resources::*;
 use super::texture_cache::TextureCache;
 use crate::backend::gpu::DeviceInstances;
-use crate::view::draw::list::{Batch, DeviceSprites, Globals, Mesh, Picture, SHADOW_MAP_SIZE, Solid, Sprite};
+use crate::view::draw::list::{Batch, DeviceSprites, DrawList, Globals, Mesh, SHADOW_MAP_SIZE, Solid, Sprite};
 use crate::view::draw::meshes::Meshes;
 use std::ops::Range;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
@@ -65,14 +65,14 @@ impl ListBuffers {
         }
     }
 
-    fn upload(&mut self, device: &Device, queue: &Queue, list: &Picture) {
+    fn upload(&mut self, device: &Device, queue: &Queue, list: &DrawList) {
         let arrays: [(&mut Buffer, &[u8]); 6] = [
             (&mut self.triangles, bytemuck::cast_slice(&list.triangles)),
             (&mut self.solids, bytemuck::cast_slice(&list.solids)),
             (&mut self.sheets, bytemuck::cast_slice(&list.sheets)),
             (&mut self.strokes, bytemuck::cast_slice(&list.strokes)),
             (&mut self.sprites, bytemuck::cast_slice(&list.sprites.list)),
-            (&mut self.droplets, bytemuck::cast_slice(&list.drops)),
+            (&mut self.droplets, bytemuck::cast_slice(&list.droplets)),
         ];
         for (buffer, bytes) in arrays.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
             if buffer.size() < bytes.len() as u64 {
@@ -134,7 +134,7 @@ impl Renderer {
     }
 
     /// Builds the pipelines that a draw list is the first to need, if it needs any. The future says whether the device took them.
-    pub fn prepare(&mut self, list: &Picture) -> Option<impl Future<Output = Result<(), String>> + use<>> {
+    pub fn prepare(&mut self, list: &DrawList) -> Option<impl Future<Output = Result<(), String>> + use<>> {
         (list.has_liquid() && self.liquid.is_none()).then(|| {
             let scope = ErrorScope::begin(&self.device);
             self.liquid = Some(Liquid::new(&self.device, &self.pipelines, self.format));
@@ -143,7 +143,7 @@ impl Renderer {
     }
 
     /// Draws a draw list into the top left of a target, over a width and a height in device pixels.
-    pub fn draw(&mut self, list: &Picture, target: &Texture, size: [u32; 2]) {
+    pub fn draw(&mut self, list: &DrawList, target: &Texture, size: [u32; 2]) {
         self.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(&list.globals));
         self.buffers.upload(&self.device, &self.queue, list);
         self.textures.update(&self.device, &self.queue, &self.pipelines.texture_layout, list);
@@ -168,7 +168,7 @@ impl Renderer {
                 let draw_solids =
                     |pass: &mut RenderPass| list.batches.iter().for_each(|batch| self.draw_batch(pass, batch));
                 let from_cpu =
-                    DeviceInstances { buffer: self.buffers.droplets.clone(), count: list.drops.len() as u32 };
+                    DeviceInstances { buffer: self.buffers.droplets.clone(), count: list.droplets.len() as u32 };
                 let droplets = [&list.device_droplets[..], &[from_cpu]].concat();
                 liquid.build_surface(&mut encoder, &self.globals_group, &droplets, &draw_solids);
                 self.draw_shapes(
@@ -183,14 +183,14 @@ impl Renderer {
         _ = self.device.poll(PollType::Poll);
     }
 
-    fn draw_shadow_map(&self, encoder: &mut CommandEncoder, list: &Picture) {
+    fn draw_shadow_map(&self, encoder: &mut CommandEncoder, list: &DrawList) {
         let mut pass =
             begin_pass(encoder, &[], Some((&self.shadow_map, CLEAR_DEPTH)), &self.shadow_pipeline, &self.globals_group);
         list.batches.iter().filter(|batch| batch.casts_shadow).for_each(|batch| self.draw_batch(&mut pass, batch));
     }
 
     /// Draws everything but liquids: the opaque solids, and then the translucent sheets, strokes and sprites.
-    fn draw_shapes(&self, pass: &mut RenderPass, list: &Picture) {
+    fn draw_shapes(&self, pass: &mut RenderPass, list: &DrawList) {
         pass.set_pipeline(&self.pipelines.solids);
         pass.set_bind_group(1, &self.shadow_group, &[]);
         for batch in &list.batches {

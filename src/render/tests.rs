@@ -5,8 +5,8 @@ use crate::Scene;
 use crate::base::math::Vec3;
 use crate::view::draw::Image;
 use crate::view::draw::builder;
-use crate::view::draw::builder::{Settings, Textures};
-use crate::view::draw::list::Picture;
+use crate::view::draw::builder::{DrawSettings, Textures};
+use crate::view::draw::list::DrawList;
 use crate::view::viewer::Viewer;
 use std::rc::Rc;
 use wgpu::*;
@@ -23,8 +23,8 @@ struct Screenshot {
 impl Screenshot {
     fn take(renderer: &mut Renderer, scene: &str, shadows: bool, textures: &Textures) -> Self {
         let viewer = Viewer::new(&Scene::parse(scene, "").unwrap(), [SIZE.into(); 2]).unwrap();
-        let mut list = Picture::default();
-        builder::set(&mut list, &viewer, &Settings { dark: false, shadows, pixel_ratio: 1.0, textures }, 0);
+        let mut list = DrawList::default();
+        builder::build(&mut list, &viewer, &DrawSettings { dark: false, shadows, pixel_ratio: 1.0, textures }, 0);
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         let target =
             renderer.device.create_texture(&super::resources::texture_2d(SIZE, SIZE, TextureFormat::Rgba8Unorm, usage));
@@ -54,7 +54,7 @@ impl Screenshot {
     /// The colour where a point of the scene is drawn.
     fn at(&self, point: [f64; 3]) -> [i32; 3] {
         let [x, y] = self.viewer.camera().project(Vec3::from(point));
-        let [width, height] = self.viewer.size();
+        let [width, height] = self.viewer.pane_size();
         let [x, y] = [(x + 1.0) * width / 2.0, (1.0 - y) * height / 2.0];
         [0, 1, 2].map(|channel| self.pixels[4 * (y as usize * SIZE as usize + x as usize) + channel].into())
     }

@@ -2,7 +2,7 @@
 
 use super::resources::{bind_group, linear_sampler, texture_2d};
 use crate::view::draw::Image;
-use crate::view::draw::list::Picture;
+use crate::view::draw::list::DrawList;
 use std::rc::{Rc, Weak};
 use wgpu::util::{DeviceExt, TextureDataOrder};
 use wgpu::*;
@@ -26,7 +26,7 @@ impl TextureCache {
     }
 
     /// Uploads each image of a draw list that is not yet on the device.
-    pub fn update(&mut self, device: &Device, queue: &Queue, layout: &BindGroupLayout, list: &Picture) {
+    pub fn update(&mut self, device: &Device, queue: &Queue, layout: &BindGroupLayout, list: &DrawList) {
         self.entries.retain(|(image, _)| image.strong_count() > 0);
         let of_solids = list.batches.iter().filter_map(|batch| batch.texture.as_ref());
         for image in of_solids.chain(&list.sprites.textures).chain([&self.white]) {

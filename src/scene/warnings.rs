@@ -151,7 +151,7 @@ fn mismatched_fluids(spec: &SceneSpec, surfaces: &Surfaces) -> Option<Error> {
         let key = fluid.differs_from(other)?;
         let ray = other.region.centre() - from;
         let is_apart =
-            surfaces.iter().any(|(_, surface)| surface.meets(from, ray).is_some_and(|fraction| fraction < 1.0));
+            surfaces.iter().any(|(_, surface)| surface.ray_cast(from, ray).is_some_and(|fraction| fraction < 1.0));
         (!is_apart).then(|| passes_through(index, key, &spec.groups[first].common.id))
     })
 }

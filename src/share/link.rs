@@ -274,7 +274,7 @@ fn read_orbit(text: &str) -> Result<Orbit> {
     Ok(Orbit {
         yaw: yaw.to_radians(),
         pitch: pitch.to_radians(),
-        zoom: zoom.clamp(Orbit::ZOOMS.0, Orbit::ZOOMS.1),
+        zoom: zoom.clamp(Orbit::ZOOM_RANGE.0, Orbit::ZOOM_RANGE.1),
         pan,
     })
 }

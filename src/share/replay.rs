@@ -38,7 +38,7 @@ impl Replay {
         let mut log = lab.history().1.to_vec();
         let steps = world.clock().steps;
         log.extend(world.hand().map(|_| (steps, Command::LetGo)));
-        Self { log, steps, hash: world.snapshot(Bodies::None).hash, until: lab.time_past_own_end() }
+        Self { log, steps, hash: world.snapshot(Bodies::None).hash, until: lab.goal_past_main_run() }
     }
 
     /// A warning for the user if `world`, having followed the replay, did not end in the recorded state.

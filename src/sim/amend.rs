@@ -92,7 +92,7 @@ fn apply_changed_start(point: &mut Point, spec: &SceneSpec, index: usize, change
     let (present, start) = match field.key {
         "position" => (&mut point.position, start.position),
         "velocity" => (&mut point.velocity, start.velocity),
-        "angular_velocity" => (&mut point.spin, start.spin),
+        "angular_velocity" => (&mut point.angular_velocity, start.angular_velocity),
         "orientation" => return point.orientation = start.orientation,
         _ => return,
     };

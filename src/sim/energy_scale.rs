@@ -77,7 +77,7 @@ fn scene_size<R: Real>(spec: &SceneSpec, model: &Model, points: &Points<R>) -> f
         bounds.include(obstacle.min, 0.0);
         bounds.include(obstacle.max, 0.0);
     }
-    let colliders = model.collision.static_colliders.walls.iter();
+    let colliders = model.collision.static_colliders.list.iter();
     let distances = colliders.map(|collider| collider.surface.nearest(bounds.centre()).distance.abs());
     Some(distances.fold(bounds.size().length(), f64::max)).filter(|size| *size > 0.0).unwrap_or(1.0)
 }

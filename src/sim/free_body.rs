@@ -38,7 +38,8 @@ pub fn forces_on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Vec<(
     let mass = points.mass[slot].to_f64();
     // The force on the point from one source, evaluated among some slots, with the points in `ends` as its rotors.
     let felt = |slots: Range<usize>, ends: [usize; 2], apply: &dyn Fn(&Stage<R>, &mut ForceAccumulator<R>)| {
-        let rotors = ends.map(|end| points.get(end)).map(|point| (point.orientation.cast(), point.spin.cast()));
+        let rotors =
+            ends.map(|end| points.get(end)).map(|point| (point.orientation.cast(), point.angular_velocity.cast()));
         let stage = Stage { rotors: &rotors, ..Stage::of_slots(points, slots.clone(), state.clock.time) };
         let mut columns = [(); 3].map(|()| vec![R::ZERO; slots.len()]);
         let acceleration = columns.each_mut().map(|column| &mut column[..]);

@@ -110,7 +110,7 @@ impl Halt {
         let time = rounded_number(good.clock.time);
         let event = format!("The run {verb} in step {step}, after {time} s: {what}.");
         // The fault may lie where the points were heading, so they are looked at there too.
-        let mut ahead = good.points.widened();
+        let mut ahead = good.points.to_f64();
         for slot in model.free.clone() {
             let point = ahead.get(slot);
             ahead.set_motion(slot, point.position + point.velocity * dt, point.velocity);

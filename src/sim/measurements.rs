@@ -10,7 +10,7 @@ use crate::base::limits;
 use crate::base::math::Real;
 use crate::pipeline::error::StepError;
 use crate::pipeline::model::{MeasurementLabel, Model};
-use crate::pipeline::state::{Reading, State};
+use crate::pipeline::state::{MeasurementReading, State};
 use crate::scene::experiment::Take;
 use crate::scene::format::SceneSpec;
 
@@ -159,7 +159,7 @@ impl Measurements {
 }
 
 /// Adds a sample to a reading, unless the sample is not finite.
-fn add_sample(reading: &mut Reading, sample: f64, take: Take) {
+fn add_sample(reading: &mut MeasurementReading, sample: f64, take: Take) {
     if sample.is_finite() {
         reading.value = match take {
             Take::Latest => Some(sample),

@@ -96,7 +96,7 @@ pub fn body_state<R: Real>(state: &State<R>, id: String, slot: usize) -> BodySta
         position: point.position.to_array(),
         velocity: point.velocity.to_array(),
         orientation: point.orientation.to_array(),
-        angular_velocity: point.spin.to_array(),
+        angular_velocity: point.angular_velocity.to_array(),
     }
 }
 

@@ -59,24 +59,24 @@ impl Backend {
     }
 
     /// The GPU that is available, if there is one.
-    pub fn host(&self) -> Option<&dyn Device> {
+    pub fn device(&self) -> Option<&dyn Device> {
         self.device.as_deref()
     }
 }
 
 impl Lab {
     /// Asks for a back end. The main run moves there at its next chance.
-    pub fn choose(&mut self, choice: Choice) {
+    pub fn choose_backend(&mut self, choice: Choice) {
         self.backend.choice = choice;
         self.backend.has_failed = false;
     }
 
     /// Tells the lab which GPU is available. A run that was on another device goes on from its last snapshot.
-    pub fn offer(&mut self, device: Option<&Arc<dyn Device>>) {
+    pub fn set_device(&mut self, device: Option<&Arc<dyn Device>>) {
         let address = |device: &Arc<dyn Device>| Arc::as_ptr(device).cast::<()>();
         if device.map(address) != self.backend.device.as_ref().map(address) {
             self.backend = Backend { device: device.cloned(), refusal: None, has_failed: false, ..self.backend };
-            self.with_rollback(|lab| lab.track.world.move_to_cpu());
+            self.with_rollback(|lab| lab.main_run.world.move_to_cpu());
         }
     }
 
@@ -124,8 +124,8 @@ impl Lab {
             || world.hand().is_some()
             || spec.view.velocity_arrows
             || spec.view.force_arrows
-            || model.forces.springs.len() + spec.histograms.len() + self.track.trails.live.len() > 0
-            || self.track.recorder.quantities.iter().any(|quantity| quantity.reads_points())
+            || model.forces.springs.len() + spec.histograms.len() + self.main_run.trails.live.len() > 0
+            || self.main_run.recorder.quantities.iter().any(|quantity| quantity.reads_points())
             || model.members.iter().enumerate().any(is_drawn_by_cpu)
     }
 
@@ -135,7 +135,7 @@ impl Lab {
     }
 
     /// Whether the main run can take no step until results come back from the GPU.
-    pub fn is_waiting(&self) -> bool {
+    pub fn is_waiting_for_gpu(&self) -> bool {
         let is_leaving_gpu = self.world().is_on_device() && self.why_cpu().is_some();
         !CAN_WAIT && (self.world().is_busy() || self.backend.is_held || is_leaving_gpu || self.command_awaits_points())
     }
@@ -147,12 +147,12 @@ impl Lab {
         let outcome = action(self);
         let step_after = self.world().clock().steps;
         if step_after < step_before {
-            self.track.log_cursor =
-                self.track.log_cursor.min(self.log.partition_point(|(step, _)| *step <= step_after));
-            self.track.trails.forget_after(step_after);
-            self.track.forget_future();
+            self.main_run.log_cursor =
+                self.main_run.log_cursor.min(self.log.partition_point(|(step, _)| *step <= step_after));
+            self.main_run.trails.forget_after(step_after);
+            self.main_run.forget_future();
         }
-        self.backend.has_failed |= self.track.world.take_device_loss();
+        self.backend.has_failed |= self.main_run.world.take_device_loss();
         outcome
     }
 
@@ -164,26 +164,26 @@ impl Lab {
                 || self.why_cpu().is_some()
                 || self.command_awaits_points()
                 || self.display_needs_points();
-            self.with_rollback(|lab| lab.track.poll_gpu(wants_points, &lab.log));
+            self.with_rollback(|lab| lab.main_run.poll_gpu(wants_points, &lab.log));
             self.update_frontier();
             self.apply_due_commands();
             if self.why_cpu().is_some() && self.world().is_settled() {
-                self.track.world.move_to_cpu();
+                self.main_run.world.move_to_cpu();
             }
         }
         if let Some(device) =
             self.backend.device.clone().filter(|_| !self.world().is_on_device() && self.why_cpu().is_none())
         {
             self.audit();
-            if !self.track.is_over() {
-                let outcome = self.track.world.move_to_device(&device);
+            if !self.main_run.is_over() {
+                let outcome = self.main_run.world.move_to_device(&device);
                 self.backend.refusal = outcome.err().map(|reason| Refusal { revision: self.revision, reason });
             }
         }
     }
 
     /// Asks the GPU for the present points, and returns whether the CPU has them. With `hold`, the run takes no step until it does.
-    pub fn settle(&mut self, hold: bool) -> bool {
+    pub fn read_back_points(&mut self, hold: bool) -> bool {
         if CAN_WAIT {
             self.audit();
         }

@@ -2,7 +2,7 @@
 //! each command after its first step that ends at or after the command's time.
 
 use super::Command;
-use super::run::Track;
+use super::run::RecordedRun;
 use crate::analysis::variants;
 use crate::base::error::{Error, Result};
 use crate::pipeline::step_control::TIME_TOLERANCE;
@@ -23,8 +23,8 @@ pub enum Role {
 }
 
 /// A run that is shown beside a lab's main run: a compared run, or the true motion.
-pub struct Rival {
-    pub run: Track,
+pub struct ComparisonRun {
+    pub run: RecordedRun,
     pub role: Role,
 }
 
@@ -33,7 +33,7 @@ pub(super) fn start_error(scene: &Scene, path: String, cause: Error) -> Error {
     scene.locate(Error::at(path, format!("this run cannot start, because of {}: {}", cause.path, cause.message)))
 }
 
-impl Rival {
+impl ComparisonRun {
     /// Starts one run for each entry of the scene's `compare.runs`.
     pub fn compared(scene: &Scene) -> Result<Vec<Self>> {
         let compare = &scene.spec.compare;
@@ -42,7 +42,7 @@ impl Rival {
         let runs = compare.runs.iter().enumerate().map(|(index, entry)| {
             let world = variants::compared(scene, entry, evaluations).and_then(|variant| World::new(&variant));
             let world = world.map_err(|error| start_error(scene, format!("compare.runs.{index}"), error))?;
-            Ok(Self { run: Track::new(world), role: Role::Compared })
+            Ok(Self { run: RecordedRun::new(world), role: Role::Compared })
         });
         runs.collect()
     }
@@ -55,7 +55,7 @@ impl Rival {
             Some(exact) => (exact, Role::Exact),
             None => (reference, Role::Reference),
         };
-        Ok(Self { run: Track::new(world), role })
+        Ok(Self { run: RecordedRun::new(world), role })
     }
 
     /// Whether the run needs another step to reach a time, in s, and can take one.

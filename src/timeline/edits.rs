@@ -50,13 +50,13 @@ impl Lab {
     /// Changes one value as a slider does. Unlike with [`Self::set`], a starting value restarts the lab, and the last run's trails
     /// are kept as ghosts. Once the main run is over, any value but a look does so.
     pub fn slide(&mut self, path: &str, value: Value) -> Result<()> {
-        let least_effect_to_restart = if self.track.is_over() { Effect::Law } else { Effect::State };
+        let least_effect_to_restart = if self.main_run.is_over() { Effect::Law } else { Effect::State };
         if self.world().scene().effect(path)? < least_effect_to_restart {
             return self.set(path, value);
         }
-        let ghosts = self.track.trails.to_ghosts();
+        let ghosts = self.main_run.trails.to_ghosts();
         self.restart_with(&[(path.into(), value)])?;
-        self.track.trails.ghosts = ghosts;
+        self.main_run.trails.ghosts = ghosts;
         Ok(())
     }
 
@@ -64,7 +64,7 @@ impl Lab {
     pub fn adopt(&mut self, scene: &Scene) -> Result<()> {
         let changes = changes::between(self.world().scene(), scene);
         // A run that is over can show a new law only by starting again.
-        let most_live_effect = if self.track.is_over() { Effect::Looks } else { Effect::Law };
+        let most_live_effect = if self.main_run.is_over() { Effect::Looks } else { Effect::Law };
         let is_live = |(path, _): &(String, Value)| {
             self.world().scene().effect(path).is_ok_and(|effect| effect <= most_live_effect)
         };
@@ -76,7 +76,7 @@ impl Lab {
             if changes.into_iter().try_for_each(|(path, value)| self.set(&path, value)).is_ok()
                 && changes::between(self.world().scene(), scene).is_empty()
             {
-                self.track.world.replace_with_equivalent(scene);
+                self.main_run.world.replace_with_equivalent(scene);
                 self.revision += 1;
                 return Ok(());
             }

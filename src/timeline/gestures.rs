@@ -1,6 +1,6 @@
 //! Turns what a user does with the pointer into commands: pulling a point, letting it go, and cutting.
 
-use super::run::Track;
+use super::run::RecordedRun;
 use super::{Command, Lab};
 use crate::base::error::Result;
 use crate::base::math::Vec3;
@@ -16,13 +16,13 @@ impl Lab {
     /// Pulls the point with this name toward a target, from the present until [`Self::let_go`].
     pub fn pull(&mut self, point: &str, target: Vec3) -> Result<()> {
         let world = self.world();
-        let substep = |run: &Track| {
+        let substep = |run: &RecordedRun| {
             let model = run.world.model();
             let slot = run.world.slot_of(point).unwrap_or(0);
             model.solver.dt / model.parts.get(model.part_at(slot)).map_or(1.0, |part| part.xpbd_substeps as f64)
         };
         // The pull must be quick enough to move all that hangs on the point, and slow enough to be stable in every run.
-        let longest_substep = self.tracks().map(substep).fold(0.0, f64::max);
+        let longest_substep = self.runs().map(substep).fold(0.0, f64::max);
         let mass_ratio = world.pulled_mass_ratio(world.slot_of(point)?);
         let has_fluid = world.model().has_meshless();
         let stable_rate = Hand::MAX_RATE_TIMES_STEP / longest_substep * if has_fluid { FLUID_RATE_FACTOR } else { 1.0 };

@@ -2,8 +2,8 @@
 
 use super::backend::Backend;
 use super::command::{Command, Log};
-use super::compared_run::{Rival, Role, start_error};
-use super::run::Track;
+use super::compared_run::{ComparisonRun, Role, start_error};
+use super::run::RecordedRun;
 use crate::base::error::{Error, Result, rounded_number};
 use crate::scene::Scene;
 use crate::sim::halt::Halt;
@@ -24,9 +24,9 @@ pub struct Lab {
     /// The scene at time 0.
     pub(super) start: Scene,
     /// The run of the scene as it is written. Its `log_cursor` divides the log into the past and a future that was rewound.
-    pub track: Track,
+    pub main_run: RecordedRun,
     /// The runs that are shown beside the main run: the compared runs in the scene's order, and then the true motion.
-    pub rivals: Vec<Rival>,
+    pub comparison_runs: Vec<ComparisonRun>,
     /// Why the true motion could not start, if the scene asks for it and it is missing from the comparison runs.
     true_motion_error: Option<Error>,
     pub backend: Backend,
@@ -53,8 +53,8 @@ impl Lab {
     pub fn new(scene: &Scene) -> Result<Self> {
         let mut lab = Self {
             start: scene.clone(),
-            track: Track::new(World::new(scene)?),
-            rivals: Rival::compared(scene)?,
+            main_run: RecordedRun::new(World::new(scene)?),
+            comparison_runs: ComparisonRun::compared(scene)?,
             true_motion_error: None,
             backend: Backend::default(),
             log: Log::new(),
@@ -73,11 +73,11 @@ impl Lab {
 
     /// Starts the run of the true motion again from time 0, if the scene asks for one. Stepping then makes it catch up.
     pub(super) fn restart_true_motion(&mut self) {
-        self.rivals.retain(|comparison| comparison.role == Role::Compared);
+        self.comparison_runs.retain(|comparison| comparison.role == Role::Compared);
         self.true_motion_error = None;
         if self.start.spec.compare.reference {
-            match Rival::true_motion(&self.start, self.log.is_empty()) {
-                Ok(true_motion) => self.rivals.push(true_motion),
+            match ComparisonRun::true_motion(&self.start, self.log.is_empty()) {
+                Ok(true_motion) => self.comparison_runs.push(true_motion),
                 Err(error) => {
                     self.true_motion_error = Some(start_error(&self.start, "compare.reference".into(), error))
                 }
@@ -87,7 +87,7 @@ impl Lab {
 
     /// The world of the main run.
     pub fn world(&self) -> &World {
-        &self.track.world
+        &self.main_run.world
     }
 
     /// The scene's warnings, and the reason why the true motion is missing if it is.
@@ -96,23 +96,23 @@ impl Lab {
     }
 
     /// Every run of the lab: the main run, and then the comparison runs.
-    pub fn tracks(&self) -> impl Iterator<Item = &Track> {
-        [&self.track].into_iter().chain(self.rivals.iter().map(|comparison| &comparison.run))
+    pub fn runs(&self) -> impl Iterator<Item = &RecordedRun> {
+        [&self.main_run].into_iter().chain(self.comparison_runs.iter().map(|comparison| &comparison.run))
     }
 
-    pub(super) fn runs_mut(&mut self) -> impl Iterator<Item = &mut Track> {
-        [&mut self.track].into_iter().chain(self.rivals.iter_mut().map(|comparison| &mut comparison.run))
+    pub(super) fn runs_mut(&mut self) -> impl Iterator<Item = &mut RecordedRun> {
+        [&mut self.main_run].into_iter().chain(self.comparison_runs.iter_mut().map(|comparison| &mut comparison.run))
     }
 
     /// The role of every run, with the main run first. The main run counts as a compared run.
     pub fn roles(&self) -> impl Iterator<Item = Role> {
-        [Role::Compared].into_iter().chain(self.rivals.iter().map(|comparison| comparison.role))
+        [Role::Compared].into_iter().chain(self.comparison_runs.iter().map(|comparison| comparison.role))
     }
 
     /// The name of every run, with the main run first. A compared run is named by its integrator, and also by its step if the
     /// compared runs' steps differ.
     pub fn run_names(&self) -> Vec<String> {
-        let solvers = || self.roles().zip(self.tracks().map(|run| &run.world.scene().spec.solver));
+        let solvers = || self.roles().zip(self.runs().map(|run| &run.world.scene().spec.solver));
         let main_dt = self.world().scene().spec.solver.dt;
         let steps_differ = solvers().any(|(role, solver)| role == Role::Compared && solver.dt != main_dt);
         let names = solvers().map(|(role, solver)| match role {
@@ -125,8 +125,9 @@ impl Lab {
     }
 
     /// The comparison runs other than the true motion, each with its index among the comparison runs.
-    pub(super) fn compared_runs(&self) -> impl Iterator<Item = (usize, &Track)> {
-        let compared = self.rivals.iter().enumerate().filter(|(_, comparison)| comparison.role == Role::Compared);
+    pub(super) fn compared_runs(&self) -> impl Iterator<Item = (usize, &RecordedRun)> {
+        let compared =
+            self.comparison_runs.iter().enumerate().filter(|(_, comparison)| comparison.role == Role::Compared);
         compared.map(|(index, comparison)| (index, &comparison.run))
     }
 
@@ -137,13 +138,13 @@ impl Lab {
 
     /// The index of the comparison run that leads once the main run is over: the first compared run that is still going.
     pub(super) fn successor(&self) -> Option<usize> {
-        let going = self.compared_runs().find(|(_, run)| self.track.is_over() && !run.is_over());
+        let going = self.compared_runs().find(|(_, run)| self.main_run.is_over() && !run.is_over());
         going.map(|(index, _)| index)
     }
 
     /// The run that steps toward the goal, and that the other runs follow. It is the main run until that is over.
-    pub(super) fn leader(&self) -> &Track {
-        self.successor().map_or(&self.track, |index| &self.rivals[index].run)
+    pub(super) fn leader(&self) -> &RecordedRun {
+        self.successor().map_or(&self.main_run, |index| &self.comparison_runs[index].run)
     }
 
     /// Whether the main run and every compared run can take no more steps.
@@ -159,7 +160,7 @@ impl Lab {
 
     /// The reason why the main run halted, if it did.
     pub fn halt(&self) -> Option<&Halt> {
-        self.track.halt.as_ref()
+        self.main_run.halt.as_ref()
     }
 
     /// The latest time that the lab has reached, in s. A user can seek to any time up to it.
@@ -179,6 +180,6 @@ impl Lab {
 
     /// The scene at time 0, and the commands that lead from that scene to the present.
     pub fn history(&self) -> (&Scene, &[(u64, Command)]) {
-        (&self.start, &self.log[..self.track.log_cursor])
+        (&self.start, &self.log[..self.main_run.log_cursor])
     }
 }

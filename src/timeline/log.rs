@@ -19,14 +19,14 @@ impl Lab {
     /// Applies a new command at the present step and logs it. Any future that was rewound is discarded.
     pub fn issue(&mut self, command: Command) -> Result<()> {
         self.audit();
-        self.with_rollback(|lab| command.apply(&mut lab.track.world))?;
+        self.with_rollback(|lab| command.apply(&mut lab.main_run.world))?;
         // A command belongs to a step of the main run, so any runs that have outlasted the main run come back to it.
         if self.time() > self.world().time() {
             self.rewind_comparison_runs(self.world().time());
             self.goal = Goal::Time(self.world().time());
         }
         let present_step = self.world().clock().steps;
-        self.log.truncate(self.track.log_cursor);
+        self.log.truncate(self.main_run.log_cursor);
         // Of two pulls within one step, only the second does anything.
         self.log.pop_if(|(step, last)| *step == present_step && last.is_pull() && command.is_pull());
         let past_commands = self.log.len();
@@ -40,9 +40,9 @@ impl Lab {
         self.is_replay = false;
         self.frontier = self.world().time();
         self.ends_at_frontier = false;
-        self.track.halt = None;
+        self.main_run.halt = None;
         // Exact formulas do not hold in a run that has been disturbed, so a reference run takes their place.
-        if self.rivals.iter().any(|comparison| comparison.role == Role::Exact) {
+        if self.comparison_runs.iter().any(|comparison| comparison.role == Role::Exact) {
             self.restart_true_motion();
             self.revision += 1;
         }
@@ -51,7 +51,7 @@ impl Lab {
 
     /// The next command of the log, if it was given at or before a step.
     pub(super) fn command_due_by(&self, step: u64) -> Option<&Command> {
-        let (given_at, command) = self.log.get(self.track.log_cursor)?;
+        let (given_at, command) = self.log.get(self.main_run.log_cursor)?;
         (*given_at <= step).then_some(command)
     }
 
@@ -65,22 +65,22 @@ impl Lab {
                 return;
             }
             // Each command in a log has been applied or checked before, so none fails here.
-            _ = command.apply(&mut self.track.world);
+            _ = command.apply(&mut self.main_run.world);
             self.mark_applied(&command);
         }
-        if self.track.log_cursor == self.log.len() && !self.is_user_pulling && self.world().hand().is_some() {
+        if self.main_run.log_cursor == self.log.len() && !self.is_user_pulling && self.world().hand().is_some() {
             _ = self.issue(Command::LetGo);
         }
     }
 
     /// Moves the main run's cursor past a command that has just been applied, and notes the time for the comparison runs.
     fn mark_applied(&mut self, command: &Command) {
-        if self.command_times.len() == self.track.log_cursor {
+        if self.command_times.len() == self.main_run.log_cursor {
             self.command_times.push(self.world().time());
         }
-        self.track.log_cursor += 1;
+        self.main_run.log_cursor += 1;
         if let Command::Set { .. } = command {
-            self.track.previous_positions.clear();
+            self.main_run.previous_positions.clear();
             self.revision += 1;
         }
     }

@@ -10,7 +10,7 @@ impl Lab {
         let goal = Goal::Time(self.goal_to_reach(time));
         // The leading run stops up to one step short of the time, and the others must not be ahead of it.
         self.rewind_comparison_runs(time - self.longest_step());
-        if self.track.rewind(time, &self.look_changes) {
+        if self.main_run.rewind(time, &self.look_changes) {
             self.is_user_pulling = false;
             self.revision += 1;
             self.apply_due_commands();
@@ -20,7 +20,7 @@ impl Lab {
 
     /// Goes back to time 0 with empty recorders and makes the present the goal, so that a new plot gets its past.
     pub fn rerun(&mut self) {
-        let present = self.time_past_own_end().map_or(Goal::Step(self.world().clock().steps), Goal::Time);
+        let present = self.goal_past_main_run().map_or(Goal::Step(self.world().clock().steps), Goal::Time);
         self.seek(0.0);
         for run in self.runs_mut() {
             run.recorder = Recorder::new(&run.world);
@@ -31,15 +31,15 @@ impl Lab {
 
     /// The goal, in s, that brings a fresh lab to the present, or `None` while the main run is still going. A count of the main
     /// run's steps would leave out the step that halted, and all that the compared runs have done since.
-    pub fn time_past_own_end(&self) -> Option<f64> {
+    pub fn goal_past_main_run(&self) -> Option<f64> {
         let world = self.world();
         let end_of_halted_step = self.halt().map_or(0.0, |_| world.time() + world.next_step());
-        self.track.is_over().then(|| self.goal_to_reach(self.time()).max(end_of_halted_step))
+        self.main_run.is_over().then(|| self.goal_to_reach(self.time()).max(end_of_halted_step))
     }
 
     /// Takes each comparison run back to a keyframe at or before a time. Stepping then makes them catch up.
     pub(super) fn rewind_comparison_runs(&mut self, time: f64) {
-        for comparison in &mut self.rivals {
+        for comparison in &mut self.comparison_runs {
             comparison.run.rewind(time, &self.look_changes);
         }
     }

@@ -12,7 +12,7 @@ use crate::world::World;
 use serde_json::Value;
 
 /// A world with the record of its past.
-pub struct Track {
+pub struct RecordedRun {
     pub world: World,
     pub recorder: Recorder,
     pub trails: Trails,
@@ -26,7 +26,7 @@ pub struct Track {
     pub(super) previous_positions: Vec<Vec3>,
 }
 
-impl Track {
+impl RecordedRun {
     pub(super) fn new(world: World) -> Self {
         let mut run = Self {
             recorder: Recorder::new(&world),
@@ -164,7 +164,7 @@ impl Track {
         let mut point = self.world.point(slot);
         if let Some(&previous) = self.previous_positions.get(slot).filter(|_| lag > 0.0) {
             point.position += (previous - point.position) * lag;
-            point.orientation = point.orientation.rotated_by(point.spin * (-lag * self.world.clock().dt));
+            point.orientation = point.orientation.rotated_by(point.angular_velocity * (-lag * self.world.clock().dt));
         }
         point
     }

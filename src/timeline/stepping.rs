@@ -3,7 +3,7 @@
 //! Steps and frames do not line up, so the picture is interpolated between the last two steps and lags the run by up to one step.
 
 use super::lab::{Goal, Lab};
-use super::run::Track;
+use super::run::RecordedRun;
 use crate::dynamics::points::Point;
 
 /// The estimated cost of the steps between two calls of `must_yield`. That call reads a clock, which can cost more than a
@@ -12,22 +12,22 @@ const COST_BETWEEN_YIELD_CHECKS: usize = 64;
 
 impl Lab {
     /// Moves the goal later by some simulated seconds.
-    pub fn allow(&mut self, seconds: f64) {
+    pub fn extend_goal(&mut self, seconds: f64) {
         self.goal = Goal::Time(if let Goal::Time(time) = self.goal { time } else { self.time() } + seconds);
     }
 
     /// Sets the goal to a count of the main run's steps.
-    pub fn allow_to_step(&mut self, step: u64) {
+    pub fn set_goal_step(&mut self, step: u64) {
         self.goal = Goal::Step(step);
     }
 
     /// Sets the goal to a time, in s.
-    pub fn allow_to_time(&mut self, time: f64) {
+    pub fn set_goal_time(&mut self, time: f64) {
         self.goal = Goal::Time(time);
     }
 
     /// Sets the goal to the end of the leading run's next step.
-    pub fn allow_one_step(&mut self) {
+    pub fn set_goal_next_step(&mut self) {
         self.goal = match self.successor() {
             Some(_) => Goal::Time(self.time() + self.leader().world.next_step()),
             None => Goal::Step(self.world().clock().steps + 1),
@@ -35,11 +35,11 @@ impl Lab {
     }
 
     /// Sets the goal to the present, and stops interpolating, so that the picture shows the present step.
-    pub fn stand_still(&mut self) {
+    pub fn clear_goal(&mut self) {
         self.goal = Goal::Time(self.time());
-        self.track.previous_positions.clear();
+        self.main_run.previous_positions.clear();
         if let Some(index) = self.successor() {
-            self.rivals[index].run.previous_positions.clear();
+            self.comparison_runs[index].run.previous_positions.clear();
         }
     }
 
@@ -47,13 +47,13 @@ impl Lab {
     pub fn step_is_due(&self) -> bool {
         match self.goal {
             Goal::Time(time) => !self.is_over() && self.leader().world.step_fits(time),
-            Goal::Step(step) => !self.track.is_over() && self.world().clock().steps < step,
+            Goal::Step(step) => !self.main_run.is_over() && self.world().clock().steps < step,
         }
     }
 
     /// Steps until the goal is reached, the lab is over, or `must_yield` returns true. Returns whether nothing is left to do.
     /// With `interpolate`, the picture then lies between the last two steps.
-    pub fn work(&mut self, interpolate: bool, must_yield: impl FnMut() -> bool) -> bool {
+    pub fn advance(&mut self, interpolate: bool, must_yield: impl FnMut() -> bool) -> bool {
         self.poll_backend(false);
         let is_done = self.step_to_goal(interpolate, must_yield);
         self.poll_backend(false);
@@ -74,7 +74,7 @@ impl Lab {
                 // The last run that was going may have ended as it caught up.
                 self.update_frontier();
                 return true;
-            } else if self.is_waiting() || must_yield() {
+            } else if self.is_waiting_for_gpu() || must_yield() {
                 return false;
             }
             let leader = &self.leader().world;
@@ -82,10 +82,12 @@ impl Lab {
                 matches!(self.goal, Goal::Time(time) if !leader.step_fits(time - leader.model().solver.dt));
             let keep_previous = interpolate && is_last_step;
             match self.successor() {
-                Some(index) => {
-                    self.rivals[index].step(keep_previous, &self.log[..self.track.log_cursor], &self.command_times)
-                }
-                None => self.with_rollback(|lab| lab.track.step(keep_previous)),
+                Some(index) => self.comparison_runs[index].step(
+                    keep_previous,
+                    &self.log[..self.main_run.log_cursor],
+                    &self.command_times,
+                ),
+                None => self.with_rollback(|lab| lab.main_run.step(keep_previous)),
             }
             self.update_frontier();
             if self.halt().is_none() {
@@ -96,9 +98,9 @@ impl Lab {
 
     /// Steps the comparison runs up to the displayed time, unless `must_yield` returns true first. Returns whether all are there.
     pub fn catch_up(&mut self, must_yield: &mut dyn FnMut() -> bool) -> bool {
-        let time = self.shown_time();
-        let commands = &self.log[..self.track.log_cursor];
-        for comparison in &mut self.rivals {
+        let time = self.displayed_time();
+        let commands = &self.log[..self.main_run.log_cursor];
+        for comparison in &mut self.comparison_runs {
             while comparison.is_behind(time) {
                 if must_yield() {
                     return false;
@@ -111,7 +113,7 @@ impl Lab {
 
     /// Checks the present state of every run, so that what is reported next is a good state. A run that fails the check halts.
     pub fn audit(&mut self) {
-        self.with_rollback(|lab| lab.runs_mut().for_each(Track::audit));
+        self.with_rollback(|lab| lab.runs_mut().for_each(RecordedRun::audit));
         self.update_frontier();
     }
 
@@ -121,13 +123,13 @@ impl Lab {
         if self.is_over() {
             self.frontier = self.time();
             self.ends_at_frontier = true;
-            self.stand_still();
+            self.clear_goal();
         }
     }
 
     /// The time, in s, that the picture shows. While the picture is interpolated, it is up to one step before the lab's time.
-    pub fn shown_time(&self) -> f64 {
-        let Track { world, previous_positions, .. } = self.leader();
+    pub fn displayed_time(&self) -> f64 {
+        let RecordedRun { world, previous_positions, .. } = self.leader();
         match self.goal {
             Goal::Time(goal) if !previous_positions.is_empty() => {
                 world.time() - world.clock().dt * (1.0 - (goal - world.time()) / world.next_step()).clamp(0.0, 1.0)
@@ -139,11 +141,11 @@ impl Lab {
     /// The time, in s, to which the leading run's points are interpolated. Moving obstacles are drawn at this time, to match them.
     pub fn interpolated_time(&self) -> f64 {
         let leader = self.leader();
-        leader.world.time() - leader.lag(self.shown_time()) * leader.world.clock().dt
+        leader.world.time() - leader.lag(self.displayed_time()) * leader.world.clock().dt
     }
 
     /// A point of the main run, interpolated to the displayed time.
     pub fn interpolated_point(&self, slot: usize) -> Point {
-        self.track.interpolated_point(slot, self.track.lag(self.shown_time()))
+        self.main_run.interpolated_point(slot, self.main_run.lag(self.displayed_time()))
     }
 }

@@ -43,7 +43,7 @@ impl Viewer {
         let radius = if member.radius > 0.0 {
             member.radius
         } else {
-            look.size.unwrap_or((fraction * self.framing.size()).min(max_radius))
+            look.size.unwrap_or((fraction * self.framing.diagonal()).min(max_radius))
         };
         let is_dust = member.is_transient() || (member.radius == 0.0 && member.slots.len() > MAX_SPHERE_POINTS);
         let default_shape = if is_dust { Shape::Point } else { Shape::Sphere };

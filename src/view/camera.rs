@@ -56,7 +56,7 @@ pub struct Camera {
     /// The distance from the eye to the target, in m.
     pub distance: f64,
     /// Half the view's width and height at unit depth, which are the tangents of half the fields of view.
-    pub spread: [f64; 2],
+    pub half_extent: [f64; 2],
     /// The camera's angle above the target before the user's pitch, in radians.
     base_elevation: f64,
 }
@@ -119,7 +119,7 @@ impl Camera {
             up: back.cross(right),
             forward: -back,
             distance,
-            spread: half_extent,
+            half_extent,
             base_elevation,
         }
     }
@@ -132,18 +132,18 @@ impl Camera {
     /// The normalised device coordinates of a point in front of the camera.
     pub fn project(&self, point: Vec3) -> [f64; 2] {
         let offset = (point - self.eye) / self.depth(point);
-        [offset.dot(self.right) / self.spread[0], offset.dot(self.up) / self.spread[1]]
+        [offset.dot(self.right) / self.half_extent[0], offset.dot(self.up) / self.half_extent[1]]
     }
 
     /// The point that has these normalised device coordinates and this depth, in m.
     pub fn unproject(&self, [x, y]: [f64; 2], depth: f64) -> Vec3 {
-        self.eye + (self.forward + self.right * (x * self.spread[0]) + self.up * (y * self.spread[1])) * depth
+        self.eye + (self.forward + self.right * (x * self.half_extent[0]) + self.up * (y * self.half_extent[1])) * depth
     }
 }
 
 /// The least distance from the frame's centre, in m, at which a camera with these axes has every corner in view, with a margin.
 fn fitting_distance(framing: &Framing, [right, up, back]: [Vec3; 3], half_extent: [f64; 2]) -> f64 {
-    let half = (framing.bounds.size() / 2.0).max(Vec3::splat(MIN_HALF_SIDE * framing.size()));
+    let half = (framing.bounds.size() / 2.0).max(Vec3::splat(MIN_HALF_SIDE * framing.diagonal()));
     let distances = (0..8).map(|corner| {
         let sign = |bit: u32| if corner >> bit & 1 == 0 { -1.0 } else { 1.0 };
         let corner = Vec3::new(half.x * sign(0), half.y * sign(1), half.z * sign(2));
@@ -155,7 +155,7 @@ fn fitting_distance(framing: &Framing, [right, up, back]: [Vec3; 3], half_extent
 
 impl Orbit {
     /// The least and the greatest zoom.
-    pub const ZOOMS: (f64, f64) = (1e-3, 1e3);
+    pub const ZOOM_RANGE: (f64, f64) = (1e-3, 1e3);
 
     /// Orbits by these angles, in radians, stopping short of the poles.
     pub fn rotate(&mut self, camera: &Camera, yaw: f64, pitch: f64) {
@@ -165,8 +165,8 @@ impl Orbit {
     }
 
     /// Multiplies the camera's distance from its target by a factor.
-    pub fn scale(&mut self, factor: f64) {
-        self.zoom = (self.zoom * factor).clamp(Self::ZOOMS.0, Self::ZOOMS.1);
+    pub fn zoom_by(&mut self, factor: f64) {
+        self.zoom = (self.zoom * factor).clamp(Self::ZOOM_RANGE.0, Self::ZOOM_RANGE.1);
     }
 
     /// Moves the target so that the picture slides by this much, in normalised device coordinates.

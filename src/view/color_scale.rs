@@ -12,7 +12,7 @@ const DEFAULT_COLORS: [u32; 5] = [0x35389a, 0x2378c8, 0x2db5b0, 0xb5d655, 0xfde8
 const MIN_TOP_SPEED: f64 = 1e-9;
 
 /// A map from the values of a quantity to colours.
-pub struct Scale {
+pub struct ColorScale {
     pub quantity: ColorBy,
     /// The values at the first colour and at the last, in the quantity's unit.
     pub range: [f64; 2],
@@ -28,7 +28,7 @@ pub(super) fn to_one_digit(value: f64) -> f64 {
 impl Viewer {
     /// A member's colour scale, or `None` if its look asks for none or for a quantity that the member lacks. Only fluids and
     /// tracers have a density and a pressure.
-    pub fn scale(&self, member: usize) -> Option<Scale> {
+    pub fn color_scale(&self, member: usize) -> Option<ColorScale> {
         let world = self.lab.world();
         let look = world.scene().spec.look(member);
         let quantity = look.color_by;
@@ -39,11 +39,11 @@ impl Viewer {
             .find_map(|subsystem| subsystem.color_range(world.model(), member, quantity))
             .or_else(speed_range)?;
         let colors = if look.colors.len() > 1 { look.colors.clone() } else { DEFAULT_COLORS.map(Color::hex).into() };
-        Some(Scale { quantity, range: look.color_range.unwrap_or(default_range), colors })
+        Some(ColorScale { quantity, range: look.color_range.unwrap_or(default_range), colors })
     }
 }
 
-impl Scale {
+impl ColorScale {
     /// The name and the unit of the scale's quantity.
     pub fn title(&self) -> [&'static str; 2] {
         match self.quantity {

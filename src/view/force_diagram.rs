@@ -12,7 +12,7 @@ const MAX_ARROWS: usize = 16;
 const LONGEST_ARROW: f64 = 0.2;
 
 /// One force of a free-body diagram.
-pub struct Arrow {
+pub struct ForceArrow {
     pub label: String,
     pub color: Color,
     /// The force, in N.
@@ -30,13 +30,13 @@ fn item_label(scene: &Scene, list: &str, index: usize, fallback: &str) -> String
 
 impl Viewer {
     /// The arrows of the forces on the selected point, from the largest to the smallest. A point that cannot move has none.
-    pub fn force_arrows(&self) -> Vec<Arrow> {
+    pub fn force_arrows(&self) -> Vec<ForceArrow> {
         let world = self.lab.world();
         let Some(slot) = self.selected_slot().filter(|slot| !world.model().is_held(*slot)) else {
             return Vec::new();
         };
         let camera = self.camera();
-        let [width, height] = self.size();
+        let [width, height] = self.pane_size();
         let centre = self.lab.interpolated_point(slot).position;
         let forces = world.forces_on(slot);
         // Sorting the negated magnitudes puts the largest force first.
@@ -47,7 +47,7 @@ impl Viewer {
             [(1.0 + x) * width / 2.0, (1.0 - y) * height / 2.0]
         };
         let longest_in_metres =
-            LONGEST_ARROW * width.min(height) * 2.0 * camera.spread[1] * camera.depth(centre) / height;
+            LONGEST_ARROW * width.min(height) * 2.0 * camera.half_extent[1] * camera.depth(centre) / height;
         let arrow = |&(_, index): &(f64, usize)| {
             let (origin, force) = forces[index];
             let (label, color) = match origin {
@@ -63,7 +63,7 @@ impl Viewer {
             };
             let largest_force = -order[0].0;
             let tip = centre + force * (longest_in_metres / largest_force);
-            Arrow { label, color: Color::named(color), force, ends: [centre, tip].map(to_pixel) }
+            ForceArrow { label, color: Color::named(color), force, ends: [centre, tip].map(to_pixel) }
         };
         let is_in_front = longest_in_metres > 0.0;
         order.iter().take(if is_in_front { MAX_ARROWS } else { 0 }).map(arrow).collect()

@@ -189,13 +189,13 @@ impl Framing {
     }
 
     /// The length of the frame's diagonal, in m.
-    pub fn size(&self) -> f64 {
+    pub fn diagonal(&self) -> f64 {
         self.bounds.size().length()
     }
 
     /// The side of a square of the grid, in m: 1, 2 or 5 times a power of ten, with a dozen or so across the frame.
     pub fn grid_spacing(&self) -> f64 {
-        let wanted = self.size() / SETTINGS.grid_squares;
+        let wanted = self.diagonal() / SETTINGS.grid_squares;
         let decade = libm::pow(10.0, libm::floor(libm::log10(wanted)));
         decade * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * decade >= wanted).unwrap_or(10.0)
     }

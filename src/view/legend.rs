@@ -9,7 +9,7 @@ use crate::timeline::Lab;
 use crate::timeline::compared_run::Role;
 
 /// The most bodies and groups that a legend names.
-pub const NAMED: usize = 12;
+pub const MAX_NAMED_MEMBERS: usize = 12;
 /// The number of different colours that [`Color::series`] gives.
 const PALETTE_SIZE: usize = 6;
 
@@ -41,7 +41,7 @@ pub fn method_color(integrator: &Integrator) -> Color {
 /// run has taken that.
 pub fn runs(lab: &Lab) -> Vec<(String, Color)> {
     let method_colors: Vec<Color> =
-        lab.tracks().map(|run| method_color(&run.world.scene().spec.solver.integrator)).collect();
+        lab.runs().map(|run| method_color(&run.world.scene().spec.solver.integrator)).collect();
     let mut spare = (0..PALETTE_SIZE).map(Color::series).filter(|color| !method_colors.contains(color));
     let colors = lab.roles().enumerate().map(|(index, role)| match role {
         Role::Exact | Role::Reference => Color::NEUTRAL,
@@ -60,7 +60,7 @@ fn identifying_integrator(spec: &SceneSpec, member: usize) -> Option<&Integrator
         Some(body) => body.integrator.as_ref(),
         None => spec.groups[member - spec.bodies.len()].common.integrator.as_ref(),
     };
-    integrator.or((spec.bodies.len() <= NAMED && mixes_methods(spec)).then_some(&spec.solver.integrator))
+    integrator.or((spec.bodies.len() <= MAX_NAMED_MEMBERS && mixes_methods(spec)).then_some(&spec.solver.integrator))
 }
 
 /// Whether any body or group has an integrator in place of the scene's.

@@ -29,16 +29,16 @@ impl Viewer {
     pub(super) fn points_near(&self, member: usize, pixel: [f64; 2], tolerance: f64) -> impl Iterator<Item = PointHit> {
         let camera = self.camera();
         let world = self.lab.world();
-        let lag = self.lab.track.lag(self.lab.shown_time());
-        let [width, height] = self.size();
+        let lag = self.lab.main_run.lag(self.lab.displayed_time());
+        let [width, height] = self.pane_size();
         let [x, y] = self.to_ndc(pixel, self.pane_origin(pixel));
         let radius = self.pick_radius(member);
         world.living(member).filter(|&slot| !world.model().is_held(slot)).filter_map(move |slot| {
-            let position = self.lab.track.interpolated_point(slot, lag).position;
+            let position = self.lab.main_run.interpolated_point(slot, lag).position;
             let [point_x, point_y] = camera.project(position);
             let depth = camera.depth(position);
             let miss = libm::hypot((point_x - x) * width, (point_y - y) * height) / 2.0
-                - radius / (depth * camera.spread[1]) * height / 2.0;
+                - radius / (depth * camera.half_extent[1]) * height / 2.0;
             (depth > 0.0 && miss <= tolerance).then_some(PointHit { slot, miss, depth })
         })
     }

@@ -51,7 +51,7 @@ impl Viewer {
         let target = self.rounded_for_log(target.into());
         let name = name.clone();
         // The pull fails if the point is gone, as when a slider has made a new group. There is then nothing to pull.
-        _ = self.amend(|lab| lab.pull(&name, target));
+        _ = self.edit(|lab| lab.pull(&name, target));
     }
 
     /// Lifts the pointer, and lets go of any point that it was holding.
@@ -86,7 +86,7 @@ impl Viewer {
 
     /// A position rounded to well under a pixel. Short numbers in the log keep a replay's link short.
     pub(super) fn rounded_for_log(&self, position: Vec3) -> Vec3 {
-        let decimals = (LOGGED_DECIMALS - libm::floor(libm::log10(self.framing.size()))).max(0.0) as usize;
+        let decimals = (LOGGED_DECIMALS - libm::floor(libm::log10(self.framing.diagonal()))).max(0.0) as usize;
         position.to_array().map(|x| format!("{x:.decimals$}").parse().unwrap_or(x)).into()
     }
 }

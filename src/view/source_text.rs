@@ -8,7 +8,7 @@ use crate::timeline::Lab;
 
 /// A scene's text, with its comments and its layout.
 #[derive(Clone)]
-pub struct Manuscript {
+pub struct SourceText {
     text: String,
     /// The scene that the text describes, with its meshes read.
     scene: Scene,
@@ -16,7 +16,7 @@ pub struct Manuscript {
     is_authored: bool,
 }
 
-impl Manuscript {
+impl SourceText {
     /// The source text of a scene that has just been read.
     pub fn of(scene: &Scene) -> Self {
         Self { text: scene.text(), scene: scene.clone(), is_authored: false }
@@ -37,13 +37,13 @@ impl Manuscript {
 impl Viewer {
     /// The scene's text. Once an author has edited it, it holds every change that was made, however far the run has been rewound.
     pub fn text(&self) -> String {
-        let Manuscript { text, scene, is_authored } = &self.manuscript;
+        let SourceText { text, scene, is_authored } = &self.source_text;
         if *is_authored { text.clone() } else { rewrite(text, scene.document(), self.lab.world().scene().document()) }
     }
 
     /// The scene that is running, as a file that has the text's comments and needs no OBJ file beside it.
-    pub fn whole_text(&self) -> Result<String> {
-        let text = &self.manuscript.text;
+    pub fn standalone_text(&self) -> Result<String> {
+        let text = &self.source_text.text;
         Ok(rewrite(text, Scene::parse(text, "")?.document(), self.lab.world().scene().document()))
     }
 
@@ -54,22 +54,22 @@ impl Viewer {
         if self.lab.is_replay() {
             self.lab.restart_with(&[])?;
         }
-        self.manuscript = Manuscript { text: text.into(), scene, is_authored: true };
+        self.source_text = SourceText { text: text.into(), scene, is_authored: true };
         Ok(())
     }
 
     /// Makes a user's change to the lab. If an author has edited the scene's text, any change to the scene is also written there.
-    pub fn amend(&mut self, change: impl FnOnce(&mut Lab) -> Result<()>) -> Result<()> {
+    pub fn edit(&mut self, change: impl FnOnce(&mut Lab) -> Result<()>) -> Result<()> {
         let before = self.lab.world().scene().clone();
         change(&mut self.lab)?;
-        if !self.manuscript.is_authored {
+        if !self.source_text.is_authored {
             return Ok(());
         }
         let after = self.lab.world().scene();
         if !after.is_same_instance(&before) {
-            self.manuscript.record(&before, after)?;
+            self.source_text.record(&before, after)?;
         }
         // A run that was rewound to before an edit has lost that edit, and the text has not.
-        if after.is_same_instance(&self.manuscript.scene) { Ok(()) } else { self.lab.adopt(&self.manuscript.scene) }
+        if after.is_same_instance(&self.source_text.scene) { Ok(()) } else { self.lab.adopt(&self.source_text.scene) }
     }
 }

@@ -4,7 +4,7 @@ use super::camera::{Camera, Orbit};
 use super::design::Design;
 use super::framing::Framing;
 use super::pointer::Grab;
-use super::source_text::Manuscript;
+use super::source_text::SourceText;
 use super::walk::Walk;
 use crate::base::error::Result;
 use crate::scene::Scene;
@@ -17,12 +17,12 @@ use serde_json::Value;
 pub struct Viewer {
     pub lab: Lab,
     /// The scene as it was loaded, from which sliders take their ranges.
-    pub opened: Scene,
-    pub manuscript: Manuscript,
+    pub loaded_scene: Scene,
+    pub source_text: SourceText,
     pub framing: Framing,
     pub orbit: Orbit,
     /// The canvas's width and height, in CSS pixels.
-    pub canvas: [f64; 2],
+    pub canvas_size: [f64; 2],
     /// The step whose stages were last asked for. It is shown only while the run is still at that step.
     pub walk: Option<Walk>,
     /// The name of the point whose numbers and forces are shown.
@@ -40,11 +40,11 @@ impl Viewer {
         let framing = Framing::of(lab.world());
         Ok(Self {
             lab,
-            opened: scene.clone(),
-            manuscript: Manuscript::of(scene),
+            loaded_scene: scene.clone(),
+            source_text: SourceText::of(scene),
             framing,
             orbit: Orbit::default(),
-            canvas,
+            canvas_size: canvas,
             walk: None,
             selected: None,
             design: None,
@@ -55,7 +55,7 @@ impl Viewer {
     /// Changes one value of the scene. With `as_slider` a starting value restarts the lab, and without it the value is set in the
     /// present state.
     pub fn set(&mut self, path: &str, value: Value, as_slider: bool) -> Result<()> {
-        self.amend(|lab| if as_slider { lab.slide(path, value) } else { lab.set(path, value) })?;
+        self.edit(|lab| if as_slider { lab.slide(path, value) } else { lab.set(path, value) })?;
         // The frame stays put while a single value changes, so that runs can be compared. A new record or list may need a new frame.
         let place = self.lab.world().scene().place(path)?;
         let needs_new_frame = match place.topic() {
@@ -71,18 +71,18 @@ impl Viewer {
 
     /// The camera, which is the same in every pane.
     pub fn camera(&self) -> Camera {
-        let [width, height] = self.size();
+        let [width, height] = self.pane_size();
         Camera::new(&self.lab.world().scene().spec.view, &self.framing, &self.orbit, width / height)
     }
 
     /// Orbits the camera about its target by these angles, in radians.
-    pub fn turn(&mut self, yaw: f64, pitch: f64) {
+    pub fn rotate_camera(&mut self, yaw: f64, pitch: f64) {
         self.orbit.rotate(&self.camera(), yaw, pitch);
     }
 
     /// Moves the camera so that the picture slides by some pixels, rightward and downward.
-    pub fn pan(&mut self, [x, y]: [f64; 2]) {
-        let [width, height] = self.size();
+    pub fn pan_camera(&mut self, [x, y]: [f64; 2]) {
+        let [width, height] = self.pane_size();
         self.orbit.slide(&self.camera(), [2.0 * x / width, -2.0 * y / height]);
     }
 

@@ -16,7 +16,7 @@ pub struct Walk {
     /// The slots of the points that are followed.
     pub slots: Vec<usize>,
     /// What each statement of the integrator did to those points, in order.
-    pub frames: Vec<StatementTrace>,
+    pub statements: Vec<StatementTrace>,
     /// The index of the statement that is shown.
     pub index: usize,
     /// The length of the step, in s.
@@ -64,7 +64,7 @@ impl Walk {
         let wanted = frame_size / DISPLACEMENTS_PER_FRAME / top_displacement;
         Some(Self {
             slots,
-            frames: statements,
+            statements,
             index: 0,
             dt,
             magnification: if wanted.is_finite() && wanted > MIN_MAGNIFICATION { to_one_digit(wanted) } else { 1.0 },

@@ -32,7 +32,7 @@ impl Analyses {
 
     /// The integrator's amplification factor at each value of λ·Δt. It is empty until the search for modes has begun.
     pub fn amplification_factors(&self, places: impl Iterator<Item = Complex>) -> Vec<f64> {
-        self.stability.as_ref().map(|stability| stability.growths(places)).unwrap_or_default()
+        self.stability.as_ref().map(|stability| stability.amplifications(places)).unwrap_or_default()
     }
 
     /// Begins a convergence study over a `duration` in seconds, which is a number or a formula of the scene's

@@ -1,6 +1,6 @@
 //! A plain 2D drawing of a picture, for browsers with neither WebGPU nor WebGL2.
 
-use crate::view::draw::list::{Mesh, Picture, Sheet, Solid};
+use crate::view::draw::list::{DrawList, Mesh, Sheet, Solid};
 use glam::{Mat4, Quat, Vec2, Vec3};
 use web_sys::CanvasRenderingContext2d as Context;
 
@@ -21,7 +21,7 @@ fn css([r, g, b, _]: [u8; 4], alpha: u8) -> String {
 }
 
 /// Draws a picture into the part of a canvas whose left, top, width and height are `area`.
-pub fn draw(picture: &Picture, context: &Context, area: [u32; 4]) {
+pub fn draw(picture: &DrawList, context: &Context, area: [u32; 4]) {
     let [left, top, width, height] = area.map(f64::from);
     context.save();
     _ = context.translate(left, top);
@@ -32,7 +32,7 @@ pub fn draw(picture: &Picture, context: &Context, area: [u32; 4]) {
     context.restore();
 }
 
-fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
+fn fill(picture: &DrawList, context: &Context, size: [u32; 2]) {
     let pen = Pen {
         context,
         camera: Mat4::from_cols_array_2d(&picture.globals.camera),
@@ -68,7 +68,7 @@ fn fill(picture: &Picture, context: &Context, size: [u32; 2]) {
         solids.iter().map(|(_, solid)| -f64::from(pen.depth(solid.position.into()))).zip(0..).collect();
     crate::base::math::sort(&mut order);
     order.into_iter().for_each(|(_, index)| pen.solid(solids[index].0, solids[index].1));
-    for drop in picture.drops.iter().step_by(picture.drops.len() / MOST_SHAPES + 1) {
+    for drop in picture.droplets.iter().step_by(picture.droplets.len() / MOST_SHAPES + 1) {
         let place = Vec3::from(drop.position);
         let [.., thickness] = drop.absorbance;
         let color = drop.absorbance.map(|loss| (255.0 * libm::expf(-loss / thickness / 2.2)) as u8);

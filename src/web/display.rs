@@ -4,7 +4,7 @@
 use crate::backend::Device;
 use crate::backend::gpu::Gpu;
 use crate::render::Renderer;
-use crate::view::draw::list::Picture;
+use crate::view::draw::list::DrawList;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -110,7 +110,13 @@ impl Display {
 
     /// Draws a picture of `size` pixels, which must fit the hidden canvas, and copies it into a figure's canvas.
     /// `area` is the left, top, width and height to fill there. Returns whether the picture was drawn.
-    pub fn show(&mut self, picture: &Picture, size: [u32; 2], onto: &CanvasRenderingContext2d, area: [u32; 4]) -> bool {
+    pub fn show(
+        &mut self,
+        picture: &DrawList,
+        size: [u32; 2],
+        onto: &CanvasRenderingContext2d,
+        area: [u32; 4],
+    ) -> bool {
         use wgpu::CurrentSurfaceTexture::{Suboptimal, Success};
         let (Success(frame) | Suboptimal(frame)) = self.surface.get_current_texture() else {
             self.lost.store(true, Ordering::Relaxed);

@@ -8,8 +8,8 @@ use super::timings::FramePart;
 use super::{canvas_2d, now};
 use crate::backend::Device;
 use crate::view::draw::builder;
-use crate::view::draw::builder::Settings;
-use crate::view::draw::list::Picture;
+use crate::view::draw::builder::DrawSettings;
+use crate::view::draw::list::DrawList;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
@@ -34,7 +34,7 @@ struct Engine {
     /// The quality at which playing figures are drawn.
     quality: Quality,
     /// The draw list, which is reused for every picture.
-    picture: Picture,
+    picture: DrawList,
 }
 
 thread_local! {
@@ -165,7 +165,7 @@ impl Engine {
 
     /// The width and the height, in pixels, at which to draw each of a figure's panes.
     fn pane_size(&self, figure: &FigureState, quality: &Quality) -> [u32; 2] {
-        let grid = figure.scene.as_ref().map_or([1, 1], |scene| scene.viewer.grid());
+        let grid = figure.scene.as_ref().map_or([1, 1], |scene| scene.viewer.pane_grid());
         let whole = figure.viewport.pixels();
         let full = [0, 1].map(|side| whole[side].div_ceil(grid[side] as u32));
         let limit = self.display.as_ref().map_or(u32::MAX, Display::limit);
@@ -179,26 +179,26 @@ impl Engine {
         let full = figure.viewport.pixels();
         let (Some(scene), Some(canvas)) = (&figure.scene, &figure.viewport.canvas) else { return };
         let viewer = &scene.viewer;
-        let pixel_ratio = f64::from(size[0]) / viewer.size()[0];
-        let settings = Settings {
+        let pixel_ratio = f64::from(size[0]) / viewer.pane_size()[0];
+        let settings = DrawSettings {
             dark: figure.viewport.is_dark,
             shadows: quality.has_shadows(),
             pixel_ratio,
             textures: &scene.textures,
         };
         let context = canvas.context_sized(full);
-        let [columns, rows] = viewer.grid().map(|count| count as u32);
+        let [columns, rows] = viewer.pane_grid().map(|count| count as u32);
         let [width, height] = [full[0].div_ceil(columns), full[1].div_ceil(rows)];
         figure.viewport.is_stale = false;
         for pane in 0..columns * rows {
             let area = [pane % columns * width, pane / columns * height, width, height];
-            if pane as usize >= viewer.panes() {
+            if pane as usize >= viewer.pane_count() {
                 context.set_fill_style_str(&crate::schema::Color(self.picture.background).to_css());
                 context.fill_rect(area[0].into(), area[1].into(), width.into(), height.into());
                 continue;
             }
             let start = now();
-            builder::set(&mut self.picture, viewer, &settings, pane as usize);
+            builder::build(&mut self.picture, viewer, &settings, pane as usize);
             figure.timings.record(FramePart::DrawList, start);
             let start = now();
             match &mut self.display {

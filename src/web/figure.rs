@@ -30,7 +30,7 @@ impl FigureState {
         let viewer = &mut self.scene.as_mut()?.viewer;
         let start = now();
         let lab = &mut viewer.lab;
-        lab.offer(engine::host().as_ref());
+        lab.set_device(engine::host().as_ref());
         lab.backend.is_inspected = viewer.selected.is_some() || viewer.design.is_some();
         if self.playback.is_playing() {
             self.viewport.is_stale = true;
@@ -39,10 +39,10 @@ impl FigureState {
             return Some(elapsed);
         }
         // While the figure is paused, compared runs catch up, and a GPU's points are read back for the next request.
-        self.viewport.is_stale |= lab.rivals.iter().any(|run| run.is_behind(lab.shown_time()));
+        self.viewport.is_stale |= lab.comparison_runs.iter().any(|run| run.is_behind(lab.displayed_time()));
         let was_settled = lab.world().is_settled();
         let has_caught_up = lab.catch_up(&mut || now() > deadline);
-        let has_read_back = lab.step_is_due() || lab.settle(false);
+        let has_read_back = lab.step_is_due() || lab.read_back_points(false);
         if !(has_caught_up && has_read_back) {
             engine::wake();
         }

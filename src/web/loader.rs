@@ -8,7 +8,7 @@ use crate::scene::Scene;
 use crate::scene::format::Control;
 use crate::share::{Link, Source};
 use crate::timeline::backend::Choice;
-use crate::view::source_text::Manuscript;
+use crate::view::source_text::SourceText;
 use crate::view::viewer::Viewer;
 
 /// What a figure's next scene is opened with.
@@ -43,14 +43,14 @@ impl SceneLoader {
 
         let mut viewer = Viewer::new(&scene, size)?;
         viewer.orbit = link.orbit;
-        viewer.manuscript = Manuscript::of(&original);
+        viewer.source_text = SourceText::of(&original);
         if let Some(replay) = &link.replay {
             viewer.lab.replay(replay.log.clone())?;
         }
-        viewer.lab.offer(engine::host().as_ref());
+        viewer.lab.set_device(engine::host().as_ref());
         // Only the CPU takes a replay to its very end.
         let prefers_cpu = link.replay.is_some() && self.backend == Choice::Auto;
-        viewer.lab.choose(if prefers_cpu { Choice::Cpu } else { self.backend });
+        viewer.lab.choose_backend(if prefers_cpu { Choice::Cpu } else { self.backend });
 
         let origin = link.source.map(|source| (source, original));
         let provenance = Provenance { origin, replay: link.replay, has_size };

@@ -34,7 +34,7 @@ impl Playback {
             self.is_playing = is_playing;
             self.restart_clock();
             if let Some(lab) = lab {
-                lab.stand_still();
+                lab.clear_goal();
             }
         }
     }
@@ -62,10 +62,10 @@ impl Playback {
         let rate = self.speed * lab.world().scene().spec.view.speed;
         let time_before = lab.time();
         let counted = elapsed.min(LONGEST_FRAME);
-        lab.allow(counted * rate);
+        lab.extend_goal(counted * rate);
         let mut covered = counted;
-        if !lab.work(true, || now() > deadline) {
-            lab.stand_still();
+        if !lab.advance(true, || now() > deadline) {
+            lab.clear_goal();
             covered = (lab.time() - time_before) / rate;
         }
         self.lag.observe(elapsed, (elapsed - covered).max(0.0));

@@ -106,7 +106,7 @@ impl World {
     /// A copy of this world, which must be at its start, whose bodies follow their `exact` formulas. There is such a copy
     /// only if every free body has formulas, and they fit the scene's forces.
     pub(crate) fn following_exact_solution(&self) -> Option<Self> {
-        let points = with_run!(&self.run, run => run.state.points.widened());
+        let points = with_run!(&self.run, run => run.state.points.to_f64());
         let solution = ExactSolution::of(&self.scene.spec, self.model(), points)?;
         let mut model = Model::clone(self.model());
         model.solver.is_adaptive = false;

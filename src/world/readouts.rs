@@ -11,7 +11,7 @@ use crate::pipeline::energy::{Energy, Ledger};
 use crate::pipeline::model::Model;
 use crate::pipeline::names::Names;
 use crate::pipeline::part_system::{trace_step, visit_net_forces};
-use crate::pipeline::state::Reading;
+use crate::pipeline::state::MeasurementReading;
 use crate::pipeline::type_map::SubsystemStates;
 use crate::scene::Scene;
 use crate::sim::quantity::Quantity;
@@ -66,7 +66,7 @@ impl World {
 
     /// A copy of all the points, in f64.
     pub(crate) fn points_in_f64(&self) -> Points<f64> {
-        with_run!(&self.run, run => run.state.points.widened())
+        with_run!(&self.run, run => run.state.points.to_f64())
     }
 
     /// The slots of a member's living points, which are one run.
@@ -139,7 +139,7 @@ impl World {
     }
 
     /// A reading for each of the scene's measurements, and a last one for its `stop`.
-    pub(crate) fn readings(&self) -> &[Reading] {
+    pub(crate) fn readings(&self) -> &[MeasurementReading] {
         with_run!(&self.run, run => &run.state.readings)
     }
 

@@ -151,7 +151,8 @@ fn region_of_a_runge_kutta_method_is_that_of_its_polynomial() {
         ("crank-nicolson", |z| (2.0 + z) / (2.0 - z)),
     ];
     for (integrator, factor) in factors {
-        let growths = analysed(&scene(json!({ "solver": { "integrator": integrator } }))).growths(places.into_iter());
+        let growths =
+            analysed(&scene(json!({ "solver": { "integrator": integrator } }))).amplifications(places.into_iter());
         assert!(
             places.iter().zip(growths).all(|(z, growth)| (factor(*z).norm() - growth).abs() < 1e-9),
             "{integrator}"
@@ -171,8 +172,8 @@ fn each_remedy_gets_a_diverged_run_through() {
         for remedy in remedies {
             let mut lab = Lab::new(&unstable).unwrap();
             lab.restart_with(&remedy.changes).unwrap();
-            lab.allow(100.0);
-            assert!(lab.work(false, || false) && lab.halt().is_none());
+            lab.extend_goal(100.0);
+            assert!(lab.advance(false, || false) && lab.halt().is_none());
         }
     }
 }

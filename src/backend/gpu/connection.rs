@@ -171,7 +171,7 @@ impl Connection {
         state.totals.flows.0.iter_mut().zip(report.flows.0).for_each(|(total, flow)| *total += flow);
         state.ledger = Ledger::new(report.kinetic, report.potential, &state.totals.flows).into();
         state.clock.has_touched |= report.has_touched;
-        let overcompressed = report.is_crushed.then_some(Cause::Step(StepError::Overcompressed));
+        let overcompressed = report.is_overcompressed.then_some(Cause::Step(StepError::Overcompressed));
         if let Some(cause) = overcompressed.or_else(|| run.fault(model)) {
             return self.handle_failure(model, run, cause, clock.steps, clock.dt);
         }

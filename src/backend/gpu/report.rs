@@ -62,7 +62,7 @@ impl ReducedTallies {
             momenta: (self.vector_sum(|tally| tally.momentum), self.vector_sum(|tally| tally.angular_momentum)),
             population: self.sum(|tally| tally.population) as usize,
             has_touched: self.sum(|tally| tally.contact_count) > 0.0,
-            is_crushed: self.max(|tally| tally.is_crushed) > 0.0,
+            is_overcompressed: self.max(|tally| tally.is_crushed) > 0.0,
         };
         let maxima = FluidMaxima {
             speed: self.max(|tally| tally.max_speed_squared).sqrt(),

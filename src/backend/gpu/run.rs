@@ -111,12 +111,12 @@ fn subsystems(model: &Model, state: &State<f32>) -> Vec<Box<dyn GpuSubsystem>> {
 
 fn scene_features(model: &Model, layout: &RowLayout) -> SceneFeatures {
     let has_collider = |test: fn(&Surface) -> bool| {
-        model.collision.static_colliders.walls.iter().any(|collider| test(&collider.surface))
+        model.collision.static_colliders.list.iter().any(|collider| test(&collider.surface))
     };
     SceneFeatures {
         has_forces: !model.forces.fields.is_empty(),
         has_emitters: layout.members.iter().any(|member| member.properties.kind == PointKind::Emitted),
-        has_colliders: !model.collision.static_colliders.walls.is_empty(),
+        has_colliders: !model.collision.static_colliders.list.is_empty(),
         has_thin_colliders: has_collider(Surface::is_thin),
         has_convex_colliders: has_collider(|surface| matches!(surface, Surface::Convex(_))),
         has_kinematic_colliders: !model.collision.static_colliders.motions.is_empty(),

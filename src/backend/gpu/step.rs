@@ -41,7 +41,7 @@ impl GpuRun {
             // A contact moves a point after the last force evaluation, which changes the forces of its elements.
             self.is_history_stale = self.method == Method::VelocityVerlet
                 && !self.elements.ids.is_empty()
-                && !self.model.collision.static_colliders.walls.is_empty();
+                && !self.model.collision.static_colliders.list.is_empty();
         }
         for subsystem in &self.subsystems {
             subsystem.dispatch_after_step(&self.model, &self.layout, dt, &mut self.batch);
@@ -181,13 +181,13 @@ impl GpuRun {
             uniforms.hand_rate = hand.rate as f32;
         }
         for (entry, (_, motion)) in uniforms.kinematics.iter_mut().zip(&self.model.collision.static_colliders.motions) {
-            let kinematic = motion.stance(time);
+            let kinematic = motion.state(time);
             *entry = KinematicState {
                 pivot: vec3f(kinematic.pose.pivot),
                 centre: vec3f(kinematic.pose.centre),
-                rotation: kinematic.pose.turn.to_array().map(|component| component as f32),
+                rotation: kinematic.pose.rotation.to_array().map(|component| component as f32),
                 velocity: vec3f(kinematic.velocity),
-                angular_velocity: vec3f(kinematic.spin),
+                angular_velocity: vec3f(kinematic.angular_velocity),
                 ..KinematicState::zeroed()
             };
         }
@@ -209,7 +209,7 @@ impl GpuRun {
     /// Fails if the formulas of a moving obstacle have no finite value over a step of `dt` seconds from `time`.
     fn check_obstacle_motions(&self, time: f64, dt: f64) -> Result<(), StepError> {
         let motions = &self.model.collision.static_colliders.motions;
-        let failed = motions.iter().find(|(_, motion)| motion.passage(time, dt).is_none() && dt > 0.0);
+        let failed = motions.iter().find(|(_, motion)| motion.sweep(time, dt).is_none() && dt > 0.0);
         failed.map_or(Ok(()), |(obstacle, _)| Err(StepError::MotionNotFinite { obstacle: *obstacle }))
     }
 
@@ -218,7 +218,7 @@ impl GpuRun {
         let forces_and_waves: usize =
             self.model.forces.fields.iter().map(|(_, targets)| 1 + table::drawn_waves(targets).len()).sum();
         SETTINGS.point_cost
-            + SETTINGS.interaction_cost * (forces_and_waves + self.model.collision.static_colliders.walls.len())
+            + SETTINGS.interaction_cost * (forces_and_waves + self.model.collision.static_colliders.list.len())
     }
 
     /// The number of force evaluations in each kick of Yoshida's method. One is enough where no force depends on velocity.

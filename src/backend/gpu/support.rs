@@ -115,7 +115,7 @@ const RULES: &[Rule] = &[
         model.collision.materials.impact_damping > 0.0
     }),
     Rule::refused(&[("Tube", "type")], "a tube", |model| {
-        model.collision.static_colliders.walls.iter().any(|collider| matches!(collider.surface, Surface::Trough(_)))
+        model.collision.static_colliders.list.iter().any(|collider| matches!(collider.surface, Surface::Trough(_)))
     }),
     Rule::runs_unless(&[("SpringSpec", "offsets")], "a spring's \"offsets\"", |model| {
         model.forces.springs.iter().any(|spring| spring.ends.iter().any(|end| end.offset != Vec3::ZERO))
@@ -128,7 +128,7 @@ const RULES: &[Rule] = &[
         model.forces.fields.iter().map(|(_, targets)| drawn_waves(targets).len()).sum()
     }),
     Rule::limit("planes, triangles and solids among its obstacles", MAX_COLLIDERS, |model| {
-        model.collision.static_colliders.walls.len()
+        model.collision.static_colliders.list.len()
     }),
     Rule::limit("obstacles that move", MAX_KINEMATIC_OBSTACLES, |model| model.collision.static_colliders.motions.len()),
 ];

@@ -22,7 +22,7 @@ pub fn scene_table(
     points: &Points<f32>,
 ) -> Result<SceneTable, String> {
     let ranges = point_ranges(model, layout)?;
-    let default_material = model.collision.materials.bond(0, 0);
+    let default_material = model.collision.materials.pair_material(0, 0);
     let mut table = SceneTable::zeroed();
     table.gravity = vec3f(model.forces.gravity);
     table.method = METHODS.iter().position(|known| *known == method).unwrap_or(0) as u32;
@@ -32,7 +32,7 @@ pub fn scene_table(
     table.bucket_count = layout.bucket_count as u32;
     table.range_count = ranges.len().max(1) as u32;
     table.force_count = model.forces.fields.len() as u32;
-    table.collider_count = model.collision.static_colliders.walls.len() as u32;
+    table.collider_count = model.collision.static_colliders.list.len() as u32;
     table.max_contacts = SETTINGS.max_contacts;
     table.default_restitution = default_material.restitution as f32;
     table.default_friction = default_material.friction as f32;
@@ -47,8 +47,8 @@ pub fn scene_table(
         first_wave += drawn_waves(targets).len() as u32;
         entry.end_wave = first_wave;
     }
-    for (entry, collider) in table.colliders.iter_mut().zip(&model.collision.static_colliders.walls) {
-        let material = MaterialOverrides::new(model.collision.materials.finish(collider.finish));
+    for (entry, collider) in table.colliders.iter_mut().zip(&model.collision.static_colliders.list) {
+        let material = MaterialOverrides::new(model.collision.materials.get(collider.material));
         entry.restitution = material.restitution as f32;
         entry.friction = material.friction as f32;
         // A static collider's index is `u32::MAX`, which becomes −1.
@@ -222,7 +222,7 @@ fn write_shape(entry: &mut Collider, surface: &Surface) {
         Surface::Convex(convex) => {
             entry.orientation = convex.orientation.to_array().map(|component| component as f32);
             entry.centre = vec3f(convex.centre);
-            entry.half_extents = vec3f(convex.half);
+            entry.half_extents = vec3f(convex.half_extents);
             let shape = match convex.form {
                 Form::Box => Shape::Box,
                 Form::Sphere => Shape::Sphere,

@@ -21,6 +21,11 @@ record! {
 impl Solid for Cuboid {
     fn surfaces(&self) -> Result<Vec<Surface>> {
         let orientation = self.orientation.rotation()?;
-        Ok(vec![Surface::Convex(Convex { form: Form::Box, centre: self.center, orientation, half: self.size / 2.0 })])
+        Ok(vec![Surface::Convex(Convex {
+            form: Form::Box,
+            centre: self.center,
+            orientation,
+            half_extents: self.size / 2.0,
+        })])
     }
 }

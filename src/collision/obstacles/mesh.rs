@@ -40,7 +40,7 @@ record! {
 
 impl Mesh {
     /// The mesh's vertices in the world: scaled, then rotated, then moved to its position.
-    pub fn placed(&self) -> Vec<Vec3> {
+    pub fn world_vertices(&self) -> Vec<Vec3> {
         let rotation = self.orientation.checked_rotation();
         self.vertices
             .iter()
@@ -55,7 +55,7 @@ impl Solid for Mesh {
             let advice = "Keep it beside the scene's file, and on the page open the two together.";
             return Err(Error::at("file", format!("the mesh {} was not found. {advice}", quoted(file))));
         }
-        let vertices = self.placed();
+        let vertices = self.world_vertices();
         let triangles =
             self.faces.iter().filter_map(|face| Triangle::new(face.map(|corner| vertices[corner as usize])));
         let surfaces: Vec<_> = triangles.map(Surface::Triangle).collect();
@@ -70,7 +70,7 @@ impl Solid for Mesh {
 
     fn bounds(&self) -> Option<Bounds> {
         let mut bounds = Bounds::EMPTY;
-        self.placed().into_iter().for_each(|vertex| bounds.include(vertex, 0.0));
+        self.world_vertices().into_iter().for_each(|vertex| bounds.include(vertex, 0.0));
         (!self.vertices.is_empty()).then_some(bounds)
     }
 

@@ -40,7 +40,7 @@ fn solid_of_revolution(form: Form, base: Vec3, axis: Vec3, radius: f64, height: 
     let axis = direction_of(axis)?;
     let centre = base + axis * (height / 2.0);
     let half_extents = Vec3::new(radius, height / 2.0, radius);
-    Ok(vec![Surface::Convex(Convex { form, centre, orientation: Quat::from_y_to(axis), half: half_extents })])
+    Ok(vec![Surface::Convex(Convex { form, centre, orientation: Quat::from_y_to(axis), half_extents })])
 }
 
 record! {

@@ -23,7 +23,7 @@ impl Solid for Sphere {
             form: Form::Sphere,
             centre: self.center,
             orientation: Quat::IDENTITY,
-            half: half_extents,
+            half_extents,
         })])
     }
 }

@@ -41,7 +41,8 @@ impl Solid for Tube {
             half_length: self.length / 2.0,
             half_arc: libm::sincos(angle / count / 2.0),
         };
-        let middle = |index: usize| template.spoke(libm::sincos(from + angle * (index as f64 + 0.5) / count));
+        let middle =
+            |index: usize| template.radial_direction(libm::sincos(from + angle * (index as f64 + 0.5) / count));
         Ok((0..count as usize).map(|index| Surface::Trough(Trough { middle: middle(index), ..template })).collect())
     }
 }

@@ -42,7 +42,7 @@ impl Bounds {
 
     /// Whether a point lies in the box or on its faces.
     #[inline]
-    pub fn holds(&self, point: Vec3) -> bool {
+    pub fn contains(&self, point: Vec3) -> bool {
         self.overlaps(&Self { min: point, max: point })
     }
 

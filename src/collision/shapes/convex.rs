@@ -21,7 +21,7 @@ pub struct Convex {
     /// The rotation from the solid's own axes to those of its obstacle.
     pub orientation: Quat,
     /// The solid's half extents along its own axes, in m. For a round solid, x is the radius and y is half the height.
-    pub half: Vec3,
+    pub half_extents: Vec3,
 }
 
 impl Convex {
@@ -29,9 +29,9 @@ impl Convex {
     #[inline(never)]
     pub fn nearest(&self, point: Vec3) -> Nearest {
         let local = self.orientation.inverse().rotate(point - self.centre);
-        let Vec3 { x: radius, y: half_height, .. } = self.half;
+        let Vec3 { x: radius, y: half_height, .. } = self.half_extents;
         let Nearest { distance, normal } = match self.form {
-            Form::Box => nearest_on_box(local, self.half),
+            Form::Box => nearest_on_box(local, self.half_extents),
             Form::Sphere => Nearest { distance: local.length() - radius, normal: local.direction().unwrap_or(Vec3::Y) },
             // A solid of revolution is measured in the half-plane through its axis and the point.
             Form::Cylinder | Form::Cone => {

@@ -47,7 +47,7 @@ impl Surface {
     /// The curvature, in 1/m, of a path that keeps `distance` metres from the shape's concave side. It is zero for a convex
     /// shape, and is capped at ten times the shape's own curvature.
     #[inline]
-    pub fn bend(&self, distance: f64) -> f64 {
+    pub fn concave_curvature(&self, distance: f64) -> f64 {
         if let Self::Trough(Trough { radius, .. }) = self { 1.0 / (radius - distance).max(0.1 * radius) } else { 0.0 }
     }
 
@@ -66,7 +66,7 @@ impl Surface {
                 Some(Bounds { min: a.min(b).min(c), max: a.max(b).max(c) })
             }
             Self::Convex(convex) => {
-                let half_edges = Vec3::AXES.map(|axis| convex.orientation.rotate(axis * axis.dot(convex.half)));
+                let half_edges = Vec3::AXES.map(|axis| convex.orientation.rotate(axis * axis.dot(convex.half_extents)));
                 let extent = half_edges.iter().fold(Vec3::ZERO, |sum, &edge| sum + edge.max(-edge));
                 Some(Bounds { min: convex.centre - extent, max: convex.centre + extent })
             }
@@ -78,13 +78,13 @@ impl Surface {
     ///
     /// Each iteration advances to the tangent plane at the nearest point, which never overshoots a convex shape. Far from
     /// a concave shape it advances by the distance alone, as sphere tracing does.
-    pub fn meets(&self, from: Vec3, ray: Vec3) -> Option<f64> {
+    pub fn ray_cast(&self, from: Vec3, ray: Vec3) -> Option<f64> {
         const MAX_ITERATIONS: usize = 64;
         let tolerance = 1e-6 * self.nearest(from).distance;
         let mut t = 0.0;
         for _ in 0..MAX_ITERATIONS {
             let Nearest { distance, normal } = self.nearest(from + ray * t);
-            if self.bend(0.0) > 0.0 && distance > 1e3 * tolerance {
+            if self.concave_curvature(0.0) > 0.0 && distance > 1e3 * tolerance {
                 t += distance / ray.length();
                 continue;
             }

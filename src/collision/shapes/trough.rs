@@ -32,7 +32,7 @@ impl Trough {
     }
 
     /// The radial unit vector at an angle from the middle of the arc, given the sine and the cosine of that angle.
-    pub fn spoke(&self, (sine, cosine): (f64, f64)) -> Vec3 {
+    pub fn radial_direction(&self, (sine, cosine): (f64, f64)) -> Vec3 {
         self.middle * cosine + self.axis.cross(self.middle) * sine
     }
 
@@ -57,7 +57,7 @@ impl Trough {
         if !is_beside_arc && beyond_end == 0.0 {
             return face;
         }
-        let rim = self.spoke((sine.copysign(self.axis.cross(self.middle).dot(outward)), cosine));
+        let rim = self.radial_direction((sine.copysign(self.axis.cross(self.middle).dot(outward)), cosine));
         let offset = radial - (if is_beside_arc { rim } else { outward }) * self.radius + self.axis * beyond_end;
         offset.direction().map_or(face, |normal| Nearest { distance: offset.length(), normal })
     }
@@ -82,7 +82,7 @@ impl Trough {
             let radial = (direction - self.axis * direction.dot(self.axis)).direction();
             radial.filter(|radial| radial.dot(self.middle) >= cosine)
         });
-        for radial in extremes.chain([self.spoke((sine, cosine)), self.spoke((-sine, cosine))]) {
+        for radial in extremes.chain([self.radial_direction((sine, cosine)), self.radial_direction((-sine, cosine))]) {
             for end in [-self.half_length, self.half_length] {
                 bounds.include(self.centre + radial * self.radius + self.axis * end, 0.0);
             }

@@ -110,14 +110,14 @@ impl BroadPhase {
             slow_materials.push((body.path.reach < body.radius).then_some(body.material));
             if is_free {
                 body.path.reach = SETTINGS.reach_factor * body.path.reach + mean_reach + SETTINGS.margin * body.radius;
-                if step.scenery.has_thin_colliders {
+                if step.colliders.has_thin_colliders {
                     move_off_thin_colliders(body, step);
                 }
             }
             let ball = body.ball();
             balls.push(ball);
             if is_free {
-                step.touching(ball, |collider| {
+                step.query_colliders(ball, |collider| {
                     add_pair(pairs, bodies, index, Partner::Collider(collider), step, step.dt)
                 });
             }
@@ -161,7 +161,8 @@ impl BroadPhase {
                 deep_overlaps[b] += u8::from(2.0 * bodies[a].radius > bodies[b].radius);
             }
             let both_slow = slow_materials[a].zip(slow_materials[b]).filter(|_| materials.impact_damping == 0.0);
-            let is_plastic = both_slow.is_some_and(|(first, second)| materials.bond(first, second).restitution == 0.0);
+            let is_plastic =
+                both_slow.is_some_and(|(first, second)| materials.pair_material(first, second).restitution == 0.0);
             (if is_plastic { &mut *plastic_pairs } else { &mut *found }).push(indices);
         })?;
 
@@ -254,7 +255,7 @@ impl BroadPhase {
                 add_pair(pairs, bodies, index as u32, partner, step, time_left);
             }
         };
-        step.touching(ball, |collider| pair_with(Partner::Collider(collider)));
+        step.query_colliders(ball, |collider| pair_with(Partner::Collider(collider)));
         found.iter().for_each(|&[_, second]| pair_with(Partner::Body(second)));
         if pairs.len() >= limits::NEAR_PAIRS { Err(TooManyPairs) } else { Ok(()) }
     }
@@ -271,11 +272,11 @@ pub enum PathChange {
 /// that the body is leaving by, or else the one that can hold it up.
 fn move_off_thin_colliders(body: &mut SolverBody, step: &ContactStep) {
     let start = Ball { centre: body.path.start_position, radius: 0.0 };
-    step.scenery.query_fixed(start, step.skin() * SETTINGS.on_surface, |index| {
+    step.colliders.query_fixed(start, step.relative_margin() * SETTINGS.on_surface, |index| {
         let collider = step.collider(index);
         let (Surface::Sheet(plane) | Surface::Triangle(Triangle { plane, .. })) = collider.surface else { return };
         let path = &mut body.path;
-        let margin = step.skin() * (path.start_position.l1_norm() + collider.scale + path.reach);
+        let margin = step.relative_margin() * (path.start_position.l1_norm() + collider.scale + path.reach);
         // A neighbouring triangle of the same mesh may have moved the body already.
         if plane.height(path.start_position).abs() <= margin * SETTINGS.on_surface {
             let leaving_speed = Some(path.start_velocity.dot(plane.normal))

@@ -11,7 +11,7 @@
 //! contact cache.
 
 use super::body::SolverBody;
-use super::friction::{Impulse, across, slip_velocity, within};
+use super::friction::{Impulse, clamp_to_cone, slip_velocity, tangential};
 use super::pair::{self, ContactPair, RollingResistance};
 use super::warm_start::{CachedContact, WarmStart};
 use super::work::ContactWork;
@@ -210,11 +210,11 @@ fn solve_contact(
     impulse.normal = (impulse.normal - motion.normal * pair.normal_mass).max(0.0);
     if pair.material.friction > 0.0 {
         let wanted = impulse.tangent - motion.slip * pair.tangent_mass(bodies);
-        (impulse.tangent, _) = within(wanted, pair.material.friction * impulse.normal);
+        (impulse.tangent, _) = clamp_to_cone(wanted, pair.material.friction * impulse.normal);
     }
     let mut rolling_correction = 0.0;
     if let Some(RollingResistance { arm, inertia }) = pair.rolling_resistance(bodies) {
-        (impulse.rolling, _) = within(impulse.rolling - motion.angular * inertia, arm * impulse.normal);
+        (impulse.rolling, _) = clamp_to_cone(impulse.rolling - motion.angular * inertia, arm * impulse.normal);
         rolling_correction = (impulse.rolling - old.rolling).l1_norm() * arm / inertia;
     }
     let change = impulse.minus(old);
@@ -435,9 +435,9 @@ impl DirectSolver {
             constraint.normal = normal;
             constraint.is_touching = constraint.position_impulse.normal > 0.0
                 || (pair.is_resting && geometry.end_gap(bodies, step).distance <= touching_gap + geometry.rounding);
-            constraint.opening_impulse.tangent = across(constraint.opening_impulse.tangent, normal);
+            constraint.opening_impulse.tangent = tangential(constraint.opening_impulse.tangent, normal);
             constraint.total_impulse = if constraint.is_touching {
-                Impulse { tangent: across(constraint.total_impulse.tangent, normal), ..constraint.total_impulse }
+                Impulse { tangent: tangential(constraint.total_impulse.tangent, normal), ..constraint.total_impulse }
             } else {
                 constraint.opening_impulse
             };
@@ -511,7 +511,7 @@ fn project_out_of_colliders(bodies: &mut [SolverBody], pairs: &mut [ContactPair]
     }
     // In a sharp corner, one collider can push a body through another. The straight line from the body's start cannot leave
     // a closed shell unnoticed, and the start is on the correct side of everything, so such a body is put back there.
-    for pair in pairs.iter().filter(|_| step.scenery.has_thin_colliders) {
+    for pair in pairs.iter().filter(|_| step.colliders.has_thin_colliders) {
         let geometry = &pair.geometry;
         let start = geometry.relative_position(bodies, step, step.dt);
         if may_penetrate(pair, bodies) && geometry.tunnels(start, geometry.relative_position(bodies, step, 0.0), step) {

@@ -29,7 +29,7 @@ impl Impulse {
 
 /// The tangential part of a vector: its projection onto the plane at right angles to a unit normal.
 #[inline(always)]
-pub fn across<L: Number>(vector: Vec3<L>, normal: Vec3<L>) -> Vec3<L> {
+pub fn tangential<L: Number>(vector: Vec3<L>, normal: Vec3<L>) -> Vec3<L> {
     vector - normal * vector.dot(normal)
 }
 
@@ -37,13 +37,13 @@ pub fn across<L: Number>(vector: Vec3<L>, normal: Vec3<L>) -> Vec3<L> {
 /// velocity of the centres, and `rim_velocity` is r₁·ω₁ + r₂·ω₂.
 #[inline(always)]
 pub fn slip_velocity<L: Number>(velocity: Vec3<L>, rim_velocity: Vec3<L>, normal: Vec3<L>) -> Vec3<L> {
-    across(velocity, normal) + normal.cross(rim_velocity)
+    tangential(velocity, normal) + normal.cross(rim_velocity)
 }
 
 /// Projects the impulse that would stop all slip onto the friction cone, whose radius `limit` is μ·λₙ. Returns the
 /// clamped impulse, and the length by which it falls short of the wanted one.
 #[inline(always)]
-pub fn within<L: Number>(wanted: Vec3<L>, limit: L) -> (Vec3<L>, L) {
+pub fn clamp_to_cone<L: Number>(wanted: Vec3<L>, limit: L) -> (Vec3<L>, L) {
     // The tiny lower bound keeps a zero impulse with a zero limit from giving 0/0.
     let length = wanted.length_squared().square_root().larger(L::constant(1e-18)).larger(limit);
     (wanted * (limit / length), length - limit)

@@ -5,7 +5,7 @@
 
 use super::body::SolverBody;
 use super::broad_phase::{BroadPhase, PathChange};
-use super::friction::{slip_velocity, within};
+use super::friction::{clamp_to_cone, slip_velocity};
 use super::pair::ContactPair;
 use super::work::ContactWork;
 use crate::base::math::{Number, Vec3};
@@ -176,7 +176,7 @@ fn resolve_impact(
             .fold(Vec3::ZERO, |sum, (index, _)| sum + bodies[index].angular_velocity * bodies[index].radius);
         let slip = slip_velocity(velocity, rim_velocity, normal);
         let tangent_mass = pair.tangent_mass(bodies);
-        (tangent_impulse, _) = within(slip * -tangent_mass, pair.material.friction * normal_impulse);
+        (tangent_impulse, _) = clamp_to_cone(slip * -tangent_mass, pair.material.friction * normal_impulse);
         work.friction -= tangent_impulse.dot(slip + tangent_impulse / (2.0 * tangent_mass));
     }
     let impulse = normal * normal_impulse + tangent_impulse;

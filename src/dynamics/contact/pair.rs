@@ -13,7 +13,7 @@
 //! each effective mass is the same in every direction, so friction and rolling are each solved as one vector.
 
 use super::body::SolverBody;
-use super::friction::{Impulse, across};
+use super::friction::{Impulse, tangential};
 use super::warm_start::COLLIDER_BIT;
 use crate::base::limits;
 use crate::base::math::{Number, Vec3};
@@ -100,11 +100,11 @@ impl ContactPair {
         let body = &bodies[first as usize];
         let (second_inverse_mass, second_material) = match second {
             Partner::Body(index) => (bodies[index as usize].inverse_mass, bodies[index as usize].material),
-            Partner::Collider(index) => (0.0, step.collider(index).finish),
+            Partner::Collider(index) => (0.0, step.collider(index).material),
         };
         Self {
             geometry: CollisionPair::new(first, second, bodies, step, time_left),
-            material: step.materials.bond(body.material, second_material),
+            material: step.materials.pair_material(body.material, second_material),
             normal_mass: 1.0 / (body.inverse_mass + second_inverse_mass),
             is_resting: false,
             is_jammed: false,
@@ -181,7 +181,7 @@ impl ContactPair {
         }
         // A rotating collider presses only on what moves along with it, so the speed is the body's and not the collider's.
         let velocity = bodies[geometry.first as usize].path.start_velocity;
-        let speed = across(velocity, geometry.anchor_normal(step, step.dt)).length();
+        let speed = tangential(velocity, geometry.anchor_normal(step, step.dt)).length();
         speed * (speed * geometry.curvature + 2.0 * geometry.collider_angular_velocity(step).length())
             + geometry.collider_acceleration(step).length()
     }

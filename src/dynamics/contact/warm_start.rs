@@ -2,7 +2,7 @@
 //!
 //! The cache changes results, so it is part of a run's state.
 
-use super::friction::{Impulse, across};
+use super::friction::{Impulse, tangential};
 use crate::base::math::Vec3;
 use crate::collision::NONE;
 
@@ -55,7 +55,7 @@ impl CachedContact {
     pub(super) fn impulse(&self, normal: Vec3, scale: f64) -> Impulse {
         Impulse {
             normal: self.normal_force.into(),
-            tangent: across(self.tangent_force.cast(), normal),
+            tangent: tangential(self.tangent_force.cast(), normal),
             rolling: self.rolling_torque.cast(),
         }
         .scaled(scale)

@@ -15,7 +15,7 @@ pub struct ContactWork {
 
 impl ContactWork {
     /// Adds the contacts' work to the energy flows of the ledger.
-    pub fn book(self, flows: &mut EnergyFlows) {
+    pub fn add_to(self, flows: &mut EnergyFlows) {
         flows[EnergyFlow::Impacts] += self.impacts;
         flows[EnergyFlow::Friction] += self.friction;
         flows[EnergyFlow::Obstacles] += self.supplied;

@@ -73,7 +73,7 @@ fn force_and_torque_at_rest_are_minus_the_gradient_of_the_potential() {
         let mut released = world(case, seed, 0.0, (Vec3::ZERO, Vec3::ZERO));
         released.step().unwrap();
         let point = released.point(released.slot_of("a").unwrap());
-        let (force, torque) = (point.momentum() / 1e-7, point.spin * point.inertia() / 1e-7);
+        let (force, torque) = (point.momentum() / 1e-7, point.angular_velocity * point.inertia() / 1e-7);
         for axis in Vec3::AXES {
             for (shift, rotation, expected) in
                 [(axis, Vec3::ZERO, force.dot(axis)), (Vec3::ZERO, axis, torque.dot(axis))]

@@ -115,7 +115,7 @@ impl<R: Real> Xpbd<R> {
         state.rotors.clear();
         state.rotors.extend(part.rotors.iter().map(|&slot| start.points.get(slot)).map(|point| Rotor {
             orientation: point.orientation,
-            angular_velocity: point.spin,
+            angular_velocity: point.angular_velocity,
             inverse_inertia: 1.0 / point.inertia(),
         }));
         state.flows = Default::default();

@@ -119,7 +119,7 @@ fn fields(
 fn collision(spec: &SceneSpec, members: &[Member], in_order: &[usize]) -> Result<CollisionModel> {
     let mut materials = MaterialTable::new(&spec.contact);
     let numbered =
-        in_order.iter().map(|&member| (members[member].slots.clone(), materials.number(members[member].material)));
+        in_order.iter().map(|&member| (members[member].slots.clone(), materials.add(members[member].material)));
     let member_materials = numbered.filter(|(_, material)| *material > 0).collect();
     Ok(CollisionModel {
         static_colliders: static_colliders(spec, &mut materials)?,
@@ -138,10 +138,10 @@ fn static_colliders(spec: &SceneSpec, materials: &mut MaterialTable) -> Result<S
         if let Some(motion) = motion {
             direction_of(motion.axis).map_err(|error| locate(error.within("motion")))?;
             let message = "this motion has no finite position or velocity in the first step.";
-            motion.passage(0.0, spec.solver.dt).ok_or_else(|| locate(Error::at("motion", message)))?;
+            motion.sweep(0.0, spec.solver.dt).ok_or_else(|| locate(Error::at("motion", message)))?;
         }
         let surfaces = obstacle.solid().surfaces().map_err(locate)?;
-        obstacles.push((surfaces, materials.number(material_of!(obstacle.common)), motion.clone()));
+        obstacles.push((surfaces, materials.add(material_of!(obstacle.common)), motion.clone()));
     }
     let colliders = StaticColliders::new(obstacles);
     let count = colliders.plane_count();

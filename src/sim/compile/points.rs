@@ -15,7 +15,7 @@ pub fn starting_point(body: &Body) -> Point {
         position: body.position,
         velocity: body.velocity,
         orientation: body.orientation.checked_rotation(),
-        spin: body.angular_velocity,
+        angular_velocity: body.angular_velocity,
         mass: body.mass,
         radius: body.radius,
         ..Point::AT_REST
@@ -29,7 +29,7 @@ pub fn constrain_start(mut point: Point, member: &Member) -> Point {
         point.velocity = Vec3::ZERO;
     }
     if member.fixed || member.radius == 0.0 {
-        point.spin = Vec3::ZERO;
+        point.angular_velocity = Vec3::ZERO;
     }
     point
 }

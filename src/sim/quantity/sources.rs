@@ -81,7 +81,13 @@ pub const PROPERTIES: &[Property] = &[
     Property { key: "count", unit: "", is_vector: false, adds: true, of: |_, _| Vec3::splat(1.0) },
     Property { key: "position", unit: "m", is_vector: true, adds: false, of: |point, _| point.position },
     Property { key: "velocity", unit: "m/s", is_vector: true, adds: false, of: |point, _| point.velocity },
-    Property { key: "angular_velocity", unit: "rad/s", is_vector: true, adds: false, of: |point, _| point.spin },
+    Property {
+        key: "angular_velocity",
+        unit: "rad/s",
+        is_vector: true,
+        adds: false,
+        of: |point, _| point.angular_velocity,
+    },
     Property { key: "momentum", unit: "kg·m/s", is_vector: true, adds: true, of: |point, _| point.momentum() },
     Property {
         key: "angular_momentum",

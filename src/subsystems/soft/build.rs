@@ -98,7 +98,7 @@ impl SoftBuilder {
         soft.add_sphere_colliders(model, part);
         soft.add_body_colliders(model, points);
         soft.collision_mesh.tied_pairs = soft.points_tied_within_spheres(model, part, points);
-        soft.can_collide = soft.collision_mesh.has_pairs() || !model.collision.static_colliders.walls.is_empty();
+        soft.can_collide = soft.collision_mesh.has_pairs() || !model.collision.static_colliders.list.is_empty();
         soft
     }
 }

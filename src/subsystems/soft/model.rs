@@ -47,7 +47,7 @@ impl SoftPart {
         for &slot in &part.rotors {
             let sphere = points.get(slot);
             let solver_point = &mut solver_points[slot - part.slots.start];
-            solver_point.angular_velocity = sphere.spin;
+            solver_point.angular_velocity = sphere.angular_velocity;
             solver_point.radius = sphere.radius;
             solver_point.inverse_inertia = 1.0 / sphere.inertia();
         }

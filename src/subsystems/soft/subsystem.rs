@@ -175,13 +175,14 @@ impl SoftPart {
             part.write(&mut end.v, row, solver.points[row].velocity);
         }
         for (rotor, &slot) in part.rotors.iter().enumerate() {
-            let gained = solver.points[slot - part.slots.start].angular_velocity - points.spin.get(slot).cast();
+            let gained =
+                solver.points[slot - part.slots.start].angular_velocity - points.angular_velocity.get(slot).cast();
             // At a zero rate of the rotation vector, its acceleration is J⁻¹ times the argument.
             let rate_gained = RotationVector::new(part.read_rotor(&end.x, rotor)).acceleration(Vec3::ZERO, gained);
             let rate = part.read_rotor(&end.v, rotor) + rate_gained;
             part.write_rotor(&mut end.v, rotor, rate);
         }
-        work.book(&mut totals.flows);
+        work.add_to(&mut totals.flows);
         history.invalidate(false);
         clock.has_touched = true;
         Ok(())

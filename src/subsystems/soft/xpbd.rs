@@ -144,7 +144,7 @@ impl<R: Real> XpbdConstraints<R> for SoftPart {
         for (slot, rotor) in part.rotors.iter().zip(&mut state.rotors) {
             rotor.angular_velocity = contacts.points[slot - part.slots.start].angular_velocity;
         }
-        work.book(&mut state.flows);
+        work.add_to(&mut state.flows);
         state.has_touched = true;
     }
 

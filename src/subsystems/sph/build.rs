@@ -96,7 +96,7 @@ fn squared_reference_speed(fluid: &Fluid, model: &Model) -> f64 {
             }
             _ => 0.0,
         };
-        model.collision.static_colliders.walls.iter().map(|collider| height(&collider.surface)).fold(0.0, f64::max)
+        model.collision.static_colliders.list.iter().map(|collider| height(&collider.surface)).fold(0.0, f64::max)
     };
     let after_fall = |drop: f64, speed: f64| 2.0 * gravity.length().max(LEAST_GRAVITY) * drop + speed * speed;
     let speed = fluid.velocity.length() + fluid.angular_velocity.length() * size.length() / 2.0;

@@ -65,7 +65,7 @@ impl<R: Real> Sources<'_, R> {
         let State { points, subsystems, hand, totals, .. } = &mut *self.state;
         for slot in (fluid.slots.start..before).rev().filter(|_| !fluid.declared.drains.is_empty()) {
             let position = points.position.get(slot).cast();
-            if fluid.declared.drains.iter().any(|drain| drain.holds(position)) {
+            if fluid.declared.drains.iter().any(|drain| drain.contains(position)) {
                 totals.flows[EnergyFlow::Emitters] -= energy_of_point(self.model, points, slot, self.end);
                 points.vacant[fluid.vacancy].start -= 1;
                 let last = points.vacant[fluid.vacancy].start;

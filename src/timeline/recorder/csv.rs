@@ -10,12 +10,12 @@ use crate::timeline::compared_run::Role;
 /// The runs of a comparison have steps of their own, so their rows come one run after another, each with its run's name in a
 /// first column. As in the plots, the true motion has values only for the quantities that depend on the motion alone.
 pub fn to_csv(lab: &Lab) -> String {
-    let is_comparison = !lab.rivals.is_empty();
+    let is_comparison = !lab.comparison_runs.is_empty();
     let heading = |quantity: &Quantity| csv::heading(&quantity.path, quantity.unit(lab.world().model()));
-    let headings = lab.track.recorder.quantities.iter().map(heading);
+    let headings = lab.main_run.recorder.quantities.iter().map(heading);
     let mut text = csv::row(is_comparison.then(|| "run".to_owned()).into_iter().chain(headings)) + "\n";
     let names = lab.run_names();
-    for (index, (run, role)) in lab.tracks().zip(lab.roles()).enumerate() {
+    for (index, (run, role)) in lab.runs().zip(lab.roles()).enumerate() {
         let name = &names[index];
         let repeats = names[..index].iter().filter(|&earlier| earlier == name).count();
         let name_cell = csv::text(&if repeats == 0 { name.clone() } else { format!("{name} ({})", repeats + 1) });

@@ -139,7 +139,7 @@ impl Recorder {
     }
 
     /// The rows that a plot shows of a world's run, one after another. `end_time` is the time at the plot's right edge, in s.
-    pub fn window(&self, world: &World, end_time: f64, whole_run: bool) -> Vec<f64> {
+    pub fn plotted_rows(&self, world: &World, end_time: f64, whole_run: bool) -> Vec<f64> {
         let start_time = if whole_run { 0.0 } else { end_time - PLOT_SPAN * world.scene().spec.view.speed };
         let width = self.quantities.len();
         let end = self.rows_up_to(world.clock().steps);

@@ -15,15 +15,15 @@ fn compared(compare: Value) -> Lab {
 
 fn run(lab: &mut Lab, seconds: f64, frames: u32) {
     for _ in 0..frames {
-        lab.allow(seconds / f64::from(frames));
-        while !lab.work(frames > 1, || true) {}
+        lab.extend_goal(seconds / f64::from(frames));
+        while !lab.advance(frames > 1, || true) {}
     }
-    lab.stand_still();
-    lab.work(false, || false);
+    lab.clear_goal();
+    lab.advance(false, || false);
 }
 
 fn hashes(lab: &Lab) -> Vec<String> {
-    lab.tracks().map(|run| run.world.snapshot(Bodies::None).hash).collect()
+    lab.runs().map(|run| run.world.snapshot(Bodies::None).hash).collect()
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn compared_run_is_the_scene_run_alone_with_that_solver() {
     let mut lab = compared(json!({ "runs": [{ "integrator": "rk4" }, { "dt": 0.25 }] }));
     run(&mut lab, 2.0, 37);
     for (comparison, (key, value)) in
-        lab.rivals.iter().zip([("solver.integrator", json!("rk4")), ("solver.dt", json!(0.25))])
+        lab.comparison_runs.iter().zip([("solver.integrator", json!("rk4")), ("solver.dt", json!(0.25))])
     {
         let mut alone = World::new(&lab.world().scene().with(key, value).unwrap()).unwrap();
         alone.run_until(2.0).unwrap();
@@ -51,7 +51,7 @@ fn equal_cost_gives_each_run_as_many_force_evaluations() {
         ["midpoint", "rk4", "yoshida4", "velocity-verlet", "crank-nicolson"].map(|name| json!({ "integrator": name }));
     let mut lab = compared(json!({ "runs": runs, "equal": "cost" }));
     run(&mut lab, 12.0, 1);
-    let costs: Vec<u64> = lab.tracks().map(|run| run.world.clock().force_evaluations).collect();
+    let costs: Vec<u64> = lab.runs().map(|run| run.world.clock().force_evaluations).collect();
     assert_eq!(costs[..5], [1200, 1200, 1200, 1200, 1201]);
     assert!(costs[5].abs_diff(1200) < 120, "{costs:?}");
 }
@@ -65,7 +65,7 @@ fn equal_cost_is_counted_on_the_steps_before_a_run_diverges() {
         "compare": { "runs": [{ "integrator": "euler" }], "equal": "cost" },
     });
     let lab = Lab::new(&scene(document)).unwrap();
-    assert_eq!(lab.tracks().map(|run| run.world.model().solver.dt).collect::<Vec<_>>(), [0.01, 0.0025]);
+    assert_eq!(lab.runs().map(|run| run.world.model().solver.dt).collect::<Vec<_>>(), [0.01, 0.0025]);
 }
 
 #[test]
@@ -80,10 +80,10 @@ fn every_run_gets_the_commands_and_goes_back_to_the_bit() {
     run(&mut lab, 1.0, 7);
     let moment = lab.world().time();
     let expected = hashes(&lab);
-    assert!(lab.tracks().all(|run| run.world.point(1).mass == 2.0 && run.world.position(1).y > 0.5));
+    assert!(lab.runs().all(|run| run.world.point(1).mass == 2.0 && run.world.position(1).y > 0.5));
     run(&mut lab, 20.0, 1);
     lab.seek(moment);
-    lab.work(false, || false);
+    lab.advance(false, || false);
     assert_eq!(hashes(&lab), expected);
 
     let mut replayed = Lab::new(lab.history().0).unwrap();
@@ -96,16 +96,17 @@ fn every_run_gets_the_commands_and_goes_back_to_the_bit() {
 fn run_that_diverges_leaves_the_others_going() {
     let mut lab = compared(json!({ "runs": [{ "dt": 3 }] }));
     run(&mut lab, 60.0, 1);
-    assert!(lab.rivals[0].run.halt.is_some() && lab.halt().is_none() && lab.world().time() == 60.0);
+    assert!(lab.comparison_runs[0].run.halt.is_some() && lab.halt().is_none() && lab.world().time() == 60.0);
 }
 
 #[test]
 fn exact_formulas_serve_only_while_they_are_true() {
-    let role = |lab: &Lab| lab.rivals.last().unwrap().role;
+    let role = |lab: &Lab| lab.comparison_runs.last().unwrap().role;
     for name in ["resonance", "coupled-oscillators", "euler-spiral"] {
         let scene = gallery(name).with("compare.reference", true.into()).unwrap();
-        let [mut exact, mut reference] = [true, false]
-            .map(|is_undisturbed| crate::timeline::compared_run::Rival::true_motion(&scene, is_undisturbed).unwrap());
+        let [mut exact, mut reference] = [true, false].map(|is_undisturbed| {
+            crate::timeline::compared_run::ComparisonRun::true_motion(&scene, is_undisturbed).unwrap()
+        });
         assert!(exact.role == Role::Exact && reference.role == Role::Reference);
         [&mut exact, &mut reference].iter_mut().for_each(|comparison| comparison.run.world.run_until(10.0).unwrap());
         let slot = exact.run.world.model().free.start;
@@ -142,7 +143,7 @@ fn equal_cost_holds_a_method_that_would_divide_its_step() {
     document["compare"] = json!({ "runs": runs, "equal": "cost" });
     let mut lab = Lab::new(&scene(document)).unwrap();
     run(&mut lab, 12.0, 1);
-    let costs: Vec<u64> = lab.tracks().map(|run| run.world.clock().force_evaluations).collect();
+    let costs: Vec<u64> = lab.runs().map(|run| run.world.clock().force_evaluations).collect();
     assert!(costs.iter().all(|cost| cost.abs_diff(1200) <= 24), "{costs:?}");
 }
 
@@ -161,12 +162,12 @@ fn compared_runs_go_on_when_the_scenes_own_diverges() {
         run(&mut lab, 100.0, frames);
         // Euler multiplies the energy by 1 + dt² in each step, and a run halts before its error is a million times that energy.
         let last_good = |dt: f64| (1e6_f64.ln() / (1.0 + dt * dt).ln()).floor() * dt;
-        let times: Vec<f64> = lab.tracks().map(|run| run.world.time()).collect();
+        let times: Vec<f64> = lab.runs().map(|run| run.world.time()).collect();
         assert_eq!(times[..3], [last_good(1.0), last_good(0.25), 100.0]);
         assert!(lab.halt().is_some() && !lab.is_over() && lab.time() == 100.0 && lab.frontier() == 100.0);
         assert!((times[3] - 100.0).abs() < 0.01, "the true motion is at {} s", times[3]);
-        lab.allow_one_step();
-        lab.work(false, || false);
+        lab.set_goal_next_step();
+        lab.advance(false, || false);
         assert_eq!(lab.time(), 100.125);
     }
 }
@@ -180,17 +181,17 @@ fn comparison_that_has_outlasted_the_scenes_own_run_goes_back_and_forth_to_the_b
     });
     for index in [1, 0, 2, 0, 1, 2] {
         lab.seek(moments[index].0);
-        lab.work(false, || false);
+        lab.advance(false, || false);
         assert_eq!((lab.time(), hashes(&lab)), moments[index]);
     }
     lab.rerun();
-    lab.work(false, || false);
+    lab.advance(false, || false);
     assert_eq!((lab.time(), hashes(&lab)), moments[2]);
 
     // A pull is given at a step of the main run, so the others come back to that.
     lab.pull("bob", Vec3::Y).unwrap();
-    lab.work(false, || false);
-    assert!(lab.tracks().all(|run| (run.world.time() - 19.0).abs() < 0.01) && lab.frontier() == 19.0);
+    lab.advance(false, || false);
+    assert!(lab.runs().all(|run| (run.world.time() - 19.0).abs() < 0.01) && lab.frontier() == 19.0);
 }
 
 #[test]
@@ -203,14 +204,14 @@ fn each_compared_run_goes_on_to_its_own_stop() {
     });
     let mut lab = Lab::new(&scene(document)).unwrap();
     let has_landed = |lab: &Lab| {
-        let times = lab.tracks().map(|run| run.world.time());
+        let times = lab.runs().map(|run| run.world.time());
         lab.is_over() && times.zip([2.0, 2.25]).all(|(time, expected)| (time - expected).abs() < 1e-6)
     };
     run(&mut lab, 5.0, 100);
     assert!(has_landed(&lab));
     for time in [1.0, lab.frontier()] {
         lab.seek(time);
-        lab.work(false, || false);
+        lab.advance(false, || false);
     }
     assert!(has_landed(&lab));
 }

@@ -7,8 +7,8 @@ use crate::{Halt, World};
 use serde_json::json;
 
 fn steps(lab: &mut Lab, count: u64) {
-    lab.allow_to_step(lab.world().clock().steps + count);
-    lab.work(false, || false);
+    lab.set_goal_step(lab.world().clock().steps + count);
+    lab.advance(false, || false);
 }
 
 /// The message with which `stiff-spring` halts when `disturb` is called before each step. The scene holds ½·100·1² = 50 J.

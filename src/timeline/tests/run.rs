@@ -16,8 +16,8 @@ fn lab() -> Lab {
 }
 
 fn run(lab: &mut Lab, seconds: f64) {
-    lab.allow(seconds);
-    assert!(lab.work(false, || false));
+    lab.extend_goal(seconds);
+    assert!(lab.advance(false, || false));
 }
 
 fn hash(lab: &Lab) -> String {
@@ -47,8 +47,8 @@ fn runs_at_any_frame_rate_agree_to_the_bit() {
     let hashes = [30, 60, 165].map(|rate| {
         let mut lab = lab();
         for _ in 0..2 * rate {
-            lab.allow(1.0 / f64::from(rate));
-            lab.work(true, || false);
+            lab.extend_goal(1.0 / f64::from(rate));
+            lab.advance(true, || false);
         }
         (lab.world().clock().steps, hash(&lab))
     });
@@ -61,10 +61,10 @@ fn drawing_moves_evenly_between_steps() {
     let mut lab =
         Lab::new(&Scene::parse("{ version: 1, solver: { dt: 1 }, bodies: [{ velocity: [2, 0, 0] }] }", "").unwrap())
             .unwrap();
-    lab.allow(1.0);
+    lab.extend_goal(1.0);
     for frame in 1..=12 {
-        lab.allow(0.25);
-        lab.work(true, || false);
+        lab.extend_goal(0.25);
+        lab.advance(true, || false);
         assert!((lab.interpolated_point(0).position.x - 0.5 * f64::from(frame)).abs() < 1e-12);
     }
 }
@@ -119,7 +119,7 @@ fn slider_on_a_starting_value_restarts_beside_the_last_trail() {
     run(&mut lab, 1.0);
     for x in [0.1, 0.2] {
         lab.slide("bodies.bob.position.x", json!(x)).unwrap();
-        assert_eq!((lab.world().time(), lab.track.trails.ghosts[0].samples[0].position.x), (0.0, 0.5));
+        assert_eq!((lab.world().time(), lab.main_run.trails.ghosts[0].samples[0].position.x), (0.0, 0.5));
     }
 }
 
@@ -139,7 +139,7 @@ fn seeking_returns_to_each_moment_to_the_bit() {
     let moments = eventful(&mut lab);
     for index in [2, 0, 4, 1, 3] {
         lab.seek(moments[index].0);
-        lab.work(false, || false);
+        lab.advance(false, || false);
         assert_eq!(hash(&lab), moments[index].1);
     }
 }
@@ -150,8 +150,8 @@ fn log_replays_the_run_to_the_bit() {
     let mut copy = lab();
     eventful(&mut original);
     copy.replay(original.history().1.to_vec()).unwrap();
-    copy.allow_to_step(original.world().clock().steps);
-    copy.work(false, || false);
+    copy.set_goal_step(original.world().clock().steps);
+    copy.advance(false, || false);
     assert_eq!(copy.world().snapshot(Bodies::All), original.world().snapshot(Bodies::All));
 }
 
@@ -160,7 +160,7 @@ fn new_command_in_the_past_ends_the_old_future() {
     let mut lab = lab();
     eventful(&mut lab);
     lab.seek(1.0);
-    lab.work(false, || false);
+    lab.advance(false, || false);
     lab.set("springs.0.damping", json!(1)).unwrap();
     run(&mut lab, 6.0);
     assert_eq!((lab.world().point(1).mass, lab.world().hand()), (2.0, None));
@@ -172,7 +172,7 @@ fn an_hour_keeps_a_bounded_number_of_keyframes_and_samples() {
     let mut lab = lab();
     lab.set("solver.dt", json!(1.0 / 60.0)).unwrap();
     run(&mut lab, 3600.0);
-    assert!((64..=128).contains(&lab.track.keyframes.len()));
+    assert!((64..=128).contains(&lab.main_run.keyframes.len()));
     assert!((4096..=8193).contains(&crate::timeline::recorder::to_csv(&lab).lines().count()));
 }
 
@@ -201,7 +201,7 @@ fn change_of_method_within_a_divided_step_starts_whole_steps() {
     lab.set("solver.integrator", json!("implicit-euler")).unwrap();
     let time = lab.world().time();
     let steps = lab.world().clock().steps;
-    lab.stand_still();
+    lab.clear_goal();
     run(&mut lab, 0.9);
     assert_eq!((lab.world().time(), lab.world().clock().steps), (time + 0.5, steps + 1));
 }
@@ -215,7 +215,7 @@ fn a_pile_that_is_rewound_comes_to_the_same_bits() {
     let before = lab.world().snapshot(Bodies::None);
     for goal in [1.0, 1.5, 0.9, time] {
         lab.seek(goal);
-        assert!(lab.work(false, || false));
+        assert!(lab.advance(false, || false));
     }
     assert_eq!(lab.world().snapshot(Bodies::None), before);
 }

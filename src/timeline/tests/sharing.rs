@@ -8,8 +8,8 @@ use crate::timeline::{Command, Lab};
 use serde_json::json;
 
 fn run_to(lab: &mut Lab, step: u64) -> String {
-    lab.allow_to_step(step);
-    lab.work(false, || false);
+    lab.set_goal_step(step);
+    lab.advance(false, || false);
     lab.world().snapshot(Bodies::None).hash
 }
 
@@ -75,17 +75,17 @@ fn a_replay_of_a_run_that_is_over_reaches_the_moment_that_was_shared() {
         document["solver"] = diverging.clone();
         document["compare"] = compare;
         document["stop"] = stop.into();
-        let ends = |lab: &Lab| lab.tracks().map(|run| (run.world.time(), run.is_over())).collect::<Vec<_>>();
+        let ends = |lab: &Lab| lab.runs().map(|run| (run.world.time(), run.is_over())).collect::<Vec<_>>();
         let mut shared = Lab::new(&scene(document.clone())).unwrap();
-        shared.allow(200.0);
-        shared.work(false, || false);
-        assert!(shared.track.is_over());
+        shared.extend_goal(200.0);
+        shared.advance(false, || false);
+        assert!(shared.main_run.is_over());
 
         let replay = Replay::of(&shared);
         let mut opened = Lab::new(&scene(document)).unwrap();
         assert_eq!(run_to(&mut opened, replay.steps), replay.hash);
-        opened.allow_to_time(replay.until.unwrap());
-        opened.work(false, || false);
+        opened.set_goal_time(replay.until.unwrap());
+        opened.advance(false, || false);
         assert_eq!(ends(&opened), ends(&shared));
     }
 }

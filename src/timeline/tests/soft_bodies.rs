@@ -6,8 +6,8 @@ use crate::timeline::Lab;
 use serde_json::json;
 
 fn run(lab: &mut Lab, seconds: f64) -> crate::Snapshot {
-    lab.allow(seconds);
-    assert!(lab.work(false, || false));
+    lab.extend_goal(seconds);
+    assert!(lab.advance(false, || false));
     lab.world().snapshot(Bodies::All)
 }
 
@@ -62,14 +62,14 @@ fn cut_outlasts_an_edit_is_replayed_and_is_undone_by_going_back() {
 
     let mut copy = Lab::new(&gallery("rope")).unwrap();
     copy.replay(lab.history().1.to_vec()).unwrap();
-    copy.allow_to_step(end.steps);
-    copy.work(false, || false);
+    copy.set_goal_step(end.steps);
+    copy.advance(false, || false);
     assert_eq!(copy.world().snapshot(Bodies::All), end);
 
     lab.seek(whole.time);
-    lab.work(false, || false);
+    lab.advance(false, || false);
     assert_eq!(lab.world().snapshot(Bodies::All).bodies, whole.bodies);
     lab.seek(0.05);
-    lab.work(false, || false);
+    lab.advance(false, || false);
     assert!(!lab.world().subsystem_states().get::<crate::subsystems::soft::Damage>().broken.contains(&true));
 }

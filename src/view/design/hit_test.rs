@@ -21,7 +21,7 @@ const BOUNDS_TOLERANCE: f64 = 1e-3;
 pub struct Hit {
     pub item: Item,
     /// The item's position, if a drag from this pixel moves the item. With `None`, the drag moves the camera.
-    pub grip: Option<Vec3>,
+    pub drag_origin: Option<Vec3>,
 }
 
 /// The kinds of target, in order of preference. A small target wins over a large one at any depth, since it is harder to hit.
@@ -59,7 +59,7 @@ impl RayCast {
     fn to_sphere(&self, centre: Vec3, radius: f64) -> Approach {
         let depth = self.camera.depth(centre);
         let gap = (self.camera.eye + self.direction * depth - centre).length() - radius;
-        Approach { miss: gap / (depth * self.camera.spread[1]) * self.pane_height / 2.0, depth }
+        Approach { miss: gap / (depth * self.camera.half_extent[1]) * self.pane_height / 2.0, depth }
     }
 
     /// The approach to a capsule, which is that to the sphere about the point of its axis that is closest to the ray.
@@ -71,24 +71,24 @@ impl RayCast {
 
     /// The approach to a surface, or `None` if the ray does not meet it.
     fn to_surface(&self, surface: Surface) -> Option<Approach> {
-        surface.meets(self.camera.eye, self.direction).map(|depth| Approach { miss: 0.0, depth })
+        surface.ray_cast(self.camera.eye, self.direction).map(|depth| Approach { miss: 0.0, depth })
     }
 
     /// Keeps a target if it is hit and outranks the best so far. `drag_origin` is its position, if it can be dragged.
     fn consider(&mut self, priority: Priority, approach: Approach, item: Item, drag_origin: Option<Vec3>) {
         let rank = (priority, approach.miss.max(0.0), approach.depth);
         if approach.depth > 0.0 && approach.miss <= self.tolerance && self.best.is_none_or(|(best, _)| rank < best) {
-            self.best = Some((rank, Hit { item, grip: drag_origin }));
+            self.best = Some((rank, Hit { item, drag_origin }));
         }
     }
 }
 
 impl Viewer {
     /// The item under a pixel, or within `tolerance` pixels of it.
-    pub fn hit(&self, pixel: [f64; 2], tolerance: f64) -> Option<Hit> {
+    pub fn hit_test(&self, pixel: [f64; 2], tolerance: f64) -> Option<Hit> {
         let camera = self.camera();
         let direction = camera.unproject(self.to_ndc(pixel, self.pane_origin(pixel)), 1.0) - camera.eye;
-        let mut ray = RayCast { camera, direction, pane_height: self.size()[1], tolerance, best: None };
+        let mut ray = RayCast { camera, direction, pane_height: self.pane_size()[1], tolerance, best: None };
         self.cast_at_points(&mut ray);
         self.cast_at_markers(&mut ray);
         self.cast_at_links(&mut ray);
@@ -132,12 +132,12 @@ impl Viewer {
         let world = self.lab.world();
         for (index, spring) in world.model().forces.springs.iter().enumerate() {
             let [from, to] = spring.ends.map(|end| end.position(&world.point(end.slot)));
-            let approach = ray.to_capsule(from, to, SPRING_RADIUS * self.framing.size());
+            let approach = ray.to_capsule(from, to, SPRING_RADIUS * self.framing.diagonal());
             ray.consider(Priority::Line, approach, Item { list: List::Springs, index }, None);
         }
         for (index, rod) in world.model().constraints.rods.iter().enumerate() {
             let [from, to] = rod.ends.map(|end| world.position(end));
-            let approach = ray.to_capsule(from, to, ROD_RADIUS * self.framing.size());
+            let approach = ray.to_capsule(from, to, ROD_RADIUS * self.framing.diagonal());
             ray.consider(Priority::Line, approach, Item { list: List::Rods, index }, None);
         }
     }
@@ -149,9 +149,9 @@ impl Viewer {
             let pose = obstacle.common.motion.as_ref().map_or(Pose::STILL, |motion| motion.pose(world.time()));
             let bounds = obstacle.solid().bounds();
             let local_eye = pose.to_local(ray.camera.eye);
-            let local_direction = pose.turn.inverse().rotate(ray.direction);
+            let local_direction = pose.rotation.inverse().rotate(ray.direction);
             let surfaces = obstacle.solid().surfaces();
-            for depth in surfaces.iter().flatten().filter_map(|surface| surface.meets(local_eye, local_direction)) {
+            for depth in surfaces.iter().flatten().filter_map(|surface| surface.ray_cast(local_eye, local_direction)) {
                 let point = local_eye + local_direction * depth;
                 if bounds.is_none_or(|bounds| {
                     (point.max(bounds.min).min(bounds.max) - point).length() < BOUNDS_TOLERANCE * depth
@@ -185,7 +185,7 @@ impl Viewer {
                     form: Form::Sphere,
                     centre: sphere.position,
                     orientation: Quat::IDENTITY,
-                    half: Vec3::splat(sphere.radius),
+                    half_extents: Vec3::splat(sphere.radius),
                 })),
             };
             if let Some(approach) = approach {

@@ -60,7 +60,7 @@ impl Viewer {
     /// The markers that are showing: those of the emitters, and then those of the fields.
     pub fn markers(&self) -> Vec<Marker> {
         let world = self.lab.world();
-        let radius = MARKER_RADIUS * self.framing.size();
+        let radius = MARKER_RADIUS * self.framing.diagonal();
         let mut markers = Vec::new();
         for subsystem in subsystems::ALL.iter().filter(|_| self.design.is_some()) {
             markers.append(&mut subsystem.markers(world, radius));

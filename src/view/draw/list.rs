@@ -186,7 +186,7 @@ pub struct DeviceSprites {
 
 /// Everything that one frame shows. It is cleared and filled again for each frame, and keeps its memory in between.
 #[derive(Default)]
-pub struct Picture {
+pub struct DrawList {
     pub globals: Globals,
     pub background: [f32; 3],
     /// The vertices of the meshes that are not built in, three to a triangle.
@@ -196,7 +196,7 @@ pub struct Picture {
     pub sheets: Vec<Sheet>,
     pub strokes: Vec<Stroke>,
     pub sprites: Sprites,
-    pub drops: Vec<Droplet>,
+    pub droplets: Vec<Droplet>,
     pub device_sprites: Vec<DeviceSprites>,
     /// Buffers of [`Stroke`]s that the GPU back end has written, each stroke being a dot.
     pub device_dots: Vec<DeviceInstances>,
@@ -204,7 +204,7 @@ pub struct Picture {
     pub device_droplets: Vec<DeviceInstances>,
 }
 
-impl Picture {
+impl DrawList {
     pub fn clear(&mut self) {
         self.triangles.clear();
         self.solids.clear();
@@ -212,14 +212,14 @@ impl Picture {
         self.sheets.clear();
         self.strokes.clear();
         self.sprites.clear();
-        self.drops.clear();
+        self.droplets.clear();
         self.device_sprites.clear();
         self.device_dots.clear();
         self.device_droplets.clear();
     }
 
     pub fn has_liquid(&self) -> bool {
-        !self.drops.is_empty() || !self.device_droplets.is_empty()
+        !self.droplets.is_empty() || !self.device_droplets.is_empty()
     }
 
     /// Adds a solid. It joins the last batch if that has the same mesh, texture and shadow, and otherwise starts a batch.

@@ -42,7 +42,7 @@ impl Viewer {
         let through = stroke
             .map(|pixel| self.rounded_for_log(camera.unproject(self.to_ndc(pixel, pane_origin), camera.distance)));
         let blade = Blade { apex: self.rounded_for_log(camera.eye), through };
-        _ = self.amend(|lab| lab.cut(blade));
+        _ = self.edit(|lab| lab.cut(blade));
     }
 
     /// Cuts a cross beside the selected point of a soft body. It is for those who use a keyboard.
@@ -55,7 +55,7 @@ impl Viewer {
         let camera = self.camera();
         let centre = self.lab.world().position(slot) + (camera.right + camera.up) * (CROSS_OFFSET * spacing);
         for arm in [camera.right * spacing, camera.up * spacing] {
-            _ = self.amend(|lab| lab.cut(Blade { apex: camera.eye, through: [centre - arm, centre + arm] }));
+            _ = self.edit(|lab| lab.cut(Blade { apex: camera.eye, through: [centre - arm, centre + arm] }));
         }
     }
 }

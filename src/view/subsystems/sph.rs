@@ -113,7 +113,7 @@ impl Viewer {
         }
         self.selected = Some(fluid.point_name(next_slot.max(fluid.slots.start)));
         let point = model.members[tracers].point_name(hit.slot);
-        self.amend(|lab| lab.issue(Command::Promote { point }))
+        self.edit(|lab| lab.issue(Command::Promote { point }))
     }
 }
 

@@ -6,8 +6,8 @@ use crate::{Bodies, Scene, World};
 use serde_json::{Value, json};
 
 fn run(lab: &mut Lab, seconds: f64) -> crate::Snapshot {
-    lab.allow(seconds);
-    assert!(lab.work(false, || false));
+    lab.extend_goal(seconds);
+    assert!(lab.advance(false, || false));
     lab.world().snapshot(Bodies::None)
 }
 
@@ -37,7 +37,7 @@ fn a_change_of_count_acts_on_the_running_scene_and_is_replayed() {
     let end = lab.world().snapshot(Bodies::None);
     for time in [1.0, end.time] {
         lab.seek(time);
-        assert!(lab.work(false, || false));
+        assert!(lab.advance(false, || false));
     }
     assert_eq!(lab.world().snapshot(Bodies::None), end);
 }
@@ -96,7 +96,7 @@ fn viewer_of(text: &str) -> Viewer {
 
 fn go_back(viewer: &mut Viewer, time: f64) {
     viewer.lab.seek(time);
-    assert!(viewer.lab.work(false, || false));
+    assert!(viewer.lab.advance(false, || false));
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn going_back_in_time_takes_no_edit_out_of_the_text_of_an_author() {
         viewer.adopt(&stiffer, Scene::parse(&stiffer, "").unwrap()).unwrap();
         go_back(&mut viewer, 0.5);
         assert_eq!((viewer.text(), stiffness(&viewer)), (stiffer.clone(), 4.0));
-        viewer.amend(change).unwrap();
+        viewer.edit(change).unwrap();
         assert_eq!((viewer.text(), stiffness(&viewer)), (stiffer.clone(), 9.0));
         go_back(&mut viewer, 0.25);
         viewer.set("springs.0.rest_length", 2.into(), true).unwrap();

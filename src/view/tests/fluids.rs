@@ -7,8 +7,8 @@ use crate::{Bodies, Scene};
 use serde_json::json;
 
 fn run(lab: &mut Lab, seconds: f64) -> crate::Snapshot {
-    lab.allow(seconds);
-    assert!(lab.work(false, || false));
+    lab.extend_goal(seconds);
+    assert!(lab.advance(false, || false));
     lab.audit();
     lab.world().snapshot(Bodies::All)
 }
@@ -63,7 +63,7 @@ fn click_promotes_a_tracer_and_a_drag_pulls_the_new_particle_and_both_are_replay
     assert!(run(&mut copy, end.time) == end);
     for time in [0.3, end.time] {
         viewer.lab.seek(time);
-        viewer.lab.work(false, || false);
+        viewer.lab.advance(false, || false);
     }
     assert!(viewer.lab.world().snapshot(Bodies::All) == end);
 }

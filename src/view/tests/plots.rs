@@ -80,11 +80,11 @@ fn plot_with_no_title_names_its_bodies() {
 fn plot_of_a_seldom_sampled_scene_ends_at_the_present() {
     let mut lab = Lab::new(&gallery("cloth")).unwrap();
     for step in 1..=3 {
-        lab.allow_to_step(step);
-        lab.work(false, || false);
-        let recorder = &lab.track.recorder;
+        lab.set_goal_step(step);
+        lab.advance(false, || false);
+        let recorder = &lab.main_run.recorder;
         let world = lab.world();
-        let rows = recorder.window(world, lab.time(), false);
+        let rows = recorder.plotted_rows(world, lab.time(), false);
         let last = rows.chunks(recorder.quantities.len()).next_back().unwrap();
         assert_eq!(last[..3], [step as f64, world.time(), world.ledger().0.kinetic]);
     }

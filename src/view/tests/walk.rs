@@ -48,7 +48,7 @@ fn walk_shows_the_four_stages_of_rk4_and_ends_where_the_step_does() {
     let mut lab = Lab::new(&scene(document)).unwrap();
     let walk = Walk::new(&lab, None, 1.0).unwrap();
     let probes: Vec<[f64; 3]> = walk
-        .frames
+        .statements
         .iter()
         .flat_map(|frame| &frame.evaluations)
         .map(|at| [at.state.x.x, at.state.v.x, at.a.x])
@@ -56,7 +56,7 @@ fn walk_shows_the_four_stages_of_rk4_and_ends_where_the_step_does() {
     assert_eq!(probes, [[1.0, 0.0, -4.0], [1.0, -1.0, -4.0], [0.75, -1.0, -3.0], [0.5, -1.5, -2.0]]);
 
     assert!(walk.is_current(&lab) && lab.world().time() == 0.0);
-    lab.allow(0.5);
-    lab.work(false, || false);
-    assert!((walk.frames[5].states[0].x - lab.world().position(1)).length() < 1e-15 && !walk.is_current(&lab));
+    lab.extend_goal(0.5);
+    lab.advance(false, || false);
+    assert!((walk.statements[5].states[0].x - lab.world().position(1)).length() < 1e-15 && !walk.is_current(&lab));
 }

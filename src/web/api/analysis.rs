@@ -41,9 +41,9 @@ impl Figure {
     pub fn walk(&self, index: Option<usize>) -> Result<()> {
         self.change_viewer(|viewer| {
             viewer.walk = index.and_then(|index| {
-                let mut walk = Walk::new(&viewer.lab, viewer.selected_slot(), viewer.framing.size())?;
+                let mut walk = Walk::new(&viewer.lab, viewer.selected_slot(), viewer.framing.diagonal())?;
                 walk.index = index;
-                (index < walk.frames.len()).then_some(walk)
+                (index < walk.statements.len()).then_some(walk)
             });
             Ok(())
         })

@@ -41,7 +41,7 @@ impl Figure {
             state.viewport.size = [width.max(1.0), height.max(1.0)];
             state.viewport.pixel_ratio = pixel_ratio;
             if let Some(scene) = &mut state.scene {
-                scene.viewer.canvas = state.viewport.size;
+                scene.viewer.canvas_size = state.viewport.size;
             }
         });
     }

@@ -100,12 +100,12 @@ impl Figure {
     /// The text of the scene that is running, with its meshes written into it.
     #[wasm_bindgen(js_name = wholeText)]
     pub fn whole_text(&self) -> Result<String> {
-        self.scene()?.viewer.whole_text()
+        self.scene()?.viewer.standalone_text()
     }
 
     /// Fits the camera's frame to the present scene. Edits alone leave the frame where it is.
     pub fn reframe(&self) -> Result<()> {
-        self.change_viewer(|Viewer { lab, framing, opened, .. }| {
+        self.change_viewer(|Viewer { lab, framing, loaded_scene: opened, .. }| {
             *opened = lab.world().scene().clone();
             World::new(opened).map(|start| *framing = Framing::of(&start))
         })
@@ -113,8 +113,8 @@ impl Figure {
 
     /// The `Hit` on the item within `slop` of a place in the picture, if there is one. All three are in CSS pixels.
     pub fn hit(&self, x: f64, y: f64, slop: f64) -> Result<Option<String>> {
-        Ok(self.scene()?.viewer.hit([x, y], slop).map(|hit| {
-            let anchor = hit.grip.map(|anchor| anchor.to_array());
+        Ok(self.scene()?.viewer.hit_test([x, y], slop).map(|hit| {
+            let anchor = hit.drag_origin.map(|anchor| anchor.to_array());
             to_json(&Hit { list: hit.item.list.name(), index: hit.item.index, anchor })
         }))
     }

@@ -58,17 +58,17 @@ impl Figure {
 
     /// Orbits the camera about its target, by angles in radians.
     pub fn orbit(&self, yaw: f64, pitch: f64) {
-        self.change_if_loaded(|viewer| viewer.turn(yaw, pitch));
+        self.change_if_loaded(|viewer| viewer.rotate_camera(yaw, pitch));
     }
 
     /// Pans the camera, so that the picture moves by this many pixels.
     pub fn pan(&self, x: f64, y: f64) {
-        self.change_if_loaded(|viewer| viewer.pan([x, y]));
+        self.change_if_loaded(|viewer| viewer.pan_camera([x, y]));
     }
 
     /// Multiplies the camera's distance from its target by `factor`.
     pub fn zoom(&self, factor: f64) {
-        self.change_if_loaded(|viewer| viewer.orbit.scale(factor));
+        self.change_if_loaded(|viewer| viewer.orbit.zoom_by(factor));
     }
 
     #[wasm_bindgen(js_name = resetCamera)]

@@ -39,8 +39,8 @@ impl Figure {
     /// The rows of samples that a plot shows of the run at an index. Each row has a number for each of `About.columns`.
     pub fn samples(&self, run: usize, whole_run: bool) -> Result<Vec<f64>> {
         let lab = &self.scene()?.viewer.lab;
-        let run = lab.tracks().nth(run).unwrap_or(&lab.track);
-        Ok(run.recorder.window(&run.world, lab.time(), whole_run))
+        let run = lab.runs().nth(run).unwrap_or(&lab.main_run);
+        Ok(run.recorder.plotted_rows(&run.world, lab.time(), whole_run))
     }
 
     /// The scene's histogram at an index, with three numbers for each bin: its centre, its count and the expected count.
@@ -72,7 +72,7 @@ impl Figure {
         let control = Control::read(&declaration);
         let viewer = &self.scene()?.viewer;
         let scene = viewer.lab.world().scene();
-        Ok(to_json(&controls::describe(&control, scene, if is_fresh { scene } else { &viewer.opened })?))
+        Ok(to_json(&controls::describe(&control, scene, if is_fresh { scene } else { &viewer.loaded_scene })?))
     }
 
     /// The `Measured` readout of the quantity at a path.

@@ -33,13 +33,13 @@ impl Figure {
 
     /// Sets a goal for `work`: this many simulated seconds further on.
     pub fn allow(&self, seconds: f64) {
-        self.change_if_loaded(|viewer| viewer.lab.allow(seconds));
+        self.change_if_loaded(|viewer| viewer.lab.extend_goal(seconds));
     }
 
     /// Sets a goal for `work`: one step further on.
     #[wasm_bindgen(js_name = allowOneStep)]
     pub fn allow_one_step(&self) {
-        self.change_if_loaded(|viewer| viewer.lab.allow_one_step());
+        self.change_if_loaded(|viewer| viewer.lab.set_goal_next_step());
     }
 
     /// Sets a goal for `work`: a time, in seconds, that the run has already reached.
@@ -58,9 +58,9 @@ impl Figure {
         // Only the end is drawn, since a picture of a large scene can cost as much as many steps.
         let is_done = {
             let lab = &mut self.scene_mut()?.viewer.lab;
-            lab.offer(engine::host().as_ref());
+            lab.set_device(engine::host().as_ref());
             // A GPU's last readback may take the run back, and the run then has further to go.
-            lab.work(false, || now() > deadline) && lab.settle(false) && lab.work(false, || true)
+            lab.advance(false, || now() > deadline) && lab.read_back_points(false) && lab.advance(false, || true)
         };
         if is_done {
             self.change_if_loaded(|viewer| viewer.lab.audit());
@@ -70,20 +70,20 @@ impl Figure {
 
     /// Goes back to time 0, keeping the values that were set.
     pub fn reset(&self) -> Result<()> {
-        self.change_viewer(|viewer| viewer.amend(Lab::reset))
+        self.change_viewer(|viewer| viewer.edit(Lab::reset))
     }
 
     /// Goes back to time 0 with one value set. `value` is JSON.
     #[wasm_bindgen(js_name = restartWith)]
     pub fn restart_with(&self, path: &str, value: &str) -> Result<()> {
-        self.change_viewer(|viewer| viewer.amend(|lab| lab.restart_with(&[(path.into(), json::parse(value)?)])))
+        self.change_viewer(|viewer| viewer.edit(|lab| lab.restart_with(&[(path.into(), json::parse(value)?)])))
     }
 
     /// Goes back to time 0 with several values set. `changes` is a JSON object with a key for each path.
     #[wasm_bindgen(js_name = restartWithAll)]
     pub fn restart_with_all(&self, changes: &str) -> Result<()> {
         let changes: Vec<_> = json::parse(changes)?.as_object().cloned().into_iter().flatten().collect();
-        self.change_viewer(|viewer| viewer.amend(|lab| lab.restart_with(&changes)))
+        self.change_viewer(|viewer| viewer.edit(|lab| lab.restart_with(&changes)))
     }
 
     /// Sets a value of the running scene. `value` is JSON. With `as_slider`, an initial condition starts the run again.
@@ -99,9 +99,9 @@ impl Figure {
         let choice = *choice.ok_or_else(|| Error::at("backend", "this must be \"auto\", \"cpu\" or \"gpu\"."))?;
         self.change(|state| state.loader.backend = choice);
         self.change_viewer(|viewer| {
-            viewer.lab.choose(choice);
+            viewer.lab.choose_backend(choice);
             let is_f64 = viewer.lab.world().scene().spec.solver.precision == Precision::F64;
-            if choice == Choice::Gpu && is_f64 && viewer.lab.backend.host().is_some() {
+            if choice == Choice::Gpu && is_f64 && viewer.lab.backend.device().is_some() {
                 viewer.set("solver.precision", "f32".into(), true)?;
             }
             Ok(())
@@ -112,8 +112,9 @@ impl Figure {
     /// The run waits until they are.
     #[wasm_bindgen(js_name = readBack)]
     pub fn read_back(&self) -> bool {
-        let is_on_gpu =
-            self.scene().is_ok_and(|scene| scene.viewer.lab.world().is_on_device() || scene.viewer.lab.is_waiting());
-        !is_on_gpu || self.change_viewer(|viewer| Ok(viewer.lab.settle(true))).unwrap_or(true)
+        let is_on_gpu = self
+            .scene()
+            .is_ok_and(|scene| scene.viewer.lab.world().is_on_device() || scene.viewer.lab.is_waiting_for_gpu());
+        !is_on_gpu || self.change_viewer(|viewer| Ok(viewer.lab.read_back_points(true))).unwrap_or(true)
     }
 }

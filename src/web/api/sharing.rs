@@ -68,7 +68,7 @@ impl Figure {
             if let Some(OpenScene { viewer, provenance, .. }) = &mut state.scene
                 && let Some(replay) = &provenance.replay
             {
-                viewer.lab.allow_to_step(replay.steps);
+                viewer.lab.set_goal_step(replay.steps);
             }
         });
     }
@@ -80,7 +80,7 @@ impl Figure {
             if let Some(OpenScene { viewer, provenance, .. }) = &mut state.scene
                 && let Some(until) = provenance.replay.as_ref().and_then(|replay| replay.until)
             {
-                viewer.lab.allow_to_time(until);
+                viewer.lab.set_goal_time(until);
             }
         });
     }

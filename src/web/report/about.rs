@@ -34,7 +34,7 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
     let spec = &scene.spec;
     let model = world.model();
     let background = builder::background(spec, is_dark_theme);
-    let recorded = &viewer.lab.track.recorder.quantities;
+    let recorded = &viewer.lab.main_run.recorder.quantities;
     let energies = recorded.iter().filter(|quantity| legend::energy_color(&quantity.path).is_some());
     let energies: Vec<Quantity> = energies.take(LEDGER_SUMS).cloned().collect();
     let method = |method: &Method| {
@@ -44,7 +44,8 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
     let textures = textures
         .filter_map(|(index, material)| Some(TextureFile { material: index, path: material.texture.as_deref()? }));
     let lasting_members = (0..model.members.len()).filter(|&member| !model.members[member].is_transient());
-    let controls = spec.controls.iter().filter_map(|control| controls::describe(control, scene, &viewer.opened).ok());
+    let controls =
+        spec.controls.iter().filter_map(|control| controls::describe(control, scene, &viewer.loaded_scene).ok());
     let built_in = &spec.view.plots;
     About {
         title: &spec.title,
@@ -114,7 +115,7 @@ fn integrator(integrator: &Integrator) -> IntegratorInfo<'_> {
 }
 
 fn runs(lab: &Lab) -> Vec<RunInfo> {
-    let runs = legend::runs(lab).into_iter().zip(lab.tracks().zip(lab.roles()));
+    let runs = legend::runs(lab).into_iter().zip(lab.runs().zip(lab.roles()));
     runs.map(|((label, color), (run, role))| RunInfo {
         label,
         color: color.to_css(),
@@ -129,7 +130,7 @@ fn color_scales(viewer: &Viewer) -> Vec<ColorScale> {
     let world = viewer.lab.world();
     let mut scales = Vec::new();
     let visible = (0..world.model().members.len()).filter(|&member| world.scene().spec.look(member).visible);
-    for scale in visible.filter_map(|member| viewer.scale(member)).take(legend::NAMED) {
+    for scale in visible.filter_map(|member| viewer.color_scale(member)).take(legend::MAX_NAMED_MEMBERS) {
         let [label, unit] = scale.title();
         let colors = scale.colors.iter().map(|color| color.to_css()).collect();
         let scale = ColorScale { label, unit, range: scale.range, colors };
@@ -146,7 +147,12 @@ fn named_colors(spec: &SceneSpec, model: &Model) -> Vec<LegendKey> {
         .filter_map(|member| Some((legend::member_label(spec, member)?, legend::member_color(spec, member))));
     let velocity = spec.view.velocity_arrows.then(|| ("Velocity", legend::velocity_color()));
     let force = spec.view.force_arrows.then(|| ("Force", legend::force_color()));
-    members.take(legend::NAMED).chain(velocity).chain(force).map(|(label, color)| legend_key(label, color)).collect()
+    members
+        .take(legend::MAX_NAMED_MEMBERS)
+        .chain(velocity)
+        .chain(force)
+        .map(|(label, color)| legend_key(label, color))
+        .collect()
 }
 
 fn plots<'a>(spec: &'a SceneSpec, model: &Model) -> Vec<PlotInfo<'a>> {

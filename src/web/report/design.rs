@@ -77,10 +77,10 @@ pub fn camera_view(viewer: &Viewer) -> CameraView {
         right: camera.right.to_array(),
         up: camera.up.to_array(),
         forward: camera.forward.to_array(),
-        spread: camera.spread,
-        pixels: viewer.size(),
+        spread: camera.half_extent,
+        pixels: viewer.pane_size(),
         centre: framing.bounds.centre().to_array(),
-        size: framing.size(),
+        size: framing.diagonal(),
         grid: framing.grid_spacing(),
         marker: marker.map(|marker| marker.centre.to_array()),
     }

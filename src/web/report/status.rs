@@ -9,7 +9,7 @@ use crate::web::timings::{FramePart, FrameTimings};
 pub fn status(viewer: &Viewer, playback: &Playback) -> Status {
     let lab = &viewer.lab;
     let world = lab.world();
-    let runs = lab.tracks().map(|run| RunStatus {
+    let runs = lab.runs().map(|run| RunStatus {
         halt: run.halt.as_ref().map(ToString::to_string),
         time: run.world.time(),
         evaluations: run.world.clock().force_evaluations,
@@ -28,11 +28,11 @@ pub fn status(viewer: &Viewer, playback: &Playback) -> Status {
         frontier: lab.frontier(),
         selected: selected_body(viewer),
         runs: runs.collect(),
-        panes: (viewer.panes() > 1).then(|| viewer.grid()),
+        panes: (viewer.pane_count() > 1).then(|| viewer.pane_grid()),
         walk: viewer.walk().map(|walk| WalkStatus {
             index: walk.index,
-            count: walk.frames.len(),
-            line: walk.frames[walk.index].line,
+            count: walk.statements.len(),
+            line: walk.statements[walk.index].line,
             magnification: walk.magnification,
         }),
     }
@@ -60,13 +60,13 @@ pub fn readings(lab: &Lab) -> Readings {
         ledger,
         momentum: momentum.to_array(),
         angular_momentum: angular_momentum.to_array(),
-        errors: lab.tracks().map(|run| run.world.ledger().0.error).collect(),
+        errors: lab.runs().map(|run| run.world.ledger().0.error).collect(),
     }
 }
 
 /// The report for the performance overlay. Asking for it starts the timing of a GPU's kernels.
 pub fn performance<'a>(lab: &'a Lab, timings: &FrameTimings) -> PerformanceReport<'a> {
-    let device = lab.backend.host();
+    let device = lab.backend.device();
     PerformanceReport {
         choice: lab.backend.choice().name(),
         why_cpu: lab.why_cpu(),

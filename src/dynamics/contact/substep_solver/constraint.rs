@@ -4,7 +4,7 @@
 
 use super::settings::SETTINGS;
 use crate::base::math::{Number, Vec3};
-use crate::dynamics::contact::friction::{across, slip_velocity, within};
+use crate::dynamics::contact::friction::{clamp_to_cone, slip_velocity, tangential};
 use crate::dynamics::contact::pair;
 
 /// The normal and friction constraints of one contact. Its impulses are those of one sub-step, on the first body.
@@ -90,7 +90,7 @@ impl<L: Number> ContactConstraint<L> {
         self.normal_mass = normal_mass;
         self.tangent_mass = one / (input.inverse_mass + input.rim_inverse_mass);
         self.normal_impulse = input.normal_force * (normal_mass * h);
-        self.tangent_impulse = across(input.tangent_force, normal) * (normal_mass * h);
+        self.tangent_impulse = tangential(input.tangent_force, normal) * (normal_mass * h);
         self.scaled_heat = L::constant(0.0);
         self.activity = L::constant(0.0);
         Spacing { gap, contact_distance: input.contact_distance }
@@ -129,7 +129,7 @@ impl<L: Number> ContactConstraint<L> {
     #[inline(always)]
     pub fn solve_friction(&mut self, sticking_impulse: Vec3<L>) -> Vec3<L> {
         let limit = self.friction * self.normal_impulse;
-        let (impulse, shortfall) = within(sticking_impulse, limit);
+        let (impulse, shortfall) = clamp_to_cone(sticking_impulse, limit);
         self.scaled_heat = self.scaled_heat + limit * shortfall;
         impulse - std::mem::replace(&mut self.tangent_impulse, impulse)
     }
@@ -141,7 +141,8 @@ impl<L: Number> ContactConstraint<L> {
     #[inline(always)]
     pub fn solve_rolling(&self, extra: &mut ExtraTerms<L>, angular_velocity: Vec3<L>) -> Vec3<L> {
         let limit = extra.rolling_arm * self.normal_impulse;
-        let (impulse, shortfall) = within(extra.rolling_impulse - angular_velocity * extra.rolling_inertia, limit);
+        let (impulse, shortfall) =
+            clamp_to_cone(extra.rolling_impulse - angular_velocity * extra.rolling_inertia, limit);
         extra.scaled_heat = extra.scaled_heat + limit * shortfall;
         impulse - std::mem::replace(&mut extra.rolling_impulse, impulse)
     }

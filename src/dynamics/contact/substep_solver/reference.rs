@@ -199,8 +199,8 @@ fn worst_difference<R: Real>(count: usize) -> f64 {
         Contact { restitution: 0.0, friction: FRICTION, rolling_resistance: ROLLING_RESISTANCE, impact_damping: 0.0 };
     let floor = StaticColliders::new(vec![(vec![Surface::HalfSpace(Plane::through(Vec3::ZERO, Vec3::Y))], 0, None)]);
     let step = &ContactStep {
-        scenery: &floor,
-        passages: &[],
+        colliders: &floor,
+        sweeps: &[],
         materials: &MaterialTable::new(&contact),
         dt: DT,
         epsilon: R::EPSILON,

@@ -174,14 +174,14 @@ impl<R: Real> Region<R> {
             offset = geometry.anchor_normal(step, step.dt) * distance;
             contact_distance = distance - geometry.initial_gap;
             key[1] = collider | COLLIDER_BIT;
-            second_material = step.collider(collider).finish;
+            second_material = step.collider(collider).material;
             self.has_extras |= geometry.motion != NONE;
         } else if offset.length_squared() <= SETTINGS.coincident_distance_squared * contact_distance * contact_distance
         {
             // Centres that coincide may separate in any direction.
             offset = Vec3::Y * (SETTINGS.coincident_distance * contact_distance);
         }
-        let material = step.materials.bond(first.material, second_material);
+        let material = step.materials.pair_material(first.material, second_material);
         self.has_extras |= material.rolling_resistance > 0.0;
         self.is_inelastic |= material.restitution < 1.0 || step.materials.impact_damping > 0.0;
 
@@ -221,7 +221,7 @@ impl<R: Real> Region<R> {
             let second = bodies.get(contact.bodies[1] as usize);
             let pair = pairs.get(contact.pair as usize);
             let material = pair.map_or_else(
-                || step.materials.bond(first.material, second.map_or(0, |second| second.material)),
+                || step.materials.pair_material(first.material, second.map_or(0, |second| second.material)),
                 |pair| pair.material,
             );
             let kinematic = pair.map(|pair| &pair.geometry).filter(|geometry| geometry.motion != NONE);

@@ -49,7 +49,7 @@ impl SoftContactSolver {
         let paired_rows = narrow_phase.candidates.iter().flat_map(|candidate| candidate.rows);
         paired_rows.for_each(|row| is_involved[row as usize] = true);
 
-        for collider in mesh.colliders.iter().filter(|_| !step.scenery.walls.is_empty()) {
+        for collider in mesh.colliders.iter().filter(|_| !step.colliders.list.is_empty()) {
             // Spheres meet obstacles in their own solver, once a step. Between sub-steps, this solver only keeps a soft
             // body from pressing a sphere into the obstacle that the sphere rests on.
             let needs_test = |row: &usize| !collider.is_sphere || (substeps_left > 1 && is_involved[*row]);

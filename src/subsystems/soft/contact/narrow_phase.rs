@@ -108,9 +108,9 @@ impl NarrowPhase<'_> {
         if point.inverse_mass == 0.0 || !swept_ball.radius.is_finite() {
             return;
         }
-        step.touching(swept_ball, |index| {
+        step.query_colliders(swept_ball, |index| {
             let obstacle = step.collider(index);
-            let mut material = step.materials.bond(collider.material, obstacle.finish);
+            let mut material = step.materials.pair_material(collider.material, obstacle.material);
             if collider.is_sphere {
                 // Only a sphere at rest on a fixed obstacle is held here. Its impacts are left to the spheres' solver.
                 let nearest = obstacle.surface.nearest(point.from);
@@ -124,7 +124,7 @@ impl NarrowPhase<'_> {
                 material.restitution = 0.0;
             }
             let rounding_margin = if obstacle.surface.is_thin() {
-                step.skin() * (point.from.l1_norm() + obstacle.scale + 1.0)
+                step.relative_margin() * (point.from.l1_norm() + obstacle.scale + 1.0)
             } else {
                 0.0
             };
@@ -165,7 +165,7 @@ impl NarrowPhase<'_> {
             let colliders = [first, second].map(|side| &mesh.colliders[patches[side].collider]);
             let pair = PatchPair {
                 thickness: colliders[0].half_thickness + colliders[1].half_thickness,
-                material: self.step.materials.bond(colliders[0].material, colliders[1].material),
+                material: self.step.materials.pair_material(colliders[0].material, colliders[1].material),
                 bounds: [patch_bounds[first], patch_bounds[second]],
                 colliders,
             };

@@ -17,7 +17,7 @@ use crate::base::math::{Number, Vec3};
 use crate::collision::shapes::Nearest;
 use crate::collision::{ContactStep, NONE};
 use crate::dynamics::contact::ContactWork;
-use crate::dynamics::contact::friction::{across, within};
+use crate::dynamics::contact::friction::{clamp_to_cone, tangential};
 
 /// Where two features touch, and how deeply.
 #[derive(Clone, Copy)]
@@ -177,7 +177,7 @@ impl Candidate {
         let obstacle = step.collider(index);
         let world_position = to;
         // A kinematic obstacle is tested in its own frame.
-        let sweep = step.passages.get(obstacle.motion as usize);
+        let sweep = step.sweeps.get(obstacle.motion as usize);
         let end_pose = sweep.map(|sweep| sweep.pose(interval.time_left));
         if let Some((sweep, end_pose)) = sweep.zip(end_pose) {
             from = sweep.pose(interval.time_left + interval.duration).to_local(from);
@@ -192,11 +192,12 @@ impl Candidate {
             nearest = Nearest { distance: entry.distance + entry.normal.dot(to - from), ..entry };
         }
         let depth = self.thickness - nearest.distance;
-        self.normal = end_pose.map_or(nearest.normal, |pose| pose.turn.rotate(nearest.normal));
+        self.normal = end_pose.map_or(nearest.normal, |pose| pose.rotation.rotate(nearest.normal));
         // A fixed, convex obstacle lies wholly behind any of its tangent planes.
-        let has_separating_plane = sweep.is_none() && surface.bend(0.0) == 0.0;
+        let has_separating_plane = sweep.is_none() && surface.concave_curvature(0.0) == 0.0;
         self.plane_offset = if has_separating_plane { self.normal.dot(world_position) + depth } else { f64::INFINITY };
-        let obstacle_velocity = sweep.map_or(Vec3::ZERO, |sweep| sweep.velocity(world_position, interval.time_left));
+        let obstacle_velocity =
+            sweep.map_or(Vec3::ZERO, |sweep| sweep.point_velocity(world_position, interval.time_left));
         (depth > 0.0).then_some(ContactPoint { weights: [1.0, 0.0, 0.0, 0.0], depth, obstacle_velocity })
     }
 
@@ -242,8 +243,8 @@ impl Candidate {
         let mut tangent_impulse = Vec3::ZERO;
         if material.friction > 0.0 {
             let tangent_mass = 1.0 / (inverse_effective_mass + first.radius * first.radius * first.inverse_inertia);
-            let sticking_impulse = contact.tangent_impulse - across(velocity, normal) * tangent_mass;
-            let (clamped_impulse, _) = within(sticking_impulse, material.friction * contact.normal_impulse);
+            let sticking_impulse = contact.tangent_impulse - tangential(velocity, normal) * tangent_mass;
+            let (clamped_impulse, _) = clamp_to_cone(sticking_impulse, material.friction * contact.normal_impulse);
             tangent_impulse = clamped_impulse - contact.tangent_impulse;
             contact.tangent_impulse += tangent_impulse;
             points[self.rows[0] as usize].angular_velocity +=

@@ -70,7 +70,7 @@ impl Boundaries {
     /// Moves the boundaries to the time and the trial positions of a stage.
     pub fn update<R: Real>(&mut self, model: BoundaryModel, stage: &Stage<R>) {
         self.kinematic_states.clear();
-        self.kinematic_states.extend(model.colliders.motions.iter().map(|(_, motion)| motion.stance(stage.time)));
+        self.kinematic_states.extend(model.colliders.motions.iter().map(|(_, motion)| motion.state(stage.time)));
         self.spheres.clear();
         for &BoundarySphere { slot, .. } in model.spheres {
             let (centre, velocity) = stage.motion(slot);
@@ -90,7 +90,9 @@ impl Boundaries {
     /// Lists the boundaries that touch a ball, in [`Self::nearby`].
     pub fn find_nearby(&mut self, model: BoundaryModel, ball: Ball) {
         self.nearby.clear();
-        model.colliders.near(ball, &self.kinematic_states, &mut |index| self.nearby.push(Boundary::Collider(index)));
+        model
+            .colliders
+            .query_at_instant(ball, &self.kinematic_states, &mut |index| self.nearby.push(Boundary::Collider(index)));
         self.sphere_grid.touching(ball, |index| self.nearby.push(Boundary::Sphere(index)));
     }
 
@@ -104,9 +106,7 @@ impl Boundaries {
     #[inline(always)]
     pub fn separation(&self, model: BoundaryModel, boundary: Boundary, position: Vec3) -> Nearest {
         match boundary {
-            Boundary::Collider(index) => {
-                model.colliders.walls[index as usize].nearest(position, &self.kinematic_states)
-            }
+            Boundary::Collider(index) => model.colliders.list[index as usize].nearest(position, &self.kinematic_states),
             Boundary::Sphere(index) => {
                 let Ball { centre, radius } = self.spheres[index as usize].ball;
                 let length = (position - centre).length();
@@ -123,7 +123,7 @@ impl Boundaries {
     pub fn is_crossed(&self, model: BoundaryModel, boundary: Boundary, start: Vec3, end: Vec3) -> bool {
         match boundary {
             Boundary::Collider(index) => {
-                model.colliders.walls[index as usize].is_crossed(start, end, &self.kinematic_states)
+                model.colliders.list[index as usize].is_crossed(start, end, &self.kinematic_states)
             }
             Boundary::Sphere(_) => false,
         }
@@ -134,7 +134,7 @@ impl Boundaries {
     pub fn point_velocity(&self, model: BoundaryModel, boundary: Boundary, position: Vec3) -> Vec3 {
         match boundary {
             Boundary::Collider(index) => {
-                model.colliders.walls[index as usize].velocity(position, &self.kinematic_states)
+                model.colliders.list[index as usize].point_velocity(position, &self.kinematic_states)
             }
             Boundary::Sphere(index) => {
                 let SphereState { ball, velocity, angular_velocity, .. } = self.spheres[index as usize];
@@ -149,9 +149,9 @@ impl BoundaryModel<'_> {
     #[inline(always)]
     pub fn is_no_slip(&self, boundary: Boundary, fluid_material: u32) -> bool {
         let boundary_material = match boundary {
-            Boundary::Collider(index) => self.colliders.walls[index as usize].finish,
+            Boundary::Collider(index) => self.colliders.list[index as usize].material,
             Boundary::Sphere(index) => self.spheres[index as usize].material,
         };
-        self.materials.grips(fluid_material, boundary_material)
+        self.materials.has_friction(fluid_material, boundary_material)
     }
 }

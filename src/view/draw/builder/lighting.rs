@@ -72,8 +72,8 @@ impl Builder<'_> {
         let camera = self.viewer.camera();
         let eye = self.position(camera.eye);
         let distance = self.length(camera.distance);
-        let field_of_view = 2.0 * libm::atan(camera.spread[1]);
-        let aspect = camera.spread[0] / camera.spread[1];
+        let field_of_view = 2.0 * libm::atan(camera.half_extent[1]);
+        let aspect = camera.half_extent[0] / camera.half_extent[1];
         let projection =
             perspective(field_of_view as f32, aspect as f32, NEAR_PLANE * distance, FAR_PLANE * (distance + 1.0));
         let view = look_to_mat4(eye.into(), to_glam(camera.forward), to_glam(camera.up));
@@ -82,7 +82,7 @@ impl Builder<'_> {
             eye,
             background: glam::Vec3::from(self.background.0).extend(1.0).into(),
             shadow_strength: if self.settings.shadows { 1.0 } else { 0.0 },
-            size: self.viewer.size().map(|side| side as f32),
+            size: self.viewer.pane_size().map(|side| side as f32),
             pixel_ratio: self.settings.pixel_ratio as f32,
             ..Globals::default()
         };

@@ -17,7 +17,7 @@ mod visible_runs;
 mod walk;
 
 use super::Image;
-use super::list::Picture;
+use super::list::DrawList;
 use crate::base::math::Vec3;
 use crate::scene::format::SceneSpec;
 use crate::schema::Color;
@@ -30,7 +30,7 @@ use std::rc::Rc;
 pub type Textures = BTreeMap<String, Rc<Image>>;
 
 /// What the page decides about a picture.
-pub struct Settings<'a> {
+pub struct DrawSettings<'a> {
     /// Whether the page has a dark colour scheme.
     pub dark: bool,
     pub shadows: bool,
@@ -43,8 +43,8 @@ pub struct Settings<'a> {
 struct Builder<'a> {
     viewer: &'a Viewer,
     spec: &'a SceneSpec,
-    settings: &'a Settings<'a>,
-    list: &'a mut Picture,
+    settings: &'a DrawSettings<'a>,
+    list: &'a mut DrawList,
     /// The frame's centre, in m, which is the origin of picture units.
     origin: Vec3,
     /// The frame's diagonal, in m, which is one picture unit.
@@ -66,7 +66,7 @@ pub fn is_dark(Color([r, g, b]): Color) -> bool {
 }
 
 /// Fills a draw list with what a viewer sees in one pane. The pane's index is 0 unless runs are compared side by side.
-pub fn set(list: &mut Picture, viewer: &Viewer, settings: &Settings, pane: usize) {
+pub fn build(list: &mut DrawList, viewer: &Viewer, settings: &DrawSettings, pane: usize) {
     let spec = &viewer.lab.world().scene().spec;
     let background = background(spec, settings.dark);
     let theme = Theme::of(is_dark(background));
@@ -78,7 +78,7 @@ pub fn set(list: &mut Picture, viewer: &Viewer, settings: &Settings, pane: usize
         settings,
         list,
         origin: viewer.framing.bounds.centre(),
-        unit: viewer.framing.size(),
+        unit: viewer.framing.diagonal(),
         background,
         ink: Color::hex(theme.ink),
         theme,

@@ -7,7 +7,7 @@ use crate::backend::gpu::RAMP_STEPS;
 use crate::dynamics::points::Point;
 use crate::look::Look;
 use crate::schema::Color;
-use crate::view::color_scale::Scale;
+use crate::view::color_scale::ColorScale;
 use crate::view::legend;
 
 /// One point as it is to be drawn.
@@ -44,7 +44,7 @@ pub(super) struct Ramp {
     /// A colour and a factor on the size for each of [`RAMP_STEPS`] steps, or a single pair if nothing varies.
     pub steps: Vec<([u8; 4], f32)>,
     /// The colour scale that the steps run along. Without one, they run along a point's life.
-    pub scale: Option<Scale>,
+    pub scale: Option<ColorScale>,
 }
 
 /// For values that are spread evenly from 0 to 1: the two that a fraction lies between, and how far it is from the first toward the
@@ -81,7 +81,7 @@ impl Builder<'_> {
             run.member_color(self.spec, member)
         };
         let is_tinted = run.tint.is_some() || self.viewer.design.is_some();
-        let scale = self.viewer.scale(member).filter(|_| !is_tinted);
+        let scale = self.viewer.color_scale(member).filter(|_| !is_tinted);
         let scale_look = scale.as_ref().map(|scale| Look { colors: scale.colors.clone(), ..look.clone() });
         let step = |step: usize| {
             color_and_size(scale_look.as_ref().unwrap_or(look), step as f64 / (RAMP_STEPS - 1) as f64, color, is_tinted)

@@ -218,7 +218,7 @@ impl Builder<'_> {
         self.for_each_particle(run, member, &mut |builder, Particle { point, color: [r, g, b, _], .. }| {
             let absorbance = |channel: u8| optical_depths[usize::from(channel)] * thickness;
             let position = builder.position(point.position);
-            builder.list.drops.push(Droplet {
+            builder.list.droplets.push(Droplet {
                 position,
                 radius,
                 absorbance: [absorbance(r), absorbance(g), absorbance(b), thickness],

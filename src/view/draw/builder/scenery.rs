@@ -32,7 +32,7 @@ impl Builder<'_> {
                         None => {
                             let posed = Plane::through(
                                 pose.to_world(plane.normal * plane.offset),
-                                pose.turn.rotate(plane.normal),
+                                pose.rotation.rotate(plane.normal),
                             );
                             self.add_plane(posed, surface.is_thin(), bounds, look);
                         }
@@ -43,7 +43,7 @@ impl Builder<'_> {
     }
 
     fn add_convex(&mut self, convex: Convex, look: &SurfaceLook, pose: Pose) {
-        let Convex { form, centre, orientation, half } = convex;
+        let Convex { form, centre, orientation, half_extents: half } = convex;
         let is_tiled =
             legend::material(self.spec, &look.material).is_some_and(|(_, material)| material.texture_size.is_some());
         // The cube mesh has one copy of the texture on each face, so a box with a tiled texture is drawn face by face.
@@ -66,7 +66,7 @@ impl Builder<'_> {
         };
         let solid = Solid {
             position: self.position(pose.to_world(centre - orientation.rotate(Vec3::Y * (origin_depth * half.y)))),
-            rotation: orientation.then(pose.turn).cast().to_array(),
+            rotation: orientation.then(pose.rotation).cast().to_array(),
             scale: [half.x, (1.0 + origin_depth) * half.y, half.z].map(|side| self.length(side)),
             ..self.solid(self.scenery_color(look), &look.material)
         };

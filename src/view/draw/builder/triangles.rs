@@ -79,7 +79,7 @@ impl Builder<'_> {
                 let uv = texture.as_ref().map(|_| uv.map_or_else(|| projected_uv(vertices[corner]), |uv| uv[corner]));
                 Vertex {
                     position: self.position(pose.to_world(vertices[corner])),
-                    normal: pose.turn.rotate(normal).cast().to_array(),
+                    normal: pose.rotation.rotate(normal).cast().to_array(),
                     uv: uv.unwrap_or_default().map(|value| value as f32),
                 }
             });
@@ -99,7 +99,7 @@ impl Builder<'_> {
     /// object's `centre` are left out.
     fn add_hollow(&mut self, facets: &mut dyn Iterator<Item = Facet>, centre: Vec3, look: &SurfaceLook, pose: Pose) {
         let toward_eye = pose.to_local(self.viewer.camera().eye) - centre;
-        let up = pose.turn.inverse().rotate(Vec3::Y);
+        let up = pose.rotation.inverse().rotate(Vec3::Y);
         let horizontal = toward_eye - up * toward_eye.dot(up);
         let is_kept = |facet: &Facet| {
             !look.cutaway || facet.vertices.iter().map(|&vertex| (vertex - centre).dot(horizontal)).sum::<f64>() < 0.0
@@ -110,7 +110,7 @@ impl Builder<'_> {
 
     /// Adds a triangle mesh. A vertex's normal is the area-weighted mean of its faces' normals, except at a crease.
     pub(super) fn add_mesh(&mut self, mesh: &Mesh, look: &SurfaceLook, pose: Pose) {
-        let vertices = mesh.placed();
+        let vertices = mesh.world_vertices();
         let faces = || mesh.faces.iter().map(|face| face.map(|corner| corner as usize));
         let area_vector = |[a, b, c]: [usize; 3]| (vertices[b] - vertices[a]).cross(vertices[c] - vertices[a]);
         // A mesh's winding may be inconsistent, so each normal is flipped to agree with the one that it is combined with.
@@ -146,8 +146,9 @@ impl Builder<'_> {
     pub(super) fn add_trough(&mut self, trough: Trough, look: &SurfaceLook, pose: Pose) {
         let half_angle = libm::atan2(trough.half_arc.0, trough.half_arc.1);
         // An edge between strips is counted around the arc, and an end is −1 or 1 along the axis.
-        let normal =
-            |edge: usize| trough.spoke(libm::sincos(half_angle * (2.0 * edge as f64 / TROUGH_STRIPS as f64 - 1.0)));
+        let normal = |edge: usize| {
+            trough.radial_direction(libm::sincos(half_angle * (2.0 * edge as f64 / TROUGH_STRIPS as f64 - 1.0)))
+        };
         let vertex = |edge: usize, end: f64| {
             trough.centre + normal(edge) * trough.radius + trough.axis * (end * trough.half_length)
         };

@@ -4,7 +4,7 @@ use crate::dynamics::points::Point;
 use crate::scene::format::SceneSpec;
 use crate::schema::Color;
 use crate::timeline::compared_run::Role;
-use crate::timeline::run::Track;
+use crate::timeline::run::RecordedRun;
 use crate::view::legend;
 use crate::view::viewer::Viewer;
 use crate::world::World;
@@ -12,7 +12,7 @@ use crate::world::World;
 /// One run as it is drawn in a pane.
 #[derive(Clone, Copy)]
 pub struct VisibleRun<'a> {
-    pub source: &'a Track,
+    pub source: &'a RecordedRun,
     /// How far the displayed time is before the run's present, as a fraction of the run's last step.
     pub lag: f64,
     pub role: Role,
@@ -49,13 +49,13 @@ impl<'a> VisibleRun<'a> {
 /// The runs in a pane, with the front run first. Side by side, each pane has one of the compared runs, and the true motion too.
 pub fn in_pane(viewer: &Viewer, pane: usize) -> Vec<VisibleRun<'_>> {
     let lab = &viewer.lab;
-    let is_side_by_side = viewer.panes() > 1;
+    let is_side_by_side = viewer.pane_count() > 1;
     let is_comparison = lab.compared_count() > 0;
     let mut runs = Vec::new();
-    for (index, ((source, role), (_, color))) in lab.tracks().zip(lab.roles()).zip(legend::runs(lab)).enumerate() {
+    for (index, ((source, role), (_, color))) in lab.runs().zip(lab.roles()).zip(legend::runs(lab)).enumerate() {
         if !is_side_by_side || index == pane || role != Role::Compared {
             let tint = (is_comparison || index > 0).then_some(color);
-            runs.push(VisibleRun { source, lag: source.lag(lab.shown_time()), role, tint, rank: runs.len() });
+            runs.push(VisibleRun { source, lag: source.lag(lab.displayed_time()), role, tint, rank: runs.len() });
         }
     }
     runs

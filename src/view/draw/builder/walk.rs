@@ -33,7 +33,7 @@ impl Builder<'_> {
         let acceleration_scale = self.unit / ACCELERATIONS_PER_FRAME / walk.top_acceleration;
         let background = self.background;
         let mut arrows = Vec::new();
-        for (index, statement) in walk.frames[..=walk.index].iter().enumerate() {
+        for (index, statement) in walk.statements[..=walk.index].iter().enumerate() {
             let is_shown = index == walk.index;
             let faded = |color: Color| if is_shown { color } else { color.mix(background, EARLIER_FADE) };
             for (&TracedEvaluation { state: TracedState { x, v }, a }, start) in
@@ -48,7 +48,7 @@ impl Builder<'_> {
                 }
             }
         }
-        let statement = &walk.frames[walk.index];
+        let statement = &walk.statements[walk.index];
         let method_color = legend::method_color(&self.spec.solver.integrator);
         for (&TracedState { x, v }, start) in statement.states.iter().zip(starts()) {
             let tail = magnified(start, x);
