@@ -112,7 +112,7 @@ test("the overlay says why a run is where it is, and what each stage takes @webg
     .poll(() => page.evaluate(() => navigator.clipboard.readText()))
     .toMatch(/601 points[\s\S]*software[\s\S]*Densities: /);
   await open("scene=newtons-cradle&set.solver.precision=f32&ui=canvas&paused=1");
-  await expect(overlay(page)).toContainText("On the CPU. There is no GPU twin of rigid spheres.");
+  await expect(overlay(page)).toContainText("On the CPU. The GPU does not support rigid spheres.");
 });
 
 test("a run that diverges on the GPU says what the command does @webgpu", async ({ page, open }) => {

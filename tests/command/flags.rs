@@ -115,7 +115,7 @@ fn gpu_takes_the_steps_when_it_is_asked_and_can() {
     let hits = heights.zip([0.0, 0.25, 1.0, 1.0201]).filter(|(height, fall)| (height.unwrap() + fall).abs() < 1e-5);
     assert_eq!(hits.count(), 4, "{}", fall.messages);
     for (arguments, words) in [
-        ("newtons-cradle", "no GPU twin of rigid spheres"),
+        ("newtons-cradle", "GPU does not support rigid spheres"),
         ("spring --precision f64", "f32"),
         ("spring --set solver.precision=f64", "f32"),
         ("spring --set solver={precision:'f64'}", "f32"),

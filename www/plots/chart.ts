@@ -46,7 +46,7 @@ const NAMES_WIDTH = 0.36;
 /** The most lines that a heading, an axis's name or a curve's name is broken into. */
 const MOST_LINES = 3;
 
-/** Moves labels pixelDistance until none overlaps, keeping their order and staying above `bottom`. Returns the middle of each. */
+/** Moves labels apart until none overlaps, keeping their order and staying above `bottom`. Returns the middle of each. */
 function spread(labels: { y: number; height: number }[], bottom: number): number[] {
   const order = labels.map((label, index) => ({ ...label, index })).sort((a, b) => a.y - b.y);
   let edge = -Infinity;

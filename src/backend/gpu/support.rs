@@ -105,7 +105,7 @@ const RULES: &[Rule] = &[
         |model| model.collision.has_spheres,
     ),
     Rule::refused(&[("SceneSpec", "rods")], "rods", |model| !model.constraints.rods.is_empty()),
-    Rule::refused(&[("SceneSpec", "measurements stop")], "measurements, or of a \"stop\"", |model| {
+    Rule::refused(&[("SceneSpec", "measurements stop")], "measurements or a \"stop\"", |model| {
         model.solver.locates_events
     }),
     Rule::refused(&[("Solver", "energy_tolerance")], "an \"energy_tolerance\"", |model| {
@@ -292,7 +292,7 @@ fn unlisted_path(value: &Value, kind: Kind) -> Option<String> {
 }
 
 fn no_kernel(name: &str) -> String {
-    format!("There is no GPU twin of {name}.")
+    format!("The GPU does not support {name}.")
 }
 
 /// The message for a scene that has `count` of something, of which the GPU takes `max`.

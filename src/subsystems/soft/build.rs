@@ -30,7 +30,7 @@ impl<R: Real> SubsystemBuilder<R> for SoftBuilder {
             let mesh = soft.mesh(&mut scene.random(group)).map_err(|error| group.locate(error))?;
             if !group.integrator.is_xpbd() && mesh.links.iter().any(|link| link.stiffness >= RIGID) {
                 let message = format!(
-                    "without a finite \"stiffness\" this cannot stretch, which {} cannot do. Give it one, or use the integrator \"xpbd\".",
+                    "without a finite \"stiffness\" this group cannot stretch, and {} cannot keep a length fixed. Give it a stiffness, or use the integrator \"xpbd\".",
                     group.integrator.title()
                 );
                 return Err(group.locate(Error::at("stiffness", message)));
