@@ -116,9 +116,14 @@ impl Lab {
         let world = self.world();
         let model = world.model();
         let spec = &world.scene().spec;
-        let is_drawn_by_cpu = |(index, member): (usize, &Member)| match model.soft_body(index) {
-            Some((_, soft_body)) => soft_body.properties.cloth_nodes.is_none() || spec.look(index).springs,
-            None => !member.is_group && !member.fixed,
+        #[cfg_attr(not(subsystem = "soft"), expect(unused_variables))]
+        let is_drawn_by_cpu = |(index, member): (usize, &Member)| {
+            // Of the soft bodies, only the surface of a woven cloth is drawn from the device.
+            #[cfg(subsystem = "soft")]
+            if let Some((_, soft_body)) = model.soft_body(index) {
+                return soft_body.properties.cloth_nodes.is_none() || spec.look(index).springs;
+            }
+            !member.is_group && !member.fixed
         };
         self.backend.is_inspected
             || world.hand().is_some()

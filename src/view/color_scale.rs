@@ -53,17 +53,15 @@ impl ColorScale {
         }
     }
 
-    /// Where the value at one of a member's points lies along the scale, from 0 to 1.
-    pub fn fraction_at(&self, world: &World, member: usize, slot: usize) -> f64 {
-        let subsystem_value = match self.quantity {
-            ColorBy::Speed => None,
-            quantity => {
-                subsystems::ALL.iter().find_map(|subsystem| subsystem.color_value(world, member, slot, quantity))
-            }
-        };
-        let value = subsystem_value.unwrap_or_else(|| world.point(slot).velocity.length());
-        let fraction = (value - self.range[0]) / (self.range[1] - self.range[0]);
-        // Unlike a clamp, this also turns NaN into 0.
-        if fraction > 0.0 { fraction.min(1.0) } else { 0.0 }
+    /// A function that says where the value at the point in one of a member's slots lies along the scale, from 0 to 1.
+    pub fn fractions<'a>(&self, world: &'a World, member: usize) -> impl Fn(usize) -> f64 + use<'a> {
+        let values = subsystems::ALL.iter().find_map(|subsystem| subsystem.color_values(world, member, self.quantity));
+        let [low, high] = self.range;
+        move |slot| {
+            let value = values.as_ref().map_or_else(|| world.point(slot).velocity.length(), |values| values(slot));
+            let fraction = (value - low) / (high - low);
+            // Unlike a clamp, this also turns NaN into 0.
+            if fraction > 0.0 { fraction.min(1.0) } else { 0.0 }
+        }
     }
 }

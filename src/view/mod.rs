@@ -8,6 +8,7 @@ mod appearance;
 pub mod camera;
 pub mod color_scale;
 pub mod controls;
+mod cutting;
 pub mod design;
 #[cfg(feature = "render")]
 pub mod draw;
@@ -18,6 +19,7 @@ pub mod legend;
 mod panes;
 mod picking;
 mod pointer;
+mod promotion;
 pub mod source_text;
 mod subsystems;
 #[cfg(test)]

@@ -1,7 +1,10 @@
 //! What each subsystem adds to the view. The rest of the view reaches the subsystems only through [`ALL`].
 
+#[cfg(subsystem = "emitters")]
 mod emitters;
+#[cfg(subsystem = "soft")]
 mod soft;
+#[cfg(subsystem = "sph")]
 mod sph;
 
 use super::appearance::Appearance;
@@ -16,7 +19,17 @@ use crate::world::World;
 use serde_json::Value;
 
 /// The subsystems in this build.
-pub(super) const ALL: &[&dyn SubsystemView] = &[&soft::SoftView, &emitters::EmitterView, &sph::FluidView];
+pub(super) const ALL: &[&dyn SubsystemView] = &[
+    #[cfg(subsystem = "soft")]
+    &soft::SoftView,
+    #[cfg(subsystem = "emitters")]
+    &emitters::EmitterView,
+    #[cfg(subsystem = "sph")]
+    &sph::FluidView,
+];
+
+/// A function that gives a quantity's value at the point in a slot.
+pub(super) type SlotValues<'a> = Box<dyn Fn(usize) -> f64 + 'a>;
 
 /// A subsystem's answers to the view's questions. A method that is given a member of another subsystem returns `None`.
 pub(super) trait SubsystemView {
@@ -40,8 +53,13 @@ pub(super) trait SubsystemView {
         None
     }
 
-    /// The value of a quantity other than speed at one of a member's points, for colouring the point.
-    fn color_value(&self, _world: &World, _member: usize, _slot: usize, _quantity: ColorBy) -> Option<f64> {
+    /// The values of a quantity other than speed at a member's points, for colouring those points.
+    fn color_values<'a>(&self, _world: &'a World, _member: usize, _quantity: ColorBy) -> Option<SlotValues<'a>> {
+        None
+    }
+
+    /// The index of the member whose fluid carries a member of tracers.
+    fn carrier(&self, _model: &Model, _tracers: usize) -> Option<usize> {
         None
     }
 

@@ -1,7 +1,6 @@
-//! Fluids and their tracers in the view: how they look, their colour scales, and promoting a tracer to an SPH particle.
+//! Fluids and their tracers in the view: how they look, and their colour scales.
 
-use super::SubsystemView;
-use crate::base::error::{Error, Result, quoted};
+use super::{SlotValues, SubsystemView};
 use crate::base::math::Real;
 use crate::look::{ColorBy, Shape};
 use crate::pipeline::group::Representation;
@@ -10,7 +9,6 @@ use crate::scene::groups::Group;
 use crate::schema::Color;
 use crate::sim::run::with_run;
 use crate::subsystems::sph::groups::fluid::Fluid;
-use crate::timeline::Command;
 use crate::view::appearance::Appearance;
 use crate::view::color_scale::to_one_digit;
 use crate::view::viewer::Viewer;
@@ -81,44 +79,20 @@ impl SubsystemView for FluidView {
         }
     }
 
-    fn color_value(&self, world: &World, member: usize, slot: usize, quantity: ColorBy) -> Option<f64> {
+    fn color_values<'a>(&self, world: &'a World, member: usize, quantity: ColorBy) -> Option<SlotValues<'a>> {
         let fluid = world.model().fluid_of(member)?;
+        let density: SlotValues = with_run!(world.run(), run => {
+            let densities = run.state.densities();
+            Box::new(move |slot| densities[slot].to_f64())
+        });
         match quantity {
-            ColorBy::Density => Some(density(world, slot)),
-            ColorBy::Pressure => Some(fluid.equation_of_state.pressure(density(world, slot))),
+            ColorBy::Density => Some(density),
+            ColorBy::Pressure => Some(Box::new(move |slot| fluid.equation_of_state.pressure(density(slot)))),
             ColorBy::Speed | ColorBy::None => None,
         }
     }
-}
 
-impl Viewer {
-    /// Turns the front tracer under a pixel, or else the nearest within `tolerance` pixels, into an SPH particle, and selects that
-    /// particle. It fails if the tracer's fluid is full.
-    pub fn promote(&mut self, pixel: [f64; 2], tolerance: f64) -> Result<()> {
-        let model = self.lab.world().model();
-        let tracer_sets = (0..model.members.len()).filter(|&member| model.members[member].is_passive());
-        let hits =
-            tracer_sets.flat_map(|member| self.points_near(member, pixel, tolerance).map(move |hit| (member, hit)));
-        let Some((tracers, hit)) = hits.reduce(|best, next| if next.1.beats(&best.1) { next } else { best }) else {
-            return Ok(());
-        };
-        let Some(fluid_index) = model.fluid_of(tracers).map(|fluid| fluid.member) else { return Ok(()) };
-        let fluid = &model.members[fluid_index];
-        let next_slot = self.lab.world().living(fluid_index).end;
-        if next_slot == fluid.slots.end {
-            return Err(Error::new(format!(
-                "{} is full. Raise its \"capacity\" to make more particles special.",
-                quoted(&fluid.name)
-            )));
-        }
-        self.selected = Some(fluid.point_name(next_slot.max(fluid.slots.start)));
-        let point = model.members[tracers].point_name(hit.slot);
-        self.edit(|lab| lab.issue(Command::Promote { point }))
+    fn carrier(&self, model: &Model, tracers: usize) -> Option<usize> {
+        model.fluid_of(tracers).map(|fluid| fluid.member)
     }
-}
-
-/// The density of the SPH particle or the tracer in a slot, in kg/m³.
-#[inline]
-fn density(world: &World, slot: usize) -> f64 {
-    with_run!(world.run(), run => run.state.densities()[slot].to_f64())
 }

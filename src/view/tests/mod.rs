@@ -1,4 +1,5 @@
 mod design;
+#[cfg(subsystem = "sph")]
 mod fluids;
 mod plots;
 mod readouts;

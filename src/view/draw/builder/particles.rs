@@ -103,10 +103,11 @@ impl Builder<'_> {
         let ramp = self.ramp(run, member);
         let count = world.living(member).len();
         let compiled = &world.model().members[member];
-        let is_emitted = compiled.is_transient();
         // Where slots change hands there is no previous position, so a point is traced back along its velocity.
-        let slots_change_hands = is_emitted || compiled.is_meshless() || compiled.is_passive();
+        let slots_change_hands = compiled.is_transient() || compiled.is_meshless() || compiled.is_passive();
         let lag = run.lag * world.clock().dt;
+        let lives = subsystems::ALL.iter().find_map(|subsystem| subsystem.lives(world, member));
+        let scale_fractions = ramp.scale.as_ref().map(|scale| scale.fractions(world, member));
         for (index, slot) in world.living(member).enumerate() {
             let point = if slots_change_hands {
                 let point = world.point(slot);
@@ -114,15 +115,14 @@ impl Builder<'_> {
             } else {
                 run.point(slot)
             };
-            let mut ages = subsystems::ALL.iter().filter(|_| is_emitted);
-            let life = ages.find_map(|subsystem| subsystem.life(world, member, index));
+            let life = lives.as_ref().map(|life_of| life_of(index));
             let age = life.map_or(world.time(), |life| life.age) - lag;
             let fraction = match life {
                 Some(life) => age / life.lifetime,
                 None if ramp.steps.len() > 1 => index as f64 / count as f64,
                 None => 0.0,
             };
-            let along = ramp.scale.as_ref().map_or(fraction, |scale| scale.fraction_at(world, member, slot));
+            let along = scale_fractions.as_ref().map_or(fraction, |fraction_at| fraction_at(slot));
             // A point with a negative fraction was born after the displayed time.
             if let Some(&(color, size)) =
                 ramp.steps.get((along * (RAMP_STEPS - 1) as f64) as usize).filter(|_| fraction >= 0.0)

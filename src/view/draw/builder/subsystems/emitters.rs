@@ -1,11 +1,10 @@
 //! Emitters in the draw list: the ages of their points, and the outline of a selected emitter's outlet.
 
-use super::{Life, SubsystemDrawing};
+use super::{Life, Lives, SubsystemDrawing};
 use crate::base::math::Vec3;
 use crate::collision::shapes::Bounds;
 use crate::sim::run::with_run;
-use crate::subsystems::emitters::emitter::Emitter;
-use crate::subsystems::emitters::emitter::Outlet;
+use crate::subsystems::emitters::emitter::{Emitter, Outlet};
 use crate::view::design::{List, Marker};
 use crate::view::draw::builder::Builder;
 use crate::view::draw::builder::primitives::LineStyle;
@@ -38,12 +37,16 @@ impl SubsystemDrawing for EmitterDrawing {
         }
     }
 
-    fn life(&self, world: &World, member: usize, index: usize) -> Option<Life> {
-        let pool = world.model().emitter_index(member)?;
-        let (age, number) = with_run!(world.run(), run => {
-            let emitter = &run.state.emitters()[pool];
-            (run.state.clock.time - emitter.birth_time(index), emitter.numbers[index])
-        });
-        Some(Life { age, lifetime: world.model().emitter_pools()[pool].lifetime(number), number })
+    fn lives<'a>(&self, world: &'a World, member: usize) -> Option<Lives<'a>> {
+        let pool_index = world.model().emitter_index(member)?;
+        let pool = &world.model().emitter_pools()[pool_index];
+        Some(with_run!(world.run(), run => {
+            let time = run.state.clock.time;
+            let emitter = &run.state.emitters()[pool_index];
+            Box::new(move |index| {
+                let number = emitter.numbers[index];
+                Life { age: time - emitter.birth_time(index), lifetime: pool.lifetime(number), number }
+            })
+        }))
     }
 }

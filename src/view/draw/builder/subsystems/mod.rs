@@ -1,7 +1,10 @@
 //! What each subsystem adds to the draw list. The rest of the builder reaches the subsystems only through [`ALL`].
 
+#[cfg(subsystem = "emitters")]
 mod emitters;
+#[cfg(subsystem = "soft")]
 mod soft;
+#[cfg(subsystem = "sph")]
 mod sph;
 
 use super::Builder;
@@ -10,7 +13,14 @@ use crate::view::design::Marker;
 use crate::world::World;
 
 /// The subsystems in this build.
-pub(super) const ALL: &[&dyn SubsystemDrawing] = &[&emitters::EmitterDrawing, &soft::SoftDrawing, &sph::FluidDrawing];
+pub(super) const ALL: &[&dyn SubsystemDrawing] = &[
+    #[cfg(subsystem = "emitters")]
+    &emitters::EmitterDrawing,
+    #[cfg(subsystem = "soft")]
+    &soft::SoftDrawing,
+    #[cfg(subsystem = "sph")]
+    &sph::FluidDrawing,
+];
 
 /// Where an emitted point is in its life.
 #[derive(Clone, Copy)]
@@ -22,6 +32,9 @@ pub(super) struct Life {
     /// A number that the point keeps for life, though its slot changes.
     pub number: u32,
 }
+
+/// A function that gives the life of a point, by its index among its member's living points.
+pub(super) type Lives<'a> = Box<dyn Fn(usize) -> Life + 'a>;
 
 /// The ways in which a subsystem can take part in drawing.
 pub(super) trait SubsystemDrawing {
@@ -36,8 +49,8 @@ pub(super) trait SubsystemDrawing {
     /// Adds details to the marker that an author has selected, if that marker is the subsystem's.
     fn add_selected_marker(&self, _builder: &mut Builder, _marker: &Marker) {}
 
-    /// The life of the point with this index among a member's living points, if the subsystem emitted the point.
-    fn life(&self, _world: &World, _member: usize, _index: usize) -> Option<Life> {
+    /// The lives of a member's points, if the subsystem emitted them.
+    fn lives<'a>(&self, _world: &'a World, _member: usize) -> Option<Lives<'a>> {
         None
     }
 }
