@@ -21,8 +21,18 @@
 //! may change, as may anything that this documentation hides.
 
 #![warn(missing_docs)]
-// The page and the command each use a part of the core. Builds with both look for what neither uses.
-#![cfg_attr(not(all(feature = "web", feature = "importer", feature = "cli")), allow(dead_code, unused_imports))]
+// The page, the command and each subsystem use only a part of the core. A build with them all finds what none uses.
+#![cfg_attr(
+    not(all(
+        feature = "web",
+        feature = "importer",
+        feature = "cli",
+        subsystem = "emitters",
+        subsystem = "soft",
+        subsystem = "sph"
+    )),
+    allow(dead_code, unused_imports)
+)]
 
 // A module imports only from those above it, which tests/layers.rs checks.
 mod base;
