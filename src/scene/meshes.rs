@@ -71,7 +71,10 @@ pub fn resolve(spec: &mut SceneSpec) -> Result<()> {
 }
 
 fn by_file(shapes: &[SharedMesh]) -> BTreeMap<&str, &SharedMesh> {
-    shapes.iter().map(|shape| (shape.id.as_str(), shape)).collect()
+    // Collecting into a map would add a stable sort to the wasm.
+    let mut by_file = BTreeMap::new();
+    by_file.extend(shapes.iter().map(|shape| (shape.id.as_str(), shape)));
+    by_file
 }
 
 fn check(spec: &SceneSpec) -> Result<()> {

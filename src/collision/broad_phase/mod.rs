@@ -15,4 +15,4 @@ mod neighbour_list;
 pub use bvh::{Bvh, bisect};
 pub use cells::Cells;
 pub use grid::Grid;
-pub use neighbour_list::{NeighbourList, TooManyPairs, sort_key};
+pub use neighbour_list::{NeighbourList, TooManyPairs, sort_few_pairs};

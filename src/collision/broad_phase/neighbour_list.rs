@@ -138,7 +138,7 @@ impl NeighbourList {
             let is_near = |other: usize| has_escaped.get(other) == Some(&false) && balls[other].touches(&ball);
             grid.touching(ball, |other| _ = is_near(other as usize) && add_pair(id, other));
         }
-        escaped_pairs.sort_unstable_by_key(|&pair| sort_key(pair));
+        sort_few_pairs(escaped_pairs);
         if escaped_pairs.len() < limits::NEAR_PAIRS { Ok(()) } else { Err(TooManyPairs) }
     }
 
@@ -151,8 +151,14 @@ impl NeighbourList {
 
 /// The key that orders pairs by their first id, and then by their second.
 #[inline]
-pub fn sort_key([a, b]: [u32; 2]) -> u64 {
+fn sort_key([a, b]: [u32; 2]) -> u64 {
     u64::from(a) << 32 | u64::from(b)
+}
+
+/// Sorts pairs by their first id, and then by their second. Sharing this one copy of the algorithm keeps the wasm small.
+#[inline(never)]
+pub fn sort_few_pairs(pairs: &mut [[u32; 2]]) {
+    pairs.sort_unstable_by_key(|&pair| sort_key(pair));
 }
 
 /// Sorts pairs of ids below `id_count` by [`sort_key`]. It is a radix sort: a counting sort by the second id, and then

@@ -8,7 +8,7 @@ use super::body::SolverBody;
 use super::pair::{ContactPair, add_pair, pairs_of};
 use crate::base::limits;
 use crate::collision::ContactStep;
-use crate::collision::broad_phase::{Grid, NeighbourList, TooManyPairs, sort_key};
+use crate::collision::broad_phase::{Grid, NeighbourList, TooManyPairs, sort_few_pairs};
 use crate::collision::narrow_phase::Partner;
 use crate::collision::shapes::{Ball, Surface, Triangle};
 
@@ -175,7 +175,7 @@ impl BroadPhase {
                 let is_wanted = found.len() < limits::NEAR_PAIRS && balls[sphere as usize].touches(&ball);
                 found.extend(is_wanted.then_some([point, sphere]));
             });
-            found[first..].sort_unstable_by_key(|&pair| sort_key(pair));
+            sort_few_pairs(&mut found[first..]);
         }
 
         if pairs.len() + found.len() + plastic_pairs.len() >= limits::NEAR_PAIRS {
@@ -243,7 +243,7 @@ impl BroadPhase {
                 points.touching(ball, &mut test_body);
             }
             enlarged.iter().copied().for_each(test_body);
-            found.sort_unstable_by_key(|&pair| sort_key(pair));
+            sort_few_pairs(found);
         }
         if self.has_spheres && bodies[index].path.reach == SETTINGS.regrowth_factor * displacement {
             enlarged.push(index as u32);

@@ -75,7 +75,7 @@ pub fn performance<'a>(lab: &'a Lab, timings: &FrameTimings) -> PerformanceRepor
         step: lab.world().backend().timings(),
         frame: vec![
             ("Physics", timings.milliseconds(FramePart::Physics)),
-            ("Setting the stage", timings.milliseconds(FramePart::DrawList)),
+            ("Building the draw list", timings.milliseconds(FramePart::DrawList)),
             ("Drawing", timings.milliseconds(FramePart::Drawing)),
         ],
     }
