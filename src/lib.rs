@@ -34,6 +34,8 @@
     allow(dead_code, unused_imports)
 )]
 
+// docs/architecture.md says what each module is for. One step of the engine is in pipeline/step.rs.
+//
 // A module imports only from those above it, which tests/layers.rs checks.
 mod base;
 

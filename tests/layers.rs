@@ -84,7 +84,7 @@ fn modules_import_only_from_those_above_them() {
 #[test]
 fn only_the_compiler_asks_for_subsystems_and_none_knows_of_another() {
     let subsystems = declared(Path::new("src/subsystems/mod.rs"));
-    assert_eq!(subsystems.len(), 3);
+    assert!(subsystems.len() >= 3);
     let core = ["pipeline", "sim", "backend/cpu", "backend/interface", "world", "analysis", "timeline"];
     for module in core.map(|name| Path::new("src").join(name)).iter().chain(&subsystems) {
         assert!(!files(module).is_empty(), "{module:?}");

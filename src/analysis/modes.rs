@@ -279,7 +279,7 @@ impl Subspace {
         self.basis.iter().map(|vector| norm(&vector.by_damping)).fold(0.0, f64::max)
     }
 
-    /// The fastest rate that the basis has shown, in 1/s.
+    /// An estimate of the largest |λ| of any mode in the subspace, in 1/s: the larger of √|K| and |C| on the basis so far.
     fn fastest_rate(&self) -> f64 {
         self.largest_stiffness().sqrt().max(self.largest_damping())
     }

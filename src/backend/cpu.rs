@@ -8,8 +8,8 @@ use crate::sim::compile::CompiledScene;
 use crate::sim::halt::{Cause, Halt};
 use crate::sim::run::{AnyRun, Run};
 
-/// An audit costs as much as several steps of plain points. So a scene takes one step between audits for each this much
-/// of its step's cost, which is in units of a simple force on one point.
+/// The steps between two audits are the cost of a step over this number. An audit takes as long as several steps of plain
+/// points, so a large scene has fewer. The cost is in units of a simple force on one point.
 const COST_PER_UNAUDITED_STEP: u64 = 256;
 /// The most steps between two audits, which bounds the steps that must be taken again to find a failed one.
 const MOST_UNAUDITED_STEPS: u64 = 256;

@@ -27,7 +27,8 @@ impl<'a> ContactStep<'a> {
     }
 
     /// The contact margin, as a fraction of the size of the coordinates. A point keeps a distance of this order from a
-    /// collider that has no thickness, since rounding could otherwise put it on either side.
+    /// collider that has no thickness, since rounding could otherwise put it on either side. The margin is 16 roundings
+    /// of the world's precision, and in f64 at least 10⁻¹⁰.
     #[inline]
     pub fn relative_margin(&self) -> f64 {
         (16.0 * self.epsilon).larger(1e-10)

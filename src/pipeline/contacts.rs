@@ -24,7 +24,7 @@ pub struct ContactStage<R: Real> {
     solver: ContactSolver<R>,
     sweeps: Vec<Sweep>,
     /// The slots whose velocity the last solve changed, in a model that reports impacts.
-    struck: Vec<usize>,
+    impacted: Vec<usize>,
 }
 
 impl<R: Real> ContactStage<R> {
@@ -73,6 +73,7 @@ impl<R: Real> ContactStage<R> {
         let may_touch_obstacle = |&slot: &usize| {
             let from = points.position.get(slot).cast::<f64>();
             let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().l1_norm() * dt;
+            // The clearance is four contact margins, as in the contact solver's own query, so that none of its pairs is missed.
             !obstacles.is_clear(from, read(position, slot).cast(), bulge + 4.0 * margin * (from.l1_norm() + 1.0))
         };
         for slots in points.living(part.discrete()).filter(|_| meets_spheres || !obstacles.list.is_empty()) {
@@ -136,7 +137,7 @@ impl<R: Real> ContactStage<R> {
             && model.forces.fields.is_empty()
             && state.hand.is_none();
         let mut part = 0;
-        self.struck.clear();
+        self.impacted.clear();
         for body in self.solver.bodies.iter().filter(|body| body.slot >= model.free.start) {
             let slot = body.slot;
             let Trajectory { end_position: position, end_velocity: velocity, .. } = body.path;
@@ -148,7 +149,7 @@ impl<R: Real> ContactStage<R> {
             }
             if body.is_changed {
                 if model.collision.reports_impacts && velocity != state.points.velocity.get(slot).cast() {
-                    self.struck.push(slot);
+                    self.impacted.push(slot);
                 }
                 state.points.set_motion(slot, position, velocity);
                 state.clock.has_touched = true;
@@ -157,7 +158,7 @@ impl<R: Real> ContactStage<R> {
                 lone_history.as_deref_mut().unwrap_or(&mut state.histories[part]).invalidate(forces_still_hold);
             }
         }
-        Ok(&self.struck)
+        Ok(&self.impacted)
     }
 }
 

@@ -8,14 +8,14 @@ use crate::dynamics::forces::{Stage, gravity};
 use crate::dynamics::points::{Point, Points};
 
 impl<R: Real> State<R> {
-    /// The state's ledger and the ledger's sums. The ledger is kept until the state next changes.
+    /// The sums of the state's energy ledger, and the ledger itself. The ledger is cached until the state next changes.
     pub fn energy(&self, model: &Model) -> (Energy, Ledger) {
-        let ledger = self.ledger.get_or_init(|| self.take_ledger(model));
+        let ledger = self.ledger.get_or_init(|| self.compute_ledger(model));
         (ledger.balance(self.totals.initial), *ledger)
     }
 
     /// Works out the state's ledger afresh.
-    pub fn take_ledger(&self, model: &Model) -> Ledger {
+    pub fn compute_ledger(&self, model: &Model) -> Ledger {
         let points = &self.points;
         let g = model.forces.gravity;
         let mut kinetic = Kinetic::default();

@@ -32,7 +32,7 @@ pub struct LoneOutcome<'a, R: Real> {
     /// The error that an adaptive method estimated, as a multiple of its tolerance.
     pub error: f64,
     /// The slots whose velocity a contact changed, in a model that reports impacts.
-    pub struck: &'a [usize],
+    pub impacted: &'a [usize],
 }
 
 /// Some slots of one part as a part of their own, with no springs or constraints.
@@ -61,8 +61,9 @@ impl<R: Real> LonePoints<R> {
         contact_cache.clear();
         contacts.begin(step, Colliders::Obstacles);
         integration.integrate(step, &part, history, contacts, Colliders::Obstacles).outcome?;
-        let struck = if contacts.has_bodies() { contacts.solve_with(step, contact_cache, Some(history))? } else { &[] };
-        Ok(LoneOutcome { history, layout: part.layout(), error: step.error, struck })
+        let impacted =
+            if contacts.has_bodies() { contacts.solve_with(step, contact_cache, Some(history))? } else { &[] };
+        Ok(LoneOutcome { history, layout: part.layout(), error: step.error, impacted })
     }
 
     /// The power that flows through the forces on the point in a slot at a time, in W.

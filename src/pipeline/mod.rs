@@ -1,6 +1,16 @@
 //! One step of the engine, and the model and the state that it works on. Start reading at [`step`].
 //!
-//! Emitters, soft bodies and fluids take part through [`subsystem::Subsystem`], and nothing here names them.
+//! Emitters, soft bodies and fluids take part through [`subsystem::Subsystem`], and nothing here imports them.
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | slot | a point's index in the one store of points |
+//! | member | one of a scene's bodies or groups, which owns a run of slots |
+//! | part | a run of slots that one integrator advances together |
+//! | row | a point's index within its part |
+//! | rotor | a sphere that a force can turn |
+//! | hand | the user's pull on a point |
+//! | ledger | the accounts of energy, whose remainder is the numerical error |
 
 // A module imports only from those above it, which tests/layers.rs checks.
 pub mod error;

@@ -31,6 +31,8 @@ pub struct Model {
     pub constraints: ConstraintModel,
     pub collision: CollisionModel,
     pub solver: SolverModel,
+    /// The number of springs and mesh elements whose strain or damage the state keeps.
+    pub tracked_elements: usize,
     pub cost: Cost,
     pub vocabulary: Vocabulary,
     pub subsystems: SubsystemModels,
@@ -93,8 +95,6 @@ pub struct Cost {
     pub step: usize,
     /// The share of [`Self::step`] that is spent on meshless and passive points.
     pub meshless: usize,
-    /// The number of springs and mesh elements whose strain or damage the state keeps.
-    pub tracked_elements: usize,
 }
 
 /// The names that formulas of quantities can use, besides those of the members.

@@ -40,7 +40,7 @@ pub struct State<R: Real> {
     pub totals: EnergyTotals,
     /// A reading for each measurement, and a last one for the scene's `stop`.
     pub readings: Vec<MeasurementReading>,
-    /// The ledger of this state. It is taken when it is first asked for, since a potential can cost as much as a step.
+    /// The cached ledger of this state. It is computed when it is first asked for, since a potential can cost as much as a step.
     pub ledger: OnceLock<Ledger>,
 }
 
@@ -57,7 +57,7 @@ pub struct Configuration<'a, R> {
 impl<R: Real> State<R> {
     /// A state at time 0, with empty energy totals.
     pub fn new(model: &Model, points: Points<R>, subsystems: SubsystemStates) -> Self {
-        let tracked_springs = if model.cost.tracked_elements > 0 { model.forces.springs.len() } else { 0 };
+        let tracked_springs = if model.tracked_elements > 0 { model.forces.springs.len() } else { 0 };
         Self {
             points,
             histories: vec![History::default(); model.parts.len()],
@@ -76,6 +76,11 @@ impl<R: Real> State<R> {
     #[inline]
     pub fn configuration(&self) -> Configuration<'_, R> {
         Configuration { points: &self.points, subsystems: &self.subsystems, hand: self.hand, time: self.clock.time }
+    }
+
+    /// Discards the cached ledger, after the state has changed.
+    pub fn invalidate_ledger(&mut self) {
+        self.ledger.take();
     }
 
     /// Becomes a copy of another state of the same model, without allocating.

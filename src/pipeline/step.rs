@@ -24,7 +24,7 @@ impl<R: Real> Pipeline<R> {
     pub fn step(&mut self, model: &Model, state: &mut State<R>, dt: f64) -> Result<f64, StepError> {
         let subsystems = model.subsystems::<R>();
         let start = state.clock.time;
-        state.ledger.take();
+        state.invalidate_ledger();
         let step = &mut Step { model, state, scratch: &mut self.subsystems, time: start, dt, error: 0.0 };
 
         let mut left = dt;
@@ -45,9 +45,9 @@ impl<R: Real> Pipeline<R> {
             self.integration.integrate_parts(step, &mut self.contacts)?;
 
             // 3. Correct those paths for contacts: broad phase, islands, resting contacts, then impacts in order of time.
-            let struck = self.contacts.solve(step)?;
+            let impacted = self.contacts.solve(step)?;
             for subsystem in subsystems {
-                subsystem.after_contacts(step, struck);
+                subsystem.after_contacts(step, impacted);
             }
 
             // 4. Project the positions and velocities back onto the rods' constraints. XPBD has done so already.

@@ -10,6 +10,10 @@ pub const TIME_TOLERANCE: f64 = 1e-9;
 struct StepControlSettings {
     /// The smallest fraction of an interval that halving reaches.
     finest: f64,
+    /// The multiple of `finest` below which a step counts as that small. It is midway to twice `finest`, to allow for rounding.
+    finest_margin: f64,
+    /// The shortest that an adaptive method's usual step is taken to be, in s, when its tiny steps are counted.
+    least_usual_step: f64,
     /// The number of successive steps as small as `finest` after which a run stops, since it would never get on.
     most_tiny_steps: u32,
     /// The fraction of the time below which a step is refused outright, since f64 could barely add it to the clock.
@@ -24,6 +28,8 @@ struct StepControlSettings {
 
 const SETTINGS: StepControlSettings = StepControlSettings {
     finest: 1.0 / (1 << 20) as f64,
+    finest_margin: 1.5,
+    least_usual_step: 1.0,
     most_tiny_steps: 10_000,
     vanishing: 1e-14,
     safety: 0.9,
@@ -97,7 +103,7 @@ impl StepControl {
     }
 
     pub fn can_halve(&self, step: f64) -> bool {
-        step > 1.5 * SETTINGS.finest * self.length
+        step > SETTINGS.finest_margin * SETTINGS.finest * self.length
     }
 
     /// Rejects a step. An `error` above 1, in units of the tolerance, sets the next size. Any other fault halves the step.
@@ -111,8 +117,9 @@ impl StepControl {
         self.allowed = if solver.is_adaptive { step * step_factor(error) } else { 0.0 };
         self.longest = self.longest.max(step);
         // An adaptive method's `dt` may be no more than a generous ceiling.
-        let usual = if solver.is_adaptive { self.length.min(self.longest.max(1.0)) } else { self.length };
-        self.tiny_steps = if step < 1.5 * SETTINGS.finest * usual { self.tiny_steps + 1 } else { 0 };
+        let usual =
+            if solver.is_adaptive { self.length.min(self.longest.max(SETTINGS.least_usual_step)) } else { self.length };
+        self.tiny_steps = if step < SETTINGS.finest_margin * SETTINGS.finest * usual { self.tiny_steps + 1 } else { 0 };
         if self.tiny_steps > SETTINGS.most_tiny_steps {
             return Err(StepUnderflow);
         }

@@ -55,9 +55,9 @@ pub trait Subsystem<R: Real>: Send + Sync {
         Ok(())
     }
 
-    /// Runs after the contact solver. `struck` lists the slots whose velocity a contact changed, in a model that
+    /// Runs after the contact solver. `impacted` lists the slots whose velocity a contact changed, in a model that
     /// [reports impacts](super::model::CollisionModel::reports_impacts).
-    fn after_contacts(&self, step: &mut Step<R>, struck: &[usize]) {}
+    fn after_contacts(&self, step: &mut Step<R>, impacted: &[usize]) {}
 
     /// Runs at the end of a sub-step, when the points satisfy their constraints.
     fn after_substep(&self, step: &mut Step<R>) -> Result<(), StepError> {

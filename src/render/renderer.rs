@@ -7,7 +7,7 @@ use super::pipelines::Pipelines;
 use super::resources::*;
 use super::texture_cache::TextureCache;
 use crate::backend::gpu::DeviceInstances;
-use crate::view::draw::list::{Batch, DeviceSprites, DrawList, Globals, Mesh, SHADOW_MAP_SIZE, Solid, Sprite};
+use crate::view::draw::list::{DeviceSprites, DrawBatch, DrawList, Globals, Mesh, SHADOW_MAP_SIZE, Solid, Sprite};
 use crate::view::draw::meshes::Meshes;
 use std::ops::Range;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
@@ -225,7 +225,7 @@ impl Renderer {
     }
 
     /// Draws a batch of solids with the pipeline and the bind groups that are set.
-    fn draw_batch(&self, pass: &mut RenderPass, batch: &Batch) {
+    fn draw_batch(&self, pass: &mut RenderPass, batch: &DrawBatch) {
         let on_device = batch.on_device.as_ref().map(|instances| &instances.buffer);
         let is_built_in = !matches!(batch.mesh, Mesh::Triangles(_));
         let solids = on_device.filter(|_| is_built_in).unwrap_or(&self.buffers.solids);

@@ -76,7 +76,7 @@ fn solves_alike(first: &Model, second: &Model) -> bool {
         let parts = model.parts.iter().filter(|part| part.is_coupled);
         parts.map(|part| (part.slots.clone(), model.integrator_of(part).integrator.is_xpbd())).collect::<Vec<_>>()
     };
-    first.cost.tracked_elements == second.cost.tracked_elements && coupled_parts(first) == coupled_parts(second)
+    first.tracked_elements == second.tracked_elements && coupled_parts(first) == coupled_parts(second)
 }
 
 /// If a change is to the starting motion of the body with an index, gives the body's point the new value now.

@@ -28,7 +28,7 @@ pub fn open_totals<R: Real>(spec: &SceneSpec, model: &Model, state: &mut State<R
     let mut totals = estimate_totals(spec, model, state)?;
     state.points.vacant = vacant;
     if !state.points.vacant.is_empty() {
-        totals.initial = state.take_ledger(model).balance(0.0).total;
+        totals.initial = state.compute_ledger(model).balance(0.0).total;
     }
     Ok(totals)
 }
@@ -37,7 +37,7 @@ fn estimate_totals<R: Real>(spec: &SceneSpec, model: &Model, state: &State<R>) -
     let points = &state.points;
     let time = state.clock.time;
     let dt = model.solver.dt;
-    let ledger = state.take_ledger(model);
+    let ledger = state.compute_ledger(model);
     let initial = ledger.balance(0.0).total;
     let mass: f64 = points.mass[model.free.clone()].iter().map(|mass| mass.to_f64()).sum();
 

@@ -82,7 +82,7 @@ impl ExactSolution {
 
     /// Advances a state by `dt` along the formulas, in place of a step.
     pub fn step<R: Real>(&self, state: &mut State<R>, dt: f64) {
-        state.ledger.take();
+        state.invalidate_ledger();
         state.clock.tick(dt);
         for motion in self.motions_at(state.clock.time) {
             state.points.set_motion(motion.slot, motion.position, motion.velocity);

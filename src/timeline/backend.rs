@@ -40,7 +40,7 @@ struct Refusal {
 
 /// What a lab knows of the back ends that it could use. It is kept when the lab restarts.
 #[derive(Clone, Default)]
-pub struct Backend {
+pub struct BackendSelection {
     choice: Choice,
     device: Option<Arc<dyn Device>>,
     refusal: Option<Refusal>,
@@ -52,7 +52,7 @@ pub struct Backend {
     pub is_inspected: bool,
 }
 
-impl Backend {
+impl BackendSelection {
     /// The back end that the user asked for.
     pub fn choice(&self) -> Choice {
         self.choice
@@ -75,14 +75,15 @@ impl Lab {
     pub fn set_device(&mut self, device: Option<&Arc<dyn Device>>) {
         let address = |device: &Arc<dyn Device>| Arc::as_ptr(device).cast::<()>();
         if device.map(address) != self.backend.device.as_ref().map(address) {
-            self.backend = Backend { device: device.cloned(), refusal: None, has_failed: false, ..self.backend };
+            self.backend =
+                BackendSelection { device: device.cloned(), refusal: None, has_failed: false, ..self.backend };
             self.with_rollback(|lab| lab.main_run.world.move_to_cpu());
         }
     }
 
     /// A sentence that says why the main run belongs on the CPU, or `None` if it belongs on the GPU.
     pub fn why_cpu(&self) -> Option<&str> {
-        let Backend { choice, device, refusal, has_failed, .. } = &self.backend;
+        let BackendSelection { choice, device, refusal, has_failed, .. } = &self.backend;
         let model = self.world().model();
         let is_auto = *choice == Choice::Auto;
         let cases = [

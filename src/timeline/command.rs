@@ -68,7 +68,7 @@ fn replay_cost(log: &Log, world: &World) -> usize {
     let spec = &world.scene().spec;
     let model = world.model();
     let items = spec.bodies.len() + spec.springs.len() + spec.obstacles.len() + spec.decorations.len();
-    let soft_elements = model.cost.tracked_elements;
+    let soft_elements = model.tracked_elements;
     let fluid_cost: usize = model
         .members
         .iter()

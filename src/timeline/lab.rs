@@ -1,6 +1,6 @@
 //! The lab: a scene's main run, its comparison runs, and the log of what a user has done to them.
 
-use super::backend::Backend;
+use super::backend::BackendSelection;
 use super::command::{Command, Log};
 use super::compared_run::{ComparisonRun, Role, start_error};
 use super::run::RecordedRun;
@@ -29,7 +29,7 @@ pub struct Lab {
     pub comparison_runs: Vec<ComparisonRun>,
     /// Why the true motion could not start, if the scene asks for it and it is missing from the comparison runs.
     true_motion_error: Option<Error>,
-    pub backend: Backend,
+    pub backend: BackendSelection,
     pub(super) log: Log,
     /// Whether the log is a recorded one, to which the user has added nothing.
     pub(super) is_replay: bool,
@@ -56,7 +56,7 @@ impl Lab {
             main_run: RecordedRun::new(World::new(scene)?),
             comparison_runs: ComparisonRun::compared(scene)?,
             true_motion_error: None,
-            backend: Backend::default(),
+            backend: BackendSelection::default(),
             log: Log::new(),
             is_replay: false,
             command_times: Vec::new(),

@@ -94,7 +94,7 @@ impl Framing {
         for field in spec.forces.iter().filter_map(|force| force.law::<f64>().extent()) {
             framing.bounds.include(field.centre, 0.0);
         }
-        framing.include_scenery(spec);
+        framing.include_fixed_shapes(spec);
 
         let spread = centres.size().to_array();
         let sides = framing.bounds.size().to_array();
@@ -150,7 +150,7 @@ impl Framing {
     }
 
     /// Grows the frame to include the visible obstacles and the decorations, and to reach down to any floor.
-    fn include_scenery(&mut self, spec: &SceneSpec) {
+    fn include_fixed_shapes(&mut self, spec: &SceneSpec) {
         let visible =
             || spec.obstacles.iter().filter(|obstacle| obstacle.common.look.visible).map(|obstacle| obstacle.solid());
         // A container is bounded, and yet is made only of unbounded planes.

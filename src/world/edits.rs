@@ -75,7 +75,7 @@ impl World {
         let model = &*self.compiled.model;
         with_run!(&mut self.run, run => {
             model.subsystems().iter().for_each(|subsystem| subsystem.cut(model, &mut run.state, blade));
-            run.state.ledger.take();
+            run.state.invalidate_ledger();
             run.keep();
         });
     }

@@ -38,7 +38,7 @@ impl World {
         let element_size = size_of::<f64>() + size_of::<bool>();
         1024 + model.slot_count * (motion + birth) * number_size
             + contacts * size_of::<CachedContact>()
-            + model.cost.tracked_elements * element_size
+            + model.tracked_elements * element_size
     }
 
     /// Saves the present state, or the checkpoint of a run that has not settled on its device.

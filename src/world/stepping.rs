@@ -104,7 +104,7 @@ impl World {
         with_run!(&mut self.run, run => {
             if run.steps_since_checkpoint() == 0 { run.keep() } else { run.roll_back() }
             // The energy that an edit supplies is the difference of two ledgers, which must both be the CPU's.
-            run.state.ledger.take();
+            run.state.invalidate_ledger();
         });
         self.backend = Box::new(Cpu::default());
     }

@@ -35,7 +35,7 @@ fn every_scene_and_part_of_one_runs() {
 #[test]
 fn every_command_runs() {
     // These are the tests themselves, or are run by install.spec.js and tasks.spec.js in tests/browser.
-    let elsewhere = ["cargo xtask", "cargo install", "npm install", "kinelab export", "rustfmt"];
+    let elsewhere = ["cargo xtask", "cargo install", "npm install", "kinelab export", "KINELAB_WITHOUT="];
     let blocks = examples("sh").concat();
     let commands = blocks.lines().filter(|line| !elsewhere.iter().any(|start| line.starts_with(start)));
     assert!(commands.clone().count() >= 5);

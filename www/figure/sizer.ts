@@ -19,7 +19,7 @@ export class Sizer {
   offer?: number;
   /** The present size, if it was chosen automatically. */
   private chosen?: number;
-  /** The start of the present interval: on the clock in milliseconds, and in the run in seconds. */
+  /** The start of the interval over which the run's speed is being measured: on the clock in ms, and in the run in s. */
   private interval?: { clock: number; time: number };
   private slowIntervals = 0;
 

@@ -44,7 +44,7 @@ export const data = (simulation: Simulation): Blob =>
 export const scene = (simulation: Simulation): Blob =>
   new Blob([simulation.core?.wholeText() ?? ""], { type: "application/json" });
 
-/** One HTML file that works offline. `keys` is a fragment of the page's own keys. */
+/** Exports the scene as one HTML file that works offline. `keys` holds the link's parameters for the view, such as `ui=figure`. */
 export async function page(simulation: Simulation, keys: string, replay: boolean, base?: string): Promise<Blob> {
   const modules: Asset[] = ["kinelab-webgpu.wasm", "kinelab-webgl.wasm", "kinelab-importer.wasm"];
   const names = [...modules, ...[...simulation.assets.textures.files.keys()].map((path) => `texture:${path}`)];

@@ -27,7 +27,7 @@ struct Dispatch {
 }
 
 /// The dispatches of one run that have not been submitted yet, with their uniforms.
-pub struct Batch {
+pub struct DispatchQueue {
     gpu: Arc<Gpu>,
     /// The features of the scene, for which the pipelines are specialised.
     pub features: SceneFeatures,
@@ -48,7 +48,7 @@ pub struct Batch {
     cost: usize,
 }
 
-impl Batch {
+impl DispatchQueue {
     /// An empty batch for a run with this table and these storage buffers, which are in the order of their bindings.
     pub fn new(
         gpu: Arc<Gpu>,

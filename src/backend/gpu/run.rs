@@ -1,6 +1,6 @@
 //! One run on the device: its buffers, and the reports that are read back from them.
 
-use super::batch::Batch;
+use super::batch::DispatchQueue;
 use super::device::{Gpu, OwnedBuffer};
 use super::elements::{self, ElementId, ElementLayout};
 use super::instances::InstanceBuffer;
@@ -34,7 +34,7 @@ pub struct GpuRun {
     pub(super) layout: RowLayout,
     pub(super) elements: ElementLayout,
     pub(super) buffers: Buffers,
-    pub(super) batch: Batch,
+    pub(super) batch: DispatchQueue,
     /// The instance buffer of each member that has been drawn.
     pub(super) instance_buffers: Mutex<Vec<InstanceBuffer>>,
     /// The simulated time at the end of the last queued step, in s.
@@ -194,7 +194,7 @@ impl GpuRun {
 
         let features = scene_features(model, &layout);
         Ok(Self {
-            batch: Batch::new(gpu.clone(), features, layout.thread_count, &buffers.scene, &buffers.storage()),
+            batch: DispatchQueue::new(gpu.clone(), features, layout.thread_count, &buffers.scene, &buffers.storage()),
             gpu,
             model: model.clone(),
             method,

@@ -1,6 +1,6 @@
 //! SPH fluids and their tracers on the GPU. The kernels are in grid.wgsl, sph.wgsl and tracers.wgsl.
 
-use super::batch::Batch;
+use super::batch::DispatchQueue;
 use super::kernels::{self, Kernel};
 use super::layout::{PointKind, PointProperties, RowLayout};
 use super::report::FluidMaxima;
@@ -17,7 +17,7 @@ use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
 use crate::subsystems::sph::model::TracerGroup;
 use crate::subsystems::sph::state::{Densities, FluidState};
-use crate::subsystems::sph::{self, Equation, FluidDomain, Solving};
+use crate::subsystems::sph::{self, Equation, FluidDomain, PressureMethod};
 use std::ops::Range;
 
 /// The fluids' section of the table in [`super::support`].
@@ -34,7 +34,7 @@ pub const RULES: &[Rule] = &[
         |model| model.sph().domains.len() > 1,
     ),
     Rule::runs_unless(&[("Fluid", "pressure_solver")], "implicit pressure", |model| {
-        model.sph().fluids.iter().any(|fluid| fluid.declared.pressure_solver != Solving::Explicit)
+        model.sph().fluids.iter().any(|fluid| fluid.declared.pressure_solver != PressureMethod::Explicit)
     }),
     Rule::refused(&[("Fluid", "taps drains")], "taps and drains", |model| {
         model.sph().fluids.iter().any(|fluid| !fluid.declared.taps.is_empty() || !fluid.declared.drains.is_empty())
@@ -109,7 +109,7 @@ fn dispatch_densities(
     domain: &FluidDomain,
     layout: &RowLayout,
     task: &Task,
-    batch: &mut Batch,
+    batch: &mut DispatchQueue,
 ) -> usize {
     let cell_volume = f64::from(task.cell_width * task.cell_width * task.cell_width);
     let pairs = (NEIGHBOUR_CELLS * domain.particles_per_cell() * cell_volume) as usize;
@@ -236,7 +236,7 @@ impl GpuSubsystem for GpuFluids {
         sph::cfl::substep_count(dt, substep_rate, hand, layout.coupled.len(), 0)
     }
 
-    fn dispatch_forces(&self, model: &Model, layout: &RowLayout, task: &Task, batch: &mut Batch) {
+    fn dispatch_forces(&self, model: &Model, layout: &RowLayout, task: &Task, batch: &mut DispatchQueue) {
         let Some(domain) = domain_of(model) else { return };
         let pairs = dispatch_densities(model, domain, layout, task, batch);
         // Of the forces between pairs, only cohesion has an energy that the densities do not give.
@@ -246,7 +246,7 @@ impl GpuSubsystem for GpuFluids {
     }
 
     /// Advances the tracers, on a grid of the fluid's new state whose cells are as wide as the widest tracer's support.
-    fn dispatch_after_step(&self, model: &Model, layout: &RowLayout, dt: f64, batch: &mut Batch) {
+    fn dispatch_after_step(&self, model: &Model, layout: &RowLayout, dt: f64, batch: &mut DispatchQueue) {
         let Some(domain) = domain_of(model).filter(|_| !layout.tracers.is_empty()) else { return };
         let supports = model.sph().tracers.iter().map(|group| group.set.support / domain.support);
         let cell_width = supports.fold(1.0, f64::max) as f32;

@@ -1,6 +1,6 @@
 //! The interface through which emitters, soft bodies and fluids take part in a run on the GPU.
 
-use super::batch::Batch;
+use super::batch::DispatchQueue;
 use super::elements::ElementSource;
 use super::layout::{PointProperties, RowLayout};
 use super::report::FluidMaxima;
@@ -58,10 +58,10 @@ pub trait GpuSubsystem: Send + Sync {
     fn begin_substep(&mut self, model: &Model, time: f64, dt: f64, uniforms: &mut StepUniforms) {}
 
     /// Queues the kernels of the subsystem's coupling forces. In a measurement, those add up potential energy.
-    fn dispatch_forces(&self, model: &Model, layout: &RowLayout, task: &Task, batch: &mut Batch) {}
+    fn dispatch_forces(&self, model: &Model, layout: &RowLayout, task: &Task, batch: &mut DispatchQueue) {}
 
     /// Queues the kernels that follow a whole step of `dt` seconds with an explicit integrator.
-    fn dispatch_after_step(&self, model: &Model, layout: &RowLayout, dt: f64, batch: &mut Batch) {}
+    fn dispatch_after_step(&self, model: &Model, layout: &RowLayout, dt: f64, batch: &mut DispatchQueue) {}
 
     /// The most steps that the subsystem allows between a step being queued and its report being read.
     fn max_steps_in_flight(&self, model: &Model) -> u64 {

@@ -2,12 +2,12 @@
 //!
 //! A resting pair is a unilateral constraint, solved in the two stages of Andersen's RATTLE:
 //!
-//! 1. The position stage finds an **opening impulse**, applied at the start of the step. It keeps the pair from closing its
+//! 1. The position level finds an **opening impulse**, applied at the start of the step. It keeps the pair from closing its
 //!    gap by the end of the step, and from slipping over the step if friction can.
-//! 2. The velocity stage finds a **closing impulse**, applied at the end. It removes what is left of the approach and slip.
+//! 2. The velocity level finds a **closing impulse**, applied at the end. It removes what is left of the approach and slip.
 //!
 //! Together the two stages leave a ball still under any integrator, and keep the energy of one that slides or rolls over a
-//! curved surface. Each stage is solved by projected Gauss–Seidel (sequential impulses), with a warm start from the
+//! curved surface. Each level is solved by projected Gauss–Seidel (sequential impulses), with a warm start from the
 //! contact cache.
 
 use super::body::SolverBody;
@@ -21,10 +21,10 @@ use crate::collision::{ContactStep, NONE};
 
 /// The tuning of the direct solver.
 struct DirectSolverSettings {
-    /// The most updates of single contacts in one stage, which bounds its cost. A lone contact needs two iterations, and a
+    /// The most updates of single contacts in one level, which bounds its cost. A lone contact needs two iterations, and a
     /// heavy ball on a light one about as many as the ratio of their masses. The warm start carries on from what is left.
     max_updates: usize,
-    /// The number of iterations that a stage may take, however many contacts it has.
+    /// The number of iterations that a level may take, however many contacts it has.
     min_iteration_limit: usize,
     /// The correction below which a contact has converged, as a fraction of the pair's fall distance a·dt².
     tolerance: f64,
@@ -43,7 +43,7 @@ const SETTINGS: DirectSolverSettings = DirectSolverSettings {
     max_opening_ratio: 2.0,
 };
 
-/// The most Gauss–Seidel iterations that one stage may take over this many contacts.
+/// The most Gauss–Seidel iterations that one level may take over this many contacts.
 fn iteration_limit(contact_count: usize) -> usize {
     (SETTINGS.max_updates / contact_count.max(1)).max(SETTINGS.min_iteration_limit)
 }
@@ -55,8 +55,8 @@ struct Twist {
     angular: Vec3,
 }
 
-/// The relative motion J·v at a contact, for each of its three constraints. The velocity stage has it in m/s and rad/s, and
-/// the position stage in m and rad.
+/// The relative motion J·v at a contact, for each of its three constraints. The velocity level has it in m/s and rad/s, and
+/// the position level in m and rad.
 #[derive(Clone, Copy, Default)]
 struct RelativeMotion {
     /// The motion along the normal, which is positive where the two sides separate.
@@ -73,12 +73,12 @@ struct RelativeMotion {
 struct Constraint {
     /// The index of the constraint's pair.
     pair: usize,
-    /// The contact normal in the world. The position stage uses the normal at the anchor, along which a push is sure to
-    /// open the gap. The velocity stage uses the normal at the end of the step.
+    /// The contact normal in the world. The position level uses the normal at the anchor, along which a push is sure to
+    /// open the gap. The velocity level uses the normal at the end of the step.
     normal: Vec3,
     /// The least gap with which the pair may end the step, in m. It is negative where an overlap is tolerated.
     min_gap: f64,
-    /// The accumulated impulse of the position stage, as a mass times a distance in kg·m.
+    /// The accumulated impulse of the position level, as a mass times a distance in kg·m.
     position_impulse: Impulse,
     /// The opening impulse, which is applied at the start of the step.
     opening_impulse: Impulse,
@@ -88,7 +88,7 @@ struct Constraint {
     initial_velocity: RelativeMotion,
     /// The correction below which the constraint has converged, in m.
     tolerance: f64,
-    /// Whether the pair touches at the end of the step, and so takes part in the velocity stage.
+    /// Whether the pair touches at the end of the step, and so takes part in the velocity level.
     is_touching: bool,
 }
 
@@ -109,9 +109,9 @@ impl Constraint {
     }
 }
 
-/// A stage of RATTLE, which decides what an impulse changes.
+/// A level of RATTLE, which decides what an impulse changes.
 #[derive(Clone, Copy)]
-enum Stage {
+enum ConstraintLevel {
     /// The impulse changes each body's end position and rotation.
     Positions,
     /// The impulse changes each body's end velocity and angular velocity.
@@ -120,16 +120,22 @@ enum Stage {
 
 /// Applies a contact's impulse λ to the bodies of its pair, which changes their motion by M⁻¹·Jᵀ·λ.
 #[inline]
-fn apply_impulse(pair: &ContactPair, bodies: &mut [SolverBody], normal: Vec3, impulse: Impulse, stage: Stage) {
+fn apply_impulse(
+    pair: &ContactPair,
+    bodies: &mut [SolverBody],
+    normal: Vec3,
+    impulse: Impulse,
+    level: ConstraintLevel,
+) {
     let linear_impulse = normal * impulse.normal + impulse.tangent;
     if linear_impulse == Vec3::ZERO && impulse.rolling == Vec3::ZERO {
         return;
     }
     for (index, sign) in pair.sides() {
         let body = &mut bodies[index];
-        let (linear, angular) = match stage {
-            Stage::Positions => (&mut body.path.end_position, &mut body.rotation),
-            Stage::Velocities => (&mut body.path.end_velocity, &mut body.angular_velocity),
+        let (linear, angular) = match level {
+            ConstraintLevel::Positions => (&mut body.path.end_position, &mut body.rotation),
+            ConstraintLevel::Velocities => (&mut body.path.end_velocity, &mut body.angular_velocity),
         };
         *linear += linear_impulse * (sign * body.inverse_mass);
         *angular += (impulse.tangent.cross(normal) * body.radius + impulse.rolling * sign) * body.inverse_inertia;
@@ -204,7 +210,7 @@ fn solve_contact(
     normal: Vec3,
     impulse: &mut Impulse,
     motion: RelativeMotion,
-    stage: Stage,
+    level: ConstraintLevel,
 ) -> f64 {
     let old = *impulse;
     impulse.normal = (impulse.normal - motion.normal * pair.normal_mass).max(0.0);
@@ -218,7 +224,7 @@ fn solve_contact(
         rolling_correction = (impulse.rolling - old.rolling).l1_norm() * arm / inertia;
     }
     let change = impulse.minus(old);
-    apply_impulse(pair, bodies, normal, change, stage);
+    apply_impulse(pair, bodies, normal, change, level);
     (change.normal.abs() + change.tangent.l1_norm()) / pair.normal_mass + rolling_correction
 }
 
@@ -266,7 +272,7 @@ impl DirectSolver {
         }
         self.solve_positions(bodies, pairs, step, true);
         for constraint in &mut self.constraints {
-            // The opening impulse is the one that moves the bodies over the step as far as the position stage did. The
+            // The opening impulse is the one that moves the bodies over the step as far as the position level did. The
             // closing impulse is warm started with its value from the last step.
             let pair = &pairs[constraint.pair];
             let cached = warm_start.contacts.get(pair.cached as usize);
@@ -274,7 +280,7 @@ impl DirectSolver {
             let closing_force = cached.map_or(0.0, |cached| f64::from(cached.normal_force - cached.opening_force));
             let closing_impulse = closing_force * pair.normal_mass * dt;
             constraint.total_impulse.normal = (constraint.opening_impulse.normal + closing_impulse).max(0.0);
-            apply_impulse(pair, bodies, constraint.normal, constraint.opening_impulse, Stage::Velocities);
+            apply_impulse(pair, bodies, constraint.normal, constraint.opening_impulse, ConstraintLevel::Velocities);
         }
         self.solve_velocities(bodies, pairs, step, work);
         bodies.iter_mut().filter(|body| body.is_changed).for_each(|body| body.path.fit(dt));
@@ -366,7 +372,7 @@ impl DirectSolver {
         self.solve_velocities(bodies, pairs, step, work);
     }
 
-    /// The position stage: moves the ends of the paths until no gap is below its minimum. If `has_friction`, friction and
+    /// The position level: moves the ends of the paths until no gap is below its minimum. If `has_friction`, friction and
     /// rolling resistance act on the displacements over the step as well.
     fn solve_positions(
         &mut self,
@@ -381,7 +387,7 @@ impl DirectSolver {
                 bodies,
                 constraint.normal,
                 constraint.position_impulse,
-                Stage::Positions,
+                ConstraintLevel::Positions,
             );
         }
         for _ in 0..iteration_limit(self.constraints.len()) {
@@ -403,8 +409,14 @@ impl DirectSolver {
                     });
                 }
                 motion.normal = pair.geometry.end_gap(bodies, step).distance - constraint.min_gap;
-                let correction =
-                    solve_contact(pair, bodies, normal, &mut constraint.position_impulse, motion, Stage::Positions);
+                let correction = solve_contact(
+                    pair,
+                    bodies,
+                    normal,
+                    &mut constraint.position_impulse,
+                    motion,
+                    ConstraintLevel::Positions,
+                );
                 has_converged &= correction <= constraint.tolerance;
             }
             if has_converged {
@@ -413,7 +425,7 @@ impl DirectSolver {
         }
     }
 
-    /// The velocity stage: changes the end velocities until no touching pair approaches, or slips where friction can stop
+    /// The velocity level: changes the end velocities until no touching pair approaches, or slips where friction can stop
     /// it. Adds the work of the contacts to `work`.
     fn solve_velocities(
         &mut self,
@@ -442,7 +454,7 @@ impl DirectSolver {
                 constraint.opening_impulse
             };
             let closing_impulse = constraint.total_impulse.minus(constraint.opening_impulse);
-            apply_impulse(pair, bodies, normal, closing_impulse, Stage::Velocities);
+            apply_impulse(pair, bodies, normal, closing_impulse, ConstraintLevel::Velocities);
         }
         for _ in 0..iteration_limit(self.constraints.len()) {
             let mut has_converged = true;
@@ -450,8 +462,14 @@ impl DirectSolver {
                 let pair = &pairs[constraint.pair];
                 let normal = constraint.normal;
                 let velocity = end_velocity(pair, bodies, normal, step);
-                let correction =
-                    solve_contact(pair, bodies, normal, &mut constraint.total_impulse, velocity, Stage::Velocities);
+                let correction = solve_contact(
+                    pair,
+                    bodies,
+                    normal,
+                    &mut constraint.total_impulse,
+                    velocity,
+                    ConstraintLevel::Velocities,
+                );
                 has_converged &= correction * step.dt <= constraint.tolerance;
             }
             if has_converged {

@@ -25,7 +25,7 @@ struct ImpactSettings {
     substepped_decay_exponent: f64,
     /// The most impacts that any one pair may have in a step, which is the limit for an elastic pair.
     max_impacts_per_pair: f64,
-    /// The most impacts in a whole step, before `impacts_per_body` is added. It lets four pairs reach their own limit.
+    /// The most impacts in a whole step, before `impacts_per_body` is added. It bounds the time that a step can take.
     max_impacts_per_step: f64,
     /// The number of impacts that each body adds to the limit of the whole step.
     impacts_per_body: f64,

@@ -5,7 +5,7 @@ use crate::base::math::{Real, Register, Vec3};
 use std::ops::Range;
 
 /// The state of as many points as a SIMD register has lanes.
-pub struct Batch<L> {
+pub struct PointBatch<L> {
     pub position: Vec3<L>,
     pub velocity: Vec3<L>,
     pub mass: L,
@@ -22,7 +22,7 @@ pub fn apply_field<R: Real>(
     slots: Range<usize>,
     stage: &Stage<R>,
     vectors: &mut [&mut [R]; 3],
-    law: impl Fn(Batch<R::Register>) -> (Vec3<R::Register>, [R::Register; 2]),
+    law: impl Fn(PointBatch<R::Register>) -> (Vec3<R::Register>, [R::Register; 2]),
 ) -> [f64; 2] {
     run_kernel(slots, stage, vectors, &|[x, y, z, vx, vy, vz, mass], [ax, ay, az]| {
         let width = R::Register::WIDTH;
@@ -35,7 +35,7 @@ pub fn apply_field<R: Real>(
         let mut sums = [R::Register::all(R::ZERO); 2];
         while first + width <= count {
             let read = |column: &[R]| R::Register::read(&column[first..first + width]);
-            let (acceleration, powers) = law(Batch {
+            let (acceleration, powers) = law(PointBatch {
                 position: Vec3::new(read(x), read(y), read(z)),
                 velocity: Vec3::new(read(vx), read(vy), read(vz)),
                 mass: read(mass),

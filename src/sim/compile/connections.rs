@@ -93,9 +93,8 @@ pub fn finish_parts<R: Real>(spec: &SceneSpec, model: &mut Model, points: &Point
         model.cost.step += constraint_cost + (substeps - 1) * substep_cost;
         model.parts[index].xpbd_substeps = substeps;
     }
-    if model.cost.tracked_elements > 0 || model.solver.integrators.iter().any(|compiled| compiled.integrator.is_xpbd())
-    {
-        model.cost.tracked_elements += model.forces.springs.len();
+    if model.tracked_elements > 0 || model.solver.integrators.iter().any(|compiled| compiled.integrator.is_xpbd()) {
+        model.tracked_elements += model.forces.springs.len();
     }
 }
 

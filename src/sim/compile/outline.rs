@@ -62,6 +62,7 @@ pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<Comp
             locates_events: !spec.measurements.is_empty() || spec.stop.is_some(),
             integrators,
         },
+        tracked_elements: 0,
         cost,
         vocabulary: Vocabulary { parameters: spec.parameter_values(), measurements: Vec::new(), probes: Vec::new() },
         subsystems: Default::default(),

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result, quoted, rounded_number, suggestion};
 use crate::base::limits;
 use crate::pipeline::builder::{GroupEntry, SceneGroups};
 
-/// The fraction by which a span of time is lengthened before births are counted in it, since birth times are kept in f32.
+/// The fraction by which a span of time is lengthened before births are counted in it, since birth times may be rounded to f32.
 const TIME_MARGIN: f64 = 1e-5;
 
 /// The size of one emitter's pool.

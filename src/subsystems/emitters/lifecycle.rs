@@ -218,7 +218,7 @@ impl<'a, R: Real> Lifecycle<'a, R> {
     ) -> Result<(&mut State<R>, LoneOutcome<'_, R>), StepError> {
         let outcome = self.scratch.lone_points.advance(self.model, self.state, slots, span)?;
         *self.error = self.error.max(outcome.error);
-        expire_struck(self.pools, self.state.emitters_mut(), outcome.struck);
+        expire_impacted(self.pools, self.state.emitters_mut(), outcome.impacted);
         Ok((self.state, outcome))
     }
 }
@@ -230,9 +230,9 @@ fn set_history<R: Real>(model: &Model, state: &mut State<R>, slot: usize, histor
     state.histories[index].set_point(part.layout(), part.coordinate_count(), slot - part.slots.start, history);
 }
 
-/// Ends the life of each struck point whose emitter has `dies_on_impact`.
-pub fn expire_struck<R: Real>(pools: &[EmitterPool], states: &mut [EmitterState<R>], struck: &[usize]) {
+/// Ends the life of each point that has had an impact, if its emitter has `dies_on_impact`.
+pub fn expire_impacted<R: Real>(pools: &[EmitterPool], states: &mut [EmitterState<R>], impacted: &[usize]) {
     for (pool, state) in pools.iter().zip(states).filter(|(pool, _)| pool.emitter.dies_on_impact) {
-        struck.iter().filter(|slot| pool.slots.contains(slot)).for_each(|slot| state.expire(slot - pool.slots.start));
+        impacted.iter().filter(|slot| pool.slots.contains(slot)).for_each(|slot| state.expire(slot - pool.slots.start));
     }
 }

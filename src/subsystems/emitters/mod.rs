@@ -80,8 +80,8 @@ impl<R: Real> Subsystem<R> for Emitters {
         Lifecycle::new(&self.pools, step).remove_dying()
     }
 
-    fn after_contacts(&self, step: &mut Step<R>, struck: &[usize]) {
-        lifecycle::expire_struck(&self.pools, step.state.emitters_mut(), struck);
+    fn after_contacts(&self, step: &mut Step<R>, impacted: &[usize]) {
+        lifecycle::expire_impacted(&self.pools, step.state.emitters_mut(), impacted);
     }
 
     fn after_substep(&self, step: &mut Step<R>) -> Result<(), StepError> {

@@ -20,10 +20,10 @@ macro_rules! lanes {
     };
 }
 
-/// Up to four elements of `N` points each. The spare lanes repeat the first element, and [`Batch::intact_mask`] removes
+/// Up to four elements of `N` points each. The spare lanes repeat the first element, and [`ElementBatch::intact_mask`] removes
 /// their effect.
 #[derive(Clone, Copy)]
-pub struct Batch<const N: usize> {
+pub struct ElementBatch<const N: usize> {
     /// The number of lanes in use.
     pub count: usize,
     /// Each lane's index among the links, or among the cells.
@@ -35,7 +35,7 @@ pub struct Batch<const N: usize> {
 /// A batch of links, with each lane's constants in the units of [`Link`]. All are rigid, or none is.
 #[derive(Clone)]
 pub struct LinkBatch {
-    pub batch: Batch<2>,
+    pub batch: ElementBatch<2>,
     pub rest_length: [f64; 4],
     pub stiffness: [f64; 4],
     pub damping: [f64; 4],
@@ -44,14 +44,14 @@ pub struct LinkBatch {
 /// A batch of cells of one law, with each lane's constants in the units of [`Cell`].
 #[derive(Clone)]
 pub struct CellBatch {
-    pub batch: Batch<4>,
+    pub batch: ElementBatch<4>,
     pub law: CellLaw,
     pub stiffness: [f64; 4],
     pub rest_shape: RestShape<[f64; 4]>,
 }
 
 impl LinkBatch {
-    pub fn new(batch: Batch<2>, links: &[Link]) -> Self {
+    pub fn new(batch: ElementBatch<2>, links: &[Link]) -> Self {
         let gather = |field: fn(&Link) -> f64| batch.elements.map(|link| field(&links[link as usize]));
         Self {
             batch,
@@ -63,14 +63,14 @@ impl LinkBatch {
 }
 
 impl CellBatch {
-    pub fn new(batch: Batch<4>, cells: &[Cell]) -> Self {
+    pub fn new(batch: ElementBatch<4>, cells: &[Cell]) -> Self {
         let lanes = batch.elements.map(|cell| &cells[cell as usize]);
         let rest_shape = std::array::from_fn(|entry| lanes.map(|cell| cell.rest_shape[entry]));
         Self { batch, law: lanes[0].law, stiffness: lanes.map(|cell| cell.stiffness), rest_shape }
     }
 }
 
-impl<const N: usize> Batch<N> {
+impl<const N: usize> ElementBatch<N> {
     /// A mask with 1 in the lane of each unbroken element, and 0 in broken and spare lanes. `broken` is indexed by link
     /// for a batch of links, and by cell for a batch of cells.
     #[inline(always)]
@@ -118,7 +118,7 @@ impl<const N: usize> Batch<N> {
     }
 }
 
-impl Batch<4> {
+impl ElementBatch<4> {
     /// Gathers the offsets d₁, d₂ and d₃ of each cell's other corners from its first.
     #[inline(always)]
     pub fn offsets<R: Real>(&self, vectors: &[R::Quad]) -> [Vec3<R::Quad>; 3] {

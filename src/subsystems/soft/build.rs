@@ -71,7 +71,7 @@ impl<R: Real> SubsystemBuilder<R> for SoftBuilder {
             }
         }
         if !parts.is_empty() {
-            model.cost.tracked_elements += elements;
+            model.tracked_elements += elements;
             states.insert(Damage::none(elements));
             model.add_subsystem(Arc::new(SoftSubsystem { parts }));
         }

@@ -14,7 +14,7 @@
 //! The iteration works on displacements since the start of the step, because an f32 position cannot resolve the small
 //! move of one sub-step.
 
-use super::batch::{Batch, load_lanes, load_rest_shape};
+use super::batch::{ElementBatch, load_lanes, load_rest_shape};
 use super::elements::{CellLaw, RestShape, nonzero_sqrt};
 use super::settings::SETTINGS;
 use super::{Damage, SoftBodies};
@@ -23,7 +23,7 @@ use crate::dynamics::points::Points;
 
 /// Four links as distance constraints, prepared for one step. K = k + c/h is a link's stiffness with its damper.
 struct LinkConstraints<R: Real> {
-    batch: Batch<2>,
+    batch: ElementBatch<2>,
     /// The vector from the first end to the second at the start of the step, in m.
     start_span: Vec3<R::Quad>,
     /// The rest length L, in m.
@@ -44,7 +44,7 @@ struct LinkConstraints<R: Real> {
 
 /// Four cells of one law as constraints, prepared for one step.
 struct CellConstraints<R: Real> {
-    batch: Batch<4>,
+    batch: ElementBatch<4>,
     law: CellLaw,
     /// The offsets d₁ to d₃ of the other corners from the first at the start of the step, in m.
     start_offsets: [Vec3<R::Quad>; 3],

@@ -6,7 +6,7 @@
 //!
 //! For SIMD, a greedy graph colouring of each band gives batches of four elements that share no point.
 
-use super::batch::{Batch, CellBatch, LinkBatch};
+use super::batch::{CellBatch, ElementBatch, LinkBatch};
 use super::elements::{Cell, Link};
 use super::settings::SETTINGS;
 use crate::base::math::sort;
@@ -119,7 +119,7 @@ impl Schedule {
 
 /// Colours the elements of a band greedily, so that no two of one colour share a point. Then packs the elements of each
 /// kind and colour into batches.
-fn colour_into_batches<const N: usize>(band_rows: &Range<usize>, elements: &[Unbatched<N>]) -> Vec<Batch<N>> {
+fn colour_into_batches<const N: usize>(band_rows: &Range<usize>, elements: &[Unbatched<N>]) -> Vec<ElementBatch<N>> {
     let local_row = |row: u32| row as usize - band_rows.start;
     let mut colours_at_row = vec![0_u128; band_rows.len()];
     let mut order = Vec::new();
@@ -134,7 +134,7 @@ fn colour_into_batches<const N: usize>(band_rows: &Range<usize>, elements: &[Unb
     let batch = |chunk: &[(f64, usize)]| {
         let lanes = [0, 1, 2, 3].map(|lane| elements[chunk.get(lane).unwrap_or(&chunk[0]).1]);
         let rows = std::array::from_fn(|corner| lanes.map(|element| local_row(element.corners[corner]) as u32));
-        Batch { count: chunk.len(), elements: lanes.map(|element| element.index as u32), rows }
+        ElementBatch { count: chunk.len(), elements: lanes.map(|element| element.index as u32), rows }
     };
     order.chunk_by(|a, b| a.0 == b.0).flat_map(|colour| colour.chunks(4)).map(batch).collect()
 }

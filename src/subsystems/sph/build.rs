@@ -9,7 +9,7 @@ use super::model::{FluidModel, Fluids, PlacedDomain, TracerGroup};
 use super::sources::CLEARANCE;
 use super::state::{Densities, FluidState};
 use super::tracers::TracerSet;
-use super::{FluidDomain, Solving};
+use super::{FluidDomain, PressureMethod};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::math::{Random, Real, Vec3};
 use crate::collision::shapes::{Ball, Surface};
@@ -74,7 +74,7 @@ impl<R: Real> SubsystemBuilder<R> for FluidBuilder {
         }
         let mut densities = vec![R::ZERO; points.len()];
         sph.place_tracers(model, points, &mut densities);
-        let is_implicit = sph.domains.iter().any(|placed| placed.domain.pressure_solver == Solving::Implicit);
+        let is_implicit = sph.domains.iter().any(|placed| placed.domain.pressure_solver == PressureMethod::Implicit);
         let pressure_terms = vec![0.0; if is_implicit { points.len() } else { 0 }];
         states.insert(FluidState { pressure_terms, substep: scene.dt, ..FluidState::default() });
         states.insert(Densities(densities));
@@ -112,7 +112,7 @@ impl Fluids {
         let member = &model.members[group.member];
         let spacing = fluid.spacing();
         let integrator = &model.solver.integrators[member.integrator].integrator;
-        if fluid.pressure_solver == Solving::Implicit && integrator.method() != Some(Method::EulerCromer) {
+        if fluid.pressure_solver == PressureMethod::Implicit && integrator.method() != Some(Method::EulerCromer) {
             let message = format!(
                 "an implicit pressure foresees a step of Euler-Cromer, and not of {}. Use the integrator \"euler-cromer\", or make this \"explicit\".",
                 integrator.title()

@@ -11,7 +11,7 @@
 //! Unlike masses, deep fluid, light spheres and the user's pull can each raise the rate further.
 
 use super::state::FluidState;
-use super::{FluidDomain, Kernel, Solving};
+use super::{FluidDomain, Kernel, PressureMethod};
 use crate::base::limits;
 use crate::base::math::{Number, Real};
 use crate::dynamics::forces::hand::Hand;
@@ -113,7 +113,7 @@ impl FluidDomain {
         let max_speed = max_speed_squared.to_f64().sqrt();
         let CflCondition { mut substep_rate, signal_speed, viscous_rate, max_mass } =
             self.cfl_condition(max_speed, state.largest_relative_density, state.largest_acceleration);
-        if self.pressure_solver == Solving::Implicit {
+        if self.pressure_solver == PressureMethod::Implicit {
             substep_rate = substep_rate.max(SETTINGS.fall_substeps * self.fall_speed(points, state) / self.spacing);
         }
         // A light sphere oscillates on the particles around it, and is damped by them, faster than any one particle.
@@ -148,8 +148,8 @@ impl FluidDomain {
         let mut max_mass = 0.0_f64;
         for fluid in &self.fluids {
             signal_speed = signal_speed.max(match self.pressure_solver {
-                Solving::Explicit => fluid.equation_of_state.sound_speed(relative_density * fluid.density),
-                Solving::Implicit => fluid.signal_speed_squared.sqrt(),
+                PressureMethod::Explicit => fluid.equation_of_state.sound_speed(relative_density * fluid.density),
+                PressureMethod::Implicit => fluid.signal_speed_squared.sqrt(),
             });
             let damping =
                 self.artificial_viscosity * self.lattice.gradient + fluid.viscosity * self.lattice.gradient_moment;
@@ -157,7 +157,7 @@ impl FluidDomain {
             max_mass = max_mass.max(fluid.mass);
         }
         let substep_rate = match self.pressure_solver {
-            Solving::Explicit => {
+            PressureMethod::Explicit => {
                 let h = self.support / 2.0;
                 let min_mass = self.fluids.iter().fold(max_mass, |min, fluid| min.min(fluid.mass));
                 let courant_length = courant_number(self.kernel) * h.min(SETTINGS.max_smoothing_length * self.spacing);
@@ -166,7 +166,7 @@ impl FluidDomain {
                 // A light particle beside heavy ones oscillates faster, so the rate grows with the ratio of the masses.
                 (courant_rate * (max_mass / min_mass).sqrt().sqrt() + viscous_rate).max(force_rate)
             }
-            Solving::Implicit => {
+            PressureMethod::Implicit => {
                 let limiting_speed = (SETTINGS.fall_substeps * signal_speed).max(SETTINGS.flow_substeps * speed);
                 (limiting_speed / self.spacing).max(viscous_rate)
             }

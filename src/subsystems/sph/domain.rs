@@ -10,7 +10,7 @@ use std::ops::Range;
 
 choice! {
     /// The method by which a fluid's pressure is found.
-    pub enum Solving {
+    pub enum PressureMethod {
         /// The equation of state gives the pressure from the present density, as in weakly compressible SPH.
         Explicit = "explicit",
         /// The pressure is solved for, to match the density at the end of the sub-step, as in implicit incompressible SPH.
@@ -89,7 +89,7 @@ impl DomainFluid {
 pub struct FluidDomain {
     pub fluids: Vec<DomainFluid>,
     pub kernel: Kernel,
-    pub pressure_solver: Solving,
+    pub pressure_solver: PressureMethod,
     /// The distance between particles on the starting lattice, in m.
     pub spacing: f64,
     /// The radius 2h of the kernel's support, in m.
@@ -102,7 +102,7 @@ pub struct FluidDomain {
 
 impl FluidDomain {
     /// A domain with no fluid yet. The `spacing` and the `support` are in m.
-    pub fn new(kernel: Kernel, pressure_solver: Solving, spacing: f64, support: f64) -> Self {
+    pub fn new(kernel: Kernel, pressure_solver: PressureMethod, spacing: f64, support: f64) -> Self {
         let scaled_spacing = spacing / support;
         Self {
             fluids: Vec::new(),
@@ -127,8 +127,8 @@ impl FluidDomain {
             reference_speed,
         } = properties;
         let signal_speed_squared = match self.pressure_solver {
-            Solving::Explicit => equation_of_state.stiffness,
-            Solving::Implicit => equation_of_state.stiffness.min(reference_speed * reference_speed),
+            PressureMethod::Explicit => equation_of_state.stiffness,
+            PressureMethod::Implicit => equation_of_state.stiffness.min(reference_speed * reference_speed),
         };
         let support = self.support;
         let volume = self.spacing * self.spacing * self.spacing;

@@ -4,7 +4,7 @@ use super::boundary::{Boundary, BoundaryModel};
 use super::density::{Compression, ParticleId, SortedParticles};
 use super::implicit::{PressureProblem, PressureSolver};
 use super::state::FluidState;
-use super::{FluidDomain, Solving, implicit, pair_sums};
+use super::{FluidDomain, PressureMethod, implicit, pair_sums};
 use crate::base::math::{Quad, Real, Vec3, quad_to_vec3, splat_quad, vec3_to_quad};
 use crate::dynamics::forces::{EnergyFlow, ForceAccumulator, Stage};
 
@@ -100,7 +100,7 @@ impl FluidDomain {
         let neighbours = &particles.neighbours;
         response.power[EnergyFlow::Viscosity] += mass_unit
             * pair_sums::add_pressure_and_viscosity(self.kernel, artificial_viscosity, neighbours, velocities, forces);
-        if self.pressure_solver == Solving::Implicit {
+        if self.pressure_solver == PressureMethod::Implicit {
             let problem =
                 PressureProblem { domain: self, boundary_model, stage, dt: state.substep, response, velocities };
             solver.solve(&problem, particles, forces);
@@ -156,8 +156,8 @@ impl FluidDomain {
         for ((id, relative_density), row) in ids.iter().zip(relative_densities.iter()).zip(&mut neighbours.rows) {
             let fluid = &self.fluids[id.fluid as usize];
             let pressure_term = match self.pressure_solver {
-                Solving::Explicit => R::of(fluid.energy_slope(relative_density.to_f64()) * pressure_term_scale),
-                Solving::Implicit => R::of(state.pressure_terms[id.slot as usize]) * warm_start_fraction,
+                PressureMethod::Explicit => R::of(fluid.energy_slope(relative_density.to_f64()) * pressure_term_scale),
+                PressureMethod::Implicit => R::of(state.pressure_terms[id.slot as usize]) * warm_start_fraction,
             };
             let [x, y, z, _] = row.lanes();
             *row = Quad::from_lanes([x, y, z, pressure_term]);

@@ -36,7 +36,7 @@ mod subsystem;
 pub mod tracers;
 
 pub use build::FluidBuilder;
-pub use domain::{FluidDomain, Solving};
+pub use domain::{FluidDomain, PressureMethod};
 pub use equation_of_state::Equation;
 pub use kernel::Kernel;
 pub use neighbours::max_particles_in;

@@ -16,7 +16,7 @@
 
 use super::kernel::{Kernel, MIN_Q};
 use super::neighbours::Neighbours;
-use super::simd::{Batch, broadcast, gather, scatter_reactions};
+use super::simd::{ParticleBatch, broadcast, gather, scatter_reactions};
 use crate::base::math::{Number, Quad, Real, Vec3, sum_lanes};
 
 /// The term that keeps the artificial viscosity's 1/q² finite. It is Monaghan's (0.1·h)², in units of the support 2h.
@@ -68,12 +68,12 @@ pub fn add_pressure_and_viscosity<R: Real>(
     let forces = &mut forces[..rows.len()];
     let mut viscous_power = 0.0;
     for row in 0..rows.len() - 1 {
-        let Batch { vector: position, scalar: pressure } = broadcast::<R>(rows[row]);
-        let Batch { vector: velocity, scalar: viscosity } = broadcast::<R>(velocities[row]);
+        let ParticleBatch { vector: position, scalar: pressure } = broadcast::<R>(rows[row]);
+        let ParticleBatch { vector: velocity, scalar: viscosity } = broadcast::<R>(velocities[row]);
         let mut sum = R::Quad::default();
         for batch in neighbours.of(row) {
-            let Batch { vector: other_position, scalar: other_pressure } = gather::<R>(rows, batch);
-            let Batch { vector: other_velocity, scalar: other_viscosity } = gather::<R>(velocities, batch);
+            let ParticleBatch { vector: other_position, scalar: other_pressure } = gather::<R>(rows, batch);
+            let ParticleBatch { vector: other_velocity, scalar: other_viscosity } = gather::<R>(velocities, batch);
             let offset = position - other_position;
             let q_squared = offset.length_squared().smaller(constant(1.0));
             let gradient_factor = kernel.gradient_factor(q_squared.square_root());

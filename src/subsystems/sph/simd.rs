@@ -1,29 +1,29 @@
 //! The SIMD layout of the particle loops.
 //!
 //! A row is one particle's data in four lanes: a vector in the first three, and a scalar in the fourth. A loop transposes the
-//! rows of four particles into a [`Batch`], so that each lane works on one of the four.
+//! rows of four particles into a [`ParticleBatch`], so that each lane works on one of the four.
 
 use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3, splat_quad};
 use crate::collision::shapes::Ball;
 
 /// Four rows, transposed so that each lane holds one row's vector and scalar.
-pub struct Batch<R: Real> {
+pub struct ParticleBatch<R: Real> {
     pub vector: Vec3<R::Quad>,
     pub scalar: R::Quad,
 }
 
 /// Loads the rows at four indices, one into each lane.
 #[inline(always)]
-pub fn gather<R: Real>(rows: &[R::Quad], &[a, b, c, d]: &[u32; 4]) -> Batch<R> {
+pub fn gather<R: Real>(rows: &[R::Quad], &[a, b, c, d]: &[u32; 4]) -> ParticleBatch<R> {
     let [x, y, z, w] = Quad::<R>::transposed([rows[a as usize], rows[b as usize], rows[c as usize], rows[d as usize]]);
-    Batch { vector: Vec3::new(x, y, z), scalar: w }
+    ParticleBatch { vector: Vec3::new(x, y, z), scalar: w }
 }
 
 /// Copies one row into every lane.
 #[inline(always)]
-pub fn broadcast<R: Real>(row: R::Quad) -> Batch<R> {
+pub fn broadcast<R: Real>(row: R::Quad) -> ParticleBatch<R> {
     let [x, y, z, w] = row.lanes();
-    Batch { vector: Vec3::new(splat_quad(x), splat_quad(y), splat_quad(z)), scalar: splat_quad(w) }
+    ParticleBatch { vector: Vec3::new(splat_quad(x), splat_quad(y), splat_quad(z)), scalar: splat_quad(w) }
 }
 
 /// Subtracts each lane's vector and scalar from the row at that lane's index, and returns the sum of the four as a row.

@@ -204,7 +204,7 @@ impl<R: Real> Subsystem<R> for Fluids {
         let brought = energy_of_point(model, &state.points, added, time);
         let stored = self.update_after_population_change(model, state, time, &mut EvaluationScratch::default());
         state.totals.record_edit(brought + stored, 0.0);
-        state.ledger.take();
+        state.invalidate_ledger();
 
         let boundary_model = self.domain_of(*fluid).boundary_model(model);
         let boundaries = &mut Boundaries::at(boundary_model, &state.points, time);

@@ -122,7 +122,7 @@ pub enum Mesh {
 }
 
 /// Solids that share a mesh and a texture, and are drawn with one call.
-pub struct Batch {
+pub struct DrawBatch {
     pub mesh: Mesh,
     pub texture: Option<Rc<Image>>,
     pub casts_shadow: bool,
@@ -192,7 +192,7 @@ pub struct DrawList {
     /// The vertices of the meshes that are not built in, three to a triangle.
     pub triangles: Vec<Vertex>,
     pub solids: Vec<Solid>,
-    pub batches: Vec<Batch>,
+    pub batches: Vec<DrawBatch>,
     pub sheets: Vec<Sheet>,
     pub strokes: Vec<Stroke>,
     pub sprites: Sprites,
@@ -227,12 +227,12 @@ impl DrawList {
     pub fn add_solid(&mut self, mesh: Mesh, texture: Option<&Rc<Image>>, casts_shadow: bool, solid: Solid) {
         let index = self.solids.len() as u32;
         self.solids.push(solid);
-        let same_texture = |batch: &Batch| batch.texture.as_ref().map(Rc::as_ptr) == texture.map(Rc::as_ptr);
+        let same_texture = |batch: &DrawBatch| batch.texture.as_ref().map(Rc::as_ptr) == texture.map(Rc::as_ptr);
         match self.batches.last_mut().filter(|last| last.on_device.is_none()) {
             Some(last) if last.mesh == mesh && last.casts_shadow == casts_shadow && same_texture(last) => {
                 last.solids.end += 1
             }
-            _ => self.batches.push(Batch {
+            _ => self.batches.push(DrawBatch {
                 mesh,
                 texture: texture.cloned(),
                 casts_shadow,
@@ -245,7 +245,7 @@ impl DrawList {
     /// Adds instances of a built-in mesh, whose [`Solid`]s the GPU back end has written.
     pub fn add_device_solids(&mut self, instances: DeviceInstances, mesh: Mesh, texture: Option<Rc<Image>>) {
         let solids = 0..instances.count;
-        self.batches.push(Batch { mesh, texture, casts_shadow: true, solids, on_device: Some(instances) });
+        self.batches.push(DrawBatch { mesh, texture, casts_shadow: true, solids, on_device: Some(instances) });
     }
 
     /// Adds one solid, whose triangles' vertices the GPU back end has written.
@@ -253,7 +253,7 @@ impl DrawList {
         let index = self.solids.len() as u32;
         self.solids.push(solid);
         let mesh = Mesh::Triangles(0..vertices.count);
-        self.batches.push(Batch {
+        self.batches.push(DrawBatch {
             mesh,
             texture,
             casts_shadow: true,
@@ -276,7 +276,7 @@ impl DrawList {
         let same_material =
             self.solids.last().is_some_and(|last| bytemuck::bytes_of(last) == bytemuck::bytes_of(&material));
         match self.batches.last_mut() {
-            Some(Batch { mesh: Mesh::Triangles(vertices), texture: last_texture, on_device: None, .. })
+            Some(DrawBatch { mesh: Mesh::Triangles(vertices), texture: last_texture, on_device: None, .. })
                 if same_material && last_texture.as_ref().map(Rc::as_ptr) == texture.map(Rc::as_ptr) =>
             {
                 vertices.end += 3;

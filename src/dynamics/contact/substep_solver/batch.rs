@@ -9,7 +9,7 @@ use crate::base::math::{Number, Quad, Real, Vec3, splat_quad};
 
 /// Four contacts that share no free body, one in each SIMD lane.
 #[derive(Clone, Copy, Default)]
-pub struct Batch<R: Real> {
+pub struct ContactBatch<R: Real> {
     /// The rows of the four first bodies, and then those of the four second bodies, counted from the region's first row.
     pub rows: [[u32; 4]; 2],
     pub constraint: ContactConstraint<R::Quad>,
@@ -81,7 +81,7 @@ fn apply_angular_impulse<R: Real>(rows: [[u32; 4]; 2], bodies: &mut [SubstepBody
     });
 }
 
-impl<R: Real> Batch<R> {
+impl<R: Real> ContactBatch<R> {
     /// The warm start of the first sub-step: applies the impulses that the batch was prepared with.
     #[inline(always)]
     pub fn warm_start(&self, extra: Option<&ExtraTerms<R::Quad>>, bodies: &mut [SubstepBody<R>]) {

@@ -2,7 +2,7 @@
 //!
 //! A region owns the contacts that lie within it but within neither of its halves. Graph colouring sorts those into batches.
 
-use super::batch::{Batch, BatchInput, per_lane};
+use super::batch::{BatchInput, ContactBatch, per_lane};
 use super::body::{BodySummary, SubstepBody};
 use super::constraint::{ConstraintInput, ExtraTerms, Spacing};
 use super::settings::{SETTINGS, Substeps};
@@ -41,7 +41,7 @@ pub struct Region<R: Real> {
     lane_keys: Vec<[u32; 2]>,
     /// The running mean of the normal force of the contact in each lane, over its reduced mass, in m/s².
     lane_mean_forces: Vec<f32>,
-    batches: Vec<Batch<R>>,
+    batches: Vec<ContactBatch<R>>,
     /// The spacing of each batch's contacts.
     spacings: Vec<Spacing<R::Quad>>,
     /// The extra terms of each batch. The list is empty unless `has_extras`.
@@ -52,7 +52,7 @@ pub struct Region<R: Real> {
     colours: Vec<u8>,
     /// The runs of batches that are solved together. All the batches of one run have the same colour.
     runs: Vec<Range<usize>>,
-    /// The scratch of [`Batch::solve_velocities`] for one run.
+    /// The scratch of [`ContactBatch::solve_velocities`] for one run.
     scratch: Vec<[Vec3<R::Quad>; 2]>,
     /// Whether any contact of the region has rolling resistance or a kinematic collider.
     has_extras: bool,
@@ -119,7 +119,7 @@ impl<R: Real> Region<R> {
         let batch_count = self.lane_contacts.len() / 4;
         let h = R::Quad::constant(input.substeps.h);
         let inverse_h = R::Quad::constant(1.0 / input.substeps.h);
-        self.batches.resize(batch_count, Batch::default());
+        self.batches.resize(batch_count, ContactBatch::default());
         self.spacings.resize(batch_count, Spacing::default());
         self.lane_keys.resize(4 * batch_count, [NONE; 2]);
         self.lane_mean_forces.resize(4 * batch_count, 0.0);
@@ -253,7 +253,7 @@ impl<R: Real> Region<R> {
     pub fn solve_velocities(&mut self, bodies: &mut [SubstepBody<R>]) {
         for run in &self.runs {
             let extras = self.extras.get(run.clone()).unwrap_or_default();
-            Batch::solve_velocities(&mut self.batches[run.clone()], extras, bodies, &mut self.scratch);
+            ContactBatch::solve_velocities(&mut self.batches[run.clone()], extras, bodies, &mut self.scratch);
         }
         for (batch, extra) in self.batches.iter_mut().zip(&mut self.extras) {
             extra.collider_work = extra.collider_work + batch.constraint.impulse().dot(extra.collider_velocity);
@@ -284,7 +284,7 @@ impl<R: Real> Region<R> {
         self.cache.clear();
         self.work = ContactWork::default();
         let batch_keys = self.lane_keys.as_chunks::<4>().0;
-        for (index, (Batch { rows, constraint }, keys)) in self.batches.iter().zip(batch_keys).enumerate() {
+        for (index, (ContactBatch { rows, constraint }, keys)) in self.batches.iter().zip(batch_keys).enumerate() {
             let extra = self.extras.get(index).unwrap_or(&no_extra);
             let scale = one / (constraint.normal_mass * h);
             let sliding_heat = constraint.scaled_heat / constraint.tangent_mass;

@@ -70,9 +70,9 @@ pub struct SearchHorizon {
 /// The two features of a contact, which give the meaning of its four rows.
 #[derive(Clone, Copy, PartialEq)]
 enum ContactKind {
-    /// A point or a sphere, and then the three corners of a triangle.
+    /// A point or a sphere against a triangle. The rows are the point and then the three corners.
     PointFace,
-    /// The ends of one edge, and then the ends of another. A sphere can stand for the first edge, with its row twice.
+    /// An edge against an edge. The rows are the ends of one and then of the other. A sphere can stand for the first edge, with its row twice.
     EdgeEdge,
     /// A point or a sphere, with its row four times, against the static collider with this index.
     Obstacle(u32),

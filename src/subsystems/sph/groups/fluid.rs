@@ -6,7 +6,7 @@ use crate::collision::shapes::{Ball, Bounds};
 use crate::dynamics::points::Point;
 use crate::pipeline::group::{GroupSource, Population, Representation};
 use crate::schema::{Effect, choice, record};
-use crate::subsystems::sph::{Equation, Kernel, Solving};
+use crate::subsystems::sph::{Equation, Kernel, PressureMethod};
 
 /// The default number of vacant slots in a fluid with taps, for the particles that the taps pour.
 const VACANT_SLOTS_FOR_TAPS: usize = 4000;
@@ -25,7 +25,7 @@ const MAX_EXACT_COUNT: f64 = 1e15;
 
 choice! {
     /// The shape that a fluid starts in.
-    pub enum Filling {
+    pub enum StartingShape {
         /// The whole region.
         Box = "box",
         /// The ellipsoid inscribed in the region.
@@ -57,7 +57,7 @@ record! {
         /// The number of particles, in place of a `spacing`. They fill the region from the bottom.
         count: Option<u64>, min(1.0), effect(Effect::Restart);
         /// The starting shape: the whole region, or the ball that fits inside the region.
-        shape: Filling = "box", effect(Effect::Restart);
+        shape: StartingShape = "box", effect(Effect::Restart);
         /// The starting velocity of the region's centre.
         velocity: Vec3 = [0, 0, 0], unit("m/s"), effect(Effect::Restart);
         /// The starting angular velocity about the region's centre.
@@ -81,7 +81,7 @@ record! {
         /// The k of the equation of state, which is the square of the speed of sound. The default keeps the compression under 1%.
         stiffness: Option<f64>, unit("m²/s²"), positive();
         /// How the pressure is found. [Implicit pressure](fluids.md#implicit-pressure) allows far longer steps, but loses energy and needs `euler-cromer`.
-        pressure_solver: Solving = "explicit";
+        pressure_solver: PressureMethod = "explicit";
         /// Whether the pressure can be negative, so that the fluid pulls where it is below its rest density.
         negative_pressure: bool = false;
         /// Monaghan's α, which damps sound and the jitter of particles.
@@ -153,7 +153,7 @@ impl Fluid {
         let scaled = (position - self.region.centre())
             .zip(self.region.size(), |along, side| along.abs() / (side / 2.0 + REGION_CLEARANCE * spacing));
         self.cell_count() > 0.0
-            && if self.shape == Filling::Ball {
+            && if self.shape == StartingShape::Ball {
                 scaled.length() < 1.0
             } else {
                 scaled.x.max(scaled.y).max(scaled.z) < 1.0
@@ -198,7 +198,7 @@ impl GroupSource for Fluid {
                 ("spacing", "a fluid needs the distance between its particles, or else their \"count\".".into())
             }
             (Some(_), Some(_)) => ("count", "a fluid has a \"spacing\" or a \"count\". Remove one.".into()),
-            (_, Some(_)) if self.shape == Filling::Ball => {
+            (_, Some(_)) if self.shape == StartingShape::Ball => {
                 ("count", "a ball needs a \"spacing\" in place of this.".into())
             }
             (_, Some(_)) if self.volume() == 0.0 => ("region", "this has no volume to share out. Widen it.".into()),
@@ -256,7 +256,9 @@ impl GroupSource for Fluid {
             let position = self.region.min + node * spacing;
             let mass = self.density * spacing * spacing * spacing;
             let arm = position - self.region.centre();
-            if self.shape == Filling::Box || arm.zip(half_size, |along, half| along / half).length_squared() <= 1.0 {
+            if self.shape == StartingShape::Box
+                || arm.zip(half_size, |along, half| along / half).length_squared() <= 1.0
+            {
                 add(Point {
                     position,
                     velocity: self.velocity + self.angular_velocity.cross(arm),

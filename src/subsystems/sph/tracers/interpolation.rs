@@ -9,7 +9,7 @@ use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3, vec3_to_quad};
 use crate::collision::broad_phase::Cells;
 use crate::dynamics::points::Points;
 use crate::subsystems::sph::Kernel;
-use crate::subsystems::sph::simd::{Batch, RowBounds, broadcast, gather};
+use crate::subsystems::sph::simd::{ParticleBatch, RowBounds, broadcast, gather};
 use std::ops::Range;
 
 /// The fluid as interpolated at each tracer of one set, with the working memory of the interpolation.
@@ -136,7 +136,7 @@ impl<R: Real> Interpolation<R> {
                         (min - position_and_density).positive_part() + (position_and_density - max).positive_part();
                     let [xx, yy, zz, _] = (gap * gap).lanes();
                     if xx + yy + zz < R::ONE {
-                        let Batch { vector: position, scalar: density } = broadcast::<R>(position_and_density);
+                        let ParticleBatch { vector: position, scalar: density } = broadcast::<R>(position_and_density);
                         let velocity = broadcast::<R>(velocity).vector;
                         self.particles_in_range.push(BroadcastParticle { position, density, velocity });
                     }

@@ -21,15 +21,15 @@ pub(super) struct Theme {
     /// The colour of springs and rods.
     pub steel: u32,
     /// The colour of obstacles and decorations.
-    pub scenery: u32,
+    pub obstacle: u32,
 }
 
 impl Theme {
     pub fn of(is_dark: bool) -> &'static Self {
         if is_dark {
-            &Self { background: 0x171b22, ink: 0xc4cddc, steel: 0xaeb7c6, scenery: 0x6f7a8c }
+            &Self { background: 0x171b22, ink: 0xc4cddc, steel: 0xaeb7c6, obstacle: 0x6f7a8c }
         } else {
-            &Self { background: 0xf7f6f2, ink: 0x2c3545, steel: 0x7d8696, scenery: 0xb9bfc9 }
+            &Self { background: 0xf7f6f2, ink: 0x2c3545, steel: 0x7d8696, obstacle: 0xb9bfc9 }
         }
     }
 }
@@ -79,7 +79,7 @@ impl Builder<'_> {
     }
 
     /// The colour of an obstacle or a decoration.
-    pub(super) fn scenery_color(&self, look: &SurfaceLook) -> Color {
-        self.given_color(look).unwrap_or(Color::hex(self.theme.scenery))
+    pub(super) fn obstacle_color(&self, look: &SurfaceLook) -> Color {
+        self.given_color(look).unwrap_or(Color::hex(self.theme.obstacle))
     }
 }

@@ -5,12 +5,12 @@ mod lighting;
 mod links;
 mod markers;
 mod materials;
+mod obstacles;
 mod overlays;
 mod particles;
 mod planes;
 mod points;
 mod primitives;
-mod scenery;
 mod subsystems;
 mod triangles;
 mod visible_runs;
@@ -87,7 +87,7 @@ pub fn build(list: &mut DrawList, viewer: &Viewer, settings: &DrawSettings, pane
     builder.add_grid();
     builder.add_obstacles();
     builder.add_decorations();
-    subsystems::ALL.iter().for_each(|subsystem| subsystem.add_scenery(&mut builder));
+    subsystems::ALL.iter().for_each(|subsystem| subsystem.add_static_shapes(&mut builder));
     let runs = visible_runs::in_pane(viewer, pane);
     // The front run goes last, so that its lines lie on top.
     for run in runs.iter().rev() {

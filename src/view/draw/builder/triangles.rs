@@ -63,7 +63,7 @@ impl Builder<'_> {
         let texture_origin = if given_size.is_some() { Vec3::ZERO } else { self.origin };
         let texture_size = given_size.unwrap_or(self.unit / TEXTURES_PER_FRAME);
         let texture = self.texture(&look.material);
-        let mut material = self.solid(self.scenery_color(look), &look.material);
+        let mut material = self.solid(self.obstacle_color(look), &look.material);
         material.ambient[3] = if kind == SurfaceKind::Ground { 255 } else { 0 };
         let casts_shadow =
             kind == SurfaceKind::Closed || (kind == SurfaceKind::Lone && self.spec.view.lights.is_empty());
@@ -161,7 +161,7 @@ impl Builder<'_> {
             uv: None,
         });
         self.add_hollow(&mut facets, trough.centre, look, pose);
-        let pen = TROUGH_RIM.pen(self.scenery_color(look).mix(self.ink, TROUGH_RIM_INK));
+        let pen = TROUGH_RIM.pen(self.obstacle_color(look).mix(self.ink, TROUGH_RIM_INK));
         for edge in 0..TROUGH_STRIPS {
             for end in [-1.0, 1.0] {
                 self.add_line(pose.to_world(vertex(edge, end)), pose.to_world(vertex(edge + 1, end)), pen);

@@ -39,7 +39,7 @@ pub(super) type Lives<'a> = Box<dyn Fn(usize) -> Life + 'a>;
 /// The ways in which a subsystem can take part in drawing.
 pub(super) trait SubsystemDrawing {
     /// Adds the subsystem's fixtures, which are the same in every run.
-    fn add_scenery(&self, _builder: &mut Builder) {}
+    fn add_static_shapes(&self, _builder: &mut Builder) {}
 
     /// Adds a member, if the subsystem draws it as more than separate points. Returns whether it did.
     fn add_member(&self, _builder: &mut Builder, _run: &VisibleRun, _member: usize) -> bool {

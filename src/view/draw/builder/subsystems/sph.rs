@@ -17,7 +17,7 @@ const DRAIN_LINE: LineStyle = LineStyle { width: 1.5, opacity: 0.7 };
 pub struct FluidDrawing;
 
 impl SubsystemDrawing for FluidDrawing {
-    fn add_scenery(&self, builder: &mut Builder) {
+    fn add_static_shapes(&self, builder: &mut Builder) {
         for fluid in builder.spec.groups.iter().filter_map(|group| group.source().downcast::<Fluid>()) {
             for tap in &fluid.taps {
                 let upstream = -tap.velocity.direction().unwrap_or(-Vec3::Y);

@@ -68,7 +68,7 @@ impl Builder<'_> {
             position: self.position(pose.to_world(centre - orientation.rotate(Vec3::Y * (origin_depth * half.y)))),
             rotation: orientation.then(pose.rotation).cast().to_array(),
             scale: [half.x, (1.0 + origin_depth) * half.y, half.z].map(|side| self.length(side)),
-            ..self.solid(self.scenery_color(look), &look.material)
+            ..self.solid(self.obstacle_color(look), &look.material)
         };
         self.list.add_solid(mesh, self.texture(&look.material).as_ref(), true, solid);
     }
@@ -76,7 +76,7 @@ impl Builder<'_> {
     pub(super) fn add_decorations(&mut self) {
         for decoration in self.spec.decorations.iter().filter(|decoration| decoration.common.look.visible) {
             let look = &decoration.common.look;
-            let material = self.solid(self.scenery_color(look), &look.material);
+            let material = self.solid(self.obstacle_color(look), &look.material);
             match &decoration.shape {
                 DecorationShape::Triangle(triangle) => self.add_lone_triangle(triangle.vertices, look, Pose::STILL),
                 DecorationShape::Mesh(mesh) => self.add_mesh(mesh, look, Pose::STILL),
