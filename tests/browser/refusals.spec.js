@@ -53,7 +53,7 @@ test("a browser that does not know the limits for each stage, as Chrome before 1
 
 for (const [name, text] of [
   ["solids", "fn cast_shadow"],
-  ["liquids", "fn smooth_across"],
+  ["liquids", "fn smooth_depths_across"],
 ]) {
   test(`where the shader of ${name} is refused, WebGL2 draws @webgpu`, async ({ page, open, expectedErrors }) => {
     expectedErrors.push(REFUSAL);
