@@ -74,6 +74,8 @@ pub struct Poll {
     pub wants_points: bool,
     /// Whether to block until the report that is on its way has come.
     pub wait: bool,
+    /// The scene's `view.speed`, in simulated seconds per second of playing. It sets how often the points are read back.
+    pub playback_speed: f64,
 }
 
 /// The sums over a state on a device, which are far cheaper to read back than its points.

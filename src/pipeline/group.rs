@@ -22,7 +22,7 @@ pub enum Representation {
 /// Whether a member's points come and go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Population {
-    /// The same points exist throughout a run.
+    /// No point is added or removed during a run.
     Permanent,
     /// Points may be added and removed, and each is numbered by its slot.
     Variable,

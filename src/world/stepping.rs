@@ -123,7 +123,8 @@ impl World {
 
     /// Takes in the device's report if it has come, and requests the next. Returns whether a report had come.
     pub(crate) fn poll(&mut self, wants_points: bool, wait: bool) -> Result<bool, Halt> {
-        let outcome = self.backend.poll(&self.compiled, &mut self.run, Poll { wants_points, wait });
+        let poll = Poll { wants_points, wait, playback_speed: self.scene.spec.view.speed };
+        let outcome = self.backend.poll(&self.compiled, &mut self.run, poll);
         self.leave_closed_device();
         outcome
     }

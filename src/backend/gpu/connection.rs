@@ -36,8 +36,6 @@ struct Connection {
     /// The run on the device. It is `None` once the status has ceased to be [`Status::OnDevice`].
     device_run: Option<GpuRun>,
     status: Status,
-    /// The simulated time between two readbacks of the points, in s.
-    checkpoint_interval: f64,
     request: Option<Request>,
     reported_clock: Clock,
     report: Option<Report>,
@@ -56,12 +54,11 @@ impl Device for Gpu {
 
     fn connect(self: Arc<Self>, scene: &Scene, model: &Arc<Model>, run: &AnyRun) -> Result<Box<dyn Backend>, String> {
         let AnyRun::F32(run) = run else { return Err("The scene is in f64, and a GPU works in f32.".into()) };
-        support::check(model)?;
+        let method = support::check(model)?;
         support::check_keys(scene)?;
         Ok(Box::new(Connection {
-            device_run: Some(GpuRun::new(self, model, &run.state)?),
+            device_run: Some(GpuRun::new(self, model, method, &run.state)?),
             status: Status::OnDevice,
-            checkpoint_interval: CHECKPOINT_SECONDS * scene.spec.view.speed,
             request: None,
             reported_clock: run.state.clock,
             report: None,
@@ -107,7 +104,7 @@ impl Backend for Connection {
                 Some(Err(DeviceLost)) => self.close(Status::Lost),
             }
         }
-        self.request_report(run, poll.wants_points);
+        self.request_report(run, poll);
         Ok(pending.is_some())
     }
 
@@ -145,13 +142,13 @@ impl Connection {
     }
 
     /// Requests a report of the present step, if it would tell anything new.
-    fn request_report(&mut self, run: &Run<f32>, wants_points: bool) {
+    fn request_report(&mut self, run: &Run<f32>, poll: Poll) {
         let Some(device_run) = &mut self.device_run else { return };
         let clock = run.state.clock;
         let checkpoint = run.checkpoint.clock;
-        let is_overdue = clock.time - checkpoint.time > self.checkpoint_interval
+        let is_overdue = clock.time - checkpoint.time > CHECKPOINT_SECONDS * poll.playback_speed
             && clock.steps - checkpoint.steps > CHECKPOINT_STEPS;
-        let has_points = wants_points || is_overdue || self.failed_by.is_some();
+        let has_points = poll.wants_points || is_overdue || self.failed_by.is_some();
         if clock.steps > if has_points { checkpoint.steps } else { self.reported_clock.steps } {
             device_run.request_report(has_points);
             self.request = Some(Request { clock, hand: run.state.hand, has_points });
@@ -168,7 +165,7 @@ impl Connection {
     ) -> Result<(), Halt> {
         let Request { clock, hand, has_points } = request;
         let state = &mut run.state;
-        state.totals.flows.0.iter_mut().zip(report.flows.0).for_each(|(total, flow)| *total += flow);
+        state.totals.flows += report.flows;
         state.ledger = Ledger::new(report.kinetic, report.potential, &state.totals.flows).into();
         state.clock.has_touched |= report.has_touched;
         let overcompressed = report.is_overcompressed.then_some(Cause::Step(StepError::Overcompressed));
@@ -199,13 +196,16 @@ impl Connection {
         step: u64,
         dt: f64,
     ) -> Result<(), Halt> {
-        let Some(gpu) = self.device_run.take().map(|device_run| device_run.gpu.clone()) else { return Ok(()) };
+        // The failed run is dropped here, so that its buffers are freed before a new run allocates.
+        let Some((gpu, method)) = self.device_run.take().map(|failed| (failed.gpu.clone(), failed.method)) else {
+            return Ok(());
+        };
         let halt = run.halt(model, cause, dt);
         if step <= run.state.clock.steps + 1 {
             self.close(Status::Halted);
             return Err(halt);
         }
-        match GpuRun::new(gpu, model, &run.state) {
+        match GpuRun::new(gpu, model, method, &run.state) {
             Ok(device_run) => {
                 self.device_run = Some(device_run);
                 self.request = None;

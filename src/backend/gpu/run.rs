@@ -12,8 +12,8 @@ use super::report::ReducedTallies;
 use super::settings::SETTINGS;
 use super::structs::{ROW_BYTES, SceneTable, Tally};
 use super::subsystem::GpuSubsystem;
+use super::table;
 use super::transfer::PointRows;
-use super::{support, table};
 use crate::backend::Report;
 use crate::collision::shapes::Surface;
 use crate::dynamics::forces::hand::Hand;
@@ -167,10 +167,10 @@ impl Buffers {
 }
 
 impl GpuRun {
-    /// Uploads a model and its state. The error is a sentence that says why the GPU cannot run them.
-    pub fn new(gpu: Arc<Gpu>, model: &Arc<Model>, state: &State<f32>) -> Result<Self, String> {
+    /// Uploads a model and its state, for the `method` that [`super::support::check`] accepted the model with.
+    /// The error is a sentence that says why the GPU cannot run them.
+    pub fn new(gpu: Arc<Gpu>, model: &Arc<Model>, method: Method, state: &State<f32>) -> Result<Self, String> {
         let initial_error_count = gpu.error_count();
-        let method = support::check(model)?;
         let subsystems = subsystems(model, state);
         let layout = RowLayout::new(model, method, &subsystems);
         let mut table = table::scene_table(model, method, &layout, &state.points)?;

@@ -98,7 +98,7 @@ macro_rules! quad {
 quad!(f32, wide::f32x4);
 quad!(f64, wide::f64x4);
 
-/// The same number in all four lanes.
+/// A quad with `value` in all four lanes.
 #[inline(always)]
 pub fn splat_quad<R: Real>(value: R) -> R::Quad {
     Quad::from_lanes([value, value, value, value])

@@ -58,7 +58,7 @@ pub trait Register<R>: Arithmetic {
     /// The number of lanes.
     const WIDTH: usize = size_of::<Self>() / size_of::<R>();
 
-    /// The same number in every lane.
+    /// A register with `value` in every lane.
     fn all(value: R) -> Self;
     /// Loads a slice of exactly [`Self::WIDTH`] numbers.
     fn read(numbers: &[R]) -> Self;

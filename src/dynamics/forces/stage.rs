@@ -3,7 +3,7 @@
 use super::ForceTargets;
 use crate::base::math::{Quat, Real, Vec3};
 use crate::dynamics::points::{Living, Points};
-use std::ops::{Index, IndexMut, Range};
+use std::ops::{AddAssign, Index, IndexMut, Range};
 
 /// A line of the ledger: one way in which energy enters or leaves the world.
 #[derive(Clone, Copy)]
@@ -38,6 +38,12 @@ pub struct EnergyFlows(pub [f64; EnergyFlows::COUNT]);
 
 impl EnergyFlows {
     pub const COUNT: usize = EnergyFlow::Edits as usize + 1;
+}
+
+impl AddAssign for EnergyFlows {
+    fn add_assign(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(total, flow)| *total += flow);
+    }
 }
 
 impl Index<EnergyFlow> for EnergyFlows {

@@ -77,7 +77,7 @@ impl<R: Real> Xpbd<R> {
         for (&slot, rotor) in part.rotors.iter().zip(&self.state.rotors) {
             state.points.orientation[slot] = rotor.orientation.cast();
         }
-        state.totals.flows.0.iter_mut().zip(self.state.flows.0).for_each(|(total, flow)| *total += flow);
+        state.totals.flows += self.state.flows;
         state.clock.has_touched |= self.state.has_touched;
     }
 
