@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod catalogue;
+pub mod events;
 mod explicit;
 mod implicit;
 mod integrator;
