@@ -141,8 +141,10 @@ record! {
         integrator: Option<Integrator>;
         /// The coefficient of restitution, in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
-        /// The coefficient of friction, in place of the scene's.
+        /// The coefficient of kinetic friction, in place of the scene's.
         friction: Option<f64>, min(0.0);
+        /// The coefficient of static friction, in place of the scene's. It is at least `friction`, and equals it if only that is set here.
+        static_friction: Option<f64>, min(0.0);
         /// The coefficient of rolling resistance, in place of the scene's.
         rolling_resistance: Option<f64>, range(0.0, 1.0);
         /// A sphere's moment of inertia divided by m·r²: 2/5 for a solid sphere, and 2/3 for a hollow one.

@@ -7,6 +7,7 @@ use super::groups::Group;
 use crate::base::error::{Error, Result, quoted, suggestion};
 use crate::base::limits;
 use crate::base::math::Vec3;
+use crate::collision::material_of;
 use crate::pipeline::group::Representation;
 use crate::schema::path::ResolvedPath;
 use crate::schema::{Formulas, Kind, check as check_value};
@@ -35,6 +36,7 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
     }
     check_sizes(spec)?;
     check_materials(spec, document)?;
+    check_friction(spec)?;
     check_data_points(spec)?;
     for (index, histogram) in spec.histograms.iter().enumerate() {
         let groups = spec.groups.iter().map(|group| group.common.id.as_str());
@@ -67,6 +69,21 @@ pub fn check(spec: &SceneSpec, document: &Value) -> Result<()> {
         return Err(Error::at("view.direction", "a direction cannot be zero. Face-on is [0, 0, 1]."));
     }
     spec.view.frame.map_or(Ok(()), |frame| frame.check().map_err(|error| error.within("view.frame")))
+}
+
+fn check_friction(spec: &SceneSpec) -> Result<()> {
+    spec.contact.check().map_err(|error| error.within("contact"))?;
+    let bodies = spec.bodies.iter().map(|body| material_of!(body));
+    let groups = spec.groups.iter().map(Group::contact_material);
+    let obstacles = spec.obstacles.iter().map(|obstacle| material_of!(obstacle.common));
+    for (list, materials) in
+        [("bodies", bodies.collect::<Vec<_>>()), ("groups", groups.collect()), ("obstacles", obstacles.collect())]
+    {
+        for (index, material) in materials.iter().enumerate() {
+            material.check(spec.contact.friction).map_err(|error| error.within(format!("{list}.{index}")))?;
+        }
+    }
+    Ok(())
 }
 
 fn check_data_points(spec: &SceneSpec) -> Result<()> {

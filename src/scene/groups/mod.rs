@@ -4,6 +4,7 @@ mod disc;
 mod lattice;
 mod scatter;
 
+use crate::collision::{ContactMaterial, material_of};
 use crate::look::Look;
 use crate::ode::Integrator;
 use crate::pipeline::group::GroupSource;
@@ -24,8 +25,10 @@ record! {
         integrator: Option<Integrator>, heading("Simulation");
         /// The coefficient of restitution, in place of the scene's.
         restitution: Option<f64>, range(0.0, 1.0);
-        /// The coefficient of friction, in place of the scene's.
+        /// The coefficient of kinetic friction, in place of the scene's.
         friction: Option<f64>, min(0.0);
+        /// The coefficient of static friction, in place of the scene's. It is at least `friction`, and equals it if only that is set here.
+        static_friction: Option<f64>, min(0.0);
         /// The coefficient of rolling resistance, in place of the scene's.
         rolling_resistance: Option<f64>, range(0.0, 1.0);
         /// A sphere's moment of inertia divided by m·r²: 2/5 for a solid sphere, and 2/3 for a hollow one.
@@ -58,4 +61,12 @@ registry! {
     "fluid" => fluid::Fluid,
     #[cfg(subsystem = "sph")]
     "tracers" => tracers::Tracers,
+}
+
+impl Group {
+    /// The coefficients that the group sets for its contacts, by its keys or by its type.
+    pub fn contact_material(&self) -> ContactMaterial {
+        let written = material_of!(self.common);
+        ContactMaterial { friction: written.friction.or(self.source().default_friction()), ..written }
+    }
 }

@@ -53,8 +53,6 @@ pub fn list(spec: &SceneSpec) -> Result<(Vec<Member>, Vec<CompiledIntegrator>)> 
     }
     for (index, group) in spec.groups.iter().enumerate() {
         let source = group.source();
-        let mut material = material_of!(group.common);
-        material.friction = material.friction.or(source.default_friction());
         members.push(Member {
             name: group.common.id.clone(),
             slots: 0..source.count(),
@@ -65,7 +63,7 @@ pub fn list(spec: &SceneSpec) -> Result<(Vec<Member>, Vec<CompiledIntegrator>)> 
             vacancy: None,
             integrator: index_of(&group.common.integrator, "groups", index)?,
             radius: source.radius(),
-            material,
+            material: group.contact_material(),
             inertia_factor: group.common.inertia_factor,
             charge: group.common.charge,
             pins: Vec::new(),

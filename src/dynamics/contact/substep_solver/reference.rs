@@ -195,8 +195,13 @@ fn falling(slot: usize, start: Endpoint, angular_velocity: Vec3, mass: MassPrope
 
 /// Takes a pile of `count` unlike spheres through some steps. Returns the worst difference between the two solvers.
 fn worst_difference<R: Real>(count: usize) -> f64 {
-    let contact =
-        Contact { restitution: 0.0, friction: FRICTION, rolling_resistance: ROLLING_RESISTANCE, impact_damping: 0.0 };
+    let contact = Contact {
+        restitution: 0.0,
+        friction: FRICTION,
+        static_friction: None,
+        rolling_resistance: ROLLING_RESISTANCE,
+        impact_damping: 0.0,
+    };
     let floor = StaticColliders::new(vec![(vec![Surface::HalfSpace(Plane::through(Vec3::ZERO, Vec3::Y))], 0, None)]);
     let step = &ContactStep {
         colliders: &floor,
