@@ -13,6 +13,10 @@ pub trait Number: Arithmetic + Default + Send + Sync {
     /// The minimum. Targets disagree on the smaller of 0 and −0, so the arguments must not both be zero.
     fn smaller(self, other: Self) -> Self;
     fn square_root(self) -> Self;
+    /// `then` where this number exceeds `threshold`, and `otherwise` elsewhere.
+    fn if_above(self, threshold: Self, then: Self, otherwise: Self) -> Self;
+    /// The least length whose square does not underflow: about 10⁻¹⁹ in f32, and 10⁻¹⁵⁴ in f64.
+    fn least_length() -> Self;
 }
 
 /// Four lanes of the scalar type `R`.
@@ -48,6 +52,14 @@ macro_rules! quad {
             fn square_root(self) -> Self {
                 self.sqrt()
             }
+            #[inline(always)]
+            fn if_above(self, threshold: Self, then: Self, otherwise: Self) -> Self {
+                if self > threshold { then } else { otherwise }
+            }
+            #[inline(always)]
+            fn least_length() -> Self {
+                Self::MIN_POSITIVE.sqrt()
+            }
         }
 
         impl Number for $quad {
@@ -71,6 +83,14 @@ macro_rules! quad {
             #[inline(always)]
             fn square_root(self) -> Self {
                 self.sqrt()
+            }
+            #[inline(always)]
+            fn if_above(self, threshold: Self, then: Self, otherwise: Self) -> Self {
+                self.simd_gt(threshold).select(then, otherwise)
+            }
+            #[inline(always)]
+            fn least_length() -> Self {
+                Self::constant(<$type>::least_length().into())
             }
         }
 

@@ -44,7 +44,20 @@ pub fn slip_velocity<L: Number>(velocity: Vec3<L>, rim_velocity: Vec3<L>, normal
 /// clamped impulse, and the length by which it falls short of the wanted one.
 #[inline(always)]
 pub fn clamp_to_cone<L: Number>(wanted: Vec3<L>, limit: L) -> (Vec3<L>, L) {
-    // The tiny lower bound keeps a zero impulse with a zero limit from giving 0/0.
-    let length = wanted.length_squared().square_root().larger(L::constant(1e-18)).larger(limit);
+    // The lower bound keeps a zero impulse with a zero limit from giving 0/0.
+    let length = wanted.length_squared().square_root().larger(L::least_length()).larger(limit);
     (wanted * (limit / length), length - limit)
+}
+
+/// Coulomb's law. A contact holds with the impulse `wanted`, which stops all slip, if that is at most μₛ·λₙ. Otherwise it
+/// slides, with the impulse μₖ·λₙ in the same direction. Returns the impulse, and the length by which it falls short of the
+/// wanted one, which is zero for a contact that holds.
+///
+/// `normal_impulse` is λₙ, `static_friction` is μₛ, and `friction` is μₖ ≤ μₛ. If the two are equal, this is
+/// [`clamp_to_cone`].
+#[inline(always)]
+pub fn coulomb_impulse<L: Number>(wanted: Vec3<L>, normal_impulse: L, static_friction: L, friction: L) -> (Vec3<L>, L) {
+    let length = wanted.length_squared().square_root().larger(L::least_length());
+    let allowed = length.if_above(static_friction * normal_impulse, friction * normal_impulse, length);
+    (wanted * (allowed / length), length - allowed)
 }
