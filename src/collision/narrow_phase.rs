@@ -19,9 +19,12 @@ pub(super) struct NarrowPhaseSettings {
     /// How far a sphere may lie below the level of a face and still be taken to slide over a seam, as a fraction of its
     /// radius. An edge that stands this little above the sphere's lowest point would tilt the normal by under 2°.
     seam_depth: f64,
+    /// The least distance that a body keeps from a thin collider, in units of the rounding error of their gap.
+    thin_clearance: f64,
 }
 
-pub(super) const SETTINGS: NarrowPhaseSettings = NarrowPhaseSettings { f64_rounding: 1e-13, seam_depth: 5e-4 };
+pub(super) const SETTINGS: NarrowPhaseSettings =
+    NarrowPhaseSettings { f64_rounding: 1e-13, seam_depth: 5e-4, thin_clearance: 4.0 };
 
 /// The second side of a pair, whose first side is always a body.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,8 +41,8 @@ pub struct CollisionPair {
     /// The index of the pair's first body. Of two bodies, the first has the lower index.
     pub first: u32,
     pub second: Partner,
-    /// The distance at which the two sides touch, in m: the sum of their radii, or at least a contact margin against a
-    /// collider with no thickness.
+    /// The distance at which the two sides touch, in m: the sum of their radii. Against a collider it is at least
+    /// [`ContactStep::point_radius`].
     contact_distance: f64,
     /// The rounding error of the pair's gap, in m. A smaller gap or overlap means nothing.
     pub rounding: f64,
@@ -62,6 +65,7 @@ impl CollisionPair {
     pub fn new(first: u32, second: Partner, bodies: &[impl SweptSphere], step: &ContactStep, time_left: f64) -> Self {
         let body = &bodies[first as usize];
         let mut scale = body.path().start_position.l1_norm() + body.radius() + body.path().reach;
+        let rounding = (2.0 * step.epsilon).larger(SETTINGS.f64_rounding);
         let mut motion = NONE;
         let mut curvature = 0.0;
         let contact_distance = match second {
@@ -75,15 +79,17 @@ impl CollisionPair {
                 scale += collider.scale;
                 motion = collider.motion;
                 curvature = collider.surface.concave_curvature(body.radius() + 2.0 * body.path().reach);
-                let margin = if collider.surface.is_thin() { 0.5 * step.relative_margin() * scale } else { 0.0 };
-                body.radius().larger(margin)
+                // A long path has more rounding than the point's radius allows for, and must still not cross a thin collider.
+                let clearance =
+                    if collider.surface.is_thin() { SETTINGS.thin_clearance * rounding * scale } else { 0.0 };
+                body.radius().larger(step.point_radius(body.path().start_position)).larger(clearance)
             }
         };
         let mut pair = Self {
             first,
             second,
             contact_distance,
-            rounding: scale * (2.0 * step.epsilon).larger(SETTINGS.f64_rounding),
+            rounding: scale * rounding,
             motion,
             curvature,
             anchor: Vec3::ZERO,

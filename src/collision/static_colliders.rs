@@ -89,6 +89,9 @@ pub struct StaticColliders {
     is_box_and_fixed_shapes: bool,
     /// Whether any collider has no thickness.
     pub has_thin_colliders: bool,
+    /// The largest [`StaticCollider::scale`] of the finite and the thin colliders in m, or `None` if every collider is a
+    /// half-space.
+    pub shape_scale: Option<f64>,
 }
 
 /// The size of a shape's coordinates, in m.
@@ -140,6 +143,11 @@ impl StaticColliders {
             is_box,
             is_box_and_fixed_shapes,
             has_thin_colliders: colliders.iter().any(|collider| collider.surface.is_thin()),
+            shape_scale: colliders
+                .iter()
+                .filter(|collider| !matches!(collider.surface, Surface::HalfSpace(_)))
+                .map(|collider| collider.scale)
+                .reduce(f64::max),
             list: colliders,
         }
     }
