@@ -6,7 +6,7 @@ struct Collider {
     shape: u32,
     // The index of the collider's state in `this_step.kinematics`, or −1 if the collider does not move.
     kinematic: i32,
-    // The collider's restitution and coefficient of friction. Each is negative where the collider has none of its own.
+    // The collider's restitution and coefficient of kinetic friction. Each is negative where the collider has none of its own.
     restitution: f32,
     friction: f32,
     // The unit normal n of a flat shape, whose plane is n·x = offset.
@@ -16,6 +16,8 @@ struct Collider {
     vertex_a: vec3f,
     vertex_b: vec3f,
     vertex_c: vec3f,
+    // The collider's coefficient of static friction, or a negative number. It stands here to fill a gap in the layout.
+    static_friction: f32,
     // The orientation of a convex shape, as a unit quaternion. A cylinder or a cone stands along its own y axis.
     orientation: vec4f,
     // The centre of a convex shape, in m.
@@ -209,18 +211,20 @@ fn passes_through(collider: Collider, start: vec3f, end: vec3f, before: Separati
 struct PairMaterial {
     // The coefficient of restitution e.
     restitution: f32,
-    // Coulomb's coefficient of friction μ.
+    // The coefficient of kinetic friction μₖ.
     friction: f32,
+    // The coefficient of static friction μₛ, which is never below μₖ.
+    static_friction: f32,
 }
 
 // Combines the materials of a point and a collider. Where both have a coefficient, the contact takes the lesser restitution and
 // the geometric mean of the frictions. Where one has it, that value holds, and where neither has, the scene's default does.
 fn pair_material(range: PointRange, collider: Collider) -> PairMaterial {
-    let of_point = vec2f(range.restitution, range.friction);
-    let of_collider = vec2f(collider.restitution, collider.friction);
-    let of_scene = vec2f(scene.default_restitution, scene.default_friction);
+    let of_point = vec3f(range.restitution, range.friction, range.static_friction);
+    let of_collider = vec3f(collider.restitution, collider.friction, collider.static_friction);
+    let of_scene = vec3f(scene.default_restitution, scene.default_friction, scene.default_static_friction);
     let of_either = max(of_point, of_collider);
-    let of_both = vec2f(min(range.restitution, collider.restitution), sqrt(abs(range.friction * collider.friction)));
-    let combined = select(select(of_scene, of_either, of_either >= vec2f(0.0)), of_both, min(of_point, of_collider) >= vec2f(0.0));
-    return PairMaterial(combined.x, combined.y);
+    let of_both = vec3f(min(range.restitution, collider.restitution), sqrt(abs(of_point.yz * of_collider.yz)));
+    let combined = select(select(of_scene, of_either, of_either >= vec3f(0.0)), of_both, min(of_point, of_collider) >= vec3f(0.0));
+    return PairMaterial(combined.x, combined.y, max(combined.y, combined.z));
 }

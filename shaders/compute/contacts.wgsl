@@ -65,6 +65,13 @@ fn first_hit(start: vec3f, end: vec3f, time_left: f32, margin: f32) -> Hit {
     return hit;
 }
 
+// Coulomb's law, as in src/dynamics/contact/friction.rs. A contact holds with the impulse `wanted`, which stops all slip, if that is
+// at most μₛ times the normal impulse. Otherwise it slides, with μₖ times the normal impulse in the same direction.
+fn coulomb_impulse(wanted: vec3f, normal_impulse: f32, material: PairMaterial) -> vec3f {
+    let holds = length(wanted) <= material.static_friction * normal_impulse;
+    return select(normalize_or(wanted, vec3f(0.0)) * (material.friction * normal_impulse), wanted, holds);
+}
+
 // Resolves a point's contacts in order of time, with restitution and Coulomb friction, and returns its state at the end of the
 // step. The point starts at `x` with velocity `v`, moves for the last `dt` seconds of the step, and would end at `free_path` if
 // there were no colliders.
@@ -110,7 +117,7 @@ fn resolve_contacts(range: PointRange, mass: f32, x: vec3f, v: vec3f, free_path:
         let relative_velocity = select(impact_velocity, end.velocity - collider_velocity, is_resting);
         let normal_impulse = max(-dot(relative_velocity, hit.normal), 0.0) * select(1.0 + material.restitution, 1.0, is_resting);
         let slip = relative_velocity - hit.normal * dot(relative_velocity, hit.normal);
-        let tangent_impulse = normalize_or(slip, vec3f(0.0)) * min(material.friction * normal_impulse, length(slip));
+        let tangent_impulse = coulomb_impulse(slip, normal_impulse, material);
         let impulse = hit.normal * normal_impulse - tangent_impulse;
         end.velocity += impulse;
         if is_resting {

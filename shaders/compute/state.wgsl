@@ -28,9 +28,10 @@ struct PointRange {
     drag_rate: f32,
     // The distance that the points keep from colliders, in m.
     contact_margin: f32,
-    // The points' restitution and coefficient of friction. Each is negative where the points have none of their own.
+    // The points' restitution and coefficients of kinetic and static friction. Each is negative where the points have none of their own.
     restitution: f32,
-    @size(8) friction: f32,
+    friction: f32,
+    static_friction: f32,
 }
 
 const POINT_PLAIN = 0u;
@@ -57,12 +58,13 @@ struct SceneTable {
     collider_count: u32,
     // The most contacts that one point resolves in a step. A constant here would make the compiler unroll the loop over them.
     max_contacts: u32,
-    // The restitution and the coefficient of friction of a contact in which neither side has its own.
+    // The restitution and the coefficients of kinetic and static friction of a contact in which neither side has its own.
     default_restitution: f32,
     default_friction: f32,
+    default_static_friction: f32,
     // How many buckets apart two neighbouring cells of the SPH grid are, along y and along z.
     bucket_stride_y: u32,
-    bucket_stride_z: u32,
+    @size(16) bucket_stride_z: u32,
     domain: FluidDomain,
     waves: array<Wave, 256>,
     // The point ranges, in the order of their points.

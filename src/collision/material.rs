@@ -153,3 +153,35 @@ impl MaterialTable {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pairs_static_friction_is_combined_as_its_kinetic_friction_and_is_never_less() {
+        let contact = Contact {
+            restitution: 1.0,
+            friction: 0.25,
+            static_friction: Some(0.5),
+            rolling_resistance: 0.0,
+            impact_damping: 0.0,
+        };
+        let unset = (None, None);
+        for (first, second, expected) in [
+            (unset, unset, (0.25, 0.5)),
+            ((Some(0.0), None), unset, (0.0, 0.0)),
+            ((None, Some(0.75)), unset, (0.25, 0.75)),
+            ((Some(0.25), Some(1.0)), (Some(0.0625), None), (0.125, 0.25)),
+            ((None, Some(0.25)), (Some(1.0), None), (1.0, 1.0)),
+        ] {
+            let mut table = MaterialTable::new(&contact);
+            let [first, second] = [first, second].map(|(friction, static_friction)| {
+                table.add(ContactMaterial { friction, static_friction, ..Default::default() })
+            });
+            for pair in [table.pair_material(first, second), table.pair_material(second, first)] {
+                assert_eq!((pair.friction, pair.static_friction), expected);
+            }
+        }
+    }
+}

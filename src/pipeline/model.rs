@@ -86,6 +86,8 @@ pub struct SolverModel {
     pub is_adaptive: bool,
     /// Whether the scene has measurements or a `stop`, so that any step may have to be taken again to locate an event.
     pub locates_events: bool,
+    /// The slots of the points whose motion a measurement or the `stop` follows within a step.
+    pub watched_slots: Vec<Range<usize>>,
 }
 
 /// Estimates of the work that a scene takes, in units of one simple force on one point.

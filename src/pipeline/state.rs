@@ -40,6 +40,10 @@ pub struct State<R: Real> {
     pub totals: EnergyTotals,
     /// A reading for each measurement, and a last one for the scene's `stop`.
     pub readings: Vec<MeasurementReading>,
+    /// The latest samples of what the measurements read, from which they interpolate the next step.
+    pub recent_samples: Vec<f64>,
+    /// When a watched point's motion last jumped in the step that has just been taken, in s from that step's start.
+    pub last_jump: Option<f64>,
     /// The cached ledger of this state. It is computed when it is first asked for, since a potential can cost as much as a step.
     pub ledger: OnceLock<Ledger>,
 }
@@ -68,6 +72,8 @@ impl<R: Real> State<R> {
             clock: Clock::default(),
             totals: EnergyTotals::default(),
             readings: vec![MeasurementReading::default(); model.vocabulary.measurements.len() + 1],
+            recent_samples: Vec::new(),
+            last_jump: None,
             ledger: OnceLock::new(),
         }
     }
@@ -83,6 +89,16 @@ impl<R: Real> State<R> {
         self.ledger.take();
     }
 
+    /// Notes that the velocity of the point in a slot, or the force on it, jumped `elapsed` seconds into the step or
+    /// sub-step that began at the time `start`. Measurements then look at both sides of that instant.
+    #[inline]
+    pub fn note_jump(&mut self, model: &Model, slot: usize, start: f64, elapsed: f64) {
+        if model.solver.watched_slots.iter().any(|slots| slots.contains(&slot)) {
+            let time = (start - self.clock.time) + elapsed;
+            self.last_jump = Some(self.last_jump.map_or(time, |last| last.max(time)));
+        }
+    }
+
     /// Becomes a copy of another state of the same model, without allocating.
     pub fn copy_from(&mut self, other: &Self) {
         self.points.copy_motion_from(&other.points);
@@ -94,6 +110,8 @@ impl<R: Real> State<R> {
         self.clock = other.clock;
         self.totals = other.totals;
         self.readings.clone_from(&other.readings);
+        self.recent_samples.clone_from(&other.recent_samples);
+        self.last_jump = other.last_jump;
         self.ledger = other.ledger.clone();
     }
 }

@@ -18,6 +18,7 @@ mod properties;
 mod record;
 mod rods;
 mod solids;
+mod static_friction;
 mod support;
 mod surfaces;
 mod tracers;

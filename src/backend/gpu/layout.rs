@@ -45,11 +45,16 @@ pub struct PointProperties {
 pub struct MaterialOverrides {
     pub restitution: f64,
     pub friction: f64,
+    pub static_friction: f64,
 }
 
 impl MaterialOverrides {
     pub fn new(material: ContactMaterial) -> Self {
-        Self { restitution: material.restitution.unwrap_or(-1.0), friction: material.friction.unwrap_or(-1.0) }
+        Self {
+            restitution: material.restitution.unwrap_or(-1.0),
+            friction: material.friction.unwrap_or(-1.0),
+            static_friction: material.own_static_friction().unwrap_or(-1.0),
+        }
     }
 }
 

@@ -68,8 +68,10 @@ wgsl_structs! {
         max_contacts: u32,
         default_restitution: f32,
         default_friction: f32,
+        default_static_friction: f32,
         bucket_stride_y: u32,
         bucket_stride_z: u32,
+        _padding: [u32; 3],
         domain: FluidDomain,
         waves: [Wave; MAX_WAVES],
         ranges: [PointRange; MAX_RANGES],
@@ -94,7 +96,7 @@ wgsl_structs! {
         contact_margin: f32,
         restitution: f32,
         friction: f32,
-        _padding: u32,
+        static_friction: f32,
     }
 
     /// The values that change from one step or sub-step to the next. state.wgsl documents the fields.
@@ -206,7 +208,7 @@ wgsl_structs! {
         vertex_b: [f32; 3],
         _after_vertex_b: u32,
         vertex_c: [f32; 3],
-        _after_vertex_c: u32,
+        static_friction: f32,
         orientation: [f32; 4],
         centre: [f32; 3],
         _after_centre: u32,

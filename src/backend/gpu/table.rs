@@ -36,6 +36,7 @@ pub fn scene_table(
     table.max_contacts = SETTINGS.max_contacts;
     table.default_restitution = default_material.restitution as f32;
     table.default_friction = default_material.friction as f32;
+    table.default_static_friction = default_material.static_friction as f32;
     [table.bucket_stride_y, table.bucket_stride_z] = Cells::strides(layout.bucket_count);
     table.ranges[..ranges.len()].copy_from_slice(&ranges);
 
@@ -51,6 +52,7 @@ pub fn scene_table(
         let material = MaterialOverrides::new(model.collision.materials.get(collider.material));
         entry.restitution = material.restitution as f32;
         entry.friction = material.friction as f32;
+        entry.static_friction = material.static_friction as f32;
         // A static collider's index is `u32::MAX`, which becomes −1.
         entry.kinematic = collider.motion as i32;
         write_shape(entry, &collider.surface);
@@ -88,7 +90,7 @@ fn point_ranges(model: &Model, layout: &RowLayout) -> Result<Vec<PointRange>, St
                 contact_margin: properties.contact_margin as f32,
                 restitution: properties.material.restitution as f32,
                 friction: properties.material.friction as f32,
-                _padding: 0,
+                static_friction: properties.material.static_friction as f32,
             }),
         }
     }

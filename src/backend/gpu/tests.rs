@@ -156,6 +156,26 @@ fn points_bounce_off_every_obstacle_and_slide_to_rest() {
 }
 
 #[test]
+fn static_friction_holds_points_on_a_slope_that_they_would_go_on_sliding_down() {
+    // The slope's tangent is 0.4. A point at rest stays, and one that slides gains 0.4 − 0.3 of g.
+    let bodies = json!([{ "id": "held" }, { "id": "sliding", "velocity": [1, 0, 0] }]);
+    let scene = json!({
+        "gravity": [4, -10, 0], "solver": { "dt": 0.004 }, "contact": { "restitution": 0, "friction": 0.3 },
+        "obstacles": [{ "type": "plane" }], "bodies": bodies,
+    });
+    for changes in [
+        vec![("contact.static_friction", json!(0.5))],
+        vec![("obstacles.0.static_friction", json!(0.5))],
+        vec![("obstacles.0.static_friction", json!(0.3)), ("bodies.0.static_friction", json!(0.6))],
+    ] {
+        let end = agree(&with(&scene, &changes), 1.0, 1e-3, 2e-3);
+        assert!(end.bodies[0].position[0].abs() < 1e-4, "{changes:?}");
+        assert!((end.bodies[1].velocity[0] - 2.0).abs() < 1e-2, "{changes:?}");
+    }
+    assert!((agree(&scene, 1.0, 1e-3, 2e-3).bodies[0].velocity[0] - 1.0).abs() < 1e-2);
+}
+
+#[test]
 fn stars_attract_each_other_and_a_fixed_one_at_any_scale() {
     for (count, size) in [(0, 1.0), (1, 1.0), (131, 1.0), (131, 1e13)] {
         let region = json!({ "min": [-size, -size, -size], "max": [size, size, size] });

@@ -60,6 +60,7 @@ pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<Comp
             energy_tolerance: spec.solver.energy_tolerance,
             is_adaptive: parts.iter().any(|part| integrators[part.integrator].is_adaptive()),
             locates_events: !spec.measurements.is_empty() || spec.stop.is_some(),
+            watched_slots: Vec::new(),
             integrators,
         },
         tracked_elements: 0,

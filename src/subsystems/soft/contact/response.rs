@@ -17,7 +17,7 @@ use crate::base::math::{Number, Vec3};
 use crate::collision::shapes::Nearest;
 use crate::collision::{ContactStep, NONE};
 use crate::dynamics::contact::ContactWork;
-use crate::dynamics::contact::friction::{clamp_to_cone, tangential};
+use crate::dynamics::contact::friction::{coulomb_impulse, tangential};
 
 /// Where two features touch, and how deeply.
 #[derive(Clone, Copy)]
@@ -239,13 +239,14 @@ impl Candidate {
         };
         contact.normal_impulse += speed_change / inverse_effective_mass;
 
-        // Friction takes the impulse that would stop the slip, with the accumulated impulse clamped to Coulomb's cone.
+        // Friction takes the impulse that would stop the slip, and Coulomb's law limits the accumulated impulse.
         let mut tangent_impulse = Vec3::ZERO;
-        if material.friction > 0.0 {
+        if material.static_friction > 0.0 {
             let tangent_mass = 1.0 / (inverse_effective_mass + first.radius * first.radius * first.inverse_inertia);
             let sticking_impulse = contact.tangent_impulse - tangential(velocity, normal) * tangent_mass;
-            let (clamped_impulse, _) = clamp_to_cone(sticking_impulse, material.friction * contact.normal_impulse);
-            tangent_impulse = clamped_impulse - contact.tangent_impulse;
+            let (allowed_impulse, _) =
+                coulomb_impulse(sticking_impulse, contact.normal_impulse, material.static_friction, material.friction);
+            tangent_impulse = allowed_impulse - contact.tangent_impulse;
             contact.tangent_impulse += tangent_impulse;
             points[self.rows[0] as usize].angular_velocity +=
                 tangent_impulse.cross(normal) * (first.radius * first.inverse_inertia);
