@@ -25,6 +25,8 @@ pub struct Stability {
     pub scene: Scene,
     /// The integrators that the scene uses. The first is that of its `solver`.
     integrators: Vec<CompiledIntegrator>,
+    /// The scene's step, or the one that the automatic solver starts with, in s.
+    dt: f64,
     search: ModeSearch,
 }
 
@@ -55,6 +57,7 @@ impl Stability {
         Self {
             scene: start.scene().clone(),
             integrators: start.model().solver.integrators.clone(),
+            dt: start.model().solver.dt,
             search: ModeSearch::new(start),
         }
     }
@@ -77,13 +80,17 @@ impl Stability {
         order.into_iter().map(|(_, index)| self.search.found[index])
     }
 
-    /// The largest stable step, or `None` if every step is stable or the integrators choose their own steps.
+    /// The largest stable step, or `None` if every step is stable or the integrators choose their own steps. Under the
+    /// automatic solver it is that of velocity Verlet, which is what naming a step would give.
     pub fn limit(&self) -> Option<Limit> {
         let mut limit: Option<Limit> = None;
-        for (integrator, mode) in self.modes_by_speed().filter(|(index, _)| !self.integrators[*index].is_adaptive()) {
+        let verlet = Integrator::BuiltIn(Method::VelocityVerlet).compile(&Parameters::default()).ok();
+        let verlet = verlet.filter(|_| self.scene.spec.is_automatic());
+        let integrators = verlet.as_ref().map_or(&self.integrators[..], std::slice::from_ref);
+        for (integrator, mode) in self.modes_by_speed().filter(|(index, _)| !integrators[*index].is_adaptive()) {
             let ceiling = limit.map_or(f64::INFINITY, |limit| limit.dt);
             let mode_dt = (ceiling > 0.0)
-                .then(|| StabilityAnalyzer::new(&self.integrators[integrator]).stable_step(mode, ceiling))
+                .then(|| StabilityAnalyzer::new(&integrators[integrator]).stable_step(mode, ceiling))
                 .flatten();
             // The step is rounded to six digits, because the finite differences that found the mode leave about seven.
             let rounded = mode_dt.and_then(|dt| format!("{dt:.5e}").parse().ok());
@@ -94,9 +101,7 @@ impl Stability {
 
     /// Each mode's two eigenvalues λ, in 1/s, with its amplification factor: what one step of the scene multiplies it by.
     pub fn modes(&self) -> Vec<([Complex; 2], f64)> {
-        let growth = |index: usize, mode| {
-            StabilityAnalyzer::new(&self.integrators[index]).amplification(mode, self.scene.spec.solver.dt)
-        };
+        let growth = |index: usize, mode| StabilityAnalyzer::new(&self.integrators[index]).amplification(mode, self.dt);
         self.modes_by_speed().map(|(index, mode)| (mode.eigenvalues(), growth(index, mode))).collect()
     }
 
@@ -104,7 +109,7 @@ impl Stability {
     pub fn amplifications(&self, z_values: impl Iterator<Item = Complex>) -> Vec<f64> {
         let mut probe = StabilityAnalyzer::new(&self.integrators[0]);
         let mass = self.search.found.first().map_or(1.0, |(_, mode)| mode.mass);
-        let dt = self.scene.spec.solver.dt;
+        let dt = self.dt;
         z_values.map(|z| probe.amplification(Mode::with_rate(z / dt, mass), dt)).collect()
     }
 
@@ -119,16 +124,16 @@ impl Stability {
             _ if worst.is_finite() => format!("a mode's amplitude grows {} times in each step", rounded_number(worst)),
             _ => "a mode has no finite value after one step".into(),
         };
-        format!("At a step of {} s, {outcome}.", rounded_number(self.scene.spec.solver.dt))
+        format!("At a step of {} s, {outcome}.", rounded_number(self.dt))
     }
 
     /// A halt's whole message. If the run diverged, the message has the reason and the advice that follow from the scene's modes.
     /// `was_edited` says whether a value was set during the run.
     pub fn explain(&self, halt: &Halt, was_edited: bool) -> String {
-        if !matches!(halt.cause, Cause::NotFinite | Cause::Diverged { .. }) {
+        if self.scene.spec.is_automatic() || !matches!(halt.cause, Cause::NotFinite | Cause::Diverged { .. }) {
             return halt.to_string();
         }
-        let dt = self.scene.spec.solver.dt;
+        let dt = self.dt;
         halt.with_advice(&match self.limit().filter(|limit| limit.dt < dt) {
             Some(limit) => self.advice_on_unstable_mode(limit),
             None => advice_on_stable_start(dt, was_edited),
@@ -162,9 +167,13 @@ impl Stability {
         format!("One of its modes is {motion}, and {method} is {verdict}. {growth} {advice}.")
     }
 
-    /// The changes that should avoid a halt: a shorter step, another integrator, both or neither.
+    /// The changes that should avoid a halt: a shorter step, another integrator, both or neither. The automatic solver has
+    /// tried shorter steps already.
     pub fn remedies(&self, halt: &Halt) -> Vec<Remedy> {
-        let exceeded_limit = self.limit().filter(|limit| limit.dt < self.scene.spec.solver.dt);
+        if self.scene.spec.is_automatic() {
+            return Vec::new();
+        }
+        let exceeded_limit = self.limit().filter(|limit| limit.dt < self.dt);
         let mut remedies = Vec::new();
         if !matches!(
             halt.cause,
@@ -180,7 +189,7 @@ impl Stability {
 
     /// The remedy of a shorter step, rounded to one digit, or `None` if no step is stable.
     fn shorter_step(&self, exceeded_limit: Option<Limit>) -> Option<Remedy> {
-        let dt = self.scene.spec.solver.dt;
+        let dt = self.dt;
         let wanted = exceeded_limit.map_or(dt / BLIND_STEP_FACTOR, |limit| limit.dt / STEP_SAFETY_FACTOR);
         let shorter: f64 = format!("{wanted:.0e}").parse().unwrap_or(0.0);
         (shorter > 0.0).then(|| {
@@ -192,7 +201,7 @@ impl Stability {
     /// The remedy of another integrator: the cheapest candidate that is stable on every mode at the scene's step, or else an
     /// adaptive one. It is `None` if the scene has that integrator already, or cannot run with it.
     fn other_integrator(&self, exceeded_limit: Option<Limit>) -> Option<Remedy> {
-        let dt = self.scene.spec.solver.dt;
+        let dt = self.dt;
         let failed = &self.integrators[exceeded_limit.map_or(0, |limit| limit.integrator)].integrator;
         let is_stable = |method: &Method| {
             let compiled = Integrator::BuiltIn(*method).compile(&Parameters::default());
@@ -211,7 +220,7 @@ impl Stability {
         }
         let member_paths =
             member_integrators(&self.scene).filter(|(_, integrator)| *integrator == failed).map(|(path, _)| path);
-        let solver_path = (self.scene.spec.solver.integrator == *failed).then(|| "solver.integrator".into());
+        let solver_path = (self.scene.spec.solver.named_integrator() == failed).then(|| "solver.integrator".into());
         let changes: Vec<_> = member_paths.chain(solver_path).map(|path| (path, method.name().into())).collect();
         let can_run = self.scene.with_all(&changes).is_ok_and(|scene| World::new(&scene).is_ok());
         can_run.then(|| Remedy { label: method.info().title.into(), replaces: failed.title().into(), changes })

@@ -65,7 +65,11 @@ pub fn member_integrators(scene: &Scene) -> impl Iterator<Item = (String, &Integ
 /// The scene of one entry of `compare.runs`. In a comparison at equal cost, `main_evaluations` is the main run's
 /// [`evaluations_per_dt`], and an entry with no `dt` gets the step that gives it as many evaluations in each second.
 pub fn compared(scene: &Scene, entry: &ComparedRun, main_evaluations: Option<f64>) -> Result<Scene> {
-    let dt = scene.spec.solver.dt;
+    let is_unnamed = entry.integrator.is_none() && entry.dt.is_none();
+    if is_unnamed && scene.spec.is_automatic() {
+        return with_solver(scene, None, &[]);
+    }
+    let dt = scene.spec.solver.named_step();
     let variant = with_solver(scene, entry.integrator.as_ref(), &[("dt", json!(entry.dt.unwrap_or(dt)))])?;
     let (None, Some(main_evaluations)) = (entry.dt, main_evaluations) else { return Ok(variant) };
     let fixed = with_solver(&variant, None, &fixed_step_settings(&variant)?)?;
@@ -75,10 +79,11 @@ pub fn compared(scene: &Scene, entry: &ComparedRun, main_evaluations: Option<f64
 /// A scene with a far more accurate solver, whose run stands for the true motion.
 pub fn reference(scene: &Scene) -> Result<Scene> {
     let solver = &scene.spec.solver;
-    let (method, dt) = if World::new(scene)?.model().cost.step > SETTINGS.max_adaptive_reference_cost {
-        (Method::Rk4, solver.dt / 2.0)
+    let model = World::new(scene)?.shared_model();
+    let (method, dt) = if model.cost.step > SETTINGS.max_adaptive_reference_cost {
+        (Method::Rk4, model.solver.dt / 2.0)
     } else {
-        (Method::DormandPrince, solver.dt.min(scene.spec.view.speed / SETTINGS.frame_rate) / 2.0)
+        (Method::DormandPrince, model.solver.dt.min(scene.spec.view.speed / SETTINGS.frame_rate) / 2.0)
     };
     let tolerance = (solver.tolerance / SETTINGS.reference_tolerance_ratio)
         .clamp(SETTINGS.min_reference_tolerance, SETTINGS.max_reference_tolerance);
@@ -98,15 +103,15 @@ fn fixed_step_settings(scene: &Scene) -> Result<Vec<(&'static str, Value)>> {
     if world.model().solver.is_adaptive {
         settings.push(("tolerance", json!(UNLIMITED_TOLERANCE)));
     }
-    if scene.spec.solver.integrator.is_xpbd() {
+    if scene.spec.solver.named_integrator().is_xpbd() {
         settings
             .push(("substeps", json!(world.model().parts.iter().map(|part| part.xpbd_substeps).max().unwrap_or(1))));
     }
     Ok(settings)
 }
 
-/// The mean number of force evaluations in a time of one `dt`. An implicit or adaptive method's number depends on the scene, so the
-/// evaluations are counted in a short trial run.
+/// The mean number of force evaluations in a time of one `dt`, which is 1/240 s in a scene that names none. An implicit or adaptive
+/// method's number depends on the scene, so the evaluations are counted in a short trial run.
 pub fn evaluations_per_dt(scene: &Scene) -> Result<f64> {
     let mut trial = World::new(scene)?;
     let steps = (SETTINGS.trial_cost / trial.model().cost.step.max(1)).clamp(1, SETTINGS.max_trial_steps);
@@ -115,10 +120,11 @@ pub fn evaluations_per_dt(scene: &Scene) -> Result<f64> {
     // The first step is not counted, because it may have more to do than the rest.
     let first = clocks.next().unwrap_or_default();
     let last = clocks.take(steps).last().unwrap_or(first);
-    let elapsed_dts = if trial.model().solver.has_variable_step() {
-        (last.time - first.time) / trial.model().solver.dt
+    let elapsed_dts = if trial.model().solver.has_variable_step() || scene.spec.is_automatic() {
+        (last.time - first.time) / scene.spec.solver.named_step()
     } else {
         (last.steps - first.steps) as f64
     };
-    Ok(((last.force_evaluations - first.force_evaluations) as f64 / elapsed_dts).max(1.0))
+    let evaluations = (last.force_evaluations - first.force_evaluations) as f64 / elapsed_dts;
+    Ok(if evaluations.is_normal() { evaluations } else { 1.0 })
 }

@@ -2,8 +2,11 @@
 
 use super::interface::{Backend, Status};
 use crate::base::math::Real;
+use crate::pipeline::automatic_control::Trial;
 use crate::pipeline::error::StepError;
+use crate::pipeline::model::AutomaticModel;
 use crate::pipeline::step::Pipeline;
+use crate::pipeline::step_ceiling::step_ceiling;
 use crate::sim::compile::CompiledScene;
 use crate::sim::halt::{Cause, Halt};
 use crate::sim::run::{AnyRun, Run};
@@ -51,6 +54,9 @@ impl<R: Real> Driver<'_, R> {
     /// Takes a step of `dt`, or the next part of one. All the steps between two audits must have the same `dt`.
     fn advance(&mut self, run: &mut Run<R>, dt: f64) -> Result<(), Halt> {
         let model = &*self.compiled.model;
+        if let Some(automatic) = model.solver.adapting() {
+            return self.advance_automatically(run, automatic, dt);
+        }
         if model.solver.has_variable_step() || model.solver.locates_events {
             return self.advance_with_control(run, dt);
         }
@@ -86,7 +92,7 @@ impl<R: Real> Driver<'_, R> {
     /// Takes the next step of an interval of `length`, and audits it at once so that it can be taken back: to be tried
     /// shorter, or to locate an event within it.
     fn advance_with_control(&mut self, run: &mut Run<R>, length: f64) -> Result<(), Halt> {
-        let CompiledScene { model, measurements, .. } = self.compiled;
+        let model = &*self.compiled.model;
         let solver = &model.solver;
         if run.state.clock.has_stopped {
             return Ok(());
@@ -111,9 +117,7 @@ impl<R: Real> Driver<'_, R> {
         };
         let end =
             control.accept(solver, dt, error).map_err(|_| run.halt(model, Cause::StepUnderflow { step: dt }, dt))?;
-        measurements
-            .after_step(model, run, dt, &mut |run, dt| self.retake(run, dt))
-            .map_err(|error| run.halt(model, Cause::Step(error), dt))?;
+        self.take_readings(run, dt)?;
 
         let clock = &mut run.state.clock;
         clock.step_control = control;
@@ -123,6 +127,60 @@ impl<R: Real> Driver<'_, R> {
         }
         run.keep();
         Ok(())
+    }
+
+    /// Takes the automatic solver's next step, of at most `longest`. It is audited at once, so that it can be taken back.
+    fn advance_automatically(
+        &mut self,
+        run: &mut Run<R>,
+        automatic: &AutomaticModel,
+        longest: f64,
+    ) -> Result<(), Halt> {
+        let model = &*self.compiled.model;
+        let solver = &model.solver;
+        if run.state.clock.has_stopped {
+            return Ok(());
+        }
+        let time = run.state.clock.time;
+        let mut control = run.state.clock.automatic_control;
+        let mut rejected_evaluations = 0;
+        let (before, _) = run.state.energy(model);
+        let trial = loop {
+            let dt = control.next(solver, time).min(longest);
+            let outcome = if rejected_evaluations == 0 { self.step(run, dt) } else { self.retake(run, dt) };
+            let energies = outcome.is_ok().then(|| [before, run.state.energy(model).0]);
+            let trial = Trial { time, dt, error: outcome.unwrap_or(0.0), energies, epsilon: R::EPSILON };
+            let verdict = control.rejects(solver, automatic, &trial);
+            if !verdict.map_err(|_| run.halt(model, Cause::StepUnderflow { step: dt }, dt))? {
+                match self.fault(run, outcome) {
+                    Some(cause) => return Err(run.halt(model, cause, dt)),
+                    None => break trial,
+                }
+            }
+            rejected_evaluations += (run.state.clock.force_evaluations - run.checkpoint.clock.force_evaluations).max(1);
+        };
+        let dt = trial.dt;
+        control
+            .accept(solver, automatic, &trial, step_ceiling(model, automatic, &run.state))
+            .map_err(|_| run.halt(model, Cause::StepUnderflow { step: dt }, dt))?;
+        self.take_readings(run, dt)?;
+
+        let clock = &mut run.state.clock;
+        clock.automatic_control = control;
+        clock.force_evaluations += rejected_evaluations;
+        if dt == control.breakpoint - time && !clock.has_stopped {
+            clock.set_time(control.breakpoint);
+        }
+        run.keep();
+        Ok(())
+    }
+
+    /// Takes the measurements' readings over the step of `dt` since the checkpoint, which ends early if the run stops within it.
+    fn take_readings(&mut self, run: &mut Run<R>, dt: f64) -> Result<(), Halt> {
+        let CompiledScene { model, measurements, .. } = self.compiled;
+        measurements
+            .after_step(model, run, dt, &mut |run, dt| self.retake(run, dt))
+            .map_err(|error| run.halt(model, Cause::Step(error), dt))
     }
 
     /// Whether the step since the checkpoint made a larger energy error than the scene's `energy_tolerance` allows.

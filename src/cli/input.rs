@@ -5,6 +5,7 @@ use crate::Scene;
 use crate::base::error::{Error, Result, quoted, suggestion};
 use crate::base::limits;
 use crate::ode::Method;
+use crate::scene::automatic;
 use crate::scene::json::parse_loosely;
 use crate::share::{Link, Source, not_in_gallery};
 use serde_json::Value;
@@ -36,7 +37,8 @@ pub struct Input {
 }
 
 fn integrator_help() -> String {
-    format!("The integrator: {}", Method::ALL.iter().map(|method| method.name()).collect::<Vec<_>>().join(", "))
+    let names = Method::ALL.iter().map(|method| method.name()).chain([automatic::NAME]);
+    format!("The integrator: {}", names.collect::<Vec<_>>().join(", "))
 }
 
 /// A scene as the command line gives it.
@@ -75,6 +77,12 @@ impl Input {
         let sets_precision = self.precision.is_some() || changes.iter().any(is_set);
         scene = scene.with_all(&changes).map_err(|error| error.given_in("--set"))?;
         scene = assets.with_meshes(&scene)?;
+        if self.dt.is_some() && self.integrator.as_deref().is_some_and(|name| automatic::is_name(&name.into())) {
+            return Err(Error::new(
+                "the automatic solver chooses its own step. Leave out --dt, or name an integrator.",
+            )
+            .in_file("--dt"));
+        }
         for (key, value) in [("dt", &self.dt), ("integrator", &self.integrator), ("precision", &self.precision)] {
             if let Some(value) = value {
                 scene.set(&format!("solver.{key}"), value).map_err(|error| error.given_in(&format!("--{key}")))?;

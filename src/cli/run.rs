@@ -7,13 +7,15 @@ use crate::backend::Device;
 use crate::backend::gpu::Gpu;
 use crate::base::error::{Error, rounded_number};
 use crate::base::limits;
-use crate::pipeline::step_control::TIME_TOLERANCE;
 use crate::scene::format::Precision;
 use crate::share::Replay;
 use crate::timeline::check_log;
 use crate::{Bodies, Halt, World};
 use std::io::Write;
 use std::sync::Arc;
+
+/// The number of the automatic solver's steps from whose mean length the steps of the whole run are forecast.
+const STEPS_TO_FORECAST: u64 = 1 << 18;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -22,7 +24,8 @@ pub struct Run {
     /// How long to run, in simulated seconds. A replay link runs to its own end without this
     #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = |text: &str| seconds(text, true))]
     time: Option<f64>,
-    /// Also print a snapshot at the start, and after each multiple of this many seconds
+    /// Also print a snapshot at the start, and at each multiple of this many seconds. A named solver prints at the end of
+    /// the step that reaches it
     #[arg(long, value_name = "S", allow_hyphen_values = true, value_parser = |text: &str| seconds(text, false))]
     every: Option<f64>,
     /// Which points a snapshot lists: the scene's bodies, those and each group's points, or none
@@ -104,9 +107,21 @@ impl Run {
             }
             // The number of multiples of `every` reached so far, with a margin for rounding in a step that lands on
             // one.
-            let reached =
-                self.every.map(|every| ((world.time() + TIME_TOLERANCE * world.model().solver.dt) / every).floor());
-            if !more || reached != printed {
+            let reached = self.every.map(|every| ((world.time() + world.time_tolerance(world.time())) / every).floor());
+            if let Some(every) = self.every.filter(|_| more && world.model().solver.automatic.is_some()) {
+                let end = self.time.unwrap_or(f64::INFINITY);
+                loop {
+                    let count = printed.map_or(0.0, |count| count + 1.0);
+                    let time = count * every;
+                    if time >= end.min(world.time() + world.next_step()) - world.time_tolerance(end) {
+                        break;
+                    }
+                    world.audit().map_err(|halt| explained(halt, &world))?;
+                    let Some(sample) = sample_at(&world, time) else { break };
+                    printed = Some(count);
+                    progress.suspend(|| printer.print(&sample.snapshot(self.bodies)))?;
+                }
+            } else if !more || reached != printed {
                 printed = reached;
                 world.audit().map_err(|halt| explained(halt, &world))?;
                 progress.suspend(|| printer.print(&world.snapshot(self.bodies)))?;
@@ -119,6 +134,9 @@ impl Run {
                 None => world.step().map(|()| step + 1 < steps && !world.clock().has_stopped),
             };
             more = outcome.map_err(|halt| explained(halt, &world))?;
+            if let Some(time) = self.time.filter(|_| step == STEPS_TO_FORECAST && world.adapts_automatically()) {
+                check_step_count(time, world.time() / step as f64, "Lower the time")?;
+            }
             if step.is_multiple_of(16) {
                 progress.set_position(self.time.map_or(step, |_| (world.time() / world.model().solver.dt) as u64));
             }
@@ -132,16 +150,24 @@ impl Run {
                 .map(|replay| replay.steps)
                 .ok_or_else(|| Error::new("say how long to run, such as --time 10."));
         };
-        let steps = time / world.model().solver.dt;
-        let dt = rounded_number(world.model().solver.dt);
-        if steps > limits::STEPS as f64 {
-            let steps = rounded_number(steps);
-            let limit = rounded_number(limits::STEPS as f64);
-            return Err(Error::new(format!(
-                "that is {steps} steps of {dt} s, and the limit is {limit}. Lower the time, or raise dt."
-            ))
-            .in_file("--time"));
-        }
-        Ok(steps as u64)
+        let solver = &world.model().solver;
+        let ceiling = solver.automatic.as_ref().and_then(|automatic| automatic.ceiling.as_ref());
+        check_step_count(time, ceiling.map_or(solver.dt, |ceiling| ceiling.longest), "Lower the time, or raise dt")?;
+        Ok((time / solver.dt) as u64)
     }
+}
+
+/// Refuses a run of `time` in steps of `dt`, both in s, if that is more steps than the limit.
+fn check_step_count(time: f64, dt: f64, advice: &str) -> Result<(), Error> {
+    if time / dt <= limits::STEPS as f64 {
+        return Ok(());
+    }
+    let [steps, dt, limit] = [time / dt, dt, limits::STEPS as f64].map(rounded_number);
+    Err(Error::new(format!("that is {steps} steps of {dt} s, and the limit is {limit}. {advice}.")).in_file("--time"))
+}
+
+/// A copy of a world that has gone on to exactly a time within its next step, unless the run ends before that.
+fn sample_at(world: &World, time: f64) -> Option<World> {
+    let mut sample = world.fork();
+    (sample.run_until(time).is_ok() && !sample.clock().has_stopped).then_some(sample)
 }

@@ -68,7 +68,8 @@ fn is_small(scene: &Scene) -> bool {
     let counts = scene.spec.groups.iter().map(|group| group.source().count());
     #[cfg(subsystem = "emitters")]
     let counts = {
-        let entries = crate::sim::compile::scene_groups(&scene.spec, &|_| 0);
+        let stepping = crate::sim::automatic::Stepping::as_written(&scene.spec);
+        let entries = crate::sim::compile::scene_groups(&scene.spec, &stepping, &|_| 0);
         let emitters = crate::subsystems::emitters::capacity::plan(&entries, 0).unwrap_or_default();
         let emitted: Vec<_> = emitters.iter().map(|emitter| emitter.slots + emitter.births_per_step).collect();
         counts.chain(emitted)

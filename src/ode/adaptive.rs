@@ -1,6 +1,7 @@
 //! The embedded Runge-Kutta pair RK5(4)7M of Dormand and Prince (1980). The two methods share their stages, and the
 //! difference between the fifth-order result and the fourth-order one estimates the local error.
 
+use super::error_norm::EstimatedMotion;
 use super::{Age, History, Phase, StepRequest, System};
 use crate::base::math::Real;
 
@@ -45,10 +46,18 @@ pub fn dormand_prince<R: Real>(
     last.age = Age::Present;
 
     combine(s, &ERROR_WEIGHTS, request.dt);
-    let moving = system.layout().degrees_of_freedom();
-    let x_error = max_relative_error(&s.change_x[..moving], &s.x);
-    let v_error = max_relative_error(&s.change_v[..moving], &s.v);
-    larger_error(x_error, v_error) / request.tolerance.max(R::EPSILON)
+    let layout = system.layout();
+    let errors = (0..layout.points + layout.rotors).map(|row| {
+        let motion = EstimatedMotion {
+            position: layout.read(&s.x, row),
+            start_velocity: layout.read(&s.stages[0][0], row),
+            velocity: layout.read(&s.v, row),
+            position_error: layout.read(&s.change_x, row),
+            velocity_error: layout.read(&s.change_v, row),
+        };
+        motion.error(&request, R::EPSILON, row >= layout.points)
+    });
+    errors.fold(0.0, f64::max)
 }
 
 /// Sets `change_x` and `change_v` to dt·Σ wᵢ·kᵢ over the first stages kᵢ.
@@ -59,18 +68,4 @@ fn combine<R: Real>(s: &mut Phase<R>, weights: &[f64], dt: f64) {
         s.change_x += v * (weight * dt);
         s.change_v += a * (weight * dt);
     }
-}
-
-/// The maximum norm of the errors, each divided by 1 + |value|: a mixed absolute and relative measure.
-pub fn max_relative_error<R: Real>(errors: &[R], values: &[R]) -> f64 {
-    errors
-        .iter()
-        .zip(values)
-        .map(|(error, value)| error.to_f64().abs() / (1.0 + value.to_f64().abs()))
-        .fold(0.0, larger_error)
-}
-
-/// The larger of two errors. A NaN in `b` counts as an infinite error.
-pub fn larger_error(a: f64, b: f64) -> f64 {
-    if b.is_nan() { f64::INFINITY } else { a.max(b) }
 }

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod catalogue;
+mod error_norm;
 pub mod events;
 mod explicit;
 mod implicit;
@@ -13,6 +14,7 @@ mod typed;
 mod vector;
 
 pub use catalogue::Method;
+pub use error_norm::ErrorScales;
 pub use integrator::{Algorithm, CompiledIntegrator, Integrator};
 pub use stepper::Stepper;
 pub use typed::{StatementTrace, TracedEvaluation, TracedState};
@@ -68,6 +70,13 @@ impl Layout {
         3 * (self.points + self.rotors)
     }
 
+    /// The three coordinates of one row, where the points' rows come first and then the rotors'.
+    #[inline]
+    fn read<R: Real>(self, coordinates: &[R], row: usize) -> Vec3 {
+        let (first, stride) = if row < self.points { (row, self.points) } else { (3 * row, 1) };
+        Vec3::new(coordinates[first], coordinates[first + stride], coordinates[first + 2 * stride]).cast()
+    }
+
     /// The index of the first tally.
     #[inline]
     pub fn first_tally(self) -> usize {
@@ -84,6 +93,8 @@ pub struct StepRequest {
     pub dt: f64,
     /// The relative tolerance on an adaptive method's error, and on the residual of an implicit method's equations.
     pub tolerance: f64,
+    /// The sizes that an adaptive method's error is relative to.
+    pub scales: ErrorScales,
     /// The most force evaluations that an implicit method may spend on one solve.
     pub max_evaluations: u64,
 }

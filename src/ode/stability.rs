@@ -2,7 +2,7 @@
 //! its amplification matrix. The mode grows if the spectral radius of that matrix exceeds 1. No stability region is
 //! tabulated, so a typed method is analysed in the same way as a built-in one.
 
-use super::{CompiledIntegrator, History, Layout, Phase, StepRequest, Stepper, System, Vector};
+use super::{CompiledIntegrator, ErrorScales, History, Layout, Phase, StepRequest, Stepper, System, Vector};
 use crate::base::math::eigen::{Complex, balanced, eigenvalues};
 
 /// An amplification factor that exceeds 1 by less than this is taken to be 1 plus rounding error.
@@ -127,8 +127,13 @@ impl<'a> StabilityAnalyzer<'a> {
     /// The amplification factor: the spectral radius of the matrix by which each step of `dt` multiplies the mode's
     /// state.
     pub fn amplification(&mut self, mut mode: Mode, dt: f64) -> f64 {
-        let request =
-            StepRequest { time: 0.0, dt, tolerance: SETTINGS.tolerance, max_evaluations: SETTINGS.max_evaluations };
+        let request = StepRequest {
+            time: 0.0,
+            dt,
+            tolerance: SETTINGS.tolerance,
+            scales: ErrorScales::UNIT,
+            max_evaluations: SETTINGS.max_evaluations,
+        };
         let axes: &[usize] = if mode.stiffness.im == 0.0 && mode.damping.im == 0.0 { &[0] } else { &[0, 2] };
         let mut history = History::default();
         let mut step_from = |unit: Option<usize>| {

@@ -59,10 +59,10 @@ impl Stepper {
             Self::Yoshida4 => explicit::yoshida4(system, phase, dt),
             Self::DormandPrince => return Ok(adaptive::dormand_prince(system, phase, history, request)),
             Self::ImplicitEuler => in_f64(system, phase, &mut |system, scratch| {
-                implicit::implicit_euler(system, scratch, equation(request))
+                implicit::implicit_euler(system, scratch, Equation::of(request))
             })?,
             Self::CrankNicolson => in_f64(system, phase, &mut |system, scratch| {
-                implicit::crank_nicolson(system, scratch, equation(request))
+                implicit::crank_nicolson(system, scratch, Equation::of(request))
             })?,
             Self::Typed(typed) => return step_typed(typed, system, phase, history, request),
         }
@@ -91,8 +91,11 @@ impl Stepper {
     }
 }
 
-fn equation(request: StepRequest) -> Equation {
-    Equation { h: request.dt, tolerance: request.tolerance, max_evaluations: request.max_evaluations }
+impl Equation {
+    /// The equation of an implicit step over the whole of a request.
+    pub(super) fn of(request: StepRequest) -> Self {
+        Self { h: request.dt, tolerance: request.tolerance, max_evaluations: request.max_evaluations }
+    }
 }
 
 /// Takes a step by typed statements. The start of the step stays in the phase, for [`Stepper::tally`].
@@ -110,9 +113,9 @@ pub(super) fn step_typed<R: Real>(
     phase.change_v.copy_from(&phase.v);
     let mut error = 0.0;
     in_f64(system, phase, &mut |system, scratch| {
-        typed.step(system, scratch, &mut history.kept, request.time, equation(request)).map(|estimate| error = estimate)
+        typed.step(system, scratch, &mut history.kept, request, R::EPSILON).map(|estimate| error = estimate)
     })?;
-    Ok(error / request.tolerance.max(R::EPSILON))
+    Ok(error)
 }
 
 type F64Step<'a> = dyn FnMut(&mut dyn System<f64>, &mut F64Scratch) -> Result<(), NotConverged> + 'a;

@@ -1,5 +1,6 @@
 //! A run's time and its counts of work.
 
+use super::automatic_control::AutomaticControl;
 use super::step_control::{StepControl, TIME_TOLERANCE};
 
 /// The time before which an event belongs to a step of `dt` from `time`. An event at the step's very end is left to the next.
@@ -17,7 +18,10 @@ pub struct Clock {
     pub time: f64,
     /// The size of the last step, in s.
     pub dt: f64,
+    /// The control of a named method's step, where that varies.
     pub step_control: StepControl,
+    /// The control of the automatic solver's step.
+    pub automatic_control: AutomaticControl,
     /// Whether anything has hit or rested on anything so far.
     pub has_touched: bool,
     /// Whether the run has met the scene's `stop`.

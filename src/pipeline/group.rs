@@ -4,6 +4,7 @@ use crate::base::error::Result;
 use crate::base::math::Random;
 use crate::collision::shapes::Ball;
 use crate::dynamics::points::Point;
+use crate::ode::Method;
 use std::any::Any;
 
 /// How a member's points stand for matter.
@@ -71,6 +72,16 @@ pub trait GroupSource: Any {
 
     fn population(&self) -> Population {
         Population::Permanent
+    }
+
+    /// The method that can run the group whatever its keys are, if an explicit one may not. The automatic solver starts from it.
+    fn preferred_method(&self) -> Option<Method> {
+        (self.representation() == Representation::Meshed).then_some(Method::Xpbd)
+    }
+
+    /// The shortest time that the group's keys state, such as a lifetime, in s. The automatic solver's step is well below it.
+    fn time_scale(&self) -> Option<f64> {
+        None
     }
 }
 

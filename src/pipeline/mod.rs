@@ -31,11 +31,15 @@ pub mod model;
 
 pub mod step_control;
 
-pub mod clock;
-
 pub mod energy;
 
+pub mod automatic_control;
+
+pub mod clock;
+
 pub mod state;
+
+pub mod step_ceiling;
 
 pub mod xpbd_state;
 

@@ -13,7 +13,7 @@ use crate::dynamics::forces::spring::Spring;
 use crate::dynamics::forces::{Force, ForceTargets, Stage};
 use crate::dynamics::points::Points;
 use crate::formula::Parameters;
-use crate::ode::CompiledIntegrator;
+use crate::ode::{CompiledIntegrator, ErrorScales, Integrator};
 use std::ops::Range;
 
 /// Everything about a scene that a step reads and does not change.
@@ -76,10 +76,14 @@ pub struct CollisionModel {
 pub struct SolverModel {
     /// The scene's integrator, and then any others that members name.
     pub integrators: Vec<CompiledIntegrator>,
-    /// The scene's step Δt, in s.
+    /// The scene's step Δt, in s. Under the automatic solver it is the step that the run starts with.
     pub dt: f64,
     /// The relative tolerance of adaptive and implicit methods.
     pub tolerance: f64,
+    /// The sizes that an adaptive method's error is relative to.
+    pub error_scales: ErrorScales,
+    /// The bounds on the step, if the automatic solver chose the integrator and the step.
+    pub automatic: Option<AutomaticModel>,
     /// The energy error that one step may make before it is halved, as a fraction of the scene's energy scale.
     pub energy_tolerance: Option<f64>,
     /// Whether an adaptive method integrates any part.
@@ -88,6 +92,45 @@ pub struct SolverModel {
     pub locates_events: bool,
     /// The slots of the points whose motion a measurement or the `stop` follows within a step.
     pub watched_slots: Vec<Range<usize>>,
+}
+
+/// The bounds within which the automatic solver adapts its step.
+#[derive(Clone)]
+pub struct AutomaticModel {
+    /// What bounds an adaptive method's step from above. Without it, the model's step does.
+    pub ceiling: Option<CeilingLimits>,
+    /// How the ledger's error controls the step, if it does.
+    pub ledger: Option<LedgerLimits>,
+}
+
+/// What keeps an adaptive method from stepping over something.
+#[derive(Clone)]
+pub struct CeilingLimits {
+    /// The longest step of all, in s.
+    pub longest: f64,
+    /// The longest step early in the run, in s, in a scene where something may happen at any time.
+    pub while_watching: Option<f64>,
+    /// The fewest steps in which a point may cross the scene, in a scene where something may happen at any place.
+    pub steps_per_crossing: Option<f64>,
+    /// The centre of the scene at its start.
+    pub centre: Vec3,
+    /// The size of the scene at its start, in m.
+    pub size: f64,
+    /// The centre of each field that has a reach, with that reach in m.
+    pub fields: Vec<(Vec3, f64)>,
+}
+
+/// How far the ledger's error may shorten the automatic solver's step.
+#[derive(Clone)]
+pub struct LedgerLimits {
+    /// The least energy that the error is compared with, in J, which matters while a scene starts from rest.
+    pub least_energy: f64,
+    /// The least time over which the allowed drift is spread, in s.
+    pub horizon: f64,
+    /// The step, in s, below which a drift does not halve it.
+    pub shortest_for_drift: f64,
+    /// The step, in s, below which a jump does not halve it.
+    pub shortest_for_jump: f64,
 }
 
 /// Estimates of the work that a scene takes, in units of one simple force on one point.
@@ -216,8 +259,18 @@ impl CollisionModel {
 }
 
 impl SolverModel {
-    /// Whether the step size is controlled, by an adaptive method or by an energy tolerance.
+    /// The scene's own integrator, which it names or the automatic solver chose.
+    pub fn integrator(&self) -> &Integrator {
+        &self.integrators[0].integrator
+    }
+
+    /// Whether the step size is controlled, by an adaptive method, an energy tolerance or the automatic solver.
     pub fn has_variable_step(&self) -> bool {
-        self.is_adaptive || self.energy_tolerance.is_some()
+        self.is_adaptive || self.energy_tolerance.is_some() || self.adapting().is_some()
+    }
+
+    /// The automatic solver's bounds, if it adapts the step as the run goes.
+    pub fn adapting(&self) -> Option<&AutomaticModel> {
+        self.automatic.as_ref().filter(|automatic| automatic.ceiling.is_some() || automatic.ledger.is_some())
     }
 }

@@ -221,7 +221,7 @@ const FEWEST_EVALUATIONS: u64 = 100;
 /// What an integrator is asked for in a step of `dt` from `time`.
 pub fn step_request(model: &Model, time: f64, dt: f64) -> StepRequest {
     let max_evaluations = (NEWTON_BUDGET / (model.cost.step as u64 + EVALUATION_OVERHEAD)).max(FEWEST_EVALUATIONS);
-    StepRequest { time, dt, tolerance: model.solver.tolerance, max_evaluations }
+    StepRequest { time, dt, tolerance: model.solver.tolerance, scales: model.solver.error_scales, max_evaluations }
 }
 
 /// Visits each free point's slot with the sum of the forces on it, in N. Contact forces are left out.

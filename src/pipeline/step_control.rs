@@ -130,6 +130,6 @@ impl StepControl {
 }
 
 /// The factor on the step size that would bring an error, which grows as the step's fifth power, to the tolerance.
-fn step_factor(error: f64) -> f64 {
+pub(super) fn step_factor(error: f64) -> f64 {
     (SETTINGS.safety * libm::pow(error, -0.2)).clamp(SETTINGS.least_factor, SETTINGS.most_factor)
 }

@@ -14,8 +14,8 @@ use crate::dynamics::forces::Force;
 use crate::dynamics::forces::spring::SpringSpec;
 use crate::formula::{Parameters, TimeFormula};
 use crate::look::{Look, Material};
-use crate::ode::Integrator;
-use crate::schema::{Effect, Field, Language, Param, Topic, choice, record};
+use crate::ode::{Integrator, Method};
+use crate::schema::{Effect, Field, Language, Param, Topic, choice, record, same_name};
 
 use super::decorations::{Decoration, DecorationShape};
 
@@ -99,14 +99,15 @@ record! {
         unit: String = "", effect(Effect::Looks);
     }
 
-    /// The integrator and its step.
+    /// The integrator and its step. A scene that names neither has both [chosen for it](integrators.md#automatic).
     pub struct Solver {
-        /// The method of integration.
-        integrator: Integrator = "velocity-verlet";
-        /// The time step. For an adaptive method it is the longest step.
-        dt: f64 = (1.0 / 240.0), unit("s"), positive();
-        /// The error that `dormand-prince` allows in a step, relative to 1 + |value|. It is also the accuracy to which
-        /// an implicit method solves its equations.
+        /// The method of integration. The default is automatic, or `velocity-verlet` if the scene names a step.
+        integrator: Option<Integrator>, example(r#""velocity-verlet""#);
+        /// The time step. For an adaptive method it is the longest step. The default is automatic, or 1/240 s if the scene
+        /// names an integrator.
+        dt: Option<f64>, unit("s"), positive(), example("0.01");
+        /// The error that an adaptive method allows in a step, relative to the size of the motion. It also sets the automatic
+        /// solver's accuracy, and that to which an implicit method solves its equations.
         tolerance: f64 = 1e-8, positive();
         /// A step is redone as two half steps if its energy error is more than this fraction of the scene's energy
         /// scale.
@@ -203,7 +204,42 @@ record! {
     }
 }
 
+impl Solver {
+    /// The step of a scene that names an integrator and no step, in s.
+    pub const DEFAULT_STEP: f64 = 1.0 / 240.0;
+
+    /// The integrator of a scene that is not automatic.
+    pub fn named_integrator(&self) -> &Integrator {
+        self.integrator.as_ref().unwrap_or(&Integrator::BuiltIn(Method::VelocityVerlet))
+    }
+
+    /// The step of a scene that is not automatic, in s.
+    pub fn named_step(&self) -> f64 {
+        self.dt.unwrap_or(Self::DEFAULT_STEP)
+    }
+}
+
+impl Control {
+    /// Whether the control sets the scene's step.
+    pub fn sets_step(&self) -> bool {
+        self.path.split_once('.').is_some_and(|(record, key)| same_name(record, "solver") && same_name(key, "dt"))
+    }
+}
+
 impl SceneSpec {
+    /// Whether the scene leaves the integrator and the step to the automatic solver, by naming neither in any way.
+    pub fn is_automatic(&self) -> bool {
+        let Solver { integrator, dt, energy_tolerance, substeps, .. } = &self.solver;
+        let names_solver = integrator.is_some() || dt.is_some() || energy_tolerance.is_some() || substeps.is_some();
+        !names_solver && !self.has_member_integrators() && !self.controls.iter().any(Control::sets_step)
+    }
+
+    /// Whether any body or group has an integrator in place of the scene's.
+    pub fn has_member_integrators(&self) -> bool {
+        self.groups.iter().any(|group| group.common.integrator.is_some())
+            || self.bodies.iter().any(|body| body.integrator.is_some())
+    }
+
     /// The look of a member, by its index among the bodies and then the groups.
     pub fn look(&self, member: usize) -> &Look {
         self.bodies.get(member).map_or_else(|| &self.groups[member - self.bodies.len()].common.look, |body| &body.look)

@@ -1,5 +1,6 @@
 //! Scenes: reading them in either format, checking them, and changing them by path.
 
+pub mod automatic;
 pub mod changes;
 #[cfg(not(all(target_arch = "wasm32", feature = "web")))]
 pub mod course;
@@ -111,6 +112,7 @@ impl Scene {
                 );
                 return Err(Error::at("version", message));
             }
+            automatic::check_not_named(&document)?;
             let mut has_formulas = false;
             check(&mut document, ROOT.kind, ROOT, &mut Formulas::Detect(&mut has_formulas))?;
             let parameters = parameters::read(&document)?;
@@ -149,6 +151,10 @@ impl Scene {
         let mut origin = self.origin.clone();
         for (path, value) in changes {
             let place = ResolvedPath::find(&document, ROOT, path)?;
+            if automatic::is_asked_for(&place, value) {
+                automatic::remove_named_solver(&mut document);
+                continue;
+            }
             let mut value = value.clone();
             // A null removes a key, so that its default applies again.
             if !value.is_null() || !matches!(place.segments.last(), Some(Segment::Key(_))) {

@@ -135,7 +135,8 @@ fn mismatched_integrators(spec: &SceneSpec, kind: Representation) -> Option<Erro
     let spheres = spec.bodies.iter().enumerate().filter(|(_, body)| body.radius > 0.0 && !body.fixed);
     let mut others = groups.chain(spheres.map(|(index, body)| (body.name(index), &body.integrator)));
     let (index, first) = spec.groups.iter().enumerate().find(|(_, group)| is_of_kind(group))?;
-    let used = |integrator: &'_ Option<Integrator>| integrator.clone().unwrap_or(spec.solver.integrator.clone());
+    let used =
+        |integrator: &'_ Option<Integrator>| integrator.clone().unwrap_or(spec.solver.named_integrator().clone());
     let (other, _) = others.find(|(_, integrator)| used(integrator) != used(&first.common.integrator))?;
     Some(passes_through(index, "integrator", &other))
 }

@@ -133,7 +133,11 @@ impl Link {
                 limits::LINK_CHANGES
             )));
         }
-        original.with_all(&self.changes).map_err(|error| error.given_in("link"))
+        let scene = original.with_all(&self.changes).map_err(|error| error.given_in("link"))?;
+        match &self.replay {
+            Some(replay) => replay.migrated(scene),
+            None => Ok(scene),
+        }
     }
 
     /// The URL's fragment, without the `#`. It ends in a letter or a digit, since chat programs drop closing

@@ -1,7 +1,7 @@
 //! A recorded run: the commands that were given, how far it went, and the state that it must end in.
 //!
-//! The text is `{"steps": N, "hash": "…", "log": […]}`, and may also have `"until"`. Each command in the log is a list
-//! that starts with the number of steps since the command before:
+//! The text is `{"version": 2, "steps": N, "hash": "…", "log": […]}`, and may also have `"until"`. Each command in the log is
+//! a list that starts with the number of steps since the command before:
 //!
 //! - `[n, "set", path, value]`
 //! - `[n, "pull", point, rate, x, y, z]`
@@ -13,14 +13,22 @@ use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::Vec3;
 use crate::dynamics::blade::Blade;
+use crate::ode::Method;
+use crate::scene::Scene;
 use crate::sim::snapshot::Bodies;
 use crate::timeline::{Command, Lab, Log};
 use crate::world::World;
 use serde_json::{Value, json};
 
+/// The version of the replays that this release records. Those of version 1, which state none, are from before the automatic
+/// solver.
+const VERSION: u64 = 2;
+
 /// A run that can be repeated exactly from its scene.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Replay {
+    /// The version of the replay's text.
+    pub version: u64,
     pub log: Log,
     /// The number of steps that the run took.
     pub steps: u64,
@@ -38,19 +46,32 @@ impl Replay {
         let mut log = lab.history().1.to_vec();
         let steps = world.clock().steps;
         log.extend(world.hand().map(|_| (steps, Command::LetGo)));
-        Self { log, steps, hash: world.snapshot(Bodies::None).hash, until: lab.goal_past_main_run() }
+        Self { version: VERSION, log, steps, hash: world.snapshot(Bodies::None).hash, until: lab.goal_past_main_run() }
     }
 
     /// A warning for the user if `world`, having followed the replay, did not end in the recorded state.
     pub fn mismatch(&self, world: &World) -> Option<String> {
         let hash = world.snapshot(Bodies::None).hash;
+        let cause = match self.version < VERSION && world.clock().has_touched {
+            true => "It comes from an earlier release of Kinelab, which computed contacts differently",
+            false => "This release of Kinelab computes differently, or the scene has changed",
+        };
         (hash != self.hash).then(|| {
             format!(
-                "This replay ended in the state {hash}, and was recorded with {}. This release of Kinelab computes \
-                 differently, or the scene has changed, so the run may not be quite the one that was shared.",
+                "This replay ended in the state {hash}, and was recorded with {}. {cause}, so the run may not be \
+                 quite the one that was shared.",
                 self.hash
             )
         })
+    }
+
+    /// The scene that the replay ran, given the one that its link names. A replay counts steps, so one that was recorded
+    /// before the automatic solver gets the solver that was then the default.
+    pub(super) fn migrated(&self, scene: Scene) -> Result<Scene> {
+        if self.version < VERSION && scene.spec.solver.integrator.is_none() {
+            return scene.with("solver.integrator", Method::VelocityVerlet.name().into());
+        }
+        Ok(scene)
     }
 
     pub(super) fn to_text(&self) -> String {
@@ -69,7 +90,7 @@ impl Replay {
                 }
             }
         });
-        let mut replay = json!({ "steps": self.steps, "hash": self.hash, "log": entries.collect::<Value>() });
+        let mut replay = json!({ "version": self.version, "steps": self.steps, "hash": self.hash, "log": entries.collect::<Value>() });
         if let Some(until) = self.until {
             replay["until"] = until.into();
         }
@@ -79,6 +100,7 @@ impl Replay {
     pub fn from_text(text: &str) -> Result<Self> {
         let read = || {
             let replay = crate::scene::json::parse(text).ok()?;
+            let version = replay.get("version").map_or(Some(1), Value::as_u64).filter(|version| *version <= VERSION)?;
             let steps = replay["steps"].as_u64().filter(|steps| *steps <= limits::STEPS)?;
             let hash = replay["hash"]
                 .as_str()
@@ -89,6 +111,9 @@ impl Replay {
                 let number = |index: usize| entry[index].as_f64().filter(|number| number.abs() <= limits::MAGNITUDE);
                 let position = |first: usize| Some(Vec3::new(number(first)?, number(first + 1)?, number(first + 2)?));
                 let command = match entry[1].as_str()? {
+                    "set" if version < VERSION && entry[2] == "solver.integrator" && entry.get(3)?.is_null() => {
+                        Command::Set { path: "solver.integrator".into(), value: Method::VelocityVerlet.name().into() }
+                    }
                     "set" => Command::Set { path: entry[2].as_str()?.into(), value: entry.get(3)?.clone() },
                     "pull" => {
                         let rate = number(3).filter(|rate| *rate > 0.0)?;
@@ -102,7 +127,13 @@ impl Replay {
                 };
                 Some((step, command))
             });
-            Some(Self { log: log.collect::<Option<_>>()?, steps, hash: hash.into(), until: replay["until"].as_f64() })
+            Some(Self {
+                version,
+                log: log.collect::<Option<_>>()?,
+                steps,
+                hash: hash.into(),
+                until: replay["until"].as_f64(),
+            })
         };
         read().ok_or_else(|| Error::new("This link's replay cannot be read. It may come from a newer Kinelab."))
     }

@@ -131,7 +131,7 @@ proptest! {
         log.sort_by_key(|(step, _)| *step);
         let link = Link {
             orbit: Orbit { yaw: f64::from(yaw).to_radians(), ..Orbit::default() },
-            replay: (!log.is_empty()).then(|| Replay { log, steps: 9, hash: "0123456789abcdef".into(), until: Some(2.5) }),
+            replay: (!log.is_empty()).then(|| Replay { version: 2, log, steps: 9, hash: "0123456789abcdef".into(), until: Some(2.5) }),
             page: vec![("controls".into(), "dt,a b".into())],
             ..Link::to(&scene, from_gallery.then_some((&source, &original)))
         };

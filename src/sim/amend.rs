@@ -60,6 +60,7 @@ pub fn amend<R: Real>(
     if stepping(model) != stepping(old_model) {
         state.clock.step_control = Default::default();
     }
+    state.clock.automatic_control.restart();
     state.readings.clone_from(&old.readings);
 
     let fresh = open_totals(spec, model, &mut state)?;

@@ -59,7 +59,10 @@ impl Halt {
 
     /// Explains why a step of `dt` from the state `good` failed.
     pub(super) fn new<R: Real>(cause: Cause, model: &Model, good: &State<R>, dt: f64) -> Self {
-        let smaller = format!("a smaller dt than {} s", rounded_number(dt));
+        let smaller = match model.solver.automatic {
+            Some(_) => format!("naming an integrator, with a smaller dt than {} s", rounded_number(dt)),
+            None => format!("a smaller dt than {} s", rounded_number(dt)),
+        };
         let (verb, what, advice) = match cause {
             Cause::NotFinite => ("diverged", "its numbers stopped being finite".into(), format!("Try {smaller}")),
             Cause::Diverged { error, scale } => {

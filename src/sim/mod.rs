@@ -21,6 +21,10 @@ pub mod measurements;
 
 pub mod exact;
 
+mod survey;
+
+pub mod automatic;
+
 pub mod compile;
 
 pub mod amend;

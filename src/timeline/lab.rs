@@ -5,7 +5,7 @@ use super::command::{Command, Log};
 use super::compared_run::{ComparisonRun, Role, start_error};
 use super::run::RecordedRun;
 use crate::base::error::{Error, Result, rounded_number};
-use crate::scene::Scene;
+use crate::scene::{Scene, automatic};
 use crate::sim::halt::Halt;
 use crate::world::World;
 use serde_json::Value;
@@ -112,14 +112,17 @@ impl Lab {
     /// The name of every run, with the main run first. A compared run is named by its integrator, and also by its step if the
     /// compared runs' steps differ.
     pub fn run_names(&self) -> Vec<String> {
-        let solvers = || self.roles().zip(self.runs().map(|run| &run.world.scene().spec.solver));
-        let main_dt = self.world().scene().spec.solver.dt;
-        let steps_differ = solvers().any(|(role, solver)| role == Role::Compared && solver.dt != main_dt);
+        let solvers = || self.roles().zip(self.runs().map(|run| &run.world.model().solver));
+        let main = &self.world().model().solver;
+        let steps_differ = solvers().any(|(role, solver)| role == Role::Compared && solver.dt != main.dt);
         let names = solvers().map(|(role, solver)| match role {
             Role::Exact => "Exact".into(),
             Role::Reference => "Reference".into(),
-            Role::Compared if steps_differ => format!("{}, {} s", solver.integrator.title(), rounded_number(solver.dt)),
-            Role::Compared => solver.integrator.title().into(),
+            Role::Compared if solver.automatic.is_some() => automatic::TITLE.into(),
+            Role::Compared if steps_differ => {
+                format!("{}, {} s", solver.integrator().title(), rounded_number(solver.dt))
+            }
+            Role::Compared => solver.integrator().title().into(),
         });
         names.collect()
     }

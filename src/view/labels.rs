@@ -54,7 +54,7 @@ pub fn line_keys(lines: &[Quantity], spec: &SceneSpec, model: &Model) -> Vec<(St
         // Lines of one colour could not be told apart.
         let is_shared = members().any(|other| other != member && legend::member_color(spec, other) == color);
         let label = legend::member_label(spec, member).map_or_else(|| member_name(spec, model, member), str::to_owned);
-        (label, if is_shared && !legend::mixes_methods(spec) { Color::series(index) } else { color })
+        (label, if is_shared && !spec.has_member_integrators() { Color::series(index) } else { color })
     };
     lines.iter().enumerate().map(key).collect()
 }

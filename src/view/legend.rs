@@ -40,8 +40,7 @@ pub fn method_color(integrator: &Integrator) -> Color {
 /// The name and the colour of each of a lab's runs, with the main run first. A run has its integrator's colour, unless an earlier
 /// run has taken that.
 pub fn runs(lab: &Lab) -> Vec<(String, Color)> {
-    let method_colors: Vec<Color> =
-        lab.runs().map(|run| method_color(&run.world.scene().spec.solver.integrator)).collect();
+    let method_colors: Vec<Color> = lab.runs().map(|run| method_color(run.world.model().solver.integrator())).collect();
     let mut spare = (0..PALETTE_SIZE).map(Color::series).filter(|color| !method_colors.contains(color));
     let colors = lab.roles().enumerate().map(|(index, role)| match role {
         Role::Exact | Role::Reference => Color::NEUTRAL,
@@ -60,13 +59,8 @@ fn identifying_integrator(spec: &SceneSpec, member: usize) -> Option<&Integrator
         Some(body) => body.integrator.as_ref(),
         None => spec.groups[member - spec.bodies.len()].common.integrator.as_ref(),
     };
-    integrator.or((spec.bodies.len() <= MAX_NAMED_MEMBERS && mixes_methods(spec)).then_some(&spec.solver.integrator))
-}
-
-/// Whether any body or group has an integrator in place of the scene's.
-pub fn mixes_methods(spec: &SceneSpec) -> bool {
-    spec.groups.iter().any(|group| group.common.integrator.is_some())
-        || spec.bodies.iter().any(|body| body.integrator.is_some())
+    let is_named = spec.bodies.len() <= MAX_NAMED_MEMBERS && spec.has_member_integrators();
+    integrator.or(is_named.then_some(spec.solver.named_integrator()))
 }
 
 /// A member's entry in the legend: its look's label, or else the title of the integrator that identifies it.

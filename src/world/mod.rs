@@ -55,10 +55,11 @@ impl World {
         self.clock().time
     }
 
-    /// Takes one step: the scene's `dt`, or a part of it where the step varies. A large scene may notice that it has
-    /// diverged some steps later, and then goes back to its last good state. A run that has met its `stop` stays as it is.
+    /// Takes one step: the scene's `dt`, a part of it where the step varies, or what the automatic solver chooses. A large
+    /// scene may notice that it has diverged
+    /// some steps later, and then goes back to its last good state. A run that has met its `stop` stays as it is.
     pub fn step(&mut self) -> Result<(), Halt> {
-        self.advance(self.model().solver.dt)
+        self.advance(self.interval())
     }
 
     /// Runs to exactly this time, shortening the last step if it must, or until the scene's `stop` is met. No step is

@@ -12,8 +12,8 @@ use std::sync::Arc;
 impl World {
     /// Takes the next step on the way to the time `end`. Returns whether more steps are needed.
     pub(crate) fn step_toward(&mut self, end: f64) -> Result<bool, Halt> {
-        let dt = self.model().solver.dt;
-        let tolerance = dt * TIME_TOLERANCE;
+        let dt = self.interval();
+        let tolerance = self.time_tolerance(end);
         let left = end - self.time();
         if left >= self.clock().step_control.remaining(dt) - tolerance && left > tolerance {
             self.step()?;
@@ -31,15 +31,33 @@ impl World {
         self.audit().map(|()| false)
     }
 
+    /// Whether the automatic solver is adapting the step. A device keeps the step that the solver starts with.
+    pub(crate) fn adapts_automatically(&self) -> bool {
+        self.model().solver.adapting().is_some() && !self.is_on_device()
+    }
+
+    /// The time that the back end is asked to advance by, in s: the scene's `dt`, or the automatic solver's next step.
+    pub(super) fn interval(&self) -> f64 {
+        let solver = &self.model().solver;
+        if self.adapts_automatically() { self.clock().automatic_control.next(solver, self.time()) } else { solver.dt }
+    }
+
+    /// The difference from a time, in s, that is only rounding in the clock. An automatic step may be far longer than the time.
+    pub(crate) fn time_tolerance(&self, time: f64) -> f64 {
+        match self.model().solver.automatic {
+            Some(_) => (self.interval().min(time) * TIME_TOLERANCE).max(2.0 * f64::EPSILON * self.time()),
+            None => self.interval() * TIME_TOLERANCE,
+        }
+    }
+
     /// The longest that the next step can be, in s.
     pub(crate) fn next_step(&self) -> f64 {
-        let solver = &self.model().solver;
-        self.clock().step_control.next(solver, solver.dt)
+        self.clock().step_control.next(&self.model().solver, self.interval())
     }
 
     /// Whether a whole step fits before the time `end`.
     pub(crate) fn step_fits(&self, end: f64) -> bool {
-        end - self.time() >= self.next_step() - self.model().solver.dt * TIME_TOLERANCE
+        end - self.time() >= self.next_step() - self.time_tolerance(end)
     }
 
     /// Makes sure that the present state is a good one, and otherwise goes back to the last that was. A page cannot wait

@@ -28,7 +28,7 @@ fn growth_that_sheared_air_or_a_repeller_causes_is_not_the_methods() {
         let scene = super::gallery(name);
         let mut stability = Stability::begin(&crate::World::new(&scene).unwrap());
         stability.work(|| false);
-        assert!(stability.limit().unwrap().dt > scene.spec.solver.dt, "{name}");
+        assert!(stability.limit().unwrap().dt > scene.spec.solver.named_step(), "{name}");
     }
 }
 

@@ -180,4 +180,9 @@ impl Force {
     pub fn properties(&self) -> ForceProperties {
         self.law::<f64>().properties()
     }
+
+    /// Whether the force is a formula that the scene types, so that it may do anything at any place or time.
+    pub fn is_typed(&self) -> bool {
+        self.properties().supplies_energy && !self.properties().is_air
+    }
 }

@@ -6,9 +6,9 @@
 
 mod compile;
 
-use super::adaptive::{larger_error, max_relative_error};
+use super::error_norm::EstimatedMotion;
 use super::newton::Equation;
-use super::{F64Scratch, Layout, NotConverged, System, Vector, explicit};
+use super::{F64Scratch, Layout, NotConverged, StepRequest, System, Vector, explicit};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::math::Vec3;
@@ -215,19 +215,21 @@ impl TypedMethod {
         if is_first { &self.first } else { &self.later }
     }
 
-    /// Takes one step, and returns the method's own estimate of its relative error, or 0 if it makes none. `kept` holds
-    /// the previous step's values, or is empty, and receives this step's.
+    /// Takes one step, and returns the method's own estimate of its error as a multiple of the tolerance, or 0 if it makes
+    /// none. `kept` holds the previous step's values, or is empty, and receives this step's. `epsilon` is that of the
+    /// precision in which the state is stored.
     pub(super) fn step(
         &self,
         system: &mut dyn System<f64>,
         scratch: &mut F64Scratch,
         kept: &mut Vec<f64>,
-        time: f64,
-        equation: Equation,
+        request: StepRequest,
+        epsilon: f64,
     ) -> Result<f64, NotConverged> {
+        let equation = Equation::of(request);
         let F64Scratch { x, v, newton, table } = scratch;
         let plan = self.plan(kept.is_empty());
-        table.time = time;
+        table.time = request.time;
         table.begin(system, plan, [x, v], kept, equation.h);
         let rows = table.rows();
         let mut start_v = std::mem::take(&mut table.start_v);
@@ -264,8 +266,20 @@ impl TypedMethod {
             let rotations = cells.iter_mut().zip(&state[column % 3 * rows..]).take(rows - 1).skip(table.layout.points);
             rotations.for_each(|(cell, rotation)| *cell -= self.first.shifts[column / 3] * rotation);
         }
-        let columns = errors.chunks_exact(rows).zip(state.chunks_exact(rows));
-        Ok(columns.map(|(errors, values)| max_relative_error(&errors[..rows - 1], values)).fold(0.0, larger_error))
+        let read = |columns: &[f64], first: usize, row: usize| {
+            Vec3::from([0, 1, 2].map(|axis| columns[(first + axis) * rows + row]))
+        };
+        let errors = (0..rows - 1).filter(|_| plan.is_adaptive).map(|row| {
+            let motion = EstimatedMotion {
+                position: read(state, 0, row),
+                start_velocity: table.layout.read(&table.start_v, row),
+                velocity: read(state, 3, row),
+                position_error: read(errors, 0, row),
+                velocity_error: read(errors, 3, row),
+            };
+            motion.error(&request, epsilon, row >= table.layout.points)
+        });
+        Ok(errors.fold(0.0, f64::max))
     }
 
     /// What each statement did to the given points, in the latest step that used `table`.

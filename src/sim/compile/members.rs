@@ -17,11 +17,11 @@ pub struct Attachment {
     pub number: usize,
 }
 
-/// A scene's members, and the integrators that they use. Each member's slots count from 0 until it is laid out.
-pub fn list(spec: &SceneSpec) -> Result<(Vec<Member>, Vec<CompiledIntegrator>)> {
+/// A scene's members, and the integrators that they use, of which the scene's own is `integrator`. Each
+/// member's slots count from 0 until it is laid out.
+pub fn list(spec: &SceneSpec, integrator: &Integrator) -> Result<(Vec<Member>, Vec<CompiledIntegrator>)> {
     let parameters = &spec.parameter_values();
-    let mut integrators =
-        vec![spec.solver.integrator.compile(parameters).map_err(|error| error.within("solver.integrator"))?];
+    let mut integrators = vec![integrator.compile(parameters).map_err(|error| error.within("solver.integrator"))?];
     let mut index_of = |named: &Option<Integrator>, list: &str, index: usize| {
         let Some(named) = named else { return Ok(0) };
         if let Some(known) = integrators.iter().position(|compiled| compiled.integrator == *named) {

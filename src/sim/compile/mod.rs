@@ -9,10 +9,12 @@ mod slots;
 pub use connections::fit_constraints;
 pub use points::{constrain_start, starting_point};
 
+use super::automatic::Stepping;
 use super::energy_scale::open_totals;
 use super::exact::ExactSolution;
 use super::measurements::Measurements;
 use super::quantity;
+use super::survey::Survey;
 use crate::base::error::Result;
 use crate::base::math::Real;
 use crate::pipeline::builder::{GroupEntry, SceneGroups};
@@ -50,13 +52,34 @@ pub(super) fn compile<R: Real>(
     survivors: &dyn Fn(usize) -> usize,
     earlier: Option<&Model>,
 ) -> Result<(CompiledScene, State<R>)> {
-    let groups = &scene_groups(spec, survivors);
+    let mut stepping = Stepping::as_written(spec);
+    let (mut model, mut state, mut measurements) = build::<R>(spec, &stepping, survivors, earlier)?;
+    // The scales of the motion are known only once the scene has been built, and the choice then changes how it is built.
+    if spec.is_automatic() {
+        fit_constraints(&model, &mut state.points)?;
+        stepping = Stepping::choose(spec, &model, &mut state);
+        drop((model, state));
+        (model, state, measurements) = build::<R>(spec, &stepping, survivors, earlier)?;
+    } else if model.solver.is_adaptive {
+        model.solver.error_scales = Survey::of(&model, &state).error_scales(model.solver.dt);
+    }
+    Ok((CompiledScene { model: Arc::new(model), measurements, exact_solution: None }, state))
+}
+
+/// Builds a scene's model, its starting state and its measurements, for one integrator and step.
+fn build<R: Real>(
+    spec: &SceneSpec,
+    stepping: &Stepping,
+    survivors: &dyn Fn(usize) -> usize,
+    earlier: Option<&Model>,
+) -> Result<(Model, State<R>, Measurements)> {
+    let groups = &scene_groups(spec, stepping, survivors);
     let mut builders = subsystems::builders::<R>();
 
     // What does not depend on where the points are.
-    let (mut members, integrators) = members::list(spec)?;
+    let (mut members, integrators) = members::list(spec, &stepping.integrator)?;
     builders.iter_mut().try_for_each(|builder| builder.describe_members(groups, &mut members))?;
-    let mut model = outline::outline(spec, members, integrators)?;
+    let mut model = outline::outline(spec, stepping, members, integrators)?;
 
     // The points, and what is measured from them.
     let mut points = points::populate(spec, &model, groups, &builders)?;
@@ -68,18 +91,22 @@ pub(super) fn compile<R: Real>(
 
     let measurements = Measurements::new(spec, &mut model)?;
     let state = State::new(&model, points, states);
-    Ok((CompiledScene { model: Arc::new(model), measurements, exact_solution: None }, state))
+    Ok((model, state, measurements))
 }
 
 /// A scene's groups as the subsystems see them. `survivors` gives the number of points that each member takes over.
-pub fn scene_groups<'a>(spec: &'a SceneSpec, survivors: &dyn Fn(usize) -> usize) -> SceneGroups<'a> {
+pub fn scene_groups<'a>(
+    spec: &'a SceneSpec,
+    stepping: &'a Stepping,
+    survivors: &dyn Fn(usize) -> usize,
+) -> SceneGroups<'a> {
     let groups = spec.groups.iter().enumerate().map(|(index, group)| GroupEntry {
         index,
         member: spec.bodies.len() + index,
         id: &group.common.id,
         source: group.source(),
-        integrator: group.common.integrator.as_ref().unwrap_or(&spec.solver.integrator),
+        integrator: group.common.integrator.as_ref().unwrap_or(&stepping.integrator),
         survivors: survivors(spec.bodies.len() + index),
     });
-    SceneGroups { groups: groups.collect(), seed: spec.seed, dt: spec.solver.dt }
+    SceneGroups { groups: groups.collect(), seed: spec.seed, dt: stepping.dt }
 }

@@ -15,12 +15,18 @@ use crate::pipeline::member::Member;
 use crate::pipeline::model::{CollisionModel, ConstraintModel, Cost, ForceModel, Model, SolverModel, Vocabulary};
 use crate::pipeline::part::Part;
 use crate::scene::format::SceneSpec;
+use crate::sim::automatic::Stepping;
 
 /// The estimated cost of a spring, in units of a simple force on one point.
 pub const SPRING_COST: usize = 3;
 
 /// Lays the members out, and compiles the forces, constraints and colliders. Springs and rods have no lengths yet.
-pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<CompiledIntegrator>) -> Result<Model> {
+pub fn outline(
+    spec: &SceneSpec,
+    stepping: &Stepping,
+    mut members: Vec<Member>,
+    integrators: Vec<CompiledIntegrator>,
+) -> Result<Model> {
     let rod_ends = attachments("rod", spec.rods.iter().map(|rod| &rod.between), &members, &integrators)?;
     let spring_ends = attachments("spring", spec.springs.iter().map(|spring| &spring.between), &members, &integrators)?;
     let targets = acted_on(spec, &members, &integrators)?;
@@ -53,10 +59,12 @@ pub fn outline(spec: &SceneSpec, mut members: Vec<Member>, integrators: Vec<Comp
             fields,
         },
         constraints: ConstraintModel { rods: rod_ends.iter().map(rod).collect(), pins: pins.collect() },
-        collision: collision(spec, &members, &in_order)?,
+        collision: collision(spec, stepping.dt, &members, &in_order)?,
         solver: SolverModel {
-            dt: spec.solver.dt,
-            tolerance: spec.solver.tolerance,
+            dt: stepping.dt,
+            tolerance: stepping.tolerance,
+            error_scales: stepping.error_scales,
+            automatic: stepping.automatic.clone(),
             energy_tolerance: spec.solver.energy_tolerance,
             is_adaptive: parts.iter().any(|part| integrators[part.integrator].is_adaptive()),
             locates_events: !spec.measurements.is_empty() || spec.stop.is_some(),
@@ -117,14 +125,14 @@ fn fields(
     Ok(fields)
 }
 
-/// The colliders and the materials. `in_order` lists the members that have slots, in order of their slots.
-fn collision(spec: &SceneSpec, members: &[Member], in_order: &[usize]) -> Result<CollisionModel> {
+/// The colliders and the materials, for a first step of `dt`. `in_order` lists the members that have slots, in order of their slots.
+fn collision(spec: &SceneSpec, dt: f64, members: &[Member], in_order: &[usize]) -> Result<CollisionModel> {
     let mut materials = MaterialTable::new(&spec.contact);
     let numbered =
         in_order.iter().map(|&member| (members[member].slots.clone(), materials.add(members[member].material)));
     let member_materials = numbered.filter(|(_, material)| *material > 0).collect();
     Ok(CollisionModel {
-        static_colliders: static_colliders(spec, &mut materials)?,
+        static_colliders: static_colliders(spec, dt, &mut materials)?,
         materials,
         member_materials,
         has_spheres: members.iter().any(|member| member.radius > 0.0),
@@ -132,7 +140,7 @@ fn collision(spec: &SceneSpec, members: &[Member], in_order: &[usize]) -> Result
     })
 }
 
-fn static_colliders(spec: &SceneSpec, materials: &mut MaterialTable) -> Result<StaticColliders> {
+fn static_colliders(spec: &SceneSpec, dt: f64, materials: &mut MaterialTable) -> Result<StaticColliders> {
     let mut obstacles = Vec::new();
     for (index, obstacle) in spec.obstacles.iter().enumerate() {
         let locate = |error: Error| error.within(format!("obstacles.{index}"));
@@ -140,7 +148,7 @@ fn static_colliders(spec: &SceneSpec, materials: &mut MaterialTable) -> Result<S
         if let Some(motion) = motion {
             direction_of(motion.axis).map_err(|error| locate(error.within("motion")))?;
             let message = "this motion has no finite position or velocity in the first step.";
-            motion.sweep(0.0, spec.solver.dt).ok_or_else(|| locate(Error::at("motion", message)))?;
+            motion.sweep(0.0, dt).ok_or_else(|| locate(Error::at("motion", message)))?;
         }
         let surfaces = obstacle.solid().surfaces().map_err(locate)?;
         obstacles.push((surfaces, materials.add(material_of!(obstacle.common)), motion.clone()));

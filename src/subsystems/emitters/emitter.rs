@@ -102,6 +102,10 @@ impl GroupSource for Emitter {
     fn population(&self) -> Population {
         Population::Transient
     }
+
+    fn time_scale(&self) -> Option<f64> {
+        Some(self.interval.filter(|_| !self.is_stream()).map_or(self.lifetime, |interval| interval.min(self.lifetime)))
+    }
 }
 
 /// A uniformly random value from 1 − `by` to 1 + `by` times `value`.

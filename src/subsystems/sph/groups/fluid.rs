@@ -4,6 +4,7 @@ use crate::base::error::{Error, Result, rounded_number};
 use crate::base::math::{Random, Vec3};
 use crate::collision::shapes::{Ball, Bounds};
 use crate::dynamics::points::Point;
+use crate::ode::Method;
 use crate::pipeline::group::{GroupSource, Population, Representation};
 use crate::schema::{Effect, choice, record};
 use crate::subsystems::sph::{Equation, Kernel, PressureMethod};
@@ -191,6 +192,10 @@ impl Fluid {
 }
 
 impl GroupSource for Fluid {
+    fn preferred_method(&self) -> Option<Method> {
+        (self.pressure_solver == PressureMethod::Implicit).then_some(Method::EulerCromer)
+    }
+
     fn check(&self) -> Result<()> {
         self.region.check().map_err(|error| error.within("region"))?;
         let (key, message) = match (self.spacing, self.count) {

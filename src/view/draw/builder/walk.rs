@@ -49,7 +49,7 @@ impl Builder<'_> {
             }
         }
         let statement = &walk.statements[walk.index];
-        let method_color = legend::method_color(&self.spec.solver.integrator);
+        let method_color = legend::method_color(world.model().solver.integrator());
         for (&TracedState { x, v }, start) in statement.states.iter().zip(starts()) {
             let tail = magnified(start, x);
             self.add_line(start, tail, STATE_LINE.pen(self.ink));

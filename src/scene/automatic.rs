@@ -1,0 +1,51 @@
+//! Going back to the automatic solver. A scene asks for it by naming no other, so `automatic` is a value that can be set,
+//! and that is never stored.
+
+use crate::base::error::{Error, Result};
+use crate::schema::path::{ResolvedPath, Segment};
+use crate::schema::same_name;
+use serde_json::Value;
+
+/// The value of `solver.integrator` that a flag, a link or a menu sets in order to get the automatic solver.
+pub const NAME: &str = "automatic";
+
+/// The automatic solver's name in a sentence or a legend.
+pub const TITLE: &str = "Automatic";
+
+/// Whether a value is the automatic solver's name.
+pub fn is_name(value: &Value) -> bool {
+    value.as_str().is_some_and(|name| same_name(name, NAME))
+}
+
+/// Whether a place is `solver.integrator`.
+pub fn is_solver_integrator(place: &ResolvedPath) -> bool {
+    matches!(place.segments[..], [Segment::Key(record), Segment::Key(field)] if (record.key, field.key) == ("solver", "integrator"))
+}
+
+/// Whether setting a value at a place asks for the automatic solver.
+pub(super) fn is_asked_for(place: &ResolvedPath, value: &Value) -> bool {
+    is_solver_integrator(place) && is_name(value)
+}
+
+/// Removes every key of a checked document that names an integrator or a step. A control on the step is left alone.
+pub(super) fn remove_named_solver(document: &mut Value) {
+    let remove = |record: &mut Value, keys: &[&str]| {
+        record.as_object_mut().into_iter().for_each(|record| record.retain(|key, _| !keys.contains(&key.as_str())));
+    };
+    for list in ["bodies", "groups"] {
+        let members = document.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        members.for_each(|member| remove(member, &["integrator"]));
+    }
+    if let Some(solver) = document.get_mut("solver") {
+        remove(solver, &["integrator", "dt", "substeps", "energy_tolerance"]);
+        if solver.as_object().is_some_and(|solver| solver.is_empty()) {
+            remove(document, &["solver"]);
+        }
+    }
+}
+
+/// Explains what to write instead, to a document that stores the automatic solver's name.
+pub(super) fn check_not_named(document: &Value) -> Result<()> {
+    let message = "a scene gets the automatic solver by naming no other. Remove \"integrator\", and \"dt\" too.";
+    if is_name(&document["solver"]["integrator"]) { Err(Error::at("solver.integrator", message)) } else { Ok(()) }
+}
