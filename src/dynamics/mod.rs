@@ -1,7 +1,8 @@
-//! Bodies and what moves them: the store of points, the forces, the constraints and the contact solver.
+//! Bodies and what moves them: the store of points, the forces, the constraints and their solvers.
 
 pub mod blade;
 pub mod constraints;
 pub mod contact;
 pub mod forces;
 pub mod points;
+pub mod solver;

@@ -2,15 +2,18 @@
 
 mod bounds;
 mod convex;
+mod feature;
 mod nearest;
 mod orientation;
 mod plane;
+mod regions;
 mod surface;
 mod triangle;
 mod trough;
 
 pub use bounds::{Ball, Bounds};
 pub use convex::{Convex, Form};
+pub use feature::{Feature, FeatureId};
 pub use nearest::Nearest;
 pub use orientation::{Orientation, direction_of};
 pub use plane::Plane;

@@ -11,9 +11,10 @@
 //!
 //! An integrator then keeps the lengths to its own order. After each step, the same matrix projects out the drift.
 
+use super::rows::{BodyRef, Constraint, Rows, Twist};
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::forces::{ForceAccumulator, Stage};
-use crate::dynamics::points::{Columns, Points};
+use crate::dynamics::points::{Columns, Point, Points};
 use crate::look::RodLook;
 use crate::schema::{Effect, record};
 
@@ -53,6 +54,9 @@ const SETTINGS: RodSettings = RodSettings {
     largest_rattle_move: 0.3,
 };
 
+/// The rounding error of a rod's length, in units of f64's epsilon times the size of its coordinates.
+const LENGTH_ROUNDING: f64 = 4.0;
+
 /// A rod as the solver reads it.
 #[derive(Clone, Copy)]
 pub struct Rod {
@@ -65,6 +69,24 @@ pub struct Rod {
 }
 
 impl Rod {
+    /// Adds the rod's row, given the bodies at its two ends and their motion.
+    #[inline]
+    pub fn add_row(&self, rows: &mut Rows, bodies: [BodyRef; 2], [first, second]: [&Point; 2]) {
+        let span = second.position - first.position;
+        let distance = span.length();
+        let inverse_distance = if distance > 0.0 { 1.0 / distance } else { 0.0 };
+        let axis = if distance > 0.0 { span * inverse_distance } else { Vec3::Y };
+        let across = (second.velocity - first.velocity).cross(axis);
+        let constraint = Constraint {
+            error: Vec3::X * (self.length - distance),
+            rounding: LENGTH_ROUNDING * f64::EPSILON * (self.length + first.position.l1_norm()),
+            acceleration_bias: Vec3::X * (-across.length_squared() * inverse_distance),
+            ..Constraint::default()
+        };
+        let along = |linear: Vec3| [Twist { linear, angular: Vec3::ZERO }];
+        rows.add(constraint, &[(bodies[0], along(axis)), (bodies[1], along(-axis))]);
+    }
+
     /// The value at the second end less that at the first, in a list of positions or of velocities.
     fn difference<R: Real>(&self, columns: &Columns<R>) -> Vec3 {
         columns.get(self.ends[1]).cast::<f64>() - columns.get(self.ends[0]).cast()
