@@ -19,7 +19,7 @@ pub(super) enum Operation {
 }
 
 impl Operation {
-    fn operands(&mut self) -> &mut [Node] {
+    pub(super) fn operands(&mut self) -> &mut [Node] {
         match self {
             Self::Number(_) | Self::Input(_) => &mut [],
             Self::Unary(_, operand) => std::slice::from_mut(operand),
@@ -34,9 +34,13 @@ impl Operation {
 pub struct Graph(Vec<Operation>);
 
 impl Graph {
-    fn push(&mut self, operation: Operation) -> Node {
+    pub(super) fn push(&mut self, operation: Operation) -> Node {
         self.0.push(operation);
         self.0.len() - 1
+    }
+
+    pub(super) fn operation(&self, node: Node) -> Operation {
+        self.0[node]
     }
 
     pub fn number(&mut self, value: f64) -> Node {

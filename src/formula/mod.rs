@@ -9,6 +9,7 @@
 pub mod ambiguity;
 mod functions;
 mod graph;
+mod guards;
 pub mod hints;
 mod lower;
 mod program;

@@ -2,7 +2,7 @@
 //! of dispatch.
 
 use super::functions::Binary;
-use super::graph::{Node, Operation};
+use super::graph::{Graph, Node, Operation};
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -46,6 +46,21 @@ impl Program {
         self.operations
             .iter()
             .filter_map(|operation| if let Operation::Input(index) = operation { Some(*index) } else { None })
+    }
+
+    /// Copies the program into a graph, and returns that with the nodes of the results. `replace` sees each operation with
+    /// its operands in the new graph, and may return a node to stand for it.
+    pub(super) fn rewritten(
+        &self,
+        replace: &mut dyn FnMut(&mut Graph, Operation) -> Option<Node>,
+    ) -> (Graph, Vec<Node>) {
+        let mut graph = Graph::default();
+        let mut nodes = Vec::new();
+        for mut operation in self.operations.iter().copied() {
+            operation.operands().iter_mut().for_each(|operand| *operand = nodes[*operand]);
+            nodes.push(replace(&mut graph, operation).unwrap_or_else(|| graph.push(operation)));
+        }
+        (graph, self.results.iter().map(|&result| nodes[result]).collect())
     }
 
     /// Evaluates the program on a range of rows. `read(input, first_row, out)` must fill `out` with one input's values

@@ -44,7 +44,7 @@ record! {
         /// The condition for taking a sample, such as `ball.y < 0`. The instant when it becomes true is found within
         /// the step.
         when: Option<String>, language(Language::Quantities);
-        /// Which sample to report. `change` is the latest minus the one before, so the change of `t` is a period.
+        /// Which sample to report. `change` is the latest minus the one before, so the change of `t` is a period. With no `when`, a `max` or a `min` is found within the steps too.
         take: Take = "latest";
         /// The unit to show. Nothing is converted.
         unit: String = "";

@@ -67,7 +67,6 @@ fn event_times_are_found_within_a_step_of_any_length() {
         scene["forces"] = json!([]);
         scene["obstacles"] = json!([]);
         scene["controls"] = json!([]);
-        // A condition must hold at the end of the step to be seen, and these all stay true.
         let (up, across) = 55_f64.to_radians().sin_cos();
         let end = run(scene, 100.0);
         let flight = 2.0 * 30.0 * up / G;

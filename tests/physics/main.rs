@@ -11,6 +11,7 @@ mod gravitation;
 mod impacts;
 mod integrators;
 mod ledger;
+mod measurements;
 mod methods;
 mod orientations;
 mod piles;

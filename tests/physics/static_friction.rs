@@ -34,7 +34,7 @@ fn a_rope_stays_on_a_slope_that_it_would_go_on_sliding_down() {
 
 #[test]
 fn static_friction_below_kinetic_friction_is_refused_with_its_place() {
-    let dust = json!({ "type": "scatter", "id": "dust", "count": 1, "static_friction": 0.2 });
+    let dust = json!({ "type": "scatter", "id": "dust", "count": 1, "region": { "min": [0, 0, 0], "max": [1, 1, 1] }, "static_friction": 0.2 });
     for (key, value, words) in [
         ("contact", json!({ "friction": 0.3, "static_friction": 0.2 }), ["contact.static_friction", "0.3"]),
         ("bodies", json!([{ "friction": 0.7, "static_friction": 0.6 }]), ["bodies.0.static_friction", "0.7"]),

@@ -4,6 +4,7 @@ mod paths;
 mod sources;
 
 pub use paths::paths;
+pub use sources::Source;
 
 use crate::base::error::{Error, Result};
 use crate::base::math::Real;
@@ -12,7 +13,6 @@ use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
 use crate::scene::format::SceneSpec;
 use paths::resolve;
-use sources::Source;
 
 /// A number that can be read from any state of one model.
 #[derive(Clone)]
@@ -80,6 +80,16 @@ impl Quantity {
             }
         };
         Ok(Self { path: text.into(), sources, program })
+    }
+
+    /// What the quantity reads, and a program that has those as its inputs.
+    pub fn into_formula(self) -> (Vec<Source>, Program) {
+        let identity = || {
+            let mut graph = Graph::default();
+            let input = graph.input(0);
+            graph.program(&[input])
+        };
+        (self.sources, self.program.unwrap_or_else(identity))
     }
 
     /// The source of a quantity that is a single path.
