@@ -8,7 +8,7 @@
 
 use super::energy::Energy;
 use super::model::{AutomaticModel, LedgerLimits, SolverModel};
-use super::step_control::{StepUnderflow, step_factor};
+use super::step_control::{StepUnderflow, TIME_TOLERANCE, step_factor};
 
 /// The tuning of the automatic step-size control. Each energy is a fraction of the most that the motion has had.
 struct ControlSettings {
@@ -25,6 +25,11 @@ struct ControlSettings {
     /// The fraction of their allowances that jumps and drift must stay under for the step to be doubled. The error of one
     /// step of a second-order method then grows eightfold.
     calm: f64,
+    /// The factor on XPBD's sub-steps after a step that drifts too fast. A constraint yields in proportion to the square of
+    /// the sub-step, so one that shortened suddenly would snap the constraint back, and make energy.
+    refining: f64,
+    /// The factor on XPBD's sub-steps after any other step.
+    coarsening: f64,
     /// The rounding error of the ledger, in units of the precision's epsilon times the energy.
     rounding: f64,
     /// The most times that one step is shortened, which is enough to get from any first guess to any time scale.
@@ -46,6 +51,8 @@ const SETTINGS: ControlSettings = ControlSettings {
     least_drift: 0.001,
     window: 16,
     calm: 0.1,
+    refining: 1.15,
+    coarsening: 0.98,
     rounding: 8.0,
     most_rejections: 200,
     most_failures: 8,
@@ -63,6 +70,8 @@ pub struct AutomaticControl {
     allowed: Option<f64>,
     /// The number of times that the ledger has had the model's step halved.
     halvings: i32,
+    /// The factor by which the ledger has had XPBD's sub-steps multiplied, once it has been read.
+    refinement: Option<f64>,
     /// The most energy that the motion has had, in J: its kinetic energy, with all that has been dissipated.
     peak_energy: f64,
     window: Window,
@@ -111,9 +120,18 @@ impl AutomaticControl {
         if self.breakpoint > time { step.min(self.breakpoint - time) } else { step }
     }
 
+    /// The number of XPBD's sub-steps in a step of `dt`, for a part that has `nominal` of them in the model's step. A step
+    /// that the automatic solver cuts short has fewer, and not shorter ones. It may have none.
+    pub fn xpbd_substeps(&self, solver: &SolverModel, nominal: usize, dt: f64) -> usize {
+        if solver.adapting().is_none() {
+            return nominal;
+        }
+        (nominal as f64 * self.refinement.unwrap_or(1.0) * dt / solver.dt * (1.0 + TIME_TOLERANCE)) as usize
+    }
+
     /// Forgets what the steps so far have shown, after an edit that may have changed the scene's scales.
     pub fn restart(&mut self) {
-        *self = Self { peak_energy: self.peak_energy, ..Self::default() };
+        *self = Self { peak_energy: self.peak_energy, refinement: self.refinement, ..Self::default() };
     }
 
     /// Whether a step must be tried again, in which case the next step is shorter. A step that is not rejected may still
@@ -190,29 +208,36 @@ impl AutomaticControl {
     }
 
     /// Adds an accepted step to the window. At the window's end, halves the step if the ledger drifts, or doubles it if
-    /// the ledger is calm.
+    /// the ledger is calm. XPBD keeps its step, and has its sub-steps changed a little after each.
     fn follow_ledger(&mut self, solver: &SolverModel, limits: Option<&LedgerLimits>, trial: &Trial) {
         let Some((limits, [before, after])) = limits.zip(trial.energies) else {
             self.halvings = (self.halvings - 1).max(0);
             return;
         };
         self.peak_energy = self.reference_energy(limits, &after);
+        let drift = after.error.abs() / self.peak_energy;
+        // What is left of the allowance is spread over as long again as the run has lasted.
+        let left = (SETTINGS.most_drift - drift).max(SETTINGS.least_drift) * self.peak_energy;
+        let allowed_rate = left / (trial.time + trial.dt).max(limits.horizon);
+        let growth = after.error.abs() - before.error.abs();
+        if solver.integrator().is_xpbd() {
+            let factor = if growth > allowed_rate * trial.dt { SETTINGS.refining } else { SETTINGS.coarsening };
+            self.refinement = Some((self.refinement.unwrap_or(1.0) * factor).clamp(1.0, limits.most_division));
+            self.halvings = (self.halvings - 1).max(0);
+            return;
+        }
         self.window = Window {
             steps: self.window.steps + 1,
             duration: self.window.duration + trial.dt,
-            growth: self.window.growth + after.error.abs() - before.error.abs(),
+            growth: self.window.growth + growth,
             worst_jump: self.window.worst_jump.max(self.jump(limits, trial)),
         };
         if self.window.steps < SETTINGS.window {
             return;
         }
         let Window { duration, growth, worst_jump, .. } = std::mem::take(&mut self.window);
-        let drift = after.error.abs() / self.peak_energy;
-        // What is left of the allowance is spread over as long again as the run has lasted.
-        let left = (SETTINGS.most_drift - drift).max(SETTINGS.least_drift) * self.peak_energy;
-        let allowed = left * duration / (trial.time + trial.dt).max(limits.horizon);
-        let pace = if drift > SETTINGS.free_drift { growth / allowed } else { 0.0 };
-        if pace > 1.0 && libm::scalbn(solver.dt, -self.halvings) > limits.shortest_for_drift {
+        let pace = if drift > SETTINGS.free_drift { growth / (allowed_rate * duration) } else { 0.0 };
+        if pace > 1.0 && libm::scalbn(1.0, self.halvings) < limits.most_division {
             self.halvings += 1;
         } else if worst_jump < SETTINGS.calm && pace < 2.0 * SETTINGS.calm {
             self.halvings = (self.halvings - 1).max(0);

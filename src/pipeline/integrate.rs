@@ -92,8 +92,14 @@ impl<R: Real> IntegrationStage<R> {
                 Attempt { evaluations, outcome: Ok(()) }
             }
             Algorithm::Xpbd => {
-                let outcome = self.xpbd.step(&mut system, &mut self.phase, dt).map(|()| self.xpbd.finish(step, part));
-                Attempt { evaluations: part.xpbd_substeps as u64, outcome }
+                let substeps = step.state.clock.automatic_control.xpbd_substeps(&model.solver, part.xpbd_substeps, dt);
+                // For less than a sub-step the points coast.
+                if substeps == 0 {
+                    self.phase.x += &self.phase.v * dt;
+                    return Attempt { evaluations: 0, outcome: Ok(()) };
+                }
+                let outcome = self.xpbd.step(&mut system, &mut self.phase, dt, substeps);
+                Attempt { evaluations: substeps as u64, outcome: outcome.map(|()| self.xpbd.finish(step, part)) }
             }
         }
     }

@@ -127,8 +127,8 @@ pub struct LedgerLimits {
     pub least_energy: f64,
     /// The least time over which the allowed drift is spread, in s.
     pub horizon: f64,
-    /// The step, in s, below which a drift does not halve it.
-    pub shortest_for_drift: f64,
+    /// The most that a drift may divide the step by, or under XPBD its sub-step.
+    pub most_division: f64,
     /// The step, in s, below which a jump does not halve it.
     pub shortest_for_jump: f64,
 }

@@ -58,7 +58,8 @@ struct ChoiceSettings {
     stiffest_phase: f64,
     /// The product of Δt and the fastest rate, where that rate belongs to the motion itself and must be followed closely.
     followed_phase: f64,
-    /// The most steps of Verlet in the time of one of XPBD's. Beyond that XPBD costs less.
+    /// The most steps of Verlet in the time of one of XPBD's sub-steps. Up to that it is worth its cost, since it does
+    /// not damp the motion.
     most_explicit_steps: f64,
     /// The most sub-steps that a fluid's CFL condition may ask of one step at the start.
     fluid_substeps: f64,
@@ -66,8 +67,8 @@ struct ChoiceSettings {
     frame: f64,
     /// The fraction of the scene's size through which its forces must have worked before the ledger is held to account.
     least_travel: f64,
-    /// The factor by which the ledger may shorten the step for a drift, or for a jump where things collide. It is bounded
-    /// because an overlap makes an error at any step.
+    /// The factor by which the ledger may shorten the step for a drift, and half that for a jump where things collide. It is
+    /// bounded because an overlap makes an error at any step.
     drift_division: f64,
     /// The work that may be spent in the time of XPBD's first step, in simple forces on one point. XPBD is of first order,
     /// so a small scene that can afford it is divided further than `drift_division`.
@@ -95,11 +96,11 @@ const SETTINGS: ChoiceSettings = ChoiceSettings {
     steps_per_group_time: 64.0,
     stiffest_phase: 1.2,
     followed_phase: 0.15,
-    most_explicit_steps: 64.0,
+    most_explicit_steps: 12.0,
     fluid_substeps: 16.0,
     frame: 1.0 / 60.0,
     least_travel: 0.02,
-    drift_division: 12.0,
+    drift_division: 8.0,
     xpbd_budget: 1e6,
     smooth_division: 1e7,
 };
@@ -145,14 +146,16 @@ impl Stepping {
             let (method, dt) = fixed_step_method(model, &survey, &contents, dt.min(step_for_fluids(model, state, dt)));
             (method, libm::scalbn(SETTINGS.frame, libm::ilogb(dt / SETTINGS.frame)), None)
         };
-        let has_contact_error = contents.can_collide || method == Method::Xpbd;
-        let affordable = if method == Method::Xpbd { SETTINGS.xpbd_budget / model.cost.step as f64 } else { 0.0 };
-        let division = SETTINGS.drift_division.max(affordable);
+        let (most_division, jump_division) = match method {
+            Method::Xpbd => (SETTINGS.drift_division.max(SETTINGS.xpbd_budget / model.cost.step as f64), 1.0),
+            _ if contents.can_collide => (SETTINGS.drift_division, 2.0 * SETTINGS.drift_division),
+            _ => (SETTINGS.drift_division, SETTINGS.smooth_division),
+        };
         let ledger = LedgerLimits {
             least_energy,
             horizon: SETTINGS.fixed_steps_per_crossing * dt,
-            shortest_for_drift: dt / division,
-            shortest_for_jump: dt / if has_contact_error { division } else { SETTINGS.smooth_division },
+            most_division,
+            shortest_for_jump: dt / jump_division,
         };
         let size_class = if contents.is_few() { 0 } else { 1 + usize::from(model.cost.step > SETTINGS.middling_cost) };
         Self {
@@ -293,8 +296,10 @@ fn fixed_step_method(model: &Model, survey: &Survey, contents: &Contents, dt: f6
         let properties = force.properties();
         !properties.is_conservative && (properties.needs_charge || force.is_typed())
     });
+    let substeps = model.parts.iter().map(|part| part.xpbd_substeps).max().unwrap_or(1);
+    let xpbd_substep = model.solver.dt.min(dt) / substeps as f64;
     match model.solver.integrator().method() {
-        Some(Method::Xpbd) if dt > SETTINGS.most_explicit_steps * explicit_step => (Method::Xpbd, dt),
+        Some(Method::Xpbd) if xpbd_substep > SETTINGS.most_explicit_steps * explicit_step => (Method::Xpbd, dt),
         Some(Method::EulerCromer) => (Method::EulerCromer, explicit_step),
         _ if turns_points && !model.has_meshless() => (Method::Rk4, explicit_step),
         _ => (Method::VelocityVerlet, explicit_step),

@@ -18,6 +18,9 @@ const STEPS_AHEAD: [f64; 3] = [7.0, 100.0, 1500.0];
 const STEPS_TO_CROSS: f64 = 1000.0;
 /// The extension that each spring is taken to reach, as a fraction of the scene's size.
 const SPRING_EXTENSION: f64 = 0.01;
+/// The least distance through which a field is taken to push the points, as a fraction of the scene's size. It is small
+/// because the force of a close pair soon fades.
+const PUSHED_DISTANCE: f64 = 1e-4;
 
 /// The totals of a run that begins with a state, unless a force has no finite value there.
 pub fn open_totals<R: Real>(spec: &SceneSpec, model: &Model, state: &mut State<R>) -> Result<EnergyTotals> {
@@ -49,20 +52,22 @@ fn estimate_totals<R: Real>(spec: &SceneSpec, model: &Model, state: &State<R>) -
         forcing
     };
     let is_driven = model.forces.fields.iter().any(|(force, _)| force.properties().supplies_energy);
-    let forcing_now = if is_driven { forcing_after(0.0) } else { 0.0 };
+    let forcing_now = if model.forces.fields.is_empty() { 0.0 } else { forcing_after(0.0) };
     if !(initial + forcing_now).is_finite()
         && let Some(Suspect { force, reason }) = find_suspect(model, points, time)
     {
         return Err(Error::at(format!("forces.{force}"), format!("{reason}.")));
     }
     let later = STEPS_AHEAD.into_iter().filter(|_| is_driven).map(forcing_after);
-    let driven = later.filter(|forcing| forcing.is_finite()).fold(forcing_now, f64::max);
+    let driven = later.filter(|forcing| forcing.is_finite()).fold(if is_driven { forcing_now } else { 0.0 }, f64::max);
     let sustained_forcing = driven + mass * model.forces.gravity.length_squared();
 
     let size = scene_size(spec, model, points);
+    // Fields whose potentials cancel still push, so a scene at rest in them has an energy scale.
+    let pushed = PUSHED_DISTANCE * (mass * forcing_now).sqrt() * size;
     Ok(EnergyTotals {
         initial,
-        scale: held_energy(model, points, &ledger, size) + (mass * sustained_forcing).sqrt() * size,
+        scale: (held_energy(model, points, &ledger, size) + (mass * sustained_forcing).sqrt() * size).max(pushed),
         sustained_forcing,
         driven_floor: if is_driven { mass * (size / (STEPS_TO_CROSS * dt)).powi(2) } else { 0.0 },
         ..EnergyTotals::default()

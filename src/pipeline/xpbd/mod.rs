@@ -21,6 +21,8 @@ use distance::DistanceConstraints;
 #[derive(Default)]
 pub struct Xpbd<R: Real> {
     state: XpbdState<R>,
+    /// The length h of the sub-steps that are under way, in s.
+    substep: f64,
     /// The change of each point's velocity that the external forces give in one sub-step, in m/s.
     velocity_change: Vec<R::Quad>,
     springs_and_rods: DistanceConstraints,
@@ -31,18 +33,25 @@ pub struct Xpbd<R: Real> {
 type Call<'a, R> = dyn FnMut(&dyn XpbdConstraints<R>, &mut XpbdStep<R>) + 'a;
 
 impl<R: Real> Xpbd<R> {
-    /// Takes a part's coordinates from the start of a step of `dt` to its end.
-    pub fn step(&mut self, system: &mut PartSystem<R>, phase: &mut Phase<R>, dt: f64) -> Result<(), StepError> {
+    /// Takes a part's coordinates from the start of a step of `dt` to its end, in some sub-steps.
+    pub fn step(
+        &mut self,
+        system: &mut PartSystem<R>,
+        phase: &mut Phase<R>,
+        dt: f64,
+        substeps: usize,
+    ) -> Result<(), StepError> {
         let part = system.part;
-        let h = dt / part.xpbd_substeps as f64;
+        let h = dt / substeps as f64;
+        self.substep = h;
         system.keep_external_forces_only(h);
         self.load(system, phase, h);
         let mut begun = Ok(());
-        self.call(system, dt, part.xpbd_substeps, &mut |constraints, step| begun = begun.and(constraints.begin(step)));
+        self.call(system, dt, substeps, &mut |constraints, step| begun = begun.and(constraints.begin(step)));
         begun?;
 
-        for done in 0..part.xpbd_substeps {
-            let left = part.xpbd_substeps - done;
+        for done in 0..substeps {
+            let left = substeps - done;
             if system.feels_more_than_gravity() {
                 self.evaluate_external_forces(system, phase, done as f64 * h, h);
             }
@@ -85,7 +94,7 @@ impl<R: Real> Xpbd<R> {
     fn call(&mut self, system: &mut PartSystem<R>, dt: f64, substeps_left: usize, call: &mut Call<R>) {
         let PartSystem { model, part, start, subsystems, .. } = *system;
         for constraints in subsystems.iter().filter_map(|subsystem| subsystem.xpbd_constraints(part)) {
-            let substep = dt / part.xpbd_substeps as f64;
+            let substep = self.substep;
             let scratch = &mut *system.subsystem_scratch;
             let state = &mut self.state;
             call(constraints, &mut XpbdStep { model, part, start, state, scratch, dt, substep, substeps_left });
