@@ -29,15 +29,13 @@ pub fn each<T: Send>(items: &mut [T], visit: &(dyn Fn(usize, &mut T) + Sync)) {
     from(0, items, visit);
 }
 
-/// A parallel sum: calls `visit` with each chunk of the items and the index of its first item, and adds the results in
-/// order.
-pub fn sum<T: Send>(items: &mut [T], visit: &(dyn Fn(usize, &mut [T]) -> f64 + Sync)) -> f64 {
+/// Calls `visit` with each chunk of the items and the index of its first item, perhaps on several threads.
+pub fn each_chunk<T: Send>(items: &mut [T], visit: &(dyn Fn(usize, &mut [T]) + Sync)) {
     const MAX_CHUNKS: usize = 16;
     const MIN_CHUNK_LENGTH: usize = 512;
     let length = items.len().div_ceil(MAX_CHUNKS).max(MIN_CHUNK_LENGTH);
     let mut chunks = items.chunks_mut(length);
-    let mut jobs: [_; MAX_CHUNKS] = std::array::from_fn(|_| (chunks.next().unwrap_or_default(), 0.0));
-    let used = jobs.iter().filter(|(chunk, _)| !chunk.is_empty()).count();
-    each(&mut jobs[..used], &|index, (chunk, sum)| *sum = visit(index * length, chunk));
-    jobs.iter().map(|(_, sum)| sum).sum()
+    let mut jobs: [_; MAX_CHUNKS] = std::array::from_fn(|_| chunks.next().unwrap_or_default());
+    let used = jobs.iter().filter(|chunk| !chunk.is_empty()).count();
+    each(&mut jobs[..used], &|index, chunk| visit(index * length, chunk));
 }

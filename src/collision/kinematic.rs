@@ -137,6 +137,24 @@ impl Sweep {
         self.path.velocity_at(time_left) + self.angular_velocity.cross(point - self.path.position_at(time_left))
     }
 
+    /// The part of the sweep that begins `time_left` seconds before the end of the step, and lasts `dt` seconds.
+    pub fn slice(&self, time_left: f64, dt: f64) -> Self {
+        let [start, end] = [time_left, (time_left - dt).max(0.0)].map(|time_left| {
+            let Pose { centre, rotation, .. } = self.pose(time_left);
+            (Endpoint { position: centre, velocity: self.path.velocity_at(time_left) }, rotation)
+        });
+        Self { path: Trajectory::new(start.0, end.0, dt), start_rotation: start.1, end_rotation: end.1, dt, ..*self }
+    }
+
+    /// How far the obstacle's material moves over the step, in m, where the middle of its chord is at a point in the world.
+    pub fn chord(&self, middle: Vec3) -> Vec3 {
+        let path = &self.path;
+        let arm = middle - (path.start_position + path.end_position) / 2.0;
+        // A turn by θ has the chord 2·tan(θ/2) times the arm of its middle, here to fourth order in θ.
+        let rotation = self.angular_velocity * self.dt;
+        path.end_position - path.start_position + rotation.cross(arm) * (1.0 + rotation.length_squared() / 12.0)
+    }
+
     /// A bound on how far any part of the obstacle that comes within `radius` of `point` can move in the step, in m.
     pub fn displacement_bound(&self, point: Vec3, radius: f64) -> f64 {
         let arm = (point - self.path.start_position).length() + radius + self.path.reach;

@@ -6,7 +6,7 @@
 
 use super::NONE;
 use super::kinematic::Sweep;
-use super::shapes::Nearest;
+use super::shapes::{Nearest, Surface};
 use super::step::ContactStep;
 use super::trajectory::SweptSphere;
 use crate::base::math::{Number, Vec3};
@@ -21,10 +21,13 @@ pub(super) struct NarrowPhaseSettings {
     seam_depth: f64,
     /// The least distance that a body keeps from a thin collider, in units of the rounding error of their gap.
     thin_clearance: f64,
+    /// How much nearer the plane of a face may be than the shape itself, for a body to count as over that face, in units of
+    /// the rounding error of their gap.
+    over_face: f64,
 }
 
 pub(super) const SETTINGS: NarrowPhaseSettings =
-    NarrowPhaseSettings { f64_rounding: 1e-13, seam_depth: 5e-4, thin_clearance: 4.0 };
+    NarrowPhaseSettings { f64_rounding: 1e-13, seam_depth: 5e-4, thin_clearance: 4.0, over_face: 4.0 };
 
 /// The second side of a pair, whose first side is always a body.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +46,7 @@ pub struct CollisionPair {
     pub second: Partner,
     /// The distance at which the two sides touch, in m: the sum of their radii. Against a collider it is at least
     /// [`ContactStep::point_radius`].
-    contact_distance: f64,
+    pub contact_distance: f64,
     /// The rounding error of the pair's gap, in m. A smaller gap or overlap means nothing.
     pub rounding: f64,
     /// The index of the collider's sweep, or [`NONE`] if the second side is a body or a fixed collider.
@@ -183,15 +186,38 @@ impl CollisionPair {
         Nearest { distance: nearest.distance - self.contact_distance, ..nearest }
     }
 
-    /// The gap and the normal to the whole plane of a triangle or the whole cylinder of a trough, at a relative position.
+    /// The gap and the normal to the flat face of a triangle or a solid that a relative position is over, to within
+    /// rounding. It is `None` anywhere else.
+    #[inline]
+    fn flat_face_gap(&self, position: Vec3, surface: &Surface) -> Option<Nearest> {
+        let face = match surface {
+            Surface::Triangle(triangle) => triangle.plane.nearest_side(position),
+            Surface::Convex(convex) => convex.nearest_flat_face(position)?,
+            _ => return None,
+        };
+        let is_over = surface.nearest(position).distance - face.distance <= SETTINGS.over_face * self.rounding;
+        is_over.then_some(Nearest { distance: face.distance - self.contact_distance, ..face })
+    }
+
+    /// Whether the anchor is over a flat face of a triangle or a solid.
+    pub fn is_anchored_over_face(&self, step: &ContactStep) -> bool {
+        let Partner::Collider(index) = self.second else { return false };
+        self.flat_face_gap(self.anchor, &step.collider(index).surface).is_some()
+    }
+
+    /// The gap and the normal to the whole plane of a triangle, the whole cylinder of a trough, or the flat face of a solid
+    /// that the body is over, at a relative position.
     ///
     /// The result is `None` for any other partner, and for a body that lies below the level of that face. A body that is
     /// above the level can only meet the face or graze an edge. Giving it the face's normal lets it cross the seams of a
-    /// mesh without the "ghost collisions" of internal edges.
+    /// mesh, or between two solids, without the "ghost collisions" of internal edges.
     #[inline]
     pub fn face_gap(&self, position: Vec3, step: &ContactStep) -> Option<Nearest> {
         let Partner::Collider(index) = self.second else { return None };
         let collider = step.collider(index);
+        if let Surface::Convex(_) = collider.surface {
+            return self.flat_face_gap(position, &collider.surface);
+        }
         let face = collider.surface.nearest_on_extended_face(position)?;
         let slop = SETTINGS.seam_depth * self.contact_distance
             + step.relative_margin() * (position.l1_norm() + collider.scale);
@@ -238,12 +264,17 @@ impl CollisionPair {
     pub fn end_gap(&self, bodies: &[impl SweptSphere], step: &ContactStep) -> Nearest {
         let end = self.relative_position(bodies, step, 0.0);
         let Nearest { distance, normal } = if self.has_crossed(end, step) {
-            let distance = self.at_anchor.distance + self.at_anchor.normal.dot(end - self.anchor);
-            Nearest { distance, ..self.at_anchor }
+            Nearest { distance: self.tangent_plane_gap(end), ..self.at_anchor }
         } else {
             self.gap(end, step)
         };
         Nearest { distance, normal: self.world_normal(normal, step, 0.0) }
+    }
+
+    /// The gap in m from a relative position to the partner's tangent plane at the anchor.
+    #[inline]
+    pub fn tangent_plane_gap(&self, position: Vec3) -> f64 {
+        self.at_anchor.distance + self.at_anchor.normal.dot(position - self.anchor)
     }
 
     /// The contact normal in the world at the end of the step. Over a seam of a mesh it is the normal of the face.

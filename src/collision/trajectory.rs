@@ -94,6 +94,15 @@ impl Trajectory {
         self.end_position += change * time_left;
     }
 
+    /// Replaces the last `time_left` seconds of the path by a parabola with another acceleration and another slope at its
+    /// beginning. The position and the velocity at that instant stay as they are.
+    pub fn redirect(&mut self, slope: Vec3, acceleration: Vec3, time_left: f64) {
+        self.end_position = self.position_at(time_left) + (slope + acceleration * (0.5 * time_left)) * time_left;
+        self.end_velocity = self.velocity_at(time_left) + acceleration * time_left;
+        self.end_slope = slope + acceleration * time_left;
+        self.acceleration = acceleration;
+    }
+
     /// A bound on the point's distance from its start during the last `time_left` seconds of the step, in m.
     #[inline(always)]
     pub fn displacement_bound(&self, time_left: f64, dt: f64) -> f64 {

@@ -54,6 +54,7 @@ impl<R: Real> ContactStage<R> {
         let obstacles = &model.collision.static_colliders;
         let meets_spheres = colliders == Colliders::ObstaclesAndSpheres;
         let margin = model.collision.contact_step::<R>(&[], dt).relative_margin();
+        let size = 1.0 + obstacles.shape_scale.unwrap_or(0.0);
         let position = part.columns(&end.x);
         let velocity = part.columns(&end.v);
         let read = |[x, y, z]: [&[R]; 3], slot: usize| {
@@ -74,7 +75,7 @@ impl<R: Real> ContactStage<R> {
             let from = points.position.get(slot).cast::<f64>();
             let bulge = (read(velocity, slot) - points.velocity.get(slot)).cast::<f64>().l1_norm() * dt;
             // The clearance is four contact margins, as in the contact solver's own query, so that none of its pairs is missed.
-            !obstacles.is_clear(from, read(position, slot).cast(), bulge + 4.0 * margin * (from.l1_norm() + 1.0))
+            !obstacles.is_clear(from, read(position, slot).cast(), bulge + 4.0 * margin * (from.l1_norm() + size))
         };
         for slots in points.living(part.discrete()).filter(|_| meets_spheres || !obstacles.list.is_empty()) {
             if obstacles.is_box && !meets_spheres {
@@ -86,15 +87,19 @@ impl<R: Real> ContactStage<R> {
         }
     }
 
-    /// Adds the points of a part that a subsystem has found to be near something, on their way to `end`.
+    /// Adds the points of a part that a subsystem has found to be near something, on their way to `end`, and then the points
+    /// that rods join to those added so far.
     pub fn add_candidates(&mut self, step: &Step<R>, part: &Part, end: &Phase<R>, slots: &[usize]) {
-        for &slot in slots {
+        let bodies = &mut self.solver.bodies;
+        let free_body = |slot: usize| {
             let row = slot - part.slots.start;
             let end = (part.read(&end.x, row).cast(), part.read(&end.v, row).cast());
-            let body = solver_body(step.model, &step.state.points, slot, end, step.dt);
-            if body.ball().radius.is_finite() {
-                self.solver.bodies.push(body);
-            }
+            Some(solver_body(step.model, &step.state.points, slot, end, step.dt))
+                .filter(|body| body.ball().radius.is_finite())
+        };
+        bodies.extend(slots.iter().filter_map(|&slot| free_body(slot)));
+        if part.has_rods() {
+            add_rod_ends(bodies, part, &free_body);
         }
     }
 
@@ -129,6 +134,12 @@ impl<R: Real> ContactStage<R> {
         let state = &mut *step.state;
         model.collision.sweep_colliders(time, dt, &mut self.sweeps)?;
         let contact_step = model.collision.contact_step::<R>(&self.sweeps, dt);
+        let ContactSolver { bodies, joints, .. } = &mut self.solver;
+        joints.clear();
+        // Lone points are integrated without their rods.
+        for rod in model.constraints.rods.iter().take_while(|_| !bodies.is_empty() && lone_history.is_none()) {
+            joints.add_rod(rod, bodies, &|slot| state.points.position.get(slot).cast());
+        }
         let work = self.solver.resolve(&contact_step, cache).map_err(|_| StepError::TooManyPairs)?;
         work.add_to(&mut state.totals.flows);
 
@@ -153,12 +164,37 @@ impl<R: Real> ContactStage<R> {
                 }
                 state.points.set_motion(slot, position, velocity);
                 state.clock.has_touched = true;
+                if let Some(elapsed) = body.last_impact {
+                    state.note_jump(model, slot, time, elapsed);
+                }
                 // Under a CFL condition a sub-step is so short that a contact barely changes the forces, which are costly.
                 let forces_still_hold = falls_freely || !model.parts[part].meshless.is_empty();
                 lone_history.as_deref_mut().unwrap_or(&mut state.histories[part]).invalidate(forces_still_hold);
             }
         }
         Ok(&self.impacted)
+    }
+}
+
+/// Adds the free ends of a part's rods to its solver bodies, if it has any, since a contact on one body of a mechanism moves
+/// all the others. `free_body` makes the solver body of a slot whose motion is finite.
+fn add_rod_ends(bodies: &mut Vec<SolverBody>, part: &Part, free_body: &dyn Fn(usize) -> Option<SolverBody>) {
+    let first = bodies.partition_point(|body| body.slot < part.slots.start);
+    let known = first..bodies.len();
+    for rod in part.rods.rods.iter().take_while(|_| !known.is_empty()) {
+        for (&slot, &inverse_mass) in rod.ends.iter().zip(&rod.inverse_masses) {
+            if inverse_mass > 0.0
+                && bodies[known.clone()].binary_search_by_key(&slot, |body| body.slot).is_err()
+                && let Some(mut body) = free_body(slot)
+            {
+                body.collides = !part.meshed.contains(&slot);
+                bodies.push(body);
+            }
+        }
+    }
+    if bodies.len() > known.end {
+        bodies[first..].sort_unstable_by_key(|body| body.slot);
+        bodies.dedup_by_key(|body| body.slot);
     }
 }
 

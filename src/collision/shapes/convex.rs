@@ -47,6 +47,24 @@ impl Convex {
         Nearest { distance, normal: self.orientation.rotate(normal) }
     }
 
+    /// The signed distance and the normal to the plane of the flat face that a point is most squarely in front of, or `None`
+    /// if that part of the solid is curved.
+    pub fn nearest_flat_face(&self, point: Vec3) -> Option<Nearest> {
+        let local = self.orientation.inverse().rotate(point - self.centre);
+        let gaps = local.max(-local) - self.half_extents;
+        let is_beyond_end = || gaps.y >= Vec3 { y: 0.0, ..local }.length() - self.half_extents.x;
+        let axis = match self.form {
+            Form::Box if gaps.x > gaps.y.max(gaps.z) => Vec3::X,
+            Form::Box if gaps.z > gaps.y => Vec3::Z,
+            Form::Box => Vec3::Y,
+            Form::Cylinder if is_beyond_end() => Vec3::Y,
+            Form::Cone if local.y < 0.0 && is_beyond_end() => Vec3::Y,
+            _ => return None,
+        };
+        let normal = self.orientation.rotate(axis * 1_f64.copysign(local.dot(axis)));
+        Some(Nearest { distance: gaps.dot(axis), normal })
+    }
+
     /// Whether a segment enters the solid on one side, and ends nearer to the opposite side.
     pub fn is_crossed(&self, mut from: Vec3, mut to: Vec3) -> bool {
         const BISECTIONS: i32 = 24;

@@ -38,6 +38,13 @@ pub struct SolverBody {
     pub inverse_inertia: f64,
     /// The index of the body's material in the [`MaterialTable`](crate::collision::MaterialTable).
     pub material: u32,
+    /// Whether the body has contacts in this solver. A point of a rope or a cloth has none, and is here only for its joints.
+    pub collides: bool,
+    /// Whether another solver has finished the body's step. It then meets only bodies that are not settled, until one of those
+    /// changes its motion.
+    pub is_settled: bool,
+    /// The time of the body's latest impact in seconds from the start of the step, even if the impact ended in rest.
+    pub last_impact: Option<f64>,
     /// The index of the first pair in the linked list of the body's pairs, or [`NONE`].
     pub(super) first_pair: u32,
     /// Whether the body is free and in a resting or overlapping pair, so that the step's last stage may move it.
@@ -46,8 +53,9 @@ pub struct SolverBody {
     pub(super) is_in_large_island: bool,
     /// Whether the body is in a jammed pair with another body.
     pub(super) is_jammed: bool,
-    /// Whether the body is in a large island, and has had an impact in this step.
-    pub(super) has_had_impact: bool,
+    /// Whether the body is paired with all that is within its reach. At first that is not so in a large island, where the
+    /// pairs are sparse, or for a settled body.
+    pub(super) has_all_pairs: bool,
 }
 
 impl SolverBody {
@@ -72,11 +80,14 @@ impl SolverBody {
             radius: mass.radius,
             inverse_inertia: mass.inverse_inertia,
             material,
+            collides: true,
+            is_settled: false,
+            last_impact: None,
             first_pair: NONE,
             needs_stabilizing: false,
             is_in_large_island: false,
             is_jammed: false,
-            has_had_impact: false,
+            has_all_pairs: false,
         }
     }
 
@@ -91,7 +102,21 @@ impl SolverBody {
     #[inline]
     pub(super) fn change_velocity(&mut self, change: Vec3, time_left: f64) {
         self.path.change_velocity(change, time_left);
+        self.mark_changed();
+    }
+
+    /// Records that a contact has changed the body's motion.
+    #[inline(always)]
+    pub(super) fn mark_changed(&mut self) {
         self.is_changed = true;
+        self.is_settled = false;
+    }
+
+    /// Changes the body's angular velocity `time_left` seconds before the end of the step, and with it its rotation.
+    #[inline]
+    pub(super) fn change_angular_velocity(&mut self, change: Vec3, time_left: f64) {
+        self.angular_velocity += change;
+        self.rotation += change * time_left;
     }
 
     /// The bounding sphere of all that the body can touch during the step.

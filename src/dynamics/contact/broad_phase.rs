@@ -3,14 +3,18 @@
 //! Each body is bounded by a ball about its start, which is as wide as its radius and its reach together. The searches are
 //! those of [`crate::collision::broad_phase`]. When a contact sends a body beyond its reach, its ball is enlarged and
 //! searched again.
+//!
+//! Spheres that move further than their radii have large balls, and few of those that touch hold spheres that will. The pairs
+//! are then **sparse**: only spheres whose free paths come near are paired, and a body gets its other pairs if its path changes.
 
 use super::body::SolverBody;
 use super::pair::{ContactPair, add_pair, pairs_of};
+use super::start_side::move_off_surfaces;
 use crate::base::limits;
-use crate::collision::ContactStep;
 use crate::collision::broad_phase::{Grid, NeighbourList, TooManyPairs, sort_few_pairs};
 use crate::collision::narrow_phase::Partner;
-use crate::collision::shapes::{Ball, Surface, Triangle};
+use crate::collision::shapes::Ball;
+use crate::collision::{ContactStep, NONE};
 
 /// The tuning of the broad phase.
 struct BroadPhaseSettings {
@@ -29,10 +33,9 @@ struct BroadPhaseSettings {
     /// The mean displacement in a step, as a fraction of the mean radius, below which the spheres are slow enough for
     /// the neighbour list to last several steps.
     slow_displacement: f64,
-    /// The distance from a thin collider within which a body starts on neither side, as a fraction of the contact margin.
-    on_surface: f64,
-    /// The speed along a thin collider's normal below which a body is not leaving it, as a fraction of its whole speed.
-    min_leaving_speed: f64,
+    /// The number of enlarged balls that may be outside their grid, for each square root of the number within it. Filling the
+    /// grid costs about its square for each ball, so this balances the two costs.
+    unsorted_balls: usize,
 }
 
 const SETTINGS: BroadPhaseSettings = BroadPhaseSettings {
@@ -42,8 +45,7 @@ const SETTINGS: BroadPhaseSettings = BroadPhaseSettings {
     deep_overlap: 0.6,
     max_deep_overlaps: 12,
     slow_displacement: 0.05,
-    on_surface: 1.0 / 16.0,
-    min_leaving_speed: 1e-9,
+    unsorted_balls: 8,
 };
 
 /// What the broad phase hands to the islands besides the pairs. The lists are compact, because bodies are large.
@@ -74,6 +76,13 @@ pub struct BroadPhase {
     found: Vec<[u32; 2]>,
     /// The bodies whose reach has grown since `spheres` and `points` were filled.
     enlarged: Vec<u32>,
+    /// The grid of the balls of the first `sorted_count` bodies of `enlarged`.
+    enlarged_grid: Grid,
+    sorted_count: usize,
+    /// The partners that a body is already paired with, as sorted [`partner_key`]s.
+    known: Vec<[u32; 2]>,
+    /// Whether the pairs of this step are sparse.
+    is_sparse: bool,
 }
 
 impl BroadPhase {
@@ -87,6 +96,7 @@ impl BroadPhase {
     ) -> Result<(), TooManyPairs> {
         let Candidates { balls, slow_materials, plastic_pairs } = &mut self.candidates;
         self.enlarged.clear();
+        self.sorted_count = 0;
         pairs.clear();
         plastic_pairs.clear();
         slow_materials.clear();
@@ -101,26 +111,26 @@ impl BroadPhase {
             total_reach += body.path.reach;
             total_radius += body.radius;
         }
-        let mean_reach = if sphere_count > 0.0 { total_reach / sphere_count } else { 0.0 };
+        self.is_sparse = total_reach > total_radius;
+        let mean_reach = if sphere_count > 0.0 && !self.is_sparse { total_reach / sphere_count } else { 0.0 };
 
         // Bodies are large, so each is visited once here, and the search between them works from compact lists.
         for index in 0..bodies.len() as u32 {
             let body = &mut bodies[index as usize];
             let is_free = body.inverse_mass > 0.0;
             slow_materials.push((body.path.reach < body.radius).then_some(body.material));
+            body.has_all_pairs = !self.is_sparse && !body.is_settled;
             if is_free {
                 body.path.reach = SETTINGS.reach_factor * body.path.reach + mean_reach + SETTINGS.margin * body.radius;
-                if step.colliders.has_thin_colliders {
-                    move_off_thin_colliders(body, step);
+                let first = pairs.len();
+                pair_with_colliders(index, bodies, pairs, step);
+                if step.colliders.shape_scale.is_some() && move_off_surfaces(&pairs[first..], bodies, step) {
+                    pairs.truncate(first);
+                    bodies[index as usize].first_pair = NONE;
+                    pair_with_colliders(index, bodies, pairs, step);
                 }
             }
-            let ball = body.ball();
-            balls.push(ball);
-            if is_free {
-                step.query_colliders(ball, |collider| {
-                    add_pair(pairs, bodies, index, Partner::Collider(collider), step, step.dt)
-                });
-            }
+            balls.push(bodies[index as usize].ball());
         }
         self.has_spheres = sphere_count > 0.0;
         if !self.has_spheres {
@@ -140,7 +150,7 @@ impl BroadPhase {
         are_all_spheres: bool,
         are_slow: bool,
     ) -> Result<(), TooManyPairs> {
-        let Self { candidates, spheres, points, deep_overlaps, found, .. } = self;
+        let Self { candidates, spheres, points, deep_overlaps, found, is_sparse, .. } = self;
         let Candidates { balls, slow_materials, plastic_pairs } = candidates;
         let materials = step.materials;
         let is_sphere = |index: usize| are_all_spheres || bodies[index].radius > 0.0;
@@ -163,7 +173,11 @@ impl BroadPhase {
             let both_slow = slow_materials[a].zip(slow_materials[b]).filter(|_| materials.impact_damping == 0.0);
             let is_plastic =
                 both_slow.is_some_and(|(first, second)| materials.pair_material(first, second).restitution == 0.0);
-            (if is_plastic { &mut *plastic_pairs } else { &mut *found }).push(indices);
+            if is_plastic {
+                plastic_pairs.push(indices);
+            } else if !*is_sparse || come_near(&bodies[a], &bodies[b], step.dt) {
+                found.push(indices);
+            }
         })?;
 
         let point_balls = (0..).zip(balls.iter().copied()).take(if are_all_spheres { 0 } else { usize::MAX });
@@ -195,7 +209,7 @@ impl BroadPhase {
         step: &ContactStep,
     ) -> Result<(), TooManyPairs> {
         for index in 0..bodies.len() {
-            if bodies[index].is_changed {
+            if bodies[index].is_changed && !bodies[index].is_settled {
                 self.update_body(index, PathChange::RestingContact, bodies, pairs, step, step.dt)?;
             }
         }
@@ -206,7 +220,8 @@ impl BroadPhase {
     /// of the step.
     ///
     /// A body of a large island has no pairs with most of its neighbours. It gets them at its first impact. If only resting
-    /// contacts have moved it, it is left to meet other bodies in the next step.
+    /// contacts have moved it, it is left to meet other bodies in the next step. Where the pairs are sparse, any body gets the
+    /// rest of its pairs at its first change.
     pub fn update_body(
         &mut self,
         index: usize,
@@ -216,11 +231,12 @@ impl BroadPhase {
         step: &ContactStep,
         time_left: f64,
     ) -> Result<(), TooManyPairs> {
-        let Self { spheres, points, enlarged, found, .. } = self;
+        let Self { spheres, points, enlarged, enlarged_grid, sorted_count, found, known, .. } = self;
         let body = &mut bodies[index];
         let is_impact = matches!(cause, PathChange::Impact);
         let displacement = body.path.displacement_bound(time_left, step.dt);
-        let lacks_pairs = body.is_in_large_island && is_impact && !std::mem::replace(&mut body.has_had_impact, true);
+        let meets_bodies = is_impact || !body.is_in_large_island || self.is_sparse;
+        let lacks_pairs = meets_bodies && !std::mem::replace(&mut body.has_all_pairs, true);
         if displacement <= body.path.reach && !lacks_pairs {
             return Ok(());
         }
@@ -229,7 +245,6 @@ impl BroadPhase {
         }
         let ball = body.ball();
         let is_sphere = body.radius > 0.0;
-        let meets_bodies = is_impact || !body.is_in_large_island;
         found.clear();
         if self.has_spheres && meets_bodies {
             let mut test_body = |second: u32| {
@@ -242,16 +257,28 @@ impl BroadPhase {
             if is_sphere {
                 points.touching(ball, &mut test_body);
             }
-            enlarged.iter().copied().for_each(test_body);
+            if *sorted_count > 0 {
+                enlarged_grid.touching(ball, &mut test_body);
+            }
+            enlarged[*sorted_count..].iter().copied().for_each(test_body);
             sort_few_pairs(found);
         }
         if self.has_spheres && bodies[index].path.reach == SETTINGS.regrowth_factor * displacement {
             enlarged.push(index as u32);
+            if enlarged.len() - *sorted_count > SETTINGS.unsorted_balls * (1 + sorted_count.isqrt()) {
+                enlarged_grid.fill(enlarged.iter().map(|&body| (body, bodies[body as usize].ball())));
+                *sorted_count = enlarged.len();
+            }
         }
+        found.dedup();
+        known.clear();
+        known.extend(pairs_of(index, bodies, pairs).map(|pair| {
+            let geometry = &pairs[pair].geometry;
+            partner_key(if geometry.first as usize == index { geometry.second } else { Partner::Body(geometry.first) })
+        }));
+        sort_few_pairs(known);
         let mut pair_with = |partner: Partner| {
-            let has_partner =
-                |pair: &ContactPair| pair.geometry.second == partner || Partner::Body(pair.geometry.first) == partner;
-            if !pairs_of(index, bodies, pairs).any(|known| has_partner(&pairs[known])) {
+            if known.binary_search(&partner_key(partner)).is_err() {
                 add_pair(pairs, bodies, index as u32, partner, step, time_left);
             }
         };
@@ -268,24 +295,30 @@ pub enum PathChange {
     Impact,
 }
 
-/// Moves a body that starts exactly in a flat, thin collider to one side of it, by the contact margin. The side is the one
-/// that the body is leaving by, or else the one that can hold it up.
-fn move_off_thin_colliders(body: &mut SolverBody, step: &ContactStep) {
-    let start = Ball { centre: body.path.start_position, radius: 0.0 };
-    step.colliders.query_fixed(start, step.relative_margin() * SETTINGS.on_surface, |index| {
-        let collider = step.collider(index);
-        let (Surface::Sheet(plane) | Surface::Triangle(Triangle { plane, .. })) = collider.surface else { return };
-        let path = &mut body.path;
-        let margin = step.relative_margin() * (path.start_position.l1_norm() + collider.scale + path.reach);
-        // A neighbouring triangle of the same mesh may have moved the body already.
-        if plane.height(path.start_position).abs() <= margin * SETTINGS.on_surface {
-            let leaving_speed = Some(path.start_velocity.dot(plane.normal))
-                .filter(|speed| speed.abs() > SETTINGS.min_leaving_speed * path.start_velocity.l1_norm());
-            let side = leaving_speed.unwrap_or(-path.free_acceleration.dot(plane.normal));
-            let offset = plane.normal * margin.copysign(side);
-            path.start_position += offset;
-            path.end_position += offset;
-            body.is_changed = true;
-        }
-    });
+/// A partner as two numbers, which can be sorted.
+#[inline]
+fn partner_key(partner: Partner) -> [u32; 2] {
+    match partner {
+        Partner::Body(index) => [0, index],
+        Partner::Collider(index) => [1, index],
+    }
+}
+
+/// Pairs a body with each collider that it may touch during the step.
+#[inline(always)]
+fn pair_with_colliders(index: u32, bodies: &mut [SolverBody], pairs: &mut Vec<ContactPair>, step: &ContactStep) {
+    let ball = bodies[index as usize].ball();
+    step.query_colliders(ball, |collider| add_pair(pairs, bodies, index, Partner::Collider(collider), step, step.dt));
+}
+
+/// Whether two spheres come within their contact margins on their free paths through a step of `dt` seconds, or would if
+/// something held either of them up.
+#[inline]
+fn come_near(a: &SolverBody, b: &SolverBody, dt: f64) -> bool {
+    let start = a.path.start_position - b.path.start_position;
+    let chord = a.path.end_position - b.path.end_position - start;
+    let fraction = (-start.dot(chord) / chord.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let fall = (a.path.free_acceleration.l1_norm() + b.path.free_acceleration.l1_norm()) * dt * dt;
+    let distance = (a.radius + b.radius) * (1.0 + SETTINGS.margin) + fall;
+    (start + chord * fraction).length_squared() <= distance * distance
 }

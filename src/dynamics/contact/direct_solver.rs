@@ -8,16 +8,20 @@
 //!
 //! Together the two stages leave a ball still under any integrator, and keep the energy of one that slides or rolls over a
 //! curved surface. Each level is solved by projected Gauss–Seidel (sequential impulses), with a warm start from the
-//! contact cache.
+//! contact cache. After each pass over the contacts, the joints of their bodies are solved exactly.
 
 use super::body::SolverBody;
-use super::friction::{Impulse, clamp_to_cone, slip_velocity, tangential};
+use super::friction::{Impulse, clamp_to_cone, coulomb_impulse, slip_velocity, tangential};
+use super::joints::Joints;
 use super::pair::{self, ContactPair, RollingResistance};
+use super::row_set::RowSet;
 use super::warm_start::{CachedContact, WarmStart};
 use super::work::ContactWork;
 use crate::base::math::Vec3;
+use crate::collision::material::PairMaterial;
 use crate::collision::narrow_phase::Partner;
-use crate::collision::{ContactStep, NONE};
+use crate::collision::{ContactStep, NONE, Sweep};
+use crate::dynamics::constraints::rows::Twist;
 
 /// The tuning of the direct solver.
 struct DirectSolverSettings {
@@ -42,18 +46,6 @@ const SETTINGS: DirectSolverSettings = DirectSolverSettings {
     touching_gap: 0.02,
     max_opening_ratio: 2.0,
 };
-
-/// The most Gauss–Seidel iterations that one level may take over this many contacts.
-fn iteration_limit(contact_count: usize) -> usize {
-    (SETTINGS.max_updates / contact_count.max(1)).max(SETTINGS.min_iteration_limit)
-}
-
-/// The motion of one side of a contact: a velocity and an angular velocity, or else a displacement and a rotation vector.
-#[derive(Clone, Copy)]
-struct Twist {
-    linear: Vec3,
-    angular: Vec3,
-}
 
 /// The relative motion J·v at a contact, for each of its three constraints. The velocity level has it in m/s and rad/s, and
 /// the position level in m and rad.
@@ -90,6 +82,12 @@ struct Constraint {
     tolerance: f64,
     /// Whether the pair touches at the end of the step, and so takes part in the velocity level.
     is_touching: bool,
+    /// Whether the collider counts as its tangent plane at the anchor. A body that rests on a flat face is so carried to the
+    /// end of the step, and meets the next face at its level and not from the side. A collider that a trial path has crossed
+    /// also becomes a plane, since the gap would otherwise jump as the path went in and out of it.
+    is_planar: bool,
+    /// The coefficient of friction with which the contact slides in the present iterations.
+    sliding_friction: f64,
 }
 
 impl Constraint {
@@ -105,7 +103,19 @@ impl Constraint {
             initial_velocity: RelativeMotion::default(),
             tolerance: pair.geometry.rounding + SETTINGS.tolerance * pair.fall_distance(bodies, step),
             is_touching: false,
+            is_planar: false,
+            sliding_friction: pair.material.friction,
         }
+    }
+
+    /// The pair's gap at the end of the step, in m.
+    #[inline]
+    fn end_gap(&mut self, pair: &ContactPair, bodies: &[SolverBody], step: &ContactStep) -> f64 {
+        let geometry = &pair.geometry;
+        let end = geometry.relative_position(bodies, step, 0.0);
+        let is_planar = self.is_planar || geometry.has_crossed(end, step);
+        self.is_planar = is_planar && matches!(geometry.second, Partner::Collider(_));
+        if is_planar { geometry.tangent_plane_gap(end) } else { geometry.gap(end, step).distance }
     }
 }
 
@@ -139,7 +149,9 @@ fn apply_impulse(
         };
         *linear += linear_impulse * (sign * body.inverse_mass);
         *angular += (impulse.tangent.cross(normal) * body.radius + impulse.rolling * sign) * body.inverse_inertia;
-        body.is_changed |= body.inverse_mass > 0.0;
+        if body.inverse_mass > 0.0 {
+            body.mark_changed();
+        }
     }
 }
 
@@ -201,7 +213,7 @@ fn end_velocity(pair: &ContactPair, bodies: &[SolverBody], normal: Vec3, step: &
 /// | Constraint | Condition | Jacobian J | 1/m | Clamp |
 /// |---|---|---|---|---|
 /// | normal | C = gap ≥ 0 | (n, 0, −n, 0) | Σ 1/mᵢ | λₙ ≥ 0 |
-/// | friction | Ċ = slip = 0 | (t, r₁·t×n, −t, r₂·t×n) | Σ (1/mᵢ + rᵢ²/Iᵢ) | ‖λₜ‖ ≤ μ·λₙ |
+/// | friction | Ċ = slip = 0 | (t, r₁·t×n, −t, r₂·t×n) | Σ (1/mᵢ + rᵢ²/Iᵢ) | ‖λₜ‖ ≤ μₛ·λₙ, or else μₖ·λₙ |
 /// | rolling | Ċ = ω₁ − ω₂ = 0 | (0, a, 0, −a) | Σ 1/Iᵢ | ‖λᵣ‖ ≤ c·r·λₙ |
 #[inline(always)]
 fn solve_contact(
@@ -210,13 +222,14 @@ fn solve_contact(
     normal: Vec3,
     impulse: &mut Impulse,
     motion: RelativeMotion,
+    sliding_friction: f64,
     level: ConstraintLevel,
 ) -> f64 {
     let old = *impulse;
     impulse.normal = (impulse.normal - motion.normal * pair.normal_mass).max(0.0);
-    if pair.material.friction > 0.0 {
+    if pair.material.static_friction > 0.0 {
         let wanted = impulse.tangent - motion.slip * pair.tangent_mass(bodies);
-        (impulse.tangent, _) = clamp_to_cone(wanted, pair.material.friction * impulse.normal);
+        (impulse.tangent, _) = coulomb_impulse(wanted, impulse.normal, pair.material.static_friction, sliding_friction);
     }
     let mut rolling_correction = 0.0;
     if let Some(RollingResistance { arm, inertia }) = pair.rolling_resistance(bodies) {
@@ -233,6 +246,8 @@ fn solve_contact(
 pub struct DirectSolver {
     /// The constraints, in the order of their pairs.
     constraints: Vec<Constraint>,
+    /// The mechanisms that the constraints act on.
+    mechanisms: RowSet,
 }
 
 impl DirectSolver {
@@ -241,11 +256,13 @@ impl DirectSolver {
         &mut self,
         bodies: &mut [SolverBody],
         pairs: &[ContactPair],
+        joints: &Joints,
         warm_start: WarmStart,
         step: &ContactStep,
         work: &mut ContactWork,
     ) {
         let dt = step.dt;
+        let mut may_break_away = false;
         self.constraints.clear();
         for (index, pair) in pairs.iter().enumerate().filter(|(_, pair)| pair.is_resting && !pair.is_substepped) {
             let mut constraint = Constraint::new(index, pair, bodies, step, dt);
@@ -256,6 +273,13 @@ impl DirectSolver {
             });
             // An overlap is kept until the end of the step, because removing it by a force would launch the pair.
             constraint.min_gap = pair.geometry.initial_gap.min(0.0);
+            constraint.is_planar = pair.geometry.is_anchored_over_face(step);
+            let PairMaterial { static_friction, friction, .. } = pair.material;
+            let holding_slip = (static_friction - friction) * pair.fall_distance(bodies, step);
+            if constraint.initial_velocity.slip.l1_norm() * dt < holding_slip {
+                constraint.sliding_friction = static_friction;
+                may_break_away = true;
+            }
             if let Some(cached) =
                 warm_start.contacts.get(pair.cached as usize).filter(|cached| cached.normal_force > 0.0)
             {
@@ -270,6 +294,20 @@ impl DirectSolver {
         if self.constraints.is_empty() {
             return;
         }
+        self.select_mechanisms(pairs, joints);
+        self.mechanisms.build_joints(joints, bodies, &|body| body.path.start_position);
+        for constraint in &self.constraints {
+            let pair = &pairs[constraint.pair];
+            apply_impulse(pair, bodies, constraint.normal, constraint.position_impulse, ConstraintLevel::Positions);
+        }
+        // The contacts that are not yet sliding first share their load within their static limits. One that broke away as soon
+        // as an iteration overloaded it would overload the next.
+        if may_break_away {
+            self.solve_positions(bodies, pairs, step, true);
+            for constraint in &mut self.constraints {
+                constraint.sliding_friction = pairs[constraint.pair].material.friction;
+            }
+        }
         self.solve_positions(bodies, pairs, step, true);
         for constraint in &mut self.constraints {
             // The opening impulse is the one that moves the bodies over the step as far as the position level did. The
@@ -282,8 +320,25 @@ impl DirectSolver {
             constraint.total_impulse.normal = (constraint.opening_impulse.normal + closing_impulse).max(0.0);
             apply_impulse(pair, bodies, constraint.normal, constraint.opening_impulse, ConstraintLevel::Velocities);
         }
-        self.solve_velocities(bodies, pairs, step, work);
+        self.mechanisms.apply_opening_impulses(bodies, dt);
+        self.solve_velocities(bodies, pairs, joints, step, work);
         bodies.iter_mut().filter(|body| body.is_changed).for_each(|body| body.path.fit(dt));
+    }
+
+    /// The most Gauss–Seidel iterations that one level may take.
+    fn iteration_limit(&self) -> usize {
+        let updates = self.constraints.len() + self.mechanisms.members.len();
+        (SETTINGS.max_updates / updates.max(1)).max(SETTINGS.min_iteration_limit)
+    }
+
+    /// Selects the mechanisms that the constraints act on.
+    fn select_mechanisms(&mut self, pairs: &[ContactPair], joints: &Joints) {
+        self.mechanisms.clear();
+        for constraint in self.constraints.iter().take_while(|_| joints.len() > 0) {
+            for (body, _) in pairs[constraint.pair].sides().filter(|&(body, _)| joints.holds(body)) {
+                self.mechanisms.add_mechanism(body, joints);
+            }
+        }
     }
 
     /// Whether the direct solver has any constraint in this step.
@@ -329,6 +384,7 @@ impl DirectSolver {
         &mut self,
         bodies: &mut [SolverBody],
         pairs: &mut [ContactPair],
+        joints: &Joints,
         has_large_island: bool,
         step: &ContactStep,
         work: &mut ContactWork,
@@ -336,7 +392,11 @@ impl DirectSolver {
         self.constraints.clear();
         let mut is_needed = has_large_island;
         for pair in pairs.iter().filter(|pair| pair.is_resting || pair.geometry.initial_gap < -pair.geometry.rounding) {
-            pair.sides().for_each(|(index, _)| bodies[index].needs_stabilizing = bodies[index].inverse_mass > 0.0);
+            for (index, _) in pair.sides() {
+                if bodies[index].inverse_mass > 0.0 && !bodies[index].needs_stabilizing {
+                    joints.mechanism(index).for_each(|member| bodies[member].needs_stabilizing = true);
+                }
+            }
             is_needed = true;
         }
         if !is_needed {
@@ -366,10 +426,12 @@ impl DirectSolver {
                 ..Constraint::new(index, pair, bodies, step, 0.0)
             });
         }
+        self.select_mechanisms(pairs, joints);
+        self.mechanisms.build_joints(joints, bodies, &|body| body.path.end_position);
         // Pushing overlaps apart is not a real force, so no friction goes with it.
         self.solve_positions(bodies, pairs, step, false);
         project_out_of_colliders(bodies, pairs, step);
-        self.solve_velocities(bodies, pairs, step, work);
+        self.solve_velocities(bodies, pairs, joints, step, work);
     }
 
     /// The position level: moves the ends of the paths until no gap is below its minimum. If `has_friction`, friction and
@@ -381,26 +443,22 @@ impl DirectSolver {
         step: &ContactStep,
         has_friction: bool,
     ) {
-        for constraint in &self.constraints {
-            apply_impulse(
-                &pairs[constraint.pair],
-                bodies,
-                constraint.normal,
-                constraint.position_impulse,
-                ConstraintLevel::Positions,
-            );
-        }
-        for _ in 0..iteration_limit(self.constraints.len()) {
+        self.mechanisms.hold_positions(bodies);
+        for _ in 0..self.iteration_limit() {
             let mut has_converged = true;
             for constraint in &mut self.constraints {
                 let pair = &pairs[constraint.pair];
                 let normal = constraint.normal;
                 let mut motion = RelativeMotion::default();
-                if has_friction && pair.material.friction + pair.material.rolling_resistance > 0.0 {
-                    let mean_velocity = constraint.initial_velocity.collider
-                        + pair.geometry.collider_acceleration(step) * (step.dt / 2.0);
+                if has_friction && pair.material.static_friction + pair.material.rolling_resistance > 0.0 {
+                    let path = &bodies[pair.geometry.first as usize].path;
+                    let radius = bodies[pair.geometry.first as usize].radius;
+                    let chord = |sweep: &Sweep| {
+                        let mean_normal = (normal + pair.geometry.anchor_normal(step, 0.0)) / 2.0;
+                        sweep.chord((path.start_position + path.end_position) / 2.0 - mean_normal * radius)
+                    };
                     let collider = Twist {
-                        linear: mean_velocity * step.dt,
+                        linear: pair.geometry.sweep(step).map_or(Vec3::ZERO, chord),
                         angular: pair.geometry.collider_angular_velocity(step) * step.dt,
                     };
                     motion = relative_motion(pair, bodies, normal, collider, |body| Twist {
@@ -408,17 +466,19 @@ impl DirectSolver {
                         angular: body.rotation,
                     });
                 }
-                motion.normal = pair.geometry.end_gap(bodies, step).distance - constraint.min_gap;
+                motion.normal = constraint.end_gap(pair, bodies, step) - constraint.min_gap;
                 let correction = solve_contact(
                     pair,
                     bodies,
                     normal,
                     &mut constraint.position_impulse,
                     motion,
+                    constraint.sliding_friction,
                     ConstraintLevel::Positions,
                 );
                 has_converged &= correction <= constraint.tolerance;
             }
+            self.mechanisms.hold_positions(bodies);
             if has_converged {
                 break;
             }
@@ -431,22 +491,29 @@ impl DirectSolver {
         &mut self,
         bodies: &mut [SolverBody],
         pairs: &[ContactPair],
+        joints: &Joints,
         step: &ContactStep,
         work: &mut ContactWork,
     ) {
         for constraint in &mut self.constraints {
             let pair = &pairs[constraint.pair];
             let geometry = &pair.geometry;
-            let normal = geometry.end_normal(bodies, step);
+            let end_gap = constraint.end_gap(pair, bodies, step);
+            let normal = if constraint.is_planar {
+                geometry.anchor_normal(step, 0.0)
+            } else {
+                geometry.end_normal(bodies, step)
+            };
             // Near an edge the normal tilts, and would deflect a body that only nearly touched there.
-            let touching_gap = if geometry.ends_at_an_edge(bodies, step) {
+            let touching_gap = if !constraint.is_planar && geometry.ends_at_an_edge(bodies, step) {
                 0.0
             } else {
                 SETTINGS.touching_gap * pair.fall_distance(bodies, step)
             };
             constraint.normal = normal;
             constraint.is_touching = constraint.position_impulse.normal > 0.0
-                || (pair.is_resting && geometry.end_gap(bodies, step).distance <= touching_gap + geometry.rounding);
+                || (pair.is_resting && end_gap <= touching_gap + geometry.rounding);
+            constraint.is_touching &= !pair.is_deferred;
             constraint.opening_impulse.tangent = tangential(constraint.opening_impulse.tangent, normal);
             constraint.total_impulse = if constraint.is_touching {
                 Impulse { tangent: tangential(constraint.total_impulse.tangent, normal), ..constraint.total_impulse }
@@ -456,7 +523,9 @@ impl DirectSolver {
             let closing_impulse = constraint.total_impulse.minus(constraint.opening_impulse);
             apply_impulse(pair, bodies, normal, closing_impulse, ConstraintLevel::Velocities);
         }
-        for _ in 0..iteration_limit(self.constraints.len()) {
+        self.mechanisms.build_joints(joints, bodies, &|body| body.path.end_position);
+        self.mechanisms.hold_velocities(bodies);
+        for _ in 0..self.iteration_limit() {
             let mut has_converged = true;
             for constraint in self.constraints.iter_mut().filter(|constraint| constraint.is_touching) {
                 let pair = &pairs[constraint.pair];
@@ -468,10 +537,12 @@ impl DirectSolver {
                     normal,
                     &mut constraint.total_impulse,
                     velocity,
+                    constraint.sliding_friction,
                     ConstraintLevel::Velocities,
                 );
                 has_converged &= correction * step.dt <= constraint.tolerance;
             }
+            self.mechanisms.hold_velocities(bodies);
             if has_converged {
                 break;
             }

@@ -1,11 +1,13 @@
-//! Islands: the sets of bodies that resting contacts connect.
+//! Islands: the sets of bodies that resting contacts and joints connect.
 //!
 //! This phase decides which pairs rest, and which solver takes each. The contacts of a **large island** go to the
 //! sub-stepped solver, and all other resting contacts to the direct solver. No island is ever put to sleep.
 
 use super::body::SolverBody;
 use super::broad_phase::Candidates;
+use super::joints::Joints;
 use super::pair::{ContactPair, add_pair};
+use super::sets::DisjointSets;
 use super::warm_start::WarmStart;
 use crate::collision::narrow_phase::Partner;
 use crate::collision::{ContactStep, NONE};
@@ -23,10 +25,19 @@ struct IslandSettings {
     margin: f64,
     /// The factor on the speed of a sphere in a large island, which allows for its being pushed faster during the step.
     speed_factor: f64,
+    /// The overlap from which on an elastic pair is jammed, in units of the rounding error of its gap. A jammed pair cannot
+    /// bounce, so the rounding that a touching pair gathers over many steps must not make it one.
+    elastic_overlap: f64,
 }
 
-const SETTINGS: IslandSettings =
-    IslandSettings { large_size: 32, medium_size: 4, max_medium_total: 64, margin: 0.005, speed_factor: 1.25 };
+const SETTINGS: IslandSettings = IslandSettings {
+    large_size: 32,
+    medium_size: 4,
+    max_medium_total: 64,
+    margin: 0.005,
+    speed_factor: 1.25,
+    elastic_overlap: 64.0,
+};
 
 /// A contact of a large island, as the sub-stepped solver receives it.
 #[derive(Clone, Copy)]
@@ -37,71 +48,12 @@ pub struct IslandContact {
     pub pair: u32,
 }
 
-/// The islands as disjoint sets: a union-find forest, with union by size and path halving.
-#[derive(Default)]
-struct DisjointSets {
-    /// The parent of each body in its tree. A root is its own parent.
-    parents: Vec<u32>,
-    /// The number of free bodies in each root's tree. After [`Self::finish`], every body has the size of its island.
-    sizes: Vec<u32>,
-    /// The size of the smallest island that is large in this step.
-    large_size: u32,
-}
-
-impl DisjointSets {
-    /// Makes each body an island of its own. A fixed body has size zero, and like a collider it joins no island.
-    fn reset(&mut self, bodies: &[SolverBody]) {
-        self.parents.clear();
-        self.parents.extend(0..bodies.len() as u32);
-        self.sizes.clear();
-        self.sizes.extend(bodies.iter().map(|body| u32::from(body.inverse_mass > 0.0)));
-    }
-
-    #[inline(always)]
-    fn root(&mut self, mut body: usize) -> usize {
-        while self.parents[body] as usize != body {
-            self.parents[body] = self.parents[self.parents[body] as usize];
-            body = self.parents[body] as usize;
-        }
-        body
-    }
-
-    /// Merges the islands of two bodies, unless either body is fixed.
-    #[inline(always)]
-    fn unite(&mut self, [a, b]: [u32; 2]) {
-        // In a pile, most bodies already have the same root as their parent.
-        if self.parents[a as usize] == self.parents[b as usize] {
-            return;
-        }
-        let (a, b) = (self.root(a as usize), self.root(b as usize));
-        let (smaller, larger) = if self.sizes[a] < self.sizes[b] { (a, b) } else { (b, a) };
-        if a != b && self.sizes[smaller] > 0 {
-            self.parents[smaller] = larger as u32;
-            self.sizes[larger] = self.sizes[a] + self.sizes[b];
-        }
-    }
-
-    /// Gives each body the size of its island once all have been merged, and decides which size is large.
-    fn finish(&mut self) {
-        for body in 0..self.sizes.len() {
-            let root = self.root(body);
-            self.sizes[body] = self.sizes[root];
-        }
-        let medium_total = self.sizes.iter().filter(|&&size| size >= SETTINGS.medium_size).count();
-        self.large_size =
-            if medium_total >= SETTINGS.max_medium_total { SETTINGS.medium_size } else { SETTINGS.large_size };
-    }
-
-    #[inline(always)]
-    fn is_in_large_island(&self, body: u32) -> bool {
-        self.sizes.get(body as usize).is_some_and(|size| *size >= self.large_size)
-    }
-}
-
 /// The islands of one step.
 #[derive(Default)]
 pub struct Islands {
     sets: DisjointSets,
+    /// The size of the smallest island that is large in this step.
+    large_size: u32,
     /// The contacts of all the large islands, which the sub-stepped solver takes.
     pub large_contacts: Vec<IslandContact>,
 }
@@ -114,11 +66,12 @@ impl Islands {
         bodies: &mut [SolverBody],
         pairs: &mut Vec<ContactPair>,
         candidates: &mut Candidates,
+        joints: &Joints,
         warm_start: WarmStart,
         step: &ContactStep,
     ) {
         self.large_contacts.clear();
-        let mut edge_count = candidates.plastic_pairs.len();
+        let mut edge_count = candidates.plastic_pairs.len() + joints.len();
         for pair in pairs.iter_mut() {
             classify(pair, bodies, warm_start, step);
             edge_count +=
@@ -126,9 +79,9 @@ impl Islands {
         }
         // An island of n bodies has at least n − 1 edges, so with fewer there is no large one to look for.
         if edge_count + 1 >= SETTINGS.large_size as usize {
-            self.connect(bodies, pairs, &candidates.plastic_pairs);
+            self.connect(bodies, pairs, &candidates.plastic_pairs, joints);
             self.mark_bodies(bodies, candidates, step);
-            self.take_pairs(bodies, pairs, candidates, step);
+            self.take_pairs(bodies, pairs, candidates, joints, step);
         } else {
             self.sets.sizes.clear();
         }
@@ -136,7 +89,7 @@ impl Islands {
         let first_new = pairs.len();
         let Candidates { balls, plastic_pairs, .. } = candidates;
         for &indices @ [a, b] in plastic_pairs.iter() {
-            if self.sets.is_in_large_island(a) || self.sets.is_in_large_island(b) {
+            if self.is_large(a) || self.is_large(b) {
                 if balls[a as usize].touches(&balls[b as usize]) {
                     self.large_contacts.push(IslandContact { bodies: indices, pair: NONE });
                 }
@@ -147,24 +100,46 @@ impl Islands {
         pairs[first_new..].iter_mut().for_each(|pair| classify(pair, bodies, warm_start, step));
     }
 
+    /// Whether the body with an index is in a large island.
+    #[inline(always)]
+    fn is_large(&self, body: u32) -> bool {
+        self.sets.sizes.get(body as usize).is_some_and(|size| *size >= self.large_size)
+    }
+
+    /// The root of each body's island, in a step that has a large island.
+    pub fn roots(&self) -> &[u32] {
+        &self.sets.parents
+    }
+
     /// Whether any large island has a contact in this step.
     #[inline]
     pub fn has_large_island(&self) -> bool {
         !self.large_contacts.is_empty()
     }
 
-    /// Merges the islands of the two bodies of each plastic, resting or jammed pair.
+    /// Merges the islands of the two bodies of each plastic, resting or jammed pair and of each joint, and decides
+    /// which size is large.
     #[inline(always)]
-    fn connect(&mut self, bodies: &mut [SolverBody], pairs: &[ContactPair], plastic_pairs: &[[u32; 2]]) {
+    fn connect(
+        &mut self,
+        bodies: &mut [SolverBody],
+        pairs: &[ContactPair],
+        plastic_pairs: &[[u32; 2]],
+        joints: &Joints,
+    ) {
         self.sets.reset(bodies);
-        plastic_pairs.iter().for_each(|&pair| self.sets.unite(pair));
+        plastic_pairs.iter().for_each(|&pair| _ = self.sets.unite(pair));
+        joints.free_ends().for_each(|ends| _ = self.sets.unite(ends));
         for pair in pairs.iter().filter(|pair| pair.is_resting || pair.is_jammed) {
             if let Partner::Body(second) = pair.geometry.second {
                 self.sets.unite([pair.geometry.first, second]);
                 pair.sides().for_each(|(index, _)| bodies[index].is_jammed |= pair.is_jammed);
             }
         }
-        self.sets.finish();
+        self.sets.flatten();
+        let medium_total = self.sets.sizes.iter().filter(|&&size| size >= SETTINGS.medium_size).count();
+        self.large_size =
+            if medium_total >= SETTINGS.max_medium_total { SETTINGS.medium_size } else { SETTINGS.large_size };
     }
 
     /// Marks the bodies of the large islands, and tightens the balls that decide which plastic pairs become contacts.
@@ -175,7 +150,8 @@ impl Islands {
         let speed = |body: &SolverBody| body.path.start_velocity.length();
         let mean_speed = bodies.iter().map(speed).sum::<f64>() / bodies.len() as f64;
         for ((body, ball), index) in bodies.iter_mut().zip(candidates.balls.iter_mut()).zip(0..) {
-            body.is_in_large_island = self.sets.is_in_large_island(index);
+            body.is_in_large_island = self.is_large(index);
+            body.has_all_pairs &= !body.is_in_large_island;
             let expected_speed = SETTINGS.speed_factor * speed(body)
                 + mean_speed
                 + body.path.free_acceleration.l1_norm() * step.dt / 2.0;
@@ -192,12 +168,14 @@ impl Islands {
         bodies: &[SolverBody],
         pairs: &mut [ContactPair],
         candidates: &Candidates,
+        joints: &Joints,
         step: &ContactStep,
     ) {
+        let mut has_merged = false;
         for (pair, pair_index) in pairs.iter_mut().zip(0..) {
             let cannot_bounce = |index: usize| {
                 let is_inside_pile = pair.effective_restitution(step) < 1.0 && bodies[index].is_jammed;
-                candidates.slow_materials[index].is_some()
+                (candidates.slow_materials[index].is_some() || joints.holds(index))
                     && bodies[index].is_in_large_island
                     && (is_inside_pile || pair.is_plastic(step))
             };
@@ -206,8 +184,14 @@ impl Islands {
             if pair.is_substepped {
                 let second = if let Partner::Body(second) = pair.geometry.second { second } else { NONE };
                 self.large_contacts.push(IslandContact { bodies: [pair.geometry.first, second], pair: pair_index });
+                if second != NONE && !pair.is_resting && !pair.is_jammed {
+                    has_merged |= self.sets.unite([pair.geometry.first, second]);
+                }
                 pair.is_resting = true;
             }
+        }
+        if has_merged {
+            self.sets.flatten();
         }
     }
 }
@@ -218,6 +202,7 @@ impl Islands {
 #[inline]
 fn classify(pair: &mut ContactPair, bodies: &[SolverBody], warm_start: WarmStart, step: &ContactStep) {
     pair.cached = warm_start.find(pair.cache_key(bodies)).map_or(NONE, |entry| entry as u32);
+    pair.cached_force = warm_start.contacts.get(pair.cached as usize).map_or(0.0, |cached| cached.normal_force);
     let geometry = &pair.geometry;
     let normal = geometry.anchor_normal(step, step.dt);
     let velocity = geometry.relative(bodies, |body| body.path.start_velocity)
@@ -226,7 +211,9 @@ fn classify(pair: &mut ContactPair, bodies: &[SolverBody], warm_start: WarmStart
     let touching_gap = pair.fall_distance(bodies, step) + geometry.rounding;
     pair.is_resting = geometry.initial_gap + normal_velocity * step.dt <= touching_gap
         && -normal_velocity <= pair.resting_speed(bodies, normal, step);
-    let is_pressed =
-        pair.cached != NONE && pair.effective_restitution(step) < 1.0 && geometry.initial_gap <= touching_gap;
-    pair.is_jammed = is_pressed || geometry.initial_gap < -geometry.rounding;
+    pair.is_jammed = if pair.effective_restitution(step) < 1.0 {
+        geometry.initial_gap < -geometry.rounding || (pair.cached != NONE && geometry.initial_gap <= touching_gap)
+    } else {
+        geometry.initial_gap < -SETTINGS.elastic_overlap * geometry.rounding
+    };
 }

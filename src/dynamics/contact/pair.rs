@@ -6,7 +6,7 @@
 //! | Constraint | Condition | Jacobian J | Inverse effective mass | Bound on the impulse |
 //! |---|---|---|---|---|
 //! | normal | C = gap ≥ 0 | (n, 0, −n, 0) | 1/m₁ + 1/m₂ | λₙ ≥ 0 |
-//! | friction, along a tangent t | Ċ = slip·t = 0 | (t, r₁·t×n, −t, r₂·t×n) | 1/m₁ + r₁²/I₁ + 1/m₂ + r₂²/I₂ | ‖λₜ‖ ≤ μ·λₙ |
+//! | friction, along a tangent t | Ċ = slip·t = 0 | (t, r₁·t×n, −t, r₂·t×n) | 1/m₁ + r₁²/I₁ + 1/m₂ + r₂²/I₂ | ‖λₜ‖ ≤ μₛ·λₙ, or else μₖ·λₙ |
 //! | rolling, about an axis a | Ċ = (ω₁ − ω₂)·a = 0 | (0, a, 0, −a) | 1/I₁ + 1/I₂ | ‖λᵣ‖ ≤ c·r·λₙ |
 //!
 //! Here r is the reduced radius r₁·r₂/(r₁ + r₂). Against a collider the terms of body 2 drop out, and r is r₁. For spheres,
@@ -14,6 +14,7 @@
 
 use super::body::SolverBody;
 use super::friction::{Impulse, tangential};
+use super::laws;
 use super::warm_start::COLLIDER_BIT;
 use crate::base::limits;
 use crate::base::math::{Number, Vec3};
@@ -26,9 +27,6 @@ pub struct ContactSettings {
     /// The most that two overlapping spheres are pushed apart in one step, as a fraction of the sum of their radii. A deep
     /// overlap is so undone over several steps.
     pub max_push_out: f64,
-    /// The resting speed, in units of the speed a·dt that one step's acceleration adds. It is a little over 1, because an
-    /// approach at exactly a·dt is common, and its outcome must not hang on rounding.
-    resting_steps: f64,
     /// The rounding error of a speed of approach, in units of the world's epsilon times the bodies' speeds.
     speed_rounding: f64,
     /// The speed of approach that is ignored between two spheres, as a fraction of their relative speed. Spheres that only
@@ -39,13 +37,8 @@ pub struct ContactSettings {
     max_euler_hop: f64,
 }
 
-pub const SETTINGS: ContactSettings = ContactSettings {
-    max_push_out: 0.05,
-    resting_steps: 1.01,
-    speed_rounding: 4.0,
-    grazing_fraction: 1e-5,
-    max_euler_hop: 10.0,
-};
+pub const SETTINGS: ContactSettings =
+    ContactSettings { max_push_out: 0.05, speed_rounding: 4.0, grazing_fraction: 1e-5, max_euler_hop: 10.0 };
 
 /// A body and a partner that may touch during a step, with all that the solvers know about them.
 #[derive(Clone)]
@@ -63,6 +56,12 @@ pub struct ContactPair {
     /// The index of the pair's entry in the last step's contact cache, or [`NONE`]. A pair has an entry if it carried a
     /// force, came to rest or had an inelastic impact in that step.
     pub cached: u32,
+    /// The normal force that the pair carried in the last step over its reduced mass, in m/s².
+    pub cached_force: f32,
+    /// Whether the pair's next impact is among those that the impact solver is about to resolve.
+    pub is_due: bool,
+    /// Whether the pair is left approaching at the end of the step, because its impact has been put off until the next.
+    pub is_deferred: bool,
     /// The number of impacts that the pair has had in this step.
     pub impact_count: u32,
     /// The number of times that the pair's next impact has been predicted. A queued impact with an older number is stale.
@@ -110,6 +109,9 @@ impl ContactPair {
             is_jammed: false,
             is_substepped: false,
             cached: NONE,
+            cached_force: 0.0,
+            is_due: false,
+            is_deferred: false,
             impact_count: 0,
             generation: 0,
             next: [NONE; 2],
@@ -168,7 +170,7 @@ impl ContactPair {
 
     /// A cached impulse without the friction or the rolling resistance that the pair's material has since ceased to have.
     pub fn admissible(&self, impulse: Impulse, bodies: &[SolverBody]) -> Impulse {
-        let tangent = if self.material.friction > 0.0 { impulse.tangent } else { Vec3::ZERO };
+        let tangent = if self.material.static_friction > 0.0 { impulse.tangent } else { Vec3::ZERO };
         Impulse { tangent, rolling: self.rolling_resistance(bodies).map_or(Vec3::ZERO, |_| impulse.rolling), ..impulse }
     }
 
@@ -193,18 +195,22 @@ impl ContactPair {
         (of_bodies + self.collider_pressing_acceleration(bodies, step)) * step.dt * step.dt
     }
 
-    /// The speed of approach in m/s below which the pair rests instead of bouncing: what its acceleration adds in a step.
+    /// The speed of approach in m/s below which the pair rests instead of bouncing, by [`laws::resting_speed`].
     ///
-    /// This takes the place of a fixed restitution threshold, so slow balls still swap velocities wherever nothing presses
-    /// them together. Two balls in a stack have the same free acceleration, so a pair that the contact cache knows to be
-    /// pressed uses the sum of their accelerations and not the difference.
+    /// Two balls in a stack have the same free acceleration, so a pair that the contact cache knows to be pressed uses the
+    /// sum of their accelerations and not the difference. An elastic pair, whose rest would lose energy to no law, uses no more
+    /// than the force that it really carried.
     #[inline]
     pub fn resting_speed(&self, bodies: &[SolverBody], normal: Vec3, step: &ContactStep) -> f64 {
         let closing = |acceleration: fn(&SolverBody) -> Vec3| -self.geometry.relative(bodies, acceleration).dot(normal);
         let mut acceleration =
             closing(|body| body.path.free_acceleration).larger(closing(|body| body.path.acceleration));
         if self.cached != NONE {
-            acceleration = acceleration.larger(self.sum(bodies, |body| body.path.free_acceleration.length()));
+            let mut bound = self.sum(bodies, |body| body.path.free_acceleration.length());
+            if self.effective_restitution(step) == 1.0 {
+                bound = bound.min(self.cached_force.into());
+            }
+            acceleration = acceleration.larger(bound);
         }
         let mut noise =
             SETTINGS.speed_rounding * step.epsilon * self.sum(bodies, |body| body.path.end_velocity.l1_norm());
@@ -213,7 +219,7 @@ impl ContactPair {
                 SETTINGS.grazing_fraction * self.geometry.relative(bodies, |body| body.path.end_velocity).l1_norm();
         }
         let pressing = acceleration.larger(0.0) + self.collider_pressing_acceleration(bodies, step);
-        (pressing * step.dt * SETTINGS.resting_steps).larger(self.euler_hop_speed(bodies, normal, step)) + noise
+        laws::resting_speed(pressing, step.dt).larger(self.euler_hop_speed(bodies, normal, step)) + noise
     }
 
     /// The speed of approach in m/s below which a hop is sustained only by the error of Euler's method.
@@ -252,7 +258,7 @@ pub fn pairs_of(body: usize, bodies: &[SolverBody], pairs: &[ContactPair]) -> im
 }
 
 /// Makes a pair as it lies `time_left` seconds before the end of the step, and adds it to `pairs` and to the linked lists
-/// of its bodies. Nothing is added once there are [`limits::NEAR_PAIRS`] pairs.
+/// of its bodies. Nothing is added if neither side is this solver's to move, or once there are [`limits::NEAR_PAIRS`] pairs.
 #[inline]
 pub fn add_pair(
     pairs: &mut Vec<ContactPair>,
@@ -266,9 +272,15 @@ pub fn add_pair(
         Partner::Body(other) => (body.min(other), Partner::Body(body.max(other))),
         Partner::Collider(_) => (body, partner),
     };
+    let own = &bodies[body as usize];
+    let other = if let Partner::Body(other) = partner { Some(&bodies[other as usize]) } else { None };
+    let is_passive = |body: &SolverBody| body.is_settled || body.inverse_mass == 0.0;
+    if !own.collides || other.is_some_and(|other| !other.collides) || (is_passive(own) && other.is_none_or(is_passive))
+    {
+        return;
+    }
     let mut pair = ContactPair::new(first, second, bodies, step, time_left);
-    // Two fixed bodies have an infinite effective mass, and nothing to resolve.
-    if pair.normal_mass.is_finite() && pairs.len() < limits::NEAR_PAIRS {
+    if pairs.len() < limits::NEAR_PAIRS {
         for (side, (index, _)) in pair.sides().enumerate() {
             pair.next[side] = std::mem::replace(&mut bodies[index].first_pair, pairs.len() as u32);
         }

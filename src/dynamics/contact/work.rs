@@ -13,6 +13,14 @@ pub struct ContactWork {
     pub supplied: f64,
 }
 
+impl std::ops::AddAssign for ContactWork {
+    fn add_assign(&mut self, other: Self) {
+        self.impacts += other.impacts;
+        self.friction += other.friction;
+        self.supplied += other.supplied;
+    }
+}
+
 impl ContactWork {
     /// Adds the contacts' work to the energy flows of the ledger.
     pub fn add_to(self, flows: &mut EnergyFlows) {

@@ -107,6 +107,9 @@ impl RowSolver {
         let later_iterations = SETTINGS.iterations_per_constraint * rows.constraints.len() + SETTINGS.extra_iterations;
         let mut next_restart = 0;
         for iteration in 0..SETTINGS.block_iterations + later_iterations {
+            if self.max_work.is_some_and(|limit| self.work > limit) {
+                break;
+            }
             motions.copy_from_slice(&self.unconstrained);
             self.solve(rows, level, motions);
             let tolerance = Tolerance::of(rows, level, &self.unconstrained, self.was_redundant());

@@ -117,6 +117,18 @@ impl Equations {
         cost
     }
 
+    /// Solves the last equations for other motions, with the factors that they have already.
+    pub fn solve_again(&mut self, motions: &mut [Twist]) {
+        self.solution.fill(0.0);
+        if self.is_redundant {
+            self.refine(motions);
+        } else {
+            self.find_residual(motions);
+            self.substitute(|equations| &mut equations.correction);
+            self.apply_correction(motions);
+        }
+    }
+
     /// The number of multiplications that factoring the matrix of some rows takes, or `None` if there are too many.
     pub fn factoring_cost(&mut self, rows: &Rows) -> Option<usize> {
         self.build(rows, rows, Level::Acceleration);
@@ -258,6 +270,11 @@ impl Equations {
         if !self.factor() {
             return 0;
         }
+        self.refine(motions)
+    }
+
+    /// Solves redundant equations with their regularised factors, by iterative refinement. Returns the number of passes.
+    fn refine(&mut self, motions: &mut [Twist]) -> usize {
         let mut first_residual = 0.0;
         let mut last_residual = f64::INFINITY;
         for pass in 0..SETTINGS.max_refinements {

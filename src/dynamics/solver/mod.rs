@@ -29,6 +29,8 @@ pub struct RowSolver {
     unconstrained: Vec<Twist>,
     /// The cost of all the solves so far, in units of one row solved once.
     pub work: usize,
+    /// The value of `work` beyond which [`Self::find_modes`] gives up, if there is one.
+    pub max_work: Option<usize>,
 }
 
 impl RowSolver {
@@ -37,6 +39,12 @@ impl RowSolver {
     #[inline]
     pub fn solve(&mut self, rows: &mut Rows, level: Level, motions: &mut [Twist]) {
         self.work += self.equations.solve(rows, None, level, motions);
+    }
+
+    /// Does as the last [`Self::solve`] did, to other motions. It reuses that solve's factors, and stores no multipliers.
+    #[inline]
+    pub fn solve_again(&mut self, motions: &mut [Twist]) {
+        self.equations.solve_again(motions);
     }
 
     /// Whether the rows of the last solve were redundant, so that other multipliers would give the same motion.

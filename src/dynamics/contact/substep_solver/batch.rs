@@ -82,6 +82,36 @@ fn apply_angular_impulse<R: Real>(rows: [[u32; 4]; 2], bodies: &mut [SubstepBody
 }
 
 impl<R: Real> ContactBatch<R> {
+    /// The velocities v₁ − v₂ and r₁·ω₁ + r₂·ω₂ at the start of the step, in m/s. They are known until the first sub-step ends.
+    #[inline(always)]
+    pub fn start_velocities(&self, bodies: &[SubstepBody<R>]) -> [Vec3<R::Quad>; 2] {
+        let rows = self.rows;
+        [
+            gather!(rows, bodies, |a, b| a.previous_velocity - b.previous_velocity),
+            gather!(rows, bodies, |a, b| a.previous_rim_velocity + b.previous_rim_velocity),
+        ]
+    }
+
+    /// The present velocities v₁ − v₂ and r₁·ω₁ + r₂·ω₂, in m/s.
+    #[inline(always)]
+    pub fn velocities(&self, bodies: &[SubstepBody<R>]) -> [Vec3<R::Quad>; 2] {
+        let rows = self.rows;
+        [
+            gather!(rows, bodies, |a, b| a.velocity - b.velocity),
+            gather!(rows, bodies, |a, b| a.rim_velocity + b.rim_velocity),
+        ]
+    }
+
+    /// The present relative angular velocity ω₁ − ω₂ in rad/s, where the second side may be a collider that rotates.
+    #[inline(never)]
+    pub fn angular_velocity(&self, extra: &ExtraTerms<R::Quad>, bodies: &[SubstepBody<R>]) -> Vec3<R::Quad> {
+        let rows = self.rows;
+        let of_bodies = gather!(rows, bodies, |a, b| {
+            a.rim_velocity * splat_quad(a.inverse_radius) - b.rim_velocity * splat_quad(b.inverse_radius)
+        });
+        of_bodies - extra.collider_angular_velocity
+    }
+
     /// The warm start of the first sub-step: applies the impulses that the batch was prepared with.
     #[inline(always)]
     pub fn warm_start(&self, extra: Option<&ExtraTerms<R::Quad>>, bodies: &mut [SubstepBody<R>]) {
@@ -104,10 +134,7 @@ impl<R: Real> ContactBatch<R> {
     ) {
         let scratch = &mut scratch[..batches.len()];
         for index in 0..scratch.len() {
-            let rows = batches[index].rows;
-            let [velocity, rim_velocity] = &mut scratch[index];
-            *velocity = gather!(rows, bodies, |a, b| a.velocity - b.velocity);
-            *rim_velocity = gather!(rows, bodies, |a, b| a.rim_velocity + b.rim_velocity);
+            scratch[index] = batches[index].velocities(bodies);
         }
         for ([velocity, _], extra) in scratch.iter_mut().zip(extras) {
             *velocity = *velocity - extra.collider_velocity;
@@ -116,9 +143,16 @@ impl<R: Real> ContactBatch<R> {
             let [velocity, rim_velocity] = scratch[index];
             scratch[index] = batches[index].constraint.solve_normal(velocity, rim_velocity);
         }
-        for index in 0..scratch.len() {
+        // A region has extra terms for all its batches or for none, so only one of these two loops runs.
+        for index in extras.len()..scratch.len() {
             let [impulse_change, sticking_impulse] = &mut scratch[index];
-            *impulse_change = *impulse_change + batches[index].constraint.solve_friction(*sticking_impulse);
+            *impulse_change = *impulse_change + batches[index].constraint.solve_friction(*sticking_impulse, None);
+        }
+        for (index, extra) in extras.iter().enumerate() {
+            let [impulse_change, sticking_impulse] = &mut scratch[index];
+            let constraint = &mut batches[index].constraint;
+            *impulse_change =
+                *impulse_change + constraint.solve_friction(*sticking_impulse, Some(extra.static_friction));
         }
         for index in 0..scratch.len() {
             let [impulse_change, _] = scratch[index];
@@ -128,16 +162,13 @@ impl<R: Real> ContactBatch<R> {
 
     /// Solves the batch's rolling constraints once.
     pub fn solve_rolling(&self, extra: &mut ExtraTerms<R::Quad>, bodies: &mut [SubstepBody<R>]) {
-        let rows = self.rows;
-        let angular_velocity = gather!(rows, bodies, |a, b| {
-            a.rim_velocity * splat_quad(a.inverse_radius) - b.rim_velocity * splat_quad(b.inverse_radius)
-        });
-        apply_angular_impulse(rows, bodies, self.constraint.solve_rolling(extra, angular_velocity));
+        let angular_velocity = self.angular_velocity(extra, bodies);
+        apply_angular_impulse(self.rows, bodies, self.constraint.solve_rolling(extra, angular_velocity));
     }
 
     /// Pushes the batch's overlaps apart once, by position alone.
     #[inline(always)]
-    pub fn solve_positions(&mut self, spacing: &Spacing<R::Quad>, bodies: &mut [SubstepBody<R>]) {
+    pub fn solve_positions(&self, spacing: &mut Spacing<R::Quad>, bodies: &mut [SubstepBody<R>]) {
         let rows = self.rows;
         let displacement = gather!(rows, bodies, |a, b| a.displacement - b.displacement);
         let impulses = per_lane::<R>(self.constraint.solve_position(spacing, displacement));
@@ -163,7 +194,8 @@ impl<R: Real> BatchInput<R> {
         self.geometry[lane] = Quad::from_lanes([offset.x, offset.y, offset.z, input.contact_distance]);
         self.scalars[lane] =
             Quad::from_lanes([input.inverse_mass, input.rim_inverse_mass, input.friction, input.normal_force]);
-        self.tangent_forces[lane] = Quad::from_lanes([tangent_force.x, tangent_force.y, tangent_force.z, R::ZERO]);
+        self.tangent_forces[lane] =
+            Quad::from_lanes([tangent_force.x, tangent_force.y, tangent_force.z, input.lead_time]);
     }
 
     /// The four inputs as one, with a contact in each SIMD lane.
@@ -171,13 +203,14 @@ impl<R: Real> BatchInput<R> {
     pub fn transposed(&self) -> ConstraintInput<R::Quad> {
         let [x, y, z, contact_distance] = Quad::transposed(self.geometry);
         let [inverse_mass, rim_inverse_mass, friction, normal_force] = Quad::transposed(self.scalars);
-        let [force_x, force_y, force_z, _] = Quad::transposed(self.tangent_forces);
+        let [force_x, force_y, force_z, lead_time] = Quad::transposed(self.tangent_forces);
         ConstraintInput {
             offset: Vec3::new(x, y, z),
             contact_distance,
             inverse_mass,
             rim_inverse_mass,
             friction,
+            lead_time,
             normal_force,
             tangent_force: Vec3::new(force_x, force_y, force_z),
         }

@@ -27,13 +27,14 @@ impl BodySummary {
         material: 0,
     };
 
+    /// The summary of a body, with masses in units of `mass_unit` kg.
     #[inline(always)]
-    pub fn of(body: &SolverBody) -> Self {
+    pub fn of(body: &SolverBody, mass_unit: f64) -> Self {
         Self {
             start_position: body.path.start_position,
             radius: body.radius,
-            inverse_mass: body.inverse_mass,
-            rim_inverse_mass: body.radius * body.radius * body.inverse_inertia,
+            inverse_mass: body.inverse_mass * mass_unit,
+            rim_inverse_mass: body.radius * body.radius * body.inverse_inertia * mass_unit,
             slot: body.slot as u32,
             material: body.material,
         }
@@ -59,20 +60,21 @@ pub struct SubstepBody<R: Real> {
     pub inverse_radius: R,
     /// Whether any contact has pushed the body in this step.
     pub is_touched: bool,
+    /// Whether a collider or a fixed body has pushed the body in this step.
+    pub is_supported: bool,
     /// The velocity at the start of the present sub-step.
-    previous_velocity: R::Quad,
+    pub previous_velocity: R::Quad,
     /// The value of `rim_velocity` at the start of the present sub-step.
-    previous_rim_velocity: R::Quad,
+    pub previous_rim_velocity: R::Quad,
     /// The rotation vector since the start of the step, times the radius, in m.
     rim_rotation: R::Quad,
-    /// The displacement at the end of the last sub-step, before any overlap was pushed apart, in m.
-    pub integrated_displacement: R::Quad,
 }
 
 impl<R: Real> SubstepBody<R> {
     /// Loads a solver body, and gives it the velocity that its free acceleration adds in the first sub-step of `h` seconds.
+    /// Masses are in units of `mass_unit` kg.
     #[inline(always)]
-    pub fn load(&mut self, body: &SolverBody, h: f64) {
+    pub fn load(&mut self, body: &SolverBody, h: f64, mass_unit: f64) {
         let radius = body.radius;
         let rim_velocity = vec3_to_quad::<R>(body.angular_velocity * radius);
         self.velocity = vec3_to_quad::<R>(body.path.start_velocity + body.path.free_acceleration * h);
@@ -82,8 +84,9 @@ impl<R: Real> SubstepBody<R> {
         self.displacement = R::Quad::constant(0.0);
         self.rim_rotation = R::Quad::constant(0.0);
         self.is_touched = false;
-        self.inverse_mass = R::of(body.inverse_mass);
-        self.rim_inverse_mass = R::of(radius * radius * body.inverse_inertia);
+        self.is_supported = false;
+        self.inverse_mass = R::of(body.inverse_mass * mass_unit);
+        self.rim_inverse_mass = R::of(radius * radius * body.inverse_inertia * mass_unit);
         self.inverse_radius = R::of(if radius > 0.0 { 1.0 / radius } else { 0.0 });
     }
 
@@ -105,11 +108,8 @@ impl<R: Real> SubstepBody<R> {
         self.previous_rim_velocity = rim_velocity;
     }
 
-    /// Writes the end of the step to a solver body, and returns the work in J that the contacts did on it.
-    ///
-    /// That work is the sum of each sub-step's impulse times its mean velocity, which equals the gain in kinetic energy
-    /// less the work of the free acceleration.
-    pub fn store(&self, body: &mut SolverBody, dt: f64, h: f64) -> f64 {
+    /// Writes the end of the step to a solver body.
+    pub fn store(&self, body: &mut SolverBody, dt: f64, h: f64) {
         let path = &mut body.path;
         let free_acceleration = path.free_acceleration;
         let velocity = quad_to_vec3::<R>(self.velocity);
@@ -117,15 +117,6 @@ impl<R: Real> SubstepBody<R> {
         let velocity_change = velocity - quad_to_vec3::<R>(vec3_to_quad::<R>(path.start_velocity));
         let inverse_radius = self.inverse_radius.to_f64();
         let angular_velocity = quad_to_vec3::<R>(self.rim_velocity) * inverse_radius;
-        let trapezoid_displacement = quad_to_vec3::<R>(self.integrated_displacement) - velocity_change * (h / 2.0);
-        let mut work = (velocity_change.dot(velocity - velocity_change / 2.0)
-            - free_acceleration.dot(trapezoid_displacement))
-            / body.inverse_mass;
-        if body.inverse_inertia > 0.0 {
-            work += (angular_velocity - body.angular_velocity).dot(angular_velocity + body.angular_velocity)
-                / 2.0
-                / body.inverse_inertia;
-        }
         // The sub-steps are of first order. To the extent that the body fell freely, it goes where its integrator took it.
         let free_fraction = if free_acceleration == Vec3::ZERO {
             0.0
@@ -140,7 +131,6 @@ impl<R: Real> SubstepBody<R> {
         path.fit(dt);
         body.angular_velocity = angular_velocity;
         body.rotation = quad_to_vec3::<R>(self.rim_rotation) * inverse_radius;
-        body.is_changed = true;
-        work
+        body.mark_changed();
     }
 }

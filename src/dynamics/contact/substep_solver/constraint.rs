@@ -4,13 +4,13 @@
 
 use super::settings::SETTINGS;
 use crate::base::math::{Number, Vec3};
-use crate::dynamics::contact::friction::{clamp_to_cone, slip_velocity, tangential};
+use crate::dynamics::contact::friction::{clamp_to_cone, coulomb_impulse, slip_velocity, tangential};
 use crate::dynamics::contact::pair;
 
 /// The normal and friction constraints of one contact. Its impulses are those of one sub-step, on the first body.
 #[derive(Clone, Copy, Default)]
 pub struct ContactConstraint<L> {
-    /// The contact normal n, which stays as it is at the start of the step.
+    /// The contact normal n that is expected in the middle of the step. It serves for all the sub-steps.
     pub normal: Vec3<L>,
     /// The gap over the length of a sub-step, in m/s: the speed that would just close it. It is negative for an overlap.
     pub gap_speed: L,
@@ -18,21 +18,27 @@ pub struct ContactConstraint<L> {
     pub normal_mass: L,
     /// The effective mass of the friction constraint, in kg.
     pub tangent_mass: L,
-    /// Coulomb's coefficient of friction μ.
+    /// The coefficient of kinetic friction μₖ.
     pub friction: L,
     /// The normal impulse λₙ, in N·s.
     pub normal_impulse: L,
     /// The tangent impulse λₜ, in N·s.
     pub tangent_impulse: Vec3<L>,
-    /// The energy that sliding has dissipated so far in the step, times `tangent_mass`.
-    pub scaled_heat: L,
-    /// A sum that is positive once the contact has pushed its bodies at all. Only its sign has a meaning.
-    pub activity: L,
+    /// The sum Λₙ of the normal impulses of the sub-steps so far, in N·s.
+    pub normal_sum: L,
+    /// The sum Λₜ of the tangent impulses of the sub-steps so far, in N·s.
+    pub tangent_sum: Vec3<L>,
 }
 
-/// The distances that the position passes need of a contact.
+/// The data of a contact that only the position passes and the ledger need, kept apart from what each sub-step reads.
 #[derive(Clone, Copy, Default)]
 pub struct Spacing<L> {
+    /// The velocity along the normal at the start of the step, in m/s. It is positive where the two sides separate.
+    pub start_normal_velocity: L,
+    /// The slip at the start of the step, in m/s.
+    pub start_slip: Vec3<L>,
+    /// The overlap that the position passes have removed, in m.
+    pub push_out: L,
     /// The gap that the contact would have at the end of the step if neither body moved, in m.
     pub gap: L,
     /// The distance between the centres at which the two sides touch, in m.
@@ -50,50 +56,71 @@ pub struct ConstraintInput<L> {
     pub inverse_mass: L,
     /// The sum r₁²/I₁ + r₂²/I₂, in 1/kg.
     pub rim_inverse_mass: L,
-    /// Coulomb's coefficient of friction μ.
+    /// The coefficient of kinetic friction μₖ.
     pub friction: L,
+    /// The time in s by which the normal is turned ahead: half of the step between two bodies, and zero on a collider.
+    pub lead_time: L,
     /// The normal force for the warm start, over the reduced mass, in m/s².
     pub normal_force: L,
     /// The friction force for the warm start, over the reduced mass, in m/s².
     pub tangent_force: Vec3<L>,
 }
 
-/// The terms that a contact needs only if it has rolling resistance or a kinematic collider.
+/// The terms that a contact needs only if it has static friction, rolling resistance or a kinematic collider.
 #[derive(Clone, Copy, Default)]
 pub struct ExtraTerms<L> {
-    /// The mean velocity of the collider at the contact point over the step, in m/s.
+    /// The coefficient of static friction μₛ.
+    pub static_friction: L,
+    /// The velocity of the collider at the contact point at the end of the present sub-step, in m/s.
     pub collider_velocity: Vec3<L>,
+    /// The change of `collider_velocity` in one sub-step, in m/s.
+    pub collider_velocity_change: Vec3<L>,
+    /// The mean velocity of the collider at the contact point over the step, in m/s.
+    pub mean_collider_velocity: Vec3<L>,
+    /// The angular velocity of the collider, in rad/s.
+    pub collider_angular_velocity: Vec3<L>,
     /// The angular impulse λᵣ of rolling resistance in one sub-step, in N·m·s.
     pub rolling_impulse: Vec3<L>,
+    /// The sum Λᵣ of the angular impulses of the sub-steps so far, in N·m·s.
+    pub rolling_sum: Vec3<L>,
+    /// The relative angular velocity ω₁ − ω₂ at the start of the step, in rad/s.
+    pub start_angular_velocity: Vec3<L>,
     /// The lever arm c·r of rolling resistance in m: the greatest λᵣ for each unit of normal impulse.
     pub rolling_arm: L,
     /// The effective moment of inertia of the rolling constraint, in kg·m².
     pub rolling_inertia: L,
-    /// The energy that rolling has dissipated so far in the step, times `rolling_inertia`.
-    pub scaled_heat: L,
-    /// The work that the collider has done so far in the step, in J.
-    pub collider_work: L,
 }
 
 impl<L: Number> ContactConstraint<L> {
-    /// Prepares the constraint for sub-steps of `h` seconds, with the impulses of its warm start. Returns its spacing.
+    /// Prepares the constraint for sub-steps of `h` seconds, with the impulses of its warm start, given v₁ − v₂ and
+    /// r₁·ω₁ + r₂·ω₂ at the start of the step. Returns its spacing.
+    ///
+    /// The line between two centres turns as one sphere passes the other. A force along the line of the step's start would
+    /// lag behind it, and its torque would brake any pile that spins. So the normal is that of the middle of the step.
     #[inline(always)]
-    pub fn prepare(&mut self, input: &ConstraintInput<L>, h: L, inverse_h: L) -> Spacing<L> {
+    pub fn prepare(&mut self, input: &ConstraintInput<L>, [velocity, rim_velocity]: [Vec3<L>; 2], h: L) -> Spacing<L> {
         let one = L::constant(1.0);
         let distance = input.offset.length_squared().square_root();
-        let normal = input.offset * (one / distance);
+        let middle = input.offset + tangential(velocity, input.offset * (one / distance)) * input.lead_time;
+        let normal = middle * (one / middle.length_squared().square_root());
         let normal_mass = one / input.inverse_mass;
         let gap = distance - input.contact_distance;
         self.normal = normal;
-        self.gap_speed = gap * inverse_h;
+        self.gap_speed = gap / h;
         self.friction = input.friction;
         self.normal_mass = normal_mass;
         self.tangent_mass = one / (input.inverse_mass + input.rim_inverse_mass);
         self.normal_impulse = input.normal_force * (normal_mass * h);
         self.tangent_impulse = tangential(input.tangent_force, normal) * (normal_mass * h);
-        self.scaled_heat = L::constant(0.0);
-        self.activity = L::constant(0.0);
-        Spacing { gap, contact_distance: input.contact_distance }
+        self.normal_sum = L::constant(0.0);
+        self.tangent_sum = Vec3::splat(L::constant(0.0));
+        Spacing {
+            start_normal_velocity: velocity.dot(normal),
+            start_slip: slip_velocity(velocity, rim_velocity, normal),
+            push_out: L::constant(0.0),
+            gap,
+            contact_distance: input.contact_distance,
+        }
     }
 
     /// The normal and the tangent impulse together as one vector, in N·s.
@@ -116,7 +143,7 @@ impl<L: Number> ContactConstraint<L> {
             (old_impulse - (normal_velocity + self.gap_speed.positive_part()) * self.normal_mass).positive_part();
         let change = self.normal_impulse - old_impulse;
         self.gap_speed = self.gap_speed + normal_velocity + change / self.normal_mass;
-        self.activity = self.activity + self.normal_impulse;
+        self.normal_sum = self.normal_sum + self.normal_impulse;
         let sticking_impulse =
             self.tangent_impulse - slip_velocity(velocity, rim_velocity, self.normal) * self.tangent_mass;
         [self.normal * change, sticking_impulse]
@@ -125,12 +152,14 @@ impl<L: Number> ContactConstraint<L> {
     /// Updates the tangent impulse, given the one that would stop the slip. Returns the change.
     ///
     /// Ċ = slip = 0, with the Jacobian J = (t, r₁·t×n, −t, r₂·t×n) for each tangent t, and the effective mass
-    /// 1/(1/m₁ + r₁²/I₁ + 1/m₂ + r₂²/I₂). The impulse is clamped to the friction cone ‖λₜ‖ ≤ μ·λₙ.
+    /// 1/(1/m₁ + r₁²/I₁ + 1/m₂ + r₂²/I₂). The impulse obeys Coulomb's law. `static_friction` is μₛ, or `None` if it is μₖ.
     #[inline(always)]
-    pub fn solve_friction(&mut self, sticking_impulse: Vec3<L>) -> Vec3<L> {
-        let limit = self.friction * self.normal_impulse;
-        let (impulse, shortfall) = clamp_to_cone(sticking_impulse, limit);
-        self.scaled_heat = self.scaled_heat + limit * shortfall;
+    pub fn solve_friction(&mut self, sticking_impulse: Vec3<L>, static_friction: Option<L>) -> Vec3<L> {
+        let (impulse, _) = match static_friction {
+            Some(holding) => coulomb_impulse(sticking_impulse, self.normal_impulse, holding, self.friction),
+            None => clamp_to_cone(sticking_impulse, self.friction * self.normal_impulse),
+        };
+        self.tangent_sum = self.tangent_sum + impulse;
         impulse - std::mem::replace(&mut self.tangent_impulse, impulse)
     }
 
@@ -141,9 +170,8 @@ impl<L: Number> ContactConstraint<L> {
     #[inline(always)]
     pub fn solve_rolling(&self, extra: &mut ExtraTerms<L>, angular_velocity: Vec3<L>) -> Vec3<L> {
         let limit = extra.rolling_arm * self.normal_impulse;
-        let (impulse, shortfall) =
-            clamp_to_cone(extra.rolling_impulse - angular_velocity * extra.rolling_inertia, limit);
-        extra.scaled_heat = extra.scaled_heat + limit * shortfall;
+        let (impulse, _) = clamp_to_cone(extra.rolling_impulse - angular_velocity * extra.rolling_inertia, limit);
+        extra.rolling_sum = extra.rolling_sum + impulse;
         impulse - std::mem::replace(&mut extra.rolling_impulse, impulse)
     }
 
@@ -152,13 +180,13 @@ impl<L: Number> ContactConstraint<L> {
     ///
     /// C = gap + slop ≥ 0, with the Jacobian and the effective mass of the normal constraint.
     #[inline(always)]
-    pub fn solve_position(&mut self, spacing: &Spacing<L>, displacement: Vec3<L>) -> Vec3<L> {
+    pub fn solve_position(&self, spacing: &mut Spacing<L>, displacement: Vec3<L>) -> Vec3<L> {
         let max_depth =
             spacing.contact_distance * L::constant(pair::SETTINGS.max_push_out / SETTINGS.position_passes as f64);
         let min_gap = L::constant(-SETTINGS.slop) * spacing.contact_distance;
         let depth = (min_gap - spacing.gap - displacement.dot(self.normal)).positive_part();
         let depth = depth - (depth - max_depth).positive_part();
-        self.activity = self.activity + depth;
+        spacing.push_out = spacing.push_out + depth;
         self.normal * (depth * self.normal_mass)
     }
 }

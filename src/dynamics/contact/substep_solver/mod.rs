@@ -8,17 +8,24 @@
 //! Space is halved again and again into a binary tree of [`Region`]s. The two halves of a region share no body, so they
 //! can be solved on separate threads before the region's own contacts are, and each leaf fits the processor's cache.
 //! The bodies are stored leaf by leaf, and a body's index in that order is its **row**.
+//!
+//! Masses are in a unit near that of one of the bodies, so that the squares of impulses stay within the range of f32.
 
 mod batch;
 mod body;
 mod constraint;
+mod mechanisms;
+mod momentum;
 #[cfg(test)]
 mod reference;
 mod region;
 mod settings;
+mod work;
 
 use super::body::SolverBody;
-use super::islands::IslandContact;
+use super::islands::{IslandContact, Islands};
+use super::joints::Joints;
+use super::laws::resting_speed;
 use super::pair::ContactPair;
 use super::warm_start::{CachedContact, WarmStart};
 use super::work::ContactWork;
@@ -27,6 +34,8 @@ use crate::base::threads;
 use crate::collision::broad_phase::bisect;
 use crate::collision::{ContactStep, NONE};
 use body::{BodySummary, SubstepBody};
+use mechanisms::Mechanisms;
+use momentum::{Loading, MomentumProjection};
 use region::{Region, RegionContact, RegionInput};
 use settings::{SETTINGS, Substeps};
 use std::ops::Range;
@@ -61,6 +70,12 @@ pub struct SubstepSolver<R: Real> {
     regions: Vec<Region<R>>,
     /// The number of regions in this step's tree. Later regions are kept only for their memory.
     region_count: usize,
+    /// The solver's unit of mass in kg. It is a power of two, so it changes no rounding.
+    mass_unit: f64,
+    /// The mean size of the free accelerations of the bodies in the large islands, in m/s².
+    mean_acceleration: f64,
+    mechanisms: Mechanisms,
+    momentum: MomentumProjection,
 }
 
 /// A function that works on one region, with the rows of that region's bodies.
@@ -83,18 +98,22 @@ impl<R: Real> SubstepSolver<R> {
         &mut self,
         bodies: &mut [SolverBody],
         pairs: &[ContactPair],
-        contacts: &[IslandContact],
+        (islands, joints): (&Islands, &Joints),
         warm_start: WarmStart,
         step: &ContactStep,
         work: &mut ContactWork,
     ) {
+        let contacts = &islands.large_contacts;
         self.region_count = 0;
         if !contacts.is_empty() {
             let substeps = Substeps::new(step.dt, warm_start.max_relative_load(), contacts.len());
             self.partition(bodies, contacts);
             self.prepare(bodies, pairs, warm_start, step, substeps);
-            self.run_substeps(substeps);
-            self.store_bodies(bodies, step.dt, substeps.h, work);
+            self.mechanisms.prepare(joints, bodies, step.dt);
+            self.run_substeps(bodies, substeps);
+            self.mechanisms.mark_rows(joints, &self.locations, &mut self.rows);
+            self.store_bodies(bodies, islands.roots(), step.dt, substeps.h);
+            self.add_work(step.dt, work);
         }
     }
 
@@ -109,12 +128,18 @@ impl<R: Real> SubstepSolver<R> {
         self.centres.clear();
         self.row_bodies.clear();
         self.locations.clear();
+        let mass = bodies.iter().find(|body| body.is_in_large_island).map_or(1.0, |body| 1.0 / body.inverse_mass);
+        // The bits of infinity are those of the exponent, so this rounds down to a power of two.
+        self.mass_unit = f64::from_bits(mass.to_bits() & f64::INFINITY.to_bits());
+        let mut total_acceleration = 0.0;
         for (body, index) in bodies.iter().zip(0..) {
-            self.summaries.push(BodySummary::of(body));
+            self.summaries.push(BodySummary::of(body, self.mass_unit));
             if body.is_in_large_island {
                 self.centres.push((body.path.start_position, index));
+                total_acceleration += body.path.free_acceleration.length();
             }
         }
+        self.mean_acceleration = total_acceleration / self.centres.len() as f64;
         self.region_count = 2 * self.centres.len().div_ceil(SETTINGS.bodies_per_leaf).next_power_of_two() - 1;
         self.regions.resize_with(self.region_count.max(self.regions.len()), Region::default);
         self.locations.resize(bodies.len(), Location::OUTSIDE);
@@ -163,13 +188,14 @@ impl<R: Real> SubstepSolver<R> {
         step: &ContactStep,
         substeps: Substeps,
     ) {
-        let input = &RegionInput { bodies, summaries: &self.summaries, pairs, warm_start, step, substeps };
+        let mass_unit = self.mass_unit;
+        let input = &RegionInput { bodies, summaries: &self.summaries, pairs, warm_start, step, substeps, mass_unit };
         let row_bodies = &self.row_bodies;
         self.rows.resize(row_bodies.len(), SubstepBody::default());
         visit_bottom_up(&mut self.regions[..self.region_count], &mut self.rows, &|region, rows| {
             for (row, &index) in rows.iter_mut().zip(&row_bodies[region.rows.clone()]).take_while(|_| region.is_leaf) {
                 match bodies.get(index as usize) {
-                    Some(body) => row.load(body, substeps.h),
+                    Some(body) => row.load(body, substeps.h, mass_unit),
                     None => *row = SubstepBody::default(),
                 }
             }
@@ -177,11 +203,11 @@ impl<R: Real> SubstepSolver<R> {
         });
     }
 
-    /// Runs one velocity pass for each sub-step, and then the position passes.
+    /// Runs one velocity pass for each sub-step, with an exact solve of the joints, and then the position passes.
     ///
     /// A sub-step ends by advancing the positions. Each leaf does that for its bodies at the start of the next pass, so that
     /// a sub-step takes only one traversal of the tree.
-    fn run_substeps(&mut self, Substeps { count, h, .. }: Substeps) {
+    fn run_substeps(&mut self, bodies: &[SolverBody], Substeps { count, h, .. }: Substeps) {
         let regions = &mut self.regions[..self.region_count];
         let h_lanes = R::Quad::constant(h);
         for pass in 0..count + SETTINGS.position_passes {
@@ -192,10 +218,7 @@ impl<R: Real> SubstepSolver<R> {
                         body.warm_start();
                     }
                 } else if region.is_leaf && pass == count {
-                    for body in rows.iter_mut() {
-                        body.integrate_position(h_lanes);
-                        body.integrated_displacement = body.displacement;
-                    }
+                    rows.iter_mut().for_each(|body| body.integrate_position(h_lanes));
                 }
                 if pass < count {
                     region.solve_velocities(rows)
@@ -206,28 +229,38 @@ impl<R: Real> SubstepSolver<R> {
                     region.store_results(rows, h);
                 }
             });
+            if pass < count {
+                self.mechanisms.hold_velocities(bodies, &self.locations, &mut self.rows, (pass + 1) as f64 * h);
+            }
         }
     }
 
-    /// Writes the rows back to the solver bodies, and adds the contacts' work to `work`. A body that no contact pushed
-    /// keeps its free path to the bit.
-    fn store_bodies(&self, bodies: &mut [SolverBody], dt: f64, h: f64, work: &mut ContactWork) {
-        let mut dissipated = threads::sum(bodies, &|first, bodies| {
-            let mut dissipated = 0.0;
-            for (body, location) in bodies.iter_mut().zip(&self.locations[first..]) {
-                if let Some(row) = self.rows.get(location.row as usize).filter(|row| row.is_touched) {
-                    dissipated -= row.store(body, dt, h);
+    /// Writes the rows back to the solver bodies. `roots` has the root of each body's island. An island that no contact
+    /// pushed keeps its free paths to the bit.
+    fn store_bodies(&mut self, bodies: &mut [SolverBody], roots: &[u32], dt: f64, h: f64) {
+        let Self { rows, locations, mechanisms, momentum, .. } = self;
+        let loading = |location: &Location| match rows.get(location.row as usize) {
+            Some(row) if row.is_supported => Loading::Supported,
+            Some(row) if row.is_touched => Loading::Internal,
+            _ => Loading::Untouched,
+        };
+        momentum.measure(bodies, roots, locations.iter().map(loading));
+        threads::each_chunk(bodies, &|first, bodies| {
+            for (body, location) in bodies.iter_mut().zip(&locations[first..]) {
+                if let Some(row) = rows.get(location.row as usize).filter(|row| row.is_touched) {
+                    row.store(body, dt, h);
                 }
             }
-            dissipated
         });
+        mechanisms.hold_positions(bodies, dt);
+        momentum.restore(bodies, dt);
+    }
+
+    /// Adds the work of the contacts over a step of `dt` seconds to `work`.
+    fn add_work(&self, dt: f64, work: &mut ContactWork) {
         let regions = &self.regions[..self.region_count];
-        for region in regions {
-            work.friction += region.work.friction;
-            work.supplied += region.work.supplied;
-            dissipated += region.work.supplied - region.work.friction;
-        }
-        // What is left is the loss along the normals. Elastic contacts should have none, so there it shows as error.
-        work.impacts += if regions.iter().any(|region| region.is_inelastic) { dissipated } else { 0.0 };
+        let resting_speed = resting_speed(self.mean_acceleration, dt);
+        let has_impact = regions.iter().any(|region| region.work.has_impact::<R>(resting_speed));
+        regions.iter().for_each(|region| region.work.book::<R>(has_impact, self.mass_unit, work));
     }
 }

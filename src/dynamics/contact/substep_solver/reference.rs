@@ -8,6 +8,7 @@ use crate::collision::narrow_phase::Partner;
 use crate::collision::shapes::{Plane, Surface};
 use crate::collision::{Contact, ContactStep, Endpoint, MaterialTable, StaticColliders, Trajectory};
 use crate::dynamics::contact::body::{MassProperties, SolverBody};
+use crate::dynamics::contact::friction::tangential;
 use crate::dynamics::contact::pair::{self, ContactPair};
 use crate::dynamics::contact::warm_start::COLLIDER_BIT;
 use crate::dynamics::contact::{CachedContact, ContactSolver, ContactWork};
@@ -157,7 +158,9 @@ fn plain_contacts<R: Real>(
             sides[1] = b.slot;
             key[1] = b.slot as u32;
             inverse_mass += b.inverse_mass;
-            (offset / offset.length(), offset.length() - a.radius - b.radius)
+            let passing = tangential(a.path.start_velocity - b.path.start_velocity, offset / offset.length());
+            let middle = offset + passing * (DT / 2.0);
+            (middle / middle.length(), offset.length() - a.radius - b.radius)
         };
         let mut plain = PlainContact {
             sides,
@@ -211,7 +214,7 @@ fn worst_difference<R: Real>(count: usize) -> f64 {
         epsilon: R::EPSILON,
     };
     let mut random = Random::new(count as u64, "heap");
-    let ContactSolver { bodies, pairs, cache_index, broad_phase, islands, substep_solver, .. } =
+    let ContactSolver { bodies, joints, pairs, cache_index, broad_phase, islands, substep_solver, .. } =
         &mut ContactSolver::<R>::default();
     for slot in 0..count {
         let mut jitter = |size: f64| random.in_box(Vec3::splat(-size), Vec3::splat(size));
@@ -228,10 +231,10 @@ fn worst_difference<R: Real>(count: usize) -> f64 {
     for _ in 0..3 {
         let warm_start = cache_index.build(&cache);
         assert!(broad_phase.find_pairs(bodies, pairs, step).is_ok());
-        islands.build(bodies, pairs, &mut broad_phase.candidates, warm_start, step);
+        islands.build(bodies, pairs, &mut broad_phase.candidates, joints, warm_start, step);
         let before = bodies.clone();
         let substeps = Substeps::new(step.dt, warm_start.max_relative_load(), islands.large_contacts.len());
-        substep_solver.solve(bodies, pairs, &islands.large_contacts, warm_start, step, &mut ContactWork::default());
+        substep_solver.solve(bodies, pairs, (islands, joints), warm_start, step, &mut ContactWork::default());
 
         let regions = &substep_solver.regions[..substep_solver.region_count];
         let spheres = solve(&before, &mut plain_contacts(regions, &before, pairs, &cache, substeps), substeps);

@@ -6,14 +6,14 @@ use super::batch::{BatchInput, ContactBatch, per_lane};
 use super::body::{BodySummary, SubstepBody};
 use super::constraint::{ConstraintInput, ExtraTerms, Spacing};
 use super::settings::{SETTINGS, Substeps};
-use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3};
+use super::work::RegionWork;
+use crate::base::math::{Number, Quad, Real, Vec3, quad_to_vec3, vec3_to_quad};
 use crate::collision::narrow_phase::Partner;
 use crate::collision::{ContactStep, NONE};
 use crate::dynamics::contact::body::SolverBody;
 use crate::dynamics::contact::islands::IslandContact;
 use crate::dynamics::contact::pair::{ContactPair, RollingResistance};
 use crate::dynamics::contact::warm_start::{COLLIDER_BIT, CachedContact, WarmStart};
-use crate::dynamics::contact::work::ContactWork;
 use std::ops::Range;
 
 /// The number of colours in the graph colouring, which is the number of bits in a body's mask. A contact that finds no
@@ -41,6 +41,8 @@ pub struct Region<R: Real> {
     lane_keys: Vec<[u32; 2]>,
     /// The running mean of the normal force of the contact in each lane, over its reduced mass, in m/s².
     lane_mean_forces: Vec<f32>,
+    /// For the contact in each lane, 1 if it has a restitution below 1 or impact damping, and otherwise 0.
+    lane_inelasticities: Vec<R>,
     batches: Vec<ContactBatch<R>>,
     /// The spacing of each batch's contacts.
     spacings: Vec<Spacing<R::Quad>>,
@@ -54,14 +56,12 @@ pub struct Region<R: Real> {
     runs: Vec<Range<usize>>,
     /// The scratch of [`ContactBatch::solve_velocities`] for one run.
     scratch: Vec<[Vec3<R::Quad>; 2]>,
-    /// Whether any contact of the region has rolling resistance or a kinematic collider.
+    /// Whether any contact of the region has static friction, rolling resistance or a kinematic collider.
     has_extras: bool,
-    /// Whether any contact of the region has a restitution below 1, or impact damping.
-    pub is_inelastic: bool,
     /// The region's entries for the next step's contact cache.
     pub cache: Vec<CachedContact>,
-    /// The work of the region's friction and kinematic colliders in this step.
-    pub work: ContactWork,
+    /// The work of the region's contacts in this step.
+    pub work: RegionWork<R::Quad>,
 }
 
 /// The data that all regions prepare their constraints from.
@@ -73,6 +73,8 @@ pub struct RegionInput<'a> {
     pub warm_start: WarmStart<'a>,
     pub step: &'a ContactStep<'a>,
     pub substeps: Substeps,
+    /// The solver's unit of mass, in kg.
+    pub mass_unit: f64,
 }
 
 impl<R: Real> Region<R> {
@@ -118,13 +120,12 @@ impl<R: Real> Region<R> {
         self.colour(bodies.len());
         let batch_count = self.lane_contacts.len() / 4;
         let h = R::Quad::constant(input.substeps.h);
-        let inverse_h = R::Quad::constant(1.0 / input.substeps.h);
         self.batches.resize(batch_count, ContactBatch::default());
         self.spacings.resize(batch_count, Spacing::default());
         self.lane_keys.resize(4 * batch_count, [NONE; 2]);
         self.lane_mean_forces.resize(4 * batch_count, 0.0);
         self.has_extras = false;
-        self.is_inelastic = false;
+        self.lane_inelasticities.resize(4 * batch_count, R::ZERO);
         let mut batch_input = BatchInput::default();
         for batch in 0..batch_count {
             for lane in 0..4 {
@@ -139,12 +140,13 @@ impl<R: Real> Region<R> {
                 [self.batches[batch].rows[0][lane], self.batches[batch].rows[1][lane]] = rows;
                 batch_input.set(lane, lane_input);
             }
-            self.spacings[batch] = self.batches[batch].constraint.prepare(&batch_input.transposed(), h, inverse_h);
+            let velocities = self.batches[batch].start_velocities(bodies);
+            self.spacings[batch] = self.batches[batch].constraint.prepare(&batch_input.transposed(), velocities, h);
         }
         self.extras.clear();
         for batch in 0..if self.has_extras { batch_count } else { 0 } {
             let extra = self.extra_terms(batch, input);
-            let collider_speed = extra.collider_velocity.dot(self.batches[batch].constraint.normal);
+            let collider_speed = extra.mean_collider_velocity.dot(self.batches[batch].constraint.normal);
             let spacing = &mut self.spacings[batch];
             spacing.gap = spacing.gap - collider_speed * R::Quad::constant(input.step.dt);
             self.extras.push(extra);
@@ -165,13 +167,15 @@ impl<R: Real> Region<R> {
         let mut contact_distance = first.radius + second.radius;
         let mut key = [first.slot, second.slot];
         let mut second_material = second.material;
+        let mut lead_time = step.dt / 2.0;
         if contact.bodies[1] == NONE
             && let geometry = &pairs[contact.pair as usize].geometry
             && let Partner::Collider(collider) = geometry.second
         {
             // The collider is replaced by a fixed point, straight behind its nearest point to the body.
-            let distance = first.radius + geometry.initial_gap.abs() + geometry.rounding;
-            offset = geometry.anchor_normal(step, step.dt) * distance;
+            let distance = (first.radius + geometry.initial_gap.abs() + geometry.rounding).max(SETTINGS.least_distance);
+            offset = geometry.anchor_normal(step, step.dt / 2.0) * distance;
+            lead_time = 0.0;
             contact_distance = distance - geometry.initial_gap;
             key[1] = collider | COLLIDER_BIT;
             second_material = step.collider(collider).material;
@@ -180,10 +184,12 @@ impl<R: Real> Region<R> {
         {
             // Centres that coincide may separate in any direction.
             offset = Vec3::Y * (SETTINGS.coincident_distance * contact_distance);
+            lead_time = 0.0;
         }
         let material = step.materials.pair_material(first.material, second_material);
-        self.has_extras |= material.rolling_resistance > 0.0;
-        self.is_inelastic |= material.restitution < 1.0 || step.materials.impact_damping > 0.0;
+        self.has_extras |= material.rolling_resistance > 0.0 || material.static_friction > material.friction;
+        let is_inelastic = material.restitution < 1.0 || step.materials.impact_damping > 0.0;
+        self.lane_inelasticities[lane] = if is_inelastic { R::ONE } else { R::ZERO };
 
         let mut normal_force = 0.0;
         let mut mean_force = 0.0;
@@ -203,15 +209,17 @@ impl<R: Real> Region<R> {
             inverse_mass: R::of(first.inverse_mass + second.inverse_mass),
             rim_inverse_mass: R::of(first.rim_inverse_mass + second.rim_inverse_mass),
             friction: R::of(material.friction),
+            lead_time: R::of(lead_time),
             normal_force: R::of(relaxed_force.into()),
             tangent_force: tangent_force.cast(),
         }
     }
 
-    /// The terms of rolling resistance and of kinematic colliders for one batch, with the rolling impulses warm started.
+    /// The extra terms of one batch, with the rolling impulses warm started.
     fn extra_terms(&self, batch: usize, input: &RegionInput) -> ExtraTerms<R::Quad> {
-        let RegionInput { bodies, pairs, warm_start, step, substeps, .. } = input;
-        let mut registers = [[R::ZERO; 4]; 8];
+        let RegionInput { bodies, pairs, warm_start, step, substeps, mass_unit, .. } = input;
+        let mut vectors = [[R::Quad::default(); 4]; 6];
+        let mut scalars = [R::Quad::default(); 4];
         for lane in 0..4 {
             let Some(RegionContact { contact, .. }) = self.contacts.get(self.lane_contacts[4 * batch + lane] as usize)
             else {
@@ -224,27 +232,49 @@ impl<R: Real> Region<R> {
                 || step.materials.pair_material(first.material, second.map_or(0, |second| second.material)),
                 |pair| pair.material,
             );
-            let kinematic = pair.map(|pair| &pair.geometry).filter(|geometry| geometry.motion != NONE);
-            let velocity = kinematic.map_or(Vec3::ZERO, |geometry| {
-                geometry.collider_velocity(bodies, geometry.anchor_normal(step, step.dt), step, step.dt)
-                    + geometry.collider_acceleration(step) * (step.dt / 2.0)
-            });
+            let mut start_velocity = Vec3::ZERO;
+            let mut end_velocity = Vec3::ZERO;
+            let mut angular_velocity = Vec3::ZERO;
+            if let Some(ContactPair { geometry, .. }) = pair
+                && let Some(sweep) = geometry.sweep(step)
+            {
+                let point = |time_left: f64| {
+                    first.path.start_position + first.path.start_velocity * (step.dt - time_left)
+                        - geometry.anchor_normal(step, time_left) * first.radius
+                };
+                start_velocity = sweep.point_velocity(point(step.dt), step.dt);
+                end_velocity = sweep.point_velocity(point(0.0), 0.0);
+                angular_velocity = sweep.angular_velocity;
+            }
             let RollingResistance { arm, inertia } =
                 RollingResistance::between(material.rolling_resistance, first, second).unwrap_or_default();
             let entry = (arm > 0.0).then(|| warm_start.find(self.lane_keys[4 * batch + lane])).flatten();
             let scale = self.batches[batch].constraint.normal_mass.lanes()[lane].to_f64() * substeps.h;
             let impulse = entry.map_or(Vec3::ZERO, |entry| warm_start.contacts[entry].rolling_torque.cast() * scale);
-            let values = [velocity.x, velocity.y, velocity.z, impulse.x, impulse.y, impulse.z, arm, inertia];
-            registers.iter_mut().zip(values).for_each(|(register, value)| register[lane] = R::of(value));
+            let change = (end_velocity - start_velocity) / substeps.count as f64;
+            let spin = first.angular_velocity - second.map_or(angular_velocity, |second| second.angular_velocity);
+            let mean_velocity = (start_velocity + end_velocity) / 2.0;
+            let values = [start_velocity + change, change, mean_velocity, angular_velocity, impulse, spin];
+            vectors.iter_mut().zip(values).for_each(|(lanes, value)| lanes[lane] = vec3_to_quad::<R>(value));
+            scalars[lane] = vec3_to_quad::<R>(Vec3::new(material.static_friction, arm, inertia / mass_unit));
         }
-        let [velocity_x, velocity_y, velocity_z, impulse_x, impulse_y, impulse_z, rolling_arm, rolling_inertia] =
-            registers.map(Quad::from_lanes);
+        let transposed = |lanes: [R::Quad; 4]| {
+            let [x, y, z, _] = Quad::<R>::transposed(lanes);
+            Vec3::new(x, y, z)
+        };
+        let [velocity, change, mean_velocity, angular_velocity, impulse, spin] = vectors.map(transposed);
+        let Vec3 { x: static_friction, y: rolling_arm, z: rolling_inertia } = transposed(scalars);
         ExtraTerms {
-            collider_velocity: Vec3::new(velocity_x, velocity_y, velocity_z),
-            rolling_impulse: Vec3::new(impulse_x, impulse_y, impulse_z),
+            static_friction,
+            collider_velocity: velocity,
+            collider_velocity_change: change,
+            mean_collider_velocity: mean_velocity,
+            collider_angular_velocity: angular_velocity,
+            rolling_impulse: impulse,
+            rolling_sum: Vec3::default(),
+            start_angular_velocity: spin,
             rolling_arm,
             rolling_inertia,
-            ..ExtraTerms::default()
         }
     }
 
@@ -256,7 +286,7 @@ impl<R: Real> Region<R> {
             ContactBatch::solve_velocities(&mut self.batches[run.clone()], extras, bodies, &mut self.scratch);
         }
         for (batch, extra) in self.batches.iter_mut().zip(&mut self.extras) {
-            extra.collider_work = extra.collider_work + batch.constraint.impulse().dot(extra.collider_velocity);
+            extra.collider_velocity = extra.collider_velocity + extra.collider_velocity_change;
             if extra.rolling_arm.lanes() != [R::ZERO; 4] {
                 batch.solve_rolling(extra, bodies);
             }
@@ -266,7 +296,7 @@ impl<R: Real> Region<R> {
     /// One pass over the region's contacts that pushes their overlaps apart, by position alone.
     #[inline(never)]
     pub fn solve_positions(&mut self, bodies: &mut [SubstepBody<R>]) {
-        for (batch, spacing) in self.batches.iter_mut().zip(&self.spacings) {
+        for (batch, spacing) in self.batches.iter().zip(&mut self.spacings) {
             batch.solve_positions(spacing, bodies);
         }
     }
@@ -277,30 +307,34 @@ impl<R: Real> Region<R> {
     pub fn store_results(&mut self, bodies: &mut [SubstepBody<R>], h: f64) {
         let h = R::Quad::constant(h);
         let one = R::Quad::constant(1.0);
-        // An empty lane has no inertia and no contact distance, so this keeps it from dividing by zero.
+        // An empty lane has no contact distance, so this keeps it from dividing by zero.
         let tiny = R::Quad::constant(1e-30);
         let no_extra = ExtraTerms::default();
         let to_f32 = |number: R| number.to_f64() as f32;
         self.cache.clear();
-        self.work = ContactWork::default();
+        self.work = RegionWork::default();
+        let inelasticities = self.lane_inelasticities.as_chunks::<4>().0;
         let batch_keys = self.lane_keys.as_chunks::<4>().0;
-        for (index, (ContactBatch { rows, constraint }, keys)) in self.batches.iter().zip(batch_keys).enumerate() {
+        for (index, (batch @ ContactBatch { rows, constraint }, keys)) in
+            self.batches.iter().zip(batch_keys).enumerate()
+        {
             let extra = self.extras.get(index).unwrap_or(&no_extra);
             let scale = one / (constraint.normal_mass * h);
-            let sliding_heat = constraint.scaled_heat / constraint.tangent_mass;
-            let heats = (sliding_heat + extra.scaled_heat / extra.rolling_inertia.larger(tiny)).lanes();
+            let spacing = &self.spacings[index];
+            self.work.add(batch, spacing, self.extras.get(index), Quad::from_lanes(inelasticities[index]), bodies);
             let normal_forces = (constraint.normal_impulse * scale).lanes();
-            let inverse_distances = (one / self.spacings[index].contact_distance.larger(tiny)).lanes();
+            let inverse_distances = (one / spacing.contact_distance.larger(tiny)).lanes();
             let normals = per_lane::<R>(constraint.normal);
             let tangent_forces = per_lane::<R>(constraint.tangent_impulse * scale);
             let rolling_torques = per_lane::<R>(extra.rolling_impulse * scale);
-            let activities = constraint.activity.lanes();
-            let collider_works = extra.collider_work.lanes();
+            let activities = (constraint.normal_sum + spacing.push_out).lanes();
             for lane in 0..4 {
-                bodies[rows[0][lane] as usize].is_touched |= activities[lane] > R::ZERO;
-                bodies[rows[1][lane] as usize].is_touched |= activities[lane] > R::ZERO;
-                self.work.friction += heats[lane].to_f64();
-                self.work.supplied += collider_works[lane].to_f64();
+                if activities[lane] > R::ZERO {
+                    for (row, other) in [(rows[0][lane], rows[1][lane]), (rows[1][lane], rows[0][lane])] {
+                        bodies[row as usize].is_touched = true;
+                        bodies[row as usize].is_supported |= other == 0;
+                    }
+                }
                 if normal_forces[lane] > R::ZERO {
                     let normal_force = to_f32(normal_forces[lane]);
                     let mean_normal_force = self.lane_mean_forces[4 * index + lane];

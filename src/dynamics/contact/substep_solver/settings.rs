@@ -29,6 +29,10 @@ pub struct SubstepSettings {
     pub coincident_distance: f64,
     /// The square of `coincident_distance`.
     pub coincident_distance_squared: f64,
+    /// The least distance from a point to the fixed point that stands for a collider, in m. Its square is within f32's range.
+    pub least_distance: f64,
+    /// The square of the fraction of its limit from which on an impulse of friction counts as sliding. It allows for rounding.
+    pub sliding_fraction_squared: f64,
     /// The most bodies that the leaves of the tree of regions have on average, so that one leaf fits the processor's cache.
     pub bodies_per_leaf: usize,
     /// The most batches that go through the stages of one pass together, which keeps their scratch small.
@@ -49,6 +53,8 @@ pub const SETTINGS: SubstepSettings = SubstepSettings {
     position_passes: 2,
     coincident_distance: 1e-6,
     coincident_distance_squared: 1e-12,
+    least_distance: 1e-18,
+    sliding_fraction_squared: 0.999,
     bodies_per_leaf: 600,
     batches_per_run: 24,
 };
