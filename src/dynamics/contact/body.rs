@@ -51,6 +51,10 @@ pub struct SolverBody {
     pub(super) needs_stabilizing: bool,
     /// Whether the body is in a large island, which the sub-stepped solver takes.
     pub(super) is_in_large_island: bool,
+    /// Whether the body has rested on an obstacle or a fixed sphere in this step.
+    pub(super) is_supported: bool,
+    /// The number of times that the body's supports have been solved again in this step.
+    pub(super) landing_count: u8,
     /// Whether the body is in a jammed pair with another body.
     pub(super) is_jammed: bool,
     /// Whether the body is paired with all that is within its reach. At first that is not so in a large island, where the
@@ -86,6 +90,8 @@ impl SolverBody {
             first_pair: NONE,
             needs_stabilizing: false,
             is_in_large_island: false,
+            is_supported: false,
+            landing_count: 0,
             is_jammed: false,
             has_all_pairs: false,
         }

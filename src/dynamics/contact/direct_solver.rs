@@ -255,7 +255,7 @@ impl DirectSolver {
     pub fn solve_resting(
         &mut self,
         bodies: &mut [SolverBody],
-        pairs: &[ContactPair],
+        pairs: &mut [ContactPair],
         joints: &Joints,
         warm_start: WarmStart,
         step: &ContactStep,
@@ -322,7 +322,17 @@ impl DirectSolver {
         }
         self.mechanisms.apply_opening_impulses(bodies, dt);
         self.solve_velocities(bodies, pairs, joints, step, work);
-        bodies.iter_mut().filter(|body| body.is_changed).for_each(|body| body.path.fit(dt));
+        bodies.iter_mut().filter(|body| body.is_changed && !body.is_settled).for_each(|body| body.path.fit(dt));
+        for Constraint { pair, normal, opening_impulse, total_impulse, .. } in &self.constraints {
+            let pair = &mut pairs[*pair];
+            if let Some(index) = pair.lone_body(bodies) {
+                let impulse = pair.geometry.anchor_normal(step, dt) * opening_impulse.normal
+                    + *normal * (total_impulse.normal - opening_impulse.normal);
+                let side = if index == pair.geometry.first as usize { 1.0 } else { -1.0 };
+                pair.support_acceleration = impulse * (side * bodies[index].inverse_mass / dt);
+                bodies[index].is_supported = true;
+            }
+        }
     }
 
     /// The most Gauss–Seidel iterations that one level may take.
@@ -420,8 +430,11 @@ impl DirectSolver {
                 Partner::Collider(_) => 0.0,
             };
             let initial_velocity = end_velocity(pair, bodies, pair.geometry.end_normal(bodies, step), step);
+            let landing_impulse = Impulse { normal: pair.landing_impulse.max(0.0), ..Impulse::default() };
             self.constraints.push(Constraint {
                 min_gap,
+                opening_impulse: landing_impulse,
+                total_impulse: landing_impulse,
                 initial_velocity,
                 ..Constraint::new(index, pair, bodies, step, 0.0)
             });

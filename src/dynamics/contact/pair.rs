@@ -62,6 +62,13 @@ pub struct ContactPair {
     pub is_due: bool,
     /// Whether the pair is left approaching at the end of the step, because its impact has been put off until the next.
     pub is_deferred: bool,
+    /// Whether the pair has come to rest at the present instant, and its approach has yet to be stopped.
+    pub has_landed: bool,
+    /// The acceleration that the normal force of an obstacle or a fixed sphere gives the pair's free body on its path, in m/s².
+    pub support_acceleration: Vec3,
+    /// The normal impulse that landings have added to what the pair carried as a resting contact, in N·s. The last stage of the
+    /// step applies the friction that goes with it.
+    pub landing_impulse: f64,
     /// The number of impacts that the pair has had in this step.
     pub impact_count: u32,
     /// The number of times that the pair's next impact has been predicted. A queued impact with an older number is stale.
@@ -112,6 +119,9 @@ impl ContactPair {
             cached_force: 0.0,
             is_due: false,
             is_deferred: false,
+            has_landed: false,
+            support_acceleration: Vec3::ZERO,
+            landing_impulse: 0.0,
             impact_count: 0,
             generation: 0,
             next: [NONE; 2],
@@ -124,6 +134,19 @@ impl ContactPair {
         let second =
             if let Partner::Body(second) = self.geometry.second { Some((second as usize, -1.0)) } else { None };
         [(self.geometry.first as usize, 1.0)].into_iter().chain(second)
+    }
+
+    /// The index of the pair's free body, if its other side is a collider or a fixed sphere.
+    #[inline]
+    pub fn lone_body(&self, bodies: &[SolverBody]) -> Option<usize> {
+        let first = self.geometry.first as usize;
+        let Partner::Body(second) = self.geometry.second else { return Some(first) };
+        let second = second as usize;
+        if bodies[first].inverse_mass == 0.0 {
+            Some(second)
+        } else {
+            (bodies[second].inverse_mass == 0.0).then_some(first)
+        }
     }
 
     /// The sum of a quantity over the pair's one or two bodies.

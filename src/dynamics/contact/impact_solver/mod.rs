@@ -9,10 +9,12 @@
 //! |---|---|
 //! | [`impact`] | decides whether a pair bounces, and resolves an impact between lone bodies |
 //! | [`compound`] | resolves impacts together, and with the joints of their bodies |
+//! | [`landing`] | keeps a body on its supports for the rest of the step |
 //! | [`stall`] | ends a step whose impacts would cost too much, with no loss of energy |
 
 mod compound;
 mod impact;
+mod landing;
 mod stall;
 
 use super::body::SolverBody;
@@ -22,10 +24,10 @@ use super::pair::ContactPair;
 use super::row_set::RowSet;
 use super::work::ContactWork;
 use crate::collision::broad_phase::TooManyPairs;
-use crate::collision::narrow_phase::Partner;
 use crate::collision::time_of_impact::time_of_impact;
 use crate::collision::{ContactStep, NONE};
 use impact::Impact;
+use landing::Landing;
 use stall::Stall;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -134,6 +136,7 @@ pub struct ImpactSolver {
     set: RowSet,
     /// The bodies whose paths the present wave has changed.
     moved: Vec<u32>,
+    landing: Landing,
     stall: Stall,
     budget: Budget,
     /// The work done so far.
@@ -307,10 +310,10 @@ impl ImpactSolver {
             Budget::Reserve => !scene.has_joints(index),
             Budget::Spent => false,
         };
-        let ImpactScene { bodies, pairs, step, .. } = scene;
+        let ImpactScene { bodies, pairs, joints, step, .. } = scene;
         let pair = &mut pairs[index as usize];
-        let are_both_free = matches!(pair.geometry.second, Partner::Body(_))
-            && pair.sides().all(|(body, _)| bodies[body].inverse_mass > 0.0);
+        let lone_body = pair.lone_body(bodies);
+        let are_both_free = lone_body.is_none();
         if are_both_free {
             self.wedged_waves = 0;
         }
@@ -320,7 +323,17 @@ impl ImpactSolver {
             && (pair.impact_count.min(self.wedged_waves) >= SETTINGS.max_wedged_impacts
                 || pair.impact_count.min(self.waves_at_instant) >= SETTINGS.max_jammed_impacts);
         pair.sides().for_each(|(body, _)| bodies[body].last_impact = Some(time));
-        Impact::measure(index, pair, bodies, step.dt - time, step, is_affordable && !has_collapsed && !is_wedged)
+        let may_bounce = is_affordable && !has_collapsed && !is_wedged;
+        let impact = Impact::measure(index, pair, bodies, step.dt - time, step, may_bounce);
+        if let (None, Some(body)) = (impact, lone_body)
+            && self.budget == Budget::Ample
+            && Landing::takes(body, bodies, pairs, joints)
+        {
+            pairs[index as usize].has_landed = true;
+            bodies[body].is_supported = true;
+            self.moved.push(body as u32);
+        }
+        impact
     }
 
     /// Stalls the bodies of the busy pairs that have an impact to come, or of all such pairs once the budget is spent. The
@@ -350,11 +363,21 @@ impl ImpactSolver {
     fn update_moved(&mut self, time: f64, scene: &mut ImpactScene) -> Result<(), TooManyPairs> {
         for place in 0..self.moved.len() {
             let body = self.moved[place] as usize;
+            let is_landing = scene.bodies[body].is_supported
+                && self.budget == Budget::Ample
+                && Landing::takes(body, scene.bodies, scene.pairs, scene.joints);
+            if is_landing {
+                self.work_done += self.landing.settle(body, scene.step.dt - time, scene);
+            }
             let ImpactScene { bodies, pairs, broad_phase, step, .. } = scene;
             broad_phase.update_body(body, PathChange::Impact, bodies, pairs, step, step.dt - time)?;
             let mut next = bodies[body].first_pair;
             while next != NONE {
-                self.predict(next, time, scene);
+                if is_landing && self.landing.stays_on(next as usize) {
+                    scene.pairs[next as usize].generation += 1;
+                } else {
+                    self.predict(next, time, scene);
+                }
                 next = scene.pairs[next as usize].next_of(body);
             }
         }
