@@ -56,6 +56,8 @@ pub const TYPED_STEPS: usize = 64;
 pub const TYPED_EVALUATIONS: usize = 32;
 /// The most measurements in a scene.
 pub const MEASUREMENTS: usize = 16;
+/// The most switches in a scene's typed forces, each counted once for each point, whose crossings are found. Each takes 24 bytes.
+pub const SWITCHES: usize = 10_000_000;
 /// The most runs in a comparison, besides the scene's own.
 pub const COMPARED_RUNS: usize = 7;
 /// The most triangles in all of a scene's meshes. A shape that several obstacles share counts once.

@@ -1,6 +1,7 @@
 //! The one store of points, as a structure of arrays. A rigid sphere is a point with a radius, an orientation and a
 //! spin. A point's place in the arrays is its slot, which is never its name.
 
+use super::branches::Branches;
 use crate::base::math::{Quad, Quat, Real, Vec3};
 use std::ops::Range;
 
@@ -116,6 +117,8 @@ pub struct Points<R> {
     pub angular_velocity: Columns<R>,
     /// The runs of slots that hold no living point, in order. Each group whose points come and go has one.
     pub vacant: Vec<Range<usize>>,
+    /// The branches that the switches of typed forces are on.
+    pub branches: Branches,
 }
 
 /// An iterator over the runs of some slots that are not vacant.
@@ -153,6 +156,7 @@ impl<R: Real> Points<R> {
             orientation: vec![Quat::IDENTITY; rigid],
             angular_velocity: Columns::zeros(rigid),
             vacant: Vec::new(),
+            branches: Branches::default(),
         }
     }
 
@@ -217,6 +221,7 @@ impl<R: Real> Points<R> {
         let mut wide = Points::new(self.len(), self.is_rigid());
         (0..self.len()).for_each(|slot| wide.set(slot, self.get(slot)));
         wide.vacant.clone_from(&self.vacant);
+        wide.branches.copy_from(&self.branches);
         wide
     }
 
@@ -226,6 +231,7 @@ impl<R: Real> Points<R> {
         self.velocity.0.clone_from(&other.velocity.0);
         self.angular_velocity.0.clone_from(&other.angular_velocity.0);
         self.orientation.clone_from(&other.orientation);
+        self.branches.copy_from(&other.branches);
         if !self.vacant.is_empty() {
             self.mass.clone_from(&other.mass);
             self.vacant.clone_from(&other.vacant);

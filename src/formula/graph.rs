@@ -39,6 +39,10 @@ impl Graph {
         self.0.len() - 1
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn operation(&self, node: Node) -> Operation {
         self.0[node]
     }
@@ -86,12 +90,17 @@ impl Graph {
 
     /// Adds the derivative of the node `of` with respect to one input, by forward-mode automatic differentiation.
     pub fn derivative(&mut self, of: Node, input: usize) -> Node {
-        let (zero, one) = (self.number(0.0), self.number(1.0));
-        let mut derivatives: Vec<Node> = Vec::with_capacity(of + 1);
-        for node in 0..=of {
+        self.derivatives(of + 1, &|graph, index| graph.number(f64::from(index == input)))[of]
+    }
+
+    /// Adds the derivatives of the first `count` nodes along a direction. `rate_of` adds the derivative of an input.
+    pub(super) fn derivatives(&mut self, count: usize, rate_of: &dyn Fn(&mut Self, usize) -> Node) -> Vec<Node> {
+        let zero = self.number(0.0);
+        let mut derivatives: Vec<Node> = Vec::with_capacity(count);
+        for node in 0..count {
             let derivative = match self.0[node] {
-                Operation::Input(index) if index == input => one,
-                Operation::Number(_) | Operation::Input(_) => zero,
+                Operation::Input(index) => rate_of(self, index),
+                Operation::Number(_) => zero,
                 Operation::Unary(function, a) => {
                     let partial = self.unary_derivative(function, a, node);
                     self.binary(Binary::Multiply, partial, derivatives[a])
@@ -108,7 +117,7 @@ impl Graph {
             };
             derivatives.push(derivative);
         }
-        derivatives[of]
+        derivatives
     }
 
     /// The derivative df/da of a function of one argument, where `value` is f(a).

@@ -14,6 +14,7 @@ pub mod hints;
 mod lower;
 mod program;
 mod spelling;
+mod switches;
 pub mod syntax;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub use graph::{Graph, Node};
 pub use lower::{Lowering, Scope, Term};
 pub use program::{Block, Program};
 pub use spelling::plain_number;
+pub use switches::{Frozen, InputSet, SwitchKind};
 pub use tokens::{Mentions, is_name, is_path, outline};
 
 use crate::base::error::Result;

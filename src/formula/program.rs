@@ -63,6 +63,27 @@ impl Program {
         (graph, self.results.iter().map(|&result| nodes[result]).collect())
     }
 
+    /// The program of the derivatives of these results along a direction. `rate_of` adds the derivative of an input.
+    pub fn derivatives(&self, rate_of: &dyn Fn(&mut Graph, usize) -> Node) -> Self {
+        let (mut graph, results) = self.rewritten(&mut |_, _| None);
+        let derivatives = graph.derivatives(graph.len(), rate_of);
+        graph.program(&results.iter().map(|&result| derivatives[result]).collect::<Vec<_>>())
+    }
+
+    /// One program with the results of several, in order. They all read the same inputs.
+    pub fn joined(programs: &[Self]) -> Self {
+        let mut joined = Self { operations: Vec::new(), results: Vec::new() };
+        for program in programs {
+            let first = joined.operations.len();
+            for mut operation in program.operations.iter().copied() {
+                operation.operands().iter_mut().for_each(|operand| *operand += first);
+                joined.operations.push(operation);
+            }
+            joined.results.extend(program.results.iter().map(|result| first + result));
+        }
+        joined
+    }
+
     /// Evaluates the program on a range of rows. `read(input, first_row, out)` must fill `out` with one input's values
     /// for a block, and `write` receives each block's results.
     pub fn run(&self, rows: Range<usize>, read: &dyn Fn(usize, usize, &mut [f64]), write: &mut dyn FnMut(Block)) {

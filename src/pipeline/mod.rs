@@ -57,6 +57,10 @@ pub mod part_system;
 
 mod xpbd;
 
+mod time_switches;
+
+mod switches;
+
 mod contacts;
 
 mod integrate;

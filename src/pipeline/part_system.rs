@@ -12,6 +12,7 @@ use crate::dynamics::constraints::rods::RodScratch;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::forces::{EnergyFlows, ForceAccumulator, Stage, gravity};
 use crate::dynamics::points::Points;
+use crate::dynamics::switching::sliding::add_sliding_forces;
 use crate::ode::{Layout, Phase, StatementTrace, StepRequest, System, Vector};
 use std::sync::Arc;
 
@@ -148,6 +149,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         for subsystem in subsystems {
             subsystem.add_reaction_forces(&mut evaluation, response);
         }
+        add_sliding_forces(&model.forces.fields, stage, response);
         for &pin in &part.pins {
             response.acceleration.iter_mut().for_each(|column| column[pin - part.slots.start] = R::ZERO);
         }
@@ -167,7 +169,8 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
     }
 
     fn feels_velocity(&self) -> bool {
-        self.has_flows() || !self.part.rotors.is_empty() || self.part.has_rods()
+        let may_slide = !self.start.points.branches.slides.is_empty();
+        self.has_flows() || !self.part.rotors.is_empty() || self.part.has_rods() || may_slide
     }
 
     fn layout(&self) -> Layout {
@@ -204,6 +207,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         let felt = if part.is_coupled { &model.parts[model.part_at(part.slots.start)] } else { part };
         felt.slots.clone().for_each(|slot| points.set(slot, start.points.get(slot)));
         points.vacant.clone_from(&start.points.vacant);
+        points.branches.copy_from(&start.points.branches);
         let start = Configuration { points, subsystems: start.subsystems, hand: start.hand, time: start.time };
         let mut system = PartSystem::new(model, part, start, scratch, self.subsystem_scratch);
         borrower(&mut system);

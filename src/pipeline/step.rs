@@ -6,6 +6,8 @@ use super::integrate::IntegrationStage;
 use super::model::Model;
 use super::state::State;
 use super::subsystem::Step;
+use super::switches::SwitchStage;
+use super::time_switches::TimeSwitches;
 use super::type_map::SubsystemScratch;
 use crate::base::math::Real;
 use crate::dynamics::constraints::rods::RodScratch;
@@ -15,6 +17,8 @@ use crate::dynamics::constraints::rods::RodScratch;
 pub struct Pipeline<R: Real> {
     integration: IntegrationStage<R>,
     contacts: ContactStage<R>,
+    time_switches: TimeSwitches,
+    switches: SwitchStage<R>,
     rods: RodScratch,
     subsystems: SubsystemScratch,
 }
@@ -30,18 +34,21 @@ impl<R: Real> Pipeline<R> {
         let mut left = dt;
         let mut done = 0;
         while left > 0.0 {
-            // 1. Choose a sub-step that meets every CFL condition. Without one, the sub-step is the whole step.
+            // 1. Choose a sub-step that meets every CFL condition, and ends at a typed force's next switch in time.
+            //    Without either, the sub-step is the whole step.
             let mut count = 1;
             for subsystem in subsystems {
                 count = count.max(subsystem.substep_count(step, left, done)?);
             }
             step.time = start + (dt - left);
             step.dt = left / count as f64;
+            self.time_switches.begin_substep(step, dt, done == 0);
             for subsystem in subsystems {
                 subsystem.before_substep(step)?;
             }
 
-            // 2. Integrate each part as if nothing were in its way.
+            // 2. Integrate each part as if nothing were in its way, with each switch of a typed force frozen on its branch.
+            self.switches.freeze(step);
             self.integration.integrate_parts(step, &mut self.contacts)?;
 
             // 3. Correct those paths for contacts: broad phase, islands, resting contacts, then impacts in order of time.
@@ -49,6 +56,7 @@ impl<R: Real> Pipeline<R> {
             for subsystem in subsystems {
                 subsystem.after_contacts(step, impacted);
             }
+            self.switches.correct(step);
 
             // 4. Project the positions and velocities back onto the rods' constraints. XPBD has done so already.
             for part in &model.parts {

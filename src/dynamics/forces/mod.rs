@@ -12,6 +12,7 @@ pub mod gravity;
 pub mod hand;
 mod inverse_square;
 mod magnetic;
+pub mod piecewise;
 mod potential;
 pub mod spring;
 mod stage;
@@ -30,6 +31,7 @@ use super::points::Points;
 use crate::base::error::Result;
 use crate::base::math::{Random, Real, Vec3};
 use crate::schema::{Effect, record, registry};
+use piecewise::SwitchedForce;
 use std::ops::Range;
 
 /// The points that one force acts on in a compiled scene, as ascending ranges of slots that may include vacant ones.
@@ -46,6 +48,10 @@ pub struct ForceTargets {
     pub charges: Vec<(Range<usize>, f64)>,
     /// The force's random coefficients, which it drew from the scene's seed when the scene was compiled.
     pub random_coefficients: Vec<f64>,
+    /// The index of the force's first switch in time, among the scene's [branches](super::branches::Branches).
+    pub first_time_switch: usize,
+    /// The index of the first of the force's other switches, among each point's branches.
+    pub first_switch: usize,
 }
 
 impl ForceTargets {
@@ -121,6 +127,11 @@ pub trait ForceLaw<R: Real> {
         0.0
     }
 
+    /// The force in the form that steps take across its jumps and kinks. It is `None` for a force that is smooth.
+    fn switched(&self) -> Option<SwitchedForce<'_>> {
+        None
+    }
+
     /// Draws the force's random coefficients, once, from the scene's seed.
     fn draw_random_coefficients(&self, _random: &mut Random) -> Vec<f64> {
         Vec::new()
@@ -177,6 +188,10 @@ registry! {
 }
 
 impl Force {
+    pub fn switched(&self) -> Option<SwitchedForce<'_>> {
+        self.law::<f64>().switched()
+    }
+
     pub fn properties(&self) -> ForceProperties {
         self.law::<f64>().properties()
     }

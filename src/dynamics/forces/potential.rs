@@ -2,12 +2,14 @@
 //! differentiation,
 //! and a potential that changes with time supplies the power ∂U/∂t.
 
+use super::piecewise::{Piecewise, SwitchedForce};
 use super::{EnergyFlow, ForceAccumulator, ForceLaw, ForceProperties, ForceTargets, Singularity, Stage, typed};
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::points::Points;
 use crate::formula::{Formula, Program};
 use crate::schema::{Kind, Param, read_formula, record};
 use serde_json::Value;
+use std::sync::Arc;
 
 /// A potential energy U(x, y, z, t), compiled together with its derivatives.
 #[derive(Clone, Debug)]
@@ -16,6 +18,8 @@ pub struct PotentialFormula {
     value: Program,
     /// The program that computes ∂U/∂x, ∂U/∂y, ∂U/∂z and ∂U/∂t.
     derivatives: Program,
+    /// The potential in pieces, if it has jumps or kinks.
+    piecewise: Option<Arc<Piecewise>>,
 }
 
 impl Param for PotentialFormula {
@@ -23,7 +27,8 @@ impl Param for PotentialFormula {
     fn read(value: &Value) -> Self {
         let Formula { mut graph, root } = read_formula(value, typed::of_position);
         let derivatives = [0, 1, 2, typed::TIME].map(|input| graph.derivative(root, input));
-        Self { value: graph.program(&[root]), derivatives: graph.program(&derivatives) }
+        let value = graph.program(&[root]);
+        Self { piecewise: Piecewise::new(&value).map(Arc::new), value, derivatives: graph.program(&derivatives) }
     }
 }
 
@@ -37,6 +42,9 @@ record! {
 
 impl<R: Real> ForceLaw<R> for PotentialForce {
     fn apply(&self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
+        if let Some(force) = ForceLaw::<R>::switched(self).filter(|force| force.formula.has_branches(stage)) {
+            return force.apply(targets, stage, accumulator);
+        }
         for slots in stage.within(targets) {
             typed::run(&self.energy.derivatives, slots, stage, &mut |block| {
                 let [x, y, z, power] = [0, 1, 2, 3].map(|index| block.result(index));
@@ -49,11 +57,18 @@ impl<R: Real> ForceLaw<R> for PotentialForce {
     }
 
     fn potential(&self, targets: &ForceTargets, stage: &Stage<R>) -> f64 {
+        if let Some(piecewise) = self.energy.piecewise.as_ref().filter(|piecewise| piecewise.has_branches(stage)) {
+            return piecewise.potential(targets, stage);
+        }
         let mut sum = 0.0;
         for slots in stage.within(targets) {
             typed::run(&self.energy.value, slots, stage, &mut |block| sum += block.result(0).iter().sum::<f64>());
         }
         sum
+    }
+
+    fn switched(&self) -> Option<SwitchedForce<'_>> {
+        Some(SwitchedForce { formula: self.energy.piecewise.as_ref()?, flow: None })
     }
 
     fn properties(&self) -> ForceProperties {

@@ -38,6 +38,12 @@ pub struct EnergyFlows(pub [f64; EnergyFlows::COUNT]);
 
 impl EnergyFlows {
     pub const COUNT: usize = EnergyFlow::Edits as usize + 1;
+
+    /// Adds the work that a force has done on a point, or its power, to a line. Drag counts what the force has taken.
+    #[inline]
+    pub fn add_work(&mut self, flow: EnergyFlow, work: f64) {
+        self[flow] += if matches!(flow, EnergyFlow::Drag) { -work } else { work };
+    }
 }
 
 impl AddAssign for EnergyFlows {

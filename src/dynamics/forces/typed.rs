@@ -13,8 +13,11 @@ use std::ops::Range;
 const INPUTS: [&str; 8] = ["x", "y", "z", "t", "m", "vx", "vy", "vz"];
 /// The index of the time among a compiled formula's inputs.
 pub const TIME: usize = 3;
-const MASS: usize = 4;
-const VELOCITY: usize = 5;
+/// The index of the mass among a compiled formula's inputs.
+pub const MASS: usize = 4;
+/// The index of the velocity's x among a compiled formula's inputs.
+pub const VELOCITY: usize = 5;
+pub const INPUT_COUNT: usize = INPUTS.len();
 
 /// The scope of a formula of one point: the inputs, and the derived variables `r` and `speed`.
 struct PointScope {
@@ -75,16 +78,18 @@ pub fn of_position(text: &str, parameters: &Parameters) -> Result<Formula> {
 
 /// Evaluates a program for some slots of a stage. The rows of each block of results are slots.
 pub fn run<R: Real>(program: &Program, slots: Range<usize>, stage: &Stage<R>, write: &mut dyn FnMut(Block)) {
-    let read = |input: usize, slot: usize, out: &mut [f64]| {
-        let numbers = match input {
-            TIME => return out.fill(stage.time),
-            MASS => &stage.points.mass[slot..],
-            VELOCITY.. => &stage.velocity[input - VELOCITY][slot - stage.slots.start..],
-            axis => &stage.position[axis][slot - stage.slots.start..],
-        };
-        out.iter_mut().zip(numbers).for_each(|(out, number)| *out = number.to_f64());
+    program.run(slots, &|input, slot, out| read(input, slot, stage, out), write);
+}
+
+/// Fills `out` with one input's values for a stage's points, from a slot on.
+pub fn read<R: Real>(input: usize, slot: usize, stage: &Stage<R>, out: &mut [f64]) {
+    let numbers = match input {
+        TIME => return out.fill(stage.time),
+        MASS => &stage.points.mass[slot..],
+        VELOCITY.. => &stage.velocity[input - VELOCITY][slot - stage.slots.start..],
+        axis => &stage.position[axis][slot - stage.slots.start..],
     };
-    program.run(slots, &read, write);
+    out.iter_mut().zip(numbers).for_each(|(out, number)| *out = number.to_f64());
 }
 
 /// Finds the first point for which one of the programs has a result that is not finite.

@@ -109,16 +109,27 @@ fn fields(
     cost: &mut Cost,
 ) -> Result<Vec<(Force, ForceTargets)>> {
     let mut fields = Vec::new();
+    let mut first_time_switch = 0;
+    let mut first_switch = 0;
     for (index, (force, targets)) in spec.forces.iter().zip(targets).enumerate() {
         let path = format!("forces.{index}");
         let law = force.law::<f64>();
         let drawn =
             law.draw_random_coefficients(&mut Random::new(spec.seed, force.common.id.as_ref().unwrap_or(&path)));
-        let reach = ForceTargets { random_coefficients: drawn, ..reach(members, targets, force.properties().is_air) };
+        let reach = ForceTargets {
+            random_coefficients: drawn,
+            first_time_switch,
+            first_switch,
+            ..reach(members, targets, force.properties().is_air)
+        };
         cost.step += law.cost(reach.count()).map_err(|error| error.within(path))?;
         for part in parts.iter_mut().filter(|_| !force.properties().is_conservative) {
             let mut runs = reach.free.iter().chain(&reach.air_samplers);
             part.is_conservative &= !runs.any(|slots| slots.start < part.slots.end && part.slots.start < slots.end);
+        }
+        if let Some(switched) = force.switched() {
+            first_time_switch += switched.formula.of_time.count();
+            first_switch += switched.formula.of_point.count();
         }
         fields.push((force.clone(), reach));
     }

@@ -1,0 +1,338 @@
+//! The stage of a step that freezes each point's [switches](crate::dynamics::switching), and afterwards takes the points across
+//! those that they have reached.
+//!
+//! This is to switches what the time-stepping solver is to contacts. It does not integrate again, but finds each crossing on
+//! the parabola between the ends of the step, and corrects the rest of that path. So it costs only in proportion to the
+//! crossings, and is of second order for a point in the open. Near anything that the point could be moved into, it corrects only
+//! the velocity, and is of first order.
+
+use super::model::Model;
+use super::subsystem::Step;
+use crate::base::limits;
+use crate::base::math::{Real, Vec3};
+use crate::dynamics::branches::{Branches, SlideKind};
+use crate::dynamics::forces::piecewise::Piecewise;
+use crate::dynamics::forces::{EnergyFlow, EnergyFlows, ForceTargets, Stage};
+use crate::dynamics::points::Columns;
+use crate::dynamics::switching::crossing::{Arrival, CrossingScratch, Outcome};
+use crate::dynamics::switching::point::{Motion, Selection, StepScales, SwitchedPoint};
+use crate::dynamics::switching::search::{Guard, GuardSearch};
+
+/// The tuning of the correction of paths for switches.
+struct CorrectionSettings {
+    /// The most crossings of one point in one step. It bounds the work of endless switching.
+    max_crossings: usize,
+    /// The fraction of the step within which a point must fall back onto a switch for it to slide along the switch instead.
+    shortest_flight: f64,
+    /// The most Newton steps that put a point back on its side of a step in a potential.
+    max_projections: usize,
+}
+
+const SETTINGS: CorrectionSettings =
+    CorrectionSettings { max_crossings: 16, shortest_flight: 0.25, max_projections: 8 };
+
+/// The working memory of the stage.
+#[derive(Default)]
+pub struct SwitchStage<R: Real> {
+    /// The positions and the velocities at the start of the sub-step.
+    start: [Columns<R>; 2],
+    /// For each slot, the argument of each switch and its rate, at the start of the sub-step.
+    start_arguments: Vec<[f64; 2]>,
+    /// For each slot, whether its path may have reached a switch.
+    is_suspect: Vec<bool>,
+    corrector: Corrector,
+}
+
+/// The working memory for correcting one point's path.
+#[derive(Default)]
+struct Corrector {
+    tolerances: Vec<f64>,
+    natural: Vec<f64>,
+    search: GuardSearch,
+    crossing: CrossingScratch,
+}
+
+/// What is left of a point's path through a sub-step.
+#[derive(Clone, Copy)]
+struct Path {
+    start: Motion,
+    end: Motion,
+    /// The time from the start to the end, in s.
+    duration: f64,
+    /// The mean acceleration, in m/s².
+    acceleration: Vec3,
+}
+
+impl Path {
+    /// The motion on the parabola through the two ends, some seconds after the start.
+    fn at(&self, elapsed: f64) -> Motion {
+        if elapsed >= self.duration {
+            return self.end;
+        }
+        let chord = (self.end.position - self.start.position) * (elapsed / self.duration);
+        Motion {
+            position: self.start.position + chord - self.acceleration * (0.5 * elapsed * (self.duration - elapsed)),
+            velocity: self.start.velocity + self.acceleration * elapsed,
+            time: self.start.time + elapsed,
+        }
+    }
+}
+
+/// The forces that have switches of their points' own.
+fn switched_forces(model: &Model) -> impl Iterator<Item = (&Piecewise, &ForceTargets)> {
+    let forces = model.forces.fields.iter().filter_map(|(force, targets)| Some((force.switched()?.formula, targets)));
+    forces.filter(|(formula, _)| formula.of_point.count() > 0)
+}
+
+impl<R: Real> SwitchStage<R> {
+    /// Freezes each point's switches on the branches that it is on at the start of a sub-step.
+    pub fn freeze(&mut self, step: &mut Step<R>) {
+        let model = step.model;
+        let width: usize = switched_forces(model).map(|(formula, _)| formula.of_point.count()).sum();
+        let size = width.saturating_mul(model.free.end);
+        if size == 0 || size > limits::SWITCHES {
+            return;
+        }
+        let points = &mut step.state.points;
+        self.start[0].0.clone_from(&points.position.0);
+        self.start[1].0.clone_from(&points.velocity.0);
+        self.start_arguments.resize(size, [0.0; 2]);
+        let mut of_points = std::mem::take(&mut points.branches.of_points);
+        of_points.resize(size, 0.0);
+        let stage = &Stage::of(points, step.time);
+        for (formula, targets) in switched_forces(model) {
+            let switches = &formula.of_point;
+            for slots in stage.within(targets) {
+                formula.run(&switches.natural_arguments, targets, slots, stage, &mut |block| {
+                    for (index, kind) in switches.kinds.iter().enumerate() {
+                        let arguments = block.result(index).iter().zip(block.result(switches.count() + index));
+                        for (slot, (&argument, &rate)) in block.rows.clone().zip(arguments) {
+                            let entry = slot * width + targets.first_switch + index;
+                            of_points[entry] = kind.branch(argument);
+                            self.start_arguments[entry] = [argument, rate];
+                        }
+                    }
+                });
+            }
+        }
+        points.branches.of_points = of_points;
+        points.branches.width = width;
+        self.resume_slides(&mut points.branches);
+    }
+
+    /// Puts each sliding point on its near branches. A slide ends if something has taken the point away, or out of its slot.
+    fn resume_slides(&self, branches: &mut Branches) {
+        for entry in 0..branches.slides.len() {
+            if let Some(slide) = branches.slides[entry].filter(|slide| !matches!(slide.kind, SlideKind::With(_)))
+                && (self.start_arguments[entry][0] - slide.level).abs() > 2.0 * slide.band
+            {
+                branches.end_slide(entry / branches.width, entry % branches.width);
+            }
+        }
+        for (branch, slide) in branches.of_points.iter_mut().zip(&branches.slides) {
+            *branch = slide.map_or(*branch, |slide| slide.near);
+        }
+    }
+
+    /// Marks the points whose paths from the start of the sub-step to their present motion may have reached a switch.
+    fn find_suspects(&mut self, step: &Step<R>) {
+        let branches = &step.state.points.branches;
+        let stage = &Stage::of(&step.state.points, step.time + step.dt);
+        self.is_suspect.clear();
+        self.is_suspect.resize(step.model.free.end, false);
+        for (formula, targets) in switched_forces(step.model) {
+            let switches = &formula.of_point;
+            for slots in stage.within(targets) {
+                formula.run(&switches.arguments, targets, slots, stage, &mut |block| {
+                    for (index, kind) in switches.kinds.iter().enumerate() {
+                        let arguments = block.result(index).iter().zip(block.result(switches.count() + index));
+                        for (slot, (&argument, &rate)) in block.rows.clone().zip(arguments) {
+                            let switch = targets.first_switch + index;
+                            let branch = branches.of(slot)[switch];
+                            let start = self.start_arguments[slot * branches.width + switch];
+                            self.is_suspect[slot] |= match branches.slide(slot, switch) {
+                                Some(slide) if matches!(slide.kind, SlideKind::With(_)) => false,
+                                Some(slide) if slide.kind == SlideKind::Blend => {
+                                    (argument - slide.level).abs() > slide.band
+                                }
+                                Some(slide) => {
+                                    kind.branch(argument) != branch || (argument - slide.level).abs() > slide.band
+                                }
+                                None => {
+                                    let is_elsewhere =
+                                        kind.branch(argument) != branch && !(argument.is_nan() && branch.is_nan());
+                                    is_elsewhere
+                                        || Guard::may_leave([start, [argument, rate]], kind.bounds(branch), step.dt)
+                                }
+                            };
+                        }
+                    }
+                });
+            }
+        }
+    }
+
+    /// Takes the points across the switches that their paths have reached, and unfreezes the switches.
+    pub fn correct(&mut self, step: &mut Step<R>) {
+        if step.state.points.branches.of_points.is_empty() {
+            return;
+        }
+        let Step { model, time, dt, .. } = *step;
+        self.find_suspects(step);
+        let state = &mut *step.state;
+        let scales = StepScales { dt, epsilon: R::EPSILON };
+        for slot in (0..self.is_suspect.len()).filter(|&slot| self.is_suspect[slot]) {
+            let point = state.points.get(slot);
+            let [position, velocity] = self.start.each_ref().map(|columns| columns.get(slot).cast());
+            let start = Motion { position, velocity, time: state.points.branches.time_for(time) };
+            let end = Motion { position: point.position, velocity: point.velocity, time: time + dt };
+            let mut path = Path { start, end, duration: dt, acceleration: (end.velocity - start.velocity) / dt };
+            if !(end.position.is_finite() && end.velocity.is_finite()) {
+                continue;
+            }
+            let point = SwitchedPoint { fields: &model.forces.fields, slot, mass: point.mass };
+            let branches = &mut state.points.branches;
+            let has_crossed =
+                self.corrector.correct(model, point, &mut path, scales, branches, &mut state.totals.flows);
+            let has_changed = self.corrector.settle::<R>(point, &mut path, scales, branches);
+            state.points.set_motion(slot, path.end.position, path.end.velocity);
+            if has_crossed || has_changed {
+                state.histories[model.part_at(slot)].invalidate(false);
+            }
+            if has_crossed {
+                state.note_jump(model, slot, time, dt - path.duration);
+            }
+        }
+        state.points.branches.of_points.clear();
+        state.points.branches.settled_time = time + dt;
+    }
+}
+
+/// Whether a point can be moved from one place to another without regard to anything else.
+fn is_in_the_open(model: &Model, slot: usize, [from, to]: [Vec3; 2], padding: f64) -> bool {
+    let part = &model.parts[model.part_at(slot)];
+    let colliders = &model.collision.static_colliders;
+    !model.collision.has_spheres
+        && !part.has_rods()
+        && part.discrete().contains(&slot)
+        && (colliders.list.is_empty() || colliders.is_clear(from, to, padding))
+}
+
+impl Corrector {
+    /// Takes a point across each switch on its path in turn, and leaves the path as it is after the last. Returns whether
+    /// there was any.
+    fn correct(
+        &mut self,
+        model: &Model,
+        point: SwitchedPoint,
+        path: &mut Path,
+        scales: StepScales,
+        branches: &mut Branches,
+        flows: &mut EnergyFlows,
+    ) -> bool {
+        let Self { tolerances, search, crossing: scratch, .. } = self;
+        let inverse_mass = if model.is_held(point.slot) { 0.0 } else { 1.0 / point.mass };
+        for crossings in 0..SETTINGS.max_crossings {
+            tolerances.clear();
+            point.add_tolerances(path.start, path.acceleration, scales, branches, tolerances);
+            let guards_at = &mut |elapsed: f64, guards: &mut Vec<Guard>| {
+                point.add_guards(path.at(elapsed), branches, tolerances, guards);
+            };
+            let Some((elapsed, guard)) = search.first_crossing(guards_at, [0.0, path.duration]) else {
+                return crossings > 0;
+            };
+            let left = path.duration - elapsed;
+            let mut motion = path.at(elapsed);
+            let reach =
+                (path.end.position - path.start.position).length() + path.acceleration.length() * scales.dt * scales.dt;
+            let is_open = is_in_the_open(model, point.slot, [path.start.position, path.end.position], reach);
+            let is_of_velocity = point.surface(guard / 2, motion, branches).is_of_velocity();
+            // A contact may have changed the velocity anywhere on the path, so only the one at the end is known.
+            let acts_at_end = !is_open && !is_of_velocity;
+            let arrival = Arrival {
+                guard,
+                motion: Motion { velocity: if acts_at_end { path.end.velocity } else { motion.velocity }, ..motion },
+                acceleration: path.acceleration,
+                scales,
+                tolerance: tolerances[guard / 2],
+                shortest_flight: SETTINGS.shortest_flight * scales.dt,
+            };
+            let crossing = point.cross(arrival, &mut |along| along.length_squared() * inverse_mass, branches, scratch);
+
+            let [before, mut after] = crossing.loads;
+            if crossing.is_singular || (acts_at_end && crossing.outcome == Outcome::Slides) {
+                after = before;
+            }
+            let velocity_change = crossing.impulse * inverse_mass;
+            let acceleration_change = (after.force - before.force) * inverse_mass;
+            let old_displacement = path.end.position - motion.position;
+            motion.position += crossing.displacement;
+            motion.velocity += velocity_change;
+            path.acceleration += acceleration_change;
+            path.end.velocity += velocity_change + acceleration_change * left;
+            let free_end = motion.position + (motion.velocity + path.end.velocity) * (left / 2.0);
+            if is_open && is_in_the_open(model, point.slot, [motion.position, free_end], reach) {
+                path.end.position = free_end;
+            } else if is_of_velocity {
+                // A force that opposes the motion takes the point back along its own path, which is known to be free.
+                let change = (velocity_change + acceleration_change * (left / 2.0)) * left;
+                if change.length() <= 2.0 * old_displacement.length() && change.dot(old_displacement) < 0.0 {
+                    path.end.position += change;
+                }
+            } else if crossing.outcome != Outcome::Passes {
+                let end = Motion { position: path.end.position, ..path.end };
+                let [here, there] = [motion, end].map(|motion| point.surface(guard / 2, motion, branches));
+                path.end.position = there.shifted(end, here.value - there.value).position;
+                path.acceleration = Vec3::ZERO;
+                motion.velocity = path.end.velocity;
+            }
+            flows[EnergyFlow::Driving] += crossing.supplied;
+            before.add_work(-old_displacement, -left, flows);
+            after.add_work(path.end.position - motion.position, left, flows);
+            path.start = motion;
+            path.duration = left;
+        }
+        true
+    }
+
+    /// Moves the end of a path back to its own side of any step in the potential that it has strayed over, by rounding, by drift
+    /// or by too many crossings. Returns whether the point ends on other branches than it has been on.
+    fn settle<R: Real>(
+        &mut self,
+        point: SwitchedPoint,
+        path: &mut Path,
+        scales: StepScales,
+        branches: &Branches,
+    ) -> bool {
+        let own = branches.of(point.slot);
+        let natural = &mut self.natural;
+        for _ in 0..SETTINGS.max_projections {
+            let end = Motion { position: path.end.position.cast::<R>().cast(), ..path.end };
+            natural.clear();
+            natural.extend_from_slice(own);
+            point.natural_branches(end, &branches.of_time, natural);
+            let Some(switch) = (0..own.len()).find(|&switch| natural[switch].to_bits() != own[switch].to_bits()) else {
+                return false;
+            };
+            let potential = |side: &[f64]| {
+                point.load(end, Selection { of_time: &branches.of_time, of_point: &|index| side[index] }).potential
+            };
+            let surface = point.surface(switch, end, branches);
+            if potential(own) == potential(natural) || surface.by_position == Vec3::ZERO {
+                break;
+            }
+            let margin = surface.tolerance(end, path.acceleration, scales);
+            let mut target = surface.value;
+            match branches.slide(point.slot, switch) {
+                Some(slide) => target = slide.level - slide.direction * margin,
+                None => point.visit_arguments(end, branches, &mut |index, _, [least, most]| {
+                    if index == switch {
+                        target = target.max(least + margin).min(most - margin);
+                    }
+                }),
+            }
+            path.end.position = surface.shifted(end, target - surface.value).position;
+        }
+        true
+    }
+}
