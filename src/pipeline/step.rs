@@ -56,7 +56,6 @@ impl<R: Real> Pipeline<R> {
             for subsystem in subsystems {
                 subsystem.after_contacts(step, impacted);
             }
-            self.switches.correct(step);
 
             // 4. Project the positions and velocities back onto the rods' constraints. XPBD has done so already.
             for part in &model.parts {
@@ -65,6 +64,9 @@ impl<R: Real> Pipeline<R> {
                 }
             }
 
+            // 5. Take the points across the switches that they have reached.
+            self.switches.correct(step);
+
             for subsystem in subsystems {
                 subsystem.after_substep(step)?;
             }
@@ -72,7 +74,7 @@ impl<R: Real> Pipeline<R> {
             done += 1;
         }
 
-        // 5. Let the subsystems finish the whole step, and advance the clock.
+        // 6. Let the subsystems finish the whole step, and advance the clock.
         step.time = start;
         step.dt = dt;
         for subsystem in subsystems {
