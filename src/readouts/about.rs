@@ -18,6 +18,8 @@ pub struct About<'a> {
     /// The scene's playback rate, in simulated seconds per second of real time.
     pub speed: f64,
     pub integrator: IntegratorInfo<'a>,
+    /// Whether the automatic solver chose `integrator`, and the step of the first of `runs`.
+    pub is_automatic: bool,
     /// Whether the solver shortens the step as it needs, by error control or by a fluid's CFL condition.
     pub is_adaptive: bool,
     /// Whether the length of the step varies, so that it is worth plotting.
@@ -52,7 +54,7 @@ pub struct About<'a> {
     pub grid: Option<f64>,
     /// The colours in the picture that have names.
     pub legend: Vec<LegendKey>,
-    /// The title and the colour of each built-in integrator, by the name that scenes use.
+    /// The title and the colour of each built-in integrator and of the automatic solver, by the name that scenes use.
     #[serde(serialize_with = "as_map")]
     #[cfg_attr(test, ts(type = "Record<string, LegendKey>"))]
     pub methods: Vec<(&'a str, LegendKey)>,
@@ -164,7 +166,7 @@ pub enum ControlInput {
         /// The name of the choice, or a record such as a typed integrator.
         #[cfg_attr(test, ts(type = "string | { name?: string } | null"))]
         value: Value,
-        choices: &'static [&'static str],
+        choices: Vec<&'static str>,
     },
     Number {
         #[cfg_attr(test, ts(type = "number | null"))]

@@ -1,6 +1,7 @@
 //! Going back to the automatic solver. A scene asks for it by naming no other, so `automatic` is a value that can be set,
 //! and that is never stored.
 
+use super::format::{Control, SceneSpec};
 use crate::base::error::{Error, Result};
 use crate::schema::path::{ResolvedPath, Segment};
 use crate::schema::same_name;
@@ -17,14 +18,33 @@ pub fn is_name(value: &Value) -> bool {
     value.as_str().is_some_and(|name| same_name(name, NAME))
 }
 
-/// Whether a place is `solver.integrator`.
-pub fn is_solver_integrator(place: &ResolvedPath) -> bool {
-    matches!(place.segments[..], [Segment::Key(record), Segment::Key(field)] if (record.key, field.key) == ("solver", "integrator"))
+/// The key of `solver` that a place is, if it is one.
+fn solver_key(place: &ResolvedPath) -> Option<&'static str> {
+    match place.segments[..] {
+        [Segment::Key(record), Segment::Key(field)] if record.key == "solver" => Some(field.key),
+        _ => None,
+    }
+}
+
+/// Whether the automatic solver's name can be set at a place in a scene. A control on the step would undo it.
+pub fn is_offered(spec: &SceneSpec, place: &ResolvedPath) -> bool {
+    solver_key(place) == Some("integrator") && !spec.controls.iter().any(Control::sets_step)
+}
+
+/// The value that is in force at a place in a scene. Where the scene leaves out its integrator or its step, that depends on
+/// what else it names. An automatic step has no value.
+pub fn value_in_force(spec: &SceneSpec, place: &ResolvedPath) -> Value {
+    match solver_key(place).filter(|_| place.value.is_null()) {
+        Some("integrator") if spec.is_automatic() => NAME.into(),
+        Some("integrator") => spec.solver.named_integrator().to_value(),
+        Some("dt") if !spec.is_automatic() => spec.solver.named_step().into(),
+        _ => place.value.clone(),
+    }
 }
 
 /// Whether setting a value at a place asks for the automatic solver.
 pub(super) fn is_asked_for(place: &ResolvedPath, value: &Value) -> bool {
-    is_solver_integrator(place) && is_name(value)
+    solver_key(place) == Some("integrator") && is_name(value)
 }
 
 /// Removes every key of a checked document that names an integrator or a step. A control on the step is left alone.

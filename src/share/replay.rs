@@ -6,6 +6,7 @@
 //! - `[n, "set", path, value]`
 //! - `[n, "pull", point, rate, x, y, z]`
 //! - `[n, "let-go"]`
+//! - `[n, "break", time]`
 //! - `[n, "promote", point]`
 //! - `[n, "cut", …]`, with the x, y and z of the blade's apex, and then of a point on each of its two rays
 
@@ -45,6 +46,8 @@ impl Replay {
         let world = lab.world();
         let mut log = lab.history().1.to_vec();
         let steps = world.clock().steps;
+        let breakpoint = (world.stepped_clock().steps, Command::Breakpoint { time: world.time() });
+        log.extend(world.is_between_steps().then_some(breakpoint));
         log.extend(world.hand().map(|_| (steps, Command::LetGo)));
         Self { version: VERSION, log, steps, hash: world.snapshot(Bodies::None).hash, until: lab.goal_past_main_run() }
     }
@@ -84,6 +87,7 @@ impl Replay {
                     json!([since, "pull", point, rate, target.x, target.y, target.z])
                 }
                 Command::Promote { point } => json!([since, "promote", point]),
+                Command::Breakpoint { time } => json!([since, "break", time]),
                 Command::LetGo => json!([since, "let-go"]),
                 Command::Cut(Blade { apex, through: [from, to] }) => {
                     json!([since, "cut", apex.x, apex.y, apex.z, from.x, from.y, from.z, to.x, to.y, to.z])
@@ -121,6 +125,7 @@ impl Replay {
                         Command::Pull { point: entry[2].as_str()?.into(), target, rate }
                     }
                     "promote" => Command::Promote { point: entry[2].as_str()?.into() },
+                    "break" => Command::Breakpoint { time: number(2)? },
                     "let-go" => Command::LetGo,
                     "cut" => Command::Cut(Blade { apex: position(2)?, through: [position(5)?, position(8)?] }),
                     _ => return None,

@@ -56,7 +56,9 @@ pub fn amend<R: Real>(
     }
 
     state.clock = old.clock;
-    let stepping = |model: &Model| (model.solver.dt, model.solver.is_adaptive, model.solver.has_variable_step());
+    let stepping = |Model { solver, .. }: &Model| {
+        (solver.dt, solver.is_adaptive, solver.has_variable_step(), solver.automatic.is_some())
+    };
     if stepping(model) != stepping(old_model) {
         state.clock.step_control = Default::default();
     }

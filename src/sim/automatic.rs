@@ -58,9 +58,14 @@ struct ChoiceSettings {
     stiffest_phase: f64,
     /// The product of Δt and the fastest rate, where that rate belongs to the motion itself and must be followed closely.
     followed_phase: f64,
-    /// The most steps of Verlet in the time of one of XPBD's sub-steps. Up to that it is worth its cost, since it does
+    /// The most steps of Verlet in the time of one of XPBD's steps. Up to that it is worth its cost, since it does
     /// not damp the motion.
     most_explicit_steps: f64,
+    /// The most such steps where things can collide. Each looks for contacts afresh, which XPBD's sub-steps need not.
+    most_colliding_steps: f64,
+    /// The shortest step or sub-step that a drift may ask for, in units of the precision's epsilon times the time in which
+    /// the scene is crossed. The rounding of shorter steps adds more error than they remove.
+    least_resolved_step: f64,
     /// The most sub-steps that a fluid's CFL condition may ask of one step at the start.
     fluid_substeps: f64,
     /// The time that fixed steps divide or are multiples of, in s, so that they land on the times of frames and plots.
@@ -96,7 +101,9 @@ const SETTINGS: ChoiceSettings = ChoiceSettings {
     steps_per_group_time: 64.0,
     stiffest_phase: 1.2,
     followed_phase: 0.15,
-    most_explicit_steps: 12.0,
+    most_explicit_steps: 512.0,
+    most_colliding_steps: 64.0,
+    least_resolved_step: 1e3,
     fluid_substeps: 16.0,
     frame: 1.0 / 60.0,
     least_travel: 0.02,
@@ -151,10 +158,13 @@ impl Stepping {
             _ if contents.can_collide => (SETTINGS.drift_division, 2.0 * SETTINGS.drift_division),
             _ => (SETTINGS.drift_division, SETTINGS.smooth_division),
         };
+        let substeps = model.parts.iter().map(|part| part.xpbd_substeps).max().filter(|_| method == Method::Xpbd);
+        let substep = substeps.map_or(dt, |count| model.solver.dt / count as f64);
+        let resolved = substep / (SETTINGS.least_resolved_step * R::EPSILON * SETTINGS.fixed_steps_per_crossing * dt);
         let ledger = LedgerLimits {
             least_energy,
             horizon: SETTINGS.fixed_steps_per_crossing * dt,
-            most_division,
+            most_division: most_division.min(resolved).max(1.0),
             shortest_for_jump: dt / jump_division,
         };
         let size_class = if contents.is_few() { 0 } else { 1 + usize::from(model.cost.step > SETTINGS.middling_cost) };
@@ -296,10 +306,9 @@ fn fixed_step_method(model: &Model, survey: &Survey, contents: &Contents, dt: f6
         let properties = force.properties();
         !properties.is_conservative && (properties.needs_charge || force.is_typed())
     });
-    let substeps = model.parts.iter().map(|part| part.xpbd_substeps).max().unwrap_or(1);
-    let xpbd_substep = model.solver.dt.min(dt) / substeps as f64;
+    let most_steps = if contents.can_collide { SETTINGS.most_colliding_steps } else { SETTINGS.most_explicit_steps };
     match model.solver.integrator().method() {
-        Some(Method::Xpbd) if xpbd_substep > SETTINGS.most_explicit_steps * explicit_step => (Method::Xpbd, dt),
+        Some(Method::Xpbd) if dt > most_steps * explicit_step => (Method::Xpbd, dt),
         Some(Method::EulerCromer) => (Method::EulerCromer, explicit_step),
         _ if turns_points && !model.has_meshless() => (Method::Rk4, explicit_step),
         _ => (Method::VelocityVerlet, explicit_step),

@@ -32,6 +32,26 @@ macro_rules! with_run {
 }
 pub(crate) use with_run;
 
+impl AnyRun {
+    /// A new run from this one's present state.
+    pub fn duplicate(&self) -> Self {
+        match self {
+            Self::F32(run) => Self::F32(Run::resume(run.state.clone())),
+            Self::F64(run) => Self::F64(Run::resume(run.state.clone())),
+        }
+    }
+
+    /// Goes on from the present state of another run of the same model, without allocating.
+    pub fn copy_from(&mut self, other: &Self) {
+        match (&mut *self, other) {
+            (Self::F32(run), Self::F32(other)) => run.state.copy_from(&other.state),
+            (Self::F64(run), Self::F64(other)) => run.state.copy_from(&other.state),
+            _ => unreachable!("a model has one precision"),
+        }
+        with_run!(self, run => run.keep());
+    }
+}
+
 impl<R: Real> Run<R> {
     /// A run from a state that is known to be good.
     pub fn resume(state: State<R>) -> Box<Self> {

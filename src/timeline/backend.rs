@@ -149,13 +149,13 @@ impl Lab {
     /// Performs an action that may roll the main run back to its last snapshot. If it does, what was recorded since the snapshot
     /// is dropped, and the commands since the snapshot become due again.
     pub(super) fn with_rollback<T>(&mut self, action: impl FnOnce(&mut Self) -> T) -> T {
-        let step_before = self.world().clock().steps;
+        let step_before = self.world().stepped_clock().steps;
         let outcome = action(self);
-        let step_after = self.world().clock().steps;
+        let step_after = self.world().stepped_clock().steps;
         if step_after < step_before {
             self.main_run.log_cursor =
                 self.main_run.log_cursor.min(self.log.partition_point(|(step, _)| *step <= step_after));
-            self.main_run.trails.forget_after(step_after);
+            self.main_run.trails.forget_after(self.main_run.world.time());
             self.main_run.forget_future();
         }
         self.backend.has_failed |= self.main_run.world.take_device_loss();

@@ -22,6 +22,8 @@ pub enum Command {
     Cut(Blade),
     /// Turns a tracer into an SPH particle of the fluid that it follows, unless that fluid is full.
     Promote { point: String },
+    /// Makes a step of the automatic solver end at a time, in s, so that the next command takes effect when it was given.
+    Breakpoint { time: f64 },
 }
 
 /// Commands in the order given, each with the number of steps that the main run had taken by then.
@@ -32,9 +34,14 @@ impl Command {
         matches!(self, Self::Pull { .. })
     }
 
+    /// Whether the command changes the motion, and not only the steps in which it is computed.
+    pub fn disturbs(&self) -> bool {
+        !matches!(self, Self::Breakpoint { .. })
+    }
+
     /// Whether the command reads or writes the points, which a run on a GPU must then read back first.
     pub fn needs_points(&self) -> bool {
-        !matches!(self, Self::Pull { .. } | Self::LetGo)
+        !matches!(self, Self::Pull { .. } | Self::LetGo | Self::Breakpoint { .. })
     }
 
     /// Applies the command to a world, which must have been audited.
@@ -47,6 +54,7 @@ impl Command {
                 world.pull(world.has_mass_at(hand.slot).then_some(hand))
             }
             Self::Promote { point } => world.promote(world.slot_of(point)?),
+            Self::Breakpoint { time } => world.set_breakpoint(*time),
             Self::LetGo => world.pull(None),
             Self::Cut(blade) => world.cut(*blade),
         }
@@ -79,6 +87,7 @@ fn replay_cost(log: &Log, world: &World) -> usize {
     let cost = |command: &Command| match command {
         Command::Set { .. } => COMPILE + COMPILE_ITEM * (items + soft_elements) + state_cost,
         Command::Promote { .. } => COMMAND + fluid_cost,
+        Command::Breakpoint { .. } => COMMAND,
         Command::Cut(_) => COMMAND + soft_elements,
         Command::Pull { .. } | Command::LetGo => COMMAND + items,
     };

@@ -3,6 +3,7 @@
 use super::{Command, Lab};
 use crate::base::error::Result;
 use crate::scene::{Scene, changes};
+use crate::schema::path::Segment;
 use crate::schema::{Effect, Topic};
 use crate::world::World;
 use serde_json::Value;
@@ -38,7 +39,15 @@ impl Lab {
         let topic = self.world().scene().place(path)?.topic();
         // A comparison of solvers is fair only from the start.
         let spoils_comparison = topic == Some(Topic::Solver) && self.compared_count() > 0;
-        match self.world().scene().effect(path)? {
+        let scene = self.world().scene();
+        match scene.effect(path)? {
+            // A control on the step names a solver, so adding or removing one may change the run.
+            Effect::Looks
+                if matches!(scene.place(path)?.segments[..], [Segment::Key(list), ..] if list.key == "controls")
+                    && scene.with(path, value.clone())?.spec.is_automatic() != scene.spec.is_automatic() =>
+            {
+                self.restart_with(&[(path.into(), value)])
+            }
             Effect::Looks => self.set_look(path, topic, value),
             effect if effect == Effect::Restart || spoils_comparison || self.world().clock().steps == 0 => {
                 self.restart_with(&[(path.into(), value)])

@@ -19,6 +19,10 @@ impl Lab {
         let substep = |run: &RecordedRun| {
             let model = run.world.model();
             let slot = run.world.slot_of(point).unwrap_or(0);
+            // The automatic solver's error control shortens the step for a quick pull.
+            if model.solver.automatic.is_some() && model.solver.is_adaptive {
+                return 0.0;
+            }
             model.solver.dt / model.parts.get(model.part_at(slot)).map_or(1.0, |part| part.xpbd_substeps as f64)
         };
         // The pull must be quick enough to move all that hangs on the point, and slow enough to be stable in every run.

@@ -76,7 +76,7 @@ impl Lab {
         self.comparison_runs.retain(|comparison| comparison.role == Role::Compared);
         self.true_motion_error = None;
         if self.start.spec.compare.reference {
-            match ComparisonRun::true_motion(&self.start, self.log.is_empty()) {
+            match ComparisonRun::true_motion(&self.start, !self.log.iter().any(|(_, command)| command.disturbs())) {
                 Ok(true_motion) => self.comparison_runs.push(true_motion),
                 Err(error) => {
                     self.true_motion_error = Some(start_error(&self.start, "compare.reference".into(), error))

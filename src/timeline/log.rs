@@ -4,6 +4,7 @@ use super::command::{Command, Log, check_log};
 use super::compared_run::Role;
 use super::lab::{Goal, Lab};
 use crate::base::error::Result;
+use crate::pipeline::clock::Clock;
 
 impl Lab {
     /// Gives a recorded log to a lab that has not yet taken a step.
@@ -19,7 +20,11 @@ impl Lab {
     /// Applies a new command at the present step and logs it. Any future that was rewound is discarded.
     pub fn issue(&mut self, command: Command) -> Result<()> {
         self.audit();
+        let sampled_from = self.world().is_between_steps().then(|| self.world().stepped_clock());
         self.with_rollback(|lab| command.apply(&mut lab.main_run.world))?;
+        if let Some(clock) = sampled_from {
+            self.keep_sample(clock);
+        }
         // A command belongs to a step of the main run, so any runs that have outlasted the main run come back to it.
         if self.time() > self.world().time() {
             self.rewind_comparison_runs(self.world().time());
@@ -49,6 +54,19 @@ impl Lab {
         Ok(())
     }
 
+    /// Makes the sample that the main run shows a real step, and logs the breakpoint that leads to it from the step `before`.
+    fn keep_sample(&mut self, before: Clock) {
+        let time = self.world().time();
+        let run = &mut self.main_run;
+        run.world.keep_sample();
+        run.keyframes.forget_after(before.steps);
+        self.log.truncate(run.log_cursor);
+        self.command_times.truncate(run.log_cursor);
+        self.log.push((before.steps, Command::Breakpoint { time }));
+        self.command_times.push(before.time);
+        run.log_cursor += 1;
+    }
+
     /// The next command of the log, if it was given at or before a step.
     pub(super) fn command_due_by(&self, step: u64) -> Option<&Command> {
         let (given_at, command) = self.log.get(self.main_run.log_cursor)?;
@@ -58,7 +76,7 @@ impl Lab {
     /// Applies the logged commands whose step the main run has reached. At the end of the log, it ends a pull that the user is
     /// not making.
     pub(super) fn apply_due_commands(&mut self) {
-        let present_step = self.world().clock().steps;
+        let present_step = self.world().stepped_clock().steps;
         while let Some(command) = self.command_due_by(present_step).cloned() {
             self.audit();
             if self.command_awaits_points() {

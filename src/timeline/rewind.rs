@@ -20,7 +20,8 @@ impl Lab {
 
     /// Goes back to time 0 with empty recorders and makes the present the goal, so that a new plot gets its past.
     pub fn rerun(&mut self) {
-        let present = self.goal_past_main_run().map_or(Goal::Step(self.world().clock().steps), Goal::Time);
+        let sampled = self.world().is_between_steps().then(|| self.time());
+        let present = self.goal_past_main_run().or(sampled).map_or(Goal::Step(self.world().clock().steps), Goal::Time);
         self.seek(0.0);
         for run in self.runs_mut() {
             run.recorder = Recorder::new(&run.world);

@@ -24,6 +24,8 @@ pub struct RecordedRun {
     /// The positions before the last step, by slot, while the picture is interpolated within that step. Otherwise it is empty.
     /// Emitted points are left out, since their slots change hands.
     pub(super) previous_positions: Vec<Vec3>,
+    /// The time, in s, up to which the recorder and the trails have had the samples that they ask for between steps.
+    sampled_until: f64,
 }
 
 impl RecordedRun {
@@ -36,6 +38,7 @@ impl RecordedRun {
             halt: None,
             log_cursor: 0,
             previous_positions: Vec::new(),
+            sampled_until: 0.0,
         };
         run.observe();
         run
@@ -55,6 +58,10 @@ impl RecordedRun {
     /// Takes a step, and records it. With `keep_previous`, the picture can then be interpolated within the step.
     pub(super) fn step(&mut self, keep_previous: bool) {
         self.previous_positions.clear();
+        if self.world.shows_samples() {
+            self.record_samples(self.world.stepped_clock().time + self.world.next_step());
+        }
+        self.world.leave_sample();
         if keep_previous {
             self.store_previous_positions();
         }
@@ -70,6 +77,38 @@ impl RecordedRun {
             Ok(()) => self.observe(),
             Err(halt) => self.halt_with(halt),
         }
+    }
+
+    /// Shows the state at a time within the next step, in s, and records the samples up to there. Returns false if the step
+    /// must be taken to find out what happens by then.
+    pub(super) fn show(&mut self, time: f64) -> bool {
+        if time - self.world.time() <= self.world.time_tolerance(time) {
+            return true;
+        }
+        self.previous_positions.clear();
+        self.record_samples(time);
+        self.world.show_sample(time)
+    }
+
+    /// Gives the recorder and the trails the state at each time that they ask for, up to a time within the next step, in s.
+    fn record_samples(&mut self, end: f64) {
+        let Self { world, recorder, trails, .. } = self;
+        let start = self.sampled_until.max(world.stepped_clock().time);
+        let mut time = start;
+        while let Some(next) = Some(recorder.next_time(world, time)).filter(|next| *next <= end && *next > time)
+            && world.show_sample(next)
+        {
+            recorder.observe(world);
+            time = next;
+        }
+        time = start;
+        while let Some(next) = trails.next_time(world, time, end).filter(|next| *next <= end && *next > time)
+            && world.show_sample(next)
+        {
+            trails.observe(world);
+            time = next;
+        }
+        self.sampled_until = start.max(end);
     }
 
     fn store_previous_positions(&mut self) {
@@ -110,15 +149,15 @@ impl RecordedRun {
     fn halt_with(&mut self, halt: Halt) {
         self.halt = Some(halt);
         self.previous_positions.clear();
-        self.trails.forget_after(self.world.clock().steps);
+        self.trails.forget_after(self.world.time());
         self.forget_future();
     }
 
     /// Drops the keyframes and the recorded samples that are later than the present step.
     pub(super) fn forget_future(&mut self) {
-        let present_step = self.world.clock().steps;
-        self.keyframes.forget_after(present_step);
-        self.recorder.forget_after(present_step);
+        self.keyframes.forget_after(self.world.clock().steps);
+        self.recorder.forget_after(self.world.time());
+        self.sampled_until = self.world.time();
     }
 
     /// Changes a look, and from then on records whatever the changed scene asks for.
@@ -141,6 +180,7 @@ impl RecordedRun {
         self.world = World::restore(&keyframe.world);
         self.log_cursor = keyframe.log_cursor;
         self.halt = None;
+        self.sampled_until = keyframe.time;
         for (path, value) in look_changes {
             _ = self.world.set(path, value.clone());
         }

@@ -1,8 +1,10 @@
 //! Going forward in time. A caller sets a goal, and the lab steps toward it in slices, so that a page stays responsive.
 //!
 //! Steps and frames do not line up, so the picture is interpolated between the last two steps and lags the run by up to one step.
+//! The automatic solver's steps may be far longer than a frame, so its run shows a sample at the goal itself.
 
 use super::lab::{Goal, Lab};
+use super::recorder::SAMPLE_RATE;
 use super::run::RecordedRun;
 use crate::dynamics::points::Point;
 
@@ -26,10 +28,15 @@ impl Lab {
         self.goal = Goal::Time(time);
     }
 
-    /// Sets the goal to the end of the leading run's next step.
+    /// Sets the goal to the end of the leading run's next step, or to the next frame if an automatic step is longer.
     pub fn set_goal_next_step(&mut self) {
         self.goal = match self.successor() {
             Some(_) => Goal::Time(self.time() + self.leader().world.next_step()),
+            None if self.world().shows_samples() => {
+                let world = self.world();
+                let next_frame = world.time() + world.scene().spec.view.speed / SAMPLE_RATE;
+                Goal::Time(next_frame.min(world.stepped_clock().time + world.next_step()))
+            }
             None => Goal::Step(self.world().clock().steps + 1),
         };
     }
@@ -70,17 +77,17 @@ impl Lab {
         loop {
             if !self.catch_up(&mut must_yield) {
                 return false;
-            } else if !self.step_is_due() {
+            } else if !self.step_is_due() && self.show_goal() {
                 // The last run that was going may have ended as it caught up.
                 self.update_frontier();
-                return true;
+                return self.catch_up(&mut must_yield);
             } else if self.is_waiting_for_gpu() || must_yield() {
                 return false;
             }
             let leader = &self.leader().world;
             let is_last_step =
                 matches!(self.goal, Goal::Time(time) if !leader.step_fits(time - leader.model().solver.dt));
-            let keep_previous = interpolate && is_last_step;
+            let keep_previous = interpolate && is_last_step && (self.successor().is_some() || !leader.shows_samples());
             match self.successor() {
                 Some(index) => self.comparison_runs[index].step(
                     keep_previous,
@@ -93,6 +100,14 @@ impl Lab {
             if self.halt().is_none() {
                 self.apply_due_commands();
             }
+        }
+    }
+
+    /// Has the main run show a sample at the goal, if it is a run that does. Returns false if that needs another step first.
+    fn show_goal(&mut self) -> bool {
+        match self.goal {
+            Goal::Time(time) if self.world().shows_samples() && !self.main_run.is_over() => self.main_run.show(time),
+            _ => true,
         }
     }
 

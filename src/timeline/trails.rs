@@ -1,6 +1,6 @@
 //! The recent paths of the points whose look asks for a trail.
 
-use super::recorder::is_sampled;
+use super::recorder::{is_sampled, next_sample_time};
 use crate::base::math::Vec3;
 use crate::world::World;
 use std::collections::VecDeque;
@@ -14,10 +14,9 @@ const SAMPLE_INTERVAL: f64 = 1.0 / 120.0;
 /// A run's trails become ghosts only if one has more samples than this. A slider in motion makes many runs that are shorter.
 const MIN_GHOST_SAMPLES: usize = 60;
 
-/// A point's position at one step.
+/// A point's position at one instant.
 #[derive(Clone, Copy)]
 pub struct Sample {
-    pub step: u64,
     pub time: f64,
     pub position: Vec3,
 }
@@ -67,28 +66,33 @@ impl Trails {
         self.live.iter().map(|trail| trail.duration).fold(0.0, f64::max)
     }
 
+    /// The next time after `time` at which the trails ask for a sample, in s, of those that they will still hold at `end`.
+    pub fn next_time(&self, world: &World, time: f64, end: f64) -> Option<f64> {
+        let held = self.longest_duration().min(MAX_SAMPLES as f64 * SAMPLE_INTERVAL * world.scene().spec.view.speed);
+        (!self.live.is_empty()).then(|| next_sample_time(world, SAMPLE_INTERVAL, time.max(end - held)))
+    }
+
     /// Adds the present positions to the trails, if this step is one that is sampled.
     pub fn observe(&mut self, world: &World) {
         if self.live.is_empty() || !is_sampled(world, SAMPLE_INTERVAL) {
             return;
         }
-        let step = world.clock().steps;
         let time = world.time();
         for Trail { member, point_index, duration, samples } in &mut self.live {
             let position = world.position(world.model().members[*member].slots.start + *point_index);
             // A body at rest keeps the trail that brought it there.
-            if samples.back().is_some_and(|last| last.position == position) {
+            if samples.back().is_some_and(|last| last.position == position || last.time >= time) {
                 continue;
             }
             while samples.len() >= MAX_SAMPLES || samples.front().is_some_and(|first| first.time < time - *duration) {
                 samples.pop_front();
             }
-            samples.push_back(Sample { step, time, position });
+            samples.push_back(Sample { time, position });
         }
     }
 
-    pub fn forget_after(&mut self, step: u64) {
-        self.live.iter_mut().for_each(|trail| trail.samples.retain(|sample| sample.step <= step));
+    pub fn forget_after(&mut self, time: f64) {
+        self.live.iter_mut().for_each(|trail| trail.samples.retain(|sample| sample.time <= time));
     }
 
     /// The ghosts for the next run: this run's trails, or its own ghosts if it was too short to leave a trail worth seeing.

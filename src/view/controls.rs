@@ -2,8 +2,8 @@
 
 use crate::base::error::Result;
 use crate::readouts::about::{self, ControlInput};
-use crate::scene::Scene;
-use crate::scene::format::Control;
+use crate::scene::format::{Control, Solver};
+use crate::scene::{Scene, automatic};
 use crate::schema::path::Segment;
 use crate::schema::{Effect, Field, Kind};
 
@@ -44,17 +44,20 @@ pub fn describe(control: &Control, scene: &Scene, loaded: &Scene) -> Result<abou
     let is_in_degrees =
         unit == "rad" && scene.place(&control.path)?.value.as_str().is_some_and(|text| text.ends_with('°'));
     let restarts = scene.effect(&control.path)? >= Effect::State;
+    let value = automatic::value_in_force(&scene.spec, &place);
     let input = match place.kind.without_optional() {
-        Kind::Flag => ControlInput::Flag { value: place.value },
+        Kind::Flag => ControlInput::Flag { value },
         Kind::Choice(choices) | Kind::Either(&Kind::Choice(choices), _) => {
-            ControlInput::Choice { value: place.value, choices }
+            let automatic = automatic::is_offered(&scene.spec, &place).then_some(automatic::NAME);
+            ControlInput::Choice { value, choices: automatic.into_iter().chain(choices.iter().copied()).collect() }
         }
         kind => {
-            let loaded_value = loaded.control(control).ok().and_then(|place| place.value.as_f64()).unwrap_or(0.0);
+            let loaded_value = loaded.control(control).ok().and_then(|place| place.value.as_f64());
+            let loaded_value = loaded_value.unwrap_or(if control.sets_step() { Solver::DEFAULT_STEP } else { 0.0 });
             let [min, max] = slider_range(control, field, loaded_value);
             let log = min > 0.0 && control.log.unwrap_or(max >= LOGARITHMIC_RATIO * min);
             let is_integer = matches!(kind, Kind::Integer);
-            ControlInput::Number { value: place.value, min, max, log, is_integer, is_in_degrees }
+            ControlInput::Number { value, min, max, log, is_integer, is_in_degrees }
         }
     };
     Ok(about::Control {

@@ -19,6 +19,10 @@ struct FramingSettings {
     emitter_budget_factor: usize,
     /// The least cost that is counted for a step, however small the scene.
     min_step_cost: usize,
+    /// The force evaluations in a step, or in a sub-step of XPBD, that the step's estimated cost is taken to cover.
+    usual_evaluations: f64,
+    /// The fewest steps that the automatic solver takes in a whole preview, so that the frame sees the paths between its own.
+    fewest_automatic_steps: f64,
     /// The number of steps between two looks at the forces.
     force_interval: usize,
     /// The number of times that a point may cross the frame in one step before the preview ends. A point so fast is shut in, so it
@@ -39,6 +43,8 @@ const SETTINGS: FramingSettings = FramingSettings {
     budget: 60_000,
     emitter_budget_factor: 8,
     min_step_cost: 8,
+    usual_evaluations: 16.0,
+    fewest_automatic_steps: 240.0,
     force_interval: 16,
     max_crossings_per_step: 100.0,
     flat_spread: 1e-6,
@@ -122,11 +128,14 @@ impl Framing {
         let mut preview = preview_world(world);
         let has_emitters = model.members.iter().any(|member| member.is_transient());
         let budget = if has_emitters { SETTINGS.emitter_budget_factor * SETTINGS.budget } else { SETTINGS.budget };
-        let affordable_steps = budget / preview.model().cost.step.max(SETTINGS.min_step_cost);
-        let steps = ((SETTINGS.look_ahead * spec.view.speed / model.solver.dt) as usize).min(affordable_steps);
-        for step in 0..=steps {
+        let mut budget = budget as f64;
+        let end = SETTINGS.look_ahead * spec.view.speed;
+        for step in 0_usize.. {
             // A run that is diverging must not decide the frame.
-            if step > 0 && (preview.step().is_err() || preview.ledger().0.error.abs() > preview.energy_scale()) {
+            if step > 0
+                && (!self.take_step(&mut preview, end, &mut budget)
+                    || preview.ledger().0.error.abs() > preview.energy_scale())
+            {
                 break;
             }
             for member in 0..model.members.len() {
@@ -141,12 +150,42 @@ impl Framing {
                 preview.visit_net_forces(|_, force| self.top_force = self.top_force.max(force.length()));
             }
             if step > 0
-                && self.top_speed * model.solver.dt > SETTINGS.max_crossings_per_step * self.bounds.size().length()
+                && self.top_speed * preview.clock().dt > SETTINGS.max_crossings_per_step * self.bounds.size().length()
             {
                 break;
             }
         }
         centres
+    }
+
+    /// Takes a step of a preview that is to `end` at a time in s, and pays for it from the `budget`. Returns false if the
+    /// preview is over, or cannot afford the step.
+    fn take_step(&self, preview: &mut World, end: f64, budget: &mut f64) -> bool {
+        let model = preview.shared_model();
+        let before = preview.clock();
+        let is_automatic = model.solver.automatic.is_some();
+        let dt = if is_automatic {
+            preview.next_step().min(end / SETTINGS.fewest_automatic_steps)
+        } else {
+            preview.next_step()
+        };
+
+        // A sphere that passes many neighbours in one step has as many impacts or pairs to test.
+        let spheres: usize =
+            model.members.iter().filter(|member| member.radius > 0.0).map(|member| member.slots.len()).sum();
+        let passed = if spheres > 1 { self.top_speed * dt * libm::cbrt(spheres as f64) / self.diagonal() } else { 0.0 };
+        let cost = model.cost.step.max(SETTINGS.min_step_cost) as f64 * passed.max(1.0);
+        if cost > *budget || before.has_stopped || before.time + dt > end + preview.time_tolerance(end) {
+            return false;
+        }
+        let outcome =
+            if dt < preview.next_step() { preview.step_toward(before.time + dt).map(drop) } else { preview.step() };
+
+        // Newton's method, rejected steps and events can take any number of evaluations, which the model's cost leaves out.
+        let substeps = model.parts.iter().map(|part| part.xpbd_substeps).max().unwrap_or(1);
+        let evaluations = preview.clock().force_evaluations.saturating_sub(before.force_evaluations) as f64;
+        *budget -= cost * (evaluations / (SETTINGS.usual_evaluations * substeps as f64)).max(1.0);
+        outcome.is_ok()
     }
 
     /// Grows the frame to include the visible obstacles and the decorations, and to reach down to any floor.

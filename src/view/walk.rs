@@ -27,8 +27,8 @@ pub struct Walk {
     pub top_acceleration: f64,
     /// The lab's revision when the walk was made.
     revision: u32,
-    /// The number of steps that the main run had taken when the walk was made.
-    step: u64,
+    /// The main run's time when the walk was made, in s.
+    time: f64,
 }
 
 impl Walk {
@@ -70,12 +70,12 @@ impl Walk {
             magnification: if wanted.is_finite() && wanted > MIN_MAGNIFICATION { to_one_digit(wanted) } else { 1.0 },
             top_acceleration,
             revision: lab.revision(),
-            step: world.clock().steps,
+            time: world.time(),
         })
     }
 
     /// Whether a lab is still at the scene and the step for which the walk was made.
     pub fn is_current(&self, lab: &Lab) -> bool {
-        self.revision == lab.revision() && self.step == lab.world().clock().steps
+        self.revision == lab.revision() && self.time == lab.world().time()
     }
 }

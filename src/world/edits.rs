@@ -41,6 +41,7 @@ impl World {
                 let (compiled, run) = amended.map_err(locate)?;
                 self.compiled = Arc::new(compiled);
                 self.run = run;
+                self.samples = Default::default();
                 self.backend = Box::new(Cpu::default());
             }
         }

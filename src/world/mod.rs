@@ -2,6 +2,7 @@
 
 mod edits;
 mod readouts;
+mod samples;
 mod saved;
 mod stepping;
 
@@ -16,6 +17,7 @@ use crate::sim::compile::{self, CompiledScene};
 use crate::sim::halt::Halt;
 use crate::sim::run::{AnyRun, Run, with_run};
 use crate::sim::snapshot::{self, Bodies, Snapshot};
+use samples::SampleStore;
 use std::sync::Arc;
 
 /// A running scene.
@@ -24,6 +26,7 @@ pub struct World {
     compiled: Arc<CompiledScene>,
     run: AnyRun,
     backend: Box<dyn Backend>,
+    samples: SampleStore,
     /// Whether a device has been lost since [`Self::take_device_loss`] was last called.
     has_lost_device: bool,
 }
@@ -47,7 +50,14 @@ impl World {
     }
 
     fn on_cpu(scene: &Scene, compiled: Arc<CompiledScene>, run: AnyRun) -> Self {
-        Self { scene: scene.clone(), compiled, run, backend: Box::new(Cpu::default()), has_lost_device: false }
+        Self {
+            scene: scene.clone(),
+            compiled,
+            run,
+            backend: Box::new(Cpu::default()),
+            samples: SampleStore::default(),
+            has_lost_device: false,
+        }
     }
 
     /// Simulated seconds since the start.
@@ -59,6 +69,7 @@ impl World {
     /// scene may notice that it has diverged
     /// some steps later, and then goes back to its last good state. A run that has met its `stop` stays as it is.
     pub fn step(&mut self) -> Result<(), Halt> {
+        self.leave_sample();
         self.advance(self.interval())
     }
 

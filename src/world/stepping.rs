@@ -39,7 +39,11 @@ impl World {
     /// The time that the back end is asked to advance by, in s: the scene's `dt`, or the automatic solver's next step.
     pub(super) fn interval(&self) -> f64 {
         let solver = &self.model().solver;
-        if self.adapts_automatically() { self.clock().automatic_control.next(solver, self.time()) } else { solver.dt }
+        if !self.adapts_automatically() {
+            return solver.dt;
+        }
+        let clock = self.stepped_clock();
+        clock.automatic_control.next(solver, clock.time)
     }
 
     /// The difference from a time, in s, that is only rounding in the clock. An automatic step may be far longer than the time.
@@ -57,7 +61,7 @@ impl World {
 
     /// Whether a whole step fits before the time `end`.
     pub(crate) fn step_fits(&self, end: f64) -> bool {
-        end - self.time() >= self.next_step() - self.time_tolerance(end)
+        end - self.stepped_clock().time >= self.next_step() - self.time_tolerance(end)
     }
 
     /// Makes sure that the present state is a good one, and otherwise goes back to the last that was. A page cannot wait
@@ -110,6 +114,7 @@ impl World {
 
     /// Moves the run to a device. The run must have been audited. The error is a sentence that says why it cannot go there.
     pub(crate) fn move_to_device(&mut self, device: &Arc<dyn Device>) -> Result<(), String> {
+        self.leave_sample();
         self.backend = device.clone().connect(&self.scene, &self.compiled.model, &self.run)?;
         Ok(())
     }
@@ -183,7 +188,7 @@ impl World {
         *self.clock_mut() = present;
     }
 
-    fn clock_mut(&mut self) -> &mut Clock {
+    pub(super) fn clock_mut(&mut self) -> &mut Clock {
         with_run!(&mut self.run, run => &mut run.state.clock)
     }
 }

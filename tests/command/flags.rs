@@ -191,3 +191,53 @@ fn a_mesh_is_read_from_beside_its_scene_and_converted_into_it() {
     assert!(!converted.contains("chute.obj"));
     assert_eq!(serde_json::from_str::<Value>(&kinelab("run - --time 1", &converted).out).unwrap(), *end);
 }
+
+const BOB: &str = r#"{ "version": 1, "bodies": [{ "id": "pin", "fixed": true }, { "id": "bob", "position": [1, 0, 0] }],
+    "springs": [{ "between": ["pin", "bob"], "stiffness": 4, "rest_length": 0 }] }"#;
+
+fn lines(arguments: &str, scene: &str) -> Vec<Value> {
+    let outcome = kinelab(arguments, scene);
+    assert_eq!(outcome.status, 0, "{}", outcome.messages);
+    outcome.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn automatic_run_is_sampled_at_exactly_the_times_asked_for_and_is_not_changed_by_it() {
+    let samples = lines("run - --time 1 --every 0.003", BOB);
+    assert_eq!(samples.len(), 335);
+    for (count, sample) in samples[..334].iter().enumerate() {
+        let time = count as f64 * 0.003;
+        assert_eq!(sample["time"], time);
+        assert!((sample["bodies"][1]["position"][0].as_f64().unwrap() - (2.0 * time).cos()).abs() < 1e-9);
+    }
+    assert_eq!(samples.last(), lines("run - --time 1", BOB).last());
+    assert_eq!(lines("run - --time 1 --every 0.25", BOB).len(), 5);
+
+    // The run stops at π/4 s, so the last sample before that is at 0.78 s.
+    let stopped = lines("run - --time 9 --every 0.01 --set stop=bob.x<0", BOB);
+    assert_eq!((stopped.len(), &stopped[79]["stopped"]), (80, &Value::from(true)));
+}
+
+#[test]
+fn any_way_of_naming_a_solver_gives_the_old_defaults_and_automatic_undoes_it() {
+    let end = |flags: &str| lines(&format!("run - --time 1 {flags}").trim_end(), BOB).remove(0);
+    let named = end("--integrator velocity-verlet --dt 0.004166666666666667");
+    assert_eq!(named["steps"], 240);
+    for flags in [
+        "--integrator velocity-verlet",
+        "--dt 0.004166666666666667",
+        "--set solver.substeps=3",
+        "--set solver.energy_tolerance=1",
+        "--set bodies.bob.integrator=velocity-verlet",
+        r#"--set controls=[{"path":"solver.dt"}]"#,
+    ] {
+        assert_eq!(end(flags)["bodies"], named["bodies"], "{flags}");
+    }
+    assert_eq!(end("--set solver.dt=0.1 --set bodies.bob.integrator=euler --integrator automatic"), end(""));
+    assert!(end("--set solver.tolerance=1e-3")["steps"].as_u64() < end("")["steps"].as_u64());
+    assert!((lines("check -", BOB)[0]["stable_dt"].as_f64().unwrap() - 1.0).abs() < 1e-4);
+
+    assert!(kinelab("run - --time 1 --integrator automatic --dt 1", BOB).messages.contains("chooses its own step"));
+    let stored = r#"{ "version": 1, "solver": { "integrator": "automatic" } }"#;
+    assert!(kinelab("check -", stored).messages.contains("by naming no other"));
+}

@@ -1,5 +1,6 @@
 //! Physics with known answers, through the library's public interface.
 
+mod automatic;
 mod contacts;
 mod deformables;
 mod emitters;

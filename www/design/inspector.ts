@@ -205,7 +205,11 @@ export class Inspector {
       return { ...simulation.control({ path: dotted(), ...ends }, true), label };
     };
     let control = describe();
-    const set = (value: unknown): boolean => this.designer.set(path, value === "" ? undefined : (value as Json));
+    // A scene does not store the automatic solver's name. The engine removes the keys that name another.
+    const set = (value: unknown): boolean =>
+      value === "automatic" && dotted() === "solver.integrator"
+        ? simulation.editor.slide(dotted(), value)
+        : this.designer.set(path, value === "" ? undefined : (value as Json));
     const view = controlView(control, set, simulation.about?.methods, name);
     // The range follows a value that has left it or has come to its end, though not while the slider is held.
     const follow = (): void => {

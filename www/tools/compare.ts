@@ -34,6 +34,9 @@ export function compare(simulation: Simulation): Tool {
   const editor = h("div", { class: "runs" });
   const table = h("table", { class: "scores" });
   const runs = (): ComparedRun[] => simulation.value("compare.runs");
+  /** The integrator of a run that names none. One that names a step is no longer automatic. */
+  const inherited = (): string =>
+    simulation.about?.isAutomatic ? "velocity-verlet" : simulation.value("solver.integrator");
   const add = (): void => {
     const taken = [simulation.value("solver.integrator"), ...runs().map((run) => run.integrator)];
     const integrator = FAVOURITES.find((name) => !taken.includes(name));
@@ -63,7 +66,7 @@ export function compare(simulation: Simulation): Tool {
     const control = (): Control => {
       const described = simulation.control({ path: `${path}.integrator`, label: `Integrator of run ${index + 2}` });
       return described.kind === "choice"
-        ? { ...described, value: described.value ?? simulation.value<string>("solver.integrator") }
+        ? { ...described, value: described.value ?? inherited() }
         : described;
     };
     const menu = controlView(

@@ -109,7 +109,7 @@ function slider(control: NumberControl, label: HTMLElement, setValue: (value: un
   const field = h("input", {
     type: "text",
     class: "exact",
-    placeholder: "not set",
+    placeholder: control.path === "solver.dt" ? "auto" : "not set",
     autocomplete: "off",
     "aria-label": `${control.label}, exact value`,
   });

@@ -8,7 +8,8 @@ import type { Control as ControlSpec } from "../generated/scene";
 import { limitInWords } from "../tools/stability";
 import type { Tool } from "../tools/tool";
 import { type ControlView, controlView } from "./control";
-import { button, h } from "./dom";
+import { button, h, setText } from "./dom";
+import { duration } from "./numbers";
 
 const BUILT_IN: Record<string, ControlSpec> = {
   integrator: { id: "integrator", path: "solver.integrator" },
@@ -52,8 +53,16 @@ export function findControl(name: string, simulation: Simulation): Control {
   return control.kind === "number" && name === "dt" ? { ...control, min: control.min / 10 } : control;
 }
 
+/** What the menu of integrators leaves unsaid: what the automatic solver chose, or that some bodies ignore the menu. */
+function solverInWords({ isAutomatic, hasVariableStep, integrator, mixesMethods, runs }: About): string {
+  if (!isAutomatic) return mixesMethods ? "Bodies that have their own integrator keep it." : "";
+  const step = duration(runs[0]?.dt ?? 0);
+  return `It chose ${integrator.label}, with a step ${hasVariableStep ? `that starts at ${step} and adapts` : `of ${step}`}.`;
+}
+
 export function controls(names: string[], simulation: Simulation, offersSeed: boolean): Tool {
   const views: { name: string; view: ControlView }[] = [];
+  const solverHint = h("p", { class: "hint", hidden: true });
   const inputs = names.map((name) => {
     try {
       const control = findControl(name, simulation);
@@ -63,19 +72,16 @@ export function controls(names: string[], simulation: Simulation, offersSeed: bo
         simulation.about?.methods,
       );
       views.push({ name, view });
-      if (control.path !== "solver.integrator" || !simulation.about?.mixesMethods) return view.element;
-      return h(
-        "div",
-        { class: "whole" },
-        view.element,
-        h("p", { class: "hint" }, "Bodies that have their own integrator keep it."),
-      );
+      if (control.path !== "solver.integrator") return view.element;
+      return h("div", { class: "whole" }, view.element, solverHint);
     } catch (error) {
       return h("p", { class: "mistake" }, `There is no control "${name}": ${messageOf(error)}`);
     }
   });
   const reseed = (): boolean => simulation.editor.slide("seed", simulation.engine?.newSeed() ?? 1);
   const update = (about: About): void => {
+    setText(solverHint, solverInWords(about));
+    solverHint.hidden = !solverHint.textContent;
     for (const { name, view } of views) {
       const control = findControl(name, simulation);
       // In a scene as large as the device can run, the search would hold up the run for seconds.

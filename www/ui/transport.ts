@@ -9,6 +9,8 @@ import { rangeInput } from "./range";
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 10];
 /** The most notches along the time slider. A run with fewer steps has a notch for each step. */
 const NOTCHES = 500;
+/** The frames in a second of playing. */
+const FRAME_RATE = 60;
 
 export function playButton(simulation: Simulation): HTMLElement {
   const play = iconButton("play", "Play", () => simulation.playback.toggle());
@@ -39,7 +41,9 @@ function timeSlider(simulation: Simulation): HTMLElement {
     if (!simulation.playback.isPlaying) slider.setAttribute("aria-valuetext", clock(status.time));
     if (seeks > 0 || status.time === shown) return;
     shown = status.time;
-    const steps = Math.round(status.frontier / (about?.runs[0]?.dt ?? 1));
+    // An automatic run can be shown at any time, so it gets a notch for each frame.
+    const notch = about?.isAutomatic ? about.speed / FRAME_RATE : about?.runs[0]?.dt;
+    const steps = Math.round(status.frontier / (notch ?? 1));
     const notches = Math.min(Math.max(steps, 1), NOTCHES);
     slider.max = String(notches);
     slider.value = String(status.frontier > 0 ? Math.round((notches * status.time) / status.frontier) : 0);

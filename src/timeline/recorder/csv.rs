@@ -21,7 +21,7 @@ pub fn to_csv(lab: &Lab) -> String {
         let name_cell = csv::text(&if repeats == 0 { name.clone() } else { format!("{name} ({})", repeats + 1) });
         let recorder = &run.recorder;
         let present = recorder.unsampled_present(&run.world);
-        for row in recorder.rows().take(recorder.rows_up_to(run.world.clock().steps)).chain(present.as_deref()) {
+        for row in recorder.rows().take(recorder.rows_up_to(run.world.time())).chain(present.as_deref()) {
             let cells = row.iter().zip(&recorder.quantities).map(|(&number, quantity)| {
                 if role == Role::Compared || quantity.is_of_motion() { number_cell(number) } else { String::new() }
             });

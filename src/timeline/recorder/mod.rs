@@ -19,7 +19,6 @@ const STANDARD_COLUMNS: [&str; 9] = [
     "energy.error",
     "dt",
 ];
-const STEP_COLUMN: usize = 0;
 const TIME_COLUMN: usize = 1;
 
 /// The most rows that a recorder keeps. At this many, every second row is dropped, and the stride doubles.
@@ -29,7 +28,7 @@ const MAX_PLOTTED_ROWS: usize = 1200;
 /// The real time that a plot spans, in s, unless it shows the whole run.
 const PLOT_SPAN: f64 = 15.0;
 /// The rows in each second of real time, at a stride of 1.
-const SAMPLE_RATE: f64 = 60.0;
+pub(super) const SAMPLE_RATE: f64 = 60.0;
 /// The estimated cost of a step that adds 1 to a recorder's first stride. A row costs as much as several steps of plain points, so
 /// a large scene is sampled less often.
 const COST_PER_STRIDE: u64 = 4096;
@@ -37,6 +36,8 @@ const COST_PER_STRIDE: u64 = 4096;
 const MAX_FIRST_STRIDE: u64 = 16;
 /// In a run with a variable step, this many steps count as a second of real time, however little simulated time they take.
 const BUSY_STEPS_PER_SECOND: f64 = 480.0;
+/// The fraction of the interval between samples by which a time may miss a multiple of it through rounding.
+const INTERVAL_TOLERANCE: f64 = 1e-6;
 
 /// A table of one run's quantities, with a column for each quantity and a row for each sampled step.
 pub struct Recorder {
@@ -56,17 +57,28 @@ pub fn is_sampled(world: &World, real_interval: f64) -> bool {
     if world.is_on_device() {
         return true;
     }
+    // Where steps are short much is happening, so some are sampled however little time they take.
+    let busy_steps = (BUSY_STEPS_PER_SECOND * real_interval) as u64;
+    if world.shows_samples() {
+        let intervals = clock.time / interval;
+        let is_busy = clock.dt * (busy_steps as f64) < interval && clock.steps.is_multiple_of(busy_steps.max(1));
+        let is_on_time = (intervals - intervals.round()).abs() < INTERVAL_TOLERANCE && intervals.round() > 0.0;
+        return clock.has_stopped || clock.steps == 0 || is_on_time || is_busy;
+    }
     if world.model().solver.has_variable_step() {
-        // The small offset keeps a time that was rounded to just below a multiple of the interval from missing it.
-        let intervals_before = |time: f64| (time / interval + 1e-6).floor();
-        // Where steps are short much is happening, so some are sampled however little time they take.
-        let busy_steps = (BUSY_STEPS_PER_SECOND * real_interval) as u64;
+        let intervals_before = |time: f64| (time / interval + INTERVAL_TOLERANCE).floor();
         return clock.has_stopped
             || intervals_before(clock.time) != intervals_before(clock.time - clock.dt)
             || clock.steps.is_multiple_of(busy_steps.max(1));
     }
     clock.has_stopped
         || clock.steps.is_multiple_of(((interval / world.model().solver.dt).round() as u64).clamp(1, 1 << 32))
+}
+
+/// The first time after `time`, in s, of a world's samples that are `real_interval` seconds of real time apart.
+pub fn next_sample_time(world: &World, real_interval: f64, time: f64) -> f64 {
+    let interval = real_interval * world.scene().spec.view.speed;
+    ((time / interval + INTERVAL_TOLERANCE).floor() + 1.0) * interval
 }
 
 impl Recorder {
@@ -100,17 +112,22 @@ impl Recorder {
         self.samples.chunks_exact(self.quantities.len())
     }
 
-    /// The number of rows at or before a step.
-    fn rows_up_to(&self, step: u64) -> usize {
-        self.rows().len() - self.rows().rev().take_while(|row| row[STEP_COLUMN] > step as f64).count()
+    /// The number of rows at or before a time, in s.
+    fn rows_up_to(&self, time: f64) -> usize {
+        self.rows().len() - self.rows().rev().take_while(|row| row[TIME_COLUMN] > time).count()
+    }
+
+    /// The next time after `time` at which the table lacks a row, in s.
+    pub fn next_time(&self, world: &World, time: f64) -> f64 {
+        let recorded = self.rows().next_back().map_or(time, |row| row[TIME_COLUMN].max(time));
+        next_sample_time(world, self.stride as f64 / SAMPLE_RATE, recorded)
     }
 
     /// Adds a row for the present step, if the step is one that is sampled and is later than the last row.
     pub fn observe(&mut self, world: &World) {
-        let step = world.clock().steps;
         let width = self.quantities.len();
         if !is_sampled(world, self.stride as f64 / SAMPLE_RATE)
-            || self.rows().next_back().is_some_and(|row| row[STEP_COLUMN] >= step as f64)
+            || self.rows().next_back().is_some_and(|row| row[TIME_COLUMN] >= world.time())
         {
             return;
         }
@@ -124,17 +141,16 @@ impl Recorder {
         self.samples.extend(self.quantities.iter().map(|quantity| world.measure(quantity)));
     }
 
-    pub fn forget_after(&mut self, step: u64) {
-        self.samples.truncate(self.rows_up_to(step) * self.quantities.len());
+    pub fn forget_after(&mut self, time: f64) {
+        self.samples.truncate(self.rows_up_to(time) * self.quantities.len());
     }
 
     /// A row for the present step, or `None` if the table has one. A large scene's rows are far apart, and without this row its
     /// plots would end before the present.
     fn unsampled_present(&self, world: &World) -> Option<Vec<f64>> {
-        let step = world.clock().steps;
-        let last = self.rows().take(self.rows_up_to(step)).next_back();
+        let last = self.rows().take(self.rows_up_to(world.time())).next_back();
         // A run on a GPU is known only at the steps whose results came back, and those are all sampled.
-        let is_missing = !world.is_on_device() && last.is_none_or(|row| row[STEP_COLUMN] < step as f64);
+        let is_missing = !world.is_on_device() && last.is_none_or(|row| row[TIME_COLUMN] < world.time());
         is_missing.then(|| self.quantities.iter().map(|quantity| world.measure(quantity)).collect())
     }
 
@@ -142,7 +158,7 @@ impl Recorder {
     pub fn plotted_rows(&self, world: &World, end_time: f64, whole_run: bool) -> Vec<f64> {
         let start_time = if whole_run { 0.0 } else { end_time - PLOT_SPAN * world.scene().spec.view.speed };
         let width = self.quantities.len();
-        let end = self.rows_up_to(world.clock().steps);
+        let end = self.rows_up_to(world.time());
         let start = end - self.rows().take(end).rev().take_while(|row| row[TIME_COLUMN] >= start_time).count();
         // Multiples of a power of two are the same rows from one frame to the next, which stops a line from shimmering.
         let every = (end - start).div_ceil(MAX_PLOTTED_ROWS).next_power_of_two();

@@ -1,3 +1,4 @@
+mod automatic;
 mod compare;
 mod divergence;
 mod run;

@@ -4,6 +4,7 @@ use super::Figure;
 use crate::base::error::{Error, Result};
 use crate::formula::Parameters;
 use crate::readouts::status::Measured;
+use crate::scene::automatic;
 use crate::scene::format::Control;
 use crate::scene::json;
 use crate::schema::{Field, Formulas, Param, check};
@@ -55,7 +56,9 @@ impl Figure {
 
     /// The value at a path of the scene as it is written, or else its default, as JSON.
     pub fn value(&self, path: &str) -> Result<String> {
-        Ok(self.scene()?.viewer.lab.world().scene().place(path)?.value.to_string())
+        let open = self.scene()?;
+        let scene = open.viewer.lab.world().scene();
+        Ok(automatic::value_in_force(&scene.spec, &scene.place(path)?).to_string())
     }
 
     /// The running scene as JSON, without the author's comments.

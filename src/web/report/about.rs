@@ -8,6 +8,7 @@ use crate::readouts::about::{
     About, BuiltInSwitches, ColorScale, Dataset, Heading, HistogramInfo, IntegratorInfo, Line, MethodFacts, PlotInfo,
     RunInfo, SizeControl, Switches, TextureFile,
 };
+use crate::scene::automatic;
 use crate::scene::format::SceneSpec;
 use crate::scene::histogram::Histogram;
 use crate::scene::view::PlotSwitches;
@@ -40,6 +41,7 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
     let method = |method: &Method| {
         (method.name(), legend_key(method.info().title, legend::method_color(&Integrator::BuiltIn(*method))))
     };
+    let automatic = legend_key(automatic::TITLE, legend::method_color(model.solver.integrator()));
     let textures = spec.materials.iter().enumerate();
     let textures = textures
         .filter_map(|(index, material)| Some(TextureFile { material: index, path: material.texture.as_deref()? }));
@@ -54,6 +56,7 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
         tool: spec.view.tool.name(),
         speed: spec.view.speed,
         integrator: integrator(model.solver.integrator()),
+        is_automatic: model.solver.automatic.is_some(),
         is_adaptive: model.solver.is_adaptive || model.has_meshless(),
         has_variable_step: model.solver.has_variable_step(),
         runs: runs(&viewer.lab),
@@ -83,7 +86,7 @@ pub fn about(open: &OpenScene, is_dark_theme: bool) -> About<'_> {
         is_dark: builder::is_dark(background),
         grid: spec.view.grid.then(|| viewer.framing.grid_spacing()),
         legend: named_colors(spec, model),
-        methods: Method::ALL.iter().map(method).collect(),
+        methods: Method::ALL.iter().map(method).chain([(automatic::NAME, automatic)]).collect(),
         mixes_methods: spec.has_member_integrators(),
         controls: controls.collect(),
         energies: lines(&energies, spec, model),

@@ -47,7 +47,7 @@ impl Builder<'_> {
         let width = if run.role == Role::Compared { TRAIL_LINE.width } else { TRUE_TRAIL_WIDTH };
         for Trail { member, point_index, samples, .. } in &run.source.trails.live {
             // The trail ends at the interpolated point, and so leaves out the sample of the present step.
-            let past = samples.iter().filter(|sample| sample.step < world.clock().steps).map(|sample| sample.position);
+            let past = samples.iter().filter(|sample| sample.time < world.time()).map(|sample| sample.position);
             let head = run.point(members[*member].slots.start + point_index).position;
             let style = |index: usize| {
                 let strength =
