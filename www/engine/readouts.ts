@@ -24,6 +24,10 @@ tool: string,
  */
 speed: number, integrator: IntegratorInfo,
 /**
+ * Whether the automatic solver chose `integrator`, and the step of the first of `runs`.
+ */
+isAutomatic: boolean,
+/**
  * Whether the solver shortens the step as it needs, by error control or by a fluid's CFL condition.
  */
 isAdaptive: boolean,
@@ -88,7 +92,7 @@ grid: number | null,
  */
 legend: Array<LegendKey>,
 /**
- * The title and the colour of each built-in integrator, by the name that scenes use.
+ * The title and the colour of each built-in integrator and of the automatic solver, by the name that scenes use.
  */
 methods: Record<string, LegendKey>,
 /**
