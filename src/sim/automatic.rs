@@ -242,6 +242,9 @@ fn ceiling_limits(model: &Model, survey: &Survey, contents: &Contents, dt: f64) 
     let has_events = model.solver.locates_events || !model.collision.static_colliders.motions.is_empty();
     let (watching, steps_per_crossing) = if contents.has_typed_force {
         (Some(SETTINGS.watching_formulas), Some(SETTINGS.steps_in_formulas))
+    } else if contents.can_collide && survey.rate().is_none() {
+        // Nothing moves, but an overlap may have to be undone, which takes a number of steps.
+        (Some(SETTINGS.watching_formulas), Some(SETTINGS.steps_among_contacts))
     } else {
         let is_eventful = contents.can_collide || has_events;
         (has_events.then_some(SETTINGS.watching_events), is_eventful.then_some(SETTINGS.steps_among_contacts))

@@ -108,7 +108,7 @@ fn links_run_as_the_scenes_that_they_were_made_from() {
 fn gpu_takes_the_steps_when_it_is_asked_and_can() {
     let fall = kinelab(
         "run - --time 1.01 --every 0.5 --backend gpu --set title=Precision",
-        r#"{ version: 1, gravity: [0, -2, 0], bodies: [{}] }"#,
+        r#"{ version: 1, gravity: [0, -2, 0], solver: { integrator: "velocity-verlet" }, bodies: [{}] }"#,
     );
     let heights =
         fall.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["bodies"][0]["position"][1].as_f64());

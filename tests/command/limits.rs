@@ -121,7 +121,9 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
         () if starts("sub-steps of a fluid") => {
             // Sound may go 0.65·h in a sub-step, and the eight particles count as 58.
             let sound = 1.01 * (limit / 58) as f64 * 0.65 * 750.0 * 240.0;
-            return says(vec![scene(fluid("stiffness", (sound * sound).into()))], "too many for one step");
+            let mut stiff = fluid("stiffness", (sound * sound).into());
+            stiff["solver"] = json!({ "integrator": "velocity-verlet" });
+            return says(vec![scene(stiff)], "too many for one step");
         }
         () if starts("pairs") => vec![json!({ "bodies": named((2 * limit).isqrt() + 2, json!({ "radius": 1 })) })],
         () if starts("steps in a run") => {

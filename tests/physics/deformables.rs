@@ -209,6 +209,10 @@ fn mistakes_in_a_group_are_named_by_their_key() {
         let mut group = group.clone();
         group["id"] = "g".into();
         group[key] = value;
-        fails(json!({ "groups": [group] }), 0.0, &[&format!("groups.0.{key}"), words]);
+        fails(
+            json!({ "solver": { "integrator": "velocity-verlet" }, "groups": [group] }),
+            0.0,
+            &[&format!("groups.0.{key}"), words],
+        );
     }
 }

@@ -126,6 +126,10 @@ fn mistakes_in_formulas_name_their_place() {
         (force("potential", "energy", json!("1 / (x - 1)")), &["forces.0", "\"bob\"", "no finite value"]),
         (
             force("formula", "force", json!(["0.001 * sqrt(x)", 0, 0])),
+            &["stopped", "forces.0", "\"bob\"", "no finite value"],
+        ),
+        (
+            with_solver(force("formula", "force", json!(["0.001 * sqrt(x)", 0, 0])), "velocity-verlet", 1.0 / 240.0),
             &["diverged", "forces.0", "\"bob\"", "no finite value"],
         ),
         (with("stop", json!("bbo.y < 0")), &["stop", "column 1", "\"bob.y\""]),

@@ -62,7 +62,8 @@ fn a_rolling_ball_rotates_by_its_distance_over_its_radius() {
 fn rolling_resistance_stops_a_ball_and_holds_it_on_a_gentle_slope() {
     let ball =
         json!({ "radius": 0.1, "position": [0, 0.1, 0], "velocity": [1, 0, 0], "angular_velocity": [0, 0, -10] });
-    let mut scene = on_floor(ball, json!({ "friction": 0.5, "rolling_resistance": 0.05 }));
+    let scene = on_floor(ball, json!({ "friction": 0.5, "rolling_resistance": 0.05 }));
+    let mut scene = with_solver(scene, "velocity-verlet", 1.0 / 240.0);
     let end = run(scene.clone(), 4.0);
     near(end.bodies[0].position[0], 1.4 / (2.0 * 0.05 * G), 1e-5);
     near(end.ledger.dissipated.friction, 0.7, 1e-6);
@@ -135,7 +136,7 @@ fn a_lift_carries_a_ball_until_it_falls_away_faster_than_g() {
         let lift = json!({ "type": "plane", "motion": { "offset": ["0", format!("1 - cos({frequency} * t)"), "0"] } });
         let mut scene = on_floor(json!({ "radius": 0.1, "position": [0, 0.1, 0] }), json!({ "restitution": 0 }));
         scene["obstacles"][0] = lift;
-        let moments = history(scene, 480);
+        let moments = history(with_solver(scene, "velocity-verlet", 1.0 / 240.0), 480);
         let gap = |at: &kinelab::Snapshot| at.bodies[0].position[1] - 1.1 + (frequency * at.time).cos();
         assert_eq!(moments.iter().any(|at| gap(at).abs() > 1e-9), leaves);
         let Energy { supplied, total, .. } = moments[120].energy;

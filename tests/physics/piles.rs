@@ -124,7 +124,10 @@ fn a_ball_rolls_over_a_fine_mesh_as_over_a_plane() {
     let [on_mesh, on_plane] = [json!({ "type": "mesh", "vertices": vertices, "faces": faces }), floor()].map(|floor| {
         let ball = json!({ "radius": 0.3, "position": [0, 0.3, 0], "velocity": [2, 0, 0.03] });
         history(
-            json!({ "gravity": [0, -G, 0], "contact": { "friction": 0.2 }, "bodies": [ball], "obstacles": [floor] }),
+            json!({
+                "gravity": [0, -G, 0], "solver": { "integrator": "velocity-verlet" }, "contact": { "friction": 0.2 },
+                "bodies": [ball], "obstacles": [floor],
+            }),
             360,
         )
     });

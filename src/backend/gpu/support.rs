@@ -317,7 +317,8 @@ fn unsupported_integrator(model: &Model) -> Option<String> {
     }
     let integrator = integrator(model);
     let is_supported = integrator.method().is_some_and(|method| METHODS.contains(&method));
-    (!is_supported).then(|| format!("the integrator {}", quoted(integrator.name())))
+    let origin = if model.solver.automatic.is_some() { ", which this scene gets unless it names another" } else { "" };
+    (!is_supported).then(|| format!("the integrator {}{origin}", quoted(integrator.name())))
 }
 
 /// The path of the first force that does not describe itself to the GPU.

@@ -11,6 +11,10 @@ use crate::pipeline::group::{GroupSource, Population};
 use crate::schema::{Effect, choice, record};
 use std::f64::consts::{PI, TAU};
 
+/// The number of bursts in an emitter's time scale, and the most that they shorten it from the lifetime. An automatic step
+/// then holds one burst at most, as a GPU needs, unless the bursts are as good as a stream.
+const BURSTS_PER_TIME_SCALE: f64 = 32.0;
+
 choice! {
     pub enum Outlet {
         Point = "point",
@@ -104,7 +108,8 @@ impl GroupSource for Emitter {
     }
 
     fn time_scale(&self) -> Option<f64> {
-        Some(self.interval.filter(|_| !self.is_stream()).map_or(self.lifetime, |interval| interval.min(self.lifetime)))
+        let bursts = self.interval.filter(|_| !self.is_stream()).map(|interval| BURSTS_PER_TIME_SCALE * interval);
+        Some(bursts.map_or(self.lifetime, |bursts| bursts.clamp(self.lifetime / BURSTS_PER_TIME_SCALE, self.lifetime)))
     }
 }
 
