@@ -18,6 +18,8 @@ pub struct Branches {
     pub slides: Vec<Option<Slide>>,
     /// The time in s at which the points were last put on the sides of the switches that their energies are for.
     pub settled_time: f64,
+    /// The rate at which a sliding point's drift from its switch is made to decay in this step, in 1/s.
+    pub drift_decay: f64,
 }
 
 /// A point's motion along a switch that it is pressed against (a sliding mode, in Filippov's sense).
@@ -91,5 +93,6 @@ impl Branches {
         self.width = other.width;
         self.slides.clone_from(&other.slides);
         self.settled_time = other.settled_time;
+        self.drift_decay = other.drift_decay;
     }
 }

@@ -59,7 +59,7 @@ mod xpbd;
 
 mod time_switches;
 
-mod switches;
+pub mod switches;
 
 mod contacts;
 

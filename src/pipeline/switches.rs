@@ -8,12 +8,13 @@
 
 use super::model::Model;
 use super::subsystem::Step;
+use super::time_switches::find_natural_branches;
 use crate::base::limits;
 use crate::base::math::{Real, Vec3};
 use crate::dynamics::branches::{Branches, SlideKind};
 use crate::dynamics::forces::piecewise::Piecewise;
-use crate::dynamics::forces::{EnergyFlow, EnergyFlows, ForceTargets, Stage};
-use crate::dynamics::points::Columns;
+use crate::dynamics::forces::{EnergyFlow, EnergyFlows, ForceAccumulator, ForceTargets, Stage};
+use crate::dynamics::points::{Columns, Points};
 use crate::dynamics::switching::crossing::{Arrival, CrossingScratch, Outcome};
 use crate::dynamics::switching::point::{Motion, Selection, StepScales, SwitchedPoint};
 use crate::dynamics::switching::search::{Guard, GuardSearch};
@@ -26,10 +27,13 @@ struct CorrectionSettings {
     shortest_flight: f64,
     /// The most Newton steps that put a point back on its side of a step in a potential.
     max_projections: usize,
+    /// The rate at which a sliding point's drift from its switch decays, times the step (Baumgarte's stabilisation). Every
+    /// explicit method is stable at a half.
+    stabilization: f64,
 }
 
 const SETTINGS: CorrectionSettings =
-    CorrectionSettings { max_crossings: 16, shortest_flight: 0.25, max_projections: 8 };
+    CorrectionSettings { max_crossings: 16, shortest_flight: 0.25, max_projections: 8, stabilization: 0.5 };
 
 /// The working memory of the stage.
 #[derive(Default)]
@@ -84,40 +88,58 @@ fn switched_forces(model: &Model) -> impl Iterator<Item = (&Piecewise, &ForceTar
     forces.filter(|(formula, _)| formula.of_point.count() > 0)
 }
 
+/// Freezes each point's switches on the branches that it is on at a time. `start_arguments` gets the argument of each and its
+/// rate. A scene with more switches than the limit is left with none frozen.
+fn freeze_points<R: Real>(model: &Model, points: &mut Points<R>, time: f64, start_arguments: &mut Vec<[f64; 2]>) {
+    let width: usize = switched_forces(model).map(|(formula, _)| formula.of_point.count()).sum();
+    let size = width.saturating_mul(model.free.end);
+    if size == 0 || size > limits::SWITCHES {
+        return;
+    }
+    start_arguments.resize(size, [0.0; 2]);
+    let mut of_points = std::mem::take(&mut points.branches.of_points);
+    of_points.resize(size, 0.0);
+    let stage = &Stage::of(points, time);
+    for (formula, targets) in switched_forces(model) {
+        let switches = &formula.of_point;
+        for slots in stage.within(targets) {
+            formula.run(&switches.natural_arguments, targets, slots, stage, &mut |block| {
+                for (index, kind) in switches.kinds.iter().enumerate() {
+                    let arguments = block.result(index).iter().zip(block.result(switches.count() + index));
+                    for (slot, (&argument, &rate)) in block.rows.clone().zip(arguments) {
+                        let entry = slot * width + targets.first_switch + index;
+                        of_points[entry] = kind.branch(argument);
+                        start_arguments[entry] = [argument, rate];
+                    }
+                }
+            });
+        }
+    }
+    points.branches.of_points = of_points;
+    points.branches.width = width;
+}
+
+/// Freezes all the switches in a copy of a state's points, so that finite differences of the forces meet no jump.
+pub fn freeze_all(model: &Model, points: &mut Points<f64>, time: f64) {
+    find_natural_branches(model, time, &mut points.branches.of_time);
+    points.branches.slides.clear();
+    freeze_points(model, points, time, &mut Vec::new());
+}
+
 impl<R: Real> SwitchStage<R> {
     /// Freezes each point's switches on the branches that it is on at the start of a sub-step.
     pub fn freeze(&mut self, step: &mut Step<R>) {
-        let model = step.model;
-        let width: usize = switched_forces(model).map(|(formula, _)| formula.of_point.count()).sum();
-        let size = width.saturating_mul(model.free.end);
-        if size == 0 || size > limits::SWITCHES {
-            return;
-        }
         let points = &mut step.state.points;
-        self.start[0].0.clone_from(&points.position.0);
-        self.start[1].0.clone_from(&points.velocity.0);
-        self.start_arguments.resize(size, [0.0; 2]);
-        let mut of_points = std::mem::take(&mut points.branches.of_points);
-        of_points.resize(size, 0.0);
-        let stage = &Stage::of(points, step.time);
-        for (formula, targets) in switched_forces(model) {
-            let switches = &formula.of_point;
-            for slots in stage.within(targets) {
-                formula.run(&switches.natural_arguments, targets, slots, stage, &mut |block| {
-                    for (index, kind) in switches.kinds.iter().enumerate() {
-                        let arguments = block.result(index).iter().zip(block.result(switches.count() + index));
-                        for (slot, (&argument, &rate)) in block.rows.clone().zip(arguments) {
-                            let entry = slot * width + targets.first_switch + index;
-                            of_points[entry] = kind.branch(argument);
-                            self.start_arguments[entry] = [argument, rate];
-                        }
-                    }
-                });
-            }
+        freeze_points(step.model, points, step.time, &mut self.start_arguments);
+        if !points.branches.of_points.is_empty() {
+            self.start[0].0.clone_from(&points.position.0);
+            self.start[1].0.clone_from(&points.velocity.0);
+            // An adaptive method keeps the drift within its tolerance, and would shrink its step to follow the decay.
+            let solver = &step.model.solver;
+            points.branches.drift_decay =
+                if solver.is_adaptive { 0.0 } else { SETTINGS.stabilization / solver.dt.max(step.dt) };
+            self.resume_slides(&mut points.branches);
         }
-        points.branches.of_points = of_points;
-        points.branches.width = width;
-        self.resume_slides(&mut points.branches);
     }
 
     /// Puts each sliding point on its near branches. A slide ends if something has taken the point away, or out of its slot.
@@ -191,10 +213,10 @@ impl<R: Real> SwitchStage<R> {
                 continue;
             }
             let point = SwitchedPoint { fields: &model.forces.fields, slot, mass: point.mass };
-            let branches = &mut state.points.branches;
             let has_crossed =
-                self.corrector.correct(model, point, &mut path, scales, branches, &mut state.totals.flows);
-            let has_changed = self.corrector.settle::<R>(point, &mut path, scales, branches);
+                self.corrector.correct(model, point, &mut path, scales, &mut state.points, &mut state.totals.flows);
+            let has_changed =
+                self.corrector.settle::<R>(point, &mut path, position, scales, &mut state.points.branches);
             state.points.set_motion(slot, path.end.position, path.end.velocity);
             if has_crossed || has_changed {
                 state.histories[model.part_at(slot)].invalidate(false);
@@ -218,21 +240,49 @@ fn is_in_the_open(model: &Model, slot: usize, [from, to]: [Vec3; 2], padding: f6
         && (colliders.list.is_empty() || colliders.is_clear(from, to, padding))
 }
 
+/// The acceleration and the power that a point would get at a motion from the fields that may depend on its velocity, such as
+/// drag, and that have no switches.
+fn smooth_forces_of_velocity<R: Real>(
+    model: &Model,
+    points: &Points<R>,
+    slot: usize,
+    motion: Motion,
+) -> (Vec3, EnergyFlows) {
+    let [position, velocity] = [motion.position, motion.velocity].map(|vector| vector.cast::<R>().to_array());
+    let stage = &Stage {
+        position: position.each_ref().map(std::slice::from_ref),
+        velocity: velocity.each_ref().map(std::slice::from_ref),
+        ..Stage::of_slots(points, slot..slot + 1, motion.time)
+    };
+    let mut acceleration = [R::ZERO; 3];
+    let columns = acceleration.each_mut().map(std::slice::from_mut);
+    let mut sum = ForceAccumulator { acceleration: columns, torque: &mut [], power: EnergyFlows::default() };
+    for (force, targets) in &model.forces.fields {
+        let properties = force.properties();
+        if !properties.is_conservative && !properties.couples_points && force.switched().is_none() {
+            force.law().apply(targets, stage, &mut sum);
+        }
+    }
+    let power = sum.power;
+    (Vec3::from(acceleration).cast(), power)
+}
+
 impl Corrector {
     /// Takes a point across each switch on its path in turn, and leaves the path as it is after the last. Returns whether
     /// there was any.
-    fn correct(
+    fn correct<R: Real>(
         &mut self,
         model: &Model,
         point: SwitchedPoint,
         path: &mut Path,
         scales: StepScales,
-        branches: &mut Branches,
+        points: &mut Points<R>,
         flows: &mut EnergyFlows,
     ) -> bool {
         let Self { tolerances, search, crossing: scratch, .. } = self;
         let inverse_mass = if model.is_held(point.slot) { 0.0 } else { 1.0 / point.mass };
         for crossings in 0..SETTINGS.max_crossings {
+            let branches = &mut points.branches;
             tolerances.clear();
             point.add_tolerances(path.start, path.acceleration, scales, branches, tolerances);
             let guards_at = &mut |elapsed: f64, guards: &mut Vec<Guard>| {
@@ -264,7 +314,16 @@ impl Corrector {
                 after = before;
             }
             let velocity_change = crossing.impulse * inverse_mass;
-            let acceleration_change = (after.force - before.force) * inverse_mass;
+            let mut acceleration_change = (after.force - before.force) * inverse_mass;
+            if velocity_change != Vec3::ZERO {
+                let turned = Motion { velocity: arrival.motion.velocity + velocity_change, ..motion };
+                for (motion, sign) in [(arrival.motion, -1.0), (turned, 1.0)] {
+                    let (acceleration, power) = smooth_forces_of_velocity(model, points, point.slot, motion);
+                    acceleration_change += acceleration * sign;
+                    *flows += EnergyFlows(power.0.map(|power| sign * power * left));
+                }
+            }
+            let branches = &points.branches;
             let old_displacement = path.end.position - motion.position;
             motion.position += crossing.displacement;
             motion.velocity += velocity_change;
@@ -280,9 +339,13 @@ impl Corrector {
                     path.end.position += change;
                 }
             } else if crossing.outcome != Outcome::Passes {
-                let end = Motion { position: path.end.position, ..path.end };
-                let [here, there] = [motion, end].map(|motion| point.surface(guard / 2, motion, branches));
-                path.end.position = there.shifted(end, here.value - there.value).position;
+                // The end is mirrored in the switch, but no farther back than the point has come from.
+                let [start, here, end] =
+                    [path.start, motion, path.end].map(|motion| point.surface(guard / 2, motion, branches));
+                let overshoot = end.value - here.value;
+                let depth =
+                    if crossing.outcome == Outcome::Slides { 0.0 } else { (start.value - here.value).abs().max(0.0) };
+                path.end.position = end.shifted(path.end, -overshoot - overshoot.clamp(-depth, depth)).position;
                 path.acceleration = Vec3::ZERO;
                 motion.velocity = path.end.velocity;
             }
@@ -296,42 +359,42 @@ impl Corrector {
     }
 
     /// Moves the end of a path back to its own side of any step in the potential that it has strayed over, by rounding, by drift
-    /// or by too many crossings. Returns whether the point ends on other branches than it has been on.
+    /// or by too many crossings. In a corner where that fails, the point goes back to where it was on its side: the path's
+    /// start, or else `origin`. Returns whether the point ends on other branches than it has been on.
     fn settle<R: Real>(
         &mut self,
         point: SwitchedPoint,
         path: &mut Path,
+        origin: Vec3,
         scales: StepScales,
-        branches: &Branches,
+        branches: &mut Branches,
     ) -> bool {
-        let own = branches.of(point.slot);
         let natural = &mut self.natural;
-        for _ in 0..SETTINGS.max_projections {
-            let end = Motion { position: path.end.position.cast::<R>().cast(), ..path.end };
-            natural.clear();
-            natural.extend_from_slice(own);
-            point.natural_branches(end, &branches.of_time, natural);
-            let Some(switch) = (0..own.len()).find(|&switch| natural[switch].to_bits() != own[switch].to_bits()) else {
-                return false;
-            };
-            let potential = |side: &[f64]| {
-                point.load(end, Selection { of_time: &branches.of_time, of_point: &|index| side[index] }).potential
-            };
-            let surface = point.surface(switch, end, branches);
-            if potential(own) == potential(natural) || surface.by_position == Vec3::ZERO {
-                break;
+        let mut has_changed = false;
+        for position in [path.end.position, path.start.position, origin] {
+            path.end.position = position;
+            for _ in 0..SETTINGS.max_projections + 2 * branches.width {
+                let end = Motion { position: path.end.position.cast::<R>().cast(), ..path.end };
+                let own = branches.of(point.slot);
+                natural.clear();
+                natural.extend_from_slice(own);
+                point.natural_branches(end, &branches.of_time, natural);
+                let Some(switch) = (0..own.len()).find(|&switch| natural[switch].to_bits() != own[switch].to_bits())
+                else {
+                    return has_changed;
+                };
+                has_changed = true;
+                let [stayed, changed] = [own[switch], natural[switch]].map(|branch| {
+                    let of_point = &|index: usize| if index == switch { branch } else { own[index] };
+                    point.load(end, Selection { of_time: &branches.of_time, of_point }).potential
+                });
+                let target =
+                    (stayed != changed).then(|| point.just_inside(switch, end, path.acceleration, scales, branches));
+                match target.flatten() {
+                    Some(position) => path.end.position = position,
+                    None => branches.of_mut(point.slot)[switch] = natural[switch],
+                }
             }
-            let margin = surface.tolerance(end, path.acceleration, scales);
-            let mut target = surface.value;
-            match branches.slide(point.slot, switch) {
-                Some(slide) => target = slide.level - slide.direction * margin,
-                None => point.visit_arguments(end, branches, &mut |index, _, [least, most]| {
-                    if index == switch {
-                        target = target.max(least + margin).min(most - margin);
-                    }
-                }),
-            }
-            path.end.position = surface.shifted(end, target - surface.value).position;
         }
         true
     }

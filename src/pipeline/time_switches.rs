@@ -74,7 +74,8 @@ fn visit_switches(
     }
 }
 
-fn find_natural_branches(model: &Model, time: f64, branches: &mut Vec<f64>) {
+/// Fills `branches` with those that the switches in time are on at a time.
+pub fn find_natural_branches(model: &Model, time: f64, branches: &mut Vec<f64>) {
     branches.clear();
     visit_switches(model, time, None, &mut |switches, index, _, [argument, _]| {
         branches.push(switches.kinds[index].branch(argument));

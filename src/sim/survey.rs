@@ -10,6 +10,7 @@ use crate::pipeline::model::Model;
 use crate::pipeline::part::Part;
 use crate::pipeline::part_system::{ForceScratch, PartSystem};
 use crate::pipeline::state::{Configuration, State};
+use crate::pipeline::switches;
 use crate::pipeline::type_map::SubsystemScratch;
 
 /// The tuning of the survey.
@@ -56,6 +57,7 @@ impl Survey {
     pub fn of<R: Real>(model: &Model, state: &State<R>) -> Self {
         let mut points = state.points.to_f64();
         model.admit_samples(&mut points);
+        switches::freeze_all(model, &mut points, 0.0);
         let mut survey = Self::of_points(model, &points);
         let start = Configuration { points: &points, subsystems: &state.subsystems, hand: None, time: 0.0 };
         let mut forces = ForceScratch::default();

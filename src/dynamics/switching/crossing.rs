@@ -73,6 +73,8 @@ struct Encounter {
     far: Load,
     /// The size of a jump in the potential that is only rounding, or the slope between the two sides, in J.
     least_jump: f64,
+    /// The band of the slide that the point has drifted out of, or else 0.
+    drifted_band: f64,
 }
 
 impl Encounter {
@@ -97,10 +99,7 @@ impl SwitchedPoint<'_> {
         let switch = arrival.guard / 2;
         let direction = [-1.0, 1.0][arrival.guard % 2];
         let surface = self.surface(switch, motion, branches);
-        let mut level = 0.0;
-        self.visit_arguments(motion, branches, &mut |index, _, bounds| {
-            level = if index == switch { bounds[arrival.guard % 2] } else { level };
-        });
+        let mut level = self.bounds(switch, motion, branches)[arrival.guard % 2];
         let mut crossing = Crossing {
             outcome: Outcome::Passes,
             impulse: Vec3::ZERO,
@@ -141,7 +140,10 @@ impl SwitchedPoint<'_> {
         });
         let rounding = SETTINGS.roundings * f64::EPSILON * (near.potential.abs() + far.potential.abs());
         let least_jump = SETTINGS.side_offset * (slopes[0] + slopes[1]) + rounding;
-        let encounter = Encounter { switch, surface, direction, level, tolerance, own, near, far, least_jump };
+        let has_drifted = |slide: &Slide| surface.rate.abs() * arrival.scales.dt < SETTINGS.drift_rate * slide.band;
+        let drifted_band = slide.filter(has_drifted).map_or(0.0, |slide| slide.band);
+        let encounter =
+            Encounter { switch, surface, direction, level, tolerance, own, near, far, least_jump, drifted_band };
         let farther = load(beside(SETTINGS.singularity_reach), &scratch.far);
         crossing.is_singular =
             slide.is_none() && far.force.length() > 2.0 * farther.force.length() + near.force.length() / 2.0;
@@ -226,7 +228,7 @@ impl SwitchedPoint<'_> {
         inverse_mass: f64,
         crossing: &mut Crossing,
     ) -> Option<(SlideKind, f64)> {
-        let &Encounter { ref surface, direction, level, tolerance, near, far, .. } = encounter;
+        let &Encounter { ref surface, direction, level, tolerance, near, far, drifted_band, .. } = encounter;
         let jump = encounter.jump_to(&far);
         if inverse_mass <= 0.0 {
             crossing.supplied = jump;
@@ -244,7 +246,7 @@ impl SwitchedPoint<'_> {
             new_rate = -rate_after(encounter.jump_to(&near));
             crossing.outcome = Outcome::Reflects;
             crossing.loads[1] = near;
-            if falls_back(new_rate, near_drive) {
+            if falls_back(new_rate, near_drive) || drifted_band > 0.0 {
                 crossing.loads[1] = self.held_by_wall(near, surface, direction, arrival.acceleration);
                 slide = Some(SlideKind::Wall);
             }
@@ -267,6 +269,6 @@ impl SwitchedPoint<'_> {
         crossing.impulse = surface.by_position * multiplier;
         crossing.supplied = -multiplier * surface.by_time;
         let band = SETTINGS.position_band * near_drive * arrival.scales.dt * arrival.scales.dt;
-        slide.map(|kind| (kind, band + SETTINGS.side_offset * tolerance))
+        slide.map(|kind| (kind, band.max(2.0 * drifted_band) + SETTINGS.side_offset * tolerance))
     }
 }

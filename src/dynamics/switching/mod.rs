@@ -28,6 +28,8 @@ struct SwitchSettings {
     /// The distance from a surface at which a slide along it ends, as a fraction of the pressing acceleration times the
     /// step squared. It is above the drift that a method of second order has along a curved surface in one step.
     position_band: f64,
+    /// The most bands per step at which a point that leaves its band into a wall has only drifted, and slides on.
+    drift_rate: f64,
     /// The like of [`Self::position_band`] for a switch of the velocity, as a fraction of the acceleration times the step.
     /// Such a switch is usually linear and has no drift, so the instant of breaking away can be found more closely.
     velocity_band: f64,
@@ -44,7 +46,8 @@ const SETTINGS: SwitchSettings = SwitchSettings {
     side_offset: 4.0,
     discontinuity: 1e6,
     singularity_reach: 1000.0,
-    position_band: 1e-4,
+    position_band: 0.02,
+    drift_rate: 10.0,
     velocity_band: 1e-9,
     monotonic_defect: 0.25,
     max_halvings: 30,

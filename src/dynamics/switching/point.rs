@@ -230,12 +230,7 @@ impl<'a> SwitchedPoint<'a> {
 
     /// Visits each of the point's switches with its argument, that argument's rate, and its least and greatest value in
     /// the point's present mode.
-    pub fn visit_arguments(
-        &self,
-        motion: Motion,
-        branches: &Branches,
-        visit: &mut dyn FnMut(usize, [f64; 2], [f64; 2]),
-    ) {
+    fn visit_arguments(&self, motion: Motion, branches: &Branches, visit: &mut dyn FnMut(usize, [f64; 2], [f64; 2])) {
         let own = branches.of(self.slot);
         let selection = Selection { of_time: &branches.of_time, of_point: &|switch| own[switch] };
         for (SwitchedForce { formula, .. }, targets) in self.forces() {
@@ -252,6 +247,36 @@ impl<'a> SwitchedPoint<'a> {
                 }
             });
         }
+    }
+
+    /// The nearest position to a motion's that is just inside the point's present branch of a switch, to first order. It is
+    /// `None` if the position has no effect on the switch, or the branch has no inside.
+    pub fn just_inside(
+        &self,
+        switch: usize,
+        motion: Motion,
+        acceleration: Vec3,
+        scales: StepScales,
+        branches: &Branches,
+    ) -> Option<Vec3> {
+        let surface = self.surface(switch, motion, branches);
+        let margin = surface.tolerance(motion, acceleration, scales);
+        let [least, most] = self.bounds(switch, motion, branches);
+        let target = match branches.slide(self.slot, switch) {
+            Some(slide) => slide.level - slide.direction * margin,
+            None => surface.value.max(least + margin).min(most - margin),
+        };
+        let position = surface.shifted(motion, target - surface.value).position;
+        (least < most && position.is_finite() && position != motion.position).then_some(position)
+    }
+
+    /// The least and the greatest value of a switch's argument in the point's present mode.
+    pub fn bounds(&self, switch: usize, motion: Motion, branches: &Branches) -> [f64; 2] {
+        let mut found = [0.0; 2];
+        self.visit_arguments(motion, branches, &mut |index, _, bounds| {
+            found = if index == switch { bounds } else { found }
+        });
+        found
     }
 
     /// Adds the two guards of each switch to a list, in units of the switch's tolerance.

@@ -49,7 +49,15 @@ impl SwitchedPoint<'_> {
         acceleration: Vec3,
         branches: &Branches,
     ) -> [Load; 2] {
-        let surface = self.surface(switch, motion, branches);
+        let mut surface = self.surface(switch, motion, branches);
+        // Drift from the switch counts as a response that the holding force must cancel, so that the drift decays.
+        let decay = branches.drift_decay;
+        let drift = surface.value - slide.level;
+        if surface.is_of_velocity() {
+            surface.rate += decay * drift;
+        } else {
+            surface.curvature += decay * (2.0 * surface.rate + decay * drift);
+        }
         if slide.kind == SlideKind::Wall {
             return [Load::default(), self.held_by_wall(Load::default(), &surface, slide.direction, acceleration)];
         }
