@@ -16,7 +16,7 @@ use crate::dynamics::forces::piecewise::Piecewise;
 use crate::dynamics::forces::{EnergyFlow, EnergyFlows, ForceAccumulator, ForceTargets, Stage};
 use crate::dynamics::points::{Columns, Points};
 use crate::dynamics::switching::crossing::{Arrival, CrossingScratch, Outcome};
-use crate::dynamics::switching::point::{Motion, Selection, StepScales, SwitchedPoint};
+use crate::dynamics::switching::point::{Motion, Selection, StepScales, Surface, SwitchedPoint};
 use crate::dynamics::switching::search::{Guard, GuardSearch};
 
 /// The tuning of the correction of paths for switches.
@@ -267,6 +267,24 @@ fn smooth_forces_of_velocity<R: Real>(
     (Vec3::from(acceleration).cast(), power)
 }
 
+/// The end of a path that has gone through a switch, brought back to its own side. `surfaces` are the switch's at the path's
+/// start, at the crossing and at the end. A reflected point is mirrored, but no farther back than it has come from, and its
+/// speed from the switch pays for the height that this gains.
+fn turned_back(motion: Motion, [start, crossing, end]: [Surface; 3], outcome: Outcome, gravity: Vec3) -> Motion {
+    let overshoot = end.value - crossing.value;
+    if outcome == Outcome::Slides {
+        return end.shifted(motion, -overshoot);
+    }
+    let depth = (start.value - crossing.value).abs().max(0.0);
+    let mut turned = end.shifted(motion, -overshoot - overshoot.clamp(-depth, depth));
+    if let Some(normal) = end.by_position.direction() {
+        let speed = turned.velocity.dot(normal);
+        let squared = speed * speed + 2.0 * gravity.dot(turned.position - motion.position);
+        turned.velocity += normal * (squared.max(0.0).sqrt().copysign(speed) - speed);
+    }
+    turned
+}
+
 impl Corrector {
     /// Takes a point across each switch on its path in turn, and leaves the path as it is after the last. Returns whether
     /// there was any.
@@ -339,13 +357,8 @@ impl Corrector {
                     path.end.position += change;
                 }
             } else if crossing.outcome != Outcome::Passes {
-                // The end is mirrored in the switch, but no farther back than the point has come from.
-                let [start, here, end] =
-                    [path.start, motion, path.end].map(|motion| point.surface(guard / 2, motion, branches));
-                let overshoot = end.value - here.value;
-                let depth =
-                    if crossing.outcome == Outcome::Slides { 0.0 } else { (start.value - here.value).abs().max(0.0) };
-                path.end.position = end.shifted(path.end, -overshoot - overshoot.clamp(-depth, depth)).position;
+                let surfaces = [path.start, motion, path.end].map(|motion| point.surface(guard / 2, motion, branches));
+                path.end = turned_back(path.end, surfaces, crossing.outcome, model.forces.gravity);
                 path.acceleration = Vec3::ZERO;
                 motion.velocity = path.end.velocity;
             }
