@@ -121,13 +121,17 @@ impl SwitchedPoint<'_> {
 
         // The sides are told apart just before and just beyond the switch, so that switches at the same place change together.
         let offset = SETTINGS.side_offset * (tolerance + (surface.value - level).abs());
-        let beside = |offsets: f64| surface.shifted(motion, level - surface.value + direction * offset * offsets);
+        let is_overtaken =
+            surface.by_time.abs() > SETTINGS.overtaking * surface.by_position.length() * motion.velocity.length();
+        let across = if is_overtaken { Surface { by_position: Vec3::ZERO, ..surface } } else { surface };
+        let beside = |offsets: f64| across.shifted(motion, level - surface.value + direction * offset * offsets);
         let [before, beyond] = [beside(-1.0), beside(1.0)];
-        if !(is_continuous || slide.is_some()) || !self.find_sides(switch, [before, beyond], branches, scratch) {
+        if !is_continuous && slide.is_none() {
             let Branches { of_time, of_points, width, .. } = branches;
             self.natural_branches(motion, of_time, &mut of_points[self.slot * *width..][..*width]);
             return crossing;
         }
+        self.find_sides(switch, [before, beyond], branches, scratch);
         let load = |motion: Motion, side: &[f64]| {
             self.load(motion, Selection { of_time: &branches.of_time, of_point: &|index| side[index] })
         };
@@ -161,7 +165,7 @@ impl SwitchedPoint<'_> {
         if let Some((kind, band)) = slide {
             for (index, (&near, &far)) in scratch.near.iter().zip(&scratch.far).enumerate() {
                 let kind = if index == encounter.switch { kind } else { SlideKind::With(encounter.switch) };
-                if near.to_bits() != far.to_bits() {
+                if index == encounter.switch || near.to_bits() != far.to_bits() {
                     branches.start_slide(self.slot, index, Slide { kind, near, far, direction, level, band });
                 }
             }
@@ -169,15 +173,9 @@ impl SwitchedPoint<'_> {
         crossing
     }
 
-    /// Finds the point's branches on the two sides of a switch. Those that are the same at both motions stay as they are.
-    /// Returns false if the switch itself is among them.
-    fn find_sides(
-        &self,
-        switch: usize,
-        motions: [Motion; 2],
-        branches: &Branches,
-        scratch: &mut CrossingScratch,
-    ) -> bool {
+    /// Finds the point's branches on the two sides of a switch. Any other switch that is the same at both motions stays as it
+    /// is, since it has a guard of its own, unless the point has been exactly on it.
+    fn find_sides(&self, switch: usize, motions: [Motion; 2], branches: &Branches, scratch: &mut CrossingScratch) {
         let CrossingScratch { near, far } = scratch;
         let own = branches.of(self.slot);
         for (side, motion) in [&mut *near, &mut *far].into_iter().zip(motions) {
@@ -185,13 +183,13 @@ impl SwitchedPoint<'_> {
             side.extend_from_slice(own);
             self.natural_branches(motion, &branches.of_time, side);
         }
-        for index in 0..own.len() {
-            if near[index].to_bits() == far[index].to_bits() || branches.slide(self.slot, index).is_some() {
+        self.visit_arguments(motions[0], branches, &mut |index, _, [least, most]| {
+            let is_apart = near[index].to_bits() == far[index].to_bits() && index != switch && least != most;
+            if is_apart || branches.slide(self.slot, index).is_some() {
                 near[index] = own[index];
                 far[index] = own[index];
             }
-        }
-        near[switch].to_bits() != far[switch].to_bits()
+        });
     }
 
     /// How fast the near force and the far force each drive the argument toward the far side. See [`Surface::response`].

@@ -23,6 +23,9 @@ struct SwitchSettings {
     side_offset: f64,
     /// The multiple of its tolerance beyond which a guard has not passed through zero, but has jumped over it.
     discontinuity: f64,
+    /// The ratio of a switch's speed to a point's from which the switch's sides are taken at two times, and not at two places.
+    /// The gradient of such a switch may vanish, as that of `r * t` does at the start.
+    overtaking: f64,
     /// The factor between the two distances from a switch at which a force is compared, to tell whether it is unbounded there.
     singularity_reach: f64,
     /// The distance from a surface at which a slide along it ends, as a fraction of the pressing acceleration times the
@@ -45,6 +48,7 @@ const SETTINGS: SwitchSettings = SwitchSettings {
     roundings: 8.0,
     side_offset: 4.0,
     discontinuity: 1e6,
+    overtaking: 1000.0,
     singularity_reach: 1000.0,
     position_band: 0.02,
     drift_rate: 10.0,

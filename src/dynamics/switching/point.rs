@@ -230,7 +230,12 @@ impl<'a> SwitchedPoint<'a> {
 
     /// Visits each of the point's switches with its argument, that argument's rate, and its least and greatest value in
     /// the point's present mode.
-    fn visit_arguments(&self, motion: Motion, branches: &Branches, visit: &mut dyn FnMut(usize, [f64; 2], [f64; 2])) {
+    pub(super) fn visit_arguments(
+        &self,
+        motion: Motion,
+        branches: &Branches,
+        visit: &mut dyn FnMut(usize, [f64; 2], [f64; 2]),
+    ) {
         let own = branches.of(self.slot);
         let selection = Selection { of_time: &branches.of_time, of_point: &|switch| own[switch] };
         for (SwitchedForce { formula, .. }, targets) in self.forces() {

@@ -22,9 +22,6 @@ pub struct Stencil {
     count: usize,
 }
 
-/// The weight of each of a [`Stencil`]'s samples in the value at one instant.
-pub type Weights = [f64; CUBIC];
-
 #[derive(Default)]
 pub struct Samples {
     /// The samples, in order of time.
@@ -130,34 +127,43 @@ impl Samples {
         stencil
     }
 
-    /// The interpolated value of a source. A magnitude, such as a speed, has a kink at zero, so its square is interpolated.
-    pub fn interpolate(&self, stencil: &Stencil, weights: &Weights, source: usize, is_magnitude: bool) -> f64 {
-        let read = |sample: Sample| {
-            let value = self.value(sample, source);
-            if is_magnitude { value * value } else { value }
-        };
-        // Differences from the first sample keep a constant exact.
-        let first = read(stencil.samples[0]);
-        let changes = (1..stencil.count).map(|index| weights[index] * (read(stencil.samples[index]) - first));
-        let value = first + changes.sum::<f64>();
-        if is_magnitude { value.max(0.0).sqrt() } else { value }
+    /// Interpolates a source at some times, in Newton's form. `full` gets the values of the whole polynomial, and `rough` those
+    /// of one that leaves out the farthest sample, so that their difference estimates the error.
+    ///
+    /// A magnitude, such as a speed, has a kink at zero, so its square is interpolated.
+    pub fn interpolate(
+        &self,
+        stencil: &Stencil,
+        source: usize,
+        is_magnitude: bool,
+        times: &[f64],
+        [full, rough]: [&mut [f64]; 2],
+    ) {
+        let nodes = stencil.samples.map(|sample| sample.time);
+        let mut differences = stencil.samples.map(|sample| self.value(sample, source));
+        if is_magnitude {
+            differences = differences.map(|value| value * value);
+        }
+        for order in 1..stencil.count {
+            for index in (order..stencil.count).rev() {
+                differences[index] =
+                    (differences[index] - differences[index - 1]) / (nodes[index] - nodes[index - order]);
+            }
+        }
+        for (row, &time) in times.iter().enumerate() {
+            let mut product = time - nodes[0];
+            let mut sums = [differences[0] + differences[1] * product; 2];
+            for order in 2..stencil.count {
+                product *= time - nodes[order - 1];
+                sums = [sums[0] + differences[order] * product, sums[0]];
+            }
+            [full[row], rough[row]] = if is_magnitude { sums.map(|sum| sum.max(0.0).sqrt()) } else { sums };
+        }
     }
 }
 
 impl Stencil {
     pub fn is_full(&self) -> bool {
         self.count == CUBIC
-    }
-
-    /// Lagrange's weights at a time. With `is_rough`, the polynomial leaves out the farthest sample, so that its difference
-    /// from the full one estimates the error.
-    pub fn weights(&self, time: f64, is_rough: bool) -> Weights {
-        let used = &self.samples[..(self.count - usize::from(is_rough)).max(2)];
-        let mut weights = [0.0; CUBIC];
-        for (index, own) in used.iter().enumerate() {
-            let others = used.iter().filter(|other| other.time != own.time);
-            weights[index] = others.map(|other| (time - other.time) / (own.time - other.time)).product();
-        }
-        weights
     }
 }

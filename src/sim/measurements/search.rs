@@ -171,15 +171,12 @@ impl Search<'_> {
     /// Evaluates a formula on the interpolated sources at some times: first by the full polynomial, and then by the rough one.
     pub fn interpolate(&mut self, expression: &Expression, stencil: &Stencil, times: &[f64; NODES.len()]) {
         let scratch = &mut *self.scratch;
-        let times: [f64; ROWS] = std::array::from_fn(|row| times[row % NODES.len()]);
-        for (row, &time) in times.iter().enumerate() {
-            let weights = stencil.weights(time, row >= NODES.len());
-            for source in expression.sources() {
-                let is_magnitude = is_magnitude(self.measurements.sources[source]);
-                scratch.table[(FIRST_SOURCE + source) * ROWS + row] =
-                    scratch.samples.interpolate(stencil, &weights, source, is_magnitude);
-            }
+        for source in expression.sources() {
+            let (full, rough) = scratch.table[(FIRST_SOURCE + source) * ROWS..].split_at_mut(NODES.len());
+            let is_magnitude = is_magnitude(self.measurements.sources[source]);
+            scratch.samples.interpolate(stencil, source, is_magnitude, times, [full, rough]);
         }
+        let times: [f64; ROWS] = std::array::from_fn(|row| times[row % NODES.len()]);
         self.evaluate_rows(expression, &times);
     }
 

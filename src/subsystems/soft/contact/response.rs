@@ -16,8 +16,8 @@ use super::{Candidate, ContactKind, Interval, SETTINGS, SoftContactSolver, Solve
 use crate::base::math::{Number, Vec3};
 use crate::collision::shapes::Nearest;
 use crate::collision::{ContactStep, NONE};
-use crate::dynamics::contact::ContactWork;
 use crate::dynamics::contact::friction::{coulomb_impulse, tangential};
+use crate::dynamics::contact::{ContactWork, laws};
 
 /// Where two features touch, and how deeply.
 #[derive(Clone, Copy)]
@@ -220,7 +220,7 @@ impl Candidate {
         let velocity = self.relative_velocity(points, &contact.point, |point| point.velocity);
         let approach_speed = -velocity.dot(normal);
         let impact_speed = (SETTINGS.max_impact_speed_ratio * approach_speed).min(-contact.start_velocity.dot(normal));
-        let rebound_speed = material.restitution * impact_speed.positive_part();
+        let rebound_speed = laws::rebound_speed(impact_speed.positive_part(), material.restitution);
         // Without a rebound, the velocity changes by the depth over the lag where it can, so that a point that holds
         // still has no velocity. XPBD's projection leaves small overlaps, which count as approach. A change of up to
         // twice the speed of approach adds no energy.
