@@ -48,16 +48,37 @@ impl Pose {
     }
 }
 
-/// An obstacle's pose and velocity at one instant.
+/// An obstacle's pose, velocity and acceleration at one instant.
+#[derive(Clone, Copy)]
 pub struct KinematicState {
     pub pose: Pose,
     /// The velocity v of the obstacle's pivot, in m/s.
     pub velocity: Vec3,
     /// The obstacle's angular velocity ω, in rad/s.
     pub angular_velocity: Vec3,
+    /// The acceleration a of the obstacle's pivot, in m/s².
+    pub acceleration: Vec3,
+    /// The obstacle's angular acceleration α, in rad/s².
+    pub angular_acceleration: Vec3,
 }
 
 impl KinematicState {
+    /// The state of an obstacle that has no motion.
+    pub const STILL: Self = Self {
+        pose: Pose::STILL,
+        velocity: Vec3::ZERO,
+        angular_velocity: Vec3::ZERO,
+        acceleration: Vec3::ZERO,
+        angular_acceleration: Vec3::ZERO,
+    };
+
+    /// The acceleration a + α × r + ω × (ω × r) of the obstacle's material at a point in the world, in m/s².
+    pub fn point_acceleration(&self, point: Vec3) -> Vec3 {
+        let arm = point - self.pose.centre;
+        let centripetal = self.angular_velocity.cross(self.angular_velocity.cross(arm));
+        self.acceleration + self.angular_acceleration.cross(arm) + centripetal
+    }
+
     /// The velocity v + ω × r of the obstacle's material at a point in the world, in m/s.
     pub fn point_velocity(&self, point: Vec3) -> Vec3 {
         self.velocity + self.angular_velocity.cross(point - self.pose.centre)
@@ -82,13 +103,18 @@ impl Motion {
         Pose { pivot: self.pivot, centre, rotation: Quat::IDENTITY.rotated_by(self.unit_axis() * angle) }
     }
 
-    /// The obstacle's pose and velocity at a time in seconds. The velocities are the derivatives of the formulas.
+    /// The obstacle's state at a time in seconds. The velocities and accelerations are the derivatives of the formulas.
     pub fn state(&self, time: f64) -> KinematicState {
-        let [_, angular_speed, ..] = self.angle.at(time);
+        let [[x, vx, ax], [y, vy, ay], [z, vz, az]] = self.offset.each_ref().map(|formula| formula.at(time));
+        let axis = self.unit_axis();
+        let [angle, angular_velocity, angular_acceleration] = self.angle.at(time).map(|value| axis * value);
+        let centre = self.pivot + Vec3::new(x, y, z);
         KinematicState {
-            pose: self.pose(time),
-            velocity: self.pivot_at(time).velocity,
-            angular_velocity: self.unit_axis() * angular_speed,
+            pose: Pose { pivot: self.pivot, centre, rotation: Quat::IDENTITY.rotated_by(angle) },
+            velocity: Vec3::new(vx, vy, vz),
+            angular_velocity,
+            acceleration: Vec3::new(ax, ay, az),
+            angular_acceleration,
         }
     }
 

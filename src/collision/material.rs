@@ -122,6 +122,12 @@ impl MaterialTable {
         if first | second == 0 { self.defaults } else { self.combine(first, second) }
     }
 
+    /// The fraction of a contact's speed of approach that an impact gives back, with the scene's impact damping included.
+    #[inline]
+    pub fn effective_restitution(&self, material: &PairMaterial) -> f64 {
+        material.restitution * (1.0 - self.impact_damping)
+    }
+
     /// The material with an index.
     pub fn get(&self, index: u32) -> ContactMaterial {
         self.materials[index as usize]

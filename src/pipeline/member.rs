@@ -24,6 +24,8 @@ pub struct Member {
     /// The radius of each point, in m.
     pub radius: f64,
     pub material: ContactMaterial,
+    /// Whether the member is a body that is welded to the first thing that it hits.
+    pub sticks: bool,
     /// A sphere's moment of inertia over m·r².
     pub inertia_factor: f64,
     /// The electric charge of each point, in C.

@@ -37,6 +37,8 @@ pub mod automatic_control;
 
 pub mod clock;
 
+pub mod event_state;
+
 pub mod state;
 
 pub mod step_ceiling;

@@ -9,6 +9,7 @@ use crate::base::math::{Real, Vec3};
 use crate::collision::ContactStep;
 use crate::collision::{MaterialTable, StaticColliders, Sweep};
 use crate::dynamics::constraints::rods::Rod;
+use crate::dynamics::constraints::weld::Weld;
 use crate::dynamics::forces::spring::Spring;
 use crate::dynamics::forces::{Force, ForceTargets, Stage};
 use crate::dynamics::points::Points;
@@ -56,6 +57,8 @@ pub struct ConstraintModel {
     pub rods: Vec<Rod>,
     /// The slots of the groups' pinned points, in order.
     pub pins: Vec<usize>,
+    /// The slots of the bodies that stick, in order.
+    pub sticky: Vec<usize>,
 }
 
 /// What a scene's points can collide with, and what everything is made of.
@@ -191,6 +194,12 @@ impl Model {
     #[inline]
     pub fn is_held(&self, slot: usize) -> bool {
         slot < self.free.start || self.constraints.pins.binary_search(&slot).is_ok()
+    }
+
+    /// Whether the body in a slot will be welded to the next thing that it hits, given the welds that have been made.
+    #[inline]
+    pub fn sticks(&self, slot: usize, welds: &[Weld]) -> bool {
+        self.constraints.sticky.binary_search(&slot).is_ok() && !welds.iter().any(|weld| weld.has_used(slot))
     }
 
     /// Whether any member samples a continuum, whose CFL condition then divides each step.

@@ -2,10 +2,12 @@
 
 use super::clock::Clock;
 use super::energy::{EnergyTotals, Ledger};
+use super::event_state::EventState;
 use super::model::Model;
 use super::type_map::SubsystemStates;
 use crate::base::math::Real;
 use crate::dynamics::constraints::SolvedStrains;
+use crate::dynamics::constraints::weld::Weld;
 use crate::dynamics::contact::CachedContact;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::points::Points;
@@ -31,6 +33,9 @@ pub struct State<R: Real> {
     pub histories: Vec<History<R>>,
     /// The impulse that each contact carried in the last step, from which the contact solver warm starts.
     pub contact_cache: Vec<CachedContact>,
+    pub events: EventState,
+    /// The welds that bodies which stick have made.
+    pub welds: Vec<Weld>,
     /// The extension of each of the scene's springs, in m, as XPBD last solved it.
     pub spring_strains: SolvedStrains,
     pub subsystems: SubsystemStates,
@@ -66,6 +71,8 @@ impl<R: Real> State<R> {
             points,
             histories: vec![History::default(); model.parts.len()],
             contact_cache: Vec::new(),
+            events: EventState::default(),
+            welds: Vec::new(),
             spring_strains: SolvedStrains::unsolved(tracked_springs),
             subsystems,
             hand: None,
@@ -104,6 +111,8 @@ impl<R: Real> State<R> {
         self.points.copy_motion_from(&other.points);
         self.histories.iter_mut().zip(&other.histories).for_each(|(history, source)| history.copy_from(source));
         self.contact_cache.clone_from(&other.contact_cache);
+        self.events.copy_from(&other.events);
+        self.welds.clone_from(&other.welds);
         self.spring_strains.copy_from(&other.spring_strains);
         self.subsystems.copy_from(&other.subsystems);
         self.hand = other.hand;

@@ -148,6 +148,8 @@ record! {
         static_friction: Option<f64>, min(0.0);
         /// The coefficient of rolling resistance, in place of the scene's.
         rolling_resistance: Option<f64>, range(0.0, 1.0);
+        /// A body that sticks is welded to the first body or obstacle that it hits.
+        sticks: bool = false;
         /// A sphere's moment of inertia divided by m·r²: 2/5 for a solid sphere, and 2/3 for a hollow one.
         inertia_factor: f64 = 0.4, range(0.01, 1.0);
         /// The exact x, y and z as formulas of `t`, if the motion is known. Plots can show them beside the run.

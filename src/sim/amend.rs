@@ -4,6 +4,7 @@ use super::compile::{CompiledScene, compile, constrain_start, fit_constraints, s
 use super::energy_scale::open_totals;
 use crate::base::error::Result;
 use crate::base::math::{Real, Vec3};
+use crate::dynamics::constraints::weld::{Carrier, Weld};
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::points::Point;
 use crate::pipeline::energy::EnergyTotals;
@@ -45,6 +46,7 @@ pub fn amend<R: Real>(
             }
         }
     }
+    state.welds = old.welds.iter().filter_map(|weld| carry_weld(weld, old_model, model, changes)).collect();
     fit_constraints(model, &mut state.points)?;
 
     let strains_hold = solves_alike(old_model, model) && changes.iter().all(|place| place.effect() < Effect::State);
@@ -71,6 +73,27 @@ pub fn amend<R: Real>(
     state.totals.record_edit(fresh.initial - old_energy.total, old_energy.error);
     state.totals.scale = state.totals.scale.max(scale_at_start.unwrap_or(fresh.scale));
     Ok((compiled, state))
+}
+
+/// A weld of an old model, with the slots of a new one. It is undone if it no longer has a body that sticks and a free
+/// rider, or if a change has set either of its bodies somewhere else.
+fn carry_weld(weld: &Weld, old_model: &Model, model: &Model, changes: &[ResolvedPath]) -> Option<Weld> {
+    let carry = |old_slot: usize, has_stuck: bool| {
+        let index = old_model.member_at(old_slot)?;
+        let member = &model.members[index];
+        let is_reset = |change: &ResolvedPath| {
+            let is_of_body = matches!(change.segments[..], [Segment::Key(list), Segment::Index(body), ..] if (list.key, body) == ("bodies", index));
+            is_of_body && change.effect() == Effect::State
+        };
+        let holds = (member.sticks || !has_stuck) && !changes.iter().any(is_reset);
+        holds.then(|| member.slots.start + old_slot - old_model.members[index].slots.start)
+    };
+    let mut carried = *weld;
+    carried.rider = carry(weld.rider, weld.has_stuck[0]).filter(|&slot| !model.is_held(slot))?;
+    if let Carrier::Body(slot) = weld.carrier {
+        carried.carrier = Carrier::Body(carry(slot, weld.has_stuck[1])?);
+    }
+    Some(carried)
 }
 
 /// Whether two models have as many elements, in the same parts, with the same parts under XPBD.

@@ -104,6 +104,7 @@ const RULES: &[Rule] = &[
         "rigid spheres",
         |model| model.collision.has_spheres,
     ),
+    Rule::refused(&[("Body", "sticks")], "bodies that stick", |model| !model.constraints.sticky.is_empty()),
     Rule::refused(&[("SceneSpec", "rods")], "rods", |model| !model.constraints.rods.is_empty()),
     Rule::refused(&[("SceneSpec", "measurements stop")], "measurements or a \"stop\"", |model| {
         model.solver.locates_events

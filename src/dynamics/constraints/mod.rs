@@ -1,7 +1,9 @@
 //! Constraints, with a file for each kind. Each kind gives [`rows`], and the solvers know nothing else of it.
 
+pub mod contact;
 pub mod rods;
 pub mod rows;
+pub mod weld;
 
 /// The stiffness that stands for a length that cannot change, in N/m. Only XPBD can hold it.
 pub const RIGID: f64 = 1e20;

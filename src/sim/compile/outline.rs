@@ -49,6 +49,7 @@ pub fn outline(
     let in_order = in_slot_order(&members, 0..members.len());
     let pins = in_order.iter().map(|&member| &members[member]);
     let pins = pins.flat_map(|member| member.pins.iter().map(|pin| member.slots.start + pin));
+    let sticky = in_order.iter().map(|&member| &members[member]).filter(|member| member.sticks);
 
     Ok(Model {
         free: parts.first().map_or(free_end, |part| part.slots.start)..free_end,
@@ -58,7 +59,11 @@ pub fn outline(
             springs: spec.springs.iter().zip(&spring_ends).map(spring).collect(),
             fields,
         },
-        constraints: ConstraintModel { rods: rod_ends.iter().map(rod).collect(), pins: pins.collect() },
+        constraints: ConstraintModel {
+            rods: rod_ends.iter().map(rod).collect(),
+            pins: pins.collect(),
+            sticky: sticky.map(|member| member.slots.start).collect(),
+        },
         collision: collision(spec, stepping.dt, &members, &in_order)?,
         solver: SolverModel {
             dt: stepping.dt,
