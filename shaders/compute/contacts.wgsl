@@ -3,13 +3,17 @@
 // Between the two ends of a step a point is taken to follow a parabola. It bounces at its time of impact on that parabola, unless
 // it approaches so slowly that the contact is a resting one. There is no broad phase: each point tests every collider.
 
-// The extra contact margin for each metre of a point's coordinates. It is about three times the precision of f32, so that
-// rounding cannot put a point that rests on a thin collider behind it.
+// The extra contact margin for each metre of a point's coordinates, or of the colliders' if those are larger. It is about three
+// times the precision of f32, so that rounding cannot put a point behind a thin collider, or into the crack between two solids.
 const MARGIN_PER_POSITION = 4e-7;
 // The extra contact margin for each metre that a point moves in the step, which covers rounding along its path.
 const MARGIN_PER_DISPLACEMENT = 1e-5;
 // The most bounces of a point in one step. Its later contacts are resting ones, which ends a series of ever smaller bounces.
 const MAX_BOUNCES = 4;
+// The cosine of the angle between the normals at the two ends of a path, below which the path passes an edge of a solid.
+const EDGE_COSINE = 0.9;
+// The most advances in a search for where a path enters a solid. One reaches a flat face, and a few more a curved one.
+const MAX_ADVANCES = 6;
 
 // A point's state at some instant of a step.
 struct Path {
@@ -31,9 +35,42 @@ struct Hit {
     end_gap: f32,
 }
 
+// The tangent plane at which a straight path enters a convex solid, as the separation of the path's start from that plane. Its
+// normal is zero if the path misses. `before` is the separation of the start from the solid. `is_point` says that the
+// margin is only for rounding.
+//
+// The method is conservative advancement. The face nearest to the end of a path need not be the one that it came in by: a point
+// that slides on a floor into a wall is nearest to the wall's underside.
+fn entry_plane(collider: Collider, start: vec3f, end: vec3f, time_left: f32, margin: f32, is_point: bool, before: Separation) -> Separation {
+    let relative_path = end - start - surface_velocity(collider, end) * time_left;
+    var nearest = before;
+    var fraction = 0.0;
+    for (var advance = 0; advance < MAX_ADVANCES && nearest.distance > 1.1 * margin; advance++) {
+        let closing = -dot(nearest.normal, relative_path);
+        if nearest.distance - margin >= closing * (1.0 - fraction) {
+            return Separation(vec3f(0.0), 0.0);
+        }
+        fraction += (nearest.distance - margin) / closing;
+        nearest = separation_at(collider, mix(start, end, fraction), this_step.dt - time_left * (1.0 - fraction));
+    }
+    // A path that only grazes an edge of a box, as at a seam, meets the face. A point with a thickness of its own feels the edge.
+    if collider.shape == SHAPE_BOX && is_point {
+        var rotation = vec4f(0.0, 0.0, 0.0, 1.0);
+        if HAS_KINEMATIC_COLLIDERS && collider.kinematic >= 0 {
+            rotation = rotation_at(this_step.kinematics[collider.kinematic], this_step.dt - time_left * (1.0 - fraction));
+        }
+        let local = rotate_inverse(collider.orientation, rotate_inverse(rotation, nearest.normal));
+        // A unit vector ends within this cube, nearest to the face that it points at most squarely.
+        let face = box_separation(local, vec3f(2.0)).normal;
+        nearest = Separation(rotate(rotation, rotate(collider.orientation, face)), nearest.distance * dot(face, local));
+    }
+    return Separation(nearest.normal, nearest.distance - fraction * dot(nearest.normal, relative_path));
+}
+
 // Finds the first collider that a straight path enters, by linear interpolation of the gaps. The path takes the last `time_left`
-// seconds of the step.
-fn first_hit(start: vec3f, end: vec3f, time_left: f32, margin: f32) -> Hit {
+// seconds of the step. The point keeps its `thickness` and a `rounding_margin` from each collider, in m.
+fn first_hit(start: vec3f, end: vec3f, time_left: f32, thickness: f32, rounding_margin: f32) -> Hit {
+    let margin = thickness + rounding_margin;
     var hit = Hit(0u, vec3f(0.0), 0.0, 0.0);
     // The earliest time of impact so far, as a fraction of the path. It starts beyond the path's end.
     var earliest = 2.0;
@@ -46,9 +83,22 @@ fn first_hit(start: vec3f, end: vec3f, time_left: f32, margin: f32) -> Hit {
             continue;
         }
         let start_time = this_step.dt - time_left;
-        let before = separation_at(collider, start, start_time);
+        var before = separation_at(collider, start, start_time);
         var at_end = after;
-        if passes_through(collider, to_rest_frame(collider, start, start_time), to_rest_frame(collider, end, this_step.dt), before, after) {
+        var meets_plane = false;
+        if HAS_CONVEX_COLLIDERS && collider.shape >= SHAPE_BOX {
+            meets_plane = before.distance > -margin && dot(before.normal, after.normal) < EDGE_COSINE;
+            if meets_plane {
+                before = entry_plane(collider, start, end, time_left, margin, thickness == 0.0, before);
+                if all(before.normal == vec3f(0.0)) {
+                    continue;
+                }
+            }
+        } else {
+            let rest_start = to_rest_frame(collider, start, start_time);
+            meets_plane = passes_through(collider, rest_start, to_rest_frame(collider, end, this_step.dt), before, after);
+        }
+        if meets_plane {
             let relative_path = end - start - surface_velocity(collider, end) * time_left;
             at_end = Separation(before.normal, before.distance + dot(before.normal, relative_path));
         }
@@ -79,12 +129,13 @@ fn resolve_contacts(range: PointRange, mass: f32, x: vec3f, v: vec3f, free_path:
     var end = free_path;
     var start = Path(vec3f(0.0), v, false);
     var time_left = dt;
-    let rounding_margin = MARGIN_PER_POSITION * dot(abs(x), vec3f(1.0)) + MARGIN_PER_DISPLACEMENT * length(free_path.displacement);
+    let rounding_margin = MARGIN_PER_POSITION * max(dot(abs(x), vec3f(1.0)), scene.shape_scale)
+        + MARGIN_PER_DISPLACEMENT * length(free_path.displacement);
     // Friction that changes the velocity by Δv over a time t moves the point by this factor times Δv·t. The semi-implicit methods
     // drift with the final velocity, and the others with the mean.
     let drift_factor = select(0.5, 1.0, scene.method == METHOD_EULER_CROMER || scene.method == METHOD_XPBD);
     for (var contact = 0; HAS_COLLIDERS && contact < i32(scene.max_contacts); contact++) {
-        let hit = first_hit(x + start.displacement, x + end.displacement, time_left, range.contact_margin + rounding_margin);
+        let hit = first_hit(x + start.displacement, x + end.displacement, time_left, range.contact_margin, rounding_margin);
         if hit.end_gap >= 0.0 {
             break;
         }
@@ -124,9 +175,12 @@ fn resolve_contacts(range: PointRange, mass: f32, x: vec3f, v: vec3f, free_path:
             end.displacement += hit.normal * (0.5 * rounding_margin - hit.end_gap)
                 - tangent_impulse * (drift_factor * (time_left - time_of_impact));
         } else {
-            end.displacement += impulse * (time_left - time_of_impact);
-            start = Path(impact_displacement, impact_velocity + collider_velocity + impulse, true);
+            // Only the straight path is known to be clear of finite colliders, so among those the next search starts on it.
+            let on_chord = mix(start.displacement, end.displacement, hit.start_gap / (hit.start_gap - hit.end_gap));
+            let next_start = select(impact_displacement, on_chord, HAS_CONVEX_COLLIDERS || HAS_THIN_COLLIDERS);
+            start = Path(next_start, impact_velocity + collider_velocity + impulse, true);
             time_left -= time_of_impact;
+            end.displacement += impulse * time_left;
         }
         end.has_touched = true;
 

@@ -62,9 +62,11 @@ struct SceneTable {
     default_restitution: f32,
     default_friction: f32,
     default_static_friction: f32,
+    // The size of the coordinates of the finite and the thin colliders, in m. It is 0 if every collider is a half space.
+    shape_scale: f32,
     // How many buckets apart two neighbouring cells of the SPH grid are, along y and along z.
     bucket_stride_y: u32,
-    @size(16) bucket_stride_z: u32,
+    @size(12) bucket_stride_z: u32,
     domain: FluidDomain,
     waves: array<Wave, 256>,
     // The point ranges, in the order of their points.

@@ -37,6 +37,7 @@ pub fn scene_table(
     table.default_restitution = default_material.restitution as f32;
     table.default_friction = default_material.friction as f32;
     table.default_static_friction = default_material.static_friction as f32;
+    table.shape_scale = model.collision.static_colliders.shape_scale.unwrap_or(0.0) as f32;
     [table.bucket_stride_y, table.bucket_stride_z] = Cells::strides(layout.bucket_count);
     table.ranges[..ranges.len()].copy_from_slice(&ranges);
 

@@ -156,6 +156,50 @@ fn points_bounce_off_every_obstacle_and_slide_to_rest() {
 }
 
 #[test]
+fn points_cross_the_seam_between_boxes_and_stay_in_a_cup_of_them() {
+    let solver = json!({ "dt": 0.004 });
+    let floor = [0, 1].map(|x| json!({ "type": "box", "center": [x, -0.5, 0], "size": [1, 1, 4] }));
+    // The points meet the seam at all the phases of a step.
+    let start = |index: usize| -0.2 - 0.008 * index as f64 / 200.0;
+    let sliders: Value =
+        (0..200).map(|index| json!({ "position": [start(index), 0, 0], "velocity": [2, 0, 0] })).collect();
+    for restitution in [0, 1] {
+        let contact = json!({ "restitution": restitution });
+        let scene = json!({ "gravity": [0, -9.81, 0], "solver": solver, "contact": contact, "obstacles": floor, "bodies": sliders });
+        for (index, slider) in on_gpu_at(&scene, 0.6).bodies.iter().enumerate() {
+            let miss = Vec3::from(slider.position) - Vec3::X * (start(index) + 1.2);
+            assert!(miss.length() < 1e-4, "{slider:?}");
+        }
+    }
+
+    let wall = |center: [f64; 3], size: [f64; 3]| json!({ "type": "box", "center": center, "size": size });
+    let cup = [
+        wall([0.2, -0.01, 0.2], [0.6, 0.02, 0.6]),
+        wall([-0.01, 0.5, 0.2], [0.02, 1.0, 0.44]),
+        wall([0.41, 0.5, 0.2], [0.02, 1.0, 0.44]),
+        wall([0.2, 0.5, -0.01], [0.4, 1.0, 0.02]),
+        wall([0.2, 0.5, 0.41], [0.4, 1.0, 0.02]),
+    ];
+    let region = json!({ "min": [0.1, 0.1, 0.1], "max": [0.3, 0.3, 0.3] });
+    let dust = json!({ "type": "scatter", "id": "dust", "count": 500, "speed": 1, "region": region });
+    let scene = json!({
+        "gravity": [0, -9.81, 0], "solver": solver, "contact": { "restitution": 0.3 }, "obstacles": cup, "groups": [dust],
+    });
+    for grain in on_gpu_at(&scene, 3.0).bodies {
+        let [x, y, z] = grain.position;
+        assert!((0.0..=0.4).contains(&x) && y >= 0.0 && (0.0..=0.4).contains(&z), "{grain:?}");
+    }
+}
+
+/// The snapshot of a scene at a time, on the GPU.
+fn on_gpu_at(scene: &Value, time: f64) -> Snapshot {
+    let mut world = on(&GPU, scene).unwrap();
+    world.run_until(time).unwrap();
+    assert!(!world.take_device_loss(), "{scene}");
+    world.snapshot(Bodies::All)
+}
+
+#[test]
 fn static_friction_holds_points_on_a_slope_that_they_would_go_on_sliding_down() {
     // The slope's tangent is 0.4. A point at rest stays, and one that slides gains 0.4 − 0.3 of g.
     let bodies = json!([{ "id": "held" }, { "id": "sliding", "velocity": [1, 0, 0] }]);
