@@ -191,6 +191,11 @@ impl<R: Real> History<R> {
         }
     }
 
+    /// The stored acceleration of every coordinate, which is empty before the first step.
+    pub fn acceleration(&mut self) -> &mut [R] {
+        &mut self.acceleration
+    }
+
     /// The stored rate of each tally, which is a power in W.
     pub fn tallies(&mut self, layout: Layout) -> &mut [R] {
         self.acceleration.get_mut(layout.first_tally()..).unwrap_or_default()

@@ -98,7 +98,8 @@ impl<R: Real> ContactStage<R> {
                 .filter(|body| body.ball().radius.is_finite())
         };
         bodies.extend(slots.iter().filter_map(|&slot| free_body(slot)));
-        if part.has_rods() {
+        let collision = &step.model.collision;
+        if part.has_rods() && (collision.has_spheres || !collision.static_colliders.list.is_empty()) {
             add_rod_ends(bodies, part, &free_body);
         }
     }
@@ -176,12 +177,12 @@ impl<R: Real> ContactStage<R> {
     }
 }
 
-/// Adds the free ends of a part's rods to its solver bodies, if it has any, since a contact on one body of a mechanism moves
+/// Adds the free ends of a part's rods to its solver bodies, since a contact on one body of a mechanism moves
 /// all the others. `free_body` makes the solver body of a slot whose motion is finite.
 fn add_rod_ends(bodies: &mut Vec<SolverBody>, part: &Part, free_body: &dyn Fn(usize) -> Option<SolverBody>) {
     let first = bodies.partition_point(|body| body.slot < part.slots.start);
     let known = first..bodies.len();
-    for rod in part.rods.rods.iter().take_while(|_| !known.is_empty()) {
+    for rod in &part.rods.rods {
         for (&slot, &inverse_mass) in rod.ends.iter().zip(&rod.inverse_masses) {
             if inverse_mass > 0.0
                 && bodies[known.clone()].binary_search_by_key(&slot, |body| body.slot).is_err()

@@ -9,6 +9,7 @@ use super::subsystem::{ForceEvaluation, Subsystem};
 use super::type_map::SubsystemScratch;
 use crate::base::math::{Quat, Real, Vec3};
 use crate::dynamics::constraints::rods::RodScratch;
+use crate::dynamics::contact::SupportForce;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::forces::{EnergyFlows, ForceAccumulator, Stage, gravity};
 use crate::dynamics::points::Points;
@@ -43,6 +44,8 @@ pub struct PartSystem<'a, R: Real> {
     pub subsystems: &'a [Arc<dyn Subsystem<R>>],
     scratch: &'a mut ForceScratch<R>,
     pub subsystem_scratch: &'a mut SubsystemScratch,
+    /// The expected contact forces on the part's points, which are added to the applied ones.
+    pub supports: &'a [SupportForce],
     /// The number of times that the forces have been evaluated.
     pub evaluations: u64,
     /// Whether differences will be taken between evaluations, so that an approximate force must not jump between them.
@@ -66,6 +69,7 @@ impl<'a, R: Real> PartSystem<'a, R> {
             subsystems: model.subsystems(),
             scratch,
             subsystem_scratch,
+            supports: &[],
             evaluations: 0,
             must_be_smooth: model.integrator_of(part).takes_differences(),
             xpbd_substep: None,
@@ -82,6 +86,7 @@ impl<'a, R: Real> PartSystem<'a, R> {
     /// Whether any external force but uniform gravity can act on the part.
     pub fn feels_more_than_gravity(&self) -> bool {
         !self.model.forces.fields.is_empty()
+            || !self.supports.is_empty()
             || !self.part.meshless.is_empty()
             || self.start.hand.is_some_and(|hand| self.part.slots.contains(&hand.slot))
     }
@@ -132,6 +137,9 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
 
         // The applied forces.
         gravity::apply(model.forces.gravity, response);
+        for support in self.supports {
+            response.add_acceleration(stage, support.slot, support.acceleration.cast());
+        }
         if xpbd_substep.is_none() {
             part.springs.iter().for_each(|&spring| model.forces.springs[spring].apply(stage, response));
         }
@@ -210,6 +218,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         points.branches.copy_from(&start.points.branches);
         let start = Configuration { points, subsystems: start.subsystems, hand: start.hand, time: start.time };
         let mut system = PartSystem::new(model, part, start, scratch, self.subsystem_scratch);
+        system.supports = self.supports;
         borrower(&mut system);
         self.evaluations += system.evaluations;
     }

@@ -36,7 +36,7 @@ mod warm_start;
 mod work;
 
 pub use body::{MassProperties, SolverBody};
-pub use warm_start::CachedContact;
+pub use warm_start::{CachedContact, SupportForce};
 pub use work::ContactWork;
 
 use crate::base::math::Real;

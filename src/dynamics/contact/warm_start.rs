@@ -61,14 +61,26 @@ impl CachedContact {
         .scaled(scale)
     }
 
+    /// The slots of the contact's one or two bodies.
+    pub fn slots(&self) -> impl Iterator<Item = usize> + use<> {
+        self.key.into_iter().filter(|half| half & COLLIDER_BIT == 0).map(|half| half as usize)
+    }
+
     /// The normal force and the friction force in N on the body in a slot, or `None` if that body is not in this contact.
     pub fn forces_on(&self, slot: usize, inverse_mass: impl Fn(usize) -> f64) -> Option<[Vec3; 2]> {
         let side = self.key.iter().position(|&half| half as usize == slot)?;
-        let inverse_reduced_mass: f64 =
-            self.key.iter().filter(|&&half| half & COLLIDER_BIT == 0).map(|&half| inverse_mass(half as usize)).sum();
+        let inverse_reduced_mass: f64 = self.slots().map(inverse_mass).sum();
         let forces = [self.normal * self.normal_force, self.tangent_force];
         Some(forces.map(|force| force.cast() * ([1.0, -1.0][side] / inverse_reduced_mass)))
     }
+}
+
+/// The force that the cached contacts put on one point, which is expected to go on.
+#[derive(Clone, Copy)]
+pub struct SupportForce {
+    pub slot: usize,
+    /// The sum of the contact forces over the point's mass, in m/s².
+    pub acceleration: Vec3,
 }
 
 /// The node of a [`CacheIndex`] for one entry of the cache.

@@ -1,6 +1,8 @@
 //! The integration stage of a step. It advances each part as if nothing were in its way, and hands the points that may
 //! have touched something to the contact stage.
 
+mod supports;
+
 use super::contacts::{Colliders, ContactStage};
 use super::error::StepError;
 use super::part::Part;
@@ -11,6 +13,7 @@ use super::xpbd::Xpbd;
 use crate::base::math::Real;
 use crate::dynamics::forces::EnergyFlows;
 use crate::ode::{Algorithm, History, Phase, System, Vector};
+use supports::Supports;
 
 /// The working memory of the integration stage.
 #[derive(Default)]
@@ -18,6 +21,7 @@ pub struct IntegrationStage<R: Real> {
     phase: Phase<R>,
     forces: ForceScratch<R>,
     xpbd: Xpbd<R>,
+    supports: Supports,
     accelerations: Vector<R>,
     contact_candidates: Vec<usize>,
 }
@@ -34,6 +38,7 @@ impl<R: Real> IntegrationStage<R> {
         let model = step.model;
         let colliders = if model.collision.has_spheres { Colliders::ObstaclesAndSpheres } else { Colliders::Obstacles };
         contacts.begin(step, colliders);
+        self.supports.gather(model, step.state);
         let mut costliest = 0;
         for (index, part) in model.parts.iter().enumerate() {
             if step.state.points.living(part.slots.clone()).next().is_some() {
@@ -58,7 +63,9 @@ impl<R: Real> IntegrationStage<R> {
         colliders: Colliders,
     ) -> Attempt {
         part.load(&step.state.points, &mut self.phase);
+        self.supports.apply(part, &step.state.points, history);
         let Attempt { evaluations, outcome } = self.advance_coordinates(step, part, history);
+        self.supports.remove(part, &mut self.phase, history, step.dt);
         let outcome = outcome.and_then(|()| {
             let Self { phase, contact_candidates, .. } = self;
             contact_candidates.clear();
@@ -80,6 +87,7 @@ impl<R: Real> IntegrationStage<R> {
         let Step { model, time, dt, .. } = *step;
         let start = Configuration { time, ..step.state.configuration() };
         let mut system = PartSystem::new(model, part, start, &mut self.forces, step.scratch);
+        system.supports = self.supports.of(part);
         match &model.integrator_of(part).algorithm {
             Algorithm::Ode(stepper) => {
                 let estimate = stepper.step(&mut system, &mut self.phase, history, step_request(model, time, dt));
