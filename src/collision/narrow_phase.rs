@@ -24,10 +24,17 @@ pub(super) struct NarrowPhaseSettings {
     /// How much nearer the plane of a face may be than the shape itself, for a body to count as over that face, in units of
     /// the rounding error of their gap.
     over_face: f64,
+    /// The cosine of the angle between two normals of a solid, below which an edge is taken to lie between them.
+    edge_cosine: f64,
 }
 
-pub(super) const SETTINGS: NarrowPhaseSettings =
-    NarrowPhaseSettings { f64_rounding: 1e-13, seam_depth: 5e-4, thin_clearance: 4.0, over_face: 4.0 };
+pub(super) const SETTINGS: NarrowPhaseSettings = NarrowPhaseSettings {
+    f64_rounding: 1e-13,
+    seam_depth: 5e-4,
+    thin_clearance: 4.0,
+    over_face: 4.0,
+    edge_cosine: 0.5,
+};
 
 /// The second side of a pair, whose first side is always a body.
 #[derive(Clone, Copy, PartialEq)]
@@ -240,11 +247,42 @@ impl CollisionPair {
         self.anchor = position;
     }
 
+    /// Moves the anchor to the end of the step, unless the first body's centre has sunk into a solid by then.
+    #[inline]
+    pub fn anchor_at_end(&mut self, bodies: &[impl SweptSphere], step: &ContactStep) {
+        let end = self.relative_position(bodies, step, 0.0);
+        if !self.has_sunk_past_an_edge(end, step) {
+            self.set_anchor(end, step);
+        }
+    }
+
+    /// Whether a relative position is inside a solid and nearest to another face than the anchor, which is outside. A point that
+    /// slides on a floor into a wall is nearest to the wall's underside, and must not be pushed out there.
+    #[inline]
+    fn has_sunk_past_an_edge(&self, position: Vec3, step: &ContactStep) -> bool {
+        let Partner::Collider(index) = self.second else { return false };
+        let Surface::Convex(solid) = &step.collider(index).surface else { return false };
+        let nearest = solid.nearest(position);
+        nearest.distance < 0.0
+            && self.at_anchor.distance + self.contact_distance >= 0.0
+            && nearest.normal.dot(self.at_anchor.normal) < SETTINGS.edge_cosine
+    }
+
+    /// Whether the partner is a fixed collider that is flat where the anchor is.
+    pub fn is_fixed_and_flat(&self, step: &ContactStep) -> bool {
+        let Partner::Collider(index) = self.second else { return false };
+        let is_solid = matches!(step.collider(index).surface, Surface::Convex(_));
+        !self.is_kinematic_or_concave() && (!is_solid || self.is_anchored_over_face(step))
+    }
+
     /// Whether a relative position is on the far side of the partner, as seen from the anchor.
     #[inline]
     pub fn has_crossed(&self, position: Vec3, step: &ContactStep) -> bool {
         match self.second {
-            Partner::Collider(index) => step.collider(index).surface.is_crossed(self.anchor, position),
+            Partner::Collider(index) => {
+                step.collider(index).surface.is_crossed(self.anchor, position)
+                    || self.has_sunk_past_an_edge(position, step)
+            }
             Partner::Body(_) => position.dot(self.at_anchor.normal) < 0.0,
         }
     }

@@ -2,6 +2,7 @@
 
 mod automatic;
 mod contacts;
+mod crowds;
 mod deformables;
 mod emitters;
 mod fields;
@@ -13,6 +14,7 @@ mod impacts;
 mod integrators;
 mod ledger;
 mod measurements;
+mod mechanisms;
 mod methods;
 mod orientations;
 mod piles;

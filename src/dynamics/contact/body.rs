@@ -54,7 +54,7 @@ pub struct SolverBody {
     /// Whether the body has rested on an obstacle or a fixed sphere in this step.
     pub(super) is_supported: bool,
     /// The number of times that the body's supports have been solved again in this step.
-    pub(super) landing_count: u8,
+    pub(super) landing_count: u16,
     /// Whether the body is in a jammed pair with another body.
     pub(super) is_jammed: bool,
     /// Whether the body is paired with all that is within its reach. At first that is not so in a large island, where the

@@ -32,6 +32,9 @@ struct DirectSolverSettings {
     min_iteration_limit: usize,
     /// The correction below which a contact has converged, as a fraction of the pair's fall distance a·dt².
     tolerance: f64,
+    /// The largest such correction, as a fraction of the pair's contact distance. A point's is tiny, and it must not sink so
+    /// deep into one face that it passes under the next.
+    max_tolerance: f64,
     /// The gap within which a resting pair still touches at the end of the step, as a fraction of its fall distance a·dt².
     touching_gap: f64,
     /// The largest opening impulse that a warm start gives, as a multiple of the cached total impulse. It bounds the guess
@@ -43,6 +46,7 @@ const SETTINGS: DirectSolverSettings = DirectSolverSettings {
     max_updates: 10_000,
     min_iteration_limit: 24,
     tolerance: 1e-5,
+    max_tolerance: 0.01,
     touching_gap: 0.02,
     max_opening_ratio: 2.0,
 };
@@ -93,6 +97,10 @@ struct Constraint {
 impl Constraint {
     /// A constraint with no impulse yet, whose normal is that of `time_left` seconds before the end of the step.
     fn new(index: usize, pair: &ContactPair, bodies: &[SolverBody], step: &ContactStep, time_left: f64) -> Self {
+        let mut tolerance = SETTINGS.tolerance * pair.fall_distance(bodies, step);
+        if pair.geometry.contact_distance > 0.0 {
+            tolerance = tolerance.min(SETTINGS.max_tolerance * pair.geometry.contact_distance);
+        }
         Self {
             pair: index,
             normal: pair.geometry.anchor_normal(step, time_left),
@@ -101,7 +109,7 @@ impl Constraint {
             opening_impulse: Impulse::default(),
             total_impulse: Impulse::default(),
             initial_velocity: RelativeMotion::default(),
-            tolerance: pair.geometry.rounding + SETTINGS.tolerance * pair.fall_distance(bodies, step),
+            tolerance: pair.geometry.rounding + tolerance,
             is_touching: false,
             is_planar: false,
             sliding_friction: pair.material.friction,
@@ -420,7 +428,7 @@ impl DirectSolver {
                 continue;
             }
             if !pair.is_resting {
-                pair.geometry.set_anchor(pair.geometry.relative_position(bodies, step, 0.0), step);
+                pair.geometry.anchor_at_end(bodies, step);
             }
             let min_gap = match pair.geometry.second {
                 Partner::Body(_) => {
@@ -601,7 +609,7 @@ fn project_out_of_colliders(bodies: &mut [SolverBody], pairs: &mut [ContactPair]
         if may_penetrate(pair, bodies) {
             let geometry = &mut pair.geometry;
             if !pair.is_resting && bodies[geometry.first as usize].is_in_large_island {
-                geometry.set_anchor(geometry.relative_position(bodies, step, 0.0), step);
+                geometry.anchor_at_end(bodies, step);
             }
             let end = geometry.end_gap(bodies, step);
             if end.distance < 0.0 {

@@ -28,6 +28,8 @@ struct IslandSettings {
     /// The overlap from which on an elastic pair is jammed, in units of the rounding error of its gap. A jammed pair cannot
     /// bounce, so the rounding that a touching pair gathers over many steps must not make it one.
     elastic_overlap: f64,
+    /// The least drop that counts as a landing, as a fraction of the pair's fall distance a·dt².
+    least_landing: f64,
 }
 
 const SETTINGS: IslandSettings = IslandSettings {
@@ -37,6 +39,7 @@ const SETTINGS: IslandSettings = IslandSettings {
     margin: 0.005,
     speed_factor: 1.25,
     elastic_overlap: 64.0,
+    least_landing: 1e-3,
 };
 
 /// A contact of a large island, as the sub-stepped solver receives it.
@@ -73,7 +76,7 @@ impl Islands {
         self.large_contacts.clear();
         let mut edge_count = candidates.plastic_pairs.len() + joints.len();
         for pair in pairs.iter_mut() {
-            classify(pair, bodies, warm_start, step);
+            classify(pair, bodies, joints, warm_start, step);
             edge_count +=
                 usize::from((pair.is_resting || pair.is_jammed) && matches!(pair.geometry.second, Partner::Body(_)));
         }
@@ -97,7 +100,7 @@ impl Islands {
                 add_pair(pairs, bodies, a, Partner::Body(b), step, step.dt);
             }
         }
-        pairs[first_new..].iter_mut().for_each(|pair| classify(pair, bodies, warm_start, step));
+        pairs[first_new..].iter_mut().for_each(|pair| classify(pair, bodies, joints, warm_start, step));
     }
 
     /// Whether the body with an index is in a large island.
@@ -198,9 +201,11 @@ impl Islands {
 
 /// Looks a pair up in the contact cache, and decides whether it is resting and whether it is jammed as the step begins.
 ///
-/// A pair rests if it can touch within the step, and approaches no faster than its resting speed.
+/// A pair rests if it can touch within the step, and approaches no faster than its resting speed. The parabola of
+/// a resting pair that closes a gap dips through the surface, where a point would pass under a wall that stands on it. So among
+/// finite colliders, a point that has yet to touch a flat face is left to land in the impact solver.
 #[inline]
-fn classify(pair: &mut ContactPair, bodies: &[SolverBody], warm_start: WarmStart, step: &ContactStep) {
+fn classify(pair: &mut ContactPair, bodies: &[SolverBody], joints: &Joints, warm_start: WarmStart, step: &ContactStep) {
     pair.cached = warm_start.find(pair.cache_key(bodies)).map_or(NONE, |entry| entry as u32);
     pair.cached_force = warm_start.contacts.get(pair.cached as usize).map_or(0.0, |cached| cached.normal_force);
     let geometry = &pair.geometry;
@@ -209,8 +214,18 @@ fn classify(pair: &mut ContactPair, bodies: &[SolverBody], warm_start: WarmStart
         - geometry.collider_velocity(bodies, normal, step, step.dt);
     let normal_velocity = velocity.dot(normal);
     let touching_gap = pair.fall_distance(bodies, step) + geometry.rounding;
+    let lands_as_event = || {
+        let first = geometry.first as usize;
+        step.colliders.shape_scale.is_some()
+            && geometry.initial_gap > 2.0 * geometry.rounding
+            && geometry.initial_gap + normal_velocity.abs() * step.dt > SETTINGS.least_landing * touching_gap
+            && bodies[first].radius == 0.0
+            && !joints.holds(first)
+            && geometry.is_fixed_and_flat(step)
+    };
     pair.is_resting = geometry.initial_gap + normal_velocity * step.dt <= touching_gap
-        && -normal_velocity <= pair.resting_speed(bodies, normal, step);
+        && -normal_velocity <= pair.resting_speed(bodies, normal, step)
+        && !lands_as_event();
     pair.is_jammed = if pair.effective_restitution(step) < 1.0 {
         geometry.initial_gap < -geometry.rounding || (pair.cached != NONE && geometry.initial_gap <= touching_gap)
     } else {

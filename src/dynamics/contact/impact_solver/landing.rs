@@ -15,17 +15,20 @@ use crate::dynamics::contact::pair::{ContactPair, pairs_of};
 struct LandingSettings {
     /// The gap within which a body touches a support, in units of the rounding error of that gap.
     touching_gap: f64,
+    /// The height of the lowest hop with which a body leaves a support, in units of the rounding error of their gap.
+    least_hop: f64,
     /// The most Gauss–Seidel iterations over one body's supports. Faces that meet at a few degrees need that many.
     max_iterations: usize,
     /// The correction at which the iterations end, and the speed below which a body stays on a support, as a fraction of the
     /// body's whole motion.
     tolerance: f64,
-    /// The most times in a step that one body's supports are solved again.
-    max_landings: u8,
+    /// The most times in a step that one body's supports are solved again. A point that settles into a corner lands on its faces
+    /// in turn, some hundreds of times before its hops are only rounding.
+    max_landings: u16,
 }
 
 const SETTINGS: LandingSettings =
-    LandingSettings { touching_gap: 2.0, max_iterations: 200, tolerance: 1e-12, max_landings: 64 };
+    LandingSettings { touching_gap: 2.0, least_hop: 2.0, max_iterations: 200, tolerance: 1e-12, max_landings: 1000 };
 
 /// An obstacle or a fixed sphere that a body rests on.
 struct Support {
@@ -34,9 +37,9 @@ struct Support {
     normal: Vec3,
     /// The support's velocity along the normal, in m/s.
     speed: f64,
-    /// The support's motion along the normal at the level that is being solved, in m/s or m/s².
-    motion: f64,
-    /// The normal impulse or force over the body's mass, in the units of `motion`.
+    /// The support's acceleration along the normal, in m/s².
+    acceleration: f64,
+    /// The normal impulse or force over the body's mass, in m/s or m/s².
     push: f64,
 }
 
@@ -83,7 +86,8 @@ impl Landing {
                 && !geometry.has_crossed(position, step)
                 && (pair.has_landed || is_slow())
             {
-                self.supports.push(Support { pair: next, normal: normal * side, speed, motion: speed, push: 0.0 });
+                let acceleration = geometry.collider_acceleration(step).dot(normal);
+                self.supports.push(Support { pair: next, normal: normal * side, speed, acceleration, push: 0.0 });
             }
             let force = std::mem::take(&mut pair.support_acceleration);
             acceleration -= force;
@@ -94,7 +98,7 @@ impl Landing {
         }
 
         let before = velocity;
-        let mut iterations = self.solve(&mut velocity);
+        let mut iterations = self.solve(&mut velocity, |support| support.speed, 0.0);
         for support in &mut self.supports {
             let pair = &mut pairs[support.pair];
             let impulse = support.push * mass;
@@ -104,13 +108,17 @@ impl Landing {
             }
             work.supplied += impulse * support.speed;
             pair.landing_impulse += impulse;
-            support.motion = pair.geometry.collider_acceleration(step).dot(support.normal);
         }
-        let noise = SETTINGS.tolerance * (before.l1_norm() + acceleration.l1_norm() * step.dt);
+        // A body in a corner would land on its faces in turn for ever, so a hop that is no higher than rounding ends at once.
         self.supports.retain(|support| {
-            velocity.dot(support.normal) - support.speed <= noise + SETTINGS.tolerance * support.speed.abs()
+            let hop_height = SETTINGS.least_hop * pairs[support.pair].geometry.rounding;
+            let fall = support.acceleration - acceleration.dot(support.normal);
+            let leaving_speed = velocity.dot(support.normal) - support.speed;
+            let noise = SETTINGS.tolerance * (before.l1_norm() + support.speed.abs());
+            leaving_speed <= noise || leaving_speed * leaving_speed <= 2.0 * fall * hop_height
         });
-        iterations += self.solve(&mut acceleration);
+        iterations += self.solve(&mut velocity, |support| support.speed, f64::NEG_INFINITY);
+        iterations += self.solve(&mut acceleration, |support| support.acceleration, 0.0);
         for support in &self.supports {
             let pair = &mut pairs[support.pair];
             pair.support_acceleration = support.normal * support.push;
@@ -132,15 +140,15 @@ impl Landing {
     }
 
     /// Changes a velocity or an acceleration as little as it can, so that it closes on no support, by projected Gauss–Seidel.
-    /// Returns the number of updates.
-    fn solve(&mut self, motion: &mut Vec3) -> usize {
-        let scale = motion.l1_norm() + self.supports.iter().map(|support| support.motion.abs()).sum::<f64>();
+    /// `target` gives a support's own motion, and no push is less than `least_push`. Returns the number of updates.
+    fn solve(&mut self, motion: &mut Vec3, target: fn(&Support) -> f64, least_push: f64) -> usize {
+        let scale = motion.l1_norm() + self.supports.iter().map(|support| target(support).abs()).sum::<f64>();
         self.supports.iter_mut().for_each(|support| support.push = 0.0);
         let mut updates = 0;
         for _ in 0..SETTINGS.max_iterations {
             let mut correction = 0.0;
             for support in &mut self.supports {
-                let change = (support.motion - motion.dot(support.normal)).max(-support.push);
+                let change = (target(support) - motion.dot(support.normal)).max(least_push - support.push);
                 support.push += change;
                 *motion += support.normal * change;
                 correction += change.abs();

@@ -18,7 +18,7 @@ pub struct ContactConstraint<L> {
     pub normal_mass: L,
     /// The effective mass of the friction constraint, in kg.
     pub tangent_mass: L,
-    /// The coefficient of kinetic friction μₖ.
+    /// The coefficient with which the contact slides in this step: μₖ, or μₛ if it has yet to break away.
     pub friction: L,
     /// The normal impulse λₙ, in N·s.
     pub normal_impulse: L,
@@ -121,6 +121,18 @@ impl<L: Number> ContactConstraint<L> {
             gap,
             contact_distance: input.contact_distance,
         }
+    }
+
+    /// Gives the contact its static coefficient for the whole step, if it begins the step without sliding. One pass does not
+    /// converge, and a contact that broke away as soon as a pass overloaded it would never hold again.
+    ///
+    /// The contact is not sliding if its reserve of static friction could stop its slip within a sub-step. `speed_gain` is the
+    /// speed in m/s that the bodies' free acceleration adds in one, which stands for the load of a contact that is new.
+    pub fn hold_if_stuck(&mut self, spacing: &Spacing<L>, extra: &ExtraTerms<L>, speed_gain: L) {
+        let collider_velocity = extra.collider_velocity - extra.collider_velocity_change;
+        let slip = spacing.start_slip - tangential(collider_velocity, self.normal);
+        let reserve = (extra.static_friction - self.friction) * (self.normal_impulse / self.tangent_mass + speed_gain);
+        self.friction = slip.length_squared().if_above(reserve * reserve, self.friction, extra.static_friction);
     }
 
     /// The normal and the tangent impulse together as one vector, in N·s.

@@ -188,8 +188,17 @@ impl<R: Real> SubstepSolver<R> {
         step: &ContactStep,
         substeps: Substeps,
     ) {
-        let mass_unit = self.mass_unit;
-        let input = &RegionInput { bodies, summaries: &self.summaries, pairs, warm_start, step, substeps, mass_unit };
+        let Self { mass_unit, mean_acceleration, .. } = *self;
+        let input = &RegionInput {
+            bodies,
+            summaries: &self.summaries,
+            pairs,
+            warm_start,
+            step,
+            substeps,
+            mass_unit,
+            mean_acceleration,
+        };
         let row_bodies = &self.row_bodies;
         self.rows.resize(row_bodies.len(), SubstepBody::default());
         visit_bottom_up(&mut self.regions[..self.region_count], &mut self.rows, &|region, rows| {

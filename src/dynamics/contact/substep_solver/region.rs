@@ -75,6 +75,8 @@ pub struct RegionInput<'a> {
     pub substeps: Substeps,
     /// The solver's unit of mass, in kg.
     pub mass_unit: f64,
+    /// The mean size of the bodies' free accelerations, in m/s².
+    pub mean_acceleration: f64,
 }
 
 impl<R: Real> Region<R> {
@@ -149,6 +151,8 @@ impl<R: Real> Region<R> {
             let collider_speed = extra.mean_collider_velocity.dot(self.batches[batch].constraint.normal);
             let spacing = &mut self.spacings[batch];
             spacing.gap = spacing.gap - collider_speed * R::Quad::constant(input.step.dt);
+            let speed_gain = R::Quad::constant(input.mean_acceleration * input.substeps.h);
+            self.batches[batch].constraint.hold_if_stuck(spacing, &extra, speed_gain);
             self.extras.push(extra);
         }
         for (index, batch) in self.batches.iter().enumerate() {
