@@ -72,6 +72,18 @@ impl Branches {
         self.slides.get(slot * self.width + switch).copied().flatten()
     }
 
+    /// How the point in a slot slides along a switch, if that slide is what holds the point.
+    #[inline]
+    pub fn leading_slide(&self, slot: usize, switch: usize) -> Option<Slide> {
+        self.slide(slot, switch).filter(|slide| !matches!(slide.kind, SlideKind::With(_)))
+    }
+
+    /// Whether the point in a slot slides along any switch in the present step.
+    #[inline]
+    pub fn is_sliding(&self, slot: usize) -> bool {
+        !self.of_points.is_empty() && (0..self.width).any(|switch| self.slide(slot, switch).is_some())
+    }
+
     /// Starts the slide of the point in a slot along a switch, and puts the point on the near branch.
     pub fn start_slide(&mut self, slot: usize, switch: usize, slide: Slide) {
         self.slides.resize(self.of_points.len(), None);

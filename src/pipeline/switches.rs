@@ -240,14 +240,9 @@ fn is_in_the_open(model: &Model, slot: usize, [from, to]: [Vec3; 2], padding: f6
         && (colliders.list.is_empty() || colliders.is_clear(from, to, padding))
 }
 
-/// The acceleration and the power that a point would get at a motion from the fields that may depend on its velocity, such as
-/// drag, and that have no switches.
-fn smooth_forces_of_velocity<R: Real>(
-    model: &Model,
-    points: &Points<R>,
-    slot: usize,
-    motion: Motion,
-) -> (Vec3, EnergyFlows) {
+/// The acceleration and the power that a point would get at a motion from the fields that have no switches, and act
+/// on each point separately.
+fn smooth_fields<R: Real>(model: &Model, points: &Points<R>, slot: usize, motion: Motion) -> (Vec3, EnergyFlows) {
     let [position, velocity] = [motion.position, motion.velocity].map(|vector| vector.cast::<R>().to_array());
     let stage = &Stage {
         position: position.each_ref().map(std::slice::from_ref),
@@ -259,7 +254,7 @@ fn smooth_forces_of_velocity<R: Real>(
     let mut sum = ForceAccumulator { acceleration: columns, torque: &mut [], power: EnergyFlows::default() };
     for (force, targets) in &model.forces.fields {
         let properties = force.properties();
-        if !properties.is_conservative && !properties.couples_points && force.switched().is_none() {
+        if !properties.couples_points && force.switched().is_none() {
             force.law().apply(targets, stage, &mut sum);
         }
     }
@@ -269,8 +264,8 @@ fn smooth_forces_of_velocity<R: Real>(
 
 /// The end of a path that has gone through a switch, brought back to its own side. `surfaces` are the switch's at the path's
 /// start, at the crossing and at the end. A reflected point is mirrored, but no farther back than it has come from, and its
-/// speed from the switch pays for the height that this gains.
-fn turned_back(motion: Motion, [start, crossing, end]: [Surface; 3], outcome: Outcome, gravity: Vec3) -> Motion {
+/// speed from the switch pays for the work that this does against its `acceleration`.
+fn turned_back(motion: Motion, [start, crossing, end]: [Surface; 3], outcome: Outcome, acceleration: Vec3) -> Motion {
     let overshoot = end.value - crossing.value;
     if outcome == Outcome::Slides {
         return end.shifted(motion, -overshoot);
@@ -279,7 +274,7 @@ fn turned_back(motion: Motion, [start, crossing, end]: [Surface; 3], outcome: Ou
     let mut turned = end.shifted(motion, -overshoot - overshoot.clamp(-depth, depth));
     if let Some(normal) = end.by_position.direction() {
         let speed = turned.velocity.dot(normal);
-        let squared = speed * speed + 2.0 * gravity.dot(turned.position - motion.position);
+        let squared = speed * speed + 2.0 * acceleration.dot(turned.position - motion.position);
         turned.velocity += normal * (squared.max(0.0).sqrt().copysign(speed) - speed);
     }
     turned
@@ -324,6 +319,7 @@ impl Corrector {
                 scales,
                 tolerance: tolerances[guard / 2],
                 shortest_flight: SETTINGS.shortest_flight * scales.dt,
+                is_adaptive: model.solver.is_adaptive,
             };
             let crossing = point.cross(arrival, &mut |along| along.length_squared() * inverse_mass, branches, scratch);
 
@@ -336,7 +332,7 @@ impl Corrector {
             if velocity_change != Vec3::ZERO {
                 let turned = Motion { velocity: arrival.motion.velocity + velocity_change, ..motion };
                 for (motion, sign) in [(arrival.motion, -1.0), (turned, 1.0)] {
-                    let (acceleration, power) = smooth_forces_of_velocity(model, points, point.slot, motion);
+                    let (acceleration, power) = smooth_fields(model, points, point.slot, motion);
                     acceleration_change += acceleration * sign;
                     *flows += EnergyFlows(power.0.map(|power| sign * power * left));
                 }
@@ -358,7 +354,9 @@ impl Corrector {
                 }
             } else if crossing.outcome != Outcome::Passes {
                 let surfaces = [path.start, motion, path.end].map(|motion| point.surface(guard / 2, motion, branches));
-                path.end = turned_back(path.end, surfaces, crossing.outcome, model.forces.gravity);
+                let (of_fields, _) = smooth_fields(model, points, point.slot, motion);
+                let acceleration = model.forces.gravity + of_fields + after.force * inverse_mass;
+                path.end = turned_back(path.end, surfaces, crossing.outcome, acceleration);
                 path.acceleration = Vec3::ZERO;
                 motion.velocity = path.end.velocity;
             }

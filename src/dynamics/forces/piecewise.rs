@@ -114,7 +114,7 @@ impl Piecewise {
 
     /// Whether a stage has the branches that this force's programs read. Before a run's first step it has none.
     pub fn has_branches<R>(&self, stage: &Stage<R>) -> bool {
-        self.of_time.count() == 0 || !stage.points.branches.of_time.is_empty()
+        self.of_time.count() == 0 || !stage.branches.of_time.is_empty()
     }
 
     /// Evaluates one of this force's programs for some slots of a stage. The rows of each block of results are slots.
@@ -126,7 +126,7 @@ impl Piecewise {
         stage: &Stage<R>,
         write: &mut dyn FnMut(Block),
     ) {
-        let branches = &stage.points.branches;
+        let branches = stage.branches;
         let time = branches.time_for(stage.time);
         let read = |input: usize, slot: usize, out: &mut [f64]| match input.checked_sub(INPUT_COUNT) {
             None if input == TIME => out.fill(time),
@@ -158,7 +158,7 @@ impl SwitchedForce<'_> {
     /// Adds the force and its power to the accumulator. During a step, each point feels the force of its frozen branches.
     pub fn apply<R: Real>(self, targets: &ForceTargets, stage: &Stage<R>, accumulator: &mut ForceAccumulator<R>) {
         let Self { formula, flow } = self;
-        let piece = if stage.points.branches.of_points.is_empty() { &formula.natural } else { &formula.frozen };
+        let piece = if stage.branches.of_points.is_empty() { &formula.natural } else { &formula.frozen };
         let read = |block: &Block, row: usize| {
             let force = Vec3::new(block.result(0)[row], block.result(1)[row], block.result(2)[row]);
             (force, if flow.is_none() { block.result(3)[row] } else { 0.0 })

@@ -2,6 +2,7 @@
 
 use super::ForceTargets;
 use crate::base::math::{Quat, Real, Vec3};
+use crate::dynamics::branches::Branches;
 use crate::dynamics::points::{Living, Points};
 use std::ops::{AddAssign, Index, IndexMut, Range};
 
@@ -75,6 +76,8 @@ pub struct Stage<'a, R> {
     pub rotors: &'a [(Quat<R>, Vec3<R>)],
     /// All the points as they were at the start of the step, which gives the masses and the fixed bodies.
     pub points: &'a Points<R>,
+    /// The branches that the switches of typed forces are frozen on.
+    pub branches: &'a Branches,
     /// The stage's time, in s.
     pub time: f64,
     /// Whether the integrator takes differences between stages, so that an approximate force must be continuous from
@@ -92,7 +95,7 @@ impl<'a, R: Real> Stage<'a, R> {
     pub fn of_slots(points: &'a Points<R>, slots: Range<usize>, time: f64) -> Self {
         let [position, velocity] = [&points.position, &points.velocity]
             .map(|columns| columns.0.each_ref().map(|column| &column[slots.clone()]));
-        Self { slots, position, velocity, rotors: &[], points, time, must_be_smooth: false }
+        Self { slots, position, velocity, rotors: &[], points, branches: &points.branches, time, must_be_smooth: false }
     }
 
     /// The ranges of `slots` that are in this stage and are not vacant.

@@ -12,6 +12,7 @@
 
 use super::SETTINGS;
 use super::point::{Load, Motion, Selection, StepScales, Surface, SwitchedPoint};
+use super::sliding::held_by_blend;
 use crate::base::math::Vec3;
 use crate::dynamics::branches::{Branches, Slide, SlideKind};
 
@@ -28,6 +29,8 @@ pub struct Arrival {
     pub tolerance: f64,
     /// The time in s within which a point must fall back onto a switch for it to slide along the switch instead.
     pub shortest_flight: f64,
+    /// Whether an adaptive method takes the step, which may then be long but has little drift.
+    pub is_adaptive: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,8 +89,8 @@ impl Encounter {
 }
 
 impl SwitchedPoint<'_> {
-    /// Takes the point across a guard, and changes its branches. `inverse_mass` gives n·M⁻¹·n for an impulse along any
-    /// vector n, with the constraints on the point taken into account.
+    /// Takes the point across a guard, and changes its branches. `inverse_mass` gives n·M⁻¹·n for an impulse along a
+    /// vector n, with the constraints on the point taken into account. It is called at most once.
     pub fn cross(
         &self,
         mut arrival: Arrival,
@@ -114,6 +117,10 @@ impl SwitchedPoint<'_> {
         if let Some(slide) = slide {
             branches.end_slide(self.slot, switch);
             if direction != slide.direction {
+                if slide.direction * (surface.value - slide.level) > 0.0 {
+                    let inside = surface.shifted(motion, slide.level - surface.value + direction * tolerance);
+                    crossing.displacement = inside.position - motion.position;
+                }
                 return crossing;
             }
             level = slide.level;
@@ -158,7 +165,7 @@ impl SwitchedPoint<'_> {
         crossing.loads = [felt, far];
         let slide = match surface.is_of_velocity() {
             true => self.cross_in_velocity(&encounter, &arrival, &mut crossing),
-            false => self.cross_in_position(&encounter, &arrival, inverse_mass(surface.by_position), &mut crossing),
+            false => self.cross_in_position(&encounter, &arrival, inverse_mass, &mut crossing),
         };
         let side = if crossing.outcome == Outcome::Passes { &scratch.far } else { &scratch.near };
         branches.of_mut(self.slot).copy_from_slice(side);
@@ -171,6 +178,20 @@ impl SwitchedPoint<'_> {
             }
         }
         crossing
+    }
+
+    /// The guard by which the point leaves a slide at once, since a blow has set it moving across the switch.
+    pub fn struck_slide(&self, motion: Motion, dt: f64, branches: &Branches) -> Option<usize> {
+        let mut guard = None;
+        self.visit_arguments(motion, branches, &mut |switch, [_, rate], _| {
+            if branches
+                .leading_slide(self.slot, switch)
+                .is_some_and(|slide| rate.abs() * dt >= SETTINGS.drift_rate * slide.band)
+            {
+                guard = Some(2 * switch + usize::from(rate > 0.0));
+            }
+        });
+        guard
     }
 
     /// Finds the point's branches on the two sides of a switch. Any other switch that is the same at both motions stays as it
@@ -211,24 +232,26 @@ impl SwitchedPoint<'_> {
             let on_switch = surface.shifted(arrival.motion, level - surface.value);
             crossing.outcome = Outcome::Slides;
             crossing.impulse = (on_switch.velocity - arrival.motion.velocity) * self.mass;
-            crossing.loads[1] = self.held_by_blend([near, far], surface, direction, arrival.acceleration);
+            crossing.loads[1] =
+                held_by_blend([near, far], surface, direction, &mut |force| arrival.acceleration + force / self.mass);
             let band = SETTINGS.velocity_band * (near_drive - far_drive).abs() * arrival.scales.dt;
             (SlideKind::Blend, band + SETTINGS.side_offset * tolerance)
         })
     }
 
-    /// Crosses a switch of the position, along whose gradient the point has the inverse effective mass W. Returns the kind
-    /// and the band of the slide that begins, if one does.
+    /// Crosses a switch of the position. Returns the kind and the band of the slide that begins, if one does.
     fn cross_in_position(
         &self,
         encounter: &Encounter,
         arrival: &Arrival,
-        inverse_mass: f64,
+        inverse_mass: &mut dyn FnMut(Vec3) -> f64,
         crossing: &mut Crossing,
     ) -> Option<(SlideKind, f64)> {
         let &Encounter { ref surface, direction, level, tolerance, near, far, drifted_band, .. } = encounter;
         let jump = encounter.jump_to(&far);
-        if inverse_mass <= 0.0 {
+        // The impulse is toward the lower side, and a contact may take one of that sense but not the other.
+        let inverse_mass = inverse_mass(surface.by_position * if jump < 0.0 { direction } else { -direction });
+        if inverse_mass * self.mass <= SETTINGS.least_mobility * surface.by_position.length_squared() {
             crossing.supplied = jump;
             return None;
         }
@@ -245,13 +268,16 @@ impl SwitchedPoint<'_> {
             crossing.outcome = Outcome::Reflects;
             crossing.loads[1] = near;
             if falls_back(new_rate, near_drive) || drifted_band > 0.0 {
-                crossing.loads[1] = self.held_by_wall(near, surface, direction, arrival.acceleration);
+                crossing.loads[1] =
+                    self.held_by_wall(near, surface, direction, &mut |force| arrival.acceleration + force / self.mass);
                 slide = Some(SlideKind::Wall);
             }
         } else {
             new_rate = if rate < 0.0 { -rate_after(jump) } else { rate_after(jump) };
             if jump == 0.0 && falls_back(rate, near_drive.min(-far_drive)) {
-                crossing.loads[1] = self.held_by_blend([near, far], surface, direction, arrival.acceleration);
+                crossing.loads[1] = held_by_blend([near, far], surface, direction, &mut |force| {
+                    arrival.acceleration + force / self.mass
+                });
                 slide = Some(SlideKind::Blend);
             }
         }
@@ -266,7 +292,8 @@ impl SwitchedPoint<'_> {
         let multiplier = direction * (new_rate - rate) / inverse_mass;
         crossing.impulse = surface.by_position * multiplier;
         crossing.supplied = -multiplier * surface.by_time;
-        let band = SETTINGS.position_band * near_drive * arrival.scales.dt * arrival.scales.dt;
+        let fraction = if arrival.is_adaptive { SETTINGS.adaptive_position_band } else { SETTINGS.position_band };
+        let band = fraction * near_drive * arrival.scales.dt * arrival.scales.dt;
         slide.map(|kind| (kind, band.max(2.0 * drifted_band) + SETTINGS.side_offset * tolerance))
     }
 }

@@ -31,6 +31,10 @@ struct SwitchSettings {
     /// The distance from a surface at which a slide along it ends, as a fraction of the pressing acceleration times the
     /// step squared. It is above the drift that a method of second order has along a curved surface in one step.
     position_band: f64,
+    /// The [`Self::position_band`] under an adaptive method.
+    adaptive_position_band: f64,
+    /// The fraction of a free point's response below which a constrained point cannot move across a switch at all.
+    least_mobility: f64,
     /// The most bands per step at which a point that leaves its band into a wall has only drifted, and slides on.
     drift_rate: f64,
     /// The like of [`Self::position_band`] for a switch of the velocity, as a fraction of the acceleration times the step.
@@ -51,6 +55,8 @@ const SETTINGS: SwitchSettings = SwitchSettings {
     overtaking: 1000.0,
     singularity_reach: 1000.0,
     position_band: 0.02,
+    adaptive_position_band: 1e-6,
+    least_mobility: 1e-12,
     drift_rate: 10.0,
     velocity_band: 1e-9,
     monotonic_defect: 0.25,
