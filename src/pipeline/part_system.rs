@@ -116,6 +116,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             velocity: part.columns(v),
             rotors,
             points,
+            branches: &points.branches,
             time: start.time + x[part.layout().degrees_of_freedom()].to_f64(),
             must_be_smooth: self.must_be_smooth,
         };

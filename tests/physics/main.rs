@@ -25,4 +25,5 @@ mod solids;
 mod static_friction;
 mod support;
 mod surfaces;
+mod switches;
 mod tracers;
