@@ -20,7 +20,8 @@ its absolute error, and "Allowed" is its tolerance. Where a test accepts a range
 Values are in SI units, or are ratios or orders of convergence. [Fluids](fluids.md#limits) lists the known errors of SPH.`;
 
 /** Words that a test's name cannot spell. */
-const SPELLINGS = `Arenstorf, Barnes–Hut, Coulomb's, Euler, Gaussian, Hooke's, Kolmogorov's, Martin, Maxwell's, Moyce's, Newton's,
+const SPELLINGS =
+  `Arenstorf, Barnes–Hut, Coulomb's, Euler, Gaussian, Hooke's, Kolmogorov's, Martin, Maxwell's, Moyce's, Newton's,
 Pleiades, Poiseuille's, Rayleigh's, RK4, Rutherford's, Saturn, SIMD, Simó's, SPH, Störmer, Störmer's, Verlet, XPBD, 2.5, 2.7,
 a comet's, each stage's, driving force's, each integrator's, sub-step, sub-steps`.split(/,\s/);
 

@@ -65,9 +65,7 @@ export function compare(simulation: Simulation): Tool {
     const path = `compare.runs.${index}`;
     const control = (): Control => {
       const described = simulation.control({ path: `${path}.integrator`, label: `Integrator of run ${index + 2}` });
-      return described.kind === "choice"
-        ? { ...described, value: described.value ?? inherited() }
-        : described;
+      return described.kind === "choice" ? { ...described, value: described.value ?? inherited() } : described;
     };
     const menu = controlView(
       control(),
