@@ -25,8 +25,8 @@ pub struct Stability {
     pub scene: Scene,
     /// The integrators that the scene uses. The first is that of its `solver`.
     integrators: Vec<CompiledIntegrator>,
-    /// The scene's step, or the one that the automatic solver starts with, in s.
-    dt: f64,
+    /// The step that the automatic solver starts with, in s, if the scene is automatic.
+    automatic_step: Option<f64>,
     search: ModeSearch,
 }
 
@@ -57,9 +57,14 @@ impl Stability {
         Self {
             scene: start.scene().clone(),
             integrators: start.model().solver.integrators.clone(),
-            dt: start.model().solver.dt,
+            automatic_step: start.model().solver.automatic.is_some().then_some(start.model().solver.dt),
             search: ModeSearch::new(start),
         }
+    }
+
+    /// The scene's step, in s. A named one may change while the modes are kept.
+    fn dt(&self) -> f64 {
+        self.automatic_step.unwrap_or(self.scene.spec.solver.named_step())
     }
 
     /// Searches for the modes until the search is done or `must_yield` returns true. Returns whether the search is done.
@@ -101,7 +106,8 @@ impl Stability {
 
     /// Each mode's two eigenvalues λ, in 1/s, with its amplification factor: what one step of the scene multiplies it by.
     pub fn modes(&self) -> Vec<([Complex; 2], f64)> {
-        let growth = |index: usize, mode| StabilityAnalyzer::new(&self.integrators[index]).amplification(mode, self.dt);
+        let growth =
+            |index: usize, mode| StabilityAnalyzer::new(&self.integrators[index]).amplification(mode, self.dt());
         self.modes_by_speed().map(|(index, mode)| (mode.eigenvalues(), growth(index, mode))).collect()
     }
 
@@ -109,7 +115,7 @@ impl Stability {
     pub fn amplifications(&self, z_values: impl Iterator<Item = Complex>) -> Vec<f64> {
         let mut probe = StabilityAnalyzer::new(&self.integrators[0]);
         let mass = self.search.found.first().map_or(1.0, |(_, mode)| mode.mass);
-        let dt = self.dt;
+        let dt = self.dt();
         z_values.map(|z| probe.amplification(Mode::with_rate(z / dt, mass), dt)).collect()
     }
 
@@ -124,7 +130,7 @@ impl Stability {
             _ if worst.is_finite() => format!("a mode's amplitude grows {} times in each step", rounded_number(worst)),
             _ => "a mode has no finite value after one step".into(),
         };
-        format!("At a step of {} s, {outcome}.", rounded_number(self.dt))
+        format!("At a step of {} s, {outcome}.", rounded_number(self.dt()))
     }
 
     /// A halt's whole message. If the run diverged, the message has the reason and the advice that follow from the scene's modes.
@@ -133,7 +139,7 @@ impl Stability {
         if self.scene.spec.is_automatic() || !matches!(halt.cause, Cause::NotFinite | Cause::Diverged { .. }) {
             return halt.to_string();
         }
-        let dt = self.dt;
+        let dt = self.dt();
         halt.with_advice(&match self.limit().filter(|limit| limit.dt < dt) {
             Some(limit) => self.advice_on_unstable_mode(limit),
             None => advice_on_stable_start(dt, was_edited),
@@ -173,7 +179,7 @@ impl Stability {
         if self.scene.spec.is_automatic() {
             return Vec::new();
         }
-        let exceeded_limit = self.limit().filter(|limit| limit.dt < self.dt);
+        let exceeded_limit = self.limit().filter(|limit| limit.dt < self.dt());
         let mut remedies = Vec::new();
         if !matches!(
             halt.cause,
@@ -189,7 +195,7 @@ impl Stability {
 
     /// The remedy of a shorter step, rounded to one digit, or `None` if no step is stable.
     fn shorter_step(&self, exceeded_limit: Option<Limit>) -> Option<Remedy> {
-        let dt = self.dt;
+        let dt = self.dt();
         let wanted = exceeded_limit.map_or(dt / BLIND_STEP_FACTOR, |limit| limit.dt / STEP_SAFETY_FACTOR);
         let shorter: f64 = format!("{wanted:.0e}").parse().unwrap_or(0.0);
         (shorter > 0.0).then(|| {
@@ -201,7 +207,7 @@ impl Stability {
     /// The remedy of another integrator: the cheapest candidate that is stable on every mode at the scene's step, or else an
     /// adaptive one. It is `None` if the scene has that integrator already, or cannot run with it.
     fn other_integrator(&self, exceeded_limit: Option<Limit>) -> Option<Remedy> {
-        let dt = self.dt;
+        let dt = self.dt();
         let failed = &self.integrators[exceeded_limit.map_or(0, |limit| limit.integrator)].integrator;
         let is_stable = |method: &Method| {
             let compiled = Integrator::BuiltIn(*method).compile(&Parameters::default());

@@ -12,14 +12,28 @@ use super::step_control::{StepUnderflow, TIME_TOLERANCE, step_factor};
 
 /// The tuning of the automatic step-size control. Each energy is a fraction of the most that the motion has had.
 struct ControlSettings {
-    /// The ledger's error that one step may make. A vibration that does so has an error of under 1% at its worst.
-    jump: f64,
+    /// The least fraction of `most_drift` that counts as left, when the error that one step may make is worked out.
+    least_headroom: f64,
+    /// The ledger's error that one step may make where things collide. A vibration
+    /// that does so has an error of under 1% at its worst.
+    rough_jump: f64,
+    /// The error that one step may make elsewhere. It is smaller because each change of Verlet's step leaves such an error
+    /// behind, and a close encounter needs many.
+    smooth_jump: f64,
+    /// The steps that may be taken for each of the model's, on average, before only `rough_jump` is enforced. Without this
+    /// bound a swarm with endless close encounters would never get on.
+    most_mean_division: f64,
+    /// The steps that may be taken beyond that average, so that an encounter at the very start is resolved.
+    spare_steps: f64,
     /// The ledger's error below which its drift is not controlled.
     free_drift: f64,
     /// The ledger's error that the drift is held under. It leaves a margin below the 2% that the manual states.
     most_drift: f64,
     /// The drift that is still allowed, each time that the run's age doubles, once `most_drift` has been used up.
     least_drift: f64,
+    /// The most that the motion's energy counts for, as a multiple of its mean over the run. A close encounter has a vast
+    /// kinetic energy for an instant, which must not excuse as large an error.
+    most_over_mean: f64,
     /// The number of steps over which the drift is measured. The step is doubled at most once in so many.
     window: u32,
     /// The fraction of their allowances that jumps and drift must stay under for the step to be doubled. The error of one
@@ -45,10 +59,15 @@ struct ControlSettings {
 }
 
 const SETTINGS: ControlSettings = ControlSettings {
-    jump: 1e-3,
+    least_headroom: 0.15,
+    rough_jump: 1e-3,
+    smooth_jump: 5e-5,
+    most_mean_division: 256.0,
+    spare_steps: 10_000.0,
     free_drift: 0.003,
     most_drift: 0.012,
     least_drift: 0.001,
+    most_over_mean: 1.5,
     window: 16,
     calm: 0.1,
     refining: 1.15,
@@ -74,6 +93,10 @@ pub struct AutomaticControl {
     refinement: Option<f64>,
     /// The most energy that the motion has had, in J: its kinetic energy, with all that has been dissipated.
     peak_energy: f64,
+    /// The integral of the motion's energy over the run, in J·s.
+    action: f64,
+    /// The steps that have been taken beyond the most that are allowed on average.
+    excess_steps: f64,
     window: Window,
     /// The number of times that the step under way has been rejected.
     rejections: u32,
@@ -107,6 +130,13 @@ pub struct Trial {
     pub epsilon: f64,
 }
 
+impl Trial {
+    /// The size of the error that the step added to the ledger, in J, if the step was finished.
+    fn error_change(&self) -> Option<f64> {
+        self.energies.map(|[before, after]| (after.error - before.error).abs())
+    }
+}
+
 impl AutomaticControl {
     /// The step that the control would take if no breakpoint were in the way, in s.
     pub fn unbroken_step(&self, solver: &SolverModel) -> f64 {
@@ -131,7 +161,8 @@ impl AutomaticControl {
 
     /// Forgets what the steps so far have shown, after an edit that may have changed the scene's scales.
     pub fn restart(&mut self) {
-        *self = Self { peak_energy: self.peak_energy, refinement: self.refinement, ..Self::default() };
+        *self =
+            Self { peak_energy: self.peak_energy, action: self.action, refinement: self.refinement, ..Self::default() };
     }
 
     /// Whether a step must be tried again, in which case the next step is shorter. A step that is not rejected may still
@@ -160,27 +191,32 @@ impl AutomaticControl {
 
     /// Whether a step failed or made the ledger's error jump, and may be halved for that.
     fn needs_halving(&self, automatic: &AutomaticModel, trial: &Trial) -> bool {
-        let is_finite = trial.energies.is_some_and(|[_, after]| after.error.is_finite());
-        let has_jumped = |limits: &LedgerLimits| trial.dt > limits.shortest_for_jump && self.jump(limits, trial) > 1.0;
-        if is_finite {
-            automatic.ledger.as_ref().is_some_and(has_jumped)
-        } else {
-            self.rejections < SETTINGS.most_failures
+        if !trial.error_change().is_some_and(f64::is_finite) {
+            return self.rejections < SETTINGS.most_failures;
         }
+        automatic
+            .ledger
+            .as_ref()
+            .is_some_and(|limits| trial.dt > limits.shortest_for_jump && self.jump(limits, trial) > 1.0)
     }
 
-    /// The ledger's error in one step, as a multiple of what is allowed.
+    /// The ledger's error in one step, as a multiple of what is allowed. Less is allowed as the drift nears its bound.
     fn jump(&self, limits: &LedgerLimits, trial: &Trial) -> f64 {
-        let Some([before, after]) = trial.energies else { return 0.0 };
+        let Some(([before, _], change)) = trial.energies.zip(trial.error_change()) else { return 0.0 };
+        let reference = self.reference_energy(limits, trial.time);
+        let headroom = (1.0 - before.error.abs() / (SETTINGS.most_drift * reference)).max(SETTINGS.least_headroom);
         let rounding = SETTINGS.rounding * trial.epsilon * (before.kinetic + before.potential.abs());
-        let allowed = SETTINGS.jump * self.reference_energy(limits, &after) + rounding;
-        (after.error - before.error).abs() / allowed.max(f64::MIN_POSITIVE)
+        let allowed = match (self.excess_steps > SETTINGS.spare_steps, limits.is_smooth) {
+            (true, _) => SETTINGS.rough_jump,
+            (false, true) => SETTINGS.smooth_jump * headroom * headroom,
+            (false, false) => SETTINGS.rough_jump * headroom,
+        };
+        change / (allowed * reference + rounding).max(f64::MIN_POSITIVE)
     }
 
-    /// The energy that the ledger's error is compared with, in J. Motion that the error itself has made does not count.
-    fn reference_energy(&self, limits: &LedgerLimits, energy: &Energy) -> f64 {
-        let moved = energy.kinetic + energy.dissipated - energy.error.abs();
-        self.peak_energy.max(limits.least_energy).max(moved)
+    /// The energy that the ledger's error is compared with, in J, at a time in s.
+    fn reference_energy(&self, limits: &LedgerLimits, time: f64) -> f64 {
+        self.peak_energy.min(SETTINGS.most_over_mean * self.action / time).max(limits.least_energy)
     }
 
     /// Accepts a step, after which the next may be no longer than `ceiling`, in s.
@@ -214,10 +250,17 @@ impl AutomaticControl {
             self.halvings = (self.halvings - 1).max(0);
             return;
         };
-        self.peak_energy = self.reference_energy(limits, &after);
-        let drift = after.error.abs() / self.peak_energy;
+        if !solver.is_adaptive {
+            self.excess_steps = (self.excess_steps + 1.0 - SETTINGS.most_mean_division * trial.dt / solver.dt).max(0.0);
+        }
+        // Motion that the error itself has made does not count.
+        let moved = (after.kinetic + after.dissipated - after.error.max(0.0)).max(0.0);
+        self.peak_energy = self.peak_energy.max(moved);
+        self.action += moved * trial.dt;
+        let reference = self.reference_energy(limits, trial.time + trial.dt);
+        let drift = after.error.abs() / reference;
         // What is left of the allowance is spread over as long again as the run has lasted.
-        let left = (SETTINGS.most_drift - drift).max(SETTINGS.least_drift) * self.peak_energy;
+        let left = (SETTINGS.most_drift - drift).max(SETTINGS.least_drift) * reference;
         let allowed_rate = left / (trial.time + trial.dt).max(limits.horizon);
         let growth = after.error.abs() - before.error.abs();
         if solver.integrator().is_xpbd() {

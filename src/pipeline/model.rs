@@ -132,6 +132,8 @@ pub struct LedgerLimits {
     pub horizon: f64,
     /// The most that a drift may divide the step by, or under XPBD its sub-step.
     pub most_division: f64,
+    /// Whether all of the error falls with the step, as it does without contacts and approximate forces.
+    pub is_smooth: bool,
     /// The step, in s, below which a jump does not halve it.
     pub shortest_for_jump: f64,
 }

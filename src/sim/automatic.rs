@@ -42,6 +42,8 @@ struct ChoiceSettings {
     watching_formulas: f64,
     /// The longest early step in a scene with a moving obstacle or a measurement, in s.
     watching_events: f64,
+    /// The most that a fixed step is divided for the sake of `watching_formulas`, so that a slow scene can still be run.
+    most_watchful_division: f64,
     /// The size that the ceiling takes for a scene that has none, in m. It grows as the scene's one point moves.
     size_of_lone_point: f64,
     /// The angle of an obstacle's oscillation that one step may take, in rad.
@@ -58,11 +60,14 @@ struct ChoiceSettings {
     stiffest_phase: f64,
     /// The product of Δt and the fastest rate, where that rate belongs to the motion itself and must be followed closely.
     followed_phase: f64,
-    /// The most steps of Verlet in the time of one of XPBD's steps. Up to that it is worth its cost, since it does
-    /// not damp the motion.
+    /// The number of Verlet's steps that a soft body always gets in place of one of XPBD's, which would damp its motion.
     most_explicit_steps: f64,
-    /// The most such steps where things can collide. Each looks for contacts afresh, which XPBD's sub-steps need not.
-    most_colliding_steps: f64,
+    /// The work that more such steps may take in all, in simple forces on one point.
+    explicit_budget: f64,
+    /// The factor by which collisions make such a step dearer. Each looks for contacts afresh, which XPBD's sub-steps need not.
+    contact_cost: f64,
+    /// The cost of a step or a sub-step with nothing in it, in simple forces on one point.
+    step_overhead: usize,
     /// The shortest step or sub-step that a drift may ask for, in units of the precision's epsilon times the time in which
     /// the scene is crossed. The rounding of shorter steps adds more error than they remove.
     least_resolved_step: f64,
@@ -72,8 +77,10 @@ struct ChoiceSettings {
     frame: f64,
     /// The fraction of the scene's size through which its forces must have worked before the ledger is held to account.
     least_travel: f64,
-    /// The factor by which the ledger may shorten the step for a drift, and half that for a jump where things collide. It is
-    /// bounded because an overlap makes an error at any step.
+    /// The fraction of the scene's size by which a point that is as good as still moves in a step.
+    creep: f64,
+    /// The factor by which the ledger may shorten the step for a drift, and half that for a jump where things collide or a force is
+    /// approximate. It is bounded because an overlap or a tree code makes an error at any step.
     drift_division: f64,
     /// The work that may be spent in the time of XPBD's first step, in simple forces on one point. XPBD is of first order,
     /// so a small scene that can afford it is divided further than `drift_division`.
@@ -93,6 +100,7 @@ const SETTINGS: ChoiceSettings = ChoiceSettings {
     steps_in_formulas: 64.0,
     watching_formulas: 1.0 / 120.0,
     watching_events: 1.0 / 30.0,
+    most_watchful_division: 32.0,
     size_of_lone_point: 1.0,
     obstacle_phase: 0.25,
     fixed_steps_per_crossing: 48.0,
@@ -101,15 +109,18 @@ const SETTINGS: ChoiceSettings = ChoiceSettings {
     steps_per_group_time: 64.0,
     stiffest_phase: 1.2,
     followed_phase: 0.15,
-    most_explicit_steps: 512.0,
-    most_colliding_steps: 64.0,
+    most_explicit_steps: 64.0,
+    explicit_budget: 8e6,
+    contact_cost: 4.0,
+    step_overhead: 300,
     least_resolved_step: 1e3,
     fluid_substeps: 16.0,
     frame: 1.0 / 60.0,
     least_travel: 0.02,
+    creep: 1e-6,
     drift_division: 8.0,
-    xpbd_budget: 1e6,
-    smooth_division: 1e7,
+    xpbd_budget: 4e6,
+    smooth_division: 1e8,
 };
 
 /// The integrator and the step that a scene is compiled with.
@@ -141,7 +152,6 @@ impl Stepping {
         model.subsystems().iter().for_each(|subsystem| subsystem.refresh(model, state));
         let survey = Survey::of(model, state);
         let contents = Contents::of(model);
-        let least_energy = least_energy(model, state, &survey);
         let (method, dt, ceiling) = if contents.suits_adaptive_method(model) {
             let dt = survey.rate().map_or(Solver::DEFAULT_STEP, |rate| (SETTINGS.first_steps * rate).recip());
             let ceiling = ceiling_limits(model, &survey, &contents, dt);
@@ -153,18 +163,22 @@ impl Stepping {
             let (method, dt) = fixed_step_method(model, &survey, &contents, dt.min(step_for_fluids(model, state, dt)));
             (method, libm::scalbn(SETTINGS.frame, libm::ilogb(dt / SETTINGS.frame)), None)
         };
+        let is_rough = contents.can_collide
+            || model.forces.fields.iter().any(|(force, targets)| force.law::<f64>().is_approximate(targets.count()));
         let (most_division, jump_division) = match method {
-            Method::Xpbd => (SETTINGS.drift_division.max(SETTINGS.xpbd_budget / model.cost.step as f64), 1.0),
-            _ if contents.can_collide => (SETTINGS.drift_division, 2.0 * SETTINGS.drift_division),
+            Method::Xpbd => {
+                (SETTINGS.drift_division.max(SETTINGS.xpbd_budget / (substep_cost(model) * substeps(model))), 1.0)
+            }
+            _ if is_rough => (SETTINGS.drift_division, 2.0 * SETTINGS.drift_division),
             _ => (SETTINGS.drift_division, SETTINGS.smooth_division),
         };
-        let substeps = model.parts.iter().map(|part| part.xpbd_substeps).max().filter(|_| method == Method::Xpbd);
-        let substep = substeps.map_or(dt, |count| model.solver.dt / count as f64);
+        let substep = if method == Method::Xpbd { model.solver.dt / substeps(model) } else { dt };
         let resolved = substep / (SETTINGS.least_resolved_step * R::EPSILON * SETTINGS.fixed_steps_per_crossing * dt);
         let ledger = LedgerLimits {
-            least_energy,
+            least_energy: least_energy(model, state, &survey, dt),
             horizon: SETTINGS.fixed_steps_per_crossing * dt,
             most_division: most_division.min(resolved).max(1.0),
+            is_smooth: !is_rough,
             shortest_for_jump: dt / jump_division,
         };
         let size_class = if contents.is_few() { 0 } else { 1 + usize::from(model.cost.step > SETTINGS.middling_cost) };
@@ -232,6 +246,16 @@ impl Contents {
     }
 }
 
+/// The most sub-steps of XPBD that any of a model's parts takes in a step.
+fn substeps(model: &Model) -> f64 {
+    model.parts.iter().map(|part| part.xpbd_substeps).max().unwrap_or(1) as f64
+}
+
+/// The cost of one of XPBD's sub-steps, which is about that of an explicit step, in simple forces on one point.
+fn substep_cost(model: &Model) -> f64 {
+    model.cost.step as f64 / substeps(model) + SETTINGS.step_overhead as f64
+}
+
 /// The shortest time that any of a scene's groups states, in s. It is infinite if none does.
 fn shortest_group_time(spec: &SceneSpec) -> f64 {
     spec.groups.iter().filter_map(|group| group.source().time_scale()).fold(f64::INFINITY, f64::min)
@@ -275,10 +299,12 @@ fn step_for_motion(spec: &SceneSpec, model: &Model, survey: &Survey, contents: &
         rates.push(SETTINGS.steps_per_settling * (model.forces.gravity.length() / contents.least_radius).sqrt());
         rates.push(SETTINGS.steps_per_spacing * survey.speed * libm::cbrt(contents.spheres as f64) / size);
     }
-    // A formula of the time, or a pull, may set a scene going that starts quite still.
-    let is_driven = contents.has_typed_force || !model.collision.static_colliders.motions.is_empty();
-    rates.extend(is_driven.then_some(SETTINGS.watching_formulas.recip()));
-    rates.into_iter().filter(|rate| rate.is_normal()).reduce(f64::max).map_or(Solver::DEFAULT_STEP, f64::recip)
+    let dt =
+        rates.into_iter().filter(|rate| rate.is_normal()).reduce(f64::max).map_or(Solver::DEFAULT_STEP, f64::recip);
+    // A formula of the time may bring something quicker than the start shows.
+    let is_driven = !model.collision.static_colliders.motions.is_empty()
+        || model.forces.fields.iter().any(|(force, _)| force.is_typed() && !force.properties().is_conservative);
+    if is_driven { SETTINGS.watching_formulas.clamp(dt / SETTINGS.most_watchful_division, dt) } else { dt }
 }
 
 /// The longest step that no CFL condition divides into too many sub-steps, in s, as a trial step of `dt` shows.
@@ -309,7 +335,8 @@ fn fixed_step_method(model: &Model, survey: &Survey, contents: &Contents, dt: f6
         let properties = force.properties();
         !properties.is_conservative && (properties.needs_charge || force.is_typed())
     });
-    let most_steps = if contents.can_collide { SETTINGS.most_colliding_steps } else { SETTINGS.most_explicit_steps };
+    let step_cost = substep_cost(model) * if contents.can_collide { SETTINGS.contact_cost } else { 1.0 };
+    let most_steps = SETTINGS.most_explicit_steps.max(SETTINGS.explicit_budget / step_cost);
     match model.solver.integrator().method() {
         Some(Method::Xpbd) if dt > most_steps * explicit_step => (Method::Xpbd, dt),
         Some(Method::EulerCromer) => (Method::EulerCromer, explicit_step),
@@ -319,11 +346,12 @@ fn fixed_step_method(model: &Model, survey: &Survey, contents: &Contents, dt: f6
 }
 
 /// The least energy that the ledger's error is compared with, in J: what the scene holds in motion and in strain, and
-/// the work of its forces over a short way.
-fn least_energy<R: Real>(model: &Model, state: &State<R>, survey: &Survey) -> f64 {
+/// the work of its forces over a short way. A scene at rest has that of a motion too slow to see in steps of `dt`.
+fn least_energy<R: Real>(model: &Model, state: &State<R>, survey: &Survey, dt: f64) -> f64 {
     let ledger = state.compute_ledger(model);
     let living = state.points.living(model.free.clone()).flatten();
     let mass: f64 = living.map(|slot| state.points.mass[slot].to_f64()).sum();
     let work = mass * survey.acceleration * SETTINGS.least_travel * survey.size;
-    ledger.kinetic.translation + ledger.kinetic.rotation + ledger.potential.springs + work
+    let creeping = mass * (SETTINGS.creep * survey.size / dt).powi(2);
+    ledger.kinetic.translation + ledger.kinetic.rotation + ledger.potential.springs + work + creeping
 }

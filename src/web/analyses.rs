@@ -59,5 +59,6 @@ impl Analyses {
 fn have_same_modes(a: &Scene, b: &Scene) -> bool {
     let is_harmless =
         |path: &str| path == "solver.dt" || path.starts_with("compare") || b.effect(path) == Ok(Effect::Looks);
-    a.is_same_instance(b) || changes::between(a, b).iter().all(|(path, _)| is_harmless(path))
+    let have_same_solver = a.spec.is_automatic() == b.spec.is_automatic();
+    a.is_same_instance(b) || (have_same_solver && changes::between(a, b).iter().all(|(path, _)| is_harmless(path)))
 }

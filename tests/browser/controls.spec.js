@@ -163,7 +163,7 @@ test("simulated time follows the clock alike at 30, 60 and 165 Hz, and a hidden 
   open,
 }) => {
   await page.setViewportSize({ width: 160, height: 120 });
-  const figure = await open("scene=collision&ui=canvas&paused=1");
+  const figure = await open("scene=collision&integrator=velocity-verlet&ui=canvas&paused=1");
   await frames(figure);
   const results = await figure.evaluate(async (element) => {
     // The test becomes the screen, and gives each frame its time.

@@ -172,6 +172,8 @@ fn large_scene_of_any_kind_keeps_its_ledger_within_two_percent() {
         (json!({ "gravity": gravity, "groups": [cloth] }), 3.0),
         (json!({ "groups": [cloud], "forces": [{ "type": "magnetic", "field": [0, 0, 30] }] }), 10.0),
         (json!({ "groups": [cloud], "forces": [{ "type": "gravitation", "constant": 0.01 }] }), 2.0),
+        (json!({ "groups": [cloud], "forces": [{ "type": "inverse-square", "strength": 1 }] }), 5.0),
+        (json!({ "groups": [cloud], "forces": [{ "type": "potential", "energy": "(x^2 + y^2 + z^2) / 2" }] }), 30.0),
     ];
     for (name, time) in [("spring-cube", 2.0), ("galton-board", 2.0), ("fountain", 1.0), ("water-and-honey", 0.3)] {
         let mut scene = gallery(name);

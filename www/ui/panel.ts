@@ -118,10 +118,12 @@ export class Panel {
     this.tabs.mark(TABS.indexOf(about.tool));
     const defaults = [
       ...defaultReadouts(about),
-      ...(about.hasVariableStep ? ["step"] : []),
+      ...(about.hasVariableStep && !about.isAutomatic ? ["step"] : []),
       "ledger",
       "energy",
       "error",
+      // A step that nobody chose is of less interest, so it comes last.
+      ...(about.hasVariableStep ? ["step"] : []),
     ];
     const extras = (): Tool[] =>
       [newPlot, source].map((make, index) => this.part(["extra", index], () => make(simulation)));

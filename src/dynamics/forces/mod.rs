@@ -157,6 +157,11 @@ pub trait ForceLaw<R: Real> {
         Ok(count)
     }
 
+    /// Whether the force on `count` points is only approximate, so that it makes an energy error at any step.
+    fn is_approximate(&self, _count: usize) -> bool {
+        false
+    }
+
     /// Finds points that are at or near a singularity of the force, to explain why a run diverged.
     fn find_singularity(&self, _targets: &ForceTargets, _points: &Points<R>, _time: f64) -> Option<Singularity> {
         None

@@ -223,6 +223,10 @@ impl<R: Real> ForceLaw<R> for Gravitation {
         }
     }
 
+    fn is_approximate(&self, count: usize) -> bool {
+        !self.is_direct(count)
+    }
+
     /// Blames the closest pair of points, if the force is not softened.
     fn find_singularity(&self, targets: &ForceTargets, points: &Points<R>, _: f64) -> Option<Singularity> {
         if self.softening > 0.0 {
