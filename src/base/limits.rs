@@ -15,10 +15,10 @@ pub const POINTS: usize = 4_200_000;
 pub const SPHERES: usize = 200_000;
 /// The most points in a scene's ropes, strands, cloth, cubes and solids.
 pub const DEFORMABLE_POINTS: usize = 100_000;
-/// The most rods in a scene. Their equations are solved all together.
-pub const RODS: usize = 400;
 /// The most multiplications in one solve of a scene's rods. A chain or a tree needs about one for each rod, and a dense frame far more.
 pub const ROD_FACTORING: usize = 30_000_000;
+/// The most points that the event-driven solver takes in a scene. Larger groups are left to the time-stepping solver.
+pub const EVENT_DRIVEN_POINTS: usize = 512;
 /// The most sub-steps in a step of XPBD.
 pub const SUBSTEPS: usize = 2_000;
 /// The sub-steps in a step that every fluid is allowed, however many particles it has. See [`fluid_substeps`].

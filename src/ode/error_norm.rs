@@ -7,7 +7,7 @@ use super::StepRequest;
 use crate::base::math::Vec3;
 
 /// The sizes that are typical of a scene's motion. Any but the rate may be 0, in a scene that gives no such size.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ErrorScales {
     /// The typical size of a displacement, in m.
     pub length: f64,

@@ -2,7 +2,9 @@
 
 use super::newton::Equation;
 use super::typed::TypedMethod;
-use super::{F64Scratch, History, NotConverged, Phase, StepRequest, System, adaptive, explicit, implicit};
+use super::{
+    F64Scratch, History, Layout, NotConverged, Phase, StepRequest, System, Vector, adaptive, explicit, implicit,
+};
 use crate::base::math::Real;
 use std::sync::Arc;
 
@@ -38,6 +40,18 @@ impl Stepper {
             Self::Typed(typed) => typed.is_implicit(),
             _ => matches!(self, Self::ImplicitEuler | Self::CrankNicolson),
         }
+    }
+
+    /// The fraction of a·Δt² by which one step moves a point that starts from rest under a steady acceleration a. It is ½ for
+    /// a method of second order, 0 for Euler's method, and 1 for Euler-Cromer.
+    pub fn fall_fraction(&self) -> f64 {
+        let mut phase = Phase::default();
+        let layout = FreeFall.layout();
+        phase.x.resize(layout.first_tally());
+        phase.v.resize(layout.first_tally());
+        let request =
+            StepRequest { time: 0.0, dt: 1.0, tolerance: 1e-8, scales: Default::default(), max_evaluations: 100 };
+        self.step(&mut FreeFall, &mut phase, &mut History::default(), request).map_or(0.5, |_| phase.x[0])
     }
 
     /// Takes a step. Returns the estimated error as a multiple of the tolerance, or 0 from a method with no estimate.
@@ -88,6 +102,33 @@ impl Stepper {
         for tally in system.layout().first_tally()..v.len() {
             v[tally] = (start_a[tally] + middle_a[tally] * R::of(4.0) + end_a[tally]) * R::of(dt / 6.0);
         }
+    }
+}
+
+/// One point with a unit acceleration along x.
+struct FreeFall;
+
+impl System<f64> for FreeFall {
+    fn accelerate(&mut self, x: &Vector<f64>, _: &Vector<f64>, a: &mut Vector<f64>) {
+        a.resize(x.len());
+        a.fill(0.0);
+        a[0] = 1.0;
+    }
+
+    fn feels_velocity(&self) -> bool {
+        false
+    }
+
+    fn layout(&self) -> Layout {
+        Layout { points: 1, rotors: 0 }
+    }
+
+    fn inertia(&self, _: usize) -> f64 {
+        1.0
+    }
+
+    fn in_f64(&mut self, borrower: &mut dyn FnMut(&mut dyn System<f64>)) {
+        borrower(self);
     }
 }
 

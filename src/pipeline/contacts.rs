@@ -42,6 +42,11 @@ impl<R: Real> ContactStage<R> {
         }
     }
 
+    /// The step's solver bodies, in order of their slots.
+    pub fn bodies_mut(&mut self) -> &mut [SolverBody] {
+        &mut self.solver.bodies
+    }
+
     pub fn has_bodies(&self) -> bool {
         !self.solver.bodies.is_empty()
     }
@@ -141,13 +146,14 @@ impl<R: Real> ContactStage<R> {
         for rod in model.constraints.rods.iter().take_while(|_| !bodies.is_empty() && lone_history.is_none()) {
             joints.add_rod(rod, bodies, &|slot| state.points.position.get(slot).cast());
         }
-        let work = self.solver.resolve(&contact_step, cache).map_err(|_| StepError::TooManyPairs)?;
-        work.add_to(&mut state.totals.flows);
+        if bodies.iter().all(|body| body.is_settled || body.slot < model.free.start) {
+            cache.clear();
+        } else {
+            let work = self.solver.resolve(&contact_step, cache).map_err(|_| StepError::TooManyPairs)?;
+            work.add_to(&mut state.totals.flows);
+        }
 
-        let falls_freely = model.forces.springs.is_empty()
-            && model.constraints.rods.is_empty()
-            && model.forces.fields.is_empty()
-            && state.hand.is_none();
+        let falls_freely = model.falls_freely() && state.hand.is_none();
         let mut part = 0;
         self.impacted.clear();
         for body in self.solver.bodies.iter().filter(|body| body.slot >= model.free.start) {

@@ -42,6 +42,13 @@ impl EventState {
         of_body.find(|contact| contact.partner == partner).map_or_else(ContactModes::default, |contact| contact.modes)
     }
 
+    /// Adds some closed contacts, each in its place in the order.
+    pub fn add_contacts(&mut self, contacts: &[ClosedContact]) {
+        for contact in contacts {
+            self.contacts.insert(self.contacts.partition_point(|other| other.slot <= contact.slot), *contact);
+        }
+    }
+
     /// Becomes a copy of another state, reusing this one's allocations.
     pub fn copy_from(&mut self, other: &Self) {
         self.contacts.clone_from(&other.contacts);

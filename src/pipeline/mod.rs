@@ -25,6 +25,8 @@ pub mod names;
 
 pub mod rotation;
 
+pub mod part_rods;
+
 pub mod part;
 
 pub mod model;
@@ -62,6 +64,8 @@ mod xpbd;
 mod time_switches;
 
 pub mod switches;
+
+pub mod events;
 
 mod contacts;
 

@@ -28,6 +28,8 @@ pub struct Model {
     pub slot_count: usize,
     /// The parts that the free slots are divided into, in order of their slots.
     pub parts: Vec<Part>,
+    /// The slots of the parts that the event-driven solver may step, in order.
+    pub event_driven: Vec<usize>,
     pub forces: ForceModel,
     pub constraints: ConstraintModel,
     pub collision: CollisionModel,
@@ -202,6 +204,12 @@ impl Model {
     #[inline]
     pub fn sticks(&self, slot: usize, welds: &[Weld]) -> bool {
         self.constraints.sticky.binary_search(&slot).is_ok() && !welds.iter().any(|weld| weld.has_used(slot))
+    }
+
+    /// Whether gravity is the only force that the scene lists, so that every discrete point in flight has one acceleration.
+    #[inline]
+    pub fn falls_freely(&self) -> bool {
+        self.forces.springs.is_empty() && self.constraints.rods.is_empty() && self.forces.fields.is_empty()
     }
 
     /// Whether any member samples a continuum, whose CFL condition then divides each step.

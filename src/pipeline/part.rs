@@ -2,9 +2,9 @@
 //!
 //! During a step a part's points are a vector of coordinates, in the order that [`Layout`] describes.
 
+use super::part_rods::PartRods;
 use super::rotation::RotationVector;
 use crate::base::math::{Real, Vec3};
-use crate::dynamics::constraints::rods::RodSystem;
 use crate::dynamics::forces::EnergyFlows;
 use crate::dynamics::points::{Living, Points};
 use crate::ode::{History, Layout, Phase};
@@ -27,6 +27,8 @@ pub struct Part {
     pub integrator: usize,
     /// Whether the part's points act on each other.
     pub is_coupled: bool,
+    /// Whether the [event-driven solver](super::events) may step the part's points.
+    pub is_event_driven: bool,
     /// Whether every force on the part has a potential.
     pub is_conservative: bool,
     /// The indices of the scene's springs that act on the part, in order of their lower slots.
@@ -35,7 +37,7 @@ pub struct Part {
     pub rotors: Vec<usize>,
     /// The slots of the pinned points, in order.
     pub pins: Vec<usize>,
-    pub rods: RodSystem,
+    pub rods: PartRods,
     /// The estimated cost of one pass over the elements of the part's meshes, in units of a simple force on one point.
     pub element_cost: usize,
     /// The energy that the part's meshes store at a strain of 1%, in J.
@@ -53,11 +55,12 @@ impl Part {
             slots,
             integrator,
             is_coupled,
+            is_event_driven: false,
             is_conservative: true,
             springs: Vec::new(),
             rotors: Vec::new(),
             pins: Vec::new(),
-            rods: RodSystem::default(),
+            rods: PartRods::default(),
             element_cost: 0,
             strain_energy: 0.0,
             xpbd_substeps: 1,
@@ -73,6 +76,12 @@ impl Part {
     #[inline]
     pub fn has_rods(&self) -> bool {
         !self.rods.rods.is_empty()
+    }
+
+    /// Whether the part's points are always in one island, because a force couples them or there is only one.
+    #[inline]
+    pub fn is_one_island(&self) -> bool {
+        self.is_coupled || self.slots.len() == 1
     }
 
     pub fn is_rotor(&self, slot: usize) -> bool {

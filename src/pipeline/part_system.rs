@@ -2,13 +2,13 @@
 
 use super::model::Model;
 use super::part::Part;
+use super::part_rods::RodScratch;
 use super::preconditioner::Preconditioner;
 use super::rotation::RotationVector;
 use super::state::{Configuration, State};
 use super::subsystem::{ForceEvaluation, Subsystem};
 use super::type_map::SubsystemScratch;
 use crate::base::math::{Quat, Real, Vec3};
-use crate::dynamics::constraints::rods::RodScratch;
 use crate::dynamics::contact::SupportForce;
 use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::forces::{EnergyFlows, ForceAccumulator, Stage, gravity};
@@ -136,23 +136,13 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         let acceleration = [(); 3].map(|()| columns.next().expect("the coordinates start with three axes"));
         let response = &mut ForceAccumulator { acceleration, torque, power: EnergyFlows::default() };
 
-        // The applied forces.
-        gravity::apply(model.forces.gravity, response);
-        for support in self.supports {
-            response.add_acceleration(stage, support.slot, support.acceleration.cast());
-        }
-        if xpbd_substep.is_none() {
-            part.springs.iter().for_each(|&spring| model.forces.springs[spring].apply(stage, response));
-        }
-        for subsystem in subsystems {
-            subsystem.add_internal_forces(&mut evaluation, response);
-        }
-        for (force, reach) in &model.forces.fields {
-            force.law().apply(reach, stage, response);
-        }
-        if let Some(hand) = start.hand {
-            hand.apply(stage, response);
-        }
+        let springs = if xpbd_substep.is_none() { &part.springs[..] } else { &[] };
+        add_applied_forces(model, springs, start.hand, stage, response, &mut |response| {
+            for support in self.supports {
+                response.add_acceleration(stage, support.slot, support.acceleration.cast());
+            }
+            subsystems.iter().for_each(|subsystem| subsystem.add_internal_forces(&mut evaluation, response));
+        });
 
         // The reactions, which depend on the sum of the applied forces.
         for subsystem in subsystems {
@@ -163,7 +153,7 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
             response.acceleration.iter_mut().for_each(|column| column[pin - part.slots.start] = R::ZERO);
         }
         if part.has_rods() && xpbd_substep.is_none() {
-            part.rods.add_constraint_forces(stage, response, rods);
+            part.rods.add_forces(stage, response, rods);
         }
 
         // The coordinates after the points': the rotors', the clock and the tallies.
@@ -222,6 +212,28 @@ impl<R: Real> System<R> for PartSystem<'_, R> {
         system.supports = self.supports;
         borrower(&mut system);
         self.evaluations += system.evaluations;
+    }
+}
+
+/// Sums the forces that do not depend on any other: gravity, some of the scene's springs, whatever `add_internal` adds, the
+/// scene's `forces` and the hand.
+#[inline]
+pub fn add_applied_forces<R: Real>(
+    model: &Model,
+    springs: &[usize],
+    hand: Option<Hand>,
+    stage: &Stage<R>,
+    response: &mut ForceAccumulator<R>,
+    add_internal: &mut dyn FnMut(&mut ForceAccumulator<R>),
+) {
+    gravity::apply(model.forces.gravity, response);
+    springs.iter().for_each(|&spring| model.forces.springs[spring].apply(stage, response));
+    add_internal(response);
+    for (force, reach) in &model.forces.fields {
+        force.law().apply(reach, stage, response);
+    }
+    if let Some(hand) = hand {
+        hand.apply(stage, response);
     }
 }
 

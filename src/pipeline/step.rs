@@ -2,20 +2,22 @@
 
 use super::contacts::ContactStage;
 use super::error::StepError;
+use super::events::EventStage;
 use super::integrate::IntegrationStage;
 use super::model::Model;
+use super::part_rods::RodScratch;
 use super::state::State;
 use super::subsystem::Step;
 use super::switches::SwitchStage;
 use super::time_switches::TimeSwitches;
 use super::type_map::SubsystemScratch;
 use crate::base::math::Real;
-use crate::dynamics::constraints::rods::RodScratch;
 
 /// The working memory of a step, for one model. It grows to what the scene needs, after which a step allocates nothing.
 #[derive(Default)]
 pub struct Pipeline<R: Real> {
     integration: IntegrationStage<R>,
+    events: EventStage,
     contacts: ContactStage<R>,
     time_switches: TimeSwitches,
     switches: SwitchStage<R>,
@@ -49,22 +51,29 @@ impl<R: Real> Pipeline<R> {
 
             // 2. Integrate each part as if nothing were in its way, with each switch of a typed force frozen on its branch.
             self.switches.freeze(step);
-            self.integration.integrate_parts(step, &mut self.contacts)?;
+            self.events.begin(model, step.state);
+            self.integration.integrate_parts(step, &mut self.contacts, &mut self.events.free_motions)?;
 
-            // 3. Correct those paths for contacts: broad phase, islands, resting contacts, then impacts in order of time.
+            // 3. Step each small island that touches anything again, from event to event, with its contacts as constraints.
+            self.events.solve(step, self.contacts.bodies_mut());
+
+            // 4. Correct all the other paths for contacts, by time-stepping.
             let impacted = self.contacts.solve(step)?;
             for subsystem in subsystems {
                 subsystem.after_contacts(step, impacted);
             }
 
-            // 4. Project the positions and velocities back onto the rods' constraints. XPBD has done so already.
+            // 5. Project the positions and velocities back onto the rods' constraints, where XPBD and stage 3 have not.
             for part in &model.parts {
-                if part.has_rods() && !model.integrator_of(part).integrator.is_xpbd() {
+                if part.has_rods()
+                    && !model.integrator_of(part).integrator.is_xpbd()
+                    && !self.events.has_stepped(model, part.slots.start)
+                {
                     part.rods.project_after_step(&mut step.state.points, step.dt, &mut self.rods);
                 }
             }
 
-            // 5. Take the points across the switches that they have reached.
+            // 6. Take the points across the switches that they have reached.
             self.switches.correct(step);
 
             for subsystem in subsystems {
@@ -74,7 +83,7 @@ impl<R: Real> Pipeline<R> {
             done += 1;
         }
 
-        // 6. Let the subsystems finish the whole step, and advance the clock.
+        // 7. Let the subsystems finish the whole step, and advance the clock.
         step.time = start;
         step.dt = dt;
         for subsystem in subsystems {

@@ -59,7 +59,7 @@ record! {
         /// Springs between bodies.
         springs: Vec<SpringSpec> = [];
         /// Rigid rods between bodies.
-        rods: Vec<RodSpec> = [], items(limits::RODS);
+        rods: Vec<RodSpec> = [];
         /// Walls and other shapes that bodies collide with.
         obstacles: Vec<Obstacle> = [];
         /// Forces besides gravity and springs.

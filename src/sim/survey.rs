@@ -63,7 +63,9 @@ impl Survey {
         let mut forces = ForceScratch::default();
         let mut subsystems = SubsystemScratch::default();
         // A fluid has its CFL condition. Points that nothing couples are alike, so each member's first part stands for it.
-        let is_first = |part: &Part| model.members.iter().any(|member| part.slots.contains(&member.slots.start));
+        let is_first = |part: &Part| {
+            part.is_event_driven || model.members.iter().any(|member| part.slots.contains(&member.slots.start))
+        };
         for part in model.parts.iter().filter(|part| part.meshless.is_empty() && (part.is_coupled || is_first(part))) {
             let mut system = PartSystem::new(model, part, start, &mut forces, &mut subsystems);
             system.must_be_smooth = true;

@@ -36,7 +36,7 @@ struct ComplementaritySettings {
 const SETTINGS: ComplementaritySettings = ComplementaritySettings {
     tolerance: 1e-11,
     redundant_tolerance: 1e-8,
-    multiplier_rounding: 1e-13,
+    multiplier_rounding: 1e-14,
     hysteresis: 0.25,
     alignment: 1e-7,
     block_iterations: 12,
@@ -69,6 +69,13 @@ impl Tolerance {
         }
         let relative = if is_redundant { SETTINGS.redundant_tolerance } else { SETTINGS.tolerance };
         Self { residual: relative * largest_term, multiplier: SETTINGS.multiplier_rounding * largest_multiplier }
+    }
+
+    /// The least residual that counts in a constraint with an inverse effective mass. A light body that passes on a large
+    /// force has the rounding error of that force.
+    #[inline]
+    fn on_residual(self, inverse_mass: f64) -> f64 {
+        self.residual + self.multiplier * inverse_mass
     }
 
     /// The least multiplier that counts in a constraint.
@@ -132,7 +139,6 @@ impl RowSolver {
 
 /// Changes the modes that break a law, or only the first of them, and turns each yielding friction against its slip.
 fn revise_modes(rows: &mut Rows, level: Level, motions: &[Twist], tolerance: Tolerance, changes_all: bool) -> Revision {
-    let least_residual = SETTINGS.hysteresis * tolerance.residual;
     let mut revision = Revision::default();
     // The force of the unilateral constraint that the next friction belongs to, if it is closed and stays so.
     let mut normal_force = None;
@@ -142,15 +148,18 @@ fn revise_modes(rows: &mut Rows, level: Level, motions: &[Twist], tolerance: Tol
             normal_force = None;
             continue;
         }
-        let least_multiplier = SETTINGS.hysteresis * tolerance.on_multiplier(rows, constraint);
+        let inverse_mass = rows.inverse_effective_mass(constraint);
+        let largest_held_residual = tolerance.on_residual(inverse_mass);
+        let least_residual = SETTINGS.hysteresis * largest_held_residual;
+        let least_multiplier = least_residual / inverse_mass;
         let residual = rows.product(constraint, motions) + constraint.bias(level);
         let multiplier = constraint.multiplier;
         let revised = if constraint.bound == Bound::Unilateral {
             let is_held = constraint.mode == Mode::Held;
             let is_closing = residual.x < -least_residual;
             let must_open =
-                is_held && !is_closing && (multiplier.x < -least_multiplier || residual.x > tolerance.residual);
-            revision.is_contradictory |= is_held && residual.x < -tolerance.residual;
+                is_held && !is_closing && (multiplier.x < -least_multiplier || residual.x > largest_held_residual);
+            revision.is_contradictory |= is_held && residual.x < -largest_held_residual;
             normal_force = (is_held && !must_open && level != Level::Position).then_some(multiplier.x.larger(0.0));
             if is_held { must_open.then_some(Mode::Open) } else { is_closing.then_some(Mode::Held) }
         } else if let Some(normal_force) = normal_force {
@@ -161,7 +170,7 @@ fn revise_modes(rows: &mut Rows, level: Level, motions: &[Twist], tolerance: Tol
             };
             match constraint.mode {
                 // A held row has a residual only where it contradicts others.
-                Mode::Held if residual.length() > tolerance.residual => yielding(residual.direction(), 0.0),
+                Mode::Held if residual.length() > largest_held_residual => yielding(residual.direction(), 0.0),
                 Mode::Held if friction_margin(constraint, normal_force) < -least_multiplier => {
                     yielding((-multiplier).direction(), 0.0)
                 }
@@ -173,7 +182,7 @@ fn revise_modes(rows: &mut Rows, level: Level, motions: &[Twist], tolerance: Tol
                         && (residual.cross(direction).length() <= SETTINGS.alignment * slip + least_residual
                             || limit <= least_multiplier);
                     // The trial force λ − J·motion/(J·M⁻¹·Jᵀ) points against the slip, however small either term is.
-                    let trial = residual - multiplier * rows.inverse_effective_mass(constraint);
+                    let trial = residual - multiplier * inverse_mass;
                     let compliance = slip / limit.larger(least_multiplier);
                     if let Some(turned) = yielding(trial.direction(), compliance).filter(|_| !is_aligned) {
                         rows.constraints[index].mode = turned;

@@ -22,6 +22,9 @@ struct EquationSettings {
     /// The most that the largest diagonal entry counts for in a row's ε, as a multiple of the row's own entry. An even ε
     /// gives the least norm, but it would swamp the rows of bodies that are far heavier than the rest.
     widest_ratio: f64,
+    /// The factor by which the multipliers' own effects may exceed what they correct, before the digits that are lost in
+    /// their cancelling are won back by one pass of refinement.
+    most_cancellation: f64,
     /// The most passes of iterative refinement. Each usually gains nine digits.
     max_refinements: usize,
     /// The fraction of the right-hand side at which a residual is only rounding.
@@ -34,6 +37,7 @@ const SETTINGS: EquationSettings = EquationSettings {
     redundant_pivot: 1e-9,
     regularisation: 1e-10,
     widest_ratio: 100.0,
+    most_cancellation: 1e3,
     max_refinements: 12,
     settled_residual: 1e-15,
     multiplications_per_row: 40,
@@ -110,8 +114,15 @@ impl Equations {
             cost *= 2 + self.solve_redundant(motions);
         } else {
             self.find_residual(motions);
+            let violation: f64 = self.correction.iter().map(|lack| lack.abs()).sum();
             self.substitute(|equations| &mut equations.correction);
             self.apply_correction(motions);
+            let effect: f64 = self.solution.iter().zip(&self.diagonal).map(|(value, entry)| value.abs() * entry).sum();
+            if effect > SETTINGS.most_cancellation * violation {
+                self.find_residual(motions);
+                self.substitute(|equations| &mut equations.correction);
+                self.apply_correction(motions);
+            }
         }
         self.store_multipliers(rows, level);
         cost

@@ -8,8 +8,27 @@ use crate::base::math::Vec3;
 use crate::dynamics::constraints::rows::{Bound, Constraint, Level, Mode, Rows, Twist};
 use crate::dynamics::points::Point;
 
-/// The rounding error of a row's rate, as a fraction of the terms that it is the sum of.
-const RATE_ROUNDING: f64 = 4.0 * f64::EPSILON;
+/// The tuning of the projections.
+struct ProjectionSettings {
+    /// The rounding error of a row's rate, as a fraction of the terms that it is the sum of.
+    rate_rounding: f64,
+    /// The most Newton iterations after a step. Two usually do, but singular rows only quarter their drift in each.
+    max_iterations: usize,
+    /// The fraction of the drift that an iteration of RATTLE may leave. It is less than singular rows leave.
+    rattle_contraction: f64,
+    /// The fraction of the drift that any other iteration may leave, for the next to be worth taking.
+    contraction: f64,
+    /// The drift at which an iteration may stall and still count as converged, in units of the rows' rounding.
+    settled_drift: f64,
+}
+
+const SETTINGS: ProjectionSettings = ProjectionSettings {
+    rate_rounding: 4.0 * f64::EPSILON,
+    max_iterations: 24,
+    rattle_contraction: 0.2,
+    contraction: 0.9,
+    settled_drift: 1000.0,
+};
 
 /// A function that replaces a list of rows with those of some bodies, which it is given.
 pub type RowBuilder<'a> = dyn FnMut(&[Point], &mut Rows) + 'a;
@@ -19,67 +38,113 @@ pub type RowBuilder<'a> = dyn FnMut(&[Point], &mut Rows) + 'a;
 pub struct Projection {
     /// The rows at the latest positions.
     pub rows: Rows,
-    /// The rows at the start of the step, along which RATTLE pulls.
-    start_rows: Rows,
     motions: Vec<Twist>,
+    /// The bodies before an attempt at RATTLE.
+    saved: Vec<Point>,
 }
 
-/// Whether a constraint that holds a position is further from it than rounding explains.
-fn has_drifted(constraint: &Constraint) -> bool {
+/// How far a constraint that holds a position is from it, in units of its rounding error.
+#[inline]
+fn drift_of(constraint: &Constraint) -> f64 {
     match (constraint.bound, constraint.mode) {
-        (Bound::Friction { .. }, _) => false,
-        (Bound::Unilateral, Mode::Open) => constraint.error.x < -constraint.rounding,
-        _ => !constraint.blocks.is_empty() && constraint.error.l1_norm() > constraint.rounding,
+        _ if constraint.is_friction() || constraint.blocks.is_empty() => 0.0,
+        (Bound::Unilateral, Mode::Open) => -constraint.error.x / constraint.rounding,
+        _ => constraint.error.l1_norm() / constraint.rounding,
     }
 }
 
 impl Projection {
-    /// Moves bodies onto their held constraints, and out of any overlap of the open ones, by Newton's method. Returns
-    /// whether that converged within `iterations`.
+    /// Moves bodies onto their held constraints, and out of any overlap of the open ones, by Newton's method.
     pub fn fit_positions(
         &mut self,
         solver: &mut RowSolver,
         points: &mut [Point],
         build: &mut RowBuilder,
         iterations: usize,
-    ) -> Result<bool, NoSolution> {
+    ) -> Result<(), NoSolution> {
         for _ in 0..iterations {
-            if self.has_converged(points, build) {
-                return Ok(true);
+            build(points, &mut self.rows);
+            if !self.has_drifted() {
+                break;
             }
+            self.clear_motions(points.len());
             solver.find_modes(&mut self.rows, Level::Position, &mut self.motions)?;
             self.displace(points, 0.0);
         }
-        Ok(self.has_converged(points, build))
+        Ok(())
     }
 
-    /// Moves bodies onto their held constraints after a step of `dt`, as the first stage of Andersen's RATTLE does.
+    /// Whether any of [`Self::rows`] that holds a position is further from it than rounding explains.
+    pub fn has_drifted(&self) -> bool {
+        self.drift() > 1.0
+    }
+
+    /// The largest drift of any of [`Self::rows`], in units of its rounding error.
+    fn drift(&self) -> f64 {
+        self.rows.constraints.iter().map(drift_of).fold(0.0, f64::max)
+    }
+
+    /// Moves bodies onto their held constraints by Newton's method, starting from [`Self::rows`] at their present positions.
     ///
-    /// The constraints pull along the rows that `build_start` gives for the start of the step, and add the velocity that
-    /// the correction took. That keeps a symplectic method symplectic. Without `build_start` they pull along the present
-    /// rows, which suits a step that is very short, or in which they have turned far.
+    /// `rattle` has the rows at the start of a step and the step's length. The constraints then pull along those rows, and add
+    /// the velocity that the correction took, as in Andersen's RATTLE. That keeps a symplectic method symplectic. Otherwise
+    /// they pull along the present rows, which suits a step that is very short, or in which they have turned far.
     pub fn correct_positions(
         &mut self,
         solver: &mut RowSolver,
         points: &mut [Point],
         build: &mut RowBuilder,
-        build_start: Option<&mut RowBuilder>,
-        dt: f64,
-        iterations: usize,
+        rattle: Option<(&Rows, f64)>,
     ) {
-        if self.has_converged(points, build) {
-            return;
-        }
-        let rate = if build_start.is_some() { 1.0 / dt } else { 0.0 };
-        let has_start = build_start.map(|build_start| build_start(points, &mut self.start_rows)).is_some();
-        for _ in 0..iterations {
-            let directions = has_start.then_some(&self.start_rows);
-            solver.work += solver.equations.solve(&mut self.rows, directions, Level::Position, &mut self.motions);
-            self.displace(points, rate);
-            if self.has_converged(points, build) {
+        if rattle.is_some() {
+            self.saved.clear();
+            self.saved.extend_from_slice(points);
+            if self.iterate(solver, points, build, rattle, SETTINGS.rattle_contraction) {
                 return;
             }
+            // The rows are nearly singular, as those of a taut chain are. They will be more so once the positions fit, and
+            // may then no longer see the velocity that made them drift.
+            points.copy_from_slice(&self.saved);
+            build(points, &mut self.rows);
+            self.correct_velocities(solver, points);
         }
+        self.iterate(solver, points, build, None, SETTINGS.contraction);
+    }
+
+    /// Takes Newton iterations until the drift is gone, or until one leaves more than the fraction `contraction` of it.
+    /// Returns whether what is left is no more than a little rounding.
+    fn iterate(
+        &mut self,
+        solver: &mut RowSolver,
+        points: &mut [Point],
+        build: &mut RowBuilder,
+        rattle: Option<(&Rows, f64)>,
+        contraction: f64,
+    ) -> bool {
+        let mut drift = self.drift();
+        for _ in 0..SETTINGS.max_iterations {
+            self.move_once(solver, points, build, rattle);
+            let earlier = std::mem::replace(&mut drift, self.drift());
+            if !(drift > 1.0 && drift < contraction * earlier) {
+                break;
+            }
+        }
+        drift < SETTINGS.settled_drift
+    }
+
+    /// Takes one Newton iteration from [`Self::rows`], and builds them again.
+    pub fn move_once(
+        &mut self,
+        solver: &mut RowSolver,
+        points: &mut [Point],
+        build: &mut RowBuilder,
+        rattle: Option<(&Rows, f64)>,
+    ) {
+        self.clear_motions(points.len());
+        let directions = rattle.map(|(rows, _)| rows);
+        solver.work += solver.equations.solve(&mut self.rows, directions, Level::Position, &mut self.motions);
+        self.displace(points, rattle.map_or(0.0, |(_, dt)| 1.0 / dt));
+        build(points, &mut self.rows);
     }
 
     /// Removes all velocity along the held rows, as they were built for the latest positions.
@@ -89,7 +154,8 @@ impl Projection {
         motions.extend(points.iter().map(Twist::of));
         let is_moving = |constraint: &Constraint| {
             constraint.mode == Mode::Held
-                && rows.rate(constraint, motions).l1_norm() > RATE_ROUNDING * rows.magnitude(constraint, motions)
+                && rows.rate(constraint, motions).l1_norm()
+                    > SETTINGS.rate_rounding * rows.magnitude(constraint, motions)
         };
         if rows.constraints.iter().any(is_moving) {
             solver.solve(rows, Level::Velocity, motions);
@@ -100,15 +166,9 @@ impl Projection {
         }
     }
 
-    /// Builds the rows at the present positions, and returns whether they are satisfied.
-    fn has_converged(&mut self, points: &[Point], build: &mut RowBuilder) -> bool {
-        build(points, &mut self.rows);
-        let has_converged = !self.rows.constraints.iter().any(has_drifted);
-        if !has_converged {
-            self.motions.clear();
-            self.motions.resize(points.len(), Twist::ZERO);
-        }
-        has_converged
+    fn clear_motions(&mut self, count: usize) {
+        self.motions.clear();
+        self.motions.resize(count, Twist::ZERO);
     }
 
     /// Moves the bodies by the solved displacements, and adds `rate` times those to their velocities.

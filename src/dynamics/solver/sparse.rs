@@ -66,7 +66,7 @@ fn reset_lists(lists: &mut Vec<Vec<u32>>, count: usize) {
 impl SparseLu {
     /// Finds the structure for `size` equations with these incidences, unless it is known already.
     pub fn analyse(&mut self, size: usize, incidences: &[Incidence]) {
-        if self.ranks.len() == size && self.incidences == incidences {
+        if size > 0 && self.ranks.len() == size && self.incidences == incidences {
             return;
         }
         self.incidences.clear();

@@ -5,6 +5,7 @@ mod supports;
 
 use super::contacts::{Colliders, ContactStage};
 use super::error::StepError;
+use super::events::FreeMotion;
 use super::part::Part;
 use super::part_system::{ForceScratch, PartSystem, step_request};
 use super::state::Configuration;
@@ -34,7 +35,13 @@ pub struct Attempt {
 
 impl<R: Real> IntegrationStage<R> {
     /// Integrates every part that has living points. The step counts the force evaluations of its costliest part.
-    pub fn integrate_parts(&mut self, step: &mut Step<R>, contacts: &mut ContactStage<R>) -> Result<(), StepError> {
+    /// What flowed in an event-driven part goes to its entry in `free_motions`, since that motion may yet be replaced.
+    pub fn integrate_parts(
+        &mut self,
+        step: &mut Step<R>,
+        contacts: &mut ContactStage<R>,
+        free_motions: &mut [FreeMotion],
+    ) -> Result<(), StepError> {
         let model = step.model;
         let colliders = if model.collision.has_spheres { Colliders::ObstaclesAndSpheres } else { Colliders::Obstacles };
         contacts.begin(step, colliders);
@@ -43,7 +50,18 @@ impl<R: Real> IntegrationStage<R> {
         for (index, part) in model.parts.iter().enumerate() {
             if step.state.points.living(part.slots.clone()).next().is_some() {
                 let mut history = std::mem::take(&mut step.state.histories[index]);
+                let exchange = |step: &mut Step<R>, motion: &mut FreeMotion| {
+                    std::mem::swap(&mut step.state.totals.flows, &mut motion.flows);
+                    std::mem::swap(&mut step.error, &mut motion.error);
+                };
+                if part.is_event_driven {
+                    free_motions[index] = FreeMotion::default();
+                    exchange(step, &mut free_motions[index]);
+                }
                 let Attempt { evaluations, outcome } = self.integrate(step, part, &mut history, contacts, colliders);
+                if part.is_event_driven {
+                    exchange(step, &mut free_motions[index]);
+                }
                 step.state.histories[index] = history;
                 step.state.clock.force_evaluations += evaluations.saturating_sub(costliest);
                 costliest = costliest.max(evaluations);

@@ -8,6 +8,7 @@ use crate::dynamics::forces::spring::SpringEnd;
 use crate::dynamics::points::Points;
 use crate::pipeline::model::Model;
 use crate::pipeline::part::Part;
+use crate::pipeline::part_rods::PartRods;
 use crate::pipeline::type_map::SubsystemStates;
 use crate::pipeline::xpbd_substeps::SubstepEstimate;
 use crate::scene::format::SceneSpec;
@@ -44,7 +45,7 @@ pub fn measure_lengths<R: Real>(
 }
 
 /// Lists each spring, rod and pin in the part that it acts on. A sphere with a spring off its centre becomes a rotor.
-pub fn assign_to_parts<R: Real>(model: &mut Model, points: &Points<R>) {
+pub fn assign_to_parts<R: Real>(model: &mut Model, points: &Points<R>) -> Result<()> {
     let Model { forces, constraints, parts, .. } = model;
     let mut rotors = Vec::new();
     let mut order: Vec<_> = forces.springs.iter().map(|spring| spring.slots()[0] as f64).zip(0..).collect();
@@ -65,12 +66,16 @@ pub fn assign_to_parts<R: Real>(model: &mut Model, points: &Points<R>) {
     for part in parts.iter_mut().filter(|part| part.is_coupled) {
         part.rotors = rotors.iter().map(|(_, slot)| *slot).filter(|slot| part.slots.contains(slot)).collect();
         part.pins = constraints.pins.iter().copied().filter(|slot| part.slots.contains(slot)).collect();
-        for rod in constraints.rods.iter().filter(|rod| rod.inverse_masses != [0.0; 2]) {
-            if rod.ends.iter().any(|end| part.slots.contains(end)) {
-                part.rods.add(*rod);
-            }
-        }
+        let moves_part =
+            |rod: &Rod| rod.inverse_masses != [0.0; 2] && rod.ends.iter().any(|end| part.slots.contains(end));
+        let rods = (0..constraints.rods.len()).filter(|&index| moves_part(&constraints.rods[index])).collect();
+        part.rods = PartRods::new(&constraints.rods, rods).ok_or_else(|| {
+            let message = "these rods brace each other in so many ways that one step would take too long to solve. \
+                Use fewer rods on each body, or make some of them stiff springs.";
+            Error::at("rods", message)
+        })?;
     }
+    Ok(())
 }
 
 /// Completes the parts once the subsystems have added their own rotors and elements: the springs learn the indices of
@@ -88,7 +93,7 @@ pub fn finish_parts<R: Real>(spec: &SceneSpec, model: &mut Model, points: &Point
             Some(given) => given as usize,
             None => estimate_substeps(model, part, points, states),
         };
-        let constraint_cost = part.element_cost + part.rods.cost();
+        let constraint_cost = part.element_cost + part.rods.cost;
         let substep_cost = constraint_cost + part.slots.len() + SPRING_COST * part.springs.len();
         model.cost.step += constraint_cost + (substeps - 1) * substep_cost;
         model.parts[index].xpbd_substeps = substeps;

@@ -1,6 +1,7 @@
 //! Compiles a scene into a model and the state at its start.
 
 mod connections;
+mod event_driven;
 mod members;
 mod outline;
 mod points;
@@ -84,7 +85,7 @@ fn build<R: Real>(
     // The points, and what is measured from them.
     let mut points = points::populate(spec, &model, groups, &builders)?;
     connections::measure_lengths(spec, &mut model, earlier, &points)?;
-    connections::assign_to_parts(&mut model, &points);
+    connections::assign_to_parts(&mut model, &points)?;
     let mut states = SubsystemStates::default();
     builders.iter_mut().try_for_each(|builder| builder.build(groups, &mut model, &mut points, &mut states))?;
     connections::finish_parts(spec, &mut model, &points, &states);

@@ -1,5 +1,6 @@
 //! Builds all of a model that does not depend on where the points are.
 
+use super::event_driven::choose_event_driven_parts;
 use super::members::{Attachment, acted_on, attachments};
 use super::slots::{in_slot_order, lay_out, reach};
 use crate::base::error::{Error, Result};
@@ -51,7 +52,7 @@ pub fn outline(
     let pins = pins.flat_map(|member| member.pins.iter().map(|pin| member.slots.start + pin));
     let sticky = in_order.iter().map(|&member| &members[member]).filter(|member| member.sticks);
 
-    Ok(Model {
+    let mut model = Model {
         free: parts.first().map_or(free_end, |part| part.slots.start)..free_end,
         slot_count: members.iter().map(|member| member.slots.len()).sum(),
         forces: ForceModel {
@@ -80,9 +81,12 @@ pub fn outline(
         cost,
         vocabulary: Vocabulary { parameters: spec.parameter_values(), measurements: Vec::new(), probes: Vec::new() },
         subsystems: Default::default(),
+        event_driven: Vec::new(),
         members,
         parts,
-    })
+    };
+    choose_event_driven_parts(&mut model);
+    Ok(model)
 }
 
 /// Whether each member's points act on other free points within a step, so that they must be integrated together.

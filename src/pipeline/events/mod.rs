@@ -1,0 +1,378 @@
+//! The event-driven solver, which steps a small island of bodies with its contacts inside the equations of motion.
+//!
+//! A contact is open, sticking or sliding, and keeps that mode through a sub-step. The closed contacts, the rods and the welds
+//! are rows of one system, which is solved inside each force evaluation. So the integrator sees the true motion, and keeps
+//! its order. A sub-step ends at an event: an impact, a lift-off, or a change between sticking and sliding.
+//!
+//! An island that is large, deeply overlapped or jammed, or that has more events than a step can afford, is left as the
+//! integration stage made it, for the [time-stepping solver](crate::dynamics::contact).
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`schedule`] | divides the step where a moving obstacle has a kink, or turns far |
+//! | [`partition`] | finds the [`island`]s, each with every [`pair`] that may touch |
+//! | [`island_step`] | takes one island through the step, from event to event |
+//! | [`settle`], [`impacts`] | find what touches at the start of a sub-step, and apply the impulses |
+//! | [`modes`] | finds which contacts bear a load, and which of those stick |
+//! | [`probe`] | takes a real step, and reads its guards |
+//! | [`mechanics`], [`coordinates`] | the island's accelerations, and the form in which an integrator sees them |
+//! | [`reactions`] | the forces of the rows in a state, for readouts |
+
+mod coordinates;
+mod impacts;
+mod island;
+mod island_step;
+mod mechanics;
+mod modes;
+mod pair;
+mod partition;
+mod probe;
+pub mod reactions;
+mod schedule;
+mod settings;
+mod settle;
+
+use super::event_state::{ClosedContact, IslandHistory};
+use super::model::Model;
+use super::state::State;
+use super::subsystem::Step;
+use crate::base::math::{Real, Vec3};
+use crate::collision::{Endpoint, Trajectory};
+use crate::dynamics::constraints::weld::Weld;
+use crate::dynamics::contact::SolverBody;
+use crate::dynamics::forces::EnergyFlows;
+use crate::dynamics::points::Points;
+use crate::ode::{Algorithm, Stepper};
+use island_step::{Interruption, IslandStep, Progress, Substep, Workspace};
+use mechanics::Surroundings;
+use partition::{IslandInputs, Owner, Partition, TrackedBody, Unfit};
+use schedule::{Interval, Schedule};
+use settings::SETTINGS;
+use std::ops::Range;
+
+/// The error, as a multiple of the tolerance, that has an adaptive method take a step with too many events again in fifths.
+const TOO_MANY_EVENTS: f64 = 2000.0;
+/// The number of simple forces on one point that cost as much as one row solved once.
+const FORCES_PER_ROW: usize = 16;
+
+/// The energy that flowed in a part's free motion, in J, and the error that an adaptive method estimated for it.
+/// They count only if that motion stands.
+#[derive(Clone, Copy, Default)]
+pub struct FreeMotion {
+    pub flows: EnergyFlows,
+    pub error: f64,
+}
+
+/// An island whose step has been finished. It is void if a later island has taken in its bodies.
+struct Outcome {
+    attempt: usize,
+    /// The index of the island's first tracked body.
+    first: usize,
+    progress: Progress,
+    evaluations: usize,
+    /// The range of the island's closed contacts in [`EventStage::contacts`].
+    contacts: Range<usize>,
+    /// The range of the island's new welds in [`EventStage::welds`].
+    welds: Range<usize>,
+}
+
+/// The working memory of the event-driven solver.
+#[derive(Default)]
+pub struct EventStage {
+    /// The free motion of each of the model's parts. The integration stage fills in those that are event-driven.
+    pub free_motions: Vec<FreeMotion>,
+    partition: Partition,
+    schedule: Schedule,
+    work: Workspace,
+    /// The masses and the fixed bodies in f64, up to the last event-driven slot.
+    store: Option<Points<f64>>,
+    /// The [`Stepper::fall_fraction`] of each of the model's integrators.
+    fall_fractions: Vec<f64>,
+    outcomes: Vec<Outcome>,
+    contacts: Vec<ClosedContact>,
+    welds: Vec<Weld>,
+}
+
+/// What the solver reads and writes of a state, besides its points.
+struct StepContext<'a> {
+    inputs: IslandInputs<'a>,
+    time: f64,
+    /// The number of the step.
+    number: u64,
+    /// Whether the integration stage's motion is free of all contact forces, so that it can serve as a probe.
+    has_free_motion: bool,
+}
+
+impl EventStage {
+    /// Notes where the event-driven bodies are, before the integration stage moves them.
+    pub fn begin<R: Real>(&mut self, model: &Model, state: &State<R>) {
+        let Some(&last) = model.event_driven.last() else { return };
+        let points = &state.points;
+        let store = self.store.get_or_insert_with(|| {
+            let mut store = Points::new(last + 1, points.is_rigid());
+            (0..=last).for_each(|slot| store.set(slot, points.get(slot)));
+            store
+        });
+        store.branches.copy_from(&points.branches);
+        if self.fall_fractions.is_empty() {
+            self.fall_fractions
+                .extend(model.solver.integrators.iter().map(|compiled| compiled.on_one_mode().fall_fraction()));
+        }
+        self.free_motions.resize(model.parts.len(), FreeMotion::default());
+        self.partition.bodies.clear();
+        self.partition.bodies.extend(model.event_driven.iter().map(|&slot| TrackedBody::new(points.get(slot))));
+    }
+
+    /// Steps each small island again, with its contacts and its events. The solver bodies of those islands are marked as
+    /// settled, and so are those that can touch nothing.
+    pub fn solve<R: Real>(&mut self, step: &mut Step<R>, others: &mut [SolverBody]) {
+        let Step { model, time, dt, .. } = *step;
+        if model.event_driven.is_empty() {
+            return;
+        }
+        let state = &mut *step.state;
+        for (index, (body, &slot)) in self.partition.bodies.iter_mut().zip(&model.event_driven).enumerate() {
+            if state.events.resumes_at.get(index).is_some_and(|&number| state.clock.steps < number) {
+                body.owner = Owner::TimeStepping;
+            }
+            body.free_end = state.points.get(slot);
+        }
+        let store = self.store.take().expect("the stage has begun");
+        let mut schedule = std::mem::take(&mut self.schedule);
+        let mut histories = std::mem::take(&mut state.events.histories);
+        let mut resumes_at = std::mem::take(&mut state.events.resumes_at);
+        self.outcomes.clear();
+        let is_wanted = self.partition.bodies.iter().any(|body| body.owner == Owner::Undecided);
+        if is_wanted && schedule.divide(&model.collision.static_colliders.motions, time, dt) {
+            self.partition.prepare(model, others, dt);
+            let inputs = IslandInputs {
+                surroundings: Surroundings { model, store: &store, hand: state.hand, epsilon: R::EPSILON },
+                contact_step: &model.collision.contact_step::<R>(&[], dt),
+                schedule: &schedule,
+                welds: &state.welds,
+                earlier: &state.events,
+            };
+            let context = StepContext {
+                inputs,
+                time,
+                number: state.clock.steps,
+                has_free_motion: state.contact_cache.is_empty(),
+            };
+            step.error = step.error.max(self.step_islands(&context, &mut histories, &mut resumes_at));
+        }
+        state.events.histories = histories;
+        state.events.resumes_at = resumes_at;
+        self.store = Some(store);
+        self.schedule = schedule;
+        self.commit(step, others);
+    }
+
+    /// Finds each island and steps it. Returns an error above 1 if an adaptive method must take the step again, and else 0.
+    fn step_islands(
+        &mut self,
+        context: &StepContext,
+        histories: &mut Vec<IslandHistory>,
+        resumes_at: &mut Vec<u64>,
+    ) -> f64 {
+        let IslandInputs { surroundings: Surroundings { model, .. }, contact_step, welds, .. } = context.inputs;
+        let may_shorten = model.solver.is_adaptive && contact_step.dt > SETTINGS.shortest_rejected * model.solver.dt;
+        let mut budget = SETTINGS.step_budget;
+        let mut attempt = 0;
+        self.contacts.clear();
+        self.welds.clear();
+        for seed in 0..self.partition.bodies.len() {
+            let mut is_open = self.partition.bodies[seed].owner == Owner::Undecided;
+            while is_open {
+                attempt += 1;
+                let gathered = self.partition.gather(model, welds, seed, attempt);
+                let (owner, pauses) = match gathered.and_then(|()| self.partition.fill(&mut self.work, &context.inputs))
+                {
+                    Err(unfit) => (Owner::TimeStepping, unfit == Unfit::Crowded),
+                    Ok(false) => (Owner::FreeMotion, false),
+                    Ok(true) => match self.step_island(context, attempt, &mut budget, histories) {
+                        Ok(()) => (Owner::Island(attempt), false),
+                        Err(Interruption::OutOfReach(needed)) => {
+                            self.partition.enlarge(needed);
+                            continue;
+                        }
+                        Err(Interruption::Inaccurate(error)) => return error,
+                        Err(Interruption::OverBudget) if may_shorten => return TOO_MANY_EVENTS,
+                        Err(Interruption::Overlapping) => (Owner::TimeStepping, false),
+                        Err(_) => (Owner::TimeStepping, true),
+                    },
+                };
+                for &member in &self.partition.members {
+                    self.partition.bodies[member].owner = owner;
+                    if pauses {
+                        resumes_at.resize(model.event_driven.len(), 0);
+                        resumes_at[member] = context.number + SETTINGS.pause_steps;
+                    }
+                }
+                is_open = false;
+            }
+        }
+        0.0
+    }
+
+    /// The step of the island that the workspace has been filled with.
+    fn begin_island<'a>(&'a mut self, context: &StepContext<'a>, budget: usize) -> IslandStep<'a> {
+        let IslandInputs { surroundings, contact_step, .. } = context.inputs;
+        let model = surroundings.model;
+        let bodies = self.work.mechanics.island.free_bodies();
+        let integrator = model.parts[bodies[0].part].integrator;
+        let is_coupled = bodies.iter().any(|body| model.parts[body.part].is_coupled);
+        let evaluation_cost = bodies.len() + if is_coupled { model.cost.step / FORCES_PER_ROW } else { 0 };
+        let Algorithm::Ode(stepper) = &model.solver.integrators[integrator].algorithm else {
+            unreachable!("no part under XPBD is event-driven")
+        };
+        IslandStep {
+            surroundings,
+            stepper,
+            fall_fraction: self.fall_fractions[integrator],
+            dt: contact_step.dt,
+            budget: budget.min(SETTINGS.island_budget)
+                + SETTINGS.spare_evaluations * evaluation_cost * usize::from(budget > 0),
+            evaluation_cost,
+            work: &mut self.work,
+            progress: Progress { is_disturbed: !context.has_free_motion, ..Progress::default() },
+            substep: Substep { time: context.time, ..Substep::default() },
+        }
+    }
+
+    /// Steps the island that the workspace has been filled with, out of the step's budget, and records its outcome.
+    fn step_island(
+        &mut self,
+        context: &StepContext,
+        attempt: usize,
+        budget: &mut usize,
+        histories: &mut Vec<IslandHistory>,
+    ) -> Result<(), Interruption> {
+        let IslandInputs { surroundings: Surroundings { model, .. }, contact_step, schedule, .. } = context.inputs;
+        let first = self.partition.members[0];
+        let digest = self
+            .work
+            .mechanics
+            .island
+            .free_bodies()
+            .iter()
+            .fold(0, |digest: u64, body| digest.rotate_left(13) ^ (body.slot as u64 + 1));
+        match histories.get(first).filter(|kept| (kept.digest, kept.step) == (digest, context.number)) {
+            Some(kept) => self.work.start.history.copy_from(&kept.history),
+            None => self.work.start.history.clear(),
+        }
+        let old_welds = self.work.mechanics.island.welds.len();
+        let whole = [Interval::whole(context.time, contact_step.dt)];
+        let intervals = if self.work.mechanics.island.motions.is_empty() { &whole[..] } else { &schedule.intervals };
+        let mut step = self.begin_island(context, *budget);
+        let outcome = step.run(intervals);
+        *budget = budget.saturating_sub(step.spent());
+        outcome?;
+        let progress = step.progress;
+        let is_multistep = matches!(step.stepper, Stepper::PositionVerlet | Stepper::Typed(_));
+
+        let Workspace { mechanics, start, .. } = &self.work;
+        let island = &mechanics.island;
+        if is_multistep && progress.is_disturbed {
+            histories.resize_with(model.event_driven.len(), IslandHistory::default);
+            histories[first].digest = digest;
+            histories[first].step = context.number + 1;
+            histories[first].history.copy_from(&start.history);
+        }
+        for (&member, point) in self.partition.members.iter().zip(&start.points) {
+            self.partition.bodies[member].end = *point;
+        }
+        let first_contact = self.contacts.len();
+        let first_weld = self.welds.len();
+        self.contacts.extend(island.pairs.iter().filter(|pair| pair.modes.is_closed).map(|pair| ClosedContact {
+            slot: island.bodies[pair.body].slot,
+            partner: island.in_state(pair.partner),
+            modes: pair.modes,
+        }));
+        self.welds.extend(island.welds[old_welds..].iter().map(|weld| weld.weld));
+        let contacts = first_contact..self.contacts.len();
+        let welds = first_weld..self.welds.len();
+        self.outcomes.push(Outcome { attempt, first, progress, evaluations: mechanics.evaluations, contacts, welds });
+        Ok(())
+    }
+
+    /// The outcome of the island that a tracked body ended in, if that island's motion differs from its free motion.
+    fn disturbance_of(&self, body: &TrackedBody) -> Option<&Progress> {
+        let Owner::Island(attempt) = body.owner else { return None };
+        let index = self.outcomes.partition_point(|outcome| outcome.attempt < attempt);
+        Some(&self.outcomes[index].progress).filter(|progress| progress.is_disturbed)
+    }
+
+    /// Whether the solver has stepped a part's bodies in place of their free motion, in the last step.
+    pub fn has_stepped(&self, model: &Model, slot: usize) -> bool {
+        model
+            .event_driven
+            .binary_search(&slot)
+            .is_ok_and(|index| self.disturbance_of(&self.partition.bodies[index]).is_some())
+    }
+
+    /// Writes the islands' outcomes to the state and to the solver bodies.
+    fn commit<R: Real>(&self, step: &mut Step<R>, others: &mut [SolverBody]) {
+        let Step { model, time, dt, .. } = *step;
+        let state = &mut *step.state;
+        let mut evaluations = 0;
+        state.events.contacts.clear();
+        for outcome in self
+            .outcomes
+            .iter()
+            .filter(|outcome| self.partition.bodies[outcome.first].owner == Owner::Island(outcome.attempt))
+        {
+            state.events.add_contacts(&self.contacts[outcome.contacts.clone()]);
+            state.welds.extend_from_slice(&self.welds[outcome.welds.clone()]);
+            state.totals.flows += outcome.progress.flows;
+            state.clock.has_touched |= outcome.progress.has_touched;
+            step.error = step.error.max(outcome.progress.error);
+            evaluations = evaluations.max(outcome.evaluations);
+        }
+        state.clock.force_evaluations += evaluations as u64;
+
+        let falls_freely = model.falls_freely() && state.hand.is_none();
+        let mut others = others.iter_mut().peekable();
+        for (body, &slot) in self.partition.bodies.iter().zip(&model.event_driven) {
+            while others.next_if(|other| other.slot < slot).is_some() {}
+            let mut solver_body = others.next_if(|other| other.slot == slot);
+            if let Some(solver_body) = &mut solver_body {
+                solver_body.is_settled = matches!(body.owner, Owner::FreeMotion | Owner::Island(_));
+            }
+            let Some(progress) = self.disturbance_of(body) else { continue };
+            let part = model.part_at(slot);
+            state.points.set(slot, body.end);
+            if model.parts[part].is_one_island() {
+                state.histories[part].clear()
+            } else {
+                state.histories[part].invalidate(falls_freely)
+            }
+            if let Some(event) = progress.last_event {
+                state.note_jump(model, slot, time, event - time);
+            }
+            if let Some(solver_body) = solver_body {
+                let [start, end] = [&body.start, &body.end]
+                    .map(|point| Endpoint { position: point.position, velocity: point.velocity });
+                solver_body.path = Trajectory::new(start, end, dt);
+                // The sphere has been turned already, which the contact stage expects only of a rotor.
+                solver_body.start_angular_velocity = state.points.get(slot).angular_velocity;
+                solver_body.set_free_angular_velocity(solver_body.start_angular_velocity, dt);
+                if !model.parts[part].is_rotor(slot) {
+                    solver_body.rotation = Vec3::ZERO;
+                }
+            }
+        }
+
+        for (part, motion) in model.parts.iter().zip(&self.free_motions).filter(|(part, _)| part.is_event_driven) {
+            // In a part of several islands, only the hand's pull makes energy flow.
+            let pulled = state.hand.map(|hand| hand.slot).filter(|slot| part.slots.contains(slot));
+            let is_replaced = if part.is_one_island() { Some(part.slots.start) } else { pulled }
+                .is_some_and(|slot| self.has_stepped(model, slot));
+            if !is_replaced {
+                state.totals.flows += motion.flows;
+            }
+            if !(is_replaced && part.is_one_island()) {
+                step.error = step.error.max(motion.error);
+            }
+        }
+    }
+}

@@ -1,0 +1,429 @@
+//! Finds the islands of a step: the sets of bodies that can reach each other in it, or that a force or a weld joins.
+
+use super::island::{Island, IslandBody, IslandRod, IslandWeld};
+use super::island_step::Workspace;
+use super::mechanics::Surroundings;
+use super::pair::{Cubic, Pair};
+use super::schedule::Schedule;
+use super::settings::SETTINGS;
+use crate::base::math::Number;
+use crate::collision::broad_phase::Grid;
+use crate::collision::narrow_phase::Partner;
+use crate::collision::shapes::Ball;
+use crate::collision::{ContactStep, NONE};
+use crate::dynamics::constraints::rows::{BodyRef, InverseMass};
+use crate::dynamics::constraints::weld::{Carrier, Weld};
+use crate::dynamics::contact::SolverBody;
+use crate::dynamics::points::Point;
+use crate::pipeline::event_state::EventState;
+use crate::pipeline::model::Model;
+
+/// The solver that a body's step has gone to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Undecided,
+    TimeStepping,
+    /// The body can touch nothing, so its free motion stands.
+    FreeMotion,
+    /// The event-driven solver has stepped the body, in the attempt with this number.
+    Island(usize),
+}
+
+/// A body in one of the model's event-driven slots, during a step.
+pub struct TrackedBody {
+    pub start: Point,
+    /// The end of the body's free motion, and then the end of its step once its island has been stepped.
+    pub free_end: Point,
+    pub end: Point,
+    /// The distance from its start within which the body's centre is taken to stay, in m.
+    pub reach: f64,
+    pub owner: Owner,
+    /// The number of the last attempt whose island the body was gathered into.
+    gathered_in: usize,
+}
+
+impl TrackedBody {
+    pub fn new(start: Point) -> Self {
+        Self { start, free_end: start, end: start, reach: 0.0, owner: Owner::Undecided, gathered_in: 0 }
+    }
+
+    /// The ball of all that the body can touch.
+    #[inline]
+    fn ball(&self) -> Ball {
+        Ball { centre: self.start.position, radius: self.start.radius + self.reach }
+    }
+}
+
+/// A sphere or a point that is not in an event-driven slot.
+struct Outsider {
+    slot: usize,
+    is_sphere: bool,
+}
+
+/// Why some bodies are not an island for the event-driven solver.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unfit {
+    /// The bodies can reach one that the time-stepping solver has, or they are under several integrators.
+    Mixed,
+    /// The bodies have too many pairs.
+    Crowded,
+}
+
+/// The bodies of one step, and the search structure for their islands.
+#[derive(Default)]
+pub struct Partition {
+    /// The body in each of the model's event-driven slots.
+    pub bodies: Vec<TrackedBody>,
+    /// The indices of the bodies of the island that was last gathered, in order.
+    pub members: Vec<usize>,
+    outsiders: Vec<Outsider>,
+    /// The ball of each tracked body, and then of each outsider.
+    balls: Vec<Ball>,
+    /// The balls as they were at first, unless there are only a few tracked bodies.
+    grid: Grid,
+    has_grid: bool,
+    /// The indices of the bodies whose balls have grown since the grid was filled.
+    enlarged: Vec<u32>,
+    /// The pairs of the gathered island, each as a tracked body's index and that of another ball.
+    neighbours: Vec<[u32; 2]>,
+    found: Vec<u32>,
+}
+
+/// Inserts a value into a sorted list, unless it is there already.
+fn insert<T: Ord>(list: &mut Vec<T>, value: T) {
+    if let Err(index) = list.binary_search(&value) {
+        list.insert(index, value);
+    }
+}
+
+impl Partition {
+    /// Sets each body's reach from its free motion over `dt`. `others` are the step's solver bodies, tracked or not.
+    pub fn prepare(&mut self, model: &Model, others: &[SolverBody], dt: f64) {
+        let mut total_reach = 0.0;
+        let mut sphere_count = 0.0;
+        for body in &mut self.bodies {
+            let TrackedBody { start, free_end, .. } = body;
+            let path = Cubic::hermite([start.position, start.velocity], [free_end.position, free_end.velocity], dt);
+            // A body that is held where its free motion would turn back goes on at its first speed.
+            body.reach = path.reach_from(start.position).larger(start.velocity.length() * dt);
+            if !body.reach.is_finite() {
+                body.reach = 0.0;
+                body.owner = Owner::TimeStepping;
+            } else if start.radius > 0.0 {
+                total_reach += body.reach;
+                sphere_count += 1.0;
+            }
+        }
+        // A sphere at rest may be struck by a typical one, and then goes about as far as that would have.
+        let mean_reach = total_reach / sphere_count.larger(1.0);
+        for body in &mut self.bodies {
+            body.reach = SETTINGS.reach_factor * body.reach + mean_reach + SETTINGS.reach_margin * body.start.radius;
+        }
+        self.outsiders.clear();
+        self.balls.clear();
+        self.enlarged.clear();
+        self.has_grid = false;
+        if !model.collision.has_spheres {
+            return;
+        }
+        self.balls.extend(self.bodies.iter().map(TrackedBody::ball));
+        let mut tracked = model.event_driven.iter().peekable();
+        for body in others {
+            while tracked.next_if(|&&slot| slot < body.slot).is_some() {}
+            if tracked.peek() != Some(&&body.slot) && (body.radius > 0.0 || body.inverse_mass > 0.0) {
+                self.outsiders.push(Outsider { slot: body.slot, is_sphere: body.radius > 0.0 });
+                self.balls.push(body.ball());
+            }
+        }
+        self.has_grid = self.bodies.iter().filter(|body| body.owner == Owner::Undecided).count() > SETTINGS.few_bodies;
+        if self.has_grid {
+            self.grid.fill((0..).zip(self.balls.iter().copied()));
+        }
+    }
+
+    /// Gives every body of the gathered island a reach of at least twice what one of them has needed.
+    pub fn enlarge(&mut self, needed_reach: f64) {
+        for &index in &self.members {
+            let body = &mut self.bodies[index];
+            body.reach = body.reach.larger(2.0 * needed_reach);
+            if let Some(ball) = self.balls.get_mut(index) {
+                *ball = body.ball();
+                insert(&mut self.enlarged, index as u32);
+            }
+        }
+    }
+
+    /// Lists in `found` the balls that a tracked body can touch, in order.
+    fn find_neighbours(&mut self, index: usize) {
+        let Self { bodies, outsiders, balls, grid, enlarged, found, .. } = self;
+        found.clear();
+        let Some(&ball) = balls.get(index) else { return };
+        let is_sphere = |other: usize| {
+            bodies.get(other).map_or_else(|| outsiders[other - bodies.len()].is_sphere, |body| body.start.radius > 0.0)
+        };
+        let mut test = |other: u32| {
+            let other = other as usize;
+            if balls[other].touches(&ball)
+                && other != index
+                && (is_sphere(index) || is_sphere(other))
+                && found.len() <= SETTINGS.max_pairs
+            {
+                insert(found, other as u32);
+            }
+        };
+        if self.has_grid {
+            grid.touching(ball, &mut test);
+            enlarged.iter().copied().for_each(test);
+        } else {
+            (0..balls.len() as u32).for_each(test);
+        }
+    }
+
+    /// Gathers the island of one body into [`Self::members`], in the attempt with a number, which counts from 1.
+    pub fn gather(&mut self, model: &Model, welds: &[Weld], seed: usize, attempt: usize) -> Result<(), Unfit> {
+        let slots = &model.event_driven;
+        let integrator_of = |index: usize| model.parts[model.part_at(slots[index])].integrator;
+        let mut is_mixed = false;
+        self.members.clear();
+        self.neighbours.clear();
+        self.add_member(seed, attempt);
+        let mut visited = 0;
+        while let Some(&index) = self.members.get(visited) {
+            visited += 1;
+            let slot = slots[index];
+            let part = &model.parts[model.part_at(slot)];
+            if part.is_coupled {
+                // The part's first body brings in all the others.
+                let first = index - (slot - part.slots.start);
+                let count = if index == first { part.slots.len() } else { 1 };
+                for other in first..first + count {
+                    is_mixed |= !self.add_member(other, attempt);
+                }
+            }
+            for weld in welds {
+                let Carrier::Body(carrier) = weld.carrier else { continue };
+                if (weld.rider == slot || carrier == slot) && carrier >= model.free.start {
+                    let other = slots.binary_search(&(weld.rider + carrier - slot));
+                    is_mixed |= !other.is_ok_and(|other| self.add_member(other, attempt));
+                }
+            }
+            self.find_neighbours(index);
+            for item in 0..self.found.len() {
+                let other = self.found[item] as usize;
+                is_mixed |= match other.checked_sub(self.bodies.len()) {
+                    Some(outsider) => self.outsiders[outsider].slot >= model.free.start,
+                    None => !self.add_member(other, attempt) || integrator_of(other) != part.integrator,
+                };
+                if other > index && self.neighbours.len() <= SETTINGS.max_pairs {
+                    self.neighbours.push([index as u32, other as u32]);
+                }
+            }
+        }
+        if self.members.len() > 1 {
+            self.members.clear();
+            self.members.extend((0..self.bodies.len()).filter(|&index| self.bodies[index].gathered_in == attempt));
+        }
+        let body_pairs = self.neighbours.iter().filter(|[_, other]| (*other as usize) < self.bodies.len()).count();
+        match () {
+            () if body_pairs > SETTINGS.max_body_pairs || self.neighbours.len() > SETTINGS.max_pairs => {
+                Err(Unfit::Crowded)
+            }
+            () if is_mixed => Err(Unfit::Mixed),
+            () => Ok(()),
+        }
+    }
+
+    /// Adds a body to the island that is being gathered. Returns false if the time-stepping solver has it.
+    #[inline]
+    fn add_member(&mut self, index: usize, attempt: usize) -> bool {
+        let body = &mut self.bodies[index];
+        if body.owner != Owner::TimeStepping && std::mem::replace(&mut body.gathered_in, attempt) != attempt {
+            self.members.push(index);
+        }
+        body.owner != Owner::TimeStepping
+    }
+
+    /// Lists in `found` the colliders that a tracked body can touch in the step, in order.
+    fn find_colliders(&mut self, index: usize, contact_step: &ContactStep, schedule: &Schedule) {
+        let Self { bodies, found, .. } = self;
+        let moving = contact_step.colliders.motions.len();
+        found.clear();
+        for (number, interval) in schedule.intervals.iter().enumerate() {
+            let sweeps = &schedule.sweeps[number * moving..][..moving];
+            ContactStep { sweeps, dt: interval.length, ..*contact_step }.query_colliders(
+                bodies[index].ball(),
+                |collider| {
+                    if found.len() <= SETTINGS.max_pairs {
+                        insert(found, collider);
+                    }
+                },
+            );
+        }
+    }
+
+    /// Fills a workspace with the gathered island. Returns false if the island has no pair and no weld.
+    pub fn fill(&mut self, work: &mut Workspace, inputs: &IslandInputs) -> Result<bool, Unfit> {
+        let IslandInputs { surroundings: Surroundings { model, store, .. }, contact_step, schedule, welds, .. } =
+            *inputs;
+        let slots = &model.event_driven;
+        let first_collider_pair = self.neighbours.len();
+        for member in 0..self.members.len() {
+            let index = self.members[member];
+            self.find_colliders(index, contact_step, schedule);
+            self.neighbours.extend(self.found.iter().map(|&collider| [index as u32, collider]));
+            if self.neighbours.len() > SETTINGS.max_pairs {
+                return Err(Unfit::Crowded);
+            }
+        }
+        let is_rider = |weld: &&Weld| self.members.iter().any(|&index| slots[index] == weld.rider);
+        if self.neighbours.is_empty() && !welds.iter().any(|weld| is_rider(&weld)) {
+            return Ok(false);
+        }
+
+        let Workspace { mechanics, start, free_ends, .. } = work;
+        let island = &mut mechanics.island;
+        island.clear(self.members.len());
+        start.points.clear();
+        free_ends.clear();
+        for (index, &member) in self.members.iter().enumerate() {
+            let TrackedBody { start: point, free_end, reach, .. } = self.bodies[member];
+            let slot = slots[member];
+            let part = model.part_at(slot);
+            island.bodies.push(IslandBody {
+                slot,
+                part,
+                reference: BodyRef { index, inverse_mass: InverseMass::of(&point) },
+                searched: Ball { centre: point.position, radius: reach },
+                sticks: model.sticks(slot, welds),
+                is_oriented: model.parts[part].is_rotor(slot),
+            });
+            start.points.push(point);
+            free_ends.push(free_end);
+        }
+        // A fixed body is added when it is first named.
+        let mut index_of = |island: &mut Island, slot: usize| {
+            let free = island.free_bodies().binary_search_by_key(&slot, |body| body.slot).ok();
+            let fixed = || (island.free_count..island.bodies.len()).find(|&index| island.bodies[index].slot == slot);
+            free.or_else(fixed).unwrap_or_else(|| {
+                let reference = BodyRef { index: island.bodies.len(), inverse_mass: InverseMass::default() };
+                let sticks = model.sticks(slot, welds);
+                island.bodies.push(IslandBody {
+                    slot,
+                    part: 0,
+                    reference,
+                    searched: Ball::default(),
+                    sticks,
+                    is_oriented: false,
+                });
+                start.points.push(store.get(slot));
+                free_ends.push(store.get(slot));
+                reference.index
+            })
+        };
+        for member in 0..island.free_count {
+            let IslandBody { slot, part, .. } = island.bodies[member];
+            let rods = &model.parts[part].rods;
+            for (&rod, &index) in
+                rods.rods.iter().zip(&rods.indices).take_while(|_| slot == model.parts[part].slots.start)
+            {
+                let ends = rod.ends.map(|end| index_of(island, end));
+                island.rods.push(IslandRod { rod, index, ends });
+            }
+        }
+        for &weld in welds.iter().filter(is_rider) {
+            let rider = index_of(island, weld.rider);
+            let carrier = match weld.carrier {
+                Carrier::Body(slot) => Partner::Body(index_of(island, slot) as u32),
+                Carrier::Collider(collider) => Partner::Collider(collider),
+            };
+            island.add_weld(IslandWeld { weld, rider, carrier });
+        }
+        for (item, &[index, other]) in self.neighbours.iter().enumerate() {
+            let body = index_of(island, slots[index as usize]);
+            let partner = match slots.get(other as usize) {
+                _ if item >= first_collider_pair => Partner::Collider(other),
+                Some(&slot) => Partner::Body(index_of(island, slot) as u32),
+                None => Partner::Body(index_of(island, self.outsiders[other as usize - slots.len()].slot) as u32),
+            };
+            let points = [body, if let Partner::Body(other) = partner { other as usize } else { body }].map(|index| {
+                self.members
+                    .get(index)
+                    .map_or_else(|| store.get(island.bodies[index].slot), |&member| self.bodies[member].start)
+            });
+            let pair = inputs.pair(island, body, partner, points);
+            island.pairs.push(pair);
+        }
+        let partners = island.pairs.iter().map(|pair| pair.partner).chain(island.welds.iter().map(|weld| weld.carrier));
+        for partner in partners {
+            if let Partner::Collider(collider) = partner
+                && contact_step.collider(collider).motion != NONE
+            {
+                insert(&mut island.motions, contact_step.collider(collider).motion as usize);
+            }
+        }
+        mechanics.begin(model);
+        Ok(true)
+    }
+}
+
+/// What the islands of one step are made from, besides their bodies.
+#[derive(Clone, Copy)]
+pub struct IslandInputs<'a> {
+    pub surroundings: Surroundings<'a>,
+    /// The colliders and the materials, with the length of the whole step.
+    pub contact_step: &'a ContactStep<'a>,
+    pub schedule: &'a Schedule,
+    pub welds: &'a [Weld],
+    /// The solver's state at the end of the last step.
+    pub earlier: &'a EventState,
+}
+
+impl IslandInputs<'_> {
+    /// The pair of an island's body and a partner. `other` is the partner's starting point, if it is a body.
+    fn pair(&self, island: &Island, body: usize, partner: Partner, [point, other]: [Point; 2]) -> Pair {
+        let Self { surroundings: Surroundings { model, epsilon, .. }, contact_step, schedule, .. } = *self;
+        let IslandBody { slot, searched, .. } = island.bodies[body];
+        let mut reach = searched.radius;
+        // The size of the coordinates that the state stores, and of those that are only worked with.
+        let mut stored_size = point.position.l1_norm();
+        let mut other_size = point.radius;
+        let (contact_distance, material) = match partner {
+            Partner::Body(index) => {
+                reach += island.bodies[index as usize].searched.radius;
+                stored_size += other.position.l1_norm();
+                other_size += other.radius;
+                (point.radius + other.radius, model.collision.material_at(island.bodies[index as usize].slot))
+            }
+            Partner::Collider(index) => {
+                let collider = contact_step.collider(index);
+                other_size += collider.scale;
+                if let Some(sweep) = schedule.sweeps.get(collider.motion as usize) {
+                    let first = schedule.intervals[0];
+                    let speed = sweep.displacement_bound(point.position, point.radius) / first.length;
+                    reach += speed * contact_step.dt;
+                    // The time itself is rounded, which matters more the longer that a run has lasted.
+                    other_size += sweep.path.start_position.l1_norm() + speed * first.start / SETTINGS.gap_rounding;
+                }
+                (point.radius.larger(contact_step.point_radius(point.position)), collider.material)
+            }
+        };
+        let precision =
+            (SETTINGS.gap_rounding * f64::EPSILON * (stored_size + other_size + reach)).larger(f64::MIN_POSITIVE);
+        let touching_gap = (SETTINGS.touching_gap * precision).larger(epsilon * (stored_size + reach));
+        let is_thin = matches!(partner, Partner::Collider(index) if contact_step.collider(index).surface.is_thin());
+        Pair {
+            body,
+            partner,
+            material: contact_step.materials.pair_material(model.collision.material_at(slot), material),
+            // A long path has more rounding than a point's radius allows for, and must still not cross a thin collider.
+            contact_distance: contact_distance.larger(if is_thin { SETTINGS.touching_gap * touching_gap } else { 0.0 }),
+            precision,
+            touching_gap,
+            speed_scale: reach / contact_step.dt,
+            least_gap: 0.0,
+            modes: self.earlier.modes_of(slot, island.in_state(partner)),
+            impacts: 0,
+            is_welded: island.welds.iter().any(|weld| weld.joins(body, partner)),
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! A probe: a real step of the island from the start of its sub-step, projected onto its constraints, with its guards.
+//!
+//! | Contact | Guard | Event |
+//! |---|---|---|
+//! | open | the gap | impact |
+//! | closed | the normal force | lift-off |
+//! | closed | the distance to the border of its feature's region | passing from one face or edge to the next |
+//! | sticking | the margin to the friction cone | breaking away |
+//! | sliding | the slip, along its direction at the start | sticking, or turning back |
+
+use super::coordinates::IslandSystem;
+use super::island::{Placement, Touch};
+use super::island_step::{Interruption, IslandStep, Sample, Workspace};
+use super::mechanics::Mechanics;
+use super::settings::SETTINGS;
+use crate::base::math::Number;
+use crate::collision::StaticColliders;
+use crate::dynamics::constraints::contact::Friction;
+use crate::dynamics::constraints::rows::{Level, Mode};
+use crate::dynamics::solver::{RowBuilder, Tolerance, friction_margin};
+use crate::ode::Vector;
+use crate::ode::events::{Abandoned, CROSSED, End, GuardedStep};
+use crate::pipeline::part_rods::LARGEST_RATTLE_TURN;
+use crate::pipeline::part_system::step_request;
+
+/// The number of guards that a closed contact has: those of its normal force, its friction, its rolling resistance and its region.
+const GUARDS_PER_CONTACT: usize = 4;
+/// The shortest sub-step, as a fraction of a step, whose drift is more than rounding, so that RATTLE may divide by its length.
+const SHORTEST_RATTLE: f64 = 1e-6;
+
+impl Mechanics {
+    /// The guards on a closed contact's normal force, its friction and its rolling resistance, in the latest evaluation.
+    #[inline]
+    fn force_guards(&self, touch: &Touch, tolerance: Tolerance) -> [f64; 3] {
+        let rows = &self.rows;
+        let normal = &rows.constraints[touch.first_constraint];
+        let mut guards = [normal.multiplier.x / tolerance.on_multiplier(rows, normal), f64::NAN, f64::NAN];
+        for (kind, index) in self.island.friction_constraints(touch).into_iter().enumerate() {
+            let Some(constraint) = index.map(|index| &rows.constraints[index]) else { continue };
+            guards[1 + kind] = match touch.modes.frictions[kind] {
+                Friction::Sticking => {
+                    friction_margin(constraint, normal.multiplier.x) / tolerance.on_multiplier(rows, constraint)
+                }
+                Friction::Sliding(along) | Friction::SlidingAlong(along) => {
+                    touch.kinematics.slips[kind].dot(along) / touch.speed_rounding
+                }
+            };
+        }
+        guards
+    }
+
+    /// Sets the guards of a sample's open pairs, given an `earlier` sample at which none had crossed.
+    fn set_gap_guards(&self, colliders: &StaticColliders, earlier: &Sample, sample: &mut Sample) {
+        let pairs = &self.island.pairs;
+        sample.guards.resize(pairs.len() + GUARDS_PER_CONTACT * self.touches.len(), f64::NAN);
+        for (index, pair) in pairs.iter().enumerate() {
+            let is_open = !pair.modes.is_closed && !pair.is_welded;
+            sample.guards[index] =
+                if is_open { pair.guard(colliders, &earlier.pairs[index], &sample.pairs[index]) } else { f64::NAN };
+        }
+    }
+
+    /// Sets the guards of a sample's closed contacts, from the latest evaluation.
+    fn set_contact_guards(&self, colliders: &StaticColliders, tolerance: Tolerance, sample: &mut Sample) {
+        let (guards, _) = sample.guards[self.island.pairs.len()..].as_chunks_mut::<GUARDS_PER_CONTACT>();
+        for (touch, guards) in self.touches.iter().zip(guards) {
+            let pair = &self.island.pairs[touch.pair];
+            let [normal, friction, rolling] = self.force_guards(touch, tolerance);
+            let region = pair
+                .surface(colliders)
+                .and_then(|surface| surface.region(touch.feature_id, sample.pairs[touch.pair].position));
+            *guards = [normal, friction, rolling, region.map_or(f64::NAN, |region| region.margin / pair.precision)];
+        }
+    }
+
+    /// Revises the guards of the contacts that do not slide, where the multipliers of least norm have left their bounds but
+    /// others may lie within them. Such a guard has crossed only if the contact then really opens or slips.
+    #[cold]
+    fn revise_redundant_guards(&mut self, sample: &mut Sample) {
+        let Self { island, touches, rows, solver, applied, accelerations, .. } = self;
+        let (guards, _) = sample.guards[island.pairs.len()..].as_chunks_mut::<GUARDS_PER_CONTACT>();
+        let is_revisable =
+            |touch: &Touch, guard: usize| touch.modes.frictions[guard.saturating_sub(1)] == Friction::Sticking;
+        let mut crossed = touches.iter().zip(&*guards).flat_map(|(touch, guards)| {
+            (0..3).filter(move |&guard| guards[guard] < CROSSED && is_revisable(touch, guard))
+        });
+        if crossed.next().is_none() {
+            return;
+        }
+        accelerations.clone_from(applied);
+        let Ok(tolerance) = solver.find_modes(rows, Level::Acceleration, accelerations) else { return };
+        let mut freest = 0.0;
+        for constraint in
+            rows.constraints.iter().filter(|constraint| matches!(constraint.mode, Mode::Open | Mode::Yielding { .. }))
+        {
+            freest = (rows.product(constraint, accelerations) + constraint.acceleration_bias).length().larger(freest);
+        }
+        for (touch, guards) in touches.iter().zip(guards) {
+            for guard in (0..3).filter(|&guard| is_revisable(touch, guard)) {
+                if guards[guard] < CROSSED {
+                    guards[guard] = -freest / (2.0 * tolerance.residual);
+                }
+            }
+        }
+    }
+}
+
+impl IslandStep<'_> {
+    /// Makes the start of the sub-step the early end of the search. `is_evaluated` says that the mechanics holds its accelerations.
+    pub fn begin_probes(&mut self, is_evaluated: bool) {
+        let Workspace { mechanics, coordinates, start, ends: [early, _], starting_phase: known, .. } = &mut *self.work;
+        let colliders = &self.surroundings.model.collision.static_colliders;
+        let has_friction =
+            mechanics.touches.iter().any(|touch| mechanics.island.friction_constraints(touch) != [None; 2]);
+        coordinates.lay_out(&mechanics.island, has_friction);
+        coordinates.load(&start.points, &mut known.x, &mut known.v);
+        known.has_accelerations = is_evaluated;
+        if is_evaluated {
+            coordinates.write_accelerations(mechanics, &known.x, &known.v, &mut known.a);
+        }
+        early.pairs.clone_from(&start.pairs);
+        mechanics.set_gap_guards(colliders, start, early);
+        mechanics.set_contact_guards(colliders, self.substep.tolerance, early);
+        early.guards.iter_mut().filter(|guard| **guard < 0.0).for_each(|guard| *guard = 0.0);
+    }
+
+    /// Takes a step of `dt` from the start of the sub-step into [`Workspace::latest`], with every constraint in its mode.
+    fn integrate(&mut self, dt: f64) -> Result<(), Interruption> {
+        let Workspace { mechanics, coordinates, start, latest, starting_phase, phase, .. } = &mut *self.work;
+        let substep = &mut self.substep;
+        latest.points.clone_from(&start.points);
+        latest.history.copy_from(&start.history);
+        phase.x.copy_from(&starting_phase.x);
+        phase.v.copy_from(&starting_phase.v);
+        // A guard may cross and come back within the step. Its stages are where that would show.
+        let watch = &mut |mechanics: &Mechanics, elapsed: f64| {
+            if substep.suspected.is_none() && 0.0 < elapsed && elapsed < dt && !mechanics.solver.was_redundant() {
+                let has_crossed = |touch: &Touch| {
+                    mechanics.force_guards(touch, substep.tolerance).iter().any(|&guard| guard < CROSSED)
+                };
+                substep.suspected = mechanics.touches.iter().any(has_crossed).then_some(elapsed);
+            }
+        };
+        let system = &mut IslandSystem {
+            surroundings: self.surroundings,
+            mechanics,
+            coordinates,
+            start: &start.points,
+            starting_phase,
+            time: substep.time,
+            points: &mut latest.points,
+            watch,
+        };
+        let request = step_request(self.surroundings.model, system.time, dt);
+        latest.error =
+            self.stepper.step(system, phase, &mut latest.history, request).map_err(|_| Interruption::Unsolvable)?;
+        self.stepper.tally(system, phase, dt);
+        if latest.error > 1.0 {
+            return Err(Interruption::Inaccurate(latest.error));
+        }
+        coordinates.read(&phase.x, &phase.v, &start.points, &mut latest.points);
+        coordinates.finish_rotations(&phase.x, dt, &start.points, &mut latest.points, &mut latest.history);
+        latest.flows.0.copy_from_slice(&phase.v[coordinates.layout.first_tally()..]);
+        if is_finite(&phase.x) && is_finite(&phase.v) { Ok(()) } else { Err(Interruption::Unsolvable) }
+    }
+
+    /// Removes the drift that a step of `dt` has left in the latest probe.
+    fn project(&mut self, dt: f64) {
+        let model = self.surroundings.model;
+        let colliders = &model.collision.static_colliders;
+        let Workspace { mechanics, start, latest, projection, start_rows, .. } = &mut *self.work;
+        let turns_little = mechanics.island.rods.iter().all(|rod| {
+            let speed = (latest.points[rod.ends[1]].velocity - latest.points[rod.ends[0]].velocity).length();
+            speed * dt < LARGEST_RATTLE_TURN * rod.rod.length
+        });
+        mechanics.move_obstacles(model, self.substep.time + dt);
+        mechanics.build_rows(model, &latest.points);
+        std::mem::swap(&mut mechanics.rows, &mut projection.rows);
+        if projection.has_drifted() {
+            let has_rattle = turns_little && dt > SHORTEST_RATTLE * self.dt;
+            if has_rattle && start_rows.constraints.is_empty() {
+                mechanics.move_obstacles(model, self.substep.time);
+                mechanics.build_rows(model, &start.points);
+                std::mem::swap(&mut mechanics.rows, start_rows);
+                mechanics.move_obstacles(model, self.substep.time + dt);
+            }
+            let Mechanics { island, touches, obstacles, solver, .. } = mechanics;
+            let build: &mut RowBuilder =
+                &mut |points, rows| island.build_rows(Placement { points, obstacles, colliders }, touches, rows);
+            let rattle = has_rattle.then_some((&*start_rows, dt));
+            projection.correct_positions(solver, &mut latest.points, build, rattle);
+        }
+        projection.correct_velocities(&mut mechanics.solver, &mut latest.points);
+    }
+
+    /// Abandons a sub-step in which a slow slip has turned, unless the sub-step is as short as it may be.
+    fn check_slow_slips(&self) -> Result<(), Interruption> {
+        let shortest = SETTINGS.shortest_for_slip * self.dt;
+        let mut horizon = self.substep.horizon;
+        for slow in &self.work.slow_slips {
+            let Some(touch) = self.work.mechanics.touches.iter().find(|touch| touch.pair == slow.pair) else {
+                continue;
+            };
+            let friction = touch.modes.frictions[slow.kind];
+            let Some(direction) = touch.kinematics.slip_direction(slow.kind, friction) else { continue };
+            if slow.sideways_speed + touch.kinematics.slips[slow.kind].cross(direction).length() > slow.negligible_speed
+            {
+                horizon = horizon.smaller(slow.followed_for.larger(shortest));
+            }
+        }
+        if horizon < self.substep.horizon { Err(Interruption::TooLong(horizon)) } else { Ok(()) }
+    }
+
+    /// Takes a probe of `dt` into [`Workspace::latest`].
+    fn take_probe(&mut self, dt: f64) -> Result<(), Interruption> {
+        self.check_budget()?;
+        let model = self.surroundings.model;
+        let colliders = &model.collision.static_colliders;
+        if !self.progress.is_disturbed && dt == self.dt {
+            let Workspace { latest, free_ends, .. } = &mut *self.work;
+            latest.points.clone_from(free_ends);
+            latest.error = 0.0;
+        } else {
+            self.integrate(dt)?;
+            if self.work.mechanics.has_rows() {
+                self.project(dt);
+            }
+        }
+        let Workspace { mechanics, latest, ends: [early, _], .. } = &mut *self.work;
+        let time = self.substep.time + dt;
+        mechanics.move_obstacles(model, time);
+        latest.pairs.clear();
+        latest.pairs.extend(
+            mechanics.island.pairs.iter().map(|pair| pair.sample(colliders, &latest.points, &mechanics.obstacles)),
+        );
+        self.progress.pair_work += latest.pairs.len();
+        mechanics.set_gap_guards(colliders, early, latest);
+        if !mechanics.touches.is_empty() {
+            mechanics.evaluate(self.surroundings, &latest.points, time);
+            let is_redundant = mechanics.solver.was_redundant();
+            let present = Tolerance::of(&mechanics.rows, Level::Acceleration, &mechanics.applied, is_redundant);
+            mechanics.set_contact_guards(colliders, self.substep.tolerance_with(present), latest);
+            if is_redundant {
+                mechanics.revise_redundant_guards(latest);
+            }
+        }
+        if dt == self.substep.horizon { self.check_slow_slips() } else { Ok(()) }
+    }
+}
+
+fn is_finite(values: &Vector<f64>) -> bool {
+    values.iter().sum::<f64>().is_finite()
+}
+
+impl GuardedStep for IslandStep<'_> {
+    fn probe(&mut self, time: f64) -> Result<&[f64], Abandoned> {
+        self.substep.interruption = self.take_probe(time).err();
+        if time < self.substep.horizon {
+            self.substep.has_searched = true;
+        }
+        if self.substep.interruption.is_some() { Err(Abandoned) } else { Ok(&self.work.latest.guards) }
+    }
+
+    fn keep(&mut self, end: End) {
+        let Workspace { mechanics, ends, latest, .. } = &mut *self.work;
+        std::mem::swap(&mut ends[end as usize], latest);
+        if end == End::Early {
+            // Whether a body has passed through a collider is judged from the early end.
+            let [early, late] = ends;
+            mechanics.set_gap_guards(&self.surroundings.model.collision.static_colliders, early, late);
+        }
+    }
+
+    fn guards(&self, end: End) -> &[f64] {
+        &self.work.ends[end as usize].guards
+    }
+
+    fn estimate(&self, guard: usize, [from, to]: [f64; 2]) -> Option<f64> {
+        let Workspace { mechanics, ends: [early, late], .. } = &*self.work;
+        let pairs = &mechanics.island.pairs;
+        let Some(pair) = pairs.get(guard) else {
+            let has_no_event =
+                || !self.substep.has_searched && late.guards.iter().all(|&guard| guard.is_nan() || guard >= CROSSED);
+            return self.substep.suspected.filter(|_| guard == pairs.len() && has_no_event());
+        };
+        if late.guards[guard].is_nan() {
+            return None;
+        }
+        let colliders = &self.surroundings.model.collision.static_colliders;
+        let fraction = pair.estimate_impact(colliders, [&early.pairs[guard], &late.pairs[guard]], to - from)?;
+        Some(from + fraction * (to - from))
+    }
+}

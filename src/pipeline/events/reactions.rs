@@ -1,0 +1,124 @@
+//! The forces of the rods, welds and contacts in a state, from the same multipliers that a step would begin with.
+
+use super::island_step::Workspace;
+use super::mechanics::Surroundings;
+use super::partition::{IslandInputs, Owner};
+use super::{EventStage, StepContext};
+use crate::base::math::{Real, Vec3};
+use crate::collision::narrow_phase::Partner;
+use crate::collision::{Endpoint, Trajectory};
+use crate::dynamics::constraints::contact::in_world;
+use crate::dynamics::contact::{MassProperties, SolverBody};
+use crate::pipeline::model::Model;
+use crate::pipeline::state::State;
+
+/// The time for which the modes are planned, as a fraction of the step. It is short, so that they are those of the instant.
+const INSTANT: f64 = 1e-9;
+
+/// One result of solving an island's rows. Each force is in N.
+#[derive(Clone, Copy)]
+pub enum Reaction {
+    /// The acceleration of the body in a slot, in m/s². Each body that the solver has taken gets one.
+    Acceleration { slot: usize, acceleration: Vec3 },
+    /// The tension of the rod with an index among the scene's.
+    Tension { rod: usize, tension: f64 },
+    /// The forces of one contact on the body in a slot.
+    Contact { slot: usize, normal: Vec3, friction: Vec3 },
+    /// The force of one weld on the body in a slot.
+    Weld { slot: usize, force: Vec3 },
+}
+
+/// Visits the reactions in each island that has a pair or a weld, except for those that the time-stepping solver has.
+pub fn visit_reactions<R: Real>(model: &Model, state: &State<R>, visit: &mut dyn FnMut(Reaction)) {
+    let mut stage = EventStage::default();
+    stage.begin(model, state);
+    let Some(store) = stage.store.take() else { return };
+    let time = state.clock.time;
+    let dt = if state.clock.steps > 0 { state.clock.dt } else { model.solver.dt };
+    for (body, &slot) in stage.partition.bodies.iter_mut().zip(&model.event_driven) {
+        if state.contact_cache.iter().any(|contact| contact.forces_on(slot, |_| 1.0).is_some()) {
+            body.owner = Owner::TimeStepping;
+        }
+    }
+    let fixed_sphere = |slot: usize| {
+        let point = store.get(slot);
+        let place = Endpoint { position: point.position, velocity: Vec3::ZERO };
+        let mass = MassProperties { radius: point.radius, ..MassProperties::default() };
+        SolverBody::new(slot, Trajectory::new(place, place, dt), Vec3::ZERO, mass, 0, dt)
+    };
+    stage.partition.prepare(model, &(0..model.free.start).map(fixed_sphere).collect::<Vec<_>>(), dt);
+    let mut schedule = std::mem::take(&mut stage.schedule);
+    if !schedule.divide(&model.collision.static_colliders.motions, time, dt) {
+        return;
+    }
+    let inputs = IslandInputs {
+        surroundings: Surroundings { model, store: &store, hand: state.hand, epsilon: R::EPSILON },
+        contact_step: &model.collision.contact_step::<R>(&[], dt),
+        schedule: &schedule,
+        welds: &state.welds,
+        earlier: &state.events,
+    };
+    stage.visit_islands(&StepContext { inputs, time, number: 0, has_free_motion: false }, visit);
+}
+
+impl EventStage {
+    /// Finds each island, solves its rows at the start of a step, and visits their reactions.
+    fn visit_islands(&mut self, context: &StepContext, visit: &mut dyn FnMut(Reaction)) {
+        let IslandInputs { surroundings, contact_step, welds, .. } = context.inputs;
+        for seed in 0..self.partition.bodies.len() {
+            if self.partition.bodies[seed].owner != Owner::Undecided {
+                continue;
+            }
+            let gathered = self.partition.gather(surroundings.model, welds, seed, seed + 1);
+            self.partition.members.iter().for_each(|&member| self.partition.bodies[member].owner = Owner::FreeMotion);
+            if gathered.and_then(|()| self.partition.fill(&mut self.work, &context.inputs)) != Ok(true) {
+                continue;
+            }
+            let mut step = self.begin_island(context, usize::MAX);
+            step.work.mechanics.latest_time = f64::INFINITY;
+            if step.settle().and_then(|_| step.plan(INSTANT * contact_step.dt)).is_ok() {
+                let Workspace { mechanics, start, touching, .. } = &mut self.work;
+                if touching.is_empty() {
+                    mechanics.evaluate(surroundings, &start.points, context.time);
+                }
+                self.work.visit_reactions(visit);
+            }
+        }
+    }
+}
+
+impl Workspace {
+    /// Visits the reactions of the island's latest evaluation.
+    fn visit_reactions(&self, visit: &mut dyn FnMut(Reaction)) {
+        let island = &self.mechanics.island;
+        let rows = &self.mechanics.rows;
+        for (body, acceleration) in island.free_bodies().iter().zip(&self.mechanics.accelerations) {
+            visit(Reaction::Acceleration { slot: body.slot, acceleration: acceleration.linear });
+        }
+        let mut constraints = rows.constraints.iter();
+        for (rod, constraint) in island.rods.iter().zip(&mut constraints) {
+            visit(Reaction::Tension { rod: rod.index, tension: constraint.multiplier.x });
+        }
+        let sides = |body: usize, partner: Partner| {
+            let other = if let Partner::Body(other) = partner { Some((other as usize, -1.0)) } else { None };
+            [(body, 1.0)].into_iter().chain(other).map(|(index, sign)| (island.bodies[index].slot, sign))
+        };
+        for weld in &island.welds {
+            let force = constraints.next().map_or(Vec3::ZERO, |linear| linear.multiplier);
+            if self.start.points[weld.rider].radius > 0.0 {
+                constraints.next();
+            }
+            sides(weld.rider, weld.carrier)
+                .for_each(|(slot, sign)| visit(Reaction::Weld { slot, force: force * sign }));
+        }
+        for touch in &self.mechanics.touches {
+            let force_of = |index: usize| in_world(rows, &rows.constraints[index], rows.constraints[index].multiplier);
+            let normal = force_of(touch.first_constraint);
+            let friction = island.friction_constraints(touch)[0].map_or(Vec3::ZERO, force_of);
+            let pair = &island.pairs[touch.pair];
+            for (slot, sign) in sides(pair.body, pair.partner) {
+                visit(Reaction::Contact { slot, normal: normal * sign, friction: friction * sign });
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The tuning of the event-driven solver.
+
+/// The tuning of the event-driven solver. Each length, speed and time is relative to the island's own.
+pub struct EventSettings {
+    /// The factor on the reach of a body's free path, so that most events leave the body within what was searched.
+    pub reach_factor: f64,
+    /// The margin that is added to a sphere's reach, as a fraction of its radius.
+    pub reach_margin: f64,
+    /// The most bodies that are compared with all the others one by one, and not through a grid.
+    pub few_bodies: usize,
+    /// The most pairs of free bodies within reach of each other in one island. With more it is a pile or a dense gas.
+    pub max_body_pairs: usize,
+    /// The most pairs of any kind in one island.
+    pub max_pairs: usize,
+    /// The work that one island may take in a step, in rows solved once. It comes to a few milliseconds.
+    pub island_budget: usize,
+    /// The number of force evaluations that an island may take on top of that, however much each one costs.
+    pub spare_evaluations: usize,
+    /// The work that all the islands together may take in a step, in rows solved once.
+    pub step_budget: usize,
+    /// The number of steps for which an island that was too much work is left to the time-stepping solver.
+    pub pause_steps: u64,
+    /// The shortest step of an adaptive method that is rejected for having too many events, as a fraction of the scene's.
+    pub shortest_rejected: f64,
+    /// The most events in a row, other than impacts, that may take next to no time. More are endless chatter.
+    pub max_stalls: u32,
+    /// The fraction of a step that is next to no time.
+    pub stall_time: f64,
+    /// The precision of a gap, in units of f64's epsilon times the size of its coordinates.
+    pub gap_rounding: f64,
+    /// The gap within which a pair touches, in units of its precision. An event is located within 3 of those.
+    pub touching_gap: f64,
+    /// The precision of a speed at a contact, in units of f64's epsilon times the bodies' speeds.
+    pub speed_rounding: f64,
+    /// The factor on the tolerances of a contact that was closed, which a projection meets only roughly among redundant rows.
+    pub closed_slack: f64,
+    /// The deepest overlap that is removed at once, as a fraction of the contact distance. It is more than a pile leaves.
+    pub max_overlap: f64,
+    /// The most Newton iterations that remove overlaps.
+    pub overlap_iterations: usize,
+    /// The flight, as a fraction of a step, below which an inelastic bounce is the last. The height that is so left out is
+    /// 10⁻⁷ of a step's fall.
+    pub shortest_inelastic_hop: f64,
+    /// The flight, as a fraction of a step, below which an elastic bounce is the last. Such hops would never end by themselves.
+    pub shortest_elastic_hop: f64,
+    /// The number k for which a pair may bounce k·e/(1 − e) times in a step, by when about exp(−k) of its speed is left.
+    /// Any more are an inelastic collapse.
+    pub decay_exponent: f64,
+    /// The fraction of its own size by which a slip may change in a sub-step, for friction to follow its direction.
+    pub followed_slip_change: f64,
+    /// The angle in rad by which a slow slip may turn in a sub-step, while its friction keeps one direction.
+    pub negligible_turn: f64,
+    /// The shortest sub-step that follows a turning slip, as a fraction of a step.
+    pub shortest_for_slip: f64,
+    /// The most that a closed contact's normal, or an obstacle, may turn in a sub-step, in rad.
+    pub largest_turn: f64,
+    /// The most that a welded sphere may turn in a sub-step, in rad. Its rotation vector is singular at a full turn.
+    pub largest_rotation: f64,
+    /// The shortest sub-step that follows a turn, as a fraction of a step.
+    pub shortest_for_turn: f64,
+}
+
+pub const SETTINGS: EventSettings = EventSettings {
+    reach_factor: 1.25,
+    reach_margin: 0.02,
+    few_bodies: 32,
+    max_body_pairs: 128,
+    max_pairs: 2000,
+    island_budget: 100_000,
+    spare_evaluations: 200,
+    step_budget: 500_000,
+    pause_steps: 48,
+    shortest_rejected: 1.0 / 16.0,
+    max_stalls: 40,
+    stall_time: 1e-9,
+    gap_rounding: 16.0,
+    touching_gap: 4.0,
+    speed_rounding: 256.0,
+    closed_slack: 100.0,
+    max_overlap: 0.02,
+    overlap_iterations: 12,
+    shortest_inelastic_hop: 1e-3,
+    shortest_elastic_hop: 1.0 / 32.0,
+    decay_exponent: 16.0,
+    followed_slip_change: 0.5,
+    negligible_turn: 1e-7,
+    shortest_for_slip: 1.0 / 64.0,
+    largest_turn: 0.25,
+    largest_rotation: 1.5,
+    shortest_for_turn: 1.0 / 256.0,
+};

@@ -1,0 +1,65 @@
+//! Chooses the points that the event-driven solver may step.
+
+use crate::base::limits;
+use crate::pipeline::group::Representation;
+use crate::pipeline::member::Member;
+use crate::pipeline::model::Model;
+use crate::pipeline::part::Part;
+
+/// Marks the parts that the event-driven solver may step, and lists their slots.
+///
+/// In a scene where anything can collide, those are the permanent, discrete points under a method for ordinary differential
+/// equations: a coupled part if it is small, the scene's own bodies if they are few, and then each group that still fits.
+/// A part tallies its flows of energy as a whole. So where a force does work on uncoupled points, each becomes a part of its own.
+pub fn choose_event_driven_parts(model: &mut Model) {
+    if model.collision.static_colliders.list.is_empty() && !model.collision.has_spheres {
+        return;
+    }
+    let is_plain = |member: &Member| member.representation == Representation::Discrete && member.is_permanent();
+    let is_ode = |part: &Part| !model.integrator_of(part).integrator.is_xpbd();
+    let mut is_all_plain = vec![true; model.parts.len()];
+    let mut uncoupled = Vec::new();
+    for member in
+        model.members.iter().filter(|member| !member.fixed && !member.is_passive() && !member.slots.is_empty())
+    {
+        let part = model.part_at(member.slots.start);
+        if model.parts[part].is_coupled {
+            is_all_plain[part] &= is_plain(member);
+        } else if is_plain(member) && is_ode(&model.parts[part]) {
+            uncoupled.push(member);
+        }
+    }
+    let has_few_bodies = uncoupled.iter().filter(|member| !member.is_group).count() <= limits::EVENT_DRIVEN_POINTS;
+    let mut is_chosen = vec![false; model.free.end];
+    let mut count = 0;
+    for member in uncoupled.iter().filter(|member| member.is_group || has_few_bodies) {
+        if count + member.slots.len() <= limits::EVENT_DRIVEN_POINTS {
+            count += member.slots.len();
+            is_chosen[member.slots.clone()].fill(true);
+        }
+    }
+
+    let mut parts = Vec::new();
+    for (part, is_plain) in model.parts.iter().zip(is_all_plain) {
+        if !is_chosen[part.slots.clone()].contains(&true) {
+            let is_small = part.slots.len() <= limits::EVENT_DRIVEN_POINTS;
+            parts.push(Part {
+                is_event_driven: part.is_coupled && is_small && is_ode(part) && is_plain,
+                ..part.clone()
+            });
+            continue;
+        }
+        let mut first = part.slots.start;
+        for slot in part.slots.clone() {
+            let is_event_driven = is_chosen[slot];
+            let goes_on = slot + 1 < part.slots.end && is_chosen[slot + 1] == is_event_driven;
+            if !goes_on || (is_event_driven && !part.is_conservative) {
+                let run = Part::new(first..slot + 1, part.integrator, false);
+                parts.push(Part { is_event_driven, is_conservative: part.is_conservative, ..run });
+                first = slot + 1;
+            }
+        }
+    }
+    model.event_driven = parts.iter().filter(|part| part.is_event_driven).flat_map(|part| part.slots.clone()).collect();
+    model.parts = parts;
+}
