@@ -98,6 +98,20 @@ impl Branches {
         }
     }
 
+    /// Gives the point in a slot the branches and the slides that it has in other branches of the same step.
+    pub fn copy_point_from(&mut self, other: &Self, slot: usize) {
+        if other.of_points.is_empty() {
+            return;
+        }
+        self.of_mut(slot).copy_from_slice(other.of(slot));
+        if other.is_sliding(slot) {
+            self.slides.resize(self.of_points.len(), None);
+        }
+        for (switch, slide) in self.slides.iter_mut().skip(slot * self.width).take(self.width).enumerate() {
+            *slide = other.slide(slot, switch);
+        }
+    }
+
     /// Becomes a copy of other branches, reusing these allocations.
     pub fn copy_from(&mut self, other: &Self) {
         self.of_time.clone_from(&other.of_time);

@@ -54,8 +54,11 @@ impl<R: Real> Pipeline<R> {
             self.events.begin(model, step.state);
             self.integration.integrate_parts(step, &mut self.contacts, &mut self.events.free_motions)?;
 
-            // 3. Step each small island that touches anything again, from event to event, with its contacts as constraints.
-            self.events.solve(step, self.contacts.bodies_mut());
+            // 3. Step each small island that touches anything or reaches a switch again, from event to event, with its contacts as constraints.
+            if !model.event_driven.is_empty() {
+                self.switches.find_suspects(step);
+            }
+            self.events.solve(step, self.contacts.bodies_mut(), &|slot| self.switches.is_switching(slot));
 
             // 4. Correct all the other paths for contacts, by time-stepping.
             let impacted = self.contacts.solve(step)?;
@@ -73,8 +76,8 @@ impl<R: Real> Pipeline<R> {
                 }
             }
 
-            // 6. Take the points across the switches that they have reached.
-            self.switches.correct(step);
+            // 6. Take the other points across the switches that they have reached.
+            self.switches.correct(step, &|slot| self.events.has_stepped(model, slot));
 
             for subsystem in subsystems {
                 subsystem.after_substep(step)?;

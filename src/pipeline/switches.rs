@@ -44,6 +44,8 @@ pub struct SwitchStage<R: Real> {
     start_arguments: Vec<[f64; 2]>,
     /// For each slot, whether its path may have reached a switch.
     is_suspect: Vec<bool>,
+    /// The slots of the points that slide along a switch at the start of the sub-step, in order.
+    sliding: Vec<usize>,
     corrector: Corrector,
 }
 
@@ -143,7 +145,7 @@ impl<R: Real> SwitchStage<R> {
     }
 
     /// Puts each sliding point on its near branches. A slide ends if something has taken the point away, or out of its slot.
-    fn resume_slides(&self, branches: &mut Branches) {
+    fn resume_slides(&mut self, branches: &mut Branches) {
         for entry in 0..branches.slides.len() {
             if let Some(slide) = branches.slides[entry].filter(|slide| !matches!(slide.kind, SlideKind::With(_)))
                 && (self.start_arguments[entry][0] - slide.level).abs() > 2.0 * slide.band
@@ -154,11 +156,16 @@ impl<R: Real> SwitchStage<R> {
         for (branch, slide) in branches.of_points.iter_mut().zip(&branches.slides) {
             *branch = slide.map_or(*branch, |slide| slide.near);
         }
+        self.sliding.clear();
+        self.sliding.extend((0..branches.slides.len() / branches.width).filter(|&slot| branches.is_sliding(slot)));
     }
 
     /// Marks the points whose paths from the start of the sub-step to their present motion may have reached a switch.
-    fn find_suspects(&mut self, step: &Step<R>) {
+    pub fn find_suspects(&mut self, step: &Step<R>) {
         let branches = &step.state.points.branches;
+        if branches.of_points.is_empty() {
+            return;
+        }
         let stage = &Stage::of(&step.state.points, step.time + step.dt);
         self.is_suspect.clear();
         self.is_suspect.resize(step.model.free.end, false);
@@ -194,8 +201,14 @@ impl<R: Real> SwitchStage<R> {
         }
     }
 
-    /// Takes the points across the switches that their paths have reached, and unfreezes the switches.
-    pub fn correct(&mut self, step: &mut Step<R>) {
+    /// Whether the point in a slot may have reached a switch, or began the sub-step sliding along one.
+    pub fn is_switching(&self, slot: usize) -> bool {
+        self.is_suspect.get(slot) == Some(&true) || self.sliding.binary_search(&slot).is_ok()
+    }
+
+    /// Takes the points across the switches that their paths have reached, and unfreezes the switches. `has_crossed_already`
+    /// says whether the event-driven solver has taken the point in a slot across its own.
+    pub fn correct(&mut self, step: &mut Step<R>, has_crossed_already: &dyn Fn(usize) -> bool) {
         if step.state.points.branches.of_points.is_empty() {
             return;
         }
@@ -213,8 +226,8 @@ impl<R: Real> SwitchStage<R> {
                 continue;
             }
             let point = SwitchedPoint { fields: &model.forces.fields, slot, mass: point.mass };
-            let has_crossed =
-                self.corrector.correct(model, point, &mut path, scales, &mut state.points, &mut state.totals.flows);
+            let has_crossed = !has_crossed_already(slot)
+                && self.corrector.correct(model, point, &mut path, scales, &mut state.points, &mut state.totals.flows);
             let has_changed =
                 self.corrector.settle::<R>(point, &mut path, position, scales, &mut state.points.branches);
             state.points.set_motion(slot, path.end.position, path.end.velocity);

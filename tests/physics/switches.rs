@@ -142,3 +142,34 @@ fn a_gas_in_a_square_well_keeps_its_energy() {
     let [coarse, fine] = [0.04, 0.005].map(|dt| gas(0.03, 0.2, dt).abs());
     assert!(fine < coarse / 4.0 && fine < 1e-3, "{coarse} and {fine}");
 }
+
+#[test]
+fn each_method_keeps_its_order_through_a_kink() {
+    // The point swings for a quarter period at ω = 1, for half a period at ω = 2, and then at ω = 1 again.
+    let scene = point([1.0, 0.0, 0.0], [0.0; 3], json!([potential("if(x > 0, x^2 / 2, 2 * x^2)")]));
+    for (integrator, order) in INTEGRATORS {
+        let miss = |dt: f64| {
+            let end = run(with_solver(scene.clone(), integrator, dt), PI + 1.0);
+            distance([end.bodies[0].position[0], end.bodies[0].velocity[0]], [1_f64.sin(), 1_f64.cos()])
+        };
+        let coarse = if order > 2.0 { 0.08 } else { 0.02 };
+        near((miss(coarse) / miss(coarse / 16.0)).log2() / 4.0, order, 0.3);
+    }
+}
+
+#[test]
+fn a_step_acts_on_a_body_on_a_rod_or_a_floor_along_its_way() {
+    let mut pendulum = point([0.0, -1.0, 0.0], [3.0, 0.0, 0.0], json!([potential("if(x > 0.5, 2, 0)")]));
+    pendulum["bodies"].as_array_mut().unwrap().push(json!({ "id": "hook", "fixed": true }));
+    pendulum["rods"] = json!([{ "between": ["hook", "a"] }]);
+    let angle = PI / 6.0 + 5_f64.sqrt() * (1.0 - PI / 18.0);
+    let end = run(with_solver(pendulum, "rk4", 0.002), 1.0);
+    close(body(&end, "a").position, [angle.sin(), -angle.cos(), 0.0], 1e-8);
+
+    // The step's gradient points into the floor, which takes that part of the impulse.
+    let mut sled = point([-0.71, 0.0, 0.0], [3.0, 0.0, 0.0], json!([potential("if(x + y > 0, 2, 0)")]));
+    sled["gravity"] = json!([0, -G, 0]);
+    sled["obstacles"] = json!([floor()]);
+    sled["contact"] = json!({ "restitution": 0 });
+    ends_at(&sled, 2.0, [5_f64.sqrt() * (2.0 - 0.71 / 3.0), 0.0, 0.0]);
+}

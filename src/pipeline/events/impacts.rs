@@ -63,7 +63,7 @@ impl IslandStep<'_> {
     }
 
     /// Finds the accelerations just before the impact, which say how long a rebound would last.
-    fn find_pressing_accelerations(&mut self) {
+    pub fn find_pressing_accelerations(&mut self) {
         let Workspace { mechanics, start, touching, .. } = &mut *self.work;
         mechanics.touches.clear();
         mechanics.touches.extend(touching.iter().filter(|touch| touch.modes.is_closed && !touch.is_closing()));

@@ -10,6 +10,7 @@ use super::modes::SlowSlip;
 use super::pair::{Cubic, PairSample};
 use super::schedule::Interval;
 use super::settings::SETTINGS;
+use super::switches::IslandSwitches;
 use crate::base::math::Number;
 use crate::dynamics::constraints::rows::{Rows, Twist};
 use crate::dynamics::forces::EnergyFlows;
@@ -46,7 +47,7 @@ impl From<NoSolution> for Interruption {
 pub struct Sample {
     pub points: Vec<Point>,
     pub pairs: Vec<PairSample>,
-    /// The guard on each pair's gap, and then those of each closed contact.
+    /// The guard on each pair's gap, then those of each closed contact, and then those of the switches.
     pub guards: Vec<f64>,
     /// The energy that has flowed since the start of the sub-step, in J.
     pub flows: EnergyFlows,
@@ -79,6 +80,7 @@ pub struct Workspace {
     pub rebounds: Vec<Option<f64>>,
     /// The velocities of the bodies before an impact, and then after it.
     pub velocities: [Vec<Twist>; 2],
+    pub switches: IslandSwitches,
     locator: EventLocator,
 }
 
@@ -143,7 +145,7 @@ impl IslandStep<'_> {
             let mut left = interval.length;
             while left > 0.0 {
                 self.substep.time = interval.start + (interval.length - left);
-                let impacts = self.settle()?;
+                let impacts = self.settle_with_switches()?;
                 let length = self.advance(left)?;
                 self.keep_substep(length, left_of_step)?;
                 stalls = if impacts == 0 && length < SETTINGS.stall_time * self.dt { stalls + 1 } else { 0 };

@@ -3,6 +3,7 @@
 use super::island::{Island, IslandBody, Placement, Touch};
 use crate::base::math::{Number, Quat, Vec3};
 use crate::collision::KinematicState;
+use crate::dynamics::branches::Branches;
 use crate::dynamics::constraints::contact::in_world;
 use crate::dynamics::constraints::rows::{Level, Mode, Rows, Twist};
 use crate::dynamics::forces::hand::Hand;
@@ -46,6 +47,8 @@ pub struct Mechanics {
     pub touches: Vec<Touch>,
     pub rows: Rows,
     pub solver: RowSolver,
+    /// The branches that the switches of typed forces are on. Only those of the island's bodies are kept up to date.
+    pub branches: Branches,
     /// The state of each of the scene's moving obstacles. Only those of the island are kept up to date.
     pub obstacles: Vec<KinematicState>,
     /// The time of `obstacles`, in s.
@@ -158,8 +161,13 @@ impl Mechanics {
         for run in free.chunk_by(|body, next| body.part == next.part && body.slot + 1 == next.slot) {
             let bodies = first..first + run.len();
             let accelerations = &mut self.applied[bodies.clone()];
-            self.applied_power += self.columns.apply_forces(surroundings, run, &points[bodies], time, accelerations);
+            self.applied_power +=
+                self.columns.apply_forces(surroundings, &self.branches, run, &points[bodies], time, accelerations);
             first += run.len();
+        }
+        if !self.branches.slides.is_empty() {
+            let power = self.hold_sliding_bodies(surroundings, points, time);
+            self.applied_power += power;
         }
     }
 }
@@ -169,6 +177,7 @@ impl Columns {
     fn apply_forces(
         &mut self,
         Surroundings { model, store, hand, .. }: Surroundings,
+        branches: &Branches,
         bodies: &[IslandBody],
         points: &[Point],
         time: f64,
@@ -196,6 +205,7 @@ impl Columns {
             position: [&position[0], &position[1], &position[2]],
             velocity: [&velocity[0], &velocity[1], &velocity[2]],
             rotors,
+            branches,
             must_be_smooth: model.integrator_of(part).takes_differences(),
             ..Stage::of_slots(store, 0..0, time)
         };

@@ -13,6 +13,7 @@
 //! | [`partition`] | finds the [`island`]s, each with every [`pair`] that may touch |
 //! | [`island_step`] | takes one island through the step, from event to event |
 //! | [`settle`], [`impacts`] | find what touches at the start of a sub-step, and apply the impulses |
+//! | [`switches`] | takes bodies across the jumps and kinks of typed forces |
 //! | [`modes`] | finds which contacts bear a load, and which of those stick |
 //! | [`probe`] | takes a real step, and reads its guards |
 //! | [`mechanics`], [`coordinates`] | the island's accelerations, and the form in which an integrator sees them |
@@ -31,6 +32,7 @@ pub mod reactions;
 mod schedule;
 mod settings;
 mod settle;
+mod switches;
 
 use super::event_state::{ClosedContact, IslandHistory};
 use super::model::Model;
@@ -114,6 +116,7 @@ impl EventStage {
             store
         });
         store.branches.copy_from(&points.branches);
+        self.work.mechanics.branches.copy_from(&points.branches);
         if self.fall_fractions.is_empty() {
             self.fall_fractions
                 .extend(model.solver.integrators.iter().map(|compiled| compiled.on_one_mode().fall_fraction()));
@@ -124,8 +127,13 @@ impl EventStage {
     }
 
     /// Steps each small island again, with its contacts and its events. The solver bodies of those islands are marked as
-    /// settled, and so are those that can touch nothing.
-    pub fn solve<R: Real>(&mut self, step: &mut Step<R>, others: &mut [SolverBody]) {
+    /// settled, and so are those that can touch nothing. `is_switching` says whether the point in a slot may reach a switch.
+    pub fn solve<R: Real>(
+        &mut self,
+        step: &mut Step<R>,
+        others: &mut [SolverBody],
+        is_switching: &dyn Fn(usize) -> bool,
+    ) {
         let Step { model, time, dt, .. } = *step;
         if model.event_driven.is_empty() {
             return;
@@ -136,6 +144,7 @@ impl EventStage {
                 body.owner = Owner::TimeStepping;
             }
             body.free_end = state.points.get(slot);
+            body.is_switching = is_switching(slot);
         }
         let store = self.store.take().expect("the stage has begun");
         let mut schedule = std::mem::take(&mut self.schedule);
@@ -260,6 +269,7 @@ impl EventStage {
             Some(kept) => self.work.start.history.copy_from(&kept.history),
             None => self.work.start.history.clear(),
         }
+        self.work.switches.begin(&mut self.work.mechanics, &context.inputs.surroundings.store.branches);
         let old_welds = self.work.mechanics.island.welds.len();
         let whole = [Interval::whole(context.time, contact_step.dt)];
         let intervals = if self.work.mechanics.island.motions.is_empty() { &whole[..] } else { &schedule.intervals };
@@ -341,6 +351,7 @@ impl EventStage {
             let Some(progress) = self.disturbance_of(body) else { continue };
             let part = model.part_at(slot);
             state.points.set(slot, body.end);
+            state.points.branches.copy_point_from(&self.work.mechanics.branches, slot);
             if model.parts[part].is_one_island() {
                 state.histories[part].clear()
             } else {

@@ -38,13 +38,23 @@ pub struct TrackedBody {
     /// The distance from its start within which the body's centre is taken to stay, in m.
     pub reach: f64,
     pub owner: Owner,
+    /// Whether the body slides along a switch of a typed force, or its free motion may have reached one.
+    pub is_switching: bool,
     /// The number of the last attempt whose island the body was gathered into.
     gathered_in: usize,
 }
 
 impl TrackedBody {
     pub fn new(start: Point) -> Self {
-        Self { start, free_end: start, end: start, reach: 0.0, owner: Owner::Undecided, gathered_in: 0 }
+        Self {
+            start,
+            free_end: start,
+            end: start,
+            reach: 0.0,
+            owner: Owner::Undecided,
+            is_switching: false,
+            gathered_in: 0,
+        }
     }
 
     /// The ball of all that the body can touch.
@@ -261,7 +271,7 @@ impl Partition {
         }
     }
 
-    /// Fills a workspace with the gathered island. Returns false if the island has no pair and no weld.
+    /// Fills a workspace with the gathered island. Returns false if the island has no pair and no weld, and reaches no switch.
     pub fn fill(&mut self, work: &mut Workspace, inputs: &IslandInputs) -> Result<bool, Unfit> {
         let IslandInputs { surroundings: Surroundings { model, store, .. }, contact_step, schedule, welds, .. } =
             *inputs;
@@ -276,7 +286,8 @@ impl Partition {
             }
         }
         let is_rider = |weld: &&Weld| self.members.iter().any(|&index| slots[index] == weld.rider);
-        if self.neighbours.is_empty() && !welds.iter().any(|weld| is_rider(&weld)) {
+        let is_switching = self.members.iter().any(|&index| self.bodies[index].is_switching);
+        if self.neighbours.is_empty() && !is_switching && !welds.iter().any(|weld| is_rider(&weld)) {
             return Ok(false);
         }
 

@@ -29,6 +29,11 @@ const GUARDS_PER_CONTACT: usize = 4;
 const SHORTEST_RATTLE: f64 = 1e-6;
 
 impl Mechanics {
+    /// The number of guards that the island's pairs and closed contacts have.
+    pub fn contact_guard_count(&self) -> usize {
+        self.island.pairs.len() + GUARDS_PER_CONTACT * self.touches.len()
+    }
+
     /// The guards on a closed contact's normal force, its friction and its rolling resistance, in the latest evaluation.
     #[inline]
     fn force_guards(&self, touch: &Touch, tolerance: Tolerance) -> [f64; 3] {
@@ -52,7 +57,7 @@ impl Mechanics {
     /// Sets the guards of a sample's open pairs, given an `earlier` sample at which none had crossed.
     fn set_gap_guards(&self, colliders: &StaticColliders, earlier: &Sample, sample: &mut Sample) {
         let pairs = &self.island.pairs;
-        sample.guards.resize(pairs.len() + GUARDS_PER_CONTACT * self.touches.len(), f64::NAN);
+        sample.guards.resize(sample.guards.len().max(self.contact_guard_count()), f64::NAN);
         for (index, pair) in pairs.iter().enumerate() {
             let is_open = !pair.modes.is_closed && !pair.is_welded;
             sample.guards[index] =
@@ -108,7 +113,8 @@ impl Mechanics {
 impl IslandStep<'_> {
     /// Makes the start of the sub-step the early end of the search. `is_evaluated` says that the mechanics holds its accelerations.
     pub fn begin_probes(&mut self, is_evaluated: bool) {
-        let Workspace { mechanics, coordinates, start, ends: [early, _], starting_phase: known, .. } = &mut *self.work;
+        let Workspace { mechanics, coordinates, start, ends: [early, _], starting_phase: known, switches, .. } =
+            &mut *self.work;
         let colliders = &self.surroundings.model.collision.static_colliders;
         let has_friction =
             mechanics.touches.iter().any(|touch| mechanics.island.friction_constraints(touch) != [None; 2]);
@@ -121,6 +127,11 @@ impl IslandStep<'_> {
         early.pairs.clone_from(&start.pairs);
         mechanics.set_gap_guards(colliders, start, early);
         mechanics.set_contact_guards(colliders, self.substep.tolerance, early);
+        if switches.has_guards() {
+            early.points.clone_from(&start.points);
+        }
+        switches.interval = [0.0; 2];
+        switches.set_guards(self.surroundings, mechanics, early, self.substep.time);
         early.guards.iter_mut().filter(|guard| **guard < 0.0).for_each(|guard| *guard = 0.0);
     }
 
@@ -226,7 +237,7 @@ impl IslandStep<'_> {
                 self.project(dt);
             }
         }
-        let Workspace { mechanics, latest, ends: [early, _], .. } = &mut *self.work;
+        let Workspace { mechanics, latest, ends: [early, _], switches, .. } = &mut *self.work;
         let time = self.substep.time + dt;
         mechanics.move_obstacles(model, time);
         latest.pairs.clear();
@@ -244,6 +255,8 @@ impl IslandStep<'_> {
                 mechanics.revise_redundant_guards(latest);
             }
         }
+        switches.probed = dt;
+        switches.set_guards(self.surroundings, mechanics, latest, time);
         if dt == self.substep.horizon { self.check_slow_slips() } else { Ok(()) }
     }
 }
@@ -269,6 +282,7 @@ impl GuardedStep for IslandStep<'_> {
             let [early, late] = ends;
             mechanics.set_gap_guards(&self.surroundings.model.collision.static_colliders, early, late);
         }
+        self.suspect_switches(end);
     }
 
     fn guards(&self, end: End) -> &[f64] {
@@ -278,6 +292,9 @@ impl GuardedStep for IslandStep<'_> {
     fn estimate(&self, guard: usize, [from, to]: [f64; 2]) -> Option<f64> {
         let Workspace { mechanics, ends: [early, late], .. } = &*self.work;
         let pairs = &mechanics.island.pairs;
+        if guard == mechanics.contact_guard_count() {
+            return self.work.switches.suspected;
+        }
         let Some(pair) = pairs.get(guard) else {
             let has_no_event =
                 || !self.substep.has_searched && late.guards.iter().all(|&guard| guard.is_nan() || guard >= CROSSED);

@@ -8,11 +8,13 @@ use crate::pipeline::part::Part;
 
 /// Marks the parts that the event-driven solver may step, and lists their slots.
 ///
-/// In a scene where anything can collide, those are the permanent, discrete points under a method for ordinary differential
+/// In a scene where anything can collide or reach a switch of a typed force, those are the permanent, discrete points under a method for ordinary differential
 /// equations: a coupled part if it is small, the scene's own bodies if they are few, and then each group that still fits.
 /// A part tallies its flows of energy as a whole. So where a force does work on uncoupled points, each becomes a part of its own.
 pub fn choose_event_driven_parts(model: &mut Model) {
-    if model.collision.static_colliders.list.is_empty() && !model.collision.has_spheres {
+    let mut switched = model.forces.fields.iter().filter_map(|(force, _)| force.switched());
+    let has_switches = switched.any(|force| force.formula.of_point.count() > 0);
+    if model.collision.static_colliders.list.is_empty() && !model.collision.has_spheres && !has_switches {
         return;
     }
     let is_plain = |member: &Member| member.representation == Representation::Discrete && member.is_permanent();
