@@ -10,7 +10,6 @@ use crate::dynamics::forces::hand::Hand;
 use crate::dynamics::forces::{EnergyFlow, EnergyFlows, ForceAccumulator, Stage};
 use crate::dynamics::points::{Point, Points};
 use crate::dynamics::solver::RowSolver;
-use crate::dynamics::switching::sliding::add_sliding_forces;
 use crate::pipeline::model::Model;
 use crate::pipeline::part_system::add_applied_forces;
 
@@ -212,7 +211,6 @@ impl Columns {
         let [x, y, z] = acceleration;
         let response = &mut ForceAccumulator { acceleration: [x, y, z], torque, power: EnergyFlows::default() };
         add_applied_forces(model, &part.springs, hand, stage, response, &mut |_| {});
-        add_sliding_forces(&model.forces.fields, stage, response);
         let power = response.power;
         for (row, acceleration) in accelerations.iter_mut().enumerate() {
             acceleration.linear = Vec3::new(x[row], y[row], z[row]);

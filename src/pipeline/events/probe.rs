@@ -231,6 +231,7 @@ impl IslandStep<'_> {
             let Workspace { latest, free_ends, .. } = &mut *self.work;
             latest.points.clone_from(free_ends);
             latest.error = 0.0;
+            latest.flows = Default::default();
         } else {
             self.integrate(dt)?;
             if self.work.mechanics.has_rows() {
