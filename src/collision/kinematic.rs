@@ -163,6 +163,17 @@ impl Sweep {
         self.path.velocity_at(time_left) + self.angular_velocity.cross(point - self.path.position_at(time_left))
     }
 
+    /// The obstacle's pose and velocity `time_left` seconds before the end of the step.
+    pub fn state(&self, time_left: f64) -> KinematicState {
+        KinematicState {
+            pose: self.pose(time_left),
+            velocity: self.path.velocity_at(time_left),
+            angular_velocity: self.angular_velocity,
+            acceleration: self.path.acceleration,
+            angular_acceleration: Vec3::ZERO,
+        }
+    }
+
     /// The part of the sweep that begins `time_left` seconds before the end of the step, and lasts `dt` seconds.
     pub fn slice(&self, time_left: f64, dt: f64) -> Self {
         let [start, end] = [time_left, (time_left - dt).max(0.0)].map(|time_left| {

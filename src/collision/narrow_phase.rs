@@ -195,7 +195,7 @@ impl CollisionPair {
 
     /// The gap and the normal to the flat face of a triangle or a solid that a relative position is over, to within
     /// rounding. It is `None` anywhere else.
-    #[inline]
+    #[inline(never)]
     fn flat_face_gap(&self, position: Vec3, surface: &Surface) -> Option<Nearest> {
         let face = match surface {
             Surface::Triangle(triangle) => triangle.plane.nearest_side(position),
@@ -218,7 +218,7 @@ impl CollisionPair {
     /// The result is `None` for any other partner, and for a body that lies below the level of that face. A body that is
     /// above the level can only meet the face or graze an edge. Giving it the face's normal lets it cross the seams of a
     /// mesh, or between two solids, without the "ghost collisions" of internal edges.
-    #[inline]
+    #[inline(always)]
     pub fn face_gap(&self, position: Vec3, step: &ContactStep) -> Option<Nearest> {
         let Partner::Collider(index) = self.second else { return None };
         let collider = step.collider(index);

@@ -48,7 +48,7 @@ impl<'a> ContactStep<'a> {
     }
 
     /// The broad phase against obstacles: visits the index of each collider that may touch a ball during the step.
-    #[inline]
+    #[inline(always)]
     pub fn query_colliders(&self, ball: Ball, mut visit: impl FnMut(u32)) {
         let colliders = self.colliders;
         let margin = self.relative_margin();

@@ -4,12 +4,18 @@
 use super::error::StepError;
 use super::model::Model;
 use super::part::Part;
+use super::state::State;
 use super::subsystem::Step;
 use crate::base::math::{Real, Vec3};
 use crate::collision::{Endpoint, Sweep, Trajectory};
-use crate::dynamics::contact::{CachedContact, ContactSolver, MassProperties, SolverBody};
-use crate::dynamics::points::Points;
+use crate::dynamics::constraints::rows::{BodyRef, Support};
+use crate::dynamics::constraints::weld::{Carrier, Weld};
+use crate::dynamics::contact::{
+    Adhesion, CachedContact, ContactSolver, MassProperties, NewWeld, SolverBody, carrier_frame,
+};
+use crate::dynamics::points::{Point, Points};
 use crate::ode::{History, Phase};
+use std::ops::Range;
 
 /// What the points of a step can collide with.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +99,7 @@ impl<R: Real> ContactStage<R> {
     }
 
     /// Adds the points of a part that a subsystem has found to be near something, on their way to `end`, and then the points
-    /// that rods join to those added so far.
+    /// that have joints.
     pub fn add_candidates(&mut self, step: &Step<R>, part: &Part, end: &Phase<R>, slots: &[usize]) {
         let bodies = &mut self.solver.bodies;
         let free_body = |slot: usize| {
@@ -104,8 +110,11 @@ impl<R: Real> ContactStage<R> {
         };
         bodies.extend(slots.iter().filter_map(|&slot| free_body(slot)));
         let collision = &step.model.collision;
-        if part.has_rods() && (collision.has_spheres || !collision.static_colliders.list.is_empty()) {
-            add_rod_ends(bodies, part, &free_body);
+        let welds = &step.state.welds;
+        if (part.has_rods() || !welds.is_empty())
+            && (collision.has_spheres || !collision.static_colliders.list.is_empty())
+        {
+            add_joint_ends(bodies, part, welds, &free_body);
         }
     }
 
@@ -140,15 +149,14 @@ impl<R: Real> ContactStage<R> {
         let state = &mut *step.state;
         model.collision.sweep_colliders(time, dt, &mut self.sweeps)?;
         let contact_step = model.collision.contact_step::<R>(&self.sweeps, dt);
-        let ContactSolver { bodies, joints, .. } = &mut self.solver;
-        joints.clear();
-        // Lone points are integrated without their rods.
-        for rod in model.constraints.rods.iter().take_while(|_| !bodies.is_empty() && lone_history.is_none()) {
-            joints.add_rod(rod, bodies, &|slot| state.points.position.get(slot).cast());
-        }
-        if bodies.iter().all(|body| body.is_settled || body.slot < model.free.start) {
+        self.solver.joints.clear();
+        if self.solver.bodies.iter().all(|body| body.is_settled || body.slot < model.free.start) {
             cache.clear();
         } else {
+            // Lone points are integrated without their joints.
+            if lone_history.is_none() {
+                add_joints(&mut self.solver, model, state, dt);
+            }
             let work = self.solver.resolve(&contact_step, cache).map_err(|_| StepError::TooManyPairs)?;
             work.add_to(&mut state.totals.flows);
         }
@@ -179,24 +187,75 @@ impl<R: Real> ContactStage<R> {
                 lone_history.as_deref_mut().unwrap_or(&mut state.histories[part]).invalidate(forces_still_hold);
             }
         }
+        for &NewWeld { rider, carrier, has_stuck } in self.solver.joints.new_welds() {
+            let frame = carrier_frame(carrier, &contact_step, 0.0);
+            let carrying_point = if let Carrier::Body(slot) = carrier { Some(state.points.get(slot)) } else { None };
+            let support = match &carrying_point {
+                Some(point) => Support::Body(BodyRef::default(), point),
+                None => Support::Obstacle(frame.as_ref()),
+            };
+            state.welds.push(Weld::new(rider, &state.points.get(rider), carrier, support, has_stuck));
+        }
         Ok(&self.impacted)
     }
 }
 
-/// Adds the free ends of a part's rods to its solver bodies, since a contact on one body of a mechanism moves
+/// Tells the solver of the rods and the welds between its bodies, and of the bodies that may yet stick, in a step of `dt`.
+fn add_joints<R: Real>(solver: &mut ContactSolver<R>, model: &Model, state: &State<R>, dt: f64) {
+    let ContactSolver { bodies, joints, .. } = solver;
+    let points = &state.points;
+    for rod in &model.constraints.rods {
+        joints.add_rod(rod, bodies, &|slot| points.position.get(slot).cast());
+    }
+    if model.constraints.sticky.is_empty() {
+        return;
+    }
+    // The integrator has turned each rotor already.
+    let start = |slot: usize, body: Option<&SolverBody>| {
+        let point = points.get(slot);
+        let rotor = body.filter(|_| model.parts[model.part_at(slot)].is_rotor(slot));
+        let done = rotor.map_or(Vec3::ZERO, |body| (body.start_angular_velocity + point.angular_velocity) * (dt / 2.0));
+        Point { orientation: point.orientation.rotated_by(-done), ..point }
+    };
+    state.welds.iter().for_each(|weld| joints.add_weld(weld, bodies, &start));
+    let mut set = |slots: Range<usize>, adhesion: Adhesion| {
+        let first = bodies.partition_point(|body| body.slot < slots.start);
+        bodies[first..].iter_mut().take_while(|body| body.slot < slots.end).for_each(|body| body.adhesion = adhesion);
+    };
+    for &slot in model.constraints.sticky.iter().filter(|&&slot| model.sticks(slot, &state.welds)) {
+        set(slot..slot + 1, Adhesion::Sticks);
+    }
+    model
+        .members
+        .iter()
+        .filter(|member| member.is_transient())
+        .for_each(|member| set(member.slots.clone(), Adhesion::Never));
+    model.parts.iter().for_each(|part| set(part.discrete().end..part.slots.end, Adhesion::Never));
+}
+
+/// Adds the free ends of a part's rods and welds to its solver bodies, since a contact on one body of a mechanism moves
 /// all the others. `free_body` makes the solver body of a slot whose motion is finite.
-fn add_rod_ends(bodies: &mut Vec<SolverBody>, part: &Part, free_body: &dyn Fn(usize) -> Option<SolverBody>) {
+fn add_joint_ends(
+    bodies: &mut Vec<SolverBody>,
+    part: &Part,
+    welds: &[Weld],
+    free_body: &dyn Fn(usize) -> Option<SolverBody>,
+) {
     let first = bodies.partition_point(|body| body.slot < part.slots.start);
     let known = first..bodies.len();
-    for rod in &part.rods.rods {
-        for (&slot, &inverse_mass) in rod.ends.iter().zip(&rod.inverse_masses) {
-            if inverse_mass > 0.0
-                && bodies[known.clone()].binary_search_by_key(&slot, |body| body.slot).is_err()
-                && let Some(mut body) = free_body(slot)
-            {
-                body.collides = !part.meshed.contains(&slot);
-                bodies.push(body);
-            }
+    let rod_ends = part
+        .rods
+        .rods
+        .iter()
+        .flat_map(|rod| (0..2).filter(|&end| rod.inverse_masses[end] > 0.0).map(|end| rod.ends[end]));
+    // A carrier is a sphere, and so is a solver body already.
+    let riders = welds.iter().map(|weld| weld.rider).filter(|rider| part.slots.contains(rider));
+    for slot in rod_ends.chain(riders) {
+        if bodies[known.clone()].binary_search_by_key(&slot, |body| body.slot).is_err()
+            && let Some(mut body) = free_body(slot)
+        {
+            body.collides = !part.meshed.contains(&slot);
+            bodies.push(body);
         }
     }
     if bodies.len() > known.end {

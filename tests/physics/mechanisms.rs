@@ -91,7 +91,7 @@ fn a_frame_of_rods_stands_on_a_pile() {
 
 #[test]
 fn a_long_chain_falls_on_a_floor_and_loses_its_energy_there() {
-    let count = 400;
+    let count = 2000;
     let height = |index: u32| 0.05 + 0.1 * f64::from(index) / f64::from(count);
     let link = |index: u32| json!({ "id": index.to_string(), "position": [0.1 * f64::from(index), height(index), 0] });
     let scene = json!({
@@ -104,4 +104,74 @@ fn a_long_chain_falls_on_a_floor_and_loses_its_energy_there() {
         let end = run(with_solver(scene.clone(), "velocity-verlet", dt), 0.25);
         close([end.energy.total / energy, end.energy.dissipated / energy], [0.0, 1.0], 2.0 * dt);
     }
+}
+
+/// A bullet of 0.5 kg that sticks, on its way along −x.
+fn bullet(position: [f64; 3], speed: f64) -> Value {
+    json!({ "id": "bullet", "radius": 0.05, "mass": 0.5, "position": position, "velocity": [-speed, 0, 0], "sticks": true })
+}
+
+/// The distance from the bullet to the nearest other body, and the index of that body.
+fn nearest_to_bullet(snapshot: &kinelab::Snapshot) -> (f64, usize) {
+    let others = snapshot.bodies.iter().enumerate().filter(|(_, other)| other.id != "bullet");
+    let distances = others.map(|(index, other)| (distance(other.position, body(snapshot, "bullet").position), index));
+    distances.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+}
+
+#[test]
+fn a_bullet_that_sticks_off_centre_under_xpbd_spins_with_its_target_as_one_body() {
+    // The centres end 0.15 m apart, and the bullet's line passes 0.1 m from the target's. The reduced mass is 1/3 kg.
+    let inertia = 0.15 * 0.15 / 3.0 + 0.4 * (0.01 + 0.5 * 0.0025);
+    let spin = 0.1 * 2.0 / 3.0 / inertia;
+    let scene = json!({ "bodies": [bullet([0.5, 0.1, 0.0], 2.0), { "id": "target", "radius": 0.1 }] });
+    let end = run(with_solver(scene, "xpbd", 0.001), 2.0);
+    near(nearest_to_bullet(&end).0, 0.15, 1e-9);
+    close(end.momentum, [-1.0, 0.0, 0.0], 1e-9);
+    close(end.angular_momentum, [0.0, 0.0, 0.1], 1e-5);
+    close([body(&end, "bullet").angular_velocity[2], body(&end, "target").angular_velocity[2]], [spin; 2], 1e-3);
+    close([end.ledger.dissipated.impacts, end.energy.error], [2.0 / 3.0 - 0.5 * inertia * spin * spin, 0.0], 1e-4);
+}
+
+#[test]
+fn a_point_that_sticks_to_a_turning_wall_under_xpbd_is_carried_round() {
+    let wall = json!({ "type": "plane", "normal": [0, 1, 0], "motion": { "angle": "2 * t", "axis": [0, 1, 0] } });
+    let point = json!({ "id": "point", "position": [1, 0.1, 0], "velocity": [0, -1, 0], "sticks": true });
+    let end = run(with_solver(json!({ "bodies": [point], "obstacles": [wall] }), "xpbd", 0.003), 1.1);
+    close(body(&end, "point").position, [2_f64.cos(), 0.0, -2_f64.sin()], 1e-4);
+    // The wall supplies m·v² = 4 J. Half of that is lost, with all that the point arrived with.
+    close([end.ledger.supplied.obstacles, end.ledger.dissipated.impacts, end.energy.error], [4.0, 2.5, 0.0], 1e-3);
+}
+
+#[test]
+fn a_bullet_sticks_to_a_sphere_of_a_pile_with_an_error_that_falls_with_the_step() {
+    for dt in [1.0 / 120.0, 1.0 / 960.0] {
+        let mut scene = pile(3.0, dt);
+        scene["bodies"] = json!([bullet([2.9, 1.0, 0.02], 8.0)]);
+        let mut world = world(scene);
+        let [stuck, later] =
+            [0.5, 1.5].map(|time| world.run_until(time).map(|()| world.snapshot(kinelab::Bodies::All)).unwrap());
+        let is_carrier = |index: &usize| {
+            [&stuck, &later]
+                .iter()
+                .all(|at| (distance(at.bodies[*index].position, body(at, "bullet").position) - 0.15).abs() < 1e-9)
+        };
+        assert_eq!((0..126).filter(is_carrier).count(), 1);
+        near(later.energy.error, 0.0, 0.5 * 125.0 * G * 2.0 * dt);
+    }
+}
+
+#[test]
+fn a_bullet_sticks_to_an_atom_of_a_gas_and_takes_no_more_energy_afterwards() {
+    let region = json!({ "min": [0.1, 0.1, 0.1], "max": [3.9, 3.9, 3.9] });
+    let scene = json!({
+        "groups": [{ "type": "scatter", "id": "gas", "count": 1000, "radius": 0.1, "speed": 2, "region": region }],
+        "obstacles": [{ "type": "container", "min": [0, 0, 0], "max": [4.2, 4, 4] }], "bodies": [bullet([4.1, 2.0, 2.0], 5.0)],
+    });
+    let moments = history(with_solver(scene, "velocity-verlet", 1.0 / 240.0), 480);
+    let [stuck, end] = [&moments[240], &moments[480]];
+    let (apart, carrier) = nearest_to_bullet(stuck);
+    close([apart, distance(end.bodies[carrier].position, body(end, "bullet").position)], [0.15; 2], 1e-9);
+    assert!(stuck.energy.dissipated > 0.1);
+    near(end.energy.dissipated, stuck.energy.dissipated, 1e-9);
+    near(end.energy.error, 0.0, 0.05);
 }

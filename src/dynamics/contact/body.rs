@@ -3,6 +3,7 @@
 use crate::base::math::Vec3;
 use crate::collision::shapes::Ball;
 use crate::collision::{NONE, SweptSphere, Trajectory};
+use crate::dynamics::constraints::rows::Twist;
 
 /// The mass and the size of a body. The default is a fixed point.
 #[derive(Default)]
@@ -13,6 +14,17 @@ pub struct MassProperties {
     pub radius: f64,
     /// The inverse moment of inertia 1/I in 1/(kg·m²), which is zero for a fixed body or a point.
     pub inverse_inertia: f64,
+}
+
+/// Whether a body is welded to what it hits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Adhesion {
+    /// It is welded only to a body that sticks.
+    Passive,
+    /// It is welded to the next thing that it hits.
+    Sticks,
+    /// It is never welded, since it is short-lived or part of a continuum.
+    Never,
 }
 
 /// A copy of one sphere or point, with the path through the step that the contact solver corrects. It is always in f64.
@@ -40,6 +52,7 @@ pub struct SolverBody {
     pub material: u32,
     /// Whether the body has contacts in this solver. A point of a rope or a cloth has none, and is here only for its joints.
     pub collides: bool,
+    pub adhesion: Adhesion,
     /// Whether another solver has finished the body's step. It then meets only bodies that are not settled, until one of those
     /// changes its motion.
     pub is_settled: bool,
@@ -85,6 +98,7 @@ impl SolverBody {
             inverse_inertia: mass.inverse_inertia,
             material,
             collides: true,
+            adhesion: Adhesion::Passive,
             is_settled: false,
             last_impact: None,
             first_pair: NONE,
@@ -123,6 +137,20 @@ impl SolverBody {
     pub(super) fn change_angular_velocity(&mut self, change: Vec3, time_left: f64) {
         self.angular_velocity += change;
         self.rotation += change * time_left;
+    }
+
+    /// The body's velocity and angular velocity, `time_left` seconds before the end of the step.
+    #[inline]
+    pub(super) fn velocity_at(&self, time_left: f64) -> Twist {
+        Twist { linear: self.path.velocity_at(time_left), angular: self.angular_velocity }
+    }
+
+    /// The work in J of the impulse that changes a free body's velocity by `change`, where it acts at the mean `velocity`.
+    #[inline]
+    pub(super) fn impulse_work(&self, change: Twist, velocity: Twist) -> f64 {
+        let of_spin =
+            if self.inverse_inertia > 0.0 { change.angular.dot(velocity.angular) / self.inverse_inertia } else { 0.0 };
+        change.linear.dot(velocity.linear) / self.inverse_mass + of_spin
     }
 
     /// The bounding sphere of all that the body can touch during the step.

@@ -7,7 +7,8 @@
 //! Spheres that move further than their radii have large balls, and few of those that touch hold spheres that will. The pairs
 //! are then **sparse**: only spheres whose free paths come near are paired, and a body gets its other pairs if its path changes.
 
-use super::body::SolverBody;
+use super::body::{Adhesion, SolverBody};
+use super::joints::Joints;
 use super::pair::{ContactPair, add_pair, pairs_of};
 use super::start_side::move_off_surfaces;
 use crate::base::limits;
@@ -53,7 +54,8 @@ const SETTINGS: BroadPhaseSettings = BroadPhaseSettings {
 pub struct Candidates {
     /// The bounding sphere of all that each body can touch during the step.
     pub balls: Vec<Ball>,
-    /// The material of each body that moves less than its radius in the step, and `None` for a faster body or a point.
+    /// The material of each body that moves less than its radius in the step, and `None` for a faster body, a point, or one
+    /// that sticks or has a joint.
     pub slow_materials: Vec<Option<u32>>,
     /// The pairs of slow spheres that are near each other and cannot bounce. Most of them are in a large island, where they
     /// need no [`ContactPair`], so none has been made yet.
@@ -92,6 +94,7 @@ impl BroadPhase {
         &mut self,
         bodies: &mut [SolverBody],
         pairs: &mut Vec<ContactPair>,
+        joints: &Joints,
         step: &ContactStep,
     ) -> Result<(), TooManyPairs> {
         let Candidates { balls, slow_materials, plastic_pairs } = &mut self.candidates;
@@ -118,7 +121,9 @@ impl BroadPhase {
         for index in 0..bodies.len() as u32 {
             let body = &mut bodies[index as usize];
             let is_free = body.inverse_mass > 0.0;
-            slow_materials.push((body.path.reach < body.radius).then_some(body.material));
+            let is_slow =
+                body.path.reach < body.radius && body.adhesion != Adhesion::Sticks && !joints.holds(index as usize);
+            slow_materials.push(is_slow.then_some(body.material));
             body.has_all_pairs = !self.is_sparse && !body.is_settled;
             if is_free {
                 body.path.reach = SETTINGS.reach_factor * body.path.reach + mean_reach + SETTINGS.margin * body.radius;

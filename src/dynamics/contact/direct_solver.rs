@@ -14,7 +14,7 @@ use super::body::SolverBody;
 use super::friction::{Impulse, clamp_to_cone, coulomb_impulse, slip_velocity, tangential};
 use super::joints::Joints;
 use super::pair::{self, ContactPair, RollingResistance};
-use super::row_set::RowSet;
+use super::row_set::{Hold, JointScene, RowSet};
 use super::warm_start::{CachedContact, WarmStart};
 use super::work::ContactWork;
 use crate::base::math::Vec3;
@@ -303,7 +303,7 @@ impl DirectSolver {
             return;
         }
         self.select_mechanisms(pairs, joints);
-        self.mechanisms.build_joints(joints, bodies, &|body| body.path.start_position);
+        self.mechanisms.build_joints(JointScene { joints, bodies, step }, dt, Hold::Change);
         for constraint in &self.constraints {
             let pair = &pairs[constraint.pair];
             apply_impulse(pair, bodies, constraint.normal, constraint.position_impulse, ConstraintLevel::Positions);
@@ -423,6 +423,7 @@ impl DirectSolver {
         // A body that is pushed must not be pushed through something else, so all of its pairs take part.
         for (index, pair) in pairs.iter_mut().enumerate() {
             if !pair.sides().any(|(side, _)| bodies[side].needs_stabilizing)
+                || joints.welds(&pair.geometry, bodies)
                 || pair.sides().any(|(side, _)| bodies[side].is_in_large_island)
             {
                 continue;
@@ -448,7 +449,7 @@ impl DirectSolver {
             });
         }
         self.select_mechanisms(pairs, joints);
-        self.mechanisms.build_joints(joints, bodies, &|body| body.path.end_position);
+        self.mechanisms.build_joints(JointScene { joints, bodies, step }, 0.0, Hold::Change);
         // Pushing overlaps apart is not a real force, so no friction goes with it.
         self.solve_positions(bodies, pairs, step, false);
         project_out_of_colliders(bodies, pairs, step);
@@ -544,7 +545,7 @@ impl DirectSolver {
             let closing_impulse = constraint.total_impulse.minus(constraint.opening_impulse);
             apply_impulse(pair, bodies, normal, closing_impulse, ConstraintLevel::Velocities);
         }
-        self.mechanisms.build_joints(joints, bodies, &|body| body.path.end_position);
+        self.mechanisms.build_joints(JointScene { joints, bodies, step }, 0.0, Hold::Velocity);
         self.mechanisms.hold_velocities(bodies);
         for _ in 0..self.iteration_limit() {
             let mut has_converged = true;
@@ -569,6 +570,7 @@ impl DirectSolver {
             }
         }
         self.add_work(bodies, pairs, step, work);
+        work.supplied += std::mem::take(&mut self.mechanisms.supplied);
     }
 
     /// Adds the work of each touching contact to `work`: its impulse times the mean of its relative velocities before and

@@ -182,7 +182,9 @@ impl Islands {
                     && bodies[index].is_in_large_island
                     && (is_inside_pile || pair.is_plastic(step))
             };
-            pair.is_substepped = pair.sides().any(|(index, _)| bodies[index].is_in_large_island)
+            pair.is_substepped = !pair.sticks(bodies)
+                && !joints.welds(&pair.geometry, bodies)
+                && pair.sides().any(|(index, _)| bodies[index].is_in_large_island)
                 && (pair.is_resting || pair.is_jammed || pair.sides().all(|(index, _)| cannot_bounce(index)));
             if pair.is_substepped {
                 let second = if let Partner::Body(second) = pair.geometry.second { second } else { NONE };
@@ -206,6 +208,10 @@ impl Islands {
 /// finite colliders, a point that has yet to touch a flat face is left to land in the impact solver.
 #[inline]
 fn classify(pair: &mut ContactPair, bodies: &[SolverBody], joints: &Joints, warm_start: WarmStart, step: &ContactStep) {
+    // A pair that sticks is welded at its first touch, which is an event however slow it is.
+    if pair.sticks(bodies) || joints.welds(&pair.geometry, bodies) {
+        return;
+    }
     pair.cached = warm_start.find(pair.cache_key(bodies)).map_or(NONE, |entry| entry as u32);
     pair.cached_force = warm_start.contacts.get(pair.cached as usize).map_or(0.0, |cached| cached.normal_force);
     let geometry = &pair.geometry;

@@ -6,6 +6,10 @@ use crate::base::math::Number;
 /// approach at exactly a·dt is common, and its outcome must not hang on rounding.
 const RESTING_STEPS: f64 = 1.01;
 
+/// The fastest hop sustained by Euler's method that counts as resting, in units of a·dt. Faster hops are left to show as the
+/// method's error.
+const MAX_EULER_HOP: f64 = 10.0;
+
 /// The rule for rest: the speed of approach in m/s up to which a contact rests instead of bouncing. It is the speed that the
 /// acceleration with which the two sides are pressed together, in m/s², adds in a step of `dt` seconds.
 ///
@@ -13,6 +17,17 @@ const RESTING_STEPS: f64 = 1.01;
 #[inline]
 pub fn resting_speed(pressing_acceleration: f64, dt: f64) -> f64 {
     pressing_acceleration.larger(0.0) * dt * RESTING_STEPS
+}
+
+/// The speed of approach in m/s below which a hop is sustained only by the error of Euler's method, and so counts as resting.
+///
+/// Euler's method gives a hop more energy the longer it lasts. An inelastic ball would so hop for ever at the speed
+/// 2e/(1 − e²)·a·dt, where that gain balances the loss. `lag` is the speed in m/s by which the method's positions lag its
+/// velocity of approach: ½·a·dt for Euler's method, and zero for one of second order.
+#[inline]
+pub fn euler_hop_speed(lag: f64, restitution: f64) -> f64 {
+    let e = restitution;
+    if e < 1.0 { 2.0 * lag * (1.0 + 2.0 * e / (1.0 - e * e)).smaller(MAX_EULER_HOP) } else { 0.0 }
 }
 
 /// Newton's law of restitution: the speed in m/s at which the two sides of an impact part, given their speed of approach.

@@ -13,6 +13,7 @@
 //! | [`substep_solver`] | solves the contacts of large islands in sub-steps |
 //! | [`impact_solver`] | resolves impacts in order of their time of impact |
 //! | [`joints`], [`row_set`] | the joints between the bodies, and their rows, which all three solvers hold |
+//! | [`welds`] | gives welded bodies the forces of their welds |
 //! | [`warm_start`] | the contact cache, which carries each contact's impulses to the next step |
 //! | [`friction`] | Coulomb's law, which all three solvers share |
 //! | [`laws`] | Newton's law of restitution, and the rule for rest |
@@ -33,9 +34,11 @@ mod slices;
 mod start_side;
 mod substep_solver;
 mod warm_start;
+mod welds;
 mod work;
 
-pub use body::{MassProperties, SolverBody};
+pub use body::{Adhesion, MassProperties, SolverBody};
+pub use joints::{NewWeld, carrier_frame};
 pub use warm_start::{CachedContact, SupportForce};
 pub use work::ContactWork;
 
@@ -51,6 +54,7 @@ use pair::ContactPair;
 use slices::Slices;
 use substep_solver::SubstepSolver;
 use warm_start::CacheIndex;
+use welds::{WeldStage, Welds};
 
 /// The contact solver, with the scratch memory of each of its phases. `R` is the precision of the sub-stepped solver.
 ///
@@ -63,6 +67,7 @@ pub struct ContactSolver<R: Real> {
     pub bodies: Vec<SolverBody>,
     /// The joints between the bodies, which the caller adds once the list of bodies is complete.
     pub joints: Joints,
+    welds: Welds,
     slices: Slices,
     /// The sweep of each kinematic obstacle over the present slice.
     slice_sweeps: Vec<Sweep>,
@@ -97,6 +102,7 @@ impl<R: Real> ContactSolver<R> {
             let slice = ContactStep { sweeps: &sweeps, dt: h, ..*step };
             let share = budget / (count - done);
             budget -= self.resolve_slice(&slice, cache, share, &mut work)?.min(share);
+            self.joints.finish_slice(&self.bodies);
             self.slices.record(&self.bodies, elapsed);
         }
         self.slices.finish(&mut self.bodies, step.dt);
@@ -116,8 +122,10 @@ impl<R: Real> ContactSolver<R> {
         let Self { bodies, joints, pairs, cache_index, broad_phase, islands, direct_solver, substep_solver, .. } = self;
         let warm_start = cache_index.build(cache);
 
+        self.welds.fit(WeldStage::FreePaths, bodies, joints, step, work);
+
         // Find the pairs that may touch, and measure each with the narrow phase.
-        broad_phase.find_pairs(bodies, pairs, step)?;
+        broad_phase.find_pairs(bodies, pairs, joints, step)?;
 
         // Find the resting pairs, and the islands that they form.
         islands.build(bodies, pairs, &mut broad_phase.candidates, joints, warm_start, step);
@@ -140,6 +148,7 @@ impl<R: Real> ContactSolver<R> {
 
         // Push overlaps apart, and stop the pairs that came to rest during the step.
         direct_solver.stabilize(bodies, pairs, joints, islands.has_large_island(), step, work);
+        self.welds.fit(WeldStage::AfterContacts, bodies, joints, step, work);
         Ok(used)
     }
 }

@@ -12,7 +12,7 @@
 //! Here r is the reduced radius r₁·r₂/(r₁ + r₂). Against a collider the terms of body 2 drop out, and r is r₁. For spheres,
 //! each effective mass is the same in every direction, so friction and rolling are each solved as one vector.
 
-use super::body::SolverBody;
+use super::body::{Adhesion, SolverBody};
 use super::friction::{Impulse, tangential};
 use super::laws;
 use super::warm_start::COLLIDER_BIT;
@@ -32,13 +32,10 @@ pub struct ContactSettings {
     /// The speed of approach that is ignored between two spheres, as a fraction of their relative speed. Spheres that only
     /// graze are found touching slightly early, when they still seem to approach.
     grazing_fraction: f64,
-    /// The fastest hop sustained by Euler's method that counts as resting, in units of a·dt. Faster hops are left to show
-    /// as the method's error.
-    max_euler_hop: f64,
 }
 
 pub const SETTINGS: ContactSettings =
-    ContactSettings { max_push_out: 0.05, speed_rounding: 4.0, grazing_fraction: 1e-5, max_euler_hop: 10.0 };
+    ContactSettings { max_push_out: 0.05, speed_rounding: 4.0, grazing_fraction: 1e-5 };
 
 /// A body and a partner that may touch during a step, with all that the solvers know about them.
 #[derive(Clone)]
@@ -149,6 +146,20 @@ impl ContactPair {
         }
     }
 
+    /// Whether the pair's two sides are welded together when they next touch.
+    #[inline]
+    pub fn sticks(&self, bodies: &[SolverBody]) -> bool {
+        let first = bodies[self.geometry.first as usize].adhesion;
+        let second = if let Partner::Body(second) = self.geometry.second {
+            bodies[second as usize].adhesion
+        } else {
+            Adhesion::Passive
+        };
+        (first == Adhesion::Sticks || second == Adhesion::Sticks)
+            && first != Adhesion::Never
+            && second != Adhesion::Never
+    }
+
     /// The sum of a quantity over the pair's one or two bodies.
     #[inline]
     pub fn sum(&self, bodies: &[SolverBody], quantity: impl Fn(&SolverBody) -> f64) -> f64 {
@@ -245,20 +256,11 @@ impl ContactPair {
         laws::resting_speed(pressing, step.dt).larger(self.euler_hop_speed(bodies, normal, step)) + noise
     }
 
-    /// The speed of approach in m/s below which a hop is sustained only by the error of Euler's method.
-    ///
-    /// Euler's method gives a hop more energy the longer it lasts. An inelastic ball would so hop for ever at the speed
-    /// 2e/(1 − e²)·a·dt, where that gain balances the loss. The method is recognised by its path, whose slope lags its
-    /// velocity by ½·a·dt. Under an integrator of second order the lag is zero, and so is this speed.
+    /// The pair's [`laws::euler_hop_speed`] in m/s. The method is recognised by its path, whose slope lags its velocity.
     #[inline]
     fn euler_hop_speed(&self, bodies: &[SolverBody], normal: Vec3, step: &ContactStep) -> f64 {
-        let e = self.effective_restitution(step);
         let lag = self.geometry.relative(bodies, |body| body.path.end_velocity - body.path.slope_at(0.0));
-        if e < 1.0 {
-            -2.0 * lag.dot(normal) * (1.0 + 2.0 * e / (1.0 - e * e)).smaller(SETTINGS.max_euler_hop)
-        } else {
-            0.0
-        }
+        laws::euler_hop_speed(-lag.dot(normal), self.effective_restitution(step))
     }
 
     /// The fraction of the pair's speed of approach that an impact gives back, with the scene's impact damping included.

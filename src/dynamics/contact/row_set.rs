@@ -4,15 +4,30 @@
 //! its passes over the contacts with an exact solve of the joints, so a long chain is as stiff as a short one.
 
 use super::body::SolverBody;
-use super::joints::Joints;
+use super::joints::{JointKind, Joints, carrier_frame};
 use crate::base::math::Vec3;
-use crate::collision::NONE;
-use crate::dynamics::constraints::rows::{BodyRef, InverseMass, Level, Rows, Twist};
+use crate::collision::{ContactStep, NONE};
+use crate::dynamics::constraints::rows::{BodyRef, InverseMass, Level, Rows, Support, Twist};
+use crate::dynamics::constraints::weld::Carrier;
 use crate::dynamics::points::Point;
 use crate::dynamics::solver::RowSolver;
 
-/// A function that gives the position at which a body's rows are built, in m.
-pub type Placement<'a> = &'a dyn Fn(&SolverBody) -> Vec3;
+/// What a set's joints hold for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hold {
+    /// A change of the bodies' motion, which a moving obstacle has no part in.
+    Change,
+    /// The bodies' whole velocities.
+    Velocity,
+}
+
+/// All that the rows of joints are built from.
+#[derive(Clone, Copy)]
+pub struct JointScene<'a> {
+    pub joints: &'a Joints,
+    pub bodies: &'a [SolverBody],
+    pub step: &'a ContactStep<'a>,
+}
 
 /// Some solver bodies with their rows.
 #[derive(Default)]
@@ -31,6 +46,12 @@ pub struct RowSet {
     corrections: Vec<Twist>,
     /// Whether the solver holds the factors of the present rows.
     is_factored: bool,
+    /// Whether a moving obstacle carries a member.
+    is_driven: bool,
+    /// The work that moving obstacles have done through the joints, in J. Whoever books it takes it away.
+    pub supplied: f64,
+    /// The members as their joints saw them when the rows were built.
+    points: Vec<Point>,
 }
 
 impl RowSet {
@@ -69,26 +90,81 @@ impl RowSet {
         }
     }
 
-    /// Replaces the rows with those of the members' joints.
-    pub fn build_joints(&mut self, joints: &Joints, bodies: &[SolverBody], placement: Placement) {
-        self.rows.clear();
-        self.baselines.clear();
-        self.is_factored = false;
-        for &member in &self.members {
-            let body = &bodies[member as usize];
-            self.baselines.push(Twist { linear: body.path.end_position, angular: body.rotation });
-            for joint in joints.owned_by(member as usize) {
-                let point = |side: usize| {
-                    let position = bodies.get(joint.bodies[side] as usize).map_or(joint.anchors[side], placement);
-                    Point { position, ..Point::AT_REST }
-                };
-                let ends = [self.body_ref(joint.bodies[0], bodies), self.body_ref(joint.bodies[1], bodies)];
-                joint.rod.add_row(&mut self.rows, ends, [&point(0), &point(1)]);
+    /// Replaces `rows` with those of the members' joints, `time_left` seconds before the end of the step, given a point for each
+    /// member.
+    pub fn joint_rows(&self, rows: &mut Rows, points: &[Point], scene: JointScene, time_left: f64) {
+        let JointScene { joints, bodies, step } = scene;
+        rows.clear();
+        for joint in self.members.iter().flat_map(|&member| joints.owned_by(member as usize)) {
+            let ends = [self.body_ref(joint.bodies[0], bodies), self.body_ref(joint.bodies[1], bodies)];
+            let point = |side: usize| match joint.bodies[side] {
+                NONE => {
+                    Point { position: joint.anchors[side], orientation: joint.anchor_orientation, ..Point::AT_REST }
+                }
+                _ => points[ends[side].index],
+            };
+            match &joint.kind {
+                JointKind::Rod(rod) => rod.add_row(rows, ends, [&point(0), &point(1)]),
+                JointKind::Weld(weld) => {
+                    let frame = carrier_frame(weld.carrier, step, time_left);
+                    let support = match weld.carrier {
+                        Carrier::Body(_) => Support::Body(ends[1], &point(1)),
+                        Carrier::Collider(_) => Support::Obstacle(frame.as_ref()),
+                    };
+                    weld.add_rows(rows, ends[0], &point(0), support);
+                }
             }
         }
+    }
+
+    /// Replaces `points` with the members as their joints see them, `time_left` seconds before the end of the step.
+    pub fn read_points(
+        &self,
+        points: &mut Vec<Point>,
+        JointScene { joints, bodies, step }: JointScene,
+        time_left: f64,
+    ) {
+        points.clear();
+        for &member in &self.members {
+            points.push(joints.point(member as usize, &bodies[member as usize], time_left, step.dt));
+        }
+    }
+
+    /// Replaces the rows with those of the members' joints, `time_left` seconds before the end of the step.
+    pub fn build_joints(&mut self, scene: JointScene, time_left: f64, hold: Hold) {
+        self.is_factored = false;
+        self.is_driven = false;
         self.motions.resize(self.members.len(), Twist::ZERO);
         self.corrections.clear();
+        if self.members.is_empty() {
+            return;
+        }
         self.corrections.resize(self.members.len(), Twist::ZERO);
+        let mut rows = std::mem::take(&mut self.rows);
+        let mut points = std::mem::take(&mut self.points);
+        self.read_points(&mut points, scene, time_left);
+        self.joint_rows(&mut rows, &points, scene, time_left);
+        for constraint in rows.constraints.iter_mut().filter(|constraint| constraint.velocity_bias != Vec3::ZERO) {
+            self.is_driven = true;
+            if hold == Hold::Change {
+                constraint.velocity_bias = Vec3::ZERO;
+            }
+        }
+        self.rows = rows;
+        self.points = points;
+        let end_of = |body: &SolverBody| Twist { linear: body.path.end_position, angular: body.rotation };
+        self.baselines.clear();
+        self.baselines.extend(self.members.iter().map(|&member| end_of(&scene.bodies[member as usize])));
+    }
+
+    /// Adds to [`Self::supplied`] the work of the joints' impulses on a member, given the change of its velocity. Joints between
+    /// bodies do no work, so the sum over a mechanism is what the moving obstacles that carry it have done.
+    #[inline]
+    pub fn note_impulse(&mut self, body: &SolverBody, change: Twist) {
+        if self.is_driven {
+            self.supplied += body
+                .impulse_work(change, Twist { linear: body.path.start_velocity, angular: body.start_angular_velocity });
+        }
     }
 
     /// Removes from `motions` all that would stretch a joint, by the joints' own impulses.
@@ -127,11 +203,13 @@ impl RowSet {
 
     /// Gives the members the joints' opening impulses: those that move them, over a step of `dt` seconds, as far as
     /// [`Self::hold_positions`] has.
-    pub fn apply_opening_impulses(&self, bodies: &mut [SolverBody], dt: f64) {
-        for (&member, correction) in self.members.iter().zip(&self.corrections) {
-            let body = &mut bodies[member as usize];
-            body.path.end_velocity += correction.linear / dt;
-            body.angular_velocity += correction.angular / dt;
+    pub fn apply_opening_impulses(&mut self, bodies: &mut [SolverBody], dt: f64) {
+        for place in 0..self.members.len() {
+            let body = &mut bodies[self.members[place] as usize];
+            let change = self.corrections[place] * (1.0 / dt);
+            body.path.end_velocity += change.linear;
+            body.angular_velocity += change.angular;
+            self.note_impulse(body, change);
         }
     }
 
@@ -141,12 +219,13 @@ impl RowSet {
             return;
         }
         for (motion, &member) in self.motions.iter_mut().zip(&self.members) {
-            let body = &bodies[member as usize];
-            *motion = Twist { linear: body.path.end_velocity, angular: body.angular_velocity };
+            *motion = bodies[member as usize].velocity_at(0.0);
         }
         self.project();
-        for (motion, &member) in self.motions.iter().zip(&self.members) {
-            let body = &mut bodies[member as usize];
+        for place in 0..self.members.len() {
+            let body = &mut bodies[self.members[place] as usize];
+            let motion = self.motions[place];
+            self.note_impulse(body, motion + body.velocity_at(0.0) * -1.0);
             body.path.end_velocity = motion.linear;
             body.angular_velocity = motion.angular;
             body.mark_changed();

@@ -105,10 +105,12 @@ impl Slices {
             let position = start.position + (start.velocity + lag + gain / 2.0) * h;
             let path = Trajectory::new(start, Endpoint { position, velocity: start.velocity + gain }, h);
             let spin = body.angular_velocity;
+            let adhesion = body.adhesion;
             let SolverBody { inverse_mass, radius, inverse_inertia, .. } = *free;
             let mass = MassProperties { inverse_mass, radius, inverse_inertia };
             *body = SolverBody::new(free.slot, path, spin, mass, free.material, h);
             body.collides = free.collides;
+            body.adhesion = adhesion;
             body.is_settled = free.is_settled && !whole.is_changed;
             body.set_free_angular_velocity(spin + (free.angular_velocity - free.start_angular_velocity) * (h / dt), h);
         }

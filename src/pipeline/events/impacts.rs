@@ -22,11 +22,6 @@ const ENERGY_ROUNDING: f64 = 1e-12;
 /// The number of bisections that find the largest rebound which makes no energy.
 const REBOUND_BISECTIONS: usize = 40;
 
-/// The speed of approach in m/s below which a hop is sustained only by the error of Euler's method.
-fn euler_hop_speed(lag: f64, e: f64) -> f64 {
-    if e < 1.0 { 2.0 * lag * (1.0 + 2.0 * e / (1.0 - e * e)).smaller(10.0) } else { 0.0 }
-}
-
 /// The energy that one round of impulses moves.
 #[derive(Default)]
 struct ImpulseWork {
@@ -88,7 +83,8 @@ impl IslandStep<'_> {
         let e = self.surroundings.model.collision.materials.effective_restitution(&pair.material);
         let shortest_hop = if e < 1.0 { SETTINGS.shortest_inelastic_hop } else { SETTINGS.shortest_elastic_hop };
         let lag = (0.5 - self.fall_fraction) * pressing * self.dt;
-        let resting_speed = laws::resting_speed(pressing, shortest_hop * self.dt / 2.0).larger(euler_hop_speed(lag, e));
+        let resting_speed =
+            laws::resting_speed(pressing, shortest_hop * self.dt / 2.0).larger(laws::euler_hop_speed(lag, e));
         // A fall through the gap at which the pair counts as touching is no approach at all.
         let least_speed = (4.0 * pressing * pair.touching_gap).sqrt();
         -touch.kinematics.normal_velocity > resting_speed + least_speed && !self.has_collapsed(pair)

@@ -9,21 +9,26 @@ use crate::base::math::Vec3;
 use crate::collision::NONE;
 use crate::collision::narrow_phase::Partner;
 use crate::dynamics::constraints::rows::{Bound, Constraint, Level, Twist};
-use crate::dynamics::contact::body::SolverBody;
 use crate::dynamics::contact::laws::{impact_loss, rebound_speed};
-use crate::dynamics::contact::row_set::RowSet;
+use crate::dynamics::contact::row_set::{Hold, JointScene, RowSet};
 use crate::dynamics::contact::work::ContactWork;
 
-/// A body's velocity and angular velocity, `time_left` seconds before the end of the step.
-fn velocity_at(body: &SolverBody, time_left: f64) -> Twist {
-    Twist { linear: body.path.velocity_at(time_left), angular: body.angular_velocity }
+/// The number of bisections that find how much of the rebounds makes no energy. They leave a thousandth of it unused.
+const REBOUND_BISECTIONS: usize = 10;
+
+/// How the laws are applied in one search for the impulses.
+#[derive(Clone, Copy)]
+struct Laws {
+    has_friction: bool,
+    /// The factor on each contact's restitution.
+    rebound_fraction: f64,
 }
 
 /// Resolves some impacts together, `time_left` seconds before the end of the step. `set` has all the bodies that they can move.
 /// Returns whether impulses were found, and adds the cost of the search to `work_done`.
 ///
-/// Friction can leave an impact without a solution (Painlevé's paradox), or with one that gains energy (Kane's). Such an
-/// impact is resolved without friction.
+/// With friction, or with several restitutions at once, Newton's law can make energy (Kane's paradox). The rebounds are then
+/// scaled down to the most that makes none. Where friction leaves no solution (Painlevé's paradox), the impacts are resolved without it.
 pub fn resolve(
     impacts: &[Impact],
     set: &mut RowSet,
@@ -32,17 +37,29 @@ pub fn resolve(
     work_done: &mut usize,
 ) -> bool {
     let is_rough = impacts.iter().any(|impact| scene.pairs[impact.pair as usize].material.static_friction > 0.0);
-    let mut attempt = |has_friction: bool| {
+    let mut attempt = |laws: Laws| {
         set.solver.work = 0;
-        let work = find_impulses(impacts, has_friction, set, time_left, scene);
+        let work = find_impulses(impacts, laws, set, time_left, scene);
         *work_done = work_done.saturating_add(set.solver.work.saturating_mul(SETTINGS.work_per_row));
         work
     };
-    let Some(work) = is_rough.then(|| attempt(true)).flatten().or_else(|| attempt(false)) else { return false };
+    let mut solve = |has_friction: bool| {
+        let mut work = attempt(Laws { has_friction, rebound_fraction: 1.0 })?;
+        if work.impacts < 0.0 {
+            let mut bracket = [0.0, 1.0];
+            for _ in 0..REBOUND_BISECTIONS {
+                let middle = (bracket[0] + bracket[1]) / 2.0;
+                bracket[usize::from(attempt(Laws { has_friction, rebound_fraction: middle })?.impacts < 0.0)] = middle;
+            }
+            work = attempt(Laws { has_friction, rebound_fraction: bracket[0] })?;
+        }
+        Some(work).filter(|work| work.impacts >= 0.0)
+    };
+    let Some(work) = is_rough.then(|| solve(true)).flatten().or_else(|| solve(false)) else { return false };
     *scene.work += work;
     for (motion, &member) in set.motions.iter().zip(&set.members) {
         let body = &mut scene.bodies[member as usize];
-        let before = velocity_at(body, time_left);
+        let before = body.velocity_at(time_left);
         body.change_velocity(motion.linear - before.linear, time_left);
         body.change_angular_velocity(motion.angular - before.angular, time_left);
         body.last_impact = Some(scene.step.dt - time_left);
@@ -52,23 +69,23 @@ pub fn resolve(
     true
 }
 
-/// Leaves the velocities after the impacts in the set's motions, and returns the work of the impulses. It is `None` if there
-/// is no solution that takes energy away.
+/// Leaves the velocities after the impacts in the set's motions, and returns the work of the impulses. Its `impacts` are
+/// negative if they make energy, and it is `None` if there is no solution.
 fn find_impulses(
     impacts: &[Impact],
-    has_friction: bool,
+    laws: Laws,
     set: &mut RowSet,
     time_left: f64,
     scene: &ImpactScene,
 ) -> Option<ContactWork> {
     let bodies = &*scene.bodies;
-    set.build_joints(scene.joints, bodies, &|body| body.path.position_at(time_left));
+    set.build_joints(JointScene { joints: scene.joints, bodies, step: scene.step }, time_left, Hold::Velocity);
     let joint_count = set.rows.constraints.len();
-    impacts.iter().for_each(|impact| add_rows(impact, has_friction, set, scene));
+    impacts.iter().for_each(|impact| add_rows(impact, laws, set, scene));
     for (motion, &member) in set.motions.iter_mut().zip(&set.members) {
-        *motion = velocity_at(&bodies[member as usize], time_left);
+        *motion = bodies[member as usize].velocity_at(time_left);
     }
-    // The joints hold for the change of velocity. A friction constraint's error, which this level does not read, keeps its slip.
+    // The joints hold for the change of velocity. Each constraint's error, which this level does not read, keeps its rate.
     for index in 0..set.rows.constraints.len() {
         let rate = set.rows.rate(&set.rows.constraints[index], &set.motions);
         let constraint = &mut set.rows.constraints[index];
@@ -83,10 +100,13 @@ fn find_impulses(
 
     let mut work = ContactWork::default();
     let mut exchanged = 0.0;
+    for joint in &set.rows.constraints[..joint_count] {
+        work.supplied -= joint.multiplier.dot(joint.velocity_bias + joint.error);
+    }
     let mut constraints = set.rows.constraints[joint_count..].iter().peekable();
     for impact in impacts {
         let contact = constraints.next()?;
-        let restitution = scene.pairs[impact.pair as usize].material.restitution;
+        let restitution = scene.pairs[impact.pair as usize].material.restitution * laws.rebound_fraction;
         work.impacts += impact_loss(contact.multiplier.x, impact.approach_speed(), restitution);
         work.supplied -= contact.multiplier.dot(contact.velocity_bias);
         exchanged += contact.multiplier.x * impact.approach_speed();
@@ -98,14 +118,17 @@ fn find_impulses(
     // Where the slip reverses, friction may give back some of what restitution takes.
     work.impacts += work.friction.min(0.0);
     work.friction = work.friction.max(0.0);
-    (work.impacts >= -ENERGY_ROUNDING * exchanged).then_some(work)
+    if work.impacts >= -ENERGY_ROUNDING * exchanged {
+        work.impacts = work.impacts.max(0.0);
+    }
+    Some(work)
 }
 
 /// The gain of energy that is only rounding, as a fraction of the sum of each normal impulse times its speed of approach.
 const ENERGY_ROUNDING: f64 = 1e-9;
 
 /// Adds the normal row of an impact, and then the two rows of its friction if it has any.
-fn add_rows(impact: &Impact, has_friction: bool, set: &mut RowSet, scene: &ImpactScene) {
+fn add_rows(impact: &Impact, laws: Laws, set: &mut RowSet, scene: &ImpactScene) {
     let pair = &scene.pairs[impact.pair as usize];
     let material = pair.material;
     let normal = impact.normal;
@@ -116,12 +139,12 @@ fn add_rows(impact: &Impact, has_friction: bool, set: &mut RowSet, scene: &Impac
     let contact = Constraint {
         bound: Bound::Unilateral,
         velocity_bias: Vec3::X * -impact.collider_velocity.dot(normal),
-        rebound: rebound_speed(impact.approach_speed(), material.restitution),
+        rebound: rebound_speed(impact.approach_speed(), material.restitution * laws.rebound_fraction),
         ..Constraint::default()
     };
     let along = |linear: Vec3| [Twist { linear, angular: Vec3::ZERO }];
     set.rows.add(contact, &[(first, along(normal)), (second, along(-normal))]);
-    if has_friction && material.static_friction > 0.0 {
+    if laws.has_friction && material.static_friction > 0.0 {
         let tangent = normal.any_perpendicular();
         let tangents = [tangent, normal.cross(tangent)];
         let friction = Constraint {

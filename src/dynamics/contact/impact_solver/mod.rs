@@ -9,6 +9,7 @@
 //! |---|---|
 //! | [`impact`] | decides whether a pair bounces, and resolves an impact between lone bodies |
 //! | [`compound`] | resolves impacts together, and with the joints of their bodies |
+//! | [`sticking`] | welds a body that sticks to what it hits |
 //! | [`landing`] | keeps a body on its supports for the rest of the step |
 //! | [`stall`] | ends a step whose impacts would cost too much, with no loss of energy |
 
@@ -16,6 +17,7 @@ mod compound;
 mod impact;
 mod landing;
 mod stall;
+mod sticking;
 
 use super::body::SolverBody;
 use super::broad_phase::{BroadPhase, PathChange};
@@ -210,6 +212,14 @@ impl ImpactSolver {
     fn resolve_wave(&mut self, time: f64, limit: usize, scene: &mut ImpactScene) {
         self.waves_at_instant += 1;
         self.wedged_waves += 1;
+        self.wave.retain(|&pair| {
+            let sticks = scene.pairs[pair as usize].sticks(scene.bodies);
+            if sticks {
+                sticking::stick(pair, &mut self.set, scene.step.dt - time, scene);
+                self.moved.extend_from_slice(&self.set.members);
+            }
+            !sticks
+        });
         if let [pair] = self.wave[..]
             && !scene.has_joints(pair)
         {
@@ -392,6 +402,7 @@ impl ImpactSolver {
         pair.generation += 1;
         self.work_done += 1;
         if !pair.is_deferred
+            && !scene.joints.welds(&pair.geometry, scene.bodies)
             && let Some(time) = time_of_impact(&pair.geometry, scene.bodies, time, scene.step)
         {
             self.events.push(Reverse(Event { time_bits: time.to_bits(), pair: index, generation: pair.generation }));

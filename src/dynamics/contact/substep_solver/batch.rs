@@ -82,19 +82,33 @@ fn apply_angular_impulse<R: Real>(rows: [[u32; 4]; 2], bodies: &mut [SubstepBody
 }
 
 impl<R: Real> ContactBatch<R> {
-    /// The velocities v₁ − v₂ and r₁·ω₁ + r₂·ω₂ at the start of the step, in m/s. They are known until the first sub-step ends.
+    /// The velocity v₁ − v₂ at the start of the step, in m/s. It is known until the first sub-step ends.
     #[inline(always)]
-    pub fn start_velocities(&self, bodies: &[SubstepBody<R>]) -> [Vec3<R::Quad>; 2] {
+    pub fn start_velocity(&self, bodies: &[SubstepBody<R>]) -> Vec3<R::Quad> {
+        let rows = self.rows;
+        gather!(rows, bodies, |a, b| a.previous_velocity - b.previous_velocity)
+    }
+
+    /// The velocity r₁·ω₁ + r₂·ω₂ at the start of the step, in m/s.
+    #[inline(always)]
+    pub fn start_rim_velocity(&self, bodies: &[SubstepBody<R>]) -> Vec3<R::Quad> {
+        let rows = self.rows;
+        gather!(rows, bodies, |a, b| a.start_rim_velocity + b.start_rim_velocity)
+    }
+
+    /// The velocity v₁ − v₂ after the last sub-step, and the sum of r₁·ω₁ + r₂·ω₂ at the two ends of the step, in m/s.
+    #[inline(always)]
+    pub fn final_velocities(&self, bodies: &[SubstepBody<R>]) -> [Vec3<R::Quad>; 2] {
         let rows = self.rows;
         [
-            gather!(rows, bodies, |a, b| a.previous_velocity - b.previous_velocity),
-            gather!(rows, bodies, |a, b| a.previous_rim_velocity + b.previous_rim_velocity),
+            gather!(rows, bodies, |a, b| a.velocity - b.velocity),
+            gather!(rows, bodies, |a, b| a.rim_velocity + a.start_rim_velocity + b.rim_velocity + b.start_rim_velocity),
         ]
     }
 
     /// The present velocities v₁ − v₂ and r₁·ω₁ + r₂·ω₂, in m/s.
     #[inline(always)]
-    pub fn velocities(&self, bodies: &[SubstepBody<R>]) -> [Vec3<R::Quad>; 2] {
+    fn velocities(&self, bodies: &[SubstepBody<R>]) -> [Vec3<R::Quad>; 2] {
         let rows = self.rows;
         [
             gather!(rows, bodies, |a, b| a.velocity - b.velocity),
@@ -171,7 +185,11 @@ impl<R: Real> ContactBatch<R> {
     pub fn solve_positions(&self, spacing: &mut Spacing<R::Quad>, bodies: &mut [SubstepBody<R>]) {
         let rows = self.rows;
         let displacement = gather!(rows, bodies, |a, b| a.displacement - b.displacement);
-        let impulses = per_lane::<R>(self.constraint.solve_position(spacing, displacement));
+        let impulse = self.constraint.solve_position(spacing, displacement);
+        if R::Quad::constant(0.0).below(impulse) == 0 {
+            return;
+        }
+        let impulses = per_lane::<R>(self.constraint.normal * impulse);
         scatter!(rows, bodies, |body, lane, signed| {
             body.displacement = signed(body.displacement, impulses[lane] * splat_quad(body.inverse_mass))
         });

@@ -65,7 +65,9 @@ pub struct SubstepBody<R: Real> {
     /// The velocity at the start of the present sub-step.
     pub previous_velocity: R::Quad,
     /// The value of `rim_velocity` at the start of the present sub-step.
-    pub previous_rim_velocity: R::Quad,
+    previous_rim_velocity: R::Quad,
+    /// The value of `rim_velocity` at the start of the step.
+    pub start_rim_velocity: R::Quad,
     /// The rotation vector since the start of the step, times the radius, in m.
     rim_rotation: R::Quad,
 }
@@ -81,6 +83,7 @@ impl<R: Real> SubstepBody<R> {
         self.rim_velocity = rim_velocity;
         self.previous_velocity = vec3_to_quad::<R>(body.path.start_velocity);
         self.previous_rim_velocity = rim_velocity;
+        self.start_rim_velocity = rim_velocity;
         self.displacement = R::Quad::constant(0.0);
         self.rim_rotation = R::Quad::constant(0.0);
         self.is_touched = false;

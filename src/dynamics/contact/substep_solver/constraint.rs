@@ -33,10 +33,8 @@ pub struct ContactConstraint<L> {
 /// The data of a contact that only the position passes and the ledger need, kept apart from what each sub-step reads.
 #[derive(Clone, Copy, Default)]
 pub struct Spacing<L> {
-    /// The velocity along the normal at the start of the step, in m/s. It is positive where the two sides separate.
-    pub start_normal_velocity: L,
-    /// The slip at the start of the step, in m/s.
-    pub start_slip: Vec3<L>,
+    /// The velocity v₁ − v₂ at the start of the step, in m/s.
+    pub start_velocity: Vec3<L>,
     /// The overlap that the position passes have removed, in m.
     pub push_out: L,
     /// The gap that the contact would have at the end of the step if neither body moved, in m.
@@ -92,13 +90,13 @@ pub struct ExtraTerms<L> {
 }
 
 impl<L: Number> ContactConstraint<L> {
-    /// Prepares the constraint for sub-steps of `h` seconds, with the impulses of its warm start, given v₁ − v₂ and
-    /// r₁·ω₁ + r₂·ω₂ at the start of the step. Returns its spacing.
+    /// Prepares the constraint for sub-steps of `h` seconds, with the impulses of its warm start, given v₁ − v₂ at the
+    /// start of the step. Returns its spacing.
     ///
     /// The line between two centres turns as one sphere passes the other. A force along the line of the step's start would
     /// lag behind it, and its torque would brake any pile that spins. So the normal is that of the middle of the step.
     #[inline(always)]
-    pub fn prepare(&mut self, input: &ConstraintInput<L>, [velocity, rim_velocity]: [Vec3<L>; 2], h: L) -> Spacing<L> {
+    pub fn prepare(&mut self, input: &ConstraintInput<L>, velocity: Vec3<L>, h: L) -> Spacing<L> {
         let one = L::constant(1.0);
         let distance = input.offset.length_squared().square_root();
         let middle = input.offset + tangential(velocity, input.offset * (one / distance)) * input.lead_time;
@@ -114,23 +112,18 @@ impl<L: Number> ContactConstraint<L> {
         self.tangent_impulse = tangential(input.tangent_force, normal) * (normal_mass * h);
         self.normal_sum = L::constant(0.0);
         self.tangent_sum = Vec3::splat(L::constant(0.0));
-        Spacing {
-            start_normal_velocity: velocity.dot(normal),
-            start_slip: slip_velocity(velocity, rim_velocity, normal),
-            push_out: L::constant(0.0),
-            gap,
-            contact_distance: input.contact_distance,
-        }
+        Spacing { start_velocity: velocity, push_out: L::constant(0.0), gap, contact_distance: input.contact_distance }
     }
 
-    /// Gives the contact its static coefficient for the whole step, if it begins the step without sliding. One pass does not
+    /// Gives the contact its static coefficient for the whole step, if it begins the step without sliding, given
+    /// v₁ − v₂ and r₁·ω₁ + r₂·ω₂ then. One pass does not
     /// converge, and a contact that broke away as soon as a pass overloaded it would never hold again.
     ///
     /// The contact is not sliding if its reserve of static friction could stop its slip within a sub-step. `speed_gain` is the
     /// speed in m/s that the bodies' free acceleration adds in one, which stands for the load of a contact that is new.
-    pub fn hold_if_stuck(&mut self, spacing: &Spacing<L>, extra: &ExtraTerms<L>, speed_gain: L) {
+    pub fn hold_if_stuck(&mut self, [velocity, rim_velocity]: [Vec3<L>; 2], extra: &ExtraTerms<L>, speed_gain: L) {
         let collider_velocity = extra.collider_velocity - extra.collider_velocity_change;
-        let slip = spacing.start_slip - tangential(collider_velocity, self.normal);
+        let slip = slip_velocity(velocity - collider_velocity, rim_velocity, self.normal);
         let reserve = (extra.static_friction - self.friction) * (self.normal_impulse / self.tangent_mass + speed_gain);
         self.friction = slip.length_squared().if_above(reserve * reserve, self.friction, extra.static_friction);
     }
@@ -188,17 +181,17 @@ impl<L: Number> ContactConstraint<L> {
     }
 
     /// Removes some of an overlap by position alone, given the bodies' relative displacement in the step. Returns the
-    /// position impulse, as a mass times a distance in kg·m.
+    /// length of the position impulse along the normal, as a mass times a distance in kg·m.
     ///
     /// C = gap + slop ≥ 0, with the Jacobian and the effective mass of the normal constraint.
     #[inline(always)]
-    pub fn solve_position(&self, spacing: &mut Spacing<L>, displacement: Vec3<L>) -> Vec3<L> {
+    pub fn solve_position(&self, spacing: &mut Spacing<L>, displacement: Vec3<L>) -> L {
         let max_depth =
             spacing.contact_distance * L::constant(pair::SETTINGS.max_push_out / SETTINGS.position_passes as f64);
         let min_gap = L::constant(-SETTINGS.slop) * spacing.contact_distance;
         let depth = (min_gap - spacing.gap - displacement.dot(self.normal)).positive_part();
         let depth = depth - (depth - max_depth).positive_part();
         spacing.push_out = spacing.push_out + depth;
-        self.normal * (depth * self.normal_mass)
+        depth * self.normal_mass
     }
 }

@@ -5,11 +5,11 @@
 use super::Location;
 use super::body::SubstepBody;
 use crate::base::math::{Real, quad_to_vec3, vec3_to_quad};
-use crate::collision::NONE;
+use crate::collision::{ContactStep, NONE};
 use crate::dynamics::constraints::rows::Twist;
 use crate::dynamics::contact::body::SolverBody;
 use crate::dynamics::contact::joints::Joints;
-use crate::dynamics::contact::row_set::RowSet;
+use crate::dynamics::contact::row_set::{Hold, JointScene, RowSet};
 
 /// The mechanisms of the large islands, with the rows of their joints.
 #[derive(Default)]
@@ -18,18 +18,24 @@ pub struct Mechanisms {
 }
 
 impl Mechanisms {
-    /// Builds the rows for a step of `dt` seconds, while the bodies still have their free paths.
-    pub fn prepare(&mut self, joints: &Joints, bodies: &[SolverBody], dt: f64) {
+    /// Builds the rows for a step, while the bodies still have their free paths.
+    pub fn prepare(&mut self, joints: &Joints, bodies: &[SolverBody], step: &ContactStep) {
         self.set.clear();
         for (index, body) in bodies.iter().enumerate().take_while(|_| joints.len() > 0) {
             if body.is_in_large_island && joints.holds(index) {
                 self.set.add_mechanism(index, joints);
             }
         }
-        self.set.build_joints(joints, bodies, &|body| body.path.position_at(dt / 2.0));
+        self.set.build_joints(JointScene { joints, bodies, step }, step.dt / 2.0, Hold::Change);
     }
 
-    /// Applies the joints' impulses at the end of a sub-step, `elapsed` seconds into the step.
+    /// Takes the work that moving obstacles have done through the joints, in J.
+    pub fn take_supplied(&mut self) -> f64 {
+        std::mem::take(&mut self.set.supplied)
+    }
+
+    /// Applies the joints' impulses at the end of a sub-step, `elapsed` seconds into the step. `repeats` is the number of
+    /// sub-steps that are left, this one included.
     #[inline]
     pub fn hold_velocities<R: Real>(
         &mut self,
@@ -37,26 +43,33 @@ impl Mechanisms {
         locations: &[Location],
         rows: &mut [SubstepBody<R>],
         elapsed: f64,
+        repeats: usize,
     ) {
         let set = &mut self.set;
         if set.members.is_empty() {
             return;
         }
+        let velocity_of = |row: &SubstepBody<R>| Twist {
+            linear: quad_to_vec3::<R>(row.velocity),
+            angular: quad_to_vec3::<R>(row.rim_velocity) * row.inverse_radius.to_f64(),
+        };
         let free_velocity = |body: &SolverBody| Twist {
             linear: body.path.start_velocity + body.path.free_acceleration * elapsed,
             angular: body.angular_velocity,
         };
         for (motion, &member) in set.motions.iter_mut().zip(&set.members) {
-            let row = &rows[locations[member as usize].row as usize];
-            let angular = quad_to_vec3::<R>(row.rim_velocity) * row.inverse_radius.to_f64();
-            *motion = Twist { linear: quad_to_vec3::<R>(row.velocity), angular }
+            *motion = velocity_of(&rows[locations[member as usize].row as usize])
                 + free_velocity(&bodies[member as usize]) * -1.0;
         }
         set.project();
-        for (&motion, &member) in set.motions.iter().zip(&set.members) {
-            let body = &bodies[member as usize];
-            let velocity = free_velocity(body) + motion;
-            let row = &mut rows[locations[member as usize].row as usize];
+        for place in 0..set.members.len() {
+            let member = set.members[place] as usize;
+            let body = &bodies[member];
+            let velocity = free_velocity(body) + set.motions[place];
+            let row = &mut rows[locations[member].row as usize];
+            let change = velocity + velocity_of(row) * -1.0;
+            // The warm start repeats this change in each later sub-step.
+            set.note_impulse(body, change * repeats as f64);
             row.velocity = vec3_to_quad::<R>(velocity.linear);
             row.rim_velocity = vec3_to_quad::<R>(velocity.angular * body.radius);
         }

@@ -109,11 +109,12 @@ impl<R: Real> SubstepSolver<R> {
             let substeps = Substeps::new(step.dt, warm_start.max_relative_load(), contacts.len());
             self.partition(bodies, contacts);
             self.prepare(bodies, pairs, warm_start, step, substeps);
-            self.mechanisms.prepare(joints, bodies, step.dt);
+            self.mechanisms.prepare(joints, bodies, step);
             self.run_substeps(bodies, substeps);
             self.mechanisms.mark_rows(joints, &self.locations, &mut self.rows);
             self.store_bodies(bodies, islands.roots(), step.dt, substeps.h);
             self.add_work(step.dt, work);
+            work.supplied += self.mechanisms.take_supplied();
         }
     }
 
@@ -239,7 +240,13 @@ impl<R: Real> SubstepSolver<R> {
                 }
             });
             if pass < count {
-                self.mechanisms.hold_velocities(bodies, &self.locations, &mut self.rows, (pass + 1) as f64 * h);
+                self.mechanisms.hold_velocities(
+                    bodies,
+                    &self.locations,
+                    &mut self.rows,
+                    (pass + 1) as f64 * h,
+                    count - pass,
+                );
             }
         }
     }

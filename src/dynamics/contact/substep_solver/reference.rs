@@ -230,7 +230,7 @@ fn worst_difference<R: Real>(count: usize) -> f64 {
     let mut worst = 0.0_f64;
     for _ in 0..3 {
         let warm_start = cache_index.build(&cache);
-        assert!(broad_phase.find_pairs(bodies, pairs, step).is_ok());
+        assert!(broad_phase.find_pairs(bodies, pairs, joints, step).is_ok());
         islands.build(bodies, pairs, &mut broad_phase.candidates, joints, warm_start, step);
         let before = bodies.clone();
         let substeps = Substeps::new(step.dt, warm_start.max_relative_load(), islands.large_contacts.len());

@@ -142,8 +142,8 @@ impl<R: Real> Region<R> {
                 [self.batches[batch].rows[0][lane], self.batches[batch].rows[1][lane]] = rows;
                 batch_input.set(lane, lane_input);
             }
-            let velocities = self.batches[batch].start_velocities(bodies);
-            self.spacings[batch] = self.batches[batch].constraint.prepare(&batch_input.transposed(), velocities, h);
+            let velocity = self.batches[batch].start_velocity(bodies);
+            self.spacings[batch] = self.batches[batch].constraint.prepare(&batch_input.transposed(), velocity, h);
         }
         self.extras.clear();
         for batch in 0..if self.has_extras { batch_count } else { 0 } {
@@ -152,7 +152,8 @@ impl<R: Real> Region<R> {
             let spacing = &mut self.spacings[batch];
             spacing.gap = spacing.gap - collider_speed * R::Quad::constant(input.step.dt);
             let speed_gain = R::Quad::constant(input.mean_acceleration * input.substeps.h);
-            self.batches[batch].constraint.hold_if_stuck(spacing, &extra, speed_gain);
+            let velocities = [spacing.start_velocity, self.batches[batch].start_rim_velocity(bodies)];
+            self.batches[batch].constraint.hold_if_stuck(velocities, &extra, speed_gain);
             self.extras.push(extra);
         }
         for (index, batch) in self.batches.iter().enumerate() {
@@ -331,13 +332,16 @@ impl<R: Real> Region<R> {
             let normals = per_lane::<R>(constraint.normal);
             let tangent_forces = per_lane::<R>(constraint.tangent_impulse * scale);
             let rolling_torques = per_lane::<R>(extra.rolling_impulse * scale);
-            let activities = (constraint.normal_sum + spacing.push_out).lanes();
+            let activities = R::Quad::constant(0.0).below(constraint.normal_sum + spacing.push_out);
             for lane in 0..4 {
-                if activities[lane] > R::ZERO {
-                    for (row, other) in [(rows[0][lane], rows[1][lane]), (rows[1][lane], rows[0][lane])] {
-                        bodies[row as usize].is_touched = true;
-                        bodies[row as usize].is_supported |= other == 0;
-                    }
+                if activities >> lane & 1 == 0 {
+                    continue;
+                }
+                let [first, second] = [rows[0][lane] as usize, rows[1][lane] as usize];
+                bodies[first].is_touched = true;
+                bodies[second].is_touched = true;
+                if first.min(second) == 0 {
+                    bodies[first.max(second)].is_supported = true;
                 }
                 if normal_forces[lane] > R::ZERO {
                     let normal_force = to_f32(normal_forces[lane]);

@@ -49,9 +49,9 @@ impl<L: Number> RegionWork<L> {
         let half = L::constant(0.5);
         let constraint = &batch.constraint;
         let normal = constraint.normal;
-        let [velocity, rim_velocity] = batch.velocities(bodies);
-        let mut normal_velocities = [spacing.start_normal_velocity, velocity.dot(normal)];
-        let mut mean_slip = (spacing.start_slip + slip_velocity(velocity, rim_velocity, normal)) * half;
+        let [velocity, rim_velocity] = batch.final_velocities(bodies);
+        let mut normal_velocities = [spacing.start_velocity.dot(normal), velocity.dot(normal)];
+        let mut mean_slip = slip_velocity(spacing.start_velocity + velocity, rim_velocity, normal) * half;
         if let Some(extra) = extra {
             let collider_velocity = extra.mean_collider_velocity;
             let collider_speed = collider_velocity.dot(normal);
