@@ -62,7 +62,7 @@ const SETTINGS: ControlSettings = ControlSettings {
     least_headroom: 0.15,
     rough_jump: 1e-3,
     smooth_jump: 5e-5,
-    most_mean_division: 256.0,
+    most_mean_division: 1024.0,
     spare_steps: 10_000.0,
     free_drift: 0.003,
     most_drift: 0.012,

@@ -67,7 +67,13 @@ fn released_gallery_scenes_keep_their_names_ids_paths_and_experiments() {
             let entry: Value = serde_json::from_str(line).unwrap();
             let name = entry["name"].as_str().unwrap();
             let released = Scene::parse(entry["scene"].to_string(), name).unwrap();
-            let broken = broken_paths(&released, &gallery_scene(name));
+            let revised = gallery_scene(name);
+            // A scene that named no solver may have become automatic, or may name the one that was then the default.
+            let released = match released.spec.is_automatic() && !revised.spec.is_automatic() {
+                true => released.with("solver.integrator", "velocity-verlet".into()).unwrap(),
+                false => released,
+            };
+            let broken = broken_paths(&released, &revised);
             assert!(broken.is_empty(), "{name} differs from its release at {broken:?}. Add a new scene for that.");
         }
     }

@@ -25,6 +25,9 @@ struct ChoiceSettings {
     few_points: usize,
     /// The most spheres that count as a few. More are a pile or a gas, which no method of high order helps.
     few_spheres: usize,
+    /// The most spheres among obstacles that get the tightest tolerance. The impacts of more are chaotic, and lose any
+    /// accuracy within a few of them.
+    precise_spheres: usize,
     /// The cost of a step up to which a scene of more than a few bodies is of middling size, in simple forces on one point.
     middling_cost: usize,
     /// The factors on the scene's tolerance for a few bodies, a middling scene and a large one. The first lets the errors
@@ -92,6 +95,7 @@ struct ChoiceSettings {
 const SETTINGS: ChoiceSettings = ChoiceSettings {
     few_points: 64,
     few_spheres: 32,
+    precise_spheres: 6,
     middling_cost: 20_000,
     tolerance_factors: [1e-2, 1e2, 1e4],
     first_steps: 8.0,
@@ -181,7 +185,9 @@ impl Stepping {
             is_smooth: !is_rough,
             shortest_for_jump: dt / jump_division,
         };
-        let size_class = if contents.is_few() { 0 } else { 1 + usize::from(model.cost.step > SETTINGS.middling_cost) };
+        let is_crowd = contents.spheres > SETTINGS.precise_spheres && !model.collision.static_colliders.list.is_empty();
+        let size_class =
+            if contents.is_few() && !is_crowd { 0 } else { 1 + usize::from(model.cost.step > SETTINGS.middling_cost) };
         Self {
             integrator: Integrator::BuiltIn(method),
             dt,

@@ -51,7 +51,7 @@ test("a lecturer makes three links and a QR code for Euler against Verlet", asyn
     await push("Share");
     links.push(await copy("Copy link"));
   };
-  await use("combobox", "Integrator", "Home");
+  await use("combobox", "Integrator", "ArrowUp");
   await share();
   await press("Escape");
   await use("combobox", "Integrator", "v");

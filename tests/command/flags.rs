@@ -220,7 +220,7 @@ fn automatic_run_is_sampled_at_exactly_the_times_asked_for_and_is_not_changed_by
 
 #[test]
 fn any_way_of_naming_a_solver_gives_the_old_defaults_and_automatic_undoes_it() {
-    let end = |flags: &str| lines(&format!("run - --time 1 {flags}").trim_end(), BOB).remove(0);
+    let end = |flags: &str| lines(format!("run - --time 1 {flags}").trim_end(), BOB).remove(0);
     let named = end("--integrator velocity-verlet --dt 0.004166666666666667");
     assert_eq!(named["steps"], 240);
     for flags in [

@@ -13,11 +13,14 @@ static GPU: LazyLock<Arc<Gpu>> = LazyLock::new(|| Arc::new(Gpu::open().unwrap())
 const METHODS: [&str; 7] =
     ["euler", "euler-cromer", "position-verlet", "velocity-verlet", "midpoint", "rk4", "yoshida4"];
 
-/// A world of a scene in f32, on the CPU.
+/// A world of a scene in f32, on the CPU. It is under velocity Verlet unless it names another integrator.
 fn world(scene: &Value) -> World {
     let mut scene = scene.clone();
     scene["version"] = 1.into();
     scene["solver"]["precision"] = "f32".into();
+    if scene["solver"]["integrator"].is_null() {
+        scene["solver"]["integrator"] = "velocity-verlet".into();
+    }
     World::new(&Scene::parse(scene.to_string(), "test").unwrap()).unwrap()
 }
 

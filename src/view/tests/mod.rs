@@ -1,6 +1,7 @@
 mod design;
 #[cfg(subsystem = "sph")]
 mod fluids;
+mod framing;
 mod plots;
 mod readouts;
 mod walk;
