@@ -65,6 +65,8 @@ mod time_switches;
 
 pub mod switches;
 
+mod mean_accelerations;
+
 pub mod events;
 
 mod contacts;

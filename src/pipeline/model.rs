@@ -156,6 +156,10 @@ pub struct Vocabulary {
     /// The scene's measurements, in its order.
     pub measurements: Vec<MeasurementLabel>,
     pub probes: Vec<ProbeLabel>,
+    /// The id of each of the scene's rods, if it has one.
+    pub rod_ids: Vec<Option<String>>,
+    /// The id of each of the scene's springs, if it has one.
+    pub spring_ids: Vec<Option<String>>,
 }
 
 /// What one of a scene's measurements is called.

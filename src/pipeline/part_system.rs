@@ -25,7 +25,7 @@ pub struct ForceScratch<R: Real> {
     /// The torque on each rotor, in N·m.
     torque: Vec<Vec3<R>>,
     preconditioner: Preconditioner,
-    rods: RodScratch,
+    pub rods: RodScratch,
     /// The copy in f64 that implicit and typed methods work on, which is made when one first runs.
     in_f64: Option<Box<CopyInF64>>,
 }

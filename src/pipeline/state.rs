@@ -5,7 +5,7 @@ use super::energy::{EnergyTotals, Ledger};
 use super::event_state::EventState;
 use super::model::Model;
 use super::type_map::SubsystemStates;
-use crate::base::math::Real;
+use crate::base::math::{Real, Vec3};
 use crate::dynamics::constraints::SolvedStrains;
 use crate::dynamics::constraints::weld::Weld;
 use crate::dynamics::contact::CachedContact;
@@ -38,6 +38,10 @@ pub struct State<R: Real> {
     pub welds: Vec<Weld>,
     /// The extension of each of the scene's springs, in m, as XPBD last solved it.
     pub spring_strains: SolvedStrains,
+    /// The mean tension of each of the scene's rods over XPBD's last step, in N. The list is empty before that.
+    pub rod_tensions: Vec<f64>,
+    /// The slot of each point whose acceleration only a step can tell, with its mean over the last step in m/s².
+    pub mean_accelerations: Vec<(usize, Vec3)>,
     pub subsystems: SubsystemStates,
     /// The user's pull on a point, while there is one.
     pub hand: Option<Hand>,
@@ -73,6 +77,8 @@ impl<R: Real> State<R> {
             contact_cache: Vec::new(),
             events: EventState::default(),
             welds: Vec::new(),
+            rod_tensions: Vec::new(),
+            mean_accelerations: Vec::new(),
             spring_strains: SolvedStrains::unsolved(tracked_springs),
             subsystems,
             hand: None,
@@ -113,6 +119,8 @@ impl<R: Real> State<R> {
         self.contact_cache.clone_from(&other.contact_cache);
         self.events.copy_from(&other.events);
         self.welds.clone_from(&other.welds);
+        self.rod_tensions.clone_from(&other.rod_tensions);
+        self.mean_accelerations.clone_from(&other.mean_accelerations);
         self.spring_strains.copy_from(&other.spring_strains);
         self.subsystems.copy_from(&other.subsystems);
         self.hand = other.hand;

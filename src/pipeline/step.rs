@@ -4,6 +4,7 @@ use super::contacts::ContactStage;
 use super::error::StepError;
 use super::events::EventStage;
 use super::integrate::IntegrationStage;
+use super::mean_accelerations;
 use super::model::Model;
 use super::part_rods::RodScratch;
 use super::state::State;
@@ -31,6 +32,7 @@ impl<R: Real> Pipeline<R> {
         let subsystems = model.subsystems::<R>();
         let start = state.clock.time;
         state.invalidate_ledger();
+        mean_accelerations::begin(model, state);
         let step = &mut Step { model, state, scratch: &mut self.subsystems, time: start, dt, error: 0.0 };
 
         let mut left = dt;
@@ -92,6 +94,7 @@ impl<R: Real> Pipeline<R> {
         for subsystem in subsystems {
             subsystem.after_step(step);
         }
+        mean_accelerations::finish(step.state, dt);
         step.state.clock.tick(dt);
         Ok(step.error)
     }

@@ -55,9 +55,13 @@ impl Viewer {
                 Origin::Spring(index) => (item_label(world.scene(), "springs", index, "spring"), "orange"),
                 Origin::Force(index) => (item_label(world.scene(), "forces", index, ""), "sky"),
                 Origin::Hand => ("Your pull".into(), "purple"),
-                Origin::Rods => ("Rods".into(), "orange"),
+                Origin::Rod(index) => (item_label(world.scene(), "rods", index, "rod"), "orange"),
+                Origin::Weld => ("Weld".into(), "orange"),
                 Origin::Fluid => ("The fluid".into(), "sky"),
-                Origin::Group => ("Its group".into(), "orange"),
+                Origin::Group if world.model().parts[world.model().part_at(slot)].meshed.contains(&slot) => {
+                    ("Its group".into(), "orange")
+                }
+                Origin::Group => ("Soft bodies".into(), "orange"),
                 Origin::Normal => ("Normal".into(), "green"),
                 Origin::Friction => ("Friction".into(), "red"),
             };

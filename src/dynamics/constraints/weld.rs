@@ -56,6 +56,12 @@ impl Weld {
         Self { rider, carrier, has_stuck, position: pose.to_local(point.position), orientation }
     }
 
+    /// The slot of the rider, and that of the carrier if it is a body.
+    pub fn slots(&self) -> impl Iterator<Item = usize> + use<> {
+        let carrier = if let Carrier::Body(slot) = self.carrier { Some(slot) } else { None };
+        [self.rider].into_iter().chain(carrier)
+    }
+
     /// Whether the body in a slot has used up its `sticks` on this weld.
     pub fn has_used(&self, slot: usize) -> bool {
         (self.has_stuck[0] && self.rider == slot) || (self.has_stuck[1] && self.carrier == Carrier::Body(slot))

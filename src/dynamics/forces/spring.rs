@@ -146,6 +146,19 @@ impl Spring {
         (to - from).length()
     }
 
+    /// The force with which the spring and its damper pull along their axis, in N. It is negative under compression.
+    /// `solved_stretch` is the extension that XPBD solved, in m, which stands in for the one that the positions give.
+    pub fn tension<R: Real>(&self, points: &Points<R>, solved_stretch: Option<f64>) -> f64 {
+        let [(from, from_velocity), (to, to_velocity)] = self.ends.map(|end| {
+            let point = points.get(end.slot);
+            let position = end.position(&point);
+            (position, point.velocity + point.angular_velocity.cross(position - point.position))
+        });
+        let velocity = to_velocity - from_velocity;
+        let rate = (to - from).direction().map_or(velocity.length(), |axis| velocity.dot(axis));
+        self.stiffness * solved_stretch.unwrap_or((to - from).length() - self.rest_length) + self.damping * rate
+    }
+
     pub fn potential<R: Real>(&self, points: &Points<R>) -> f64 {
         let stretch = self.length(points) - self.rest_length;
         0.5 * self.stiffness * stretch * stretch

@@ -111,16 +111,39 @@ impl RowSolver {
     ) -> Result<Tolerance, NoSolution> {
         self.unconstrained.clear();
         self.unconstrained.extend_from_slice(motions);
+        let mut has_been_redundant = false;
+        let mut found = self.iterate_modes(rows, level, motions, &mut has_been_redundant);
+        if found.is_err() && !self.is_exhausted() && self.guess_modes(rows, level) {
+            found = self.iterate_modes(rows, level, motions, &mut has_been_redundant);
+        }
+        // Friction that yields takes rows away, but it may have been held by others all along.
+        self.is_redundant = has_been_redundant;
+        found
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.max_work.is_some_and(|limit| self.work > limit)
+    }
+
+    /// Takes iterations of the active-set method from the present modes.
+    fn iterate_modes(
+        &mut self,
+        rows: &mut Rows,
+        level: Level,
+        motions: &mut [Twist],
+        has_been_redundant: &mut bool,
+    ) -> Result<Tolerance, NoSolution> {
         let later_iterations = SETTINGS.iterations_per_constraint * rows.constraints.len() + SETTINGS.extra_iterations;
-        let mut next_restart = 0;
+        let mut last_breakaway = 0;
         for iteration in 0..SETTINGS.block_iterations + later_iterations {
-            if self.max_work.is_some_and(|limit| self.work > limit) {
+            if self.is_exhausted() {
                 break;
             }
             motions.copy_from_slice(&self.unconstrained);
             self.solve(rows, level, motions);
-            let tolerance = Tolerance::of(rows, level, &self.unconstrained, self.was_redundant());
-            let changes_all = iteration < next_restart + SETTINGS.block_iterations;
+            *has_been_redundant |= self.is_redundant;
+            let tolerance = Tolerance::of(rows, level, &self.unconstrained, *has_been_redundant);
+            let changes_all = iteration < last_breakaway + SETTINGS.block_iterations;
             let revision = revise_modes(rows, level, motions, tolerance, changes_all);
             if revision.has_changed_a_mode || revision.has_turned_a_slip {
                 continue;
@@ -128,10 +151,10 @@ impl RowSolver {
             if revision.is_contradictory || !motions.iter().all(|motion| motion.dot(motion).is_finite()) {
                 break;
             }
-            if !break_away(rows, level, motions, tolerance, self.was_redundant()) {
+            if !break_away(rows, level, motions, tolerance, *has_been_redundant) {
                 return Ok(tolerance);
             }
-            next_restart = iteration;
+            last_breakaway = iteration;
         }
         Err(NoSolution)
     }
@@ -157,8 +180,16 @@ fn revise_modes(rows: &mut Rows, level: Level, motions: &[Twist], tolerance: Tol
         let revised = if constraint.bound == Bound::Unilateral {
             let is_held = constraint.mode == Mode::Held;
             let is_closing = residual.x < -least_residual;
-            let must_open =
-                is_held && !is_closing && (multiplier.x < -least_multiplier || residual.x > largest_held_residual);
+            // Friction that holds may be what makes the contact pull, so that must yield first.
+            let frictions = rows.constraints[index + 1..].iter().take_while(|next| next.is_friction());
+            let is_gripping = || {
+                frictions.clone().any(|next| {
+                    next.mode == Mode::Held
+                        && next.multiplier.length() > SETTINGS.hysteresis * tolerance.on_multiplier(rows, next)
+                })
+            };
+            let pulls = multiplier.x < -least_multiplier && !is_gripping();
+            let must_open = is_held && !is_closing && (pulls || residual.x > largest_held_residual);
             revision.is_contradictory |= is_held && residual.x < -largest_held_residual;
             normal_force = (is_held && !must_open && level != Level::Position).then_some(multiplier.x.larger(0.0));
             if is_held { must_open.then_some(Mode::Open) } else { is_closing.then_some(Mode::Held) }

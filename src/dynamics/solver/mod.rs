@@ -5,12 +5,14 @@
 //! | [`dense`], [`sparse`] | factor the matrix of a few rows, and of many |
 //! | [`equations`] | solves for the multipliers when every constraint's mode is given, with least norm if rows are redundant |
 //! | [`complementarity`] | finds the modes: which contacts push, and which of them stick |
+//! | [`relaxation`] | makes a fresh guess at the modes, where that search cycles |
 //! | [`projection`] | removes the drift that a step leaves in the positions and the velocities |
 
 mod complementarity;
 mod dense;
 mod equations;
 mod projection;
+mod relaxation;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -25,8 +27,10 @@ use equations::Equations;
 #[derive(Default)]
 pub struct RowSolver {
     equations: Equations,
+    relaxation: relaxation::Relaxation,
     /// The bodies' motion without the constraints, from which each trial of modes starts again.
     unconstrained: Vec<Twist>,
+    is_redundant: bool,
     /// The cost of all the solves so far, in units of one row solved once.
     pub work: usize,
     /// The value of `work` beyond which [`Self::find_modes`] gives up, if there is one.
@@ -39,6 +43,7 @@ impl RowSolver {
     #[inline]
     pub fn solve(&mut self, rows: &mut Rows, level: Level, motions: &mut [Twist]) {
         self.work += self.equations.solve(rows, None, level, motions);
+        self.is_redundant = self.equations.is_redundant;
     }
 
     /// Does as the last [`Self::solve`] did, to other motions. It reuses that solve's factors, and stores no multipliers.
@@ -49,7 +54,7 @@ impl RowSolver {
 
     /// Whether the rows of the last solve were redundant, so that other multipliers would give the same motion.
     pub fn was_redundant(&self) -> bool {
-        self.equations.is_redundant
+        self.is_redundant
     }
 
     /// The number of multiplications that factoring the matrix of some rows takes, or `None` if there are too many.

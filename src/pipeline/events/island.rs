@@ -55,6 +55,8 @@ pub struct Touch {
     pub first_constraint: usize,
     /// The speed at the contact that is only rounding, in m/s.
     pub speed_rounding: f64,
+    /// The speed of opening, in m/s, up to which an impact elsewhere leaves the contact free to bear a load at once.
+    pub captured_speed: f64,
 }
 
 /// The bodies of one island, and what joins them.

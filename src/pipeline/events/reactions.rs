@@ -11,6 +11,7 @@ use crate::dynamics::constraints::contact::in_world;
 use crate::dynamics::contact::{MassProperties, SolverBody};
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
+use std::ops::Range;
 
 /// The time for which the modes are planned, as a fraction of the step. It is short, so that they are those of the instant.
 const INSTANT: f64 = 1e-9;
@@ -28,16 +29,22 @@ pub enum Reaction {
     Weld { slot: usize, force: Vec3 },
 }
 
-/// Visits the reactions in each island that has a pair or a weld, except for those that the time-stepping solver has.
-pub fn visit_reactions<R: Real>(model: &Model, state: &State<R>, visit: &mut dyn FnMut(Reaction)) {
+/// Visits the reactions in the island of the body in a slot, or with no slot in every island. An island is left out if it has
+/// no pair and no weld, or if the time-stepping solver has it.
+pub fn visit_reactions<R: Real>(model: &Model, state: &State<R>, slot: Option<usize>, visit: &mut dyn FnMut(Reaction)) {
+    let seeds = match slot.map(|slot| model.event_driven.binary_search(&slot)) {
+        Some(Ok(index)) => index..index + 1,
+        Some(Err(_)) => return,
+        None => 0..model.event_driven.len(),
+    };
     let mut stage = EventStage::default();
     stage.begin(model, state);
     let Some(store) = stage.store.take() else { return };
     let time = state.clock.time;
     let dt = if state.clock.steps > 0 { state.clock.dt } else { model.solver.dt };
-    for (body, &slot) in stage.partition.bodies.iter_mut().zip(&model.event_driven) {
-        if state.contact_cache.iter().any(|contact| contact.forces_on(slot, |_| 1.0).is_some()) {
-            body.owner = Owner::TimeStepping;
+    for slot in state.contact_cache.iter().flat_map(|contact| contact.slots()) {
+        if let Ok(index) = model.event_driven.binary_search(&slot) {
+            stage.partition.bodies[index].owner = Owner::TimeStepping;
         }
     }
     let fixed_sphere = |slot: usize| {
@@ -58,14 +65,14 @@ pub fn visit_reactions<R: Real>(model: &Model, state: &State<R>, visit: &mut dyn
         welds: &state.welds,
         earlier: &state.events,
     };
-    stage.visit_islands(&StepContext { inputs, time, number: 0, has_free_motion: false }, visit);
+    stage.visit_islands(&StepContext { inputs, time, number: 0, has_free_motion: false }, seeds, visit);
 }
 
 impl EventStage {
-    /// Finds each island, solves its rows at the start of a step, and visits their reactions.
-    fn visit_islands(&mut self, context: &StepContext, visit: &mut dyn FnMut(Reaction)) {
+    /// Finds the island of each of some tracked bodies, solves its rows at the start of a step, and visits their reactions.
+    fn visit_islands(&mut self, context: &StepContext, seeds: Range<usize>, visit: &mut dyn FnMut(Reaction)) {
         let IslandInputs { surroundings, contact_step, welds, .. } = context.inputs;
-        for seed in 0..self.partition.bodies.len() {
+        for seed in seeds {
             if self.partition.bodies[seed].owner != Owner::Undecided {
                 continue;
             }

@@ -8,12 +8,15 @@ use crate::base::math::{Number, Vec3};
 use crate::collision::narrow_phase::Partner;
 use crate::collision::shapes::{Feature, Surface};
 use crate::dynamics::constraints::contact::{ContactKinematics, ContactModes};
+use crate::dynamics::contact::laws;
 use crate::dynamics::solver::RowBuilder;
 
 /// The fraction of its radius within which a point is on a surface, and so on neither side of it.
 const ON_SURFACE: f64 = 0.25;
 /// The speed along a thin collider's normal below which a point is not leaving it, as a fraction of its whole speed.
 const LEAVING_SPEED: f64 = 1e-9;
+/// The speed of opening that is only the echo of a landing from within the touching gap, in units of √(a·gap).
+const CAPTURED_FALLS: f64 = 8.0;
 /// The amount by which the cosine between two normals may fall short of 1, for them to be the same.
 const SAME_NORMAL: f64 = 1e-12;
 
@@ -34,7 +37,7 @@ impl Touch {
     }
 
     pub fn is_opening(&self) -> bool {
-        self.kinematics.normal_velocity > self.still_speed()
+        self.kinematics.normal_velocity > self.still_speed() + self.captured_speed
     }
 }
 
@@ -57,6 +60,7 @@ impl IslandStep<'_> {
         self.drop_hidden_features();
         let impacts = self.resolve_impacts()?;
         if impacts > 0 {
+            self.capture_slow_openings();
             self.sample_pairs();
         }
 
@@ -73,6 +77,25 @@ impl IslandStep<'_> {
             pair.least_gap = sample.gap.smaller(0.0);
         }
         Ok(impacts)
+    }
+
+    /// Lets each contact that an impact has barely opened bear a load again. Otherwise two contacts that each landing of the
+    /// other opens, as those of a rocking body are, would take turns for ever.
+    fn capture_slow_openings(&mut self) {
+        let Workspace { mechanics, touching, .. } = &mut *self.work;
+        let pressing = mechanics
+            .applied
+            .iter()
+            .chain(&mechanics.accelerations)
+            .fold(0.0, |most: f64, twist| most.larger(twist.linear.l1_norm()));
+        for touch in touching {
+            let pair = &mechanics.island.pairs[touch.pair];
+            let pressing = pressing + touch.kinematics.normal_bias.abs();
+            let is_chattering = f64::from(pair.impacts) > SETTINGS.decay_exponent;
+            let hop = if is_chattering { SETTINGS.shortest_inelastic_hop * self.dt } else { 0.0 };
+            touch.captured_speed =
+                CAPTURED_FALLS * (pressing * pair.touching_gap).sqrt() + laws::resting_speed(pressing, hop);
+        }
     }
 
     /// Measures every pair at the start of the sub-step.
@@ -120,6 +143,7 @@ impl IslandStep<'_> {
                 kinematics,
                 first_constraint: 0,
                 speed_rounding,
+                captured_speed: 0.0,
             });
         }
         Ok(())

@@ -40,6 +40,10 @@ struct DistanceConstraint {
     axis: Vec3,
     /// The extension that the last projection left, in m.
     strain: f64,
+    /// The sum of the extensions that the step's projections have left, in m.
+    summed_strain: f64,
+    /// The number of those projections.
+    projections: f64,
 }
 
 /// A part's springs in order, and then its rods.
@@ -102,6 +106,8 @@ impl DistanceConstraints {
             mode,
             axis: Vec3::ZERO,
             strain: 0.0,
+            summed_strain: 0.0,
+            projections: 0.0,
         };
         self.0.clear();
         for spring in part.springs.iter().map(|&spring| &model.forces.springs[spring]) {
@@ -135,6 +141,8 @@ impl DistanceConstraints {
             }
             constraint.axis = axis;
             constraint.strain = strain;
+            constraint.summed_strain += strain;
+            constraint.projections += 1.0;
         }
     }
 
@@ -163,6 +171,13 @@ impl DistanceConstraints {
             }
         }
         dissipated
+    }
+
+    /// Keeps the mean tension of each of the part's rods over the step, by the rod's index in the scene.
+    pub fn keep_tensions(&self, part: &Part, tensions: &mut [f64]) {
+        for (&rod, constraint) in part.rods.indices.iter().zip(&self.0[part.springs.len()..]) {
+            tensions[rod] = constraint.stiffness * constraint.summed_strain / constraint.projections;
+        }
     }
 
     /// Keeps the extension that the last projection left in each of the part's springs.

@@ -83,6 +83,8 @@ impl<R: Real> Xpbd<R> {
             constraints.finish(&mut state.subsystems, step.scratch);
         }
         self.springs_and_rods.keep_strains(part, &mut state.spring_strains);
+        state.rod_tensions.resize(step.model.constraints.rods.len(), 0.0);
+        self.springs_and_rods.keep_tensions(part, &mut state.rod_tensions);
         for (&slot, rotor) in part.rotors.iter().zip(&self.state.rotors) {
             state.points.orientation[slot] = rotor.orientation.cast();
         }

@@ -99,7 +99,11 @@ impl Quantity {
 
     /// The index of the body or the group that the quantity belongs to, if there is one.
     pub fn member(&self) -> Option<usize> {
-        if let Some(Source::Points { member, .. }) = self.source() { member } else { None }
+        match self.source()? {
+            Source::Points { member, .. } => member,
+            Source::Forces { member, .. } => Some(member),
+            _ => None,
+        }
     }
 
     /// Whether the quantity is a property of the motion alone, which any way of computing that motion would agree on.
@@ -112,7 +116,9 @@ impl Quantity {
 
     /// Whether the quantity is worked out from the points, and not from the clock or the ledger.
     pub fn reads_points(&self) -> bool {
-        self.sources.iter().any(|source| matches!(source, Source::Points { .. } | Source::Probe(..)))
+        self.sources
+            .iter()
+            .any(|source| !matches!(source, Source::Clock(_) | Source::Account(_) | Source::Measurement(_)))
     }
 
     /// A few words for the quantity, such as "Velocity x".
@@ -124,6 +130,7 @@ impl Quantity {
             Some(Source::Points { property, axis, .. }) if property.is_vector => {
                 format!("{} {}", property.key, ["x", "y", "z"][axis])
             }
+            Some(Source::Forces { property, axis, .. }) => format!("{} {}", property.key, ["x", "y", "z"][axis]),
             Some(_) => self.path.rsplit('.').next().unwrap_or_default().to_owned(),
         };
         words.chars().take(1).flat_map(char::to_uppercase).chain(words.replace('_', " ").chars().skip(1)).collect()
@@ -136,6 +143,8 @@ impl Quantity {
             Some(Source::Clock(reading)) => reading.unit,
             Some(Source::Account(_)) => "J",
             Some(Source::Points { property, .. }) => property.unit,
+            Some(Source::Forces { property, .. }) => property.unit,
+            Some(Source::RodTension(_) | Source::SpringTension(_)) => "N",
             Some(Source::Probe(index)) => model.vocabulary.probes[index].unit,
             Some(Source::Measurement(index)) => &model.vocabulary.measurements[index].unit,
         }

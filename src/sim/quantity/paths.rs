@@ -1,6 +1,6 @@
 //! Finds the source that a path names, and lists the paths that a scene has.
 
-use super::sources::{ACCOUNTS, CLOCK_READINGS, PROPERTIES, Source};
+use super::sources::{ACCOUNTS, CLOCK_READINGS, FORCE_PROPERTIES, PROPERTIES, Source};
 use crate::base::error::{Error, Result, quoted};
 use crate::formula::hints::misspelt;
 use crate::pipeline::model::Model;
@@ -45,6 +45,23 @@ pub fn paths(model: &Model) -> Vec<String> {
             offer(&spellings, &|source| matches!(source, Source::Points { member: Some(found), .. } if found == index));
         }
     }
+    for (index, member) in
+        model.members.iter().enumerate().filter(|(_, member)| !member.fixed && !member.is_group).take(LISTED_MEMBERS)
+    {
+        let can_touch = model.collision.has_spheres || !model.collision.static_colliders.list.is_empty();
+        for property in FORCE_PROPERTIES.iter().filter(|property| can_touch || property.key == "acceleration") {
+            for axis in ["x", "y", "z"] {
+                let spellings = ["", "bodies."].map(|list| format!("{list}{}.{}.{axis}", member.name, property.key));
+                offer(&spellings, &|source| matches!(source, Source::Forces { member, .. } if member == index));
+            }
+        }
+    }
+    for (list, ids) in [("rods", &model.vocabulary.rod_ids), ("springs", &model.vocabulary.spring_ids)] {
+        for (index, id) in ids.iter().enumerate().take(LISTED_MEMBERS) {
+            let path = format!("{list}.{}.tension", id.clone().unwrap_or(index.to_string()));
+            offer(&[path], &|source| matches!(source, Source::RodTension(_) | Source::SpringTension(_)));
+        }
+    }
     for path in
         ["momentum", "angular_momentum"].iter().flat_map(|key| ["x", "y", "z"].map(|axis| format!("{key}.{axis}")))
     {
@@ -64,6 +81,13 @@ enum Miss<'a> {
     Member(&'a str),
     /// A point has no property with this key.
     Property(&'a str),
+    /// A group was asked for what only a body has.
+    NeedsBody,
+    /// No item of the list of rods or of springs has this name.
+    Link {
+        list: &'a str,
+        name: &'a str,
+    },
     Unknown,
 }
 
@@ -75,10 +99,25 @@ pub fn resolve(path: &str, model: &Model) -> Result<Source> {
             let ids: Vec<_> = model.members.iter().map(|member| member.name.as_str()).collect();
             return Err(Error::new(format!("no body or group has the id {}. {}", quoted(name), misspelt(name, &ids))));
         }
+        Err(Miss::Link { list, name }) => {
+            let ids = if list == "rods" { &model.vocabulary.rod_ids } else { &model.vocabulary.spring_ids };
+            let ids: Vec<_> = ids.iter().flatten().map(String::as_str).collect();
+            let hint = if ids.is_empty() {
+                format!("Give it an id, or count from 0, as in {list}.0.tension.")
+            } else {
+                misspelt(name, &ids)
+            };
+            return Err(Error::new(format!("none of the {list} has the id {}. {hint}", quoted(name))));
+        }
+        Err(Miss::NeedsBody) => "Only a body has that, and not a group.".into(),
         Err(Miss::NeedsAxis) => "It is a vector, so add .x, .y or .z.".into(),
         Err(Miss::HasNoAxes) => "It is one number, and has no axes.".into(),
         Err(Miss::Property(key)) => {
-            let keys = PROPERTIES.iter().map(|property| property.key).chain(["x", "y", "z", "vx", "vy", "vz"]);
+            let keys = PROPERTIES
+                .iter()
+                .map(|property| property.key)
+                .chain(FORCE_PROPERTIES.iter().map(|property| property.key))
+                .chain(["x", "y", "z", "vx", "vy", "vz"]);
             misspelt(key, &keys.collect::<Vec<_>>())
         }
         Err(Miss::Unknown) => {
@@ -100,6 +139,17 @@ fn find<'a>(path: &'a str, model: &Model) -> Result<Source, Miss<'a>> {
         Ok(Source::Clock(reading))
     } else if let Some((_, account)) = ACCOUNTS.iter().find(|(known, _)| *known == path) {
         Ok(Source::Account(*account))
+    } else if let Some((list @ ("rods" | "springs"), name)) =
+        path.strip_suffix(".tension").and_then(|link| link.split_once('.'))
+    {
+        let ids = if list == "rods" { &model.vocabulary.rod_ids } else { &model.vocabulary.spring_ids };
+        let index = ids
+            .iter()
+            .position(|id| id.as_deref() == Some(name))
+            .or(name.parse().ok().filter(|&index| index < ids.len()));
+        index
+            .map(if list == "rods" { Source::RodTension } else { Source::SpringTension })
+            .ok_or(Miss::Link { list, name })
     } else {
         of_points(path, model)
     }
@@ -131,6 +181,11 @@ fn of_points<'a>(path: &'a str, model: &Model) -> Result<Source, Miss<'a>> {
     }
     let member = member_named(owner, model);
     let axis = axis.map(|index| index % 3);
+    if let Some(&property) = FORCE_PROPERTIES.iter().find(|property| property.key == key) {
+        let member = member.ok_or_else(|| without_list(owner).map_or(Miss::Unknown, Miss::Member))?;
+        let source = axis.map(|axis| Source::Forces { member, property, axis }).ok_or(Miss::NeedsAxis);
+        return if model.members[member].is_group { Err(Miss::NeedsBody) } else { source };
+    }
     let Some(&property) = PROPERTIES.iter().find(|property| property.key == key) else {
         return Err(if member.is_some() || without_list(owner).is_some() {
             Miss::Property(key)

@@ -7,6 +7,7 @@ use crate::pipeline::clock::Clock;
 use crate::pipeline::energy::{Energy, Ledger};
 use crate::pipeline::model::Model;
 use crate::pipeline::state::State;
+use crate::sim::reactions::{Reactions, rod_tension};
 
 /// A number that the clock has.
 pub struct ClockReading {
@@ -114,6 +115,25 @@ pub const PROPERTIES: &[Property] = &[
     },
 ];
 
+/// A vector that the forces on one body give.
+#[derive(Clone, Copy)]
+pub struct ForceProperty {
+    pub key: &'static str,
+    pub unit: &'static str,
+    of: fn(&Reactions) -> Vec3,
+}
+
+/// The sum over a body's contacts of the normal force, for a `kind` of 0, or of the friction, for 1.
+fn contact_force(reactions: &Reactions, kind: usize) -> Vec3 {
+    reactions.contacts.iter().fold(Vec3::ZERO, |sum, forces| sum + forces[kind])
+}
+
+pub const FORCE_PROPERTIES: &[ForceProperty] = &[
+    ForceProperty { key: "acceleration", unit: "m/s²", of: |reactions| reactions.acceleration },
+    ForceProperty { key: "normal_force", unit: "N", of: |reactions| contact_force(reactions, 0) },
+    ForceProperty { key: "friction_force", unit: "N", of: |reactions| contact_force(reactions, 1) },
+];
+
 /// What one path reads.
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -125,6 +145,16 @@ pub enum Source {
         property: Property,
         axis: usize,
     },
+    /// One axis of a vector that the forces on a body give.
+    Forces {
+        member: usize,
+        property: ForceProperty,
+        axis: usize,
+    },
+    /// The tension of the scene's rod with this index.
+    RodTension(usize),
+    /// The tension of the scene's spring with this index.
+    SpringTension(usize),
     /// The measurement with this index in the model's vocabulary.
     Measurement(usize),
     /// The probe with this index in the model's vocabulary.
@@ -144,6 +174,13 @@ impl Source {
                     .iter()
                     .find_map(|subsystem| subsystem.read_probe(probe, model, state))
                     .unwrap_or(f64::NAN)
+            }
+            Self::Forces { member, property, axis } => {
+                (property.of)(&Reactions::on(model, state, model.members[member].slots.start)).to_array()[axis]
+            }
+            Self::RodTension(rod) => rod_tension(model, state, rod),
+            Self::SpringTension(spring) => {
+                model.forces.springs[spring].tension(&state.points, state.spring_strains.get(spring))
             }
             Self::Account(account) => {
                 let (energy, ledger) = state.energy(model);

@@ -1,0 +1,108 @@
+//! The acceleration of one point, with the forces of the rods, welds and contacts that go into it.
+//!
+//! These come from the multipliers of the solver that has the point. For the event-driven solver they are those of the
+//! instant. A contact of the time-stepping solver gives its mean force over the last step, and the rods then answer that.
+
+use crate::base::math::{Real, Vec3};
+use crate::dynamics::contact::SupportForce;
+use crate::ode::{Phase, System, Vector};
+use crate::pipeline::events::reactions::{Reaction, visit_reactions};
+use crate::pipeline::model::Model;
+use crate::pipeline::part::Part;
+use crate::pipeline::part_system::{ForceScratch, PartSystem};
+use crate::pipeline::state::State;
+use crate::pipeline::type_map::SubsystemScratch;
+
+/// What holds one point, and how it moves. Each force is in N.
+#[derive(Default)]
+pub struct Reactions {
+    /// The point's acceleration, in m/s².
+    pub acceleration: Vec3,
+    /// Whether `acceleration` is the mean over the last step, and so fits the forces only to within their change in a step.
+    pub is_mean: bool,
+    /// The normal force and the friction of each contact.
+    pub contacts: Vec<[Vec3; 2]>,
+    /// The force of each weld.
+    pub welds: Vec<Vec3>,
+    /// The index of each of the scene's rods that was solved with the point, with its tension.
+    pub tensions: Vec<(usize, f64)>,
+}
+
+impl Reactions {
+    /// The reactions on the point in a slot, which must have mass.
+    pub fn on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Self {
+        let mut reactions = Self::default();
+        let mut is_solved = false;
+        let is_fixed = slot < model.free.start;
+        visit_reactions(model, state, (!is_fixed).then_some(slot), &mut |reaction| match reaction {
+            Reaction::Acceleration { slot: body, acceleration } if body == slot => {
+                reactions.acceleration = acceleration;
+                is_solved = true;
+            }
+            Reaction::Contact { slot: body, normal, friction } if body == slot => {
+                reactions.contacts.push([normal, friction])
+            }
+            Reaction::Weld { slot: body, force } if body == slot => reactions.welds.push(force),
+            Reaction::Tension { rod, tension } => reactions.tensions.push((rod, tension)),
+            _ => {}
+        });
+        let cached = state
+            .contact_cache
+            .iter()
+            .filter_map(|contact| contact.forces_on(slot, |slot| inverse_mass(model, state, slot)));
+        reactions.contacts.extend(cached);
+        if !is_solved && !is_fixed {
+            reactions.solve_part(model, state, slot);
+        }
+        reactions
+    }
+
+    /// Evaluates the part that a point is in, with the forces of its cached contacts.
+    fn solve_part<R: Real>(&mut self, model: &Model, state: &State<R>, slot: usize) {
+        let home = &model.parts[model.part_at(slot)];
+        let alone = Part::new(slot..slot + 1, home.integrator, false);
+        let part = if home.is_coupled { home } else { &alone };
+        let mean = state.mean_accelerations.iter().find(|(recorded, _)| *recorded == slot).map(|(_, mean)| *mean);
+        self.is_mean = mean.is_some();
+        if let Some(mean) = mean.filter(|_| model.integrator_of(part).integrator.is_xpbd()) {
+            self.acceleration = mean;
+            self.tensions = part
+                .rods
+                .indices
+                .iter()
+                .map(|&rod| (rod, state.rod_tensions.get(rod).copied().unwrap_or(0.0)))
+                .collect();
+            return;
+        }
+        let mut supports = Vec::new();
+        for contact in &state.contact_cache {
+            for slot in contact.slots().filter(|slot| part.slots.contains(slot)) {
+                let forces = contact.forces_on(slot, |slot| inverse_mass(model, state, slot));
+                let force = forces.map_or(Vec3::ZERO, |[normal, friction]| normal + friction);
+                supports.push(SupportForce { slot, acceleration: force * inverse_mass(model, state, slot) });
+            }
+        }
+        let mut phase = Phase::default();
+        let mut accelerations = Vector::default();
+        let mut scratch = ForceScratch::default();
+        let mut subsystem_scratch = SubsystemScratch::default();
+        part.load(&state.points, &mut phase);
+        let mut system = PartSystem::new(model, part, state.configuration(), &mut scratch, &mut subsystem_scratch);
+        system.supports = &supports;
+        system.accelerate(&phase.x, &phase.v, &mut accelerations);
+        self.acceleration = mean.unwrap_or(part.read(&accelerations, slot - part.slots.start));
+        self.tensions = part.rods.indices.iter().copied().zip(scratch.rods.tensions()).collect();
+    }
+}
+
+fn inverse_mass<R: Real>(model: &Model, state: &State<R>, slot: usize) -> f64 {
+    if model.is_held(slot) { 0.0 } else { 1.0 / state.points.mass[slot].to_f64() }
+}
+
+/// The tension of one of the scene's rods in N, which is negative under compression. A rod between two fixed points has none.
+pub fn rod_tension<R: Real>(model: &Model, state: &State<R>, rod: usize) -> f64 {
+    // Bodies come before the points of meshes, and only a body has a mean acceleration that goes with XPBD's tensions.
+    let free_end = model.constraints.rods[rod].ends.into_iter().filter(|&end| !model.is_held(end)).min();
+    let tensions = free_end.map(|end| Reactions::on(model, state, end).tensions).unwrap_or_default();
+    tensions.iter().find(|(index, _)| *index == rod).map_or(0.0, |(_, tension)| *tension)
+}
