@@ -24,6 +24,8 @@ pub struct Clock {
     pub automatic_control: AutomaticControl,
     /// Whether anything has hit or rested on anything so far.
     pub has_touched: bool,
+    /// Whether any contact or switch has been corrected after a step, which is of low order, and not located as an event.
+    pub has_time_stepped: bool,
     /// Whether the run has met the scene's `stop`.
     pub has_stopped: bool,
     /// The step at which the step size last changed. Counting steps from there keeps rounding out of the time.

@@ -179,6 +179,7 @@ impl<R: Real> ContactStage<R> {
                 }
                 state.points.set_motion(slot, position, velocity);
                 state.clock.has_touched = true;
+                state.clock.has_time_stepped = true;
                 if let Some(elapsed) = body.last_impact {
                     state.note_jump(model, slot, time, elapsed);
                 }

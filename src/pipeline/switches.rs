@@ -235,6 +235,7 @@ impl<R: Real> SwitchStage<R> {
                 state.histories[model.part_at(slot)].invalidate(false);
             }
             if has_crossed {
+                state.clock.has_time_stepped = true;
                 state.note_jump(model, slot, time, dt - path.duration);
             }
         }

@@ -173,3 +173,29 @@ fn a_step_acts_on_a_body_on_a_rod_or_a_floor_along_its_way() {
     sled["contact"] = json!({ "restitution": 0 });
     ends_at(&sled, 2.0, [5_f64.sqrt() * (2.0 - 0.71 / 3.0), 0.0, 0.0]);
 }
+
+#[test]
+fn a_point_slides_inside_a_round_well_as_a_pendulum_swings() {
+    let mut scene = point([0.6, -0.8, 0.0], [0.0; 3], json!([potential("if(r > 1, 100, 0)")]));
+    scene["gravity"] = json!([0, -G, 0]);
+    // A quarter of the period is K(k)/√g, where k² = 0.1 and K is Legendre's complete elliptic integral.
+    let quarter = 1.612_441_348_720_219 / G.sqrt();
+    for (integrator, dt, tolerance) in
+        [("velocity-verlet", 0.002, 1e-4), ("rk4", 0.002, 1e-6), ("dormand-prince", 1.0, 1e-5)]
+    {
+        close(
+            run(with_solver(scene.clone(), integrator, dt), 3.0 * quarter).bodies[0].position,
+            [0.0, -1.0, 0.0],
+            tolerance,
+        );
+    }
+}
+
+#[test]
+fn a_pendulum_that_leans_on_a_step_stays_at_rest() {
+    let mut scene = point([-0.6, -0.8, 0.0], [0.0; 3], json!([potential("if(x > -0.6, 20, 0)")]));
+    scene["gravity"] = json!([0, -G, 0]);
+    scene["bodies"].as_array_mut().unwrap().push(json!({ "id": "hook", "fixed": true }));
+    scene["rods"] = json!([{ "between": ["hook", "a"] }]);
+    ends_at(&scene, 3.0, [-0.6, -0.8, 0.0]);
+}

@@ -23,8 +23,8 @@ struct FitSettings {
     max_deviation: f64,
     /// The deviation of local slopes that is also allowed, as a fraction of the fitted slope. It matters for methods of high order.
     max_relative_deviation: f64,
-    /// The deviation of local slopes that is allowed in a scene with impacts. They scatter the errors, so a few can line up by chance.
-    max_deviation_with_impacts: f64,
+    /// The deviation of local slopes that is allowed with time-stepped impacts. They scatter the errors, so a few can line up by chance.
+    max_time_stepped_deviation: f64,
     /// The deviation of local slopes below which the fitted slope has settled, so that shorter steps would not change it.
     settled_deviation: f64,
     /// The fewest steps in the finest run, before a settled slope ends a series.
@@ -49,7 +49,7 @@ const SETTINGS: FitSettings = FitSettings {
     chaotic_amplification: 1e5,
     max_deviation: 0.15,
     max_relative_deviation: 0.06,
-    max_deviation_with_impacts: 0.05,
+    max_time_stepped_deviation: 0.05,
     settled_deviation: 0.03,
     settled_steps: 2048,
     settled_error: 0.01,
@@ -81,7 +81,8 @@ pub struct Noise {
     pub amplification: f64,
     /// The error of storing a position, relative to how far the points move.
     pub rounding: f64,
-    pub has_impacts: bool,
+    /// Whether impacts or switches were corrected after each step, and not located as events.
+    pub is_time_stepped: bool,
 }
 
 /// The measured order of convergence of one integrator.
@@ -156,8 +157,8 @@ impl Fit {
         let line = (used.len() >= SETTINGS.min_fitted_runs).then(|| Line::through(&runs[used.clone()]));
         let finest_error = runs[..used.end].last().map_or(0.0, |run| run.error);
         let is_straight = |line: &Line| {
-            if noise.has_impacts {
-                line.deviation <= SETTINGS.max_deviation_with_impacts && used.len() == SETTINGS.max_fitted_runs
+            if noise.is_time_stepped {
+                line.deviation <= SETTINGS.max_time_stepped_deviation && used.len() == SETTINGS.max_fitted_runs
             } else {
                 line.deviation <= (SETTINGS.max_relative_deviation * line.slope).max(SETTINGS.max_deviation)
             }
@@ -188,12 +189,12 @@ fn caveat(order: Option<f64>, noise: &Noise, finest_error: f64, reached_noise: b
             "Chaos: the scene magnifies a small change {factor} times or more, and so every error too. Shorten the time."
         ));
     }
-    let sentence = if noise.reference_error > SETTINGS.unconverged_reference_error && !noise.has_impacts {
+    let sentence = if noise.reference_error > SETTINGS.unconverged_reference_error && !noise.is_time_stepped {
         "The reference run did not converge, so there is nothing to measure errors from. Shorten the time."
     } else if order.is_none() && reached_noise && noise.reference_error < SETTINGS.converged_reference_error {
         "Round-off: the error reaches rounding before a slope can be measured, as when a method is exact or the motion has died away."
-    } else if noise.has_impacts {
-        "Impacts: the time of each one is estimated within its step, which adds an error that need not follow the method's order."
+    } else if noise.is_time_stepped {
+        "Time-stepping: impacts or jumps in a force were corrected after each step, which adds an error that need not follow the method's order."
     } else if order.is_some_and(|order| order < SETTINGS.flat_slope) {
         "The error does not fall with the step, so this method converges to a motion that is not the scene's."
     } else if order.is_some() {
@@ -201,7 +202,7 @@ fn caveat(order: Option<f64>, noise: &Noise, finest_error: f64, reached_noise: b
     } else if finest_error >= LARGE_ERROR {
         "The error is still as large as the motion at the finest step that there was time to try. Shorten the time."
     } else {
-        "The errors do not fall on a line. Shorten the time, or look for a force that jumps."
+        "The errors do not fall on a line. Shorten the time."
     };
     Some(sentence.into())
 }

@@ -197,7 +197,12 @@ impl Study {
             reference: Sample::new(),
             length_scale: 1.0,
             speed_scale: 1.0,
-            noise: Noise { reference_error: f64::INFINITY, amplification: 1.0, rounding: epsilon, has_impacts: false },
+            noise: Noise {
+                reference_error: f64::INFINITY,
+                amplification: 1.0,
+                rounding: epsilon,
+                is_time_stepped: false,
+            },
             runs: Vec::new(),
             series: Vec::new(),
         })
@@ -294,7 +299,7 @@ impl Study {
             (Phase::Reference, Some(halt)) if is_over_budget => return Err(halt),
             (Phase::Reference, Some(_)) => self.reference.clear(),
             (Phase::Reference, None) => {
-                self.noise.has_impacts = clock.has_touched;
+                self.noise.is_time_stepped = clock.has_time_stepped;
                 if self.refine_reference(sample) || is_over_budget {
                     self.begin_phase(Phase::PerturbedReference, steps);
                 }
@@ -317,7 +322,7 @@ impl Study {
                     });
                 }
                 if is_over_budget || fit::is_enough(&self.runs, &self.noise) {
-                    self.finish_series(self.integrators[index].clone());
+                    self.finish_series(self.integrators[index].clone(), clock.has_time_stepped);
                     self.begin_phase(Phase::Integrator(index + 1), SETTINGS.first_steps);
                 }
             }
@@ -325,12 +330,13 @@ impl Study {
         Ok(())
     }
 
-    /// Fits an order to the finished runs of an integrator.
-    fn finish_series(&mut self, integrator: Integrator) {
+    /// Fits an order to the finished runs of an integrator. `is_time_stepped` says whether the finest of them was.
+    fn finish_series(&mut self, integrator: Integrator, is_time_stepped: bool) {
+        let noise = &Noise { is_time_stepped: is_time_stepped || self.noise.is_time_stepped, ..self.noise };
         let runs = std::mem::take(&mut self.runs);
         let is_typed = integrator.method().is_none();
         let may_be_inconsistent = is_typed && self.series[0].runs.last().is_some_and(|euler| euler.error < LARGE_ERROR);
-        self.series.push(Series { integrator, fit: Fit::of(&runs, &self.noise, may_be_inconsistent), runs });
+        self.series.push(Series { integrator, fit: Fit::of(&runs, noise, may_be_inconsistent), runs });
     }
 
     /// Takes a finer run as the reference, and returns whether the reference has converged.

@@ -52,7 +52,7 @@ fn round_off_is_kept_out_of_the_fit() {
 }
 
 #[test]
-fn chaos_and_impacts_are_named() {
+fn chaos_and_time_stepping_are_named() {
     // Many points that do not interact use up the study's budget, which keeps the test short.
     let with_crowd = |mut document: Value| {
         document["groups"] = json!([{ "type": "scatter", "id": "crowd", "count": 1000, "region": { "min": [0, 50, 0], "max": [1, 51, 1] } }]);
@@ -63,8 +63,23 @@ fn chaos_and_impacts_are_named() {
         &studied(&with_crowd(json!({ "bodies": [{ "id": "a" }], "forces": [duffing] })), 200.0),
         "Chaos"
     ));
-    let ball = json!({ "gravity": [0, -9, 0], "bodies": [{ "position": [0, 1, 0] }], "obstacles": [{ "type": "plane", "normal": [0, 1, 0] }], "forces": [{ "type": "drag", "linear": 1 }] });
-    assert!(caveats_say(&studied(&with_crowd(ball), 1.0), "Impacts"));
+    let rain = json!({ "gravity": [0, -9, 0], "obstacles": [{ "type": "plane", "point": [0, 49, 0] }], "forces": [{ "type": "drag", "linear": 1 }] });
+    assert!(caveats_say(&studied(&with_crowd(rain), 1.0), "Time-stepping"));
+}
+
+#[test]
+fn study_finds_the_true_orders_through_impacts_and_steps_in_a_potential() {
+    let ball = json!({ "gravity": [0, -9, 0], "bodies": [{ "position": [0, 1, 0] }], "obstacles": [{ "type": "plane" }], "forces": [{ "type": "drag", "linear": 1 }] });
+    let well = json!({ "bodies": [{ "position": [-1, 0, 0] }], "forces": [{ "type": "potential", "energy": "x^2 / 2 + if(x > 0.3, 0.2, 0)" }] });
+    for (document, time) in [(ball, 1.0), (well, 5.0)] {
+        for Series { integrator, fit, .. } in studied(&scene(document), time) {
+            if ["euler", "velocity-verlet", "midpoint", "rk4", "crank-nicolson"].contains(&integrator.name()) {
+                let claimed = f64::from(integrator.method().unwrap().info().order);
+                let is_right = fit.order.is_some_and(|order| (order - claimed).abs() < 0.25) && fit.caveat.is_none();
+                assert!(is_right, "{}: {:?}, {:?}", integrator.name(), fit.order, fit.caveat);
+            }
+        }
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ use crate::dynamics::points::Point;
 use crate::dynamics::switching::crossing::{Arrival, CrossingScratch};
 use crate::dynamics::switching::point::{Motion, StepScales, SwitchedPoint};
 use crate::dynamics::switching::search::{Guard, GuardSearch};
+use crate::ode::Stepper;
 use crate::ode::events::End;
 
 /// The working memory for an island's switches.
@@ -133,6 +134,13 @@ impl IslandStep<'_> {
         if self.work.mechanics.branches.of_points.is_empty() {
             return Ok(impacts);
         }
+        // A method whose stages lie off the path would have them damped as drift, and lose its order. Its drift ends at a guard.
+        let stays_on_path = matches!(
+            self.stepper,
+            Stepper::Euler | Stepper::EulerCromer | Stepper::PositionVerlet | Stepper::VelocityVerlet
+        );
+        self.work.mechanics.branches.drift_decay =
+            if stays_on_path { self.surroundings.store.branches.drift_decay } else { 0.0 };
         for _ in 0..SETTINGS.max_stalls {
             let Some((body, guard)) = self.crossed_guard() else {
                 self.find_switch_tolerances();

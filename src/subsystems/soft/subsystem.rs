@@ -185,6 +185,7 @@ impl SoftPart {
         work.add_to(&mut totals.flows);
         history.invalidate(false);
         clock.has_touched = true;
+        clock.has_time_stepped = true;
         Ok(())
     }
 }
