@@ -57,6 +57,8 @@ pub struct Touch {
     pub speed_rounding: f64,
     /// The speed of opening, in m/s, up to which an impact elsewhere leaves the contact free to bear a load at once.
     pub captured_speed: f64,
+    /// The value at which the guard on each kind of slip has its root, in m/s. It is zero, or the trace of an earlier slip.
+    pub least_slips: [f64; 2],
 }
 
 /// The bodies of one island, and what joins them.

@@ -28,6 +28,8 @@ pub enum Interruption {
     Inaccurate(f64),
     /// The sub-step must be planned again, to be no longer than this many seconds.
     TooLong(f64),
+    /// The velocities have been changed in planning the sub-step, so it must begin again.
+    Unsettled,
     /// The island had more events than a step may spend its work on.
     OverBudget,
     /// Some bodies overlap too deeply to be moved apart at once.
@@ -90,6 +92,8 @@ pub struct Progress {
     /// Whether anything has made the motion differ from the free motion of the integration stage.
     pub is_disturbed: bool,
     pub has_touched: bool,
+    /// Whether the planning of the present sub-step has stopped any motion, which it may do only once.
+    pub has_just_stopped: bool,
     /// The energy that has flowed since the start of the step, in J.
     pub flows: EnergyFlows,
     /// The largest error that an adaptive method estimated, as a multiple of its tolerance.
@@ -146,7 +150,11 @@ impl IslandStep<'_> {
             while left > 0.0 {
                 self.substep.time = interval.start + (interval.length - left);
                 let impacts = self.settle_with_switches()?;
-                let length = self.advance(left)?;
+                let length = match self.advance(left) {
+                    Err(Interruption::Unsettled) => continue,
+                    outcome => outcome?,
+                };
+                self.note_stopped_slips();
                 self.keep_substep(length, left_of_step)?;
                 stalls = if impacts == 0 && length < SETTINGS.stall_time * self.dt { stalls + 1 } else { 0 };
                 if stalls > SETTINGS.max_stalls {
@@ -191,6 +199,7 @@ impl IslandStep<'_> {
         if needed_reach > 0.0 {
             return Err(Interruption::OutOfReach(needed_reach));
         }
+        self.progress.has_just_stopped = false;
         self.progress.flows += end.flows;
         self.progress.error = self.progress.error.larger(end.error);
         self.progress.is_disturbed |= length < self.dt;

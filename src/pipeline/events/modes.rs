@@ -10,7 +10,8 @@ use super::mechanics::Mechanics;
 use super::settings::SETTINGS;
 use crate::base::math::{Number, Vec3};
 use crate::dynamics::constraints::contact::{ContactModes, Friction, in_world};
-use crate::dynamics::constraints::rows::{Level, Mode};
+use crate::dynamics::constraints::rows::{Level, Mode, Twist};
+use crate::dynamics::forces::EnergyFlow;
 use crate::dynamics::solver::Tolerance;
 
 /// A slip whose friction keeps one direction through the sub-step.
@@ -25,6 +26,8 @@ pub struct SlowSlip {
     pub negligible_speed: f64,
     /// The longest sub-step in which friction could follow the slip, in s.
     pub followed_for: f64,
+    /// The speed that the slip would lose in next to no time, in m/s.
+    pub dying_speed: f64,
 }
 
 /// The direction of a slip after the implicit step that its friction keeps to.
@@ -60,13 +63,12 @@ impl IslandStep<'_> {
         start_rows.clear();
         mechanics.touches.clone_from(touching);
         for touch in &mut mechanics.touches {
-            let stopped = touch.stopped_speed();
-            let mode = |slip: Vec3| {
-                Some(slip.length())
-                    .filter(|speed| *speed > stopped)
-                    .map_or(Friction::Sticking, |speed| Friction::Sliding(slip / speed))
-            };
-            touch.modes.frictions = [mode(touch.kinematics.slips[0]), mode(touch.kinematics.slips[1])];
+            for (kind, slip) in touch.kinematics.slips.into_iter().enumerate() {
+                let speed = slip.length();
+                let is_sliding = speed > touch.stopped_speed() + mechanics.island.pairs[touch.pair].dying_speeds[kind];
+                touch.modes.frictions[kind] =
+                    if is_sliding { Friction::Sliding(slip / speed) } else { Friction::Sticking };
+            }
         }
         let has_candidates = !touching.is_empty();
         if has_candidates {
@@ -82,6 +84,7 @@ impl IslandStep<'_> {
             self.limit_turns();
         }
         self.keep_closed_contacts();
+        self.stop_remaining_motion()?;
         self.begin_probes(has_candidates);
         Ok(())
     }
@@ -147,7 +150,15 @@ impl IslandStep<'_> {
                 }
                 let negligible_speed = SETTINGS.negligible_turn * (speed + change) + touch.stopped_speed();
                 let followed_for = SETTINGS.followed_slip_change * horizon * speed / change;
-                slow_slips.push(SlowSlip { pair: touch.pair, kind, sideways_speed, negligible_speed, followed_for });
+                let dying_speed = SETTINGS.last_slip * self.dt * change / horizon;
+                slow_slips.push(SlowSlip {
+                    pair: touch.pair,
+                    kind,
+                    sideways_speed,
+                    negligible_speed,
+                    followed_for,
+                    dying_speed,
+                });
             }
         }
         has_turned
@@ -165,8 +176,47 @@ impl IslandStep<'_> {
                 {
                     touch.modes.frictions[kind] = Friction::SlidingAlong(in_world(rows, constraint, direction));
                 }
+                if let Friction::SlidingAlong(along) = touch.modes.frictions[kind] {
+                    touch.least_slips[kind] = touch.kinematics.slips[kind].dot(along).smaller(0.0);
+                }
             }
         }
+    }
+
+    /// Stops by an impulse the trace of motion that a contact has, if it has been found to be closed or to stick in spite of it.
+    fn stop_remaining_motion(&mut self) -> Result<(), Interruption> {
+        let Workspace { mechanics, start, velocities: [before, after], .. } = &mut *self.work;
+        let has_remainder = |touch: &Touch| {
+            let constraints = mechanics.island.friction_constraints(touch);
+            let slips = |kind: usize| {
+                constraints[kind].is_some()
+                    && touch.modes.frictions[kind] == Friction::Sticking
+                    && touch.kinematics.slips[kind].length() > touch.stopped_speed()
+            };
+            slips(0) || slips(1) || touch.kinematics.normal_velocity > touch.still_speed()
+        };
+        if self.progress.has_just_stopped || !mechanics.touches.iter().any(has_remainder) {
+            return Ok(());
+        }
+        before.clear();
+        before.extend(start.points.iter().map(Twist::of));
+        after.clone_from(before);
+        mechanics.build_rows(self.surroundings.model, &start.points);
+        let Mechanics { rows, solver, .. } = mechanics;
+        solver.solve(rows, Level::Velocity, after);
+        for constraint in &rows.constraints {
+            self.progress.flows[EnergyFlow::Obstacles] -= constraint.multiplier.dot(constraint.velocity_bias);
+            if constraint.is_friction() {
+                self.progress.flows[EnergyFlow::Friction] -=
+                    constraint.multiplier.dot(rows.rate(constraint, before)) / 2.0;
+            }
+        }
+        for (point, velocity) in start.points.iter_mut().zip(after) {
+            point.velocity = velocity.linear;
+            point.angular_velocity = velocity.angular;
+        }
+        self.progress.has_just_stopped = true;
+        Err(Interruption::Unsettled)
     }
 
     /// Drops the contacts that bear no load, and records each pair's modes. A change of mode ends the integrator's history.

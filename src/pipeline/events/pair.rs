@@ -34,6 +34,8 @@ pub struct Pair {
     /// The gap at which the guard's root lies, in m. It is zero, or the trace of an overlap that a sub-step began with.
     pub least_gap: f64,
     pub modes: ContactModes,
+    /// The speed in m/s below which each kind of slip counts as stopped, once it has come to a stop in this step.
+    pub dying_speeds: [f64; 2],
     /// The number of impacts that the pair has had in this step.
     pub impacts: u32,
     /// Whether a weld has taken the place of the contact.

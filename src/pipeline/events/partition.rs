@@ -433,6 +433,7 @@ impl IslandInputs<'_> {
             speed_scale: reach / contact_step.dt,
             least_gap: 0.0,
             modes: self.earlier.modes_of(slot, island.in_state(partner)),
+            dying_speeds: [0.0; 2],
             impacts: 0,
             is_welded: island.welds.iter().any(|weld| weld.joins(body, partner)),
         }

@@ -47,7 +47,7 @@ impl Mechanics {
                     friction_margin(constraint, normal.multiplier.x) / tolerance.on_multiplier(rows, constraint)
                 }
                 Friction::Sliding(along) | Friction::SlidingAlong(along) => {
-                    touch.kinematics.slips[kind].dot(along) / touch.speed_rounding
+                    (touch.kinematics.slips[kind].dot(along) - touch.least_slips[kind]) / touch.speed_rounding
                 }
             };
         }
@@ -133,6 +133,18 @@ impl IslandStep<'_> {
         switches.interval = [0.0; 2];
         switches.set_guards(self.surroundings, mechanics, early, self.substep.time);
         early.guards.iter_mut().filter(|guard| **guard < 0.0).for_each(|guard| *guard = 0.0);
+    }
+
+    /// Notes each slow slip that has come to a stop at the end of the sub-step, so that what is left of it may be stopped too.
+    pub fn note_stopped_slips(&mut self) {
+        let Workspace { mechanics: Mechanics { island, touches, .. }, ends: [_, late], slow_slips, .. } =
+            &mut *self.work;
+        for slow in slow_slips.iter() {
+            let Some(contact) = touches.iter().position(|touch| touch.pair == slow.pair) else { continue };
+            if late.guards[island.pairs.len() + GUARDS_PER_CONTACT * contact + 1 + slow.kind] < CROSSED {
+                island.pairs[slow.pair].dying_speeds[slow.kind] = slow.dying_speed;
+            }
+        }
     }
 
     /// Takes a step of `dt` from the start of the sub-step into [`Workspace::latest`], with every constraint in its mode.

@@ -83,6 +83,7 @@ impl EventStage {
             }
             let mut step = self.begin_island(context, usize::MAX);
             step.work.mechanics.latest_time = f64::INFINITY;
+            step.progress.has_just_stopped = true;
             if step.settle().and_then(|_| step.plan(INSTANT * contact_step.dt)).is_ok() {
                 let Workspace { mechanics, start, touching, .. } = &mut self.work;
                 if touching.is_empty() {

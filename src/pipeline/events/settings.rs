@@ -52,6 +52,9 @@ pub struct EventSettings {
     pub negligible_turn: f64,
     /// The shortest sub-step that follows a turning slip, as a fraction of a step.
     pub shortest_for_slip: f64,
+    /// The time, as a fraction of a step, within which a slip that is dying away is stopped at once. Its direction would
+    /// otherwise have to be followed through ever shorter sub-steps.
+    pub last_slip: f64,
     /// The most that a closed contact's normal, or an obstacle, may turn in a sub-step, in rad.
     pub largest_turn: f64,
     /// The most that a welded sphere may turn in a sub-step, in rad. Its rotation vector is singular at a full turn.
@@ -85,6 +88,7 @@ pub const SETTINGS: EventSettings = EventSettings {
     followed_slip_change: 0.5,
     negligible_turn: 1e-7,
     shortest_for_slip: 1.0 / 64.0,
+    last_slip: 1e-3,
     largest_turn: 0.25,
     largest_rotation: 1.5,
     shortest_for_turn: 1.0 / 256.0,

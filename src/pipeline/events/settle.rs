@@ -144,6 +144,7 @@ impl IslandStep<'_> {
                 first_constraint: 0,
                 speed_rounding,
                 captured_speed: 0.0,
+                least_slips: [0.0; 2],
             });
         }
         Ok(())
