@@ -5,6 +5,8 @@ use kinelab::Snapshot;
 use serde_json::{Value, json};
 
 const DT: f64 = 1.0 / 240.0;
+/// The number of spheres in a row that is too long for the event-driven solver.
+const LONG: usize = 200;
 
 fn sphere(position: [f64; 3], velocity: [f64; 3]) -> Value {
     json!({ "radius": 0.1, "position": position, "velocity": velocity })
@@ -70,19 +72,19 @@ fn two_clumps_that_merge_off_centre_keep_both_momenta() {
 
 #[test]
 fn a_long_row_that_slides_as_one_loses_only_what_its_laws_take() {
-    let scene = json!({ "gravity": [0, -G, 0], "contact": { "restitution": 0 }, "obstacles": [floor()], "bodies": row(40, [1.0, 0.0, 0.0]) });
+    let scene = json!({ "gravity": [0, -G, 0], "contact": { "restitution": 0 }, "obstacles": [floor()], "bodies": row(LONG, [1.0, 0.0, 0.0]) });
     let mut dragged = with_solver(scene.clone(), "rk4", 1.0 / 64.0);
     dragged["forces"] = json!([{ "type": "drag", "linear": 1 }]);
     let end = run(dragged, 2.0);
     near(end.ledger.dissipated.impacts, 0.0, 1e-9);
-    near(end.ledger.dissipated.drag, 20.0 * (1.0 - (-4.0_f64).exp()), 0.005);
+    near(end.ledger.dissipated.drag, 100.0 * (1.0 - (-4.0_f64).exp()), 0.025);
 
     // Sideways, the spheres do not rub on each other. Each loses 2/7 of its energy before it rolls.
     let mut rough = verlet(scene);
-    rough["bodies"] = row(40, [0.0, 0.0, 1.0]);
+    rough["bodies"] = row(LONG, [0.0, 0.0, 1.0]);
     rough["contact"]["friction"] = 0.1.into();
     let end = run(rough, 1.0);
-    close([end.ledger.dissipated.impacts, end.ledger.dissipated.friction], [0.0, 20.0 * 2.0 / 7.0], 0.005);
+    close([end.ledger.dissipated.impacts, end.ledger.dissipated.friction], [0.0, 100.0 * 2.0 / 7.0], 0.025);
 }
 
 #[test]
@@ -119,7 +121,7 @@ fn points_at_rest_in_a_large_group_dissipate_nothing_under_drag() {
 
 #[test]
 fn dampers_on_a_resting_row_dissipate_nothing() {
-    let mut bodies = row(40, [0.0; 3]);
+    let mut bodies = row(LONG, [0.0; 3]);
     bodies[7]["id"] = "base".into();
     bodies.as_array_mut().unwrap().push(json!({ "id": "top", "position": [1.4, 1.1 - G / 500.0, 0] }));
     let spring = json!({ "between": ["base", "top"], "stiffness": 500, "damping": 20, "rest_length": 1 });
@@ -132,7 +134,7 @@ fn dampers_on_a_resting_row_dissipate_nothing() {
 #[test]
 fn a_touching_row_of_unequal_elastic_spheres_keeps_its_energy_at_any_length() {
     // The longest row has more impacts than a step can afford.
-    for (count, ratio) in [(40, 1e6_f64), (300, 1e3), (3000, 10.0)] {
+    for (count, ratio) in [(LONG, 1e6_f64), (300, 1e3), (3000, 10.0)] {
         let mut bodies = row(count, [0.0; 3]);
         for index in 0..count {
             let golden_fraction = (index as f64 * 0.618_033_988_75).fract();
@@ -191,7 +193,7 @@ fn static_friction_holds_a_large_group_and_a_large_island_that_kinetic_friction_
     let scene = json!({ "gravity": [0, -10, 4], "contact": contact, "obstacles": [floor()] });
     for (speed, end_speed) in [(0.0, 0.0), (1.0, 2.0)] {
         let points = stream([0.0; 3], [1.0, 0.0, 1.0], [0.0, 0.0, speed]);
-        for members in [points, row(40, [0.0, 0.0, speed])] {
+        for members in [points, row(LONG, [0.0, 0.0, speed])] {
             let mut scene = verlet(scene.clone());
             scene["bodies"] = members;
             close(run(scene, 1.0).bodies[20].velocity, [0.0, 0.0, end_speed], 1e-3);
@@ -213,7 +215,7 @@ fn an_impact_in_a_large_group_grips_up_to_the_static_limit() {
 #[test]
 fn friction_in_a_large_island_does_not_depend_on_mass_even_in_f32() {
     for mass in [1e-27, 1.0, 1e24] {
-        let mut bodies = row(40, [0.0, 0.0, 1.0]);
+        let mut bodies = row(LONG, [0.0, 0.0, 1.0]);
         bodies.as_array_mut().unwrap().iter_mut().for_each(|body| body["mass"] = mass.into());
         let mut scene = verlet(
             json!({ "gravity": [0, -G, 0], "contact": { "restitution": 0, "friction": 0.5 }, "obstacles": [floor()], "bodies": bodies }),
@@ -226,15 +228,15 @@ fn friction_in_a_large_island_does_not_depend_on_mass_even_in_f32() {
 #[test]
 fn a_large_island_and_a_large_group_turn_with_a_turntable() {
     let table = json!({ "type": "plane", "motion": { "angle": "0.5 * t", "axis": [0, 1, 0] } });
-    let riders = (0..40).map(|index| {
-        let x = 0.2 * f64::from(index) - 3.9;
-        json!({ "radius": 0.1, "position": [x, 0.1, 0], "velocity": [0, 0, -0.5 * x], "angular_velocity": [0, 0.5, 0] })
+    let riders = (0..LONG).map(|index| {
+        let x = 0.04 * index as f64 - 3.98;
+        json!({ "radius": 0.02, "position": [x, 0.02, 0], "velocity": [0, 0, -0.5 * x], "angular_velocity": [0, 0.5, 0] })
     });
     let contact = json!({ "restitution": 0, "friction": 0.5, "rolling_resistance": 0.5 });
     let mut scene = verlet(json!({ "gravity": [0, -G, 0], "contact": contact, "obstacles": [table] }));
     scene["bodies"] = riders.collect();
-    let rider = run(scene.clone(), 2.0).bodies.swap_remove(39);
-    close(rider.position, [3.9 * 1_f64.cos(), 0.1, -3.9 * 1_f64.sin()], 2e-3);
+    let rider = run(scene.clone(), 2.0).bodies.swap_remove(LONG - 1);
+    close(rider.position, [3.98 * 1_f64.cos(), 0.02, -3.98 * 1_f64.sin()], 2e-3);
     close(rider.angular_velocity, [0.0, 0.5, 0.0], 5e-3);
 
     let coins = stream([2.0, 0.0, 0.0], [2.0, 0.0, 0.0], [0.0, 0.0, -1.0]);

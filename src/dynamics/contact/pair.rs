@@ -208,9 +208,10 @@ impl ContactPair {
         Impulse { tangent, rolling: self.rolling_resistance(bodies).map_or(Vec3::ZERO, |_| impulse.rolling), ..impulse }
     }
 
-    /// A bound on the acceleration, in m/s², with which a kinematic or concave collider presses on the pair's body.
+    /// A bound on the acceleration, in m/s², with which a kinematic or concave collider presses on the pair's body, whose path
+    /// along the collider has a curvature in 1/m.
     #[inline(always)]
-    fn collider_pressing_acceleration(&self, bodies: &[SolverBody], step: &ContactStep) -> f64 {
+    fn collider_pressing_acceleration(&self, bodies: &[SolverBody], curvature: f64, step: &ContactStep) -> f64 {
         let geometry = &self.geometry;
         if !geometry.is_kinematic_or_concave() {
             return 0.0;
@@ -218,7 +219,7 @@ impl ContactPair {
         // A rotating collider presses only on what moves along with it, so the speed is the body's and not the collider's.
         let velocity = bodies[geometry.first as usize].path.start_velocity;
         let speed = tangential(velocity, geometry.anchor_normal(step, step.dt)).length();
-        speed * (speed * geometry.curvature + 2.0 * geometry.collider_angular_velocity(step).length())
+        speed * (speed * curvature + 2.0 * geometry.collider_angular_velocity(step).length())
             + geometry.collider_acceleration(step).length()
     }
 
@@ -226,7 +227,7 @@ impl ContactPair {
     #[inline]
     pub fn fall_distance(&self, bodies: &[SolverBody], step: &ContactStep) -> f64 {
         let of_bodies = self.sum(bodies, |body| body.path.free_acceleration.l1_norm());
-        (of_bodies + self.collider_pressing_acceleration(bodies, step)) * step.dt * step.dt
+        (of_bodies + self.collider_pressing_acceleration(bodies, self.geometry.curvature, step)) * step.dt * step.dt
     }
 
     /// The speed of approach in m/s below which the pair rests instead of bouncing, by [`laws::resting_speed`].
@@ -252,7 +253,14 @@ impl ContactPair {
             noise +=
                 SETTINGS.grazing_fraction * self.geometry.relative(bodies, |body| body.path.end_velocity).l1_norm();
         }
-        let pressing = acceleration.larger(0.0) + self.collider_pressing_acceleration(bodies, step);
+        // The pair's own curvature is a bound over the whole step, which for a fast body is far above that at the contact.
+        let curvature = match self.geometry.second {
+            Partner::Collider(index) if self.geometry.curvature > 0.0 => {
+                step.collider(index).surface.concave_curvature(self.geometry.contact_distance)
+            }
+            _ => 0.0,
+        };
+        let pressing = acceleration.larger(0.0) + self.collider_pressing_acceleration(bodies, curvature, step);
         laws::resting_speed(pressing, step.dt).larger(self.euler_hop_speed(bodies, normal, step)) + noise
     }
 

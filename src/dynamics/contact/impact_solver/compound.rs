@@ -40,7 +40,7 @@ pub fn resolve(
     let mut attempt = |laws: Laws| {
         set.solver.work = 0;
         let work = find_impulses(impacts, laws, set, time_left, scene);
-        *work_done = work_done.saturating_add(set.solver.work.saturating_mul(SETTINGS.work_per_row));
+        *work_done += set.solver.work.min(SETTINGS.work_per_step) * SETTINGS.work_per_row;
         work
     };
     let mut solve = |has_friction: bool| {
