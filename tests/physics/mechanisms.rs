@@ -39,6 +39,18 @@ fn an_oblique_blow_on_a_pendulum_under_xpbd_meets_the_mass_of_the_mechanism() {
 }
 
 #[test]
+fn spheres_that_a_rod_holds_overlapping_spin_freely_under_xpbd() {
+    let end = |id: &str, side: f64| json!({ "id": id, "radius": 0.1, "position": [0.05 * side, 0, 0], "velocity": [0, 0.1 * side, 0] });
+    let scene = json!({
+        "contact": { "restitution": 0.5, "friction": 0.5 }, "bodies": [end("a", -1.0), end("b", 1.0)],
+        "rods": [{ "between": ["a", "b"] }],
+    });
+    let end = run(with_solver(scene, "xpbd", 0.002), 1.0);
+    close(body(&end, "b").position, [0.05 * 2_f64.cos(), 0.05 * 2_f64.sin(), 0.0], 1e-4);
+    near(end.energy.dissipated, 0.0, 0.0);
+}
+
+#[test]
 fn a_ladder_under_xpbd_stands_or_slips_by_coulombs_law() {
     // It stands if the floor's friction is over cot 60°/2 = 0.289.
     let foot = |friction: f64| {

@@ -423,7 +423,7 @@ impl DirectSolver {
         // A body that is pushed must not be pushed through something else, so all of its pairs take part.
         for (index, pair) in pairs.iter_mut().enumerate() {
             if !pair.sides().any(|(side, _)| bodies[side].needs_stabilizing)
-                || joints.welds(&pair.geometry, bodies)
+                || joints.joins(&pair.geometry, bodies)
                 || pair.sides().any(|(side, _)| bodies[side].is_in_large_island)
             {
                 continue;

@@ -183,7 +183,7 @@ impl Islands {
                     && (is_inside_pile || pair.is_plastic(step))
             };
             pair.is_substepped = !pair.sticks(bodies)
-                && !joints.welds(&pair.geometry, bodies)
+                && !joints.joins(&pair.geometry, bodies)
                 && pair.sides().any(|(index, _)| bodies[index].is_in_large_island)
                 && (pair.is_resting || pair.is_jammed || pair.sides().all(|(index, _)| cannot_bounce(index)));
             if pair.is_substepped {
@@ -209,7 +209,7 @@ impl Islands {
 #[inline]
 fn classify(pair: &mut ContactPair, bodies: &[SolverBody], joints: &Joints, warm_start: WarmStart, step: &ContactStep) {
     // A pair that sticks is welded at its first touch, which is an event however slow it is.
-    if pair.sticks(bodies) || joints.welds(&pair.geometry, bodies) {
+    if pair.sticks(bodies) || joints.joins(&pair.geometry, bodies) {
         return;
     }
     pair.cached = warm_start.find(pair.cache_key(bodies)).map_or(NONE, |entry| entry as u32);

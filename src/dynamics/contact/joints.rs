@@ -144,21 +144,24 @@ impl Joints {
         !self.orientations.is_empty()
     }
 
-    /// Whether a weld joins the two sides of a pair, which then have no contact.
+    /// Whether a joint holds the two sides of a pair at a fixed distance. They then have no contact, even if they overlap.
     #[inline(always)]
-    pub(super) fn welds(&self, pair: &CollisionPair, bodies: &[SolverBody]) -> bool {
-        self.has_welds() && self.has_weld_between(pair, bodies)
+    pub(super) fn joins(&self, pair: &CollisionPair, bodies: &[SolverBody]) -> bool {
+        !self.list.is_empty() && self.has_joint_between(pair, bodies)
     }
 
-    fn has_weld_between(&self, pair: &CollisionPair, bodies: &[SolverBody]) -> bool {
+    fn has_joint_between(&self, pair: &CollisionPair, bodies: &[SolverBody]) -> bool {
         let first = bodies[pair.first as usize].slot;
         let (owners, second) = match pair.second {
             Partner::Body(index) => ([pair.first, index], Carrier::Body(bodies[index as usize].slot)),
             Partner::Collider(index) => ([pair.first, NONE], Carrier::Collider(index)),
         };
         owners.into_iter().flat_map(|owner| self.owned_by(owner as usize)).any(|joint| {
-            let JointKind::Weld(Weld { rider, carrier, .. }) = joint.kind else { return false };
-            (rider == first && carrier == second) || (carrier == Carrier::Body(first) && Carrier::Body(rider) == second)
+            let (slot, other) = match joint.kind {
+                JointKind::Rod(rod) => (rod.ends[0], Carrier::Body(rod.ends[1])),
+                JointKind::Weld(weld) => (weld.rider, weld.carrier),
+            };
+            (slot == first && other == second) || (other == Carrier::Body(first) && Carrier::Body(slot) == second)
         })
     }
 

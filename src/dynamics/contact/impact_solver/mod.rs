@@ -402,7 +402,7 @@ impl ImpactSolver {
         pair.generation += 1;
         self.work_done += 1;
         if !pair.is_deferred
-            && !scene.joints.welds(&pair.geometry, scene.bodies)
+            && !scene.joints.joins(&pair.geometry, scene.bodies)
             && let Some(time) = time_of_impact(&pair.geometry, scene.bodies, time, scene.step)
         {
             self.events.push(Reverse(Event { time_bits: time.to_bits(), pair: index, generation: pair.generation }));
