@@ -100,6 +100,33 @@ impl PartRods {
         }
     }
 
+    /// Finds how an impulse in N·s on the point in a slot changes the velocities of the rods' ends, and returns the change for
+    /// that point in m/s. It is `None` if no rod ends there.
+    pub fn respond<R: Real>(
+        &self,
+        store: &Points<R>,
+        slot: usize,
+        impulse: Vec3,
+        scratch: &mut RodScratch,
+    ) -> Option<Vec3> {
+        let index = self.slots.iter().position(|&end| end == slot)?;
+        self.load(store, scratch);
+        let RodScratch { points, accelerations: changes, projection, solver, .. } = scratch;
+        changes.clear();
+        changes.resize(self.slots.len(), Twist::ZERO);
+        changes[index].linear = impulse / store.mass[slot].to_f64();
+        self.build_rows(points, &mut projection.rows);
+        solver.solve(&mut projection.rows, Level::Velocity, changes);
+        Some(changes[index].linear)
+    }
+
+    /// Adds a multiple of the changes that [`Self::respond`] last found to the velocities in the store.
+    pub fn add_response<R: Real>(&self, store: &mut Points<R>, factor: f64, scratch: &RodScratch) {
+        for (&slot, change) in self.slots.iter().zip(&scratch.accelerations) {
+            store.velocity.set(slot, store.velocity.get(slot) + (change.linear * factor).cast());
+        }
+    }
+
     /// Removes the drift that a step of `dt` has left in the lengths and their rates.
     pub fn project_after_step<R: Real>(&self, store: &mut Points<R>, dt: f64, scratch: &mut RodScratch) {
         self.load(store, scratch);

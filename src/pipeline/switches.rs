@@ -7,6 +7,7 @@
 //! the velocity, and is of first order.
 
 use super::model::Model;
+use super::part_rods::RodScratch;
 use super::subsystem::Step;
 use super::time_switches::find_natural_branches;
 use crate::base::limits;
@@ -56,6 +57,7 @@ struct Corrector {
     natural: Vec<f64>,
     search: GuardSearch,
     crossing: CrossingScratch,
+    rods: RodScratch,
 }
 
 /// What is left of a point's path through a sub-step.
@@ -306,7 +308,7 @@ impl Corrector {
         points: &mut Points<R>,
         flows: &mut EnergyFlows,
     ) -> bool {
-        let Self { tolerances, search, crossing: scratch, .. } = self;
+        let Self { tolerances, search, crossing: scratch, rods: rod_scratch, .. } = self;
         let inverse_mass = if model.is_held(point.slot) { 0.0 } else { 1.0 / point.mass };
         for crossings in 0..SETTINGS.max_crossings {
             let branches = &mut points.branches;
@@ -323,7 +325,8 @@ impl Corrector {
             let reach =
                 (path.end.position - path.start.position).length() + path.acceleration.length() * scales.dt * scales.dt;
             let is_open = is_in_the_open(model, point.slot, [path.start.position, path.end.position], reach);
-            let is_of_velocity = point.surface(guard / 2, motion, branches).is_of_velocity();
+            let surface = point.surface(guard / 2, motion, branches);
+            let is_of_velocity = surface.is_of_velocity();
             // A contact may have changed the velocity anywhere on the path, so only the one at the end is known.
             let acts_at_end = !is_open && !is_of_velocity;
             let arrival = Arrival {
@@ -335,13 +338,24 @@ impl Corrector {
                 shortest_flight: SETTINGS.shortest_flight * scales.dt,
                 is_adaptive: model.solver.is_adaptive,
             };
-            let crossing = point.cross(arrival, &mut |along| along.length_squared() * inverse_mass, branches, scratch);
+            // An impulse along the switch's gradient goes through the point's rods, if it has any.
+            let gradient = surface.by_position;
+            let rods = &model.parts[model.part_at(point.slot)].rods;
+            let is_free = inverse_mass > 0.0 && !is_of_velocity;
+            let through_rods = is_free.then(|| rods.respond(points, point.slot, gradient, rod_scratch)).flatten();
+            let response = through_rods.unwrap_or(gradient * inverse_mass);
+            let crossing = point.cross(arrival, &mut |_| gradient.dot(response), &mut points.branches, scratch);
 
             let [before, mut after] = crossing.loads;
             if crossing.is_singular || (acts_at_end && crossing.outcome == Outcome::Slides) {
                 after = before;
             }
-            let velocity_change = crossing.impulse * inverse_mass;
+            let mut velocity_change = crossing.impulse * inverse_mass;
+            if through_rods.is_some() && crossing.impulse != Vec3::ZERO {
+                let factor = crossing.impulse.dot(gradient) / gradient.length_squared();
+                rods.add_response(points, factor, rod_scratch);
+                velocity_change = response * factor;
+            }
             let mut acceleration_change = (after.force - before.force) * inverse_mass;
             if velocity_change != Vec3::ZERO {
                 let turned = Motion { velocity: arrival.motion.velocity + velocity_change, ..motion };

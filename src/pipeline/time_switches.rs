@@ -51,13 +51,11 @@ pub struct TimeSwitches {
     cuts: usize,
 }
 
-/// Visits each switch in time with its argument and that argument's rate. With no `branches`, each is on its natural one.
-fn visit_switches(
-    model: &Model,
-    time: f64,
-    branches: Option<&[f64]>,
-    visit: &mut dyn FnMut(&Switches, usize, usize, [f64; 2]),
-) {
+/// Receives a force's switches, the index of one among them and among the scene's, and its argument with that argument's rate.
+type SwitchVisitor<'a> = dyn FnMut(&Switches, usize, usize, [f64; 2]) + 'a;
+
+/// Visits each switch in time. With no `branches`, each is on its natural one.
+fn visit_switches(model: &Model, time: f64, branches: Option<&[f64]>, visit: &mut SwitchVisitor) {
     for (force, targets) in &model.forces.fields {
         let Some(switches) = force.switched().map(|force| &force.formula.of_time) else { continue };
         let read = |input: usize, _, out: &mut [f64]| match branches {

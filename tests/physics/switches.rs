@@ -199,3 +199,17 @@ fn a_pendulum_that_leans_on_a_step_stays_at_rest() {
     scene["rods"] = json!([{ "between": ["hook", "a"] }]);
     ends_at(&scene, 3.0, [-0.6, -0.8, 0.0]);
 }
+
+#[test]
+fn a_step_acts_through_a_rod_under_time_stepping_too() {
+    // A rope on a very weak spring joins the pendulum's part, and so keeps it from the event-driven solver.
+    let scene = json!({
+        "bodies": [{ "id": "hook", "fixed": true }, { "id": "a", "position": [0, -1, 0], "velocity": [3, 0, 0] }],
+        "rods": [{ "between": ["hook", "a"] }],
+        "groups": [{ "type": "rope", "id": "rope", "from": [0, 5, 0], "to": [1, 5, 0], "stiffness": 1, "segments": 2 }],
+        "springs": [{ "between": ["a", "rope/0"], "stiffness": 1e-12 }],
+        "forces": [potential("if(x > 0.5 and y < 2, 2, 0)")],
+    });
+    let end = run(with_solver(scene, "rk4", 0.001), 0.6);
+    near(distance(body(&end, "a").velocity, [0.0; 3]), 5_f64.sqrt(), 1e-2);
+}
