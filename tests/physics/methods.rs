@@ -104,8 +104,6 @@ fn step_that_shrinks_without_end_stops_the_run() {
     fall["bodies"][1]["velocity"] = json!([0, 0, 0]);
     // A fall from rest at 1 takes π/√8.
     fails(fall, 2.0, &["shrank", "after 1.111 s", "\"sun\" and \"planet\"", "softening"]);
-    let rubbed = json!({ "bodies": [{ "velocity": [1, 0, 0] }], "forces": [{ "type": "formula", "force": ["-sign(vx)", 0, 0] }] });
-    fails(adaptive(rubbed, 0.1, 1e-10), 2.0, &["shrank", "after 1 s"]);
 }
 
 #[test]

@@ -155,6 +155,7 @@ impl IslandStep<'_> {
                     outcome => outcome?,
                 };
                 self.note_stopped_slips();
+                self.undo_crossings();
                 self.keep_substep(length, left_of_step)?;
                 stalls = if impacts == 0 && length < SETTINGS.stall_time * self.dt { stalls + 1 } else { 0 };
                 if stalls > SETTINGS.max_stalls {

@@ -284,7 +284,7 @@ impl EventStage {
 
         let Workspace { mechanics, start, .. } = &self.work;
         let island = &mechanics.island;
-        if is_multistep && progress.is_disturbed {
+        if is_multistep && !(mechanics.touches.is_empty() && island.welds.is_empty()) {
             histories.resize_with(model.event_driven.len(), IslandHistory::default);
             histories[first].digest = digest;
             histories[first].step = context.number + 1;

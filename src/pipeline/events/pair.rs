@@ -112,7 +112,7 @@ impl Pair {
 
     /// The gap and the normal at a position in the partner's frame.
     #[inline]
-    fn nearest(&self, colliders: &StaticColliders, position: Vec3) -> Nearest {
+    pub fn nearest(&self, colliders: &StaticColliders, position: Vec3) -> Nearest {
         let nearest = match self.surface(colliders) {
             Some(surface) => surface.nearest(position),
             None => Nearest { distance: position.length(), normal: position.direction().unwrap_or(Vec3::Y) },
@@ -139,9 +139,13 @@ impl Pair {
     /// Whether the straight line between two positions passes through the collider to its far side.
     fn has_passed_through(&self, colliders: &StaticColliders, from: Vec3, to: Vec3) -> bool {
         self.surface(colliders).is_some_and(|surface| {
-            let side = |position: Vec3| surface.nearest_on_extended_face(position).map(|face| face.normal);
+            let is_outside = |position: Vec3| {
+                surface
+                    .region(0, position)
+                    .is_some_and(|face| face.feature.measure(position, Vec3::ZERO).distance > 0.0)
+            };
             // The chord of a path along the outside of a tube cuts it twice.
-            let is_on_one_side = side(from).zip(side(to)).is_some_and(|(first, second)| first.dot(second) > 0.0);
+            let is_on_one_side = surface.is_thin() && is_outside(from) == is_outside(to);
             !is_on_one_side && surface.is_crossed(from, to)
         })
     }

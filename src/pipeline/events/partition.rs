@@ -142,7 +142,13 @@ impl Partition {
             while tracked.next_if(|&&slot| slot < body.slot).is_some() {}
             if tracked.peek() != Some(&&body.slot) && (body.radius > 0.0 || body.inverse_mass > 0.0) {
                 self.outsiders.push(Outsider { slot: body.slot, is_sphere: body.radius > 0.0 });
-                self.balls.push(body.ball());
+                // The time-stepping solver searches beyond a body's free path, and must not find an island's body there.
+                let margin = if body.inverse_mass > 0.0 {
+                    body.path.reach + 2.0 * mean_reach + SETTINGS.reach_margin * body.radius
+                } else {
+                    0.0
+                };
+                self.balls.push(Ball { radius: body.ball().radius + margin, ..body.ball() });
             }
         }
         self.has_grid = self.bodies.iter().filter(|body| body.owner == Owner::Undecided).count() > SETTINGS.few_bodies;
@@ -235,7 +241,9 @@ impl Partition {
         }
         let body_pairs = self.neighbours.iter().filter(|[_, other]| (*other as usize) < self.bodies.len()).count();
         match () {
-            () if body_pairs > SETTINGS.max_body_pairs || self.neighbours.len() > SETTINGS.max_pairs => {
+            () if (body_pairs > SETTINGS.max_body_pairs && self.members.len() > SETTINGS.few_bodies)
+                || self.neighbours.len() > SETTINGS.max_pairs =>
+            {
                 Err(Unfit::Crowded)
             }
             () if is_mixed => Err(Unfit::Mixed),

@@ -15,8 +15,10 @@ use super::mechanics::Mechanics;
 use super::settings::SETTINGS;
 use crate::base::math::Number;
 use crate::collision::StaticColliders;
+use crate::collision::shapes::Surface;
 use crate::dynamics::constraints::contact::Friction;
 use crate::dynamics::constraints::rows::{Level, Mode};
+use crate::dynamics::forces::EnergyFlow;
 use crate::dynamics::solver::{RowBuilder, Tolerance, friction_margin};
 use crate::ode::Vector;
 use crate::ode::events::{Abandoned, CROSSED, End, GuardedStep};
@@ -27,6 +29,8 @@ use crate::pipeline::part_system::step_request;
 const GUARDS_PER_CONTACT: usize = 4;
 /// The shortest sub-step, as a fraction of a step, whose drift is more than rounding, so that RATTLE may divide by its length.
 const SHORTEST_RATTLE: f64 = 1e-6;
+/// The error in a step's free fall, as a fraction of a·Δt², from which a method counts as one of first order.
+const FIRST_ORDER_FALL: f64 = 0.01;
 
 impl Mechanics {
     /// The number of guards that the island's pairs and closed contacts have.
@@ -133,6 +137,23 @@ impl IslandStep<'_> {
         switches.interval = [0.0; 2];
         switches.set_guards(self.surroundings, mechanics, early, self.substep.time);
         early.guards.iter_mut().filter(|guard| **guard < 0.0).for_each(|guard| *guard = 0.0);
+    }
+
+    /// Puts back on its own side each body that ends the sub-step beyond a collider. An implicit method's path is only as smooth
+    /// as its equations are solved, so its impact may be located less closely than a point's radius.
+    pub fn undo_crossings(&mut self) {
+        let Workspace { mechanics, ends: [early, late], .. } = &mut *self.work;
+        let colliders = &self.surroundings.model.collision.static_colliders;
+        for (index, pair) in mechanics.island.pairs.iter().enumerate() {
+            let depth = -late.guards[index] * pair.precision;
+            if depth > pair.contact_distance / 2.0 && pair.surface(colliders).is_some_and(Surface::is_thin) {
+                let normal = pair.nearest(colliders, early.pairs[index].position).normal;
+                let normal = pair
+                    .frame(colliders, &mechanics.obstacles)
+                    .map_or(normal, |frame| frame.pose.rotation.rotate(normal));
+                late.points[pair.body].position += normal * depth;
+            }
+        }
     }
 
     /// Notes each slow slip that has come to a stop at the end of the sub-step, so that what is left of it may be stopped too.
@@ -250,7 +271,8 @@ impl IslandStep<'_> {
                 self.project(dt);
             }
         }
-        let Workspace { mechanics, latest, ends: [early, _], switches, .. } = &mut *self.work;
+        let Workspace { mechanics, coordinates, starting_phase, latest, ends: [early, _], switches, .. } =
+            &mut *self.work;
         let time = self.substep.time + dt;
         mechanics.move_obstacles(model, time);
         latest.pairs.clear();
@@ -261,6 +283,11 @@ impl IslandStep<'_> {
         mechanics.set_gap_guards(colliders, early, latest);
         if !mechanics.touches.is_empty() {
             mechanics.evaluate(self.surroundings, &latest.points, time);
+            if (self.fall_fraction - 0.5).abs() > FIRST_ORDER_FALL && starting_phase.has_accelerations {
+                // A method of first order tallies a power at one end of its step. Friction's own work is known better.
+                let at_start = starting_phase.a[coordinates.layout.first_tally() + EnergyFlow::Friction as usize];
+                latest.flows[EnergyFlow::Friction] = (at_start + mechanics.power()[EnergyFlow::Friction]) * dt / 2.0;
+            }
             let is_redundant = mechanics.solver.was_redundant();
             let present = Tolerance::of(&mechanics.rows, Level::Acceleration, &mechanics.applied, is_redundant);
             mechanics.set_contact_guards(colliders, self.substep.tolerance_with(present), latest);

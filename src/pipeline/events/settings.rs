@@ -6,9 +6,10 @@ pub struct EventSettings {
     pub reach_factor: f64,
     /// The margin that is added to a sphere's reach, as a fraction of its radius.
     pub reach_margin: f64,
-    /// The most bodies that are compared with all the others one by one, and not through a grid.
+    /// The most bodies that count as a few. Those are compared with all the others one by one, and not through a grid.
     pub few_bodies: usize,
-    /// The most pairs of free bodies within reach of each other in one island. With more it is a pile or a dense gas.
+    /// The most pairs of free bodies within reach of each other in an island of more than a few. With more it is a pile or a
+    /// dense gas.
     pub max_body_pairs: usize,
     /// The most pairs of any kind in one island.
     pub max_pairs: usize,
@@ -67,7 +68,7 @@ pub const SETTINGS: EventSettings = EventSettings {
     reach_factor: 1.25,
     reach_margin: 0.02,
     few_bodies: 32,
-    max_body_pairs: 128,
+    max_body_pairs: 64,
     max_pairs: 2000,
     island_budget: 100_000,
     spare_evaluations: 200,

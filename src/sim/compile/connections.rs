@@ -115,14 +115,17 @@ fn estimate_substeps<R: Real>(model: &Model, part: &Part, points: &Points<R>, st
 pub fn fit_constraints<R: Real>(model: &Model, points: &mut Points<R>) -> Result<()> {
     model.constraints.pins.iter().for_each(|&slot| points.velocity.set(slot, Vec3::ZERO));
     model.parts.iter().filter(|part| part.has_rods()).for_each(|part| part.rods.project_from_afar(points));
-    for (index, rod) in model.constraints.rods.iter().enumerate() {
+    // Rods that contradict each other share the misfit. The last of them is named, since the others fitted before it came.
+    for (index, rod) in model.constraints.rods.iter().enumerate().rev() {
         let [from, to] = rod.ends.map(|end| points.get(end).position);
         let rounding = 8.0 * R::EPSILON * from.l1_norm();
         let fits = ((to - from).length() - rod.length).abs() < ROD_FIT_TOLERANCE * rod.length + rounding;
         if !fits {
             let length = rounded_number(rod.length);
-            let message =
-                format!("this rod's ends cannot be put {length} m apart while the other rods keep their lengths.");
+            let message = format!(
+                "{} cannot be put {length} m apart while the other rods keep their lengths.",
+                model.names_of(&rod.ends)
+            );
             return Err(Error::at(format!("rods.{index}.length"), message));
         }
     }
