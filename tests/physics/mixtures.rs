@@ -1,0 +1,179 @@
+//! Laws and symmetries, checked on random scenes that mix rods, springs, drag, friction, and still and moving obstacles.
+
+use crate::support::*;
+use kinelab::Snapshot;
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+type Vector = [f64; 3];
+
+/// A few bodies that are thrown at a floor beside a post.
+#[derive(Clone, Debug)]
+struct Mixture {
+    /// The radius, the mass and the velocity of each body.
+    bodies: Vec<(f64, f64, Vector)>,
+    /// What joins each body to the next: nothing, a rod or a spring.
+    links: Vec<u8>,
+    restitution: f64,
+    friction: f64,
+    drag: f64,
+    /// The amplitude with which the floor shakes, in m.
+    shake: f64,
+}
+
+fn mixtures() -> impl Strategy<Value = Mixture> {
+    let body = (prop_oneof![Just(0.0), 0.05..0.2], 0.3..3.0, prop::array::uniform3(-1.0..1.0));
+    let sometimes = |most: f64| prop_oneof![Just(0.0), 0.0..most];
+    let restitution = prop_oneof![Just(0.0), Just(1.0), 0.0..0.9];
+    (
+        prop::collection::vec(body, 2..=4),
+        prop::collection::vec(0..3_u8, 3),
+        restitution,
+        sometimes(0.6),
+        sometimes(1.0),
+        sometimes(0.1),
+    )
+        .prop_map(|(bodies, links, restitution, friction, drag, shake)| Mixture {
+            bodies,
+            links,
+            restitution,
+            friction,
+            drag,
+            shake,
+        })
+}
+
+/// A change of coordinates and of units, with the order in which the scene lists its bodies and links.
+#[derive(Clone, Copy)]
+struct Frame {
+    rows: [Vector; 3],
+    shift: Vector,
+    length: f64,
+    mass: f64,
+    time: f64,
+    is_reversed: bool,
+}
+
+const PLAIN: Frame = Frame {
+    rows: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
+    shift: [0.0; 3],
+    length: 1.0,
+    mass: 1.0,
+    time: 1.0,
+    is_reversed: false,
+};
+
+impl Frame {
+    /// A vector whose unit is a length over this power of the time.
+    fn vector(&self, vector: Vector, time_power: i32) -> Vector {
+        self.rows.map(|row| dot(row, vector) * self.length / self.time.powi(time_power))
+    }
+
+    fn place(&self, point: Vector) -> Vector {
+        let turned = self.vector(point, 0);
+        [0, 1, 2].map(|axis| turned[axis] + self.shift[axis])
+    }
+}
+
+impl Mixture {
+    fn scene(&self, frame: Frame, dt: f64) -> Value {
+        let Frame { length, mass, time, .. } = frame;
+        let mut bodies = Vec::new();
+        let mut rods = Vec::new();
+        let mut springs = Vec::new();
+        for (index, &(radius, own_mass, velocity)) in self.bodies.iter().enumerate() {
+            let turn = 2.0 * index as f64;
+            let position = frame.place([0.4 * turn.cos(), 0.35 + 0.15 * index as f64, 0.4 * turn.sin()]);
+            let id = format!("b{index}");
+            bodies.push(json!({ "id": id, "radius": radius * length, "mass": own_mass * mass, "position": position, "velocity": frame.vector(velocity, 1) }));
+            match index.checked_sub(1).map(|earlier| (self.links[earlier], [format!("b{earlier}"), id])) {
+                Some((1, between)) => rods.push(json!({ "between": between })),
+                Some((2, between)) => springs.push(json!({ "between": between, "stiffness": 30.0 * mass / (time * time), "damping": self.drag * mass / time })),
+                _ => {}
+            }
+        }
+        if frame.is_reversed {
+            [&mut bodies, &mut rods, &mut springs].into_iter().for_each(|list| list.reverse());
+        }
+        let offset = frame
+            .vector([self.shake, self.shake, 0.0], 0)
+            .map(|amplitude| format!("({amplitude:e}) * sin({:e} * t)", 7.0 / time));
+        let floor = json!({
+            "type": "plane", "point": frame.place([0.0; 3]), "normal": frame.vector([0.0, 1.0, 0.0], 0),
+            "motion": (self.shake > 0.0).then(|| json!({ "offset": offset })),
+        });
+        json!({
+            "gravity": frame.vector([0.0, -G, 0.0], 2), "solver": { "integrator": "rk4", "dt": dt * time },
+            "contact": { "restitution": self.restitution, "friction": self.friction, "static_friction": 1.3 * self.friction },
+            "bodies": bodies, "rods": rods, "springs": springs, "forces": [{ "type": "drag", "linear": self.drag * mass / time }],
+            "obstacles": [floor, { "type": "sphere", "center": frame.place([0.9, 0.1, 0.0]), "radius": 0.3 * length }],
+        })
+    }
+}
+
+/// The energy that a run has had in motion, or has passed on.
+fn turnover(end: &Snapshot) -> f64 {
+    end.energy.kinetic + end.energy.dissipated + end.energy.supplied.abs()
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn the_ledgers_error_falls_with_the_step_whatever_is_mixed(mixture in mixtures()) {
+        for (dt, most) in [(0.008, 1e-4), (0.001, 1e-7)] {
+            let end = run(mixture.scene(PLAIN, dt), 1.2);
+            near(end.energy.error / turnover(&end), 0.0, most);
+        }
+    }
+
+    #[test]
+    fn moving_turning_mirroring_rescaling_or_reordering_a_scene_gives_the_same_motion(mixture in mixtures()) {
+        let rows = [[2.0, -1.0, 2.0], [2.0, 2.0, -1.0], [-1.0, 2.0, 2.0]].map(|row: Vector| row.map(|entry| entry / 3.0));
+        let plain = run(mixture.scene(PLAIN, 0.004), 0.8);
+        for frame in [
+            Frame { shift: [30.0, -7.0, 11.0], ..PLAIN },
+            Frame { rows, ..PLAIN },
+            Frame { rows: [rows[1], rows[0], rows[2]], ..PLAIN },
+            Frame { length: 1e-9, mass: 1e-26, time: 1e-12, ..PLAIN },
+            Frame { length: 1e9, mass: 1e24, time: 1e5, ..PLAIN },
+            Frame { is_reversed: true, ..PLAIN },
+        ] {
+            let changed = run(mixture.scene(frame, 0.004), 0.8 * frame.time);
+            for expected in &plain.bodies {
+                near(distance(body(&changed, &expected.id).position, frame.place(expected.position)) / frame.length, 0.0, 1e-6);
+            }
+        }
+    }
+
+    #[test]
+    fn bodies_that_collide_and_stick_in_empty_space_keep_both_momenta(mixture in mixtures(), sticks in any::<bool>()) {
+        let mut scene = mixture.scene(PLAIN, 0.002);
+        for key in ["gravity", "obstacles", "forces"] {
+            scene.as_object_mut().unwrap().remove(key);
+        }
+        for body in scene["bodies"].as_array_mut().unwrap() {
+            body["velocity"] = [0, 1, 2].map(|axis| 0.2 * body["velocity"][axis].as_f64().unwrap() - 2.0 * body["position"][axis].as_f64().unwrap()).into();
+        }
+        scene["bodies"][0]["sticks"] = sticks.into();
+        let [start, end] = [0.0, 1.5].map(|time| run(scene.clone(), time));
+        close(end.momentum, start.momentum, 1e-10);
+        close(end.angular_momentum, start.angular_momentum, 1e-7);
+        near(end.energy.error, 0.0, 1e-7 * start.energy.kinetic);
+    }
+
+    #[test]
+    fn bodies_at_rest_on_a_slope_dissipate_nothing_under_any_integrator(mixture in mixtures(), integrator in 0..INTEGRATORS.len()) {
+        let mut scene = Mixture { shake: 0.0, friction: 0.5, ..mixture }.scene(PLAIN, 0.01);
+        scene["solver"]["integrator"] = INTEGRATORS[integrator].0.into();
+        scene["contact"]["rolling_resistance"] = 0.3.into();
+        scene["gravity"] = json!([0.2 * G, -G, 0.1 * G]);
+        for body in scene["bodies"].as_array_mut().unwrap() {
+            body["position"][1] = body["radius"].clone();
+            body["velocity"] = json!([0, 0, 0]);
+        }
+        scene["obstacles"] = json!([floor()]);
+        let energy = run(scene, 2.0).energy;
+        close([energy.kinetic, energy.dissipated, energy.error], [0.0; 3], 1e-10);
+    }
+}
