@@ -11,6 +11,8 @@ pub enum StepError {
     MotionNotFinite { obstacle: usize },
     /// A CFL condition asked for more sub-steps than the limit allows, each of this many seconds.
     TooManySubsteps { substep: f64 },
+    /// The body in this slot has no room between the obstacles.
+    Trapped { slot: usize },
     /// Particles were packed so densely that the neighbour search gave up.
     Overcompressed,
 }

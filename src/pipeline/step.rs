@@ -60,7 +60,7 @@ impl<R: Real> Pipeline<R> {
             if !model.event_driven.is_empty() {
                 self.switches.find_suspects(step);
             }
-            self.events.solve(step, self.contacts.bodies_mut(), &|slot| self.switches.is_switching(slot));
+            self.events.solve(step, self.contacts.bodies_mut(), &|slot| self.switches.is_switching(slot))?;
 
             // 4. Correct all the other paths for contacts, by time-stepping.
             let impacted = self.contacts.solve(step)?;

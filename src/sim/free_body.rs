@@ -80,7 +80,6 @@ pub fn forces_on<R: Real>(model: &Model, state: &State<R>, slot: usize) -> Vec<(
             forces.push((Origin::Rod(index), axis.unwrap_or(Vec3::ZERO) * tension));
         }
     }
-    forces.extend(reactions.welds.iter().map(|&force| (Origin::Weld, force)));
     for &[normal, friction] in &reactions.contacts {
         forces.extend([(Origin::Normal, normal), (Origin::Friction, friction)]);
     }

@@ -96,6 +96,21 @@ impl Halt {
                     format!("a fluid needed sub-steps of {} s, which are too many for one step", rounded_number(step));
                 ("stopped", what, format!("Lower its stiffness or its viscosity, or try {smaller}"))
             }
+            Cause::Step(StepError::Trapped { slot }) => {
+                let rods = model.constraints.rods.iter().filter(|rod| rod.ends.contains(&slot));
+                let joined: Vec<_> = rods.map(|rod| rod.ends[0] + rod.ends[1] - slot).take(3).collect();
+                let held = if joined.is_empty() {
+                    String::new()
+                } else {
+                    format!(" and its rods to {}", model.names_of(&joined))
+                };
+                let what = format!("the obstacles{held} leave no room for {}", model.names_of(&[slot]));
+                (
+                    "stopped",
+                    what,
+                    "Nothing here can give way, so leave more room, or end the run earlier with \"stop\"".into(),
+                )
+            }
             Cause::Step(StepError::Overcompressed) => {
                 let what = "a fluid was crushed to many times its density".into();
                 ("stopped", what, "Raise its stiffness, or lower its rest density".into())

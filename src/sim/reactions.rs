@@ -20,10 +20,8 @@ pub struct Reactions {
     pub acceleration: Vec3,
     /// Whether `acceleration` is the mean over the last step, and so fits the forces only to within their change in a step.
     pub is_mean: bool,
-    /// The normal force and the friction of each contact.
+    /// The normal force and the friction of each contact. A weld counts as a contact that can also pull.
     pub contacts: Vec<[Vec3; 2]>,
-    /// The force of each weld.
-    pub welds: Vec<Vec3>,
     /// The index of each of the scene's rods that was solved with the point, with its tension.
     pub tensions: Vec<(usize, f64)>,
 }
@@ -42,7 +40,6 @@ impl Reactions {
             Reaction::Contact { slot: body, normal, friction } if body == slot => {
                 reactions.contacts.push([normal, friction])
             }
-            Reaction::Weld { slot: body, force } if body == slot => reactions.welds.push(force),
             Reaction::Tension { rod, tension } => reactions.tensions.push((rod, tension)),
             _ => {}
         });

@@ -194,17 +194,21 @@ fn a_chain_of_ten_thousand_rods_hangs_with_its_whole_weight_on_the_first() {
 }
 
 #[test]
-fn bodies_that_are_trapped_or_jammed_end_in_a_finite_result() {
+fn a_trapped_body_is_named_and_a_jammed_one_gains_no_energy() {
     let ram =
         json!({ "type": "plane", "point": [1, 0, 0], "normal": [-1, 0, 0], "motion": { "offset": ["-t", 0, 0] } });
-    let crushed = json!({ "bodies": [{ "radius": 0.2, "position": [0.3, 0, 0] }], "contact": { "restitution": 0.5 }, "obstacles": [ram, { "type": "plane", "normal": [1, 0, 0] }] });
+    let crushed = json!({ "bodies": [{ "id": "nut", "radius": 0.2, "position": [0.3, 0, 0] }], "contact": { "restitution": 0.5 }, "obstacles": [ram, { "type": "plane", "normal": [1, 0, 0] }] });
     // Painlevé's rod: its foot slides forward with so much friction that no finite normal force can hold it up.
     let chalk = json!({
         "gravity": [0, -G, 0], "contact": { "restitution": 0, "friction": 5 }, "obstacles": [floor()], "rods": [{ "between": ["foot", "top"] }],
         "bodies": [{ "id": "foot", "velocity": [-2, 0, 0] }, { "id": "top", "mass": 5, "position": [0.6, 0.8, 0], "velocity": [-2, 0, 0] }],
     });
-    let end = run(rk4(crushed), 0.9);
-    assert!(end.energy.error.is_finite() && (-0.2..0.3).contains(&end.bodies[0].position[0]), "{end:?}");
+    fails(rk4(crushed), 0.9, &["no room for \"nut\""]);
+    let too_long = json!({
+        "obstacles": [{ "type": "container", "min": [0, 0, 0], "max": [1, 1, 1] }], "rods": [{ "between": ["a", "b"], "length": 3 }],
+        "bodies": [{ "id": "a", "position": [0.2, 0.5, 0.5] }, { "id": "b", "position": [0.8, 0.5, 0.5] }],
+    });
+    fails(too_long, 1.0, &["no room", "\"a\"", "\"b\""]);
     let moments = history(rk4(chalk), 500);
     assert!(
         moments.iter().all(|at| at.energy.total <= moments[0].energy.total + 1e-6 && at.bodies[0].position[1] > -1e-6)

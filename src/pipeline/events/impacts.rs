@@ -147,17 +147,17 @@ impl IslandStep<'_> {
     /// Solves one round, and applies its impulses.
     ///
     /// With friction, or with several restitutions at once, Newton's law can make energy (Kane's paradox). The rebounds are
-    /// then scaled down to the most that makes none.
+    /// then scaled down to the most that makes none. Where friction would lock a mechanism on its way back, nothing rebounds.
     fn solve_impulses(&mut self) -> Result<(), Interruption> {
         let Workspace { start, velocities: [before, _], .. } = &mut *self.work;
         before.clear();
         before.extend(start.points.iter().map(Twist::of));
-        let mut work = self.try_impulses(1.0)?;
+        let mut work = self.try_impulses(1.0).or_else(|_| self.try_impulses(0.0))?;
         if work.lost < -ENERGY_ROUNDING * work.magnitude {
             let mut bracket = [0.0, 1.0];
             for _ in 0..REBOUND_BISECTIONS {
                 let middle = (bracket[0] + bracket[1]) / 2.0;
-                bracket[usize::from(self.try_impulses(middle)?.lost < 0.0)] = middle;
+                bracket[usize::from(!self.try_impulses(middle).is_ok_and(|work| work.lost >= 0.0))] = middle;
             }
             work = self.try_impulses(bracket[0])?;
         }

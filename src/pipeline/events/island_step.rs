@@ -34,6 +34,8 @@ pub enum Interruption {
     OverBudget,
     /// Some bodies overlap too deeply to be moved apart at once.
     Overlapping,
+    /// The body in this slot has no room between the obstacles, with a moving one among them or with its rods.
+    Trapped(usize),
     /// The island is jammed, or no modes obey the laws of contact.
     Unsolvable,
 }

@@ -34,6 +34,7 @@ mod settings;
 mod settle;
 mod switches;
 
+use super::error::StepError;
 use super::event_state::{ClosedContact, IslandHistory};
 use super::model::Model;
 use super::state::State;
@@ -135,10 +136,10 @@ impl EventStage {
         step: &mut Step<R>,
         others: &mut [SolverBody],
         is_switching: &dyn Fn(usize) -> bool,
-    ) {
+    ) -> Result<(), StepError> {
         let Step { model, time, dt, .. } = *step;
         if model.event_driven.is_empty() {
-            return;
+            return Ok(());
         }
         let state = &mut *step.state;
         for (index, (body, &slot)) in self.partition.bodies.iter_mut().zip(&model.event_driven).enumerate() {
@@ -152,6 +153,7 @@ impl EventStage {
         let mut schedule = std::mem::take(&mut self.schedule);
         let mut histories = std::mem::take(&mut state.events.histories);
         let mut resumes_at = std::mem::take(&mut state.events.resumes_at);
+        let mut outcome = Ok(0.0);
         self.outcomes.clear();
         let is_wanted = self.partition.bodies.iter().any(|body| body.owner == Owner::Undecided);
         if is_wanted && schedule.divide(&model.collision.static_colliders.motions, time, dt) {
@@ -169,13 +171,15 @@ impl EventStage {
                 number: state.clock.steps,
                 has_free_motion: state.contact_cache.is_empty(),
             };
-            step.error = step.error.max(self.step_islands(&context, &mut histories, &mut resumes_at));
+            outcome = self.step_islands(&context, &mut histories, &mut resumes_at);
         }
         state.events.histories = histories;
         state.events.resumes_at = resumes_at;
         self.store = Some(store);
         self.schedule = schedule;
+        step.error = step.error.max(outcome?);
         self.commit(step, others);
+        Ok(())
     }
 
     /// Finds each island and steps it. Returns an error above 1 if an adaptive method must take the step again, and else 0.
@@ -184,7 +188,7 @@ impl EventStage {
         context: &StepContext,
         histories: &mut Vec<IslandHistory>,
         resumes_at: &mut Vec<u64>,
-    ) -> f64 {
+    ) -> Result<f64, StepError> {
         let IslandInputs { surroundings: Surroundings { model, .. }, contact_step, welds, .. } = context.inputs;
         let may_shorten = model.solver.is_adaptive && contact_step.dt > SETTINGS.shortest_rejected * model.solver.dt;
         let mut budget = SETTINGS.step_budget;
@@ -196,33 +200,36 @@ impl EventStage {
             while is_open {
                 attempt += 1;
                 let gathered = self.partition.gather(model, welds, seed, attempt);
-                let (owner, pauses) = match gathered.and_then(|()| self.partition.fill(&mut self.work, &context.inputs))
+                let (owner, pause) = match gathered.and_then(|()| self.partition.fill(&mut self.work, &context.inputs))
                 {
-                    Err(unfit) => (Owner::TimeStepping, unfit == Unfit::Crowded),
-                    Ok(false) => (Owner::FreeMotion, false),
+                    Err(Unfit::Mixed) => (Owner::TimeStepping, 0),
+                    Err(Unfit::Crowded) => (Owner::TimeStepping, SETTINGS.pause_steps),
+                    Ok(false) => (Owner::FreeMotion, 0),
                     Ok(true) => match self.step_island(context, attempt, &mut budget, histories) {
-                        Ok(()) => (Owner::Island(attempt), false),
+                        Ok(()) => (Owner::Island(attempt), 0),
                         Err(Interruption::OutOfReach(needed)) => {
                             self.partition.enlarge(needed);
                             continue;
                         }
-                        Err(Interruption::Inaccurate(error)) => return error,
-                        Err(Interruption::OverBudget) if may_shorten => return TOO_MANY_EVENTS,
-                        Err(Interruption::Overlapping) => (Owner::TimeStepping, false),
-                        Err(_) => (Owner::TimeStepping, true),
+                        Err(Interruption::Inaccurate(error)) => return Ok(error),
+                        Err(Interruption::OverBudget) if may_shorten => return Ok(TOO_MANY_EVENTS),
+                        Err(Interruption::Trapped(slot)) => return Err(StepError::Trapped { slot }),
+                        Err(Interruption::Overlapping) => (Owner::TimeStepping, 0),
+                        Err(Interruption::OverBudget) => (Owner::TimeStepping, SETTINGS.pause_steps),
+                        Err(_) => (Owner::TimeStepping, SETTINGS.jam_steps),
                     },
                 };
                 for &member in &self.partition.members {
                     self.partition.bodies[member].owner = owner;
-                    if pauses {
+                    if pause > 0 {
                         resumes_at.resize(model.event_driven.len(), 0);
-                        resumes_at[member] = context.number + SETTINGS.pause_steps;
+                        resumes_at[member] = context.number + pause;
                     }
                 }
                 is_open = false;
             }
         }
-        0.0
+        Ok(0.0)
     }
 
     /// The step of the island that the workspace has been filled with.

@@ -6,7 +6,7 @@ use super::partition::{IslandInputs, Owner};
 use super::{EventStage, StepContext};
 use crate::base::math::{Real, Vec3};
 use crate::collision::narrow_phase::Partner;
-use crate::collision::{Endpoint, Trajectory};
+use crate::collision::{Endpoint, StaticColliders, Trajectory};
 use crate::dynamics::constraints::contact::in_world;
 use crate::dynamics::contact::{MassProperties, SolverBody};
 use crate::pipeline::model::Model;
@@ -23,10 +23,8 @@ pub enum Reaction {
     Acceleration { slot: usize, acceleration: Vec3 },
     /// The tension of the rod with an index among the scene's.
     Tension { rod: usize, tension: f64 },
-    /// The forces of one contact on the body in a slot.
+    /// The forces of one contact or weld on the body in a slot.
     Contact { slot: usize, normal: Vec3, friction: Vec3 },
-    /// The force of one weld on the body in a slot.
-    Weld { slot: usize, force: Vec3 },
 }
 
 /// Visits the reactions in the island of the body in a slot, or with no slot in every island. An island is left out if it has
@@ -89,7 +87,7 @@ impl EventStage {
                 if touching.is_empty() {
                     mechanics.evaluate(surroundings, &start.points, context.time);
                 }
-                self.work.visit_reactions(visit);
+                self.work.visit_reactions(contact_step.colliders, visit);
             }
         }
     }
@@ -97,7 +95,7 @@ impl EventStage {
 
 impl Workspace {
     /// Visits the reactions of the island's latest evaluation.
-    fn visit_reactions(&self, visit: &mut dyn FnMut(Reaction)) {
+    fn visit_reactions(&self, colliders: &StaticColliders, visit: &mut dyn FnMut(Reaction)) {
         let island = &self.mechanics.island;
         let rows = &self.mechanics.rows;
         for (body, acceleration) in island.free_bodies().iter().zip(&self.mechanics.accelerations) {
@@ -116,8 +114,16 @@ impl Workspace {
             if self.start.points[weld.rider].radius > 0.0 {
                 constraints.next();
             }
-            sides(weld.rider, weld.carrier)
-                .for_each(|(slot, sign)| visit(Reaction::Weld { slot, force: force * sign }));
+            let pair = island.pairs.iter().zip(&self.start.pairs).find(|(pair, _)| weld.joins(pair.body, pair.partner));
+            let axis = pair.map_or(Vec3::ZERO, |(pair, sample)| {
+                let normal = pair.nearest(colliders, sample.position).normal;
+                pair.frame(colliders, &self.mechanics.obstacles)
+                    .map_or(normal, |frame| frame.pose.rotation.rotate(normal))
+            });
+            let normal = axis * force.dot(axis);
+            for (slot, sign) in sides(weld.rider, weld.carrier) {
+                visit(Reaction::Contact { slot, normal: normal * sign, friction: (force - normal) * sign });
+            }
         }
         for touch in &self.mechanics.touches {
             let force_of = |index: usize| in_world(rows, &rows.constraints[index], rows.constraints[index].multiplier);

@@ -21,6 +21,8 @@ pub struct EventSettings {
     pub step_budget: usize,
     /// The number of steps for which an island that was too much work is left to the time-stepping solver.
     pub pause_steps: u64,
+    /// The number of steps for which an island with no solution is left to the time-stepping solver. A jam is soon over.
+    pub jam_steps: u64,
     /// The shortest step of an adaptive method that is rejected for having too many events, as a fraction of the scene's.
     pub shortest_rejected: f64,
     /// The most events in a row, other than impacts, that may take next to no time. More are endless chatter.
@@ -74,6 +76,7 @@ pub const SETTINGS: EventSettings = EventSettings {
     spare_evaluations: 200,
     step_budget: 500_000,
     pause_steps: 48,
+    jam_steps: 4,
     shortest_rejected: 1.0 / 16.0,
     max_stalls: 40,
     stall_time: 1e-9,

@@ -17,6 +17,8 @@ const ON_SURFACE: f64 = 0.25;
 const LEAVING_SPEED: f64 = 1e-9;
 /// The speed of opening that is only the echo of a landing from within the touching gap, in units of √(a·gap).
 const CAPTURED_FALLS: f64 = 8.0;
+/// The most contacts among which a failure to remove overlaps is sure to mean that there is no room.
+const MOST_CONTACTS_IN_A_TRAP: usize = 12;
 /// The amount by which the cosine between two normals may fall short of 1, for them to be the same.
 const SAME_NORMAL: f64 = 1e-12;
 
@@ -194,13 +196,21 @@ impl IslandStep<'_> {
         self.progress.has_touched = true;
         self.lift_points_off_surfaces();
         let Workspace { mechanics, start, .. } = &*self.work;
-        for (pair, sample) in mechanics.island.pairs.iter().zip(&start.pairs) {
+        let island = &mechanics.island;
+        let mut overlapped = None;
+        let mut is_too_deep = false;
+        for (pair, sample) in island.pairs.iter().zip(&start.pairs).filter(|(pair, _)| !pair.is_welded) {
             let is_point = start.points[pair.body].radius == 0.0 && pair.surface(colliders).is_some();
-            let deepest = pair.contact_distance * if is_point { 1.0 } else { SETTINGS.max_overlap };
-            let has_one_way_out = matches!(pair.surface(colliders), Some(Surface::HalfSpace(_)));
-            if sample.gap < -deepest - pair.touching_gap && !has_one_way_out && !pair.is_welded {
-                return Err(Interruption::Overlapping);
+            let slight = pair.contact_distance * if is_point { 1.0 } else { SETTINGS.max_overlap };
+            if sample.gap < -slight - pair.touching_gap {
+                is_too_deep |= !matches!(pair.surface(colliders), Some(Surface::HalfSpace(_)));
+                overlapped = Some(island.bodies[pair.body].slot);
             }
+        }
+        // Bodies may start wedged between fixed obstacles, and still move. A moving obstacle or a rod would not give way.
+        let is_forced = !(island.motions.is_empty() && island.rods.is_empty());
+        if is_too_deep && !is_forced {
+            return Err(Interruption::Overlapping);
         }
         self.find_touching(true)?;
         let Workspace { mechanics, start, touching, projection, .. } = &mut *self.work;
@@ -212,7 +222,13 @@ impl IslandStep<'_> {
                 rows,
             );
         };
-        projection.fit_positions(&mut mechanics.solver, &mut start.points, build, SETTINGS.overlap_iterations)?;
+        let fitted =
+            projection.fit_positions(&mut mechanics.solver, &mut start.points, build, SETTINGS.overlap_iterations);
+        match overlapped.filter(|_| is_forced && touching.len() <= MOST_CONTACTS_IN_A_TRAP) {
+            Some(slot) if fitted.is_err() => return Err(Interruption::Trapped(slot)),
+            _ if is_too_deep => return Err(Interruption::Overlapping),
+            _ => fitted?,
+        }
         self.sample_pairs();
         let Workspace { mechanics, start, .. } = &*self.work;
         let is_clear = |(pair, sample): (&Pair, &PairSample)| pair.is_welded || sample.gap >= -touching_gap(pair);

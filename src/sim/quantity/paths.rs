@@ -120,6 +120,9 @@ pub fn resolve(path: &str, model: &Model) -> Result<Source> {
                 .chain(["x", "y", "z", "vx", "vy", "vz"]);
             misspelt(key, &keys.collect::<Vec<_>>())
         }
+        Err(Miss::Unknown) if path.starts_with("rods.") || path.starts_with("springs.") => {
+            "A rod or a spring has only a .tension.".into()
+        }
         Err(Miss::Unknown) => {
             misspelt(without_list(path).unwrap_or(path), &paths(model).iter().map(String::as_str).collect::<Vec<_>>())
         }
