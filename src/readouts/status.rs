@@ -26,6 +26,8 @@ pub struct Status {
     pub steps: u64,
     /// The number of living points.
     pub population: usize,
+    /// The number of contacts between bodies and of bodies with obstacles that the time-stepping solver held in the last step.
+    pub time_stepped_contacts: usize,
     /// The latest time that the run has reached, in seconds. The time slider ends there.
     pub frontier: f64,
     pub selected: Option<SelectedBody>,
@@ -39,6 +41,7 @@ pub struct Status {
 /// The body that the user has selected.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct SelectedBody {
     pub state: BodyState,
     /// The mass, in kg.
@@ -46,6 +49,8 @@ pub struct SelectedBody {
     /// The radius, in metres. It is 0 for a point mass.
     pub radius: f64,
     pub forces: Vec<ForceArrow>,
+    /// Whether the time-stepping solver, which is of first order, held any of the body's contacts in the last step.
+    pub is_time_stepped: bool,
 }
 
 /// One arrow of the selected body's free-body diagram.

@@ -154,6 +154,17 @@ impl World {
         with_run!(&self.run, run => trace_step(self.model(), &run.state, slots, self.next_step()))
     }
 
+    /// The number of contacts that the time-stepping solver held in the last step: those of the point in a slot, or else all
+    /// of them in a scene with no emitter, soft body or fluid, whose contacts are always time-stepped.
+    pub(crate) fn time_stepped_contacts(&self, slot: Option<usize>) -> usize {
+        let model = self.model();
+        with_run!(&self.run, run => match slot {
+            Some(slot) => run.state.contact_cache.iter().filter(|contact| contact.slots().any(|held| held == slot)).count(),
+            None if model.subsystems::<f64>().is_empty() => run.state.contact_cache.len(),
+            None => 0,
+        })
+    }
+
     /// The free-body diagram of the point in a slot.
     pub(crate) fn forces_on(&self, slot: usize) -> Vec<(free_body::Origin, Vec3)> {
         with_run!(&self.run, run => free_body::forces_on(self.model(), &run.state, slot))

@@ -114,12 +114,13 @@ fn a_block_on_a_belt_sticks_and_slips_with_the_closed_form_period() {
     near(end.energy.error, 0.0, 1e-7);
 }
 
-/// A ball leaves a sphere at cos θ = 10/17 if it rolls all the way, and goes on at the speed that it has there.
+/// A ball leaves a sphere at cos θ = 10/17 if it rolls all the way, and goes on at the speed that it has there. It slips
+/// just before, which changes that speed by about 0.04/μ.
 #[test]
 fn a_ball_that_rolls_off_a_sphere_leaves_it_at_ten_seventeenths_of_its_height() {
     let (sine, cosine) = 0.1_f64.sin_cos();
     let scene = json!({
-        "gravity": [0, -G, 0], "contact": { "friction": 1e9 }, "obstacles": [{ "type": "sphere", "radius": 0.8 }],
+        "gravity": [0, -G, 0], "contact": { "friction": 1e6 }, "obstacles": [{ "type": "sphere", "radius": 0.8 }],
         "bodies": [{ "radius": 0.2, "position": [sine, cosine, 0] }],
     });
     let leaving = 10.0 / 17.0 * cosine;

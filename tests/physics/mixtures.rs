@@ -168,8 +168,8 @@ proptest! {
         scene["solver"]["integrator"] = INTEGRATORS[integrator].0.into();
         scene["contact"]["rolling_resistance"] = 0.3.into();
         scene["gravity"] = json!([0.2 * G, -G, 0.1 * G]);
-        for body in scene["bodies"].as_array_mut().unwrap() {
-            body["position"][1] = body["radius"].clone();
+        for (index, body) in scene["bodies"].as_array_mut().unwrap().iter_mut().enumerate() {
+            body["position"] = json!([index, body["radius"], index % 2]);
             body["velocity"] = json!([0, 0, 0]);
         }
         scene["obstacles"] = json!([floor()]);

@@ -204,7 +204,10 @@ export class Stage {
     const points = about.emitters > 0 && count(status.population, "point", "points");
     const tracerNote =
       about.tracers > 0 && `${count(about.tracers, "simple particle", "simple particles")}: an approximation`;
-    setText(this.scale, [grid, points, tracerNote].filter(Boolean).join(" · "));
+    const pileNote =
+      status.timeSteppedContacts > 0 &&
+      `${count(status.timeSteppedContacts, "contact", "contacts")} solved to first order`;
+    setText(this.scale, [grid, points, tracerNote, pileNote].filter(Boolean).join(" · "));
     this.slowMotion.hidden = !this.simulation.playback.isPlaying || status.speedFraction > 0.9;
     setText(this.slowMotion, `Slow motion: this device keeps ${figures(100 * status.speedFraction, 2)}% of the speed`);
     const { selected } = status;
@@ -217,6 +220,7 @@ export class Stage {
       ["Velocity", vector(selected.state.velocity, "m/s")],
       ["Speed", withUnit(figures(Math.hypot(...selected.state.velocity), 3), "m/s")],
       ...(selected.radius > 0 ? [["Spin", vector(selected.state.angular_velocity, "rad/s")]] : []),
+      ...(selected.isTimeStepped ? [["Contacts", "solved to first order"]] : []),
     ];
     setChildren(
       this.body,

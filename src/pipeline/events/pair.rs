@@ -29,6 +29,8 @@ pub struct Pair {
     pub precision: f64,
     /// The gap within which the pair touches, in m. It allows for the rounding of a state in f32.
     pub touching_gap: f64,
+    /// The further gap within which a contact that was closed still touches, in m. A point's radius may vary between steps.
+    pub closed_slack: f64,
     /// The speed that the two sides may have in the step, in m/s, which sets the scale of a speed's rounding error.
     pub speed_scale: f64,
     /// The gap at which the guard's root lies, in m. It is zero, or the trace of an overlap that a sub-step began with.

@@ -430,13 +430,18 @@ impl IslandInputs<'_> {
             (SETTINGS.gap_rounding * f64::EPSILON * (stored_size + other_size + reach)).larger(f64::MIN_POSITIVE);
         let touching_gap = (SETTINGS.touching_gap * precision).larger(epsilon * (stored_size + reach));
         let is_thin = matches!(partner, Partner::Collider(index) if contact_step.collider(index).surface.is_thin());
+        let is_point = point.radius == 0.0 && matches!(partner, Partner::Collider(_));
+        // A long path has more rounding than a point's radius allows for, and must still not cross a thin collider.
+        let contact_distance =
+            contact_distance.larger(if is_thin { SETTINGS.touching_gap * touching_gap } else { 0.0 });
         Pair {
             body,
             partner,
             material: contact_step.materials.pair_material(model.collision.material_at(slot), material),
-            // A long path has more rounding than a point's radius allows for, and must still not cross a thin collider.
-            contact_distance: contact_distance.larger(if is_thin { SETTINGS.touching_gap * touching_gap } else { 0.0 }),
+            contact_distance,
             precision,
+            closed_slack: SETTINGS.closed_slack.powi(2) * precision
+                + if is_point { SETTINGS.point_slack * contact_distance } else { 0.0 },
             touching_gap,
             speed_scale: reach / contact_step.dt,
             least_gap: 0.0,

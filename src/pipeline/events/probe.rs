@@ -20,8 +20,8 @@ use crate::dynamics::constraints::contact::Friction;
 use crate::dynamics::constraints::rows::{Level, Mode};
 use crate::dynamics::forces::EnergyFlow;
 use crate::dynamics::solver::{RowBuilder, Tolerance, friction_margin};
-use crate::ode::Vector;
 use crate::ode::events::{Abandoned, CROSSED, End, GuardedStep};
+use crate::ode::{Stepper, Vector};
 use crate::pipeline::part_rods::LARGEST_RATTLE_TURN;
 use crate::pipeline::part_system::step_request;
 
@@ -283,8 +283,10 @@ impl IslandStep<'_> {
         mechanics.set_gap_guards(colliders, early, latest);
         if !mechanics.touches.is_empty() {
             mechanics.evaluate(self.surroundings, &latest.points, time);
-            if (self.fall_fraction - 0.5).abs() > FIRST_ORDER_FALL && starting_phase.has_accelerations {
-                // A method of first order tallies a power at one end of its step. Friction's own work is known better.
+            let is_coarse =
+                (self.fall_fraction - 0.5).abs() > FIRST_ORDER_FALL || matches!(self.stepper, Stepper::PositionVerlet);
+            if is_coarse && starting_phase.has_accelerations {
+                // Such a method tallies a power at one end of its step, always or after an event. Friction's own work is known better.
                 let at_start = starting_phase.a[coordinates.layout.first_tally() + EnergyFlow::Friction as usize];
                 latest.flows[EnergyFlow::Friction] = (at_start + mechanics.power()[EnergyFlow::Friction]) * dt / 2.0;
             }

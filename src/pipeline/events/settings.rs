@@ -37,6 +37,8 @@ pub struct EventSettings {
     pub speed_rounding: f64,
     /// The factor on the tolerances of a contact that was closed, which a projection meets only roughly among redundant rows.
     pub closed_slack: f64,
+    /// The factor by which a point's radius may shrink from one step to the next, without opening its contact.
+    pub point_slack: f64,
     /// The deepest overlap that is removed at once, as a fraction of the contact distance. It is more than a pile leaves.
     pub max_overlap: f64,
     /// The most Newton iterations that remove overlaps.
@@ -84,6 +86,7 @@ pub const SETTINGS: EventSettings = EventSettings {
     touching_gap: 4.0,
     speed_rounding: 256.0,
     closed_slack: 100.0,
+    point_slack: 16.0,
     max_overlap: 0.02,
     overlap_iterations: 12,
     shortest_inelastic_hop: 1e-3,

@@ -22,10 +22,15 @@ const MOST_CONTACTS_IN_A_TRAP: usize = 12;
 /// The amount by which the cosine between two normals may fall short of 1, for them to be the same.
 const SAME_NORMAL: f64 = 1e-12;
 
-/// The gap within which a pair counts as touching, in m. A closed contact has more slack, since a point's radius may vary.
+/// The gap within which a pair counts as touching, in m.
 fn touching_gap(pair: &Pair) -> f64 {
-    let slack = SETTINGS.closed_slack * SETTINGS.closed_slack * pair.precision;
-    pair.touching_gap + if pair.modes.is_closed { slack } else { 0.0 }
+    pair.touching_gap + if pair.modes.is_closed { pair.closed_slack } else { 0.0 }
+}
+
+/// Whether a pair overlaps by more than rounding. A point must not come near the surface, however much slack it has.
+fn overlaps(pair: &Pair, sample: &PairSample) -> bool {
+    let allowed = touching_gap(pair).smaller(pair.touching_gap + ON_SURFACE * pair.contact_distance);
+    !pair.is_welded && sample.gap < -allowed
 }
 
 impl Touch {
@@ -49,13 +54,7 @@ impl IslandStep<'_> {
         self.work.mechanics.move_obstacles(self.surroundings.model, self.substep.time);
         self.sample_pairs();
         let Workspace { mechanics, start, .. } = &*self.work;
-        if mechanics
-            .island
-            .pairs
-            .iter()
-            .zip(&start.pairs)
-            .any(|(pair, sample)| !pair.is_welded && sample.gap < -touching_gap(pair))
-        {
+        if mechanics.island.pairs.iter().zip(&start.pairs).any(|(pair, sample)| overlaps(pair, sample)) {
             self.remove_overlaps()?;
         }
         self.find_touching(false)?;
@@ -172,7 +171,7 @@ impl IslandStep<'_> {
                 )
             };
             let is_same = tilt <= SAME_NORMAL && rank(other) < rank(touch);
-            let is_level = lies_in_face && tilt * pair.contact_distance <= 2.0 * touching_gap(pair);
+            let is_level = lies_in_face && tilt * pair.contact_distance <= 2.0 * pair.touching_gap;
             pairs[other.pair].body == pair.body && is_on_collider(other) && (is_same || is_level)
         };
         let mut index = 0;
@@ -231,7 +230,7 @@ impl IslandStep<'_> {
         }
         self.sample_pairs();
         let Workspace { mechanics, start, .. } = &*self.work;
-        let is_clear = |(pair, sample): (&Pair, &PairSample)| pair.is_welded || sample.gap >= -touching_gap(pair);
+        let is_clear = |(pair, sample): (&Pair, &PairSample)| !overlaps(pair, sample);
         if mechanics.island.pairs.iter().zip(&start.pairs).all(is_clear) {
             Ok(())
         } else {

@@ -25,6 +25,7 @@ pub fn status(viewer: &Viewer, playback: &Playback) -> Status {
         time: lab.time(),
         steps: world.clock().steps,
         population: world.population(),
+        time_stepped_contacts: world.time_stepped_contacts(None),
         frontier: lab.frontier(),
         selected: selected_body(viewer),
         runs: runs.collect(),
@@ -49,7 +50,8 @@ fn selected_body(viewer: &Viewer) -> Option<SelectedBody> {
         size: arrow.force.length(),
         ends: arrow.ends,
     });
-    Some(SelectedBody { state, mass: point.mass, radius: point.radius, forces: forces.collect() })
+    let is_time_stepped = world.time_stepped_contacts(Some(slot)) > 0;
+    Some(SelectedBody { state, mass: point.mass, radius: point.radius, forces: forces.collect(), is_time_stepped })
 }
 
 pub fn readings(lab: &Lab) -> Readings {
