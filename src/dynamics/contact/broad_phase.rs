@@ -123,7 +123,8 @@ impl BroadPhase {
             let is_free = body.inverse_mass > 0.0;
             let is_slow =
                 body.path.reach < body.radius && body.adhesion != Adhesion::Sticks && !joints.holds(index as usize);
-            slow_materials.push(is_slow.then_some(body.material));
+            // A settled body has no pairs with colliders, so it must not be drawn into a large island.
+            slow_materials.push((is_slow && !body.is_settled).then_some(body.material));
             body.has_all_pairs = !self.is_sparse && !body.is_settled;
             if is_free {
                 body.path.reach = SETTINGS.reach_factor * body.path.reach + mean_reach + SETTINGS.margin * body.radius;

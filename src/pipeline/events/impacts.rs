@@ -182,13 +182,7 @@ impl IslandStep<'_> {
         let Mechanics { island, touches, rows, solver, .. } = mechanics;
         for (touch, rebound) in touches.iter().zip(rebounds.iter()) {
             rows.constraints[touch.first_constraint].rebound = fraction * rebound.unwrap_or(0.0);
-            let [friction, rolling] = island.friction_constraints(touch);
-            let is_slipping = touch.kinematics.slips[0].length() > SETTINGS.closed_slack * touch.speed_rounding;
-            if let Some(Bound::Friction { static_coefficient, kinetic_coefficient }) =
-                friction.filter(|_| is_slipping).map(|index| &mut rows.constraints[index].bound)
-            {
-                *static_coefficient = *kinetic_coefficient;
-            }
+            let [_, rolling] = island.friction_constraints(touch);
             // Rolling resistance needs time to act.
             rolling.into_iter().for_each(|index| rows.constraints[index].mode = Mode::Open);
         }

@@ -135,6 +135,8 @@ pub struct Substep {
     pub tolerance: Tolerance,
     /// The time of a stage of the integrator at which a closed contact's guard seemed to have crossed, in s from the start.
     pub suspected: Option<f64>,
+    /// Whether the last stage of the latest probe was at its end.
+    pub has_evaluated_end: bool,
     /// Whether any probe has been shorter than the horizon.
     pub has_searched: bool,
     /// Why the latest probe was abandoned.

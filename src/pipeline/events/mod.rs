@@ -118,8 +118,6 @@ impl EventStage {
         });
         store.branches.copy_from(&points.branches);
         self.work.mechanics.branches.copy_from(&points.branches);
-        // A slide's drift ends at a guard here. Damping it at each stage would cost a method its order.
-        self.work.mechanics.branches.drift_decay = 0.0;
         if self.fall_fractions.is_empty() {
             self.fall_fractions
                 .extend(model.solver.integrators.iter().map(|compiled| compiled.on_one_mode().fall_fraction()));

@@ -31,6 +31,8 @@ const GUARDS_PER_CONTACT: usize = 4;
 const SHORTEST_RATTLE: f64 = 1e-6;
 /// The error in a step's free fall, as a fraction of a·Δt², from which a method counts as one of first order.
 const FIRST_ORDER_FALL: f64 = 0.01;
+/// The fraction of its starting value that a guard must keep at the last stage of a step, to be sure not to cross at the end.
+const FAR_FROM_CHANGE: f64 = 0.7;
 
 impl Mechanics {
     /// The number of guards that the island's pairs and closed contacts have.
@@ -69,16 +71,25 @@ impl Mechanics {
         }
     }
 
-    /// Sets the guards of a sample's closed contacts, from the latest evaluation.
-    fn set_contact_guards(&self, colliders: &StaticColliders, tolerance: Tolerance, sample: &mut Sample) {
-        let (guards, _) = sample.guards[self.island.pairs.len()..].as_chunks_mut::<GUARDS_PER_CONTACT>();
-        for (touch, guards) in self.touches.iter().zip(guards) {
+    /// The guards of each of a sample's closed contacts.
+    fn contact_guards<'a>(&self, guards: &'a mut [f64]) -> &'a mut [[f64; GUARDS_PER_CONTACT]] {
+        guards[self.island.pairs.len()..].as_chunks_mut().0
+    }
+
+    /// Sets the guards on the forces of a sample's closed contacts, from the latest evaluation.
+    fn set_force_guards(&self, tolerance: Tolerance, sample: &mut Sample) {
+        for (touch, [on_forces @ .., _]) in self.touches.iter().zip(self.contact_guards(&mut sample.guards)) {
+            *on_forces = self.force_guards(touch, tolerance);
+        }
+    }
+
+    /// Sets the guard on the region of each of a sample's closed contacts.
+    fn set_region_guards(&self, colliders: &StaticColliders, sample: &mut Sample) {
+        for (touch, [.., guard]) in self.touches.iter().zip(self.contact_guards(&mut sample.guards)) {
             let pair = &self.island.pairs[touch.pair];
-            let [normal, friction, rolling] = self.force_guards(touch, tolerance);
-            let region = pair
-                .surface(colliders)
-                .and_then(|surface| surface.region(touch.feature_id, sample.pairs[touch.pair].position));
-            *guards = [normal, friction, rolling, region.map_or(f64::NAN, |region| region.margin / pair.precision)];
+            let position = sample.pairs[touch.pair].position;
+            let region = pair.surface(colliders).and_then(|surface| surface.region(touch.feature_id, position));
+            *guard = region.map_or(f64::NAN, |region| region.margin / pair.precision);
         }
     }
 
@@ -130,7 +141,8 @@ impl IslandStep<'_> {
         }
         early.pairs.clone_from(&start.pairs);
         mechanics.set_gap_guards(colliders, start, early);
-        mechanics.set_contact_guards(colliders, self.substep.tolerance, early);
+        mechanics.set_force_guards(self.substep.tolerance, early);
+        mechanics.set_region_guards(colliders, early);
         if switches.has_guards() {
             early.points.clone_from(&start.points);
         }
@@ -177,7 +189,9 @@ impl IslandStep<'_> {
         phase.x.copy_from(&starting_phase.x);
         phase.v.copy_from(&starting_phase.v);
         // A guard may cross and come back within the step. Its stages are where that would show.
+        let mut last_stage = 0.0;
         let watch = &mut |mechanics: &Mechanics, elapsed: f64| {
+            last_stage = elapsed;
             if substep.suspected.is_none() && 0.0 < elapsed && elapsed < dt && !mechanics.solver.was_redundant() {
                 let has_crossed = |touch: &Touch| {
                     mechanics.force_guards(touch, substep.tolerance).iter().any(|&guard| guard < CROSSED)
@@ -202,10 +216,30 @@ impl IslandStep<'_> {
         if latest.error > 1.0 {
             return Err(Interruption::Inaccurate(latest.error));
         }
+        self.substep.has_evaluated_end = (last_stage - dt).abs() < SETTINGS.stall_time * dt;
         coordinates.read(&phase.x, &phase.v, &start.points, &mut latest.points);
         coordinates.finish_rotations(&phase.x, dt, &start.points, &mut latest.points, &mut latest.history);
         latest.flows.0.copy_from_slice(&phase.v[coordinates.layout.first_tally()..]);
         if is_finite(&phase.x) && is_finite(&phase.v) { Ok(()) } else { Err(Interruption::Unsolvable) }
+    }
+
+    /// Whether the integrator tallies a power at only one end of its step, always or after an event.
+    fn is_coarse(&self) -> bool {
+        (self.fall_fraction - 0.5).abs() > FIRST_ORDER_FALL || matches!(self.stepper, Stepper::PositionVerlet)
+    }
+
+    /// Whether the integrator's last stage shows every closed contact to be so far from a change of mode that the forces need
+    /// not be evaluated again at the end of the probe. If so, that stage has given the probe its guards on the forces.
+    fn is_far_from_any_change(&mut self) -> bool {
+        let may_serve = self.substep.has_evaluated_end && !self.is_coarse();
+        let Workspace { mechanics, latest, ends: [early, _], slow_slips, switches, .. } = &mut *self.work;
+        if !may_serve || !slow_slips.is_empty() || switches.has_guards() {
+            return false;
+        }
+        latest.guards.clone_from(&early.guards);
+        mechanics.set_force_guards(self.substep.tolerance, latest);
+        let mut guards = latest.guards.iter().zip(&early.guards);
+        guards.all(|(&guard, &earlier)| guard.is_nan() || guard >= FAR_FROM_CHANGE * earlier)
     }
 
     /// Removes the drift that a step of `dt` has left in the latest probe.
@@ -260,6 +294,7 @@ impl IslandStep<'_> {
         self.check_budget()?;
         let model = self.surroundings.model;
         let colliders = &model.collision.static_colliders;
+        let mut has_contact_guards = false;
         if !self.progress.is_disturbed && dt == self.dt {
             let Workspace { latest, free_ends, .. } = &mut *self.work;
             latest.points.clone_from(free_ends);
@@ -267,10 +302,12 @@ impl IslandStep<'_> {
             latest.flows = Default::default();
         } else {
             self.integrate(dt)?;
+            has_contact_guards = dt == self.substep.horizon && self.is_far_from_any_change();
             if self.work.mechanics.has_rows() {
                 self.project(dt);
             }
         }
+        let is_coarse = self.is_coarse();
         let Workspace { mechanics, coordinates, starting_phase, latest, ends: [early, _], switches, .. } =
             &mut *self.work;
         let time = self.substep.time + dt;
@@ -281,22 +318,21 @@ impl IslandStep<'_> {
         );
         self.progress.pair_work += latest.pairs.len();
         mechanics.set_gap_guards(colliders, early, latest);
-        if !mechanics.touches.is_empty() {
+        if !mechanics.touches.is_empty() && !has_contact_guards {
             mechanics.evaluate(self.surroundings, &latest.points, time);
-            let is_coarse =
-                (self.fall_fraction - 0.5).abs() > FIRST_ORDER_FALL || matches!(self.stepper, Stepper::PositionVerlet);
             if is_coarse && starting_phase.has_accelerations {
-                // Such a method tallies a power at one end of its step, always or after an event. Friction's own work is known better.
+                // The trapezoidal rule knows friction's work better than such a method does.
                 let at_start = starting_phase.a[coordinates.layout.first_tally() + EnergyFlow::Friction as usize];
                 latest.flows[EnergyFlow::Friction] = (at_start + mechanics.power()[EnergyFlow::Friction]) * dt / 2.0;
             }
             let is_redundant = mechanics.solver.was_redundant();
             let present = Tolerance::of(&mechanics.rows, Level::Acceleration, &mechanics.applied, is_redundant);
-            mechanics.set_contact_guards(colliders, self.substep.tolerance_with(present), latest);
+            mechanics.set_force_guards(self.substep.tolerance_with(present), latest);
             if is_redundant {
                 mechanics.revise_redundant_guards(latest);
             }
         }
+        mechanics.set_region_guards(colliders, latest);
         switches.probed = dt;
         switches.set_guards(self.surroundings, mechanics, latest, time);
         if dt == self.substep.horizon { self.check_slow_slips() } else { Ok(()) }
