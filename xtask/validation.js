@@ -23,7 +23,7 @@ Values are in SI units, or are ratios or orders of convergence. [Fluids](fluids.
 const SPELLINGS =
   `Arenstorf, Barnes–Hut, Coulomb's, Euler, Gaussian, Hooke's, Kolmogorov's, Martin, Maxwell's, Moyce's, Newton's,
 Pleiades, Poiseuille's, Rayleigh's, RK4, Rutherford's, Saturn, SIMD, Simó's, SPH, Störmer, Störmer's, Verlet, XPBD, 2.5, 2.7,
-a comet's, each stage's, driving force's, each integrator's, sub-step, sub-steps`.split(/,\s/);
+a comet's, the ledger's, each stage's, driving force's, each integrator's, sub-step, sub-steps`.split(/,\s/);
 
 const named = process.argv.slice(2);
 

@@ -1,8 +1,9 @@
 //! The forces of the rods, welds and contacts in a state, from the same multipliers that a step would begin with.
 
+use super::assembly::IslandInputs;
 use super::island_step::Workspace;
 use super::mechanics::Surroundings;
-use super::partition::{IslandInputs, Owner};
+use super::partition::Owner;
 use super::{EventStage, StepContext};
 use crate::base::math::{Real, Vec3};
 use crate::collision::narrow_phase::Partner;
