@@ -64,10 +64,18 @@ fn past(what: &str, limit: usize) -> (Vec<String>, String) {
         () if starts("points of ropes") => vec![
             json!({ "groups": [{ "type": "rope", "id": "a", "from": [0, 0, 0], "to": [1, 0, 0], "segments": limit, "stiffness": 1 }] }),
         ],
-        () if starts("bodies") => lists(&["bodies", "springs", "obstacles", "decorations"]),
+        () if starts("bodies") => lists(&["bodies", "springs", "rods", "obstacles", "decorations"]),
         () if starts("groups") => lists(&["groups", "forces", "parameters"]),
         () if starts("plots") => lists(&["plots", "histograms", "measurements"]),
-        () if ["rods", "materials", "controls"].contains(&what) => lists(&[what]),
+        () if ["materials", "controls"].contains(&what) => lists(&[what]),
+        () if starts("multiplications") => {
+            // The rods on one free hub make a dense matrix, whose factoring takes a third of the cube of their number.
+            let count = (3.0 * over as f64).cbrt() as usize + 2;
+            let bodies: Value =
+                (0..=count).map(|index| json!({ "id": format!("n{index}"), "position": [index, 0, 0] })).collect();
+            let rods: Value = (1..=count).map(|index| json!({ "between": ["n0", format!("n{index}")] })).collect();
+            vec![json!({ "bodies": bodies, "rods": rods })]
+        }
         () if starts("planes") => vec![json!({ "obstacles": many(over, json!({ "type": "plane" })) })],
         () if starts("vertices") => [mesh(over, 1), mesh(3, over)].map(|mesh| json!({ "obstacles": [mesh] })).into(),
         () if starts("triangles or vertices of all the copies") => {

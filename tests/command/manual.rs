@@ -161,7 +161,9 @@ fn every_quantity_of_the_table_can_be_measured() {
         };
         runs(json!({
             "version": 1,
-            "bodies": [{ "id": "ball" }, {}, {}],
+            "bodies": [{ "id": "ball" }, { "position": [1, 0, 0] }, {}],
+            "rods": [{ "id": "ball", "between": ["ball", "bodies.1"] }],
+            "springs": [{ "id": "ball", "between": ["ball", "bodies.1"], "stiffness": 1 }],
             "groups": [{ "type": "scatter", "id": "gas", "count": 2, "region": region }],
             "measurements": [{ "id": "earlier", "value": "t" }, { "id": "measured", "value": path }],
         }));

@@ -103,7 +103,7 @@ impl<'a> Smoothness<'a> {
 }
 
 impl Schedule {
-    /// Divides the step of `dt` from `time`. Returns false if it cannot be divided finely enough.
+    /// Divides the step of `dt` from `time`. Returns false if it cannot be divided finely enough, or a motion has no value.
     pub fn divide(&mut self, motions: &[(usize, Motion)], time: f64, dt: f64) -> bool {
         self.intervals.clear();
         self.sweeps.clear();
@@ -113,6 +113,9 @@ impl Schedule {
             let mut after_kink = None;
             for (_, motion) in motions {
                 let turn_rate = motion.state(start).angular_velocity.length();
+                if !turn_rate.is_finite() {
+                    return false;
+                }
                 let turn_end = (start + SETTINGS.largest_turn / turn_rate).smaller(end);
                 let smooth = Smoothness::new(motion, time, time + dt).smooth_until(start, turn_end);
                 if smooth.0 < end {

@@ -2,6 +2,7 @@
 
 use super::outline::SPRING_COST;
 use crate::base::error::{Error, Result, rounded_number};
+use crate::base::limits;
 use crate::base::math::{Real, Vec3, sort};
 use crate::dynamics::constraints::rods::Rod;
 use crate::dynamics::forces::spring::SpringEnd;
@@ -70,8 +71,11 @@ pub fn assign_to_parts<R: Real>(model: &mut Model, points: &Points<R>) -> Result
             |rod: &Rod| rod.inverse_masses != [0.0; 2] && rod.ends.iter().any(|end| part.slots.contains(end));
         let rods = (0..constraints.rods.len()).filter(|&index| moves_part(&constraints.rods[index])).collect();
         part.rods = PartRods::new(&constraints.rods, rods).ok_or_else(|| {
-            let message = "these rods brace each other in so many ways that one step would take too long to solve. \
-                Use fewer rods on each body, or make some of them stiff springs.";
+            let message = format!(
+                "these rods brace each other in so many ways that solving them takes over {} multiplications. \
+                 Use fewer rods on each body, or make some of them stiff springs.",
+                limits::ROD_FACTORING
+            );
             Error::at("rods", message)
         })?;
     }

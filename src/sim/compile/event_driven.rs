@@ -3,8 +3,11 @@
 use crate::base::limits;
 use crate::pipeline::group::Representation;
 use crate::pipeline::member::Member;
-use crate::pipeline::model::Model;
+use crate::pipeline::model::{CollisionModel, Model};
 use crate::pipeline::part::Part;
+
+/// The most points in a group of elastic, frictionless points in free fall that is still stepped by events.
+const LARGEST_EVENT_DRIVEN_GAS: usize = 32;
 
 /// Marks the parts that the event-driven solver may step, and lists their slots.
 ///
@@ -18,6 +21,19 @@ pub fn choose_event_driven_parts(model: &mut Model) {
         return;
     }
     let is_plain = |member: &Member| member.representation == Representation::Discrete && member.is_permanent();
+    // Time-stepping is exact for points that only fall and bounce, and is far quicker for many of them.
+    let is_ideal_gas = |member: &Member| {
+        let CollisionModel { materials, static_colliders, .. } = &model.collision;
+        let is_ideal = |other: u32| {
+            let material = materials.pair_material(model.collision.material_at(member.slots.start), other);
+            materials.effective_restitution(&material) == 1.0 && material.static_friction == 0.0
+        };
+        let walls_are_ideal = || {
+            static_colliders.motions.is_empty()
+                && static_colliders.list.iter().all(|collider| is_ideal(collider.material))
+        };
+        member.slots.len() > LARGEST_EVENT_DRIVEN_GAS && model.falls_freely() && is_ideal(0) && walls_are_ideal()
+    };
     let is_ode = |part: &Part| !model.integrator_of(part).integrator.is_xpbd();
     let mut is_all_plain = vec![true; model.parts.len()];
     let mut uncoupled = Vec::new();
@@ -27,7 +43,7 @@ pub fn choose_event_driven_parts(model: &mut Model) {
         let part = model.part_at(member.slots.start);
         if model.parts[part].is_coupled {
             is_all_plain[part] &= is_plain(member);
-        } else if is_plain(member) && is_ode(&model.parts[part]) {
+        } else if is_plain(member) && is_ode(&model.parts[part]) && !is_ideal_gas(member) {
             uncoupled.push(member);
         }
     }

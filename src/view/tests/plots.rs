@@ -38,7 +38,12 @@ fn body_with_any_id_or_none_is_offered_under_a_path_that_reads_that_body() {
         let of_member = quantities.iter().filter(|quantity| quantity.member() == Some(member));
         let values = of_member.map(|quantity| world.measure(quantity)).collect::<Vec<_>>();
         let place = member as f64;
-        assert_eq!(values, [place, 0.0, 0.0, 0.0, place, 0.0, place, 0.5 * place * place], "{}", ids[member]);
+        assert_eq!(
+            values,
+            [place, 0.0, 0.0, 0.0, place, 0.0, place, 0.5 * place * place, 0.0, 0.0, 0.0],
+            "{}",
+            ids[member]
+        );
     }
     let formula = Quantity::parse("2 * bodies.11.x", world.model()).unwrap();
     assert_eq!(world.measure(&formula), 22.0);
