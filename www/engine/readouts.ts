@@ -647,7 +647,11 @@ mass: number,
 /**
  * The radius, in metres. It is 0 for a point mass.
  */
-radius: number, forces: Array<ForceArrow>, };
+radius: number, forces: Array<ForceArrow>,
+/**
+ * Whether the time-stepping solver, which is of first order, held any of the body's contacts in the last step.
+ */
+isTimeStepped: boolean, };
 
 /**
  * The form of a value in the scene format.
@@ -802,6 +806,10 @@ steps: number,
  * The number of living points.
  */
 population: number,
+/**
+ * The number of contacts between bodies and of bodies with obstacles that the time-stepping solver held in the last step.
+ */
+timeSteppedContacts: number,
 /**
  * The latest time that the run has reached, in seconds. The time slider ends there.
  */
