@@ -7,6 +7,8 @@ use super::settings::SAMPLING;
 
 /// The number of samples that a cubic goes through.
 const CUBIC: usize = 4;
+/// The number of samples that there is always room for, so that a search which is a little longer than usual allocates nothing.
+const RESERVED_SAMPLES: usize = 64;
 
 /// The sources' values at one instant.
 #[derive(Clone, Copy)]
@@ -39,8 +41,10 @@ impl Samples {
         self.width = width;
         self.jumps.clear();
         self.values.clear();
+        self.values.reserve(RESERVED_SAMPLES * (width + 1));
         self.values.extend_from_slice(recent);
         self.list.clear();
+        self.list.reserve(RESERVED_SAMPLES);
         let rows = recent.chunks_exact(width + 1).enumerate().rev();
         self.list.extend(rows.map(|(row, values)| Sample { time: values[0], first: row * (width + 1) + 1 }));
     }
